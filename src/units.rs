@@ -35,13 +35,6 @@ impl fmt::Display for Bytes {
     }
 }
 
-impl Bytes {
-    /// What a value takes in a checkpoint.
-    pub fn of(value: &impl serde::Serialize) -> Bytes {
-        Bytes(postcard::to_allocvec(value).expect("state is plain data").len() as u64)
-    }
-}
-
 /// `1234567` as "1,234,567".
 pub fn thousands(number: u64) -> String {
     match number {

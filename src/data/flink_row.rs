@@ -1,17 +1,41 @@
-//! The hash that Flink SQL gives a key: Murmur3 over the key laid out as a binary row.
+//! Flink's binary row layout (`BinaryRowData`): the size of a row, and the hash that Flink SQL gives a key.
 
 use super::value::canonical;
 use super::{Cell, DataType, decimal, murmur};
+use crate::units::Bytes;
 
 const SLOT: usize = 8;
 
+/// A decimal of up to 18 digits fits in a slot.
+const COMPACT_DECIMAL_LIMIT: u128 = 10_u128.pow(18);
+
+/// The size of a row, judged by its values alone, since state does not carry its types.
+pub fn size<'a>(row: impl Iterator<Item = Cell<'a>>) -> Bytes {
+    let mut fields = 0;
+    let mut variable_part = 0;
+    for cell in row {
+        fields += 1;
+        variable_part += match cell {
+            Cell::Text(text) if text.len() >= SLOT => text.len().next_multiple_of(SLOT),
+            Cell::Decimal(value) if value.unsigned_abs() >= COMPACT_DECIMAL_LIMIT => 16,
+            _ => 0,
+        };
+    }
+    Bytes((header_size(fields) + SLOT * fields + variable_part) as u64)
+}
+
+fn header_size(fields: usize) -> usize {
+    (fields + 8).div_ceil(64) * SLOT
+}
+
+/// Murmur3 over the key's binary row.
 pub fn hash<'a>(key: impl Iterator<Item = Cell<'a>>, types: &[DataType]) -> i32 {
     murmur::hash(&binary_row(key, types), 42)
 }
 
 /// A header of one byte and a null bit per field, then a slot per field, then what does not fit a slot.
 fn binary_row<'a>(key: impl Iterator<Item = Cell<'a>>, types: &[DataType]) -> Vec<u8> {
-    let header = (types.len() + 8).div_ceil(64) * SLOT;
+    let header = header_size(types.len());
     let mut row = vec![0; header + SLOT * types.len()];
     for (field, (cell, &data_type)) in key.zip(types).enumerate() {
         if cell.is_null() {

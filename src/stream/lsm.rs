@@ -12,9 +12,10 @@ use serde::{Deserialize, Serialize};
 
 use super::maps::{MapId, Maps};
 use super::state::Scope;
-use super::{EventTime, Remark};
+use super::{EventTime, Remark, size};
 use crate::data::{Row, Value};
 use crate::settings::{self, Settings};
+use crate::units::Bytes;
 
 /// Keys sort by key group first, so a group, a key's windows and a window's entries are each one range.
 pub type Key = (Scope, MapId, Row);
@@ -109,6 +110,16 @@ impl File {
             bytes: bytes.clone(),
             ..postcard::from_bytes(bytes).expect("storage gives back what was written")
         })
+    }
+
+    /// The logical size of the file's entries. A tombstone is a key with no value.
+    pub fn size(&self) -> Bytes {
+        let size_of_item = |((scope, _, entry_key), entry): &Item| match entry {
+            Entry::Put(value) => size::of_entry(scope, entry_key, value),
+            Entry::Merge(amount) => size::of_entry(scope, entry_key, &[Value::Int(*amount)]),
+            Entry::Delete => size::of_entry(scope, entry_key, &[]),
+        };
+        self.items.iter().map(size_of_item).sum()
     }
 
     fn may_hold(&self, key: &Key) -> bool {

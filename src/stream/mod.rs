@@ -47,6 +47,7 @@ mod restarts;
 mod restore;
 pub mod rollbacks;
 pub mod sink;
+pub mod size;
 pub mod source;
 pub mod state;
 mod step;

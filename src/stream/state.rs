@@ -14,9 +14,10 @@ use serde::{Deserialize, Serialize};
 
 use super::lsm::{self, Entry, Tree};
 use super::maps::{MapId, Maps};
-use super::{EventTime, Window};
+use super::{EventTime, Window, size};
 use crate::data::Row;
 use crate::small_map::SmallMap;
+use crate::units::Bytes;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct KeyGroup(pub u32);
@@ -73,6 +74,18 @@ pub struct GroupState {
 impl GroupState {
     pub fn without_timers(&self) -> GroupState {
         GroupState { scopes: self.scopes.clone(), ..GroupState::default() }
+    }
+
+    /// The logical size of the group's entries and timers.
+    pub fn size(&self) -> Bytes {
+        let entries = self.scopes.iter().flat_map(|(scope, maps)| {
+            maps.all().map(move |(_, entry_key, value)| size::of_entry(scope, entry_key, value))
+        });
+        let timers = self.timers.iter().map(|(purpose, _, (scope, _))| match purpose {
+            Purpose::Expiry => size::TIMESTAMP,
+            Purpose::Operator | Purpose::Processing => size::of_timer(scope),
+        });
+        entries.chain(timers).sum()
     }
 
     /// Each key that has state, once.

@@ -97,14 +97,7 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
         let (class, note) = match place {
             0 => ("muted", format!("{} of {}", run.len(), tree.options.memtable_entries)),
             _ if is_compacting => ("trouble toned", "compacting".into()),
-            _ => (
-                "muted",
-                format!(
-                    "{} · tier {}",
-                    crate::units::Bytes(tree.files[files - place].bytes.len() as u64),
-                    tree.files[files - place].tier
-                ),
-            ),
+            _ => ("muted", format!("{} · tier {}", tree.files[files - place].size(), tree.files[files - place].tier)),
         };
         sheet.small(at.plus(9.0, CARD_HEIGHT + 14.0), PITCH - 12.0, class, &note);
     }

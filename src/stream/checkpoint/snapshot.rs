@@ -11,7 +11,7 @@ use crate::stream::part_file::PartFile;
 use crate::stream::sink::Transaction;
 use crate::stream::source::Position;
 use crate::stream::state::{GroupState, KeyGroup};
-use crate::stream::{Change, Changes, EventTime, RowId, RowMeta, Subtask};
+use crate::stream::{Change, Changes, EventTime, RowId, RowMeta, Subtask, size};
 use crate::units::Bytes;
 
 /// Nothing in it names a subtask, so a job can be restored at any parallelism.
@@ -35,6 +35,25 @@ pub enum Snapshot {
     },
 }
 
+impl Snapshot {
+    /// The logical size, which decides how long it takes to write.
+    fn size(&self) -> Bytes {
+        let of_changes = |changes: &[Change]| -> Bytes { changes.iter().map(|change| size::of_row(&change.row)).sum() };
+        let of_transactions = |transactions: &[Transaction]| -> Bytes {
+            transactions.iter().map(|transaction| size::HANDLE + of_changes(&transaction.changes)).sum()
+        };
+        match self {
+            Snapshot::Source(positions) => positions.iter().map(|_| size::SOURCE_POSITION).sum(),
+            Snapshot::Keyed { groups, .. } => size::TIMESTAMP + groups.iter().map(|(_, group)| group.size()).sum(),
+            Snapshot::Sink(prepared) => of_transactions(prepared),
+            Snapshot::Stateless => Bytes(0),
+            Snapshot::FileSink { prepared, changes, .. } => {
+                of_transactions(prepared) + size::HANDLE + of_changes(changes)
+            }
+        }
+    }
+}
+
 /// Rows that were sent before the cut and not handled until after it. The watermarks between them are dropped.
 #[derive(Clone)]
 pub struct InFlight {
@@ -51,6 +70,8 @@ type StoredRows = (EdgeId, u32, Vec<DataType>, Vec<RowMeta>, Vec<Row>);
 pub struct Part {
     pub task: Subtask,
     state: Rc<[u8]>,
+    state_size: Bytes,
+    in_flight_size: Bytes,
     /// One [`StoredRows`] after another, in the order of each channel.
     in_flight: Rc<[u8]>,
     /// Where each of those rows came from. It is for the page alone, and takes no room.
@@ -63,6 +84,7 @@ pub struct Part {
 pub struct StoredFile {
     pub name: FileName,
     pub bytes: Rc<[u8]>,
+    pub size: Bytes,
     /// Whether an earlier checkpoint had uploaded it.
     pub is_shared: bool,
 }
@@ -76,14 +98,22 @@ impl StoredFile {
 impl Part {
     pub fn write(task: Subtask, snapshot: &Snapshot) -> Part {
         let state = postcard::to_allocvec(snapshot).expect("state is plain data").into();
-        Part { task, state, in_flight: Rc::default(), origins: Rc::default(), files: Rc::default() }
+        Part {
+            task,
+            state,
+            state_size: snapshot.size(),
+            in_flight_size: Bytes(0),
+            in_flight: Rc::default(),
+            origins: Rc::default(),
+            files: Rc::default(),
+        }
     }
 
     /// An incremental checkpoint has the files of the last completed one to go by. Any other uploads its own copies.
     pub fn with_files(self, tree: &Tree, uploaded: Option<&[&StoredFile]>) -> Part {
         let stored = |file: &Rc<File>| {
             let bytes = if uploaded.is_some() { file.bytes.clone() } else { file.bytes.to_vec().into() };
-            let own = StoredFile { name: file.name, bytes, is_shared: false };
+            let own = StoredFile { name: file.name, bytes, size: file.size(), is_shared: false };
             StoredFile { is_shared: uploaded.unwrap_or_default().iter().any(|other| other.is(&own)), ..own }
         };
         Part { files: tree.files.iter().map(stored).collect(), ..self }
@@ -98,7 +128,8 @@ impl Part {
                 *group = Rc::new(group.without_timers());
             }
         }
-        Part { state: Part::write(self.task, &snapshot).state, ..self.clone() }
+        let Part { state, state_size, .. } = Part::write(self.task, &snapshot);
+        Part { state, state_size, ..self.clone() }
     }
 
     pub fn read_files(&self) -> Vec<Rc<File>> {
@@ -112,7 +143,9 @@ impl Part {
             postcard::to_extend(&stored, bytes).expect("rows are plain data")
         };
         let origins = runs.iter().flat_map(|run| &run.changes.meta).map(|meta| meta.origin).collect();
-        Part { in_flight: runs.iter().fold(Vec::new(), append).into(), origins, ..self }
+        let rows = runs.iter().flat_map(|run| (0..run.changes.len()).map(|row| run.changes.rows.row(row)));
+        let in_flight_size = rows.map(|row| size::of_row(&row)).sum();
+        Part { in_flight: runs.iter().fold(Vec::new(), append).into(), in_flight_size, origins, ..self }
     }
 
     /// With the entries of any files in their key groups, so that it is the same whichever backend wrote it.
@@ -145,12 +178,12 @@ impl Part {
 
     /// Of what was uploaded for it.
     pub fn size(&self) -> Bytes {
-        let files: usize = self.files.iter().filter(|file| !file.is_shared).map(|file| file.bytes.len()).sum();
-        Bytes((self.state.len() + self.in_flight.len() + files) as u64)
+        let files: Bytes = self.files.iter().filter(|file| !file.is_shared).map(|file| file.size).sum();
+        self.state_size + self.in_flight_size + files
     }
 
     pub fn in_flight_size(&self) -> Bytes {
-        Bytes(self.in_flight.len() as u64)
+        self.in_flight_size
     }
 
     pub fn in_flight_rows(&self) -> u64 {

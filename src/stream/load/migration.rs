@@ -351,7 +351,7 @@ impl Job {
 
 impl crate::stream::Blueprint {
     fn shipping_time(&self, state: &GroupState) -> Duration {
-        self.script.settings.duration(&settings::GROUP_TIME) + self.checkpoints.transfer_time(Bytes::of(state))
+        self.script.settings.duration(&settings::GROUP_TIME) + self.checkpoints.transfer_time(state.size())
     }
 }
 

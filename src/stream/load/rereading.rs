@@ -15,7 +15,7 @@ use crate::stream::graph::VertexId;
 use crate::stream::owners::Ownership;
 use crate::stream::recovery::Outage;
 use crate::stream::state::KeyGroup;
-use crate::stream::{Job, Subtask, TaskId};
+use crate::stream::{Job, Subtask, TaskId, size};
 use crate::units::Bytes;
 
 const KEYS_NAMED: usize = 48;
@@ -75,9 +75,9 @@ impl Job {
             let spacing = (groups.len() * subtasks_before as usize).div_ceil(KEYS_NAMED);
             for (place, (group, state)) in groups.iter().enumerate() {
                 let (new, keys) = (owners.of(*group), state.keys());
-                own[new as usize].0 += Bytes::of(&**state);
+                own[new as usize].0 += state.size();
                 own[new as usize].1 += u64::from(previous.replace(new) != Some(new));
-                index += keys.iter().map(|key| Bytes::of(*key) + Bytes(OFFSET_BYTES)).sum();
+                index += keys.iter().map(|key| size::of_row(key) + Bytes(OFFSET_BYTES)).sum();
                 found.keys += keys.len() as u64;
                 found.moved += if new == old { 0 } else { keys.len() as u64 };
                 found.to_newcomers += if new < subtasks_before { 0 } else { keys.len() as u64 };

@@ -18,7 +18,7 @@ use crate::stream::job::Tick;
 use crate::stream::state::KeyedState;
 use crate::stream::step::{Unread, Work};
 use crate::stream::task::{Life, Role, Task};
-use crate::stream::{EventTime, Job, Subtask, TaskId, cost};
+use crate::stream::{EventTime, Job, Subtask, TaskId, cost, size};
 use crate::units::Bytes;
 use crate::{limits, settings};
 
@@ -136,7 +136,7 @@ impl Job {
                     .rows()
                     .into_iter()
                     .flat_map(|(_, changes)| (0..changes.len()).map(|row| changes.rows.row(row)));
-                standby.sent += rows.map(|row| Bytes::of(&row)).sum();
+                standby.sent += rows.map(|row| size::of_row(&row)).sum();
                 standby.worked += entry.redo(*subtask, &mut standby.secondary, blueprint)?;
                 continue;
             }
@@ -152,7 +152,7 @@ impl Job {
         limits::STANDBY_LOG.check(standby.log.len() as u64)?;
         match scheme {
             Scheme::Passive if standby.logged_rows >= blueprint.script.settings.count(&settings::COPY_ROWS).into() => {
-                let size: Bytes = state.export().values().map(|group| Bytes::of(&**group)).sum();
+                let size: Bytes = state.export().values().map(|group| group.size()).sum();
                 let (task, pause) = (*subtask, cost::CALL + blueprint.checkpoints.transfer_time(size));
                 standby.catch_up(state);
                 (standby.sent, standby.worked) = (standby.sent + size, standby.worked + pause);
