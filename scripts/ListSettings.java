@@ -2,7 +2,7 @@
 //
 //     java scripts/ListSettings.java spark|flink FOLDER_OF_JARS... > LIST
 //
-// `scripts/dev list-settings` runs it, and src/settings/real.rs describes the list. The engines are reached by
+// `scripts/dev list-settings` runs it, and src/base/settings/real.rs describes the list. The engines are reached by
 // reflection, so that this one file compiles with neither of them on the class path.
 
 import java.io.IOException;

@@ -75,19 +75,19 @@ check_on_real_engines() {
   say "Passed in ${SECONDS}s"
 }
 
-# Writes the lists in src/settings/keys/, from the versions that an export asks for.
+# Writes the lists in src/base/settings/keys/, from the versions that an export asks for.
 list_real_settings() {
   local venv packages list=$target/settings.tsv
   have javac && at_least "$(version_of java)" 17 || die "listing the settings needs a JDK, 17 or newer."
 
-  need_real_engine "$(grep -o 'pyspark==[0-9.]*' src/share/cluster/mod.rs)"
+  need_real_engine "$(grep -o 'pyspark==[0-9.]*' src/export/cluster/mod.rs)"
   packages=$(echo "$venv"/lib/*/site-packages)
   SPARK_LOCAL_IP=127.0.0.1 java -Duser.timezone=UTC scripts/ListSettings.java spark "$packages/pyspark/jars" >"$list"
-  mv "$list" src/settings/keys/spark.tsv
+  mv "$list" src/base/settings/keys/spark.tsv
 
-  need_real_engine "$(grep -o 'apache-flink==[0-9.]*' src/share/cluster/mod.rs)"
+  need_real_engine "$(grep -o 'apache-flink==[0-9.]*' src/export/cluster/mod.rs)"
   packages=$(echo "$venv"/lib/*/site-packages)
   java scripts/ListSettings.java flink "$packages/pyflink/lib" "$packages/pyflink/opt" >"$list"
-  mv "$list" src/settings/keys/flink.tsv
+  mv "$list" src/base/settings/keys/flink.tsv
   say "Wrote the lists. \`cargo test --lib settings\` names the keys that are still to be classified."
 }

@@ -18,43 +18,38 @@
 // Much of the engine's state is read only by the page. The wasm build, which has the page, reports dead code.
 #![cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports))]
 
-mod batch;
+mod base;
 #[cfg(not(target_arch = "wasm32"))]
 mod cli;
 mod data;
 #[cfg(any(target_arch = "wasm32", test))]
 mod draft;
-mod error;
+mod engine;
+mod export;
 mod expr;
+mod flink;
+mod formats;
 #[cfg(all(test, not(target_arch = "wasm32")))]
 mod fuzz;
-mod invariant;
-mod limits;
-mod plan;
 #[cfg(any(target_arch = "wasm32", test))]
-mod player;
-mod processes;
+mod host;
+mod labs;
+mod plan;
+mod protocol;
 #[cfg(all(test, not(target_arch = "wasm32")))]
 mod reference;
 mod run;
 mod scenario;
-#[cfg(any(target_arch = "wasm32", test))]
-mod scene;
-mod settings;
-mod share;
 mod sim;
-mod small_map;
-mod sorting;
+mod snapshots;
+mod spark;
 mod sql;
-mod stream;
 #[cfg(target_arch = "wasm32")]
 mod ui;
-mod units;
-mod zone;
 
-pub use error::Error;
-pub use run::Report;
-pub use scenario::Scenario;
+pub use crate::base::error::Error;
+pub use crate::run::Report;
+pub use crate::scenario::Scenario;
 
 /// Runs a scenario to its end, without drawing.
 pub fn run(scenario: &Scenario) -> Result<Report, Error> {

@@ -2,15 +2,15 @@
 
 use std::fmt::Write;
 
+use crate::base::limits;
+use crate::base::settings::{Engine, REGISTRY};
+use crate::base::units::thousands;
 use crate::data::Dialect;
 use crate::expr::{aggregate, functions};
-use crate::limits;
-use crate::settings::{Engine, REGISTRY};
-use crate::units::thousands;
 
 const OTHER_SETTINGS: &str = "\
 Weir implements the settings in the tables below, also under their older names, and knows every other setting of
-Spark 4.3.0 and Flink 2.3.0. [`src/settings/keys/`](../src/settings/keys) lists and classifies them.
+Spark 4.3.0 and Flink 2.3.0. [`src/base/settings/keys/`](../src/base/settings/keys) lists and classifies them.
 
 | What is set | Weir |
 |---|---|

@@ -8,7 +8,7 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
-use crate::error::{Class, Error, Result};
+use crate::base::error::{Class, Error, Result};
 use crate::plan;
 use crate::run::Run;
 use crate::scenario::Scenario;

@@ -7,12 +7,11 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::{progress, terminal};
-use crate::error::{Class, Error, Result};
+use crate::base::error::{Class, Error, Result};
+use crate::base::units::counted;
+use crate::export::cluster::{Export, Folder};
 use crate::run::Run;
 use crate::scenario::Scenario;
-use crate::share::cluster::{Export, Folder};
-
-use crate::units::counted;
 
 #[derive(Args)]
 pub struct Options {

@@ -6,12 +6,12 @@ use serde::Serialize;
 
 use super::progress::Progress;
 use super::terminal::one_line;
-use crate::error::Result;
-use crate::invariant::Invariant;
+use crate::base::error::Result;
+use crate::base::invariant::Invariant;
+use crate::base::units::counted;
 use crate::run::search::{Finding, Search};
 use crate::scenario::link::{self, View};
 use crate::scenario::{Mode, Scenario};
-use crate::units::counted;
 
 #[derive(Serialize)]
 pub struct Outcome {

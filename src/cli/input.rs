@@ -7,7 +7,8 @@ use clap::{ArgGroup, Args};
 
 use super::data_files::{Reach, read};
 use super::tables::Tables;
-use crate::error::{Class, Result};
+use crate::base::error::{Class, Result};
+use crate::base::units::counted;
 use crate::run;
 use crate::scenario::link::{self, Shared, View};
 use crate::scenario::{Mode, Scenario, lessons};
@@ -54,7 +55,7 @@ impl Input {
         if let Some(step) = self.step {
             let steps = shared.scenario.steps.len();
             if step.get() > steps {
-                let known = crate::units::counted(steps as u64, "step");
+                let known = counted(steps as u64, "step");
                 return Err(Class::WeirInvalidScenario
                     .error(format!("--step names step {step}, and the scenario has {known}.")));
             }

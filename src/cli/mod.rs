@@ -16,10 +16,10 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use input::Input;
 
-use crate::error::{Result, comma_list};
-use crate::invariant::Invariant;
+use crate::base::error::{Result, comma_list};
+use crate::base::invariant::Invariant;
 use crate::run::search::USUAL_RUNS;
-use crate::run::{Run, doubts, report_json};
+use crate::run::{Run, report_json, step_problems};
 use crate::scenario::link::{self, Shared, View};
 use crate::scenario::{Scenario, lessons};
 
@@ -105,7 +105,7 @@ pub fn main() -> ExitCode {
         Command::Run { input, .. } => attempt(&input, |Shared { scenario, .. }| {
             let report = progress::run_to_end(scenario)?.report()?;
             warn(&report.warnings);
-            warn(&doubts::about_steps(scenario));
+            warn(&step_problems::about_steps(scenario));
             Ok(output::table(&report))
         }),
         Command::FindFailure { input, invariant, runs, json } => {
@@ -122,7 +122,7 @@ pub fn main() -> ExitCode {
         }
         Command::Link(input) => attempt(&input, |Shared { scenario, view, .. }| {
             Run::start(scenario)?;
-            warn(&doubts::about_steps(scenario));
+            warn(&step_problems::about_steps(scenario));
             let files: Vec<&String> = scenario.named_files().map(|(name, _)| name).collect();
             if !files.is_empty() {
                 terminal::print_error(&format!("note: whoever has the link can read {}.", comma_list(files)));

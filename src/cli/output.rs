@@ -4,11 +4,11 @@ use annotate_snippets::{Level, Renderer, Snippet};
 use comfy_table::{Table, presets};
 
 use super::terminal::{self, one_line};
-use crate::error::Error;
+use crate::base::error::Error;
+use crate::base::units::counted;
 use crate::run::{Report, Run};
 use crate::scenario::Scenario;
 use crate::sim::Time;
-use crate::units::counted;
 
 pub fn table(report: &Report) -> String {
     let mut table = Table::new();

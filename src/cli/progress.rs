@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::run::Run;
 use crate::scenario::Scenario;
 use crate::sim::Time;

@@ -9,13 +9,13 @@ use encoding_rs::{Encoding, UTF_8};
 use super::data_files::unreadable;
 use super::input::pair;
 use super::terminal;
+use crate::base::error::{Class, Error, Result};
+use crate::base::settings::Settings;
 use crate::data::Dialect;
-use crate::data::formats::import::{
+use crate::formats::import::{
     self, Answer, Choice, Choices, DateOrder, DecimalMark, Delimiter, Fate, Header, Kind, Question, Role,
 };
-use crate::error::{Class, Error, Result};
 use crate::scenario::Scenario;
-use crate::settings::Settings;
 
 #[derive(Args)]
 pub struct Tables {

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 
 use super::{DataType, Value};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 pub fn value(bytes: &[u8]) -> Value {
     Value::Text(bytes.iter().copied().map(char::from).collect::<String>().into())

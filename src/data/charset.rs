@@ -1,6 +1,6 @@
 //! The character sets that Spark's `encode` and `decode` know.
 
-use crate::error::{Class, Error, Result};
+use crate::base::error::{Class, Error, Result};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Charset {

@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 use jiff::civil::{self, DateTime};
 
 use super::DataType;
-use crate::error::Error;
+use crate::base::error::Error;
 
 pub const MICROS_PER_SECOND: i64 = 1_000_000;
 pub const MICROS_PER_DAY: i64 = 86_400 * MICROS_PER_SECOND;

@@ -3,9 +3,9 @@
 
 use super::decimal::DecimalType;
 use super::{DataType, Length};
-use crate::error::{Class, Error};
-use crate::settings::{ANSI, Engine, LEGACY_CAST, Settings};
-use crate::zone::Zone;
+use crate::base::error::{Class, Error};
+use crate::base::settings::{ANSI, Engine, LEGACY_CAST, Settings};
+use crate::base::zone::Zone;
 
 /// The engine whose SQL is spoken, and the time zone of the run.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -6,9 +6,8 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
 use super::{Cell, DataType, Dialect};
-use crate::limits;
-use crate::settings::Engine;
-use crate::sorting;
+use crate::base::settings::Engine;
+use crate::base::{limits, sorting};
 
 pub enum Json {
     Null,

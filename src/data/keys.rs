@@ -7,8 +7,8 @@ use std::cmp::Ordering;
 
 use super::radix::RadixSort;
 use super::value::canonical;
-use super::words::Writer;
-use super::{Batch, Cell, Column, Value, Values, words};
+use super::words::{self, Writer};
+use super::{Batch, Cell, Column, Value, Values};
 
 /// The bytes of a string that fit a head. Its last byte holds the length.
 const HEAD_TEXT_BYTES: usize = 7;

@@ -2,14 +2,12 @@
 
 mod batch;
 pub mod binary;
+pub mod binary_row;
 pub mod charset;
 mod column;
 pub mod datetime;
 pub mod decimal;
 mod dialect;
-pub mod flink_row;
-pub mod formats;
-pub mod generator;
 mod interval;
 pub mod java_float;
 pub mod java_hash;
@@ -21,10 +19,10 @@ pub mod murmur;
 pub mod number_picture;
 pub mod radix;
 mod row_kind;
-pub mod spark_row;
 mod text;
 pub mod time_pattern;
 mod types;
+pub mod unsafe_row;
 mod value;
 pub mod words;
 
@@ -34,8 +32,7 @@ pub use dialect::Dialect;
 pub use interval::{IntervalField, IntervalType};
 pub use key_index::KeyIndex;
 pub use keys::{Direction, Key, Keys, OwnedKey, heads, sort_value};
-pub use row_kind::RowKind;
-
 pub use length::Length;
+pub use row_kind::RowKind;
 pub use types::{DataType, Field};
 pub use value::{Cell, Row, Value};

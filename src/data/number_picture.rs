@@ -1,7 +1,7 @@
 //! The formats of `to_char` and `to_number`, such as `S$9,999.00`, which show where each character of a number goes.
 
 use super::decimal::{self, DecimalType, MAX_PRECISION};
-use crate::error::{Class, Result};
+use crate::base::error::{Class, Result};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Sign {

@@ -1,6 +1,7 @@
 //! Values to text and back, as each dialect's CAST does it.
 
 use super::{Cell, DataType, Dialect, IntervalType, Value, binary, datetime, decimal, java_float};
+use crate::base::zone::Zone;
 
 impl Dialect {
     /// `CAST(cell AS STRING)`; `None` for NULL.
@@ -58,8 +59,7 @@ impl Dialect {
             DataType::Time(digits) => Some(Value::Int(datetime::truncate(datetime::parse_time(trimmed)?, digits))),
             DataType::Timestamp(digits) => Some(Value::Int(datetime::truncate(datetime::parse(trimmed)?, digits))),
             DataType::Instant(digits) => {
-                let (local, zone) =
-                    trimmed.strip_suffix('Z').map_or((trimmed, self.zone), |utc| (utc, crate::zone::Zone::UTC));
+                let (local, zone) = trimmed.strip_suffix('Z').map_or((trimmed, self.zone), |utc| (utc, Zone::UTC));
                 Some(Value::Int(zone.instant(datetime::truncate(datetime::parse(local)?, digits))))
             }
             DataType::Interval(fields) => fields.parse_literal(text).map(Value::Int),
@@ -71,7 +71,7 @@ impl Dialect {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::settings::Engine;
+    use crate::base::settings::Engine;
 
     #[test]
     fn doubles_print_as_in_java() {

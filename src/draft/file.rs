@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::changes::Changes;
 use super::merge::Merge;
 use super::{Draft, EditedIn, rewrite};
-use crate::error::Error;
+use crate::base::error::Error;
 use crate::scenario::{Mode, Scenario, lessons};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

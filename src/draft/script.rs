@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::settings::Engine;
+use crate::base::settings::Engine;
 use crate::sql::lexer::{self, Kind, Token};
 
 /// The first words of statements that are never a query.
@@ -93,6 +93,7 @@ fn gap_after(setup: &str, engine: Engine) -> &'static str {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::sql::parse;
 
     #[test]
     fn splitting_loses_no_character_and_never_takes_a_definition_for_the_query() {
@@ -111,7 +112,7 @@ mod tests {
         for setup in ["CREATE TABLE t (a INT)", "CREATE TABLE t (a INT) -- mine", "CREATE TABLE t (a INT);"] {
             let mut script = Script::split("SELECT 1", Engine::Spark);
             script.set_setup(setup.into(), Engine::Spark);
-            assert_eq!(crate::sql::parse(&script.text(), Engine::Spark).unwrap().len(), 2);
+            assert_eq!(parse(&script.text(), Engine::Spark).unwrap().len(), 2);
             assert_eq!(Script::split(&script.text(), Engine::Spark).query(), "SELECT 1");
         }
     }

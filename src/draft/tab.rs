@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::Draft;
 use super::record::{Record, SavedWork};
 use super::store::{DraftId, DraftStore, Safety, Storage};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::scenario::Contrast;
 use crate::scenario::link::{self, Staging, Start, View};
 

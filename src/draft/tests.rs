@@ -3,7 +3,7 @@
 use super::fake_browser::{FakeBrowser, at_once};
 use super::*;
 use crate::scenario::link::{self, Staging, Start, Theme};
-use crate::scenario::{Step, lessons};
+use crate::scenario::{Contrast, Step, lessons};
 
 /// A page that has been loaded in a browser.
 struct Page {
@@ -306,7 +306,7 @@ fn a_draft_that_was_saved_in_format_1_opens_whole() {
     browser.profile().journal.insert("kept".into(), include_str!("../../tests/drafts/v1.json").into());
     let opened = at_once(Tab::new(browser).open()).unwrap();
     let mut draft = opened.draft;
-    assert_eq!(opened.view.compare, Some(crate::scenario::Contrast::Undisturbed));
+    assert_eq!(opened.view.compare, Some(Contrast::Undisturbed));
     assert_eq!((draft.step(), draft.script().setup(), draft.script().query()), (1, "SET 'a' = 'b'", "SELECT 2 + 1"));
     assert!(draft.file_text().starts_with("# Kept") && draft.file_mistake().is_some());
     let shown = draft.shown().clone();

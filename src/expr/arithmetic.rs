@@ -3,9 +3,9 @@
 use ethnum::I256;
 
 use super::{Arithmetic, kernels, time_arithmetic};
+use crate::base::error::{Class, Error, Result};
 use crate::data::decimal::{DecimalType, POWERS_OF_TEN};
 use crate::data::{Cell, Column, DataType, Dialect, datetime};
-use crate::error::{Class, Error, Result};
 
 pub fn apply(
     dialect: Dialect,

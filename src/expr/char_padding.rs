@@ -7,8 +7,8 @@
 use std::rc::Rc;
 
 use super::{Evaluator, Expr, Naming, functions};
+use crate::base::error::Result;
 use crate::data::{DataType, Dialect, Length, Value};
-use crate::error::Result;
 
 /// The operands of a comparison, padded to one length if Spark would pad them.
 pub fn for_comparison(dialect: Dialect, operands: Vec<Expr>) -> Result<Vec<Expr>> {

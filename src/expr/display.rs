@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::{Arithmetic, Attribute, CastMode, Comparison, Expr, Named, Op};
+use crate::base::error::comma_list;
 use crate::data::{DataType, Dialect, Value, binary};
-use crate::error::comma_list;
 
 /// How an expression is written out.
 #[derive(Clone, Copy)]

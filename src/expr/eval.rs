@@ -6,8 +6,8 @@
 use std::rc::Rc;
 
 use super::{Attribute, CastMode, Comparison, Expr, Named, Op, arithmetic, cast, kernels};
+use crate::base::error::{Class, Error, Result};
 use crate::data::{Batch, Cell, Column, DataType, Dialect, NO_ROW, Value, Values};
-use crate::error::Result;
 
 /// Evaluates expressions over batches whose columns are those of `layout`.
 #[derive(Clone, Copy)]
@@ -66,7 +66,7 @@ impl Evaluator<'_> {
         let Some(row) = before?.cells().zip(after?.cells()).position(is_spoilt) else { return Ok(stored) };
         let number = self.dialect.print(numbers.get(row), numbers.data_type()).unwrap_or_default();
         let message = format!("{number} does not fit in {}. Keep it in a wider type.", self.dialect.sql_type(to));
-        Err(crate::error::Class::CastOverflow.error(message))
+        Err(Class::CastOverflow.error(message))
     }
 
     fn compute(self, expr: &Expr, batch: &Batch) -> Result<Column> {
@@ -92,7 +92,7 @@ impl Evaluator<'_> {
             Op::And => self.connective(&expr.args, batch, false)?,
             Op::Or => self.connective(&expr.args, batch, true)?,
             Op::In => is_in(&self.batch(&expr.args, batch)?),
-            Op::Subquery(..) => return Err(crate::error::Error::unsupported("a subquery in this clause")),
+            Op::Subquery(..) => return Err(Error::unsupported("a subquery in this clause")),
             Op::Case => self.case(expr, batch)?,
             Op::Coalesce => self.coalesce(expr, batch)?,
             Op::Function(function) => function.call(self.dialect, &self.batch(&expr.args, batch)?, expr.data_type)?,

@@ -146,10 +146,10 @@ pub fn keep_true(rows: &mut Vec<u32>, verdicts: &Column) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::settings::Engine;
     use crate::data::decimal::DecimalType;
     use crate::data::{Cell, Dialect, Value};
     use crate::expr::{arithmetic, cast};
-    use crate::settings::Engine;
 
     /// Every value is a column of its own, so that its size alone decides whether a kernel takes it.
     fn columns() -> Vec<Column> {

@@ -18,8 +18,8 @@ use std::rc::Rc;
 pub use display::Naming;
 pub use eval::Evaluator;
 
+use crate::base::error::Span;
 use crate::data::{DataType, Length, Value};
-use crate::error::Span;
 pub use crate::sql::ast::{Arithmetic, Comparison, SubqueryKind};
 
 /// Tells a column from every other in a script, whatever its name and wherever rules move it.

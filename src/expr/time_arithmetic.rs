@@ -5,11 +5,11 @@ use ethnum::I256;
 use super::arithmetic::within_calendar;
 use super::typing::{mismatch, numeric, unify};
 use super::{Arithmetic, Expr, Op};
+use crate::base::error::{Class, Error, Result};
+use crate::base::zone::Zone;
 use crate::data::datetime::{self, MICROS_PER_DAY};
 use crate::data::decimal::divide_half_up;
 use crate::data::{Cell, DataType, Dialect, IntervalType};
-use crate::error::{Class, Error, Result};
-use crate::zone::Zone;
 
 const DAY_TO_SECOND: DataType = DataType::Interval(IntervalType::DAY_TO_SECOND);
 

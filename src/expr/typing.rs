@@ -1,9 +1,9 @@
 //! Builds typed expressions: finds the type that operands share, casts them to it, and works out the result's.
 
 use super::{Arithmetic, CastMode, Comparison, Expr, Op, cast, char_padding, time_arithmetic};
+use crate::base::error::{Class, Error, Result, comma_list};
 use crate::data::decimal::DecimalType;
 use crate::data::{Cell, DataType, Dialect, Value};
-use crate::error::{Class, Error, Result, comma_list};
 
 pub fn mismatch(dialect: Dialect, what: &str, args: &[Expr]) -> Error {
     let types = comma_list(args.iter().map(|arg| dialect.sql_type(arg.data_type)));

@@ -1,6 +1,6 @@
 //! Inputs that once made Weir panic or freeze, cut down to their cause.
 
-use crate::error::Class;
+use crate::base::error::Class;
 use crate::scenario::{Mode, Scenario};
 
 fn refusal(mode: Mode, sql: &str) -> Class {

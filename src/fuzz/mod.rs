@@ -14,10 +14,13 @@ use miniz_oxide::deflate::compress_to_vec;
 use mutate::Mutator;
 use serde_json::{Value, json};
 
-use crate::player::Player;
+use crate::draft::Draft;
+use crate::host::pictures::main_view;
+use crate::host::player::Player;
 use crate::run::Run;
 use crate::scenario::link::{self, Shared, View};
 use crate::scenario::{Mode, Scenario, lessons};
+use crate::sim::Time;
 
 const QUICK_ROUNDS: u64 = 1_500;
 /// Enough to finish a recorded case. A mutant may run for ever.
@@ -43,17 +46,17 @@ fn for_a_while() -> impl FnMut() -> bool {
 /// Runs a scenario a little way, and tells and draws what happened. False if it is refused.
 fn exercise(scenario: &Scenario) -> bool {
     let Ok(mut run) = Run::start(scenario) else { return false };
-    if run.advance_to(crate::sim::Time::NEVER, for_a_while()) {
+    if run.advance_to(Time::NEVER, for_a_while()) {
         drop(run.report());
     }
     run.notes_since(0).for_each(drop);
-    crate::scene::main_view(&run, run.now());
+    main_view(&run, run.now());
     true
 }
 
 /// Opens a link as the page does.
 fn visit(shared: Shared) -> bool {
-    let mut player = Player::new(crate::draft::Draft::open(shared.clone()), &shared.view);
+    let mut player = Player::new(Draft::open(shared.clone()), &shared.view);
     player.tick(50.0, for_a_while());
     player.go_to_step(player.draft().step() + 1);
     player.tick(50.0, for_a_while());

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::base::settings::{Engine, REGISTRY};
 use crate::scenario::Scenario;
-use crate::settings::{Engine, REGISTRY};
 use crate::sim::Random;
 use crate::sql::lexer::{Kind, Token, tokens};
 

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use super::Table;
 use super::analyzer::Arrow;
+use crate::base::error::{Class, Result, did_you_mean};
 use crate::data::{Batch, Dialect, Field};
-use crate::error::{Class, Result, did_you_mean};
 use crate::sql::ast::{CreateTable, Name, Query};
 use crate::sql::boxes::Pipeline;
 

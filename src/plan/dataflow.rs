@@ -7,8 +7,8 @@ use std::rc::Rc;
 
 use super::program::Program;
 use super::{Join, Node, Plan, Shape};
+use crate::base::error::Span;
 use crate::data::Row;
-use crate::error::Span;
 use crate::expr::aggregate::AggregateCall;
 use crate::expr::{Attribute, Expr};
 pub use crate::sql::boxes::Refinement;

@@ -1,12 +1,7 @@
 //! A scenario's files, and which of them its script names.
 
-use std::collections::BTreeMap;
-
-use crate::settings::Engine;
+use crate::base::settings::Engine;
 use crate::sql::lexer::{self, Kind, Token};
-
-/// The text of each file that a table's `path` can name.
-pub type Files = BTreeMap<String, String>;
 
 /// Whether a table with this `path` reads the file: the path is the file itself, or a folder that holds it.
 pub fn is_under(file: &str, path: &str) -> bool {

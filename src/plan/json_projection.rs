@@ -6,10 +6,11 @@
 
 use std::rc::Rc;
 
-use super::{Files, Node, Plan, Table};
+use super::{Node, Plan, Table};
+use crate::base::error::Result;
+use crate::base::files::Files;
 use crate::data::DataType;
-use crate::data::formats::TextFormat;
-use crate::error::Result;
+use crate::formats::TextFormat;
 
 pub fn with_projected_reads(plan: &Rc<Plan>, files: &Files) -> Result<Rc<Plan>> {
     let inputs = plan.inputs.iter().map(|input| with_projected_reads(input, files)).collect::<Result<_>>()?;

@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use super::program::{Given, Memory, Program};
 use super::{Aggregate, Join, JoinKind, Node, Plan, Side, SortKey, Table};
+use crate::base::error::{Class, Result};
+use crate::base::limits;
+use crate::base::sorting::Sorting;
 use crate::data::{Batch, Column, DataType, Keys, NO_ROW, Row, Value};
-use crate::error::{Class, Result};
 use crate::expr::aggregate::{AggregateCall, Groups};
 use crate::expr::{Attribute, Comparison, Evaluator, Expr, Op, Reading, SubqueryId, SubqueryKind, Variable, types_of};
-use crate::limits;
-use crate::sorting::Sorting;
 
 pub struct Local<'a> {
     program: &'a Program,

@@ -3,17 +3,14 @@
 use std::rc::Rc;
 
 use super::dataflow::Outlet;
-use super::{GroupLimit, Recognize, Table, TemporalJoin, Window, Windows};
+use super::window::Window;
+use super::{GroupLimit, Recognize, Table, TemporalJoin, Windows};
+use crate::base::error::Span;
 use crate::data::{Batch, DataType, Direction, Value};
-use crate::error::Span;
 use crate::expr::aggregate::NamedCall;
 use crate::expr::{Attribute, Comparison, Expr, Named, Op, columns_of};
+use crate::protocol::NodeId;
 pub use crate::sql::ast::JoinKind;
-
-/// Names a node of the optimised plan. Physical operators keep it, which lets a join be recognised when it is
-/// planned again.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct NodeId(pub u32);
 
 #[derive(Clone, Debug)]
 pub struct Plan {

@@ -26,16 +26,16 @@ mod subquery;
 mod table;
 mod unresolved;
 mod user_aggregate;
-mod window;
+pub mod window;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use columns::Columns;
 pub use connector::{Accepts, End, Feed, Guarantee, RollingPolicy, SinkTable, Start, WatermarkEmission};
-pub use files::{Files, is_under, paths_named};
+pub use files::{is_under, paths_named};
 pub use logical::{
-    Aggregate, Join, JoinHint, JoinKind, Node, NodeId, Plan, Range, Repartition, RepartitionKind, Side, SortKey,
+    Aggregate, Join, JoinHint, JoinKind, Node, Plan, Range, Repartition, RepartitionKind, Side, SortKey,
 };
 use outline::Outline;
 pub use properties::in_terms_of;
@@ -43,16 +43,19 @@ pub use streaming::{Pick, Probe, Recognize, Shape, Skip, TemporalJoin, Term, Ttl
 pub use subquery::Subquery;
 pub use table::{Format, Partition, Table};
 pub use user_aggregate::UserAggregate;
-pub use window::{Edge, GroupLimit, Window, WindowCall, WindowFunction};
+pub use window::{Edge, GroupLimit, WindowCall, WindowFunction};
 
+use crate::base::error::{Class, Result};
+use crate::base::files::Files;
+use crate::base::settings::{Engine, Settings, Source};
 use crate::data::{Batch, DataType, Dialect, Field, Value};
-use crate::error::{Class, Result};
 use crate::expr::SubqueryId;
-use crate::settings::{Engine, Settings, Source};
+use crate::protocol::NodeId;
 use crate::sim::Duration;
 pub use crate::sql::ast::ExplainMode;
 use crate::sql::ast::{Statement, StatementKind};
 use crate::sql::boxes::Pipeline;
+use crate::sql::parse;
 
 /// A script, planned as far as it can be without knowing how it will run.
 pub struct Script {
@@ -94,7 +97,7 @@ pub fn compile(
     files: &Files,
     run: impl Fn(Script) -> Result<Vec<Batch>>,
 ) -> Result<Script> {
-    let statements = crate::sql::parse(sql, engine)?;
+    let statements = parse(sql, engine)?;
     let mut settings = Settings::new(engine);
     for statement in &statements {
         if let StatementKind::Set(property) = &statement.kind {

@@ -3,9 +3,11 @@
 use std::fmt;
 
 use super::estimate::{Estimate, Estimator};
-use super::{Aggregate, GroupLimit, Node, NodeId, Plan, Script, SortKey, TemporalJoin, Window, Windows};
-use crate::error::comma_list;
+use super::window::Window;
+use super::{Aggregate, GroupLimit, Node, Plan, Script, SortKey, TemporalJoin, Windows};
+use crate::base::error::comma_list;
 use crate::expr::{Expr, Naming, Op};
+use crate::protocol::NodeId;
 
 /// A tree of operators, each with a name and details.
 #[derive(Clone, Debug, PartialEq)]

@@ -7,10 +7,10 @@ use std::rc::Rc;
 
 use super::local::Local;
 use super::{Plan, Subquery};
+use crate::base::error::{Class, Result, Span};
+use crate::base::sorting::Sorting;
 use crate::data::{Batch, DataType, Dialect, Row, Value};
-use crate::error::{Result, Span};
 use crate::expr::{Attribute, Expr, types_of};
-use crate::sorting::Sorting;
 pub use crate::sql::boxes::{Block, StateKind};
 
 pub struct Program {
@@ -147,7 +147,7 @@ impl Program {
                     _ if is_set => {
                         let message =
                             "A timer is set for NULL. A row has a `row_time` only if its table has a WATERMARK.";
-                        return Err(crate::error::Class::WeirJobFailed.error(message).at(time.span));
+                        return Err(Class::WeirJobFailed.error(message).at(time.span));
                     }
                     _ => {}
                 },

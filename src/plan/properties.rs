@@ -1,8 +1,8 @@
 //! What is known about a plan's rows without running it.
 
 use super::{Aggregate, Join, Node, Plan, Side};
+use crate::base::error::Result;
 use crate::data::Dialect;
-use crate::error::Result;
 use crate::expr::aggregate::{AggregateFunction, Groups, NamedCall};
 use crate::expr::{Attribute, Expr, Named};
 

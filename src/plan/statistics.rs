@@ -1,8 +1,9 @@
 //! What is known about stored rows without reading them: what `ANALYZE TABLE` counts, and each file's extents.
 
 use super::Table;
-use crate::data::{Cell, DataType, Dialect, Value, spark_row};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::data::decimal::to_double;
+use crate::data::{Cell, DataType, Dialect, Value, unsafe_row};
 use crate::expr::aggregate::{AggregateCall, Groups};
 use crate::expr::{Attribute, ColumnId, Comparison, Evaluator, Expr, Op};
 
@@ -37,7 +38,7 @@ pub fn magnitude(value: &Value, data_type: DataType) -> Option<f64> {
         (Value::Bool(flag), _) => Some(f64::from(*flag)),
         (Value::Int(whole), _) => Some(*whole as f64),
         (Value::Float(number), _) => Some(*number),
-        (Value::Decimal(digits), DataType::Decimal(of)) => Some(crate::data::decimal::to_double(*digits, of.scale)),
+        (Value::Decimal(digits), DataType::Decimal(of)) => Some(to_double(*digits, of.scale)),
         _ => None,
     }
 }
@@ -71,7 +72,7 @@ impl Table {
         let length = |cell: Cell<'_>| if let Cell::Text(text) = cell { text.chars().count() as u64 } else { 0 };
         let bytes = match (data_type, present) {
             (DataType::String, 1..) => cells().map(length).sum::<u64>().div_ceil(present),
-            _ => spark_row::assumed_width(data_type),
+            _ => unsafe_row::assumed_width(data_type),
         };
         let range = magnitude(&least, data_type).zip(magnitude(&greatest, data_type));
         Ok(ColumnStatistics { distinct: distinct.min(present).into(), nulls: nulls.into(), range, bytes })

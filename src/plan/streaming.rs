@@ -1,7 +1,7 @@
 //! The parts of a plan that only a streaming query has.
 
 use super::{Join, Node, Plan, Side, SortKey};
-use crate::error::Span;
+use crate::base::error::Span;
 use crate::expr::aggregate::AggregateCall;
 use crate::expr::{Attribute, ColumnId, Expr, Named};
 use crate::sql::ast::Quantifier;

@@ -7,16 +7,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::rc::Rc;
 
-use self::storage::Storage;
-use self::write_options::{OverwriteMode, WriteOptions};
+use storage::Storage;
+use write_options::{OverwriteMode, WriteOptions};
+
 use super::statistics::{Extent, TableStatistics};
-use super::{Feed, Files, connector};
-use crate::data::formats::{Malformed, TextFormat};
-use crate::data::{Batch, Dialect, Field, Length, Row, RowKind, spark_row};
-use crate::error::{Class, Error, Result, comma_list};
-use crate::limits;
+use super::{Feed, connector};
+use crate::base::error::{Class, Error, Result, comma_list};
+use crate::base::files::Files;
+use crate::base::limits;
+use crate::base::units::Bytes;
+use crate::data::{Batch, Dialect, Field, Length, Row, RowKind, unsafe_row};
+use crate::formats::{Malformed, TextFormat};
 use crate::sql::ast::{ColumnDefinition, CreateTable, Name, Property};
-use crate::units::Bytes;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Table {
@@ -254,7 +256,7 @@ impl Table {
                 let is_known = |column: usize| self.format.is_columnar() || column >= first_key;
                 let extents =
                     (0..self.fields.len()).map(|at| is_known(at).then(|| Extent::of(rows.columns()[at].cells())));
-                let (size, extents) = (Bytes(spark_row::sizes(&rows).iter().sum()), extents.collect());
+                let (size, extents) = (Bytes(unsafe_row::sizes(&rows).iter().sum()), extents.collect());
                 self.partitions.push(Partition {
                     file,
                     size,

@@ -1,7 +1,7 @@
 //! The query as the parser saw it: operators over the user's own words, with no name looked up.
 
 use super::outline::Outline;
-use crate::error::{Span, comma_list};
+use crate::base::error::{Span, comma_list};
 use crate::sql::ast::{Body, Expr, JoinOn, Query, SelectItem, Table, TableKind};
 
 pub fn outline(query: &Query, sql: &str) -> Outline {

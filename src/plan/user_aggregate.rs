@@ -7,8 +7,8 @@ use std::any::Any;
 use std::rc::Rc;
 
 use super::program::{Block, Given, Program};
+use crate::base::error::Result;
 use crate::data::{DataType, Row, Value, binary};
-use crate::error::Result;
 use crate::expr::aggregate::{Definition, User};
 
 pub struct UserAggregate {

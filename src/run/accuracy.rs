@@ -1,8 +1,7 @@
 //! How one result differs from another.
 
-use crate::sorting::Sorting;
-
 use super::{Run, TextRow, World};
+use crate::base::sorting::Sorting;
 
 /// Larger results are not compared, since printing them would hold up a frame.
 pub const ROWS_MAX: u64 = 20_000;

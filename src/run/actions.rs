@@ -1,19 +1,21 @@
 //! Finds what a scenario's actions name, and refuses those that name nothing.
 
-use super::narrate::Subject;
 use super::{Run, World};
-use crate::batch::{Execution, StageId};
+use crate::base::error::{Class, Error, Result, comma_list};
+use crate::base::{limits, sorting};
 use crate::data::RowKind;
-use crate::error::{Class, Error, Result, comma_list};
+use crate::flink::checkpoint::Occasion;
+use crate::flink::connectors::Source;
+use crate::flink::connectors::source::{Addition, partition_of};
+use crate::flink::graph::{Exchange, Width};
+use crate::flink::runtime::{Drag, Intervention, Job, Part};
+use crate::flink::time::EventTime;
+use crate::labs::load::Move;
+use crate::protocol::{StageId, Subject, Subtask, VertexId};
 use crate::scenario::Action;
 use crate::sim::{Duration, Time};
-use crate::sorting;
-use crate::stream::checkpoint::Occasion;
-use crate::stream::graph::{Exchange, VertexId, Width};
-use crate::stream::load::Move;
-use crate::stream::source::{Addition, Source, partition_of};
-use crate::stream::{Drag, EventTime, Intervention, Job, Part, Subtask};
-use crate::{limits, processes};
+use crate::snapshots;
+use crate::spark::Execution;
 
 /// How an action names the two things outside the job's graph.
 pub const COORDINATOR: &str = "coordinator";
@@ -146,8 +148,8 @@ impl Run {
                 }
             }
             World::Processes(network) => network.system.find(name).map(|part| match part {
-                processes::Part::Process(process) => Subject::Process(process),
-                processes::Part::Channel(channel) => Subject::ProcessChannel(channel),
+                snapshots::Part::Process(process) => Subject::Process(process),
+                snapshots::Part::Channel(channel) => Subject::ProcessChannel(channel),
             }),
         }
     }

@@ -2,14 +2,12 @@
 
 pub mod accuracy;
 mod actions;
-pub mod doubts;
-mod load_report;
-pub mod narrate;
+pub mod notes;
 pub mod processes;
 mod report;
 pub mod search;
 mod staged_crash;
-mod stream_report;
+pub mod step_problems;
 mod timeline;
 
 use std::cell::Cell;
@@ -20,15 +18,14 @@ pub use report::{Report, TextRow, report_json};
 pub use staged_crash::{CrashSearch, find_crash, scenario_of_link};
 pub use timeline::Timeline;
 
-use crate::batch::Execution;
-use crate::error::{Class, Error, Result, did_you_mean};
-
+use crate::base::error::{Class, Error, Result, did_you_mean};
+use crate::base::settings::{CONCURRENT_CHECKPOINTS, Engine, REGISTRY, SINK_KIND, STAY_OPEN, Setting, Settings};
+use crate::flink::runtime::Job;
 use crate::plan::{self, Script};
-use crate::processes::Network;
 use crate::scenario::{Mode, Scenario};
-use crate::settings::{Engine, REGISTRY, Setting, Settings};
 use crate::sim::Time;
-use crate::stream::Job;
+use crate::snapshots::Network;
+use crate::spark::Execution;
 
 /// A run at one moment. Cloning it is cheap, which is how keyframes are made.
 #[derive(Clone)]
@@ -78,7 +75,7 @@ impl Run {
     /// A warning if a loop keeps checkpoints from overlapping although a setting allows it.
     fn overridden_by_loop(&self) -> Option<String> {
         let World::Stream(job) = &self.world else { return None };
-        let setting = &crate::settings::CONCURRENT_CHECKPOINTS;
+        let setting = &CONCURRENT_CHECKPOINTS;
         let allowed = self.settings().count(setting);
         (allowed > 1 && !job.blueprint.graph.loops.is_empty()).then(|| {
             format!("`{}` = `{allowed}` has no effect, because a loop takes one checkpoint at a time.", setting.key)
@@ -107,10 +104,8 @@ impl Run {
     /// A setting's value. For one that is left to the connectors, it is what the job got from them.
     pub fn in_force(&self, setting: &Setting) -> Option<&str> {
         match &self.world {
-            World::Stream(job) if setting.key == crate::settings::SINK_KIND.key => {
-                job.blueprint.graph.sink().kind().split(' ').next()
-            }
-            World::Stream(job) if setting.key == crate::settings::STAY_OPEN.key => {
+            World::Stream(job) if setting.key == SINK_KIND.key => job.blueprint.graph.sink().kind().split(' ').next(),
+            World::Stream(job) if setting.key == STAY_OPEN.key => {
                 let is_open = job.blueprint.graph.sources().any(|(_, source)| source.stays_open && !source.is_passive);
                 self.settings().text(setting).or(Some(if is_open { "true" } else { "false" }))
             }

@@ -5,13 +5,13 @@ use serde_json::{Value as Json, json};
 
 use super::TextRow;
 use super::report::bytes_of;
-use crate::error::{Class, Error, Result, did_you_mean};
-use crate::limits;
-use crate::processes::reorder::{Deed, Verdict};
-use crate::processes::{Event, Move, Network, Part, System, Value};
+use crate::base::error::{Class, Error, Result, did_you_mean};
+use crate::base::limits;
+use crate::base::settings::{Engine, Settings};
 use crate::scenario::{Action, Scenario};
-use crate::settings::{Engine, Settings};
 use crate::sim::{Time, Timed};
+use crate::snapshots::reorder::{Deed, Verdict};
+use crate::snapshots::{Event, Move, Network, Part, System, Value};
 
 pub const COLUMNS: [&str; 3] = ["kind", "name", "state"];
 

@@ -1,14 +1,14 @@
 //! Find me a failure: tries seeds and crash points until a run breaks an invariant.
 
-use super::narrate::Note;
 use super::{Run, World};
-use crate::error::{Class, Error, Result};
-use crate::invariant::Invariant;
+use crate::base::error::{Class, Error, Result};
+use crate::base::invariant::Invariant;
+use crate::base::settings;
+use crate::base::sorting::Sorting;
+use crate::flink::checkpoint::Outcome;
+use crate::protocol::Note;
 use crate::scenario::{Action, Mode, Scenario};
-use crate::settings;
 use crate::sim::{Random, Time};
-use crate::sorting::Sorting;
-use crate::stream::checkpoint::Outcome;
 
 pub const USUAL_RUNS: u32 = 200;
 /// For each seed: the checkpoints around whose completion it crashes, and the moments that it picks besides.

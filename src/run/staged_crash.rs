@@ -4,7 +4,7 @@
 //! To get one, the scenario runs without the crash until that event, and the crash is then added at its moment.
 
 use super::{Run, Timeline};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::scenario::link::Shared;
 use crate::scenario::{Action, Scenario, Step};
 

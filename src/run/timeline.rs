@@ -4,11 +4,11 @@
 //! *keyframes* behind. Going back is restoring the last keyframe before the wanted moment and replaying from there.
 //! Keyframes belong to the player; checkpoints belong to the simulated world, and know nothing of them.
 
-use super::narrate::Note;
 use super::{Run, World};
-use crate::scenario::{Moment, Step};
+use crate::base::units::Bytes;
+use crate::protocol::{Moment, Note};
+use crate::scenario::Step;
 use crate::sim::Time;
-use crate::units::Bytes;
 
 const KEYFRAME_BUDGET: Bytes = Bytes(48 << 20);
 const KEYFRAMES_MAX: usize = 256;
@@ -162,6 +162,8 @@ fn items(run: &Run) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::settings::Engine;
+    use crate::host::pictures::main_view;
     use crate::scenario::{Action, lessons};
     use crate::sim::Random;
 
@@ -169,7 +171,7 @@ mod tests {
     fn any_path_through_a_lesson_shows_what_a_straight_run_shows_and_ends_the_same() {
         let mut with_many_keyframes = 0;
         for (id, mut scenario) in lessons::all() {
-            if scenario.mode.engine() == crate::settings::Engine::Flink {
+            if scenario.mode.engine() == Engine::Flink {
                 scenario.settings.insert("restart-strategy.type".into(), "exponential-delay".into());
                 scenario.actions.push(Action::crash(crate::run(&scenario).unwrap().duration_ms / 2, None));
             }
@@ -187,11 +189,7 @@ mod tests {
                 timeline.work(|| true);
                 let mut expected = Run::start(&scenario).unwrap();
                 expected.advance_to(time, || true);
-                assert_eq!(
-                    crate::scene::main_view(timeline.current(), time),
-                    crate::scene::main_view(&expected, time),
-                    "{id} at {time}"
-                );
+                assert_eq!(main_view(timeline.current(), time), main_view(&expected, time), "{id} at {time}");
 
                 let mut resumed = timeline.current().clone();
                 resumed.advance_to(Time::NEVER, || true);

@@ -1,7 +1,7 @@
 //! The built-in lessons. Each is an ordinary scenario file; nothing in the engine or the page knows one from another.
 
 use super::{Mode, Scenario};
-use crate::error::{Class, Result, comma_list};
+use crate::base::error::{Class, Result, comma_list};
 
 /// What a new visitor sees.
 pub const OPENING: &str = "adaptive-join";

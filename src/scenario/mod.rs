@@ -13,11 +13,12 @@ pub use action::Action;
 pub use at_step::{Covered, Scope};
 pub use contrast::Contrast;
 use serde::{Deserialize, Deserializer, Serialize};
-pub use step::{Choice, LowerTab, Moment, Step, UpperTab};
+pub use step::{Choice, LowerTab, Step, UpperTab};
 
-use crate::error::{Class, Result};
-use crate::plan::{self, Files};
-use crate::settings::Engine;
+use crate::base::error::{Class, Result};
+use crate::base::files::Files;
+use crate::base::settings::Engine;
+use crate::plan;
 
 /// The newest format that this release reads, and the one that it writes.
 const VERSION: u32 = 1;

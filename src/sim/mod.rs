@@ -2,12 +2,12 @@
 //!
 //! Nothing here reads a wall clock or the host, so a run is a pure function of its scenario.
 
-mod log;
 mod queue;
 mod random;
-mod time;
+mod trace;
 
-pub use log::{Log, Timed, Trace};
 pub use queue::{Rank, Scheduler};
 pub use random::Random;
-pub use time::{Duration, Time};
+pub use trace::{Log, Timed, Trace};
+
+pub use crate::base::time::{Duration, Time};

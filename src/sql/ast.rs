@@ -1,8 +1,8 @@
 //! The syntax tree: what was written, with no name looked up and no type known.
 
 use super::boxes::{CreateAggregate, Pipeline};
+use crate::base::error::Span;
 use crate::data::{DataType, Direction, Length, Value};
-use crate::error::Span;
 
 #[derive(Clone, Debug)]
 pub struct Name {

@@ -1,8 +1,8 @@
 //! The syntax tree of what Weir adds to SQL: boxes joined by arrows, and the small programs inside some of them.
 
 use super::ast::{Expr, Name, Query, SelectItem, Table};
+use crate::base::error::Span;
 use crate::data::DataType;
-use crate::error::Span;
 
 /// `name = input -> BOX -> BOX`.
 #[derive(Debug)]

@@ -2,8 +2,8 @@
 
 use logos::{Lexer, Logos};
 
-use crate::error::Span;
-use crate::settings::Engine;
+use crate::base::error::Span;
+use crate::base::settings::Engine;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(extras = Option<Engine>)]

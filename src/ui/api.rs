@@ -8,7 +8,7 @@ use js_sys::{JSON, Object, Promise, Reflect};
 use wasm_bindgen::prelude::*;
 
 use super::headless::{advance_a_slice, read_scenario};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::run::{Report, Run, report_json};
 use crate::scenario::Scenario;
 use crate::sim::Time;

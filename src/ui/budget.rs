@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use wasm_bindgen::prelude::*;
 
-use crate::error::Result;
-use crate::limits;
+use crate::base::error::Result;
+use crate::base::limits;
 
 const WASM_PAGE_BYTES: u64 = 1 << 16;
 /// What the engine and the drawing should take together, which leaves the browser half of a frame at 60 Hz.

@@ -7,20 +7,24 @@ use yew::prelude::*;
 use super::picture;
 use super::tables::{ROWS_SHOWN_MAX, table};
 use super::view::{Message, View};
-use crate::run::narrate::{Subject, capitalised};
+use crate::base::units::counted;
+use crate::engine::wording::capitalised;
+use crate::flink::checkpoint::{Outcome, Part, Record};
+use crate::flink::graph::Blueprint;
+use crate::flink::runtime::Job;
+use crate::flink::view::checkpoint_facts;
+use crate::flink::view::history::stream_space_time;
+use crate::flink::view::latency::latency_chart;
+use crate::protocol::{CheckpointId, Subject};
 use crate::scenario::LowerTab;
-use crate::scene::{self, checkpoint_facts};
 use crate::sim::Time;
-use crate::stream::checkpoint::{CheckpointId, Outcome, Part, Record};
-use crate::stream::{Blueprint, Job};
-use crate::units::counted;
 
 pub fn view(view: &View<'_>, job: &Job, tab: LowerTab) -> Html {
     let (now, empty) = (view.player.now(), |text: &str| html! { <p class="empty">{text.to_owned()}</p> });
     match (tab, checkpoint_facts::in_focus(job, view.focus.selected)) {
-        (LowerTab::SpaceTime, _) => picture::view(view, &scene::stream_space_time(job, now, view.focus.selected)),
-        (LowerTab::Load, _) => picture::view(view, &scene::load_chart(job, now)),
-        (LowerTab::Latency, _) => match scene::latency_chart(job, now, Time::from_millis(view.player.horizon_ms())) {
+        (LowerTab::SpaceTime, _) => picture::view(view, &stream_space_time(job, now, view.focus.selected)),
+        (LowerTab::Load, _) => picture::view(view, &crate::flink::view::load_chart::load_chart(job, now)),
+        (LowerTab::Latency, _) => match latency_chart(job, now, Time::from_millis(view.player.horizon_ms())) {
             Some(chart) => picture::view(view, &chart),
             None => empty(
                 "No row has led straight to a change in the sink yet. What a window gives has no one row to time.",

@@ -6,11 +6,12 @@ use yew::prelude::*;
 use super::choice::Select;
 use super::view::{Message, View};
 use super::{knobs, log, picture, tables};
-use crate::player::{Loaded, Player, Rival};
+use crate::base::error::Error;
+use crate::base::settings::{Engine, Kind, REGISTRY, Setting};
+use crate::host::pictures::main_view;
+use crate::host::player::{Loaded, Player, Rival};
 use crate::run::{TextRow, Timeline};
 use crate::scenario::Contrast;
-use crate::scene;
-use crate::settings::{Engine, Kind, REGISTRY, Setting};
 
 /// What one click compares with: the other values of each knob that has few, and no actions.
 pub fn offers(player: &Player) -> Vec<(String, Contrast)> {
@@ -81,7 +82,7 @@ pub fn Menu(MenuProps { offers, engine, send }: &MenuProps) -> Html {
 }
 
 pub fn pictures(view: &View<'_>, loaded: &Loaded, rival: &Rival) -> Html {
-    let side = |letter: &'static str, name: &str, timeline: Result<&Timeline, &crate::error::Error>| {
+    let side = |letter: &'static str, name: &str, timeline: Result<&Timeline, &Error>| {
         let run = timeline.map(Timeline::current);
         let latest = run
             .ok()
@@ -90,7 +91,7 @@ pub fn pictures(view: &View<'_>, loaded: &Loaded, rival: &Rival) -> Html {
             <figure>
                 <figcaption><b>{letter}</b>{name.to_owned()}</figcaption>
                 {match timeline {
-                    Ok(timeline) => picture::view(view, &scene::main_view(timeline.current(), view.player.now_in(timeline))),
+                    Ok(timeline) => picture::view(view, &main_view(timeline.current(), view.player.now_in(timeline))),
                     Err(refusal) => html! { <p class="problem" role="alert">{&refusal.message}</p> },
                 }}
                 if let Some(note) = latest {

@@ -4,8 +4,8 @@ use js_sys::Date;
 use yew::prelude::*;
 
 use super::view::Message;
+use crate::base::units::counted;
 use crate::draft::{DraftId, Label};
-use crate::units::counted;
 
 const MINUTE_MS: f64 = 60_000.0;
 

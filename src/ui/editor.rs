@@ -6,10 +6,10 @@ use web_sys::{HtmlDocument, HtmlTextAreaElement};
 use yew::prelude::*;
 
 use super::view::Message;
-use crate::error::Span;
-use crate::player::completion::{Completion, Offer, complete};
-use crate::processes::lexer as system;
-use crate::settings::Engine;
+use crate::base::error::Span;
+use crate::base::settings::Engine;
+use crate::host::player::completion::{Completion, Offer, complete};
+use crate::snapshots::lexer as system;
 use crate::sql::is_keyword;
 use crate::sql::lexer::{Kind, tokens};
 

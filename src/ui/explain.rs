@@ -5,13 +5,13 @@ use std::rc::Rc;
 use yew::prelude::*;
 
 use super::view::{Message, View};
-use crate::batch::physical::{Op, Physical};
-use crate::batch::{Execution, StageId};
+use crate::host::player::Loaded;
 use crate::plan::ExplainMode;
-use crate::player::Loaded;
+use crate::protocol::{Note, StageId, Tone};
 use crate::run::World;
-use crate::run::narrate::{Note, Tone};
 use crate::sim::Time;
+use crate::spark::Execution;
+use crate::spark::physical::{Op, Physical};
 
 const MODES: [(ExplainMode, &str); 4] = [
     (ExplainMode::Simple, "simple"),

@@ -7,10 +7,10 @@ use yew::prelude::*;
 use super::share_dialog::{Offer, ShareDialog};
 use super::view::Message;
 use super::{compare, draft_list, export, help};
+use crate::base::settings::Engine;
 use crate::draft::{DraftId, Label, Safety};
 use crate::scenario::link::{self, Panel, Theme};
 use crate::scenario::{Contrast, lessons};
-use crate::settings::Engine;
 
 #[derive(Properties, PartialEq)]
 pub struct Props {

@@ -7,11 +7,11 @@ use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 use super::budget;
-use crate::error::{Class, Error, Result};
-use crate::run::narrate::Note;
+use crate::base::error::{Class, Error, Result};
+use crate::protocol::{Moment, Note};
 use crate::run::{Run, scenario_of_link};
+use crate::scenario::Scenario;
 use crate::scenario::link::{self, Shared, View};
-use crate::scenario::{Moment, Scenario};
 use crate::sim::Time;
 
 /// A long run gives its caller a turn this often.

@@ -6,10 +6,10 @@ use yew::prelude::*;
 
 use super::view::{Message, View};
 use super::{log, processes, stream_actions};
-use crate::batch::{Execution, StageId};
+use crate::host::facts::facts;
+use crate::protocol::{Facts, Note, StageId, Subject, Tone};
 use crate::run::World;
-use crate::run::narrate::{Note, Subject, Tone};
-use crate::scene::facts::{Facts, facts};
+use crate::spark::Execution;
 
 const SLOWINGS: [NonZeroU32; 2] = [NonZeroU32::new(3).unwrap(), NonZeroU32::new(10).unwrap()];
 

@@ -3,11 +3,11 @@
 use yew::prelude::*;
 
 use super::view::{Message, View};
-use crate::invariant::Invariant;
-use crate::player::Hunt;
+use crate::base::invariant::Invariant;
+use crate::base::units::counted;
+use crate::engine::wording::capitalised;
+use crate::host::player::Hunt;
 use crate::run::World;
-use crate::run::narrate::capitalised;
-use crate::units::counted;
 
 pub fn view(view: &View<'_>) -> Html {
     let Some(run) = view.player.loaded.as_ref().map(|loaded| loaded.timeline.current()) else { return Html::default() };

@@ -3,10 +3,10 @@
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
+use super::choice::use_choice;
 use super::view::{Message, View};
-
+use crate::base::settings::{self, Engine, Kind, Setting};
 use crate::scenario::{Choice, Scenario};
-use crate::settings::{self, Engine, Kind, Setting};
 
 fn usual(engine: Engine) -> [&'static Setting; 4] {
     match engine {
@@ -53,7 +53,7 @@ struct SwapProps {
 
 #[component]
 fn Swap(SwapProps { choice, chosen, send }: &SwapProps) -> Html {
-    let (select, label) = (super::choice::use_choice(chosen.clone().unwrap_or_default()), choice.label.clone());
+    let (select, label) = (use_choice(chosen.clone().unwrap_or_default()), choice.label.clone());
     let onchange = send.reform(move |event: Event| {
         Message::Choose(label.clone(), event.target_unchecked_into::<HtmlSelectElement>().value())
     });
@@ -89,7 +89,7 @@ fn value_of(text: &str, kind: Kind) -> String {
 /// Its own component, so that a frame of the run does not reset what is being typed into it.
 #[component]
 fn Knob(Props { name, value, is_turned, send }: &Props) -> Html {
-    let select = super::choice::use_choice(value.to_lowercase());
+    let select = use_choice(value.to_lowercase());
     // The field keeps what is being typed, spaces and all, until that is set.
     let typed = use_state_eq(|| None::<String>);
     let (key, Some(setting)) = (*name, Setting::find(name)) else { return Html::default() };

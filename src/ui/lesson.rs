@@ -4,13 +4,13 @@ use yew::prelude::*;
 
 use super::editor::Editor;
 use super::knobs;
+use super::log::unbroken;
 use super::markdown::Markdown;
-
 use super::view::{Message, View};
-use crate::error::Class;
+use crate::base::error::Class;
+use crate::base::settings::Engine;
+use crate::base::units::counted;
 use crate::scenario::{LowerTab, UpperTab};
-use crate::settings::Engine;
-use crate::units::counted;
 
 pub fn view(view: &View<'_>) -> Html {
     let player = view.player;
@@ -75,7 +75,7 @@ fn verdict(view: &View<'_>) -> Html {
     let Some(verdict) = view.player.loaded.as_ref().and_then(|loaded| loaded.verdict()) else { return Html::default() };
     html! {
         <p class={classes!("verdict", if verdict.is_same { "progress" } else { "trouble" })} role="status">
-            {super::log::unbroken(&verdict.sentence)}{" "}
+            {unbroken(&verdict.sentence)}{" "}
             <button class="link" onclick={view.on(Message::ShowLower(LowerTab::Result))}>{"Result ›"}</button>
         </p>
     }

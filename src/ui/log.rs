@@ -3,8 +3,8 @@
 use yew::prelude::*;
 
 use super::view::{Message, View};
-use crate::player::Loaded;
-use crate::run::narrate::Note;
+use crate::host::player::Loaded;
+use crate::protocol::Note;
 
 const LINES_MAX: usize = 40;
 

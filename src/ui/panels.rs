@@ -5,11 +5,15 @@ use yew::prelude::*;
 use super::rules::Rules;
 use super::view::{Message, View};
 use super::{compare, data, explain, picture, plans, scenario_file, tables, zoom};
-use crate::run::narrate::Subject;
+use crate::flink::view::event_time::{event_time_plane, has_event_time_plane};
+use crate::host::pictures::main_view;
+use crate::labs::view::inside::has_inside;
+use crate::labs::view::policy::has_policy;
+use crate::protocol::{Scene, Subject};
 use crate::run::{Run, World};
 use crate::scenario::{LowerTab, Mode, UpperTab};
-use crate::scene;
 use crate::sim::Time;
+use crate::spark::view::stages::initial_plan;
 
 const BATCH_UPPER: &[(UpperTab, &str)] = &[
     (UpperTab::Data, "Data"),
@@ -85,13 +89,13 @@ pub fn view(view: &View<'_>) -> Html {
         (tab, if sheds && tab == LowerTab::BatchAnswer { "Accuracy" } else { name })
     };
     let applies = |(tab, _): &(LowerTab, &str)| match tab {
-        LowerTab::Inside => job.is_some_and(scene::has_inside),
-        LowerTab::Policy | LowerTab::Rates => job.is_some_and(scene::has_policy),
+        LowerTab::Inside => job.is_some_and(has_inside),
+        LowerTab::Policy | LowerTab::Rates => job.is_some_and(has_policy),
         // Those two take the place of these, while these would be empty.
         LowerTab::Checkpoints | LowerTab::Snapshot => {
-            job.is_none_or(|job| !scene::has_policy(job) || job.coordinator.history.len() > 0)
+            job.is_none_or(|job| !has_policy(job) || job.coordinator.history.len() > 0)
         }
-        LowerTab::Chart => job.map_or(run.is_some(), scene::has_event_time_plane),
+        LowerTab::Chart => job.map_or(run.is_some(), has_event_time_plane),
         LowerTab::BatchAnswer => view.player.scenario().mode == Mode::Stream || sheds,
         _ => true,
     };
@@ -118,7 +122,7 @@ pub fn view(view: &View<'_>) -> Html {
         _ => (aside, Html::default()),
     };
     html! {
-        <main class={classes!("middle", class, is_explaining.then_some("explaining"), job.filter(|job| scene::has_inside(job) || scene::has_policy(job)).map(|_| "boxes"), view.player.is_stale().then_some("stale"))}>
+        <main class={classes!("middle", class, is_explaining.then_some("explaining"), job.filter(|job| has_inside(job) || has_policy(job)).map(|_| "boxes"), view.player.is_stale().then_some("stale"))}>
             <section class="upper">
                 {tabs(view, upper_tabs, upper_tab, Message::ShowUpper, upper_aside)}
                 <zoom::Panel {is_picture}>{upper_body}</zoom::Panel>
@@ -144,25 +148,25 @@ fn tabs<T: Copy + PartialEq>(
     html! { <div class="tabs"><div role="tablist">{for all.iter().map(tab)}</div>{aside}</div> }
 }
 
-fn chart(view: &View<'_>, run: &Run, tab: LowerTab) -> Option<scene::Scene> {
+fn chart(view: &View<'_>, run: &Run, tab: LowerTab) -> Option<Scene> {
     let (now, horizon, selected) =
         (view.player.now(), Time::from_millis(view.player.horizon_ms()), view.focus.selected);
     match (tab, &run.world) {
         (LowerTab::Chart, World::Batch(execution)) => {
-            Some(scene::task_chart(execution, run.failure.is_some(), now, horizon))
+            Some(crate::spark::view::task_chart::task_chart(execution, run.failure.is_some(), now, horizon))
         }
-        (LowerTab::Chart, World::Stream(job)) => scene::event_time_plane(job, now, selected),
-        (LowerTab::Policy, World::Stream(job)) => scene::policy(job, now, horizon, view.subject),
+        (LowerTab::Chart, World::Stream(job)) => event_time_plane(job, now, selected),
+        (LowerTab::Policy, World::Stream(job)) => crate::labs::view::policy::policy(job, now, horizon, view.subject),
         (LowerTab::Rates, World::Stream(job)) => {
-            Some(scene::rates(job, now, horizon, view.focus.staging.present.is_some()))
+            Some(crate::labs::view::rates::rates(job, now, horizon, view.focus.staging.present.is_some()))
         }
-        (LowerTab::Inside, World::Stream(job)) => scene::inside(job, now, horizon, view.subject),
+        (LowerTab::Inside, World::Stream(job)) => crate::labs::view::inside::inside(job, now, horizon, view.subject),
         _ => None,
     }
 }
 
 fn upper(view: &View<'_>, run: &Run, tab: UpperTab) -> Html {
-    let main = || picture::view(view, &scene::main_view(run, view.player.now()));
+    let main = || picture::view(view, &main_view(run, view.player.now()));
     let Some(script) = run.script() else { return main() };
     match (tab, &run.world) {
         (UpperTab::Parsed, _) => {
@@ -173,10 +177,10 @@ fn upper(view: &View<'_>, run: &Run, tab: UpperTab) -> Html {
             &script.outline(&script.analyzed),
         ),
         (UpperTab::Optimized, _) => html! { <Rules script={script.clone()} send={view.send.clone()} /> },
-        (UpperTab::InitialPlan, World::Batch(execution)) => picture::view(view, &scene::initial_plan(execution)),
+        (UpperTab::InitialPlan, World::Batch(execution)) => picture::view(view, &initial_plan(execution)),
         (UpperTab::Partitions, World::Batch(execution)) => {
             let selected = if let Some(Subject::Stage(stage)) = view.focus.selected { Some(stage) } else { None };
-            match scene::partition_chart(execution, run.failure.is_some(), selected) {
+            match crate::spark::view::partition_chart::partition_chart(execution, run.failure.is_some(), selected) {
                 Some(chart) => picture::view(view, &chart),
                 None => html! { <p class="empty">{"This plan has no shuffle."}</p> },
             }

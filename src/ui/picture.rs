@@ -3,8 +3,7 @@
 use yew::prelude::*;
 
 use super::view::{Message, View, maybe};
-use crate::run::narrate::Subject;
-use crate::scene::{Anchor, Scene, Shape};
+use crate::protocol::{Anchor, Scene, Shape, Subject};
 
 pub fn view(view: &View<'_>, scene: &Scene) -> Html {
     let Scene { width, height, description, shapes } = scene;

@@ -2,9 +2,9 @@
 
 use yew::prelude::*;
 
+use crate::base::units::counted;
 use crate::plan::estimate::Estimate;
 use crate::plan::outline::Outline;
-use crate::units::counted;
 
 pub fn captioned(caption: &'static str, outline: &Outline) -> Html {
     html! { <div class="plan-view"><p>{caption}</p>{tree(outline, &[])}</div> }

@@ -5,19 +5,19 @@ use yew::prelude::*;
 use super::inspector::undo;
 use super::picture;
 use super::view::{Message, View};
-use crate::processes::{Move, Network};
-use crate::run::narrate::processes::{occurrence, reordering, shortfall};
-use crate::run::narrate::{Note, Subject};
+use crate::protocol::{Note, Subject};
 use crate::run::processes::action_of;
 use crate::scenario::LowerTab;
-use crate::scene::{process_facts, process_history};
 use crate::sim::Time;
+use crate::snapshots::view::event_notes::{occurrence, reordering, shortfall};
+use crate::snapshots::view::{facts, history};
+use crate::snapshots::{Move, Network};
 
 /// More buttons than this in a row are left to the selection of a process or a channel.
 const BUTTONS_MAX: usize = 12;
 
 pub fn moves(view: &View<'_>, network: &Network, subject: Subject) -> Html {
-    let all = process_facts::moves(network, subject);
+    let all = facts::moves(network, subject);
     let verb = |chosen: &Move| match chosen {
         Move::Record(_) if network.has_markers() => "Start at",
         Move::Record(_) => "Record",
@@ -56,7 +56,7 @@ pub fn lower(view: &View<'_>, network: &Network, tab: LowerTab) -> Html {
         LowerTab::Reordered => reordered(view, network),
         _ => {
             let horizon = Time::from_millis(view.player.horizon_ms());
-            picture::view(view, &process_history::as_it_happened(network, view.player.now(), horizon))
+            picture::view(view, &history::as_it_happened(network, view.player.now(), horizon))
         }
     }
 }
@@ -75,7 +75,7 @@ fn snapshot(view: &View<'_>, network: &Network) -> Html {
             <p class="caption">{caption}</p>
             <table>
                 <thead><tr>{for ["Part", "Saved as", "At", "Why"].map(|name| html! { <th>{name}</th> })}</tr></thead>
-                <tbody>{for process_facts::snapshot_rows(network).into_iter().map(row)}</tbody>
+                <tbody>{for facts::snapshot_rows(network).into_iter().map(row)}</tbody>
             </table>
         </div>
     }
@@ -89,7 +89,7 @@ fn reordered(view: &View<'_>, network: &Network) -> Html {
     html! {
         <div class="reordered">
             <p class={classes!("caption", tone.name())}><strong>{title}</strong>{" "}{why}</p>
-            {picture::view(view, &process_history::reordered(network, &run))}
+            {picture::view(view, &history::reordered(network, &run))}
         </div>
     }
 }

@@ -14,9 +14,9 @@ use web_sys::ErrorEvent;
 use super::browser;
 use super::storage::WebBrowser;
 use crate::draft::{Draft, Tab};
+use crate::export::escaped;
 use crate::scenario::link::{self, View};
 use crate::scenario::{Scenario, lessons};
-use crate::share::escaped;
 
 thread_local! {
     static KEPT: RefCell<Option<(Rc<Scenario>, View)>> = const { RefCell::new(None) };

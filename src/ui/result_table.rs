@@ -7,11 +7,11 @@ use yew::prelude::*;
 
 use super::tables::{ROWS_SHOWN_MAX, field_names, marked_table};
 use super::view::{Message, View};
-use crate::player::{Loaded, Verdict};
+use crate::base::sorting::Sorting;
+use crate::base::units::{counted, thousands};
+use crate::host::player::{Loaded, Verdict};
 use crate::run::Run;
 use crate::scenario::Scenario;
-use crate::sorting::Sorting;
-use crate::units::{counted, thousands};
 
 /// A long table's rows have this height, and no more than so many are in sight.
 const ROW_PIXELS: f64 = 26.0;

@@ -6,11 +6,11 @@ use yew::prelude::*;
 
 use super::plans;
 use super::view::Message;
+use crate::base::settings::EXCLUDED_RULES;
+use crate::engine::optimizer_notes;
+use crate::engine::plan_diff::changed_nodes;
 use crate::plan::Script;
 use crate::plan::optimizer::{Pass, can_be_turned_off};
-use crate::run::narrate::planning;
-use crate::scene::changed_nodes;
-use crate::settings::EXCLUDED_RULES;
 
 /// A pass over a generated query can have hundreds.
 const REASONS_MAX: usize = 12;
@@ -83,7 +83,7 @@ pub fn Rules(Props { script, send }: &Props) -> Html {
 }
 
 fn pass(pass: &Pass, script: &Script) -> Html {
-    let notes = planning::of_pass(pass, script);
+    let notes = optimizer_notes::of_pass(pass, script);
     let [before, after] = [&pass.before, &pass.after].map(|plan| script.outline(plan));
     let [gone, new] = changed_nodes(&before, &after);
     html! {

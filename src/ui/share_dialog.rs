@@ -6,10 +6,10 @@ use yew::prelude::*;
 use super::browser;
 use super::export::File;
 use super::view::Message;
-use crate::player::Player;
+use crate::base::units::{Bytes, thousands};
+use crate::export::Host;
+use crate::host::player::Player;
 use crate::scenario::link;
-use crate::share::Host;
-use crate::units::{Bytes, thousands};
 
 /// Some mail and chat programs cut off longer links.
 const LINK_CHARACTERS_SAFE: usize = 8_000;

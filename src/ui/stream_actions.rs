@@ -7,14 +7,13 @@ use yew::prelude::*;
 
 use super::inspector::undo;
 use super::view::{Message, View};
-use crate::run::narrate::Subject;
+use crate::flink::connectors::Source;
+use crate::flink::runtime::{Drag, Job, Part, Role, Status, Task};
+use crate::flink::view::tables::examples;
+use crate::protocol::Subject;
 use crate::run::{COORDINATOR, STORAGE};
 use crate::scenario::Action;
-use crate::scene::stream_tables::examples;
 use crate::sim::Time;
-use crate::stream::source::Source;
-use crate::stream::task::{Role, Task};
-use crate::stream::{Drag, Job, Part, Status};
 
 const STORAGE_SLOWING: NonZeroU32 = NonZeroU32::new(50).unwrap();
 const CHANNEL_SLOWING: NonZeroU32 = NonZeroU32::new(5).unwrap();

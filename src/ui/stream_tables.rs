@@ -7,13 +7,14 @@ use yew::prelude::*;
 use super::result_table::table_so_far;
 use super::tables::{ROWS_SHOWN_MAX, field_names, table};
 use super::view::{Message, View};
-
-use crate::player::Loaded;
+use crate::base::settings::FIRST_TRACED;
+use crate::engine::wording::capitalised;
+use crate::flink::runtime::Job;
+use crate::flink::view::tables::{self, ChangeLine, RowLine};
+use crate::host::player::Loaded;
+use crate::protocol::Subject;
 use crate::run::TextRow;
-use crate::run::narrate::{Subject, capitalised};
 use crate::scenario::Scenario;
-use crate::scene::stream_tables::{self, ChangeLine, RowLine};
-use crate::stream::Job;
 
 /// Newest first, like the log, beside the table that the changes leave.
 pub fn changelog(loaded: &Loaded, job: &Job) -> Html {
@@ -33,7 +34,7 @@ pub fn changelog(loaded: &Loaded, job: &Job) -> Html {
                 <p class="caption">{"The changes, newest first"}</p>
                 <table>
                     <thead><tr>{for head.map(|name| html! { <th>{name}</th> })}</tr></thead>
-                    <tbody>{for stream_tables::changes(job, ROWS_SHOWN_MAX).into_iter().map(line)}</tbody>
+                    <tbody>{for tables::changes(job, ROWS_SHOWN_MAX).into_iter().map(line)}</tbody>
                 </table>
             </div>
             {table_so_far(loaded)}
@@ -42,7 +43,7 @@ pub fn changelog(loaded: &Loaded, job: &Job) -> Html {
 }
 
 pub fn state(view: &View<'_>, job: &Job) -> Html {
-    let lines = stream_tables::state(job, view.focus.selected, ROWS_SHOWN_MAX);
+    let lines = tables::state(job, view.focus.selected, ROWS_SHOWN_MAX);
     if lines.is_empty() {
         return html! { <p class="empty">{"No state is held at this moment."}</p> };
     }
@@ -96,14 +97,14 @@ fn Rows(RowsProps { fates, selected, send }: &RowsProps) -> Html {
         "Rows {} to {} of each partition are followed; '{}' moves that.",
         followed.start + 1,
         followed.end,
-        crate::settings::FIRST_TRACED.key
+        FIRST_TRACED.key
     );
     html! {
         <>
             if is_cut { <p class="caption">{cut}</p> }
             <table>
                 <thead><tr><th>{"Row"}</th><th>{"Values"}</th><th>{"What became of it"}</th></tr></thead>
-                <tbody>{for stream_tables::rows(&fates.job).into_iter().rev().take(2_000).map(line)}</tbody>
+                <tbody>{for tables::rows(&fates.job).into_iter().rev().take(2_000).map(line)}</tbody>
             </table>
         </>
     }

@@ -2,18 +2,15 @@
 
 use yew::prelude::*;
 
-use super::{explain, processes, result_table, stream_tables};
-
 use super::view::View;
-use crate::batch::labels::read_kind;
-use crate::batch::physical::Op;
-use crate::batch::{Execution, Stage};
-
-use crate::player::Loaded;
+use super::{explain, processes, result_table, stream_tables};
+use crate::base::units::{counted, thousands};
+use crate::host::player::Loaded;
 use crate::run::{Run, TextRow, World};
 use crate::scenario::LowerTab;
-
-use crate::units::{counted, thousands};
+use crate::spark::physical::Op;
+use crate::spark::physical::labels::read_kind;
+use crate::spark::{Execution, Stage};
 
 pub const ROWS_SHOWN_MAX: usize = 200;
 

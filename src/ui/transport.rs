@@ -4,9 +4,10 @@ use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
 use super::browser;
+use super::choice::use_choice;
 use super::view::{Message, View, maybe};
-use crate::player::SPEED_EXPONENTS;
-use crate::run::narrate::{Note, Tone};
+use crate::host::player::SPEED_EXPONENTS;
+use crate::protocol::{Note, Tone};
 use crate::scenario::link::Panel;
 use crate::sim::Time;
 
@@ -134,7 +135,7 @@ struct SpeedProps {
 
 #[component]
 fn Speed(SpeedProps { speed, send }: &SpeedProps) -> Html {
-    let select = super::choice::use_choice(speed.to_string());
+    let select = use_choice(speed.to_string());
     let onchange = maybe(send, |event: Event| {
         event.target_unchecked_into::<HtmlSelectElement>().value().parse().ok().map(Message::Speed)
     });

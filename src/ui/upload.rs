@@ -8,9 +8,9 @@ use web_sys::{File, HtmlInputElement, TextDecoder, TextDecoderOptions};
 use yew::prelude::*;
 
 use super::view::{Message, maybe};
-use crate::data::formats::import::wrong_encoding;
-use crate::error::{Class, Result};
-use crate::limits;
+use crate::base::error::{Class, Result};
+use crate::base::limits;
+use crate::formats::import::wrong_encoding;
 use crate::scenario::Scenario;
 
 pub const UTF_8: &str = "utf-8";

@@ -7,14 +7,13 @@ use yew::prelude::*;
 
 use super::export::File;
 use super::upload::Upload;
-use crate::batch::StageId;
-use crate::data::formats::import::Import;
+use crate::base::error::Result;
+use crate::base::invariant::Invariant;
 use crate::draft::{DraftId, Label, Opened};
-use crate::error::Result;
-use crate::invariant::Invariant;
+use crate::formats::import::Import;
+use crate::host::player::Player;
 use crate::plan::ExplainMode;
-use crate::player::Player;
-use crate::run::narrate::Subject;
+use crate::protocol::{StageId, Subject};
 use crate::scenario::link::{Panel, Staging, Theme};
 use crate::scenario::{Action, Contrast, LowerTab, Scenario, UpperTab};
 

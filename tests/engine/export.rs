@@ -139,7 +139,7 @@ fn a_strangers_names_reach_neither_the_python_nor_any_other_folder() {
     assert!(!place.live_sql().contains("somewhere"));
     assert_eq!([place.read("data/x/part-0.csv"), place.read("data/x-2/part-0.csv")], ["1\n", "2\n"]);
 
-    let templates = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/share/cluster/python");
+    let templates = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/export/cluster/python");
     for file in files_under(&place.0) {
         let inside = file.strip_prefix(place.0.join("out")).expect("nothing is written outside");
         if inside.extension().is_some_and(|extension| extension == "py") {

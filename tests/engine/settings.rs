@@ -94,8 +94,8 @@ fn there_is_no_setting_is_said_only_of_a_key_that_cannot_exist() {
 #[test]
 fn every_real_key_is_known_by_name() {
     let lists = [
-        ("batch", include_str!("../../src/settings/keys/spark.tsv")),
-        ("stream", include_str!("../../src/settings/keys/flink.tsv")),
+        ("batch", include_str!("../../src/base/settings/keys/spark.tsv")),
+        ("stream", include_str!("../../src/base/settings/keys/flink.tsv")),
     ];
     for (mode, list) in lists {
         for line in list.lines().skip(1) {

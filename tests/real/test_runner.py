@@ -7,7 +7,7 @@ import unittest
 from dataclasses import replace
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[2] / "src/share/cluster/python"))
+sys.path.insert(0, str(Path(__file__).parents[2] / "src/export/cluster/python"))
 
 from runner.check import Result, report  # noqa: E402
 from runner.job import Status  # noqa: E402

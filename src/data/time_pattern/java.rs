@@ -4,8 +4,8 @@ use jiff::ToSpan;
 use jiff::civil::{Date, DateTime};
 
 use super::{Piece, Reader, digit_counts, format_field, format_offset, pieces};
+use crate::base::error::{Class, Error, Result};
 use crate::data::datetime::{self, MICROS_PER_DAY, MICROS_PER_SECOND, MONTH_NAMES, WEEKDAY_NAMES};
-use crate::error::{Class, Error, Result};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum JavaClass {

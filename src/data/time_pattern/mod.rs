@@ -2,11 +2,11 @@
 
 mod java;
 
+pub use java::{JavaClass, JavaPattern};
 use jiff::civil::{Date, DateTime};
 
-pub use self::java::{JavaClass, JavaPattern};
 use super::datetime::{self, MICROS_PER_SECOND, MONTH_NAMES, WEEKDAY_NAMES};
-use crate::error::{Class, Error, Result};
+use crate::base::error::{Class, Error, Result};
 
 const MICROS_PER_MINUTE: i64 = 60 * MICROS_PER_SECOND;
 const QUARTER_NAMES: [&str; 4] = ["1st quarter", "2nd quarter", "3rd quarter", "4th quarter"];

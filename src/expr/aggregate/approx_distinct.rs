@@ -4,8 +4,8 @@
 //! of n zeros takes about 2^n distinct values to turn up.
 
 use super::Cells;
+use crate::base::sorting::Sorting;
 use crate::data::Value;
-use crate::sorting::Sorting;
 
 const INDEX_BITS: u32 = 9;
 const REGISTERS: usize = 1 << INDEX_BITS;

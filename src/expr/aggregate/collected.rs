@@ -6,10 +6,10 @@ use std::rc::Rc;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
+use crate::base::error::Result;
+use crate::base::limits;
+use crate::base::sorting::Sorting;
 use crate::data::{Direction, Row, Value};
-use crate::error::Result;
-use crate::limits;
-use crate::sorting::Sorting;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Summary {

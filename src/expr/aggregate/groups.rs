@@ -7,8 +7,8 @@ use std::rc::Rc;
 use super::quantiles::QuantileSummary;
 use super::totals::PlainTotal;
 use super::{AggregateCall, AggregateFunction};
+use crate::base::error::Result;
 use crate::data::{Batch, Cell, Column, Dialect, Row, Value};
-use crate::error::Result;
 
 pub struct Groups {
     call: AggregateCall,

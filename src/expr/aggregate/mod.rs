@@ -23,8 +23,8 @@ pub use sketches::Sketch;
 pub use user::{Definition, User};
 
 use super::{Attribute, Expr, Naming, Op};
+use crate::base::error::Result;
 use crate::data::{Cell, DataType, Dialect, Value};
-use crate::error::Result;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum AggregateFunction {

@@ -7,10 +7,10 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
+use crate::base::error::Result;
+use crate::base::sorting::Sorting;
 use crate::data::{Cell, DataType, Dialect, Value, decimal};
-use crate::error::Result;
 use crate::expr::cast;
-use crate::sorting::Sorting;
 
 /// New values wait in a buffer of this size, so that they can be sorted into the summary together.
 const BUFFER_MAX: usize = 50_000;

@@ -7,8 +7,8 @@ use super::moments::Of::{Population, Sample};
 use super::moments::{Part, Relation, Spread};
 use super::quantiles::ApproxPercentile;
 use super::{AggregateCall, AggregateFunction, Bits, Sketch, Summary, approx_distinct, totals};
+use crate::base::error::{Class, Error, Result, comma_list};
 use crate::data::{DataType, Dialect, Direction, Value};
-use crate::error::{Class, Error, Result, comma_list};
 use crate::expr::functions::{self, check_arity};
 use crate::expr::typing::{self, mismatch};
 use crate::expr::{Evaluator, Expr, Naming, Op};
@@ -60,7 +60,7 @@ const IN_FLINK: &str = "count sum min max avg first_value last_value listagg var
 
 #[rustfmt::skip]
 const FUNCTIONS: &[Entry] = {
-    use AggregateFunction as F;
+    use super::AggregateFunction as F;
     use Form::{OfCondition, OfPairs, Plain};
     &[
         ("count", 1..=usize::MAX, Plain(F::Count), "The rows in which no argument is NULL."),

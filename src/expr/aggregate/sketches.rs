@@ -9,9 +9,9 @@ use std::f64::consts::E;
 use xxhash_rust::xxh64::xxh64;
 
 use super::Cells;
+use crate::base::error::{Class, Result};
+use crate::base::limits;
 use crate::data::Value;
-use crate::error::{Class, Result};
-use crate::limits;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Sketch {

@@ -1,9 +1,9 @@
 //! COUNT, SUM and AVG: the aggregates that add, and so can also subtract.
 
 use super::{AggregateCall, AggregateFunction, Cells};
+use crate::base::error::Result;
 use crate::data::decimal::DecimalType;
 use crate::data::{Cell, DataType, Dialect, Value};
-use crate::error::Result;
 use crate::expr::{Arithmetic, arithmetic, cast};
 
 /// Spark adds up narrow decimals by their digits alone: in a long if the sum is sure to fit, and for an average in

@@ -4,8 +4,8 @@ use std::any::Any;
 use std::fmt;
 use std::rc::Rc;
 
+use crate::base::error::Result;
 use crate::data::{Row, Value};
-use crate::error::Result;
 
 /// An accumulator is one packed value, and NULL until its first row.
 pub trait Definition: Any {

@@ -7,8 +7,8 @@ use ethnum::I256;
 
 use super::arithmetic::decimal_or_overflow;
 use super::kernels;
+use crate::base::error::{Class, Result};
 use crate::data::{Cell, Column, DataType, Dialect, Value, binary, decimal, java_float};
-use crate::error::{Class, Result};
 
 pub fn is_allowed(dialect: Dialect, from: DataType, to: DataType) -> bool {
     let number_or_flag = |data_type: DataType| data_type.is_numeric() || data_type == DataType::Boolean;

@@ -1,9 +1,10 @@
 //! Casts from strings. Spark's CAST reads more than its file readers do, and Flink's reads otherwise.
 
+use super::times::between;
+use crate::base::error::{Class, Result};
+use crate::base::zone::{self, Zone};
 use crate::data::{DataType, Dialect, Value, datetime};
-use crate::error::{Class, Result};
 use crate::expr::arithmetic::decimal_or_overflow;
-use crate::zone::{self, Zone};
 
 pub fn read(dialect: Dialect, text: &str, to: DataType) -> Result<Value> {
     let value = match if dialect.is_spark() { dialect.read(text, to) } else { read_in_flink(dialect, text, to) } {
@@ -36,7 +37,7 @@ fn read_in_flink(dialect: Dialect, text: &str, to: DataType) -> Option<Value> {
         DataType::Date => dialect.read(trimmed.split(' ').next().filter(|date| !date.contains('T'))?, to),
         DataType::Timestamp(_) | DataType::Instant(_) => {
             let local = datetime::parse_sql_timestamp(text)?;
-            Some(Value::Int(super::times::between(dialect, local, DataType::Timestamp(6), to)))
+            Some(Value::Int(between(dialect, local, DataType::Timestamp(6), to)))
         }
         // Java reads its own literals, such as `1.5d`, and no other spelling of what is not finite.
         DataType::Float | DataType::Double if trimmed.contains(char::is_numeric) => {

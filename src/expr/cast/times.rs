@@ -3,10 +3,10 @@
 use ethnum::I256;
 
 use super::from_number;
+use crate::base::error::{Class, Result};
 use crate::data::datetime::{self, MICROS_PER_DAY, MICROS_PER_SECOND};
 use crate::data::decimal::{DecimalType, divide_half_up};
 use crate::data::{Cell, DataType, Dialect, IntervalField, IntervalType, Value};
-use crate::error::{Class, Result};
 use crate::expr::arithmetic::within_calendar;
 
 /// The type under which a count of microseconds reads as seconds.

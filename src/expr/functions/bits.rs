@@ -1,9 +1,10 @@
 //! Operators and functions on the bits of integers.
 
 use super::Body::{self, Strict};
-use super::{Call, Function, Typed, fixed};
+use super::call::Call;
+use super::{Function, Typed, fixed};
+use crate::base::error::{Class, Result};
 use crate::data::{DataType, Dialect, Value};
-use crate::error::{Class, Result};
 use crate::expr::{Expr, typing};
 
 const LEFT: Body = Strict(shifted, |call| integer(call, call.int(0) << distance(call)));

@@ -1,10 +1,11 @@
 //! Moving along the calendar, measuring along it, and cutting a time down to a unit.
 
 use super::Body::{self, Rewrite, Strict};
-use super::{Call, Function, Typed, constant, fixed};
+use super::call::Call;
+use super::{Function, Typed, constant, fixed};
+use crate::base::error::{Class, Result};
 use crate::data::datetime::{self, MICROS_PER_DAY, MICROS_PER_SECOND, WEEKDAY_NAMES, add_months};
 use crate::data::{DataType, Dialect, Value};
-use crate::error::{Class, Result};
 use crate::expr::{Arithmetic, Expr, arithmetic, time_arithmetic, typing};
 
 const LATER: Body = Rewrite(|dialect, args| shift_days(dialect, Arithmetic::Add, args));

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
+use crate::base::error::Result;
 use crate::data::datetime::{self, MICROS_PER_DAY};
 use crate::data::{Batch, Cell, DataType, Dialect, Value, binary};
-use crate::error::Result;
 use crate::expr::arithmetic;
 
 /// One row's arguments.

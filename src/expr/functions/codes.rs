@@ -1,9 +1,10 @@
 //! Functions that stand something else in for a string: its sound, its shape, its check digit or its literal.
 
 use super::Body::{self, Lenient, Strict};
-use super::{Call, Function, Typed, constant, fixed, grown_text, text};
+use super::call::Call;
+use super::{Function, Typed, constant, fixed, grown_text, text};
+use crate::base::error::Result;
 use crate::data::{Cell, DataType, Dialect, Value};
-use crate::error::Result;
 use crate::expr::Expr;
 
 const LUHN: Body = Strict(takes!(String => Boolean), passes_luhn);

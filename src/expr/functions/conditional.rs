@@ -1,9 +1,10 @@
 //! Functions that choose between their arguments. Those that are short for a CASE or a COALESCE are as lazy.
 
 use super::Body::{self, Lenient, Rewrite, Strict};
-use super::{Call, Function, Typed, encodings, fixed};
+use super::call::Call;
+use super::{Function, Typed, encodings, fixed};
+use crate::base::error::Result;
 use crate::data::{Cell, DataType, Dialect, Value};
-use crate::error::Result;
 use crate::expr::{Comparison, Expr, Op, typing};
 
 const COALESCE: Body = Rewrite(typing::coalesce);

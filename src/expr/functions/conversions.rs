@@ -2,9 +2,9 @@
 
 use super::Body::Rewrite;
 use super::Function;
+use crate::base::error::Result;
 use crate::data::decimal::DecimalType;
 use crate::data::{DataType, Dialect, Value};
-use crate::error::Result;
 use crate::expr::{CastMode, Expr, typing};
 
 macro_rules! cast {

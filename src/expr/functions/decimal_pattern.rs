@@ -1,6 +1,6 @@
 //! The patterns of Java's `DecimalFormat`, such as `$#,##0.00`: `0` is a digit, and `#` one that is shown if needed.
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 pub struct DecimalPattern<'a> {
     prefix: &'a str,

@@ -4,12 +4,13 @@ use base64::Engine as _;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
 use super::Body::{self, Strict};
-use super::{Call, Function, Typed, constant, fixed, grown_text};
+use super::call::Call;
+use super::{Function, Typed, constant, fixed, grown_text};
+use crate::base::error::{Class, Result};
+use crate::base::limits;
 use crate::data::charset::Charset;
 use crate::data::{Cell, DataType, Dialect, Value, binary};
-use crate::error::{Class, Result};
 use crate::expr::Expr;
-use crate::limits;
 
 const TO_BASE64: Body = Strict(takes!(Binary => String), |call| grown_text(&to_base64(&call.bytes(0))));
 const FROM_BASE64: Body = Strict(takes!(String => Binary), from_mime_base64);

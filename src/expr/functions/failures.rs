@@ -1,9 +1,10 @@
 //! Functions that fail the query on purpose.
 
 use super::Body::{self, Lenient, Rewrite};
-use super::{Call, Function, resolve};
+use super::call::Call;
+use super::{Function, resolve};
+use crate::base::error::{Class, Result};
 use crate::data::{Cell, DataType, Dialect, Value};
-use crate::error::{Class, Result};
 use crate::expr::{Expr, Naming, typing};
 
 const RAISE: Body = Lenient(takes!(String => Null), raise);

@@ -1,15 +1,16 @@
 //! Numbers as text: in other bases, with separators, and by Java's format strings.
 
 use super::Body::{self, Lenient, Strict};
+use super::call::Call;
 use super::decimal_pattern::{DecimalPattern, with_commas};
 use super::rounding::{Rounding, printed_digits};
 use super::strings::{length, split_after};
-use super::{Call, Function, Typed, fixed, grown_text, text};
+use super::{Function, Typed, fixed, grown_text, text};
+use crate::base::error::{Class, Error, Result};
+use crate::base::limits;
+use crate::base::settings::Engine;
 use crate::data::{Cell, DataType, Dialect, Value, binary};
-use crate::error::{Class, Error, Result};
 use crate::expr::{Expr, typing};
-use crate::limits;
-use crate::settings::Engine;
 
 const BINARY: Body = Strict(takes!(BigInt => String), |call| text(&format!("{:b}", call.int(0))));
 const CONVERT: Body = Strict(takes!(String, Int => String), convert_base);

@@ -6,9 +6,10 @@ use sha2::{Sha224, Sha256, Sha384, Sha512};
 use xxhash_rust::xxh64::xxh64;
 
 use super::Body::{self, Lenient, Strict};
-use super::{Call, Function, Typed, fixed, text};
-use crate::data::{Cell, DataType, Dialect, Value, binary, decimal, spark_row};
-use crate::error::{Class, Result};
+use super::call::Call;
+use super::{Function, Typed, fixed, text};
+use crate::base::error::{Class, Result};
+use crate::data::{Cell, DataType, Dialect, Value, binary, decimal, unsafe_row};
 use crate::expr::Expr;
 
 const MURMUR: Body = Lenient(|_, args| Some((args, DataType::Int)), murmur);
@@ -58,13 +59,13 @@ fn crc32(call: &Call<'_>) -> Result<Value> {
 }
 
 fn murmur(call: &Call<'_>) -> Result<Value> {
-    Ok(Value::Int(spark_row::hash(call.args, call.row).into()))
+    Ok(Value::Int(unsafe_row::hash(call.args, call.row).into()))
 }
 
 /// Like Spark's Murmur3 of a row: 42, then each value hashed with the result so far as its seed.
 fn xxhash(call: &Call<'_>) -> Result<Value> {
     let step = |seed: u64, (cell, data_type): (Cell<'_>, DataType)| {
-        let bytes = spark_row::assumed_width(data_type).max(4) as usize;
+        let bytes = unsafe_row::assumed_width(data_type).max(4) as usize;
         let number = |bits: i64| xxh64(&bits.to_le_bytes()[..bytes], seed);
         match cell.canonical().to_value() {
             Value::Null => seed,

@@ -1,11 +1,12 @@
 //! Intervals from numbers.
 
 use super::Body::{self, Strict};
-use super::{Call, Function, Typed, fixed};
+use super::call::Call;
+use super::{Function, Typed, fixed};
+use crate::base::error::Result;
 use crate::data::IntervalField::{self, Day, Hour, Minute, Month, Year};
 use crate::data::decimal::DecimalType;
 use crate::data::{DataType, Dialect, IntervalType, Value};
-use crate::error::Result;
 use crate::expr::{Expr, time_arithmetic};
 
 const DAY_TIME: Body = Strict(days_to_seconds, |call| sum(call, IntervalType::DAY_TO_SECOND, &[Day, Hour, Minute]));

@@ -1,10 +1,11 @@
 //! Looking into JSON text. Text that is no JSON, and a path that is none, give NULL.
 
 use super::Body::{self, Strict};
-use super::{Call, Function, grown_text};
+use super::call::Call;
+use super::{Function, grown_text};
+use crate::base::error::Result;
 use crate::data::Value;
 use crate::data::json::Json;
-use crate::error::Result;
 
 const GET: Body = Strict(takes!(String => String), get);
 const LENGTH: Body = Strict(takes!(String => Int), array_length);

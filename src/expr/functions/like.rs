@@ -1,9 +1,10 @@
 //! LIKE and its relatives.
 
 use super::Body::{self, Lenient, Strict};
-use super::{Call, Function, Signature};
+use super::call::Call;
+use super::{Function, Signature};
+use crate::base::error::{Class, Result};
 use crate::data::{Batch, Cell, Column, DataType, Value, Values};
-use crate::error::{Class, Result};
 
 const TEST: Signature = takes!(String => Boolean);
 const LIKE: Body = Strict(TEST, |call| like(call, call.text(0), call.text(1)));

@@ -3,9 +3,10 @@
 use std::f64::consts::{E, LN_2, PI};
 
 use super::Body::{self, Rewrite, Strict};
-use super::{Call, Function, Typed, fixed};
+use super::call::Call;
+use super::{Function, Typed, fixed};
+use crate::base::error::{Class, Result};
 use crate::data::{Cell, DataType, Dialect, Value};
-use crate::error::{Class, Result};
 use crate::expr::{Arithmetic, Expr, arithmetic, typing};
 
 /// A function from doubles to a double.

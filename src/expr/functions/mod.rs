@@ -4,8 +4,7 @@
 macro_rules! takes {
     ($($parameter:ident),* => $($result:tt)+) => {
         |_, args| {
-            use crate::data::DataType;
-            crate::expr::functions::fixed(args, &[$(DataType::$parameter),*], DataType::$($result)+)
+            crate::expr::functions::fixed(args, &[$(crate::data::DataType::$parameter),*], crate::data::DataType::$($result)+)
         }
     };
 }
@@ -19,7 +18,7 @@ mod conversions;
 mod decimal_pattern;
 mod encodings;
 mod failures;
-mod flink;
+pub mod flink;
 mod formatting;
 mod hashes;
 mod intervals;
@@ -44,14 +43,14 @@ mod zones;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
-use self::call::Call;
-pub use self::flink::enforcer;
-pub use self::sketches::sketch_item;
+use call::Call;
+pub use sketches::sketch_item;
+
 use super::{Evaluator, Expr, Op, typing};
+use crate::base::error::{Class, Error, Result, comma_list, did_you_mean};
+use crate::base::limits;
+use crate::base::settings::Engine;
 use crate::data::{Batch, Cell, Column, DataType, Dialect, Value};
-use crate::error::{Class, Error, Result, comma_list, did_you_mean};
-use crate::limits;
-use crate::settings::Engine;
 
 /// Calls that read each other's aliases can double the length of a name at each step.
 const LONGEST_CALL_NAME: usize = 10_000;

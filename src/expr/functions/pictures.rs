@@ -3,13 +3,14 @@
 use std::rc::Rc;
 
 use super::Body::{self, Rewrite, Strict};
+use super::call::Call;
 use super::recent::Recent;
 use super::rounding::exact_type;
-use super::{Call, Function, Typed, constant, encodings, fixed, resolve, text};
+use super::{Function, Typed, constant, encodings, fixed, resolve, text};
+use crate::base::error::{Class, Result};
 use crate::data::decimal::DecimalType;
 use crate::data::number_picture::NumberPicture;
 use crate::data::{DataType, Dialect, Value};
-use crate::error::{Class, Result};
 use crate::expr::Expr;
 
 const READ: Body = Strict(text_and_picture, read);

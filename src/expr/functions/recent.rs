@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use crate::error::Result;
+use crate::base::error::Result;
 
 const CAPACITY: usize = 64;
 

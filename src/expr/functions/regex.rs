@@ -7,12 +7,13 @@ use std::rc::Rc;
 use regex_lite::{Captures, Regex};
 
 use super::Body::{self, Strict};
+use super::call::Call;
 use super::recent::Recent;
 use super::strings::{length, split_after};
-use super::{Call, Function, text};
+use super::{Function, text};
+use crate::base::error::{Class, Error, Result};
+use crate::base::limits;
 use crate::data::Value;
-use crate::error::{Class, Error, Result};
-use crate::limits;
 
 const FINDS: Body = Strict(takes!(String => Boolean), finds);
 const COUNT: Body = Strict(takes!(String => Int), count);

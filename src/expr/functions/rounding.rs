@@ -3,11 +3,12 @@
 use ethnum::I256;
 
 use super::Body::{self, Strict};
+use super::call::Call;
 use super::maths::same_number;
-use super::{Call, Function, Typed, constant};
+use super::{Function, Typed, constant};
+use crate::base::error::{Class, Result};
 use crate::data::decimal::{DecimalType, divide_half_up, power_of_ten};
 use crate::data::{Cell, DataType, Dialect, Value, java_float};
-use crate::error::{Class, Result};
 use crate::expr::{Expr, arithmetic};
 
 const CEILING: Body = Strict(directed, |call| to_whole_or_places(call, Rounding::Up));

@@ -1,10 +1,11 @@
 //! Functions that look for one string in another, or split it there.
 
 use super::Body::{self, Lenient, Strict};
+use super::call::Call;
 use super::strings::{length, split_after};
-use super::{Call, Function, Signature, text, text_or_bytes};
+use super::{Function, Signature, text, text_or_bytes};
+use crate::base::error::{Class, Result};
 use crate::data::{Cell, DataType, Value};
-use crate::error::{Class, Result};
 
 const TEST: Signature = |_, args| text_or_bytes(args, &[DataType::String], DataType::Boolean);
 const SPLIT: Signature = takes!(String, String, Int => String);

@@ -4,9 +4,10 @@
 //! the INT 2, the DOUBLE 2.0 and the DECIMAL 2.00, have to be spelt alike. Otherwise a count-min could answer too low.
 
 use super::Body::Strict;
-use super::{Call, Function, Typed};
+use super::call::Call;
+use super::{Function, Typed};
+use crate::base::error::{Class, Result};
 use crate::data::{Cell, DataType, Dialect, Value, datetime, decimal};
-use crate::error::{Class, Result};
 use crate::expr::aggregate::Sketch;
 use crate::expr::{Expr, Op};
 

@@ -1,10 +1,11 @@
 //! Functions that measure, cut and build strings. Positions and lengths count characters, from 1.
 
 use super::Body::{self, Lenient, Strict};
-use super::{Call, Function, Signature, grown_text, text, text_or_bytes};
+use super::call::Call;
+use super::{Function, Signature, grown_text, text, text_or_bytes};
+use crate::base::error::{Class, Result};
+use crate::base::limits;
 use crate::data::{Batch, Cell, Column, DataType, Value, Values, words};
-use crate::error::{Class, Result};
-use crate::limits;
 
 const STRINGS: Signature = takes!(String => String);
 const COUNTED: Signature = takes!(String, Int => String);

@@ -3,11 +3,12 @@
 use jiff::civil::DateTime;
 
 use super::Body::{self, Strict};
-use super::{Call, Function, Typed, constant, fixed, text};
+use super::call::Call;
+use super::{Function, Typed, constant, fixed, text};
+use crate::base::error::{Class, Result};
 use crate::data::datetime::{self, MICROS_PER_SECOND, MONTH_NAMES, WEEKDAY_NAMES};
 use crate::data::decimal::DecimalType;
 use crate::data::{DataType, Dialect, IntervalField, IntervalType, Value};
-use crate::error::{Class, Result};
 use crate::expr::Expr;
 
 macro_rules! field {

@@ -3,14 +3,15 @@
 use std::rc::Rc;
 
 use super::Body::{self, Strict};
+use super::call::Call;
 use super::recent::Recent;
-use super::{Call, Function, Typed, fixed, grown_text};
+use super::{Function, Typed, fixed, grown_text};
+use crate::base::error::{Class, Result};
+use crate::base::zone::{At, Zone};
 use crate::data::datetime::MICROS_PER_SECOND;
 use crate::data::time_pattern::TimePattern;
 use crate::data::{Cell, DataType, Dialect, Value};
-use crate::error::{Class, Result};
 use crate::expr::{Expr, arithmetic, cast};
-use crate::zone::{At, Zone};
 
 macro_rules! read_as {
     ($result:expr, $kernel:expr) => {

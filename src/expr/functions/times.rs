@@ -3,13 +3,14 @@
 use jiff::civil::DateTime;
 
 use super::Body::{self, Strict};
-use super::{Call, Function, Typed, fixed};
+use super::call::Call;
+use super::{Function, Typed, fixed};
+use crate::base::error::{Class, Result, comma_list};
+use crate::base::zone::Zone;
 use crate::data::datetime::{self, MICROS_PER_SECOND};
 use crate::data::decimal::DecimalType;
 use crate::data::{Cell, DataType, Dialect, Value};
-use crate::error::{Class, Result};
 use crate::expr::{Expr, arithmetic, cast};
-use crate::zone::Zone;
 
 macro_rules! from_epoch {
     ($unit_micros:expr) => {
@@ -118,7 +119,7 @@ fn from_fields(call: &Call<'_>) -> Result<Value> {
         }
         _ => {
             let fields = call.args.cells(call.row).zip(call.args.types());
-            let fields = crate::error::comma_list(fields.filter_map(|(cell, of)| call.dialect.print(cell, of)));
+            let fields = comma_list(fields.filter_map(|(cell, of)| call.dialect.print(cell, of)));
             Err(Class::DatetimeFieldOutOfBounds.error(format!("The calendar has no such time as ({fields}).")))
         }
     }

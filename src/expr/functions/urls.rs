@@ -1,9 +1,10 @@
 //! The parts of a URL, as Java's `URI` sees them, and the escapes of a web form.
 
 use super::Body::{self, Strict};
-use super::{Call, Function, Signature, grown_text, text};
+use super::call::Call;
+use super::{Function, Signature, grown_text, text};
+use crate::base::error::{Class, Result};
 use crate::data::{Value, binary};
-use crate::error::{Class, Result};
 
 const STRINGS: Signature = takes!(String => String);
 const PART: Body = Strict(STRINGS, part);

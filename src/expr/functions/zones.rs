@@ -1,11 +1,12 @@
 //! Moving a reading of the clock from one time zone to another.
 
 use super::Body::{self, Strict};
-use super::{Call, Function, Typed, fixed};
+use super::call::Call;
+use super::{Function, Typed, fixed};
+use crate::base::error::Result;
+use crate::base::zone::{At, Zone};
 use crate::data::{DataType, Dialect, Value};
-use crate::error::Result;
 use crate::expr::{Expr, arithmetic};
-use crate::zone::{At, Zone};
 
 const FROM_UTC: Body =
     Strict(instant_and_zone, |call| shifted(call, 0, Zone::named(call.text(1))?.offset(At::Instant(call.int(0)))));

@@ -7,8 +7,9 @@ use super::expression::{Aliases, Collected, Place};
 use super::scope::Scope;
 use super::select::by_position;
 use super::time_windows::window_key;
+use crate::base::error::{Class, Result};
+use crate::base::limits::GROUPING_KEYS;
 use crate::data::{DataType, Dialect, Value};
-use crate::error::{Class, Result};
 use crate::expr::aggregate::{AggregateCall, NamedCall, Syntax, User};
 use crate::expr::functions::check_arity;
 use crate::expr::{Attribute, Expr, Named, Naming, Op, columns_of, typing};
@@ -208,7 +209,7 @@ impl<'a> Analyzer<'a> {
         sets: &[Vec<bool>],
         collected: &Collected,
     ) -> Result<Grouping> {
-        crate::limits::GROUPING_KEYS.check(keys.len() as u64)?;
+        GROUPING_KEYS.check(keys.len() as u64)?;
         let number = |value: i64| Expr::literal(Value::Int(value), DataType::BigInt);
         let left_out =
             |set: &[bool], asked: &[usize]| asked.iter().fold(0, |bits, &key| 2 * bits + i64::from(!set[key]));

@@ -6,10 +6,10 @@ use super::Analyzer;
 use super::expression::{Collected, Place};
 use super::pipelines::{Arrow, Site, qualifier};
 use super::scope::Scope;
+use crate::base::error::{Class, Error, Result, comma_list};
 use crate::data::{DataType, Value};
-use crate::error::{Class, Error, Result};
 use crate::expr::functions::check_arity;
-use crate::expr::{Arithmetic, Attribute, Comparison, Expr, Named, Op, typing};
+use crate::expr::{Arithmetic, Attribute, Comparison, Expr, Named, Op, types_of, typing};
 use crate::plan::dataflow::{Elements, GraphAlgorithm, GraphSummary, Work};
 use crate::plan::program::{Block, StateKind};
 use crate::plan::{Join, JoinKind, Node, Plan};
@@ -114,11 +114,9 @@ impl<'a> Analyzer<'a> {
     /// As in Flink, only streams of one type can be united.
     fn check_same_types(&self, given: &[Attribute], wanted: &[Attribute]) -> Result<()> {
         let describe = |columns: &[Attribute]| {
-            crate::error::comma_list(
-                columns.iter().map(|it| format!("{} {}", it.name, self.dialect.sql_type(it.data_type))),
-            )
+            comma_list(columns.iter().map(|it| format!("{} {}", it.name, self.dialect.sql_type(it.data_type))))
         };
-        if crate::expr::types_of(given).eq(crate::expr::types_of(wanted)) {
+        if types_of(given).eq(types_of(wanted)) {
             return Ok(());
         }
         let message = format!(

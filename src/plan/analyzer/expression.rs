@@ -1,16 +1,17 @@
 //! Resolves and types expressions.
 
 use super::Analyzer;
-
+use super::program::THIS;
 use super::scope::Scope;
-
 use super::window::NEED_WINDOW;
+use crate::base::error::{Class, Result, Span};
+use crate::base::limits;
 use crate::data::{DataType, Value};
-use crate::error::{Class, Result, Span};
 use crate::expr::aggregate::{NamedCall, is_aggregate};
-use crate::expr::{Attribute, CastMode, Comparison, Evaluator, Expr, Named, Op, char_padding, functions, typing};
-use crate::limits;
-use crate::plan::Window;
+use crate::expr::{
+    Attribute, CastMode, Comparison, Evaluator, Expr, Named, Op, char_padding, columns_of, functions, typing,
+};
+use crate::plan::window::Window;
 use crate::sql::ast::{self, ExprKind, Name};
 
 /// What an expression may contain, given where it stands.
@@ -211,7 +212,7 @@ impl<'a> Analyzer<'a> {
 
     fn column(&self, table: Option<&Name>, name: &Name, span: Span, place: &Place<'_, 'a>) -> Result<Expr> {
         let alias = |items: &[Named]| -> Result<Option<Expr>> {
-            let columns: Vec<Attribute> = crate::expr::columns_of(items);
+            let columns: Vec<Attribute> = columns_of(items);
             Ok(Scope::new(None, &columns).find(self.dialect, table, name)?.map(|column| column.expr().inline(items)))
         };
         if let Aliases::First(items) = place.aliases
@@ -233,7 +234,7 @@ impl<'a> Analyzer<'a> {
 
     /// Inside a program, what no column is called can be an argument or a VALUE.
     fn variable(&self, table: Option<&Name>, name: &Name, span: Span, columns: &Scope) -> Result<Expr> {
-        let variables = Scope::new(Some(super::program::THIS), &crate::expr::columns_of(&self.variables));
+        let variables = Scope::new(Some(THIS), &columns_of(&self.variables));
         let all = || Scope { entries: [&columns.entries[..], &variables.entries].concat(), outer: None };
         let found = variables.find(self.dialect, table, name)?.map(|column| column.expr().inline(&self.variables));
         found.ok_or_else(|| all().not_found(table, name, span))

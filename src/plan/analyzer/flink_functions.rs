@@ -2,8 +2,8 @@
 
 use super::Analyzer;
 use super::expression::Place;
+use crate::base::error::Result;
 use crate::data::{DataType, Value};
-use crate::error::Result;
 use crate::expr::aggregate::{AggregateCall, AggregateFunction, Syntax};
 use crate::expr::functions::check_arity;
 use crate::expr::{CastMode, Expr, Op, Reading, typing};

@@ -1,12 +1,12 @@
 //! Flink's hints. On a stream only `STATE_TTL` changes anything; those that pick a join algorithm are for batch jobs.
 
 use super::Analyzer;
+use crate::base::error::{Class, Result};
+use crate::base::{limits, settings};
 use crate::data::Value;
-use crate::error::{Class, Result};
 use crate::plan::{Node, Plan, Side, TtlTarget};
 use crate::sim::Duration;
 use crate::sql::ast::{self, Comparison, ExprKind, Hint};
-use crate::{limits, settings};
 
 /// `'orders' = '1d'`.
 fn name_and_length(argument: &ast::Expr) -> Option<(&str, Duration)> {

@@ -4,16 +4,15 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::Analyzer;
+use crate::base::error::{Class, Error, Result};
+use crate::base::sorting;
 use crate::data::{DataType, Direction, Row, Value};
-use crate::error::{Class, Error, Result};
 use crate::expr::{Attribute, Comparison, Evaluator, Expr, Op, Reading};
 use crate::plan::catalog::Definition;
-use crate::plan::connector::INSERTED;
+use crate::plan::connector::{self, INSERTED};
 use crate::plan::table::Options;
-use crate::plan::{
-    Analyzed, Edge, Node, Plan, SinkTable, SortKey, Table, Window, WindowCall, WindowFunction, connector,
-};
-use crate::sorting;
+use crate::plan::window::Window;
+use crate::plan::{Analyzed, Edge, Node, Plan, SinkTable, SortKey, Table, WindowCall, WindowFunction};
 use crate::sql::ast::{Name, Query};
 
 fn not_a_table(name: &Name) -> Error {

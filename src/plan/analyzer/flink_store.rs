@@ -4,12 +4,12 @@
 //! number fits a DECIMAL, and text that is too long for a VARCHAR is cut.
 
 use super::Analyzer;
+use crate::base::error::{Class, Result};
+use crate::base::units::counted;
 use crate::data::{DataType, Field, Length, Value};
-use crate::error::{Class, Result};
 use crate::expr::{CastMode, Expr, functions, typing};
 use crate::plan::{Analyzed, Node};
 use crate::sql::ast::{Name, Query};
-use crate::units::counted;
 
 /// Flink's `LogicalTypeCasts.supportsImplicitCast`.
 fn casts_implicitly(value: &Expr, to: &Field) -> bool {

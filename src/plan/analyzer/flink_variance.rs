@@ -6,8 +6,8 @@
 
 use super::Analyzer;
 use super::flink_functions::Collect;
+use crate::base::error::Result;
 use crate::data::{DataType, Value};
-use crate::error::Result;
 use crate::expr::aggregate::{AggregateCall, Of, Spread, Syntax};
 use crate::expr::{Arithmetic, Comparison, Expr, functions, typing};
 

@@ -5,12 +5,12 @@ use std::rc::Rc;
 use super::Analyzer;
 use super::expression::Place;
 use super::scope::Scope;
+use crate::base::error::{Class, Result};
+use crate::base::sorting::Sorting;
 use crate::data::{DataType, Field};
-use crate::error::{Class, Result};
 use crate::expr::{Attribute, Comparison, Expr, Named, typing};
 use crate::plan::catalog::Definition;
 use crate::plan::{Join, JoinKind, Node, Plan, Table, TemporalJoin};
-use crate::sorting::Sorting;
 use crate::sql::ast::{self, ColumnDefinition, CreateTable, JoinOn, Name, TableKind};
 
 type Relation = (Rc<Plan>, Scope);

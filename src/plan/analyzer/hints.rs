@@ -5,9 +5,9 @@ use std::rc::Rc;
 use super::Analyzer;
 use super::expression::Place;
 use super::scope::Scope;
+use crate::base::error::{Class, Result};
+use crate::base::limits;
 use crate::data::Value;
-use crate::error::{Class, Result};
-use crate::limits;
 use crate::plan::{JoinHint, Node, Plan, Repartition, RepartitionKind};
 use crate::sql::ast::{ExprKind, Hint};
 

@@ -33,13 +33,16 @@ use std::rc::Rc;
 
 pub use pipelines::Arrow;
 
-use super::catalog::{Catalog, Definition};
-use super::{Analyzed, Columns, Files, Subquery, UserAggregate};
+use super::catalog::Catalog;
+use super::columns::Columns;
+use super::{Analyzed, Subquery, UserAggregate};
+use crate::base::error::{Class, Error, Result, Span};
+use crate::base::files::Files;
+use crate::base::limits;
+use crate::base::settings::Settings;
 use crate::data::{Batch, DataType, Dialect, Length};
-use crate::error::{Class, Error, Result, Span};
 use crate::expr::{Attribute, Expr, Named};
-use crate::limits;
-use crate::settings::Settings;
+use crate::sim::Duration;
 use crate::sql::ast::{Name, Query};
 
 /// Runs a query to its end, and gives the rows of each of its last tasks.
@@ -72,7 +75,7 @@ pub struct Analyzer<'a> {
     is_in_program: bool,
     aggregates: Vec<Rc<UserAggregate>>,
     pub graph: pipelines::Graph<'a>,
-    pub ttl_hints: Vec<(super::TtlTarget, crate::sim::Duration)>,
+    pub ttl_hints: Vec<(super::TtlTarget, Duration)>,
     pub warnings: Vec<String>,
 }
 

@@ -8,8 +8,8 @@ use super::expression::Collected;
 use super::pipelines::{Arrow, Site, first_of_each_name};
 use super::scope::Scope;
 use super::time_windows::{lengths_of, placeholders};
+use crate::base::error::{Class, Result, comma_list};
 use crate::data::{DataType, Value};
-use crate::error::{Class, Result};
 use crate::expr::{Attribute, Named, columns_of};
 use crate::plan::dataflow::{Cadence, Panes, Refinement, Summary, Work};
 use crate::plan::program::{Block, Command, State, StateKind};
@@ -79,8 +79,7 @@ impl<'a> Analyzer<'a> {
         if !known.contains(&name.as_str()) || lengths.len() != lengths_of(&name).len() {
             let forms = known.iter().map(|kind| format!("{}({})", kind.to_uppercase(), placeholders(kind)));
             let others = if known.len() > 2 { ", COUNT(rows), COUNT(rows, slide) and GLOBAL" } else { "" };
-            let message =
-                format!("The windows here are {}{others}. A row brings its own time.", crate::error::comma_list(forms));
+            let message = format!("The windows here are {}{others}. A row brings its own time.", comma_list(forms));
             return Err(refusal(message).at(kind.span));
         }
         self.shape(&name, &lengths.iter().collect::<Vec<_>>())

@@ -5,9 +5,10 @@ use std::rc::Rc;
 
 use super::Analyzer;
 use super::scope::Scope;
-use crate::error::{Class, Result, Span};
+use super::select::number_namesakes;
+use crate::base::error::{Class, Result, Span};
+use crate::base::limits;
 use crate::expr::{Attribute, Named};
-use crate::limits;
 use crate::plan::catalog::Definition;
 use crate::plan::dataflow::{BoxId, FlowBox, Outlet, Schedule, Work};
 use crate::plan::{Analyzed, Node, Plan, optimizer};
@@ -246,7 +247,7 @@ impl<'a> Analyzer<'a> {
 
     /// Chooses and computes columns from those that a box has just given.
     pub(super) fn tidied(&mut self, arrow: Arrow, mut items: Vec<Named>, site: Site<'a>) -> Result<Arrow> {
-        super::select::number_namesakes(&mut items);
+        number_namesakes(&mut items);
         let plan = self.leaf(arrow.outlet, arrow.columns).then(Node::Project(items));
         Ok(Arrow { schedule: arrow.schedule, ..self.plain_box(site, "", plan)? })
     }

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use super::Analyzer;
 use super::expression::{Aliases, Collected, Place};
 use super::scope::Scope;
+use crate::base::error::{Class, Result};
+use crate::base::limits;
 use crate::data::{DataType, Value};
-use crate::error::{Class, Result};
 use crate::expr::aggregate::{AggregateCall, NamedCall};
 use crate::expr::{Attribute, Comparison, Expr, Named, Naming, Op, typing};
-use crate::limits;
 use crate::plan::{Aggregate, Node, Plan};
 use crate::sql::ast::{self, Name, Pivot, Unpivot};
 

@@ -5,8 +5,9 @@ use std::rc::Rc;
 use super::Analyzer;
 use super::expression::Place;
 use super::scope::Scope;
+use crate::base::error::{Class, Error, Result, Span, comma_list, did_you_mean};
+use crate::base::units::counted;
 use crate::data::{DataType, Field, Value};
-use crate::error::{Class, Error, Result, Span, comma_list, did_you_mean};
 use crate::expr::aggregate::is_aggregate;
 use crate::expr::{Attribute, CastMode, Evaluator, Expr, Named, Op, Variable, functions, typing};
 use crate::plan::catalog::Definition;
@@ -14,7 +15,6 @@ use crate::plan::program::{Block, Command, Program, State, StateKind};
 use crate::plan::{Node, Plan, UserAggregate, local};
 use crate::sql::ast::{self, Name, Query};
 use crate::sql::boxes::{self, CommandKind, CreateAggregate};
-use crate::units::counted;
 
 /// The qualifier that names a variable where a column has the same name.
 pub(super) const THIS: &str = "this";

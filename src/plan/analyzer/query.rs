@@ -6,10 +6,10 @@ use super::Analyzer;
 use super::arrangement::Arrangement;
 use super::expression::Place;
 use super::scope::Scope;
+use crate::base::error::{Class, Result, Span};
+use crate::base::limits;
 use crate::data::{Batch, DataType, Length, Row, Value};
-use crate::error::{Class, Result, Span};
-use crate::expr::{Attribute, Evaluator, Expr, Named, types_of, typing};
-use crate::limits;
+use crate::expr::{Attribute, Evaluator, Expr, Named, Op, types_of, typing};
 use crate::plan::catalog::Definition;
 use crate::plan::{Node, Plan};
 use crate::sql::ast::{self, Body, Name, Query};
@@ -97,9 +97,8 @@ impl<'a> Analyzer<'a> {
             typed.push(exprs);
         }
         let of_column = |at: usize| typed.iter().map(|row| row[at].clone().cast(types[at])).collect();
-        let lengths: Vec<_> = (0..types.len())
-            .map(|at| Expr::new(crate::expr::Op::Coalesce, of_column(at), types[at]).length())
-            .collect();
+        let lengths: Vec<_> =
+            (0..types.len()).map(|at| Expr::new(Op::Coalesce, of_column(at), types[at]).length()).collect();
         let spark = self.dialect.is_spark();
         let name = |position: usize| if spark { format!("col{}", position + 1) } else { format!("EXPR${position}") };
         let output: Vec<Attribute> = types

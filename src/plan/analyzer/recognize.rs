@@ -5,12 +5,12 @@ use std::rc::Rc;
 use super::Analyzer;
 use super::expression::Place;
 use super::scope::Scope;
+use crate::base::error::{Class, Error, Result, did_you_mean};
+use crate::base::limits;
 use crate::data::{DataType, Value};
-use crate::error::{Class, Error, Result, did_you_mean};
 use crate::expr::aggregate::is_aggregate;
 use crate::expr::functions::check_arity;
-use crate::expr::{Attribute, Expr, typing};
-use crate::limits;
+use crate::expr::{Attribute, Expr, Naming, typing};
 use crate::plan::{Node, Pick, Plan, Probe, Recognize, Skip, SortKey, Term};
 use crate::sql::ast::{self, ExprKind, Name};
 
@@ -174,7 +174,7 @@ impl<'a> Analyzer<'a> {
 
     fn collect_probe(&mut self, known: &mut PatternScope, variable: Option<usize>, operand: Expr, pick: Pick) -> Expr {
         let data_type = if let Pick::Aggregate(call) = &pick { call.data_type } else { operand.data_type };
-        let name = crate::expr::Naming::plain(self.dialect).expr(&operand);
+        let name = Naming::plain(self.dialect).expr(&operand);
         let name = variable.map_or(name.clone(), |variable| format!("{}.{name}", known.variables[variable]));
         let column: Attribute = self.new_column(&name, data_type);
         known.probes.push(Probe { variable, operand, pick, column: column.clone() });

@@ -3,11 +3,12 @@
 
 use std::rc::Rc;
 
+use super::Analyzer;
 use super::arrangement::Arrangement;
-use super::{Analyzer, Definition};
+use crate::base::error::{Class, Error, Result};
 use crate::data::{Batch, Field};
-use crate::error::{Class, Error, Result};
 use crate::expr::{Named, types_of, typing};
+use crate::plan::catalog::Definition;
 use crate::plan::{Analyzed, JoinKind, Node, Plan};
 use crate::sql::ast::{Alias, Body, Query, SetOperator};
 

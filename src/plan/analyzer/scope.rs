@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
+use crate::base::error::{Class, Error, Result, Span, did_you_mean};
 use crate::data::Dialect;
-use crate::error::{Class, Error, Result, Span, did_you_mean};
 use crate::expr::Attribute;
 use crate::sql::ast::Name;
 

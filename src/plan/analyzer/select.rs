@@ -12,12 +12,12 @@ use super::arrangement::Arrangement;
 use super::expression::{Aliases, Collected, Place};
 use super::scope::Scope;
 use super::time_windows::window_key;
-
+use crate::base::error::{Class, Result};
+use crate::base::limits;
 use crate::data::{DataType, Value};
-use crate::error::{Class, Result};
-use crate::expr::{Attribute, Expr, Named, Naming, columns_of, typing};
-use crate::limits;
-use crate::plan::{Aggregate, Node, Plan, SortKey, Window, in_terms_of};
+use crate::expr::{Attribute, Expr, Named, Naming, Op, columns_of, typing};
+use crate::plan::window::Window;
+use crate::plan::{Aggregate, Node, Plan, SortKey, in_terms_of};
 use crate::sql::ast::{self, ExprKind, Select, SelectItem};
 
 type Resolve<'r, 'a> = dyn FnMut(&mut Analyzer<'a>, &'a ast::Expr, &[Named]) -> Result<Expr> + 'r;
@@ -312,7 +312,7 @@ impl<'a> Analyzer<'a> {
     fn generated_name(&self, expr: &Expr, scope: &Scope, position: usize) -> String {
         match (&expr.op, expr.args.as_slice()) {
             _ if !self.dialect.is_spark() => format!("EXPR${position}"),
-            (crate::expr::Op::Cast(_), [operand])
+            (Op::Cast(_), [operand])
                 if let Some(column) = operand.as_column()
                     && scope.entries.iter().any(|entry| entry.column == *column) =>
             {

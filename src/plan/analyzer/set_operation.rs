@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::Analyzer;
+use crate::base::error::{Class, Result, Span};
 use crate::data::{DataType, Value};
-use crate::error::{Class, Result, Span};
 use crate::expr::aggregate::{AggregateCall, NamedCall};
 use crate::expr::{Attribute, Comparison, Expr, Named, Op, typing};
 use crate::plan::{Aggregate, Join, JoinKind, Node, Plan};

@@ -5,13 +5,13 @@ use std::rc::Rc;
 
 use super::Analyzer;
 use super::scope::Scope;
+use crate::base::error::{Class, Error, Result};
+use crate::base::units::counted;
 use crate::data::{DataType, Field, Value};
-use crate::error::{Class, Error, Result};
 use crate::expr::{Attribute, CastMode, Expr, Named, typing};
 use crate::plan::catalog::{Definition, Loaded};
 use crate::plan::{Analyzed, Node, Table, is_under};
 use crate::sql::ast::{Analysis, CreateTable, IfExists, Name, Query, Statement, StatementKind};
-use crate::units::counted;
 
 impl<'a> Analyzer<'a> {
     pub fn carry_out(&mut self, statement: &'a Statement) -> Result<()> {

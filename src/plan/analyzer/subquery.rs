@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use super::Analyzer;
 use super::scope::Scope;
+use crate::base::error::{Class, Result};
+use crate::base::units::counted;
 use crate::data::{DataType, Value};
-use crate::error::{Class, Result};
 use crate::expr::{Attribute, Expr, Naming, Op, SubqueryId, SubqueryKind, typing};
 use crate::plan::{Node, Plan, Subquery};
 use crate::sql::ast::Query;
-use crate::units::counted;
 
 impl<'a> Analyzer<'a> {
     /// `values` are those before IN.

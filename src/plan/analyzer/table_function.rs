@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use super::Analyzer;
+use crate::base::error::{Class, Error, Result};
+use crate::base::limits;
+use crate::base::settings::Engine;
 use crate::data::{DataType, Value};
-use crate::error::{Class, Error, Result};
 use crate::expr::functions::check_arity;
-use crate::limits;
 use crate::plan::{Node, Plan, Range};
-use crate::settings::Engine;
 use crate::sql::ast::{Argument, ArgumentValue, Name};
 
 /// The table functions that Spark has and Weir lacks.

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::Analyzer;
 use super::expression::Place;
 use super::scope::Scope;
+use crate::base::error::{Class, Result, comma_list};
 use crate::data::{DataType, Value};
-use crate::error::{Class, Result};
 use crate::expr::{Attribute, Expr};
 use crate::plan::{Node, Plan, Shape, Windows};
 use crate::sql::ast::{self, Argument, ArgumentValue, ExprKind, Name, Select};
@@ -24,7 +24,7 @@ pub(super) fn lengths_of(kind: &str) -> &'static [&'static str] {
 }
 
 pub(super) fn placeholders(kind: &str) -> String {
-    crate::error::comma_list(lengths_of(kind).iter().map(|length| length.to_lowercase()))
+    comma_list(lengths_of(kind).iter().map(|length| length.to_lowercase()))
 }
 
 /// The kind of window that a key of GROUP BY asks for, if it is one.

@@ -3,12 +3,13 @@
 use super::Analyzer;
 use super::expression::Place;
 use super::select::reads_window;
+use crate::base::error::{Class, Result};
 use crate::data::{DataType, Value};
-use crate::error::{Class, Result};
-use crate::expr::functions::check_arity;
+use crate::expr::functions::{check_arity, resolve};
 use crate::expr::{Arithmetic, CastMode, Evaluator, Expr, Named, Naming, aggregate, typing};
 use crate::plan::outline::sort_keys;
-use crate::plan::{Edge, SortKey, Window, WindowCall, WindowFunction, in_terms_of};
+use crate::plan::window::Window;
+use crate::plan::{Edge, SortKey, WindowCall, WindowFunction, in_terms_of};
 use crate::sql::ast::{self, Bound, Over};
 
 /// Functions that mean nothing without OVER.
@@ -260,7 +261,7 @@ impl<'a> Analyzer<'a> {
                 Ok((WindowFunction::Aggregate(aggregate), data_type))
             }
             _ => {
-                crate::expr::functions::resolve(dialect, name, args)?;
+                resolve(dialect, name, args)?;
                 Err(Class::UnsupportedExprForWindow
                     .error(format!("`{name}` is neither an aggregate nor a window function.")))
             }

@@ -1,12 +1,12 @@
 //! The options of a `datagen` table.
 
 use super::option_lists::OptionList;
-use crate::data::generator::{Draw, Generator, Recipe};
+use crate::base::error::{Class, Error, Result};
+use crate::base::{limits, settings};
 use crate::data::{DataType, Field, Value};
-use crate::error::{Class, Error, Result};
+use crate::formats::generator::{Draw, Generator, Recipe};
 use crate::plan::table::Options;
 use crate::sim::Time;
-use crate::{limits, settings};
 
 /// Each comes after `fields.NAME.`.
 pub(super) const COLUMN_OPTIONS: OptionList = OptionList {

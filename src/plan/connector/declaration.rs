@@ -7,9 +7,9 @@ use super::datagen;
 use super::formats::Format;
 use super::kinds::Connector;
 use super::option_lists::{COMMON, LOOKUP, OptionList, Treatment};
+use crate::base::error::{Class, Error, Result, comma_list, did_you_mean};
 use crate::data::Field;
-use crate::data::formats::TextFormat;
-use crate::error::{Class, Error, Result, comma_list, did_you_mean};
+use crate::formats::TextFormat;
 use crate::plan::table::Options;
 use crate::sql::ast::{Name, Property};
 

@@ -6,12 +6,12 @@ use super::datagen;
 use super::declaration::Declaration;
 use super::kinds::{Boundedness, ChangelogMode, Connector};
 use super::range::{self, End, Start};
-use crate::data::formats::TextFormat;
-use crate::data::generator::Generator;
+use crate::base::error::Result;
+use crate::base::limits;
+use crate::base::settings::{self, Settings};
 use crate::data::{DataType, Field};
-use crate::error::Result;
-use crate::limits;
-use crate::settings::{self, Settings};
+use crate::formats::TextFormat;
+use crate::formats::generator::Generator;
 use crate::sim::Duration;
 
 /// How a table reaches a stream. Columns are positions among its stored ones.

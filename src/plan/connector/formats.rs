@@ -4,9 +4,9 @@
 //! changes. CSV, JSON and Debezium JSON it can also read, from a file or from a row that an action adds.
 
 use super::option_lists::OptionList;
+use crate::base::error::{Class, Result, did_you_mean};
 use crate::data::Dialect;
-use crate::data::formats::TextFormat;
-use crate::error::{Class, Result, did_you_mean};
+use crate::formats::TextFormat;
 use crate::sql::ast::Name;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,7 +1,8 @@
 //! The connectors that Weir can stand in for, and what each of them does.
 
-use super::option_lists::{self as lists, OptionList};
-use crate::error::{Class, Error, Result, did_you_mean};
+use super::option_lists as lists;
+use super::option_lists::OptionList;
+use crate::base::error::{Class, Error, Result, did_you_mean};
 use crate::sql::ast::Name;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

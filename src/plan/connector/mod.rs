@@ -32,10 +32,11 @@ pub use range::{End, Start};
 pub use sink::{Accepts, Guarantee, RollingPolicy, SinkTable};
 
 use super::table::{Options, files_under};
-use super::{Files, Partition, Table};
+use super::{Partition, Table};
+use crate::base::error::{Class, Error, Result};
+use crate::base::files::Files;
+use crate::base::units::Bytes;
 use crate::data::Batch;
-use crate::error::{Class, Error, Result};
-use crate::units::Bytes;
 
 /// The name of the partition that holds the rows which a script inserts.
 pub(super) const INSERTED: &str = "VALUES";

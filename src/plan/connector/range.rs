@@ -5,7 +5,7 @@
 
 use super::declaration::Declaration;
 use super::kinds::Connector;
-use crate::error::{Class, Result};
+use crate::base::error::{Class, Result};
 use crate::plan::table::Options;
 
 /// An offset for each partition that is named, by the partition's number.

@@ -3,13 +3,13 @@
 use super::declaration::Declaration;
 use super::formats::Format;
 use super::kinds::{ChangelogMode, Connector, Delivery};
+use crate::base::error::{Class, Result};
+use crate::base::settings;
+use crate::base::units::Bytes;
 use crate::data::{Dialect, Field, Length};
-use crate::error::{Class, Result};
 use crate::plan::table::Options;
-use crate::settings;
 use crate::sim::Duration;
 use crate::sql::ast::{CreateTable, Name};
-use crate::units::Bytes;
 
 /// The target of `INSERT INTO`.
 #[derive(Clone)]
@@ -74,7 +74,7 @@ impl Guarantee {
 
 impl SinkTable {
     /// Gives the columns that a row has to fill too.
-    pub(in crate::plan) fn declared(
+    pub(crate) fn declared(
         dialect: Dialect,
         create: &CreateTable,
         warnings: &mut Vec<String>,

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::error::{Class, Error, Result, comma_list, did_you_mean};
+use crate::base::error::{Class, Error, Result, comma_list, did_you_mean};
+use crate::base::{limits, settings};
 use crate::plan::table::Options;
 use crate::sql::ast::Name;
-use crate::{limits, settings};
 
 impl Options<'_> {
     /// An option's value, as `read` makes it out. `expected` describes what it takes.

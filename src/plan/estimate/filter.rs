@@ -1,10 +1,10 @@
 //! The share of rows that a condition keeps, taking values to be spread evenly and columns to be independent.
 
 use super::{ByColumn, Count, Estimate, share_of};
+use crate::base::sorting::tree;
 use crate::data::{DataType, Value};
 use crate::expr::{Attribute, Comparison, Expr, Op};
 use crate::plan::statistics::{ColumnStatistics, magnitude};
-use crate::sorting::tree;
 
 /// The guess for comparing two columns whose ranges overlap.
 const OVERLAP_SHARE: f64 = 1.0 / 3.0;

@@ -9,12 +9,12 @@ mod join;
 
 use super::statistics::ColumnStatistics;
 use super::{Aggregate, Node, Plan, Range};
-use crate::data::{DataType, spark_row};
+use crate::base::settings::{self, Settings};
+use crate::base::small_map::SmallMap;
+use crate::base::sorting::tree;
+use crate::base::units::Bytes;
+use crate::data::{DataType, unsafe_row};
 use crate::expr::{Attribute, ColumnId, Named};
-use crate::settings::{self, Settings};
-use crate::small_map::SmallMap;
-use crate::sorting::tree;
-use crate::units::Bytes;
 
 /// Wider than a real size, since products of sizes soon pass 64 bits.
 type Count = u128;
@@ -41,7 +41,7 @@ fn row_width(output: &[Attribute], known: &ByColumn) -> Count {
     let width = |column: &Attribute| match known.get(&column.id) {
         Some(known) if column.data_type == DataType::String => known.bytes + STRING_OVERHEAD,
         Some(known) => known.bytes,
-        None => spark_row::assumed_width(column.data_type),
+        None => unsafe_row::assumed_width(column.data_type),
     };
     (8 + output.iter().map(width).sum::<u64>()).into()
 }

@@ -7,10 +7,11 @@
 use std::rc::Rc;
 
 use super::Context;
+use crate::base::error::{Error, Result};
 use crate::data::{DataType, Value};
-use crate::error::{Error, Result};
 use crate::expr::{Attribute, Comparison, Expr, Named, Op, columns_of, typing};
-use crate::plan::{Aggregate, Edge, Join, JoinKind, Node, Plan, SortKey, Window, WindowCall, WindowFunction};
+use crate::plan::window::Window;
+use crate::plan::{Aggregate, Edge, Join, JoinKind, Node, Plan, Side, SortKey, WindowCall, WindowFunction};
 
 /// A plan, and the conditions on its columns and the outer ones that pick each outer row's share of it.
 type Pulled = (Rc<Plan>, Vec<Expr>);
@@ -98,7 +99,7 @@ impl Context {
                 if (join.kind.is_inner() && !join.is_lateral)
                     || (plan.inputs[1].free_columns().is_empty()
                         && plan.own_free_columns().is_empty()
-                        && !join.kind.keeps_unmatched(crate::plan::Side::Right)) =>
+                        && !join.kind.keeps_unmatched(Side::Right)) =>
             {
                 let ((left, of_left), (right, of_right)) =
                     (self.pull(&plan.inputs[0], outer, false)?, self.pull(&plan.inputs[1], outer, false)?);

@@ -7,10 +7,10 @@
 use std::rc::Rc;
 
 use super::{Context, Reason, Rule};
+use crate::base::error::Result;
 use crate::data::{DataType, Value};
-use crate::error::Result;
 use crate::expr::aggregate::{AggregateCall, NamedCall, Syntax};
-use crate::expr::{Attribute, Comparison, Expr, Named, Op, columns_of, typing};
+use crate::expr::{Attribute, Comparison, Expr, Named, Naming, Op, columns_of, typing};
 use crate::plan::{Aggregate, Node, Plan, in_terms_of};
 
 pub const RULE: Rule = Rule { spark_only: true, ..Rule::required("RewriteDistinctAggregates", rewrite) };
@@ -32,7 +32,7 @@ fn columns_for<'e>(exprs: impl Iterator<Item = &'e Expr>, context: &mut Context)
     let mut items: Vec<Named> = Vec::new();
     for expr in exprs.filter(|expr| !expr.is_constant()) {
         if items.iter().all(|item| item.expr != *expr) {
-            items.push(context.columns.named(&crate::expr::Naming::plain(context.dialect).bare(expr), expr.clone()));
+            items.push(context.columns.named(&Naming::plain(context.dialect).bare(expr), expr.clone()));
         }
     }
     items

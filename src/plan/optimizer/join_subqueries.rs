@@ -7,10 +7,10 @@ use std::rc::Rc;
 
 use super::attach_hints::hint_of;
 use super::{Context, Reason, Rule, foldable};
+use crate::base::error::{Error, Result};
+use crate::base::limits;
 use crate::data::{DataType, Value};
-use crate::error::{Error, Result};
-use crate::expr::{Attribute, Comparison, Expr, Named, Op, SubqueryKind, typing};
-use crate::limits;
+use crate::expr::{Attribute, Comparison, Evaluator, Expr, Named, Op, SubqueryKind, typing};
 use crate::plan::{Join, JoinKind, Node, Plan};
 
 pub const LATERAL: Rule = Rule::required("RewriteLateralSubquery", |plan, context| {
@@ -195,8 +195,7 @@ impl Context {
         let join = Join::new(if has_one_row { JoinKind::LeftOuter } else { JoinKind::LeftSingle }, None);
 
         // The COUNT bug: a row without a match would be padded with NULL, where counting nothing gives 0.
-        let is_null =
-            |expr: &Expr| expr.is_constant() && crate::expr::Evaluator::constant(self.dialect, expr) == Ok(Value::Null);
+        let is_null = |expr: &Expr| expr.is_constant() && Evaluator::constant(self.dialect, expr) == Ok(Value::Null);
         let answer = match fallback.map(|mut items| items.remove(0).expr).filter(|expr| !is_null(expr)) {
             Some(fallback) => {
                 let matched = self.columns.named("alwaysTrue", Expr::literal(Value::Bool(true), DataType::Boolean));

@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use super::{Context, Reason, Rule};
+use crate::base::settings;
 use crate::data::Value;
 use crate::expr::Comparison;
 use crate::plan::{Edge, GroupLimit, Node, Plan, WindowCall, WindowFunction};
-use crate::settings;
 
 pub const RULE: Rule = Rule::spark("InferWindowGroupLimit", rewrite);
 

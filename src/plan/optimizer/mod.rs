@@ -41,12 +41,13 @@ pub use propagate_empty::{Effect, without_empty_inputs};
 pub use reason::Reason;
 pub use remove_sorts::for_one_row;
 
-use super::{Analyzed, Columns, Node, Plan, Subquery};
+use super::columns::Columns;
+use super::{Analyzed, Node, Plan, Subquery};
+use crate::base::error::{Error, Result, did_you_mean};
+use crate::base::limits as stated;
+use crate::base::settings::{self, Settings};
 use crate::data::Dialect;
-use crate::error::{Error, Result, did_you_mean};
 use crate::expr::{Attribute, Expr, Named, Op, SubqueryId};
-use crate::limits as stated;
-use crate::settings::{self, Settings};
 
 /// Rules that enable each other are repeated until none applies, but no more often than this.
 const ROUNDS_MAX: usize = 100;

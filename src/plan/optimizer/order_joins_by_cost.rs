@@ -8,10 +8,10 @@ use std::rc::Rc;
 
 use super::reorder_joins::connects;
 use super::{Context, Reason, Rule};
+use crate::base::settings;
 use crate::expr::{Attribute, Expr, Named};
 use crate::plan::estimate::{Estimate, Estimator};
 use crate::plan::{Join, JoinKind, Node, Plan};
-use crate::settings;
 
 pub const RULE: Rule = Rule { on_each_node: false, ..Rule::spark("CostBasedJoinReorder", rewrite) };
 

@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use super::{Context, Reason, Rule};
+use crate::base::settings;
 use crate::expr::aggregate::NamedCall;
 use crate::expr::{Attribute, Expr, Named};
-use crate::plan::{Aggregate, Node, Plan, Window};
-use crate::settings;
+use crate::plan::window::Window;
+use crate::plan::{Aggregate, Node, Plan};
 
 pub const RULE: Rule = Rule { on_each_node: false, ..Rule::shared("ColumnPruning", rewrite) };
 

@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use super::{Context, Reason, Rule, inlined};
+use crate::base::settings;
 use crate::expr::{Attribute, Expr};
 use crate::plan::estimate::Estimator;
 use crate::plan::{Join, Node, Plan, Side};
-use crate::settings;
 
 pub const RULE: Rule = Rule::spark("PushDownLeftSemiAntiJoin", rewrite);
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{Context, Rule};
 use crate::expr::{Expr, Named, Op};
-use crate::plan::{Node, Plan};
+use crate::plan::{Join, Node, Plan};
 
 pub const RULE: Rule = Rule::required("RewriteWithExpression", rewrite);
 
@@ -21,8 +21,7 @@ fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
     {
         return rewrite(&plan.with_results_apart(aggregate), context);
     }
-    let may_add =
-        context.dialect.is_spark() && !matches!(plan.node, Node::Join(crate::plan::Join { is_lateral: true, .. }));
+    let may_add = context.dialect.is_spark() && !matches!(plan.node, Node::Join(Join { is_lateral: true, .. }));
     let mut sharing = Sharing { plan, context, operands: vec![Vec::new(); plan.inputs.len()] };
     let node = plan.node.map_exprs(&mut |expr| sharing.unmarked(expr, may_add));
     let widened = |(input, operands): (&Rc<Plan>, Vec<Named>)| {

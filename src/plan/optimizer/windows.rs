@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use super::{Context, Rule};
-use crate::plan::{Node, Plan, Window};
+use crate::plan::window::Window;
+use crate::plan::{Node, Plan};
 
 pub const COLLAPSE: Rule = Rule::spark("CollapseWindow", collapse);
 pub const TRANSPOSE: Rule = Rule::spark("TransposeWindow", transpose);

@@ -8,9 +8,9 @@ use std::rc::Rc;
 
 use super::write_options::{OverwriteMode, WriteOptions};
 use super::{Format, Options};
+use crate::base::error::{Class, Error, Result};
+use crate::base::limits;
 use crate::data::{Batch, Cell, Column, DataType, Dialect, Field, Length, binary, datetime};
-use crate::error::{Class, Error, Result};
-use crate::limits;
 
 /// The folder of the rows whose partition value is NULL or empty.
 const DEFAULT_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";

@@ -5,7 +5,7 @@
 //! option is therefore followed, known to change no row, or refused by name.
 
 use super::{Format, Options};
-use crate::error::{Class, Error, Result};
+use crate::base::error::{Class, Error, Result};
 use crate::sql::ast::Property;
 
 /// What `INSERT OVERWRITE` deletes.

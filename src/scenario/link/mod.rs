@@ -14,8 +14,8 @@ pub use view::{Panel, Staging, Start, Theme, View};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Action, Covered, Scenario, lessons};
-use crate::error::{Class, Error, Result};
-use crate::limits;
+use crate::base::error::{Class, Error, Result};
+use crate::base::limits;
 
 const LESSON_PREFIX: &str = "lesson=";
 /// What the page's address says in place of a link, while it shows a scenario that came from a file.

@@ -4,7 +4,7 @@ use serde::de::value::StrDeserializer;
 use serde::de::{DeserializeOwned, value};
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Class, Result, did_you_mean};
+use crate::base::error::{Class, Result, did_you_mean};
 use crate::scenario::{Contrast, Covered, LowerTab, UpperTab, is_default};
 
 const OPTIONS: [&str; 11] =

@@ -2,9 +2,9 @@
 
 use super::expression::{Binding, call_of};
 use super::{Parser, listed};
+use crate::base::error::{Class, Result};
+use crate::base::settings::Engine;
 use crate::data::{DataType, Value};
-use crate::error::{Class, Result};
-use crate::settings::Engine;
 use crate::sql::ast::{Call, Expr, ExprKind};
 use crate::sql::lexer::Kind;
 

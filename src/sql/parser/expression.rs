@@ -1,10 +1,10 @@
 //! Expressions, by precedence climbing.
 
 use super::{Parser, listed};
+use crate::base::error::{Class, Result, Span};
+use crate::base::limits;
+use crate::base::settings::Engine;
 use crate::data::{DataType, Length, Value};
-use crate::error::{Class, Result, Span};
-use crate::limits;
-use crate::settings::Engine;
 use crate::sql::ast::{Arithmetic, Call, Comparison, Expr, ExprKind, Name, SubqueryKind};
 
 /// How tightly an operator binds, loosest first.

@@ -1,8 +1,8 @@
 //! GROUP BY, with ROLLUP, CUBE and GROUPING SETS spelt out as plain lists of sets.
 
 use super::Parser;
-use crate::error::Result;
-use crate::limits;
+use crate::base::error::Result;
+use crate::base::limits;
 use crate::sql::ast::Expr;
 
 /// Each set as positions among the keys.

@@ -1,8 +1,7 @@
 //! Hints: `/*+ NAME(arguments), ... */` after SELECT.
 
 use super::Parser;
-use crate::error::{Result, Span};
-
+use crate::base::error::{Result, Span};
 use crate::sql::ast::Hint;
 use crate::sql::lexer::{self, Kind, Token};
 

@@ -2,10 +2,10 @@
 
 use super::expression::{Binding, call_of};
 use super::{Parser, listed};
+use crate::base::error::{Class, Error, Result, Span};
+use crate::base::settings::Engine;
 use crate::data::decimal::DecimalType;
 use crate::data::{DataType, IntervalField, IntervalType, Value};
-use crate::error::{Class, Error, Result, Span};
-use crate::settings::Engine;
 use crate::sql::ast::{Arithmetic, Expr, ExprKind};
 use crate::sql::lexer::Kind;
 

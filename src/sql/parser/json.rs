@@ -1,8 +1,8 @@
 //! The clauses of Flink's JSON functions, which become further arguments.
 
 use super::Parser;
+use crate::base::error::Result;
 use crate::data::{DataType, Value};
-use crate::error::Result;
 use crate::sql::ast::{Expr, ExprKind};
 
 impl Parser<'_> {

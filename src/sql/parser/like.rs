@@ -1,7 +1,7 @@
 //! Flink's `CREATE TABLE ... LIKE`, which starts a table from the declaration of another.
 
 use super::{Parser, listed};
-use crate::error::{Class, Result};
+use crate::base::error::{Class, Result};
 use crate::sql::ast::{ColumnDefinition, CreateTable, StatementKind};
 
 const FEATURES: &str = "ALL CONSTRAINTS DISTRIBUTION GENERATED METADATA OPTIONS PARTITIONS WATERMARKS";

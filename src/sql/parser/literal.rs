@@ -1,13 +1,13 @@
 //! Literals and type names.
 
 use super::{Parser, listed};
+use crate::base::error::{Class, Error, Result};
+use crate::base::settings::Engine;
+use crate::base::zone;
 use crate::data::datetime::{self, MICROS_PER_DAY};
 use crate::data::decimal::{DecimalType, MAX_PRECISION};
 use crate::data::{DataType, Dialect, IntervalField, Length, Value, binary};
-use crate::error::{Class, Error, Result};
-use crate::settings::Engine;
 use crate::sql::lexer::Kind;
-use crate::zone;
 
 const OTHER_TYPES: &str = "ARRAY MAP STRUCT ROW MULTISET BINARY VARBINARY BYTES INTERVAL VARIANT";
 

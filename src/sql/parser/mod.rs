@@ -24,9 +24,9 @@ use regex_lite::Regex;
 
 use super::ast::{Name, Statement};
 use super::lexer::{self, Kind, Token};
-use crate::error::{Class, Error, Result, Span};
-use crate::limits;
-use crate::settings::Engine;
+use crate::base::error::{Class, Error, Result, Span};
+use crate::base::limits;
+use crate::base::settings::Engine;
 
 /// Words that end an expression or a table, and so cannot be an alias without AS.
 const CLAUSE_WORDS: &str = "AND ANTI AS BETWEEN CLUSTER CROSS DISTRIBUTE ELSE END EXCEPT FETCH FOR FROM FULL GROUP \

@@ -1,7 +1,7 @@
 //! Boxes and arrows: `name = input -> BOX -> BOX`. `docs/dataflow.md` has the grammar.
 
 use super::Parser;
-use crate::error::{Class, Result, did_you_mean};
+use crate::base::error::{Class, Result, did_you_mean};
 use crate::sql::ast::{Expr, Name, Table, TableKind};
 use crate::sql::boxes::{
     Batches, Graph, Join, Merge, MergeAction, Operator, OperatorKind, Pipeline, Reach, Refinement, Summary, Trigger,

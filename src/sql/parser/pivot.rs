@@ -1,8 +1,8 @@
 //! PIVOT and UNPIVOT, which follow the table that they reshape.
 
 use super::Parser;
-use crate::error::Result;
-use crate::settings::Engine;
+use crate::base::error::Result;
+use crate::base::settings::Engine;
 use crate::sql::ast::{Name, Pivot, Table, TableKind, Unpivot};
 use crate::sql::lexer::Kind;
 

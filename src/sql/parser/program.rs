@@ -1,8 +1,8 @@
 //! The programs of process functions and of `CREATE AGGREGATE`: state, and blocks of SQL statements that use it.
 
 use super::Parser;
+use crate::base::error::Result;
 use crate::data::DataType;
-use crate::error::Result;
 use crate::sql::ast::{Body, Name, Query, Select};
 use crate::sql::boxes::{Block, Command, CommandKind, CreateAggregate, Program, State, StateKind};
 

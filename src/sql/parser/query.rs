@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use super::Parser;
+use crate::base::error::{Class, Error, Result, Span};
+use crate::base::settings::Engine;
 use crate::data::Direction;
-use crate::error::{Class, Error, Result, Span};
-use crate::settings::Engine;
 use crate::sql::ast::{
     Alias, Body, Comparison, Expr, ExprKind, Name, Query, Select, SelectItem, SetOperator, SubqueryKind,
 };

@@ -1,7 +1,7 @@
 //! The inside of MATCH_RECOGNIZE.
 
 use super::Parser;
-use crate::error::{Class, Result};
+use crate::base::error::{Class, Result};
 use crate::sql::ast::{Name, Quantifier, Recognize, Skip};
 
 impl Parser<'_> {

@@ -1,8 +1,8 @@
 //! Statements: SET, CREATE, INSERT, ANALYZE, DROP, EXPLAIN and queries.
 
 use super::{Parser, listed};
-use crate::error::{Class, Result, Span};
-use crate::settings::{Engine, SHUFFLE_PARTITIONS, SPARK_TIME_ZONE};
+use crate::base::error::{Class, Error, Result, Span};
+use crate::base::settings::{Engine, SHUFFLE_PARTITIONS, SPARK_TIME_ZONE};
 use crate::sql::ast::{
     Analysis, ColumnDefinition, CreateTable, ExplainMode, IfExists, Name, Property, Statement, StatementKind,
 };
@@ -217,7 +217,7 @@ impl Parser<'_> {
         if self.eat("METADATA") {
             let key = if self.eat("FROM") { self.string()? } else { column.clone() };
             if key.text.starts_with("file.") {
-                return Err(crate::error::Error::unsupported("a file's metadata").at(key.span));
+                return Err(Error::unsupported("a file's metadata").at(key.span));
             }
             table.read_only.extend(self.eat("VIRTUAL").then(|| column.text.clone()));
         }

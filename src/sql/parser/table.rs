@@ -1,8 +1,8 @@
 //! The FROM clause: tables, subqueries, table functions and joins.
 
 use super::Parser;
-use crate::error::Result;
-use crate::settings::Engine;
+use crate::base::error::Result;
+use crate::base::settings::Engine;
 use crate::sql::ast::{Alias, Argument, ArgumentValue, JoinKind, JoinOn, Name, Query, Table, TableKind};
 use crate::sql::lexer::Kind;
 

@@ -1,8 +1,7 @@
 //! The window of an OVER clause.
 
 use super::Parser;
-use crate::error::Result;
-
+use crate::base::error::Result;
 use crate::sql::ast::{Bound, Frame, Name, Over};
 
 impl Parser<'_> {

@@ -6,19 +6,19 @@ mod preview;
 use std::rc::Rc;
 
 use gloo_utils::document;
+use preview::Preview;
 use web_sys::{HtmlDialogElement, HtmlElement, HtmlInputElement, HtmlTextAreaElement};
 use yew::prelude::*;
 
 use super::upload::{self, UTF_8, Upload};
 use super::view::Message;
+use crate::base::error::Result;
+use crate::base::settings::Engine;
+use crate::base::units::counted;
 use crate::data::Dialect;
-use crate::data::formats::import::{Answer, Choice, Choices, Import, ImportDraft, Question, import};
-use crate::error::Result;
+use crate::formats::import::{Answer, Choice, Choices, Import, ImportDraft, Question, import};
 use crate::scenario::{Mode, Scenario};
-use crate::settings::Engine;
 use crate::sql::is_reserved;
-use crate::units::counted;
-use preview::Preview;
 
 const ENCODINGS: [&str; 10] = [
     UTF_8,

@@ -2,7 +2,7 @@
 
 use yew::prelude::*;
 
-use crate::data::formats::import::{Choice, Choices, DateOrder, DecimalMark, Delimiter, Header};
+use crate::formats::import::{Choice, Choices, DateOrder, DecimalMark, Delimiter, Header};
 use crate::ui::choice::Select;
 
 const AS_FOUND: &str = "as found";

@@ -3,10 +3,10 @@
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
+use crate::base::units::counted;
 use crate::data::Dialect;
-use crate::data::formats::import::{Choice, Choices, Fate, ImportDraft, Kind, PreviewRow, Question, Role, TypedColumn};
+use crate::formats::import::{Choice, Choices, Fate, ImportDraft, Kind, PreviewRow, Question, Role, TypedColumn};
 use crate::ui::choice::Select;
-use crate::units::counted;
 
 pub struct Preview<'a> {
     pub draft: &'a ImportDraft,

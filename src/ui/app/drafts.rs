@@ -1,9 +1,9 @@
 //! Opening the draft that belongs to the address, and keeping it as it changes.
 
 use super::{App, SEEK_BUDGET_MS};
+use crate::base::error::{Class, Result};
 use crate::draft::{Draft, DraftId, Opened};
-use crate::error::{Class, Result};
-use crate::player::{Cue, DigestCheck, Player};
+use crate::host::player::{Cue, DigestCheck, Player};
 use crate::scenario::link::{self, Staging, Start};
 use crate::scenario::{Contrast, LowerTab, UpperTab};
 use crate::ui::upload::{UTF_8, Upload};

@@ -10,20 +10,19 @@ use gloo_events::{EventListener, EventListenerOptions};
 use gloo_render::{AnimationFrame, request_animation_frame};
 use gloo_timers::callback::Timeout;
 use wasm_bindgen::JsCast;
-
 use yew::prelude::*;
 
 use super::add_data::AddData;
 use super::export::{self, File};
-use super::header::Header;
+use super::header::{Gallery, Header};
 use super::share_dialog::Offer;
 use super::storage::WebBrowser;
 use super::upload::Upload;
 use super::view::{Focus, Message, View};
 use super::{api, browser, budget, compare, draft_list, host, inspector, keys, lesson, panels, transport};
+use crate::base::error::{Class, Result};
 use crate::draft::{Draft, DraftId, Label, Safety, Tab};
-use crate::error::{Class, Result};
-use crate::player::{Cue, DigestCheck, Player, completion};
+use crate::host::player::{Cue, DigestCheck, Player, completion};
 use crate::scenario::UpperTab;
 use crate::scenario::link::{self, Panel, Staging, Start};
 
@@ -280,7 +279,7 @@ impl Component for App {
                         <p>{&error.message}</p>
                         {draft_list::view(&self.stored_drafts, &self.send)}
                         <p>{"Meanwhile, there are the lessons:"}</p>
-                        <super::header::Gallery />
+                        <Gallery />
                     </main>
                 </div>
             },

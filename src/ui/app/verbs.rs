@@ -5,7 +5,7 @@ use std::rc::Rc;
 use gloo_timers::callback::Timeout;
 
 use super::{App, SEEK_BUDGET_MS};
-use crate::player::Player;
+use crate::host::player::Player;
 use crate::ui::view::Message;
 use crate::ui::{budget, rescue};
 

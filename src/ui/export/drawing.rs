@@ -8,8 +8,8 @@ use js_sys::Error;
 use wasm_bindgen::prelude::*;
 use web_sys::{CssStyleDeclaration, DomRect, Element, HtmlTextAreaElement, Node};
 
+use crate::export::escaped;
 use crate::scenario::link::Panel;
-use crate::share::escaped;
 use crate::ui::browser;
 
 const SVG_NAMESPACE: &str = "http://www.w3.org/2000/svg";

@@ -5,6 +5,7 @@ mod own_files;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
+use drawing::Drawing;
 use gloo_timers::callback::Timeout;
 use gloo_timers::future::TimeoutFuture;
 use gloo_utils::document;
@@ -16,12 +17,11 @@ use yew::prelude::*;
 
 use super::budget;
 use super::view::Message;
-use crate::error::comma_list;
-use crate::player::{Loaded, Player};
+use crate::base::error::comma_list;
+use crate::export;
+use crate::export::cluster::Export;
+use crate::host::player::{Loaded, Player};
 use crate::scenario::link::Panel;
-use crate::share;
-use crate::share::cluster::Export;
-use drawing::Drawing;
 
 /// Sharp on a projector, unless that is more than a canvas holds.
 const PNG_SCALE: f64 = 3.0;
@@ -84,7 +84,7 @@ pub fn menu(send: &Callback<Message>) -> Html {
 /// Gives what the user has to be told: why it failed, or what the file lacks.
 pub fn save(file: File, player: &Player, fragment: String) -> impl Future<Output = Option<String>> + use<> {
     let title = player.scenario().title.clone();
-    let stem = share::file_stem(title.as_deref());
+    let stem = export::file_stem(title.as_deref());
     let contents = match file {
         File::Svg(panel) => drawing::of(panel).map(Contents::Svg),
         File::Png(panel) => drawing::of(panel).map(Contents::Png),
@@ -130,7 +130,7 @@ pub fn save(file: File, player: &Player, fragment: String) -> impl Future<Output
 
 enum Contents {
     Text(String),
-    Csv(share::Csv),
+    Csv(export::Csv),
     Svg(Drawing),
     Png(Drawing),
     Page { fragment: String, title: Option<String> },
@@ -167,10 +167,10 @@ fn current_run(player: &Player) -> Result<&Loaded, Error> {
     player.loaded.as_ref().ok_or_else(|| Error::new("Nothing has run."))
 }
 
-fn result(player: &Player) -> Result<share::Csv, JsValue> {
+fn result(player: &Player) -> Result<export::Csv, JsValue> {
     let loaded = current_run(player)?;
     let finished = loaded.timeline.finished().ok_or_else(|| Error::new("The query is still running."))?;
-    Ok(share::csv(&finished.report().map_err(|error| Error::new(&error.message))?))
+    Ok(export::csv(&finished.report().map_err(|error| Error::new(&error.message))?))
 }
 
 /// A query that is still running goes without its result, since it may be too large for the page.

@@ -1,9 +1,10 @@
 //! IPv4 addresses as text and as numbers.
 
+use crate::base::error::Result;
 use crate::data::Value;
-use crate::error::Result;
 use crate::expr::functions::Body::{self, Strict};
-use crate::expr::functions::{Call, Function, text};
+use crate::expr::functions::call::Call;
+use crate::expr::functions::{Function, text};
 
 const TO_NUMBER: Body =
     Strict(takes!(String => BigInt), |call| Ok(number(call.text(0)).map_or(Value::Null, Value::Int)));

@@ -1,11 +1,12 @@
 //! Flink's ways of moving along the calendar, measuring along it, and rounding a time to a unit.
 
+use crate::base::error::{Class, Error, Result};
 use crate::data::datetime::{MICROS_PER_DAY, MICROS_PER_SECOND, add_months};
 use crate::data::{DataType, Dialect, IntervalField, IntervalType, Value};
-use crate::error::{Class, Error, Result};
 use crate::expr::functions::Body::{self, Strict};
 use crate::expr::functions::calendar::{Unit, WEEK, month_and_rest};
-use crate::expr::functions::{Call, Function, Typed, constant, fixed};
+use crate::expr::functions::call::Call;
+use crate::expr::functions::{Function, Typed, constant, fixed};
 use crate::expr::{Expr, time_arithmetic};
 
 const FLOOR: Body = Strict(unit_and_time, |call| rounded(call, unit(call)?, floor(unit(call)?, call.local_time(1))));

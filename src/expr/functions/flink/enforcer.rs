@@ -3,11 +3,12 @@
 //! A query cannot call these functions. They stand for Flink's `ConstraintEnforcer`.
 
 use super::strings::fit;
+use crate::base::error::{Class, Result};
 use crate::data::{DataType, Length, Value};
-use crate::error::{Class, Result};
 use crate::expr::functions::Body::Strict;
+use crate::expr::functions::call::Call;
 use crate::expr::functions::strings::length;
-use crate::expr::functions::{Call, Function, text};
+use crate::expr::functions::{Function, text};
 use crate::expr::{Attribute, Expr, Op};
 
 /// Both take the text, the column's length, whether the column is a CHAR, and the column's name.

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use crate::base::error::{Class, Result};
 use crate::data::json::{self, Json};
 use crate::data::{Cell, DataType, Dialect, Value, datetime};
-use crate::error::{Class, Result};
 use crate::expr::functions::Body::{self, Lenient, Strict};
-use crate::expr::functions::{Call, Function, Signature, Typed, grown_text, text};
+use crate::expr::functions::call::Call;
+use crate::expr::functions::{Function, Signature, Typed, grown_text, text};
 use crate::expr::{Expr, Op};
 
 const TEXT: Signature = |_, args| (args[0].data_type == DataType::String).then_some((args, DataType::String));

@@ -1,7 +1,7 @@
 //! Flink's JSON paths, such as `lax $.items[0].name`.
 
+use crate::base::error::{Error, Result};
 use crate::data::json::Json;
-use crate::error::{Error, Result};
 
 pub struct Path<'a> {
     /// Whether to find nothing is an empty result, and not an error.

@@ -4,12 +4,13 @@
 //! the type that is returned, the result ON ERROR, and the words of the other clauses.
 
 use super::json_path::Path;
+use crate::base::error::{Class, Result};
 use crate::data::json::Json;
 use crate::data::{Cell, DataType, Dialect, Value};
-use crate::error::{Class, Result};
 use crate::expr::Expr;
 use crate::expr::functions::Body::{self, Lenient};
-use crate::expr::functions::{Call, Function, Typed, fixed, grown_text, text};
+use crate::expr::functions::call::Call;
+use crate::expr::functions::{Function, Typed, fixed, grown_text, text};
 
 const VALUE: Body = Lenient(|_, args| with_clauses(args, DataType::String), |call| look_up(call, scalar));
 const QUERY: Body = Lenient(|_, args| with_clauses(args, DataType::String), |call| look_up(call, fragment));

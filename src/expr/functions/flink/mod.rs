@@ -1,17 +1,17 @@
 //! The functions that only Flink has, or that it defines in a way of its own.
 
-pub(super) mod addresses;
-pub(super) mod calendar;
+pub mod addresses;
+pub mod calendar;
 pub mod enforcer;
-pub(super) mod json_building;
+pub mod json_building;
 mod json_path;
-pub(super) mod json_reading;
-pub(super) mod predicates;
-pub(super) mod strings;
-pub(super) mod time_text;
+pub mod json_reading;
+pub mod predicates;
+pub mod strings;
+pub mod time_text;
 
+use crate::base::error::Result;
 use crate::data::{DataType, Dialect};
-use crate::error::Result;
 use crate::expr::{Expr, typing};
 
 /// Functions that work out the type of a bare NULL. The others refuse one.

@@ -2,11 +2,12 @@
 
 use regex_lite::Regex;
 
+use crate::base::error::{Class, Result};
 use crate::data::{Cell, DataType, Dialect, Value};
-use crate::error::{Class, Result};
 use crate::expr::functions::Body::{self, Lenient, Rewrite, Strict};
+use crate::expr::functions::call::Call;
 use crate::expr::functions::recent::Recent;
-use crate::expr::functions::{Call, Function, Typed, like};
+use crate::expr::functions::{Function, Typed, like};
 use crate::expr::{Arithmetic, Comparison, Expr, Op, cast, typing};
 
 const SIMILAR: Body = Strict(takes!(String => Boolean), is_similar);

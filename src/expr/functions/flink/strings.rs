@@ -2,14 +2,15 @@
 
 use base64::Engine as _;
 
+use crate::base::error::{Class, Result};
+use crate::base::limits;
 use crate::data::{Cell, DataType, Dialect, Length, Value};
-use crate::error::{Class, Result};
 use crate::expr::functions::Body::{self, Lenient, Rewrite, Strict};
+use crate::expr::functions::call::Call;
 use crate::expr::functions::encodings::BASE64;
 use crate::expr::functions::strings::{length, split_after, translated};
-use crate::expr::functions::{Call, Function, Signature, Typed, constant, fixed, grown_text, text};
+use crate::expr::functions::{Function, Signature, Typed, constant, fixed, grown_text, text};
 use crate::expr::{CastMode, Expr, Op, typing};
-use crate::limits;
 
 const STRINGS: Signature = takes!(String => String);
 const ASCII: Body = Strict(takes!(String => Int), |call| {

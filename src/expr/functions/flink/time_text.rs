@@ -2,15 +2,15 @@
 
 use std::rc::Rc;
 
+use crate::base::error::{Class, Result};
+use crate::base::zone::{At, Zone};
 use crate::data::datetime::{self, MICROS_PER_DAY, MICROS_PER_SECOND};
 use crate::data::time_pattern::{JavaClass, JavaPattern};
 use crate::data::{Cell, DataType, Dialect, Value};
-use crate::zone::{At, Zone};
-
-use crate::error::{Class, Result};
 use crate::expr::functions::Body::{self, Strict};
+use crate::expr::functions::call::Call;
 use crate::expr::functions::recent::Recent;
-use crate::expr::functions::{Call, Function, Typed, constant, fixed, grown_text};
+use crate::expr::functions::{Function, Typed, constant, fixed, grown_text};
 use crate::expr::{Expr, arithmetic, cast};
 
 const CONVERT: Body = Strict(takes!(String => String), convert_zone);

@@ -1,0 +1,74 @@
+//! A picture for the lower panel, made of cards, tables and small text.
+
+use crate::base::units::thousands;
+use crate::protocol::scene::{group, point, rect};
+use crate::protocol::{Anchor, Font, Point, Scene, Shape};
+
+pub const WIDTH: f64 = 800.0;
+pub const HEIGHT: f64 = 240.0;
+pub const LEFT: f64 = 20.0;
+pub const RIGHT: f64 = WIDTH - LEFT;
+/// Between two lines of small text.
+pub const LINE: f64 = 19.0;
+
+/// The shapes of a picture, as they are drawn.
+#[derive(Default)]
+pub struct Sheet {
+    pub shapes: Vec<Shape>,
+}
+
+impl Sheet {
+    /// With nothing on it but these words.
+    pub fn saying(words: &str) -> Sheet {
+        Sheet { shapes: vec![Font::Body.at(point(WIDTH / 2.0, HEIGHT / 2.0), Anchor::Middle, "muted", words)] }
+    }
+
+    pub fn into_scene(self, description: &'static str) -> Scene {
+        Scene { width: WIDTH, height: HEIGHT, description, shapes: vec![group(Point::default(), "", self.shapes)] }
+    }
+
+    pub fn add(&mut self, shape: Shape) {
+        self.shapes.push(shape);
+    }
+
+    pub fn text(&mut self, font: Font, at: Point, anchor: Anchor, class: &'static str, text: &str) {
+        self.add(font.at(at, anchor, class, text));
+    }
+
+    /// Small text from `at` rightwards, cut to `width`.
+    pub fn small(&mut self, at: Point, width: f64, class: &'static str, text: &str) {
+        self.add(Font::Small.within(at, width, class, text));
+    }
+
+    pub fn strong(&mut self, at: Point, width: f64, class: &'static str, text: &str) {
+        self.add(Font::SmallStrong.within(at, width, class, text));
+    }
+
+    /// A card with a heading. With a tone, it stands out.
+    pub fn card(&mut self, at: Point, (width, height): (f64, f64), tone: Option<&'static str>, heading: &str) {
+        let ground = group(at, tone.unwrap_or_default(), vec![rect(Point::default(), width, height, 7.0, "box")]);
+        self.add(ground);
+        self.strong(at.plus(9.0, 17.0), width - 16.0, "", heading);
+    }
+
+    /// Lines of cells under a line of headings, in columns of these widths.
+    pub fn table(&mut self, at: Point, columns: &[(&str, f64)], lines: &[(&'static str, Vec<String>)]) {
+        let mut x = at.x;
+        for (position, (heading, width)) in columns.iter().enumerate() {
+            self.small(point(x, at.y), width - 8.0, "muted", heading);
+            for (line, (class, cells)) in (1..).zip(lines) {
+                self.small(point(x, at.y + LINE * f64::from(line)), width - 8.0, class, &cells[position]);
+            }
+            x += width;
+        }
+    }
+}
+
+/// For a card that stands out.
+pub const LIT: &str = "tinted-box decision";
+pub const WARNED: &str = "tinted-box trouble";
+pub const DONE: &str = "tinted-box progress";
+
+pub fn figures<const N: usize>(numbers: [u64; N]) -> Vec<String> {
+    numbers.map(thousands).into()
+}

@@ -1,0 +1,45 @@
+//! Durations in table options and hints. As in settings, Weir reads a fraction such as `1.5 s`, and Flink rejects it.
+
+use super::draft::Draft;
+use super::omission::Reason;
+use crate::base::error::Span;
+use crate::base::settings;
+
+/// How the names of the options that hold a duration end.
+const OPTION_ENDINGS: [&str; 3] = ["interval", "max-past", "timeout"];
+
+/// An option's value as Flink takes it. A change is noted in the draft.
+pub fn option_value(draft: &mut Draft, table: &str, key: &str, value: &str) -> String {
+    let is_duration = OPTION_ENDINGS.iter().any(|ending| key.ends_with(ending));
+    let Some(valid) = respelt(value).filter(|_| is_duration) else { return value.to_owned() };
+    draft.omit(Reason::RejectedValue, format!("{key} = {value} of {table} (now {valid})"));
+    valid
+}
+
+/// Rewrites the lengths in the `STATE_TTL('table' = 'length')` hints of a statement.
+pub fn mend_hints(draft: &mut Draft, statement: Span) {
+    for token in draft.script.tokens_in(statement) {
+        let hint = draft.script.text(token).to_owned();
+        if !hint.starts_with("/*+") || !hint.to_uppercase().contains("STATE_TTL") {
+            continue;
+        }
+        // Every second piece is the inside of a string.
+        let mut pieces: Vec<String> = hint.split('\'').map(str::to_owned).collect();
+        for position in (1..pieces.len()).step_by(2) {
+            let is_value = pieces[position - 1].trim() == "=";
+            if let Some(valid) = respelt(&pieces[position]).filter(|_| is_value) {
+                draft.omit(Reason::RejectedValue, format!("{} in a STATE_TTL hint (now {valid})", pieces[position]));
+                pieces[position] = valid;
+            }
+        }
+        let mended = pieces.join("'");
+        if mended != hint {
+            draft.script.replace(token, mended);
+        }
+    }
+}
+
+/// `None` if Flink takes `text` as it is, or if it is no duration at all.
+fn respelt(text: &str) -> Option<String> {
+    settings::millis(text).filter(|_| !settings::is_flink_duration(text)).map(|millis| format!("{millis} ms"))
+}

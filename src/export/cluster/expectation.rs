@@ -1,0 +1,92 @@
+//! Weir's result, for `run.py --check` to compare with, and the reasons why it may not be comparable.
+
+use serde_json::{Value as Json, json};
+
+use crate::base::sorting::Sorting;
+use crate::expr::Attribute;
+use crate::plan::{Node, Plan};
+use crate::run::{Run, World};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Doubt {
+    Unfinished,
+    Failed,
+    Explain,
+    Random,
+    Endless,
+    Clock,
+    Race,
+    Blackhole,
+    Staged,
+}
+
+impl Doubt {
+    pub fn sentence(self) -> &'static str {
+        match self {
+            Doubt::Unfinished => "Weir had not run the query to its end.",
+            Doubt::Failed => "The query fails in Weir, so there is no result.",
+            Doubt::Explain => "The text of EXPLAIN holds ids that differ from run to run.",
+            Doubt::Random => "The query reads random data, which Flink draws anew.",
+            Doubt::Endless => "A generator never ends, so the rows depend on when the job is stopped.",
+            Doubt::Clock => "The result depends on processing time.",
+            Doubt::Race => "Rows come late where streams meet, and which ones is a race.",
+            Doubt::Blackhole => "The sink keeps no rows.",
+            Doubt::Staged => {
+                "Weir's rows depend on a fault, a sink or a pace that only the simulator has: without those, Weir gives \
+                 other rows itself."
+            }
+        }
+    }
+}
+
+/// The contents of `expected.json`.
+pub fn of(run: &Run) -> Result<Json, Doubt> {
+    match (&run.failure, run.is_over()) {
+        (Some(_), _) => return Err(Doubt::Failed),
+        (None, false) => return Err(Doubt::Unfinished),
+        (None, true) => {}
+    }
+    let columns: Json = run.columns().into_iter().map(|column| json!([column.name, column.type_name])).collect();
+    let mut expected = json!({ "columns": columns, "rows": rows(run) });
+    if let World::Batch(execution) = &run.world {
+        let plan = execution.current_plan();
+        expected["plan"] = plan.all_nodes().map(|(depth, node)| json!([depth, node.label()])).collect();
+        expected["sorted_by"] = sorted_by(&execution.script.analyzed).into();
+    }
+    Ok(expected)
+}
+
+/// Whether `run` ends with the same rows, in any order.
+pub fn is_met(expected: &Json, run: &Run) -> bool {
+    let sorted = |rows: &Json| {
+        let mut texts: Vec<String> = rows.as_array().into_iter().flatten().map(Json::to_string).collect();
+        texts.order();
+        texts
+    };
+    run.failure.is_none() && sorted(&expected["rows"]) == sorted(&rows(run))
+}
+
+pub fn rows(run: &Run) -> Json {
+    run.result(0..usize::MAX).1.into()
+}
+
+/// The positions of the leading keys of the query's ORDER BY that are in its result. Rows that tie have no order.
+fn sorted_by(query: &Plan) -> Vec<usize> {
+    let (mut plan, mut columns): (_, Vec<Option<&Attribute>>) = (query, query.output.iter().map(Some).collect());
+    loop {
+        match &plan.node {
+            Node::Limit(_) | Node::Offset(_) => {}
+            Node::Project(items) => {
+                for column in &mut columns {
+                    *column = items.iter().find(|it| Some(&it.column) == *column).and_then(|it| it.expr.as_column());
+                }
+            }
+            Node::Sort(keys) => {
+                let position = |column| columns.iter().position(|shown| *shown == Some(column));
+                return keys.iter().map_while(|key| position(key.expr.as_column()?)).collect();
+            }
+            _ => return Vec::new(),
+        }
+        plan = plan.input();
+    }
+}

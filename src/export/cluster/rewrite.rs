@@ -1,0 +1,87 @@
+//! Changes parts of a script, and leaves the rest as its author laid it out.
+
+use crate::base::error::Span;
+use crate::base::settings::Engine;
+use crate::sql::lexer::{self, Kind, Token};
+
+pub struct Rewrite {
+    sql: String,
+    /// Without the comments.
+    tokens: Vec<Token>,
+    /// In order of their places, and none overlaps another.
+    edits: Vec<(Span, String)>,
+}
+
+impl Rewrite {
+    pub fn new(sql: &str, engine: Engine) -> Rewrite {
+        let mut tokens = lexer::tokens(sql, engine);
+        let mut sql = sql.to_owned();
+        if sql.starts_with('\u{feff}') {
+            sql.replace_range(..'\u{feff}'.len_utf8(), "   ");
+        }
+        tokens.retain(|token| !matches!(token.kind, Kind::Comment | Kind::End));
+        Rewrite { sql, tokens, edits: Vec::new() }
+    }
+
+    pub fn text(&self, span: Span) -> &str {
+        span.of(&self.sql)
+    }
+
+    pub fn line_of(&self, span: Span) -> usize {
+        self.sql[..span.start].matches('\n').count() + 1
+    }
+
+    pub fn tokens_in(&self, span: Span) -> Vec<Span> {
+        self.tokens_from(span.start).take_while(|token| token.end <= span.end).collect()
+    }
+
+    fn tokens_from(&self, start: usize) -> impl Iterator<Item = Span> {
+        self.tokens[self.tokens.partition_point(|token| token.span.start < start)..].iter().map(|token| token.span)
+    }
+
+    pub fn replace(&mut self, span: Span, text: String) {
+        let position = self.edits.partition_point(|(other, _)| other.start <= span.start);
+        self.edits.insert(position, (span, text));
+    }
+
+    pub fn prepend(&mut self, text: String) {
+        self.edits.insert(0, (Span::default(), text));
+    }
+
+    /// Puts a comment in place of a statement and its semicolon.
+    pub fn replace_by_comment(&mut self, statement: Span, comment: &str) {
+        let semicolon = self.tokens_from(statement.end).next().filter(|next| self.text(*next) == ";");
+        let span = statement.to(semicolon.unwrap_or(statement));
+        let lines: Vec<String> = comment.split(['\n', '\r']).map(|line| format!("-- {line}")).collect();
+        let line_end = if self.sql[span.end..].starts_with(['\n', '\r']) { "" } else { "\n" };
+        self.replace(span, lines.join("\n").replace("\\\n", "\\ \n") + line_end);
+    }
+
+    pub fn comment_out(&mut self, statement: Span) {
+        self.replace_by_comment(statement, &format!("Left out: {};", self.text(statement)));
+    }
+
+    /// The script, with the edits so far.
+    pub fn finish(&self) -> String {
+        format!("{}\n", self.edited((0..self.sql.len()).into()).trim())
+    }
+
+    /// A part of the script, with the edits so far that lie inside it.
+    pub fn edited(&self, part: Span) -> String {
+        let mut text = String::new();
+        let mut copied = part.start;
+        for (span, replacement) in
+            self.edits.iter().filter(|(span, _)| part.start <= span.start && span.end <= part.end)
+        {
+            text += &self.sql[copied..span.start];
+            text += replacement;
+            copied = span.end;
+        }
+        text + &self.sql[copied..part.end]
+    }
+}
+
+/// Text between two of `mark`, in which `mark` is doubled: Flink's strings, and both engines' names.
+pub fn quoted(text: &str, mark: &str) -> String {
+    format!("{mark}{}{mark}", text.replace(mark, &mark.repeat(2)))
+}

@@ -1,0 +1,192 @@
+//! What a task saves. Recovery sees only these bytes, never the task that wrote them.
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::units::Bytes;
+use crate::data::{Batch, DataType, Row};
+use crate::flink::connectors::source::Position;
+use crate::flink::connectors::{PartFile, Transaction};
+use crate::flink::graph::EdgeId;
+use crate::flink::network::{Change, Changes, RowMeta};
+use crate::flink::state::{File, FileName, GroupState, KeyGroup, Tree, lsm, size};
+use crate::flink::time::EventTime;
+use crate::protocol::{RowId, Subtask};
+
+/// Nothing in it names a subtask, so a job can be restored at any parallelism.
+#[derive(Serialize, Deserialize)]
+pub enum Snapshot {
+    /// Each partition and its position. Watermarks are not saved: the rows that are read again make new ones.
+    Source(Vec<(u32, Position)>),
+    /// Only the operators that save their watermark in Flink read it back.
+    Keyed {
+        groups: Vec<(KeyGroup, Rc<GroupState>)>,
+        watermark: EventTime,
+        late_rows: u64,
+    },
+    Sink(Vec<Transaction>),
+    Stateless,
+    /// A sink with a file in progress, and the rows that this has so far.
+    FileSink {
+        prepared: Vec<Transaction>,
+        file: PartFile,
+        changes: Vec<Change>,
+    },
+}
+
+impl Snapshot {
+    /// The logical size, which decides how long it takes to write.
+    fn size(&self) -> Bytes {
+        let of_changes = |changes: &[Change]| -> Bytes { changes.iter().map(|change| size::of_row(&change.row)).sum() };
+        let of_transactions = |transactions: &[Transaction]| -> Bytes {
+            transactions.iter().map(|transaction| size::HANDLE + of_changes(&transaction.changes)).sum()
+        };
+        match self {
+            Snapshot::Source(positions) => positions.iter().map(|_| size::SOURCE_POSITION).sum(),
+            Snapshot::Keyed { groups, .. } => size::TIMESTAMP + groups.iter().map(|(_, group)| group.size()).sum(),
+            Snapshot::Sink(prepared) => of_transactions(prepared),
+            Snapshot::Stateless => Bytes(0),
+            Snapshot::FileSink { prepared, changes, .. } => {
+                of_transactions(prepared) + size::HANDLE + of_changes(changes)
+            }
+        }
+    }
+}
+
+/// Rows that were sent before the cut and not handled until after it. The watermarks between them are dropped.
+#[derive(Clone)]
+pub struct InFlight {
+    pub edge: EdgeId,
+    /// Which subtask sent them.
+    pub sender: u32,
+    pub changes: Changes,
+}
+
+type StoredRows = (EdgeId, u32, Vec<DataType>, Vec<RowMeta>, Vec<Row>);
+
+/// One task's files in durable storage.
+#[derive(Clone)]
+pub struct Part {
+    pub task: Subtask,
+    state: Rc<[u8]>,
+    state_size: Bytes,
+    in_flight_size: Bytes,
+    /// One [`StoredRows`] after another, in the order of each channel.
+    in_flight: Rc<[u8]>,
+    /// Where each of those rows came from. It is for the page alone, and takes no room.
+    origins: Rc<[Option<RowId>]>,
+    /// Those of an LSM tree, oldest first. They hold the entries, and `state` only the timers.
+    pub files: Rc<[StoredFile]>,
+}
+
+#[derive(Clone)]
+pub struct StoredFile {
+    pub name: FileName,
+    pub bytes: Rc<[u8]>,
+    pub size: Bytes,
+    /// Whether an earlier checkpoint had uploaded it.
+    pub is_shared: bool,
+}
+
+impl StoredFile {
+    pub fn is(&self, other: &StoredFile) -> bool {
+        Rc::ptr_eq(&self.bytes, &other.bytes)
+    }
+}
+
+impl Part {
+    pub fn write(task: Subtask, snapshot: &Snapshot) -> Part {
+        let state = postcard::to_allocvec(snapshot).expect("state is plain data").into();
+        Part {
+            task,
+            state,
+            state_size: snapshot.size(),
+            in_flight_size: Bytes(0),
+            in_flight: Rc::default(),
+            origins: Rc::default(),
+            files: Rc::default(),
+        }
+    }
+
+    /// An incremental checkpoint has the files of the last completed one to go by. Any other uploads its own copies.
+    pub fn with_files(self, tree: &Tree, uploaded: Option<&[&StoredFile]>) -> Part {
+        let stored = |file: &Rc<File>| {
+            let bytes = if uploaded.is_some() { file.bytes.clone() } else { file.bytes.to_vec().into() };
+            let own = StoredFile { name: file.name, bytes, size: file.size(), is_shared: false };
+            StoredFile { is_shared: uploaded.unwrap_or_default().iter().any(|other| other.is(&own)), ..own }
+        };
+        Part { files: tree.files.iter().map(stored).collect(), ..self }
+    }
+
+    /// What later checkpoints keep of a task that has exited. Flink never runs a finished task's operator again, so
+    /// the processing-time timers that had not fired by the end of its input must not fire after a restore.
+    pub fn without_timers(&self) -> Part {
+        let mut snapshot = postcard::from_bytes(&self.state).expect("storage gives back what was written");
+        if let Snapshot::Keyed { groups, .. } = &mut snapshot {
+            for (_, group) in groups {
+                *group = Rc::new(group.without_timers());
+            }
+        }
+        let Part { state, state_size, .. } = Part::write(self.task, &snapshot);
+        Part { state, state_size, ..self.clone() }
+    }
+
+    pub fn read_files(&self) -> Vec<Rc<File>> {
+        self.files.iter().map(|file| File::read(&file.bytes)).collect()
+    }
+
+    pub fn with_in_flight(self, runs: &[InFlight]) -> Part {
+        let append = |bytes: Vec<u8>, InFlight { edge, sender, changes }: &InFlight| {
+            let rows = (0..changes.len()).map(|row| changes.rows.row(row)).collect();
+            let stored: StoredRows = (*edge, *sender, changes.rows.types().collect(), changes.meta.clone(), rows);
+            postcard::to_extend(&stored, bytes).expect("rows are plain data")
+        };
+        let origins = runs.iter().flat_map(|run| &run.changes.meta).map(|meta| meta.origin).collect();
+        let rows = runs.iter().flat_map(|run| (0..run.changes.len()).map(|row| run.changes.rows.row(row)));
+        let in_flight_size = rows.map(|row| size::of_row(&row)).sum();
+        Part { in_flight: runs.iter().fold(Vec::new(), append).into(), in_flight_size, origins, ..self }
+    }
+
+    /// With the entries of any files in their key groups, so that it is the same whichever backend wrote it.
+    pub fn read(&self) -> Snapshot {
+        let (mut snapshot, files) =
+            (postcard::from_bytes(&self.state).expect("storage gives back what was written"), self.read_files());
+        if let Snapshot::Keyed { groups, .. } = &mut snapshot {
+            for (scope, maps) in lsm::scopes_in(files.iter().rev().map(|file| &file.items[..]).collect()) {
+                let place = groups.binary_search_by_key(&scope.group, |(group, _)| *group).unwrap_or_else(|place| {
+                    groups.insert(place, (scope.group, Rc::default()));
+                    place
+                });
+                Rc::make_mut(&mut groups[place].1).insert(scope.clone(), maps);
+            }
+        }
+        snapshot
+    }
+
+    pub fn read_in_flight(&self) -> Vec<InFlight> {
+        let (mut bytes, mut origins, mut runs) = (&*self.in_flight, self.origins.iter(), Vec::new());
+        while !bytes.is_empty() {
+            let ((edge, sender, types, mut meta, rows), rest): (StoredRows, _) =
+                postcard::take_from_bytes(bytes).expect("storage gives back what was written");
+            meta.iter_mut().zip(origins.by_ref()).for_each(|(meta, origin)| meta.origin = *origin);
+            runs.push(InFlight { edge, sender, changes: Changes { rows: Batch::from_rows(types, &rows), meta } });
+            bytes = rest;
+        }
+        runs
+    }
+
+    /// Of what was uploaded for it.
+    pub fn size(&self) -> Bytes {
+        let files: Bytes = self.files.iter().filter(|file| !file.is_shared).map(|file| file.size).sum();
+        self.state_size + self.in_flight_size + files
+    }
+
+    pub fn in_flight_size(&self) -> Bytes {
+        self.in_flight_size
+    }
+
+    pub fn in_flight_rows(&self) -> u64 {
+        self.origins.len() as u64
+    }
+}

@@ -1,0 +1,81 @@
+//! Holds a job's rows to what its sink declares: NOT NULL, the lengths of text, and the primary key.
+//!
+//! The result of a bare SELECT counts as a sink too. Its columns have the constraints of those that they are copied from.
+
+use super::Lowering;
+use super::stateful::{Input, Stateful};
+use super::stream::Stream;
+use crate::base::settings;
+use crate::data::Length;
+use crate::expr::functions::flink::enforcer;
+use crate::expr::{Attribute, Expr, Op};
+use crate::flink::operators::{Materialize, MaterializeUpserts, Stamp, Step};
+use crate::plan::Accepts;
+
+impl Lowering<'_> {
+    /// The sink's columns that take no NULL, by position and name.
+    pub(super) fn required_columns(&self) -> Vec<(usize, String)> {
+        if let Some(table) = &self.script.sink {
+            return table.required.clone();
+        }
+        let query = &self.script.analyzed;
+        let required = query.output.iter().enumerate().filter(|(_, column)| query.is_declared_not_null(column));
+        required.map(|(position, column)| (position, column.name.to_string())).collect()
+    }
+
+    /// Flink's `ConstraintEnforcer`. By default it adds nothing here, and the sink itself fails on a forbidden NULL.
+    pub(super) fn enforce_constraints(&mut self, mut stream: Stream) -> Stream {
+        let settings = &self.script.settings;
+        let is_present = |(at, _): &(usize, String)| Expr::predicate(Op::IsNotNull, vec![stream.layout[*at].expr()]);
+        if settings.is(&settings::NOT_NULL_ENFORCER, "DROP")
+            && let Some(condition) = Expr::conjunction(self.required_columns().iter().map(is_present).collect())
+        {
+            stream = self.filter(stream, &condition);
+        }
+
+        if settings.is(&settings::LENGTH_ENFORCER, "IGNORE") {
+            return stream;
+        }
+        let lengths = match &self.script.sink {
+            Some(table) => table.lengths.clone(),
+            None => self.script.fields.iter().map(|field| field.length).collect(),
+        };
+        let enforced = |(column, length): (&Attribute, Length)| match length {
+            Length::Any => column.expr(),
+            length if settings.is(&settings::LENGTH_ENFORCER, "ERROR") => enforcer::checked_for_length(column, length),
+            length => enforcer::trimmed_or_padded(column, length),
+        };
+        let exprs: Vec<Expr> = stream.layout.iter().zip(lengths).map(enforced).collect();
+        if exprs != stream.columns() {
+            self.chain(&stream, Step::Project { layout: stream.layout.clone(), exprs });
+        }
+        stream
+    }
+
+    /// Adds Flink's `SinkUpsertMaterializer` if the settings call for it. `upsert_key` is the key by which the sink
+    /// replaces rows, if it does.
+    pub(super) fn materialized(&mut self, stream: Stream, upsert_key: Option<&[Attribute]>) -> Stream {
+        let settings = &self.script.settings;
+        let table = self.script.sink.as_ref();
+        let primary_key: Vec<Attribute> =
+            table.iter().flat_map(|table| &table.primary_key).map(|&at| stream.layout[at].clone()).collect();
+        let is_forced =
+            settings.is(&settings::UPSERT_MATERIALIZE, "FORCE") && !primary_key.is_empty() && !self.is_batch;
+        let is_needed = |key: &[Attribute]| stream.updated_by.is_some() && !stream.is_keyed_by(key);
+        let key = match upsert_key {
+            _ if settings.is(&settings::UPSERT_MATERIALIZE, "NONE") => return stream,
+            _ if is_forced => &primary_key,
+            Some(key) if is_needed(key) => key,
+            _ => return stream,
+        };
+        // Flink plans no -U for an upsert sink that has the query's own key.
+        let takes_upserts = table.is_some_and(|table| table.accepts == Accepts::Upserts);
+        let operator = match takes_upserts && stream.is_keyed_by(key) && stream.pairs_updates {
+            true => Stateful::new("upsert", "Materialise", Stamp::None, MaterializeUpserts),
+            false => Stateful::new("upsert", "Materialise", Stamp::None, Materialize),
+        };
+        let rows = Input::of_rows(&stream, key.iter().map(Attribute::expr).collect());
+        let output = self.keyed(operator, vec![rows], &stream.layout);
+        Stream { updated_by: Some("an upsert"), ..output }
+    }
+}

@@ -1,0 +1,124 @@
+//! A stateful operator starts a vertex of its own, behind an edge for each of its inputs.
+
+use std::rc::Rc;
+
+use super::Lowering;
+use super::stream::Stream;
+use crate::base::settings;
+use crate::data::DataType;
+use crate::expr::{Attribute, Expr, types_of};
+use crate::flink::graph::{Exchange, Head, Width};
+use crate::flink::operators::{Home, Keyed, Operator, Stamp, Step};
+use crate::flink::time::Clock;
+use crate::plan::TtlTarget;
+use crate::sim::Duration;
+
+/// One input of a stateful operator, and what to compute from each of its rows.
+#[derive(Default)]
+pub(super) struct Input {
+    pub stream: Stream,
+    pub key: Vec<Expr>,
+    pub stamp: Vec<Expr>,
+    /// One for each of the stream's columns, or none if the operator keeps no rows.
+    pub row: Vec<Expr>,
+    pub operands: Vec<Expr>,
+    /// In place of the job's own time to live.
+    pub ttl: Option<Duration>,
+    /// Whether a first phase gives its rows, in the form that the operator takes.
+    pub is_prepared: bool,
+}
+
+impl Input {
+    pub(super) fn of_rows(stream: &Stream, key: Vec<Expr>) -> Input {
+        let row = stream.columns().iter().map(|column| stream.reading(column)).collect();
+        Input { stream: stream.clone(), key, row, ..Input::default() }
+    }
+
+    /// Placed in time by `time`, which an operator that goes by its own clock does not need.
+    pub(super) fn at(self, clock: Clock, time: &Expr) -> Input {
+        Input { stamp: if clock == Clock::Event { vec![time.clone()] } else { Vec::new() }, ..self }
+    }
+
+    /// The step that gives each row the form in which its operator takes it.
+    pub(super) fn preparation(&self) -> Step {
+        let read = |exprs: &[Expr]| exprs.iter().map(|expr| self.stream.reading(expr)).collect::<Vec<_>>();
+        let exprs = [read(&self.key), self.stamp.clone(), self.row.clone(), read(&self.operands)].concat();
+        Step::Project { layout: self.stream.layout.clone(), exprs }
+    }
+
+    pub(super) fn with_operands(self, operands: Vec<Expr>) -> Input {
+        Input { operands, ..self }
+    }
+}
+
+/// A stateful operator, and what to call it.
+pub(super) struct Stateful {
+    pub name: &'static str,
+    pub title: String,
+    pub stamp: Stamp,
+    pub logic: Box<dyn Operator>,
+    /// For each input. Empty if all go by key.
+    pub homes: Vec<Home>,
+    pub side_types: Vec<Vec<DataType>>,
+}
+
+impl Stateful {
+    pub(super) fn new(
+        name: &'static str,
+        title: impl Into<String>,
+        stamp: Stamp,
+        logic: impl Operator + 'static,
+    ) -> Stateful {
+        Stateful { name, title: title.into(), stamp, logic: Box::new(logic), homes: Vec::new(), side_types: Vec::new() }
+    }
+}
+
+impl Lowering<'_> {
+    pub(super) fn hinted_ttl(&self, target: TtlTarget) -> Option<Duration> {
+        self.script.ttl_hints.iter().find(|(known, _)| *known == target).map(|(_, ttl)| *ttl)
+    }
+
+    pub(super) fn ttl_of(&self, input: &Input) -> Option<Duration> {
+        let ttl = input.ttl.unwrap_or(self.script.settings.duration(&settings::STATE_TTL));
+        ttl.unless_zero().filter(|_| !self.is_batch)
+    }
+
+    /// Adds a vertex behind hash edges. Its rows have the columns `output`, and only insert unless the caller says more.
+    pub(super) fn keyed(&mut self, operator: Stateful, inputs: Vec<Input>, output: &[Attribute]) -> Stream {
+        let key_types: Vec<DataType> = inputs[0].key.iter().map(|expr| expr.data_type).collect();
+        let width = if key_types.is_empty() { Width::Fixed(1) } else { Width::Job };
+        let exchanges = vec![Exchange::Hash(key_types); inputs.len()];
+        self.stateful(operator, inputs.into_iter().zip(exchanges).collect(), output, width)
+    }
+
+    pub(super) fn stateful(
+        &mut self,
+        operator: Stateful,
+        inputs: Vec<(Input, Exchange)>,
+        output: &[Attribute],
+        width: Width,
+    ) -> Stream {
+        let Stateful { name, title, stamp, logic, mut homes, side_types } = operator;
+        homes.resize(inputs.len(), Home::Key);
+        let operator = Keyed {
+            key_types: inputs[0].0.key.iter().map(|expr| expr.data_type).collect(),
+            stamp,
+            inputs: inputs.iter().map(|(input, _)| input.stream.layout[..input.row.len()].to_vec()).collect(),
+            output_types: types_of(output).collect(),
+            ttls: inputs.iter().map(|(input, _)| self.ttl_of(input)).collect(),
+            side_types,
+            homes,
+            logic,
+        };
+        let vertex = self.graph.add(name, title, Head::Keyed(Rc::new(operator)), width);
+        self.graph.vertices[vertex.0].hashing = self.hashing;
+        self.graph.vertices[vertex.0].box_name = self.pipeline.is_some().then(|| self.next_name(""));
+        for (port, (input, exchange)) in inputs.into_iter().enumerate() {
+            if !input.is_prepared {
+                self.chain(&input.stream, input.preparation());
+            }
+            self.connect(&input.stream, vertex, port, &exchange);
+        }
+        Stream { from: vec![vertex.into()], layout: output.to_vec(), ..Stream::default() }
+    }
+}

@@ -1,0 +1,5 @@
+//! The engine's side of the page.
+
+pub mod facts;
+pub mod pictures;
+pub mod player;

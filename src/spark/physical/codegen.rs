@@ -1,0 +1,59 @@
+//! Which operators Spark compiles into one loop, a WholeStageCodegen. Rows pass between those in registers.
+//!
+//! Weir only shows the groups: its own operators hand each other batches either way.
+
+use std::rc::Rc;
+
+use super::{LimitScope, Op, Physical, Scan, Source, Strategy};
+use crate::base::settings::{self, Settings};
+use crate::expr::aggregate::{AggregateFunction, NamedCall, Storage};
+
+/// The number in `*(1)`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct CodegenId(pub u32);
+
+fn can_fuse(node: &Physical) -> bool {
+    match &node.op {
+        Op::Scan(Scan { source, .. }) => matches!(source, Source::Range(_) | Source::OneRow | Source::Values(_)),
+        Op::Project(_) | Op::Filter(_) | Op::Sort { .. } | Op::Expand(_) | Op::ColumnarToRow => true,
+        Op::Union { is_aligned } => !is_aligned,
+        Op::Limit(scope, _) => *scope != LimitScope::Collect,
+        // Only accumulators that Spark writes as expressions over fixed slots can be compiled.
+        Op::Aggregate(aggregate) => aggregate.calls.iter().all(|(NamedCall { call, .. }, _)| {
+            call.storage() == Storage::Fixed
+                && !matches!(call.function, AggregateFunction::Only | AggregateFunction::ApproxCountDistinct)
+        }),
+        Op::Join(join) => join.strategy() != Strategy::Cartesian && !join.needs_one_task(),
+        _ => false,
+    }
+}
+
+/// The plan with each node's group noted. Groups are numbered from the leaves up, after `last`.
+pub fn marked(plan: &Rc<Physical>, settings: &Settings, last: &mut CodegenId) -> Rc<Physical> {
+    fn note(node: &Physical, groups: &mut impl Iterator<Item = Option<CodegenId>>) -> Rc<Physical> {
+        let group = groups.next().flatten();
+        let inputs = node.inputs.iter().map(|input| if node.is_reused { input.clone() } else { note(input, groups) });
+        Rc::new(Physical { group, inputs: inputs.collect(), ..node.clone() })
+    }
+    let mut groups = Vec::new();
+    if settings.flag(&settings::CODEGEN) {
+        visit(plan, None, &mut groups, last);
+    }
+    note(plan, &mut groups.into_iter())
+}
+
+/// `members` are the places in `groups` of the parent's group, if this node may join it.
+fn visit(node: &Physical, members: Option<&mut Vec<usize>>, groups: &mut Vec<Option<CodegenId>>, last: &mut CodegenId) {
+    let (mut own, place) = (Vec::new(), groups.len());
+    groups.push(None);
+    let is_lone_table = members.is_none() && matches!(node.op, Op::Scan(Scan { source: Source::Values(_), .. }));
+    let mut members = (can_fuse(node) && !is_lone_table).then(|| members.unwrap_or(&mut own));
+    members.iter_mut().for_each(|members| members.push(place));
+    // A shuffled join pulls from two iterators, so each of its sides is a loop of its own.
+    let passes_on = !node.as_join().is_some_and(|join| join.strategy().is_shuffled());
+    for input in node.inputs.iter().filter(|_| !node.is_reused) {
+        visit(input, members.as_deref_mut().filter(|_| passes_on), groups, last);
+    }
+    last.0 += u32::from(!own.is_empty());
+    own.into_iter().for_each(|member| groups[member] = Some(*last));
+}

@@ -1,0 +1,186 @@
+//! From a logical plan to a physical one. The same planner makes the first plan and every adaptive one: all that
+//! changes is that stages already started stand in for the logical nodes they compute, with their measured sizes.
+
+mod aggregates;
+mod joins;
+mod projections;
+pub mod properties;
+mod requirements;
+pub mod reuse;
+mod scans;
+
+use std::rc::Rc;
+
+pub use joins::{Basis, JoinChoice, Loss, SideFacts, Verdict};
+pub use requirements::is_satisfied;
+
+use super::Stage;
+use super::physical::{Cause, LimitScope, Op, Partitioning, Physical, Scan, Scheme, Slice, Source};
+use crate::base::settings::{self, Settings};
+use crate::base::small_map::SmallMap;
+use crate::base::sorting::tree;
+use crate::expr::Named;
+use crate::plan::{Node, Plan, Repartition, RepartitionKind};
+use crate::protocol::NodeId;
+
+pub struct Planner<'a> {
+    settings: &'a Settings,
+    stages: &'a [Stage],
+    /// Parts of the plan that can no longer change, by the logical node that each computes.
+    started: SmallMap<NodeId, Rc<Physical>>,
+}
+
+impl<'a> Planner<'a> {
+    /// A planner that builds on the stages in `current`, if there is a plan already.
+    pub fn new(settings: &'a Settings, stages: &'a [Stage], current: Option<&Rc<Physical>>) -> Planner<'a> {
+        let nodes = || current.into_iter().flat_map(Physical::nodes);
+        let pin = |stage: &Rc<Physical>| {
+            // The stage of a partial aggregate is of no use without the final aggregate above it.
+            let id = stage.below()[0].computes();
+            let whole = nodes().find(|node| node.origin == Some(id)).unwrap_or(stage);
+            (id, Rc::new(Physical { also_computes: None, ..Physical::clone(whole) }))
+        };
+        let started = tree(nodes().filter(|node| matches!(node.op, Op::Stage { .. })).map(pin));
+        Planner { settings, stages, started }
+    }
+
+    pub fn plan(&self, logical: &Rc<Plan>) -> Rc<Physical> {
+        let plan = match logical.node {
+            Node::Limit(_) | Node::Offset(_) => self.limit(logical, LimitScope::Collect),
+            _ => self.operator(logical),
+        };
+        aggregates::simplify(&self.with_exchanges(&projections::without_reorderings(&plan, true)))
+    }
+
+    /// Adds the exchanges and sorts that the plan's operators still lack.
+    pub fn with_exchanges(&self, plan: &Physical) -> Rc<Physical> {
+        requirements::ensure(plan, self.shuffle_partitions())
+    }
+
+    pub fn has_started(&self, plan: &Plan) -> bool {
+        self.started.contains_key(&plan.id)
+    }
+
+    /// The finished stage whose figures are those of `plan`.
+    pub fn finished_stage(&self, plan: &Plan) -> Option<&'a Stage> {
+        // A global aggregate shuffles a row for each task, but gives exactly one.
+        let one_row = matches!(&plan.node, Node::Aggregate(aggregate) if aggregate.keys.is_empty());
+        let stage = |node: &Rc<Physical>| {
+            if let Op::Stage { id, .. } = node.op { Some(&self.stages[id.index()]) } else { None }
+        };
+        self.started.get(&plan.id).filter(|_| !one_row)?.nodes().find_map(stage).filter(|stage| stage.is_done())
+    }
+
+    fn repartition(&self, Repartition { kind, keys, partitions }: &Repartition) -> Op {
+        let count = partitions.unwrap_or(self.shuffle_partitions());
+        let scheme = match kind {
+            RepartitionKind::Coalesce => return Op::Coalesce(count),
+            _ if count == 1 => Scheme::Single,
+            _ if keys.is_empty() => Scheme::RoundRobin,
+            RepartitionKind::Range => Scheme::Range(properties::ascending(keys.clone())),
+            RepartitionKind::Hash | RepartitionKind::Rebalance => Scheme::Hash(keys.clone()),
+        };
+        let cause = match (kind, partitions) {
+            (RepartitionKind::Rebalance, _) => Cause::Rebalance,
+            (_, Some(_)) => Cause::HintWithNumber,
+            (_, None) => Cause::Hint,
+        };
+        Op::Exchange(Partitioning { scheme, partitions: count, cause })
+    }
+
+    fn shuffle_partitions(&self) -> u32 {
+        let coalescing = self.settings.flag(&settings::ADAPTIVE) && self.settings.flag(&settings::COALESCE);
+        match self.settings.count(&settings::COALESCE_INITIAL_PARTITIONS) {
+            initial @ 1.. if coalescing => initial,
+            _ => self.settings.count(&settings::SHUFFLE_PARTITIONS),
+        }
+    }
+
+    fn operator(&self, plan: &Rc<Plan>) -> Rc<Physical> {
+        if let Some(started) = self.started.get(&plan.id).filter(|_| !matches!(plan.node, Node::Empty)) {
+            return started.clone();
+        }
+        if let Some(scan) = self.file_scan(plan) {
+            return scan;
+        }
+        let origin = Some(plan.id);
+        let default_tasks = self.settings.count(&settings::DEFAULT_PARALLELISM);
+        let scan = |source: Source, tasks: u32| {
+            Physical::leaf(Op::Scan(Scan { source, name: plan.describe_sources(), tasks }), plan.output.clone(), origin)
+        };
+        let inputs = || plan.inputs.iter().map(|input| self.operator(input)).collect();
+        let above_inputs = |op: Op| Physical::above(op, inputs(), origin);
+        let own_output = |op: Op| {
+            Rc::new(Physical {
+                op,
+                inputs: inputs(),
+                output: plan.output.clone(),
+                origin,
+                also_computes: None,
+                group: None,
+                is_reused: false,
+            })
+        };
+        match &plan.node {
+            Node::Range(range) => scan(Source::Range(*range), range.tasks.unwrap_or(default_tasks)),
+            Node::Values(rows) => scan(Source::Values(rows.clone()), default_tasks.min(rows.rows() as u32)),
+            Node::OneRow => scan(Source::OneRow, 1),
+            Node::Empty => scan(Source::Empty, 0),
+            Node::Repartition(repartition) => above_inputs(self.repartition(repartition)),
+            Node::Project(items) => above_inputs(Op::Project(items.clone())),
+            Node::Filter(condition) => above_inputs(Op::Filter(condition.clone())),
+            Node::Sort(keys) => above_inputs(Op::Sort { keys: keys.clone(), global: true }),
+            Node::LocalSort(keys) => above_inputs(Op::Sort { keys: keys.clone(), global: false }),
+            Node::Union => own_output(Op::Union { is_aligned: false }),
+            Node::Window(window) => above_inputs(Op::Window(window.clone())),
+            Node::GroupLimit(limit) => {
+                let step = |is_final: bool| Op::GroupLimit { limit: limit.clone(), is_final };
+                above_inputs(step(false)).then(step(true), origin)
+            }
+            Node::Replicate(count) => above_inputs(Op::Replicate(count.clone())),
+            Node::Expand(copies) => own_output(Op::Expand(copies.clone())),
+            Node::LocalLimit(rows) => {
+                above_inputs(Op::Limit(LimitScope::Local, Slice { limit: Some(*rows), offset: 0 }))
+            }
+            Node::Limit(_) | Node::Offset(_) => self.limit(plan, LimitScope::Global),
+            Node::Aggregate(aggregate) => aggregates::plan(aggregate, self.operator(plan.input()), plan.id),
+            Node::Join(join) => above_inputs(Op::Join(self.join(plan, join))),
+            Node::Scan(..)
+            | Node::Alias(_)
+            | Node::Hint(_)
+            | Node::Watermark { .. }
+            | Node::Windows(_)
+            | Node::Stream(..)
+            | Node::State(_)
+            | Node::TemporalJoin(_)
+            | Node::Recognize(_) => {
+                unreachable!("not in an optimised batch plan")
+            }
+        }
+    }
+
+    /// A LIMIT, an OFFSET, or the one over the other. Over a sort they are a top-k.
+    fn limit(&self, plan: &Rc<Plan>, scope: LimitScope) -> Rc<Physical> {
+        if let Some(started) = self.started.get(&plan.id) {
+            return started.clone();
+        }
+        let (offset, below) = if let Node::Offset(rows) = plan.node { (rows, plan.input()) } else { (0, plan) };
+        let (limit, below) = match below.node {
+            Node::Limit(rows) if !self.has_started(below) => (Some(rows), below.input()),
+            _ => (None, below),
+        };
+        let (origin, slice) = (Some(plan.id), Slice { limit, offset });
+        let (items, sort) = match &below.node {
+            Node::Project(items) => (items.clone(), below.input()),
+            _ => (below.output.iter().map(Named::same).collect(), below),
+        };
+        if let (Node::Sort(keys), Some(_)) = (&sort.node, limit) {
+            return self.operator(sort.input()).then(Op::TopK { keys: keys.clone(), slice, items }, origin);
+        }
+        let mut input = self.operator(below);
+        if scope == LimitScope::Global && limit.is_some() {
+            input = input.then(Op::Limit(LimitScope::Local, Slice { limit, offset: 0 }), origin);
+        }
+        input.then(Op::Limit(scope, slice), origin)
+    }
+}

@@ -1,0 +1,12 @@
+//! Stages, tasks and the driver that runs them.
+
+pub mod cost;
+mod driver;
+mod event;
+mod reruns;
+mod stage;
+mod task;
+
+pub use driver::{Execution, TaskRun};
+pub use event::Event;
+pub use stage::{Phase, Stage};
