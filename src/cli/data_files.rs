@@ -14,7 +14,7 @@ use crate::run::Run;
 use crate::scenario::Scenario;
 
 /// Where a script's tables may find their files.
-pub enum Reach {
+pub enum FileAccess {
     /// A link and a built-in lesson read nothing.
     Nowhere,
     /// This folder, with its symbolic links resolved, and the folders inside it, without hidden files.
@@ -22,18 +22,18 @@ pub enum Reach {
     Anywhere,
 }
 
-impl Reach {
-    pub fn of_scenario_file(file: &Path) -> Result<Reach> {
+impl FileAccess {
+    pub fn of_scenario_file(file: &Path) -> Result<FileAccess> {
         let folder = Path::new(".").join(file.parent().unwrap_or(Path::new("")));
-        folder.canonicalize().map(Reach::Below).map_err(|error| unreadable(&folder, error))
+        folder.canonicalize().map(FileAccess::Below).map_err(|error| unreadable(&folder, error))
     }
 
     /// Reads each file or folder that a table names and the scenario does not hold.
     pub fn add_files_to(&self, scenario: &mut Scenario) -> Result<()> {
         let folder = match self {
-            Reach::Nowhere => return Ok(()),
-            Reach::Below(folder) => folder,
-            Reach::Anywhere => Path::new(""),
+            FileAccess::Nowhere => return Ok(()),
+            FileAccess::Below(folder) => folder,
+            FileAccess::Anywhere => Path::new(""),
         };
         let mut out_of_reach = Vec::new();
         for name in scenario.paths_named() {
@@ -54,8 +54,8 @@ impl Reach {
     }
 
     fn allows(&self, path: &Path) -> bool {
-        let Reach::Below(folder) = self else {
-            return matches!(self, Reach::Anywhere);
+        let FileAccess::Below(folder) = self else {
+            return matches!(self, FileAccess::Anywhere);
         };
         match path.canonicalize() {
             // The folder may be someone's home, where hidden files hold their keys.

@@ -14,7 +14,7 @@ use crate::run::Run;
 use crate::scenario::Scenario;
 
 #[derive(Args)]
-pub struct Options {
+pub struct ExportOptions {
     /// The folder to write. It has to be new or empty.
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -26,7 +26,7 @@ pub struct Options {
     no_result: bool,
 }
 
-pub fn export(scenario: &Scenario, Options { out, force, no_result }: &Options) -> Result<String> {
+pub fn export(scenario: &Scenario, ExportOptions { out, force, no_result }: &ExportOptions) -> Result<String> {
     if !force && !entries(out)?.is_empty() {
         return Err(refusal(format!("{} is not empty. Name another folder, or add --force.", out.display())));
     }

@@ -9,12 +9,12 @@ use super::terminal::one_line;
 use crate::base::error::Result;
 use crate::base::invariant::Invariant;
 use crate::base::units::counted;
-use crate::run::search::{Finding, Search};
-use crate::scenario::link::{self, View};
+use crate::run::search::{FailureSearch, Finding};
+use crate::scenario::link::{self, LinkView};
 use crate::scenario::{Mode, Scenario};
 
 #[derive(Serialize)]
-pub struct Outcome {
+pub struct SearchReport {
     invariant: Invariant,
     runs: u32,
     failure: Option<Failure>,
@@ -31,9 +31,9 @@ struct Failure {
     link: String,
 }
 
-pub fn find(scenario: &Scenario, invariant: Option<Invariant>, most_runs: u32) -> Result<Outcome> {
+pub fn find(scenario: &Scenario, invariant: Option<Invariant>, most_runs: u32) -> Result<SearchReport> {
     let usual = if scenario.mode == Mode::Processes { Invariant::ConsistentCut } else { Invariant::ExactlyOnce };
-    let mut search = Search::new(scenario, invariant.unwrap_or(usual), most_runs)?;
+    let mut search = FailureSearch::new(scenario, invariant.unwrap_or(usual), most_runs)?;
     let mut progress = Progress::begin();
     let finding = loop {
         match search.work(progress.until_due()) {
@@ -44,17 +44,17 @@ pub fn find(scenario: &Scenario, invariant: Option<Invariant>, most_runs: u32) -
     let failure = match finding {
         Finding::Broken { scenario, violation } => {
             let at_ms = violation.at.millis();
-            let link = link::encode(&scenario, &View { at_ms: Some(at_ms), ..View::default() });
+            let link = link::encode(&scenario, &LinkView { at_ms: Some(at_ms), ..LinkView::default() });
             Some(Failure { seed: scenario.seed, at_ms, message: violation.sentence(), link })
         }
         Finding::Moot(error) => return Err(error),
         Finding::Held => None,
     };
     let runs = if failure.is_some() { search.runs } else { search.runs_judged };
-    Ok(Outcome { invariant: search.invariant, runs, failure, warnings: search.overrides })
+    Ok(SearchReport { invariant: search.invariant, runs, failure, warnings: search.overrides })
 }
 
-impl fmt::Display for Outcome {
+impl fmt::Display for SearchReport {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.failure {
             None => write!(

@@ -5,17 +5,17 @@ use std::path::Path;
 
 use clap::{ArgGroup, Args};
 
-use super::data_files::{Reach, read};
+use super::data_files::{FileAccess, read};
 use super::tables::Tables;
 use crate::base::error::{Class, Result};
 use crate::base::units::counted;
 use crate::run;
-use crate::scenario::link::{self, Shared, View};
+use crate::scenario::link::{self, LinkView, Shared};
 use crate::scenario::{Mode, Scenario, lessons};
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("source").required(true).args(["scenario", "lesson", "sql"])))]
-pub struct Input {
+pub struct ScenarioInput {
     /// A .toml or .json scenario file, or a link.
     scenario: Option<String>,
     /// A built-in lesson; see `weir lessons`.
@@ -43,7 +43,7 @@ pub(super) fn pair(text: &str) -> Result<(String, String), &'static str> {
     Ok((key.trim().to_owned(), value.to_owned()))
 }
 
-impl Input {
+impl ScenarioInput {
     /// The scenario to run.
     pub fn scenario(&self) -> Result<Scenario> {
         Ok(self.shared()?.scenario)
@@ -73,21 +73,21 @@ impl Input {
         Ok(shared)
     }
 
-    fn source(&self) -> Result<(Shared, Reach)> {
-        let as_written = |scenario| Shared::new(scenario, View::default());
+    fn source(&self) -> Result<(Shared, FileAccess)> {
+        let as_written = |scenario| Shared::new(scenario, LinkView::default());
         match (&self.scenario, &self.lesson, self.mode.zip(self.sql.clone())) {
             // A link comes from someone else, so it never gets to read this machine's files.
             (Some(link), ..) if link.contains('#') && !Path::new(link).exists() => {
-                Ok((link::decode(link)?, Reach::Nowhere))
+                Ok((link::decode(link)?, FileAccess::Nowhere))
             }
             (Some(file), ..) => {
                 let path = Path::new(file);
                 let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
                 let parse = if is_json { Scenario::from_json } else { Scenario::from_toml };
-                Ok((as_written(parse(&read(path)?)?), Reach::of_scenario_file(path)?))
+                Ok((as_written(parse(&read(path)?)?), FileAccess::of_scenario_file(path)?))
             }
-            (_, Some(id), _) => Ok((as_written(lessons::find(id)?), Reach::Nowhere)),
-            (.., Some((mode, sql))) => Ok((as_written(Scenario::new(mode, sql)), Reach::Anywhere)),
+            (_, Some(id), _) => Ok((as_written(lessons::find(id)?), FileAccess::Nowhere)),
+            (.., Some((mode, sql))) => Ok((as_written(Scenario::new(mode, sql)), FileAccess::Anywhere)),
             _ => unreachable!("the argument parser requires one source"),
         }
     }

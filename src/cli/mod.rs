@@ -14,13 +14,13 @@ use std::io;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use input::Input;
+use input::ScenarioInput;
 
 use crate::base::error::{Result, comma_list};
 use crate::base::invariant::Invariant;
 use crate::run::search::USUAL_RUNS;
 use crate::run::{Run, report_json, step_problems};
-use crate::scenario::link::{self, Shared, View};
+use crate::scenario::link::{self, LinkView, Shared};
 use crate::scenario::{Scenario, lessons};
 
 const EXAMPLES: &str = "\
@@ -51,7 +51,7 @@ enum Command {
     #[command(after_help = examples::RUN)]
     Run {
         #[command(flatten)]
-        input: Input,
+        input: ScenarioInput,
         /// Prints the whole report, as JSON.
         #[arg(long)]
         json: bool,
@@ -63,7 +63,7 @@ enum Command {
     #[command(after_help = examples::FIND_FAILURE)]
     FindFailure {
         #[command(flatten)]
-        input: Input,
+        input: ScenarioInput,
         /// What to break. Unset, it is exactly-once for a stream and consistent-cut for processes.
         #[arg(long)]
         invariant: Option<Invariant>,
@@ -76,14 +76,14 @@ enum Command {
     },
     /// Prints the fragment of a link that opens a scenario in the page.
     #[command(after_help = examples::LINK)]
-    Link(Input),
+    Link(ScenarioInput),
     /// Writes a folder that runs a scenario on real Spark or Flink: its data, its SQL and run.py.
     #[command(after_help = examples::EXPORT)]
     Export {
         #[command(flatten)]
-        input: Input,
+        input: ScenarioInput,
         #[command(flatten)]
-        options: export::Options,
+        options: export::ExportOptions,
     },
     /// Lists the built-in lessons.
     #[command(after_help = examples::LESSONS)]
@@ -128,7 +128,7 @@ pub fn main() -> ExitCode {
                 terminal::print_error(&format!("note: whoever has the link can read {}.", comma_list(files)));
             }
             // A flag may have changed the run, so a digest that came with a link no longer holds.
-            Ok(link::encode(scenario, &View { digest: None, ..view.clone() }))
+            Ok(link::encode(scenario, &LinkView { digest: None, ..view.clone() }))
         }),
         Command::Export { input, options } => attempt(&input, |shared| export::export(&shared.scenario, &options)),
         Command::Lessons => {
@@ -153,7 +153,7 @@ fn warn(warnings: &[String]) {
 }
 
 /// What to print, and whether it worked. A failure is shown on standard error.
-fn attempt(input: &Input, work: impl FnOnce(&Shared) -> Result<String>) -> (String, bool) {
+fn attempt(input: &ScenarioInput, work: impl FnOnce(&Shared) -> Result<String>) -> (String, bool) {
     let shared = input.shared();
     match shared.as_ref().map_err(Clone::clone).and_then(work) {
         Ok(text) => (text, true),

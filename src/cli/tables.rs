@@ -13,7 +13,8 @@ use crate::base::error::{Class, Error, Result};
 use crate::base::settings::Settings;
 use crate::data::Dialect;
 use crate::formats::import::{
-    self, Answer, Choice, Choices, DateOrder, DecimalMark, Delimiter, Fate, Header, Kind, Question, Role,
+    self, Answer, Choices, ColumnKind, DateOrder, DecimalMark, Delimiter, HeaderChoice, ImportChoice, Question,
+    RowInclusion, RowRole,
 };
 use crate::scenario::Scenario;
 
@@ -54,7 +55,7 @@ pub struct Tables {
     rename: Vec<(String, String)>,
     /// Gives a column a type in place of the inferred one: string, bigint, double, decimal, date, timestamp or boolean.
     #[arg(long = "type", value_name = "TABLE.COLUMN=TYPE", requires = "table", value_parser = typed_column)]
-    kinds: Vec<(String, Kind)>,
+    kinds: Vec<(String, ColumnKind)>,
     /// Reads the values that do not fit a column's --type as NULL.
     #[arg(long, value_name = "TABLE.COLUMN", requires = "kinds")]
     or_null: Vec<String>,
@@ -71,7 +72,7 @@ struct Line {
 
 #[derive(Clone)]
 enum Rows {
-    All(Role),
+    All(RowRole),
     One(Line),
 }
 
@@ -79,9 +80,9 @@ fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
     Encoding::for_label(label.as_bytes()).ok_or("it is no encoding that a browser knows")
 }
 
-fn typed_column(text: &str) -> Result<(String, Kind), String> {
+fn typed_column(text: &str) -> Result<(String, ColumnKind), String> {
     let (column, kind) = pair(text)?;
-    Ok((column, Kind::from_str(kind.trim(), true)?))
+    Ok((column, ColumnKind::from_str(kind.trim(), true)?))
 }
 
 fn line(text: &str) -> Result<Line, &'static str> {
@@ -91,7 +92,7 @@ fn line(text: &str) -> Result<Line, &'static str> {
 }
 
 fn rows(text: &str) -> Result<Rows, &'static str> {
-    let all = Role::from_str(text, true).map(Rows::All);
+    let all = RowRole::from_str(text, true).map(Rows::All);
     all.or(line(text).map(Rows::One))
         .map_err(|_| "it takes totals, headers, notes, short-rows, long-rows or TABLE:LINE")
 }
@@ -151,11 +152,12 @@ impl Tables {
     }
 
     fn choices(&self, table: &str) -> Choices {
-        let own_header = self.header.iter().rfind(|line| line.table == table).map(|line| Header::Line(line.number));
+        let own_header =
+            self.header.iter().rfind(|line| line.table == table).map(|line| HeaderChoice::Line(line.number));
         let own = |qualified: &String| column_of(table, qualified);
         let mut choices = Choices {
             delimiter: self.delimiter,
-            header: own_header.or(self.no_header.then_some(Header::Absent)),
+            header: own_header.or(self.no_header.then_some(HeaderChoice::Absent)),
             dates: self.dates,
             first_year: self.first_year,
             decimal: self.decimal,
@@ -165,11 +167,11 @@ impl Tables {
             split_units: self.split_units.iter().filter_map(own).collect(),
             ..Choices::default()
         };
-        for (named, fate) in [(&self.drop, Fate::Drop), (&self.keep, Fate::Keep)] {
+        for (named, fate) in [(&self.drop, RowInclusion::Drop), (&self.keep, RowInclusion::Keep)] {
             for rows in named {
                 match rows {
-                    Rows::All(role) => choices.make(Choice::Role(*role, fate)),
-                    Rows::One(line) if line.table == table => choices.make(Choice::Line(line.number, fate)),
+                    Rows::All(role) => choices.make(ImportChoice::Role(*role, fate)),
+                    Rows::One(line) if line.table == table => choices.make(ImportChoice::Line(line.number, fate)),
                     Rows::One(_) => {}
                 }
             }
@@ -188,22 +190,22 @@ fn refusal(table: &str, file: &str, question: &Question) -> Error {
 }
 
 /// `None` for a choice that takes an earlier one back, which on a command line is done by leaving a flag out.
-fn flag(table: &str, choice: &Choice) -> Option<String> {
-    let verb = |fate: &Fate| if *fate == Fate::Drop { "--drop" } else { "--keep" };
+fn flag(table: &str, choice: &ImportChoice) -> Option<String> {
+    let verb = |fate: &RowInclusion| if *fate == RowInclusion::Drop { "--drop" } else { "--keep" };
     let (flag, value) = match choice {
-        Choice::Header(Some(Header::Absent)) => return Some("--no-header".to_owned()),
-        Choice::Header(Some(Header::Line(line))) => ("--header", format!("{table}:{line}")),
-        Choice::Header(None) => return None,
-        Choice::Delimiter(delimiter) => ("--delimiter", value_name((*delimiter)?)?),
-        Choice::Dates(order) => ("--dates", value_name((*order)?)?),
-        Choice::FirstYear(year) => ("--first-year", year.to_string()),
-        Choice::Decimal(mark) => ("--decimal", value_name((*mark)?)?),
-        Choice::Role(role, fate) => (verb(fate), value_name(*role)?),
-        Choice::Line(line, fate) => (verb(fate), format!("{table}:{line}")),
-        Choice::Name { column, name } => ("--rename", format!("{table}.{column}={name}")),
-        Choice::Kind { column, kind } => ("--type", format!("{table}.{column}={}", value_name((*kind)?)?)),
-        Choice::MisfitsAsNull { column } => ("--or-null", format!("{table}.{column}")),
-        Choice::SplitUnits { column } => ("--split-units", format!("{table}.{column}")),
+        ImportChoice::Header(Some(HeaderChoice::Absent)) => return Some("--no-header".to_owned()),
+        ImportChoice::Header(Some(HeaderChoice::Line(line))) => ("--header", format!("{table}:{line}")),
+        ImportChoice::Header(None) => return None,
+        ImportChoice::Delimiter(delimiter) => ("--delimiter", value_name((*delimiter)?)?),
+        ImportChoice::Dates(order) => ("--dates", value_name((*order)?)?),
+        ImportChoice::FirstYear(year) => ("--first-year", year.to_string()),
+        ImportChoice::Decimal(mark) => ("--decimal", value_name((*mark)?)?),
+        ImportChoice::Role(role, fate) => (verb(fate), value_name(*role)?),
+        ImportChoice::Line(line, fate) => (verb(fate), format!("{table}:{line}")),
+        ImportChoice::Name { column, name } => ("--rename", format!("{table}.{column}={name}")),
+        ImportChoice::Kind { column, kind } => ("--type", format!("{table}.{column}={}", value_name((*kind)?)?)),
+        ImportChoice::MisfitsAsNull { column } => ("--or-null", format!("{table}.{column}")),
+        ImportChoice::SplitUnits { column } => ("--split-units", format!("{table}.{column}")),
     };
     Some(format!("{flag} {}", shell_word(&value)))
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::words::Writer;
+use super::words::WordWriter;
 use super::{Cell, DataType};
 
 /// A row number that stands for no row. Taking it gives NULL, which is how outer joins pad.
@@ -23,7 +23,7 @@ pub enum Values {
 }
 
 impl Values {
-    pub fn of_strings(bytes: Writer, offsets: Vec<usize>) -> Values {
+    pub fn of_strings(bytes: WordWriter, offsets: Vec<usize>) -> Values {
         Values::Text { text: String::from_utf8(bytes.finish()).expect("whole strings were copied"), offsets }
     }
 }
@@ -214,7 +214,7 @@ fn gather<T: Copy + Default>(values: &[T], rows: &[u32]) -> Vec<T> {
 }
 
 fn gather_text(text: &str, offsets: &[usize], rows: &[u32]) -> Values {
-    let mut gathered = Writer::with_capacity((1 + text.len() / offsets.len()) * rows.len());
+    let mut gathered = WordWriter::with_capacity((1 + text.len() / offsets.len()) * rows.len());
     let mut ends = vec![0; rows.len() + 1];
     for (end, &row) in ends[1..].iter_mut().zip(rows) {
         if row != NO_ROW {

@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 
 use super::radix::RadixSort;
 use super::value::canonical;
-use super::words::{self, Writer};
+use super::words::{self, WordWriter};
 use super::{Batch, Cell, Column, Value, Values};
 
 /// The bytes of a string that fit a head. Its last byte holds the length.
@@ -94,7 +94,7 @@ impl Keys {
         let Some((first, others)) = batch.columns().split_first() else {
             return Keys { heads: vec![0; batch.rows()], ..Keys::default() };
         };
-        let (heads, mut bytes, mut ends) = (heads(first, direction(0)), Writer::default(), Vec::new());
+        let (heads, mut bytes, mut ends) = (heads(first, direction(0)), WordWriter::default(), Vec::new());
         // A NULL shares its head with the least or the greatest value, and a long string with others.
         let long_text = matches!(first.values(), Values::Text { .. }).then(|| {
             let length = HEAD_TEXT_BYTES as u8 + 1;
@@ -220,13 +220,13 @@ fn text_head(bytes: &[u8], length: usize) -> u64 {
 
 /// One row's key as a single value, which sorts as the row should.
 pub fn sort_value(row: &[Value], directions: &[Direction]) -> Value {
-    let mut bytes = Writer::default();
+    let mut bytes = WordWriter::default();
     row.iter().zip(directions).for_each(|(value, direction)| pack_cell(&mut bytes, value.cell(), *direction));
     super::binary::value(&bytes.finish())
 }
 
 #[inline(always)]
-fn pack_cell(bytes: &mut Writer, cell: Cell<'_>, direction: Direction) {
+fn pack_cell(bytes: &mut WordWriter, cell: Cell<'_>, direction: Direction) {
     let flip = if direction.descending { u64::MAX } else { 0 };
     bytes.byte(u8::from(cell.is_null() != direction.nulls_first));
     match cell {

@@ -38,14 +38,14 @@ const CHUNK: usize = 32;
 
 /// Bytes that are written a fixed length at a time. What is too much is overwritten by the next write.
 #[derive(Default)]
-pub struct Writer {
+pub struct WordWriter {
     room: Vec<u8>,
     written: usize,
 }
 
-impl Writer {
-    pub fn with_capacity(bytes: usize) -> Writer {
-        Writer { room: vec![0; bytes + CHUNK], written: 0 }
+impl WordWriter {
+    pub fn with_capacity(bytes: usize) -> WordWriter {
+        WordWriter { room: vec![0; bytes + CHUNK], written: 0 }
     }
 
     #[inline(always)]

@@ -4,27 +4,27 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::scenario::{Action, Mode, Scenario, Scope};
+use crate::scenario::{Action, LessonPart, Mode, Scenario};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Changes(Vec<Change>);
+pub struct DraftChanges(Vec<DraftChange>);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Change {
+pub enum DraftChange {
     Set(SettingChange),
     Choose {
-        scope: Scope,
+        scope: LessonPart,
         label: String,
         option: String,
     },
     Act {
-        scope: Scope,
+        scope: LessonPart,
         action: Action,
     },
     /// The run that a failure search found. Its actions replace those of the scope.
     Failure {
-        scope: Scope,
+        scope: LessonPart,
         seed: u64,
         settings: Vec<SettingChange>,
         actions: Vec<Action>,
@@ -33,18 +33,18 @@ pub enum Change {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SettingChange {
-    scope: Scope,
+    scope: LessonPart,
     key: String,
     /// `None` removes the setting.
     value: Option<String>,
 }
 
 impl SettingChange {
-    pub fn set(scope: Scope, key: &str, value: &str) -> SettingChange {
+    pub fn set(scope: LessonPart, key: &str, value: &str) -> SettingChange {
         SettingChange { scope, key: key.to_owned(), value: Some(value.to_owned()) }
     }
 
-    pub fn reset(scope: Scope, key: &str) -> SettingChange {
+    pub fn reset(scope: LessonPart, key: &str) -> SettingChange {
         SettingChange { scope, key: key.to_owned(), value: None }
     }
 
@@ -61,31 +61,31 @@ impl SettingChange {
     }
 }
 
-impl Change {
-    pub fn scope(&self) -> Scope {
+impl DraftChange {
+    pub fn scope(&self) -> LessonPart {
         match self {
-            Change::Set(SettingChange { scope, .. })
-            | Change::Choose { scope, .. }
-            | Change::Act { scope, .. }
-            | Change::Failure { scope, .. } => *scope,
+            DraftChange::Set(SettingChange { scope, .. })
+            | DraftChange::Choose { scope, .. }
+            | DraftChange::Act { scope, .. }
+            | DraftChange::Failure { scope, .. } => *scope,
         }
     }
 
     /// Whether it changes the actions of a scope, which is what Undo takes back.
-    pub fn acts_in(&self, scope: Scope) -> bool {
-        matches!(self, Change::Act { .. } | Change::Failure { .. }) && self.scope() == scope
+    pub fn acts_in(&self, scope: LessonPart) -> bool {
+        matches!(self, DraftChange::Act { .. } | DraftChange::Failure { .. }) && self.scope() == scope
     }
 
     /// Whether it changes a setting or a choice of a scope.
-    pub fn overrides(&self, scope: Scope) -> bool {
-        matches!(self, Change::Set(_) | Change::Choose { .. }) && self.scope() == scope
+    pub fn overrides(&self, scope: LessonPart) -> bool {
+        matches!(self, DraftChange::Set(_) | DraftChange::Choose { .. }) && self.scope() == scope
     }
 
     /// Whether an earlier change no longer matters once this one is made.
-    fn supersedes(&self, earlier: &Change) -> bool {
+    fn supersedes(&self, earlier: &DraftChange) -> bool {
         let is_about_the_same = match (self, earlier) {
-            (Change::Set(later), Change::Set(earlier)) => later.key == earlier.key,
-            (Change::Choose { label: later, .. }, Change::Choose { label: earlier, .. }) => later == earlier,
+            (DraftChange::Set(later), DraftChange::Set(earlier)) => later.key == earlier.key,
+            (DraftChange::Choose { label: later, .. }, DraftChange::Choose { label: earlier, .. }) => later == earlier,
             _ => false,
         };
         is_about_the_same && self.scope() == earlier.scope()
@@ -93,12 +93,12 @@ impl Change {
 
     fn apply(&self, scenario: &mut Scenario, authored: &Scenario) {
         match self {
-            Change::Set(setting) => setting.apply(scenario),
-            Change::Choose { scope: Scope::TopLevel, label, option } => scenario.choose(label, option),
-            Change::Choose { scope: Scope::Step(number), label, option } => {
+            DraftChange::Set(setting) => setting.apply(scenario),
+            DraftChange::Choose { scope: LessonPart::TopLevel, label, option } => scenario.choose(label, option),
+            DraftChange::Choose { scope: LessonPart::Step(number), label, option } => {
                 scenario.steps[*number].choose.insert(label.clone(), option.clone());
             }
-            Change::Act { scope, action } => {
+            DraftChange::Act { scope, action } => {
                 // What the user had done later belonged to a future that no longer happens, but a lesson's own actions
                 // still do. Between processes every move depends on the ones before it, so no later move survives.
                 let is_own =
@@ -108,7 +108,7 @@ impl Change {
                 actions.push(action.clone());
                 scenario.set_actions_of(*scope, actions);
             }
-            Change::Failure { scope, seed, settings, actions } => {
+            DraftChange::Failure { scope, seed, settings, actions } => {
                 scenario.seed = *seed;
                 settings.iter().for_each(|setting| setting.apply(scenario));
                 scenario.set_actions_of(*scope, actions.clone());
@@ -117,13 +117,13 @@ impl Change {
     }
 }
 
-impl Changes {
-    pub fn push(&mut self, change: Change) {
+impl DraftChanges {
+    pub fn push(&mut self, change: DraftChange) {
         self.0.retain(|earlier| !change.supersedes(earlier));
         self.0.push(change);
     }
 
-    pub fn retain(&mut self, keeps: impl FnMut(&Change) -> bool) {
+    pub fn retain(&mut self, keeps: impl FnMut(&DraftChange) -> bool) {
         self.0.retain(keeps);
     }
 
@@ -133,27 +133,29 @@ impl Changes {
         scenario
     }
 
-    pub fn option_chosen(&self, scope: Scope, label: &str) -> Option<&String> {
+    pub fn option_chosen(&self, scope: LessonPart, label: &str) -> Option<&String> {
         self.0.iter().find_map(|change| match change {
-            Change::Choose { label: chosen, option, .. } if change.scope() == scope && chosen == label => Some(option),
+            DraftChange::Choose { label: chosen, option, .. } if change.scope() == scope && chosen == label => {
+                Some(option)
+            }
             _ => None,
         })
     }
 
-    pub fn can_undo(&self, scope: Scope) -> bool {
+    pub fn can_undo(&self, scope: LessonPart) -> bool {
         self.0.iter().any(|change| change.acts_in(scope))
     }
 
     /// False if there was nothing to take back.
-    pub fn undo(&mut self, scope: Scope) -> bool {
+    pub fn undo(&mut self, scope: LessonPart) -> bool {
         let latest = self.0.iter().rposition(|change| change.acts_in(scope));
         latest.map(|position| self.0.remove(position)).is_some()
     }
 
     /// Keeps each change with its step when a new step is inserted at `position`.
     pub fn make_room_for_step(&mut self, position: usize) {
-        let shift = |scope: &mut Scope| {
-            if let Scope::Step(number) = scope
+        let shift = |scope: &mut LessonPart| {
+            if let LessonPart::Step(number) = scope
                 && *number >= position
             {
                 *number += 1;
@@ -161,10 +163,12 @@ impl Changes {
         };
         for change in &mut self.0 {
             match change {
-                Change::Set(SettingChange { scope, .. }) | Change::Choose { scope, .. } | Change::Act { scope, .. } => {
+                DraftChange::Set(SettingChange { scope, .. })
+                | DraftChange::Choose { scope, .. }
+                | DraftChange::Act { scope, .. } => {
                     shift(scope);
                 }
-                Change::Failure { scope, settings, .. } => {
+                DraftChange::Failure { scope, settings, .. } => {
                     shift(scope);
                     settings.iter_mut().for_each(|setting| shift(&mut setting.scope));
                 }
@@ -173,8 +177,8 @@ impl Changes {
     }
 }
 
-impl FromIterator<Change> for Changes {
-    fn from_iter<I: IntoIterator<Item = Change>>(changes: I) -> Changes {
-        Changes(changes.into_iter().collect())
+impl FromIterator<DraftChange> for DraftChanges {
+    fn from_iter<I: IntoIterator<Item = DraftChange>>(changes: I) -> DraftChanges {
+        DraftChanges(changes.into_iter().collect())
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
-use super::{DraftId, History, Label, Record, Storage, TextId};
+use super::{BrowserStorage, DraftId, DraftLabel, DraftRecord, History, TextId};
 
 #[derive(Clone)]
 pub struct FakeBrowser(Rc<RefCell<Profile>>);
@@ -88,7 +88,7 @@ impl History for FakeBrowser {
     }
 }
 
-impl Storage for FakeBrowser {
+impl BrowserStorage for FakeBrowser {
     fn now_ms(&self) -> f64 {
         0.0
     }
@@ -109,7 +109,7 @@ impl Storage for FakeBrowser {
         self.profile().journal.remove(key);
     }
 
-    async fn write_record(&self, id: &DraftId, record: &Record, _: &Label) -> bool {
+    async fn write_record(&self, id: &DraftId, record: &DraftRecord, _: &DraftLabel) -> bool {
         let mut profile = self.profile();
         if !profile.denies_database {
             profile.outlines.insert(id.clone(), record.outline().into());

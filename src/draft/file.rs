@@ -6,8 +6,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::changes::Changes;
-use super::merge::Merge;
+use super::changes::DraftChanges;
+use super::merge::ThreeWayMerge;
 use super::{Draft, EditedIn, rewrite};
 use crate::base::error::Error;
 use crate::scenario::{Mode, Scenario, lessons};
@@ -65,7 +65,7 @@ impl Draft {
             self.last_edit.get_or_insert(EditedIn::File);
             return;
         };
-        let mut merge = Merge::default();
+        let mut merge = ThreeWayMerge::default();
         self.adopt(merge.scenarios(&base, typed, &current));
         self.file = ScenarioFile { readable: Some(text + &merge.comments()), unreadable: None };
         self.step = self.step.min(self.authored.steps.len().saturating_sub(1));
@@ -95,7 +95,7 @@ impl Draft {
             }
         }
         self.authored = written;
-        self.changes = Changes::default();
+        self.changes = DraftChanges::default();
     }
 }
 

@@ -17,7 +17,7 @@ const QUERY_CHARACTERS_SHOWN: usize = 160;
 
 /// What can be told of a stored draft without reading it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Label {
+pub struct DraftLabel {
     pub title: String,
     /// The start of its query, on one line.
     pub query: String,
@@ -29,10 +29,15 @@ pub struct Label {
     long_texts: Vec<TextId>,
 }
 
-impl Label {
-    pub(super) fn new(draft: &Draft, earlier: Option<DraftId>, long_texts: Vec<TextId>, saved_at_ms: f64) -> Label {
+impl DraftLabel {
+    pub(super) fn new(
+        draft: &Draft,
+        earlier: Option<DraftId>,
+        long_texts: Vec<TextId>,
+        saved_at_ms: f64,
+    ) -> DraftLabel {
         let words = draft.script().query().split_whitespace().flat_map(|word| word.chars().chain([' ']));
-        Label {
+        DraftLabel {
             title: draft.shown().title.clone().unwrap_or_else(|| "Your scenario".into()),
             query: words.take(QUERY_CHARACTERS_SHOWN).collect(),
             saved_at_ms,
@@ -45,10 +50,10 @@ impl Label {
 
 /// The label of every draft in the database.
 #[derive(Default)]
-pub struct Labels(BTreeMap<DraftId, Label>);
+pub struct Labels(BTreeMap<DraftId, DraftLabel>);
 
-impl FromIterator<(DraftId, Label)> for Labels {
-    fn from_iter<I: IntoIterator<Item = (DraftId, Label)>>(labels: I) -> Labels {
+impl FromIterator<(DraftId, DraftLabel)> for Labels {
+    fn from_iter<I: IntoIterator<Item = (DraftId, DraftLabel)>>(labels: I) -> Labels {
         Labels(labels.into_iter().collect())
     }
 }
@@ -66,7 +71,7 @@ impl Labels {
     }
 
     /// The drafts to offer, newest first.
-    pub fn offered(&self) -> Vec<(DraftId, Label)> {
+    pub fn offered(&self) -> Vec<(DraftId, DraftLabel)> {
         let superseded = self.superseded();
         let latest = self.0.iter().filter(|(id, label)| label.is_edited && !superseded.contains(id));
         let mut offered: Vec<_> = latest.map(|(id, label)| (id.clone(), label.clone())).collect();
@@ -119,7 +124,7 @@ mod tests {
         let draft = Draft::of_file(String::new());
         let saved = |name: &str, earlier: Option<&str>, day: f64| {
             let text: TextId = serde_json::from_value(name.into()).unwrap();
-            (id(name), Label::new(&draft, earlier.map(id), vec![text], day * DAY_MS))
+            (id(name), DraftLabel::new(&draft, earlier.map(id), vec![text], day * DAY_MS))
         };
         // The tab of `original` was duplicated, and then edited again.
         let labels: Labels = [

@@ -6,17 +6,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::scenario::{Scenario, Step};
+use crate::scenario::{LessonStep, Scenario};
 
 type Entries = BTreeMap<String, String>;
 
 #[derive(Default)]
-pub struct Merge {
+pub struct ThreeWayMerge {
     /// Each edit of the page's that the file has won over: what it is of, and its text.
     overruled: Vec<(String, String)>,
 }
 
-impl Merge {
+impl ThreeWayMerge {
     pub fn scenarios(&mut self, base: &Scenario, typed: Scenario, page: &Scenario) -> Scenario {
         if base == page {
             return typed;
@@ -71,7 +71,7 @@ impl Merge {
     }
 
     /// The page changes what steps set, but adds none while the file has a mistake.
-    fn steps(&mut self, base: &[Step], mut typed: Vec<Step>, page: &[Step]) -> Vec<Step> {
+    fn steps(&mut self, base: &[LessonStep], mut typed: Vec<LessonStep>, page: &[LessonStep]) -> Vec<LessonStep> {
         let has_same_steps = typed.len() == base.len();
         for (position, (base, page)) in base.iter().zip(page).enumerate() {
             // If the file has gained or lost steps, a step is known by its title.

@@ -35,26 +35,26 @@ mod tests;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use changes::{Change, Changes, SettingChange};
+use changes::{DraftChange, DraftChanges, SettingChange};
 use file::ScenarioFile;
-pub use labels::{Label, Labels};
-pub use record::{Record, TextId};
-pub use script::Script;
+pub use labels::{DraftLabel, Labels};
+pub use record::{DraftRecord, TextId};
+pub use script::ScriptParts;
 use serde::{Deserialize, Serialize};
-pub use store::{DraftId, Safety, Storage};
+pub use store::{BrowserStorage, DraftId, Safety};
 pub use tab::{History, Opened, Tab};
 
-use crate::scenario::link::{Shared, View};
-use crate::scenario::{Action, Scenario, Scope};
+use crate::scenario::link::{LinkView, Shared};
+use crate::scenario::{Action, LessonPart, Scenario};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Draft {
     authored: Scenario,
-    changes: Changes,
+    changes: DraftChanges,
     step: usize,
     crash: StagedCrash,
     /// The script of the shown scenario.
-    script: Script,
+    script: ScriptParts,
     file: ScenarioFile,
     /// `None` as long as the draft is just what a link opened.
     last_edit: Option<EditedIn>,
@@ -94,10 +94,10 @@ impl Draft {
             staged => StagedCrash::Known(staged),
         };
         let mut draft = Draft {
-            changes: Changes::default(),
+            changes: DraftChanges::default(),
             step: (shared.view.step as usize).min(shared.scenario.steps.len().saturating_sub(1)),
             crash,
-            script: Script::default(),
+            script: ScriptParts::default(),
             file: ScenarioFile::of(&shared.scenario),
             last_edit: None,
             derived: Derived::default(),
@@ -110,7 +110,7 @@ impl Draft {
 
     /// A draft of a scenario that the user has brought, and that therefore exists in no link.
     pub fn of_own(scenario: Scenario) -> Draft {
-        Draft { last_edit: Some(EditedIn::File), ..Draft::open(Shared::new(scenario, View::default())) }
+        Draft { last_edit: Some(EditedIn::File), ..Draft::open(Shared::new(scenario, LinkView::default())) }
     }
 
     /// Turns the last actions in force into changes of the user's, as they were for the author of a link.
@@ -120,7 +120,7 @@ impl Draft {
         let by_hand = own.split_off(own.len().saturating_sub(count));
         let mut authored = self.authored.clone();
         authored.set_actions_of(scope, own);
-        let changes: Changes = by_hand.into_iter().map(|action| Change::Act { scope, action }).collect();
+        let changes: DraftChanges = by_hand.into_iter().map(|action| DraftChange::Act { scope, action }).collect();
         if changes.applied_to(&authored) == self.authored {
             self.authored = authored;
             self.changes = changes;
@@ -151,14 +151,14 @@ impl Draft {
     }
 
     /// What a link needs beside `linked`, the shown scenario or one with fewer actions, to open at this step.
-    pub fn place_in_link(&self, linked: &Scenario) -> View {
+    pub fn place_in_link(&self, linked: &Scenario) -> LinkView {
         let own = self.authored.actions_of(self.scope_of_actions());
         let is_by_hand = |action: &&Action| !own.contains(action) && !self.is_staged(action);
-        View {
+        LinkView {
             step: self.step as u32,
             covered: (!linked.steps.is_empty()).then(|| self.written().enter_step(self.step)),
             actions_by_hand: linked.actions.iter().rev().take_while(is_by_hand).count() as u32,
-            ..View::default()
+            ..LinkView::default()
         }
     }
 
@@ -230,7 +230,7 @@ impl Draft {
 
     /// Gives the current step its own settings and choices back.
     pub fn restore_step(&mut self) {
-        let step = Scope::Step(self.step);
+        let step = LessonPart::Step(self.step);
         self.changes.retain(|change| !change.overrides(step));
         self.edited(EditedIn::Page);
         self.follow_script();
@@ -239,7 +239,7 @@ impl Draft {
 
 /// The script and the data.
 impl Draft {
-    pub fn script(&self) -> &Script {
+    pub fn script(&self) -> &ScriptParts {
         &self.script
     }
 
@@ -276,7 +276,7 @@ impl Draft {
             };
             // To type another option's text is to choose that option.
             if let Some(typed) = self.authored.chosen(&label).filter(|typed| typed != in_force) {
-                self.changes.push(Change::Choose { scope, label: label.clone(), option: typed.to_owned() });
+                self.changes.push(DraftChange::Choose { scope, label: label.clone(), option: typed.to_owned() });
             }
             self.authored.unchoose(&label, authored_option.as_deref());
         }
@@ -287,7 +287,7 @@ impl Draft {
     fn follow_script(&mut self) {
         let scenario = self.at_step();
         if scenario.source() != self.script.text() {
-            self.script = Script::split(scenario.source(), scenario.mode.engine());
+            self.script = ScriptParts::split(scenario.source(), scenario.mode.engine());
         }
         self.derived.shown.take();
     }
@@ -296,7 +296,7 @@ impl Draft {
 /// Knobs and actions. A change goes to the current step if the step decides that thing, and else to the top level.
 impl Draft {
     pub fn set_setting(&mut self, key: &str, value: &str) {
-        self.changes.push(Change::Set(self.setting_change(key, value)));
+        self.changes.push(DraftChange::Set(self.setting_change(key, value)));
         self.edited(EditedIn::Page);
     }
 
@@ -306,19 +306,19 @@ impl Draft {
 
     /// Removes the value that is in force, which leaves the script's own `SET`.
     pub fn reset_setting(&mut self, key: &str) {
-        self.changes.push(Change::Set(SettingChange::reset(self.scope_of_setting(self.shown(), key), key)));
+        self.changes.push(DraftChange::Set(SettingChange::reset(self.scope_of_setting(self.shown(), key), key)));
         self.edited(EditedIn::Page);
     }
 
     pub fn choose(&mut self, label: &str, option: &str) {
         let scope = self.scope_of_choice(label);
-        self.changes.push(Change::Choose { scope, label: label.to_owned(), option: option.to_owned() });
+        self.changes.push(DraftChange::Choose { scope, label: label.to_owned(), option: option.to_owned() });
         self.edited(EditedIn::Page);
         self.follow_script();
     }
 
     pub fn act(&mut self, action: Action) {
-        self.changes.push(Change::Act { scope: self.scope_of_actions(), action });
+        self.changes.push(DraftChange::Act { scope: self.scope_of_actions(), action });
         self.acted();
     }
 
@@ -331,7 +331,7 @@ impl Draft {
             actions.remove(0);
         }
         let scope = self.scope_of_actions();
-        self.changes.push(Change::Failure { scope, seed: found.seed, settings: settings.collect(), actions });
+        self.changes.push(DraftChange::Failure { scope, seed: found.seed, settings: settings.collect(), actions });
         self.acted();
     }
 
@@ -346,17 +346,17 @@ impl Draft {
         }
     }
 
-    fn scope_of_setting(&self, scenario: &Scenario, key: &str) -> Scope {
+    fn scope_of_setting(&self, scenario: &Scenario, key: &str) -> LessonPart {
         let is_of_step = scenario.steps.get(self.step).is_some_and(|step| step.settings.contains_key(key));
-        if is_of_step { Scope::Step(self.step) } else { Scope::TopLevel }
+        if is_of_step { LessonPart::Step(self.step) } else { LessonPart::TopLevel }
     }
 
-    fn scope_of_choice(&self, label: &str) -> Scope {
+    fn scope_of_choice(&self, label: &str) -> LessonPart {
         let is_of_step = self.authored.steps.get(self.step).is_some_and(|step| step.choose.contains_key(label));
-        if is_of_step { Scope::Step(self.step) } else { Scope::TopLevel }
+        if is_of_step { LessonPart::Step(self.step) } else { LessonPart::TopLevel }
     }
 
-    fn scope_of_actions(&self) -> Scope {
-        self.authored.acting_step(self.step).map_or(Scope::TopLevel, Scope::Step)
+    fn scope_of_actions(&self) -> LessonPart {
+        self.authored.acting_step(self.step).map_or(LessonPart::TopLevel, LessonPart::Step)
     }
 }

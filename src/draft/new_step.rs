@@ -3,18 +3,18 @@
 //! The author turns knobs and acts until the screen shows what they want to tell of, and then adds a step. Those
 //! changes become the new step's own, and the earlier steps go back to what they were.
 
-use super::changes::{Change, Changes};
+use super::changes::{DraftChange, DraftChanges};
 use super::{Draft, EditedIn, StagedCrash};
-use crate::scenario::{Scenario, Scope, Step};
+use crate::scenario::{LessonPart, LessonStep, Scenario};
 
 impl Draft {
     /// Inserts a step after the current one and goes to it. `words` has its text and its moment; its settings, choices
     /// and actions are filled in so that it shows the present run.
-    pub fn add_step(&mut self, words: Step) {
+    pub fn add_step(&mut self, words: LessonStep) {
         if self.authored.steps.is_empty() {
             // There is no earlier step to disturb, and the first step shows the scenario itself.
             self.authored = self.written();
-            self.changes = Changes::default();
+            self.changes = DraftChanges::default();
             self.authored.steps.push(words);
             self.edited(EditedIn::Page);
             return;
@@ -62,22 +62,22 @@ impl Draft {
     }
 
     /// Whether a change is in force on screen, and is something that a step can say.
-    fn moves_to_new_step(&self, change: &Change) -> bool {
+    fn moves_to_new_step(&self, change: &DraftChange) -> bool {
         let shown = self.shown();
         match change {
-            Change::Set(setting) if change.scope() == Scope::TopLevel => {
+            DraftChange::Set(setting) if change.scope() == LessonPart::TopLevel => {
                 // A step can set a key, but cannot remove one.
-                self.scope_of_setting(shown, setting.key()) == Scope::TopLevel
+                self.scope_of_setting(shown, setting.key()) == LessonPart::TopLevel
                     && shown.settings.contains_key(setting.key())
             }
-            Change::Set(_) => change.scope() == Scope::Step(self.step),
-            Change::Choose { scope, label, .. } => *scope == self.scope_of_choice(label),
-            Change::Act { scope, .. } | Change::Failure { scope, .. } => *scope == self.scope_of_actions(),
+            DraftChange::Set(_) => change.scope() == LessonPart::Step(self.step),
+            DraftChange::Choose { scope, label, .. } => *scope == self.scope_of_choice(label),
+            DraftChange::Act { scope, .. } | DraftChange::Failure { scope, .. } => *scope == self.scope_of_actions(),
         }
     }
 
     /// The step that turns `lesson` into `shown`.
-    fn step_that_shows(&self, shown: &Scenario, lesson: &Scenario, words: Step) -> Step {
+    fn step_that_shows(&self, shown: &Scenario, lesson: &Scenario, words: LessonStep) -> LessonStep {
         let current = &self.authored.steps[self.step];
         let mut step = words;
         for (key, value) in &shown.settings {

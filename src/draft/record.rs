@@ -36,7 +36,7 @@ impl TextId {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Record {
+pub struct DraftRecord {
     /// An [`Outline`], as JSON.
     outline: String,
     long_texts: BTreeMap<TextId, String>,
@@ -51,8 +51,8 @@ struct Outline {
     long_texts: BTreeMap<String, TextId>,
 }
 
-impl Record {
-    pub(super) fn of(work: &SavedWork<&Draft>) -> Record {
+impl DraftRecord {
+    pub(super) fn of(work: &SavedWork<&Draft>) -> DraftRecord {
         let mut work = serde_json::to_value(work).expect("a draft is plain data");
         let mut lifted = Vec::new();
         lift_long_texts(&mut work, "", &mut lifted);
@@ -64,17 +64,20 @@ impl Record {
             outline.long_texts.insert(pointer, id.clone());
             long_texts.insert(id, text);
         }
-        Record { outline: serde_json::to_string(&outline).expect("an outline is plain data"), long_texts }
+        DraftRecord { outline: serde_json::to_string(&outline).expect("an outline is plain data"), long_texts }
     }
 
     /// Puts a record together again from its parts. `None` if `fetch` cannot find one of its texts.
-    pub(super) async fn assemble(outline: String, fetch: impl AsyncFn(&TextId) -> Option<String>) -> Option<Record> {
+    pub(super) async fn assemble(
+        outline: String,
+        fetch: impl AsyncFn(&TextId) -> Option<String>,
+    ) -> Option<DraftRecord> {
         let mut long_texts = BTreeMap::new();
         for id in serde_json::from_str::<Outline>(&outline).ok()?.long_texts.into_values() {
             let text = fetch(&id).await?;
             long_texts.insert(id, text);
         }
-        Some(Record { outline, long_texts })
+        Some(DraftRecord { outline, long_texts })
     }
 
     pub fn outline(&self) -> &str {

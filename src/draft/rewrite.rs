@@ -205,7 +205,7 @@ fn comments(text: &str) -> Vec<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::scenario::{Action, Step, lessons};
+    use crate::scenario::{Action, LessonStep, lessons};
 
     const TYPED: &str = r#"# My lesson
 version = 1
@@ -249,7 +249,9 @@ actions = [{ do = "crash", at_ms = 5 }]
     #[test]
     fn a_new_step_goes_between_its_neighbours_and_leaves_their_comments_with_them() {
         let settings = [("a.b".to_owned(), "1".to_owned())].into();
-        let text = edited(|scenario| scenario.steps.insert(1, Step { title: "b".into(), settings, ..Step::default() }));
+        let text = edited(|scenario| {
+            scenario.steps.insert(1, LessonStep { title: "b".into(), settings, ..LessonStep::default() })
+        });
         let step = "[[steps]]\ntitle = \"b\"\ntext = \"\"\nsettings = { \"a.b\" = \"1\" }\n\n# The ending";
         assert_eq!(text, TYPED.replace("# The ending", step));
     }
@@ -270,7 +272,7 @@ actions = [{ do = "crash", at_ms = 5 }]
             changed.settings.insert("a.b".into(), "c".into());
             changed.files.insert("new.csv".into(), "1\n2\n".into());
             changed.actions.push(Action::crash(1, None));
-            changed.steps.insert(1, Step::default());
+            changed.steps.insert(1, LessonStep::default());
             for step in &mut changed.steps {
                 step.settings.clear();
                 step.actions.push(Action::crash(2, None));

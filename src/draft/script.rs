@@ -6,13 +6,13 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::settings::Engine;
-use crate::sql::lexer::{self, Kind, Token};
+use crate::sql::lexer::{self, Token, TokenKind};
 
 /// The first words of statements that are never a query.
 const SETUP_WORDS: [&str; 4] = ["CREATE", "SET", "DROP", "ANALYZE"];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Script {
+pub struct ScriptParts {
     setup: String,
     /// What stands between the boxes, and after them. Neither box shows it.
     gap: String,
@@ -20,12 +20,12 @@ pub struct Script {
     ending: String,
 }
 
-impl Script {
-    pub(super) fn split(text: &str, engine: Engine) -> Script {
+impl ScriptParts {
+    pub(super) fn split(text: &str, engine: Engine) -> ScriptParts {
         let (before, after) = text.split_at(query_start(text, engine));
         let (setup, gap) = before.split_at(before.trim_end().len());
         let (query, ending) = after.split_at(after.trim_end().len());
-        Script { setup: setup.into(), gap: gap.into(), query: query.into(), ending: ending.into() }
+        ScriptParts { setup: setup.into(), gap: gap.into(), query: query.into(), ending: ending.into() }
     }
 
     pub(super) fn text(&self) -> String {
@@ -63,7 +63,7 @@ impl Script {
 }
 
 fn words_and_symbols(text: &str, engine: Engine) -> impl DoubleEndedIterator<Item = Token> {
-    lexer::tokens(text, engine).into_iter().filter(|token| !matches!(token.kind, Kind::Comment | Kind::End))
+    lexer::tokens(text, engine).into_iter().filter(|token| !matches!(token.kind, TokenKind::Comment | TokenKind::End))
 }
 
 fn query_start(text: &str, engine: Engine) -> usize {
@@ -102,7 +102,7 @@ mod tests {
             ("SET a = 1;\ncreate table t (a INT);\n\n", ""),
             ("  ", ""),
         ] {
-            let script = Script::split(text, Engine::Spark);
+            let script = ScriptParts::split(text, Engine::Spark);
             assert_eq!((script.text().as_str(), script.query()), (text, query));
         }
     }
@@ -110,10 +110,10 @@ mod tests {
     #[test]
     fn a_setup_without_its_last_semicolon_still_ends_before_the_query() {
         for setup in ["CREATE TABLE t (a INT)", "CREATE TABLE t (a INT) -- mine", "CREATE TABLE t (a INT);"] {
-            let mut script = Script::split("SELECT 1", Engine::Spark);
+            let mut script = ScriptParts::split("SELECT 1", Engine::Spark);
             script.set_setup(setup.into(), Engine::Spark);
             assert_eq!(parse(&script.text(), Engine::Spark).unwrap().len(), 2);
-            assert_eq!(Script::split(&script.text(), Engine::Spark).query(), "SELECT 1");
+            assert_eq!(ScriptParts::split(&script.text(), Engine::Spark).query(), "SELECT 1");
         }
     }
 }

@@ -13,8 +13,8 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::record::{Record, SavedWork, TextId};
-use super::{Draft, Label};
+use super::record::{DraftRecord, SavedWork, TextId};
+use super::{Draft, DraftLabel};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct DraftId(String);
@@ -31,7 +31,7 @@ impl DraftId {
 }
 
 /// What the browser provides. A write gives false if the browser refuses it.
-pub trait Storage {
+pub trait BrowserStorage {
     /// In milliseconds since 1970.
     fn now_ms(&self) -> f64;
 
@@ -40,7 +40,7 @@ pub trait Storage {
     fn strike_journal(&self, key: &str);
 
     /// Writes the outline, the long texts and the label together, or nothing.
-    async fn write_record(&self, id: &DraftId, record: &Record, label: &Label) -> bool;
+    async fn write_record(&self, id: &DraftId, record: &DraftRecord, label: &DraftLabel) -> bool;
     async fn read_outline(&self, id: &DraftId) -> Option<String>;
     async fn read_long_text(&self, id: &TextId) -> Option<String>;
 }
@@ -57,8 +57,8 @@ pub enum Safety {
 
 /// A record that the database does not have.
 struct Unwritten {
-    record: Rc<Record>,
-    label: Label,
+    record: Rc<DraftRecord>,
+    label: DraftLabel,
     /// Whether it would be lost with the page: it holds edits, and the journal alone cannot bring them back.
     is_exposed: bool,
     was_refused: bool,
@@ -74,18 +74,25 @@ pub struct DraftStore {
 
 impl DraftStore {
     /// Saves what can be saved at once. [`DraftStore::flush`] does the rest.
-    pub fn save(&self, storage: &impl Storage, id: &DraftId, earlier: Option<DraftId>, work: &SavedWork<&Draft>) {
-        let record = Rc::new(Record::of(work));
+    pub fn save(
+        &self,
+        storage: &impl BrowserStorage,
+        id: &DraftId,
+        earlier: Option<DraftId>,
+        work: &SavedWork<&Draft>,
+    ) {
+        let record = Rc::new(DraftRecord::of(work));
         // An outline is of no use without its long texts, and must not replace an older one that is complete.
         let has_all_texts = record.long_texts().keys().all(|text| self.stored_texts.borrow().contains(text));
         let is_journaled = has_all_texts && storage.write_journal(id.as_str(), record.outline());
         let is_exposed = work.draft.is_edited() && !is_journaled;
-        let label = Label::new(work.draft, earlier, record.long_texts().keys().cloned().collect(), storage.now_ms());
+        let label =
+            DraftLabel::new(work.draft, earlier, record.long_texts().keys().cloned().collect(), storage.now_ms());
         self.unwritten.borrow_mut().insert(id.clone(), Unwritten { record, label, is_exposed, was_refused: false });
     }
 
     /// Lets go of a draft that has been saved again under another id.
-    pub fn supersede(&self, storage: &impl Storage, old: &DraftId, new: &DraftId) {
+    pub fn supersede(&self, storage: &impl BrowserStorage, old: &DraftId, new: &DraftId) {
         let mut unwritten = self.unwritten.borrow_mut();
         unwritten.remove(old);
         if !unwritten.get(new).is_some_and(|new| new.is_exposed) {
@@ -94,7 +101,7 @@ impl DraftStore {
     }
 
     /// Writes to the database, one record at a time, until nothing is left. Of a burst of saves, most are skipped.
-    pub async fn flush(&self, storage: &impl Storage) {
+    pub async fn flush(&self, storage: &impl BrowserStorage) {
         if self.is_flushing.replace(true) {
             return;
         }
@@ -117,23 +124,23 @@ impl DraftStore {
         self.is_flushing.set(false);
     }
 
-    fn next_to_write(&self) -> Option<(DraftId, Rc<Record>, Label)> {
+    fn next_to_write(&self) -> Option<(DraftId, Rc<DraftRecord>, DraftLabel)> {
         let unwritten = self.unwritten.borrow();
         let (id, next) = unwritten.iter().find(|(_, unwritten)| !unwritten.was_refused)?;
         Some((id.clone(), next.record.clone(), next.label.clone()))
     }
 
-    fn note_stored_texts(&self, record: &Record) {
+    fn note_stored_texts(&self, record: &DraftRecord) {
         self.stored_texts.replace(record.long_texts().keys().cloned().collect());
     }
 
     /// The newest version of a draft that is complete.
-    pub async fn load(&self, storage: &impl Storage, id: &DraftId) -> Option<SavedWork> {
+    pub async fn load(&self, storage: &impl BrowserStorage, id: &DraftId) -> Option<SavedWork> {
         if let Some(record) = self.in_memory(id) {
             return record.work();
         }
         let complete = async |outline: Option<String>| {
-            Record::assemble(outline?, async |text| storage.read_long_text(text).await).await
+            DraftRecord::assemble(outline?, async |text| storage.read_long_text(text).await).await
         };
         let record = match complete(storage.read_journal(id.as_str())).await {
             Some(record) => record,
@@ -144,7 +151,7 @@ impl DraftStore {
     }
 
     /// A draft's record, if the database does not have it yet.
-    pub fn in_memory(&self, id: &DraftId) -> Option<Rc<Record>> {
+    pub fn in_memory(&self, id: &DraftId) -> Option<Rc<DraftRecord>> {
         Some(self.unwritten.borrow().get(id)?.record.clone())
     }
 

@@ -12,11 +12,11 @@ use std::cell::{Cell, RefCell};
 use serde::{Deserialize, Serialize};
 
 use super::Draft;
-use super::record::{Record, SavedWork};
-use super::store::{DraftId, DraftStore, Safety, Storage};
+use super::record::{DraftRecord, SavedWork};
+use super::store::{BrowserStorage, DraftId, DraftStore, Safety};
 use crate::base::error::Result;
 use crate::scenario::Contrast;
-use crate::scenario::link::{self, Staging, Start, View};
+use crate::scenario::link::{self, LinkView, Staging, StartMode};
 
 /// The browser's session history.
 pub trait History {
@@ -44,14 +44,14 @@ struct State {
     entry: Entry,
     /// The draft itself, if the page broke down before the store had it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    rescued: Option<Record>,
+    rescued: Option<DraftRecord>,
 }
 
 /// What an entry of the history shows.
 #[derive(Clone)]
 pub struct Opened {
     pub draft: Draft,
-    pub view: View,
+    pub view: LinkView,
     /// Whether the entry had a draft that the browser no longer has, so that this is only what its address opens.
     pub has_lost_draft: bool,
 }
@@ -65,7 +65,7 @@ pub struct Tab<B> {
     owns_draft: Cell<bool>,
 }
 
-impl<B: History + Storage> Tab<B> {
+impl<B: History + BrowserStorage> Tab<B> {
     pub fn new(browser: B) -> Tab<B> {
         Tab {
             browser,
@@ -106,7 +106,7 @@ impl<B: History + Storage> Tab<B> {
             Some(work) => {
                 let opened = self.restored(work, &fragment);
                 // The user may have moved on meanwhile. A draft that is not to be run keeps its entry as it is.
-                if *self.entry.borrow() == entry && opened.view.staging.start != Some(Start::Edit) {
+                if *self.entry.borrow() == entry && opened.view.staging.start != Some(StartMode::Edit) {
                     let work = SavedWork { draft: &opened.draft, compare: opened.view.compare.clone() };
                     self.entry.replace(self.save_under_new_id(&work, entry));
                     self.write_entry();
@@ -134,9 +134,9 @@ impl<B: History + Storage> Tab<B> {
 
     fn restored(&self, SavedWork { draft, compare }: SavedWork, fragment: &str) -> Opened {
         let (_, options) = link::split(fragment);
-        let mut view = View { compare, ..View::from_options(options).unwrap_or_default() };
+        let mut view = LinkView { compare, ..LinkView::from_options(options).unwrap_or_default() };
         if self.running_mark().is_some_and(|mark| self.browser.read_journal(&mark).is_some()) {
-            view.staging.start = Some(Start::Edit);
+            view.staging.start = Some(StartMode::Edit);
         }
         Opened { draft, view, has_lost_draft: false }
     }
@@ -175,7 +175,7 @@ impl<B: History + Storage> Tab<B> {
 
     /// Saves the draft for the current entry. It is safe at once unless it has new long texts; see [`Tab::flush`].
     pub fn keep(&self, draft: &Draft, compare: Option<Contrast>, staging: Staging) {
-        let view = View { step: draft.step() as u32, compare, staging, ..View::default() };
+        let view = LinkView { step: draft.step() as u32, compare, staging, ..LinkView::default() };
         let fragment = self.fragment_for(draft, &view);
         let mut entry = self.entry.borrow().clone();
         // The address says all there is to say of an untouched lesson, so merely reading one stores nothing.
@@ -207,7 +207,7 @@ impl<B: History + Storage> Tab<B> {
     }
 
     /// The address keeps the scenario that it opened, and follows the step and the staging.
-    fn fragment_for(&self, draft: &Draft, view: &View) -> String {
+    fn fragment_for(&self, draft: &Draft, view: &LinkView) -> String {
         let fragment = self.fragment.borrow();
         let home = self.browser.home();
         let source = match link::split(&fragment) {
@@ -259,7 +259,7 @@ impl<B: History + Storage> Tab<B> {
 
     /// Prepares the entry for a reload after a panic, when nothing more will be written to the database.
     pub fn rescue(&self) {
-        self.add_options(&Staging { start: Some(Start::Edit), ..Staging::default() }.options());
+        self.add_options(&Staging { start: Some(StartMode::Edit), ..Staging::default() }.options());
         let record = self.entry.borrow().draft.as_ref().and_then(|id| self.store.in_memory(id));
         self.browser.replace_entry(&self.fragment.borrow(), &self.state(record.as_deref().cloned()));
     }
@@ -268,7 +268,7 @@ impl<B: History + Storage> Tab<B> {
         self.browser.replace_entry(&self.fragment.borrow(), &self.state(None));
     }
 
-    fn state(&self, rescued: Option<Record>) -> String {
+    fn state(&self, rescued: Option<DraftRecord>) -> String {
         serde_json::to_string(&State { entry: self.entry.borrow().clone(), rescued }).expect("a state is plain data")
     }
 }

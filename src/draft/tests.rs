@@ -2,8 +2,8 @@
 
 use super::fake_browser::{FakeBrowser, at_once};
 use super::*;
-use crate::scenario::link::{self, Staging, Start, Theme};
-use crate::scenario::{Contrast, Step, lessons};
+use crate::scenario::link::{self, Staging, StartMode, Theme};
+use crate::scenario::{Contrast, LessonStep, lessons};
 
 /// A page that has been loaded in a browser.
 struct Page {
@@ -129,7 +129,7 @@ fn where_storage_is_denied_back_still_works_and_leaving_is_warned_of() {
 
     page.tab.rescue();
     let rescued = at_once(Tab::new(page.browser.clone()).open()).unwrap();
-    assert_eq!((rescued.draft.script().query(), rescued.view.staging.start), ("SELECT 2", Some(Start::Edit)));
+    assert_eq!((rescued.draft.script().query(), rescued.view.staging.start), ("SELECT 2", Some(StartMode::Edit)));
 }
 
 #[test]
@@ -167,7 +167,7 @@ fn a_draft_whose_planning_never_returned_is_not_run_again() {
     let mut page = Page::at("#lesson=barriers");
     page.edit(|draft| draft.set_query("SELECT 2".into()));
     let start_after_reload = || at_once(Tab::new(page.browser.clone()).open()).unwrap().view.staging.start;
-    assert_eq!(page.tab.guard(start_after_reload), Some(Start::Edit));
+    assert_eq!(page.tab.guard(start_after_reload), Some(StartMode::Edit));
     assert_eq!(start_after_reload(), None);
 }
 
@@ -236,7 +236,7 @@ fn a_new_step_takes_the_knobs_choices_and_actions_and_the_other_steps_stay_as_th
         // Typing elsewhere in the file does not make those changes the scenario's own.
         draft.set_file_text(format!("# Mine\n{}", draft.file_text()));
         let before = draft.shown().clone();
-        draft.add_step(Step::default());
+        draft.add_step(LessonStep::default());
         assert_eq!(Scenario { steps: before.steps.clone(), ..(**draft.shown()).clone() }, *before);
 
         let mut written = Scenario::from_toml(draft.file_text()).unwrap();
@@ -251,7 +251,7 @@ fn a_new_step_that_acts_leaves_the_later_steps_their_crash() {
     let crash = Action::crash(9_000, None);
     draft.stage_crash(Some(crash.clone()));
     draft.act(Action::Checkpoint { at_ms: 5 });
-    draft.add_step(Step::default());
+    draft.add_step(LessonStep::default());
     assert_eq!(draft.shown().actions, [crash.clone(), Action::Checkpoint { at_ms: 5 }]);
     draft.go_to_step(6);
     assert_eq!(draft.shown().actions, [crash]);

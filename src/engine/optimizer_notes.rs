@@ -3,7 +3,7 @@
 use super::wording::and_list;
 use crate::base::units::counted;
 use crate::expr::Naming;
-use crate::plan::optimizer::{Effect, Pass, Reason};
+use crate::plan::optimizer::{EmptyInputEffect, Pass, RewriteReason};
 use crate::plan::{JoinKind, Script};
 use crate::protocol::{Note, Tone};
 
@@ -16,13 +16,13 @@ pub fn of_pass(pass: &Pass, script: &Script) -> Vec<Note> {
     pass.reasons.iter().map(|reason| note(reason, naming).by(pass.rule, pass.is_applied())).collect()
 }
 
-pub(crate) fn emptied(effect: Effect) -> &'static str {
+pub(crate) fn emptied(effect: EmptyInputEffect) -> &'static str {
     match effect {
-        Effect::JoinEmpty => "The join can give no row.",
-        Effect::AggregateEmpty => "There is nothing to group.",
-        Effect::PassedOn => "No row can come.",
-        Effect::JoinSkipped => "The join is just its other side.",
-        Effect::UnionShortened => "The union loses a side.",
+        EmptyInputEffect::JoinEmpty => "The join can give no row.",
+        EmptyInputEffect::AggregateEmpty => "There is nothing to group.",
+        EmptyInputEffect::PassedOn => "No row can come.",
+        EmptyInputEffect::JoinSkipped => "The join is just its other side.",
+        EmptyInputEffect::UnionShortened => "The union loses a side.",
     }
 }
 
@@ -42,46 +42,46 @@ fn rows(count: u128) -> String {
     counted(count.try_into().unwrap_or(u64::MAX), "row")
 }
 
-pub(crate) fn note(reason: &Reason, naming: Naming) -> Note {
+pub(crate) fn note(reason: &RewriteReason, naming: Naming) -> Note {
     let (title, why) = match reason {
-        Reason::Folded { from, to } => {
+        RewriteReason::Folded { from, to } => {
             ("Constant folded.".into(), format!("{} is {} for every row.", naming.bare(from), naming.bare(to)))
         }
-        Reason::FilterBelowJoin { condition, side } => {
+        RewriteReason::FilterBelowJoin { condition, side } => {
             ("Filter moved below the join.".into(), format!("{} reads only columns of {side}.", naming.bare(condition)))
         }
-        Reason::FilterBelowAggregate { condition } => (
+        RewriteReason::FilterBelowAggregate { condition } => (
             "Filter moved below the aggregate.".into(),
             format!("{} reads only the keys of the groups.", naming.bare(condition)),
         ),
-        Reason::OuterJoinNarrowed { from, to, because } => (
+        RewriteReason::OuterJoinNarrowed { from, to, because } => (
             format!("The {} join became {}.", kind_name(*from), kind_name(*to)),
             format!("{} is never true of a row that is padded with NULLs.", naming.bare(because)),
         ),
-        Reason::Inferred { condition, side } => {
+        RewriteReason::Inferred { condition, side } => {
             ("Filter inferred.".into(), format!("A row of {side} can match only if {}.", naming.bare(condition)))
         }
-        Reason::Simplified { from, to } => {
+        RewriteReason::Simplified { from, to } => {
             ("Condition simplified.".into(), format!("{} says the same as {}.", naming.bare(to), naming.bare(from)))
         }
-        Reason::FilterKnown { condition } => {
+        RewriteReason::FilterKnown { condition } => {
             ("Filter dropped.".into(), format!("Every row that reaches it already meets {}.", naming.bare(condition)))
         }
-        Reason::FilterImpossible { source } => {
+        RewriteReason::FilterImpossible { source } => {
             ("No row can pass the filter.".into(), format!("So {source} is not read for it at all."))
         }
-        Reason::JoinRemoved { side } => (
+        RewriteReason::JoinRemoved { side } => (
             "Outer join removed.".into(),
             format!("No column of {side} is read, and its matches cannot change the result."),
         ),
-        Reason::SemiJoinMoved { side } => {
+        RewriteReason::SemiJoinMoved { side } => {
             ("Semi or anti join moved below the join.".into(), format!("It tests only columns of {side}."))
         }
-        Reason::CrossProductAvoided { order } => (
+        RewriteReason::CrossProductAvoided { order } => (
             "Joins reordered.".into(),
             format!("As written, a join would have had no condition. The order is now {}.", and_list(order)),
         ),
-        Reason::OrderedByCost { order, rows: new, rows_as_written } => (
+        RewriteReason::OrderedByCost { order, rows: new, rows_as_written } => (
             "Joins reordered by cost.".into(),
             format!(
                 "{order} should pass on {} between its joins, against {} as written.",
@@ -89,13 +89,13 @@ pub(crate) fn note(reason: &Reason, naming: Naming) -> Note {
                 rows(*rows_as_written)
             ),
         ),
-        Reason::OrderKept { rows: kept } => {
+        RewriteReason::OrderKept { rows: kept } => {
             ("Join order kept.".into(), format!("No other is cheaper than its {} between joins.", rows(*kept)))
         }
-        Reason::NoRowCount { table } => {
+        RewriteReason::NoRowCount { table } => {
             ("Joins not reordered.".into(), format!("There is no row count for {table}. ANALYZE TABLE gives one."))
         }
-        Reason::SubqueryJoined { kind, source, condition } => (
+        RewriteReason::SubqueryJoined { kind, source, condition } => (
             format!("The subquery became the right side of the {} join.", kind_name(*kind)),
             match condition {
                 Some(condition) => format!(
@@ -105,47 +105,49 @@ pub(crate) fn note(reason: &Reason, naming: Naming) -> Note {
                 None => format!("It reads {source} once for all rows."),
             },
         ),
-        Reason::Emptied(effect) => {
+        RewriteReason::Emptied(effect) => {
             (emptied(*effect).into(), "An input is known to be empty, or to match nothing.".into())
         }
-        Reason::LimitPushed { rows, side } => {
+        RewriteReason::LimitPushed { rows, side } => {
             ("Limit moved down.".into(), format!("No task needs more than {} of {side}.", counted(*rows, "row")))
         }
-        Reason::LimitNeedless { rows, most } => {
+        RewriteReason::LimitNeedless { rows, most } => {
             (format!("LIMIT {rows} dropped."), format!("Its input has at most {}.", counted(*most, "row")))
         }
-        Reason::GroupsLimited { ranking, rows } => (
+        RewriteReason::GroupsLimited { ranking, rows } => (
             "Rows dropped before the window.".into(),
             format!("A row whose {ranking} is over {rows} within its own task cannot pass the filter."),
         ),
-        Reason::SortNeedless => ("Sort dropped.".into(), "The operator above it does not keep the order.".into()),
-        Reason::OneRow => ("Sort or grouping dropped.".into(), "Its input has at most one row.".into()),
-        Reason::AlreadyDistinct => {
+        RewriteReason::SortNeedless => {
+            ("Sort dropped.".into(), "The operator above it does not keep the order.".into())
+        }
+        RewriteReason::OneRow => ("Sort or grouping dropped.".into(), "Its input has at most one row.".into()),
+        RewriteReason::AlreadyDistinct => {
             ("DISTINCT dropped.".into(), "There are no duplicates here, or they would change nothing.".into())
         }
-        Reason::DistinctExpanded { copies } => (
+        RewriteReason::DistinctExpanded { copies } => (
             "Rows expanded.".into(),
             format!(
                 "One shuffle cannot group by each DISTINCT expression, so every row is sent {}.",
                 counted(*copies as u64, "time")
             ),
         ),
-        Reason::RepartitionOverridden => {
+        RewriteReason::RepartitionOverridden => {
             ("Shuffle dropped.".into(), "Of two neighbouring ways to arrange the rows, only one would last.".into())
         }
-        Reason::AggregatesMerged { count, source } => (
+        RewriteReason::AggregatesMerged { count, source } => (
             format!("{count} aggregates merged."),
             format!("They read the same rows of {source}, so one subquery computes them all."),
         ),
-        Reason::ExceptAsFilter { condition } => (
+        RewriteReason::ExceptAsFilter { condition } => (
             "EXCEPT became a filter.".into(),
             format!("Both sides read the same rows, and the second keeps those with {}.", naming.bare(condition)),
         ),
-        Reason::Pruned { columns } => (
+        RewriteReason::Pruned { columns } => (
             "Columns pruned.".into(),
             format!("No later operator needs {}.", and_list(columns.iter().map(|column| &column.name))),
         ),
-        Reason::EvaluatedEarly { rows } => (
+        RewriteReason::EvaluatedEarly { rows } => (
             String::from("Filter run while planning."),
             format!("Its rows are literals, and it keeps {}.", counted(*rows, "row")),
         ),

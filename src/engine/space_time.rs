@@ -32,13 +32,13 @@ pub struct Diagram {
     pub from: Time,
     pub to: Time,
     pub now: Time,
-    pub lanes: Vec<Lane>,
+    pub lanes: Vec<DiagramLane>,
     pub arrows: Vec<Arrow>,
-    pub cut: Option<Cut>,
+    pub cut: Option<DiagramCut>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Lane {
+pub struct DiagramLane {
     pub name: String,
     pub subject: Option<Subject>,
     pub spells: Vec<Spell>,
@@ -69,14 +69,14 @@ pub struct Arrow {
     pub from_lane: usize,
     pub to_lane: usize,
     pub sent: Time,
-    pub arrival: Arrival,
-    pub kind: Kind,
-    pub role: Role,
+    pub arrival: ArrowEnd,
+    pub kind: ArrowKind,
+    pub role: ArrowRole,
     pub subject: Option<Subject>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Arrival {
+pub enum ArrowEnd {
     At(Time),
     /// It is still on its way. A time that is known, and still to come, sets its slope.
     Due(Option<Time>),
@@ -85,7 +85,7 @@ pub enum Arrival {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Kind {
+pub enum ArrowKind {
     /// With a few letters to write on it, or none.
     Message(Option<String>),
     Marker,
@@ -94,7 +94,7 @@ pub enum Kind {
 
 /// What an arrow is to the cut. Later ones are drawn over earlier ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Role {
+pub enum ArrowRole {
     Ordinary,
     /// Sent before the cut, received after it, and kept in the snapshot.
     Stored,
@@ -107,7 +107,7 @@ pub enum Role {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Cut {
+pub struct DiagramCut {
     pub label: String,
     pub tone: Tone,
     /// When each lane recorded its state, if it has.
@@ -125,19 +125,19 @@ struct Stroke {
 impl Arrow {
     fn stroke(&self) -> Stroke {
         let (class, width, meaning) = match (self.role, &self.kind) {
-            (Role::Stored, _) => ("arrow decision", 2.6, "stored in the snapshot"),
-            (Role::Lost, _) => ("arrow lost trouble", 2.0, "lost"),
-            (Role::Orphan, _) => ("arrow orphan trouble", 2.6, "sent after the cut, counted before it"),
-            (Role::Doubled, _) => ("arrow trouble", 2.6, "counted twice"),
-            (Role::Ordinary, Kind::Marker) => ("arrow signal barrier", 1.6, "marker"),
-            (Role::Ordinary, Kind::Barrier) => ("arrow signal barrier", 1.6, "barrier"),
-            (Role::Ordinary, Kind::Message(_)) => ("arrow quiet", 1.2, "message"),
+            (ArrowRole::Stored, _) => ("arrow decision", 2.6, "stored in the snapshot"),
+            (ArrowRole::Lost, _) => ("arrow lost trouble", 2.0, "lost"),
+            (ArrowRole::Orphan, _) => ("arrow orphan trouble", 2.6, "sent after the cut, counted before it"),
+            (ArrowRole::Doubled, _) => ("arrow trouble", 2.6, "counted twice"),
+            (ArrowRole::Ordinary, ArrowKind::Marker) => ("arrow signal barrier", 1.6, "marker"),
+            (ArrowRole::Ordinary, ArrowKind::Barrier) => ("arrow signal barrier", 1.6, "barrier"),
+            (ArrowRole::Ordinary, ArrowKind::Message(_)) => ("arrow quiet", 1.2, "message"),
         };
         Stroke { class, width, meaning }
     }
 
     fn is_plain(&self) -> bool {
-        self.role == Role::Ordinary && matches!(self.kind, Kind::Message(_))
+        self.role == ArrowRole::Ordinary && matches!(self.kind, ArrowKind::Message(_))
     }
 }
 
@@ -227,7 +227,7 @@ impl<'a> Sheet<'a> {
     }
 
     /// The tinted past, and the line that ends it. A lane that has not recorded is all past, and has no line yet.
-    fn cut(&mut self, cut: &Cut) -> (Shape, Shape) {
+    fn cut(&mut self, cut: &DiagramCut) -> (Shape, Shape) {
         let (last, reach) = (self.diagram.lanes.len().saturating_sub(1), (self.pitch * 0.25).min(14.0));
         let (mut edge, mut line) = (Vec::new(), Vec::new());
         let mut above: Option<(Point, bool)> = None;
@@ -312,11 +312,11 @@ impl<'a> Sheet<'a> {
     fn course(&self, arrow: &Arrow) -> Option<(Point, Point)> {
         let Diagram { from, to, now, .. } = *self.diagram;
         let (ended, share) = match arrow.arrival {
-            Arrival::At(time) => (time, 1.0),
-            Arrival::Never(time) => (time, 0.6),
-            Arrival::Due(Some(due)) if due > now => (now, (now - arrow.sent).ratio(due - arrow.sent)),
+            ArrowEnd::At(time) => (time, 1.0),
+            ArrowEnd::Never(time) => (time, 0.6),
+            ArrowEnd::Due(Some(due)) if due > now => (now, (now - arrow.sent).ratio(due - arrow.sent)),
             // With no time to aim at, it draws ever nearer to its lane without touching it.
-            Arrival::Due(_) => {
+            ArrowEnd::Due(_) => {
                 let waited = now - arrow.sent;
                 (now, 0.85 * waited.ratio(waited + (to - from).scaled(0.04) + Duration::nanos(1)))
             }
@@ -349,22 +349,22 @@ impl<'a> Sheet<'a> {
                 continue;
             }
             let tip = match arrow.arrival {
-                Arrival::At(_) => head(start, end, 5.0 + stroke.width * 1.5),
-                Arrival::Due(_) => rect(end.plus(-3.0, -3.0), 6.0, 6.0, 3.0, "on-its-way"),
-                Arrival::Never(_) => cross(end, 3.5),
+                ArrowEnd::At(_) => head(start, end, 5.0 + stroke.width * 1.5),
+                ArrowEnd::Due(_) => rect(end.plus(-3.0, -3.0), 6.0, 6.0, 3.0, "on-its-way"),
+                ArrowEnd::Never(_) => cross(end, 3.5),
             };
             let mut parts = vec![polyline([start, end], stroke.width, "shaft"), tip];
             parts.extend(arrow.subject.map(|_| polyline([start, end], 10.0, "reach-of-click")));
             let (class, subject, label) = (stroke.class, arrow.subject, Some(stroke.meaning.into()));
             shapes.push(Shape::Group { at: Point::default(), class, key: None, subject, label, shapes: parts });
-            if let Kind::Message(Some(label)) = &arrow.kind
+            if let ArrowKind::Message(Some(label)) = &arrow.kind
                 && (has_room || !arrow.is_plain())
                 && (end.y - start.y).abs() > 14.0
             {
                 let tone = match arrow.role {
-                    Role::Ordinary => Tone::Quiet,
-                    Role::Stored => Tone::Decision,
-                    Role::Lost | Role::Orphan | Role::Doubled => Tone::Trouble,
+                    ArrowRole::Ordinary => Tone::Quiet,
+                    ArrowRole::Stored => Tone::Decision,
+                    ArrowRole::Lost | ArrowRole::Orphan | ArrowRole::Doubled => Tone::Trouble,
                 };
                 let places = [0.3, 0.5, 0.7].map(|share| between(start, end, share).plus(0.0, 4.0));
                 self.write(Font::SmallStrong, tone, &Font::SmallStrong.fit(label, 64.0), places);
@@ -416,7 +416,7 @@ mod tests {
 
     fn busy(lanes: u32, arrows: u32) -> Diagram {
         let (mut random, at) = (Random::new(1, "diagram"), |millis: u32| Time::from_millis(millis.into()));
-        let lane = |number: u32| Lane {
+        let lane = |number: u32| DiagramLane {
             name: format!("a task with a long name {number}"),
             subject: None,
             spells: vec![Spell { from: at(number * 500), to: None, tone: Tone::Barrier, word: "blocked".into() }],
@@ -428,10 +428,10 @@ mod tests {
                 from_lane: random.below(lanes) as usize,
                 to_lane: random.below(lanes) as usize,
                 sent: at(sent),
-                arrival: [Arrival::At(at(sent + 900)), Arrival::Due(None), Arrival::Never(at(sent + 500))]
+                arrival: [ArrowEnd::At(at(sent + 900)), ArrowEnd::Due(None), ArrowEnd::Never(at(sent + 500))]
                     [number as usize % 3],
-                kind: if number % 7 == 6 { Kind::Marker } else { Kind::Message(Some(format!("m{number}"))) },
-                role: [Role::Ordinary, Role::Stored, Role::Lost, Role::Orphan][number as usize % 4],
+                kind: if number % 7 == 6 { ArrowKind::Marker } else { ArrowKind::Message(Some(format!("m{number}"))) },
+                role: [ArrowRole::Ordinary, ArrowRole::Stored, ArrowRole::Lost, ArrowRole::Orphan][number as usize % 4],
                 subject: None,
             }
         };
@@ -442,7 +442,7 @@ mod tests {
             now: at(9_900),
             lanes: (0..lanes).map(lane).collect(),
             arrows: (0..arrows).map(arrow).collect(),
-            cut: Some(Cut { label: "checkpoint 3".into(), tone: Tone::Barrier, times }),
+            cut: Some(DiagramCut { label: "checkpoint 3".into(), tone: Tone::Barrier, times }),
         }
     }
 
@@ -456,7 +456,7 @@ mod tests {
     #[test]
     fn an_arrow_from_before_the_left_edge_keeps_its_slope() {
         let mut diagram = busy(2, 1);
-        let (sent, arrival) = (Time::from_millis(1_000), Arrival::At(Time::from_millis(3_000)));
+        let (sent, arrival) = (Time::from_millis(1_000), ArrowEnd::At(Time::from_millis(3_000)));
         diagram.arrows[0] = Arrow { from_lane: 0, to_lane: 1, sent, arrival, ..diagram.arrows[0].clone() };
         let sheet = Sheet::new(&diagram);
         let (start, _) = sheet.course(&diagram.arrows[0]).unwrap();

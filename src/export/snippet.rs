@@ -1,7 +1,7 @@
 //! The lines that put a link into a frame, for each kind of host.
 
 use super::escaped;
-use crate::scenario::link::{Panel, Staging, Start};
+use crate::scenario::link::{Panel, Staging, StartMode};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Host {
@@ -35,8 +35,8 @@ impl Host {
     /// `address` is a whole link, with no staging of its own.
     pub fn snippet(self, address: &str, title: &str) -> String {
         let start = match self {
-            Host::Reveal => Some(Start::Slide),
-            Host::Slidev => Some(Start::Auto),
+            Host::Reveal => Some(StartMode::Slide),
+            Host::Slidev => Some(StartMode::Auto),
             Host::Page | Host::Jupyter => None,
         };
         let address =

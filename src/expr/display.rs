@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Arithmetic, Attribute, CastMode, Comparison, Expr, Named, Op};
+use super::{Arithmetic, Attribute, CastMode, Comparison, Expr, ExprOp, Named};
 use crate::base::error::comma_list;
 use crate::data::{DataType, Dialect, Value, binary};
 
@@ -63,8 +63,10 @@ impl Naming {
     pub fn bare(self, expr: &Expr) -> String {
         let text = self.expr(expr);
         match expr.op {
-            Op::Arithmetic(_) | Op::Compare(_) | Op::And | Op::Or | Op::Not | Op::In => text[1..text.len() - 1].into(),
-            Op::IsNull | Op::IsNotNull if self.style != Style::Plan => text[1..text.len() - 1].into(),
+            ExprOp::Arithmetic(_) | ExprOp::Compare(_) | ExprOp::And | ExprOp::Or | ExprOp::Not | ExprOp::In => {
+                text[1..text.len() - 1].into()
+            }
+            ExprOp::IsNull | ExprOp::IsNotNull if self.style != Style::Plan => text[1..text.len() - 1].into(),
             _ => text,
         }
     }
@@ -82,44 +84,44 @@ impl Naming {
             format!("({})", args.join(&format!(" {symbol} ")))
         };
         match &expr.op {
-            Op::Column(column) => self.column(column),
-            Op::Literal(Value::Text(text)) if self.style == Style::Plain => format!("'{text}'"),
-            Op::Literal(value) => self.dialect.print(value.cell(), expr.data_type).unwrap_or_else(|| "NULL".into()),
-            Op::Cast(CastMode::Implicit | CastMode::Stored) if self.style != Style::Plan => arg(0),
-            Op::Cast(mode) => {
+            ExprOp::Column(column) => self.column(column),
+            ExprOp::Literal(Value::Text(text)) if self.style == Style::Plain => format!("'{text}'"),
+            ExprOp::Literal(value) => self.dialect.print(value.cell(), expr.data_type).unwrap_or_else(|| "NULL".into()),
+            ExprOp::Cast(CastMode::Implicit | CastMode::Stored) if self.style != Style::Plan => arg(0),
+            ExprOp::Cast(mode) => {
                 let cast = if *mode == CastMode::Try { "TRY_CAST" } else { "CAST" };
                 format!("{cast}({} AS {})", arg(0), self.dialect.sql_type(expr.data_type))
             }
-            Op::Arithmetic(operator) => infix(&operator.symbol()),
-            Op::Compare(comparison) => infix(&comparison.symbol()),
-            Op::And => infix(&"AND"),
-            Op::Or => infix(&"OR"),
-            Op::Shared => arg(0),
-            Op::Clock(super::Reading::ProcessingTime) => "PROCTIME()".into(),
-            Op::Variable(_) => "?".into(),
-            Op::Clock(super::Reading::Now) => "NOW()".into(),
-            Op::Clock(super::Reading::Watermark) => format!("CURRENT_WATERMARK({})", arg(0)),
-            Op::Negate => format!("(- {})", arg(0)),
-            Op::Not => format!("(NOT {})", arg(0)),
-            Op::IsNull if self.style == Style::Plan => format!("isnull({})", arg(0)),
-            Op::IsNotNull if self.style == Style::Plan => format!("isnotnull({})", arg(0)),
-            Op::IsNull => format!("({} IS NULL)", arg(0)),
-            Op::IsNotNull => format!("({} IS NOT NULL)", arg(0)),
-            Op::In => format!("({} IN ({}))", arg(0), self.exprs(&expr.args[1..])),
-            Op::Case => {
+            ExprOp::Arithmetic(operator) => infix(&operator.symbol()),
+            ExprOp::Compare(comparison) => infix(&comparison.symbol()),
+            ExprOp::And => infix(&"AND"),
+            ExprOp::Or => infix(&"OR"),
+            ExprOp::Shared => arg(0),
+            ExprOp::Clock(super::ClockReading::ProcessingTime) => "PROCTIME()".into(),
+            ExprOp::Variable(_) => "?".into(),
+            ExprOp::Clock(super::ClockReading::Now) => "NOW()".into(),
+            ExprOp::Clock(super::ClockReading::Watermark) => format!("CURRENT_WATERMARK({})", arg(0)),
+            ExprOp::Negate => format!("(- {})", arg(0)),
+            ExprOp::Not => format!("(NOT {})", arg(0)),
+            ExprOp::IsNull if self.style == Style::Plan => format!("isnull({})", arg(0)),
+            ExprOp::IsNotNull if self.style == Style::Plan => format!("isnotnull({})", arg(0)),
+            ExprOp::IsNull => format!("({} IS NULL)", arg(0)),
+            ExprOp::IsNotNull => format!("({} IS NOT NULL)", arg(0)),
+            ExprOp::In => format!("({} IN ({}))", arg(0), self.exprs(&expr.args[1..])),
+            ExprOp::Case => {
                 let arms = expr.args.chunks(2).map(|arm| match arm {
                     [when, then] => format!("WHEN {} THEN {} ", self.expr(when), self.expr(then)),
                     otherwise => format!("ELSE {} ", self.exprs(otherwise)),
                 });
                 format!("CASE {}END", arms.collect::<String>())
             }
-            Op::Subquery(id, kind) => {
+            ExprOp::Subquery(id, kind) => {
                 let name = ["scalarsubquery", "exists", "insubquery"][*kind as usize];
                 let id = if self.style == Style::Plan { format!("#{}", id.0) } else { String::new() };
                 format!("{name}{id}({})", self.exprs(&expr.args))
             }
-            Op::Coalesce => format!("coalesce({})", self.exprs(&expr.args)),
-            Op::Function(function) => match (function.name, expr.args.len()) {
+            ExprOp::Coalesce => format!("coalesce({})", self.exprs(&expr.args)),
+            ExprOp::Function(function) => match (function.name, expr.args.len()) {
                 ("~", _) => format!("~{}", arg(0)),
                 ("&" | "|" | "^" | "<<" | ">>" | ">>>" | "||", _) => infix(&function.name),
                 ("cast_char" | "cast_varchar", _) => {
@@ -140,12 +142,14 @@ impl Naming {
             return Some(name.to_string());
         }
         match (&expr.op, expr.args.as_slice()) {
-            (Op::Literal(value), _) => self.typed_literal(value, expr.data_type),
-            (Op::Arithmetic(operator), [time, length]) if expr.data_type.is_datetime() => {
+            (ExprOp::Literal(value), _) => self.typed_literal(value, expr.data_type),
+            (ExprOp::Arithmetic(operator), [time, length]) if expr.data_type.is_datetime() => {
                 Some(self.moved_time(*operator, time, length))
             }
             // The comparisons that BETWEEN stands for were not written, so they have no span.
-            (Op::And, [low, high]) if low.op == Op::Compare(Comparison::GreaterOrEqual) && low.span.is_none() => {
+            (ExprOp::And, [low, high])
+                if low.op == ExprOp::Compare(Comparison::GreaterOrEqual) && low.span.is_none() =>
+            {
                 Some(format!("between({}, {})", self.exprs(&low.args), self.expr(high.args.last()?)))
             }
             _ => None,

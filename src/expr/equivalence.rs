@@ -2,7 +2,7 @@
 //!
 //! This decides whether a SELECT may use an expression as a grouping key, and which keys of grouping sets are one key.
 
-use super::{Arithmetic, Comparison, Expr, Op};
+use super::{Arithmetic, Comparison, Expr, ExprOp};
 
 const COMMUTATIVE_FUNCTIONS: [&str; 5] = ["&", "|", "^", "greatest", "least"];
 
@@ -24,8 +24,10 @@ impl Expr {
         let own: Vec<&Expr> = self.args.iter().collect();
         let theirs: Vec<&Expr> = other.args.iter().collect();
         match self.op {
-            Op::Compare(_) => match_in_any_order(own, theirs),
-            Op::In => own[0].means_the_same(theirs[0]) && match_in_any_order(own[1..].to_vec(), theirs[1..].to_vec()),
+            ExprOp::Compare(_) => match_in_any_order(own, theirs),
+            ExprOp::In => {
+                own[0].means_the_same(theirs[0]) && match_in_any_order(own[1..].to_vec(), theirs[1..].to_vec())
+            }
             _ => match_in_order(&own, &theirs),
         }
     }
@@ -33,10 +35,10 @@ impl Expr {
     /// A test of order, perhaps negated, as `<` or `<=` and its operands.
     fn ordering(&self) -> Option<(Comparison, [&Expr; 2])> {
         match (&self.op, self.args.as_slice()) {
-            (Op::Compare(less @ (Comparison::Less | Comparison::LessOrEqual)), [a, b]) => Some((*less, [a, b])),
-            (Op::Compare(Comparison::Greater), [a, b]) => Some((Comparison::Less, [b, a])),
-            (Op::Compare(Comparison::GreaterOrEqual), [a, b]) => Some((Comparison::LessOrEqual, [b, a])),
-            (Op::Not, [negated]) => match negated.ordering()? {
+            (ExprOp::Compare(less @ (Comparison::Less | Comparison::LessOrEqual)), [a, b]) => Some((*less, [a, b])),
+            (ExprOp::Compare(Comparison::Greater), [a, b]) => Some((Comparison::Less, [b, a])),
+            (ExprOp::Compare(Comparison::GreaterOrEqual), [a, b]) => Some((Comparison::LessOrEqual, [b, a])),
+            (ExprOp::Not, [negated]) => match negated.ordering()? {
                 (Comparison::Less, [a, b]) => Some((Comparison::LessOrEqual, [b, a])),
                 (_, [a, b]) => Some((Comparison::Less, [b, a])),
             },
@@ -46,8 +48,8 @@ impl Expr {
 
     fn is_commutative(&self) -> bool {
         match &self.op {
-            Op::And | Op::Or | Op::Arithmetic(Arithmetic::Add | Arithmetic::Multiply) => true,
-            Op::Function(function) => COMMUTATIVE_FUNCTIONS.contains(&function.name),
+            ExprOp::And | ExprOp::Or | ExprOp::Arithmetic(Arithmetic::Add | Arithmetic::Multiply) => true,
+            ExprOp::Function(function) => COMMUTATIVE_FUNCTIONS.contains(&function.name),
             _ => false,
         }
     }

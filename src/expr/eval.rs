@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use super::{Attribute, CastMode, Comparison, Expr, Named, Op, arithmetic, cast, kernels};
+use super::{Attribute, CastMode, Comparison, Expr, ExprOp, Named, arithmetic, cast, kernels};
 use crate::base::error::{Class, Error, Result};
 use crate::data::{Batch, Cell, Column, DataType, Dialect, NO_ROW, Value, Values};
 
@@ -35,10 +35,10 @@ impl Evaluator<'_> {
     pub fn matching_rows(self, condition: &Expr, batch: &Batch) -> Result<Vec<u32>> {
         let mut rows: Vec<u32> = (0..batch.rows() as u32).collect();
         // A filter drops NULL and FALSE alike, so each part of an AND sees only the rows that passed those before.
-        for part in if condition.op == Op::And { &condition.args } else { std::slice::from_ref(condition) } {
+        for part in if condition.op == ExprOp::And { &condition.args } else { std::slice::from_ref(condition) } {
             // The optimiser adds this test for every key of a join.
-            let is_never_null = |arg: &Expr| matches!(&arg.op, Op::Column(it) if !batch.columns()[it.position_in(self.layout)].has_nulls());
-            if !(part.op == Op::IsNotNull && is_never_null(&part.args[0])) {
+            let is_never_null = |arg: &Expr| matches!(&arg.op, ExprOp::Column(it) if !batch.columns()[it.position_in(self.layout)].has_nulls());
+            if !(part.op == ExprOp::IsNotNull && is_never_null(&part.args[0])) {
                 let verdicts = self.on_rows(part, batch, &rows)?;
                 kernels::keep_true(&mut rows, &verdicts);
             }
@@ -47,7 +47,7 @@ impl Evaluator<'_> {
     }
 
     pub fn column(self, expr: &Expr, batch: &Batch) -> Result<Rc<Column>> {
-        if let Op::Column(column) = &expr.op {
+        if let ExprOp::Column(column) = &expr.op {
             return Ok(batch.columns()[column.position_in(self.layout)].clone());
         }
         self.compute(expr, batch).map(Rc::new).map_err(|error| match expr.span {
@@ -72,30 +72,32 @@ impl Evaluator<'_> {
     fn compute(self, expr: &Expr, batch: &Batch) -> Result<Column> {
         let arg = |position: usize| self.column(&expr.args[position], batch);
         Ok(match &expr.op {
-            Op::Column(_) => unreachable!("columns are shared, not computed"),
-            Op::Shared => Rc::unwrap_or_clone(arg(0)?),
-            Op::Literal(value) => Column::repeat(expr.data_type, value.cell(), batch.rows()),
-            Op::Clock(_) | Op::Variable(_) => Column::repeat(expr.data_type, Cell::Null, batch.rows()),
-            Op::Cast(CastMode::Stored) => self.stored(&*arg(0)?, expr.data_type)?,
-            Op::Cast(mode) => cast::column(self.dialect, &*arg(0)?, expr.data_type, *mode == CastMode::Try)?,
-            Op::Arithmetic(operator) => {
+            ExprOp::Column(_) => unreachable!("columns are shared, not computed"),
+            ExprOp::Shared => Rc::unwrap_or_clone(arg(0)?),
+            ExprOp::Literal(value) => Column::repeat(expr.data_type, value.cell(), batch.rows()),
+            ExprOp::Clock(_) | ExprOp::Variable(_) => Column::repeat(expr.data_type, Cell::Null, batch.rows()),
+            ExprOp::Cast(CastMode::Stored) => self.stored(&*arg(0)?, expr.data_type)?,
+            ExprOp::Cast(mode) => cast::column(self.dialect, &*arg(0)?, expr.data_type, *mode == CastMode::Try)?,
+            ExprOp::Arithmetic(operator) => {
                 arithmetic::apply(self.dialect, *operator, &*arg(0)?, &*arg(1)?, expr.data_type)?
             }
-            Op::Negate => arithmetic::negate(self.dialect, &*arg(0)?)?,
-            Op::Compare(comparison) => compare(self.dialect, *comparison, &*arg(0)?, &*arg(1)?),
-            Op::Not => {
+            ExprOp::Negate => arithmetic::negate(self.dialect, &*arg(0)?)?,
+            ExprOp::Compare(comparison) => compare(self.dialect, *comparison, &*arg(0)?, &*arg(1)?),
+            ExprOp::Not => {
                 let (arg, falses) = (arg(0)?, Column::repeat(DataType::Boolean, Cell::Bool(false), batch.rows()));
                 compare(self.dialect, Comparison::Equal, &arg, &falses)
             }
-            Op::IsNull => arg(0)?.null_test(true),
-            Op::IsNotNull => arg(0)?.null_test(false),
-            Op::And => self.connective(&expr.args, batch, false)?,
-            Op::Or => self.connective(&expr.args, batch, true)?,
-            Op::In => is_in(&self.batch(&expr.args, batch)?),
-            Op::Subquery(..) => return Err(Error::unsupported("a subquery in this clause")),
-            Op::Case => self.case(expr, batch)?,
-            Op::Coalesce => self.coalesce(expr, batch)?,
-            Op::Function(function) => function.call(self.dialect, &self.batch(&expr.args, batch)?, expr.data_type)?,
+            ExprOp::IsNull => arg(0)?.null_test(true),
+            ExprOp::IsNotNull => arg(0)?.null_test(false),
+            ExprOp::And => self.connective(&expr.args, batch, false)?,
+            ExprOp::Or => self.connective(&expr.args, batch, true)?,
+            ExprOp::In => is_in(&self.batch(&expr.args, batch)?),
+            ExprOp::Subquery(..) => return Err(Error::unsupported("a subquery in this clause")),
+            ExprOp::Case => self.case(expr, batch)?,
+            ExprOp::Coalesce => self.coalesce(expr, batch)?,
+            ExprOp::Function(function) => {
+                function.call(self.dialect, &self.batch(&expr.args, batch)?, expr.data_type)?
+            }
         })
     }
 

@@ -115,7 +115,7 @@ pub fn cast(source: &Column, to: DataType) -> Option<Column> {
         (Values::Int(values), DataType::Double) => Values::Float(values.iter().map(|&value| value as f64).collect()),
         (Values::Int(values), DataType::String) => {
             let (mut text, mut offsets, mut digits) =
-                (words::Writer::default(), vec![0; values.len() + 1], itoa::Buffer::new());
+                (words::WordWriter::default(), vec![0; values.len() + 1], itoa::Buffer::new());
             for (end, &value) in offsets[1..].iter_mut().zip(values) {
                 digits.format(value).bytes().for_each(|digit| text.byte(digit));
                 *end = text.written();

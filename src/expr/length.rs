@@ -1,6 +1,6 @@
 //! How Flink derives the n of CHAR(n) and VARCHAR(n).
 
-use super::{CastMode, Expr, Op};
+use super::{CastMode, Expr, ExprOp};
 use crate::data::{DataType, Length, Value};
 
 impl Expr {
@@ -17,13 +17,13 @@ impl Expr {
         Some(match &self.op {
             _ if self.data_type == DataType::Null => return None,
             _ if self.data_type != DataType::String => Length::Any,
-            Op::Column(column) => column.length,
+            ExprOp::Column(column) => column.length,
             // Java counts in UTF-16.
-            Op::Literal(Value::Text(text)) => Length::Exactly(text.encode_utf16().count() as u32),
-            Op::Literal(_) => return None,
-            Op::Cast(CastMode::Implicit) | Op::Shared | Op::Coalesce => either(&mut self.args.iter())?,
-            Op::Case => either(&mut self.args.chunks(2).map(|arm| &arm[arm.len() - 1]))?,
-            Op::Function(function) => match function.name {
+            ExprOp::Literal(Value::Text(text)) => Length::Exactly(text.encode_utf16().count() as u32),
+            ExprOp::Literal(_) => return None,
+            ExprOp::Cast(CastMode::Implicit) | ExprOp::Shared | ExprOp::Coalesce => either(&mut self.args.iter())?,
+            ExprOp::Case => either(&mut self.args.chunks(2).map(|arm| &arm[arm.len() - 1]))?,
+            ExprOp::Function(function) => match function.name {
                 "upper" | "lower" | "initcap" => arg(0),
                 "substring" | "substr" | "left" | "right" | "ltrim" | "rtrim" => arg(0).varying(),
                 "trim" => arg(self.args.len() - 1).varying(),

@@ -50,7 +50,7 @@ impl PartialEq for Attribute {
 
 impl Attribute {
     pub fn expr(&self) -> Expr {
-        Expr::new(Op::Column(self.clone()), Vec::new(), self.data_type)
+        Expr::new(ExprOp::Column(self.clone()), Vec::new(), self.data_type)
     }
 
     pub fn position_in(&self, layout: &[Attribute]) -> usize {
@@ -86,7 +86,7 @@ pub fn columns_of(items: &[Named]) -> Vec<Attribute> {
 
 #[derive(Clone, Debug)]
 pub struct Expr {
-    pub op: Op,
+    pub op: ExprOp,
     pub args: Vec<Expr>,
     pub data_type: DataType,
     /// Where the user wrote it, so that a failure while running can be underlined too. Equality ignores it.
@@ -97,7 +97,7 @@ pub struct Expr {
 
 /// By the time an expression is built, its arguments have been cast to the types that its operator works on.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Op {
+pub enum ExprOp {
     Column(Attribute),
     Literal(Value),
     Cast(CastMode),
@@ -120,7 +120,7 @@ pub enum Op {
     /// Its arguments are what it reads of the row: the values before IN, then the outer columns.
     Subquery(SubqueryId, SubqueryKind),
     /// Read from the task that handles the row. Until a task puts its reading in, it is NULL.
-    Clock(Reading),
+    Clock(ClockReading),
     /// Stands only in a program, which puts its value in before each use.
     Variable(Variable),
 }
@@ -133,7 +133,7 @@ pub enum Variable {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Reading {
+pub enum ClockReading {
     /// `PROCTIME()`: the time at whichever operator first looks at it.
     ProcessingTime,
     Now,
@@ -163,15 +163,15 @@ impl PartialEq for Expr {
 }
 
 impl Expr {
-    pub fn new(op: Op, args: Vec<Expr>, data_type: DataType) -> Expr {
+    pub fn new(op: ExprOp, args: Vec<Expr>, data_type: DataType) -> Expr {
         Expr { op, args, data_type, span: None, call_name: None }
     }
 
     pub fn literal(value: Value, data_type: DataType) -> Expr {
-        Expr::new(Op::Literal(value), Vec::new(), data_type)
+        Expr::new(ExprOp::Literal(value), Vec::new(), data_type)
     }
 
-    pub fn predicate(op: Op, args: Vec<Expr>) -> Expr {
+    pub fn predicate(op: ExprOp, args: Vec<Expr>) -> Expr {
         Expr::new(op, args, DataType::Boolean)
     }
 
@@ -180,22 +180,22 @@ impl Expr {
         if self.data_type == to {
             self
         } else {
-            Expr { span, ..Expr::new(Op::Cast(CastMode::Implicit), vec![self], to) }
+            Expr { span, ..Expr::new(ExprOp::Cast(CastMode::Implicit), vec![self], to) }
         }
     }
 
     /// Marks it as used twice, unless there is nothing in it to compute twice.
     pub fn shared(self) -> Expr {
         let (data_type, span) = (self.data_type, self.span);
-        if self.is_constant() { self } else { Expr { span, ..Expr::new(Op::Shared, vec![self], data_type) } }
+        if self.is_constant() { self } else { Expr { span, ..Expr::new(ExprOp::Shared, vec![self], data_type) } }
     }
 
     pub fn as_column(&self) -> Option<&Attribute> {
-        if let Op::Column(column) = &self.op { Some(column) } else { None }
+        if let ExprOp::Column(column) = &self.op { Some(column) } else { None }
     }
 
     pub fn as_literal(&self) -> Option<&Value> {
-        if let Op::Literal(value) = &self.op { Some(value) } else { None }
+        if let ExprOp::Literal(value) = &self.op { Some(value) } else { None }
     }
 
     /// This node and all below it, parents first.
@@ -214,7 +214,9 @@ impl Expr {
     }
 
     pub fn is_constant(&self) -> bool {
-        !self.nodes().any(|node| matches!(node.op, Op::Column(_) | Op::Subquery(..) | Op::Clock(_) | Op::Variable(_)))
+        !self.nodes().any(|node| {
+            matches!(node.op, ExprOp::Column(_) | ExprOp::Subquery(..) | ExprOp::Clock(_) | ExprOp::Variable(_))
+        })
     }
 
     pub fn height(&self) -> u64 {
@@ -241,7 +243,7 @@ impl Expr {
     /// The parts of `a AND b AND c`.
     pub fn conjuncts(&self) -> Vec<Expr> {
         match self.op {
-            Op::And => {
+            ExprOp::And => {
                 let placed = |part: Expr| Expr { span: part.span.or(self.span), ..part };
                 self.args.iter().flat_map(Expr::conjuncts).map(placed).collect()
             }
@@ -251,15 +253,15 @@ impl Expr {
 
     /// All parts joined by AND, left to right; `None` if there are none.
     pub fn conjunction(mut parts: Vec<Expr>) -> Option<Expr> {
-        if parts.len() > 1 { Some(Expr::predicate(Op::And, parts)) } else { parts.pop() }
+        if parts.len() > 1 { Some(Expr::predicate(ExprOp::And, parts)) } else { parts.pop() }
     }
 
     /// Whether a NULL in any argument makes the result NULL.
     pub fn passes_null_on(&self) -> bool {
         match &self.op {
-            Op::Cast(_) | Op::Arithmetic(_) | Op::Negate | Op::Not => true,
-            Op::Compare(comparison) => *comparison != Comparison::NullSafeEqual,
-            Op::Function(function) => function.passes_null_on(),
+            ExprOp::Cast(_) | ExprOp::Arithmetic(_) | ExprOp::Negate | ExprOp::Not => true,
+            ExprOp::Compare(comparison) => *comparison != Comparison::NullSafeEqual,
+            ExprOp::Function(function) => function.passes_null_on(),
             _ => false,
         }
     }
@@ -268,19 +270,19 @@ impl Expr {
     pub fn is_nullable(&self, column_is: &impl Fn(&Attribute) -> bool) -> bool {
         let nullable = |arg: &Expr| arg.is_nullable(column_is);
         match &self.op {
-            Op::Column(column) => column_is(column),
-            Op::Literal(value) => value.is_null(),
-            Op::IsNull | Op::IsNotNull | Op::Compare(Comparison::NullSafeEqual) => false,
-            Op::Arithmetic(Arithmetic::Divide | Arithmetic::Remainder | Arithmetic::IntegerDivide) => true,
-            Op::Subquery(_, kind) => *kind != SubqueryKind::Exists,
-            Op::Cast(CastMode::Try) | Op::Clock(Reading::Watermark) | Op::Variable(_) => true,
-            Op::Cast(_) if cast::can_give_null(self.args[0].data_type, self.data_type) => true,
-            Op::Cast(_) | Op::Arithmetic(_) if matches!(self.data_type, DataType::Decimal(_)) => true,
-            Op::Coalesce => self.args.iter().all(nullable),
-            Op::Case => {
+            ExprOp::Column(column) => column_is(column),
+            ExprOp::Literal(value) => value.is_null(),
+            ExprOp::IsNull | ExprOp::IsNotNull | ExprOp::Compare(Comparison::NullSafeEqual) => false,
+            ExprOp::Arithmetic(Arithmetic::Divide | Arithmetic::Remainder | Arithmetic::IntegerDivide) => true,
+            ExprOp::Subquery(_, kind) => *kind != SubqueryKind::Exists,
+            ExprOp::Cast(CastMode::Try) | ExprOp::Clock(ClockReading::Watermark) | ExprOp::Variable(_) => true,
+            ExprOp::Cast(_) if cast::can_give_null(self.args[0].data_type, self.data_type) => true,
+            ExprOp::Cast(_) | ExprOp::Arithmetic(_) if matches!(self.data_type, DataType::Decimal(_)) => true,
+            ExprOp::Coalesce => self.args.iter().all(nullable),
+            ExprOp::Case => {
                 self.args.len().is_multiple_of(2) || self.args.chunks(2).any(|arm| nullable(&arm[arm.len() - 1]))
             }
-            Op::Function(function) if (function.makes_nulls)(&self.args) => true,
+            ExprOp::Function(function) if (function.makes_nulls)(&self.args) => true,
             _ => self.args.iter().any(nullable),
         }
     }

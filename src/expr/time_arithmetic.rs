@@ -4,7 +4,7 @@ use ethnum::I256;
 
 use super::arithmetic::within_calendar;
 use super::typing::{mismatch, numeric, unify};
-use super::{Arithmetic, Expr, Op};
+use super::{Arithmetic, Expr, ExprOp};
 use crate::base::error::{Class, Error, Result};
 use crate::base::zone::Zone;
 use crate::data::datetime::{self, MICROS_PER_DAY};
@@ -43,13 +43,13 @@ fn in_flink(operator: Arithmetic, left: Expr, right: Expr) -> Option<Expr> {
         Arithmetic::Multiply => result.is_interval() && right.data_type.is_integer(),
         _ => false,
     };
-    exists.then(|| Expr::new(Op::Arithmetic(operator), vec![left, right], result))
+    exists.then(|| Expr::new(ExprOp::Arithmetic(operator), vec![left, right], result))
 }
 
 fn in_spark(dialect: Dialect, operator: Arithmetic, left: Expr, right: Expr) -> Option<Expr> {
     use Arithmetic::{Add, Divide, IntegerDivide, Multiply, Subtract};
     use DataType::{BigInt, Date, Instant, Int, Interval, Null, SmallInt, String, TinyInt};
-    let node = |args: Vec<Expr>, result: DataType| Expr::new(Op::Arithmetic(operator), args, result);
+    let node = |args: Vec<Expr>, result: DataType| Expr::new(ExprOp::Arithmetic(operator), args, result);
     Some(match (left.data_type, operator, right.data_type) {
         (Date, Add | Subtract, Int | SmallInt | TinyInt) => node(vec![left, right], Date),
         // A date stays one as long as the interval's type cannot hold a part of a day.

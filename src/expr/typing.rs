@@ -1,6 +1,6 @@
 //! Builds typed expressions: finds the type that operands share, casts them to it, and works out the result's.
 
-use super::{Arithmetic, CastMode, Comparison, Expr, Op, cast, char_padding, time_arithmetic};
+use super::{Arithmetic, CastMode, Comparison, Expr, ExprOp, cast, char_padding, time_arithmetic};
 use crate::base::error::{Class, Error, Result, comma_list};
 use crate::data::decimal::DecimalType;
 use crate::data::{Cell, DataType, Dialect, Value};
@@ -122,7 +122,7 @@ pub fn explicit_cast(dialect: Dialect, expr: Expr, to: DataType, mode: CastMode)
         }
         return Err(mismatch(dialect, &format!("A cast to {}", dialect.sql_type(to)), &[expr]));
     }
-    Ok(Expr::new(Op::Cast(mode), vec![expr], to))
+    Ok(Expr::new(ExprOp::Cast(mode), vec![expr], to))
 }
 
 /// The literal of a timestamp that names its time zone.
@@ -151,7 +151,7 @@ pub fn compare_unpadded(dialect: Dialect, comparison: Comparison, left: Expr, ri
         Some(common) => vec![left.cast(common), right.cast(common)],
         None => unify(dialect, &format!("`{}`", comparison.symbol()), vec![left, right])?,
     };
-    Ok(Expr::predicate(Op::Compare(comparison), args))
+    Ok(Expr::predicate(ExprOp::Compare(comparison), args))
 }
 
 /// Flink reads a string as the time that it is compared with, and as a number only to order the two.
@@ -205,14 +205,14 @@ pub fn case(dialect: Dialect, args: Vec<Expr>) -> Result<Expr> {
         }
         typed.push(result);
     }
-    Ok(Expr::new(Op::Case, typed, data_type))
+    Ok(Expr::new(ExprOp::Case, typed, data_type))
 }
 
 pub fn coalesce(dialect: Dialect, args: Vec<Expr>) -> Result<Expr> {
     let args = unify_widely(dialect, "COALESCE", args)?;
     refuse_bare_null(dialect, &args[0])?;
     let data_type = args[0].data_type;
-    Ok(Expr::new(Op::Coalesce, args, data_type))
+    Ok(Expr::new(ExprOp::Coalesce, args, data_type))
 }
 
 /// A number as it is; NULL, and in Spark a string, as a double.
@@ -229,7 +229,7 @@ pub fn numeric(dialect: Dialect, what: &str, expr: Expr) -> Result<Expr> {
 pub fn negate(dialect: Dialect, operand: Expr) -> Result<Expr> {
     let operand = if operand.data_type.is_interval() { operand } else { numeric(dialect, "`-`", operand)? };
     let data_type = operand.data_type;
-    Ok(Expr::new(Op::Negate, vec![operand], data_type))
+    Ok(Expr::new(ExprOp::Negate, vec![operand], data_type))
 }
 
 pub fn arithmetic(dialect: Dialect, operator: Arithmetic, left: Expr, right: Expr) -> Result<Expr> {
@@ -266,7 +266,7 @@ pub fn arithmetic(dialect: Dialect, operator: Arithmetic, left: Expr, right: Exp
         (Arithmetic::Divide, _) if dialect.is_spark() => (DataType::Double, DataType::Double),
         _ => (common, common),
     };
-    Ok(Expr::new(Op::Arithmetic(operator), vec![left.cast(operands), right.cast(operands)], result))
+    Ok(Expr::new(ExprOp::Arithmetic(operator), vec![left.cast(operands), right.cast(operands)], result))
 }
 
 /// Each operand keeps its own scale, and the result gets as many digits as it can need.
@@ -288,7 +288,7 @@ fn decimal_arithmetic(dialect: Dialect, operator: Arithmetic, operands: [Expr; 2
     };
     let [left, right] = operands;
     let args = vec![left.cast(DataType::Decimal(a)), right.cast(DataType::Decimal(b))];
-    Expr::new(Op::Arithmetic(operator), args, DataType::Decimal(DecimalType::adjusted(whole_digits, scale)))
+    Expr::new(ExprOp::Arithmetic(operator), args, DataType::Decimal(DecimalType::adjusted(whole_digits, scale)))
 }
 
 /// A type's name after its article.

@@ -2,7 +2,7 @@
 
 use super::field;
 use super::options::CsvFormat;
-use super::records::Record;
+use super::records::CsvRecord;
 use crate::base::error::{Class, Result};
 use crate::data::decimal::{DecimalType, MAX_PRECISION};
 use crate::data::{DataType, Field};
@@ -18,7 +18,7 @@ impl CsvFormat {
             );
         };
         let bodies = records.iter().filter(|_| self.infer_schema);
-        let mut rows: Vec<&Record> = bodies.flat_map(|file| file.iter().skip(self.header.into())).collect();
+        let mut rows: Vec<&CsvRecord> = bodies.flat_map(|file| file.iter().skip(self.header.into())).collect();
         // A header that is repeated further down, as in files that were joined, has no say in the types.
         if self.header && !self.syntax().multi_line {
             rows.retain(|row| row.fields != first.fields);
@@ -30,7 +30,7 @@ impl CsvFormat {
         Ok((0..first.fields.len()).map(field).collect())
     }
 
-    fn column_name(&self, first: &Record, column: usize) -> String {
+    fn column_name(&self, first: &CsvRecord, column: usize) -> String {
         let name = &first.fields[column];
         if !self.header || self.is_null(name) {
             format!("_c{column}")

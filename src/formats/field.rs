@@ -3,7 +3,7 @@
 use super::time_formats::TimeFormats;
 use crate::data::{DataType, Dialect, Value, datetime};
 
-pub enum Reading {
+pub enum FieldReading {
     Exact(Value),
     /// The engine accepts the field and takes it for something that it does not say.
     Altered(Value),
@@ -12,11 +12,11 @@ pub enum Reading {
     TooFine,
 }
 
-pub fn read(dialect: Dialect, times: &TimeFormats, text: &str, data_type: DataType) -> Reading {
+pub fn read(dialect: Dialect, times: &TimeFormats, text: &str, data_type: DataType) -> FieldReading {
     if dialect.is_spark() {
-        times.read(dialect, text, data_type).map_or(Reading::Malformed, Reading::Exact)
+        times.read(dialect, text, data_type).map_or(FieldReading::Malformed, FieldReading::Exact)
     } else {
-        flink(dialect, text, data_type).unwrap_or(Reading::Malformed)
+        flink(dialect, text, data_type).unwrap_or(FieldReading::Malformed)
     }
 }
 
@@ -32,25 +32,27 @@ pub fn spark(dialect: Dialect, text: &str, data_type: DataType) -> Option<Value>
     }
 }
 
-fn flink(dialect: Dialect, text: &str, data_type: DataType) -> Option<Reading> {
+fn flink(dialect: Dialect, text: &str, data_type: DataType) -> Option<FieldReading> {
     let trimmed = text.trim();
     let cast = || dialect.read(text, data_type);
     match data_type {
         DataType::Float | DataType::Double if !is_java_double(text) => None,
         // Java reads its own literals, such as `1.5d`.
-        DataType::Float | DataType::Double => {
-            dialect.read(trimmed.strip_suffix(['d', 'D', 'f', 'F']).unwrap_or(trimmed), data_type).map(Reading::Exact)
-        }
+        DataType::Float | DataType::Double => dialect
+            .read(trimmed.strip_suffix(['d', 'D', 'f', 'F']).unwrap_or(trimmed), data_type)
+            .map(FieldReading::Exact),
         // Java's `parseBoolean` takes every other word for false, even `yes`, `1` and an empty one.
-        DataType::Boolean => Some(boolean(trimmed).map_or(Reading::Altered(Value::Bool(false)), Reading::Exact)),
-        DataType::Decimal(decimal) => {
-            Some(decimal.parse(trimmed)?.map(Value::Decimal).map_or(Reading::Altered(Value::Null), Reading::Exact))
+        DataType::Boolean => {
+            Some(boolean(trimmed).map_or(FieldReading::Altered(Value::Bool(false)), FieldReading::Exact))
         }
+        DataType::Decimal(decimal) => Some(
+            decimal.parse(trimmed)?.map(Value::Decimal).map_or(FieldReading::Altered(Value::Null), FieldReading::Exact),
+        ),
         DataType::Date if !is_bare_date(text) => None,
-        _ if datetime::loses_nanoseconds(trimmed, data_type) => cast().map(|_| Reading::TooFine),
+        _ if datetime::loses_nanoseconds(trimmed, data_type) => cast().map(|_| FieldReading::TooFine),
         DataType::Timestamp(_) => sql_timestamp(trimmed, cast()?),
         DataType::Instant(_) => sql_timestamp(trimmed.strip_suffix('Z')?, cast()?),
-        _ => cast().map(Reading::Exact),
+        _ => cast().map(FieldReading::Exact),
     }
 }
 
@@ -74,13 +76,17 @@ fn instant_with_offset(text: &str) -> Option<Value> {
 }
 
 /// Accepts what CAST made of `text` if that is in SQL's own format, and notices digits that the type cut off.
-fn sql_timestamp(text: &str, cast: Value) -> Option<Reading> {
+fn sql_timestamp(text: &str, cast: Value) -> Option<FieldReading> {
     const SHAPE: &[u8] = b"0000-00-00 00:00:00";
     let shape = text.bytes().map(|byte| if byte.is_ascii_digit() { b'0' } else { byte });
     if !shape.take(SHAPE.len()).eq(SHAPE.iter().copied()) {
         return None;
     }
-    Some(if datetime::parse(text)? == cast.cell().int() { Reading::Exact(cast) } else { Reading::Altered(cast) })
+    Some(if datetime::parse(text)? == cast.cell().int() {
+        FieldReading::Exact(cast)
+    } else {
+        FieldReading::Altered(cast)
+    })
 }
 
 #[cfg(test)]
@@ -110,10 +116,10 @@ mod tests {
         ] {
             let print = |value: Value| SPARK.print(value.cell(), data_type).unwrap_or("NULL".into());
             let outcome = |dialect| match read(dialect, &TimeFormats::default(), text, data_type) {
-                Reading::Exact(value) => print(value),
-                Reading::Altered(value) => format!("altered to {}", print(value)),
-                Reading::Malformed => "malformed".into(),
-                Reading::TooFine => "too fine".into(),
+                FieldReading::Exact(value) => print(value),
+                FieldReading::Altered(value) => format!("altered to {}", print(value)),
+                FieldReading::Malformed => "malformed".into(),
+                FieldReading::TooFine => "too fine".into(),
             };
             assert_eq!([outcome(SPARK), outcome(FLINK)], [in_spark, in_flink], "{text}");
         }

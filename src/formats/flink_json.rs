@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
 
-use super::field::{self, Reading};
+use super::field::{self, FieldReading};
 use super::jackson::{self, Fractions};
-use super::options::Given;
-use super::read::{Table, Warnings};
+use super::options::GivenOption;
+use super::read::{FileRows, Warnings};
 use super::records::{found_in, plain_lines, shown};
 use super::time_formats::TimeFormats;
 use crate::base::error::{Class, Result, did_you_mean};
@@ -63,7 +63,7 @@ impl FlinkJson {
     }
 
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
-        let option = Given { key, value };
+        let option = GivenOption { key, value };
         match key.strip_prefix(self.prefix()).unwrap_or_default() {
             "ignore-parse-errors" => self.ignores_errors = option.flag()?,
             "fail-on-missing-field" if !self.is_debezium => self.needs_every_field = option.flag()?,
@@ -81,18 +81,18 @@ impl FlinkJson {
         Ok(())
     }
 
-    pub fn read(&self, file: &str, text: &str, fields: &[Field]) -> Result<Table> {
+    pub fn read(&self, file: &str, text: &str, fields: &[Field]) -> Result<FileRows> {
         let has_decimal = fields.iter().any(|field| matches!(field.data_type, DataType::Decimal(_)));
         let fractions = if has_decimal { Fractions::Decimals } else { Fractions::Doubles };
         FlinkJson { fractions, ..*self }.read_lines(file, text, fields)
     }
 
     /// As Flink reads the file for a query that uses none of the DECIMAL columns among `fields`.
-    pub fn read_without_decimals(&self, file: &str, text: &str, fields: &[Field]) -> Result<Table> {
+    pub fn read_without_decimals(&self, file: &str, text: &str, fields: &[Field]) -> Result<FileRows> {
         FlinkJson { fractions: Fractions::Doubles, ..*self }.read_lines(file, text, fields)
     }
 
-    fn read_lines(&self, file: &str, text: &str, fields: &[Field]) -> Result<Table> {
+    fn read_lines(&self, file: &str, text: &str, fields: &[Field]) -> Result<FileRows> {
         let (text, mut warnings, mut lines, mut kinds) = (plain_lines(text), Warnings::default(), vec![], vec![]);
         let mut rows = BatchBuilder::new(fields.iter().map(|field| field.data_type));
         for (line, record) in (1..).zip(text.lines()).filter(|(_, record)| !record.trim().is_empty()) {
@@ -110,7 +110,7 @@ impl FlinkJson {
                 }
             }
         }
-        Ok(Table { rows: rows.finish(), lines, kinds, malformed: Vec::new(), warnings: warnings.finish(file) })
+        Ok(FileRows { rows: rows.finish(), lines, kinds, malformed: Vec::new(), warnings: warnings.finish(file) })
     }
 
     fn changes(
@@ -162,11 +162,11 @@ impl FlinkJson {
                 format!("{} in `{name}` is not a valid {expected}.{hint}", shown(json))
             };
             let value = match self.value(json, *data_type) {
-                Reading::Exact(value) => return Ok(value),
-                Reading::Altered(value) => value,
-                Reading::Malformed if self.ignores_errors => Value::Null,
-                Reading::Malformed => return Err(problem().into()),
-                Reading::TooFine => return Err(Problem::TooFine),
+                FieldReading::Exact(value) => return Ok(value),
+                FieldReading::Altered(value) => value,
+                FieldReading::Malformed if self.ignores_errors => Value::Null,
+                FieldReading::Malformed => return Err(problem().into()),
+                FieldReading::TooFine => return Err(Problem::TooFine),
             };
             let printed = self.dialect.print(value.cell(), *data_type);
             warn(format!("{} It is read as {}.", problem(), printed.as_deref().unwrap_or("NULL")));
@@ -175,24 +175,24 @@ impl FlinkJson {
         fields.iter().map(value).collect()
     }
 
-    fn value(&self, json: &str, data_type: DataType) -> Reading {
+    fn value(&self, json: &str, data_type: DataType) -> FieldReading {
         let read = |text: &str| field::read(self.dialect, &TimeFormats::default(), text, data_type);
         if json == "null" {
-            return Reading::Exact(Value::Null);
+            return FieldReading::Exact(Value::Null);
         }
         if let Ok(text) = serde_json::from_str::<String>(json) {
             return match data_type {
                 DataType::Timestamp(_) | DataType::Instant(_) if self.has_iso_times => {
-                    in_sql_form(&text).map_or(Reading::Malformed, |text| read(&text))
+                    in_sql_form(&text).map_or(FieldReading::Malformed, |text| read(&text))
                 }
-                DataType::Decimal(_) if self.is_debezium && text.trim() != text => Reading::Malformed,
+                DataType::Decimal(_) if self.is_debezium && text.trim() != text => FieldReading::Malformed,
                 _ => read(&text),
             };
         }
         // The plain format copies a lone number as it is written. Debezium's parses each line into a tree first.
         if data_type == DataType::String && (self.is_debezium || json.starts_with(['{', '['])) {
             return jackson::rewritten(json, self.fractions, self.dialect)
-                .map_or(Reading::Malformed, |text| read(&text));
+                .map_or(FieldReading::Malformed, |text| read(&text));
         }
         match (data_type, json.parse::<f64>()) {
             (DataType::Int | DataType::BigInt, Ok(number)) if json.contains(['.', 'e', 'E']) => {
@@ -212,15 +212,15 @@ fn in_sql_form(iso: &str) -> Option<String> {
 }
 
 /// An INT or a BIGINT drops the fraction of a number that is within its range.
-fn whole_part(number: f64, data_type: DataType) -> Reading {
+fn whole_part(number: f64, data_type: DataType) -> FieldReading {
     let range = match data_type {
         DataType::Int => f64::from(i32::MIN)..=f64::from(i32::MAX),
         _ => i64::MIN as f64..=i64::MAX as f64,
     };
     match Value::Int(number as i64) {
-        _ if !range.contains(&number) => Reading::Malformed,
-        whole if number.fract() == 0.0 => Reading::Exact(whole),
-        whole => Reading::Altered(whole),
+        _ if !range.contains(&number) => FieldReading::Malformed,
+        whole if number.fract() == 0.0 => FieldReading::Exact(whole),
+        whole => FieldReading::Altered(whole),
     }
 }
 

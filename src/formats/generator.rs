@@ -24,13 +24,13 @@ pub struct Generator {
 
 pub struct Recipe {
     pub data_type: DataType,
-    pub source: Draw,
+    pub source: FieldGenerator,
     pub null_rate: f64,
     /// Zipf's exponent: the n-th possible value is as likely as 1 / n to this power. At 0 all are alike.
     pub skew: f64,
 }
 
-pub enum Draw {
+pub enum FieldGenerator {
     Sequence {
         start: i64,
     },
@@ -136,11 +136,11 @@ impl Recipe {
         let whole =
             |number: i64| if self.data_type.is_integer() { Value::Int(number) } else { read(number.to_string()) };
         match &self.source {
-            Draw::Sequence { start } => whole(start + dice.row as i64),
-            Draw::Whole { least, most } => {
+            FieldGenerator::Sequence { start } => whole(start + dice.row as i64),
+            FieldGenerator::Whole { least, most } => {
                 whole(least.wrapping_add_unsigned(dice.up_to(most.abs_diff(*least), self.skew)))
             }
-            Draw::Fraction { least, most } => {
+            FieldGenerator::Fraction { least, most } => {
                 let number = least + dice.share(0) * (most - least);
                 match self.data_type {
                     DataType::Decimal(decimal) => {
@@ -149,14 +149,14 @@ impl Recipe {
                     floating => Value::Float(floating.narrow(number)),
                 }
             }
-            Draw::Truth => Value::Bool(dice.up_to(1, 0.0) == 1),
-            Draw::Hexadecimal { length, may_be_shorter } => {
+            FieldGenerator::Truth => Value::Bool(dice.up_to(1, 0.0) == 1),
+            FieldGenerator::Hexadecimal { length, may_be_shorter } => {
                 let length =
                     if *may_be_shorter { 1 + dice.up_to(u64::from(length - 1), 0.0) } else { (*length).into() };
                 let digit = |place: u64| char::from(b"0123456789abcdef"[(dice.bits(1 + place) % 16) as usize]);
                 Cell::Text(&(0..length).map(digit).collect::<String>()).to_value()
             }
-            Draw::Recent { max_past_ms } => {
+            FieldGenerator::Recent { max_past_ms } => {
                 let instant = (arrival().wall_clock_ms() - dice.up_to(*max_past_ms, self.skew) as i64) * 1000;
                 Value::Int(match self.data_type {
                     DataType::Instant(digits) => datetime::truncate(instant, digits),
@@ -164,7 +164,7 @@ impl Recipe {
                     _ => dialect.zone.reading(instant).div_euclid(MICROS_PER_DAY),
                 })
             }
-            Draw::OneOf(values) => values[dice.up_to(values.len() as u64 - 1, self.skew) as usize].clone(),
+            FieldGenerator::OneOf(values) => values[dice.up_to(values.len() as u64 - 1, self.skew) as usize].clone(),
         }
     }
 }

@@ -6,8 +6,8 @@ use serde_json::value::RawValue;
 
 use super::field;
 use super::malformed::{Malformed, Noticed};
-use super::options::{Given, Mode};
-use super::read::{Table, Warnings};
+use super::options::{GivenOption, ParseMode};
+use super::read::{FileRows, Warnings};
 use super::records::{found_in, plain_lines, shown};
 use super::time_formats::TimeFormats;
 use crate::base::error::{Class, Error, Result};
@@ -19,7 +19,7 @@ type Object<'t> = BTreeMap<String, &'t RawValue>;
 
 pub struct JsonFormat {
     dialect: Dialect,
-    mode: Mode,
+    mode: ParseMode,
     times: TimeFormats,
     /// Whether a file is one JSON value.
     pub multi_line: bool,
@@ -27,13 +27,13 @@ pub struct JsonFormat {
 
 impl JsonFormat {
     pub fn new(dialect: Dialect) -> JsonFormat {
-        JsonFormat { dialect, mode: Mode::Permissive, times: TimeFormats::default(), multi_line: false }
+        JsonFormat { dialect, mode: ParseMode::Permissive, times: TimeFormats::default(), multi_line: false }
     }
 
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
         match key.to_lowercase().as_str() {
-            "mode" => self.mode = Given { key, value }.mode()?,
-            "multiline" => self.multi_line = Given { key, value }.flag()?,
+            "mode" => self.mode = GivenOption { key, value }.mode()?,
+            "multiline" => self.multi_line = GivenOption { key, value }.flag()?,
             // CSV's options, which people carry over and Spark passes by.
             "header" | "inferschema" => {}
             _ if self.times.set(key, value)? => {}
@@ -56,7 +56,7 @@ impl JsonFormat {
         })
     }
 
-    pub fn read(&self, file: &str, text: &str, fields: &[Field]) -> Result<Table> {
+    pub fn read(&self, file: &str, text: &str, fields: &[Field]) -> Result<FileRows> {
         let (text, mut warnings, mut lines) = (plain_lines(text), Warnings::default(), Vec::new());
         let mut rows = BatchBuilder::new(fields.iter().map(|field| field.data_type));
         let mut malformed = Vec::new();
@@ -71,24 +71,24 @@ impl JsonFormat {
             for (row, problem, bad_columns) in read {
                 let problem = problem.map(|problem| format!("{file}, line {line}: {problem}"));
                 match (problem, self.mode) {
-                    (Some(problem), Mode::FailFast) => return Err(Class::MalformedRecordInParsing.error(problem)),
-                    (Some(problem), Mode::DropMalformed) if !bad_columns.is_empty() => {
+                    (Some(problem), ParseMode::FailFast) => return Err(Class::MalformedRecordInParsing.error(problem)),
+                    (Some(problem), ParseMode::DropMalformed) if !bad_columns.is_empty() => {
                         warnings.add(|| problem + " A query that reads this column skips the row.");
                         let noticed = bad_columns.into_iter().map(Noticed::InColumn);
                         malformed.extend(noticed.map(|noticed| Malformed { row: lines.len(), noticed }));
                     }
-                    (Some(problem), Mode::DropMalformed) => {
+                    (Some(problem), ParseMode::DropMalformed) => {
                         warnings.add(|| problem + " The row is skipped.");
                         continue;
                     }
-                    (Some(problem), Mode::Permissive) => warnings.add(|| problem + " It is read as NULL."),
+                    (Some(problem), ParseMode::Permissive) => warnings.add(|| problem + " It is read as NULL."),
                     (None, _) => {}
                 }
                 rows.push(row.iter().map(Value::cell));
                 lines.push(line);
             }
         }
-        Ok(Table { rows: rows.finish(), lines, kinds: Vec::new(), malformed, warnings: warnings.finish(file) })
+        Ok(FileRows { rows: rows.finish(), lines, kinds: Vec::new(), malformed, warnings: warnings.finish(file) })
     }
 
     /// The row, the first problem in it, and the columns that have one.
@@ -143,7 +143,7 @@ impl JsonFormat {
                 let place = format!("{file}, line {line}");
                 let objects = match (record, self.mode) {
                     (Ok(objects), _) => objects,
-                    (Err(_), Mode::DropMalformed) => continue,
+                    (Err(_), ParseMode::DropMalformed) => continue,
                     (Err(problem), _) => {
                         return Err(Class::MalformedRecordInParsing.error(format!("{place}: {problem}")));
                     }

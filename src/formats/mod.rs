@@ -19,7 +19,7 @@ use flink_json::FlinkJson;
 use json::JsonFormat;
 pub use malformed::Malformed;
 use options::CsvFormat;
-use read::Table;
+use read::FileRows;
 
 use crate::base::error::Result;
 use crate::data::{Dialect, Field};
@@ -81,7 +81,7 @@ impl TextFormat {
         }
     }
 
-    pub fn read(&self, file: &str, text: &str, fields: &[Field]) -> Result<Table> {
+    pub fn read(&self, file: &str, text: &str, fields: &[Field]) -> Result<FileRows> {
         match self {
             TextFormat::Csv(format) => format.read(file, text, fields),
             TextFormat::Json(format) => format.read(file, text, fields),
@@ -93,7 +93,7 @@ impl TextFormat {
 #[cfg(test)]
 mod testing {
     use super::options::CsvFormat;
-    use super::read::Table;
+    use super::read::FileRows;
     use crate::base::settings::Engine;
     use crate::data::Dialect;
 
@@ -107,7 +107,7 @@ mod testing {
     }
 
     /// Each row as `1|Ann|NULL`.
-    pub fn printed(table: &Table) -> Vec<String> {
+    pub fn printed(table: &FileRows) -> Vec<String> {
         let print = |(cell, data_type)| SPARK.print(cell, data_type).unwrap_or("NULL".into());
         let row = |row| table.rows.cells(row).zip(table.rows.types()).map(print).collect::<Vec<_>>().join("|");
         (0..table.rows.rows()).map(row).collect()

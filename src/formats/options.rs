@@ -1,6 +1,6 @@
 //! The options of a CSV table, under each engine's names.
 
-use super::records::{Record, Syntax};
+use super::records::{CsvRecord, CsvSyntax};
 use super::spark_records::{self, Trimming};
 use super::time_formats::TimeFormats;
 use crate::base::error::{Class, Error, Result, did_you_mean};
@@ -20,7 +20,7 @@ const FLINK_UNSUPPORTED: &str = "csv.allow-trailing-comma csv.array-element-deli
 
 /// What becomes of a record that does not fit the table.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Mode {
+pub(super) enum ParseMode {
     /// What cannot be read is NULL.
     Permissive,
     DropMalformed,
@@ -35,8 +35,8 @@ pub struct CsvFormat {
     pub(super) dialect: Dialect,
     pub(super) header: bool,
     pub(super) infer_schema: bool,
-    pub(super) mode: Mode,
-    syntax: Syntax,
+    pub(super) mode: ParseMode,
+    syntax: CsvSyntax,
     /// Apart from `syntax.quote`, so that the order of Flink's two quote options does not matter.
     quote_disabled: bool,
     null_literal: Option<String>,
@@ -45,10 +45,10 @@ pub struct CsvFormat {
 impl CsvFormat {
     /// The engine's defaults.
     pub fn new(dialect: Dialect) -> CsvFormat {
-        let standard = Syntax::standard(b',');
+        let standard = CsvSyntax::standard(b',');
         let (syntax, mode) = match dialect.engine {
-            Engine::Spark => (Syntax { escape: Some(b'\\'), multi_line: false, ..standard }, Mode::Permissive),
-            Engine::Flink | Engine::Processes => (standard, Mode::FailFast),
+            Engine::Spark => (CsvSyntax { escape: Some(b'\\'), multi_line: false, ..standard }, ParseMode::Permissive),
+            Engine::Flink | Engine::Processes => (standard, ParseMode::FailFast),
         };
         CsvFormat {
             times: TimeFormats::default(),
@@ -66,14 +66,14 @@ impl CsvFormat {
     /// One option other than path, connector and format. Flink's keys have their `csv.` prefix; Spark's may be in
     /// any letter case.
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
-        let option = Given { key, value };
+        let option = GivenOption { key, value };
         match self.dialect.engine {
             Engine::Spark => self.set_spark(option),
             Engine::Flink | Engine::Processes => self.set_flink(option),
         }
     }
 
-    fn set_spark(&mut self, option: Given<'_>) -> Result<()> {
+    fn set_spark(&mut self, option: GivenOption<'_>) -> Result<()> {
         match option.key.to_lowercase().as_str() {
             "header" => self.header = option.flag()?,
             "sep" | "delimiter" => self.syntax.delimiter = option.delimiter()?,
@@ -94,14 +94,16 @@ impl CsvFormat {
         Ok(())
     }
 
-    fn set_flink(&mut self, option: Given<'_>) -> Result<()> {
+    fn set_flink(&mut self, option: GivenOption<'_>) -> Result<()> {
         match option.key {
             "csv.field-delimiter" => self.syntax.delimiter = option.delimiter()?,
             "csv.quote-character" => self.syntax.quote = Some(option.character()?),
             "csv.disable-quote-character" => self.quote_disabled = option.flag()?,
             "csv.allow-comments" => self.syntax.comment = option.flag()?.then_some(b'#'),
             "csv.null-literal" => self.null_literal = Some(option.value.to_owned()),
-            "csv.ignore-parse-errors" => self.mode = if option.flag()? { Mode::Permissive } else { Mode::FailFast },
+            "csv.ignore-parse-errors" => {
+                self.mode = if option.flag()? { ParseMode::Permissive } else { ParseMode::FailFast }
+            }
             _ => return Err(self.refusal(option.key, FLINK_OPTIONS, FLINK_UNSUPPORTED)),
         }
         Ok(())
@@ -115,11 +117,11 @@ impl CsvFormat {
         Class::WeirInvalidQuery.error(format!("A CSV table has no option `{key}`.{hint}"))
     }
 
-    pub(super) fn syntax(&self) -> Syntax {
-        Syntax { quote: self.syntax.quote.filter(|_| !self.quote_disabled), ..self.syntax }
+    pub(super) fn syntax(&self) -> CsvSyntax {
+        CsvSyntax { quote: self.syntax.quote.filter(|_| !self.quote_disabled), ..self.syntax }
     }
 
-    pub(super) fn records(&self, file: &str, text: &str) -> Result<Vec<Record>> {
+    pub(super) fn records(&self, file: &str, text: &str) -> Result<Vec<CsvRecord>> {
         if self.dialect.is_spark() {
             spark_records::records(self.syntax(), self.trimming, file, text)
         } else {
@@ -139,21 +141,21 @@ impl CsvFormat {
 
 /// An option as it was written.
 #[derive(Clone, Copy)]
-pub(super) struct Given<'a> {
+pub(super) struct GivenOption<'a> {
     pub key: &'a str,
     pub value: &'a str,
 }
 
-impl Given<'_> {
+impl GivenOption<'_> {
     pub fn flag(self) -> Result<bool> {
         self.value.to_lowercase().parse().map_err(|_| self.invalid("'true' or 'false'"))
     }
 
-    pub fn mode(self) -> Result<Mode> {
+    pub fn mode(self) -> Result<ParseMode> {
         match self.value.to_uppercase().as_str() {
-            "PERMISSIVE" => Ok(Mode::Permissive),
-            "DROPMALFORMED" => Ok(Mode::DropMalformed),
-            "FAILFAST" => Ok(Mode::FailFast),
+            "PERMISSIVE" => Ok(ParseMode::Permissive),
+            "DROPMALFORMED" => Ok(ParseMode::DropMalformed),
+            "FAILFAST" => Ok(ParseMode::FailFast),
             _ => Err(self.invalid("PERMISSIVE, DROPMALFORMED or FAILFAST")),
         }
     }

@@ -1,9 +1,9 @@
 //! Reads a CSV file into rows, and accounts for every field that did not make it.
 
-use super::field::{self, Reading};
+use super::field::{self, FieldReading};
 use super::malformed::{Malformed, Noticed};
-use super::options::{CsvFormat, Mode};
-use super::records::{COMMON_DELIMITERS, Record, found_in, shown};
+use super::options::{CsvFormat, ParseMode};
+use super::records::{COMMON_DELIMITERS, CsvRecord, found_in, shown};
 use crate::base::error::{Class, Result};
 use crate::base::units::counted;
 use crate::data::{Batch, BatchBuilder, DataType, Field, Row, RowKind, Value, datetime};
@@ -13,7 +13,7 @@ const WARNINGS_MAX: usize = 5;
 
 /// The rows of a file.
 #[derive(Debug)]
-pub struct Table {
+pub struct FileRows {
     /// In the file's order.
     pub rows: Batch,
     /// The line on which each row starts, from 1.
@@ -59,7 +59,7 @@ enum Fault {
 
 impl CsvFormat {
     /// Reads `text` by position into `fields`. Messages call it `file`.
-    pub fn read(&self, file: &str, text: &str, fields: &[Field]) -> Result<Table> {
+    pub fn read(&self, file: &str, text: &str, fields: &[Field]) -> Result<FileRows> {
         let mut reader = Reader { format: self, file, fields, warnings: Warnings::default(), noticed: Vec::new() };
         let mut records = self.records(file, text)?.into_iter();
         if self.header
@@ -77,7 +77,13 @@ impl CsvFormat {
                 lines.push(record.line);
             }
         }
-        Ok(Table { rows: rows.finish(), lines, kinds: Vec::new(), malformed, warnings: reader.warnings.finish(file) })
+        Ok(FileRows {
+            rows: rows.finish(),
+            lines,
+            kinds: Vec::new(),
+            malformed,
+            warnings: reader.warnings.finish(file),
+        })
     }
 }
 
@@ -92,7 +98,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     /// A header in another order than the table's columns swaps them without any field being malformed.
-    fn check_header(&mut self, header: &Record) {
+    fn check_header(&mut self, header: &CsvRecord) {
         let same = |name: &str, field: &Field| self.format.dialect.same_name(name, &field.name);
         let is_declared = |name: &str| self.fields.iter().any(|field| same(name, field));
         let mut pairs = header.fields.iter().zip(self.fields);
@@ -104,7 +110,7 @@ impl Reader<'_> {
     }
 
     /// `None` if the record is skipped.
-    fn row(&mut self, record: &Record) -> Result<Option<Row>> {
+    fn row(&mut self, record: &CsvRecord) -> Result<Option<Row>> {
         self.check_quotes(record);
         if let Some(fault) = self.shape_fault(record)
             && !self.tolerate(record, fault)?
@@ -117,8 +123,8 @@ impl Reader<'_> {
                 continue;
             }
             match field::read(self.format.dialect, &self.format.times, text, field.data_type) {
-                Reading::Exact(value) => row[column] = value,
-                Reading::Altered(value) => {
+                FieldReading::Exact(value) => row[column] = value,
+                FieldReading::Altered(value) => {
                     self.warn(|reader| {
                         let printed = reader.format.dialect.print(value.cell(), field.data_type);
                         let problem = reader.problem(record, Fault::BadField { column });
@@ -126,8 +132,8 @@ impl Reader<'_> {
                     });
                     row[column] = value;
                 }
-                Reading::TooFine => return Err(found_in(datetime::too_fine(), self.file, record.line)),
-                Reading::Malformed => {
+                FieldReading::TooFine => return Err(found_in(datetime::too_fine(), self.file, record.line)),
+                FieldReading::Malformed => {
                     let checked = self.format.times.check_year(self.format.dialect, text, field.data_type);
                     checked.map_err(|error| found_in(error, self.file, record.line))?;
                     if !self.tolerate(record, Fault::BadField { column })? {
@@ -140,7 +146,7 @@ impl Reader<'_> {
     }
 
     /// Spark takes any quoting for well-formed, in every mode.
-    fn check_quotes(&mut self, record: &Record) {
+    fn check_quotes(&mut self, record: &CsvRecord) {
         if record.has_unescaped_quote {
             self.warn(|reader| {
                 let is_doubling = reader.format.syntax().escape == reader.format.syntax().quote;
@@ -155,7 +161,7 @@ impl Reader<'_> {
         }
     }
 
-    fn shape_fault(&self, record: &Record) -> Option<Fault> {
+    fn shape_fault(&self, record: &CsvRecord) -> Option<Fault> {
         let (found, expected) = (record.fields.len(), self.fields.len());
         // Flink's parser allows one delimiter after the last field.
         let trails = !self.format.dialect.is_spark() && found == expected + 1 && record.fields[expected].is_empty();
@@ -169,23 +175,23 @@ impl Reader<'_> {
     }
 
     /// Fails or warns, as the mode says, and tells whether the row is kept.
-    fn tolerate(&mut self, record: &Record, fault: Fault) -> Result<bool> {
+    fn tolerate(&mut self, record: &CsvRecord, fault: Fault) -> Result<bool> {
         let is_spark = self.format.dialect.is_spark();
         let (kept, outcome) = match (self.format.mode, fault) {
-            (Mode::FailFast, _) => {
+            (ParseMode::FailFast, _) => {
                 let message = self.problem(record, fault) + &self.hint(record, fault);
                 return Err(Class::MalformedRecordInParsing.error(message));
             }
-            (Mode::Permissive, Fault::BadField { .. }) => (true, "It is read as NULL."),
-            (Mode::Permissive, Fault::TooFewFields) => (true, "The missing fields are NULL."),
-            (Mode::Permissive, Fault::TooManyFields) if is_spark => (true, "The extra fields are left out."),
-            (Mode::DropMalformed, Fault::BadField { column }) => {
+            (ParseMode::Permissive, Fault::BadField { .. }) => (true, "It is read as NULL."),
+            (ParseMode::Permissive, Fault::TooFewFields) => (true, "The missing fields are NULL."),
+            (ParseMode::Permissive, Fault::TooManyFields) if is_spark => (true, "The extra fields are left out."),
+            (ParseMode::DropMalformed, Fault::BadField { column }) => {
                 self.noticed.push(Noticed::InColumn(column));
                 (true, "A query that reads this column skips the row.")
             }
             // With multiLine, Spark cuts a record into all its fields whatever the query reads.
-            (Mode::DropMalformed, _) if self.format.syntax().multi_line => (false, "The row is skipped."),
-            (Mode::DropMalformed, _) => {
+            (ParseMode::DropMalformed, _) if self.format.syntax().multi_line => (false, "The row is skipped."),
+            (ParseMode::DropMalformed, _) => {
                 self.noticed.push(Noticed::InWholeRow);
                 (true, "A query that reads every column skips the row.")
             }
@@ -202,11 +208,11 @@ impl Reader<'_> {
         self.warnings = warnings;
     }
 
-    fn place(&self, record: &Record) -> String {
+    fn place(&self, record: &CsvRecord) -> String {
         format!("{}, line {}", self.file, record.line)
     }
 
-    fn problem(&self, record: &Record, fault: Fault) -> String {
+    fn problem(&self, record: &CsvRecord, fault: Fault) -> String {
         let place = self.place(record);
         match fault {
             Fault::UnclosedQuote => {
@@ -228,7 +234,7 @@ impl Reader<'_> {
     }
 
     /// A sentence on the likely cause, after a space, or nothing.
-    fn hint(&self, record: &Record, fault: Fault) -> String {
+    fn hint(&self, record: &CsvRecord, fault: Fault) -> String {
         let is_spark = self.format.dialect.is_spark();
         let is_name = |text: &str| self.fields.iter().any(|field| field.name.eq_ignore_ascii_case(text.trim()));
         let is_header = record.fields.iter().any(is_name) && record.line == 1;
@@ -253,7 +259,7 @@ impl Reader<'_> {
         format!(" {hint}")
     }
 
-    fn delimiter_hint(&self, record: &Record) -> Option<String> {
+    fn delimiter_hint(&self, record: &CsvRecord) -> Option<String> {
         let would_fit = |&delimiter: &u8| {
             record.fields.as_slice().bytes().filter(|&byte| byte == delimiter).count() + 1 == self.fields.len()
         };
@@ -269,7 +275,7 @@ mod tests {
     use crate::data::Dialect;
     use crate::formats::testing::{FLINK, SPARK, format, printed};
 
-    fn read(dialect: Dialect, options: &[(&str, &str)], text: &str) -> Result<Table> {
+    fn read(dialect: Dialect, options: &[(&str, &str)], text: &str) -> Result<FileRows> {
         let field = |(name, data_type): (&str, _)| Field::new(name.into(), data_type);
         format(dialect, options).read("t.csv", text, &[("id", DataType::Int), ("name", DataType::String)].map(field))
     }

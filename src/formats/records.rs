@@ -9,7 +9,7 @@ pub const COMMON_DELIMITERS: [u8; 4] = *b"\t;,|";
 
 /// The characters that give a file its structure, all of them ASCII.
 #[derive(Clone, Copy, Debug)]
-pub struct Syntax {
+pub struct CsvSyntax {
     pub delimiter: u8,
     pub quote: Option<u8>,
     /// Only Spark has one.
@@ -19,7 +19,7 @@ pub struct Syntax {
     pub multi_line: bool,
 }
 
-pub struct Record {
+pub struct CsvRecord {
     /// Where the record starts, from 1.
     pub line: u64,
     pub fields: StringRecord,
@@ -31,7 +31,7 @@ pub struct Record {
     pub(super) quoted: Vec<bool>,
 }
 
-impl Record {
+impl CsvRecord {
     /// Quotes are all that tells an empty string from a missing value.
     pub fn is_quoted(&self, column: usize) -> bool {
         self.quoted.get(column) == Some(&true)
@@ -63,14 +63,14 @@ pub fn found_in(mut refusal: Error, file: &str, line: u64) -> Error {
     refusal
 }
 
-impl Syntax {
+impl CsvSyntax {
     /// RFC 4180, with any delimiter.
-    pub fn standard(delimiter: u8) -> Syntax {
-        Syntax { delimiter, quote: Some(b'"'), escape: None, comment: None, multi_line: true }
+    pub fn standard(delimiter: u8) -> CsvSyntax {
+        CsvSyntax { delimiter, quote: Some(b'"'), escape: None, comment: None, multi_line: true }
     }
 
     /// Every record but blank lines and comments, with quotes as in RFC 4180. Spark has rules of its own.
-    pub fn records(self, text: &str) -> Vec<Record> {
+    pub fn records(self, text: &str) -> Vec<CsvRecord> {
         let text = plain_lines(text);
         let bytes = text.as_bytes();
         let mut line = 1;
@@ -96,7 +96,7 @@ impl Syntax {
                 // An open quote swallows even the line break that would have ended the record.
                 let unclosed = line_breaks(fields.as_slice()) == line_count;
                 let quoted = self.quoted_fields(&bytes[end - length..end]);
-                records.push(Record {
+                records.push(CsvRecord {
                     line,
                     fields: as_text(&fields, unclosed),
                     unclosed,
@@ -137,16 +137,16 @@ mod tests {
     use super::*;
     use crate::formats::spark_records::{self, Trimming};
 
-    fn split_as_spark(syntax: Syntax, text: &str) -> Vec<String> {
+    fn split_as_spark(syntax: CsvSyntax, text: &str) -> Vec<String> {
         shown_records(&spark_records::records(syntax, Trimming::default(), "t.csv", text).unwrap())
     }
 
-    fn split(syntax: Syntax, text: &str) -> Vec<String> {
+    fn split(syntax: CsvSyntax, text: &str) -> Vec<String> {
         shown_records(&syntax.records(text))
     }
 
-    fn shown_records(records: &[Record]) -> Vec<String> {
-        let show = |record: &Record| {
+    fn shown_records(records: &[CsvRecord]) -> Vec<String> {
+        let show = |record: &CsvRecord| {
             let fields = record.fields.iter().collect::<Vec<_>>().join("|");
             format!("{}: {fields}{}", record.line, if record.unclosed { " (open)" } else { "" })
         };
@@ -155,22 +155,22 @@ mod tests {
 
     #[test]
     fn lines_are_counted_through_blanks_comments_and_quoted_breaks() {
-        let syntax = Syntax { comment: Some(b'#'), ..Syntax::standard(b',') };
+        let syntax = CsvSyntax { comment: Some(b'#'), ..CsvSyntax::standard(b',') };
         let text = "\u{feff}a,b\r\n\r\n# it's \"odd\r\n\"x\r\n\r\ny\",2\r\n  \r\n\"\"\r\nz,\"3\r\n#";
         assert_eq!(split(syntax, text), ["1: a|b", "4: x\n\ny|2", "8: ", "9: z|3\n# (open)"]);
         let in_spark = ["1: a|b", "4: x\n\ny|2", "7:   ", "8: ", "9: z|3\n# (open)"];
-        assert_eq!(split_as_spark(Syntax { escape: Some(b'"'), ..syntax }, text), in_spark);
+        assert_eq!(split_as_spark(CsvSyntax { escape: Some(b'"'), ..syntax }, text), in_spark);
     }
 
     #[test]
     fn without_multi_line_a_quote_ends_with_its_line() {
-        let syntax = Syntax { multi_line: false, ..Syntax::standard(b',') };
+        let syntax = CsvSyntax { multi_line: false, ..CsvSyntax::standard(b',') };
         assert_eq!(split_as_spark(syntax, "1,\"x\ny\"\n2,z"), ["1: 1|x (open)", "2: y\"", "3: 2|z"]);
     }
 
     #[test]
     fn a_backslash_escapes_only_a_quote_or_itself() {
-        let syntax = Syntax { escape: Some(b'\\'), ..Syntax::standard(b',') };
+        let syntax = CsvSyntax { escape: Some(b'\\'), ..CsvSyntax::standard(b',') };
         assert_eq!(split_as_spark(syntax, r#""a\"b","C:\data","x\\",p\q"#), [r#"1: a"b|C:\data|x\|p\q"#]);
     }
 }

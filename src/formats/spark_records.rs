@@ -6,7 +6,7 @@
 
 use csv::StringRecord;
 
-use super::records::{Record, Syntax, found_in, line_breaks, plain_lines};
+use super::records::{CsvRecord, CsvSyntax, found_in, line_breaks, plain_lines};
 use crate::base::error::{Error, Result};
 
 /// From which ends of a field Spark cuts whitespace. It never cuts any from inside quotes.
@@ -17,9 +17,9 @@ pub struct Trimming {
 }
 
 /// Every record of `file` but blank lines and comments.
-pub fn records(syntax: Syntax, trimming: Trimming, file: &str, text: &str) -> Result<Vec<Record>> {
+pub fn records(syntax: CsvSyntax, trimming: Trimming, file: &str, text: &str) -> Result<Vec<CsvRecord>> {
     let text = plain_lines(text);
-    let mut records: Vec<Record> = Vec::new();
+    let mut records: Vec<CsvRecord> = Vec::new();
     let mut value = String::new();
     let mut rest = text.as_str();
     let mut line = 1;
@@ -67,7 +67,7 @@ enum Quoting {
 }
 
 struct Cursor<'t> {
-    syntax: Syntax,
+    syntax: CsvSyntax,
     trimming: Trimming,
     rest: &'t str,
 }
@@ -75,8 +75,8 @@ struct Cursor<'t> {
 impl<'t> Cursor<'t> {
     /// Reads up to the line break that ends the record. `None` if the record has a form that Weir refuses.
     /// `fields` is empty, and `value` is room to put one field together in.
-    fn record(&mut self, line: u64, fields: StringRecord, value: &mut String) -> Option<Record> {
-        let mut record = Record { line, fields, unclosed: false, has_unescaped_quote: false, quoted: Vec::new() };
+    fn record(&mut self, line: u64, fields: StringRecord, value: &mut String) -> Option<CsvRecord> {
+        let mut record = CsvRecord { line, fields, unclosed: false, has_unescaped_quote: false, quoted: Vec::new() };
         loop {
             if self.trimming.start {
                 self.whitespace();

@@ -18,7 +18,7 @@ use crate::draft::Draft;
 use crate::host::pictures::main_view;
 use crate::host::player::Player;
 use crate::run::Run;
-use crate::scenario::link::{self, Shared, View};
+use crate::scenario::link::{self, LinkView, Shared};
 use crate::scenario::{Mode, Scenario, lessons};
 use crate::sim::Time;
 
@@ -140,7 +140,7 @@ fn links() {
     let corpus = light_lessons();
     let options = "&step=2&at=1500&view=main&details=rows&speed=2&digest=0123456789abcdef&present&bare&start=auto";
     let make = |mutator: &mut Mutator| {
-        let (scenario, view) = (mutator.pick(&corpus), View { at_ms: Some(900), step: 1, ..View::default() });
+        let (scenario, view) = (mutator.pick(&corpus), LinkView { at_ms: Some(900), step: 1, ..LinkView::default() });
         let payload = mutator.json(json!({ "scenario": scenario, "view": view }));
         let mut deflated = compress_to_vec(payload.as_bytes(), 1);
         // Sealed after the damage, or the checksum would turn nearly all of them away.

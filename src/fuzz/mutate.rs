@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::base::settings::{Engine, REGISTRY};
 use crate::scenario::Scenario;
 use crate::sim::Random;
-use crate::sql::lexer::{Kind, Token, tokens};
+use crate::sql::lexer::{Token, TokenKind, tokens};
 
 const NUMBERS: [&str; 14] = [
     "0",
@@ -85,9 +85,9 @@ impl Mutator {
             (1, _) => self.phrase(donor, &others),
             (2, _) => self.phrase(sql, &own[position..]).repeat(*self.pick(&[0, 2, 300])),
             (3, _) => "NULL".to_owned(),
-            (_, Kind::Number) => self.pick(&NUMBERS).to_string(),
-            (4, Kind::String) => self.text(span.of(sql)),
-            (_, Kind::String) => format!("'{}'", self.pick(&STRINGS)),
+            (_, TokenKind::Number) => self.pick(&NUMBERS).to_string(),
+            (4, TokenKind::String) => self.text(span.of(sql)),
+            (_, TokenKind::String) => format!("'{}'", self.pick(&STRINGS)),
             _ => {
                 let (text, all) = *self.pick(&[(sql, &own), (donor, &others)]);
                 let alike: Vec<&Token> = all.iter().filter(|token| token.kind == kind).collect();

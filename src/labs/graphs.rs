@@ -8,10 +8,10 @@ use std::collections::VecDeque;
 
 use crate::base::error::Result;
 use crate::data::{Row, RowKind, Value};
-use crate::flink::audit::row_trace::Verdict;
-use crate::flink::operators::event::{EdgeOutcome, Remark};
-use crate::flink::operators::{Arrival, Context, Holding, Operator};
-use crate::flink::state::{KeyedState, MapId, Maps, Scope};
+use crate::flink::audit::row_trace::RowOutcome;
+use crate::flink::operators::event::{EdgeOutcome, OperatorEvent};
+use crate::flink::operators::{InputRow, OperatorContext, StateEntry, StreamOperator};
+use crate::flink::state::{KeyNamespace, KeyedState, MapId, Maps};
 use crate::flink::time::EventTime;
 use crate::plan::dataflow::GraphAlgorithm;
 
@@ -26,7 +26,7 @@ pub const EDGES: MapId = MapId(3);
 /// The rounds so far, and 1 once one has changed nothing.
 const ROUNDS: MapId = MapId(4);
 
-pub struct GraphSummary {
+pub struct GraphSummaryOperator {
     pub algorithm: GraphAlgorithm,
     /// A partition says nothing until it hands its summary over. The others say at once what each edge changes.
     pub is_partition: bool,
@@ -101,34 +101,39 @@ fn round(maps: &mut Maps) -> Vec<Relabelling> {
     changes.into_iter().map(|(vertex, label)| relabel(maps, vertex, label)).collect()
 }
 
-fn announce(changes: Vec<Relabelling>, context: &mut Context<'_>) {
+fn announce(changes: Vec<Relabelling>, context: &mut OperatorContext<'_>) {
     for (vertex, before, after) in changes {
         context.emit_change(before.map(|before| vec![vertex.clone(), before]), Some(vec![vertex, after]));
     }
 }
 
-impl GraphSummary {
-    fn hand_over(&self, scope: &Scope, context: &mut Context<'_>) {
+impl GraphSummaryOperator {
+    fn hand_over(&self, scope: &KeyNamespace, context: &mut OperatorContext<'_>) {
         let maps = context.state.take(scope);
         let edges = [maps.rows(LABELS), maps.rows(EDGES)].concat();
         context.remarks.extend(
-            (!edges.is_empty()).then(|| Remark::HandedOver { key: scope.key.clone(), edges: edges.len() as u64 }),
+            (!edges.is_empty())
+                .then(|| OperatorEvent::HandedOver { key: scope.key.clone(), edges: edges.len() as u64 }),
         );
         context.emit_all(edges.into_iter().map(|edge| (RowKind::Insert, edge)));
     }
 
-    fn plan_round(&self, context: &mut Context<'_>) {
-        context.state.set_processing_timer(context.now.plus(self.period_ms.unwrap_or(1)), Scope::ONLY);
+    fn plan_round(&self, context: &mut OperatorContext<'_>) {
+        context.state.set_processing_timer(context.now.plus(self.period_ms.unwrap_or(1)), KeyNamespace::ONLY);
     }
 }
 
-impl Operator for GraphSummary {
-    fn on_row(&self, Arrival { scope, operands, .. }: Arrival, context: &mut Context<'_>) -> Result<Verdict> {
+impl StreamOperator for GraphSummaryOperator {
+    fn on_row(
+        &self,
+        InputRow { scope, operands, .. }: InputRow,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<RowOutcome> {
         if operands.iter().any(Value::is_null) {
-            return Ok(Verdict::Aggregated { changes: false });
+            return Ok(RowOutcome::Aggregated { changes: false });
         }
         let (scope, ends) =
-            (if self.is_partition { scope } else { Scope::ONLY }, [operands[0].clone(), operands[1].clone()]);
+            (if self.is_partition { scope } else { KeyNamespace::ONLY }, [operands[0].clone(), operands[1].clone()]);
         let (outcome, changes) = context.state.update(&scope, |maps| match self.algorithm {
             GraphAlgorithm::UnionFind => unite(maps, &ends),
             GraphAlgorithm::Spanner { stretch, .. } => {
@@ -152,17 +157,22 @@ impl Operator for GraphSummary {
         } else {
             announce(changes, context);
         }
-        let remark = Remark::Edge { ends, outcome };
+        let remark = OperatorEvent::Edge { ends, outcome };
         context.remarks.push(remark.clone());
-        Ok(Verdict::remarked(remark))
+        Ok(RowOutcome::remarked(remark))
     }
 
-    fn on_timer(&self, _: EventTime, scope: &Scope, context: &mut Context<'_>) -> Result<()> {
+    fn on_timer(&self, _: EventTime, scope: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
         self.hand_over(scope, context);
         Ok(())
     }
 
-    fn on_processing_timer(&self, time: EventTime, scope: &Scope, context: &mut Context<'_>) -> Result<()> {
+    fn on_processing_timer(
+        &self,
+        time: EventTime,
+        scope: &KeyNamespace,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<()> {
         if self.is_partition {
             return self.on_timer(time, scope, context);
         }
@@ -171,7 +181,7 @@ impl Operator for GraphSummary {
             maps.set_numbers(ROUNDS, &[rounds + 1, changes.is_empty().into()]);
             (rounds + 1, changes)
         });
-        context.remarks.push(Remark::Round { round: number, changed: changes.len() as u64 });
+        context.remarks.push(OperatorEvent::Round { round: number, changed: changes.len() as u64 });
         if !changes.is_empty() {
             self.plan_round(context);
         }
@@ -180,26 +190,26 @@ impl Operator for GraphSummary {
     }
 
     /// A batch algorithm needs all its input.
-    fn on_end(&self, context: &mut Context<'_>) -> Result<()> {
+    fn on_end(&self, context: &mut OperatorContext<'_>) -> Result<()> {
         let is_first = |maps: &mut Maps| {
             maps.value(ROUNDS).is_none() && {
                 maps.set_numbers(ROUNDS, &[0, 0]);
                 true
             }
         };
-        if self.algorithm == GraphAlgorithm::Iteration && context.state.update(&Scope::ONLY, is_first) {
+        if self.algorithm == GraphAlgorithm::Iteration && context.state.update(&KeyNamespace::ONLY, is_first) {
             self.plan_round(context);
         }
         Ok(())
     }
 
     fn own_watermark(&self, input: EventTime, state: &KeyedState) -> Option<EventTime> {
-        let has_settled = || state.get(&Scope::ONLY).is_some_and(|maps| maps.numbers::<2>(ROUNDS)[1] == 1);
+        let has_settled = || state.get(&KeyNamespace::ONLY).is_some_and(|maps| maps.numbers::<2>(ROUNDS)[1] == 1);
         (self.algorithm == GraphAlgorithm::Iteration)
             .then(|| if input < EventTime::END || has_settled() { input } else { EventTime::NONE })
     }
 
-    fn can_emit(&self, _: EventTime, _: &Scope, _: &Maps) -> bool {
+    fn can_emit(&self, _: EventTime, _: &KeyNamespace, _: &Maps) -> bool {
         self.period_ms.is_none()
     }
 
@@ -207,8 +217,8 @@ impl Operator for GraphSummary {
         self.is_partition || self.algorithm == GraphAlgorithm::Iteration
     }
 
-    fn holdings(&self, maps: &Maps) -> Vec<Holding> {
+    fn holdings(&self, maps: &Maps) -> Vec<StateEntry> {
         let (noun, map) = if self.algorithm == GraphAlgorithm::UnionFind { ("label", LABELS) } else { ("edge", EDGES) };
-        vec![Holding::count(noun, maps.entries(map).count())]
+        vec![StateEntry::count(noun, maps.entries(map).count())]
     }
 }

@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::limits;
 use crate::flink::checkpoint::Handling;
 use crate::flink::graph::Loop;
-use crate::flink::runtime::{Event, Job, Life, Signal, Task, TaskId, Tick, Unread};
+use crate::flink::runtime::{ExecutionState, Job, JobEvent, PendingInput, Signal, Task, TaskId, TraceEvent};
 use crate::flink::time::EventTime;
 use crate::protocol::{CheckpointId, Subtask};
 use crate::sim::Time;
@@ -38,7 +38,7 @@ impl Job {
         blueprint.graph.loops.iter().for_each(|circuit| self.release_watermark(circuit));
         let found = self.stuck_alignment().or_else(|| self.stuck_buffers());
         if let Some(deadlock) = found.clone().filter(|_| self.deadlock.is_none()) {
-            self.record(Event::Deadlocked(deadlock));
+            self.record(TraceEvent::Deadlocked(deadlock));
         }
         self.deadlock = found;
         let back_edges = self.deployment.channels.iter().filter(|it| blueprint.graph.edge(it.edge).is_feedback);
@@ -70,7 +70,7 @@ impl Job {
         // As in a valve: with nothing left to wait for, what any of them was promised holds.
         let least = awake.or(open.map(|head| head.watermark.time).max()).unwrap_or(EventTime::END);
         let is_idle = awake.is_none() && least != EventTime::END;
-        let word = |(id, head): (TaskId, &Task)| match head.life == Life::Running && !head.has_signal() {
+        let word = |(id, head): (TaskId, &Task)| match head.life == ExecutionState::Running && !head.has_signal() {
             true if head.has_sent_idle && !is_idle => Some((id, Signal::LoopIdle(false))),
             true if head.sent_watermark < least => Some((id, Signal::LoopEmpty(least))),
             true if is_idle && !head.has_sent_idle => Some((id, Signal::LoopIdle(true))),
@@ -83,8 +83,8 @@ impl Job {
     }
 
     pub(crate) fn signal(&mut self, task: TaskId, signal: Signal) {
-        self.deployment.tasks[task.0].unread.push_back(Unread::Signal(signal));
-        self.schedule(self.now(), Tick::Wake(task));
+        self.deployment.tasks[task.0].unread.push_back(PendingInput::Signal(signal));
+        self.schedule(self.now(), JobEvent::Wake(task));
     }
 
     fn stuck_alignment(&self) -> Option<Deadlock> {

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::Table;
-use super::analyzer::Arrow;
+use super::analyzer::StreamHandle;
 use crate::base::error::{Class, Result, did_you_mean};
 use crate::data::{Batch, Dialect, Field};
 use crate::sql::ast::{CreateTable, Name, Query};
@@ -12,21 +12,21 @@ use crate::sql::boxes::Pipeline;
 
 /// The names in reach at one place in a script. Later entries hide earlier ones.
 #[derive(Clone, Default)]
-pub struct Catalog<'a>(Vec<Rc<Entry<'a>>>);
+pub struct Catalog<'a>(Vec<Rc<CatalogEntry<'a>>>);
 
-pub struct Entry<'a> {
+pub struct CatalogEntry<'a> {
     pub name: Name,
-    pub definition: Definition<'a>,
+    pub definition: RelationDefinition<'a>,
     pub is_used: Cell<bool>,
 }
 
 /// A table's rows, once a statement has needed them.
-pub type Loaded = RefCell<Option<Rc<Table>>>;
+pub type LoadedTable = RefCell<Option<Rc<Table>>>;
 
-pub enum Definition<'a> {
+pub enum RelationDefinition<'a> {
     Table {
         create: &'a CreateTable,
-        loaded: Loaded,
+        loaded: LoadedTable,
     },
     /// It is analysed afresh at each use, so that a self-join has two sets of columns. A WITH query sees the
     /// `catalog` of its place, and a view whatever the script has declared by then.
@@ -43,7 +43,7 @@ pub enum Definition<'a> {
     /// An output of a pipeline, which is resolved when it is first read.
     Stream {
         pipeline: &'a Pipeline,
-        resolved: RefCell<Option<Arrow>>,
+        resolved: RefCell<Option<StreamHandle>>,
     },
     /// A LIST or a MAP, inside its program.
     State {
@@ -53,24 +53,24 @@ pub enum Definition<'a> {
 }
 
 impl<'a> Catalog<'a> {
-    pub fn find(&self, dialect: Dialect, name: &str) -> Option<Rc<Entry<'a>>> {
+    pub fn find(&self, dialect: Dialect, name: &str) -> Option<Rc<CatalogEntry<'a>>> {
         self.0.iter().rev().find(|entry| dialect.same_name(&entry.name.text, name)).cloned()
     }
 
-    pub fn require(&self, dialect: Dialect, name: &Name) -> Result<Rc<Entry<'a>>> {
+    pub fn require(&self, dialect: Dialect, name: &Name) -> Result<Rc<CatalogEntry<'a>>> {
         self.find(dialect, &name.text).ok_or_else(|| {
             let hint = did_you_mean(&name.text, self.0.iter().map(|entry| entry.name.text.as_str()));
-            let has_streams = self.0.iter().any(|entry| matches!(entry.definition, Definition::Stream { .. }));
+            let has_streams = self.0.iter().any(|entry| matches!(entry.definition, RelationDefinition::Stream { .. }));
             let kinds = if has_streams { "stream, table or view" } else { "table or view" };
             Class::TableOrViewNotFound.at(name.span, format!("There is no {kinds} `{}`.{hint}", name.text))
         })
     }
 
-    pub fn add(&mut self, name: &Name, definition: Definition<'a>) {
-        self.0.push(Rc::new(Entry { name: name.clone(), definition, is_used: Cell::new(false) }));
+    pub fn add(&mut self, name: &Name, definition: RelationDefinition<'a>) {
+        self.0.push(Rc::new(CatalogEntry { name: name.clone(), definition, is_used: Cell::new(false) }));
     }
 
-    pub fn remove(&mut self, entry: &Rc<Entry<'a>>) {
+    pub fn remove(&mut self, entry: &Rc<CatalogEntry<'a>>) {
         self.0.retain(|other| !Rc::ptr_eq(other, entry));
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Aggregate, JoinKind, Node, Plan, Side, in_terms_of};
 use crate::data::Value;
-use crate::expr::{Attribute, Comparison, Expr, Named, Op};
+use crate::expr::{Attribute, Comparison, Expr, ExprOp, Named};
 
 /// Equalities multiply the facts, so past this many no more are derived.
 const FACTS_MAX: usize = 100;
@@ -25,23 +25,23 @@ impl Expr {
     pub fn columns_proved_present(&self) -> Vec<Attribute> {
         fn carried(expr: &Expr) -> Vec<Attribute> {
             match &expr.op {
-                Op::Column(column) => vec![column.clone()],
+                ExprOp::Column(column) => vec![column.clone()],
                 // These do pass a NULL on, but Spark does not count on it.
-                Op::Function(function) if matches!(function.name, "concat" | "round" | "bround") => Vec::new(),
+                ExprOp::Function(function) if matches!(function.name, "concat" | "round" | "bround") => Vec::new(),
                 _ if expr.passes_null_on() => expr.args.iter().flat_map(carried).collect(),
                 _ => Vec::new(),
             }
         }
         match self.op {
-            Op::And => self.args.iter().flat_map(Expr::columns_proved_present).collect(),
-            Op::IsNotNull => carried(&self.args[0]),
+            ExprOp::And => self.args.iter().flat_map(Expr::columns_proved_present).collect(),
+            ExprOp::IsNotNull => carried(&self.args[0]),
             _ => carried(self),
         }
     }
 
     /// Reads `column < 5`, and also `5 > column`, as that column, `<` and 5.
     pub fn as_test_of_column(&self) -> Option<(&Attribute, Comparison, &Value)> {
-        let (Op::Compare(comparison), [a, b]) = (&self.op, self.args.as_slice()) else { return None };
+        let (ExprOp::Compare(comparison), [a, b]) = (&self.op, self.args.as_slice()) else { return None };
         let forwards = || Some((a.as_column()?, *comparison, b.as_literal()?));
         forwards().or_else(|| Some((b.as_column()?, comparison.mirrored(), a.as_literal()?)))
     }
@@ -49,7 +49,7 @@ impl Expr {
     /// Whether it is among `facts`, either way round.
     pub fn is_among(&self, facts: &[Expr]) -> bool {
         facts.iter().any(|fact| match (&self.op, &fact.op) {
-            (Op::Compare(mine), Op::Compare(its)) if self.args[0] != fact.args[0] => {
+            (ExprOp::Compare(mine), ExprOp::Compare(its)) if self.args[0] != fact.args[0] => {
                 *mine == its.mirrored() && self.args.iter().eq(fact.args.iter().rev())
             }
             _ => self == fact,
@@ -62,19 +62,22 @@ impl Expr {
 pub fn closure(given: &[Expr]) -> Vec<Expr> {
     let given: Vec<&Expr> = given.iter().filter(|fact| !fact.has_part_that_needs_join()).collect();
     let mut derived: Vec<Expr> = given.iter().copied().cloned().collect();
-    for equality in given.iter().filter(|fact| fact.op == Op::Compare(Comparison::Equal) && given.len() <= FACTS_MAX) {
+    for equality in
+        given.iter().filter(|fact| fact.op == ExprOp::Compare(Comparison::Equal) && given.len() <= FACTS_MAX)
+    {
         for (from, to) in [(0, 1), (1, 0)].map(|(from, to)| (&equality.args[from], &equality.args[to])) {
             let is_simple =
-                to.as_column().is_some() || (matches!(to.op, Op::Cast(_)) && to.args[0].as_column().is_some());
+                to.as_column().is_some() || (matches!(to.op, ExprOp::Cast(_)) && to.args[0].as_column().is_some());
             // Equal doubles can still be told apart, as 0.0 and -0.0.
             let Some(column) = from.as_column().filter(|it| is_simple && !it.data_type.is_floating()) else { continue };
             let swap = [Named { expr: to.clone(), column: column.clone() }];
-            let others =
-                given.iter().filter(|fact| fact.op != Op::IsNotNull && !equality.is_among(std::slice::from_ref(fact)));
+            let others = given
+                .iter()
+                .filter(|fact| fact.op != ExprOp::IsNotNull && !equality.is_among(std::slice::from_ref(fact)));
             derived.extend(others.map(|fact| Expr { span: None, ..fact.inline(&swap) }));
         }
     }
-    let not_null = |column: Attribute| Expr::predicate(Op::IsNotNull, vec![column.expr()]);
+    let not_null = |column: Attribute| Expr::predicate(ExprOp::IsNotNull, vec![column.expr()]);
     let present: Vec<Expr> = derived.iter().flat_map(Expr::columns_proved_present).map(not_null).collect();
     let mut facts = Vec::new();
     for fact in derived.into_iter().chain(present) {

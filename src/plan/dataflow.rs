@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use super::program::Program;
-use super::{Join, Node, Plan, Shape};
+use super::{Join, Node, Plan, WindowKind};
 use crate::base::error::Span;
 use crate::data::Row;
 use crate::expr::aggregate::AggregateCall;
@@ -32,11 +32,11 @@ pub struct FlowBox {
     pub inputs: Vec<Rc<Plan>>,
     /// Among the columns of the first input.
     pub key: Vec<Attribute>,
-    pub work: Work,
+    pub work: StageWork,
     pub outputs: Vec<Vec<Attribute>>,
 }
 
-pub enum Work {
+pub enum StageWork {
     /// Its one input is an optimised query.
     Query,
     /// Its one input is all that it does: a map, a filter, a union or a join.
@@ -50,7 +50,7 @@ pub enum Work {
     /// A row goes to the side output of the first condition that it meets.
     Split(Vec<Expr>),
     /// Its rows are the key, for windows of time their start, end and time, the pane's timing, and the summary.
-    Summarize(Rc<Panes>, Rc<Summary>),
+    Summarize(Rc<WindowRules>, Rc<WindowSummary>),
     /// A second input is broadcast.
     Process(Rc<Program>),
     /// The second input is the feedback. With a counter, the last column is that.
@@ -59,7 +59,7 @@ pub enum Work {
     },
     /// Its rows, and those of a stage, begin with the number of their batch.
     Receive(Schedule),
-    Stage(Rc<Stage>),
+    Stage(Rc<BatchStage>),
     Graph(Rc<GraphSummary>),
     Lake(Rc<Lake>),
 }
@@ -74,9 +74,9 @@ pub enum Elements {
 }
 
 /// Which rows a window has, and when and how it speaks of them.
-pub struct Panes {
+pub struct WindowRules {
     /// `None` for the one global window.
-    pub shape: Option<Shape>,
+    pub shape: Option<WindowKind>,
     pub is_by_arrival: bool,
     /// A sliding count window sums up only its last so many rows.
     pub keeps_last: Option<u64>,
@@ -99,7 +99,7 @@ pub enum Cadence {
 }
 
 /// What is made of a window's rows. The first two keep one entry, and the last keeps every row.
-pub enum Summary {
+pub enum WindowSummary {
     Aggregate(Vec<AggregateCall>),
     /// `values` are the next row so far, in terms of `both`: that row, then the new one.
     Reduce {
@@ -117,14 +117,14 @@ pub struct Schedule {
 }
 
 /// The part of a micro-batch's job between two shuffles.
-pub struct Stage {
+pub struct BatchStage {
     pub schedule: Schedule,
     pub task: StageTask,
 }
 
 pub enum StageTask {
     /// Gives the key, then the summary.
-    Summarize(Rc<Summary>),
+    Summarize(Rc<WindowSummary>),
     /// Gives the rows of the last few batches again.
     Recent(Batches),
     /// Gives the key, then its count.

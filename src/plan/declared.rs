@@ -4,7 +4,7 @@
 //! through the query. The conclusions decide which operators a job gets, so they also show in its changelog.
 
 use super::{Join, Node, Plan, Side, Table};
-use crate::expr::{Attribute, CastMode, Expr, Named, Op};
+use crate::expr::{Attribute, CastMode, Expr, ExprOp, Named};
 
 /// The columns that `columns` are plain copies of. Computed ones are left out.
 fn originals(items: &[Named], columns: &[Attribute]) -> Vec<Attribute> {
@@ -87,9 +87,9 @@ impl Plan {
     /// where the CAST can give NULL.
     fn is_declared_present(&self, expr: &Expr) -> bool {
         match &expr.op {
-            Op::Column(column) => self.is_declared_not_null(column),
-            Op::Literal(value) => !value.is_null(),
-            Op::Cast(CastMode::Explicit) => self.is_declared_present(&expr.args[0]),
+            ExprOp::Column(column) => self.is_declared_not_null(column),
+            ExprOp::Literal(value) => !value.is_null(),
+            ExprOp::Cast(CastMode::Explicit) => self.is_declared_present(&expr.args[0]),
             _ => false,
         }
     }

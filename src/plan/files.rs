@@ -1,7 +1,7 @@
 //! A scenario's files, and which of them its script names.
 
 use crate::base::settings::Engine;
-use crate::sql::lexer::{self, Kind, Token};
+use crate::sql::lexer::{self, Token, TokenKind};
 
 /// Whether a table with this `path` reads the file: the path is the file itself, or a folder that holds it.
 pub fn is_under(file: &str, path: &str) -> bool {
@@ -14,13 +14,13 @@ pub fn is_under(file: &str, path: &str) -> bool {
 /// This reads tokens and not the syntax tree, because a script with a mistake in it is shared too, and needs its files.
 pub fn paths_named(engine: Engine, sql: &str) -> Vec<String> {
     let mut tokens = lexer::tokens(sql, engine);
-    tokens.retain(|token| token.kind != Kind::Comment && token.span.of(sql) != "=");
+    tokens.retain(|token| token.kind != TokenKind::Comment && token.span.of(sql) != "=");
     let text_of = |token: &Token| match token.kind {
-        Kind::String => lexer::unquote(token.span.of(sql), engine),
+        TokenKind::String => lexer::unquote(token.span.of(sql), engine),
         _ => token.span.of(sql).trim_matches('`').to_owned(),
     };
     let introduces_a_path = |token: &Token| matches!(text_of(token).to_lowercase().as_str(), "path" | "location");
-    let is_value = |token: &Token| matches!(token.kind, Kind::String | Kind::Number);
+    let is_value = |token: &Token| matches!(token.kind, TokenKind::String | TokenKind::Number);
 
     let options = tokens.array_windows().filter(|[key, value]| introduces_a_path(key) && is_value(value));
     options.map(|[_, value]| text_of(value)).filter(|path| !path.is_empty()).collect()

@@ -2,18 +2,20 @@
 
 use std::rc::Rc;
 
-use super::program::{Given, Memory, Program};
+use super::program::{BlockInput, Memory, Program};
 use super::{Aggregate, Join, JoinKind, Node, Plan, Side, SortKey, Table};
 use crate::base::error::{Class, Result};
 use crate::base::limits;
 use crate::base::sorting::Sorting;
 use crate::data::{Batch, Column, DataType, Keys, NO_ROW, Row, Value};
-use crate::expr::aggregate::{AggregateCall, Groups};
-use crate::expr::{Attribute, Comparison, Evaluator, Expr, Op, Reading, SubqueryId, SubqueryKind, Variable, types_of};
+use crate::expr::aggregate::{AggregateCall, GroupsAccumulator};
+use crate::expr::{
+    Attribute, ClockReading, Comparison, Evaluator, Expr, ExprOp, SubqueryId, SubqueryKind, Variable, types_of,
+};
 
 pub struct Local<'a> {
     program: &'a Program,
-    given: &'a Given,
+    given: &'a BlockInput,
     pub memory: &'a mut dyn Memory,
     /// The values of the columns that subqueries read from the rows around them, innermost last.
     outer: Vec<(Attribute, Value)>,
@@ -53,7 +55,7 @@ impl Table {
 }
 
 impl<'a> Local<'a> {
-    pub fn new(program: &'a Program, given: &'a Given, memory: &'a mut dyn Memory) -> Local<'a> {
+    pub fn new(program: &'a Program, given: &'a BlockInput, memory: &'a mut dyn Memory) -> Local<'a> {
         Local { program, given, memory, outer: Vec::new(), rows_seen: 0 }
     }
 
@@ -86,7 +88,7 @@ impl<'a> Local<'a> {
     fn column(&mut self, expr: &Expr, layout: &[Attribute], rows: &Batch) -> Result<Rc<Column>> {
         let evaluator = Evaluator { dialect: self.program.dialect, layout };
         let reads_row =
-            |part: &Expr| matches!(part.op, Op::Subquery(..)) && part.columns().any(|it| layout.contains(it));
+            |part: &Expr| matches!(part.op, ExprOp::Subquery(..)) && part.columns().any(|it| layout.contains(it));
         if !expr.nodes().any(reads_row) {
             return evaluator.column(&self.filled_in(expr, layout)?, rows);
         }
@@ -103,17 +105,17 @@ impl<'a> Local<'a> {
     fn filled_in(&mut self, expr: &Expr, layout: &[Attribute]) -> Result<Expr> {
         let time = |micros: Option<i64>| micros.map_or(Value::Null, Value::Int);
         let value = match &expr.op {
-            Op::Column(column) if !layout.contains(column) => {
+            ExprOp::Column(column) if !layout.contains(column) => {
                 self.outer.iter().rfind(|(known, _)| known == column).expect("the analyser found it").1.clone()
             }
-            Op::Variable(Variable::Argument(position)) => self.given.arguments[*position].clone(),
-            Op::Variable(Variable::State(state)) => {
+            ExprOp::Variable(Variable::Argument(position)) => self.given.arguments[*position].clone(),
+            ExprOp::Variable(Variable::State(state)) => {
                 let held = self.memory.read(*state).pop().and_then(|mut row| row.pop());
                 held.unwrap_or_else(|| self.program.states[*state].default.clone())
             }
-            Op::Clock(Reading::Watermark) => time(self.given.watermark),
-            Op::Clock(_) => time(self.given.now),
-            Op::Subquery(id, kind) => return self.answer(expr, *id, *kind),
+            ExprOp::Clock(ClockReading::Watermark) => time(self.given.watermark),
+            ExprOp::Clock(_) => time(self.given.now),
+            ExprOp::Subquery(id, kind) => return self.answer(expr, *id, *kind),
             _ => {
                 let args = expr.args.iter().map(|arg| self.filled_in(arg, layout));
                 return Ok(expr.with_args(args.collect::<Result<_>>()?));
@@ -139,12 +141,12 @@ impl<'a> Local<'a> {
                 let tested = tested.collect::<Result<Vec<Expr>>>()?;
                 let equal = |(a, b): (&Expr, &Value)| {
                     Expr::predicate(
-                        Op::Compare(Comparison::Equal),
+                        ExprOp::Compare(Comparison::Equal),
                         vec![a.clone(), Expr::literal(b.clone(), a.data_type)],
                     )
                 };
-                let same = |row: &Row| Expr::predicate(Op::And, tested.iter().zip(row).map(equal).collect());
-                Expr::predicate(Op::Or, rows.iter().map(same).collect())
+                let same = |row: &Row| Expr::predicate(ExprOp::And, tested.iter().zip(row).map(equal).collect());
+                Expr::predicate(ExprOp::Or, rows.iter().map(same).collect())
             }
         })
     }
@@ -223,7 +225,7 @@ impl<'a> Local<'a> {
         if call.distinct {
             inputs = inputs.take(&alike(&inputs).iter().map(|copies| copies[0]).collect::<Vec<u32>>());
         }
-        Groups::over(call, self.program.dialect, [inputs])
+        GroupsAccumulator::over(call, self.program.dialect, [inputs])
     }
 
     /// Tries every pair.

@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use super::dataflow::Outlet;
-use super::window::Window;
-use super::{GroupLimit, Recognize, Table, TemporalJoin, Windows};
+use super::window::WindowCalls;
+use super::{GroupLimit, MatchRecognize, Table, TemporalJoin, Windows};
 use crate::base::error::Span;
 use crate::data::{Batch, DataType, Direction, Value};
 use crate::expr::aggregate::NamedCall;
-use crate::expr::{Attribute, Comparison, Expr, Named, Op, columns_of};
+use crate::expr::{Attribute, Comparison, Expr, ExprOp, Named, columns_of};
 use crate::protocol::NodeId;
 pub use crate::sql::ast::JoinKind;
 
@@ -53,7 +53,7 @@ pub enum Node {
     Aggregate(Aggregate),
     Windows(Windows),
     TemporalJoin(TemporalJoin),
-    Recognize(Box<Recognize>),
+    Recognize(Box<MatchRecognize>),
     Sort(Vec<SortKey>),
     /// Sorts each partition by itself.
     LocalSort(Vec<SortKey>),
@@ -62,7 +62,7 @@ pub enum Node {
     LocalLimit(u64),
     /// Skips this many rows.
     Offset(u64),
-    Window(Window),
+    Window(WindowCalls),
     GroupLimit(GroupLimit),
     /// Repeats each row as often as this column says.
     Replicate(Attribute),
@@ -181,15 +181,15 @@ impl JoinKind {
 /// Keys that are equal where `key` is equal or both are NULL, which keys themselves never are.
 fn never_null(key: &Expr) -> Vec<Expr> {
     let stand_in = match key.data_type {
-        DataType::Null => return vec![Expr::predicate(Op::IsNull, vec![key.clone()])],
+        DataType::Null => return vec![Expr::predicate(ExprOp::IsNull, vec![key.clone()])],
         DataType::Boolean => Value::Bool(false),
         DataType::Float | DataType::Double => Value::Float(0.0),
         DataType::Decimal(_) => Value::Decimal(0),
         DataType::String => Value::Text("".into()),
         _ => Value::Int(0),
     };
-    let filled = Expr::new(Op::Coalesce, vec![key.clone(), Expr::literal(stand_in, key.data_type)], key.data_type);
-    vec![filled, Expr::predicate(Op::IsNull, vec![key.clone()])]
+    let filled = Expr::new(ExprOp::Coalesce, vec![key.clone(), Expr::literal(stand_in, key.data_type)], key.data_type);
+    vec![filled, Expr::predicate(ExprOp::IsNull, vec![key.clone()])]
 }
 
 impl Join {
@@ -205,15 +205,15 @@ impl Join {
                 !a.reads_only(&[]) && !b.reads_only(&[]) && a.reads_only(left) && b.reads_only(right)
             };
             let pair = match (&part.op, part.args.as_slice()) {
-                (Op::Compare(Comparison::Equal | Comparison::NullSafeEqual), [a, b]) if sides(a, b) => [a, b],
-                (Op::Compare(Comparison::Equal | Comparison::NullSafeEqual), [a, b]) if sides(b, a) => [b, a],
+                (ExprOp::Compare(Comparison::Equal | Comparison::NullSafeEqual), [a, b]) if sides(a, b) => [a, b],
+                (ExprOp::Compare(Comparison::Equal | Comparison::NullSafeEqual), [a, b]) if sides(b, a) => [b, a],
                 _ => {
                     rest.push(part);
                     continue;
                 }
             };
             for (keys, key) in keys.iter_mut().zip(pair) {
-                keys.extend(if part.op == Op::Compare(Comparison::Equal) {
+                keys.extend(if part.op == ExprOp::Compare(Comparison::Equal) {
                     vec![key.clone()]
                 } else {
                     never_null(key)
@@ -225,9 +225,9 @@ impl Join {
 
     /// The keys of a one-column NOT IN: an anti join in which a NULL on either side counts as a match.
     pub fn null_aware_keys(&self, left: &[Attribute], right: &[Attribute]) -> Option<[Vec<Expr>; 2]> {
-        let condition = self.condition.as_ref().filter(|condition| condition.op == Op::Or)?;
+        let condition = self.condition.as_ref().filter(|condition| condition.op == ExprOp::Or)?;
         let [equal, unknown] = condition.args.as_slice() else { return None };
-        let is_not_in = self.kind == JoinKind::LeftAnti && unknown.op == Op::IsNull && unknown.args[0] == *equal;
+        let is_not_in = self.kind == JoinKind::LeftAnti && unknown.op == ExprOp::IsNull && unknown.args[0] == *equal;
         let (keys, rest) = Join::new(self.kind, Some(equal.clone())).keys(left, right);
         (is_not_in && rest.is_none() && keys[0].len() == 1).then_some(keys)
     }
@@ -268,7 +268,7 @@ impl Node {
             Node::Project(items) => items.iter_mut().map(|item| &mut item.expr).collect(),
             Node::Join(join) | Node::TemporalJoin(TemporalJoin { join, .. }) => join.condition.iter_mut().collect(),
             Node::Recognize(clause) => {
-                let Recognize { order, probes, .. } = &mut **clause;
+                let MatchRecognize { order, probes, .. } = &mut **clause;
                 let keys = order.iter_mut().map(|key| &mut key.expr);
                 keys.chain(probes.iter_mut().map(|probe| &mut probe.operand)).collect()
             }

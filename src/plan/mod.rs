@@ -32,22 +32,24 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use columns::Columns;
-pub use connector::{Accepts, End, Feed, Guarantee, RollingPolicy, SinkTable, Start, WatermarkEmission};
+pub use connector::{
+    Accepts, ConnectorOptions, End, Guarantee, RollingPolicy, SinkTable, StartupMode, WatermarkEmission,
+};
 pub use files::{is_under, paths_named};
 pub use logical::{
     Aggregate, Join, JoinHint, JoinKind, Node, Plan, Range, Repartition, RepartitionKind, Side, SortKey,
 };
 use outline::Outline;
 pub use properties::in_terms_of;
-pub use streaming::{Pick, Probe, Recognize, Shape, Skip, TemporalJoin, Term, TtlTarget, Windows};
+pub use streaming::{MatchRecognize, PatternTerm, Pick, Probe, Skip, TemporalJoin, TtlTarget, WindowKind, Windows};
 pub use subquery::Subquery;
-pub use table::{Format, Partition, Table};
+pub use table::{FileFormat, Table, TableFile};
 pub use user_aggregate::UserAggregate;
-pub use window::{Edge, GroupLimit, WindowCall, WindowFunction};
+pub use window::{FrameBound, GroupLimit, WindowCall, WindowFunction};
 
 use crate::base::error::{Class, Result};
 use crate::base::files::Files;
-use crate::base::settings::{Engine, Settings, Source};
+use crate::base::settings::{Engine, SettingSource, Settings};
 use crate::data::{Batch, DataType, Dialect, Field, Value};
 use crate::expr::SubqueryId;
 use crate::protocol::NodeId;
@@ -106,7 +108,7 @@ pub fn compile(
         }
     }
     for (key, value) in overrides {
-        settings.set_from(Source::Scenario, key, value)?;
+        settings.set_from(SettingSource::Scenario, key, value)?;
     }
 
     let (last, setup) =

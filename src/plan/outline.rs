@@ -3,10 +3,10 @@
 use std::fmt;
 
 use super::estimate::{Estimate, Estimator};
-use super::window::Window;
+use super::window::WindowCalls;
 use super::{Aggregate, GroupLimit, Node, Plan, Script, SortKey, TemporalJoin, Windows};
 use crate::base::error::comma_list;
-use crate::expr::{Expr, Naming, Op};
+use crate::expr::{Expr, ExprOp, Naming};
 use crate::protocol::NodeId;
 
 /// A tree of operators, each with a name and details.
@@ -55,7 +55,7 @@ pub fn sort_keys(keys: &[SortKey], naming: Naming) -> String {
     comma_list(keys.iter().map(|SortKey { expr, direction }| format!("{} {direction}", naming.expr(expr))))
 }
 
-pub fn window_detail(window: &Window, naming: Naming) -> String {
+pub fn window_detail(window: &WindowCalls, naming: Naming) -> String {
     format!(
         "[{}], [{}], [{}]",
         comma_list(window.calls.iter().map(|call| {
@@ -163,7 +163,7 @@ impl Script {
             }];
         }
         let subquery = |expr: &Expr| {
-            let Op::Subquery(id, _) = expr.op else { return None };
+            let ExprOp::Subquery(id, _) = expr.op else { return None };
             // Only the nodes of optimised plans are numbered.
             let optimized = self.scalars.iter().find(|(known, _)| *known == id && plan.id != NodeId::default());
             let inner = optimized.map_or(&self.subqueries[id.0 as usize].plan, |(_, inner)| inner);

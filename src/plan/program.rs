@@ -15,7 +15,7 @@ pub use crate::sql::boxes::{Block, StateKind};
 
 pub struct Program {
     pub dialect: Dialect,
-    pub states: Vec<State>,
+    pub states: Vec<ProgramState>,
     pub blocks: Vec<(Block, Vec<Command>)>,
     /// The main one, then the side outputs.
     pub outputs: Vec<Vec<Attribute>>,
@@ -23,7 +23,7 @@ pub struct Program {
 }
 
 #[derive(Clone)]
-pub struct State {
+pub struct ProgramState {
     pub name: Rc<str>,
     pub kind: StateKind,
     pub columns: Vec<Attribute>,
@@ -53,7 +53,7 @@ pub enum Command {
 }
 
 /// What a block does to the world outside its state.
-pub enum Effect {
+pub enum ProgramEffect {
     Emit(usize, Row),
     Timer { fires: Block, micros: i64, is_set: bool, span: Option<Span> },
 }
@@ -86,7 +86,7 @@ impl Memory for Vec<Vec<Row>> {
 
 /// What a block is given.
 #[derive(Default)]
-pub struct Given {
+pub struct BlockInput {
     pub arguments: Row,
     /// In microseconds, if there is one.
     pub now: Option<i64>,
@@ -99,23 +99,23 @@ impl Program {
     }
 
     /// A block that the program does not have does nothing.
-    pub fn run(&self, block: Block, given: &Given, memory: &mut dyn Memory) -> Result<Vec<Effect>> {
+    pub fn run(&self, block: Block, given: &BlockInput, memory: &mut dyn Memory) -> Result<Vec<ProgramEffect>> {
         let (mut local, mut effects) = (Local::new(self, given, memory), Vec::new());
         self.carry_out(self.block(block).unwrap_or_default(), &mut local, &mut effects)?;
         Ok(effects)
     }
 
     /// The rows that a block emits.
-    pub fn rows_of(&self, block: Block, given: &Given, memory: &mut dyn Memory) -> Result<Vec<Row>> {
-        let emitted = |effect: Effect| if let Effect::Emit(_, row) = effect { Some(row) } else { None };
+    pub fn rows_of(&self, block: Block, given: &BlockInput, memory: &mut dyn Memory) -> Result<Vec<Row>> {
+        let emitted = |effect: ProgramEffect| if let ProgramEffect::Emit(_, row) = effect { Some(row) } else { None };
         Ok(self.run(block, given, memory)?.into_iter().filter_map(emitted).collect())
     }
 
-    fn carry_out(&self, commands: &[Command], local: &mut Local<'_>, effects: &mut Vec<Effect>) -> Result<()> {
+    fn carry_out(&self, commands: &[Command], local: &mut Local<'_>, effects: &mut Vec<ProgramEffect>) -> Result<()> {
         for command in commands {
             match command {
                 Command::Insert(state, query) => {
-                    let State { columns, kind, .. } = &self.states[*state];
+                    let ProgramState { columns, kind, .. } = &self.states[*state];
                     let rows = local.rows_as(query, types_of(columns))?;
                     if *kind == StateKind::List {
                         local.memory.append(*state, rows);
@@ -136,14 +136,14 @@ impl Program {
                 }
                 Command::Emit(output, query) => {
                     let rows = local.rows_as(query, types_of(&self.outputs[*output]))?;
-                    effects.extend(rows.into_iter().map(|row| Effect::Emit(*output, row)));
+                    effects.extend(rows.into_iter().map(|row| ProgramEffect::Emit(*output, row)));
                 }
                 Command::If(condition, branches) => {
                     let holds = local.value(condition)?.cell().is_true();
                     self.carry_out(&branches[usize::from(!holds)], local, effects)?;
                 }
                 &Command::Timer { fires, ref time, is_set } => match local.value(time)? {
-                    Value::Int(micros) => effects.push(Effect::Timer { fires, micros, is_set, span: time.span }),
+                    Value::Int(micros) => effects.push(ProgramEffect::Timer { fires, micros, is_set, span: time.span }),
                     _ if is_set => {
                         let message =
                             "A timer is set for NULL. A row has a `row_time` only if its table has a WATERMARK.";
@@ -163,7 +163,7 @@ impl Program {
         values: &Option<Vec<Expr>>,
         local: &mut Local<'_>,
     ) -> Result<()> {
-        let (State { columns, kind, .. }, mut rows) = (&self.states[state], local.memory.read(state));
+        let (ProgramState { columns, kind, .. }, mut rows) = (&self.states[state], local.memory.read(state));
         let table = Batch::from_rows(types_of(columns), &rows);
         let always = Expr::literal(Value::Bool(true), DataType::Boolean);
         let chosen = local.matching(filter.as_ref().unwrap_or(&always), columns, &table)?;

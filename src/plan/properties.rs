@@ -3,7 +3,7 @@
 use super::{Aggregate, Join, Node, Plan, Side};
 use crate::base::error::Result;
 use crate::data::Dialect;
-use crate::expr::aggregate::{AggregateFunction, Groups, NamedCall};
+use crate::expr::aggregate::{AggregateFunction, GroupsAccumulator, NamedCall};
 use crate::expr::{Attribute, Expr, Named};
 
 impl Plan {
@@ -109,7 +109,7 @@ impl Aggregate {
     /// What each call gives for no rows.
     pub fn calls_over_nothing(&self, dialect: Dialect) -> Result<Vec<Named>> {
         let over_nothing = |named: &NamedCall| {
-            let expr = Expr::literal(Groups::over(&named.call, dialect, [])?, named.column.data_type);
+            let expr = Expr::literal(GroupsAccumulator::over(&named.call, dialect, [])?, named.column.data_type);
             Ok(Named { expr, column: named.column.clone() })
         };
         self.calls.iter().map(over_nothing).collect()

@@ -4,8 +4,8 @@ use super::Table;
 use crate::base::error::Result;
 use crate::data::decimal::to_double;
 use crate::data::{Cell, DataType, Dialect, Value, unsafe_row};
-use crate::expr::aggregate::{AggregateCall, Groups};
-use crate::expr::{Attribute, ColumnId, Comparison, Evaluator, Expr, Op};
+use crate::expr::aggregate::{AggregateCall, GroupsAccumulator};
+use crate::expr::{Attribute, ColumnId, Comparison, Evaluator, Expr, ExprOp};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct TableStatistics {
@@ -67,7 +67,8 @@ impl Table {
             .partitions
             .iter()
             .map(|file| Evaluator { dialect, layout: &layout }.batch(&call.inputs(), &file.rows.select(&[position])));
-        let distinct = Groups::over(&call, dialect, hashes.collect::<Result<Vec<_>>>()?)?.cell().int() as u64;
+        let distinct =
+            GroupsAccumulator::over(&call, dialect, hashes.collect::<Result<Vec<_>>>()?)?.cell().int() as u64;
 
         let length = |cell: Cell<'_>| if let Cell::Text(text) = cell { text.chars().count() as u64 } else { 0 };
         let bytes = match (data_type, present) {
@@ -109,11 +110,11 @@ impl Expr {
     pub fn may_hold_within(&self, layout: &[Attribute], extents: &[Option<Extent>]) -> bool {
         let extent = |expr: &Expr| extents[expr.as_column()?.position_in(layout)].as_ref();
         match (&self.op, self.args.as_slice()) {
-            (Op::And, parts) => parts.iter().all(|part| part.may_hold_within(layout, extents)),
-            (Op::Or, parts) => parts.iter().any(|part| part.may_hold_within(layout, extents)),
-            (Op::IsNull, [column]) => extent(column).is_none_or(|extent| extent.nulls > 0),
-            (Op::IsNotNull, [column]) => extent(column).is_none_or(|extent| !extent.least.is_null()),
-            (Op::In, [column, listed @ ..]) => extent(column).is_none_or(|extent| {
+            (ExprOp::And, parts) => parts.iter().all(|part| part.may_hold_within(layout, extents)),
+            (ExprOp::Or, parts) => parts.iter().any(|part| part.may_hold_within(layout, extents)),
+            (ExprOp::IsNull, [column]) => extent(column).is_none_or(|extent| extent.nulls > 0),
+            (ExprOp::IsNotNull, [column]) => extent(column).is_none_or(|extent| !extent.least.is_null()),
+            (ExprOp::In, [column, listed @ ..]) => extent(column).is_none_or(|extent| {
                 listed.iter().any(|it| it.as_literal().is_none_or(|value| extent.may_hold(Comparison::Equal, value)))
             }),
             _ => self.as_test_of_column().is_none_or(|(column, comparison, value)| {

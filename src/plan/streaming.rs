@@ -11,7 +11,7 @@ pub use crate::sql::ast::Skip;
 #[derive(Clone, Debug)]
 pub struct Windows {
     pub time: Attribute,
-    pub shape: Shape,
+    pub shape: WindowKind,
     pub offset_ms: i64,
     /// Whose sessions they are.
     pub partition: Vec<Attribute>,
@@ -23,7 +23,7 @@ pub struct Windows {
 
 /// How time is cut, in milliseconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Shape {
+pub enum WindowKind {
     Tumble { size: i64 },
     Hop { slide: i64, size: i64 },
     Cumulate { step: i64, size: i64 },
@@ -41,10 +41,10 @@ pub struct TemporalJoin {
 
 /// Looks for runs of consecutive rows that fit a pattern. Its output is the partition's columns, then the measures.
 #[derive(Clone, Debug)]
-pub struct Recognize {
+pub struct MatchRecognize {
     pub partition: Vec<Attribute>,
     pub order: Vec<SortKey>,
-    pub pattern: Vec<Term>,
+    pub pattern: Vec<PatternTerm>,
     /// In terms of the probes' columns, as the terms' conditions are.
     pub measures: Vec<Named>,
     pub probes: Vec<Probe>,
@@ -54,7 +54,7 @@ pub struct Recognize {
 }
 
 #[derive(Clone, Debug)]
-pub struct Term {
+pub struct PatternTerm {
     pub variable: String,
     pub quantifier: Quantifier,
     pub condition: Option<Expr>,
@@ -81,22 +81,22 @@ pub enum Pick {
     MatchTime,
 }
 
-impl Shape {
+impl WindowKind {
     pub fn name(self) -> &'static str {
         match self {
-            Shape::Tumble { .. } => "Tumble",
-            Shape::Hop { .. } => "Hop",
-            Shape::Cumulate { .. } => "Cumulate",
-            Shape::Session { .. } => "Session",
+            WindowKind::Tumble { .. } => "Tumble",
+            WindowKind::Hop { .. } => "Hop",
+            WindowKind::Cumulate { .. } => "Cumulate",
+            WindowKind::Session { .. } => "Session",
         }
     }
 
     pub fn lengths(self) -> String {
         match self {
-            Shape::Tumble { size } => format!("size {size} ms"),
-            Shape::Hop { slide, size } => format!("slide {slide} ms, size {size} ms"),
-            Shape::Cumulate { step, size } => format!("step {step} ms, size {size} ms"),
-            Shape::Session { gap } => format!("gap {gap} ms"),
+            WindowKind::Tumble { size } => format!("size {size} ms"),
+            WindowKind::Hop { slide, size } => format!("slide {slide} ms, size {size} ms"),
+            WindowKind::Cumulate { step, size } => format!("step {step} ms, size {size} ms"),
+            WindowKind::Session { gap } => format!("gap {gap} ms"),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Node, Plan};
-use crate::expr::{Attribute, Expr, Named, Op, SubqueryId, SubqueryKind};
+use crate::expr::{Attribute, Expr, ExprOp, Named, SubqueryId, SubqueryKind};
 
 #[derive(Clone)]
 pub struct Subquery {
@@ -32,7 +32,7 @@ impl Subquery {
 impl Expr {
     /// Whether it is a subquery that has to become a join: any but a single value that is the same for all rows.
     pub fn needs_join(&self) -> bool {
-        matches!(self.op, Op::Subquery(_, kind) if kind != SubqueryKind::Value || !self.args.is_empty())
+        matches!(self.op, ExprOp::Subquery(_, kind) if kind != SubqueryKind::Value || !self.args.is_empty())
     }
 
     pub fn has_part_that_needs_join(&self) -> bool {

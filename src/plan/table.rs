@@ -7,11 +7,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::rc::Rc;
 
-use storage::Storage;
+use storage::TableStorage;
 use write_options::{OverwriteMode, WriteOptions};
 
 use super::statistics::{Extent, TableStatistics};
-use super::{Feed, connector};
+use super::{ConnectorOptions, connector};
 use crate::base::error::{Class, Error, Result, comma_list};
 use crate::base::files::Files;
 use crate::base::limits;
@@ -24,9 +24,9 @@ use crate::sql::ast::{ColumnDefinition, CreateTable, Name, Property};
 pub struct Table {
     pub name: String,
     pub fields: Vec<Field>,
-    pub format: Format,
+    pub format: FileFormat,
     /// One for each file, in order of their names.
-    pub partitions: Vec<Partition>,
+    pub partitions: Vec<TableFile>,
     /// The last so many columns have one value in each file.
     pub partition_columns: usize,
     /// As against a temporary view.
@@ -34,11 +34,11 @@ pub struct Table {
     /// What `ANALYZE TABLE` found.
     pub statistics: Option<TableStatistics>,
     /// How a stream reads it.
-    pub feed: Option<Rc<Feed>>,
+    pub feed: Option<Rc<ConnectorOptions>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Format {
+pub enum FileFormat {
     Csv,
     Json,
     Parquet,
@@ -47,7 +47,7 @@ pub enum Format {
 
 /// One file.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Partition {
+pub struct TableFile {
     pub file: String,
     pub size: Bytes,
     pub rows: Batch,
@@ -61,25 +61,25 @@ pub struct Partition {
     pub malformed: Vec<Malformed>,
 }
 
-impl Format {
+impl FileFormat {
     pub fn is_columnar(self) -> bool {
-        matches!(self, Format::Parquet | Format::Orc)
+        matches!(self, FileFormat::Parquet | FileFormat::Orc)
     }
 }
 
-impl fmt::Display for Format {
+impl fmt::Display for FileFormat {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&format!("{self:?}").to_lowercase())
     }
 }
 
 /// What a CREATE says about where and how the rows are kept.
-pub(super) struct Options<'c> {
+pub(super) struct TableOptions<'c> {
     pub dialect: Dialect,
     pub create: &'c CreateTable,
 }
 
-impl<'c> Options<'c> {
+impl<'c> TableOptions<'c> {
     pub fn get(&self, key: &str) -> Option<&'c Name> {
         let options = self.create.options.iter();
         options.rev().find(|option| self.dialect.same_name(&option.key.text, key)).map(|option| &option.value)
@@ -111,14 +111,15 @@ impl<'c> Options<'c> {
         stored.collect()
     }
 
-    fn format(&self) -> Result<Format> {
+    fn format(&self) -> Result<FileFormat> {
         if !self.dialect.is_spark() {
-            return Ok(Format::Csv);
+            return Ok(FileFormat::Csv);
         }
         if self.get("format").is_none() {
-            return Ok(Format::Parquet);
+            return Ok(FileFormat::Parquet);
         }
-        let (given, known) = (self.require("format")?, [Format::Csv, Format::Json, Format::Parquet, Format::Orc]);
+        let (given, known) =
+            (self.require("format")?, [FileFormat::Csv, FileFormat::Json, FileFormat::Parquet, FileFormat::Orc]);
         known
             .into_iter()
             .find(|format| format.to_string().eq_ignore_ascii_case(&given.text))
@@ -127,7 +128,7 @@ impl<'c> Options<'c> {
 
     /// A table in the catalog hands Spark's CSV reader a STRING for such a column, but a temporary view does not.
     fn refuse_lengths_in_csv_view(&self) -> Result<()> {
-        if !self.create.is_view || self.format()? != Format::Csv {
+        if !self.create.is_view || self.format()? != FileFormat::Csv {
             return Ok(());
         }
         for (name, definition) in &self.create.columns {
@@ -140,11 +141,11 @@ impl<'c> Options<'c> {
         Ok(())
     }
 
-    fn text_format(&self, format: Format) -> Result<TextFormat> {
+    fn text_format(&self, format: FileFormat) -> Result<TextFormat> {
         let mut text_format = match format {
-            Format::Csv => TextFormat::csv(self.dialect),
-            Format::Json => TextFormat::json(self.dialect),
-            Format::Parquet | Format::Orc => {
+            FileFormat::Csv => TextFormat::csv(self.dialect),
+            FileFormat::Json => TextFormat::json(self.dialect),
+            FileFormat::Parquet | FileFormat::Orc => {
                 let name = Name { text: format.to_string(), span: self.require("path")?.span };
                 return Err(self.refusal("file format", &name));
             }
@@ -175,7 +176,7 @@ impl Table {
         Ok(Table {
             name: create.name.text.clone(),
             fields,
-            format: Options { dialect, create }.format()?,
+            format: TableOptions { dialect, create }.format()?,
             partitions: Vec::new(),
             partition_columns: partitioned_by.len(),
             is_in_catalog: !create.is_view,
@@ -185,7 +186,7 @@ impl Table {
     }
 
     pub fn load(dialect: Dialect, create: &CreateTable, files: &Files, warnings: &mut Vec<String>) -> Result<Table> {
-        let options = Options { dialect, create };
+        let options = TableOptions { dialect, create };
         if !dialect.is_spark() {
             return connector::load(&options, files, warnings);
         }
@@ -221,7 +222,7 @@ impl Table {
             warnings.extend(read.warnings);
             let (size, extents) = (Bytes(text.len() as u64), vec![None; self.fields.len()]);
             let offsets = format.is_splittable().then(|| line_offsets(text, &read.lines));
-            self.partitions.push(Partition {
+            self.partitions.push(TableFile {
                 file: file.clone(),
                 size,
                 rows: read.rows,
@@ -236,7 +237,7 @@ impl Table {
 
     /// Adds a file for each task that has rows, and within that for each value of the partition columns.
     pub fn write(&mut self, dialect: Dialect, create: &CreateTable, tasks: &[Batch]) -> Result<()> {
-        let storage = Storage::new(&Options { dialect, create }, self.format)?;
+        let storage = TableStorage::new(&TableOptions { dialect, create }, self.format)?;
         let first_key = self.fields.len() - self.partition_columns;
         let mut number = self.next_file_number();
         for rows in tasks {
@@ -257,7 +258,7 @@ impl Table {
                 let extents =
                     (0..self.fields.len()).map(|at| is_known(at).then(|| Extent::of(rows.columns()[at].cells())));
                 let (size, extents) = (Bytes(unsafe_row::sizes(&rows).iter().sum()), extents.collect());
-                self.partitions.push(Partition {
+                self.partitions.push(TableFile {
                     file,
                     size,
                     rows,
@@ -274,7 +275,7 @@ impl Table {
 
     /// `INSERT OVERWRITE`: the new rows replace the whole table, or in dynamic mode only the partitions that they fall in.
     pub fn overwrite(&mut self, dialect: Dialect, create: &CreateTable, tasks: &[Batch]) -> Result<()> {
-        let storage = Storage::new(&Options { dialect, create }, self.format)?;
+        let storage = TableStorage::new(&TableOptions { dialect, create }, self.format)?;
         if storage.overwrite_mode() == OverwriteMode::Dynamic && self.partition_columns > 0 {
             let first_key = self.fields.len() - self.partition_columns;
             let mut replaced = BTreeSet::new();
@@ -291,13 +292,13 @@ impl Table {
 
     /// A dynamic overwrite leaves gaps among the numbers, so the count of files could name a file that still exists.
     fn next_file_number(&self) -> usize {
-        let number_of = |file: &Partition| file.file.rsplit_once("part-")?.1.split_once('.')?.0.parse::<u32>().ok();
+        let number_of = |file: &TableFile| file.file.rsplit_once("part-")?.1.split_once('.')?.0.parse::<u32>().ok();
         let after_last = self.partitions.last().and_then(number_of).map_or(0, |last| last as usize + 1);
         after_last.max(self.partitions.len())
     }
 
     /// Of a Flink table.
-    pub fn feed(&self) -> &Feed {
+    pub fn feed(&self) -> &ConnectorOptions {
         self.feed.as_ref().expect("a Flink table has a connector")
     }
 

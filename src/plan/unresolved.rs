@@ -2,7 +2,7 @@
 
 use super::outline::Outline;
 use crate::base::error::{Span, comma_list};
-use crate::sql::ast::{Body, Expr, JoinOn, Query, SelectItem, Table, TableKind};
+use crate::sql::ast::{JoinOn, ParsedExpr, Query, QueryBody, SelectItem, TableKind, TableReference};
 
 pub fn outline(query: &Query, sql: &str) -> Outline {
     Syntax(sql).query(query)
@@ -15,11 +15,11 @@ impl Syntax<'_> {
         span.of(self.0).split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
-    fn list<'e>(&self, exprs: impl IntoIterator<Item = &'e Expr>) -> String {
+    fn list<'e>(&self, exprs: impl IntoIterator<Item = &'e ParsedExpr>) -> String {
         format!("[{}]", comma_list(exprs.into_iter().map(|expr| self.words(expr.span))))
     }
 
-    fn clause(&self, below: Outline, name: &str, expr: &Option<Expr>) -> Outline {
+    fn clause(&self, below: Outline, name: &str, expr: &Option<ParsedExpr>) -> Outline {
         expr.iter().fold(below, |below, expr| below.then(name, self.words(expr.span)))
     }
 
@@ -37,12 +37,12 @@ impl Syntax<'_> {
         if query.with.is_empty() { outline } else { Outline::new("With", "", common.chain([outline]).collect()) }
     }
 
-    fn body(&self, body: &Body) -> Outline {
+    fn body(&self, body: &QueryBody) -> Outline {
         let select = match body {
-            Body::Select(select) => select,
-            Body::Values(rows) => return Outline::new("UnresolvedInlineTable", self.list(&rows[0]), Vec::new()),
-            Body::Nested(query) => return self.query(query),
-            Body::Set { operator, sides, all, .. } => {
+            QueryBody::Select(select) => select,
+            QueryBody::Values(rows) => return Outline::new("UnresolvedInlineTable", self.list(&rows[0]), Vec::new()),
+            QueryBody::Nested(query) => return self.query(query),
+            QueryBody::Set { operator, sides, all, .. } => {
                 let sides = sides.iter().map(|side| self.body(side)).collect();
                 return Outline::new(format!("{operator:?}"), if *all { "all" } else { "distinct" }, sides);
             }
@@ -67,7 +67,7 @@ impl Syntax<'_> {
         if select.distinct { selected.then("Distinct", String::new()) } else { selected }
     }
 
-    fn table(&self, table: &Table) -> Outline {
+    fn table(&self, table: &TableReference) -> Outline {
         let outline = match &table.kind {
             TableKind::Named(name) => Outline::new("UnresolvedRelation", format!("[{}]", name.text), Vec::new()),
             TableKind::Query(query) | TableKind::Lateral(query) => self.query(query),

@@ -6,10 +6,10 @@
 use std::any::Any;
 use std::rc::Rc;
 
-use super::program::{Block, Given, Program};
+use super::program::{Block, BlockInput, Program};
 use crate::base::error::Result;
 use crate::data::{DataType, Row, Value, binary};
-use crate::expr::aggregate::{Definition, User};
+use crate::expr::aggregate::{UserAggregateDefinition, UserAggregateFunction};
 
 pub struct UserAggregate {
     pub name: String,
@@ -30,12 +30,14 @@ fn unpack(state: &Value) -> Tables {
 }
 
 impl UserAggregate {
-    pub fn of(user: &User) -> &UserAggregate {
+    pub fn of(user: &UserAggregateFunction) -> &UserAggregate {
         (&*user.0 as &dyn Any).downcast_ref().expect("there is no other definition")
     }
 
     fn run(&self, block: Block, arguments: Row, tables: &mut Tables) -> Result<()> {
-        if let Some(returned) = self.program.rows_of(block, &Given { arguments, ..Given::default() }, tables)?.pop() {
+        if let Some(returned) =
+            self.program.rows_of(block, &BlockInput { arguments, ..BlockInput::default() }, tables)?.pop()
+        {
             tables[self.program.states.len()] = vec![returned];
         }
         Ok(())
@@ -49,7 +51,7 @@ impl UserAggregate {
     }
 }
 
-impl Definition for UserAggregate {
+impl UserAggregateDefinition for UserAggregate {
     fn name(&self) -> &str {
         &self.name
     }

@@ -6,7 +6,7 @@ use crate::expr::{Attribute, Expr};
 
 /// The calls that share one partitioning and order, and so one shuffle and one sort.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Window {
+pub struct WindowCalls {
     pub partition: Vec<Expr>,
     pub order: Vec<SortKey>,
     pub calls: Vec<WindowCall>,
@@ -16,7 +16,7 @@ pub struct Window {
 pub struct WindowCall {
     pub function: WindowFunction,
     /// The first and the last row that the function sees.
-    pub frame: [Edge; 2],
+    pub frame: [FrameBound; 2],
     pub column: Attribute,
 }
 
@@ -57,7 +57,7 @@ pub struct GroupLimit {
 /// One end of a frame.
 #[derive(Clone, Debug, PartialEq)]
 #[allow(clippy::large_enum_variant, reason = "a query has only a few")]
-pub enum Edge {
+pub enum FrameBound {
     /// That end of the partition.
     Unbounded,
     /// This many rows after the current one.
@@ -110,7 +110,7 @@ impl WindowCall {
             _ => Vec::new(),
         };
         for edge in &mut self.frame {
-            if let Edge::Range { key, limit } = edge {
+            if let FrameBound::Range { key, limit } = edge {
                 exprs.extend([key, limit]);
             }
         }
@@ -118,7 +118,7 @@ impl WindowCall {
     }
 }
 
-impl Window {
+impl WindowCalls {
     pub fn exprs_mut(&mut self) -> Vec<&mut Expr> {
         let keys = self.partition.iter_mut().chain(self.order.iter_mut().map(|key| &mut key.expr));
         keys.chain(self.calls.iter_mut().flat_map(WindowCall::exprs_mut)).collect()

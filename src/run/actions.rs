@@ -4,13 +4,13 @@ use super::{Run, World};
 use crate::base::error::{Class, Error, Result, comma_list};
 use crate::base::{limits, sorting};
 use crate::data::RowKind;
-use crate::flink::checkpoint::Occasion;
+use crate::flink::checkpoint::CheckpointTrigger;
 use crate::flink::connectors::Source;
 use crate::flink::connectors::source::{Addition, partition_of};
-use crate::flink::graph::{Exchange, Width};
-use crate::flink::runtime::{Drag, Intervention, Job, Part};
+use crate::flink::graph::{Exchange, Parallelism};
+use crate::flink::runtime::{Intervention, Job, JobComponent, Slowdown};
 use crate::flink::time::EventTime;
-use crate::labs::load::Move;
+use crate::labs::load::KeyGroupMove;
 use crate::protocol::{StageId, Subject, Subtask, VertexId};
 use crate::scenario::Action;
 use crate::sim::{Duration, Time};
@@ -61,7 +61,7 @@ pub fn intervention(action: &Action, all: &[Action], job: &Job) -> Result<Interv
         Action::Rescale { parallelism, savepoint, .. } => {
             job.blueprint.check_parallelism(*parallelism)?;
             if *savepoint {
-                Intervention::Checkpoint(Occasion::Rescale(*parallelism))
+                Intervention::Checkpoint(CheckpointTrigger::Rescale(*parallelism))
             } else {
                 Intervention::Rescale(*parallelism)
             }
@@ -74,18 +74,18 @@ pub fn intervention(action: &Action, all: &[Action], job: &Job) -> Result<Interv
                     groups - 1
                 )));
             }
-            Intervention::Move(Move { to: names.task(target)?, groups: first_group..=last_group })
+            Intervention::Move(KeyGroupMove { to: names.task(target)?, groups: first_group..=last_group })
         }
         Action::Slow { target, factor, .. } => {
             limits::SLOWING.check(factor.get().into())?;
-            Intervention::Drag(names.parts(target)?, Drag::Slowed(factor.get()))
+            Intervention::Drag(names.parts(target)?, Slowdown::Slowed(factor.get()))
         }
-        Action::Checkpoint { .. } => Intervention::Checkpoint(Occasion::Requested),
-        Action::Savepoint { .. } => Intervention::Checkpoint(Occasion::Savepoint),
+        Action::Checkpoint { .. } => Intervention::Checkpoint(CheckpointTrigger::Requested),
+        Action::Savepoint { .. } => Intervention::Checkpoint(CheckpointTrigger::Savepoint),
         Action::AbortCheckpoint { .. } => Intervention::AbortCheckpoint,
         Action::LoseNotification { .. } => Intervention::LoseNotice,
-        Action::Stall { target, .. } => Intervention::Drag(names.parts(target)?, Drag::Stalled),
-        Action::Resume { target, .. } => Intervention::Drag(names.parts(target)?, Drag::NONE),
+        Action::Stall { target, .. } => Intervention::Drag(names.parts(target)?, Slowdown::Stalled),
+        Action::Resume { target, .. } => Intervention::Drag(names.parts(target)?, Slowdown::NONE),
         Action::Send { .. } | Action::Deliver { .. } | Action::Record { .. } => {
             return Err(refusal("`send`, `deliver` and `record` are actions of the mode `processes`.".into()));
         }
@@ -142,14 +142,14 @@ impl Run {
             World::Stream(_) if name == COORDINATOR => Some(Subject::Coordinator),
             World::Stream(job) => {
                 match (Names { job, widest: job.deployment.layout.parallelism }).parts(name).ok()?[..] {
-                    [Part::Task(task)] => Some(Subject::Task(task)),
-                    [Part::Channel(from, to)] => Some(Subject::Channel(from, to)),
+                    [JobComponent::Task(task)] => Some(Subject::Task(task)),
+                    [JobComponent::Channel(from, to)] => Some(Subject::Channel(from, to)),
                     _ => None,
                 }
             }
             World::Processes(network) => network.system.find(name).map(|part| match part {
-                snapshots::Part::Process(process) => Subject::Process(process),
-                snapshots::Part::Channel(channel) => Subject::ProcessChannel(channel),
+                snapshots::SystemPart::Process(process) => Subject::Process(process),
+                snapshots::SystemPart::Channel(channel) => Subject::ProcessChannel(channel),
             }),
         }
     }
@@ -165,7 +165,7 @@ impl<'a> Names<'a> {
     /// An autoscaler may give it any number.
     fn most_subtasks(&self, vertex: VertexId) -> u32 {
         let vertex = self.job.blueprint.graph.vertex(vertex);
-        let is_scaled = self.job.blueprint.policies.autoscaler.is_some() && vertex.width == Width::Job;
+        let is_scaled = self.job.blueprint.policies.autoscaler.is_some() && vertex.width == Parallelism::Job;
         if is_scaled { limits::PARALLELISM.most as u32 } else { vertex.subtasks(self.widest) }
     }
 
@@ -206,9 +206,9 @@ impl<'a> Names<'a> {
     }
 
     /// `window.1`, `source.0->window.1`, `table.clicks`, `table.clicks.1` or `storage`.
-    fn parts(&self, target: &str) -> Result<Vec<Part>> {
+    fn parts(&self, target: &str) -> Result<Vec<JobComponent>> {
         if target.trim() == STORAGE {
-            return Ok(vec![Part::Storage]);
+            return Ok(vec![JobComponent::Storage]);
         }
         if let Some(table) = target.strip_prefix("table.") {
             let numbered = table.rsplit_once('.').and_then(|(name, number)| Some((name, Some(number.parse().ok()?))));
@@ -217,16 +217,16 @@ impl<'a> Names<'a> {
             let partitions = partition.map_or(0..source.partitions.len(), |only| only..only + 1);
             return Ok(sources
                 .into_iter()
-                .flat_map(|id| partitions.clone().map(move |number| Part::Partition(id, number)))
+                .flat_map(|id| partitions.clone().map(move |number| JobComponent::Partition(id, number)))
                 .collect());
         }
-        let Some((from, to)) = target.split_once("->") else { return Ok(vec![Part::Task(self.task(target)?)]) };
+        let Some((from, to)) = target.split_once("->") else { return Ok(vec![JobComponent::Task(self.task(target)?)]) };
         let (from, to, graph) = (self.task(from)?, self.task(to)?, &self.job.blueprint.graph);
         let is_uneven = self.most_subtasks(from.vertex) != self.most_subtasks(to.vertex)
             || self.job.blueprint.policies.autoscaler.is_some();
         match graph.edges.iter().find(|edge| (edge.from, edge.to) == (from.vertex, to.vertex)) {
             Some(edge) if edge.exchange != Exchange::Forward || is_uneven || from.index == to.index => {
-                Ok(vec![Part::Channel(from, to)])
+                Ok(vec![JobComponent::Channel(from, to)])
             }
             _ => {
                 Err(refusal(format!("An action names the channel `{target}`, and there is none between those tasks.")))

@@ -10,8 +10,8 @@ use crate::base::limits;
 use crate::base::settings::{Engine, Settings};
 use crate::scenario::{Action, Scenario};
 use crate::sim::{Time, Timed};
-use crate::snapshots::reorder::{Deed, Verdict};
-use crate::snapshots::{Event, Move, Network, Part, System, Value};
+use crate::snapshots::reorder::{Deed, ReorderVerdict};
+use crate::snapshots::{Network, ProcessEvent, ProcessMove, ProcessValue, System, SystemPart};
 
 pub const COLUMNS: [&str; 3] = ["kind", "name", "state"];
 
@@ -35,12 +35,12 @@ pub fn network(scenario: &Scenario) -> Result<Network> {
     Network::new(system, settings, scenario.seed, moves)
 }
 
-fn move_of(action: &Action, system: &System) -> Result<Move> {
+fn move_of(action: &Action, system: &System) -> Result<ProcessMove> {
     match action {
         Action::Send { target, amount, message, .. } => {
             let value = match (system.currency, amount, message) {
                 (_, None, None) => None,
-                (Some(_), Some(amount), None) => Some(Value::Amount(amount.get())),
+                (Some(_), Some(amount), None) => Some(ProcessValue::Amount(amount.get())),
                 (None, None, Some(name)) => Some(system.word_named(name).ok_or_else(|| {
                     let hint = did_you_mean(name, system.words.iter().map(String::as_str));
                     refusal(format!("No rule has a message `{name}`.{hint}"))
@@ -48,65 +48,70 @@ fn move_of(action: &Action, system: &System) -> Result<Move> {
                 (Some(_), ..) => return Err(refusal("These processes send an `amount`, and no `message`.")),
                 (None, ..) => return Err(refusal("These processes send a `message`, and no `amount`.")),
             };
-            Ok(Move::Send(system.channel_named(target)?, value))
+            Ok(ProcessMove::Send(system.channel_named(target)?, value))
         }
-        Action::Deliver { target, position, .. } => {
-            Ok(Move::Deliver(system.channel_named(target)?, position.map_or(0, |from_one| from_one.get() as usize - 1)))
-        }
+        Action::Deliver { target, position, .. } => Ok(ProcessMove::Deliver(
+            system.channel_named(target)?,
+            position.map_or(0, |from_one| from_one.get() as usize - 1),
+        )),
         Action::Record { target, .. } => {
-            system.find(target).map(Move::Record).ok_or_else(|| system.unknown("process or channel", target))
+            system.find(target).map(ProcessMove::Record).ok_or_else(|| system.unknown("process or channel", target))
         }
         _ => Err(refusal("Processes take only `send`, `deliver` and `record`.")),
     }
 }
 
 /// The action that makes a move. Its time is still to be set.
-pub fn action_of(chosen: Move, system: &System) -> Action {
+pub fn action_of(chosen: ProcessMove, system: &System) -> Action {
     match chosen {
-        Move::Send(channel, value) => Action::Send {
+        ProcessMove::Send(channel, value) => Action::Send {
             at_ms: 0,
             target: system[channel].name.clone(),
             amount: value.and_then(|value| value.amount().try_into().ok()),
             message: value.filter(|_| system.currency.is_none()).map(|value| system.show(value)),
         },
-        Move::Deliver(channel, position) => Action::Deliver {
+        ProcessMove::Deliver(channel, position) => Action::Deliver {
             at_ms: 0,
             target: system[channel].name.clone(),
             position: (position as u32 + 1).try_into().ok().filter(|_| position > 0),
         },
-        Move::Record(part) => Action::Record { at_ms: 0, target: system.name(part).into() },
+        ProcessMove::Record(part) => Action::Record { at_ms: 0, target: system.name(part).into() },
     }
 }
 
 /// The snapshot as it stands: a row for each process, then for each channel.
 pub fn rows(network: &Network) -> Vec<TextRow> {
     let system = &*network.system;
-    let row = |part: Part| {
-        let kind = if let Part::Process(_) = part { "process" } else { "channel" };
+    let row = |part: SystemPart| {
+        let kind = if let SystemPart::Process(_) = part { "process" } else { "channel" };
         vec![Some(kind.into()), Some(system.name(part).into()), network.snapshot.show(system, part)]
     };
     system.parts().map(row).collect()
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Details {
+pub struct ProcessesDetails {
     snapshot: Json,
     events: Vec<Json>,
     reordered: Option<Json>,
 }
 
 /// The details, and the part of them that goes into the digest.
-pub fn details(network: &Network) -> (Details, Vec<u8>) {
+pub fn details(network: &Network) -> (ProcessesDetails, Vec<u8>) {
     let (system, snapshot) = (&*network.system, &network.snapshot);
 
-    let event = |timed: &Timed<Event>| {
+    let event = |timed: &Timed<ProcessEvent>| {
         let (name, part, message, state) = match timed.event {
-            Event::Sent { message, after, .. } => ("send", Part::Channel(message.channel), Some(message), Some(after)),
-            Event::Received { message, after, .. } => {
-                ("receive", Part::Channel(message.channel), Some(message), Some(after))
+            ProcessEvent::Sent { message, after, .. } => {
+                ("send", SystemPart::Channel(message.channel), Some(message), Some(after))
             }
-            Event::Recorded { process, state, .. } => ("record", Part::Process(process), None, Some(state)),
-            Event::ChannelSaved { channel, .. } => ("record", Part::Channel(channel), None, None),
+            ProcessEvent::Received { message, after, .. } => {
+                ("receive", SystemPart::Channel(message.channel), Some(message), Some(after))
+            }
+            ProcessEvent::Recorded { process, state, .. } => {
+                ("record", SystemPart::Process(process), None, Some(state))
+            }
+            ProcessEvent::ChannelSaved { channel, .. } => ("record", SystemPart::Channel(channel), None, None),
             _ => return None,
         };
         let (id, content) = message.map(|message| (message.id.0 as u64, system.show_message(&message))).unzip();
@@ -114,7 +119,7 @@ pub fn details(network: &Network) -> (Details, Vec<u8>) {
     };
     let events: Vec<_> = network.trace.iter().filter_map(event).collect();
     let deed = |deed: &Deed| json!([if deed.is_send() { "send" } else { "receive" }, deed.message.id.0]);
-    let details = Details {
+    let details = ProcessesDetails {
         snapshot: json!({
             "started_ms": snapshot.started().map(Time::millis),
             "completed_ms": snapshot.completed().map(Time::millis),
@@ -130,7 +135,7 @@ pub fn details(network: &Network) -> (Details, Vec<u8>) {
             .collect(),
         reordered: network.reordered().map(|run| {
             let events: Json = run.deeds.iter().map(deed).collect();
-            json!({ "events": events, "before_cut": run.before_cut, "passes_through": run.verdict == Verdict::PassesThrough })
+            json!({ "events": events, "before_cut": run.before_cut, "passes_through": run.verdict == ReorderVerdict::PassesThrough })
         }),
     };
     (details, bytes_of(&events))

@@ -5,7 +5,7 @@ use crate::base::error::{Class, Error, Result};
 use crate::base::invariant::Invariant;
 use crate::base::settings;
 use crate::base::sorting::Sorting;
-use crate::flink::checkpoint::Outcome;
+use crate::flink::checkpoint::CheckpointStatus;
 use crate::protocol::Note;
 use crate::scenario::{Action, Mode, Scenario};
 use crate::sim::{Random, Time};
@@ -15,7 +15,7 @@ pub const USUAL_RUNS: u32 = 200;
 const CHECKPOINTS_TRIED: usize = 3;
 const MOMENTS_TRIED: usize = 4;
 
-pub struct Search {
+pub struct FailureSearch {
     pub invariant: Invariant,
     /// Including the one in hand.
     pub runs: u32,
@@ -76,9 +76,9 @@ impl Run {
     }
 }
 
-impl Search {
+impl FailureSearch {
     /// The scenario is first run as it is.
-    pub fn new(scenario: &Scenario, invariant: Invariant, most_runs: u32) -> Result<Search> {
+    pub fn new(scenario: &Scenario, invariant: Invariant, most_runs: u32) -> Result<FailureSearch> {
         let run = Run::start(scenario)?;
         let refusal = |message: String| Err(Class::WeirInvalidScenario.error(message));
         if !run.invariants().contains(&invariant) {
@@ -94,7 +94,7 @@ impl Search {
         }
         let overrides = run.overridden_by_loop().into_iter().chain(run.settings().overrides()).collect();
         let (calm, trial) = (scenario.clone(), (scenario.clone(), run));
-        Ok(Search {
+        Ok(FailureSearch {
             invariant,
             runs: 1,
             most_runs,
@@ -163,7 +163,7 @@ fn crash_points(calm: &Run, seed: u64) -> Vec<u64> {
         .coordinator
         .history
         .iter()
-        .filter_map(|it| if let Outcome::Completed(at) = it.outcome { Some(at) } else { None });
+        .filter_map(|it| if let CheckpointStatus::Completed(at) = it.outcome { Some(at) } else { None });
     let (completions, mut random): (Vec<u64>, _) =
         (completed.map(Time::millis).collect(), Random::new(seed, "crash points"));
     let mut points = Vec::new();

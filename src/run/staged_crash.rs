@@ -6,7 +6,7 @@
 use super::{Run, Timeline};
 use crate::base::error::Result;
 use crate::scenario::link::Shared;
-use crate::scenario::{Action, Scenario, Step};
+use crate::scenario::{Action, LessonStep, Scenario};
 
 /// How far the search runs between two looks for the event.
 const STEPS_AT_A_TIME: u32 = 256;
@@ -47,7 +47,7 @@ pub fn find_crash(
 }
 
 /// The step whose crash is in force at this one, which may be an earlier step.
-fn crashing_step(scenario: &Scenario, step: usize) -> Option<&Step> {
+fn crashing_step(scenario: &Scenario, step: usize) -> Option<&LessonStep> {
     let acting = &scenario.steps[scenario.acting_step(step)?];
     (acting.crash.is_some() && acting.pause_at.is_some()).then_some(acting)
 }

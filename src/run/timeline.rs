@@ -7,7 +7,7 @@
 use super::{Run, World};
 use crate::base::units::Bytes;
 use crate::protocol::{Moment, Note};
-use crate::scenario::Step;
+use crate::scenario::LessonStep;
 use crate::sim::Time;
 
 const KEYFRAME_BUDGET: Bytes = Bytes(48 << 20);
@@ -76,7 +76,7 @@ impl Timeline {
     }
 
     /// The moment at which a step pauses, in milliseconds, once the lookahead has seen its event.
-    pub fn moment_of(&self, step: &Step) -> Option<u64> {
+    pub fn moment_of(&self, step: &LessonStep) -> Option<u64> {
         let event = match step.pause_at? {
             Moment::Planned => Time::START,
             moment => self.time_of(moment, step.occurrence.map_or(1, Into::into))?,

@@ -30,7 +30,7 @@ pub struct Covered {
 /// A part of a lesson that has settings and actions.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Scope {
+pub enum LessonPart {
     TopLevel,
     Step(usize),
 }
@@ -87,7 +87,7 @@ impl Scenario {
             step.crash.is_some() && matches!(first, Action::Crash { .. }) && step.actions.first() != Some(first)
         };
         let staged_crash = in_force.first().is_some_and(is_staged).then(|| in_force.remove(0));
-        self.set_actions_of(Scope::Step(acting), in_force);
+        self.set_actions_of(LessonPart::Step(acting), in_force);
         staged_crash
     }
 
@@ -98,22 +98,22 @@ impl Scenario {
         (latest == number || so_far[latest].crash.is_some()).then_some(latest)
     }
 
-    pub(crate) fn settings_of_mut(&mut self, scope: Scope) -> &mut BTreeMap<String, String> {
+    pub(crate) fn settings_of_mut(&mut self, scope: LessonPart) -> &mut BTreeMap<String, String> {
         match scope {
-            Scope::TopLevel => &mut self.settings,
-            Scope::Step(number) => &mut self.steps[number].settings,
+            LessonPart::TopLevel => &mut self.settings,
+            LessonPart::Step(number) => &mut self.steps[number].settings,
         }
     }
 
-    pub(crate) fn actions_of(&self, scope: Scope) -> &[Action] {
+    pub(crate) fn actions_of(&self, scope: LessonPart) -> &[Action] {
         match scope {
-            Scope::TopLevel => &self.actions,
-            Scope::Step(number) => &self.steps[number].actions,
+            LessonPart::TopLevel => &self.actions,
+            LessonPart::Step(number) => &self.steps[number].actions,
         }
     }
 
-    pub(crate) fn set_actions_of(&mut self, scope: Scope, actions: Vec<Action>) {
-        let Scope::Step(number) = scope else {
+    pub(crate) fn set_actions_of(&mut self, scope: LessonPart, actions: Vec<Action>) {
+        let LessonPart::Step(number) = scope else {
             self.actions = actions;
             return;
         };

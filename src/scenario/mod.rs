@@ -10,10 +10,10 @@ mod step;
 use std::collections::BTreeMap;
 
 pub use action::Action;
-pub use at_step::{Covered, Scope};
+pub use at_step::{Covered, LessonPart};
 pub use contrast::Contrast;
 use serde::{Deserialize, Deserializer, Serialize};
-pub use step::{Choice, LowerTab, Step, UpperTab};
+pub use step::{Choice, LessonStep, LowerTab, UpperTab};
 
 use crate::base::error::{Class, Result};
 use crate::base::files::Files;
@@ -53,7 +53,7 @@ pub struct Scenario {
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) choices: Vec<Choice>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(crate) steps: Vec<Step>,
+    pub(crate) steps: Vec<LessonStep>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -195,7 +195,7 @@ impl Scenario {
 
     /// The fragment, starting with `#`, of a link that opens this scenario. It holds only the files that a table names.
     pub fn link(&self) -> String {
-        link::encode(self, &link::View::default())
+        link::encode(self, &link::LinkView::default())
     }
 }
 

@@ -10,7 +10,7 @@ use crate::protocol::Moment;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Step {
+pub struct LessonStep {
     pub title: String,
     /// Markdown.
     pub text: String,

@@ -2,7 +2,7 @@
 //!
 //! These figures are part of the scenario format, since changing one would change every shared run.
 
-use super::{Currency, Part, System, Value};
+use super::{Currency, ProcessValue, System, SystemPart};
 use crate::base::error::Result;
 use crate::base::settings::{self, Settings};
 use crate::protocol::{ChannelId, ProcessId};
@@ -61,12 +61,12 @@ impl Chance {
     }
 
     /// One of `offers`, which are not empty. Of money, it sends anything up to what is offered.
-    pub fn send(&mut self, system: &System, offers: &[(ChannelId, Value)]) -> (ChannelId, Value) {
+    pub fn send(&mut self, system: &System, offers: &[(ChannelId, ProcessValue)]) -> (ChannelId, ProcessValue) {
         let (channel, value) = offers[self.sending.below(offers.len() as u32) as usize];
         match system.currency {
             Some(Currency::Money) => {
                 let most = u32::try_from(value.amount()).unwrap_or(u32::MAX);
-                (channel, Value::Amount(1 + u64::from(self.sending.below(most))))
+                (channel, ProcessValue::Amount(1 + u64::from(self.sending.below(most))))
             }
             _ => (channel, value),
         }
@@ -83,7 +83,7 @@ impl Chance {
     }
 
     /// With markers off: how long after the start each part is looked at.
-    pub fn looks(&mut self, system: &System) -> Vec<(Duration, Part)> {
+    pub fn looks(&mut self, system: &System) -> Vec<(Duration, SystemPart)> {
         system.parts().map(|part| (around(self.latency, &mut self.starting), part)).collect()
     }
 }

@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Event, Message, Snapshot, System};
+use super::{GlobalSnapshot, ProcessEvent, ProcessMessage, System};
 use crate::base::invariant::Invariant;
 use crate::base::sorting;
 use crate::protocol::ChannelId;
@@ -14,7 +14,7 @@ use crate::sim::Trace;
 
 /// How a snapshot gets one message wrong.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Fault {
+pub enum MessageFault {
     /// Its receiver's state has received it, and its sender's has not sent it.
     Orphan,
     /// The channel's state holds it, and its sender's has not sent it.
@@ -26,21 +26,21 @@ pub enum Fault {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Violation {
-    Cut(Message, Fault),
+pub enum SnapshotViolation {
+    Cut(ProcessMessage, MessageFault),
     /// `culprit` is the first message that puts the total out in that direction.
     Total {
         found: u64,
         expected: u64,
-        culprit: Option<Message>,
+        culprit: Option<ProcessMessage>,
     },
 }
 
-impl Violation {
+impl SnapshotViolation {
     pub fn invariant(&self) -> Invariant {
         match self {
-            Violation::Cut(..) => Invariant::ConsistentCut,
-            Violation::Total { .. } => Invariant::TokensConserved,
+            SnapshotViolation::Cut(..) => Invariant::ConsistentCut,
+            SnapshotViolation::Total { .. } => Invariant::TokensConserved,
         }
     }
 }
@@ -49,12 +49,17 @@ impl Violation {
 #[derive(Clone, Default)]
 pub struct Checker {
     judged: BTreeSet<ChannelId>,
-    pub violations: Vec<Violation>,
+    pub violations: Vec<SnapshotViolation>,
 }
 
 impl Checker {
     /// To be called when more has been saved. Gives the violations that are new.
-    pub fn review(&mut self, system: &System, trace: &Trace<Event>, snapshot: &Snapshot) -> &[Violation] {
+    pub fn review(
+        &mut self,
+        system: &System,
+        trace: &Trace<ProcessEvent>,
+        snapshot: &GlobalSnapshot,
+    ) -> &[SnapshotViolation] {
         let known = self.violations.len();
         for channel in system.channel_ids() {
             let have_ends_recorded =
@@ -67,16 +72,20 @@ impl Checker {
         }
         let (found, expected) = (snapshot.total(), system.total());
         if snapshot.completed().is_some() && found != expected {
-            let culprit = self.faults().find(|(_, fault)| (*fault == Fault::Missing) == (found < expected));
-            self.violations.push(Violation::Total { found, expected, culprit: culprit.map(|(message, _)| message) });
+            let culprit = self.faults().find(|(_, fault)| (*fault == MessageFault::Missing) == (found < expected));
+            self.violations.push(SnapshotViolation::Total {
+                found,
+                expected,
+                culprit: culprit.map(|(message, _)| message),
+            });
         }
         &self.violations[known..]
     }
 
-    pub fn faults(&self) -> impl Iterator<Item = (Message, Fault)> {
+    pub fn faults(&self) -> impl Iterator<Item = (ProcessMessage, MessageFault)> {
         self.violations.iter().filter_map(|violation| match *violation {
-            Violation::Cut(message, fault) => Some((message, fault)),
-            Violation::Total { .. } => None,
+            SnapshotViolation::Cut(message, fault) => Some((message, fault)),
+            SnapshotViolation::Total { .. } => None,
         })
     }
 
@@ -85,35 +94,40 @@ impl Checker {
     }
 }
 
-fn judge_channel(system: &System, trace: &Trace<Event>, channel: ChannelId, saved: &[Message]) -> Vec<Violation> {
+fn judge_channel(
+    system: &System,
+    trace: &Trace<ProcessEvent>,
+    channel: ChannelId,
+    saved: &[ProcessMessage],
+) -> Vec<SnapshotViolation> {
     let (mut has_sender_recorded, mut has_receiver_recorded) = (false, false);
     // For each message: whether it was sent before the cut, and whether it was received before it.
     let mut sides = BTreeMap::new();
     for timed in trace.iter() {
         match timed.event {
-            Event::Recorded { process, .. } => {
+            ProcessEvent::Recorded { process, .. } => {
                 has_sender_recorded |= process == system[channel].from;
                 has_receiver_recorded |= process == system[channel].to;
             }
-            Event::Sent { message, .. } if message.channel == channel && message.value().is_some() => {
+            ProcessEvent::Sent { message, .. } if message.channel == channel && message.value().is_some() => {
                 sides.insert(message.id, (message, !has_sender_recorded, false));
             }
-            Event::Received { message, .. } => {
+            ProcessEvent::Received { message, .. } => {
                 sides.entry(message.id).and_modify(|(.., before)| *before = !has_receiver_recorded);
             }
             _ => {}
         }
     }
     let saved: BTreeSet<_> = sorting::tree(saved.iter().map(|message| message.id));
-    let judge = |(message, sent_before, received_before): (Message, bool, bool)| {
+    let judge = |(message, sent_before, received_before): (ProcessMessage, bool, bool)| {
         let fault = match (sent_before, received_before, saved.contains(&message.id)) {
-            (false, true, _) => Fault::Orphan,
-            (false, false, true) => Fault::SavedUnsent,
-            (true, true, true) => Fault::SavedReceived,
-            (true, false, false) => Fault::Missing,
+            (false, true, _) => MessageFault::Orphan,
+            (false, false, true) => MessageFault::SavedUnsent,
+            (true, true, true) => MessageFault::SavedReceived,
+            (true, false, false) => MessageFault::Missing,
             (true, true, false) | (true, false, true) | (false, false, false) => return None,
         };
-        Some(Violation::Cut(message, fault))
+        Some(SnapshotViolation::Cut(message, fault))
     };
     sides.into_values().filter_map(judge).collect()
 }

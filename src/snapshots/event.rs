@@ -1,13 +1,13 @@
 //! Messages, the moves that can be made, and the events that come of them.
 
-use super::check::Violation;
-use super::{Part, System, Value};
+use super::check::SnapshotViolation;
+use super::{ProcessValue, System, SystemPart};
 use crate::base::error::comma_list;
 use crate::protocol::{ChannelId, MessageId, ProcessId};
 use crate::sim::Time;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Message {
+pub struct ProcessMessage {
     pub id: MessageId,
     pub channel: ChannelId,
     pub content: Content,
@@ -18,49 +18,49 @@ pub struct Message {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Content {
-    Value(Value),
+    Value(ProcessValue),
     Marker,
 }
 
-impl Message {
+impl ProcessMessage {
     /// `None` for a marker.
-    pub fn value(&self) -> Option<Value> {
+    pub fn value(&self) -> Option<ProcessValue> {
         if let Content::Value(value) = self.content { Some(value) } else { None }
     }
 }
 
 impl System {
-    pub fn show_message(&self, message: &Message) -> String {
+    pub fn show_message(&self, message: &ProcessMessage) -> String {
         message.value().map_or("marker".into(), |value| self.show(value))
     }
 
     /// "[M, M']", oldest first.
-    pub fn show_messages<'a>(&self, messages: impl IntoIterator<Item = &'a Message>) -> String {
+    pub fn show_messages<'a>(&self, messages: impl IntoIterator<Item = &'a ProcessMessage>) -> String {
         format!("[{}]", comma_list(messages.into_iter().map(|message| self.show_message(message))))
     }
 }
 
 /// Something that the user, or the seed, makes happen.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Move {
+pub enum ProcessMove {
     /// Without a value, the first that the sender offers.
-    Send(ChannelId, Option<Value>),
+    Send(ChannelId, Option<ProcessValue>),
     /// The message at this position in the channel, where the oldest is at 0.
     Deliver(ChannelId, usize),
-    Record(Part),
+    Record(SystemPart),
 }
 
 /// Why a move cannot be made.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Obstacle {
+pub enum MoveObstacle {
     /// The sender, in this state, does not have it or has no rule for it.
-    CannotSend(Value),
+    CannotSend(ProcessValue),
     /// The channel holds only this many.
     NoSuchMessage(usize),
     /// FIFO order puts this message first.
-    Behind(Message),
+    Behind(ProcessMessage),
     /// The receiver, in this state, has no rule for the message.
-    NoRule(Value, Message),
+    NoRule(ProcessValue, ProcessMessage),
     AlreadyRecorded,
     /// With markers on, it is they that say what a channel holds.
     LeftToMarkers,
@@ -68,7 +68,7 @@ pub enum Obstacle {
 
 /// Why a part was saved when it was.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Cause {
+pub enum RecordingCause {
     /// It is a starter.
     Started,
     /// The first marker to reach the process came on this channel.
@@ -88,41 +88,41 @@ pub enum Shortfall {
         unreached: Vec<ProcessId>,
     },
     /// A marker is behind this message, for which the receiver has no rule in this state.
-    HeldUp(Message, Value),
+    HeldUp(ProcessMessage, ProcessValue),
     /// Markers are still in these channels.
     Undelivered(Vec<ChannelId>),
     /// With markers off, nobody has looked at these.
-    Unrecorded(Vec<Part>),
+    Unrecorded(Vec<SystemPart>),
 }
 
 #[derive(Clone, Debug)]
-pub enum Event {
+pub enum ProcessEvent {
     Sent {
-        message: Message,
-        before: Value,
-        after: Value,
+        message: ProcessMessage,
+        before: ProcessValue,
+        after: ProcessValue,
     },
     Received {
-        message: Message,
-        before: Value,
-        after: Value,
-        overtaken: Option<Message>,
+        message: ProcessMessage,
+        before: ProcessValue,
+        after: ProcessValue,
+        overtaken: Option<ProcessMessage>,
     },
     Recorded {
         process: ProcessId,
-        state: Value,
-        cause: Cause,
+        state: ProcessValue,
+        cause: RecordingCause,
     },
-    Kept(Message),
+    Kept(ProcessMessage),
     ChannelSaved {
         channel: ChannelId,
-        messages: Vec<Message>,
-        cause: Cause,
+        messages: Vec<ProcessMessage>,
+        cause: RecordingCause,
     },
     /// A message has arrived, and its receiver has no rule for it in this state.
-    Waiting(Message, Value),
-    Refused(Move, Obstacle),
-    Violated(Violation),
+    Waiting(ProcessMessage, ProcessValue),
+    Refused(ProcessMove, MoveObstacle),
+    Violated(SnapshotViolation),
     /// `occurred` is the first moment so far at which the run was in the state that was saved.
     Completed {
         is_consistent: bool,

@@ -8,7 +8,7 @@ pub const KEYWORDS: [&str; 9] = ["process", "channel", "has", "token", "tokens",
 
 #[derive(Clone, Copy, Debug, PartialEq, Logos)]
 #[logos(skip r"[ \t\r]+")]
-pub enum Kind {
+pub enum SystemTokenKind {
     #[regex(r"[A-Za-z_\u{c0}-\u{1fff}\u{3040}-\u{d7ff}][A-Za-z0-9_'′\u{c0}-\u{1fff}\u{3040}-\u{d7ff}]*")]
     Word,
     /// Wider than what is allowed, so that `-5` and `$1.50` can be refused for what they are.
@@ -28,14 +28,15 @@ pub enum Kind {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Token {
-    pub kind: Kind,
+pub struct SystemToken {
+    pub kind: SystemTokenKind,
     pub span: Span,
 }
 
 /// The last is always the end of a line.
-pub fn tokens(text: &str) -> impl Iterator<Item = Token> {
-    let all =
-        Kind::lexer(text).spanned().map(|(kind, span)| Token { kind: kind.unwrap_or(Kind::Stray), span: span.into() });
-    all.chain([Token { kind: Kind::LineEnd, span: (text.len()..text.len()).into() }])
+pub fn tokens(text: &str) -> impl Iterator<Item = SystemToken> {
+    let all = SystemTokenKind::lexer(text)
+        .spanned()
+        .map(|(kind, span)| SystemToken { kind: kind.unwrap_or(SystemTokenKind::Stray), span: span.into() });
+    all.chain([SystemToken { kind: SystemTokenKind::LineEnd, span: (text.len()..text.len()).into() }])
 }

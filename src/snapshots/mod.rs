@@ -37,7 +37,7 @@ mod snapshot;
 mod system;
 pub mod view;
 
-pub use event::{Cause, Content, Event, Message, Move, Obstacle, Shortfall};
+pub use event::{Content, MoveObstacle, ProcessEvent, ProcessMessage, ProcessMove, RecordingCause, Shortfall};
 pub use network::Network;
-pub use snapshot::Snapshot;
-pub use system::{Currency, Part, System, Value};
+pub use snapshot::GlobalSnapshot;
+pub use system::{Currency, ProcessValue, System, SystemPart};

@@ -7,8 +7,8 @@
 //! channel PROCESS (-> | <->) PROCESS ...
 //! ```
 
-use super::lexer::{Kind, Token, tokens};
-use super::system::{Channel, Currency, Part, Process, Rule, System, Value, Verb};
+use super::lexer::{SystemToken, SystemTokenKind, tokens};
+use super::system::{Currency, Process, ProcessChannel, ProcessValue, System, SystemPart, Transition, TransitionVerb};
 use crate::base::error::{Class, Error, Result, Span, did_you_mean};
 use crate::base::limits;
 use crate::protocol::{ChannelId, ProcessId};
@@ -22,9 +22,10 @@ fn mistake(span: Span, message: String) -> Error {
 
 impl System {
     pub fn parse(text: &str) -> Result<System> {
-        let all: Vec<Token> = tokens(text).filter(|token| token.kind != Kind::Comment).collect();
+        let all: Vec<SystemToken> = tokens(text).filter(|token| token.kind != SystemTokenKind::Comment).collect();
         let lines = || {
-            let lines = all.split_inclusive(|token| token.kind == Kind::LineEnd).filter(|tokens| tokens.len() > 1);
+            let lines =
+                all.split_inclusive(|token| token.kind == SystemTokenKind::LineEnd).filter(|tokens| tokens.len() > 1);
             lines.map(|rest| Line { text, rest })
         };
         // Three passes, so that a line may name what a later one declares.
@@ -70,12 +71,12 @@ impl System {
             self.word(line.name("the name of its first state")?.0)
         } else if line.takes_word("has") {
             self.read_holding(line)?
-        } else if line.takes(Kind::LineEnd).is_some() {
-            Value::Amount(0)
+        } else if line.takes(SystemTokenKind::LineEnd).is_some() {
+            ProcessValue::Amount(0)
         } else {
             return Err(line.expected("`has`, `in` or the end of the line"));
         };
-        if !self.processes.is_empty() && had_tables != matches!(initial, Value::Word(_)) {
+        if !self.processes.is_empty() && had_tables != matches!(initial, ProcessValue::Word(_)) {
             let message = format!(
                 "Either every process starts `in` a state or none does, and `{name}` differs from `{}`.",
                 self.processes[0].name
@@ -86,8 +87,10 @@ impl System {
         line.end()
     }
 
-    fn read_holding(&mut self, line: &mut Line<'_>) -> Result<Value> {
-        let span = line.takes(Kind::Amount).ok_or_else(|| line.expected("an amount, such as `1 token` or `$100`"))?;
+    fn read_holding(&mut self, line: &mut Line<'_>) -> Result<ProcessValue> {
+        let span = line
+            .takes(SystemTokenKind::Amount)
+            .ok_or_else(|| line.expected("an amount, such as `1 token` or `$100`"))?;
         let written = span.of(line.text);
         let (currency, digits) =
             written.strip_prefix('$').map_or((Currency::Tokens, written), |digits| (Currency::Money, digits));
@@ -105,31 +108,32 @@ impl System {
         if *self.currency.get_or_insert(currency) != currency {
             return Err(mistake(span, "Processes pass either tokens or money, and this system has both.".into()));
         }
-        Ok(Value::Amount(amount))
+        Ok(ProcessValue::Amount(amount))
     }
 
     fn read_channels(&mut self, line: &mut Line<'_>) -> Result<()> {
-        if line.second_is(Kind::Colon) {
+        if line.second_is(SystemTokenKind::Colon) {
             let (name, span) = line.name("a name for the channel")?;
-            line.takes(Kind::Colon);
+            line.takes(SystemTokenKind::Colon);
             let (from, _) = self.read_end(line)?;
-            line.takes(Kind::Arrow).ok_or_else(|| line.expected("`->`, since a channel with a name goes one way"))?;
+            line.takes(SystemTokenKind::Arrow)
+                .ok_or_else(|| line.expected("`->`, since a channel with a name goes one way"))?;
             let (to, _) = self.read_end(line)?;
-            self.add_channel(Channel { name: name.into(), from, to }, span)?;
+            self.add_channel(ProcessChannel { name: name.into(), from, to }, span)?;
             return line.end();
         }
         let (mut left, mut left_span) = self.read_end(line)?;
         loop {
-            let is_both_ways = line.takes(Kind::BothWays).is_some();
-            if !is_both_ways && line.takes(Kind::Arrow).is_none() {
+            let is_both_ways = line.takes(SystemTokenKind::BothWays).is_some();
+            if !is_both_ways && line.takes(SystemTokenKind::Arrow).is_none() {
                 return Err(line.expected("`->` or `<->`"));
             }
             let (right, right_span) = self.read_end(line)?;
             for (from, to) in [(left, right)].into_iter().chain(is_both_ways.then_some((right, left))) {
                 let name = format!("{}->{}", self[from].name, self[to].name);
-                self.add_channel(Channel { name, from, to }, left_span.to(right_span))?;
+                self.add_channel(ProcessChannel { name, from, to }, left_span.to(right_span))?;
             }
-            if line.takes(Kind::LineEnd).is_some() {
+            if line.takes(SystemTokenKind::LineEnd).is_some() {
                 return Ok(());
             }
             (left, left_span) = (right, right_span);
@@ -141,7 +145,7 @@ impl System {
         Ok((self.process_named(name).map_err(|error| error.at(span))?, span))
     }
 
-    fn add_channel(&mut self, channel: Channel, span: Span) -> Result<()> {
+    fn add_channel(&mut self, channel: ProcessChannel, span: Span) -> Result<()> {
         self.check_unused(&channel.name, span)?;
         limits::PROCESS_CHANNELS.check(self.channels.len() as u64 + 1).map_err(|error| error.at(span))?;
         self.channels.push(channel);
@@ -149,7 +153,7 @@ impl System {
     }
 
     fn read_rule(&mut self, owner: Option<ProcessId>, line: &mut Line<'_>) -> Result<()> {
-        if !line.second_is(Kind::Arrow) {
+        if !line.second_is(SystemTokenKind::Arrow) {
             return Err(line.expected("`process`, `channel`, or a rule such as `A -> B sends M on c`"));
         }
         let (before, start) = line.name("the name of a state")?;
@@ -158,12 +162,12 @@ impl System {
                 "A rule belongs under a process that starts `in` a state. For a channel, put `channel` first.";
             mistake(start, message.into())
         })?;
-        line.takes(Kind::Arrow);
+        line.takes(SystemTokenKind::Arrow);
         let (after, _) = line.name("the name of the next state")?;
         let verb = if line.takes_word("sends") {
-            Verb::Sends
+            TransitionVerb::Sends
         } else if line.takes_word("receives") {
-            Verb::Receives
+            TransitionVerb::Receives
         } else {
             return Err(line.expected("`sends` or `receives`"));
         };
@@ -173,9 +177,9 @@ impl System {
         }
         let (channel, span) = self.read_channel_name(line)?;
         let (end, words) =
-            if verb == Verb::Sends { (self[channel].from, "send") } else { (self[channel].to, "receive") };
+            if verb == TransitionVerb::Sends { (self[channel].from, "send") } else { (self[channel].to, "receive") };
         if end != owner {
-            let Channel { name, from, to } = &self[channel];
+            let ProcessChannel { name, from, to } = &self[channel];
             let [owner, from, to] = [owner, *from, *to].map(|process| &self[process].name);
             return Err(mistake(
                 span,
@@ -189,14 +193,14 @@ impl System {
             return Err(mistake(start.to(span), message));
         }
         limits::RULES.check(rules.len() as u64 + 1).map_err(|error| error.at(start))?;
-        rules.push(Rule { before, verb, message, channel, after });
+        rules.push(Transition { before, verb, message, channel, after });
         line.end()
     }
 
     fn read_channel_name(&self, line: &mut Line<'_>) -> Result<(ChannelId, Span)> {
         let (first, mut span) = line.name("the name of a channel")?;
         let mut name = first.to_owned();
-        if line.takes(Kind::Arrow).is_some() {
+        if line.takes(SystemTokenKind::Arrow).is_some() {
             let (receiver, last) = line.name("the name of a process")?;
             (name, span) = (format!("{first}->{receiver}"), span.to(last));
         }
@@ -206,36 +210,36 @@ impl System {
     fn check_unused(&self, name: &str, span: Span) -> Result<()> {
         match self.find(name) {
             None => Ok(()),
-            Some(Part::Process(_)) => Err(mistake(span, format!("There is already a process called `{name}`."))),
-            Some(Part::Channel(_)) => Err(mistake(span, format!("There is already a channel called `{name}`."))),
+            Some(SystemPart::Process(_)) => Err(mistake(span, format!("There is already a process called `{name}`."))),
+            Some(SystemPart::Channel(_)) => Err(mistake(span, format!("There is already a channel called `{name}`."))),
         }
     }
 
-    fn word(&mut self, word: &str) -> Value {
+    fn word(&mut self, word: &str) -> ProcessValue {
         self.word_named(word).unwrap_or_else(|| {
             self.words.push(word.into());
-            Value::Word(self.words.len() - 1)
+            ProcessValue::Word(self.words.len() - 1)
         })
     }
 
-    pub fn word_named(&self, name: &str) -> Option<Value> {
-        self.words.iter().position(|word| word == name).map(Value::Word)
+    pub fn word_named(&self, name: &str) -> Option<ProcessValue> {
+        self.words.iter().position(|word| word == name).map(ProcessValue::Word)
     }
 
     pub fn process_named(&self, name: &str) -> Result<ProcessId> {
-        let Some(Part::Process(process)) = self.find(name) else { return Err(self.unknown("process", name)) };
+        let Some(SystemPart::Process(process)) = self.find(name) else { return Err(self.unknown("process", name)) };
         Ok(process)
     }
 
     pub fn channel_named(&self, name: &str) -> Result<ChannelId> {
-        let Some(Part::Channel(channel)) = self.find(name) else { return Err(self.unknown("channel", name)) };
+        let Some(SystemPart::Channel(channel)) = self.find(name) else { return Err(self.unknown("channel", name)) };
         Ok(channel)
     }
 
     pub fn unknown(&self, what: &str, name: &str) -> Error {
         let hint = match self.find(name) {
-            Some(Part::Process(_)) => " That is a process.".into(),
-            Some(Part::Channel(_)) => " That is a channel.".into(),
+            Some(SystemPart::Process(_)) => " That is a process.".into(),
+            Some(SystemPart::Channel(_)) => " That is a channel.".into(),
             None => did_you_mean(name, self.parts().map(|part| self.name(part))),
         };
         Class::WeirInvalidScenario.error(format!("There is no {what} `{name}`.{hint}"))
@@ -245,26 +249,26 @@ impl System {
 /// What is left of one line. Its last token, the line's end, is never used up.
 struct Line<'a> {
     text: &'a str,
-    rest: &'a [Token],
+    rest: &'a [SystemToken],
 }
 
 impl<'a> Line<'a> {
-    fn takes(&mut self, kind: Kind) -> Option<Span> {
+    fn takes(&mut self, kind: SystemTokenKind) -> Option<Span> {
         let next = Some(self.rest[0]).filter(|next| next.kind == kind)?;
-        self.rest = &self.rest[usize::from(kind != Kind::LineEnd)..];
+        self.rest = &self.rest[usize::from(kind != SystemTokenKind::LineEnd)..];
         Some(next.span)
     }
 
     fn takes_word(&mut self, word: &str) -> bool {
-        self.rest[0].span.of(self.text) == word && self.takes(Kind::Word).is_some()
+        self.rest[0].span.of(self.text) == word && self.takes(SystemTokenKind::Word).is_some()
     }
 
-    fn second_is(&self, kind: Kind) -> bool {
+    fn second_is(&self, kind: SystemTokenKind) -> bool {
         self.rest.get(1).is_some_and(|token| token.kind == kind)
     }
 
     fn name(&mut self, what: &str) -> Result<(&'a str, Span)> {
-        let span = self.takes(Kind::Word).ok_or_else(|| self.expected(what))?;
+        let span = self.takes(SystemTokenKind::Word).ok_or_else(|| self.expected(what))?;
         let name = span.of(self.text);
         limits::NAME_LETTERS.check(name.chars().count() as u64).map_err(|error| error.at(span))?;
         if RESERVED.contains(&name) {
@@ -274,13 +278,15 @@ impl<'a> Line<'a> {
     }
 
     fn end(&mut self) -> Result<()> {
-        self.takes(Kind::LineEnd).map(drop).ok_or_else(|| self.expected("the end of the line"))
+        self.takes(SystemTokenKind::LineEnd).map(drop).ok_or_else(|| self.expected("the end of the line"))
     }
 
     fn expected(&self, what: &str) -> Error {
-        let Token { kind, span } = self.rest[0];
+        let SystemToken { kind, span } = self.rest[0];
         match kind {
-            Kind::LineEnd => mistake((span.start..span.start).into(), format!("Expected {what}, but the line ends.")),
+            SystemTokenKind::LineEnd => {
+                mistake((span.start..span.start).into(), format!("Expected {what}, but the line ends."))
+            }
             _ => mistake(span, format!("Expected {what}, but found `{}`.", span.of(self.text))),
         }
     }

@@ -5,8 +5,8 @@
 
 use std::collections::VecDeque;
 
-use super::system::Verb;
-use super::{Event, Message, Snapshot, System, Value};
+use super::system::TransitionVerb;
+use super::{GlobalSnapshot, ProcessEvent, ProcessMessage, ProcessValue, System};
 use crate::base::sorting::Sorting;
 use crate::protocol::ProcessId;
 use crate::sim::{Time, Trace};
@@ -16,16 +16,16 @@ use crate::sim::{Time, Trace};
 pub struct Deed {
     pub at: Time,
     pub process: ProcessId,
-    pub verb: Verb,
-    pub message: Message,
+    pub verb: TransitionVerb,
+    pub message: ProcessMessage,
     /// The state in which it left its process.
-    pub after: Value,
+    pub after: ProcessValue,
     is_before_cut: bool,
 }
 
 impl Deed {
     pub fn is_send(&self) -> bool {
-        self.verb == Verb::Sends
+        self.verb == TransitionVerb::Sends
     }
 }
 
@@ -35,15 +35,15 @@ pub struct Reordering {
     pub before_cut: usize,
     /// How many of those had to pass one that comes after it.
     pub moved: usize,
-    pub verdict: Verdict,
+    pub verdict: ReorderVerdict,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Verdict {
+pub enum ReorderVerdict {
     /// It is a legal run, and is in the saved state at the cut.
     PassesThrough,
     /// This message would be received before it is sent, or out of turn.
-    Impossible(Message),
+    Impossible(ProcessMessage),
     /// It is legal, and its state at the cut is not what was saved.
     Misses,
 }
@@ -51,8 +51,8 @@ pub enum Verdict {
 /// The state of every process and channel.
 #[derive(PartialEq)]
 struct Global {
-    processes: Vec<Value>,
-    channels: Vec<VecDeque<Value>>,
+    processes: Vec<ProcessValue>,
+    channels: Vec<VecDeque<ProcessValue>>,
 }
 
 impl Global {
@@ -62,10 +62,10 @@ impl Global {
     }
 
     /// `None` until the snapshot is complete. A channel's messages are put in the order in which they were sent.
-    fn saved(snapshot: &Snapshot) -> Option<Global> {
-        let in_order = |mut messages: Vec<Message>| {
+    fn saved(snapshot: &GlobalSnapshot) -> Option<Global> {
+        let in_order = |mut messages: Vec<ProcessMessage>| {
             messages.order_by_key(|message| message.id);
-            messages.iter().filter_map(Message::value).collect()
+            messages.iter().filter_map(ProcessMessage::value).collect()
         };
         Some(Global {
             processes: snapshot.processes.iter().map(|saved| Some(saved.as_ref()?.state)).collect::<Option<_>>()?,
@@ -79,7 +79,7 @@ struct Replay<'a> {
     system: &'a System,
     state: Global,
     /// Which messages those in `state.channels` are, since two may carry the same.
-    in_flight: Vec<VecDeque<Message>>,
+    in_flight: Vec<VecDeque<ProcessMessage>>,
 }
 
 impl<'a> Replay<'a> {
@@ -108,13 +108,17 @@ impl<'a> Replay<'a> {
 }
 
 /// In the order in which they happened.
-fn deeds(system: &System, trace: &Trace<Event>) -> Vec<Deed> {
+fn deeds(system: &System, trace: &Trace<ProcessEvent>) -> Vec<Deed> {
     let (mut has_recorded, mut deeds) = (vec![false; system.processes.len()], Vec::new());
     for timed in trace.iter() {
         let (process, verb, message, after) = match timed.event {
-            Event::Sent { message, after, .. } => (system[message.channel].from, Verb::Sends, message, after),
-            Event::Received { message, after, .. } => (system[message.channel].to, Verb::Receives, message, after),
-            Event::Recorded { process, .. } => {
+            ProcessEvent::Sent { message, after, .. } => {
+                (system[message.channel].from, TransitionVerb::Sends, message, after)
+            }
+            ProcessEvent::Received { message, after, .. } => {
+                (system[message.channel].to, TransitionVerb::Receives, message, after)
+            }
+            ProcessEvent::Recorded { process, .. } => {
                 has_recorded[process.0] = true;
                 continue;
             }
@@ -127,7 +131,7 @@ fn deeds(system: &System, trace: &Trace<Event>) -> Vec<Deed> {
 }
 
 /// The first moment at which the run itself was in the saved state, if it ever was.
-pub fn occurrence(system: &System, trace: &Trace<Event>, snapshot: &Snapshot) -> Option<Time> {
+pub fn occurrence(system: &System, trace: &Trace<ProcessEvent>, snapshot: &GlobalSnapshot) -> Option<Time> {
     let (saved, mut replay) = (Global::saved(snapshot)?, Replay::new(system));
     if replay.state == saved {
         return Some(Time::START);
@@ -137,7 +141,12 @@ pub fn occurrence(system: &System, trace: &Trace<Event>, snapshot: &Snapshot) ->
 }
 
 /// `None` until the snapshot is complete.
-pub fn reordered(system: &System, trace: &Trace<Event>, snapshot: &Snapshot, is_fifo: bool) -> Option<Reordering> {
+pub fn reordered(
+    system: &System,
+    trace: &Trace<ProcessEvent>,
+    snapshot: &GlobalSnapshot,
+    is_fifo: bool,
+) -> Option<Reordering> {
     let (saved, mut deeds) = (Global::saved(snapshot)?, deeds(system, trace));
     let moved = deeds.iter().skip_while(|deed| deed.is_before_cut).filter(|deed| deed.is_before_cut).count();
     deeds.order_by_key(|deed| !deed.is_before_cut);
@@ -145,11 +154,14 @@ pub fn reordered(system: &System, trace: &Trace<Event>, snapshot: &Snapshot, is_
 
     let mut replay = Replay::new(system);
     let play = |replay: &mut Replay<'_>, deeds: &[Deed]| {
-        deeds.iter().find(|deed| replay.apply(deed, is_fifo).is_none()).map(|deed| Verdict::Impossible(deed.message))
+        deeds
+            .iter()
+            .find(|deed| replay.apply(deed, is_fifo).is_none())
+            .map(|deed| ReorderVerdict::Impossible(deed.message))
     };
     let verdict = play(&mut replay, &deeds[..before_cut])
-        .or_else(|| (replay.state != saved).then_some(Verdict::Misses))
+        .or_else(|| (replay.state != saved).then_some(ReorderVerdict::Misses))
         .or_else(|| play(&mut replay, &deeds[before_cut..]))
-        .unwrap_or(Verdict::PassesThrough);
+        .unwrap_or(ReorderVerdict::PassesThrough);
     Some(Reordering { deeds, before_cut, moved, verdict })
 }

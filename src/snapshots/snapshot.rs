@@ -1,48 +1,48 @@
 //! What has been saved so far.
 
-use super::{Cause, Message, Part, System, Value};
+use super::{ProcessMessage, ProcessValue, RecordingCause, System, SystemPart};
 use crate::protocol::{ChannelId, ProcessId};
 use crate::sim::Time;
 
 #[derive(Clone)]
-pub struct Snapshot {
-    pub processes: Vec<Option<Saved<Value>>>,
-    pub channels: Vec<Option<Saved<Vec<Message>>>>,
+pub struct GlobalSnapshot {
+    pub processes: Vec<Option<Recorded<ProcessValue>>>,
+    pub channels: Vec<Option<Recorded<Vec<ProcessMessage>>>>,
 }
 
 #[derive(Clone)]
-pub struct Saved<T> {
+pub struct Recorded<T> {
     pub state: T,
     pub at: Time,
-    pub cause: Cause,
+    pub cause: RecordingCause,
 }
 
-impl Snapshot {
-    pub fn empty(system: &System) -> Snapshot {
-        Snapshot { processes: vec![None; system.processes.len()], channels: vec![None; system.channels.len()] }
+impl GlobalSnapshot {
+    pub fn empty(system: &System) -> GlobalSnapshot {
+        GlobalSnapshot { processes: vec![None; system.processes.len()], channels: vec![None; system.channels.len()] }
     }
 
-    pub fn process(&self, process: ProcessId) -> Option<&Saved<Value>> {
+    pub fn process(&self, process: ProcessId) -> Option<&Recorded<ProcessValue>> {
         self.processes[process.0].as_ref()
     }
 
-    pub fn channel(&self, channel: ChannelId) -> Option<&Saved<Vec<Message>>> {
+    pub fn channel(&self, channel: ChannelId) -> Option<&Recorded<Vec<ProcessMessage>>> {
         self.channels[channel.0].as_ref()
     }
 
     /// When and why the part was saved, if it has been.
-    pub fn saving(&self, part: Part) -> Option<(Time, Cause)> {
+    pub fn saving(&self, part: SystemPart) -> Option<(Time, RecordingCause)> {
         match part {
-            Part::Process(process) => self.process(process).map(|saved| (saved.at, saved.cause)),
-            Part::Channel(channel) => self.channel(channel).map(|saved| (saved.at, saved.cause)),
+            SystemPart::Process(process) => self.process(process).map(|saved| (saved.at, saved.cause)),
+            SystemPart::Channel(channel) => self.channel(channel).map(|saved| (saved.at, saved.cause)),
         }
     }
 
     /// The part's saved state, in words.
-    pub fn show(&self, system: &System, part: Part) -> Option<String> {
+    pub fn show(&self, system: &System, part: SystemPart) -> Option<String> {
         match part {
-            Part::Process(process) => self.process(process).map(|saved| system.show(saved.state)),
-            Part::Channel(channel) => self.channel(channel).map(|saved| system.show_messages(&saved.state)),
+            SystemPart::Process(process) => self.process(process).map(|saved| system.show(saved.state)),
+            SystemPart::Channel(channel) => self.channel(channel).map(|saved| system.show_messages(&saved.state)),
         }
     }
 
@@ -64,17 +64,18 @@ impl Snapshot {
     }
 
     pub fn starters(&self) -> impl Iterator<Item = ProcessId> {
-        let has_started = |process: &ProcessId| self.process(*process).is_some_and(|it| it.cause == Cause::Started);
+        let has_started =
+            |process: &ProcessId| self.process(*process).is_some_and(|it| it.cause == RecordingCause::Started);
         (0..self.processes.len()).map(ProcessId).filter(has_started)
     }
 
-    pub fn in_channels(&self) -> impl Iterator<Item = &Message> {
+    pub fn in_channels(&self) -> impl Iterator<Item = &ProcessMessage> {
         self.channels.iter().flatten().flat_map(|saved| &saved.state)
     }
 
     /// The tokens or money in it.
     pub fn total(&self) -> u64 {
         let held = self.processes.iter().flatten().map(|saved| saved.state);
-        held.chain(self.in_channels().filter_map(Message::value)).map(Value::amount).sum()
+        held.chain(self.in_channels().filter_map(ProcessMessage::value)).map(ProcessValue::amount).sum()
     }
 }

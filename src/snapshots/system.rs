@@ -5,14 +5,14 @@ use crate::protocol::{ChannelId, ProcessId};
 
 /// Something that has a state to save.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Part {
+pub enum SystemPart {
     Process(ProcessId),
     Channel(ChannelId),
 }
 
 /// The state of a process, or what a message carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Value {
+pub enum ProcessValue {
     Amount(u64),
     /// A position in [`System::words`].
     Word(usize),
@@ -27,7 +27,7 @@ pub enum Currency {
 #[derive(Debug, Default)]
 pub struct System {
     pub processes: Vec<Process>,
-    pub channels: Vec<Channel>,
+    pub channels: Vec<ProcessChannel>,
     /// What the processes pass to each other. `None` if they follow state tables.
     pub currency: Option<Currency>,
     /// The names of the tables' states and messages.
@@ -37,12 +37,12 @@ pub struct System {
 #[derive(Debug)]
 pub struct Process {
     pub name: String,
-    pub initial: Value,
-    pub rules: Vec<Rule>,
+    pub initial: ProcessValue,
+    pub rules: Vec<Transition>,
 }
 
 #[derive(Debug)]
-pub struct Channel {
+pub struct ProcessChannel {
     pub name: String,
     pub from: ProcessId,
     pub to: ProcessId,
@@ -50,24 +50,24 @@ pub struct Channel {
 
 /// One line of a state table.
 #[derive(Clone, Copy, Debug)]
-pub struct Rule {
-    pub before: Value,
-    pub verb: Verb,
-    pub message: Value,
+pub struct Transition {
+    pub before: ProcessValue,
+    pub verb: TransitionVerb,
+    pub message: ProcessValue,
     pub channel: ChannelId,
-    pub after: Value,
+    pub after: ProcessValue,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Verb {
+pub enum TransitionVerb {
     Sends,
     Receives,
 }
 
-impl Value {
+impl ProcessValue {
     /// What it adds to a total.
     pub fn amount(self) -> u64 {
-        if let Value::Amount(amount) = self { amount } else { 0 }
+        if let ProcessValue::Amount(amount) = self { amount } else { 0 }
     }
 }
 
@@ -80,9 +80,9 @@ impl std::ops::Index<ProcessId> for System {
 }
 
 impl std::ops::Index<ChannelId> for System {
-    type Output = Channel;
+    type Output = ProcessChannel;
 
-    fn index(&self, id: ChannelId) -> &Channel {
+    fn index(&self, id: ChannelId) -> &ProcessChannel {
         &self.channels[id.0]
     }
 }
@@ -96,8 +96,8 @@ impl System {
         (0..self.channels.len()).map(ChannelId)
     }
 
-    pub fn parts(&self) -> impl Iterator<Item = Part> + use<> {
-        self.process_ids().map(Part::Process).chain(self.channel_ids().map(Part::Channel))
+    pub fn parts(&self) -> impl Iterator<Item = SystemPart> + use<> {
+        self.process_ids().map(SystemPart::Process).chain(self.channel_ids().map(SystemPart::Channel))
     }
 
     pub fn inputs(&self, process: ProcessId) -> impl Iterator<Item = ChannelId> {
@@ -108,14 +108,14 @@ impl System {
         self.channel_ids().filter(move |&channel| self[channel].from == process)
     }
 
-    pub fn name(&self, part: Part) -> &str {
+    pub fn name(&self, part: SystemPart) -> &str {
         match part {
-            Part::Process(process) => &self[process].name,
-            Part::Channel(channel) => &self[channel].name,
+            SystemPart::Process(process) => &self[process].name,
+            SystemPart::Channel(channel) => &self[channel].name,
         }
     }
 
-    pub fn find(&self, name: &str) -> Option<Part> {
+    pub fn find(&self, name: &str) -> Option<SystemPart> {
         self.parts().find(|&part| self.name(part) == name)
     }
 
@@ -125,33 +125,56 @@ impl System {
     }
 
     /// The state in which sending `message` leaves the channel's sender. `None` if it cannot send that in `state`.
-    pub fn after_sending(&self, channel: ChannelId, state: Value, message: Value) -> Option<Value> {
+    pub fn after_sending(
+        &self,
+        channel: ChannelId,
+        state: ProcessValue,
+        message: ProcessValue,
+    ) -> Option<ProcessValue> {
         match (state, message) {
-            (Value::Amount(held), Value::Amount(sent)) => held.checked_sub(sent).map(Value::Amount),
-            _ => self.rules(Verb::Sends, channel, state).find(|rule| rule.message == message).map(|rule| rule.after),
+            (ProcessValue::Amount(held), ProcessValue::Amount(sent)) => {
+                held.checked_sub(sent).map(ProcessValue::Amount)
+            }
+            _ => self
+                .rules(TransitionVerb::Sends, channel, state)
+                .find(|rule| rule.message == message)
+                .map(|rule| rule.after),
         }
     }
 
     /// The same for the channel's receiver.
-    pub fn after_receiving(&self, channel: ChannelId, state: Value, message: Value) -> Option<Value> {
+    pub fn after_receiving(
+        &self,
+        channel: ChannelId,
+        state: ProcessValue,
+        message: ProcessValue,
+    ) -> Option<ProcessValue> {
         match (state, message) {
-            (Value::Amount(held), Value::Amount(received)) => Some(Value::Amount(held + received)),
-            _ => self.rules(Verb::Receives, channel, state).find(|rule| rule.message == message).map(|rule| rule.after),
+            (ProcessValue::Amount(held), ProcessValue::Amount(received)) => Some(ProcessValue::Amount(held + received)),
+            _ => self
+                .rules(TransitionVerb::Receives, channel, state)
+                .find(|rule| rule.message == message)
+                .map(|rule| rule.after),
         }
     }
 
     /// What a sender in `state` would put on `channel`: one token, half its money, or any message its table allows.
-    pub fn offers(&self, channel: ChannelId, state: Value) -> Vec<Value> {
+    pub fn offers(&self, channel: ChannelId, state: ProcessValue) -> Vec<ProcessValue> {
         match (self.currency, state.amount()) {
-            (None, _) => self.rules(Verb::Sends, channel, state).map(|rule| rule.message).collect(),
+            (None, _) => self.rules(TransitionVerb::Sends, channel, state).map(|rule| rule.message).collect(),
             (_, 0) => Vec::new(),
-            (Some(Currency::Tokens), _) => vec![Value::Amount(1)],
-            (Some(Currency::Money), held) => vec![Value::Amount(held.div_ceil(2))],
+            (Some(Currency::Tokens), _) => vec![ProcessValue::Amount(1)],
+            (Some(Currency::Money), held) => vec![ProcessValue::Amount(held.div_ceil(2))],
         }
     }
 
-    fn rules(&self, verb: Verb, channel: ChannelId, state: Value) -> impl Iterator<Item = &Rule> {
-        let owner = if verb == Verb::Sends { self[channel].from } else { self[channel].to };
+    fn rules(
+        &self,
+        verb: TransitionVerb,
+        channel: ChannelId,
+        state: ProcessValue,
+    ) -> impl Iterator<Item = &Transition> {
+        let owner = if verb == TransitionVerb::Sends { self[channel].from } else { self[channel].to };
         self[owner].rules.iter().filter(move |rule| (rule.verb, rule.channel, rule.before) == (verb, channel, state))
     }
 
@@ -167,11 +190,11 @@ impl System {
     }
 
     /// "2 tokens", "$40" or "A".
-    pub fn show(&self, value: Value) -> String {
+    pub fn show(&self, value: ProcessValue) -> String {
         match (value, self.currency) {
-            (Value::Word(word), _) => self.words[word].clone(),
-            (Value::Amount(amount), Some(Currency::Money)) => format!("${}", thousands(amount)),
-            (Value::Amount(amount), _) => counted(amount, "token"),
+            (ProcessValue::Word(word), _) => self.words[word].clone(),
+            (ProcessValue::Amount(amount), Some(Currency::Money)) => format!("${}", thousands(amount)),
+            (ProcessValue::Amount(amount), _) => counted(amount, "token"),
         }
     }
 }

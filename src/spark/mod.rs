@@ -17,7 +17,7 @@ mod shuffle;
 pub mod view;
 
 pub use physical::codegen::CodegenId;
-pub use scheduler::{Event, Execution, Phase, Stage, TaskRun};
+pub use scheduler::{BatchEvent, Execution, Stage, StagePhase, TaskRun};
 
 /// The most rows that an operator handles in one step, which is what keeps a step short.
 const BATCH_ROWS: usize = 2048;

@@ -67,7 +67,7 @@ pub struct CreateTable {
     pub name: Name,
     pub existing: IfExists,
     pub columns: Vec<(Name, ColumnDefinition)>,
-    pub watermark: Option<(Name, Expr)>,
+    pub watermark: Option<(Name, ParsedExpr)>,
     pub primary_key: Vec<Name>,
     pub not_null: Vec<String>,
     /// The columns that are `METADATA VIRTUAL`.
@@ -84,36 +84,36 @@ pub struct CreateTable {
 #[derive(Debug)]
 pub enum ColumnDefinition {
     Stored(DataType, Length),
-    Computed(Expr),
+    Computed(ParsedExpr),
 }
 
 #[derive(Debug)]
 pub struct Query {
     pub with: Vec<(Alias, Query)>,
     pub is_recursive: bool,
-    pub body: Body,
-    pub order_by: Vec<(Expr, Direction)>,
+    pub body: QueryBody,
+    pub order_by: Vec<(ParsedExpr, Direction)>,
     /// Whether that order holds only within each partition, as after SORT BY.
     pub sorts_locally: bool,
-    pub distribute_by: Vec<Expr>,
-    pub limit: Option<Expr>,
-    pub offset: Option<Expr>,
+    pub distribute_by: Vec<ParsedExpr>,
+    pub limit: Option<ParsedExpr>,
+    pub offset: Option<ParsedExpr>,
     pub span: Span,
 }
 
 impl Query {
     /// A query with no clause around its body.
-    pub fn of(body: Body, span: Span) -> Query {
+    pub fn of(body: QueryBody, span: Span) -> Query {
         let (with, is_recursive, order_by, sorts_locally, distribute_by, limit, offset) = Default::default();
         Query { with, is_recursive, body, order_by, sorts_locally, distribute_by, limit, offset, span }
     }
 }
 
 #[derive(Debug)]
-pub enum Body {
+pub enum QueryBody {
     Select(Box<Select>),
-    Values(Vec<Vec<Expr>>),
-    Set { operator: SetOperator, sides: Box<[Body; 2]>, all: bool, span: Span },
+    Values(Vec<Vec<ParsedExpr>>),
+    Set { operator: SetOperator, sides: Box<[QueryBody; 2]>, all: bool, span: Span },
     Nested(Box<Query>),
 }
 
@@ -129,27 +129,27 @@ pub struct Select {
     pub hints: Vec<Hint>,
     pub distinct: bool,
     pub items: Vec<SelectItem>,
-    pub from: Option<Table>,
-    pub filter: Option<Expr>,
-    pub group_by: Vec<Expr>,
+    pub from: Option<TableReference>,
+    pub filter: Option<ParsedExpr>,
+    pub group_by: Vec<ParsedExpr>,
     /// Each set as positions in `group_by`. ROLLUP and CUBE are spelt out.
     pub grouping_sets: Option<Vec<Vec<usize>>>,
-    pub having: Option<Expr>,
-    pub windows: Vec<(Name, Over)>,
-    pub qualify: Option<Expr>,
+    pub having: Option<ParsedExpr>,
+    pub windows: Vec<(Name, OverClause)>,
+    pub qualify: Option<ParsedExpr>,
 }
 
 /// A window: given by its `name`, or written out.
 #[derive(Clone, Debug, Default)]
-pub struct Over {
+pub struct OverClause {
     pub name: Option<Name>,
-    pub partition_by: Vec<Expr>,
-    pub order_by: Vec<(Expr, Direction)>,
-    pub frame: Option<Frame>,
+    pub partition_by: Vec<ParsedExpr>,
+    pub order_by: Vec<(ParsedExpr, Direction)>,
+    pub frame: Option<WindowFrame>,
 }
 
 #[derive(Clone, Debug)]
-pub struct Frame {
+pub struct WindowFrame {
     /// ROWS, as against RANGE.
     pub by_rows: bool,
     pub start: Bound,
@@ -160,7 +160,7 @@ pub struct Frame {
 pub enum Bound {
     Unbounded,
     Current,
-    Offset { distance: Expr, follows: bool },
+    Offset { distance: ParsedExpr, follows: bool },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -174,13 +174,13 @@ pub enum SubqueryKind {
 #[derive(Debug)]
 pub struct Hint {
     pub name: Name,
-    pub arguments: Vec<Expr>,
+    pub arguments: Vec<ParsedExpr>,
 }
 
 #[derive(Debug)]
 pub enum SelectItem {
     Star { table: Option<Name>, except: Vec<Name>, span: Span },
-    Expr { expr: Expr, alias: Option<Name> },
+    Expr { expr: ParsedExpr, alias: Option<Name> },
 }
 
 /// `AS name (columns)`.
@@ -191,7 +191,7 @@ pub struct Alias {
 }
 
 #[derive(Debug)]
-pub struct Table {
+pub struct TableReference {
     pub kind: TableKind,
     pub alias: Option<Alias>,
     pub span: Span,
@@ -208,28 +208,28 @@ pub enum TableKind {
         arguments: Vec<Argument>,
     },
     Join {
-        left: Box<Table>,
-        right: Box<Table>,
+        left: Box<TableReference>,
+        right: Box<TableReference>,
         kind: JoinKind,
         on: JoinOn,
     },
-    Pivot(Box<Table>, Pivot),
-    Unpivot(Box<Table>, Unpivot),
+    Pivot(Box<TableReference>, Pivot),
+    Unpivot(Box<TableReference>, Unpivot),
     /// `FOR SYSTEM_TIME AS OF`: the table as it was at that time.
-    AsOf(Box<Table>, Expr),
-    Recognize(Box<Table>, Box<Recognize>),
+    AsOf(Box<TableReference>, ParsedExpr),
+    Recognize(Box<TableReference>, Box<MatchRecognizeClause>),
 }
 
 /// `MATCH_RECOGNIZE (...)`.
 #[derive(Debug)]
-pub struct Recognize {
-    pub partition_by: Vec<Expr>,
-    pub order_by: Vec<(Expr, Direction)>,
-    pub measures: Vec<(Expr, Name)>,
+pub struct MatchRecognizeClause {
+    pub partition_by: Vec<ParsedExpr>,
+    pub order_by: Vec<(ParsedExpr, Direction)>,
+    pub measures: Vec<(ParsedExpr, Name)>,
     pub skip: Skip<Name>,
     pub pattern: Vec<(Name, Quantifier)>,
-    pub within: Option<Expr>,
-    pub definitions: Vec<(Name, Expr)>,
+    pub within: Option<ParsedExpr>,
+    pub definitions: Vec<(Name, ParsedExpr)>,
 }
 
 /// Where the search goes on after a match.
@@ -263,10 +263,10 @@ impl Quantifier {
 /// `PIVOT (aggregates FOR keys IN (cases))`.
 #[derive(Debug)]
 pub struct Pivot {
-    pub aggregates: Vec<(Expr, Option<Name>)>,
+    pub aggregates: Vec<(ParsedExpr, Option<Name>)>,
     pub keys: Vec<Name>,
     /// For each new column, a value of each key.
-    pub cases: Vec<(Vec<Expr>, Option<Name>)>,
+    pub cases: Vec<(Vec<ParsedExpr>, Option<Name>)>,
 }
 
 /// `UNPIVOT (values FOR label IN (sources))`.
@@ -289,9 +289,9 @@ pub struct Argument {
 #[derive(Debug)]
 pub enum ArgumentValue {
     /// With the columns of its PARTITION BY.
-    Table(Table, Vec<Name>),
+    Table(TableReference, Vec<Name>),
     Descriptor(Name),
-    Expr(Expr),
+    Expr(ParsedExpr),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -312,15 +312,15 @@ pub enum JoinKind {
 #[derive(Debug)]
 pub enum JoinOn {
     Nothing,
-    Condition(Expr),
+    Condition(ParsedExpr),
     Using(Vec<Name>),
     Natural,
 }
 
 #[derive(Clone, Debug)]
-pub struct Expr {
+pub struct ParsedExpr {
     pub kind: ExprKind,
-    pub args: Vec<Expr>,
+    pub args: Vec<ParsedExpr>,
     pub span: Span,
     /// The levels of the tree below here, which the parser limits so that later passes can recurse.
     pub height: u32,
@@ -359,18 +359,18 @@ pub enum ExprKind {
         to: DataType,
         null_on_error: bool,
     },
-    Call(Box<Call>),
+    Call(Box<FunctionCall>),
     Subquery(SubqueryKind, std::rc::Rc<Query>),
 }
 
 #[derive(Clone, Debug)]
-pub struct Call {
+pub struct FunctionCall {
     pub name: Name,
     pub distinct: bool,
-    pub filter: Option<Expr>,
+    pub filter: Option<ParsedExpr>,
     pub ignores_nulls: bool,
-    pub within_group: Vec<(Expr, Direction)>,
-    pub over: Option<Over>,
+    pub within_group: Vec<(ParsedExpr, Direction)>,
+    pub over: Option<OverClause>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! The syntax tree of what Weir adds to SQL: boxes joined by arrows, and the small programs inside some of them.
 
-use super::ast::{Expr, Name, Query, SelectItem, Table};
+use super::ast::{Name, ParsedExpr, Query, SelectItem, TableReference};
 use crate::base::error::Span;
 use crate::data::DataType;
 
@@ -8,14 +8,14 @@ use crate::data::DataType;
 #[derive(Debug)]
 pub struct Pipeline {
     pub name: Name,
-    pub input: Table,
-    pub operators: Vec<Operator>,
+    pub input: TableReference,
+    pub operators: Vec<PipelineOperator>,
     /// The names that its boxes give to their side outputs, in the order written.
     pub sides: Vec<Name>,
 }
 
 #[derive(Debug)]
-pub struct Operator {
+pub struct PipelineOperator {
     pub kind: OperatorKind,
     pub span: Span,
 }
@@ -23,43 +23,43 @@ pub struct Operator {
 #[derive(Debug)]
 pub enum OperatorKind {
     Map(Vec<SelectItem>),
-    Filter(Expr),
+    Filter(ParsedExpr),
     /// The new column, and the function that gives its values, or else the values themselves.
-    FlatMap(Name, Option<Name>, Vec<Expr>),
+    FlatMap(Name, Option<Name>, Vec<ParsedExpr>),
     KeyBy(Vec<SelectItem>),
     Union(Vec<Name>),
-    Split(Vec<(Expr, Name)>),
+    Split(Vec<(ParsedExpr, Name)>),
     Timestamp(Name),
-    Summarize(Option<Box<Window>>, Summary),
+    Summarize(Option<Box<WindowClause>>, SummaryClause),
     /// With the stream that is broadcast to it.
-    Process(Option<Name>, Program),
-    Join(Box<Join>),
+    Process(Option<Name>, ProgramDeclaration),
+    Join(Box<JoinClause>),
     Loop {
         feedback: Name,
         counter: Option<Name>,
     },
     Batch {
-        interval: Expr,
-        checkpoint_every: Option<Expr>,
+        interval: ParsedExpr,
+        checkpoint_every: Option<ParsedExpr>,
     },
-    LastBatches(Batches),
-    CountByValue(Vec<SelectItem>, Option<Batches>),
-    UpdateState(Name, DataType, Expr),
+    LastBatches(BatchesClause),
+    CountByValue(Vec<SelectItem>, Option<BatchesClause>),
+    UpdateState(Name, DataType, ParsedExpr),
     /// With its timeout.
-    MapWithState(Option<Expr>, Program),
-    Graph(Box<Graph>),
-    Merge(Box<Merge>),
+    MapWithState(Option<ParsedExpr>, ProgramDeclaration),
+    Graph(Box<GraphClause>),
+    Merge(Box<MergeStatement>),
     Upsert(Name),
 }
 
 #[derive(Debug)]
-pub struct Window {
+pub struct WindowClause {
     /// `GLOBAL`, `COUNT`, `TUMBLE`, `HOP` or `SESSION`.
     pub kind: Name,
-    pub lengths: Vec<Expr>,
+    pub lengths: Vec<ParsedExpr>,
     pub is_by_arrival: bool,
     pub trigger: Option<Trigger>,
-    pub lateness: Option<Expr>,
+    pub lateness: Option<ParsedExpr>,
     pub refinement: Option<Refinement>,
     pub late_rows: Option<Name>,
 }
@@ -68,8 +68,8 @@ pub struct Window {
 #[derive(Debug)]
 pub struct Trigger {
     pub is_at_watermark: bool,
-    pub early: Option<Expr>,
-    pub late: Option<Expr>,
+    pub early: Option<ParsedExpr>,
+    pub late: Option<ParsedExpr>,
 }
 
 /// How a window's pane relates to its earlier ones.
@@ -81,59 +81,59 @@ pub enum Refinement {
 }
 
 #[derive(Debug)]
-pub enum Summary {
+pub enum SummaryClause {
     Aggregate(Vec<SelectItem>),
     /// The names of the row so far and of the new one.
-    Reduce([Name; 2], Vec<(Name, Expr)>),
+    Reduce([Name; 2], Vec<(Name, ParsedExpr)>),
     Whole(Box<Query>),
 }
 
 #[derive(Debug)]
-pub struct Join {
-    pub other: Table,
-    pub reach: Reach,
-    pub on: Expr,
+pub struct JoinClause {
+    pub other: TableReference,
+    pub reach: JoinReach,
+    pub on: ParsedExpr,
     pub items: Vec<SelectItem>,
 }
 
 /// Which rows of the other side a row can meet.
 #[derive(Debug)]
-pub enum Reach {
+pub enum JoinReach {
     Batch,
-    Window(Name, Vec<Expr>),
-    Interval([Expr; 2]),
+    Window(Name, Vec<ParsedExpr>),
+    Interval([ParsedExpr; 2]),
 }
 
 #[derive(Debug)]
-pub struct Batches {
-    pub length: Expr,
-    pub slide: Option<Expr>,
+pub struct BatchesClause {
+    pub length: ParsedExpr,
+    pub slide: Option<ParsedExpr>,
 }
 
 #[derive(Debug)]
-pub struct Graph {
-    pub ends: [Expr; 2],
+pub struct GraphClause {
+    pub ends: [ParsedExpr; 2],
     /// That of a spanner. Without one, the box finds components.
-    pub stretch: Option<Expr>,
+    pub stretch: Option<ParsedExpr>,
     pub is_by_iteration: bool,
     /// Between merges, or between rounds.
-    pub period: Option<Expr>,
+    pub period: Option<ParsedExpr>,
     pub filters_again: bool,
 }
 
 #[derive(Debug)]
-pub struct Merge {
+pub struct MergeStatement {
     pub table: Name,
     pub alias: Option<Name>,
-    pub on: Expr,
-    pub clauses: Vec<(Option<Expr>, MergeAction)>,
+    pub on: ParsedExpr,
+    pub clauses: Vec<(Option<ParsedExpr>, MergeAction)>,
 }
 
 #[derive(Debug)]
 pub enum MergeAction {
-    Update(Vec<(Name, Expr)>),
+    Update(Vec<(Name, ParsedExpr)>),
     Delete,
-    Insert(Vec<Name>, Vec<Expr>),
+    Insert(Vec<Name>, Vec<ParsedExpr>),
 }
 
 #[derive(Debug)]
@@ -141,23 +141,23 @@ pub struct CreateAggregate {
     pub name: Name,
     pub parameters: Vec<(Name, DataType)>,
     pub returns: DataType,
-    pub program: Program,
+    pub program: ProgramDeclaration,
 }
 
 /// `{ declarations of state; blocks }`.
 #[derive(Debug)]
-pub struct Program {
-    pub states: Vec<State>,
-    pub blocks: Vec<(Block, Span, Vec<Command>)>,
+pub struct ProgramDeclaration {
+    pub states: Vec<StateDeclaration>,
+    pub blocks: Vec<(Block, Span, Vec<ProgramStatement>)>,
     pub span: Span,
 }
 
 #[derive(Debug)]
-pub struct State {
+pub struct StateDeclaration {
     pub name: Name,
     pub kind: StateKind,
     pub columns: Vec<(Name, DataType)>,
-    pub default: Option<Expr>,
+    pub default: Option<ParsedExpr>,
     pub is_broadcast: bool,
 }
 
@@ -185,7 +185,7 @@ pub enum Block {
 }
 
 #[derive(Debug)]
-pub struct Command {
+pub struct ProgramStatement {
     pub kind: CommandKind,
     pub span: Span,
 }
@@ -196,18 +196,18 @@ pub enum CommandKind {
     /// An UPDATE, or without assignments a DELETE.
     Change {
         table: Name,
-        assignments: Vec<(Name, Expr)>,
-        filter: Option<Expr>,
+        assignments: Vec<(Name, ParsedExpr)>,
+        filter: Option<ParsedExpr>,
     },
-    Set(Name, Expr),
-    Add(Name, Expr),
+    Set(Name, ParsedExpr),
+    Add(Name, ParsedExpr),
     /// To a side output, or to the main one.
     Emit(Option<Name>, Query),
-    If(Expr, [Vec<Command>; 2]),
+    If(ParsedExpr, [Vec<ProgramStatement>; 2]),
     /// `fires` is the block that it will run.
     Timer {
         fires: Block,
-        time: Expr,
+        time: ParsedExpr,
         is_set: bool,
     },
 }

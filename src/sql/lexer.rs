@@ -8,7 +8,7 @@ use crate::base::settings::Engine;
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(extras = Option<Engine>)]
 #[logos(skip r"[ \t\r\n\x0c\u{a0}\u{feff}]+")]
-pub enum Kind {
+pub enum TokenKind {
     #[regex(r"[A-Za-z_][A-Za-z0-9_$]*")]
     Word,
     #[regex(r"`([^`]|``)*`")]
@@ -33,22 +33,25 @@ pub enum Kind {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Token {
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub span: Span,
 }
 
 /// Every token of `sql`, comments included, and last an `End`.
 pub fn tokens(sql: &str, engine: Engine) -> Vec<Token> {
-    let end = Token { kind: Kind::End, span: (sql.trim_end().len()..sql.trim_end().len()).into() };
-    let lexer = Kind::lexer_with_extras(sql, Some(engine)).spanned();
-    lexer.map(|(kind, span)| Token { kind: kind.unwrap_or(Kind::Invalid), span: span.into() }).chain([end]).collect()
+    let end = Token { kind: TokenKind::End, span: (sql.trim_end().len()..sql.trim_end().len()).into() };
+    let lexer = TokenKind::lexer_with_extras(sql, Some(engine)).spanned();
+    lexer
+        .map(|(kind, span)| Token { kind: kind.unwrap_or(TokenKind::Invalid), span: span.into() })
+        .chain([end])
+        .collect()
 }
 
 /// Where the last statement begins, with the comments above it. The page shows it apart, as the query.
 pub fn last_statement_start(sql: &str, engine: Engine) -> usize {
     let tokens = tokens(sql, engine).into_iter().rev();
-    let mut tokens =
-        tokens.skip_while(|token| matches!(token.kind, Kind::End | Kind::Comment) || token.span.of(sql) == ";");
+    let mut tokens = tokens
+        .skip_while(|token| matches!(token.kind, TokenKind::End | TokenKind::Comment) || token.span.of(sql) == ";");
     // Between braces, a semicolon ends only a statement of a program.
     let mut depth = 0;
     let is_outermost = |token: &Token| {
@@ -59,7 +62,7 @@ pub fn last_statement_start(sql: &str, engine: Engine) -> usize {
     sql.len() - sql[semicolon.span.end..].trim_start().len()
 }
 
-fn string(lexer: &mut Lexer<'_, Kind>) -> bool {
+fn string(lexer: &mut Lexer<'_, TokenKind>) -> bool {
     let quote = lexer.slice().as_bytes()[0];
     let rest = lexer.remainder().as_bytes();
     let mut length = 0;
@@ -76,19 +79,19 @@ fn string(lexer: &mut Lexer<'_, Kind>) -> bool {
 }
 
 /// Spark's `r'\d'`, in which nothing is an escape.
-fn raw_string(lexer: &mut Lexer<'_, Kind>) -> bool {
+fn raw_string(lexer: &mut Lexer<'_, TokenKind>) -> bool {
     let end = lexer.remainder().find(&lexer.slice()[1..]).filter(|_| lexer.extras == Some(Engine::Spark));
     end.map(|end| lexer.bump(end + 1)).is_some()
 }
 
 /// A number, the symbol `.`, or in Spark a name that starts with digits, such as `2023_total`.
-fn from_digit_or_dot(lexer: &mut Lexer<'_, Kind>) -> Kind {
+fn from_digit_or_dot(lexer: &mut Lexer<'_, TokenKind>) -> TokenKind {
     let text = &lexer.source()[lexer.span().start..];
     let digits = unsuffixed_number(text);
     let (kind, length) = match lexer.extras {
-        _ if digits == 0 => (Kind::Symbol, 1),
+        _ if digits == 0 => (TokenKind::Symbol, 1),
         Some(Engine::Spark) => number_or_name(text, digits),
-        _ => (Kind::Number, digits + prefix_length(&text[digits..], u8::is_ascii_alphabetic)),
+        _ => (TokenKind::Number, digits + prefix_length(&text[digits..], u8::is_ascii_alphabetic)),
     };
     lexer.bump(length - 1);
     kind
@@ -118,7 +121,7 @@ fn unsuffixed_number(text: &str) -> usize {
 }
 
 /// Spark takes the longer of the two readings. `text` starts with a number that has this many `digits`.
-fn number_or_name(text: &str, digits: usize) -> (Kind, usize) {
+fn number_or_name(text: &str, digits: usize) -> (TokenKind, usize) {
     let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     let is_whole = text[..digits].bytes().all(|byte| byte.is_ascii_digit());
     let suffixes: &[&str] = if is_whole { &["BD", "D", "F", "L", "S", "Y"] } else { &["BD", "D", "F"] };
@@ -126,17 +129,17 @@ fn number_or_name(text: &str, digits: usize) -> (Kind, usize) {
     let number = digits + suffixes.iter().find(follows).map_or(0, |suffix| suffix.len());
     let name = prefix_length(text, is_in_name);
     if name > number {
-        (Kind::Word, name)
+        (TokenKind::Word, name)
     } else if text[..digits].contains('.') && prefix_length(&text[number..], is_in_name) > 0 {
         // The point of `t.1st` stands between two names.
-        if name == 0 { (Kind::Symbol, 1) } else { (Kind::Number, name) }
+        if name == 0 { (TokenKind::Symbol, 1) } else { (TokenKind::Number, name) }
     } else {
-        (Kind::Number, number)
+        (TokenKind::Number, number)
     }
 }
 
 /// In Spark, a backslash at the end of the line carries the comment on to the next.
-fn line_comment(lexer: &mut Lexer<'_, Kind>) {
+fn line_comment(lexer: &mut Lexer<'_, TokenKind>) {
     loop {
         lexer.bump(lexer.remainder().find(['\n', '\r']).unwrap_or(lexer.remainder().len()));
         let goes_on = lexer.slice().ends_with('\\') && lexer.remainder().starts_with('\n');
@@ -148,7 +151,7 @@ fn line_comment(lexer: &mut Lexer<'_, Kind>) {
 }
 
 /// In Spark, block comments nest. A hint inside a comment opens nothing.
-fn block_comment(lexer: &mut Lexer<'_, Kind>) -> bool {
+fn block_comment(lexer: &mut Lexer<'_, TokenKind>) -> bool {
     let nests = lexer.extras == Some(Engine::Spark);
     let rest = lexer.remainder().as_bytes();
     let mut depth = 1;

@@ -6,11 +6,11 @@ use yew::prelude::*;
 
 use super::picture;
 use super::tables::{ROWS_SHOWN_MAX, table};
-use super::view::{Message, View};
+use super::view::{PageMessage, PageView};
 use crate::base::units::counted;
 use crate::engine::wording::capitalised;
-use crate::flink::checkpoint::{Outcome, Part, Record};
-use crate::flink::graph::Blueprint;
+use crate::flink::checkpoint::{CheckpointStats, CheckpointStatus, SubtaskState};
+use crate::flink::graph::JobPlan;
 use crate::flink::runtime::Job;
 use crate::flink::view::checkpoint_facts;
 use crate::flink::view::history::stream_space_time;
@@ -19,7 +19,7 @@ use crate::protocol::{CheckpointId, Subject};
 use crate::scenario::LowerTab;
 use crate::sim::Time;
 
-pub fn view(view: &View<'_>, job: &Job, tab: LowerTab) -> Html {
+pub fn view(view: &PageView<'_>, job: &Job, tab: LowerTab) -> Html {
     let (now, empty) = (view.player.now(), |text: &str| html! { <p class="empty">{text.to_owned()}</p> });
     match (tab, checkpoint_facts::in_focus(job, view.focus.selected)) {
         (LowerTab::SpaceTime, _) => picture::view(view, &stream_space_time(job, now, view.focus.selected)),
@@ -37,17 +37,17 @@ pub fn view(view: &View<'_>, job: &Job, tab: LowerTab) -> Html {
     }
 }
 
-fn history(view: &View<'_>, job: &Job) -> Html {
+fn history(view: &PageView<'_>, job: &Job) -> Html {
     let now = view.player.now();
-    let row = |record: &Record| {
+    let row = |record: &CheckpointStats| {
         let subject = Some(Subject::Checkpoint(record.id));
         let tone = match record.outcome {
-            Outcome::Pending => "barrier",
-            Outcome::Completed(_) => "progress",
-            Outcome::Aborted(..) => "trouble",
+            CheckpointStatus::Pending => "barrier",
+            CheckpointStatus::Completed(_) => "progress",
+            CheckpointStatus::Aborted(..) => "trouble",
         };
         html! {
-            <tr class={classes!(tone, (subject == view.focus.selected).then_some("chosen"))} onclick={view.on(Message::Select(subject))}>
+            <tr class={classes!(tone, (subject == view.focus.selected).then_some("chosen"))} onclick={view.on(PageMessage::Select(subject))}>
                 <td><button class="link" aria-label={format!("Select {} {}", record.occasion.noun(), record.id)}>{record.id.to_string()}</button></td>
                 {for checkpoint_facts::metrics(record, now).map(|(_, value)| html! { <td>{value}</td> })}
             </tr>
@@ -62,7 +62,7 @@ fn history(view: &View<'_>, job: &Job) -> Html {
     }
 }
 
-fn snapshot(view: &View<'_>, job: &Job, id: CheckpointId) -> Html {
+fn snapshot(view: &PageView<'_>, job: &Job, id: CheckpointId) -> Html {
     let Some(record) = job.coordinator.record(id) else { return Html::default() };
     let name = format!("{} {id}", capitalised(record.occasion.noun()));
     let Some(parts) = checkpoint_facts::parts(job, id) else {
@@ -70,16 +70,16 @@ fn snapshot(view: &View<'_>, job: &Job, id: CheckpointId) -> Html {
         let last_seen = record
             .ended()
             .map_or(0, Time::millis)
-            .saturating_sub(matches!(record.outcome, Outcome::Aborted(..)).into());
+            .saturating_sub(matches!(record.outcome, CheckpointStatus::Aborted(..)).into());
         return html! {
             <p class="empty">
                 {format!("{name} has been deleted from storage. ")}
-                <button class="link" onclick={view.on(Message::Seek(last_seen))}>{"Go back to when it was there ›"}</button>
+                <button class="link" onclick={view.on(PageMessage::Seek(last_seen))}>{"Go back to when it was there ›"}</button>
             </p>
         };
     };
     let state = match record.outcome {
-        Outcome::Pending => {
+        CheckpointStatus::Pending => {
             format!("pending: {} of {} are in", record.acknowledged, counted(record.needed.into(), "part"))
         }
         _ => format!("{}, as read back from storage", record.size),
@@ -90,9 +90,9 @@ fn snapshot(view: &View<'_>, job: &Job, id: CheckpointId) -> Html {
 
 /// A checkpoint's files, equal to others as long as none has been added. Reading them again each frame would be slow.
 struct Files {
-    job: Rc<Blueprint>,
+    job: Rc<JobPlan>,
     id: CheckpointId,
-    parts: Vec<Part>,
+    parts: Vec<SubtaskState>,
 }
 
 impl PartialEq for Files {

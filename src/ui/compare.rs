@@ -4,18 +4,18 @@ use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use super::choice::Select;
-use super::view::{Message, View};
+use super::view::{PageMessage, PageView};
 use super::{knobs, log, picture, tables};
 use crate::base::error::Error;
-use crate::base::settings::{Engine, Kind, REGISTRY, Setting};
+use crate::base::settings::{Engine, REGISTRY, Setting, SettingKind};
 use crate::host::pictures::main_view;
-use crate::host::player::{Loaded, Player, Rival};
+use crate::host::player::{ComparedRun, LoadedRun, Player};
 use crate::run::{TextRow, Timeline};
 use crate::scenario::Contrast;
 
 /// What one click compares with: the other values of each knob that has few, and no actions.
 pub fn offers(player: &Player) -> Vec<(String, Contrast)> {
-    let Some(Loaded { scenario, timeline, .. }) = &player.loaded else { return Vec::new() };
+    let Some(LoadedRun { scenario, timeline, .. }) = &player.loaded else { return Vec::new() };
     let mut offers =
         Vec::from_iter((!scenario.actions.is_empty()).then(|| ("Without the actions".into(), Contrast::Undisturbed)));
     for (number, choice) in scenario.choices.iter().enumerate() {
@@ -30,8 +30,8 @@ pub fn offers(player: &Player) -> Vec<(String, Contrast)> {
     }
     for setting in knobs::offered(scenario, timeline.current().settings().engine()) {
         let values = match setting.kind {
-            Kind::Flag => &["true", "false"],
-            Kind::Choice { known, .. } => known,
+            SettingKind::Flag => &["true", "false"],
+            SettingKind::Choice { known, .. } => known,
             _ => &[][..],
         };
         let in_force = timeline.current().in_force(setting).unwrap_or_default();
@@ -47,7 +47,7 @@ pub fn offers(player: &Player) -> Vec<(String, Contrast)> {
 pub struct MenuProps {
     pub offers: Vec<(String, Contrast)>,
     pub engine: Engine,
-    pub send: Callback<Message>,
+    pub send: Callback<PageMessage>,
 }
 
 #[component]
@@ -58,10 +58,10 @@ pub fn Menu(MenuProps { offers, engine, send }: &MenuProps) -> Html {
     let onsubmit = send.reform(move |event: SubmitEvent| {
         event.prevent_default();
         let value = field.cast::<HtmlInputElement>().map(|it| it.value()).unwrap_or_default();
-        Message::Compare(Some(Contrast::Setting(setting.key.into(), value.trim().into())))
+        PageMessage::Compare(Some(Contrast::Setting(setting.key.into(), value.trim().into())))
     });
     let offer = |(words, contrast): &(String, Contrast)| {
-        let message = Message::Compare(Some(contrast.clone()));
+        let message = PageMessage::Compare(Some(contrast.clone()));
         html! { <li><button onclick={send.reform(move |_| message.clone())}>{words}</button></li> }
     };
     let options: Vec<String> = settings.iter().map(|setting| setting.key.to_owned()).collect();
@@ -81,7 +81,7 @@ pub fn Menu(MenuProps { offers, engine, send }: &MenuProps) -> Html {
     }
 }
 
-pub fn pictures(view: &View<'_>, loaded: &Loaded, rival: &Rival) -> Html {
+pub fn pictures(view: &PageView<'_>, loaded: &LoadedRun, rival: &ComparedRun) -> Html {
     let side = |letter: &'static str, name: &str, timeline: Result<&Timeline, &Error>| {
         let run = timeline.map(Timeline::current);
         let latest = run
@@ -103,7 +103,7 @@ pub fn pictures(view: &View<'_>, loaded: &Loaded, rival: &Rival) -> Html {
     html! { <div class="rivals">{side("A", &rival.names[0], Ok(&loaded.timeline))}{side("B", &rival.names[1], rival.timeline.as_ref())}</div> }
 }
 
-pub fn differences(loaded: &Loaded, rival: &Rival) -> Html {
+pub fn differences(loaded: &LoadedRun, rival: &ComparedRun) -> Html {
     let Some(outcome) = &rival.outcome else {
         return html! { <p class="empty">{if rival.timeline.is_ok() { "Both runs have to end first…" } else { "B cannot run." }}</p> };
     };

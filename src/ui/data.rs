@@ -4,12 +4,12 @@ use web_sys::{HtmlInputElement, HtmlTextAreaElement};
 use yew::prelude::*;
 
 use super::editor::Editor;
-use super::view::{Message, View, maybe};
+use super::view::{PageMessage, PageView, maybe};
 
 /// Of a longer file, only the start is shown, and it cannot be edited.
 const SHOWN_BYTES_MAX: usize = 200_000;
 
-pub fn view(view: &View<'_>) -> Html {
+pub fn view(view: &PageView<'_>) -> Html {
     let (player, taken): (_, Vec<String>) = (view.player, view.player.scenario().files.keys().cloned().collect());
     let file = |(name, text): (&String, &String)| {
         let (is_cut, text) =
@@ -20,13 +20,13 @@ pub fn view(view: &View<'_>) -> Html {
         let field: HtmlInputElement = event.target_unchecked_into();
         let name = field.value().trim().to_owned();
         field.set_value("");
-        (!name.is_empty() && !taken.contains(&name)).then(|| Message::EditFile(name, Some(String::new())))
+        (!name.is_empty() && !taken.contains(&name)).then(|| PageMessage::EditFile(name, Some(String::new())))
     });
     html! {
         <div class="data">
             <h2>{"Settings, tables and views"}</h2>
             <Editor label="Settings, tables and views" text={player.draft().script().setup().to_owned()} context={String::new()} engine={player.scenario().mode.engine()}
-                mistake={player.problem_in_setup()} edit={Message::EditSetup as fn(String) -> Message} send={view.send.clone()} />
+                mistake={player.problem_in_setup()} edit={PageMessage::EditSetup as fn(String) -> PageMessage} send={view.send.clone()} />
             <h2>{"Files"}</h2>
             <div class="files">{for player.scenario().files.iter().map(file)}</div>
             <input class="new-file" aria-label="Add a file" placeholder="Add a file: type its name, then Enter" onchange={add} />
@@ -39,20 +39,20 @@ struct FileProps {
     name: String,
     text: String,
     is_cut: bool,
-    send: Callback<Message>,
+    send: Callback<PageMessage>,
 }
 
 #[component]
 fn File(FileProps { name, text, is_cut, send }: &FileProps) -> Html {
     let (edited, removed) = (name.clone(), name.clone());
     let oninput = send.reform(move |event: InputEvent| {
-        Message::EditFile(edited.clone(), Some(event.target_unchecked_into::<HtmlTextAreaElement>().value()))
+        PageMessage::EditFile(edited.clone(), Some(event.target_unchecked_into::<HtmlTextAreaElement>().value()))
     });
     html! {
         <div class="file">
             <code>{name}{is_cut.then_some(", only its start")}</code>
             if text.trim().is_empty() || *is_cut {
-                <button class="link" onclick={send.reform(move |_| Message::EditFile(removed.clone(), None))}>{"Remove"}</button>
+                <button class="link" onclick={send.reform(move |_| PageMessage::EditFile(removed.clone(), None))}>{"Remove"}</button>
             }
             <textarea aria-label={name.clone()} value={text.clone()} {oninput} readonly={*is_cut} spellcheck="false" wrap="off" />
         </div>

@@ -3,22 +3,22 @@
 use js_sys::Date;
 use yew::prelude::*;
 
-use super::view::Message;
+use super::view::PageMessage;
 use crate::base::units::counted;
-use crate::draft::{DraftId, Label};
+use crate::draft::{DraftId, DraftLabel};
 
 const MINUTE_MS: f64 = 60_000.0;
 
-pub fn view(drafts: &[(DraftId, Label)], send: &Callback<Message>) -> Html {
+pub fn view(drafts: &[(DraftId, DraftLabel)], send: &Callback<PageMessage>) -> Html {
     if drafts.is_empty() {
         return Html::default();
     }
-    let entry = |(id, label): &(DraftId, Label)| {
-        let on_click = |message: Message| send.reform(move |_: MouseEvent| message.clone());
-        let delete = on_click(Message::DeleteDraft(id.clone()));
+    let entry = |(id, label): &(DraftId, DraftLabel)| {
+        let on_click = |message: PageMessage| send.reform(move |_: MouseEvent| message.clone());
+        let delete = on_click(PageMessage::DeleteDraft(id.clone()));
         html! {
             <li key={id.as_str()}>
-                <button onclick={on_click(Message::OpenDraft(id.clone()))}>
+                <button onclick={on_click(PageMessage::OpenDraft(id.clone()))}>
                     <strong>{&label.title}</strong><code>{&label.query}</code><span>{age(label.saved_at_ms)}</span>
                 </button>
                 <button class="link" aria-label={format!("Delete the draft {}", label.title)} onclick={delete}>{"Delete"}</button>

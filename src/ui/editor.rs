@@ -5,28 +5,28 @@ use wasm_bindgen::JsCast;
 use web_sys::{HtmlDocument, HtmlTextAreaElement};
 use yew::prelude::*;
 
-use super::view::Message;
+use super::view::PageMessage;
 use crate::base::error::Span;
 use crate::base::settings::Engine;
-use crate::host::player::completion::{Completion, Offer, complete};
+use crate::host::player::completion::{Completion, Suggestion, complete};
 use crate::snapshots::lexer as system;
 use crate::sql::is_keyword;
-use crate::sql::lexer::{Kind, tokens};
+use crate::sql::lexer::{TokenKind, tokens};
 
 #[derive(Properties)]
-pub struct Props {
+pub struct EditorProps {
     pub label: &'static str,
     pub text: String,
     /// The rest of the script, whose names are offered too.
     pub context: String,
     pub engine: Engine,
     pub mistake: Option<Span>,
-    pub edit: fn(String) -> Message,
-    pub send: Callback<Message>,
+    pub edit: fn(String) -> PageMessage,
+    pub send: Callback<PageMessage>,
 }
 
-impl PartialEq for Props {
-    fn eq(&self, other: &Props) -> bool {
+impl PartialEq for EditorProps {
+    fn eq(&self, other: &EditorProps) -> bool {
         (self.label, &self.text, self.engine, self.mistake) == (other.label, &other.text, other.engine, other.mistake)
             && self.context == other.context
     }
@@ -51,7 +51,7 @@ fn caret(field: &HtmlTextAreaElement, text: &str) -> usize {
 }
 
 /// As if it had been typed, so that the browser can undo it.
-fn accept(field: &HtmlTextAreaElement, span: Span, offer: &Offer) {
+fn accept(field: &HtmlTextAreaElement, span: Span, offer: &Suggestion) {
     let units = |end: usize| field.value().get(..end).map_or(0, |before| before.encode_utf16().count() as u32);
     field.set_selection_range(units(span.start), units(span.end)).ok();
     gloo_utils::document()
@@ -61,7 +61,7 @@ fn accept(field: &HtmlTextAreaElement, span: Span, offer: &Offer) {
 }
 
 #[component]
-pub fn Editor(Props { label, text, context, engine, mistake, edit, send }: &Props) -> Html {
+pub fn Editor(EditorProps { label, text, context, engine, mistake, edit, send }: &EditorProps) -> Html {
     let (field, menu) = (use_node_ref(), use_state_eq(|| None::<Menu>));
     let suggest = {
         let (menu, context, engine) = (menu.clone(), context.clone(), *engine);
@@ -88,7 +88,7 @@ pub fn Editor(Props { label, text, context, engine, mistake, edit, send }: &Prop
             match (event.key().as_str(), (*menu).clone()) {
                 ("Enter", _) if is_command => {
                     menu.set(None);
-                    send.emit(Message::Apply);
+                    send.emit(PageMessage::Apply);
                 }
                 (" ", _) if event.ctrl_key() => suggest(&field, 0),
                 (key @ ("ArrowDown" | "ArrowUp"), Some(Menu { completion, chosen })) => {
@@ -131,7 +131,7 @@ pub fn Editor(Props { label, text, context, engine, mistake, edit, send }: &Prop
 
 /// An unseen copy of the text before the word puts the list on the line below it.
 fn offers(Menu { completion: Completion { span, offers }, chosen }: &Menu, text: &str, field: &NodeRef) -> Html {
-    let line = |(at, offer): (usize, &Offer)| {
+    let line = |(at, offer): (usize, &Suggestion)| {
         let (field, span, taken) = (field.clone(), *span, offer.clone());
         // Not a click, before which the field would lose the focus.
         let onmousedown = move |event: MouseEvent| {
@@ -157,20 +157,20 @@ fn offers(Menu { completion: Completion { span, offers }, chosen }: &Menu, text:
 
 /// Each token of `text`, with its colour. The last is empty, and stands at the end.
 fn classified(text: &str, engine: Engine) -> Vec<(Span, Option<&'static str>)> {
-    let of_system = |system::Token { kind, span }| match kind {
-        system::Kind::Word if system::KEYWORDS.contains(&span.of(text)) => (span, Some("keyword")),
-        system::Kind::Amount => (span, Some("number")),
-        system::Kind::Comment => (span, Some("comment")),
+    let of_system = |system::SystemToken { kind, span }| match kind {
+        system::SystemTokenKind::Word if system::KEYWORDS.contains(&span.of(text)) => (span, Some("keyword")),
+        system::SystemTokenKind::Amount => (span, Some("number")),
+        system::SystemTokenKind::Comment => (span, Some("comment")),
         _ => (span, None),
     };
     if engine == Engine::Processes {
         return system::tokens(text).map(of_system).collect();
     }
     let class = |kind, span: Span| match kind {
-        Kind::Word if is_keyword(span.of(text)) => Some("keyword"),
-        Kind::String => Some("string"),
-        Kind::Number => Some("number"),
-        Kind::Comment | Kind::Hint => Some("comment"),
+        TokenKind::Word if is_keyword(span.of(text)) => Some("keyword"),
+        TokenKind::String => Some("string"),
+        TokenKind::Number => Some("number"),
+        TokenKind::Comment | TokenKind::Hint => Some("comment"),
         _ => None,
     };
     tokens(text, engine).into_iter().map(|token| (token.span, class(token.kind, token.span))).collect()

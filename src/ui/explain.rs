@@ -4,14 +4,14 @@ use std::rc::Rc;
 
 use yew::prelude::*;
 
-use super::view::{Message, View};
-use crate::host::player::Loaded;
+use super::view::{PageMessage, PageView};
+use crate::host::player::LoadedRun;
 use crate::plan::ExplainMode;
 use crate::protocol::{Note, StageId, Tone};
 use crate::run::World;
 use crate::sim::Time;
 use crate::spark::Execution;
-use crate::spark::physical::{Op, Physical};
+use crate::spark::physical::{Physical, PhysicalOp};
 
 const MODES: [(ExplainMode, &str); 4] = [
     (ExplainMode::Simple, "simple"),
@@ -20,25 +20,25 @@ const MODES: [(ExplainMode, &str); 4] = [
     (ExplainMode::Formatted, "formatted"),
 ];
 
-fn mode(view: &View<'_>) -> ExplainMode {
+fn mode(view: &PageView<'_>) -> ExplainMode {
     view.focus.explain.unwrap_or(ExplainMode::Simple)
 }
 
-pub fn text(view: &View<'_>, execution: &Execution) -> Html {
+pub fn text(view: &PageView<'_>, execution: &Execution) -> Html {
     html! { <pre class="explain">{execution.explain(mode(view))}</pre> }
 }
 
-pub fn mode_switch(view: &View<'_>) -> Html {
+pub fn mode_switch(view: &PageView<'_>) -> Html {
     let option = |&(option, name): &(ExplainMode, &'static str)| {
         html! {
-            <button aria-pressed={(option == mode(view)).to_string()} onclick={view.on(Message::Explain(option))}>{name}</button>
+            <button aria-pressed={(option == mode(view)).to_string()} onclick={view.on(PageMessage::Explain(option))}>{name}</button>
         }
     };
     html! { <div class="segments" role="group" aria-label="Mode of EXPLAIN">{for MODES.iter().map(option)}</div> }
 }
 
 /// Every version that the lookahead has seen, with what made it. A click moves the playhead to its first moment.
-pub fn versions(view: &View<'_>, loaded: &Loaded, current: &Execution) -> Html {
+pub fn versions(view: &PageView<'_>, loaded: &LoadedRun, current: &Execution) -> Html {
     let furthest = loaded.timeline.furthest();
     let World::Batch(execution) = &furthest.world else { return Html::default() };
     let is_cause = |note: &Note| note.tone == Tone::Decision || note.mark.is_some();
@@ -54,7 +54,7 @@ pub fn versions(view: &View<'_>, loaded: &Loaded, current: &Execution) -> Html {
         let reached = current.versions.len();
         html! {
             <li class={(number > reached).then_some("to-come")}>
-                <button aria-current={(number == reached).to_string()} onclick={view.on(Message::ShowVersion(since.millis()))}>
+                <button aria-current={(number == reached).to_string()} onclick={view.on(PageMessage::ShowVersion(since.millis()))}>
                     <strong>{format!("Version {number}")}</strong><time>{since.to_string()}</time><span>{words}</span>
                 </button>
             </li>
@@ -65,5 +65,5 @@ pub fn versions(view: &View<'_>, loaded: &Loaded, current: &Execution) -> Html {
 }
 
 fn stages_in(plan: &Rc<Physical>) -> impl Iterator<Item = StageId> {
-    plan.nodes().filter_map(|node| if let Op::Stage { id, .. } = node.op { Some(id) } else { None })
+    plan.nodes().filter_map(|node| if let PhysicalOp::Stage { id, .. } = node.op { Some(id) } else { None })
 }

@@ -4,16 +4,16 @@ use std::rc::Rc;
 
 use yew::prelude::*;
 
-use super::share_dialog::{Offer, ShareDialog};
-use super::view::Message;
+use super::share_dialog::{ShareDialog, SharedLink};
+use super::view::PageMessage;
 use super::{compare, draft_list, export, help};
 use crate::base::settings::Engine;
-use crate::draft::{DraftId, Label, Safety};
+use crate::draft::{DraftId, DraftLabel, Safety};
 use crate::scenario::link::{self, Panel, Theme};
 use crate::scenario::{Contrast, lessons};
 
 #[derive(Properties, PartialEq)]
-pub struct Props {
+pub struct HeaderProps {
     pub topic: Option<AttrValue>,
     pub title: Option<AttrValue>,
     pub can_share: bool,
@@ -22,9 +22,9 @@ pub struct Props {
     pub theme: Option<Theme>,
     /// `None` as long as nothing has been edited.
     pub safety: Option<Safety>,
-    pub drafts: Rc<[(DraftId, Label)]>,
-    pub shared: Option<Offer>,
-    pub send: Callback<Message>,
+    pub drafts: Rc<[(DraftId, DraftLabel)]>,
+    pub shared: Option<SharedLink>,
+    pub send: Callback<PageMessage>,
 }
 
 /// Each lesson by the question that it answers, then a fresh start in either dialect.
@@ -60,28 +60,30 @@ fn draft_status(safety: Safety) -> Html {
 }
 
 #[component]
-pub fn Header(Props { topic, title, can_share, contrasts, theme, safety, drafts, shared, send }: &Props) -> Html {
+pub fn Header(
+    HeaderProps { topic, title, can_share, contrasts, theme, safety, drafts, shared, send }: &HeaderProps,
+) -> Html {
     let path: Vec<&str> = topic.iter().chain(title).map(AttrValue::as_str).collect();
     let is_open = shared.is_some();
     html! {
         <header class="top">
             <span class="brand">{"Weir"}</span>
             <details class="menu">
-                <summary class="button" onclick={send.reform(|_| Message::ListDrafts)}>{"Lessons"}<span class="caret" /></summary>
+                <summary class="button" onclick={send.reform(|_| PageMessage::ListDrafts)}>{"Lessons"}<span class="caret" /></summary>
                 <nav class="popover gallery" aria-label="Lessons">{draft_list::view(drafts, send)}<Gallery /></nav>
             </details>
             <span class="path">{path.join(" › ")}</span>
             {safety.map(draft_status).unwrap_or_default()}
             {help::menu(*theme, send)}
-            <button id="add" class="button" onclick={send.reform(|_| Message::AddData(None))}>{"Add data"}</button>
+            <button id="add" class="button" onclick={send.reform(|_| PageMessage::AddData(None))}>{"Add data"}</button>
             if let Some((engine, offers)) = contrasts {
                 <compare::Menu engine={*engine} offers={offers.clone()} send={send.clone()} />
             }
             if *can_share {
-                <button class="button" onclick={send.reform(|_| Message::Present(Some(Panel::View)))}>{"Present"}</button>
+                <button class="button" onclick={send.reform(|_| PageMessage::Present(Some(Panel::View)))}>{"Present"}</button>
                 {export::menu(send)}
                 <div class="menu right">
-                    <button id="share" class="button primary" aria-expanded={is_open.to_string()} onclick={send.reform(move |_| Message::Share(!is_open))}>
+                    <button id="share" class="button primary" aria-expanded={is_open.to_string()} onclick={send.reform(move |_| PageMessage::Share(!is_open))}>
                         {"Share"}
                     </button>
                     if let Some(offer) = shared {

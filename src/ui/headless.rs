@@ -11,7 +11,7 @@ use crate::base::error::{Class, Error, Result};
 use crate::protocol::{Moment, Note};
 use crate::run::{Run, scenario_of_link};
 use crate::scenario::Scenario;
-use crate::scenario::link::{self, Shared, View};
+use crate::scenario::link::{self, LinkView, Shared};
 use crate::sim::Time;
 
 /// A long run gives its caller a turn this often.
@@ -69,7 +69,7 @@ impl Session {
     pub fn new(source: &JsValue) -> Result<Session> {
         let mut opened = match source.as_string() {
             Some(link) => link::decode(&link)?,
-            None => Shared::new(read_scenario(source)?, View::default()),
+            None => Shared::new(read_scenario(source)?, LinkView::default()),
         };
         budget::reserve(
             opened.scenario.files.values().map(String::len).sum::<usize>().saturating_mul(ROOM_PER_FILE_BYTE),
@@ -142,6 +142,6 @@ impl Session {
             [&self.ahead, &self.current].into_iter().find(|run| run.is_over()).and_then(|run| run.report().ok());
         let at_ms = Some(self.time_ms() as u64).filter(|at_ms| *at_ms > 0 || self.opened.view.at_ms.is_some());
         let digest = report.map(|report| report.digest().to_owned());
-        link::shortest(&self.opened.scenario, &View { at_ms, digest, ..self.opened.view.clone() })
+        link::shortest(&self.opened.scenario, &LinkView { at_ms, digest, ..self.opened.view.clone() })
     }
 }

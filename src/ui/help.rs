@@ -3,12 +3,12 @@
 use yew::prelude::*;
 
 use super::keys;
-use super::view::Message;
+use super::view::PageMessage;
 use crate::scenario::link::Theme;
 
-pub fn menu(current: Option<Theme>, send: &Callback<Message>) -> Html {
+pub fn menu(current: Option<Theme>, send: &Callback<PageMessage>) -> Html {
     let theme = |(name, theme): (&'static str, Option<Theme>)| {
-        html! { <button class="switch" aria-pressed={(theme == current).to_string()} onclick={send.reform(move |_| Message::Theme(theme))}>{name}</button> }
+        html! { <button class="switch" aria-pressed={(theme == current).to_string()} onclick={send.reform(move |_| PageMessage::Theme(theme))}>{name}</button> }
     };
     let key = |(keys, meaning): (&'static str, &'static str)| html! { <div><dt><kbd>{keys}</kbd></dt><dd>{meaning}</dd></div> };
     html! {

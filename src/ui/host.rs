@@ -9,7 +9,7 @@ use web_sys::{IntersectionObserver, IntersectionObserverEntry, MessageEvent, Mes
 use yew::Callback;
 
 use super::api::{self, OnScreen};
-use super::view::Message;
+use super::view::PageMessage;
 
 /// Where `index.html` keeps the messages that come while the wasm is loading.
 const INBOX: &str = "weirInbox";
@@ -40,7 +40,7 @@ pub fn is_framed() -> bool {
 }
 
 /// For as long as the page lives.
-pub fn listen(send: &Callback<Message>, on_screen: &OnScreen) {
+pub fn listen(send: &Callback<PageMessage>, on_screen: &OnScreen) {
     let inbox = Reflect::get(&window(), &INBOX.into()).unwrap_or_default();
     Reflect::delete_property(&window(), &INBOX.into()).ok();
     let Some(parent) = parent() else { return };
@@ -56,31 +56,31 @@ pub fn listen(send: &Callback<Message>, on_screen: &OnScreen) {
     EventListener::new(&window(), "message", move |event| receive(event.unchecked_ref())).forget();
 }
 
-fn watch_sight(send: Callback<Message>) {
+fn watch_sight(send: Callback<PageMessage>) {
     let tell = Closure::<dyn Fn(Array)>::new(move |changes: Array| {
-        send.emit(Message::InSight(changes.at(-1).unchecked_into::<IntersectionObserverEntry>().is_intersecting()));
+        send.emit(PageMessage::InSight(changes.at(-1).unchecked_into::<IntersectionObserverEntry>().is_intersecting()));
     });
     if let Ok(observer) = IntersectionObserver::new(tell.into_js_value().unchecked_ref()) {
         observer.observe(&document_element());
     }
 }
 
-fn obey(event: &MessageEvent, send: &Callback<Message>, on_screen: &OnScreen) {
+fn obey(event: &MessageEvent, send: &Callback<PageMessage>, on_screen: &OnScreen) {
     match event.data().as_string().as_deref() {
-        Some("slide:start") => return send.emit(Message::OnSlide(true)),
+        Some("slide:start") => return send.emit(PageMessage::OnSlide(true)),
         Some("slide:stop") => {
             // Or the presenter's keys would go on reaching a slide that is gone.
             parent().filter(|_| document().has_focus().unwrap_or(false)).map(|deck| deck.focus());
-            return send.emit(Message::OnSlide(false));
+            return send.emit(PageMessage::OnSlide(false));
         }
         _ => {}
     }
     let Ok(Request { weir: verb, at_ms }) = serde_wasm_bindgen::from_value(event.data()) else { return };
     let mut answer = js_sys::Promise::resolve(&JsValue::UNDEFINED);
     match verb {
-        Verb::Play => send.emit(Message::Play(true)),
-        Verb::Pause => send.emit(Message::Play(false)),
-        Verb::Seek => send.emit(Message::Seek(at_ms as u64)),
+        Verb::Play => send.emit(PageMessage::Play(true)),
+        Verb::Pause => send.emit(PageMessage::Play(false)),
+        Verb::Seek => send.emit(PageMessage::Seek(at_ms as u64)),
         Verb::Report => answer = api::report(on_screen.borrow().clone()),
     }
     if let Ok(port) = event.ports().get(0).dyn_into::<MessagePort>() {

@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 
 use yew::prelude::*;
 
-use super::view::{Message, View};
+use super::view::{PageMessage, PageView};
 use super::{log, processes, stream_actions};
 use crate::host::facts::facts;
 use crate::protocol::{Facts, Note, StageId, Subject, Tone};
@@ -13,7 +13,7 @@ use crate::spark::Execution;
 
 const SLOWINGS: [NonZeroU32; 2] = [NonZeroU32::new(3).unwrap(), NonZeroU32::new(10).unwrap()];
 
-pub fn view(view: &View<'_>) -> Html {
+pub fn view(view: &PageView<'_>) -> Html {
     let Some(loaded) = &view.player.loaded else { return html! { <aside class="right" aria-label="Details" /> } };
     let run = loaded.timeline.current();
     let about = facts(run, view.subject, view.player.now()).map(|Facts { subject, title, lines, considered, story }| html! {
@@ -35,7 +35,7 @@ pub fn view(view: &View<'_>) -> Html {
             <h2>
                 {"What happened, and why"}
                 if view.focus.selected.is_some() {
-                    <button class="link" onclick={view.on(Message::Select(None))}>{"Show all"}</button>
+                    <button class="link" onclick={view.on(PageMessage::Select(None))}>{"Show all"}</button>
                 }
             </h2>
             {log::view(view, loaded)}
@@ -44,9 +44,9 @@ pub fn view(view: &View<'_>) -> Html {
 }
 
 /// Folded away until the join is selected, so that the log stays in sight.
-fn algorithms(view: &View<'_>, join: Subject, considered: &[Note]) -> Html {
+fn algorithms(view: &PageView<'_>, join: Subject, considered: &[Note]) -> Html {
     if view.focus.selected != Some(join) {
-        return html! { <button class="link more" onclick={view.on(Message::Select(Some(join)))}>{"Why this algorithm? ›"}</button> };
+        return html! { <button class="link more" onclick={view.on(PageMessage::Select(Some(join)))}>{"Why this algorithm? ›"}</button> };
     }
     let entry = |note: &Note| {
         let outcome = if note.tone == Tone::Decision { "✓ chosen" } else { "lost" };
@@ -55,12 +55,12 @@ fn algorithms(view: &View<'_>, join: Subject, considered: &[Note]) -> Html {
     html! { <><h2>{"Algorithms, as they are tried"}</h2><ol class="considered">{for considered.iter().map(entry)}</ol></> }
 }
 
-fn stage_actions(view: &View<'_>, execution: &Execution, stage: StageId) -> Html {
+fn stage_actions(view: &PageView<'_>, execution: &Execution, stage: StageId) -> Html {
     let when = if execution.stages[stage.index()].tasks() == 0 { "from its start" } else { "from this moment" };
     let slow = |factor: NonZeroU32| {
         html! {
             <button class="button danger" disabled={view.player.is_stale() || execution.slowed_by(stage) == factor.get()}
-                title={format!("Make the work of stage {stage} take {factor} times as long, {when}")} onclick={view.on(Message::Slow(stage, factor))}>
+                title={format!("Make the work of stage {stage} take {factor} times as long, {when}")} onclick={view.on(PageMessage::Slow(stage, factor))}>
                 {format!("Slow {factor}×")}
             </button>
         }
@@ -68,6 +68,6 @@ fn stage_actions(view: &View<'_>, execution: &Execution, stage: StageId) -> Html
     html! { <div class="buttons">{for SLOWINGS.map(slow)}{undo(view, "Take back the last slowing")}</div> }
 }
 
-pub fn undo(view: &View<'_>, title: &'static str) -> Html {
-    html! { <button class="button" disabled={!view.player.draft().can_undo()} {title} onclick={view.on(Message::Undo)}>{"Undo"}</button> }
+pub fn undo(view: &PageView<'_>, title: &'static str) -> Html {
+    html! { <button class="button" disabled={!view.player.draft().can_undo()} {title} onclick={view.on(PageMessage::Undo)}>{"Undo"}</button> }
 }

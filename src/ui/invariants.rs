@@ -2,14 +2,14 @@
 
 use yew::prelude::*;
 
-use super::view::{Message, View};
+use super::view::{PageMessage, PageView};
 use crate::base::invariant::Invariant;
 use crate::base::units::counted;
 use crate::engine::wording::capitalised;
 use crate::host::player::Hunt;
 use crate::run::World;
 
-pub fn view(view: &View<'_>) -> Html {
+pub fn view(view: &PageView<'_>) -> Html {
     let Some(run) = view.player.loaded.as_ref().map(|loaded| loaded.timeline.current()) else { return Html::default() };
     // Of a job that takes no checkpoints and survives no crash, there is nothing to check.
     let is_idle = matches!(&run.world, World::Stream(job) if job.blueprint.checkpoints.interval.is_none() && !job.would_restart());
@@ -24,7 +24,7 @@ pub fn view(view: &View<'_>) -> Html {
                 <span><b role="img" aria-label={state}>{tick}</b>{capitalised(invariant.claim())}</span>
                 <button class="link" disabled={view.player.is_stale()} title="Try seeds and crash points until a run breaks this"
                     aria-label={format!("Find me a failure: {}", invariant.claim())}
-                    onclick={view.on(Message::FindFailure(Some(invariant)))}>{"Find me a failure"}</button>
+                    onclick={view.on(PageMessage::FindFailure(Some(invariant)))}>{"Find me a failure"}</button>
             </li>
         }
     };
@@ -37,17 +37,17 @@ pub fn view(view: &View<'_>) -> Html {
     }
 }
 
-fn outcome(view: &View<'_>, hunt: &Hunt) -> Html {
-    let link = |words: &'static str, message: Message| html! { <>{" "}<button class="link" onclick={view.on(message)}>{words}</button></> };
+fn outcome(view: &PageView<'_>, hunt: &Hunt) -> Html {
+    let link = |words: &'static str, message: PageMessage| html! { <>{" "}<button class="link" onclick={view.on(message)}>{words}</button></> };
     let (tone, words, links) = match hunt {
         Hunt::Searching(search) => (
             "quiet",
             format!("Trying run {} of {}…", search.runs, search.most_runs),
-            link("Stop", Message::FindFailure(None)),
+            link("Stop", PageMessage::FindFailure(None)),
         ),
         Hunt::Found { runs, violation } => {
-            let culprit = violation.subject.map(|subject| link("Show the cause ›", Message::Select(Some(subject))));
-            let links = html! { <>{culprit.unwrap_or_default()}{link("Get the link ›", Message::Share(true))}</> };
+            let culprit = violation.subject.map(|subject| link("Show the cause ›", PageMessage::Select(Some(subject))));
+            let links = html! { <>{culprit.unwrap_or_default()}{link("Get the link ›", PageMessage::Share(true))}</> };
             ("trouble", format!("Run {runs} fails, and is on screen. {}", violation.title), links)
         }
         Hunt::Held { runs, invariant, overrides } => (

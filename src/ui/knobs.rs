@@ -4,8 +4,8 @@ use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
 use super::choice::use_choice;
-use super::view::{Message, View};
-use crate::base::settings::{self, Engine, Kind, Setting};
+use super::view::{PageMessage, PageView};
+use crate::base::settings::{self, Engine, Setting, SettingKind};
 use crate::scenario::{Choice, Scenario};
 
 fn usual(engine: Engine) -> [&'static Setting; 4] {
@@ -26,7 +26,7 @@ pub fn offered(scenario: &Scenario, engine: Engine) -> Vec<&'static Setting> {
     if own.is_empty() && scenario.choices.is_empty() { usual(engine).into() } else { own }
 }
 
-pub fn view(view: &View<'_>, engine: Engine) -> Html {
+pub fn view(view: &PageView<'_>, engine: Engine) -> Html {
     let draft = view.player.scenario();
     let run = view.player.loaded.as_ref().map(|loaded| loaded.timeline.current());
     let knob = |setting: &'static Setting| {
@@ -48,14 +48,14 @@ struct SwapProps {
     choice: Choice,
     /// `None` once that part of the script has been edited.
     chosen: Option<String>,
-    send: Callback<Message>,
+    send: Callback<PageMessage>,
 }
 
 #[component]
 fn Swap(SwapProps { choice, chosen, send }: &SwapProps) -> Html {
     let (select, label) = (use_choice(chosen.clone().unwrap_or_default()), choice.label.clone());
     let onchange = send.reform(move |event: Event| {
-        Message::Choose(label.clone(), event.target_unchecked_into::<HtmlSelectElement>().value())
+        PageMessage::Choose(label.clone(), event.target_unchecked_into::<HtmlSelectElement>().value())
     });
     html! {
         <div class="knob">
@@ -69,39 +69,39 @@ fn Swap(SwapProps { choice, chosen, send }: &SwapProps) -> Html {
 }
 
 #[derive(Properties, PartialEq)]
-struct Props {
+struct KnobsProps {
     name: &'static str,
     value: String,
     /// Whether the knob overrides the script.
     is_turned: bool,
-    send: Callback<Message>,
+    send: Callback<PageMessage>,
 }
 
 /// The value of a setting, given the text in its field.
-fn value_of(text: &str, kind: Kind) -> String {
+fn value_of(text: &str, kind: SettingKind) -> String {
     match (text.trim(), kind) {
-        ("off", Kind::Size) => "-1".into(),
-        ("off", Kind::Duration { .. }) => "0".into(),
+        ("off", SettingKind::Size) => "-1".into(),
+        ("off", SettingKind::Duration { .. }) => "0".into(),
         (text, _) => text.into(),
     }
 }
 
 /// Its own component, so that a frame of the run does not reset what is being typed into it.
 #[component]
-fn Knob(Props { name, value, is_turned, send }: &Props) -> Html {
+fn Knob(KnobsProps { name, value, is_turned, send }: &KnobsProps) -> Html {
     let select = use_choice(value.to_lowercase());
     // The field keeps what is being typed, spaces and all, until that is set.
     let typed = use_state_eq(|| None::<String>);
     let (key, Some(setting)) = (*name, Setting::find(name)) else { return Html::default() };
     let control = match setting.kind {
-        Kind::Flag => {
+        SettingKind::Flag => {
             let on = value.eq_ignore_ascii_case("true");
-            let onclick = send.reform(move |_| Message::Set(key, (!on).to_string()));
+            let onclick = send.reform(move |_| PageMessage::Set(key, (!on).to_string()));
             html! { <button class="switch" role="switch" aria-label={setting.label} aria-checked={on.to_string()} {onclick}>{if on { "on" } else { "off" }}</button> }
         }
-        Kind::Choice { known, .. } => {
+        SettingKind::Choice { known, .. } => {
             let onchange = send.reform(move |event: Event| {
-                Message::Set(key, event.target_unchecked_into::<HtmlSelectElement>().value())
+                PageMessage::Set(key, event.target_unchecked_into::<HtmlSelectElement>().value())
             });
             let option = |choice: &&'static str| {
                 html! {
@@ -118,16 +118,16 @@ fn Knob(Props { name, value, is_turned, send }: &Props) -> Html {
                     let text = event.target_unchecked_into::<HtmlInputElement>().value();
                     let value = value_of(&text, setting.kind);
                     typed.set(Some(text));
-                    Message::TypeSetting(key, value)
+                    PageMessage::TypeSetting(key, value)
                 }
             });
             let onchange = send.reform(move |_: Event| {
                 typed.set(None);
-                Message::FinishTyping
+                PageMessage::FinishTyping
             });
             match setting.kind {
                 // A list wraps, and Enter still ends it.
-                Kind::Names | Kind::ByOperator(_) => {
+                SettingKind::Names | SettingKind::ByOperator(_) => {
                     let onkeydown = |event: KeyboardEvent| {
                         if event.key() == "Enter" {
                             event.prevent_default();
@@ -149,7 +149,7 @@ fn Knob(Props { name, value, is_turned, send }: &Props) -> Html {
                     {setting.label}
                     if *is_turned {
                         <button class="link" title="This knob overrides the script's SET"
-                            onclick={send.reform(move |_| Message::Set(key, String::new()))}>{"reset"}</button>
+                            onclick={send.reform(move |_| PageMessage::Set(key, String::new()))}>{"reset"}</button>
                     }
                 </span>
                 <code><bdi>{key}</bdi></code>

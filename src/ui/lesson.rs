@@ -6,13 +6,13 @@ use super::editor::Editor;
 use super::knobs;
 use super::log::unbroken;
 use super::markdown::Markdown;
-use super::view::{Message, View};
+use super::view::{PageMessage, PageView};
 use crate::base::error::Class;
 use crate::base::settings::Engine;
 use crate::base::units::counted;
 use crate::scenario::{LowerTab, UpperTab};
 
-pub fn view(view: &View<'_>) -> Html {
+pub fn view(view: &PageView<'_>) -> Html {
     let player = view.player;
     let engine = player.scenario().mode.engine();
     let warnings = player.loaded.iter().flat_map(|loaded| loaded.timeline.current().warnings());
@@ -26,11 +26,11 @@ pub fn view(view: &View<'_>) -> Html {
             <h2>
                 {label}
                 if has_sql {
-                    <button class="link" onclick={view.on(Message::ShowUpper(UpperTab::Data))}>{"Tables and data ›"}</button>
+                    <button class="link" onclick={view.on(PageMessage::ShowUpper(UpperTab::Data))}>{"Tables and data ›"}</button>
                 }
             </h2>
             <Editor {label} text={script.query().to_owned()} context={script.setup().to_owned()} {engine} mistake={player.problem_in_query()}
-                edit={Message::EditQuery as fn(String) -> Message} send={view.send.clone()} />
+                edit={PageMessage::EditQuery as fn(String) -> PageMessage} send={view.send.clone()} />
             {problem(view)}
             {set_aside(view)}
             <div>{for warnings.take(5).map(|warning| html! { <p class="caution">{warning}</p> })}</div>
@@ -41,7 +41,7 @@ pub fn view(view: &View<'_>) -> Html {
     }
 }
 
-fn step(view: &View<'_>) -> Html {
+fn step(view: &PageView<'_>) -> Html {
     let (steps, number) = (&view.player.scenario().steps, view.player.draft().step());
     let Some(step) = steps.get(number) else {
         return html! { <section class="step"><h1>{view.player.scenario().title.clone().unwrap_or_else(|| "Your scenario".into())}</h1></section> };
@@ -56,13 +56,13 @@ fn step(view: &View<'_>) -> Html {
             if view.player.draft().overrides_step() {
                 <p class="caution">
                     {"You have changed what this step sets. "}
-                    <button class="link" onclick={view.on(Message::RestoreStep)}>{"Restore the step"}</button>
+                    <button class="link" onclick={view.on(PageMessage::RestoreStep)}>{"Restore the step"}</button>
                 </p>
             }
             <div class="buttons">
-                <button class="button" disabled={number == 0} onclick={view.on(Message::GoToStep(number.saturating_sub(1)))}>{"‹ Back"}</button>
+                <button class="button" disabled={number == 0} onclick={view.on(PageMessage::GoToStep(number.saturating_sub(1)))}>{"‹ Back"}</button>
                 if let Some(next) = steps.get(number + 1) {
-                    <button class="button primary" onclick={view.on(Message::GoToStep(number + 1))}>
+                    <button class="button primary" onclick={view.on(PageMessage::GoToStep(number + 1))}>
                         {next.button.as_ref().map_or("Next ›".into(), |words| format!("Next: {words} ›"))}
                     </button>
                 }
@@ -71,24 +71,24 @@ fn step(view: &View<'_>) -> Html {
     }
 }
 
-fn verdict(view: &View<'_>) -> Html {
+fn verdict(view: &PageView<'_>) -> Html {
     let Some(verdict) = view.player.loaded.as_ref().and_then(|loaded| loaded.verdict()) else { return Html::default() };
     html! {
         <p class={classes!("verdict", if verdict.is_same { "progress" } else { "trouble" })} role="status">
             {unbroken(&verdict.sentence)}{" "}
-            <button class="link" onclick={view.on(Message::ShowLower(LowerTab::Result))}>{"Result ›"}</button>
+            <button class="link" onclick={view.on(PageMessage::ShowLower(LowerTab::Result))}>{"Result ›"}</button>
         </p>
     }
 }
 
-fn set_aside(view: &View<'_>) -> Html {
+fn set_aside(view: &PageView<'_>) -> Html {
     let unfit = view.player.set_aside();
     let Some(first) = unfit.first() else { return Html::default() };
     let actions = counted(unfit.len() as u64, "action");
     html! { <p class="caution">{format!("This run leaves out {actions} that the edited job cannot take. {}", first.reason.message)}</p> }
 }
 
-fn problem(view: &View<'_>) -> Html {
+fn problem(view: &PageView<'_>) -> Html {
     let Some(error) = view.player.problem() else { return Html::default() };
     let quoted = |(position, text): (usize, &str)| {
         if position % 2 == 1 {
@@ -104,7 +104,7 @@ fn problem(view: &View<'_>) -> Html {
             <span class="class">{error.class.to_string()}</span>
             <p>{for error.message.split('`').enumerate().map(quoted)}</p>
             if is_hidden {
-                <button class="link" onclick={view.on(Message::ShowUpper(UpperTab::Data))}>{"See the tables and data ›"}</button>
+                <button class="link" onclick={view.on(PageMessage::ShowUpper(UpperTab::Data))}>{"See the tables and data ›"}</button>
             }
         </div>
     }

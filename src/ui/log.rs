@@ -2,13 +2,13 @@
 
 use yew::prelude::*;
 
-use super::view::{Message, View};
-use crate::host::player::Loaded;
+use super::view::{PageMessage, PageView};
+use crate::host::player::LoadedRun;
 use crate::protocol::Note;
 
 const LINES_MAX: usize = 40;
 
-pub fn view(view: &View<'_>, loaded: &Loaded) -> Html {
+pub fn view(view: &PageView<'_>, loaded: &LoadedRun) -> Html {
     let run = loaded.timeline.current();
     let start = run.note_count().saturating_sub(LINES_MAX);
     let planning = if start == 0 { run.planning_notes() } else { Vec::new() };
@@ -28,18 +28,18 @@ pub fn view(view: &View<'_>, loaded: &Loaded) -> Html {
 }
 
 #[derive(Properties, PartialEq)]
-struct Props {
+struct LogProps {
     notes: Vec<(i64, Note)>,
-    send: Callback<Message>,
+    send: Callback<PageMessage>,
 }
 
 #[component]
-fn Log(Props { notes, send }: &Props) -> Html {
+fn Log(LogProps { notes, send }: &LogProps) -> Html {
     let line = |(number, note): &(i64, Note)| {
         let (at_ms, culprit, send) = (note.at.millis(), note.breaks.and(note.subject), send.clone());
         let onclick = move |_| {
-            send.emit(Message::Seek(at_ms));
-            culprit.into_iter().for_each(|culprit| send.emit(Message::Select(Some(culprit))));
+            send.emit(PageMessage::Seek(at_ms));
+            culprit.into_iter().for_each(|culprit| send.emit(PageMessage::Select(Some(culprit))));
         };
         html! {
             <li key={*number} class={note.tone.name()}>

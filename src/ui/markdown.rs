@@ -8,12 +8,12 @@ use yew::virtual_dom::VTag;
 const DEPTH_MAX: usize = 12;
 
 #[derive(Properties, PartialEq)]
-pub struct Props {
+pub struct MarkdownProps {
     pub text: String,
 }
 
 #[component]
-pub fn Markdown(Props { text }: &Props) -> Html {
+pub fn Markdown(MarkdownProps { text }: &MarkdownProps) -> Html {
     let (mut open, mut too_deep) = (vec![VTag::new("div")], 0);
     for event in Parser::new(text) {
         let child = match event {

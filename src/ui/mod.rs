@@ -60,5 +60,5 @@ pub fn main() -> ExitCode {
 pub fn show_page() {
     let tab = Rc::new(Tab::new(storage::WebBrowser::default()));
     rescue::install(tab.clone());
-    yew::Renderer::<app::App>::with_props(app::Props { tab }).render();
+    yew::Renderer::<app::App>::with_props(app::AppProps { tab }).render();
 }

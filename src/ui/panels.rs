@@ -3,7 +3,7 @@
 use yew::prelude::*;
 
 use super::rules::Rules;
-use super::view::{Message, View};
+use super::view::{PageMessage, PageView};
 use super::{compare, data, explain, picture, plans, scenario_file, tables, zoom};
 use crate::flink::view::event_time::{event_time_plane, has_event_time_plane};
 use crate::host::pictures::main_view;
@@ -54,7 +54,7 @@ const PROCESSES_UPPER: &[(UpperTab, &str)] = &[(UpperTab::Main, "Processes"), (U
 const PROCESSES_LOWER: &[(LowerTab, &str)] =
     &[(LowerTab::SpaceTime, "Space-time"), (LowerTab::Snapshot, "Snapshot"), (LowerTab::Reordered, "Reordered run")];
 
-pub fn view(view: &View<'_>) -> Html {
+pub fn view(view: &PageView<'_>) -> Html {
     let (class, upper_tabs, lower_tabs) = match view.player.scenario().mode {
         Mode::Stream | Mode::Dataflow => (Some("stream"), STREAM_UPPER, STREAM_LOWER),
         Mode::Processes => (Some("processes"), PROCESSES_UPPER, PROCESSES_LOWER),
@@ -106,7 +106,9 @@ pub fn view(view: &View<'_>) -> Html {
     let lower_tab =
         lower_tab.filter(|chosen| lower_tabs.iter().any(|(tab, _)| tab == chosen)).unwrap_or(lower_tabs[0].0);
     let aside = match rivals {
-        Some(_) => html! { <button class="link" onclick={view.on(Message::Compare(None))}>{"Stop comparing"}</button> },
+        Some(_) => {
+            html! { <button class="link" onclick={view.on(PageMessage::Compare(None))}>{"Stop comparing"}</button> }
+        }
         None => html! { <code>{aside}</code> },
     };
     let lower_body = match lower_tab {
@@ -124,11 +126,11 @@ pub fn view(view: &View<'_>) -> Html {
     html! {
         <main class={classes!("middle", class, is_explaining.then_some("explaining"), job.filter(|job| has_inside(job) || has_policy(job)).map(|_| "boxes"), view.player.is_stale().then_some("stale"))}>
             <section class="upper">
-                {tabs(view, upper_tabs, upper_tab, Message::ShowUpper, upper_aside)}
+                {tabs(view, upper_tabs, upper_tab, PageMessage::ShowUpper, upper_aside)}
                 <zoom::Panel {is_picture}>{upper_body}</zoom::Panel>
             </section>
             <section class="lower">
-                {tabs(view, lower_tabs, lower_tab, Message::ShowLower, lower_aside)}
+                {tabs(view, lower_tabs, lower_tab, PageMessage::ShowLower, lower_aside)}
                 <div class="panel" role="tabpanel" tabindex="0">{lower_body}</div>
             </section>
         </main>
@@ -136,10 +138,10 @@ pub fn view(view: &View<'_>) -> Html {
 }
 
 fn tabs<T: Copy + PartialEq>(
-    view: &View<'_>,
+    view: &PageView<'_>,
     all: &[(T, &'static str)],
     chosen: T,
-    show: fn(T) -> Message,
+    show: fn(T) -> PageMessage,
     aside: Html,
 ) -> Html {
     let tab = |&(tab, name): &(T, &'static str)| {
@@ -148,7 +150,7 @@ fn tabs<T: Copy + PartialEq>(
     html! { <div class="tabs"><div role="tablist">{for all.iter().map(tab)}</div>{aside}</div> }
 }
 
-fn chart(view: &View<'_>, run: &Run, tab: LowerTab) -> Option<Scene> {
+fn chart(view: &PageView<'_>, run: &Run, tab: LowerTab) -> Option<Scene> {
     let (now, horizon, selected) =
         (view.player.now(), Time::from_millis(view.player.horizon_ms()), view.focus.selected);
     match (tab, &run.world) {
@@ -165,7 +167,7 @@ fn chart(view: &View<'_>, run: &Run, tab: LowerTab) -> Option<Scene> {
     }
 }
 
-fn upper(view: &View<'_>, run: &Run, tab: UpperTab) -> Html {
+fn upper(view: &PageView<'_>, run: &Run, tab: UpperTab) -> Html {
     let main = || picture::view(view, &main_view(run, view.player.now()));
     let Some(script) = run.script() else { return main() };
     match (tab, &run.world) {

@@ -2,16 +2,16 @@
 
 use yew::prelude::*;
 
-use super::view::{Message, View, maybe};
+use super::view::{PageMessage, PageView, maybe};
 use crate::protocol::{Anchor, Scene, Shape, Subject};
 
-pub fn view(view: &View<'_>, scene: &Scene) -> Html {
+pub fn view(view: &PageView<'_>, scene: &Scene) -> Html {
     let Scene { width, height, description, shapes } = scene;
     let style = format!("--width:{width:.0}px;--height:{height:.0}px");
     html! { <svg class="scene" viewBox={format!("0 0 {width:.0} {height:.0}")} {style} role="group" aria-label={*description}>{list(view, shapes)}</svg> }
 }
 
-fn list(view: &View<'_>, shapes: &[Shape]) -> Html {
+fn list(view: &PageView<'_>, shapes: &[Shape]) -> Html {
     shapes.iter().map(|shape| one(view, shape)).collect()
 }
 
@@ -20,14 +20,14 @@ fn number(value: f64) -> String {
 }
 
 /// A join lies inside its stage, and the click is for the innermost.
-fn select(view: &View<'_>, subject: Option<Subject>) -> Callback<MouseEvent> {
+fn select(view: &PageView<'_>, subject: Option<Subject>) -> Callback<MouseEvent> {
     view.send.reform(move |event: MouseEvent| {
         event.stop_propagation();
-        Message::Select(subject)
+        PageMessage::Select(subject)
     })
 }
 
-fn one(view: &View<'_>, shape: &Shape) -> Html {
+fn one(view: &PageView<'_>, shape: &Shape) -> Html {
     match shape {
         Shape::Rect { at, width, height, radius, class } => html! {
             <rect class={*class} x={number(at.x)} y={number(at.y)} width={number(*width)} height={number(*height)} rx={number(*radius)} />
@@ -60,7 +60,7 @@ fn one(view: &View<'_>, shape: &Shape) -> Html {
             let onclick = select(view, subject);
             let onkeydown = maybe(view.send, move |event: KeyboardEvent| {
                 let presses = matches!(event.key().as_str(), "Enter" | " ");
-                presses.then(|| event.stop_propagation()).map(|()| Message::Select(subject))
+                presses.then(|| event.stop_propagation()).map(|()| PageMessage::Select(subject))
             });
             html! {
                 <g key={key.clone()} class={classes!("keyed", *class, is_selected.then_some("selected"))}

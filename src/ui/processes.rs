@@ -4,30 +4,30 @@ use yew::prelude::*;
 
 use super::inspector::undo;
 use super::picture;
-use super::view::{Message, View};
+use super::view::{PageMessage, PageView};
 use crate::protocol::{Note, Subject};
 use crate::run::processes::action_of;
 use crate::scenario::LowerTab;
 use crate::sim::Time;
 use crate::snapshots::view::event_notes::{occurrence, reordering, shortfall};
 use crate::snapshots::view::{facts, history};
-use crate::snapshots::{Move, Network};
+use crate::snapshots::{Network, ProcessMove};
 
 /// More buttons than this in a row are left to the selection of a process or a channel.
 const BUTTONS_MAX: usize = 12;
 
-pub fn moves(view: &View<'_>, network: &Network, subject: Subject) -> Html {
+pub fn moves(view: &PageView<'_>, network: &Network, subject: Subject) -> Html {
     let all = facts::moves(network, subject);
-    let verb = |chosen: &Move| match chosen {
-        Move::Record(_) if network.has_markers() => "Start at",
-        Move::Record(_) => "Record",
-        Move::Send(..) => "Send",
-        Move::Deliver(..) => "Deliver",
+    let verb = |chosen: &ProcessMove| match chosen {
+        ProcessMove::Record(_) if network.has_markers() => "Start at",
+        ProcessMove::Record(_) => "Record",
+        ProcessMove::Send(..) => "Send",
+        ProcessMove::Deliver(..) => "Deliver",
     };
-    let row = |moves: &[(Move, String)]| {
+    let row = |moves: &[(ProcessMove, String)]| {
         let verb = verb(&moves[0].0);
-        let button = |(chosen, words): &(Move, String)| {
-            let onclick = view.on(Message::Act(action_of(*chosen, &network.system)));
+        let button = |(chosen, words): &(ProcessMove, String)| {
+            let onclick = view.on(PageMessage::Act(action_of(*chosen, &network.system)));
             html! { <button class="button" aria-label={format!("{verb} {words}")} disabled={view.player.is_stale()} {onclick}>{words}</button> }
         };
         html! {
@@ -50,7 +50,7 @@ pub fn moves(view: &View<'_>, network: &Network, subject: Subject) -> Html {
     }
 }
 
-pub fn lower(view: &View<'_>, network: &Network, tab: LowerTab) -> Html {
+pub fn lower(view: &PageView<'_>, network: &Network, tab: LowerTab) -> Html {
     match tab {
         LowerTab::Snapshot => snapshot(view, network),
         LowerTab::Reordered => reordered(view, network),
@@ -61,14 +61,14 @@ pub fn lower(view: &View<'_>, network: &Network, tab: LowerTab) -> Html {
     }
 }
 
-fn snapshot(view: &View<'_>, network: &Network) -> Html {
+fn snapshot(view: &PageView<'_>, network: &Network) -> Html {
     let caption = match network.shortfall() {
         Some(lack) => shortfall(&network.system, &lack).sentence(),
         None => occurrence(network.occurrence(), network.checker.violations.is_empty()),
     };
     let row = |(subject, cells): (Subject, [String; 4])| {
         let class = (view.focus.selected == Some(subject)).then_some("chosen");
-        html! { <tr {class} onclick={view.on(Message::Select(Some(subject)))}>{for cells.map(|cell| html! { <td>{cell}</td> })}</tr> }
+        html! { <tr {class} onclick={view.on(PageMessage::Select(Some(subject)))}>{for cells.map(|cell| html! { <td>{cell}</td> })}</tr> }
     };
     html! {
         <div class="saved-parts">
@@ -81,7 +81,7 @@ fn snapshot(view: &View<'_>, network: &Network) -> Html {
     }
 }
 
-fn reordered(view: &View<'_>, network: &Network) -> Html {
+fn reordered(view: &PageView<'_>, network: &Network) -> Html {
     let Some(run) = network.reordered() else {
         return html! { <p class="empty">{"Once the snapshot is complete, this shows the same events in an order that passes through it."}</p> };
     };

@@ -15,11 +15,11 @@ use super::browser;
 use super::storage::WebBrowser;
 use crate::draft::{Draft, Tab};
 use crate::export::escaped;
-use crate::scenario::link::{self, View};
+use crate::scenario::link::{self, LinkView};
 use crate::scenario::{Scenario, lessons};
 
 thread_local! {
-    static KEPT: RefCell<Option<(Rc<Scenario>, View)>> = const { RefCell::new(None) };
+    static KEPT: RefCell<Option<(Rc<Scenario>, LinkView)>> = const { RefCell::new(None) };
     static TAB: RefCell<Option<Rc<Tab<WebBrowser>>>> = const { RefCell::new(None) };
 }
 
@@ -41,7 +41,7 @@ pub fn install(tab: Rc<Tab<WebBrowser>>) {
 }
 
 pub fn keep(draft: &Draft, at_ms: Option<u64>) {
-    KEPT.set(Some((draft.shown().clone(), View { at_ms, ..draft.place_in_link(draft.shown()) })));
+    KEPT.set(Some((draft.shown().clone(), LinkView { at_ms, ..draft.place_in_link(draft.shown()) })));
 }
 
 /// Cheap enough for every frame.

@@ -6,10 +6,10 @@ use web_sys::Element;
 use yew::prelude::*;
 
 use super::tables::{ROWS_SHOWN_MAX, field_names, marked_table};
-use super::view::{Message, View};
+use super::view::{PageMessage, PageView};
 use crate::base::sorting::Sorting;
 use crate::base::units::{counted, thousands};
-use crate::host::player::{Loaded, Verdict};
+use crate::host::player::{ComparisonVerdict, LoadedRun};
 use crate::run::Run;
 use crate::scenario::Scenario;
 
@@ -20,7 +20,7 @@ const ROWS_IN_SIGHT_MAX: usize = 60;
 const SCROLL_PIXELS_MAX: f64 = 8e6;
 
 /// Until the playhead has any rows to show, those that the run will end with are shown faintly.
-pub fn view(view: &View<'_>, loaded: &Loaded) -> Html {
+pub fn view(view: &PageView<'_>, loaded: &LoadedRun) -> Html {
     let current = loaded.timeline.current();
     let ahead = loaded.timeline.finished().filter(|_| current.rows_shown() == 0 && !current.is_over());
     let shown = ahead.unwrap_or(current);
@@ -34,17 +34,17 @@ pub fn view(view: &View<'_>, loaded: &Loaded) -> Html {
         <div class={ahead.map(|_| "future")}>
             <ResultTable {snapshot} {state} verdict={loaded.verdict().cloned()} />
             if let (Some(end), false) = (view.player.end_ms(), current.is_over()) {
-                <button class="link skip" onclick={view.on(Message::Seek(end))}>{"Skip to the end ›"}</button>
+                <button class="link skip" onclick={view.on(PageMessage::Seek(end))}>{"Skip to the end ›"}</button>
             }
         </div>
     }
 }
 
 /// The table as it stands at the playhead.
-pub fn table_so_far(loaded: &Loaded) -> Html {
+pub fn table_so_far(loaded: &LoadedRun) -> Html {
     let run = loaded.timeline.current();
     let snapshot = Snapshot { scenario: loaded.scenario.clone(), rows_shown: run.rows_shown(), run: run.clone() };
-    html! { <ResultTable {snapshot} state="in the table that they leave" verdict={None::<Verdict>} /> }
+    html! { <ResultTable {snapshot} state="in the table that they leave" verdict={None::<ComparisonVerdict>} /> }
 }
 
 /// A run, equal to another as long as both have shown the same rows.
@@ -64,7 +64,7 @@ impl PartialEq for Snapshot {
 struct ResultProps {
     snapshot: Snapshot,
     state: &'static str,
-    verdict: Option<Verdict>,
+    verdict: Option<ComparisonVerdict>,
 }
 
 #[component]

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use yew::prelude::*;
 
 use super::plans;
-use super::view::Message;
+use super::view::PageMessage;
 use crate::base::settings::EXCLUDED_RULES;
 use crate::engine::optimizer_notes;
 use crate::engine::plan_diff::changed_nodes;
@@ -16,14 +16,14 @@ use crate::plan::optimizer::{Pass, can_be_turned_off};
 const REASONS_MAX: usize = 12;
 
 #[derive(Properties)]
-pub struct Props {
+pub struct RulesProps {
     pub script: Rc<Script>,
-    pub send: Callback<Message>,
+    pub send: Callback<PageMessage>,
 }
 
 /// So that the frames of a run do not compare the plans again.
-impl PartialEq for Props {
-    fn eq(&self, other: &Props) -> bool {
+impl PartialEq for RulesProps {
+    fn eq(&self, other: &RulesProps) -> bool {
         Rc::ptr_eq(&self.script, &other.script)
     }
 }
@@ -32,7 +32,7 @@ impl PartialEq for Props {
 type Place = Option<(&'static str, usize)>;
 
 #[component]
-pub fn Rules(Props { script, send }: &Props) -> Html {
+pub fn Rules(RulesProps { script, send }: &RulesProps) -> Html {
     let passes = &script.passes;
     let place_of =
         |at: usize| Some((passes[at].rule, passes[..at].iter().filter(|it| it.rule == passes[at].rule).count()));
@@ -45,7 +45,7 @@ pub fn Rules(Props { script, send }: &Props) -> Html {
     };
     let switch = |rule: &str, is_on: bool| {
         let name = rule.to_owned();
-        let onclick = send.reform(move |_| Message::ToggleRule(name.clone()));
+        let onclick = send.reform(move |_| PageMessage::ToggleRule(name.clone()));
         html! {
             if script.dialect.is_spark() && can_be_turned_off(rule) {
                 <button class="toggle" role="switch" aria-label={rule.to_owned()} aria-checked={is_on.to_string()} {onclick}

@@ -4,8 +4,8 @@ use web_sys::{HtmlInputElement, HtmlTextAreaElement};
 use yew::prelude::*;
 
 use super::browser;
-use super::export::File;
-use super::view::Message;
+use super::export::ExportFile;
+use super::view::PageMessage;
 use crate::base::units::{Bytes, thousands};
 use crate::export::Host;
 use crate::host::player::Player;
@@ -16,7 +16,7 @@ const LINK_CHARACTERS_SAFE: usize = 8_000;
 
 /// A link that has been made for the user to pass on.
 #[derive(Clone, PartialEq)]
-pub struct Offer {
+pub struct SharedLink {
     address: AttrValue,
     /// The data files in it. A link that only names a lesson has none.
     files: Vec<(String, Bytes)>,
@@ -24,10 +24,10 @@ pub struct Offer {
     is_outdated: bool,
 }
 
-impl Offer {
-    pub fn new(fragment: &str, player: &Player) -> Offer {
+impl SharedLink {
+    pub fn new(fragment: &str, player: &Player) -> SharedLink {
         let files = player.shared_scenario().named_files().filter(|_| !link::names_a_lesson(fragment));
-        Offer {
+        SharedLink {
             address: browser::address_with(fragment).into(),
             files: files.map(|(name, text)| (name.clone(), Bytes(text.len() as u64))).collect(),
             is_outdated: player.file_mistake().is_some(),
@@ -36,14 +36,16 @@ impl Offer {
 }
 
 #[derive(Properties, PartialEq)]
-pub struct Props {
-    pub offer: Offer,
+pub struct ShareDialogProps {
+    pub offer: SharedLink,
     pub title: AttrValue,
-    pub send: Callback<Message>,
+    pub send: Callback<PageMessage>,
 }
 
 #[component]
-pub fn ShareDialog(Props { offer: Offer { address, files, is_outdated }, title, send }: &Props) -> Html {
+pub fn ShareDialog(
+    ShareDialogProps { offer: SharedLink { address, files, is_outdated }, title, send }: &ShareDialogProps,
+) -> Html {
     let (field, snippet_field) = (use_node_ref(), use_node_ref());
     let (host, copied) = (use_state(|| Host::Page), use_state(|| None::<AttrValue>));
     let copy = Callback::from({
@@ -109,10 +111,10 @@ pub fn ShareDialog(Props { offer: Offer { address, files, is_outdated }, title, 
                 <button class="button" onclick={copy_snippet}>{if copied.as_ref() == Some(&snippet) { "Copied" } else { "Copy" }}</button>
             </div>
             <div class="heading">
-                <button class={classes!("button", caution.is_some().then_some("primary"))} onclick={send.reform(|_| Message::Export(File::Html))}>
+                <button class={classes!("button", caution.is_some().then_some("primary"))} onclick={send.reform(|_| PageMessage::Export(ExportFile::Html))}>
                     {"Save as one HTML file"}
                 </button>
-                <button class="button" onclick={send.reform(|_| Message::Share(false))}>{"Done"}</button>
+                <button class="button" onclick={send.reform(|_| PageMessage::Share(false))}>{"Done"}</button>
             </div>
         </div>
     }

@@ -11,7 +11,7 @@ use js_sys::{Date, Math};
 use wasm_bindgen::JsValue;
 
 use super::{browser, host};
-use crate::draft::{DraftId, History, Label, Labels, Record, Storage, TextId};
+use crate::draft::{BrowserStorage, DraftId, DraftLabel, DraftRecord, History, Labels, TextId};
 use crate::scenario::{lessons, link};
 
 const DATABASE: &str = "weir-drafts";
@@ -65,7 +65,7 @@ fn journal() -> Option<web_sys::Storage> {
     window().session_storage().ok()?
 }
 
-impl Storage for WebBrowser {
+impl BrowserStorage for WebBrowser {
     fn now_ms(&self) -> f64 {
         Date::now()
     }
@@ -84,7 +84,7 @@ impl Storage for WebBrowser {
         }
     }
 
-    async fn write_record(&self, id: &DraftId, record: &Record, label: &Label) -> bool {
+    async fn write_record(&self, id: &DraftId, record: &DraftRecord, label: &DraftLabel) -> bool {
         self.write(id, record, label).await.unwrap_or(false)
     }
 
@@ -99,7 +99,7 @@ impl Storage for WebBrowser {
 
 impl WebBrowser {
     /// The drafts to offer, newest first.
-    pub async fn drafts(&self) -> Vec<(DraftId, Label)> {
+    pub async fn drafts(&self) -> Vec<(DraftId, DraftLabel)> {
         let labels =
             async { read_labels(&self.database().await?.transaction(&[LABELS], TransactionMode::ReadOnly)?).await };
         labels.await.ok().flatten().unwrap_or_default().offered()
@@ -131,7 +131,7 @@ impl WebBrowser {
     }
 
     /// False if the browser aborts the transaction, as it does when the disk or the quota is full.
-    async fn write(&self, id: &DraftId, record: &Record, label: &Label) -> Result<bool, idb::Error> {
+    async fn write(&self, id: &DraftId, record: &DraftRecord, label: &DraftLabel) -> Result<bool, idb::Error> {
         let transaction = self.database().await?.transaction(&ALL_TABLES, TransactionMode::ReadWrite)?;
         let long_texts = transaction.object_store(LONG_TEXTS)?;
         for (hash, text) in record.long_texts() {

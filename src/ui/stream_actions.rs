@@ -6,9 +6,9 @@ use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use super::inspector::undo;
-use super::view::{Message, View};
+use super::view::{PageMessage, PageView};
 use crate::flink::connectors::Source;
-use crate::flink::runtime::{Drag, Job, Part, Role, Status, Task};
+use crate::flink::runtime::{Job, JobComponent, JobStatus, Slowdown, Task, TaskRole};
 use crate::flink::view::tables::examples;
 use crate::protocol::Subject;
 use crate::run::{COORDINATOR, STORAGE};
@@ -18,17 +18,17 @@ use crate::sim::Time;
 const STORAGE_SLOWING: NonZeroU32 = NonZeroU32::new(50).unwrap();
 const CHANNEL_SLOWING: NonZeroU32 = NonZeroU32::new(5).unwrap();
 
-pub fn view(view: &View<'_>, job: &Job, subject: Subject) -> Html {
+pub fn view(view: &PageView<'_>, job: &Job, subject: Subject) -> Html {
     // A run that has stopped with its job still up goes on when something is done to it.
     let disabled =
-        matches!(job.status, Status::Finished | Status::Down { until: Time::NEVER }) || view.player.is_stale();
+        matches!(job.status, JobStatus::Finished | JobStatus::Down { until: Time::NEVER }) || view.player.is_stale();
     let button = |class: &'static str, words: String, title: String, action: Action| {
         html! {
-            <button class={classes!("button", class)} {disabled} {title} onclick={view.on(Message::Act(action))}>{words}</button>
+            <button class={classes!("button", class)} {disabled} {title} onclick={view.on(PageMessage::Act(action))}>{words}</button>
         }
     };
-    let speeds = |target: String, drag: Drag, factor: NonZeroU32| match drag {
-        Drag::NONE => html! {
+    let speeds = |target: String, drag: Slowdown, factor: NonZeroU32| match drag {
+        Slowdown::NONE => html! {
             <>
                 {button("", "Slow".into(), format!("Make {target} take {factor} times as long"), Action::Slow { at_ms: 0, target: target.clone(), factor })}
                 {button("", "Stall".into(), format!("Stop {target} until it is resumed"), Action::Stall { at_ms: 0, target })}
@@ -66,7 +66,7 @@ pub fn view(view: &View<'_>, job: &Job, subject: Subject) -> Html {
                 .channels
                 .iter()
                 .find(|it| [it.from, it.to].map(|end| deployment.tasks[end.0].subtask) == [from, to]);
-            let drag = channel.map_or(Drag::NONE, |channel| channel.drag);
+            let drag = channel.map_or(Slowdown::NONE, |channel| channel.drag);
             (speeds(format!("{}->{}", name(from), name(to)), drag, CHANNEL_SLOWING), Html::default())
         }
         Subject::Coordinator | Subject::Checkpoint(_) => {
@@ -96,7 +96,7 @@ pub fn view(view: &View<'_>, job: &Job, subject: Subject) -> Html {
             };
             (
                 buttons,
-                html! { <div class="buttons"><span class="of">{"Storage"}</span>{speeds(STORAGE.into(), job.drag_of(Part::Storage), STORAGE_SLOWING)}</div> },
+                html! { <div class="buttons"><span class="of">{"Storage"}</span>{speeds(STORAGE.into(), job.drag_of(JobComponent::Storage), STORAGE_SLOWING)}</div> },
             )
         }
         _ => return Html::default(),
@@ -111,9 +111,9 @@ pub fn view(view: &View<'_>, job: &Job, subject: Subject) -> Html {
 }
 
 /// The forms for the selected source, or else for the first that stays open.
-fn feed(view: &View<'_>, job: &Job, selected: &Task, disabled: bool) -> Html {
+fn feed(view: &PageView<'_>, job: &Job, selected: &Task, disabled: bool) -> Html {
     fn source_of(task: &Task) -> Option<(&Task, &Source)> {
-        if let Role::Source(source, _) = &task.role
+        if let TaskRole::Source(source, _) = &task.role
             && source.table.is_some()
         {
             Some((task, source))
@@ -142,7 +142,7 @@ struct FeedProps {
     row: String,
     time: Option<String>,
     disabled: bool,
-    send: Callback<Message>,
+    send: Callback<PageMessage>,
 }
 
 /// Its own component, so that what is typed into it outlasts the frames of the run.
@@ -158,7 +158,7 @@ fn Feed(props: &FeedProps) -> Html {
         let (input, table) = (field.clone(), props.table.clone());
         let onsubmit = props.send.reform(move |event: SubmitEvent| {
             event.prevent_default();
-            Message::Act(action(
+            PageMessage::Act(action(
                 table.clone(),
                 partition,
                 input.cast::<HtmlInputElement>().map(|it| it.value()).unwrap_or_default(),
@@ -177,7 +177,7 @@ fn Feed(props: &FeedProps) -> Html {
             <h2>
                 {format!("Feed {}", props.place)}
                 <button class="link" {disabled} title="End it, which fires every window that waits for it"
-                    onclick={props.send.reform(move |_| Message::Act(close.clone()))}>{"Close"}</button>
+                    onclick={props.send.reform(move |_| PageMessage::Act(close.clone()))}>{"Close"}</button>
             </h2>
             {form(&row_field, "A row to add", &props.row, "Add row", |table, partition, row| Action::AddRow { at_ms: 0, table, partition, row })}
             if let Some(time) = &props.time {

@@ -6,18 +6,18 @@ use yew::prelude::*;
 
 use super::result_table::table_so_far;
 use super::tables::{ROWS_SHOWN_MAX, field_names, table};
-use super::view::{Message, View};
+use super::view::{PageMessage, PageView};
 use crate::base::settings::FIRST_TRACED;
 use crate::engine::wording::capitalised;
 use crate::flink::runtime::Job;
 use crate::flink::view::tables::{self, ChangeLine, RowLine};
-use crate::host::player::Loaded;
+use crate::host::player::LoadedRun;
 use crate::protocol::Subject;
 use crate::run::TextRow;
 use crate::scenario::Scenario;
 
 /// Newest first, like the log, beside the table that the changes leave.
-pub fn changelog(loaded: &Loaded, job: &Job) -> Html {
+pub fn changelog(loaded: &LoadedRun, job: &Job) -> Html {
     let line = |ChangeLine { state, is_shown, is_replay, kind, values }: ChangeLine| {
         let cell = |value: Option<String>| html! { <td class={value.is_none().then_some("null")}>{value.unwrap_or("NULL".into())}</td> };
         html! {
@@ -42,7 +42,7 @@ pub fn changelog(loaded: &Loaded, job: &Job) -> Html {
     }
 }
 
-pub fn state(view: &View<'_>, job: &Job) -> Html {
+pub fn state(view: &PageView<'_>, job: &Job) -> Html {
     let lines = tables::state(job, view.focus.selected, ROWS_SHOWN_MAX);
     if lines.is_empty() {
         return html! { <p class="empty">{"No state is held at this moment."}</p> };
@@ -53,7 +53,7 @@ pub fn state(view: &View<'_>, job: &Job) -> Html {
     )
 }
 
-pub fn rows(view: &View<'_>, loaded: &Loaded, job: &Job) -> Html {
+pub fn rows(view: &PageView<'_>, loaded: &LoadedRun, job: &Job) -> Html {
     let fates = Fates { scenario: loaded.scenario.clone(), job: Rc::new(job.clone()) };
     html! { <Rows {fates} selected={view.focus.selected} send={view.send.clone()} /> }
 }
@@ -74,7 +74,7 @@ impl PartialEq for Fates {
 struct RowsProps {
     fates: Fates,
     selected: Option<Subject>,
-    send: Callback<Message>,
+    send: Callback<PageMessage>,
 }
 
 #[component]
@@ -83,7 +83,7 @@ fn Rows(RowsProps { fates, selected, send }: &RowsProps) -> Html {
         let subject = Some(Subject::Row(id));
         html! {
             <tr class={classes!(outcome.as_ref().map(|note| note.tone.name()), (subject == *selected).then_some("differs"))}>
-                <td><button class="link" onclick={send.reform(move |_| Message::Select(subject))}>{capitalised(&name)}</button></td>
+                <td><button class="link" onclick={send.reform(move |_| PageMessage::Select(subject))}>{capitalised(&name)}</button></td>
                 <td>{values}</td>
                 <td class="outcome">
                     if let Some(note) = outcome { <b>{note.title}</b>{" "}{note.why} } else { <span class="null">{"On its way."}</span> }
@@ -110,7 +110,7 @@ fn Rows(RowsProps { fates, selected, send }: &RowsProps) -> Html {
     }
 }
 
-pub fn against_batch(loaded: &Loaded) -> Html {
+pub fn against_batch(loaded: &LoadedRun) -> Html {
     let Some(verdict) = loaded.batch_verdict() else {
         let reason = "There is no batch answer to hold this against: the run failed, is large, or has windows of processing time.";
         return html! { <p class="empty">{if loaded.has_work() { "Still working it out…" } else { reason }}</p> };

@@ -2,13 +2,13 @@
 
 use yew::prelude::*;
 
-use super::view::View;
+use super::view::PageView;
 use super::{explain, processes, result_table, stream_tables};
 use crate::base::units::{counted, thousands};
-use crate::host::player::Loaded;
+use crate::host::player::LoadedRun;
 use crate::run::{Run, TextRow, World};
 use crate::scenario::LowerTab;
-use crate::spark::physical::Op;
+use crate::spark::physical::PhysicalOp;
 use crate::spark::physical::labels::read_kind;
 use crate::spark::{Execution, Stage};
 
@@ -40,7 +40,7 @@ pub fn field_names(run: &Run) -> impl Iterator<Item = String> {
     run.columns().into_iter().map(|column| column.name)
 }
 
-pub fn view(view: &View<'_>, loaded: &Loaded, tab: LowerTab) -> Html {
+pub fn view(view: &PageView<'_>, loaded: &LoadedRun, tab: LowerTab) -> Html {
     let run = loaded.timeline.current();
     match (tab, &run.world) {
         (LowerTab::Shuffles, World::Batch(execution)) => shuffles(execution),
@@ -64,7 +64,7 @@ fn shuffles(execution: &Execution) -> Html {
         // A subquery that has finished is no longer in the plan, but its stages keep their parts of it.
         let plans = [&execution.plan].into_iter().chain(execution.stages.iter().map(|stage| &stage.plan));
         let reads = plans.flat_map(|plan| plan.all_nodes()).find_map(|(_, node)| match &node.op {
-            Op::ShuffleRead(reads) if node.input().as_shuffle_stage()?.0 == stage.id => Some(reads),
+            PhysicalOp::ShuffleRead(reads) if node.input().as_shuffle_stage()?.0 == stage.id => Some(reads),
             _ => None,
         });
         let read = reads.map_or("a partition a task".into(), |reads| {
@@ -77,6 +77,6 @@ fn shuffles(execution: &Execution) -> Html {
             .map(Some)
             .into()
     };
-    let stages = execution.stages.iter().filter(|stage| matches!(stage.plan.op, Op::Exchange(_)));
+    let stages = execution.stages.iter().filter(|stage| matches!(stage.plan.op, PhysicalOp::Exchange(_)));
     table(["Stage", "Rows", "Data size", "Partitions in use", "Largest", "Read"].map(String::from), stages.map(row))
 }

@@ -5,7 +5,7 @@ use yew::prelude::*;
 
 use super::browser;
 use super::choice::use_choice;
-use super::view::{Message, View, maybe};
+use super::view::{PageMessage, PageView, maybe};
 use crate::host::player::SPEED_EXPONENTS;
 use crate::protocol::{Note, Tone};
 use crate::scenario::link::Panel;
@@ -25,21 +25,21 @@ const LETTER_SHARE: f64 = 0.9;
 const LETTER_SHARE_PRESENTING: f64 = 1.5;
 const MARKS_MAX: usize = 60;
 
-pub fn view(view: &View<'_>) -> Html {
+pub fn view(view: &PageView<'_>) -> Html {
     let player = view.player;
-    let button = |class: &'static str, label: &'static str, icon: &'static str, message: Message| {
+    let button = |class: &'static str, label: &'static str, icon: &'static str, message: PageMessage| {
         icon_button(class, label, icon, view.on(message))
     };
     let (position, horizon) = (player.position_ms(), player.horizon_ms());
     let oninput = view.send.reform(|event: InputEvent| {
-        Message::Seek(event.target_unchecked_into::<HtmlInputElement>().value_as_number() as u64)
+        PageMessage::Seek(event.target_unchecked_into::<HtmlInputElement>().value_as_number() as u64)
     });
     let is_working = player.loaded.is_some() && player.end_ms().is_none();
     html! {
         <footer class="transport">
-            {button("button icon", "Previous event", BACK, Message::StepToEvent { forward: false })}
-            {button("play", if player.is_playing { "Pause" } else { "Play" }, if player.is_playing { PAUSE } else { PLAY }, Message::Toggle)}
-            {button("button icon", "Next event", FORWARD, Message::StepToEvent { forward: true })}
+            {button("button icon", "Previous event", BACK, PageMessage::StepToEvent { forward: false })}
+            {button("play", if player.is_playing { "Pause" } else { "Play" }, if player.is_playing { PAUSE } else { PLAY }, PageMessage::Toggle)}
+            {button("button icon", "Next event", FORWARD, PageMessage::StepToEvent { forward: true })}
             <div class="clock">
                 <output aria-label="Simulated time" aria-live="off">{Time::from_millis(position).to_string()}</output>
                 <Speed speed={player.speed()} send={view.send.clone()} />
@@ -67,7 +67,7 @@ fn icon_button(class: &'static str, label: &'static str, icon: &'static str, onc
 }
 
 /// How far the lookahead of a long run has got.
-fn progress(view: &View<'_>) -> Html {
+fn progress(view: &PageView<'_>) -> Html {
     let reached = Time::from_millis(view.player.horizon_ms());
     html! {
         <p class="ahead">
@@ -75,31 +75,31 @@ fn progress(view: &View<'_>) -> Html {
                 {format!("stopped at {reached}")}
             } else {
                 {format!("still running, at {reached}")}
-                <button class="link" onclick={view.on(Message::Stop)}>{"Stop"}</button>
+                <button class="link" onclick={view.on(PageMessage::Stop)}>{"Stop"}</button>
             }
         </p>
     }
 }
 
 /// What stands in for the top bar in presentation mode.
-fn presenting(view: &View<'_>, panel: Panel) -> Html {
+fn presenting(view: &PageView<'_>, panel: Panel) -> Html {
     let (class, label, other) = match panel {
         Panel::View => ("button icon", "Show the details", Panel::Details),
         Panel::Details => ("button icon pressed", "Show the picture", Panel::View),
     };
     html! {
         <div class="presenting">
-            {icon_button(class, label, TABLE, view.on(Message::Present(Some(other))))}
+            {icon_button(class, label, TABLE, view.on(PageMessage::Present(Some(other))))}
             if browser::can_fill_screen() {
                 {icon_button("button icon", "Full screen", FULL_SCREEN, Callback::from(|_| browser::toggle_full_screen()))}
             }
-            {icon_button("button icon", "Open the editor", PENCIL, view.on(Message::Present(None)))}
+            {icon_button("button icon", "Open the editor", PENCIL, view.on(PageMessage::Present(None)))}
         </div>
     }
 }
 
 /// Labels go above the track, or below where that is taken. A crash or a re-plan chooses before routine progress.
-fn marks(view: &View<'_>, horizon_ms: u64) -> Html {
+fn marks(view: &PageView<'_>, horizon_ms: u64) -> Html {
     let marked =
         || view.player.loaded.iter().flat_map(|loaded| loaded.timeline.milestones()).filter(|note| note.mark.is_some());
     let is_routine = |note: &&Note| matches!(note.tone, Tone::Progress | Tone::Quiet);
@@ -116,7 +116,7 @@ fn marks(view: &View<'_>, horizon_ms: u64) -> Html {
             row.push((at, reach));
             html! { <b class={side}>{label}</b> }
         });
-        let onclick = view.on(Message::Seek(note.at.millis()));
+        let onclick = view.on(PageMessage::Seek(note.at.millis()));
         html! { <span class={note.tone.name()} style={format!("left:{at:.2}%")} {onclick}>{row.unwrap_or_default()}</span> }
     };
     marked()
@@ -130,14 +130,14 @@ fn marks(view: &View<'_>, horizon_ms: u64) -> Html {
 #[derive(Properties, PartialEq)]
 struct SpeedProps {
     speed: f64,
-    send: Callback<Message>,
+    send: Callback<PageMessage>,
 }
 
 #[component]
 fn Speed(SpeedProps { speed, send }: &SpeedProps) -> Html {
     let select = use_choice(speed.to_string());
     let onchange = maybe(send, |event: Event| {
-        event.target_unchecked_into::<HtmlSelectElement>().value().parse().ok().map(Message::Speed)
+        event.target_unchecked_into::<HtmlSelectElement>().value().parse().ok().map(PageMessage::Speed)
     });
     let option = |exponent: i32| {
         let (value, times) = (2_f64.powi(exponent), 1 << exponent.abs());

@@ -7,7 +7,7 @@ use wasm_bindgen_futures::JsFuture;
 use web_sys::{File, HtmlInputElement, TextDecoder, TextDecoderOptions};
 use yew::prelude::*;
 
-use super::view::{Message, maybe};
+use super::view::{PageMessage, maybe};
 use crate::base::error::{Class, Result};
 use crate::base::limits;
 use crate::formats::import::wrong_encoding;
@@ -68,13 +68,13 @@ impl Upload {
 }
 
 /// A button that opens the browser's file chooser.
-pub fn chooser(words: &'static str, accept: &'static str, send: &Callback<Message>) -> Html {
+pub fn chooser(words: &'static str, accept: &'static str, send: &Callback<PageMessage>) -> Html {
     let onchange = maybe(send, |event: Event| {
         let field: HtmlInputElement = event.target_unchecked_into();
         let file = field.files()?.get(0)?;
         // Or the same file could not be chosen again, once it has been mended.
         field.set_value("");
-        Some(Message::Dropped(file))
+        Some(PageMessage::Dropped(file))
     });
     html! { <label class="button chooser">{words}<input type="file" {accept} {onchange} /></label> }
 }

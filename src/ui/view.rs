@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use yew::prelude::*;
 
-use super::export::File;
+use super::export::ExportFile;
 use super::upload::Upload;
 use crate::base::error::Result;
 use crate::base::invariant::Invariant;
-use crate::draft::{DraftId, Label, Opened};
+use crate::draft::{DraftId, DraftLabel, Opened};
 use crate::formats::import::Import;
 use crate::host::player::Player;
 use crate::plan::ExplainMode;
@@ -18,7 +18,7 @@ use crate::scenario::link::{Panel, Staging, Theme};
 use crate::scenario::{Action, Contrast, LowerTab, Scenario, UpperTab};
 
 #[derive(Clone)]
-pub enum Message {
+pub enum PageMessage {
     Frame(f64),
     /// Opens this fragment in a new entry of the history, or with none the entry that the browser has moved to.
     Open(Option<String>),
@@ -26,9 +26,9 @@ pub enum Message {
     Opened(u32, Box<Result<Opened>>),
     /// The database has taken the draft, or refused it.
     Flushed,
-    /// Asks for the drafts in the database, which then arrive as [`Message::DraftsListed`].
+    /// Asks for the drafts in the database, which then arrive as [`PageMessage::DraftsListed`].
     ListDrafts,
-    DraftsListed(Rc<[(DraftId, Label)]>),
+    DraftsListed(Rc<[(DraftId, DraftLabel)]>),
     OpenDraft(DraftId),
     DeleteDraft(DraftId),
     Play(bool),
@@ -84,7 +84,7 @@ pub enum Message {
     /// Shows the plan that took effect at this time.
     ShowVersion(u64),
     Share(bool),
-    Export(File),
+    Export(ExportFile),
     /// Something that went wrong outside the run, or `None` to put it away.
     Notice(Option<String>),
     Present(Option<Panel>),
@@ -110,15 +110,15 @@ pub struct Focus {
 }
 
 /// All that a part of the page needs to draw itself.
-pub struct View<'a> {
+pub struct PageView<'a> {
     pub player: &'a Player,
     pub focus: &'a Focus,
     /// What stands out: the selection, or else what the step points at.
     pub subject: Option<Subject>,
-    pub send: &'a Callback<Message>,
+    pub send: &'a Callback<PageMessage>,
 }
 
-impl View<'_> {
+impl PageView<'_> {
     /// The tab that the user chose, or else the one that the lesson's step is about.
     pub fn upper_tab(&self) -> UpperTab {
         let of_step = || self.player.current_step()?.view;
@@ -134,13 +134,16 @@ impl View<'_> {
     }
 
     /// A listener that sends `message`.
-    pub fn on<E: 'static>(&self, message: Message) -> Callback<E> {
+    pub fn on<E: 'static>(&self, message: PageMessage) -> Callback<E> {
         self.send.reform(move |_| message.clone())
     }
 }
 
 /// A listener that sends the message, if any, that `choose` makes of an event.
-pub fn maybe<E: 'static>(send: &Callback<Message>, choose: impl Fn(E) -> Option<Message> + 'static) -> Callback<E> {
+pub fn maybe<E: 'static>(
+    send: &Callback<PageMessage>,
+    choose: impl Fn(E) -> Option<PageMessage> + 'static,
+) -> Callback<E> {
     let send = send.clone();
     Callback::from(move |event: E| choose(event).into_iter().for_each(|message| send.emit(message)))
 }

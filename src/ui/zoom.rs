@@ -34,13 +34,13 @@ impl Lens {
 }
 
 #[derive(Properties, PartialEq)]
-pub struct Props {
+pub struct ZoomProps {
     pub is_picture: bool,
     pub children: Html,
 }
 
 #[component]
-pub fn Panel(Props { is_picture, children }: &Props) -> Html {
+pub fn Panel(ZoomProps { is_picture, children }: &ZoomProps) -> Html {
     // Without one, a picture that would be too small to read scrolls.
     let (panel, lens) = (use_node_ref(), use_state_eq(|| None::<Lens>));
     let (now, is_picture) = (lens.unwrap_or(Lens::FIT), *is_picture);

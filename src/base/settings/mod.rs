@@ -21,7 +21,7 @@ pub use parse::Parsed;
 pub use real_values::Substitute;
 pub use registry::*;
 pub use unimplemented::Passed;
-pub use verdicts::Verdict;
+pub use verdicts::KeyVerdict;
 
 use super::error::Result;
 use super::small_map::SmallMap;
@@ -51,7 +51,7 @@ impl Engine {
 
 /// The values that a setting takes.
 #[derive(Clone, Copy, Debug)]
-pub enum Kind {
+pub enum SettingKind {
     Flag,
     Count {
         least: u64,
@@ -75,7 +75,7 @@ pub enum Kind {
     /// Any names, with commas between them.
     Names,
     /// A value for each of some operators, as in `a: 1, b: 2`.
-    ByOperator(&'static Kind),
+    ByOperator(&'static SettingKind),
 }
 
 #[derive(Debug)]
@@ -84,7 +84,7 @@ pub struct Setting {
     /// What a knob calls it.
     pub label: &'static str,
     pub engine: Engine,
-    pub kind: Kind,
+    pub kind: SettingKind,
     /// As a user would write it. `None` leaves the setting unset, and `help` says what that means.
     pub default: Option<&'static str>,
     pub help: &'static str,
@@ -107,7 +107,7 @@ impl Setting {
 
 /// Where a value comes from. Each wins over those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Source {
+pub enum SettingSource {
     Default,
     /// A `SET` statement.
     Script,
@@ -118,13 +118,13 @@ pub enum Source {
 /// Decides between two values of one setting: the greater wins, and of equals the later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Precedence {
-    source: Source,
+    source: SettingSource,
     /// Both engines look at an older name only if the present one is not set.
     has_present_name: bool,
 }
 
 impl Precedence {
-    pub fn new(source: Source, key: &str, setting: &Setting) -> Precedence {
+    pub fn new(source: SettingSource, key: &str, setting: &Setting) -> Precedence {
         Precedence { source, has_present_name: key == setting.key }
     }
 }
@@ -144,7 +144,7 @@ pub struct Settings {
     /// The keys that Weir lets through without implementing them.
     passed: BTreeMap<String, Passed>,
     /// The settings to which one source gives different values.
-    contested: SmallMap<&'static str, Source>,
+    contested: SmallMap<&'static str, SettingSource>,
 }
 
 impl Settings {
@@ -153,7 +153,7 @@ impl Settings {
             Settings { engine, values: SmallMap::default(), passed: BTreeMap::new(), contested: SmallMap::default() };
         for setting in REGISTRY.iter().filter(|setting| setting.engine == engine) {
             if let Some(default) = setting.default {
-                settings.assign(setting, setting.key, default, Source::Default).expect("defaults are valid");
+                settings.assign(setting, setting.key, default, SettingSource::Default).expect("defaults are valid");
             }
         }
         settings
@@ -161,10 +161,10 @@ impl Settings {
 
     /// Sets a key as a `SET` statement does.
     pub fn set(&mut self, key: &str, text: &str) -> Result<()> {
-        self.set_from(Source::Script, key, text)
+        self.set_from(SettingSource::Script, key, text)
     }
 
-    pub fn set_from(&mut self, source: Source, key: &str, text: &str) -> Result<()> {
+    pub fn set_from(&mut self, source: SettingSource, key: &str, text: &str) -> Result<()> {
         let text = text.trim();
         if let Some(setting) = Setting::named(self.engine, key) {
             return self.assign(setting, key, text, source);
@@ -173,7 +173,7 @@ impl Settings {
         Ok(())
     }
 
-    fn assign(&mut self, setting: &'static Setting, key: &str, text: &str, source: Source) -> Result<()> {
+    fn assign(&mut self, setting: &'static Setting, key: &str, text: &str, source: SettingSource) -> Result<()> {
         let text = real_values::usual_name(setting, text);
         let parsed = parse::value(setting, text)?;
         let precedence = Precedence::new(source, key, setting);
@@ -226,7 +226,7 @@ impl Settings {
 
     /// Each operator that a setting names, with its value.
     pub fn by_operator(&self, setting: &Setting) -> Vec<(&str, Parsed)> {
-        let Kind::ByOperator(kind) = setting.kind else { return Vec::new() };
+        let SettingKind::ByOperator(kind) = setting.kind else { return Vec::new() };
         parse::by_operator(setting, *kind, self.text(setting).unwrap_or_default()).unwrap_or_default()
     }
 
@@ -244,7 +244,7 @@ impl Settings {
 
     /// The position of its value among the choices that it knows.
     pub fn choice(&self, setting: &Setting) -> Option<usize> {
-        let Kind::Choice { known, .. } = setting.kind else { return None };
+        let SettingKind::Choice { known, .. } = setting.kind else { return None };
         known.iter().position(|choice| self.is(setting, choice))
     }
 

@@ -2,7 +2,7 @@
 
 use super::duration::{exact_millis, millis};
 use super::real_values::is_only_real;
-use super::{Engine, Kind, Setting};
+use super::{Engine, Setting, SettingKind};
 use crate::base::error::{Class, Error, Result, comma_list};
 use crate::base::limits;
 use crate::base::units::Bytes;
@@ -21,22 +21,26 @@ pub enum Parsed {
     Names,
 }
 
-impl Kind {
+impl SettingKind {
     /// What to write, for a message or the reference page.
     pub fn expected(self) -> String {
         match self {
-            Kind::Flag => "true or false".into(),
-            Kind::Count { least, most } => format!("a whole number from {least} to {most}"),
-            Kind::Fraction => "a number from 0 to 1".into(),
-            Kind::Factor => "a number from 0 up".into(),
-            Kind::Size => "a size such as 64k or 10MB".into(),
-            Kind::Duration { least_ms: 0 } => "a duration such as 500 ms, 2 s or PT2S".into(),
-            Kind::Duration { least_ms } => format!("a duration such as 500 ms, 2 s or PT2S, at least {least_ms} ms"),
-            Kind::Choice { known, .. } => format!("one of {}", comma_list(known)),
-            Kind::Names => "names with commas between them".into(),
-            Kind::Cost => "a duration such as 0.5 ms or 2 s".into(),
-            Kind::ByOperator(each) => format!("a list like `name: value, name: value`, each value {}", each.expected()),
-            Kind::Zone => "UTC, a region such as Europe/Paris, or an offset such as GMT+09:00".into(),
+            SettingKind::Flag => "true or false".into(),
+            SettingKind::Count { least, most } => format!("a whole number from {least} to {most}"),
+            SettingKind::Fraction => "a number from 0 to 1".into(),
+            SettingKind::Factor => "a number from 0 up".into(),
+            SettingKind::Size => "a size such as 64k or 10MB".into(),
+            SettingKind::Duration { least_ms: 0 } => "a duration such as 500 ms, 2 s or PT2S".into(),
+            SettingKind::Duration { least_ms } => {
+                format!("a duration such as 500 ms, 2 s or PT2S, at least {least_ms} ms")
+            }
+            SettingKind::Choice { known, .. } => format!("one of {}", comma_list(known)),
+            SettingKind::Names => "names with commas between them".into(),
+            SettingKind::Cost => "a duration such as 0.5 ms or 2 s".into(),
+            SettingKind::ByOperator(each) => {
+                format!("a list like `name: value, name: value`, each value {}", each.expected())
+            }
+            SettingKind::Zone => "UTC, a region such as Europe/Paris, or an offset such as GMT+09:00".into(),
         }
     }
 }
@@ -56,38 +60,38 @@ pub fn value(setting: &Setting, text: &str) -> Result<Parsed> {
         return Err(unsupported());
     }
     let parsed = match setting.kind {
-        Kind::Flag => lower.parse().ok().map(Parsed::Flag),
-        Kind::Count { least, most } => match text.parse::<u64>() {
+        SettingKind::Flag => lower.parse().ok().map(Parsed::Flag),
+        SettingKind::Count { least, most } => match text.parse::<u64>() {
             Ok(count) if count > most => return Err(Class::WeirLimit.error(problem())),
             count => count.ok().filter(|count| *count >= least).map(|count| Parsed::Count(count as u32)),
         },
-        Kind::Fraction => java_double(text).filter(|share| (0.0..=1.0).contains(share)).map(Parsed::Number),
-        Kind::Factor => java_double(text).filter(|factor| *factor >= 0.0).map(Parsed::Number),
-        Kind::Size => size(&lower).map(Parsed::Size),
-        Kind::Duration { least_ms } => {
+        SettingKind::Fraction => java_double(text).filter(|share| (0.0..=1.0).contains(share)).map(Parsed::Number),
+        SettingKind::Factor => java_double(text).filter(|factor| *factor >= 0.0).map(Parsed::Number),
+        SettingKind::Size => size(&lower).map(Parsed::Size),
+        SettingKind::Duration { least_ms } => {
             let millis = millis(&lower).filter(|millis| *millis >= least_ms || *millis == 0);
             within_a_year(millis.unwrap_or(0))?;
             millis.map(|millis| Parsed::Duration(Duration::millis(millis)))
         }
-        Kind::Choice { known, unsupported: later } => {
+        SettingKind::Choice { known, unsupported: later } => {
             if later.iter().any(|choice| choice.eq_ignore_ascii_case(text)) {
                 return Err(unsupported());
             }
             known.iter().find(|choice| choice.eq_ignore_ascii_case(text)).map(|choice| Parsed::Choice(choice))
         }
-        Kind::Names => Some(Parsed::Names),
-        Kind::Cost => {
+        SettingKind::Names => Some(Parsed::Names),
+        SettingKind::Cost => {
             let millis = exact_millis(&lower);
             within_a_year(millis.unwrap_or(0.0) as u64)?;
             millis.map(|millis| Parsed::Duration(Duration::nanos((millis * 1e6).round() as u64)))
         }
-        Kind::ByOperator(each) => by_operator(setting, *each, text).map(|_| Parsed::Names),
-        Kind::Zone => zone(setting, text)?.map(Parsed::Zone),
+        SettingKind::ByOperator(each) => by_operator(setting, *each, text).map(|_| Parsed::Names),
+        SettingKind::Zone => zone(setting, text)?.map(Parsed::Zone),
     };
     parsed.ok_or_else(|| Class::InvalidConfValue.error(problem()))
 }
 
-pub fn by_operator<'a>(setting: &Setting, kind: Kind, text: &'a str) -> Option<Vec<(&'a str, Parsed)>> {
+pub fn by_operator<'a>(setting: &Setting, kind: SettingKind, text: &'a str) -> Option<Vec<(&'a str, Parsed)>> {
     let entry = |entry: &'a str| {
         let (name, text) = entry.split_once(':')?;
         Some((name.trim(), value(&Setting { kind, ..*setting }, text.trim()).ok()?))

@@ -6,7 +6,7 @@
 
 use super::real::Type;
 use super::registry::*;
-use super::{Engine, Kind, Parsed, Setting, Settings, duration};
+use super::{Engine, Parsed, Setting, SettingKind, Settings, duration};
 use crate::base::zone::Zone;
 use crate::sim::Duration;
 
@@ -126,7 +126,7 @@ impl Settings {
 fn respelt(setting: &Setting, text: &str, value: Parsed) -> Option<String> {
     let is_not = |real_type: Type| real_type.normalized(setting.engine, text).is_none();
     match (setting.kind, value) {
-        (Kind::Duration { .. }, Parsed::Duration(length)) if !duration::is_flinks(text) => {
+        (SettingKind::Duration { .. }, Parsed::Duration(length)) if !duration::is_flinks(text) => {
             Some(format!("{} ms", length.whole_millis()))
         }
         (_, Parsed::Size(size)) => {

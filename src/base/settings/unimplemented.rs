@@ -5,7 +5,7 @@
 //! Everything else is refused, and the message says whether the key is real.
 
 use super::real::{self, RealSetting, Type};
-use super::verdicts::{self, Ruling, Verdict};
+use super::verdicts::{self, KeyVerdict, Ruling};
 use super::{Engine, REGISTRY, Setting};
 use crate::base::error::{Class, Error, Result, did_you_mean};
 
@@ -17,7 +17,7 @@ const SLIP_EDITS_MAX: usize = 2;
 pub struct Passed {
     /// `None` if the value is the one that Weir behaves as.
     pub warning: Option<String>,
-    pub verdict: Verdict,
+    pub verdict: KeyVerdict,
     /// Whether the real engine lists the key and can read the value.
     pub is_valid: bool,
 }
@@ -30,7 +30,7 @@ pub fn judge(engine: Engine, key: &str, text: &str) -> Result<Passed> {
         return Err(Error::unsupported(format!("the {engine:?} setting `{key}`")));
     };
     let is_valid = setting.value_type.normalized(engine, text).is_some();
-    if ruling.verdict == Verdict::Fixed {
+    if ruling.verdict == KeyVerdict::Fixed {
         check_fixed(engine, setting, ruling, key, text)?;
         return Ok(Passed { warning: None, verdict: ruling.verdict, is_valid });
     }
@@ -69,7 +69,7 @@ fn check_fixed(engine: Engine, setting: &RealSetting, ruling: &Ruling, key: &str
 
 fn judge_unlisted(engine: Engine, key: &str) -> Result<Passed> {
     let ruling = verdicts::of_unlisted(engine, key).ok_or_else(|| unknown(engine, key))?;
-    if ruling.verdict == Verdict::Fixed {
+    if ruling.verdict == KeyVerdict::Fixed {
         let message = format!("Weir does not support the setting `{key}` yet. {} Leave it out.", ruling.reason);
         return Err(Class::WeirUnsupported.error(message));
     }

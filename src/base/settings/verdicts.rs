@@ -1,6 +1,6 @@
 //! The classification of the real settings that Weir does not implement.
 //!
-//! `keys/spark-verdicts.txt` and `keys/flink-verdicts.txt` are kept by hand. A heading gives a [`Verdict`] and the
+//! `keys/spark-verdicts.txt` and `keys/flink-verdicts.txt` are kept by hand. A heading gives a [`KeyVerdict`] and the
 //! reason that a user is told, and the lines below it name the settings:
 //!
 //! | Line | Covers |
@@ -23,7 +23,7 @@ static SPARK: LazyLock<Vec<Ruling>> = LazyLock::new(|| read(Engine::Spark, inclu
 static FLINK: LazyLock<Vec<Ruling>> = LazyLock::new(|| read(Engine::Flink, include_str!("keys/flink-verdicts.txt")));
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Verdict {
+pub enum KeyVerdict {
     /// It can change rows or plans, so it is accepted only at a value that changes nothing.
     Fixed,
     /// It tunes the query, and changes neither rows nor plans in Weir. It gives a warning, and an export keeps it.
@@ -40,7 +40,7 @@ pub struct Ruling {
     is_unlisted: bool,
     /// Whether it is a family whose members have changed since it was classified.
     is_stale: bool,
-    pub verdict: Verdict,
+    pub verdict: KeyVerdict,
     pub reason: &'static str,
     pub also_accepted: Option<&'static str>,
 }
@@ -90,9 +90,9 @@ fn read(engine: Engine, file: &'static str) -> Vec<Ruling> {
     let mut heading = None;
     for line in file.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         match line.strip_prefix('[').and_then(|rest| rest.split_once("] ")) {
-            Some(("fixed", reason)) => heading = Some((Verdict::Fixed, reason)),
-            Some(("tuning", reason)) => heading = Some((Verdict::Tuning, reason)),
-            Some(("cluster", reason)) => heading = Some((Verdict::Cluster, reason)),
+            Some(("fixed", reason)) => heading = Some((KeyVerdict::Fixed, reason)),
+            Some(("tuning", reason)) => heading = Some((KeyVerdict::Tuning, reason)),
+            Some(("cluster", reason)) => heading = Some((KeyVerdict::Cluster, reason)),
             Some((other, _)) => unreachable!("no verdict is called {other}"),
             None => {
                 let (verdict, reason) = heading.expect("a file starts with a heading");
@@ -103,7 +103,7 @@ fn read(engine: Engine, file: &'static str) -> Vec<Ruling> {
     rulings
 }
 
-fn read_line(engine: Engine, line: &'static str, verdict: Verdict, reason: &'static str) -> Ruling {
+fn read_line(engine: Engine, line: &'static str, verdict: KeyVerdict, reason: &'static str) -> Ruling {
     let (pattern, note) = line.split_once(' ').unwrap_or((line, ""));
     let name = pattern.trim_start_matches('+').trim_end_matches('*');
     let is_family = pattern.ends_with('*');

@@ -2,45 +2,45 @@
 
 use serde_json::{Value as Json, json};
 
-use super::expectation::Doubt;
-use super::omission::{Omission, Reason};
-use super::rewrite::Rewrite;
+use super::expectation::Incomparability;
+use super::omission::{Omission, OmissionReason};
+use super::rewrite::ScriptRewrite;
 use crate::base::files::Files;
 use crate::base::settings::Engine;
 use crate::scenario::Scenario;
 
 const NAME_LETTERS_MAX: usize = 40;
 
-pub struct Draft {
-    pub script: Rewrite,
+pub struct FolderParts {
+    pub script: ScriptRewrite,
     /// The fields of `manifest.json` that only one engine has. `runner/job.py` describes them.
     pub manifest: Json,
     pub tables: Vec<Json>,
     /// The files under `data/`.
     pub data: Vec<(String, String)>,
     pub omissions: Vec<Omission>,
-    pub doubts: Vec<Doubt>,
+    pub doubts: Vec<Incomparability>,
     /// Each `path` of the scenario that has been copied, and where to.
     copies: Vec<(String, String)>,
     read_files: Vec<String>,
     folders: Vec<String>,
 }
 
-impl Draft {
-    pub fn new(scenario: &Scenario, engine: Engine) -> Draft {
+impl FolderParts {
+    pub fn new(scenario: &Scenario, engine: Engine) -> FolderParts {
         let (tables, data, omissions, doubts, copies, read_files, folders) = Default::default();
-        let (script, manifest) = (Rewrite::new(&scenario.sql, engine), json!({}));
-        Draft { script, manifest, tables, data, omissions, doubts, copies, read_files, folders }
+        let (script, manifest) = (ScriptRewrite::new(&scenario.sql, engine), json!({}));
+        FolderParts { script, manifest, tables, data, omissions, doubts, copies, read_files, folders }
     }
 
-    pub fn omit(&mut self, reason: Reason, name: String) {
+    pub fn omit(&mut self, reason: OmissionReason, name: String) {
         let omission = Omission { reason, name };
         if !self.omissions.contains(&omission) {
             self.omissions.push(omission);
         }
     }
 
-    pub fn doubt(&mut self, doubt: Doubt) {
+    pub fn doubt(&mut self, doubt: Incomparability) {
         if !self.doubts.contains(&doubt) {
             self.doubts.push(doubt);
         }
@@ -84,7 +84,7 @@ impl Draft {
     pub fn omit_unread_files(&mut self, scenario: &Scenario) {
         for name in scenario.files.keys() {
             if !self.read_files.contains(name) {
-                self.omit(Reason::UnreadFile, name.clone());
+                self.omit(OmissionReason::UnreadFile, name.clone());
             }
         }
     }

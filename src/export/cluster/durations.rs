@@ -1,7 +1,7 @@
 //! Durations in table options and hints. As in settings, Weir reads a fraction such as `1.5 s`, and Flink rejects it.
 
-use super::draft::Draft;
-use super::omission::Reason;
+use super::draft::FolderParts;
+use super::omission::OmissionReason;
 use crate::base::error::Span;
 use crate::base::settings;
 
@@ -9,15 +9,15 @@ use crate::base::settings;
 const OPTION_ENDINGS: [&str; 3] = ["interval", "max-past", "timeout"];
 
 /// An option's value as Flink takes it. A change is noted in the draft.
-pub fn option_value(draft: &mut Draft, table: &str, key: &str, value: &str) -> String {
+pub fn option_value(draft: &mut FolderParts, table: &str, key: &str, value: &str) -> String {
     let is_duration = OPTION_ENDINGS.iter().any(|ending| key.ends_with(ending));
     let Some(valid) = respelt(value).filter(|_| is_duration) else { return value.to_owned() };
-    draft.omit(Reason::RejectedValue, format!("{key} = {value} of {table} (now {valid})"));
+    draft.omit(OmissionReason::RejectedValue, format!("{key} = {value} of {table} (now {valid})"));
     valid
 }
 
 /// Rewrites the lengths in the `STATE_TTL('table' = 'length')` hints of a statement.
-pub fn mend_hints(draft: &mut Draft, statement: Span) {
+pub fn mend_hints(draft: &mut FolderParts, statement: Span) {
     for token in draft.script.tokens_in(statement) {
         let hint = draft.script.text(token).to_owned();
         if !hint.starts_with("/*+") || !hint.to_uppercase().contains("STATE_TTL") {
@@ -28,7 +28,10 @@ pub fn mend_hints(draft: &mut Draft, statement: Span) {
         for position in (1..pieces.len()).step_by(2) {
             let is_value = pieces[position - 1].trim() == "=";
             if let Some(valid) = respelt(&pieces[position]).filter(|_| is_value) {
-                draft.omit(Reason::RejectedValue, format!("{} in a STATE_TTL hint (now {valid})", pieces[position]));
+                draft.omit(
+                    OmissionReason::RejectedValue,
+                    format!("{} in a STATE_TTL hint (now {valid})", pieces[position]),
+                );
                 pieces[position] = valid;
             }
         }

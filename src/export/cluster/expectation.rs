@@ -8,7 +8,7 @@ use crate::plan::{Node, Plan};
 use crate::run::{Run, World};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Doubt {
+pub enum Incomparability {
     Unfinished,
     Failed,
     Explain,
@@ -20,18 +20,18 @@ pub enum Doubt {
     Staged,
 }
 
-impl Doubt {
+impl Incomparability {
     pub fn sentence(self) -> &'static str {
         match self {
-            Doubt::Unfinished => "Weir had not run the query to its end.",
-            Doubt::Failed => "The query fails in Weir, so there is no result.",
-            Doubt::Explain => "The text of EXPLAIN holds ids that differ from run to run.",
-            Doubt::Random => "The query reads random data, which Flink draws anew.",
-            Doubt::Endless => "A generator never ends, so the rows depend on when the job is stopped.",
-            Doubt::Clock => "The result depends on processing time.",
-            Doubt::Race => "Rows come late where streams meet, and which ones is a race.",
-            Doubt::Blackhole => "The sink keeps no rows.",
-            Doubt::Staged => {
+            Incomparability::Unfinished => "Weir had not run the query to its end.",
+            Incomparability::Failed => "The query fails in Weir, so there is no result.",
+            Incomparability::Explain => "The text of EXPLAIN holds ids that differ from run to run.",
+            Incomparability::Random => "The query reads random data, which Flink draws anew.",
+            Incomparability::Endless => "A generator never ends, so the rows depend on when the job is stopped.",
+            Incomparability::Clock => "The result depends on processing time.",
+            Incomparability::Race => "Rows come late where streams meet, and which ones is a race.",
+            Incomparability::Blackhole => "The sink keeps no rows.",
+            Incomparability::Staged => {
                 "Weir's rows depend on a fault, a sink or a pace that only the simulator has: without those, Weir gives \
                  other rows itself."
             }
@@ -40,10 +40,10 @@ impl Doubt {
 }
 
 /// The contents of `expected.json`.
-pub fn of(run: &Run) -> Result<Json, Doubt> {
+pub fn of(run: &Run) -> Result<Json, Incomparability> {
     match (&run.failure, run.is_over()) {
-        (Some(_), _) => return Err(Doubt::Failed),
-        (None, false) => return Err(Doubt::Unfinished),
+        (Some(_), _) => return Err(Incomparability::Failed),
+        (None, false) => return Err(Incomparability::Unfinished),
         (None, true) => {}
     }
     let columns: Json = run.columns().into_iter().map(|column| json!([column.name, column.type_name])).collect();

@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use serde_json::{Value as Json, json};
 
-use super::draft::Draft;
-use super::expectation::Doubt;
-use super::omission::Reason;
-use super::rewrite::{Rewrite, quoted};
+use super::draft::FolderParts;
+use super::expectation::Incomparability;
+use super::omission::OmissionReason;
+use super::rewrite::{ScriptRewrite, quoted};
 use super::{durations, stand_in, timing};
 use crate::base::error::{Class, Error, Result, Span, comma_list};
 use crate::base::settings;
@@ -64,7 +64,12 @@ fn refusal(table: &Name, cause: &str) -> Error {
 }
 
 /// Gives the scenario that Flink will in effect run.
-pub fn translate(draft: &mut Draft, scenario: &Scenario, statements: &[Statement], job: &Job) -> Result<Scenario> {
+pub fn translate(
+    draft: &mut FolderParts,
+    scenario: &Scenario,
+    statements: &[Statement],
+    job: &Job,
+) -> Result<Scenario> {
     let script = &job.blueprint.script;
     let (last, setup) = statements.split_last().expect("the script has been planned");
     let (mut declared, mut sink): (Vec<&str>, _) = (Vec::new(), None);
@@ -85,7 +90,7 @@ pub fn translate(draft: &mut Draft, scenario: &Scenario, statements: &[Statement
                         continue;
                     }
                     (None, false) => {
-                        draft.omit(Reason::UnreadTable, name.text.clone());
+                        draft.omit(OmissionReason::UnreadTable, name.text.clone());
                         Options::connector("blackhole")
                     }
                 };
@@ -122,14 +127,14 @@ fn table_read<'s>(script: &'s Script, name: &str) -> Option<&'s Rc<Table>> {
 }
 
 /// The declared options, without those that the real connector would refuse or ignore.
-fn real_options(draft: &mut Draft, create: &CreateTable) -> Options {
+fn real_options(draft: &mut FolderParts, create: &CreateTable) -> Options {
     let mut options = Options::of(create);
     let is_file = options.get("connector") == "filesystem";
     options.0.retain(|(key, _)| {
         let is_weirs_own = key.starts_with("weir.") || key.contains(".weir.");
         let is_lacking = is_weirs_own || key.starts_with(if is_file { "scan." } else { "scan.watermark." });
         if is_lacking {
-            draft.omit(Reason::TableOption, format!("{key} of {}", create.name.text));
+            draft.omit(OmissionReason::TableOption, format!("{key} of {}", create.name.text));
         }
         !is_lacking
     });
@@ -140,7 +145,7 @@ fn real_options(draft: &mut Draft, create: &CreateTable) -> Options {
 }
 
 fn source(
-    draft: &mut Draft,
+    draft: &mut FolderParts,
     scenario: &Scenario,
     create: &CreateTable,
     table: &Rc<Table>,
@@ -161,7 +166,7 @@ fn source(
         let is_weirs_own = create.options.iter().any(|option| option.key.text.contains(".weir."));
         if !is_weirs_own || generator.rows.is_none_or(|rows| rows > stand_in::GENERATED_ROWS_MAX) {
             if timing::reads_random_column(&job.blueprint.script, table) {
-                draft.doubt(Doubt::Random);
+                draft.doubt(Incomparability::Random);
             }
             return Ok(options);
         }
@@ -178,8 +183,8 @@ fn source(
                 declared = options.0.iter().map(|(key, value)| json!([key, value])).collect();
             }
             match holds_all {
-                true => draft.omit(Reason::Partitions, name.clone()),
-                false => draft.omit(Reason::Source, format!("{connector} of {name}")),
+                true => draft.omit(OmissionReason::Partitions, name.clone()),
+                false => draft.omit(OmissionReason::Source, format!("{connector} of {name}")),
             }
             options = Options::connector("filesystem");
             options.set("format", file.format);
@@ -199,19 +204,19 @@ fn source(
     Ok(options)
 }
 
-fn sink_options(draft: &mut Draft, create: &CreateTable) -> Options {
+fn sink_options(draft: &mut FolderParts, create: &CreateTable) -> Options {
     let (name, mut options) = (&create.name.text, real_options(draft, create));
     match options.get("connector").to_owned().as_str() {
         "print" => {}
-        "blackhole" => draft.doubt(Doubt::Blackhole),
+        "blackhole" => draft.doubt(Incomparability::Blackhole),
         "filesystem" => {
-            draft.omit(Reason::Location, format!("{} of {name}", options.get("path")));
+            draft.omit(OmissionReason::Location, format!("{} of {name}", options.get("path")));
             let path = draft.folder("output", name);
             options.set("path", &path);
             draft.list_table(name, &path, Json::Null);
         }
         outside => {
-            draft.omit(Reason::Sink, format!("{outside} of {name}"));
+            draft.omit(OmissionReason::Sink, format!("{outside} of {name}"));
             options = Options::connector("print");
         }
     }
@@ -219,7 +224,7 @@ fn sink_options(draft: &mut Draft, create: &CreateTable) -> Options {
 }
 
 /// A check cannot read a sink back. It runs a query for the rows that the sink would get.
-fn describe_sink(script: &Rewrite, columns: &[Name], query: &Query, job: &Job) -> Json {
+fn describe_sink(script: &ScriptRewrite, columns: &[Name], query: &Query, job: &Job) -> Json {
     let Script { fields, dialect, .. } = &*job.blueprint.script;
     let item = |(position, field): (usize, &Field)| {
         let given =
@@ -242,7 +247,7 @@ fn describe_sink(script: &Rewrite, columns: &[Name], query: &Query, job: &Job) -
 }
 
 /// Gives a table these options and no others. No connector here has a message's metadata, so that becomes a column.
-fn redeclare(script: &mut Rewrite, statement: Span, options: &Options) {
+fn redeclare(script: &mut ScriptRewrite, statement: Span, options: &Options) {
     let tokens = script.tokens_in(statement);
     let words: Vec<String> = tokens.iter().map(|token| script.text(*token).to_uppercase()).collect();
     let is = |position: usize, word: &str| words.get(position).is_some_and(|own| own == word);

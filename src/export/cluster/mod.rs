@@ -16,9 +16,9 @@ mod stand_in;
 mod timing;
 mod zip;
 
-use draft::Draft;
-use expectation::Doubt;
-use omission::{Omission, Reason};
+use draft::FolderParts;
+use expectation::Incomparability;
+use omission::{Omission, OmissionReason};
 use serde_json::{Value as Json, json};
 
 use crate::base::error::{Class, Result};
@@ -57,7 +57,7 @@ const FLINK: Target =
 /// An export that is under way. [`Export::work`] takes it to its end.
 pub struct Export {
     target: &'static Target,
-    draft: Draft,
+    draft: FolderParts,
     sql: String,
     /// Weir's result, if it has one.
     expected: Option<Json>,
@@ -94,17 +94,20 @@ impl Export {
             let message = "Pipelines, MERGE INTO, CREATE AGGREGATE and sketches are Weir's own, so no real engine can run this script.";
             return Err(Class::WeirUnsupported.at(span, message).located_in(&scenario.sql));
         }
-        let mut draft = Draft::new(scenario, script.settings.engine());
+        let mut draft = FolderParts::new(scenario, script.settings.engine());
         settings::translate(&mut draft, scenario, &statements, &script.settings);
         for earlier in &statements[..statements.len() - 1] {
             if let StatementKind::Query(_) | StatementKind::Explain(..) = earlier.kind {
                 draft.script.comment_out(earlier.span);
-                draft.omit(Reason::EarlierQuery, format!("the one on line {}", draft.script.line_of(earlier.span)));
+                draft.omit(
+                    OmissionReason::EarlierQuery,
+                    format!("the one on line {}", draft.script.line_of(earlier.span)),
+                );
             }
         }
         for action in &scenario.actions {
             let name = json!(action)["do"].as_str().unwrap_or_default().to_owned();
-            draft.omit(Reason::Action, format!("{name} at {} ms", action.at_ms()));
+            draft.omit(OmissionReason::Action, format!("{name} at {} ms", action.at_ms()));
         }
         let (target, rehearsal) = match &run.world {
             World::Stream(job) => flink::translate(&mut draft, scenario, &statements, job).map(|it| (&FLINK, Some(it))),
@@ -115,7 +118,7 @@ impl Export {
 
         let expected = expectation::of(run).map_err(|doubt| draft.doubt(doubt)).ok();
         let rehearsal = rehearsal.filter(|_| draft.doubts.is_empty());
-        let rehearsal = rehearsal.and_then(|it| Run::start(&it).map_err(|_| draft.doubt(Doubt::Staged)).ok());
+        let rehearsal = rehearsal.and_then(|it| Run::start(&it).map_err(|_| draft.doubt(Incomparability::Staged)).ok());
         Ok(Export { target, sql: draft.script.finish(), draft, expected, rehearsal })
     }
 
@@ -130,7 +133,7 @@ impl Export {
             && !expectation::is_met(expected, &run)
         {
             expected["unstaged_rows"] = run.failure.is_none().then(|| expectation::rows(&run)).into();
-            draft.doubt(Doubt::Staged);
+            draft.doubt(Incomparability::Staged);
         }
         let left_out = Omission::sentences(&draft.omissions);
         let doubts: Vec<&str> = draft.doubts.iter().map(|doubt| doubt.sentence()).collect();

@@ -2,9 +2,9 @@
 
 use crate::base::error::Span;
 use crate::base::settings::Engine;
-use crate::sql::lexer::{self, Kind, Token};
+use crate::sql::lexer::{self, Token, TokenKind};
 
-pub struct Rewrite {
+pub struct ScriptRewrite {
     sql: String,
     /// Without the comments.
     tokens: Vec<Token>,
@@ -12,15 +12,15 @@ pub struct Rewrite {
     edits: Vec<(Span, String)>,
 }
 
-impl Rewrite {
-    pub fn new(sql: &str, engine: Engine) -> Rewrite {
+impl ScriptRewrite {
+    pub fn new(sql: &str, engine: Engine) -> ScriptRewrite {
         let mut tokens = lexer::tokens(sql, engine);
         let mut sql = sql.to_owned();
         if sql.starts_with('\u{feff}') {
             sql.replace_range(..'\u{feff}'.len_utf8(), "   ");
         }
-        tokens.retain(|token| !matches!(token.kind, Kind::Comment | Kind::End));
-        Rewrite { sql, tokens, edits: Vec::new() }
+        tokens.retain(|token| !matches!(token.kind, TokenKind::Comment | TokenKind::End));
+        ScriptRewrite { sql, tokens, edits: Vec::new() }
     }
 
     pub fn text(&self, span: Span) -> &str {

@@ -5,11 +5,13 @@
 
 use std::collections::BTreeMap;
 
-use super::draft::Draft;
-use super::omission::Reason;
+use super::draft::FolderParts;
+use super::omission::OmissionReason;
 use super::rewrite::quoted;
 use crate::base::error::Span;
-use crate::base::settings::{self, Engine, Precedence, REGISTRY, Setting, Settings, Source, Substitute, Verdict};
+use crate::base::settings::{
+    self, Engine, KeyVerdict, Precedence, REGISTRY, Setting, SettingSource, Settings, Substitute,
+};
 use crate::plan::optimizer;
 use crate::scenario::Scenario;
 use crate::sql::ast::{Statement, StatementKind};
@@ -33,7 +35,7 @@ struct Assignment<'a> {
     statement: Option<Span>,
 }
 
-pub fn translate(draft: &mut Draft, scenario: &Scenario, statements: &[Statement], in_force: &Settings) {
+pub fn translate(draft: &mut FolderParts, scenario: &Scenario, statements: &[Statement], in_force: &Settings) {
     let engine = in_force.engine();
     let mut header = String::new();
     for (key, assignments) in assignments_by_key(scenario, statements, in_force) {
@@ -49,8 +51,10 @@ pub fn translate(draft: &mut Draft, scenario: &Scenario, statements: &[Statement
             let is_kept = Some(span) == place;
             if !is_kept || winner.is_some_and(|winner| winner.value != assignment.value) {
                 let line = draft.script.line_of(span);
-                draft
-                    .omit(Reason::ReplacedSetting, format!("{} = {} on line {line}", assignment.key, assignment.value));
+                draft.omit(
+                    OmissionReason::ReplacedSetting,
+                    format!("{} = {} on line {line}", assignment.key, assignment.value),
+                );
             }
             if !is_kept {
                 draft.script.comment_out(span);
@@ -102,13 +106,18 @@ fn assignments_by_key<'a>(
 fn winner<'a>(key: &str, assignments: &'a [Assignment<'a>]) -> Option<&'a Assignment<'a>> {
     let Some(setting) = Setting::find(key) else { return assignments.last() };
     assignments.iter().max_by_key(|assignment| {
-        let source = if assignment.statement.is_some() { Source::Script } else { Source::Scenario };
+        let source = if assignment.statement.is_some() { SettingSource::Script } else { SettingSource::Scenario };
         Precedence::new(source, assignment.key, setting)
     })
 }
 
 /// `None` if the key is left out. Whatever is left out or changed is noted in the draft.
-fn exported_value(draft: &mut Draft, key: &str, winner: Option<&Assignment>, in_force: &Settings) -> Option<String> {
+fn exported_value(
+    draft: &mut FolderParts,
+    key: &str,
+    winner: Option<&Assignment>,
+    in_force: &Settings,
+) -> Option<String> {
     let setting = Setting::find(key);
     let text = setting.and_then(|setting| in_force.text(setting)).or(winner.map(|winner| winner.value))?;
     if let Some(reason) = why_left_out(key, text, in_force) {
@@ -117,11 +126,11 @@ fn exported_value(draft: &mut Draft, key: &str, winner: Option<&Assignment>, in_
     }
     match setting.and_then(|setting| in_force.substitute(setting)) {
         Some(Substitute::Value(valid)) => {
-            draft.omit(Reason::RejectedValue, format!("{key} = {text} (now {valid})"));
+            draft.omit(OmissionReason::RejectedValue, format!("{key} = {text} (now {valid})"));
             Some(valid)
         }
         Some(Substitute::Unset) => {
-            draft.omit(Reason::RejectedValue, format!("{key} = {text} (now unset)"));
+            draft.omit(OmissionReason::RejectedValue, format!("{key} = {text} (now unset)"));
             None
         }
         None if key == settings::EXCLUDED_RULES.key => Some(with_packages(text)),
@@ -130,20 +139,20 @@ fn exported_value(draft: &mut Draft, key: &str, winner: Option<&Assignment>, in_
 }
 
 /// Only settings of the query pass. The others can name a host, a folder or a command for the JVM to run.
-fn why_left_out(key: &str, value: &str, in_force: &Settings) -> Option<Reason> {
+fn why_left_out(key: &str, value: &str, in_force: &Settings) -> Option<OmissionReason> {
     let Some(passed) = in_force.passed(key) else {
         return match key {
-            _ if key.starts_with("weir.") => Some(Reason::SimulatorSetting),
-            _ if key.starts_with("high-availability") => Some(Reason::ClusterSetting),
+            _ if key.starts_with("weir.") => Some(OmissionReason::SimulatorSetting),
+            _ if key.starts_with("high-availability") => Some(OmissionReason::ClusterSetting),
             _ => None,
         };
     };
     let could_name_a_place = value.contains(['/', '\\', ':', '.']) && value.parse::<f64>().is_err();
     match passed.verdict {
-        Verdict::Cluster => Some(Reason::ClusterSetting),
-        Verdict::Tuning if could_name_a_place => Some(Reason::ClusterSetting),
-        Verdict::Tuning if !passed.is_valid => Some(Reason::InvalidSetting),
-        Verdict::Tuning | Verdict::Fixed => None,
+        KeyVerdict::Cluster => Some(OmissionReason::ClusterSetting),
+        KeyVerdict::Tuning if could_name_a_place => Some(OmissionReason::ClusterSetting),
+        KeyVerdict::Tuning if !passed.is_valid => Some(OmissionReason::InvalidSetting),
+        KeyVerdict::Tuning | KeyVerdict::Fixed => None,
     }
 }
 

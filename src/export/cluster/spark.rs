@@ -2,9 +2,9 @@
 
 use serde_json::Value as Json;
 
-use super::draft::Draft;
-use super::expectation::Doubt;
-use super::omission::Reason;
+use super::draft::FolderParts;
+use super::expectation::Incomparability;
+use super::omission::OmissionReason;
 use crate::base::error::{Class, Result};
 use crate::plan::Script;
 use crate::scenario::Scenario;
@@ -20,11 +20,16 @@ enum Home {
     Nowhere,
 }
 
-pub fn translate(draft: &mut Draft, scenario: &Scenario, statements: &[Statement], script: &Script) -> Result<()> {
+pub fn translate(
+    draft: &mut FolderParts,
+    scenario: &Scenario,
+    statements: &[Statement],
+    script: &Script,
+) -> Result<()> {
     // Weir counts the bytes of a shuffle as they are before compression.
     draft.manifest["defaults"]["spark.shuffle.compress"] = "false".into();
     if matches!(statements.last().map(|it| &it.kind), Some(StatementKind::Explain(..))) {
-        draft.doubt(Doubt::Explain);
+        draft.doubt(Incomparability::Explain);
     }
     let mut homes: Vec<(&str, Home)> = Vec::new();
     for statement in statements {
@@ -36,7 +41,7 @@ pub fn translate(draft: &mut Draft, scenario: &Scenario, statements: &[Statement
                 let home = place(draft, scenario, create);
                 if home == Home::Nowhere {
                     draft.script.comment_out(statement.span);
-                    draft.omit(Reason::UnreadTable, create.name.text.clone());
+                    draft.omit(OmissionReason::UnreadTable, create.name.text.clone());
                 }
                 homes.push((&create.name.text, home));
             }
@@ -58,7 +63,7 @@ pub fn translate(draft: &mut Draft, scenario: &Scenario, statements: &[Statement
 }
 
 /// Weir looks at a table only when it is read, and Spark as soon as it is declared.
-fn place(draft: &mut Draft, scenario: &Scenario, create: &CreateTable) -> Home {
+fn place(draft: &mut FolderParts, scenario: &Scenario, create: &CreateTable) -> Home {
     let values = |key: &'static str| {
         create.options.iter().filter(move |option| option.key.text.eq_ignore_ascii_case(key)).map(|it| &it.value)
     };
@@ -70,7 +75,7 @@ fn place(draft: &mut Draft, scenario: &Scenario, create: &CreateTable) -> Home {
     let (home, path) = match values("path").next_back() {
         None => return if create.is_view { Home::Nowhere } else { Home::Output },
         Some(path) if create.query.is_some() => {
-            draft.omit(Reason::Location, format!("{} of {name}", path.text));
+            draft.omit(OmissionReason::Location, format!("{} of {name}", path.text));
             (Home::Output, draft.folder("output", name))
         }
         Some(path) => match draft.copy(name, &path.text, extension, &scenario.files) {

@@ -9,7 +9,7 @@ use crate::base::error::{Error, Result};
 use crate::base::sorting::Sorting;
 use crate::data::{Batch, Cell, DataType, Dialect, Field, RowKind};
 use crate::flink::connectors::Source;
-use crate::flink::connectors::source::Rows;
+use crate::flink::connectors::source::PartitionRows;
 use crate::flink::runtime::Job;
 use crate::plan::Table;
 use crate::sim::Time;
@@ -41,7 +41,7 @@ pub fn file(table: &Rc<Table>, job: &Job) -> Result<StandIn> {
     let mut lines: Vec<(Time, String)> = Vec::new();
     let mut latest: BTreeMap<String, String> = BTreeMap::new();
     for partition in &source.partitions {
-        let Rows::Stored { rows, kinds, arrivals } = &partition.rows else { continue };
+        let PartitionRows::Stored { rows, kinds, arrivals } = &partition.rows else { continue };
         let keys = rows.select(&feed.primary_key);
         for row in 0..rows.rows() {
             let this = object(rows, row);

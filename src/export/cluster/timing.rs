@@ -1,19 +1,19 @@
 //! What a streaming job owes to time and chance, which no two runs on a real cluster share.
 
-use super::draft::Draft;
-use super::expectation::Doubt;
+use super::draft::FolderParts;
+use super::expectation::Incomparability;
 use crate::base::settings;
-use crate::expr::{Attribute, Expr, Op, Reading};
+use crate::expr::{Attribute, ClockReading, Expr, ExprOp};
 use crate::flink::runtime::Job;
-use crate::formats::generator::{Draw, Recipe};
-use crate::plan::{Edge, Node, Plan, Script, Table};
+use crate::formats::generator::{FieldGenerator, Recipe};
+use crate::plan::{FrameBound, Node, Plan, Script, Table};
 
 /// Tells `run.py` whether the job ends, and notes why its rows could be others.
-pub fn describe(draft: &mut Draft, job: &Job) {
+pub fn describe(draft: &mut FolderParts, job: &Job) {
     let (graph, settings) = (&job.blueprint.graph, &job.blueprint.script.settings);
     let sources = || graph.sources().map(|(_, source)| source);
     if sources().any(|source| source.is_endless()) {
-        draft.doubt(Doubt::Endless);
+        draft.doubt(Incomparability::Endless);
     }
     if sources().any(|source| source.is_endless() || source.stays_open) {
         // Rows can wait for a partition to go idle, and then for a checkpoint, which may have just been missed.
@@ -22,11 +22,11 @@ pub fn describe(draft: &mut Draft, job: &Job) {
         draft.manifest["settles_in_ms"] = (idle.whole_millis() + 2 * interval.whole_millis()).into();
     }
     if reads_the_clock(&job.blueprint.script.optimized) {
-        draft.doubt(Doubt::Clock);
+        draft.doubt(Incomparability::Clock);
     }
     let streams_meet = sources().count() > 1 || settings.count(&settings::PARALLELISM) > 1;
     if streams_meet && job.deployment.late_rows() > 0 {
-        draft.doubt(Doubt::Race);
+        draft.doubt(Incomparability::Race);
     }
 }
 
@@ -41,7 +41,8 @@ pub fn heeds_order(job: &Job) -> bool {
 }
 
 pub fn reads_random_column(script: &Script, table: &Table) -> bool {
-    let is_random = |recipe: &Recipe| recipe.null_rate > 0.0 || !matches!(recipe.source, Draw::Sequence { .. });
+    let is_random =
+        |recipe: &Recipe| recipe.null_rate > 0.0 || !matches!(recipe.source, FieldGenerator::Sequence { .. });
     script.optimized.nodes().any(|plan| match (&plan.node, &table.feed().generator) {
         (Node::Scan(read, columns), Some(generator)) if read.name == table.name => {
             columns.iter().any(|column| is_random(&generator.fields[*column]))
@@ -55,8 +56,8 @@ fn reads_the_clock(plan: &Plan) -> bool {
     let mut clocks: Vec<Attribute> = Vec::new();
     for plan in plan.nodes().collect::<Vec<_>>().into_iter().rev() {
         let is_clock = |expr: &Expr| match &expr.op {
-            Op::Column(column) => clocks.contains(column),
-            op => matches!(op, Op::Clock(Reading::ProcessingTime | Reading::Now)),
+            ExprOp::Column(column) => clocks.contains(column),
+            op => matches!(op, ExprOp::Clock(ClockReading::ProcessingTime | ClockReading::Now)),
         };
         let (mut exprs, mut named) = (plan.node.exprs(), Vec::new());
         match &plan.node {
@@ -64,7 +65,7 @@ fn reads_the_clock(plan: &Plan) -> bool {
                 named.extend(items.iter().filter(|item| is_clock(&item.expr)).map(|item| item.column.clone()));
                 exprs.retain(|expr| !is_clock(expr));
             }
-            Node::Window(window) if !window.calls.iter().any(|it| matches!(it.frame[0], Edge::Range { .. })) => {
+            Node::Window(window) if !window.calls.iter().any(|it| matches!(it.frame[0], FrameBound::Range { .. })) => {
                 if let Some(at) = window.order.first().and_then(|key| exprs.iter().position(|it| *it == key.expr)) {
                     exprs.remove(at);
                 }

@@ -12,7 +12,7 @@ use crate::base::sorting::Sorting;
 use crate::data::{Direction, Row, Value};
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Summary {
+pub enum CollectedAggregate {
     /// The value that `share` of the rows come up to. Between two rows it is interpolated, or else the later one's.
     Percentile { share: f64, interpolates: bool, descending: bool },
     /// The commonest value; of several, the first in the order.
@@ -30,10 +30,10 @@ fn in_direction(a: &Value, b: &Value, direction: Direction) -> Ordering {
 const COUNTED_BYTES: usize = 28;
 const END_MARK: &str = "....";
 
-impl Summary {
+impl CollectedAggregate {
     /// The rows as one value, to cross a shuffle.
     pub fn pack(&self, rows: &[Row]) -> String {
-        let Summary::Percentile { interpolates: true, .. } = self else {
+        let CollectedAggregate::Percentile { interpolates: true, .. } = self else {
             return STANDARD_NO_PAD.encode(postcard::to_allocvec(rows).expect("rows are plain data"));
         };
         let mut values: Vec<u64> = rows.iter().map(|row| row[0].cell().float().to_bits()).collect();
@@ -43,7 +43,7 @@ impl Summary {
     }
 
     pub fn unpack(&self, packed: &str) -> Vec<Row> {
-        let Summary::Percentile { interpolates: true, .. } = self else {
+        let CollectedAggregate::Percentile { interpolates: true, .. } = self else {
             let bytes = STANDARD_NO_PAD.decode(packed).expect("`pack` wrote it");
             return postcard::from_bytes(&bytes).expect("`pack` wrote it");
         };
@@ -63,21 +63,21 @@ impl Summary {
         };
         Ok(match *self {
             _ if rows.is_empty() => Value::Null,
-            Summary::Percentile { share, interpolates: false, descending } => {
+            CollectedAggregate::Percentile { share, interpolates: false, descending } => {
                 ranked(descending)[((share * rows.len() as f64).ceil() as usize).saturating_sub(1)].clone()
             }
-            Summary::Percentile { share, interpolates: true, descending } => {
+            CollectedAggregate::Percentile { share, interpolates: true, descending } => {
                 let (values, position) = (ranked(descending), share * (rows.len() - 1) as f64);
                 let [low, high] = [position.floor(), position.ceil()].map(|rank| values[rank as usize].cell().float());
                 let between = (position.ceil() - position) * low + (position - position.floor()) * high;
                 Value::Float(if low == high { low } else { between })
             }
-            Summary::Mode { descending } => {
+            CollectedAggregate::Mode { descending } => {
                 let values = ranked(descending);
                 let commonest = values.chunk_by(|a, b| a == b).rev().max_by_key(|run| run.len());
                 commonest.map_or(Value::Null, |run| run[0].clone())
             }
-            Summary::List { ref separator, ref order } => {
+            CollectedAggregate::List { ref separator, ref order } => {
                 let mut rows: Vec<&Row> = rows.iter().collect();
                 rows.order_by(|a, b| {
                     let keys = a[1..].iter().zip(&b[1..]).zip(order);

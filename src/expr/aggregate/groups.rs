@@ -10,7 +10,7 @@ use super::{AggregateCall, AggregateFunction};
 use crate::base::error::Result;
 use crate::data::{Batch, Cell, Column, Dialect, Row, Value};
 
-pub struct Groups {
+pub struct GroupsAccumulator {
     call: AggregateCall,
     dialect: Dialect,
     initial: Vec<Value>,
@@ -22,9 +22,9 @@ pub struct Groups {
     summaries: Vec<QuantileSummary>,
 }
 
-impl Groups {
-    pub fn new(call: &AggregateCall, dialect: Dialect) -> Groups {
-        Groups {
+impl GroupsAccumulator {
+    pub fn new(call: &AggregateCall, dialect: Dialect) -> GroupsAccumulator {
+        GroupsAccumulator {
             call: call.clone(),
             dialect,
             initial: call.initial(),
@@ -35,15 +35,15 @@ impl Groups {
     }
 
     /// With group 0 open.
-    pub fn single(call: &AggregateCall, dialect: Dialect) -> Groups {
-        let mut only = Groups::new(call, dialect);
+    pub fn single(call: &AggregateCall, dialect: Dialect) -> GroupsAccumulator {
+        let mut only = GroupsAccumulator::new(call, dialect);
         only.open(1);
         only
     }
 
     /// The call's result over `inputs`, whose columns are those of [`AggregateCall::inputs`].
     pub fn over(call: &AggregateCall, dialect: Dialect, inputs: impl IntoIterator<Item = Batch>) -> Result<Value> {
-        let mut only = Groups::single(call, dialect);
+        let mut only = GroupsAccumulator::single(call, dialect);
         for batch in inputs {
             only.add_all(&vec![0; batch.rows()], &batch)?;
         }
@@ -104,24 +104,24 @@ impl Groups {
                 }
                 Ok(())
             }
-            (_, Some(total)) => self.unless_settled(groups, inputs, Groups::add, |states, group, row| {
+            (_, Some(total)) => self.unless_settled(groups, inputs, GroupsAccumulator::add, |states, group, row| {
                 total.add(&mut states[group * width..][..width], values.get(row), 1)
             }),
             (function @ (AggregateFunction::Min | AggregateFunction::Max), _) => {
                 let better = if *function == AggregateFunction::Min { Ordering::Less } else { Ordering::Greater };
-                self.unless_settled(groups, inputs, Groups::add, |states, group, row| {
+                self.unless_settled(groups, inputs, GroupsAccumulator::add, |states, group, row| {
                     !states[group].is_null() && values.get(row).compare(states[group].cell()) != better
                 })
             }
-            _ => self.unless_settled(groups, inputs, Groups::add, |_, _, _| false),
+            _ => self.unless_settled(groups, inputs, GroupsAccumulator::add, |_, _, _| false),
         }
     }
 
-    /// The same for rows that [`Groups::states`] gave.
+    /// The same for rows that [`GroupsAccumulator::states`] gave.
     pub fn merge_all(&mut self, groups: &[u32], partials: &Batch) -> Result<()> {
         let (total, width) = (PlainTotal::of(&self.call), self.initial.len());
         let counts = (self.call.function == AggregateFunction::Avg).then(|| &partials.columns()[1]);
-        self.unless_settled(groups, partials, Groups::merge, |states, group, row| {
+        self.unless_settled(groups, partials, GroupsAccumulator::merge, |states, group, row| {
             let rows = counts.map_or(1, |counts| counts.get(row).int());
             total.is_some_and(|total| {
                 total.add(&mut states[group * width..][..width], partials.columns()[0].get(row), rows)
@@ -135,7 +135,7 @@ impl Groups {
         &mut self,
         groups: &[u32],
         batch: &Batch,
-        general: fn(&mut Groups, usize, &Batch, usize) -> Result<()>,
+        general: fn(&mut GroupsAccumulator, usize, &Batch, usize) -> Result<()>,
         settles: impl Fn(&mut [Value], usize, usize) -> bool,
     ) -> Result<()> {
         for (row, &group) in groups.iter().enumerate() {

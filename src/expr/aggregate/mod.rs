@@ -15,14 +15,14 @@ mod user;
 
 use std::cmp::Ordering;
 
-pub use collected::Summary;
-pub use groups::Groups;
-pub use moments::{Of, Spread};
-pub use resolve::{Syntax, is_aggregate, names};
+pub use collected::CollectedAggregate;
+pub use groups::GroupsAccumulator;
+pub use moments::{Of, Variance};
+pub use resolve::{AggregateSyntax, is_aggregate, names};
 pub use sketches::Sketch;
-pub use user::{Definition, User};
+pub use user::{UserAggregateDefinition, UserAggregateFunction};
 
-use super::{Attribute, Expr, Naming, Op};
+use super::{Attribute, Expr, ExprOp, Naming};
 use crate::base::error::Result;
 use crate::data::{Cell, DataType, Dialect, Value};
 
@@ -43,15 +43,15 @@ pub enum AggregateFunction {
     /// The one value that a pivot has for a case.
     Only,
     Bits(Bits),
-    Spread(moments::Spread),
-    Relation(moments::Relation),
+    Spread(moments::Variance),
+    Relation(moments::Covariance),
     /// Of the argument's hash.
     ApproxCountDistinct,
-    Collected(Summary),
+    Collected(CollectedAggregate),
     ApproxPercentile(quantiles::ApproxPercentile),
     /// Of the argument as a string.
     Sketch(Sketch),
-    User(User),
+    User(UserAggregateFunction),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,7 +63,7 @@ pub enum Bits {
 
 /// What an accumulator is to Spark. Of an aggregate's calls, the one that comes last here settles its algorithm.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Storage {
+pub enum BufferStorage {
     /// Slots that a hash table can update in place.
     #[default]
     Fixed,
@@ -118,8 +118,8 @@ impl AggregateCall {
     }
 
     /// A call of an aggregate that the script defines.
-    pub fn of_user(user: User, syntax: Syntax, data_type: DataType) -> AggregateCall {
-        let Syntax { arguments, filter, distinct, .. } = syntax;
+    pub fn of_user(user: UserAggregateFunction, syntax: AggregateSyntax, data_type: DataType) -> AggregateCall {
+        let AggregateSyntax { arguments, filter, distinct, .. } = syntax;
         AggregateCall {
             function: AggregateFunction::User(user),
             name: "user aggregate",
@@ -132,7 +132,7 @@ impl AggregateCall {
         }
     }
 
-    pub fn user(&self) -> Option<&User> {
+    pub fn user(&self) -> Option<&UserAggregateFunction> {
         if let AggregateFunction::User(user) = &self.function { Some(user) } else { None }
     }
 
@@ -159,7 +159,7 @@ impl AggregateCall {
     /// computed at all.
     pub fn inputs(&self) -> Vec<Expr> {
         let guarded = |argument: &Expr| match &self.filter {
-            Some(filter) => Expr::new(Op::Case, vec![filter.clone(), argument.clone()], argument.data_type),
+            Some(filter) => Expr::new(ExprOp::Case, vec![filter.clone(), argument.clone()], argument.data_type),
             None => argument.clone(),
         };
         self.arguments.iter().map(guarded).chain(self.filter.clone()).collect()
@@ -170,11 +170,11 @@ impl AggregateCall {
         matches!(self.function, AggregateFunction::Collected(_) | AggregateFunction::ApproxPercentile(_))
     }
 
-    pub fn storage(&self) -> Storage {
+    pub fn storage(&self) -> BufferStorage {
         match self.state_types.iter().any(|part| part.is_string_or_binary()) {
-            _ if self.collects() => Storage::Object,
-            true => Storage::Variable,
-            false => Storage::Fixed,
+            _ if self.collects() => BufferStorage::Object,
+            true => BufferStorage::Variable,
+            false => BufferStorage::Fixed,
         }
     }
 
@@ -224,7 +224,7 @@ impl AggregateCall {
             AggregateFunction::Relation(_) => moments::add_pair(state, row(0).float(), row(1).float()),
             AggregateFunction::ApproxCountDistinct => approx_distinct::add(state, row(0).int() as u64),
             AggregateFunction::Sketch(sketch) => sketch.add(state, row(0).text()),
-            AggregateFunction::User(User(user)) => {
+            AggregateFunction::User(UserAggregateFunction(user)) => {
                 state[0] = user.add(&state[0], (0..self.arguments.len()).map(|at| row(at).to_value()).collect())?;
             }
             _ => self.keep(state, row),
@@ -262,7 +262,9 @@ impl AggregateCall {
             AggregateFunction::Relation(_) => moments::merge_pairs(state, other),
             AggregateFunction::ApproxCountDistinct => approx_distinct::merge(state, other),
             AggregateFunction::Sketch(sketch) => sketch.merge(state, other),
-            AggregateFunction::User(User(user)) => state[0] = user.merge(&state[0], &other(0).to_value())?,
+            AggregateFunction::User(UserAggregateFunction(user)) => {
+                state[0] = user.merge(&state[0], &other(0).to_value())?
+            }
             _ => self.keep(state, other),
         }
         Ok(())
@@ -301,7 +303,7 @@ impl AggregateCall {
             AggregateFunction::Relation(relation) => relation.of(state),
             AggregateFunction::ApproxCountDistinct => Value::Int(approx_distinct::estimate(state)),
             AggregateFunction::Sketch(sketch) => Value::Text(sketch.to_text(state).into()),
-            AggregateFunction::User(User(user)) => user.result(&state[0])?,
+            AggregateFunction::User(UserAggregateFunction(user)) => user.result(&state[0])?,
             _ => state[0].clone(),
         })
     }

@@ -15,7 +15,7 @@ pub enum Of {
 
 /// A statistic of one column. Its accumulator is the count, the mean, and the moments from the second up.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Spread {
+pub enum Variance {
     Variance(Of),
     Deviation(Of),
     Skewness,
@@ -24,18 +24,18 @@ pub enum Spread {
 
 /// A statistic of two. Its accumulator is the count, both means, their co-moment and each one's second moment.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Relation {
+pub enum Covariance {
     Covariance(Of),
     Correlation,
     /// Of the line that predicts the first argument from the second.
     Slope,
     Intercept,
     Determination,
-    Moment(Part),
+    Moment(CovariancePart),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Part {
+pub enum CovariancePart {
     Both,
     First,
     Second,
@@ -111,45 +111,45 @@ pub fn merge_pairs<'a>(state: &mut [Value], other: impl Cells<'a>) {
     store(state, [n + m, a_mean + a_step * m, b_mean + b_step * m, both, a2, b2]);
 }
 
-impl Spread {
+impl Variance {
     pub fn parts(self) -> usize {
         match self {
-            Spread::Variance(_) | Spread::Deviation(_) => 3,
-            Spread::Skewness => 4,
-            Spread::Kurtosis => 5,
+            Variance::Variance(_) | Variance::Deviation(_) => 3,
+            Variance::Skewness => 4,
+            Variance::Kurtosis => 5,
         }
     }
 
     pub fn of(self, state: &[Value]) -> Value {
         let [count, _, m2, m3, m4] = held(state);
         let result = match self {
-            Spread::Variance(of) => of.mean(m2, count),
-            Spread::Deviation(of) => of.mean(m2, count).map(f64::sqrt),
+            Variance::Variance(of) => of.mean(m2, count),
+            Variance::Deviation(of) => of.mean(m2, count).map(f64::sqrt),
             _ if m2 == 0.0 => None,
-            Spread::Skewness => Some(count.sqrt() * m3 / (m2 * m2 * m2).sqrt()),
-            Spread::Kurtosis => Some(count * m4 / (m2 * m2) - 3.0),
+            Variance::Skewness => Some(count.sqrt() * m3 / (m2 * m2 * m2).sqrt()),
+            Variance::Kurtosis => Some(count * m4 / (m2 * m2) - 3.0),
         };
         result.map_or(Value::Null, Value::Float)
     }
 }
 
-impl Relation {
+impl Covariance {
     pub fn parts(self) -> usize {
-        if let Relation::Covariance(_) = self { 4 } else { 6 }
+        if let Covariance::Covariance(_) = self { 4 } else { 6 }
     }
 
     pub fn of(self, state: &[Value]) -> Value {
         let [count, a_mean, b_mean, both, a2, b2] = held(state);
         let result = match self {
-            Relation::Covariance(of) => of.mean(both, count),
-            Relation::Moment(_) if count == 0.0 => None,
-            Relation::Moment(part) => Some([both, a2, b2][part as usize]),
+            Covariance::Covariance(of) => of.mean(both, count),
+            Covariance::Moment(_) if count == 0.0 => None,
+            Covariance::Moment(part) => Some([both, a2, b2][part as usize]),
             _ if b2 == 0.0 => None,
-            Relation::Correlation => (a2 != 0.0).then(|| both / (a2 * b2).sqrt()),
-            Relation::Slope => Some(both / b2),
-            Relation::Intercept => Some(a_mean - both / b2 * b_mean),
-            Relation::Determination if a2 == 0.0 => Some(1.0),
-            Relation::Determination => Some(both / (a2 * b2).sqrt()).map(|root| root * root),
+            Covariance::Correlation => (a2 != 0.0).then(|| both / (a2 * b2).sqrt()),
+            Covariance::Slope => Some(both / b2),
+            Covariance::Intercept => Some(a_mean - both / b2 * b_mean),
+            Covariance::Determination if a2 == 0.0 => Some(1.0),
+            Covariance::Determination => Some(both / (a2 * b2).sqrt()).map(|root| root * root),
         };
         result.map_or(Value::Null, Value::Float)
     }

@@ -4,14 +4,14 @@ use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 
 use super::moments::Of::{Population, Sample};
-use super::moments::{Part, Relation, Spread};
+use super::moments::{Covariance, CovariancePart, Variance};
 use super::quantiles::ApproxPercentile;
-use super::{AggregateCall, AggregateFunction, Bits, Sketch, Summary, approx_distinct, totals};
+use super::{AggregateCall, AggregateFunction, Bits, CollectedAggregate, Sketch, approx_distinct, totals};
 use crate::base::error::{Class, Error, Result, comma_list};
 use crate::data::{DataType, Dialect, Direction, Value};
 use crate::expr::functions::{self, check_arity};
 use crate::expr::typing::{self, mismatch};
-use crate::expr::{Evaluator, Expr, Naming, Op};
+use crate::expr::{Evaluator, Expr, ExprOp, Naming};
 
 /// Of `percentile_approx`, whose result is off by at most one row in this many.
 const DEFAULT_ACCURACY: i64 = 10_000;
@@ -19,7 +19,7 @@ const ACCURACY_MAX: i64 = i32::MAX as i64;
 
 /// A call as it was written, with its parts typed.
 #[derive(Default)]
-pub struct Syntax {
+pub struct AggregateSyntax {
     pub arguments: Vec<Expr>,
     pub distinct: bool,
     pub filter: Option<Expr>,
@@ -81,21 +81,21 @@ const FUNCTIONS: &[Entry] = {
         ("bit_and", 1..=1, Plain(F::Bits(Bits::And)), "The bits that every value has."),
         ("bit_or", 1..=1, Plain(F::Bits(Bits::Or)), "The bits that some value has."),
         ("bit_xor", 1..=1, Plain(F::Bits(Bits::Xor)), "The bits that an odd number of values have."),
-        ("variance var_samp", 1..=1, Plain(F::Spread(Spread::Variance(Sample))), "The variance of a sample."),
-        ("var_pop", 1..=1, Plain(F::Spread(Spread::Variance(Population))), "The variance of a population."),
-        ("stddev stddev_samp std", 1..=1, Plain(F::Spread(Spread::Deviation(Sample))), "A sample's deviation."),
-        ("stddev_pop", 1..=1, Plain(F::Spread(Spread::Deviation(Population))), "A population's deviation."),
-        ("skewness", 1..=1, Plain(F::Spread(Spread::Skewness)), "The skewness."),
-        ("kurtosis", 1..=1, Plain(F::Spread(Spread::Kurtosis)), "The excess kurtosis."),
-        ("covar_samp", 2..=2, Plain(F::Relation(Relation::Covariance(Sample))), "A sample's covariance."),
-        ("covar_pop", 2..=2, Plain(F::Relation(Relation::Covariance(Population))), "A population's covariance."),
-        ("corr", 2..=2, Plain(F::Relation(Relation::Correlation)), "Pearson's correlation."),
-        ("regr_slope", 2..=2, Plain(F::Relation(Relation::Slope)), "The slope of the least-squares line of (y, x)."),
-        ("regr_intercept", 2..=2, Plain(F::Relation(Relation::Intercept)), "That line's intercept."),
-        ("regr_r2", 2..=2, Plain(F::Relation(Relation::Determination)), "The share of variance that it explains."),
-        ("regr_sxy", 2..=2, Plain(F::Relation(Relation::Moment(Part::Both))), "The pairs' sum of centred products."),
-        ("regr_syy", 2..=2, Plain(F::Relation(Relation::Moment(Part::First))), "Their sum of centred squares of y."),
-        ("regr_sxx", 2..=2, Plain(F::Relation(Relation::Moment(Part::Second))), "Their sum of centred squares of x."),
+        ("variance var_samp", 1..=1, Plain(F::Spread(Variance::Variance(Sample))), "The variance of a sample."),
+        ("var_pop", 1..=1, Plain(F::Spread(Variance::Variance(Population))), "The variance of a population."),
+        ("stddev stddev_samp std", 1..=1, Plain(F::Spread(Variance::Deviation(Sample))), "A sample's deviation."),
+        ("stddev_pop", 1..=1, Plain(F::Spread(Variance::Deviation(Population))), "A population's deviation."),
+        ("skewness", 1..=1, Plain(F::Spread(Variance::Skewness)), "The skewness."),
+        ("kurtosis", 1..=1, Plain(F::Spread(Variance::Kurtosis)), "The excess kurtosis."),
+        ("covar_samp", 2..=2, Plain(F::Relation(Covariance::Covariance(Sample))), "A sample's covariance."),
+        ("covar_pop", 2..=2, Plain(F::Relation(Covariance::Covariance(Population))), "A population's covariance."),
+        ("corr", 2..=2, Plain(F::Relation(Covariance::Correlation)), "Pearson's correlation."),
+        ("regr_slope", 2..=2, Plain(F::Relation(Covariance::Slope)), "The slope of the least-squares line of (y, x)."),
+        ("regr_intercept", 2..=2, Plain(F::Relation(Covariance::Intercept)), "That line's intercept."),
+        ("regr_r2", 2..=2, Plain(F::Relation(Covariance::Determination)), "The share of variance that it explains."),
+        ("regr_sxy", 2..=2, Plain(F::Relation(Covariance::Moment(CovariancePart::Both))), "The pairs' sum of centred products."),
+        ("regr_syy", 2..=2, Plain(F::Relation(Covariance::Moment(CovariancePart::First))), "Their sum of centred squares of y."),
+        ("regr_sxx", 2..=2, Plain(F::Relation(Covariance::Moment(CovariancePart::Second))), "Their sum of centred squares of x."),
         ("regr_count", 2..=2, Plain(F::Count), "The pairs that it is fitted to."),
         ("regr_avgy", 2..=2, OfPairs(F::Avg, 0), "The mean y of those pairs."),
         ("regr_avgx", 2..=2, OfPairs(F::Avg, 1), "The mean x of those pairs."),
@@ -130,7 +130,7 @@ pub fn is_aggregate(dialect: Dialect, name: &str) -> bool {
     names(dialect).any(|(known, _)| known.eq_ignore_ascii_case(name))
 }
 
-impl Syntax {
+impl AggregateSyntax {
     /// The name that Spark gives the call's column, with the defaults of its arguments spelt out.
     pub fn column_name(&self, name: &str, naming: Naming) -> String {
         let name = name.to_lowercase().replace("string_agg", "listagg");
@@ -155,15 +155,15 @@ impl Syntax {
 impl AggregateCall {
     /// A call without any clause, of a function for which [`is_aggregate`] holds.
     pub fn of(dialect: Dialect, name: &str, arguments: Vec<Expr>) -> Result<AggregateCall> {
-        AggregateCall::new(dialect, name, Syntax { arguments, ..Syntax::default() })
+        AggregateCall::new(dialect, name, AggregateSyntax { arguments, ..AggregateSyntax::default() })
     }
 
-    pub fn new(dialect: Dialect, name: &str, mut syntax: Syntax) -> Result<AggregateCall> {
+    pub fn new(dialect: Dialect, name: &str, mut syntax: AggregateSyntax) -> Result<AggregateCall> {
         let found = entries(dialect).find(|(known, _)| known.eq_ignore_ascii_case(name));
         let (name, (_, arity, form, _)) = found.expect("the caller has seen an aggregate");
         check_arity(name, arity, syntax.arguments.len())?;
         let function = Call { dialect, name }.function(form.clone(), &mut syntax)?;
-        let Syntax { arguments, distinct, filter, .. } = syntax;
+        let AggregateSyntax { arguments, distinct, filter, .. } = syntax;
         let arguments = Call { dialect, name }.coerced(&function, arguments)?;
         let (input, forgives_overflow) = (arguments[0].data_type, matches!(form, Form::Forgiving(_)));
         let (data_type, state_types) = match &function {
@@ -211,8 +211,8 @@ struct Call {
 
 impl Call {
     /// Leaves in `syntax` only the arguments that are read from each row.
-    fn function(self, form: Form, syntax: &mut Syntax) -> Result<AggregateFunction> {
-        let (Call { dialect, name }, Syntax { arguments, order, .. }) = (self, &mut *syntax);
+    fn function(self, form: Form, syntax: &mut AggregateSyntax) -> Result<AggregateFunction> {
+        let (Call { dialect, name }, AggregateSyntax { arguments, order, .. }) = (self, &mut *syntax);
         let keys_wanted = match form {
             Form::OrderedPercentile { .. } => 1,
             Form::Mode => usize::from(arguments.is_empty()),
@@ -225,13 +225,13 @@ impl Call {
         }
         let descending = order.first().is_some_and(|(_, direction)| direction.descending);
         let percentile = |share: &Expr, interpolates: bool| -> Result<AggregateFunction> {
-            Ok(AggregateFunction::Collected(Summary::Percentile {
+            Ok(AggregateFunction::Collected(CollectedAggregate::Percentile {
                 share: self.share(share)?,
                 interpolates,
                 descending,
             }))
         };
-        let present = |value: &Expr| Expr::predicate(Op::IsNotNull, vec![value.clone()]);
+        let present = |value: &Expr| Expr::predicate(ExprOp::IsNotNull, vec![value.clone()]);
         Ok(match form {
             Form::Plain(AggregateFunction::ApproxCountDistinct) => {
                 if let Some(error) = arguments.split_off(1).pop()
@@ -300,7 +300,7 @@ impl Call {
                     _ => {}
                 }
                 arguments.extend(order.pop().map(|(key, _)| key));
-                AggregateFunction::Collected(Summary::Mode { descending })
+                AggregateFunction::Collected(CollectedAggregate::Mode { descending })
             }
             Form::List => {
                 let usual = if dialect.is_spark() { "" } else { "," };
@@ -317,7 +317,7 @@ impl Call {
                 let separator = if let Some(Value::Text(text)) = separator.transpose()? { text } else { usual.into() };
                 let (keys, order): (Vec<Expr>, _) = order.drain(..).unzip();
                 *arguments = [vec![arguments[0].clone().cast(joined)], keys].concat();
-                AggregateFunction::Collected(Summary::List { separator, order })
+                AggregateFunction::Collected(CollectedAggregate::List { separator, order })
             }
         })
     }
@@ -358,9 +358,10 @@ impl Call {
                 Ok(argument)
             }
             (AggregateFunction::Sum | AggregateFunction::Avg, _) => typing::numeric(dialect, name, argument),
-            (AggregateFunction::Collected(Summary::Percentile { interpolates: true, .. }), DataType::Interval(_)) => {
-                Err(Error::unsupported(format!("`{name}` of intervals")))
-            }
+            (
+                AggregateFunction::Collected(CollectedAggregate::Percentile { interpolates: true, .. }),
+                DataType::Interval(_),
+            ) => Err(Error::unsupported(format!("`{name}` of intervals"))),
             (AggregateFunction::Bits(_), other) if !other.is_integer() => Err(mismatch(dialect, name, &[argument])),
             (AggregateFunction::ApproxPercentile(_), other) => {
                 if other.is_datetime() || other.is_interval() {
@@ -372,7 +373,7 @@ impl Call {
             (
                 AggregateFunction::Spread(_)
                 | AggregateFunction::Relation(_)
-                | AggregateFunction::Collected(Summary::Percentile { .. }),
+                | AggregateFunction::Collected(CollectedAggregate::Percentile { .. }),
                 _,
             ) => Ok(typing::numeric(dialect, name, argument)?.cast(DataType::Double)),
             _ => Ok(argument),

@@ -1,4 +1,4 @@
-//! Aggregates that a script defines. Their programs are plans, which this layer knows only through [`Definition`].
+//! Aggregates that a script defines. Their programs are plans, which this layer knows only through [`UserAggregateDefinition`].
 
 use std::any::Any;
 use std::fmt;
@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::data::{Row, Value};
 
 /// An accumulator is one packed value, and NULL until its first row.
-pub trait Definition: Any {
+pub trait UserAggregateDefinition: Any {
     fn name(&self) -> &str;
     /// Whether two accumulators make one of the same size. If not, each has to keep all its rows.
     fn merges(&self) -> bool;
@@ -18,15 +18,15 @@ pub trait Definition: Any {
 }
 
 #[derive(Clone)]
-pub struct User(pub Rc<dyn Definition>);
+pub struct UserAggregateFunction(pub Rc<dyn UserAggregateDefinition>);
 
-impl PartialEq for User {
-    fn eq(&self, other: &User) -> bool {
+impl PartialEq for UserAggregateFunction {
+    fn eq(&self, other: &UserAggregateFunction) -> bool {
         Rc::ptr_eq(&self.0, &other.0)
     }
 }
 
-impl fmt::Debug for User {
+impl fmt::Debug for UserAggregateFunction {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(self.0.name())
     }

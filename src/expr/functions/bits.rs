@@ -1,7 +1,7 @@
 //! Operators and functions on the bits of integers.
 
 use super::Body::{self, Strict};
-use super::call::Call;
+use super::call::Arguments;
 use super::{Function, Typed, fixed};
 use crate::base::error::{Class, Result};
 use crate::data::{DataType, Dialect, Value};
@@ -51,29 +51,29 @@ fn counted(_: Dialect, mut args: Vec<Expr>) -> Typed {
     of_integer(args, DataType::Int)
 }
 
-fn integer(call: &Call<'_>, value: i64) -> Result<Value> {
+fn integer(call: &Arguments<'_>, value: i64) -> Result<Value> {
     Ok(Value::Int(call.result.wrap(value)))
 }
 
-fn width(call: &Call<'_>) -> i64 {
+fn width(call: &Arguments<'_>) -> i64 {
     call.type_of(0).integer_bits().unwrap_or(64).into()
 }
 
 /// As in Java, a distance counts modulo the width.
-fn distance(call: &Call<'_>) -> i64 {
+fn distance(call: &Arguments<'_>) -> i64 {
     call.int(1).rem_euclid(width(call))
 }
 
-fn unsigned(call: &Call<'_>) -> u64 {
+fn unsigned(call: &Arguments<'_>) -> u64 {
     call.int(0) as u64 & (u64::MAX >> (64 - width(call)))
 }
 
 /// Spark widens to a long first, so a negative INT has 32 more bits set.
-fn count(call: &Call<'_>) -> Result<Value> {
+fn count(call: &Arguments<'_>) -> Result<Value> {
     Ok(Value::Int(call.int(0).count_ones().into()))
 }
 
-fn bit(call: &Call<'_>) -> Result<Value> {
+fn bit(call: &Arguments<'_>) -> Result<Value> {
     let (position, width) = (call.int(1), width(call));
     if !(0..width).contains(&position) {
         return Err(Class::InvalidParameterValue.error(format!("A number of {width} bits has no bit {position}.")));

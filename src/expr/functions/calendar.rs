@@ -1,7 +1,7 @@
 //! Moving along the calendar, measuring along it, and cutting a time down to a unit.
 
 use super::Body::{self, Rewrite, Strict};
-use super::call::Call;
+use super::call::Arguments;
 use super::{Function, Typed, constant, fixed};
 use crate::base::error::{Class, Result};
 use crate::data::datetime::{self, MICROS_PER_DAY, MICROS_PER_SECOND, WEEKDAY_NAMES, add_months};
@@ -47,28 +47,28 @@ pub static FUNCTIONS: &[Function] = &[
 ];
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Unit {
+pub enum CalendarUnit {
     Months(i64),
     Micros(i64),
 }
 
-pub const WEEK: Unit = Unit::Micros(7 * MICROS_PER_DAY);
+pub const WEEK: CalendarUnit = CalendarUnit::Micros(7 * MICROS_PER_DAY);
 
-const UNITS: [(&[&str], Unit); 10] = [
-    (&["YEAR", "YYYY", "YY"], Unit::Months(12)),
-    (&["QUARTER"], Unit::Months(3)),
-    (&["MONTH", "MON", "MM"], Unit::Months(1)),
+const UNITS: [(&[&str], CalendarUnit); 10] = [
+    (&["YEAR", "YYYY", "YY"], CalendarUnit::Months(12)),
+    (&["QUARTER"], CalendarUnit::Months(3)),
+    (&["MONTH", "MON", "MM"], CalendarUnit::Months(1)),
     (&["WEEK"], WEEK),
-    (&["DAY", "DD"], Unit::Micros(MICROS_PER_DAY)),
-    (&["HOUR"], Unit::Micros(3600 * MICROS_PER_SECOND)),
-    (&["MINUTE"], Unit::Micros(60 * MICROS_PER_SECOND)),
-    (&["SECOND"], Unit::Micros(MICROS_PER_SECOND)),
-    (&["MILLISECOND"], Unit::Micros(1000)),
-    (&["MICROSECOND"], Unit::Micros(1)),
+    (&["DAY", "DD"], CalendarUnit::Micros(MICROS_PER_DAY)),
+    (&["HOUR"], CalendarUnit::Micros(3600 * MICROS_PER_SECOND)),
+    (&["MINUTE"], CalendarUnit::Micros(60 * MICROS_PER_SECOND)),
+    (&["SECOND"], CalendarUnit::Micros(MICROS_PER_SECOND)),
+    (&["MILLISECOND"], CalendarUnit::Micros(1000)),
+    (&["MICROSECOND"], CalendarUnit::Micros(1)),
 ];
 
-impl Unit {
-    fn named(name: &str) -> Option<Unit> {
+impl CalendarUnit {
+    fn named(name: &str) -> Option<CalendarUnit> {
         UNITS
             .iter()
             .find(|(names, _)| names.iter().any(|known| known.eq_ignore_ascii_case(name)))
@@ -76,14 +76,14 @@ impl Unit {
     }
 
     /// By its name in capitals, and by none of Spark's short ones.
-    pub fn in_full(name: &str) -> Option<Unit> {
+    pub fn in_full(name: &str) -> Option<CalendarUnit> {
         UNITS.iter().find(|(names, _)| names[0] == name).map(|(_, unit)| *unit)
     }
 
     /// The start of the unit that `time` lies in. Weeks start on Monday.
     pub fn floor(self, time: i64) -> i64 {
         match self {
-            Unit::Months(months) => {
+            CalendarUnit::Months(months) => {
                 let at = datetime::civil(time);
                 add_months(
                     datetime::micros_of(at.first_of_month().start_of_day()),
@@ -91,7 +91,7 @@ impl Unit {
                 )
             }
             // 1970 began three days after a Monday. Every smaller unit divides three days.
-            Unit::Micros(length) => time - (time + 3 * MICROS_PER_DAY).rem_euclid(length),
+            CalendarUnit::Micros(length) => time - (time + 3 * MICROS_PER_DAY).rem_euclid(length),
         }
     }
 }
@@ -101,7 +101,7 @@ fn check_unit(dialect: Dialect, args: &[Expr]) -> Result<()> {
     let Some(Value::Text(name)) = constant(dialect, &args[0]) else {
         return Err(Class::InvalidParameterValue.error("The first argument has to be a unit, such as HOUR."));
     };
-    Unit::named(&name)
+    CalendarUnit::named(&name)
         .map(drop)
         .ok_or_else(|| Class::InvalidParameterValue.error(format!("{name} is no unit of time.")))
 }
@@ -160,30 +160,32 @@ fn shift_days(dialect: Dialect, operator: Arithmetic, mut args: Vec<Expr>) -> Re
     }
 }
 
-fn add(call: &Call<'_>) -> Result<Value> {
+fn add(call: &Arguments<'_>) -> Result<Value> {
     let (count, time) = (call.int(1), call.local_time(2));
-    match Unit::named(call.text(0)).expect("planning checked the unit") {
-        Unit::Months(months) => call.time_result_from(2, add_months(time, count.saturating_mul(months))),
+    match CalendarUnit::named(call.text(0)).expect("planning checked the unit") {
+        CalendarUnit::Months(months) => call.time_result_from(2, add_months(time, count.saturating_mul(months))),
         // Hours are those that pass, and days those of the local calendar.
-        Unit::Micros(length) if length < datetime::MICROS_PER_DAY && matches!(call.result, DataType::Instant(_)) => {
+        CalendarUnit::Micros(length)
+            if length < datetime::MICROS_PER_DAY && matches!(call.result, DataType::Instant(_)) =>
+        {
             let later = call.int(2).saturating_add(count.saturating_mul(length));
             arithmetic::within_calendar(later, call.result).map(Value::Int)
         }
-        Unit::Micros(length) => call.time_result_from(2, time.saturating_add(count.saturating_mul(length))),
+        CalendarUnit::Micros(length) => call.time_result_from(2, time.saturating_add(count.saturating_mul(length))),
     }
 }
 
 /// The months since the year 0, and the microseconds since that month began.
 pub fn month_and_rest(time: i64) -> (i64, i64) {
     let at = datetime::civil(time);
-    (i64::from(at.year()) * 12 + i64::from(at.month()), time - Unit::Months(1).floor(time))
+    (i64::from(at.year()) * 12 + i64::from(at.month()), time - CalendarUnit::Months(1).floor(time))
 }
 
-fn difference(call: &Call<'_>) -> Result<Value> {
+fn difference(call: &Arguments<'_>) -> Result<Value> {
     let (start, end) = (call.local_time(1), call.local_time(2));
-    let units = match Unit::named(call.text(0)).expect("planning checked the unit") {
-        Unit::Micros(length) => (end - start) / length,
-        Unit::Months(months) => {
+    let units = match CalendarUnit::named(call.text(0)).expect("planning checked the unit") {
+        CalendarUnit::Micros(length) => (end - start) / length,
+        CalendarUnit::Months(months) => {
             let [(first, first_rest), (last, last_rest)] = [start.min(end), start.max(end)].map(month_and_rest);
             (last - first - i64::from(last_rest < first_rest)) / months * (end - start).signum()
         }
@@ -192,7 +194,7 @@ fn difference(call: &Call<'_>) -> Result<Value> {
 }
 
 /// Without an origin, a bucket starts where 1970 does on the local clock.
-fn bucket(call: &Call<'_>) -> Result<Value> {
+fn bucket(call: &Arguments<'_>) -> Result<Value> {
     let zone = call.dialect.zone_of(call.result);
     let length = call.int(0);
     let time = call.int(1);
@@ -219,7 +221,7 @@ fn bucket(call: &Call<'_>) -> Result<Value> {
 }
 
 /// Whole between equal days of the month or two last days. Otherwise every month counts as 31 days.
-fn months_between(call: &Call<'_>) -> Result<Value> {
+fn months_between(call: &Arguments<'_>) -> Result<Value> {
     let times = [call.local_time(0), call.local_time(1)];
     let [end, start] = times.map(datetime::civil);
     let months = (month_and_rest(times[0]).0 - month_and_rest(times[1]).0) as f64;
@@ -228,7 +230,7 @@ fn months_between(call: &Call<'_>) -> Result<Value> {
     }
     // The time of day is the time that has passed since midnight, which on the day of a change is not what clocks show.
     let seconds_since_midnight = |position: usize| {
-        let midnight = call.dialect.zone.instant(Unit::Micros(MICROS_PER_DAY).floor(times[position]));
+        let midnight = call.dialect.zone.instant(CalendarUnit::Micros(MICROS_PER_DAY).floor(times[position]));
         (call.int(position) - midnight) / MICROS_PER_SECOND
     };
     let seconds = i64::from(end.day() - start.day()) * 86_400 + seconds_since_midnight(0) - seconds_since_midnight(1);
@@ -237,11 +239,11 @@ fn months_between(call: &Call<'_>) -> Result<Value> {
     Ok(Value::Float(if rounds { (exact * 1e8 + 0.5).floor() / 1e8 } else { exact }))
 }
 
-fn last_day(call: &Call<'_>) -> Result<Value> {
+fn last_day(call: &Arguments<'_>) -> Result<Value> {
     call.time_result(datetime::micros_of(datetime::civil(call.local_time(0)).last_of_month()))
 }
 
-fn next_day(call: &Call<'_>) -> Result<Value> {
+fn next_day(call: &Arguments<'_>) -> Result<Value> {
     let (today, name) = (call.local_time(0), call.text(1));
     let is_named = |day: &&str| [&day[..2], &day[..3], day].iter().any(|form| form.eq_ignore_ascii_case(name));
     let Some(wanted) = WEEKDAY_NAMES.iter().position(is_named) else {
@@ -251,18 +253,18 @@ fn next_day(call: &Call<'_>) -> Result<Value> {
     call.time_result(if this_week > today { this_week } else { this_week + 7 * MICROS_PER_DAY })
 }
 
-fn truncate_time(call: &Call<'_>) -> Result<Value> {
-    match Unit::named(call.text(0)) {
+fn truncate_time(call: &Arguments<'_>) -> Result<Value> {
+    match CalendarUnit::named(call.text(0)) {
         // Spark cuts down to these units as a date, which has no offset to keep.
-        Some(unit @ (Unit::Months(_) | WEEK)) => call.time_result(unit.floor(call.local_time(1))),
+        Some(unit @ (CalendarUnit::Months(_) | WEEK)) => call.time_result(unit.floor(call.local_time(1))),
         Some(unit) => call.time_result_from(1, unit.floor(call.local_time(1))),
         None => Ok(Value::Null),
     }
 }
 
-fn truncate_date(call: &Call<'_>) -> Result<Value> {
-    match Unit::named(call.text(1)) {
-        Some(unit @ (Unit::Months(_) | WEEK)) => call.time_result(unit.floor(call.local_time(0))),
+fn truncate_date(call: &Arguments<'_>) -> Result<Value> {
+    match CalendarUnit::named(call.text(1)) {
+        Some(unit @ (CalendarUnit::Months(_) | WEEK)) => call.time_result(unit.floor(call.local_time(0))),
         _ => Ok(Value::Null),
     }
 }

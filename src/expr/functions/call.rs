@@ -8,14 +8,14 @@ use crate::data::{Batch, Cell, DataType, Dialect, Value, binary};
 use crate::expr::arithmetic;
 
 /// One row's arguments.
-pub struct Call<'a> {
+pub struct Arguments<'a> {
     pub dialect: Dialect,
     pub args: &'a Batch,
     pub row: usize,
     pub result: DataType,
 }
 
-impl<'a> Call<'a> {
+impl<'a> Arguments<'a> {
     pub fn arg(&self, position: usize) -> Cell<'a> {
         self.args.columns()[position].get(self.row)
     }

@@ -1,7 +1,7 @@
 //! Functions that stand something else in for a string: its sound, its shape, its check digit or its literal.
 
 use super::Body::{self, Lenient, Strict};
-use super::call::Call;
+use super::call::Arguments;
 use super::{Function, Typed, constant, fixed, grown_text, text};
 use crate::base::error::Result;
 use crate::data::{Cell, DataType, Dialect, Value};
@@ -21,7 +21,7 @@ pub static FUNCTIONS: &[Function] = &[
 ];
 
 /// Every second digit from the right counts as the digit sum of its double.
-fn passes_luhn(call: &Call<'_>) -> Result<Value> {
+fn passes_luhn(call: &Arguments<'_>) -> Result<Value> {
     let worth = |(position, digit): (usize, char)| {
         let weighted = digit.to_digit(10)? << (position % 2);
         Some(weighted / 10 + weighted % 10)
@@ -39,7 +39,7 @@ fn text_and_stand_ins(dialect: Dialect, args: Vec<Expr>) -> Typed {
     fixed(args, &[DataType::String], DataType::String).filter(|_| fits)
 }
 
-fn mask(call: &Call<'_>) -> Result<Value> {
+fn mask(call: &Arguments<'_>) -> Result<Value> {
     let Cell::Text(plain) = call.arg(0) else { return Ok(Value::Null) };
     let masked = |character: char| {
         let (position, default) = match character {
@@ -67,7 +67,7 @@ fn is_decimal_digit(character: char) -> bool {
 const SOUNDS: [&str; 6] = ["BFPV", "CGJKQSXZ", "DT", "L", "MN", "R"];
 
 /// A run of one sound counts once. A vowel ends the run, but H and W do not.
-fn soundex(call: &Call<'_>) -> Result<Value> {
+fn soundex(call: &Arguments<'_>) -> Result<Value> {
     let name = call.text(0).to_ascii_uppercase();
     let Some(first) = name.chars().next().filter(char::is_ascii_alphabetic) else { return text(call.text(0)) };
     let sound = |letter: char| SOUNDS.iter().position(|alike| alike.contains(letter));

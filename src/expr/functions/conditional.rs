@@ -1,11 +1,11 @@
 //! Functions that choose between their arguments. Those that are short for a CASE or a COALESCE are as lazy.
 
 use super::Body::{self, Lenient, Rewrite, Strict};
-use super::call::Call;
+use super::call::Arguments;
 use super::{Function, Typed, encodings, fixed};
 use crate::base::error::Result;
 use crate::data::{Cell, DataType, Dialect, Value};
-use crate::expr::{Comparison, Expr, Op, typing};
+use crate::expr::{Comparison, Expr, ExprOp, typing};
 
 const COALESCE: Body = Rewrite(typing::coalesce);
 
@@ -28,7 +28,7 @@ pub static FUNCTIONS: &[Function] = &[
         "isnull",
         1..=1,
         "The same as `IS NULL`.",
-        Rewrite(|_, args| Ok(Expr::predicate(Op::IsNull, args))),
+        Rewrite(|_, args| Ok(Expr::predicate(ExprOp::IsNull, args))),
     ),
     Function::spark("least", 2..=usize::MAX, "The smallest, skipping NULLs.", Lenient(alike, least)),
     Function::flink("least", 1..=usize::MAX, "The smallest, or NULL if any is.", Strict(alike, least)),
@@ -66,15 +66,15 @@ fn floats(_: Dialect, args: Vec<Expr>) -> Typed {
     fixed(args, &[common], common)
 }
 
-fn greatest(call: &Call<'_>) -> Result<Value> {
+fn greatest(call: &Arguments<'_>) -> Result<Value> {
     Ok(known(call).max().unwrap_or(Value::Null))
 }
 
-fn least(call: &Call<'_>) -> Result<Value> {
+fn least(call: &Arguments<'_>) -> Result<Value> {
     Ok(known(call).min().unwrap_or(Value::Null))
 }
 
-fn known(call: &Call<'_>) -> impl Iterator<Item = Value> {
+fn known(call: &Arguments<'_>) -> impl Iterator<Item = Value> {
     call.args.cells(call.row).filter(|cell| !cell.is_null()).map(Cell::to_value)
 }
 
@@ -82,16 +82,16 @@ fn holds_nan(cell: Cell<'_>) -> bool {
     matches!(cell, Cell::Float(value) if value.is_nan())
 }
 
-fn is_nan(call: &Call<'_>) -> Result<Value> {
+fn is_nan(call: &Arguments<'_>) -> Result<Value> {
     Ok(Value::Bool(holds_nan(call.arg(0))))
 }
 
-fn unless_nan(call: &Call<'_>) -> Result<Value> {
+fn unless_nan(call: &Arguments<'_>) -> Result<Value> {
     Ok(call.arg(holds_nan(call.arg(0)).into()).to_value())
 }
 
 fn is_not_null(args: Vec<Expr>) -> Expr {
-    Expr::predicate(Op::IsNotNull, args)
+    Expr::predicate(ExprOp::IsNotNull, args)
 }
 
 fn equal_or_both_null(dialect: Dialect, mut args: Vec<Expr>) -> Result<Expr> {

@@ -4,7 +4,7 @@ use base64::Engine as _;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
 use super::Body::{self, Strict};
-use super::call::Call;
+use super::call::Arguments;
 use super::{Function, Typed, constant, fixed, grown_text};
 use crate::base::error::{Class, Result};
 use crate::base::limits;
@@ -80,7 +80,7 @@ fn to_base64(bytes: &[u8]) -> String {
 }
 
 /// Reads as Java's MIME decoder does. It skips every character that Base64 does not use, except between two `=`.
-fn from_mime_base64(call: &Call<'_>) -> Result<Value> {
+fn from_mime_base64(call: &Arguments<'_>) -> Result<Value> {
     let (body, padding) = split_padding(call.text(0));
     let digits = body.replace(|next| !is_base64_digit(next), "");
     let is_padding_valid = padding.is_empty()
@@ -115,12 +115,12 @@ fn expected_padding(digits: &str) -> Option<&'static str> {
     }
 }
 
-fn converted(call: &Call<'_>, bytes: Option<Vec<u8>>) -> Result<Value> {
+fn converted(call: &Arguments<'_>, bytes: Option<Vec<u8>>) -> Result<Value> {
     let invalid = || Class::ConversionInvalidInput.error(format!("'{}' cannot be read as bytes.", call.text(0)));
     Ok(binary::value(&bytes.ok_or_else(invalid)?))
 }
 
-fn read(call: &Call<'_>) -> Result<Value> {
+fn read(call: &Arguments<'_>) -> Result<Value> {
     let bytes = match Format::named(call.optional(1).map_or("hex", Cell::text))? {
         Format::Hex => binary::from_hex(call.text(0)),
         Format::Base64 => from_strict_base64(call.text(0)),
@@ -129,7 +129,7 @@ fn read(call: &Call<'_>) -> Result<Value> {
     converted(call, bytes)
 }
 
-fn write(call: &Call<'_>) -> Result<Value> {
+fn write(call: &Arguments<'_>) -> Result<Value> {
     grown_text(&match Format::named(call.text(1))? {
         Format::Hex => binary::to_hex(&call.bytes(0)),
         Format::Base64 => to_base64(&call.bytes(0)),
@@ -137,12 +137,12 @@ fn write(call: &Call<'_>) -> Result<Value> {
     })
 }
 
-fn encode(call: &Call<'_>) -> Result<Value> {
+fn encode(call: &Arguments<'_>) -> Result<Value> {
     let bytes = Charset::named(call.text(1))?.encode(call.text(0))?;
     limits::STRING_BYTES.check(bytes.len() as u64)?;
     Ok(binary::value(&bytes))
 }
 
-fn decode(call: &Call<'_>) -> Result<Value> {
+fn decode(call: &Arguments<'_>) -> Result<Value> {
     grown_text(&Charset::named(call.text(1))?.decode(&call.bytes(0))?)
 }

@@ -1,7 +1,7 @@
 //! Functions that fail the query on purpose.
 
 use super::Body::{self, Lenient, Rewrite};
-use super::call::Call;
+use super::call::Arguments;
 use super::{Function, resolve};
 use crate::base::error::{Class, Result};
 use crate::data::{Cell, DataType, Dialect, Value};
@@ -14,7 +14,7 @@ pub static FUNCTIONS: &[Function] = &[
     Function::spark("raise_error", 1..=1, "Fails the query with this message.", RAISE).making_nulls(),
 ];
 
-fn raise(call: &Call<'_>) -> Result<Value> {
+fn raise(call: &Arguments<'_>) -> Result<Value> {
     Err(Class::UserRaisedException.error(if let Cell::Text(message) = call.arg(0) { message } else { "NULL" }))
 }
 

@@ -1,7 +1,7 @@
 //! Numbers as text: in other bases, with separators, and by Java's format strings.
 
 use super::Body::{self, Lenient, Strict};
-use super::call::Call;
+use super::call::Arguments;
 use super::decimal_pattern::{DecimalPattern, with_commas};
 use super::rounding::{Rounding, printed_digits};
 use super::strings::{length, split_after};
@@ -52,7 +52,7 @@ fn digit(value: u64) -> char {
     b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"[value as usize].into()
 }
 
-fn hex(call: &Call<'_>) -> Result<Value> {
+fn hex(call: &Arguments<'_>) -> Result<Value> {
     match call.arg(0) {
         Cell::Text(_) => grown_text(&binary::to_hex(&call.bytes(0))),
         number => text(&format!("{:X}", number.int())),
@@ -60,7 +60,7 @@ fn hex(call: &Call<'_>) -> Result<Value> {
 }
 
 /// Works on 64 unsigned bits, and reads up to the first stray character. A negative base asks for a signed result.
-fn convert_base(call: &Call<'_>) -> Result<Value> {
+fn convert_base(call: &Arguments<'_>) -> Result<Value> {
     let (written, from, to) = (call.text(0).trim_matches(' '), call.int(1), call.int(2));
     if written.is_empty() || !(2..=36).contains(&from) || !(2..=36).contains(&to.abs()) {
         return Ok(Value::Null);
@@ -92,7 +92,7 @@ fn with_places((digits, scale): (i128, i64), places: i64, rounding: Rounding) ->
     [whole, if places > 0 { "." } else { "" }, fraction].concat()
 }
 
-fn format_number(call: &Call<'_>) -> Result<Value> {
+fn format_number(call: &Arguments<'_>) -> Result<Value> {
     // Java's `DecimalFormat` shows no more places than this.
     const MOST_PLACES: i64 = 340;
     let source = match call.arg(1) {
@@ -191,7 +191,7 @@ impl<'a> Placeholder<'a> {
 }
 
 /// Whether Java refuses this conversion of a value of Flink's, whose decimals are not Java's own.
-fn is_foreign(call: &Call<'_>, position: usize, conversion: char) -> bool {
+fn is_foreign(call: &Arguments<'_>, position: usize, conversion: char) -> bool {
     match conversion.to_ascii_lowercase() {
         _ if call.arg(position).is_null() => false,
         'd' | 'x' | 'o' => !matches!(call.arg(position), Cell::Int(_)),
@@ -200,7 +200,7 @@ fn is_foreign(call: &Call<'_>, position: usize, conversion: char) -> bool {
     }
 }
 
-fn format_string(call: &Call<'_>) -> Result<Value> {
+fn format_string(call: &Arguments<'_>) -> Result<Value> {
     let Cell::Text(format) = call.arg(0) else { return Ok(Value::Null) };
     let unsupported = || Error::unsupported(format!("the format '{format}' with these values"));
     let (mut filled, mut rest, mut taken) = (String::new(), format, 0);

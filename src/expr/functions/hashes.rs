@@ -6,7 +6,7 @@ use sha2::{Sha224, Sha256, Sha384, Sha512};
 use xxhash_rust::xxh64::xxh64;
 
 use super::Body::{self, Lenient, Strict};
-use super::call::Call;
+use super::call::Arguments;
 use super::{Function, Typed, fixed, text};
 use crate::base::error::{Class, Result};
 use crate::data::{Cell, DataType, Dialect, Value, binary, decimal, unsafe_row};
@@ -37,13 +37,13 @@ fn of_string(_: Dialect, args: Vec<Expr>) -> Typed {
     fixed(args, &[bytes, DataType::Int], DataType::String).filter(|_| bytes.is_string_or_binary())
 }
 
-fn digest<D: Digest>(call: &Call<'_>) -> Result<Value> {
+fn digest<D: Digest>(call: &Arguments<'_>) -> Result<Value> {
     let mut digits = binary::to_hex(&D::digest(call.bytes(0)));
     digits.make_ascii_lowercase();
     text(&digits)
 }
 
-fn sha2_of_length(call: &Call<'_>) -> Result<Value> {
+fn sha2_of_length(call: &Arguments<'_>) -> Result<Value> {
     match (call.int(1), call.dialect.is_spark()) {
         (224, _) => digest::<Sha224>(call),
         (256, _) | (0, true) => digest::<Sha256>(call),
@@ -54,16 +54,16 @@ fn sha2_of_length(call: &Call<'_>) -> Result<Value> {
     }
 }
 
-fn crc32(call: &Call<'_>) -> Result<Value> {
+fn crc32(call: &Arguments<'_>) -> Result<Value> {
     Ok(Value::Int(crc32fast::hash(&call.bytes(0)).into()))
 }
 
-fn murmur(call: &Call<'_>) -> Result<Value> {
+fn murmur(call: &Arguments<'_>) -> Result<Value> {
     Ok(Value::Int(unsafe_row::hash(call.args, call.row).into()))
 }
 
 /// Like Spark's Murmur3 of a row: 42, then each value hashed with the result so far as its seed.
-fn xxhash(call: &Call<'_>) -> Result<Value> {
+fn xxhash(call: &Arguments<'_>) -> Result<Value> {
     let step = |seed: u64, (cell, data_type): (Cell<'_>, DataType)| {
         let bytes = unsafe_row::assumed_width(data_type).max(4) as usize;
         let number = |bits: i64| xxh64(&bits.to_le_bytes()[..bytes], seed);

@@ -1,7 +1,7 @@
 //! Intervals from numbers.
 
 use super::Body::{self, Strict};
-use super::call::Call;
+use super::call::Arguments;
 use super::{Function, Typed, fixed};
 use crate::base::error::Result;
 use crate::data::IntervalField::{self, Day, Hour, Minute, Month, Year};
@@ -29,7 +29,7 @@ fn days_to_seconds(_: Dialect, args: Vec<Expr>) -> Typed {
 }
 
 /// The arguments count `whole_fields` in turn. One more is seconds with six places, whose digits are microseconds.
-fn sum(call: &Call<'_>, result: IntervalType, whole_fields: &[IntervalField]) -> Result<Value> {
+fn sum(call: &Arguments<'_>, result: IntervalType, whole_fields: &[IntervalField]) -> Result<Value> {
     let sizes = whole_fields.iter().map(|field| field.size()).chain([1]);
     let total = call.args.cells(call.row).zip(sizes).map(|(count, size)| count.unscaled() * i128::from(size)).sum();
     result.fit(total).map(Value::Int).ok_or_else(time_arithmetic::too_long)

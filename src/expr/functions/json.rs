@@ -1,7 +1,7 @@
 //! Looking into JSON text. Text that is no JSON, and a path that is none, give NULL.
 
 use super::Body::{self, Strict};
-use super::call::Call;
+use super::call::Arguments;
 use super::{Function, grown_text};
 use crate::base::error::Result;
 use crate::data::Value;
@@ -82,12 +82,12 @@ fn matches(json: &Json, path: &[Step<'_>], style: Style) -> Vec<String> {
     }
 }
 
-fn get(call: &Call<'_>) -> Result<Value> {
+fn get(call: &Arguments<'_>) -> Result<Value> {
     let (Some(json), Some(path)) = (Json::parse(call.text(0)), steps(call.text(1))) else { return Ok(Value::Null) };
     matches(&json, &path, Style::Alone).first().map_or(Ok(Value::Null), |found| grown_text(found))
 }
 
-fn array_length(call: &Call<'_>) -> Result<Value> {
+fn array_length(call: &Arguments<'_>) -> Result<Value> {
     Ok(if let Some(Json::Array(items)) = Json::parse(call.text(0)) {
         Value::Int(items.len() as i64)
     } else {

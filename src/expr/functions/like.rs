@@ -1,7 +1,7 @@
 //! LIKE and its relatives.
 
 use super::Body::{self, Lenient, Strict};
-use super::call::Call;
+use super::call::Arguments;
 use super::{Function, Signature};
 use crate::base::error::{Class, Result};
 use crate::data::{Batch, Cell, Column, DataType, Value, Values};
@@ -20,7 +20,7 @@ pub static FUNCTIONS: &[Function] = &[
     Function::spark("likeany", 2..=usize::MAX, "Written `s LIKE ANY (patterns)`.", ANY),
 ];
 
-fn like(call: &Call<'_>, text: &str, pattern: &str) -> Result<Value> {
+fn like(call: &Arguments<'_>, text: &str, pattern: &str) -> Result<Value> {
     let escape = match call.optional(2).map(Cell::text) {
         None => call.dialect.is_spark().then_some('\\'),
         Some(escape) => Some(escape_character(escape)?),
@@ -60,7 +60,7 @@ pub fn escape_character(escape: &str) -> Result<char> {
 }
 
 /// An OR or an AND over the patterns, in three-valued logic. One `decisive` answer settles it.
-fn like_several(call: &Call<'_>, decisive: bool) -> Result<Value> {
+fn like_several(call: &Arguments<'_>, decisive: bool) -> Result<Value> {
     let Cell::Text(text) = call.arg(0) else { return Ok(Value::Null) };
     for pattern in call.args.cells(call.row).skip(1).filter(|pattern| !pattern.is_null()) {
         check_escapes(pattern.text(), Some('\\'))?;

@@ -3,7 +3,7 @@
 use std::f64::consts::{E, LN_2, PI};
 
 use super::Body::{self, Rewrite, Strict};
-use super::call::Call;
+use super::call::Arguments;
 use super::{Function, Typed, fixed};
 use crate::base::error::{Class, Result};
 use crate::data::{Cell, DataType, Dialect, Value};
@@ -32,7 +32,7 @@ macro_rules! attempt {
         Strict(
             |dialect, args| operands(dialect, Arithmetic::$operator, args),
             |call| {
-                let strict = Call { dialect: call.dialect.strict(), ..*call };
+                let strict = Arguments { dialect: call.dialect.strict(), ..*call };
                 match apply(&strict, Arithmetic::$operator) {
                     Err(error) if error.class == Class::WeirUnsupported => Err(error),
                     outcome => Ok(outcome.map_or(Value::Null, Cell::to_value)),
@@ -123,7 +123,7 @@ fn magnitudes(dialect: Dialect, mut args: Vec<Expr>, count: usize, result: DataT
     Some(([first, rest].concat(), result))
 }
 
-fn magnitude(call: &Call<'_>, position: usize) -> f64 {
+fn magnitude(call: &Arguments<'_>, position: usize) -> f64 {
     if let Cell::Int(length) = call.arg(position) { length as f64 } else { call.float(position) }
 }
 
@@ -132,12 +132,12 @@ fn operands(dialect: Dialect, operator: Arithmetic, mut args: Vec<Expr>) -> Type
     Some((typed.args, typed.data_type))
 }
 
-fn apply(call: &Call<'_>, operator: Arithmetic) -> Result<Cell<'static>> {
+fn apply(call: &Arguments<'_>, operator: Arithmetic) -> Result<Cell<'static>> {
     let [left, right] = [0, 1].map(|position| (call.arg(position), call.type_of(position)));
     arithmetic::scalar(call.dialect, operator, left, right, call.result)
 }
 
-fn absolute(call: &Call<'_>) -> Result<Value> {
+fn absolute(call: &Arguments<'_>) -> Result<Value> {
     Ok(match call.arg(0) {
         negative @ Cell::Int(..0) => arithmetic::negated(call.dialect, negative, call.result)?.to_value(),
         Cell::Float(value) => Value::Float(value.abs()),
@@ -146,7 +146,7 @@ fn absolute(call: &Call<'_>) -> Result<Value> {
     })
 }
 
-fn sign(call: &Call<'_>) -> Result<Value> {
+fn sign(call: &Arguments<'_>) -> Result<Value> {
     match (call.arg(0), call.result) {
         (Cell::Decimal(digits), DataType::Decimal(of)) => {
             return Ok(of.fit(digits.signum().into(), 0).map_or(Value::Null, Value::Decimal));
@@ -163,17 +163,17 @@ fn power(base: f64, exponent: f64) -> f64 {
     if base.abs() == 1.0 && !exponent.is_finite() { f64::NAN } else { libm::pow(base, exponent) }
 }
 
-fn above(call: &Call<'_>, pole: f64, logarithm: f64) -> Value {
+fn above(call: &Arguments<'_>, pole: f64, logarithm: f64) -> Value {
     let undefined = call.dialect.is_spark() && call.args.cells(call.row).any(|arg| arg.float() <= pole);
     if undefined { Value::Null } else { Value::Float(logarithm) }
 }
 
-fn logarithm_to_base(call: &Call<'_>) -> Result<Value> {
+fn logarithm_to_base(call: &Arguments<'_>) -> Result<Value> {
     let first = libm::log(call.float(0));
     Ok(above(call, 0.0, call.optional(1).map_or(first, |value| libm::log(value.float()) / first)))
 }
 
-fn factorial(call: &Call<'_>) -> Result<Value> {
+fn factorial(call: &Arguments<'_>) -> Result<Value> {
     Ok(if let last @ 0..=20 = call.int(0) { Value::Int((1..=last).product()) } else { Value::Null })
 }
 
@@ -186,7 +186,7 @@ fn remainder(dialect: Dialect, args: Vec<Expr>) -> Result<Expr> {
     typing::arithmetic(dialect, Arithmetic::Remainder, args[0].clone(), args[1].clone())
 }
 
-fn positive_remainder(call: &Call<'_>) -> Result<Value> {
+fn positive_remainder(call: &Arguments<'_>) -> Result<Value> {
     let is_negative = |cell: Cell<'_>| if let Cell::Float(value) = cell { value < 0.0 } else { cell.unscaled() < 0 };
     let remainder = apply(call, Arithmetic::Remainder)?;
     if !is_negative(remainder) || is_negative(call.arg(1)) {
@@ -200,7 +200,7 @@ fn positive_remainder(call: &Call<'_>) -> Result<Value> {
     })
 }
 
-fn bucket(call: &Call<'_>) -> Result<Value> {
+fn bucket(call: &Arguments<'_>) -> Result<Value> {
     let (value, first, last, buckets) = (magnitude(call, 0), magnitude(call, 1), magnitude(call, 2), call.int(3));
     if !(1..i64::MAX).contains(&buckets) || value.is_nan() || first == last || !first.is_finite() || !last.is_finite() {
         return Ok(Value::Null);

@@ -43,10 +43,10 @@ mod zones;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
-use call::Call;
+use call::Arguments;
 pub use sketches::sketch_item;
 
-use super::{Evaluator, Expr, Op, typing};
+use super::{Evaluator, Expr, ExprOp, typing};
 use crate::base::error::{Class, Error, Result, comma_list, did_you_mean};
 use crate::base::limits;
 use crate::base::settings::Engine;
@@ -74,7 +74,7 @@ pub struct Function {
 type Signature = fn(Dialect, Vec<Expr>) -> Typed;
 type Typed = Option<(Vec<Expr>, DataType)>;
 type Check = fn(Dialect, &[Expr]) -> Result<()>;
-type Kernel = fn(&Call<'_>) -> Result<Value>;
+type Kernel = fn(&Arguments<'_>) -> Result<Value>;
 /// Does a whole batch without making a value of each row, or leaves it to the row's kernel.
 type ColumnKernel = fn(&Batch, DataType) -> Option<Column>;
 
@@ -149,7 +149,7 @@ impl Function {
                     if !dialect.is_spark() {
                         flink::check_conversions(dialect, self.name, &args, &typed)?;
                     }
-                    Ok(Expr::new(Op::Function(self), typed, result))
+                    Ok(Expr::new(ExprOp::Function(self), typed, result))
                 }
                 None => Err(typing::mismatch(dialect, &format!("`{}`", self.name), &args)),
             },
@@ -169,7 +169,7 @@ impl Function {
                 column.push(Cell::Null);
                 continue;
             }
-            match kernel(&Call { dialect, args, row, result }) {
+            match kernel(&Arguments { dialect, args, row, result }) {
                 Err(error) if dialect.forgives(&error) => column.push(Cell::Null),
                 outcome => column.push(outcome?.cell()),
             }

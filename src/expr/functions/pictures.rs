@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Body::{self, Rewrite, Strict};
-use super::call::Call;
+use super::call::Arguments;
 use super::recent::Recent;
 use super::rounding::exact_type;
 use super::{Function, Typed, constant, encodings, fixed, resolve, text};
@@ -73,11 +73,11 @@ fn text_and_picture(dialect: Dialect, args: Vec<Expr>) -> Typed {
     Some((args, DataType::Decimal(result)))
 }
 
-fn write(call: &Call<'_>) -> Result<Value> {
+fn write(call: &Arguments<'_>) -> Result<Value> {
     text(&picture(call.text(1))?.format(call.arg(0).unscaled(), exact_type(call.type_of(0)).scale))
 }
 
-fn read(call: &Call<'_>) -> Result<Value> {
+fn read(call: &Arguments<'_>) -> Result<Value> {
     let (written, source) = (call.text(0), call.text(1));
     let misfit = || Class::InvalidFormat.error(format!("'{written}' does not fit the format '{source}'."));
     picture(source)?.parse(written).map(Value::Decimal).ok_or_else(misfit)

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use regex_lite::{Captures, Regex};
 
 use super::Body::{self, Strict};
-use super::call::Call;
+use super::call::Arguments;
 use super::recent::Recent;
 use super::strings::{length, split_after};
 use super::{Function, text};
@@ -86,7 +86,7 @@ fn ascii_class(escaped: &str) -> Option<(String, &str)> {
 }
 
 /// Runs `kernel` with the call's pattern. Flink answers a malformed one with `in_flink`, where Spark fails.
-fn with_regex(call: &Call<'_>, in_flink: Value, kernel: impl FnOnce(Rc<Regex>) -> Result<Value>) -> Result<Value> {
+fn with_regex(call: &Arguments<'_>, in_flink: Value, kernel: impl FnOnce(Rc<Regex>) -> Result<Value>) -> Result<Value> {
     match COMPILED.with(|compiled| compiled.get(call.text(1), compile)) {
         Err(error) if error.class == Class::InvalidParameterValue && !call.dialect.is_spark() => Ok(in_flink),
         regex => kernel(regex?),
@@ -107,29 +107,29 @@ fn matches<'t>(regex: &Regex, text: &'t str) -> impl Iterator<Item = (std::ops::
     })
 }
 
-fn finds(call: &Call<'_>) -> Result<Value> {
+fn finds(call: &Arguments<'_>) -> Result<Value> {
     with_regex(call, Value::Bool(false), |regex| Ok(Value::Bool(regex.is_match(call.text(0)))))
 }
 
-fn count(call: &Call<'_>) -> Result<Value> {
+fn count(call: &Arguments<'_>) -> Result<Value> {
     with_regex(call, Value::Null, |regex| Ok(Value::Int(matches(&regex, call.text(0)).count() as i64)))
 }
 
-fn position(call: &Call<'_>) -> Result<Value> {
+fn position(call: &Arguments<'_>) -> Result<Value> {
     let whole = call.text(0);
     with_regex(call, Value::Null, |regex| {
         Ok(Value::Int(regex.find(whole).map_or(0, |found| length(&whole[..found.start()]) + 1)))
     })
 }
 
-fn first(call: &Call<'_>) -> Result<Value> {
+fn first(call: &Arguments<'_>) -> Result<Value> {
     with_regex(call, Value::Null, |regex| {
         let found = regex.find(call.text(0)).filter(|found| !found.is_empty() || !call.dialect.is_spark());
         found.map_or(Ok(Value::Null), |found| text(found.as_str()))
     })
 }
 
-fn extract(call: &Call<'_>) -> Result<Value> {
+fn extract(call: &Arguments<'_>) -> Result<Value> {
     let spark = call.dialect.is_spark();
     let index = call.optional_int(2).unwrap_or(spark.into());
     with_regex(call, Value::Null, |regex| {
@@ -142,7 +142,7 @@ fn extract(call: &Call<'_>) -> Result<Value> {
     })
 }
 
-fn replace(call: &Call<'_>) -> Result<Value> {
+fn replace(call: &Arguments<'_>) -> Result<Value> {
     let start = call.optional_int(3).unwrap_or(1);
     if start < 1 {
         return Err(Class::DatatypeMismatch.error(format!("A position counts from 1, and this is {start}.")));

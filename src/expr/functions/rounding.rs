@@ -3,7 +3,7 @@
 use ethnum::I256;
 
 use super::Body::{self, Strict};
-use super::call::Call;
+use super::call::Arguments;
 use super::maths::same_number;
 use super::{Function, Typed, constant};
 use crate::base::error::{Class, Result};
@@ -105,7 +105,7 @@ fn rounded(dialect: Dialect, args: Vec<Expr>) -> Typed {
     Some((args, DataType::Decimal(DecimalType::bounded(whole_digits + scale, scale))))
 }
 
-fn to_whole_or_places(call: &Call<'_>, rounding: Rounding) -> Result<Value> {
+fn to_whole_or_places(call: &Arguments<'_>, rounding: Rounding) -> Result<Value> {
     let Cell::Float(value) = call.arg(0) else { return to_places(call, rounding) };
     let whole = if rounding == Rounding::Up { value.ceil() } else { value.floor() };
     if call.dialect.fails_on_overflow() && !whole.is_nan() && !(i64::MIN as f64..i64::MAX as f64).contains(&whole) {
@@ -114,7 +114,7 @@ fn to_whole_or_places(call: &Call<'_>, rounding: Rounding) -> Result<Value> {
     Ok(if call.result.is_floating() { Value::Float(whole) } else { Value::Int(whole as i64) })
 }
 
-fn to_places(call: &Call<'_>, rounding: Rounding) -> Result<Value> {
+fn to_places(call: &Arguments<'_>, rounding: Rounding) -> Result<Value> {
     let places = call.optional_int(1).unwrap_or(0);
     let round = |digits: i128, scale: i64| (rounding.drop_digits(digits, scale - places), scale.min(places));
     Ok(match (call.arg(0), call.type_of(0), call.result) {

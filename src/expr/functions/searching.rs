@@ -1,7 +1,7 @@
 //! Functions that look for one string in another, or split it there.
 
 use super::Body::{self, Lenient, Strict};
-use super::call::Call;
+use super::call::Arguments;
 use super::strings::{length, split_after};
 use super::{Function, Signature, text, text_or_bytes};
 use crate::base::error::{Class, Result};
@@ -49,7 +49,7 @@ fn find(whole: &str, part: &str, from: i64) -> i64 {
 }
 
 /// A negative position counts from the end, and searches backwards from there. Occurrences may overlap.
-fn occurrence(call: &Call<'_>) -> Result<Value> {
+fn occurrence(call: &Arguments<'_>) -> Result<Value> {
     let (whole, part, from) = (call.text(0), call.text(1), call.optional_int(2).unwrap_or(1));
     let Ok(skipped) = usize::try_from(call.optional_int(3).unwrap_or(1) - 1) else {
         return Err(Class::InvalidParameterValue.error("Occurrences are counted from 1."));
@@ -69,7 +69,7 @@ fn occurrence(call: &Call<'_>) -> Result<Value> {
     Ok(Value::Int(found.unwrap_or(0)))
 }
 
-fn locate(call: &Call<'_>) -> Result<Value> {
+fn locate(call: &Arguments<'_>) -> Result<Value> {
     Ok(match (call.arg(0), call.arg(1), call.optional(2).unwrap_or(Cell::Int(1)), call.dialect.is_spark()) {
         // Spark finds nothing from a position of NULL, whatever the strings are.
         (_, _, Cell::Null, true) => Value::Int(0),
@@ -79,12 +79,12 @@ fn locate(call: &Call<'_>) -> Result<Value> {
     })
 }
 
-fn find_in_set(call: &Call<'_>) -> Result<Value> {
+fn find_in_set(call: &Arguments<'_>) -> Result<Value> {
     let place = call.text(1).split(',').position(|item| item == call.text(0));
     Ok(Value::Int(place.map_or(0, |place| place as i64 + 1)))
 }
 
-fn edit_distance(call: &Call<'_>) -> Result<Value> {
+fn edit_distance(call: &Arguments<'_>) -> Result<Value> {
     if length(call.text(0)) * length(call.text(1)) > MOST_CHARACTER_PAIRS {
         return Err(Class::WeirLimit.error("These strings are too long for Weir to find their edit distance."));
     }
@@ -92,7 +92,7 @@ fn edit_distance(call: &Call<'_>) -> Result<Value> {
     Ok(Value::Int(if call.optional_int(2).is_some_and(|most| distance > most) { -1 } else { distance }))
 }
 
-fn pieces<'a>(call: &Call<'a>) -> Vec<&'a str> {
+fn pieces<'a>(call: &Arguments<'a>) -> Vec<&'a str> {
     if call.text(1).is_empty() { vec![call.text(0)] } else { call.text(0).split(call.text(1)).collect() }
 }
 
@@ -100,7 +100,7 @@ fn piece<'a>(pieces: &[&'a str], index: i64) -> Option<&'a str> {
     pieces.get(usize::try_from(index).ok()?).copied()
 }
 
-fn split_part(call: &Call<'_>) -> Result<Value> {
+fn split_part(call: &Arguments<'_>) -> Result<Value> {
     let pieces = pieces(call);
     let index = match call.int(2) {
         0 => return Err(Class::InvalidIndexOfZero.error("There is no piece 0: the first is 1, and the last -1.")),
@@ -111,7 +111,7 @@ fn split_part(call: &Call<'_>) -> Result<Value> {
 }
 
 /// Occurrences of the delimiter may overlap.
-fn up_to(call: &Call<'_>) -> Result<Value> {
+fn up_to(call: &Arguments<'_>) -> Result<Value> {
     let (whole, delimiter, count) = (call.text(0), call.text(1), call.int(2));
     let mut starts = whole.char_indices().map(|(at, _)| at).filter(|&at| whole[at..].starts_with(delimiter));
     text(match count {

@@ -4,12 +4,12 @@
 //! the INT 2, the DOUBLE 2.0 and the DECIMAL 2.00, have to be spelt alike. Otherwise a count-min could answer too low.
 
 use super::Body::Strict;
-use super::call::Call;
+use super::call::Arguments;
 use super::{Function, Typed};
 use crate::base::error::{Class, Result};
 use crate::data::{Cell, DataType, Dialect, Value, datetime, decimal};
 use crate::expr::aggregate::Sketch;
-use crate::expr::{Expr, Op};
+use crate::expr::{Expr, ExprOp};
 
 pub static FUNCTIONS: &[Function] = &[
     Function::new(
@@ -39,7 +39,7 @@ pub fn sketch_item(value: Expr) -> Expr {
         plain if plain.is_integer() || matches!(plain, DataType::String | DataType::Null) => {
             value.cast(DataType::String)
         }
-        _ => Expr::new(Op::Function(&ITEM), vec![value], DataType::String),
+        _ => Expr::new(ExprOp::Function(&ITEM), vec![value], DataType::String),
     }
 }
 
@@ -94,12 +94,12 @@ fn of_sketch_and_item(_: Dialect, mut args: Vec<Expr>) -> Typed {
     is_text.then_some((args, DataType::BigInt))
 }
 
-fn read(call: &Call<'_>) -> Result<(Sketch, Vec<i64>)> {
+fn read(call: &Arguments<'_>) -> Result<(Sketch, Vec<i64>)> {
     let message = "This is no sketch. `count_min`, `count_min_within` and `hyperloglog` give one.";
     Sketch::from_text(call.text(0)).ok_or_else(|| Class::InvalidParameterValue.error(message))
 }
 
-fn estimate(call: &Call<'_>) -> Result<Value> {
+fn estimate(call: &Arguments<'_>) -> Result<Value> {
     let (sketch, cells) = read(call)?;
     let problem = match (sketch, call.optional(1)) {
         (Sketch::CountMin { .. }, Some(item)) => {

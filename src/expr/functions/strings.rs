@@ -1,7 +1,7 @@
 //! Functions that measure, cut and build strings. Positions and lengths count characters, from 1.
 
 use super::Body::{self, Lenient, Strict};
-use super::call::Call;
+use super::call::Arguments;
 use super::{Function, Signature, grown_text, text, text_or_bytes};
 use crate::base::error::{Class, Result};
 use crate::base::limits;
@@ -120,11 +120,11 @@ fn cut(whole: &str, position: i64, count: Option<i64>) -> &str {
     split_after(split_after(whole, end).0, start).1
 }
 
-fn character(call: &Call<'_>) -> Result<Value> {
+fn character(call: &Arguments<'_>) -> Result<Value> {
     if call.int(0) < 0 { text("") } else { text(&char::from(call.int(0) as u8).to_string()) }
 }
 
-fn concat(call: &Call<'_>) -> Result<Value> {
+fn concat(call: &Arguments<'_>) -> Result<Value> {
     limits::STRING_BYTES.check(call.args.cells(call.row).map(|part| part.text().len() as u64).sum())?;
     text(&call.args.cells(call.row).map(Cell::text).collect::<String>())
 }
@@ -137,7 +137,7 @@ fn concat_columns(args: &Batch, result: DataType) -> Option<Column> {
     let parts: Vec<(&str, &[usize])> = texts.collect::<Option<_>>()?;
     let bytes = parts.iter().map(|(text, _)| text.len() as u64).sum::<u64>();
     limits::STRING_BYTES.check(bytes).ok()?;
-    let (mut text, mut offsets) = (words::Writer::with_capacity(bytes as usize), vec![0; args.rows() + 1]);
+    let (mut text, mut offsets) = (words::WordWriter::with_capacity(bytes as usize), vec![0; args.rows() + 1]);
     for (row, end) in offsets[1..].iter_mut().enumerate() {
         for (part, ends) in &parts {
             text.copy(part.as_bytes(), ends[row]..ends[row + 1]);
@@ -148,7 +148,7 @@ fn concat_columns(args: &Batch, result: DataType) -> Option<Column> {
     Some(Column::computed(result, Values::of_strings(text, offsets), &inputs))
 }
 
-fn join(call: &Call<'_>) -> Result<Value> {
+fn join(call: &Arguments<'_>) -> Result<Value> {
     let Cell::Text(separator) = call.arg(0) else { return Ok(Value::Null) };
     let parts: Vec<&str> = call.args.cells(call.row).skip(1).filter(|part| !part.is_null()).map(Cell::text).collect();
     let separators = parts.len().saturating_sub(1) as u64 * separator.len() as u64;
@@ -156,13 +156,13 @@ fn join(call: &Call<'_>) -> Result<Value> {
     text(&parts.join(separator))
 }
 
-fn nth(call: &Call<'_>) -> Result<Value> {
+fn nth(call: &Arguments<'_>) -> Result<Value> {
     let Cell::Int(place) = call.arg(0) else { return Ok(Value::Null) };
     let chosen = if place > 0 { call.optional(place as usize) } else { None };
     chosen.map(Cell::to_value).ok_or_else(|| Class::InvalidArrayIndex.error(format!("`elt` has no string {place}.")))
 }
 
-fn capitalise(call: &Call<'_>) -> Result<Value> {
+fn capitalise(call: &Arguments<'_>) -> Result<Value> {
     let capitalised = |word: &str| {
         let (first, rest) = split_after(word, 1);
         // A capital of several letters, as that of ß, keeps only the first of them large.
@@ -173,7 +173,7 @@ fn capitalise(call: &Call<'_>) -> Result<Value> {
     text(&call.text(0).to_lowercase().split_inclusive(' ').map(capitalised).collect::<String>())
 }
 
-fn pad(call: &Call<'_>, side: Side) -> Result<Value> {
+fn pad(call: &Arguments<'_>, side: Side) -> Result<Value> {
     let (wanted, padding) = (call.int(1), call.optional(2).map_or(" ", Cell::text));
     if !call.dialect.is_spark() && (wanted < 0 || padding.is_empty()) {
         return Ok(Value::Null);
@@ -185,7 +185,7 @@ fn pad(call: &Call<'_>, side: Side) -> Result<Value> {
     grown_text(&if side == Side::Start { [&filler, kept] } else { [kept, &filler] }.concat())
 }
 
-fn trim(call: &Call<'_>, sides: &[Side], string_last: bool) -> Result<Value> {
+fn trim(call: &Arguments<'_>, sides: &[Side], string_last: bool) -> Result<Value> {
     let (whole, unwanted) = match call.optional(1) {
         None => (call.text(0), " "),
         Some(second) if string_last => (second.text(), call.text(0)),
@@ -198,7 +198,7 @@ fn trim(call: &Call<'_>, sides: &[Side], string_last: bool) -> Result<Value> {
     }))
 }
 
-fn overlay(call: &Call<'_>) -> Result<Value> {
+fn overlay(call: &Arguments<'_>) -> Result<Value> {
     let (whole, new, position) = (call.text(0), call.text(1), call.int(2));
     let replaced = call.optional_int(3).filter(|count| *count >= 0).unwrap_or_else(|| length(new));
     grown_text(&[cut(whole, 1, Some(position - 1)), new, cut(whole, position + replaced, None)].concat())
@@ -209,7 +209,7 @@ fn repeat(part: &str, times: i64) -> Result<Value> {
     text(&part.repeat(times.max(0) as usize))
 }
 
-fn replace(call: &Call<'_>) -> Result<Value> {
+fn replace(call: &Arguments<'_>) -> Result<Value> {
     let (whole, from, to) = (call.text(0), call.text(1), call.optional(2).map_or("", Cell::text));
     if from.is_empty() && call.dialect.is_spark() {
         return text(whole);
@@ -218,7 +218,7 @@ fn replace(call: &Call<'_>) -> Result<Value> {
     text(&whole.replace(from, to))
 }
 
-fn translate(call: &Call<'_>) -> Result<Value> {
+fn translate(call: &Arguments<'_>) -> Result<Value> {
     text(&translated(call.text(0), call.text(1), call.text(2)))
 }
 

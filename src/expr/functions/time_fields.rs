@@ -3,7 +3,7 @@
 use jiff::civil::DateTime;
 
 use super::Body::{self, Strict};
-use super::call::Call;
+use super::call::Arguments;
 use super::{Function, Typed, constant, fixed, text};
 use crate::base::error::{Class, Result};
 use crate::data::datetime::{self, MICROS_PER_SECOND, MONTH_NAMES, WEEKDAY_NAMES};
@@ -199,11 +199,11 @@ fn named_field_of_time(dialect: Dialect, args: Vec<Expr>) -> Typed {
     fixed(args, &[DataType::String, source], result)
 }
 
-fn reading(call: &Call<'_>, position: usize) -> DateTime {
+fn reading(call: &Arguments<'_>, position: usize) -> DateTime {
     datetime::civil(call.local_time(position))
 }
 
-fn extract(call: &Call<'_>) -> Result<Value> {
+fn extract(call: &Arguments<'_>) -> Result<Value> {
     Ok(match (call.type_of(1), call.result) {
         // Every field of a negative interval is negative.
         (DataType::Interval(_), DataType::Decimal(_)) => {
@@ -219,6 +219,6 @@ fn extract(call: &Call<'_>) -> Result<Value> {
     })
 }
 
-fn short_name(call: &Call<'_>, field: Field, names: &[&str]) -> Result<Value> {
+fn short_name(call: &Arguments<'_>, field: Field, names: &[&str]) -> Result<Value> {
     text(&names[field.of(reading(call, 0)) as usize - 1][..3])
 }

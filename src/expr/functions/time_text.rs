@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Body::{self, Strict};
-use super::call::Call;
+use super::call::Arguments;
 use super::recent::Recent;
 use super::{Function, Typed, fixed, grown_text};
 use crate::base::error::{Class, Result};
@@ -64,28 +64,28 @@ fn seconds_of_time(_: Dialect, args: Vec<Expr>) -> Typed {
     value_and_pattern(args, DataType::BigInt)
 }
 
-fn pattern(call: &Call<'_>) -> Result<Rc<TimePattern>> {
+fn pattern(call: &Arguments<'_>) -> Result<Rc<TimePattern>> {
     let source = call.optional(1).map_or(DEFAULT_PATTERN, Cell::text);
     COMPILED.with(|compiled| compiled.get(source, TimePattern::compile))
 }
 
-fn format(call: &Call<'_>, instant: i64) -> Result<Value> {
+fn format(call: &Arguments<'_>, instant: i64) -> Result<Value> {
     let offset = call.dialect.zone.offset(At::Instant(instant));
     let local = arithmetic::within_calendar(instant.saturating_add(offset), DataType::Timestamp(6))?;
     grown_text(&pattern(call)?.format(local, offset))
 }
 
-fn format_seconds(call: &Call<'_>) -> Result<Value> {
+fn format_seconds(call: &Arguments<'_>) -> Result<Value> {
     format(call, call.int(0).saturating_mul(MICROS_PER_SECOND))
 }
 
 /// The reading that the call's text spells by its pattern, and its zone: the offset in the text, or else the run's zone.
-fn by_pattern(call: &Call<'_>, text: &str) -> Result<(i64, Zone)> {
+fn by_pattern(call: &Arguments<'_>, text: &str) -> Result<(i64, Zone)> {
     let (reading, offset) = pattern(call)?.parse(text)?;
     Ok((reading, offset.map_or(call.dialect.zone, Zone::Fixed)))
 }
 
-fn read(call: &Call<'_>) -> Result<Value> {
+fn read(call: &Arguments<'_>) -> Result<Value> {
     match (call.arg(0), call.optional(1)) {
         (Cell::Text(text), Some(_)) => {
             let (reading, zone) = by_pattern(call, text)?;
@@ -102,14 +102,14 @@ fn read(call: &Call<'_>) -> Result<Value> {
 }
 
 /// A fault in the pattern is still an error.
-fn try_read(call: &Call<'_>) -> Result<Value> {
+fn try_read(call: &Arguments<'_>) -> Result<Value> {
     match read(call) {
         Err(error) if matches!(error.class, Class::CannotParseTimestamp | Class::CastInvalidInput) => Ok(Value::Null),
         outcome => outcome,
     }
 }
 
-fn read_seconds(call: &Call<'_>) -> Result<Value> {
+fn read_seconds(call: &Arguments<'_>) -> Result<Value> {
     let instant = match (call.arg(0), call.type_of(0)) {
         (Cell::Text(text), _) => by_pattern(call, text).map(|(reading, zone)| zone.instant(reading))?,
         (instant, DataType::Instant(_)) => instant.int(),

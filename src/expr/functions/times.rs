@@ -3,7 +3,7 @@
 use jiff::civil::DateTime;
 
 use super::Body::{self, Strict};
-use super::call::Call;
+use super::call::Arguments;
 use super::{Function, Typed, fixed};
 use crate::base::error::{Class, Result, comma_list};
 use crate::base::zone::Zone;
@@ -81,7 +81,7 @@ fn any_count(dialect: Dialect, args: Vec<Expr>) -> Typed {
 }
 
 /// Unlike a CAST, it gives NULL for NaN and will not drop the digits of a decimal.
-fn from_seconds(call: &Call<'_>) -> Result<Value> {
+fn from_seconds(call: &Arguments<'_>) -> Result<Value> {
     match (call.arg(0), call.type_of(0)) {
         (Cell::Float(seconds), _) if !seconds.is_finite() => Ok(Value::Null),
         (Cell::Decimal(digits), DataType::Decimal(of))
@@ -96,14 +96,14 @@ fn from_seconds(call: &Call<'_>) -> Result<Value> {
 /// Beyond this year, the real engines have no calendar either.
 const JAVA_YEAR_MAX: i64 = 999_999_999;
 
-fn try_from_fields(call: &Call<'_>) -> Result<Value> {
+fn try_from_fields(call: &Arguments<'_>) -> Result<Value> {
     match from_fields(call) {
         Err(error) if !matches!(error.class, Class::InvalidTimezone | Class::WeirUnsupported) => Ok(Value::Null),
         outcome => outcome,
     }
 }
 
-fn from_fields(call: &Call<'_>) -> Result<Value> {
+fn from_fields(call: &Arguments<'_>) -> Result<Value> {
     let [year, month, day, hour, minute] = [0, 1, 2, 3, 4].map(|position| call.optional_int(position).unwrap_or(0));
     let micros = call.optional(5).map_or(0, |seconds| seconds.unscaled() as i64);
     let small = |field: i64| i8::try_from(field).unwrap_or(-1);
@@ -115,7 +115,8 @@ fn from_fields(call: &Call<'_>) -> Result<Value> {
         // A leap second is read as the start of the next minute.
         Ok(at) if is_near && (0..=60 * MICROS_PER_SECOND).contains(&micros) => {
             let zone = call.optional(6).map_or(Ok(call.dialect.zone), |name| Zone::named(name.text()))?;
-            Call { dialect: Dialect { zone, ..call.dialect }, ..*call }.time_result(datetime::micros_of(at) + micros)
+            Arguments { dialect: Dialect { zone, ..call.dialect }, ..*call }
+                .time_result(datetime::micros_of(at) + micros)
         }
         _ => {
             let fields = call.args.cells(call.row).zip(call.args.types());
@@ -125,6 +126,6 @@ fn from_fields(call: &Call<'_>) -> Result<Value> {
     }
 }
 
-fn from_epoch(call: &Call<'_>, unit: i64) -> Result<Value> {
+fn from_epoch(call: &Arguments<'_>, unit: i64) -> Result<Value> {
     arithmetic::within_calendar(call.int(0).saturating_mul(unit), call.result).map(Value::Int)
 }

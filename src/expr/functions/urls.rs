@@ -1,7 +1,7 @@
 //! The parts of a URL, as Java's `URI` sees them, and the escapes of a web form.
 
 use super::Body::{self, Strict};
-use super::call::Call;
+use super::call::Arguments;
 use super::{Function, Signature, grown_text, text};
 use crate::base::error::{Class, Result};
 use crate::data::{Value, binary};
@@ -23,7 +23,7 @@ pub static FUNCTIONS: &[Function] = &[
     Function::new("url_encode", 1..=1, "Escapes a string as a web form does.", Strict(STRINGS, encode)),
 ];
 
-fn encode(call: &Call<'_>) -> Result<Value> {
+fn encode(call: &Arguments<'_>) -> Result<Value> {
     let mut encoded = String::new();
     for byte in call.text(0).bytes() {
         match byte {
@@ -35,7 +35,7 @@ fn encode(call: &Call<'_>) -> Result<Value> {
     grown_text(&encoded)
 }
 
-fn decode(call: &Call<'_>) -> Result<Value> {
+fn decode(call: &Arguments<'_>) -> Result<Value> {
     match unescaped(&call.text(0).replace('+', " ")) {
         Some(bytes) => text(&String::from_utf8_lossy(&bytes)),
         None => Err(Class::CannotDecodeUrl.error(format!("In '{}', a % lacks its two hex digits.", call.text(0)))),
@@ -126,7 +126,7 @@ fn is_host(host: &str) -> bool {
     (host.starts_with('[') && host.ends_with(']')) || (labels.iter().all(is_label) && (ends_in_word || is_address))
 }
 
-fn part(call: &Call<'_>) -> Result<Value> {
+fn part(call: &Arguments<'_>) -> Result<Value> {
     let Some(url) = Url::parse(call.text(0), call.dialect.is_spark()) else {
         return Err(Class::InvalidUrl.error(format!("'{}' is not a valid URL.", call.text(0))));
     };

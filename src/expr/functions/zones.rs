@@ -1,7 +1,7 @@
 //! Moving a reading of the clock from one time zone to another.
 
 use super::Body::{self, Strict};
-use super::call::Call;
+use super::call::Arguments;
 use super::{Function, Typed, fixed};
 use crate::base::error::Result;
 use crate::base::zone::{At, Zone};
@@ -30,11 +30,11 @@ fn zones_and_reading(_: Dialect, args: Vec<Expr>) -> Typed {
     fixed(args, &parameters[left_out..], DataType::Timestamp(6))
 }
 
-fn shifted(call: &Call<'_>, position: usize, micros: i64) -> Result<Value> {
+fn shifted(call: &Arguments<'_>, position: usize, micros: i64) -> Result<Value> {
     arithmetic::within_calendar(call.int(position) + micros, call.result).map(Value::Int)
 }
 
-fn convert(call: &Call<'_>) -> Result<Value> {
+fn convert(call: &Arguments<'_>) -> Result<Value> {
     let (time, from) = match call.optional_int(2) {
         Some(reading) => (2, Zone::named(call.text(0))?.offset(At::Reading(reading))),
         None => (1, call.dialect.zone.offset(At::Reading(call.int(1)))),

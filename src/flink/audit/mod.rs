@@ -19,15 +19,15 @@ use std::rc::Rc;
 use rollbacks::{Remnant, Rollbacks};
 use traffic::Cargo;
 
-use super::checkpoint::{Checkpoint, Handling, Round};
-use super::connectors::Outside;
+use super::checkpoint::{Alignment, CompletedCheckpoint, Handling};
+use super::connectors::ExternalSink;
 use super::failover::Outage;
 use super::graph::Loop;
 use super::network::Change;
-use super::operators::Home;
-use super::operators::event::Remark;
-use super::runtime::{Deployment, Event, Job, Life, Role, Task, TaskId};
-use super::state::{KeyGroup, Scope};
+use super::operators::StateDistribution;
+use super::operators::event::OperatorEvent;
+use super::runtime::{ExecutionGraph, ExecutionState, Job, Task, TaskId, TaskRole, TraceEvent};
+use super::state::{KeyGroup, KeyNamespace};
 use crate::base::invariant::Invariant;
 use crate::base::small_map::SmallMap;
 use crate::base::sorting;
@@ -41,7 +41,7 @@ const VIOLATIONS_LOGGED: u32 = 10;
 
 /// One task, at the moment when it saved its state.
 #[derive(Clone)]
-pub struct Point {
+pub struct CutPoint {
     pub task: Subtask,
     pub at: Time,
     /// From its first barrier to its last, and what it did meanwhile.
@@ -71,8 +71,8 @@ pub struct Flaw {
 }
 
 #[derive(Clone, Default)]
-pub struct Cut {
-    pub points: SmallMap<TaskId, Point>,
+pub struct CheckpointCut {
+    pub points: SmallMap<TaskId, CutPoint>,
     /// `None` until its checkpoint is complete.
     pub flaws: Option<Vec<Flaw>>,
     /// By subtask of the sink: the changes that belong to the outside once this checkpoint is committed.
@@ -92,7 +92,7 @@ struct Crossed {
 type Crossings = SmallMap<(VertexId, Subtask), Crossed>;
 
 #[derive(Clone, Debug)]
-pub enum Violation {
+pub enum AuditViolation {
     Inconsistent {
         id: CheckpointId,
         flaw: Flaw,
@@ -123,7 +123,7 @@ pub enum Violation {
 
 #[derive(Clone, Default)]
 pub struct Audit {
-    pub cuts: SmallMap<CheckpointId, Rc<Cut>>,
+    pub cuts: SmallMap<CheckpointId, Rc<CheckpointCut>>,
     /// By subtask of the sink: what it had shown when it last started.
     shown_at_start: SmallMap<u32, u64>,
     /// Those from before each task last started.
@@ -133,9 +133,9 @@ pub struct Audit {
     pub miscounts: u32,
 }
 
-impl Violation {
+impl AuditViolation {
     pub fn invariant(&self) -> Invariant {
-        if let Violation::Inconsistent { .. } = self { Invariant::ConsistentCut } else { Invariant::ExactlyOnce }
+        if let AuditViolation::Inconsistent { .. } = self { Invariant::ConsistentCut } else { Invariant::ExactlyOnce }
     }
 }
 
@@ -143,9 +143,9 @@ impl Holdings {
     /// Broadcast state is left out, since a rescale copies it, and so are the timers of a task that has exited.
     fn of(task: &Task) -> Holdings {
         match &task.role {
-            Role::Keyed(operator, state) if operator.homes[0] != Home::Everywhere => {
-                let copied = state.get(&Scope::whole(KeyGroup::EVERYWHERE)).map_or(0, |maps| maps.len());
-                let timers = if task.life == Life::Exited { 0 } else { state.timer_count() as u64 };
+            TaskRole::Keyed(operator, state) if operator.homes[0] != StateDistribution::Everywhere => {
+                let copied = state.get(&KeyNamespace::whole(KeyGroup::EVERYWHERE)).map_or(0, |maps| maps.len());
+                let timers = if task.life == ExecutionState::Exited { 0 } else { state.timer_count() as u64 };
                 Holdings { entries: (state.entry_count() - copied) as u64, timers }
             }
             _ => Holdings::default(),
@@ -162,24 +162,24 @@ impl Holdings {
     }
 }
 
-impl Point {
-    fn of(id: TaskId, deployment: &Deployment, outside: &Outside, now: Time) -> Point {
+impl CutPoint {
+    fn of(id: TaskId, deployment: &ExecutionGraph, outside: &ExternalSink, now: Time) -> CutPoint {
         let (task, channels) = (&deployment.tasks[id.0], &deployment.channels);
         let mut handled: Vec<u64> = task.inputs.iter().map(|&channel| channels[channel].rows_read).collect();
         task.unread_rows().for_each(|(input, changes)| handled[input] -= changes.len() as u64);
         let written = task.outputs.iter().map(|&channel| channels[channel].rows_written).collect();
         let (holdings, shown) = (Holdings::of(task), outside.changelog.len());
-        Point { task: task.subtask, at: now, round: None, written, handled, holdings, shown }
+        CutPoint { task: task.subtask, at: now, round: None, written, handled, holdings, shown }
     }
 }
 
 impl Audit {
     pub(crate) fn saw_snapshot(
         &mut self,
-        round: &Round,
+        round: &Alignment,
         id: TaskId,
-        deployment: &Deployment,
-        outside: &Outside,
+        deployment: &ExecutionGraph,
+        outside: &ExternalSink,
         now: Time,
     ) {
         // The rows of a file that is still in progress are saved with the checkpoint, and a later one commits them.
@@ -187,7 +187,7 @@ impl Audit {
         let due = writer.map(|it| (it.index, self.due(it.index, it.rows_written - it.rows_in_progress())));
         let cut = Rc::make_mut(self.cuts.get_or(round.barrier.id, Default::default));
         let round = Some((round.began, None, round.handling));
-        cut.points.insert(id, Point { round, ..Point::of(id, deployment, outside, now) });
+        cut.points.insert(id, CutPoint { round, ..CutPoint::of(id, deployment, outside, now) });
         cut.due.extend(due);
     }
 
@@ -202,12 +202,12 @@ impl Audit {
 }
 
 impl Job {
-    fn report_violation(&mut self, violation: Violation) {
+    fn report_violation(&mut self, violation: AuditViolation) {
         let is_of_cut = violation.invariant() == Invariant::ConsistentCut;
         let count = if is_of_cut { &mut self.audit.inconsistent_cuts } else { &mut self.audit.miscounts };
         *count += 1;
         if *count <= VIOLATIONS_LOGGED {
-            self.record(Event::Violated(Box::new(violation)));
+            self.record(TraceEvent::Violated(Box::new(violation)));
         }
     }
 
@@ -218,12 +218,12 @@ impl Job {
         });
     }
 
-    pub(crate) fn audit_checkpoint(&mut self, checkpoint: &Checkpoint) {
+    pub(crate) fn audit_checkpoint(&mut self, checkpoint: &CompletedCheckpoint) {
         let (deployment, id) = (&self.deployment, checkpoint.id);
         let mut cut = Rc::unwrap_or_clone(self.audit.cuts.remove(&id).unwrap_or_default());
         // A task that has exited, and a subtask of the sink from before a rescale, are as they were left.
         for task in deployment.ids() {
-            cut.points.get_or(task, || Point::of(task, deployment, &self.outside, self.now()));
+            cut.points.get_or(task, || CutPoint::of(task, deployment, &self.outside, self.now()));
         }
         self.outside.rows_shown().for_each(|(writer, shown)| _ = cut.due.get_or(writer, || shown));
 
@@ -253,16 +253,16 @@ impl Job {
         let flaws: Vec<Flaw> = inputs.filter_map(flaw).collect();
         let first = flaws.first().copied();
         cut.crossings = self.audit.crossings_at_start.clone();
-        let tallies: Vec<Event> =
+        let tallies: Vec<TraceEvent> =
             self.blueprint.graph.loops.iter().map(|it| self.tally(it, &mut cut, checkpoint)).collect();
         tallies.into_iter().for_each(|tally| self.record(tally));
-        self.audit.cuts.insert(id, Rc::new(Cut { flaws: Some(flaws), ..cut }));
-        first.into_iter().for_each(|flaw| self.report_violation(Violation::Inconsistent { id, flaw }));
+        self.audit.cuts.insert(id, Rc::new(CheckpointCut { flaws: Some(flaws), ..cut }));
+        first.into_iter().for_each(|flaw| self.report_violation(AuditViolation::Inconsistent { id, flaw }));
     }
 
     /// Counts a loop's rows on each side of a cut, and adds them to the cut's crossings.
-    fn tally(&self, circuit: &Loop, cut: &mut Cut, checkpoint: &Checkpoint) -> Event {
-        let (graph, Deployment { tasks, channels, .. }) = (&self.blueprint.graph, &self.deployment);
+    fn tally(&self, circuit: &Loop, cut: &mut CheckpointCut, checkpoint: &CompletedCheckpoint) -> TraceEvent {
+        let (graph, ExecutionGraph { tasks, channels, .. }) = (&self.blueprint.graph, &self.deployment);
         let is_inside = |vertex: VertexId| circuit.members.contains(&vertex);
         for (task, point) in cut.points.iter().filter(|(_, point)| is_inside(point.task.vertex)) {
             let (task, edge) = (&tasks[task.0], |channel: &usize| graph.edge(channels[*channel].edge));
@@ -288,8 +288,8 @@ impl Job {
                 }
             }
         }
-        let remark = Remark::LoopSaved { id: checkpoint.id, entered, exited, logged };
-        Event::Remarked(Subtask { vertex: circuit.head, index: 0 }, Box::new(remark))
+        let remark = OperatorEvent::LoopSaved { id: checkpoint.id, entered, exited, logged };
+        TraceEvent::Remarked(Subtask { vertex: circuit.head, index: 0 }, Box::new(remark))
     }
 
     /// Of the row with this number in a channel, if that began a buffer and is still remembered.
@@ -313,7 +313,7 @@ impl Job {
             let matters = |flaw: &&Flaw| {
                 outage.includes(flaw.to) && !(flaw.is_surplus && flaw.to.vertex == sink && is_idempotent)
             };
-            found.extend(cut.flaws.iter().flatten().find(matters).map(|&flaw| Violation::Miscounted { id, flaw }));
+            found.extend(cut.flaws.iter().flatten().find(matters).map(|&flaw| AuditViolation::Miscounted { id, flaw }));
 
             // The tasks of other regions have gone on, and hold what they have come to since.
             let points = cut.points.values().filter(|point| outage.includes(point.task));
@@ -321,7 +321,7 @@ impl Job {
             let tasks = self.deployment.tasks.iter().filter(|task| outage.includes(task.subtask));
             let restored = Holdings::by_vertex(tasks.map(|task| (task.subtask, Holdings::of(task))));
             let changed = saved.into_iter().find(|(vertex, saved)| restored[vertex] != *saved);
-            found.extend(changed.map(|(vertex, saved)| Violation::StateLost {
+            found.extend(changed.map(|(vertex, saved)| AuditViolation::StateLost {
                 id,
                 vertex,
                 saved,
@@ -344,9 +344,9 @@ impl Job {
         };
         found.extend(match shown.values().sum::<u64>() {
             all if all > due && !is_idempotent => {
-                Some(Violation::Repeated { checkpoint, rows: all - due, first: first() })
+                Some(AuditViolation::Repeated { checkpoint, rows: all - due, first: first() })
             }
-            all if all < due => Some(Violation::NeverShown { rows: due - all }),
+            all if all < due => Some(AuditViolation::NeverShown { rows: due - all }),
             _ => None,
         });
         if is_idempotent && !graph.sink().is_transactional {
@@ -366,7 +366,7 @@ impl Job {
     /// The job has replayed all that it ever will, so an upsert sink's table must have no trace of a restart.
     pub(crate) fn audit_upserts(&mut self) {
         if let Some(remnant) = self.audit.rollbacks.remnant(self.blueprint.graph.sink(), &self.outside) {
-            self.report_violation(Violation::LeftBehind(remnant));
+            self.report_violation(AuditViolation::LeftBehind(remnant));
         }
     }
 
@@ -380,9 +380,9 @@ impl Job {
             .map(|it| (shown.get(&it.index).unwrap_or(&0), self.audit.due(it.index, it.rows_written)));
         match totals.fold((0, 0), |(all, owed), (shown, due)| (all + shown, owed + due)) {
             (all, due) if all > due => {
-                self.report_violation(Violation::Repeated { checkpoint: None, rows: all - due, first: None })
+                self.report_violation(AuditViolation::Repeated { checkpoint: None, rows: all - due, first: None })
             }
-            (all, due) if all < due => self.report_violation(Violation::NeverShown { rows: due - all }),
+            (all, due) if all < due => self.report_violation(AuditViolation::NeverShown { rows: due - all }),
             _ => {}
         }
     }

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use crate::base::sorting::Sorting;
 use crate::data::Row;
-use crate::flink::connectors::{Outside, Sink};
+use crate::flink::connectors::{ExternalSink, Sink};
 
 /// The changes that restarts have disowned: a subtask of the sink, and positions in the changelog.
 #[derive(Clone, Default)]
@@ -31,7 +31,7 @@ impl Rollbacks {
     }
 
     /// Holds the sink's table against the one that it would be without the disowned changes.
-    pub fn remnant(&self, sink: &Sink, outside: &Outside) -> Option<Remnant> {
+    pub fn remnant(&self, sink: &Sink, outside: &ExternalSink) -> Option<Remnant> {
         if self.0.is_empty() {
             return None;
         }

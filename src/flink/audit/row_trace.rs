@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use crate::data::{DataType, Row, RowKind, Value};
 use crate::expr::{Attribute, Expr};
-use crate::flink::operators::event::Remark;
+use crate::flink::operators::event::OperatorEvent;
 use crate::flink::time::{EventTime, Watermark, Window};
 use crate::labs::load::PlaceId;
 use crate::protocol::{RowId, Subtask};
@@ -12,7 +12,7 @@ use crate::sim::Duration;
 
 /// One operator's dealings with one row.
 #[derive(Clone, Debug)]
-pub struct Fate {
+pub struct RowTrace {
     pub task: Subtask,
     pub origin: Option<RowId>,
     pub is_replay: bool,
@@ -23,11 +23,11 @@ pub struct Fate {
     pub watermark: Watermark,
     /// What its aggregate takes from it, if that is not the same for all rows.
     pub operand: Option<(Value, DataType)>,
-    pub verdict: Verdict,
+    pub verdict: RowOutcome,
 }
 
 #[derive(Clone, Debug)]
-pub enum Verdict {
+pub enum RowOutcome {
     Read(RowKind),
     /// It failed this part of a filter, with these values.
     Filtered(Rc<(Expr, Vec<(Attribute, Value)>)>),
@@ -41,7 +41,7 @@ pub enum Verdict {
     Refired(Window, EventTime),
     /// Too late for this window, it went to the side output.
     SetAside(Window),
-    Remarked(Rc<Remark>),
+    Remarked(Rc<OperatorEvent>),
     /// Kept back until the operator's clock gets here, so that rows can be handled in order.
     HeldUntil(EventTime),
     /// Handled as it came, with nothing to decide.
@@ -89,19 +89,19 @@ pub enum Retention {
     ForEver,
 }
 
-impl Verdict {
-    pub fn remarked(remark: Remark) -> Verdict {
-        Verdict::Remarked(Rc::new(remark))
+impl RowOutcome {
+    pub fn remarked(remark: OperatorEvent) -> RowOutcome {
+        RowOutcome::Remarked(Rc::new(remark))
     }
 
     pub fn is_late(&self) -> bool {
-        matches!(self, Verdict::Late(_))
+        matches!(self, RowOutcome::Late(_))
     }
 }
 
 /// What a task with a clock has lately seen, for the picture of event time against arrival.
 #[derive(Clone, Debug)]
-pub enum Sighting {
-    Row(Rc<Fate>),
+pub enum TimeSample {
+    Row(Rc<RowTrace>),
     Watermark(EventTime),
 }

@@ -1,7 +1,7 @@
 //! The latest messages that tasks have read. The space-time diagram draws them, and a violation points into them.
 
 use crate::flink::network::{Channel, Payload};
-use crate::flink::runtime::Deployment;
+use crate::flink::runtime::ExecutionGraph;
 use crate::protocol::{CheckpointId, RowId, Subtask};
 use crate::sim::{Log, Time};
 
@@ -47,7 +47,7 @@ impl Cargo {
 }
 
 impl Traffic {
-    pub(crate) fn note(&mut self, deployment: &Deployment, channel: usize, cargo: Cargo, written: Time, now: Time) {
+    pub(crate) fn note(&mut self, deployment: &ExecutionGraph, channel: usize, cargo: Cargo, written: Time, now: Time) {
         let (from, to) = deployment.ends(&deployment.channels[channel]);
         self.0.push(Passage { from, to, cargo, written, read: Some(now), is_lost: false });
         self.0.keep_last(PASSAGES_KEPT);
@@ -62,7 +62,7 @@ impl Traffic {
     }
 }
 
-impl Deployment {
+impl ExecutionGraph {
     /// What a channel holds, in the form that it will have once read.
     pub fn passages(&self, channel: &Channel) -> impl Iterator<Item = Passage> {
         let ((from, to), mut rows_before) = (self.ends(channel), channel.rows_read);

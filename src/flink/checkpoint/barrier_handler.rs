@@ -33,7 +33,7 @@ pub enum Handling {
 
 /// The barriers of one checkpoint, as they come in.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Round {
+pub struct Alignment {
     pub barrier: Barrier,
     pub handling: Handling,
     pub began: Time,
@@ -42,40 +42,40 @@ pub struct Round {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Effect {
+pub enum BarrierEffect {
     /// Pass the barrier on, then copy the state.
-    Save(Round),
+    Save(Alignment),
     /// The recording of an input ends here, with whatever its barrier has overtaken.
     EndRecording,
     /// Nothing more belongs to the snapshot: write it, and acknowledge.
-    Seal(Round),
+    Seal(Alignment),
     /// It cannot complete. Tell the coordinator, and send a cancel marker in place of the barrier.
     Decline(CheckpointId),
 }
 
 #[derive(Clone)]
-pub struct Gate {
+pub struct BarrierHandler {
     /// For each input, whether its sender is still there. One that has exited sends no barrier, and needs none.
     is_open: Vec<bool>,
     /// The inputs after this many are back edges, which are not waited for.
     aligned_inputs: usize,
     /// Oldest first. Only those that count can be several.
-    rounds: Vec<Round>,
+    rounds: Vec<Alignment>,
     newest: Option<CheckpointId>,
     /// Aborted before any of their barriers came.
     doomed: Vec<CheckpointId>,
 }
 
-impl Round {
+impl Alignment {
     /// The inputs whose barrier has not come.
     pub fn awaited(&self) -> impl Iterator<Item = usize> {
         (0..self.awaits.len()).filter(|&input| self.awaits[input])
     }
 }
 
-impl Gate {
-    pub fn new(inputs: usize) -> Gate {
-        Gate {
+impl BarrierHandler {
+    pub fn new(inputs: usize) -> BarrierHandler {
+        BarrierHandler {
             is_open: vec![true; inputs],
             aligned_inputs: inputs,
             rounds: Vec::new(),
@@ -84,12 +84,18 @@ impl Gate {
         }
     }
 
-    pub fn aligning_only(self, aligned_inputs: usize) -> Gate {
-        Gate { aligned_inputs, ..self }
+    pub fn aligning_only(self, aligned_inputs: usize) -> BarrierHandler {
+        BarrierHandler { aligned_inputs, ..self }
     }
 
     /// `input` is `None` for a call from the coordinator. The first barrier of a checkpoint decides its `handling`.
-    pub fn on_barrier(&mut self, input: Option<usize>, barrier: Barrier, handling: Handling, now: Time) -> Vec<Effect> {
+    pub fn on_barrier(
+        &mut self,
+        input: Option<usize>,
+        barrier: Barrier,
+        handling: Handling,
+        now: Time,
+    ) -> Vec<BarrierEffect> {
         let mut effects = Vec::new();
         if Some(barrier.id) > self.newest {
             let is_doomed = self.doomed.contains(&barrier.id);
@@ -97,28 +103,28 @@ impl Gate {
             if is_doomed {
                 return [effects, self.decline(barrier.id)].concat();
             }
-            let round = Round { barrier, handling, began: now, awaits: self.is_open.clone() };
-            effects.extend((handling == Handling::Record).then(|| Effect::Save(round.clone())));
+            let round = Alignment { barrier, handling, began: now, awaits: self.is_open.clone() };
+            effects.extend((handling == Handling::Record).then(|| BarrierEffect::Save(round.clone())));
             self.rounds.push(round);
         }
         // Without a round, this is a straggler of a checkpoint that has been given up.
         if let (Some(round), Some(input)) = (self.rounds.iter_mut().find(|it| it.barrier.id == barrier.id), input) {
             assert!(std::mem::take(&mut round.awaits[input]), "two barriers of one checkpoint on one input");
-            effects.extend((round.handling == Handling::Record).then_some(Effect::EndRecording));
+            effects.extend((round.handling == Handling::Record).then_some(BarrierEffect::EndRecording));
         }
         [effects, self.complete()].concat()
     }
 
     /// The alignment has taken too long: save now, and record the inputs that are still awaited.
-    pub fn on_overdue(&mut self) -> Vec<Effect> {
+    pub fn on_overdue(&mut self) -> Vec<BarrierEffect> {
         let Some(round) = self.rounds.last_mut().filter(|it| it.handling == Handling::Block) else { return Vec::new() };
         let blocking = round.clone();
         round.handling = Handling::Record;
-        vec![Effect::Save(blocking)]
+        vec![BarrierEffect::Save(blocking)]
     }
 
     /// A task upstream has sent a cancel marker.
-    pub fn on_cancel(&mut self, id: CheckpointId) -> Vec<Effect> {
+    pub fn on_cancel(&mut self, id: CheckpointId) -> Vec<BarrierEffect> {
         match Some(id) > self.newest {
             true => [self.move_on_to(id), self.decline(id)].concat(),
             false => self.on_abort(id),
@@ -126,62 +132,65 @@ impl Gate {
     }
 
     /// The coordinator has given a checkpoint up.
-    pub fn on_abort(&mut self, id: CheckpointId) -> Vec<Effect> {
+    pub fn on_abort(&mut self, id: CheckpointId) -> Vec<BarrierEffect> {
         self.doomed.extend((Some(id) > self.newest).then_some(id));
         if self.rounds.iter().any(|round| round.barrier.id == id) { self.decline(id) } else { Vec::new() }
     }
 
     /// Older rounds go too: their barriers would leave behind its cancel marker, and be taken for stragglers.
-    fn decline(&mut self, id: CheckpointId) -> Vec<Effect> {
+    fn decline(&mut self, id: CheckpointId) -> Vec<BarrierEffect> {
         self.rounds.retain(|round| round.barrier.id != id);
-        [self.give_up(|round| round.barrier.id < id), vec![Effect::Decline(id)]].concat()
+        [self.give_up(|round| round.barrier.id < id), vec![BarrierEffect::Decline(id)]].concat()
     }
 
     /// The sender of an input has exited.
-    pub fn on_closed(&mut self, input: usize) -> Vec<Effect> {
+    pub fn on_closed(&mut self, input: usize) -> Vec<BarrierEffect> {
         self.is_open[input] = false;
         self.rounds.iter_mut().for_each(|round| round.awaits[input] = false);
         self.complete()
     }
 
     /// The input that brought `id` has skipped the older checkpoints, so waiting for those would be for ever.
-    fn move_on_to(&mut self, id: CheckpointId) -> Vec<Effect> {
+    fn move_on_to(&mut self, id: CheckpointId) -> Vec<BarrierEffect> {
         self.newest = Some(id);
         self.doomed.retain(|doomed| *doomed > id);
         self.give_up(|round| round.handling != Handling::Count)
     }
 
-    fn give_up(&mut self, is_lost: impl Fn(&Round) -> bool) -> Vec<Effect> {
-        self.rounds.extract_if(.., |round| is_lost(round)).map(|round| Effect::Decline(round.barrier.id)).collect()
+    fn give_up(&mut self, is_lost: impl Fn(&Alignment) -> bool) -> Vec<BarrierEffect> {
+        self.rounds
+            .extract_if(.., |round| is_lost(round))
+            .map(|round| BarrierEffect::Decline(round.barrier.id))
+            .collect()
     }
 
     /// Ends each round that has all its barriers. Older ones that do not are of no more use.
-    fn complete(&mut self) -> Vec<Effect> {
-        let is_whole = |round: &Round| round.awaited().next().is_none();
+    fn complete(&mut self) -> Vec<BarrierEffect> {
+        let is_whole = |round: &Alignment| round.awaited().next().is_none();
         let over = self.rounds.iter().rposition(is_whole).map_or(0, |last| last + 1);
-        let end = |round: Round| {
-            let save = (round.handling != Handling::Record).then(|| Effect::Save(round.clone()));
-            save.into_iter().chain([Effect::Seal(round)])
+        let end = |round: Alignment| {
+            let save = (round.handling != Handling::Record).then(|| BarrierEffect::Save(round.clone()));
+            save.into_iter().chain([BarrierEffect::Seal(round)])
         };
-        let ended: Vec<Effect> = self.rounds.drain(..over).filter(is_whole).flat_map(end).collect();
+        let ended: Vec<BarrierEffect> = self.rounds.drain(..over).filter(is_whole).flat_map(end).collect();
         [ended, self.start_logging()].concat()
     }
 
     /// Only the newest round can log, so the others are given up.
-    fn start_logging(&mut self) -> Vec<Effect> {
+    fn start_logging(&mut self) -> Vec<BarrierEffect> {
         let awaits_only_back_edges =
-            |it: &&Round| it.handling != Handling::Record && it.awaited().all(|input| input >= self.aligned_inputs);
+            |it: &&Alignment| it.handling != Handling::Record && it.awaited().all(|input| input >= self.aligned_inputs);
         let Some(round) = self.rounds.iter().rfind(awaits_only_back_edges).cloned() else { return Vec::new() };
         if self.round() != Some(&round) {
             return self.decline(round.barrier.id);
         }
         let given_up = self.give_up(|other| *other != round);
         self.rounds[0].handling = Handling::Record;
-        [given_up, vec![Effect::Save(round)]].concat()
+        [given_up, vec![BarrierEffect::Save(round)]].concat()
     }
 
     /// The newest checkpoint whose barriers are coming in.
-    pub fn round(&self) -> Option<&Round> {
+    pub fn round(&self) -> Option<&Alignment> {
         self.rounds.last()
     }
 
@@ -201,7 +210,7 @@ mod tests {
 
     /// Plays words such as `b1.0`, barrier 1 on input 0, to a gate of two inputs. Gives what follows each.
     fn play(handling: Handling, script: &str) -> Vec<String> {
-        let mut gate = Gate::new(2);
+        let mut gate = BarrierHandler::new(2);
         let event = |word: &str| {
             let digit = |at: usize| u32::from(word.as_bytes()[at] - b'0');
             let barrier =
@@ -214,10 +223,10 @@ mod tests {
                 _ => gate.on_overdue(),
             };
             let told = effects.iter().filter_map(|effect| match effect {
-                Effect::Save(round) => Some(format!("save {}", round.barrier.id)),
-                Effect::Seal(round) => Some(format!("seal {}", round.barrier.id)),
-                Effect::Decline(id) => Some(format!("decline {id}")),
-                Effect::EndRecording => None,
+                BarrierEffect::Save(round) => Some(format!("save {}", round.barrier.id)),
+                BarrierEffect::Seal(round) => Some(format!("seal {}", round.barrier.id)),
+                BarrierEffect::Decline(id) => Some(format!("decline {id}")),
+                BarrierEffect::EndRecording => None,
             });
             let blocked = (0..2).filter(|input| gate.is_blocked(*input)).map(|input| format!("block {input}"));
             let recorded = (0..2).filter(|input| gate.is_recording(*input)).map(|input| format!("record {input}"));

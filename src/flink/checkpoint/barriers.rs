@@ -1,19 +1,20 @@
 //! The tasks' side of checkpoints: carries barriers to each gate, and does what the gate says.
 
 use super::{
-    Acknowledgement, Barrier, Checkpoint, Effect, Gate, Handling, InFlight, Omission, Part, Protocol, Round, StoredFile,
+    Acknowledgement, Alignment, Barrier, BarrierEffect, BarrierHandler, CompletedCheckpoint, Handling, InFlight,
+    OmittedStep, Protocol, StoredFile, SubtaskState,
 };
 use crate::base::error::Result;
 use crate::flink::audit::traffic::Cargo;
 use crate::flink::network::{Changes, Payload};
 use crate::flink::operators::Partials;
-use crate::flink::runtime::{CheckpointEvent, Deployment, Job, TaskId, Tick, Unread, Work, cost};
+use crate::flink::runtime::{CheckpointEvent, ExecutionGraph, Job, JobEvent, PendingInput, StepOutput, TaskId, cost};
 use crate::sim::Duration;
 
 /// A snapshot whose state has been copied, and to which rows in flight can still be added.
 #[derive(Clone)]
 pub struct Saving {
-    pub part: Part,
+    pub part: SubtaskState,
     pub in_flight: Vec<InFlight>,
     blocked: Duration,
     overtaken_rows: u64,
@@ -29,7 +30,7 @@ impl Job {
             Protocol::ChandyLamport => Handling::Record,
             _ if is_unaligned => Handling::Record,
             Protocol::AtLeastOnce => Handling::Count,
-            _ if gets_no_rows || self.blueprint.checkpoints.omission == Some(Omission::Alignment) => Handling::Count,
+            _ if gets_no_rows || self.blueprint.checkpoints.omission == Some(OmittedStep::Alignment) => Handling::Count,
             _ => Handling::Block,
         }
     }
@@ -68,16 +69,16 @@ impl Job {
     /// Handles what goes before any row, even under backpressure: an alignment that has taken too long, or an
     /// unaligned barrier. True if there was any.
     pub(crate) fn take_urgent(&mut self, id: TaskId) -> Result<bool> {
-        let (now, Deployment { tasks, channels, .. }) = (self.scheduler.now(), &mut self.deployment);
+        let (now, ExecutionGraph { tasks, channels, .. }) = (self.scheduler.now(), &mut self.deployment);
         let task = &tasks[id.0];
         // As in Flink, a burst of timers is not interrupted.
-        if !task.allows_overtaking || matches!(task.unread.front(), Some(Unread::Timers { .. })) {
+        if !task.allows_overtaking || matches!(task.unread.front(), Some(PendingInput::Timers { .. })) {
             return Ok(false);
         }
-        let is_overdue = |round: &Round| round.handling == Handling::Block && now >= round.barrier.overtakes_from();
+        let is_overdue = |round: &Alignment| round.handling == Handling::Block && now >= round.barrier.overtakes_from();
         if task.gate.round().is_some_and(is_overdue) {
-            self.finish_step(id, Work::default(), cost::MESSAGE);
-            self.drive_gate(id, None, Gate::on_overdue)?;
+            self.finish_step(id, StepOutput::default(), cost::MESSAGE);
+            self.drive_gate(id, None, BarrierHandler::on_overdue)?;
             return Ok(true);
         }
         let arrived =
@@ -86,7 +87,7 @@ impl Job {
             return Ok(false);
         };
         self.traffic.note(&self.deployment, channel, Cargo::Barrier(express.barrier.id), express.written, now);
-        self.finish_step(id, Work::default(), cost::MESSAGE);
+        self.finish_step(id, StepOutput::default(), cost::MESSAGE);
         self.on_barrier(id, Some(input), express.barrier, overtaken)?;
         Ok(true)
     }
@@ -96,23 +97,23 @@ impl Job {
         &mut self,
         id: TaskId,
         mut passed: Option<(usize, Vec<Changes>)>,
-        event: impl FnOnce(&mut Gate) -> Vec<Effect>,
+        event: impl FnOnce(&mut BarrierHandler) -> Vec<BarrierEffect>,
     ) -> Result<()> {
-        let (now, Deployment { tasks, channels, .. }) = (self.scheduler.now(), &mut self.deployment);
+        let (now, ExecutionGraph { tasks, channels, .. }) = (self.scheduler.now(), &mut self.deployment);
         let task = &mut tasks[id.0];
         let held = task.inputs.iter().enumerate().filter(|(input, _)| task.gate.is_blocked(*input));
         let (subtask, rows_held) = (task.subtask, held.map(|(_, &it)| channels[it].rows_arrived(now) as u64).sum());
         for effect in event(&mut task.gate) {
             match effect {
-                Effect::Save(round) => self.save(id, &round, rows_held)?,
-                Effect::EndRecording => {
+                BarrierEffect::Save(round) => self.save(id, &round, rows_held)?,
+                BarrierEffect::EndRecording => {
                     passed.take().into_iter().for_each(|(input, rows)| self.keep_overtaken(id, input, rows))
                 }
-                Effect::Seal(round) => self.seal(id, &round),
-                Effect::Decline(checkpoint) => {
+                BarrierEffect::Seal(round) => self.seal(id, &round),
+                BarrierEffect::Decline(checkpoint) => {
                     self.deployment.tasks[id.0].saving = None;
                     self.send(id, Some(Payload::Cancel(checkpoint)));
-                    self.schedule(now + cost::CALL, Tick::Decline { id: checkpoint, task: subtask });
+                    self.schedule(now + cost::CALL, JobEvent::Decline { id: checkpoint, task: subtask });
                 }
             }
         }
@@ -128,7 +129,7 @@ impl Job {
     }
 
     /// The barrier goes out first, so that the tasks downstream need not wait for this one's state to be written.
-    fn save(&mut self, id: TaskId, round: &Round, rows_held: u64) -> Result<()> {
+    fn save(&mut self, id: TaskId, round: &Alignment, rows_held: u64) -> Result<()> {
         let (now, barrier) = (self.now(), round.barrier);
         if barrier.protocol != Protocol::StopTheWorld {
             self.flush_lake_writer(id)?;
@@ -139,7 +140,8 @@ impl Job {
             self.deployment.tasks[id.0].outputs.clone().into_iter().for_each(|channel| self.hurry(channel, barrier));
         }
         let is_savepoint = self.coordinator.record(barrier.id).is_some_and(|it| it.occasion.is_savepoint());
-        let uploaded: Vec<&StoredFile> = self.storage.latest().into_iter().flat_map(Checkpoint::files).collect();
+        let uploaded: Vec<&StoredFile> =
+            self.storage.latest().into_iter().flat_map(CompletedCheckpoint::files).collect();
         let uploaded = Some(&uploaded[..]).filter(|_| self.blueprint.checkpoints.is_incremental && !is_savepoint);
         let (task, waited) = (&mut self.deployment.tasks[id.0], now - round.began);
         let (part, blocking) = (task.snapshot(barrier.id, uploaded, now), round.handling == Handling::Block);
@@ -175,7 +177,7 @@ impl Job {
         if self.deployment.tasks[receiver.0].allows_overtaking
             && let Some(arrival) = channel.hurry(barrier.id, now)
         {
-            self.schedule(arrival, Tick::Wake(receiver));
+            self.schedule(arrival, JobEvent::Wake(receiver));
         }
     }
 
@@ -183,7 +185,7 @@ impl Job {
         let channel = &self.deployment.channels[self.deployment.tasks[id.0].inputs[input]];
         let (edge, sender) = (channel.edge, self.deployment.tasks[channel.from.0].subtask.index);
         if let Some(saving) = &mut self.deployment.tasks[id.0].saving
-            && self.blueprint.checkpoints.omission != Some(Omission::ChannelState)
+            && self.blueprint.checkpoints.omission != Some(OmittedStep::ChannelState)
         {
             saving.in_flight.extend(runs.into_iter().map(|changes| InFlight { edge, sender, changes }));
         }
@@ -200,7 +202,7 @@ impl Job {
     }
 
     /// The files are written in the background, and the task reads on.
-    fn seal(&mut self, id: TaskId, round: &Round) {
+    fn seal(&mut self, id: TaskId, round: &Alignment) {
         let (now, task) = (self.now(), &mut self.deployment.tasks[id.0]);
         let Saving { part, in_flight, blocked, overtaken_rows } =
             task.saving.take().expect("a gate saves before it seals");

@@ -1,6 +1,6 @@
 //! What the settings say about checkpoints.
 
-use super::Occasion;
+use super::CheckpointTrigger;
 use crate::base::error::{Class, Result};
 use crate::base::settings::{self, Settings};
 use crate::base::units::Bytes;
@@ -20,7 +20,7 @@ pub enum Protocol {
 
 /// A part of the protocols that is left out on purpose, to show what it is for.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Omission {
+pub enum OmittedStep {
     Alignment,
     ChannelState,
     Timers,
@@ -38,7 +38,7 @@ pub struct Policy {
     pub retained: u32,
     pub is_incremental: bool,
     pub goes_on_after_tasks_finish: bool,
-    pub omission: Option<Omission>,
+    pub omission: Option<OmittedStep>,
     storage_latency: Duration,
     storage_bytes_per_second: u32,
 }
@@ -90,9 +90,9 @@ impl Policy {
         }
         let pause = settings.duration(&settings::MIN_PAUSE);
         let omissions = [
-            ("alignment", Omission::Alignment),
-            ("channel-state", Omission::ChannelState),
-            ("timers", Omission::Timers),
+            ("alignment", OmittedStep::Alignment),
+            ("channel-state", OmittedStep::ChannelState),
+            ("timers", OmittedStep::Timers),
         ];
         Ok(Policy {
             protocol,
@@ -112,7 +112,7 @@ impl Policy {
     }
 
     /// A savepoint holds no rows in flight, so that another job can start from it.
-    pub fn protocol_for(&self, occasion: Occasion) -> Protocol {
+    pub fn protocol_for(&self, occasion: CheckpointTrigger) -> Protocol {
         match self.protocol {
             Protocol::Unaligned { .. } | Protocol::ChandyLamport if occasion.is_savepoint() => Protocol::Aligned,
             protocol => protocol,

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{Abort, Checkpoint, Occasion, Outcome, Part, Policy, Record};
+use super::{
+    AbortReason, CheckpointStats, CheckpointStatus, CheckpointTrigger, CompletedCheckpoint, Policy, SubtaskState,
+};
 use crate::base::small_map::SmallMap;
 use crate::protocol::CheckpointId;
 use crate::sim::{Duration, Log, Time};
@@ -11,7 +13,7 @@ use crate::sim::{Duration, Log, Time};
 #[derive(Clone)]
 pub struct Acknowledgement {
     pub id: CheckpointId,
-    pub part: Part,
+    pub part: SubtaskState,
     pub first_barrier: Time,
     pub alignment: Duration,
     pub blocked: Duration,
@@ -36,24 +38,24 @@ pub enum Refusal {
 }
 
 #[derive(Clone, Default)]
-pub struct Coordinator {
-    pub history: Log<Record>,
+pub struct CheckpointCoordinator {
+    pub history: Log<CheckpointStats>,
     /// The files that each pending checkpoint has so far.
-    pending: SmallMap<CheckpointId, Vec<Part>>,
-    requests: BTreeSet<Occasion>,
+    pending: SmallMap<CheckpointId, Vec<SubtaskState>>,
+    requests: BTreeSet<CheckpointTrigger>,
     /// The last parts of the tasks that have exited. Every later checkpoint takes them over.
-    carried: Vec<Part>,
+    carried: Vec<SubtaskState>,
     last_completion: Option<Time>,
     newest_completed: Option<CheckpointId>,
     expired_in_a_row: u32,
 }
 
-impl Coordinator {
-    pub fn record(&self, id: CheckpointId) -> Option<&Record> {
+impl CheckpointCoordinator {
+    pub fn record(&self, id: CheckpointId) -> Option<&CheckpointStats> {
         self.history.since((id.0 as usize).checked_sub(1)?).next()
     }
 
-    pub fn record_mut(&mut self, id: CheckpointId) -> &mut Record {
+    pub fn record_mut(&mut self, id: CheckpointId) -> &mut CheckpointStats {
         self.history.get_mut(id.0 as usize - 1).expect("ids are given out in order")
     }
 
@@ -63,32 +65,32 @@ impl Coordinator {
     }
 
     /// What has been acknowledged of a pending checkpoint.
-    pub fn parts(&self, id: CheckpointId) -> Option<&[Part]> {
+    pub fn parts(&self, id: CheckpointId) -> Option<&[SubtaskState]> {
         self.pending.get(&id).map(Vec::as_slice)
     }
 
     /// False if the same request was waiting already. Of two rescales that wait, only the later matters.
-    pub fn request(&mut self, occasion: Occasion) -> bool {
+    pub fn request(&mut self, occasion: CheckpointTrigger) -> bool {
         self.requests.retain(|waiting| !(waiting.stops_job() && occasion.stops_job()));
         self.requests.insert(occasion)
     }
 
-    pub fn withdraw(&mut self, occasion: Occasion) {
+    pub fn withdraw(&mut self, occasion: CheckpointTrigger) {
         self.requests.remove(&occasion);
     }
 
     /// Whether a checkpoint of this occasion waits or is pending.
-    pub fn is_under_way(&self, occasion: Occasion) -> bool {
+    pub fn is_under_way(&self, occasion: CheckpointTrigger) -> bool {
         self.requests.contains(&occasion)
             || self.pending().any(|id| self.record(id).is_some_and(|it| it.occasion == occasion))
     }
 
-    pub fn next_request(&self) -> Option<Occasion> {
+    pub fn next_request(&self) -> Option<CheckpointTrigger> {
         self.requests.last().copied()
     }
 
     /// What stands in the way of starting a checkpoint now, of the things that the coordinator knows by itself.
-    pub fn objection(&self, occasion: Occasion, policy: &Policy, now: Time) -> Option<Refusal> {
+    pub fn objection(&self, occasion: CheckpointTrigger, policy: &Policy, now: Time) -> Option<Refusal> {
         if let Some(last) = self.pending().find(|id| self.record(*id).is_some_and(|it| it.occasion.stops_job())) {
             return Some(Refusal::Stopping(last));
         }
@@ -97,22 +99,22 @@ impl Coordinator {
         let pause_ends = self.last_completion.map(|at| at + policy.min_pause);
         match self.pending().next() {
             Some(oldest) if is_full => Some(Refusal::Pending(oldest)),
-            _ => pause_ends.filter(|end| occasion == Occasion::Periodic && now < *end).map(Refusal::TooSoon),
+            _ => pause_ends.filter(|end| occasion == CheckpointTrigger::Periodic && now < *end).map(Refusal::TooSoon),
         }
     }
 
     /// `running` is the number of tasks that have not exited.
-    pub fn start(&mut self, occasion: Occasion, policy: &Policy, running: u32, now: Time) -> CheckpointId {
+    pub fn start(&mut self, occasion: CheckpointTrigger, policy: &Policy, running: u32, now: Time) -> CheckpointId {
         let id = CheckpointId(self.history.len() as u32 + 1);
         self.withdraw(occasion);
-        self.history.push(Record::new(id, occasion, policy.protocol_for(occasion), running, now));
-        self.record_mut(id).size = self.carried.iter().map(Part::size).sum();
+        self.history.push(CheckpointStats::new(id, occasion, policy.protocol_for(occasion), running, now));
+        self.record_mut(id).size = self.carried.iter().map(SubtaskState::size).sum();
         self.pending.insert(id, self.carried.clone());
         id
     }
 
     /// Takes in one task's part, and gives the checkpoint if that was the last. One that comes too late is ignored.
-    pub fn acknowledge(&mut self, word: Acknowledgement, now: Time) -> Option<Checkpoint> {
+    pub fn acknowledge(&mut self, word: Acknowledgement, now: Time) -> Option<CompletedCheckpoint> {
         let Acknowledgement { id, part, first_barrier, alignment, blocked, overtaken_rows } = word;
         self.pending.get_mut(&id)?.push(part.clone());
         let record = self.record_mut(id);
@@ -127,21 +129,27 @@ impl Coordinator {
         if record.acknowledged < record.needed {
             return None;
         }
-        record.outcome = Outcome::Completed(now);
+        record.outcome = CheckpointStatus::Completed(now);
         let occasion = record.occasion;
         self.last_completion = Some(now);
         if Some(id) > self.newest_completed {
             self.newest_completed = Some(id);
             self.expired_in_a_row = 0;
         }
-        Some(Checkpoint { id, occasion, parts: self.pending.remove(&id)?.into() })
+        Some(CompletedCheckpoint { id, occasion, parts: self.pending.remove(&id)?.into() })
     }
 
     /// Gives a checkpoint up, if it is pending. Its parts are no consistent cut, and are thrown away.
-    pub fn abort(&mut self, id: CheckpointId, why: Abort, rows_queued: u64, now: Time) -> Option<Record> {
+    pub fn abort(
+        &mut self,
+        id: CheckpointId,
+        why: AbortReason,
+        rows_queued: u64,
+        now: Time,
+    ) -> Option<CheckpointStats> {
         self.pending.remove(&id)?;
         let record = self.record_mut(id);
-        (record.outcome, record.rows_queued) = (Outcome::Aborted(now, why), rows_queued);
+        (record.outcome, record.rows_queued) = (CheckpointStatus::Aborted(now, why), rows_queued);
         Some(record.clone())
     }
 
@@ -166,18 +174,18 @@ impl Coordinator {
         self.expired_in_a_row = 0;
     }
 
-    pub fn carry(&mut self, part: Part) {
+    pub fn carry(&mut self, part: SubtaskState) {
         self.carried.push(part);
     }
 
     /// The tasks that `restarts` picks out run again, and so write parts of their own.
-    pub fn on_failover(&mut self, restarts: impl Fn(&Part) -> bool) {
+    pub fn on_failover(&mut self, restarts: impl Fn(&SubtaskState) -> bool) {
         self.carried.retain(|part| !restarts(part));
-        self.requests.retain(|request| !matches!(request, Occasion::Periodic | Occasion::Final));
+        self.requests.retain(|request| !matches!(request, CheckpointTrigger::Periodic | CheckpointTrigger::Final));
     }
 
     /// A successor knows nothing but the next id. The history is kept for the report.
-    pub fn successor(&self) -> Coordinator {
-        Coordinator { history: self.history.clone(), ..Coordinator::default() }
+    pub fn successor(&self) -> CheckpointCoordinator {
+        CheckpointCoordinator { history: self.history.clone(), ..CheckpointCoordinator::default() }
     }
 }

@@ -2,8 +2,8 @@
 //!
 //! A snapshot is of use only if it is a *consistent cut*. Each row that a task had sent when it saved its state must
 //! be either in its receiver's saved state or saved on its own, and no row that it sent later may be. The
-//! [`Coordinator`] has each source note its offsets and send a numbered [`Barrier`] down every channel, which divides
-//! the one kind of row from the other. The protocols differ in what a task's [`Gate`] does between its first barrier
+//! [`CheckpointCoordinator`] has each source note its offsets and send a numbered [`Barrier`] down every channel, which divides
+//! the one kind of row from the other. The protocols differ in what a task's [`BarrierHandler`] does between its first barrier
 //! and its last:
 //!
 //! | Protocol | Saves its state at | Meanwhile | Rows saved |
@@ -27,9 +27,9 @@ mod stats;
 pub mod stop_the_world;
 mod storage;
 
-pub use barrier_handler::{Barrier, Effect, Gate, Handling, Round};
-pub use config::{Omission, Policy, Protocol};
-pub use coordinator::{Acknowledgement, Coordinator, Refusal};
-pub use snapshot::{InFlight, Part, Snapshot, StoredFile};
-pub use stats::{Abort, Occasion, Outcome, Record};
-pub use storage::{Checkpoint, Storage};
+pub use barrier_handler::{Alignment, Barrier, BarrierEffect, BarrierHandler, Handling};
+pub use config::{OmittedStep, Policy, Protocol};
+pub use coordinator::{Acknowledgement, CheckpointCoordinator, Refusal};
+pub use snapshot::{InFlight, OperatorSnapshot, StoredFile, SubtaskState};
+pub use stats::{AbortReason, CheckpointStats, CheckpointStatus, CheckpointTrigger};
+pub use storage::{CheckpointStorage, CompletedCheckpoint};

@@ -2,20 +2,20 @@
 
 use std::rc::Rc;
 
-use super::{Checkpoint, InFlight, Omission, Part, Snapshot};
+use super::{CompletedCheckpoint, InFlight, OmittedStep, OperatorSnapshot, SubtaskState};
 use crate::base::sorting::Sorting;
 use crate::data::Row;
-use crate::flink::connectors::Outside;
+use crate::flink::connectors::ExternalSink;
 use crate::flink::failover::Outage;
-use crate::flink::graph::{Blueprint, Exchange};
+use crate::flink::graph::{Exchange, JobPlan};
 use crate::flink::network::{Changes, Lane, RowMeta};
-use crate::flink::runtime::{Deployment, Life, Role, Task, Unread};
-use crate::flink::state::{KeyGroup, KeyedState, MapId, Maps, Owners, Scope};
+use crate::flink::runtime::{ExecutionGraph, ExecutionState, PendingInput, Task, TaskRole};
+use crate::flink::state::{KeyGroup, KeyNamespace, KeyedState, MapId, Maps, Owners};
 use crate::flink::time::Watermark;
 use crate::sim::Time;
 
 /// What one old subtask left.
-type Saved<'a> = (&'a Part, Snapshot, Vec<InFlight>);
+type Saved<'a> = (&'a SubtaskState, OperatorSnapshot, Vec<InFlight>);
 
 /// Where one new task stands among the subtasks of its vertex, old and new.
 #[derive(Clone, Copy)]
@@ -37,7 +37,7 @@ impl Heir<'_> {
     }
 
     /// Its share of rows that were in flight. They go where the next rows of their key will, and so stay ahead of them.
-    fn share(self, part: &Part, InFlight { edge, changes, .. }: &InFlight, blueprint: &Blueprint) -> Changes {
+    fn share(self, part: &SubtaskState, InFlight { edge, changes, .. }: &InFlight, blueprint: &JobPlan) -> Changes {
         let is_own = |row: &u32| match &blueprint.graph.edge(*edge).exchange {
             Exchange::Broadcast => part.task.index == self.twin,
             Exchange::Hash(types) => self.owns(Lane::KeyGroup(
@@ -53,15 +53,15 @@ impl Heir<'_> {
     }
 }
 
-impl Deployment {
+impl ExecutionGraph {
     /// Starts the tasks that an outage stopped, from a checkpoint or from nothing.
-    pub(crate) fn bring_up(&mut self, outage: &Outage, checkpoint: Option<&Checkpoint>, blueprint: &Blueprint) {
+    pub(crate) fn bring_up(&mut self, outage: &Outage, checkpoint: Option<&CompletedCheckpoint>, blueprint: &JobPlan) {
         for tasks in self.tasks.chunk_by_mut(|a, b| a.subtask.vertex == b.subtask.vertex) {
             let (vertex, subtasks) = (tasks[0].subtask.vertex, tasks.len() as u32);
             let parts = checkpoint.iter().flat_map(|it| it.parts.iter()).filter(|part| part.task.vertex == vertex);
             let files: Vec<Saved<'_>> = parts.map(|it| (it, it.read(), it.read_in_flight())).collect();
             for task in tasks.iter_mut().filter(|task| outage.includes(task.subtask)) {
-                (task.life, task.restored) = (Life::Running, checkpoint.map(|it| it.id));
+                (task.life, task.restored) = (ExecutionState::Running, checkpoint.map(|it| it.id));
                 let index = task.subtask.index;
                 let heir = Heir {
                     index,
@@ -75,7 +75,7 @@ impl Deployment {
                         .iter()
                         .map(|run| (blueprint.graph.edge(run.edge).port, heir.share(part, run, blueprint)));
                     let shares = shares.filter(|(_, changes)| changes.len() > 0);
-                    task.stored.extend(shares.map(|(port, changes)| Unread::Rows { input: None, port, changes }));
+                    task.stored.extend(shares.map(|(port, changes)| PendingInput::Rows { input: None, port, changes }));
                 }
                 task.restore_lists(&files, heir);
                 task.restore_files(&files, heir);
@@ -86,32 +86,32 @@ impl Deployment {
 }
 
 impl Task {
-    fn restore_state(&mut self, part: &Part, snapshot: &Snapshot, heir: Heir<'_>, blueprint: &Blueprint) {
+    fn restore_state(&mut self, part: &SubtaskState, snapshot: &OperatorSnapshot, heir: Heir<'_>, blueprint: &JobPlan) {
         match (snapshot, &mut self.role) {
-            (Snapshot::Source(positions), Role::Source(_, reader)) => {
+            (OperatorSnapshot::Source(positions), TaskRole::Source(_, reader)) => {
                 for cursor in &mut reader.cursors {
                     let saved = positions.iter().find(|(partition, _)| *partition as usize == cursor.partition);
                     cursor.position = saved.map_or(cursor.position, |(_, position)| *position);
                 }
             }
-            (Snapshot::Keyed { groups, late_rows, .. }, Role::Keyed(_, state)) => {
+            (OperatorSnapshot::Keyed { groups, late_rows, .. }, TaskRole::Keyed(_, state)) => {
                 let is_own = |group: KeyGroup| match group {
                     KeyGroup::EVERYWHERE => part.task.index == heir.twin,
                     KeyGroup::SUBTASK => false,
                     group => heir.owns(Lane::KeyGroup(group)),
                 };
-                let has_timers = blueprint.checkpoints.omission != Some(Omission::Timers);
+                let has_timers = blueprint.checkpoints.omission != Some(OmittedStep::Timers);
                 for (group, saved) in groups.iter().filter(|(group, _)| is_own(*group)) {
                     state.restore(*group, if has_timers { saved.clone() } else { Rc::new(saved.without_timers()) });
                 }
                 self.late_rows += if heir.index == 0 { *late_rows } else { 0 };
             }
-            (Snapshot::FileSink { file, changes, .. }, Role::Sink(writer)) => {
+            (OperatorSnapshot::FileSink { file, changes, .. }, TaskRole::Sink(writer)) => {
                 if part.task.index % heir.subtasks == heir.index {
                     writer.resume(*file, changes);
                 }
             }
-            (Snapshot::Sink(_) | Snapshot::Stateless, _) => {}
+            (OperatorSnapshot::Sink(_) | OperatorSnapshot::Stateless, _) => {}
             _ => unreachable!("a vertex restores what it saved"),
         }
     }
@@ -119,10 +119,10 @@ impl Task {
     /// Operator state. At the same parallelism each subtask has its own lists back. At another, all the subtasks' lists
     /// of one name are put end to end, and cut evenly.
     fn restore_lists(&mut self, saved: &[Saved<'_>], heir: Heir<'_>) {
-        let (Role::Keyed(_, state), own) = (&mut self.role, Scope::whole(KeyGroup::SUBTASK)) else { return };
+        let (TaskRole::Keyed(_, state), own) = (&mut self.role, KeyNamespace::whole(KeyGroup::SUBTASK)) else { return };
         let mut entries: Vec<(MapId, u32, &Row)> = Vec::new();
         for (part, snapshot, _) in saved {
-            let Snapshot::Keyed { groups, .. } = snapshot else { continue };
+            let OperatorSnapshot::Keyed { groups, .. } = snapshot else { continue };
             let lists = groups.iter().filter_map(|(_, group)| group.get(&own)).flat_map(Maps::all);
             entries.extend(lists.map(|(map, _, row)| (map, part.task.index, row)));
         }
@@ -139,9 +139,9 @@ impl Task {
 
     /// An LSM tree keeps its files, and need not upload them again, unless keys have changed owner. Then it is written anew.
     fn restore_files(&mut self, saved: &[Saved<'_>], heir: Heir<'_>) {
-        let Role::Keyed(_, KeyedState { tree: Some(tree), .. }) = &mut self.role else { return };
+        let TaskRole::Keyed(_, KeyedState { tree: Some(tree), .. }) = &mut self.role else { return };
         let has_stayed = |(part, snapshot, _): &Saved<'_>| {
-            let Snapshot::Keyed { groups, .. } = snapshot else { return true };
+            let OperatorSnapshot::Keyed { groups, .. } = snapshot else { return true };
             let mut keyed = groups.iter().filter(|(group, _)| *group < KeyGroup::SUBTASK);
             keyed.all(|(group, _)| Heir { index: part.task.index, ..heir }.owns(Lane::KeyGroup(*group)))
         };
@@ -153,27 +153,27 @@ impl Task {
     }
 
     /// An operator that saves its watermark takes the least of all its subtasks', unless that is the end of time.
-    fn restore_watermark<'a>(&mut self, snapshots: impl Iterator<Item = &'a Snapshot>) {
-        let Role::Keyed(operator, _) = &self.role else { return };
-        let saved =
-            snapshots.filter_map(|it| if let Snapshot::Keyed { watermark, .. } = it { Some(*watermark) } else { None });
+    fn restore_watermark<'a>(&mut self, snapshots: impl Iterator<Item = &'a OperatorSnapshot>) {
+        let TaskRole::Keyed(operator, _) = &self.role else { return };
+        let saved = snapshots
+            .filter_map(|it| if let OperatorSnapshot::Keyed { watermark, .. } = it { Some(*watermark) } else { None });
 
         if let Some(time) = saved.min().filter(|time| operator.logic.saves_watermark() && time.is_finite()) {
             // The tasks after this one start with no watermark, and must hear it again.
             self.watermark = Watermark { time, set_by: None };
-            self.stored.push_back(Unread::Timers { then_passes_watermark: true });
+            self.stored.push_back(PendingInput::Timers { then_passes_watermark: true });
         }
     }
 }
 
-impl Outside {
+impl ExternalSink {
     /// Commits the transactions that a checkpoint holds, whichever subtask prepared them. Gives the rows newly shown.
-    pub(crate) fn commit_again(&mut self, checkpoint: &Checkpoint, outage: &Outage, now: Time) -> u64 {
+    pub(crate) fn commit_again(&mut self, checkpoint: &CompletedCheckpoint, outage: &Outage, now: Time) -> u64 {
         let sink = checkpoint.parts.iter().map(|part| part.task.vertex).max();
         let mut shown = 0;
         for part in checkpoint.parts.iter().filter(|part| Some(part.task.vertex) == sink && outage.includes(part.task))
         {
-            let (Snapshot::Sink(prepared) | Snapshot::FileSink { prepared, .. }) = part.read() else {
+            let (OperatorSnapshot::Sink(prepared) | OperatorSnapshot::FileSink { prepared, .. }) = part.read() else {
                 unreachable!("the sink is last")
             };
             shown += prepared.iter().map(|transaction| self.commit(part.task.index, transaction, now)).sum::<u64>();

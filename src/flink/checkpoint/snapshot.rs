@@ -6,19 +6,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::units::Bytes;
 use crate::data::{Batch, DataType, Row};
-use crate::flink::connectors::source::Position;
+use crate::flink::connectors::source::SplitPosition;
 use crate::flink::connectors::{PartFile, Transaction};
 use crate::flink::graph::EdgeId;
 use crate::flink::network::{Change, Changes, RowMeta};
-use crate::flink::state::{File, FileName, GroupState, KeyGroup, Tree, lsm, size};
+use crate::flink::state::{FileName, GroupState, KeyGroup, LsmTree, SstFile, lsm, size};
 use crate::flink::time::EventTime;
 use crate::protocol::{RowId, Subtask};
 
 /// Nothing in it names a subtask, so a job can be restored at any parallelism.
 #[derive(Serialize, Deserialize)]
-pub enum Snapshot {
+pub enum OperatorSnapshot {
     /// Each partition and its position. Watermarks are not saved: the rows that are read again make new ones.
-    Source(Vec<(u32, Position)>),
+    Source(Vec<(u32, SplitPosition)>),
     /// Only the operators that save their watermark in Flink read it back.
     Keyed {
         groups: Vec<(KeyGroup, Rc<GroupState>)>,
@@ -35,7 +35,7 @@ pub enum Snapshot {
     },
 }
 
-impl Snapshot {
+impl OperatorSnapshot {
     /// The logical size, which decides how long it takes to write.
     fn size(&self) -> Bytes {
         let of_changes = |changes: &[Change]| -> Bytes { changes.iter().map(|change| size::of_row(&change.row)).sum() };
@@ -43,11 +43,13 @@ impl Snapshot {
             transactions.iter().map(|transaction| size::HANDLE + of_changes(&transaction.changes)).sum()
         };
         match self {
-            Snapshot::Source(positions) => positions.iter().map(|_| size::SOURCE_POSITION).sum(),
-            Snapshot::Keyed { groups, .. } => size::TIMESTAMP + groups.iter().map(|(_, group)| group.size()).sum(),
-            Snapshot::Sink(prepared) => of_transactions(prepared),
-            Snapshot::Stateless => Bytes(0),
-            Snapshot::FileSink { prepared, changes, .. } => {
+            OperatorSnapshot::Source(positions) => positions.iter().map(|_| size::SOURCE_POSITION).sum(),
+            OperatorSnapshot::Keyed { groups, .. } => {
+                size::TIMESTAMP + groups.iter().map(|(_, group)| group.size()).sum()
+            }
+            OperatorSnapshot::Sink(prepared) => of_transactions(prepared),
+            OperatorSnapshot::Stateless => Bytes(0),
+            OperatorSnapshot::FileSink { prepared, changes, .. } => {
                 of_transactions(prepared) + size::HANDLE + of_changes(changes)
             }
         }
@@ -67,7 +69,7 @@ type StoredRows = (EdgeId, u32, Vec<DataType>, Vec<RowMeta>, Vec<Row>);
 
 /// One task's files in durable storage.
 #[derive(Clone)]
-pub struct Part {
+pub struct SubtaskState {
     pub task: Subtask,
     state: Rc<[u8]>,
     state_size: Bytes,
@@ -95,10 +97,10 @@ impl StoredFile {
     }
 }
 
-impl Part {
-    pub fn write(task: Subtask, snapshot: &Snapshot) -> Part {
+impl SubtaskState {
+    pub fn write(task: Subtask, snapshot: &OperatorSnapshot) -> SubtaskState {
         let state = postcard::to_allocvec(snapshot).expect("state is plain data").into();
-        Part {
+        SubtaskState {
             task,
             state,
             state_size: snapshot.size(),
@@ -110,33 +112,33 @@ impl Part {
     }
 
     /// An incremental checkpoint has the files of the last completed one to go by. Any other uploads its own copies.
-    pub fn with_files(self, tree: &Tree, uploaded: Option<&[&StoredFile]>) -> Part {
-        let stored = |file: &Rc<File>| {
+    pub fn with_files(self, tree: &LsmTree, uploaded: Option<&[&StoredFile]>) -> SubtaskState {
+        let stored = |file: &Rc<SstFile>| {
             let bytes = if uploaded.is_some() { file.bytes.clone() } else { file.bytes.to_vec().into() };
             let own = StoredFile { name: file.name, bytes, size: file.size(), is_shared: false };
             StoredFile { is_shared: uploaded.unwrap_or_default().iter().any(|other| other.is(&own)), ..own }
         };
-        Part { files: tree.files.iter().map(stored).collect(), ..self }
+        SubtaskState { files: tree.files.iter().map(stored).collect(), ..self }
     }
 
     /// What later checkpoints keep of a task that has exited. Flink never runs a finished task's operator again, so
     /// the processing-time timers that had not fired by the end of its input must not fire after a restore.
-    pub fn without_timers(&self) -> Part {
+    pub fn without_timers(&self) -> SubtaskState {
         let mut snapshot = postcard::from_bytes(&self.state).expect("storage gives back what was written");
-        if let Snapshot::Keyed { groups, .. } = &mut snapshot {
+        if let OperatorSnapshot::Keyed { groups, .. } = &mut snapshot {
             for (_, group) in groups {
                 *group = Rc::new(group.without_timers());
             }
         }
-        let Part { state, state_size, .. } = Part::write(self.task, &snapshot);
-        Part { state, state_size, ..self.clone() }
+        let SubtaskState { state, state_size, .. } = SubtaskState::write(self.task, &snapshot);
+        SubtaskState { state, state_size, ..self.clone() }
     }
 
-    pub fn read_files(&self) -> Vec<Rc<File>> {
-        self.files.iter().map(|file| File::read(&file.bytes)).collect()
+    pub fn read_files(&self) -> Vec<Rc<SstFile>> {
+        self.files.iter().map(|file| SstFile::read(&file.bytes)).collect()
     }
 
-    pub fn with_in_flight(self, runs: &[InFlight]) -> Part {
+    pub fn with_in_flight(self, runs: &[InFlight]) -> SubtaskState {
         let append = |bytes: Vec<u8>, InFlight { edge, sender, changes }: &InFlight| {
             let rows = (0..changes.len()).map(|row| changes.rows.row(row)).collect();
             let stored: StoredRows = (*edge, *sender, changes.rows.types().collect(), changes.meta.clone(), rows);
@@ -145,14 +147,14 @@ impl Part {
         let origins = runs.iter().flat_map(|run| &run.changes.meta).map(|meta| meta.origin).collect();
         let rows = runs.iter().flat_map(|run| (0..run.changes.len()).map(|row| run.changes.rows.row(row)));
         let in_flight_size = rows.map(|row| size::of_row(&row)).sum();
-        Part { in_flight: runs.iter().fold(Vec::new(), append).into(), in_flight_size, origins, ..self }
+        SubtaskState { in_flight: runs.iter().fold(Vec::new(), append).into(), in_flight_size, origins, ..self }
     }
 
     /// With the entries of any files in their key groups, so that it is the same whichever backend wrote it.
-    pub fn read(&self) -> Snapshot {
+    pub fn read(&self) -> OperatorSnapshot {
         let (mut snapshot, files) =
             (postcard::from_bytes(&self.state).expect("storage gives back what was written"), self.read_files());
-        if let Snapshot::Keyed { groups, .. } = &mut snapshot {
+        if let OperatorSnapshot::Keyed { groups, .. } = &mut snapshot {
             for (scope, maps) in lsm::scopes_in(files.iter().rev().map(|file| &file.items[..]).collect()) {
                 let place = groups.binary_search_by_key(&scope.group, |(group, _)| *group).unwrap_or_else(|place| {
                     groups.insert(place, (scope.group, Rc::default()));

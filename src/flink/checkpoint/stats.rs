@@ -7,7 +7,7 @@ use crate::sim::{Duration, Time};
 
 /// Why a checkpoint is taken. Of several that wait, the last in this order goes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Occasion {
+pub enum CheckpointTrigger {
     Periodic,
     Requested,
     /// Every task has seen the end of its input, so nothing is left outside it.
@@ -20,14 +20,14 @@ pub enum Occasion {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Outcome {
+pub enum CheckpointStatus {
     Pending,
     Completed(Time),
-    Aborted(Time, Abort),
+    Aborted(Time, AbortReason),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Abort {
+pub enum AbortReason {
     Expired,
     /// This later one completed first.
     Subsumed(CheckpointId),
@@ -39,12 +39,12 @@ pub enum Abort {
 }
 
 #[derive(Clone, Debug)]
-pub struct Record {
+pub struct CheckpointStats {
     pub id: CheckpointId,
-    pub occasion: Occasion,
+    pub occasion: CheckpointTrigger,
     pub protocol: Protocol,
     pub triggered: Time,
-    pub outcome: Outcome,
+    pub outcome: CheckpointStatus,
     pub acknowledged: u32,
     pub needed: u32,
     /// Of the state and the rows in flight together.
@@ -65,13 +65,13 @@ pub struct Record {
     pub rows_queued: u64,
 }
 
-impl Occasion {
+impl CheckpointTrigger {
     pub fn is_savepoint(self) -> bool {
-        self >= Occasion::Savepoint
+        self >= CheckpointTrigger::Savepoint
     }
 
     pub fn stops_job(self) -> bool {
-        self >= Occasion::Reshape
+        self >= CheckpointTrigger::Reshape
     }
 
     pub fn noun(self) -> &'static str {
@@ -79,37 +79,43 @@ impl Occasion {
     }
 }
 
-impl Abort {
+impl AbortReason {
     /// What became of the checkpoint.
     pub fn verb(self) -> &'static str {
         match self {
-            Abort::Requested | Abort::TasksStopped => "aborted",
-            Abort::CoordinatorLost => "lost",
-            Abort::Expired | Abort::Subsumed(_) | Abort::Declined(_) => self.name(),
+            AbortReason::Requested | AbortReason::TasksStopped => "aborted",
+            AbortReason::CoordinatorLost => "lost",
+            AbortReason::Expired | AbortReason::Subsumed(_) | AbortReason::Declined(_) => self.name(),
         }
     }
 
     pub fn name(self) -> &'static str {
         match self {
-            Abort::Expired => "expired",
-            Abort::Subsumed(_) => "subsumed",
-            Abort::Declined(_) => "declined",
-            Abort::Requested => "cancelled",
-            Abort::TasksStopped => "tasks-stopped",
-            Abort::CoordinatorLost => "coordinator-lost",
+            AbortReason::Expired => "expired",
+            AbortReason::Subsumed(_) => "subsumed",
+            AbortReason::Declined(_) => "declined",
+            AbortReason::Requested => "cancelled",
+            AbortReason::TasksStopped => "tasks-stopped",
+            AbortReason::CoordinatorLost => "coordinator-lost",
         }
     }
 }
 
-impl Record {
-    pub(super) fn new(id: CheckpointId, occasion: Occasion, protocol: Protocol, needed: u32, now: Time) -> Record {
+impl CheckpointStats {
+    pub(super) fn new(
+        id: CheckpointId,
+        occasion: CheckpointTrigger,
+        protocol: Protocol,
+        needed: u32,
+        now: Time,
+    ) -> CheckpointStats {
         let (size, in_flight_size, start_delay, alignment, blocked, halted) = Default::default();
-        Record {
+        CheckpointStats {
             id,
             occasion,
             protocol,
             triggered: now,
-            outcome: Outcome::Pending,
+            outcome: CheckpointStatus::Pending,
             acknowledged: 0,
             needed,
             size,
@@ -126,6 +132,10 @@ impl Record {
 
     /// When it completed or was given up.
     pub fn ended(&self) -> Option<Time> {
-        if let Outcome::Completed(at) | Outcome::Aborted(at, _) = self.outcome { Some(at) } else { None }
+        if let CheckpointStatus::Completed(at) | CheckpointStatus::Aborted(at, _) = self.outcome {
+            Some(at)
+        } else {
+            None
+        }
     }
 }

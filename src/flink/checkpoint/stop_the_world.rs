@@ -2,10 +2,10 @@
 //!
 //! With nothing in flight, any moment is a consistent cut. The price is that no row is read all the while.
 
-use super::{Barrier, Gate, Handling, Protocol};
+use super::{Barrier, BarrierHandler, Handling, Protocol};
 use crate::base::error::Result;
 use crate::flink::network::Payload;
-use crate::flink::runtime::{CheckpointEvent, Job, Tick, cost};
+use crate::flink::runtime::{CheckpointEvent, Job, JobEvent, cost};
 use crate::protocol::CheckpointId;
 use crate::sim::Time;
 
@@ -47,7 +47,9 @@ impl Job {
         self.record(CheckpointEvent::Drained { id: halt.barrier.id, waited: now - halt.since });
         for task in self.deployment.running() {
             // No barrier will come, so there is no input to wait for.
-            self.drive_gate(task, None, |_| Gate::new(0).on_barrier(None, halt.barrier, Handling::Count, now))?;
+            self.drive_gate(task, None, |_| {
+                BarrierHandler::new(0).on_barrier(None, halt.barrier, Handling::Count, now)
+            })?;
         }
         Ok(())
     }
@@ -56,7 +58,7 @@ impl Job {
     pub(crate) fn release_sources(&mut self, id: CheckpointId) {
         if let Some(halt) = self.halt.as_mut().filter(|halt| halt.barrier.id == id) {
             halt.is_draining = false;
-            self.schedule(self.now() + cost::CALL, Tick::Release(id));
+            self.schedule(self.now() + cost::CALL, JobEvent::Release(id));
         }
     }
 

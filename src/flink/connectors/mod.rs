@@ -5,5 +5,5 @@ mod sink;
 pub mod source;
 
 pub use part_file::{PartFile, Rolling};
-pub use sink::{Outside, Sink, Transaction, Writer};
+pub use sink::{ExternalSink, Sink, SinkWriter, Transaction};
 pub use source::{Source, WatermarkRule};

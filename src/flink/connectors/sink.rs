@@ -80,7 +80,7 @@ impl Sink {
 
 /// What readers of the sink's table have been shown. It only grows.
 #[derive(Clone, Default)]
-pub struct Outside {
+pub struct ExternalSink {
     pub changelog: Trace<Change>,
     /// For each change, the subtask of the sink that it came from.
     pub writers: Log<u32>,
@@ -95,7 +95,7 @@ struct Account {
     last_committed: Option<CheckpointId>,
 }
 
-impl Outside {
+impl ExternalSink {
     fn show(&mut self, writer: u32, changes: impl IntoIterator<Item = Change>, now: Time) -> u64 {
         let before = self.changelog.len();
         for change in changes {
@@ -130,7 +130,7 @@ pub struct Transaction {
 }
 
 #[derive(Clone, Default)]
-pub struct Writer {
+pub struct SinkWriter {
     pub sink: Rc<Sink>,
     pub index: u32,
     /// Not yet prepared. A crash loses those since the last barrier, and the replay writes them again.
@@ -142,8 +142,8 @@ pub struct Writer {
     pub rows_written: u64,
 }
 
-impl Writer {
-    pub fn write(&mut self, change: Change, outside: &mut Outside, now: Time) {
+impl SinkWriter {
+    pub fn write(&mut self, change: Change, outside: &mut ExternalSink, now: Time) {
         match change.kind {
             RowKind::UpdateBefore if self.sink.skips_update_before => return,
             _ if self.sink.is_transactional => {
@@ -204,13 +204,13 @@ impl Writer {
 
     /// Commits what was prepared up to `completed`, so that a checkpoint that was aborted, or whose notice was lost,
     /// only delays its rows. Gives the number of rows newly shown.
-    pub fn commit(&mut self, completed: CheckpointId, outside: &mut Outside, now: Time) -> u64 {
+    pub fn commit(&mut self, completed: CheckpointId, outside: &mut ExternalSink, now: Time) -> u64 {
         let due = self.prepared.extract_if(.., |transaction| transaction.checkpoint <= completed);
         due.map(|transaction| outside.commit(self.index, &transaction, now)).sum()
     }
 
     /// Without periodic checkpoints, the end of the input commits everything.
-    pub fn commit_all(&mut self, outside: &mut Outside, now: Time) -> u64 {
+    pub fn commit_all(&mut self, outside: &mut ExternalSink, now: Time) -> u64 {
         self.file = None;
         self.commit(CheckpointId(u32::MAX), outside, now)
             + outside.show(self.index, std::mem::take(&mut self.open).iter().cloned(), now)
@@ -228,7 +228,8 @@ mod tests {
     #[test]
     fn rows_show_once_however_often_their_transaction_is_committed() {
         let sink = Rc::new(Sink { is_transactional: true, keeps_rows: true, ..Sink::default() });
-        let (mut writer, mut outside) = (Writer { sink: sink.clone(), ..Writer::default() }, Outside::default());
+        let (mut writer, mut outside) =
+            (SinkWriter { sink: sink.clone(), ..SinkWriter::default() }, ExternalSink::default());
         for (number, checkpoint) in [(10, 1), (20, 2)] {
             let row = vec![Value::Int(number)];
             writer.write(

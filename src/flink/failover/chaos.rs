@@ -2,8 +2,8 @@
 
 use crate::base::error::Result;
 use crate::base::settings::{self, Settings};
-use crate::flink::checkpoint::Occasion;
-use crate::flink::runtime::{Drag, FaultEvent, Intervention, Job, Part, Tick};
+use crate::flink::checkpoint::CheckpointTrigger;
+use crate::flink::runtime::{FaultEvent, Intervention, Job, JobComponent, JobEvent, Slowdown};
 use crate::sim::{Random, Rank};
 
 /// The time between faults, in rows of the slowest source, for a job without checkpoints.
@@ -29,7 +29,7 @@ impl Job {
         if self.chaos.struck < self.chaos.most {
             let usual = self.blueprint.checkpoints.interval.unwrap_or(self.blueprint.beat() * BEATS_APART);
             let at = self.back_at().unwrap_or(self.now()) + usual.scaled(self.chaos.random.around_one(0.9));
-            self.scheduler.schedule(at, Rank::LAST, Tick::Chaos);
+            self.scheduler.schedule(at, Rank::LAST, JobEvent::Chaos);
         }
     }
 
@@ -47,7 +47,7 @@ impl Job {
         let survives_crash = self.would_restart();
         let (has_standby, random, deployment) = (self.is_highly_available(), &mut self.chaos.random, &self.deployment);
         let (parallelism, slowing) =
-            (1 + random.below(deployment.layout.parallelism + 2), Drag::Slowed(1 + random.below(6)));
+            (1 + random.below(deployment.layout.parallelism + 2), Slowdown::Slowed(1 + random.below(6)));
         let channel = &deployment.channels[random.below(deployment.channels.len() as u32) as usize];
         let [from, to] = [channel.from, channel.to].map(|end| deployment.tasks[end.0].subtask);
         match random.below(12) {
@@ -55,14 +55,14 @@ impl Job {
             0..=3 if survives_crash => Intervention::Crash(None),
             4 if self.blueprint.check_parallelism(parallelism).is_ok() => Intervention::Rescale(parallelism),
             5 if self.blueprint.check_parallelism(parallelism).is_ok() => {
-                Intervention::Checkpoint(Occasion::Rescale(parallelism))
+                Intervention::Checkpoint(CheckpointTrigger::Rescale(parallelism))
             }
             6 | 7 if self.coordinator.pending().next().is_some() => Intervention::AbortCheckpoint,
             8 => Intervention::LoseNotice,
-            9 => Intervention::Drag(vec![Part::Channel(from, to)], slowing),
-            10 => Intervention::Drag(vec![Part::Storage], slowing),
-            11 => Intervention::Checkpoint(Occasion::Savepoint),
-            _ => Intervention::Checkpoint(Occasion::Requested),
+            9 => Intervention::Drag(vec![JobComponent::Channel(from, to)], slowing),
+            10 => Intervention::Drag(vec![JobComponent::Storage], slowing),
+            11 => Intervention::Checkpoint(CheckpointTrigger::Savepoint),
+            _ => Intervention::Checkpoint(CheckpointTrigger::Requested),
         }
     }
 }

@@ -8,6 +8,6 @@ mod restart_strategy;
 
 pub use chaos::Chaos;
 pub use heartbeat::Heartbeats;
-pub use leader_failover::{Phase, Takeover};
-pub use recovery::{Cause, Outage, Recovery};
+pub use leader_failover::{FailoverPhase, LeaderFailover};
+pub use recovery::{FailureCause, Outage, Recovery};
 pub use restart_strategy::{Exhausted, Restarts};

@@ -9,17 +9,18 @@ use std::rc::Rc;
 use super::restart_strategy::Exhausted;
 use crate::base::error::{Class, Result};
 use crate::base::{settings, sorting};
-use crate::flink::checkpoint::{Abort, Occasion};
-use crate::flink::graph::Layout;
+use crate::flink::checkpoint::{AbortReason, CheckpointTrigger};
+use crate::flink::graph::Placement;
 use crate::flink::runtime::{
-    Deployment, Event, FaultEvent, Intervention, Job, Life, Miss, Status, Task, TaskId, Tick, cost,
+    ExecutionGraph, ExecutionState, FaultEvent, Intervention, Job, JobEvent, JobStatus, Miss, Task, TaskId, TraceEvent,
+    cost,
 };
-use crate::labs::load::Obstacle;
+use crate::labs::load::PolicyObstacle;
 use crate::protocol::{CheckpointId, Subtask};
 use crate::sim::Time;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Cause {
+pub enum FailureCause {
     Crash(Subtask),
     /// This many checkpoints in a row expired, which is more than are tolerated.
     Expiries(u32),
@@ -33,7 +34,7 @@ pub enum Cause {
 #[derive(Clone, Debug)]
 pub struct Outage {
     pub since: Time,
-    pub cause: Cause,
+    pub cause: FailureCause,
     /// `None` for the whole job.
     pub region: Option<Rc<[Subtask]>>,
 }
@@ -52,18 +53,18 @@ impl Outage {
     }
 }
 
-impl Cause {
+impl FailureCause {
     /// Whether the restart strategy brings the tasks back. Otherwise the job is deployed anew.
     pub(crate) fn is_failover(self) -> bool {
-        matches!(self, Cause::Crash(_) | Cause::Expiries(_) | Cause::StopFailed(_))
+        matches!(self, FailureCause::Crash(_) | FailureCause::Expiries(_) | FailureCause::StopFailed(_))
     }
 
     pub fn name(self) -> &'static str {
         match self {
-            Cause::Crash(_) => "crash",
-            Cause::Expiries(_) | Cause::StopFailed(_) => "checkpoint-expired",
-            Cause::Rescale => "rescale",
-            Cause::CoordinatorLost => "coordinator-lost",
+            FailureCause::Crash(_) => "crash",
+            FailureCause::Expiries(_) | FailureCause::StopFailed(_) => "checkpoint-expired",
+            FailureCause::Rescale => "rescale",
+            FailureCause::CoordinatorLost => "coordinator-lost",
         }
     }
 }
@@ -73,7 +74,7 @@ impl Job {
     pub fn outages(&self) -> impl Iterator<Item = &Outage> {
         self.scheduler
             .pending()
-            .filter_map(|(_, tick)| if let Tick::Restart(outage) = tick { Some(outage) } else { None })
+            .filter_map(|(_, tick)| if let JobEvent::Restart(outage) = tick { Some(outage) } else { None })
     }
 
     pub fn would_restart(&self) -> bool {
@@ -81,24 +82,24 @@ impl Job {
     }
 
     pub(crate) fn rescale(&mut self, parallelism: u32) {
-        let layout = Layout::new(&self.blueprint, parallelism).expect("a rescale is checked before it is asked for");
+        let layout = Placement::new(&self.blueprint, parallelism).expect("a rescale is checked before it is asked for");
         let from = self.deployment.layout.parallelism;
         let moved = self.deployment.layout.groups_moved_in(&layout, &self.blueprint.graph);
         self.record(FaultEvent::Rescaling { from, to: parallelism, moved });
-        self.give_up_move(Obstacle::Rescaled);
-        self.go_down(Cause::Rescale, None, Some(Rc::new(layout)), self.now() + cost::DEPLOY);
+        self.give_up_move(PolicyObstacle::Rescaled);
+        self.go_down(FailureCause::Rescale, None, Some(Rc::new(layout)), self.now() + cost::DEPLOY);
     }
 
     /// Has the job stop at a savepoint, and start again in this layout.
-    pub(crate) fn plan(&mut self, layout: Layout) {
+    pub(crate) fn plan(&mut self, layout: Placement) {
         self.planned = Some(Rc::new(layout));
-        self.request_checkpoint(Occasion::Reshape);
+        self.request_checkpoint(CheckpointTrigger::Reshape);
     }
 
     /// That savepoint is complete.
     pub(crate) fn reshape(&mut self) {
         let (layout, until) = (self.planned.take(), self.now() + cost::DEPLOY + self.time_to_ship_all());
-        self.go_down(Cause::Rescale, None, layout, until);
+        self.go_down(FailureCause::Rescale, None, layout, until);
     }
 
     /// When the tasks that a crash of `target` would hit restart, if they have already failed and are still waiting
@@ -109,7 +110,7 @@ impl Job {
             None => self.deployment.running().next().is_none(),
         };
         self.scheduler.pending().find_map(|(at, tick)| {
-            let Tick::Restart(outage) = tick else { return None };
+            let JobEvent::Restart(outage) = tick else { return None };
             let is_deploying = at < self.now() + cost::DEPLOY;
             (outage.cause.is_failover() && is_hit(outage) && !is_deploying).then_some(at)
         })
@@ -124,26 +125,26 @@ impl Job {
             self.deployment.tasks[chosen.map_or(self.deployment.tasks.len() - 1, |id| id.0)].subtask
         });
         let why = match self.deployment.find(task).map(|task| task.life) {
-            Some(Life::Running) if self.fail_over_to_standby(task) => return Ok(()),
-            Some(Life::Running) => return self.fail(Cause::Crash(task)),
-            Some(Life::Down { until, .. }) => {
+            Some(ExecutionState::Running) if self.fail_over_to_standby(task) => return Ok(()),
+            Some(ExecutionState::Running) => return self.fail(FailureCause::Crash(task)),
+            Some(ExecutionState::Down { until, .. }) => {
                 self.inject(until, Intervention::Crash(target));
                 return Ok(());
             }
-            Some(Life::Exited) => Miss::TaskExited(task),
+            Some(ExecutionState::Exited) => Miss::TaskExited(task),
             None => Miss::NoSuchSubtask(task),
         };
-        self.record(Event::ActionMissed { at_ms: self.now().millis(), why });
+        self.record(TraceEvent::ActionMissed { at_ms: self.now().millis(), why });
         Ok(())
     }
 
     /// A checkpoint has had its time.
     pub(crate) fn expire(&mut self, id: CheckpointId) -> Result<()> {
-        self.abort(id, Abort::Expired);
+        self.abort(id, AbortReason::Expired);
         let failure = if self.coordinator.record(id).is_some_and(|record| record.occasion.stops_job()) {
-            Some(Cause::StopFailed(id))
+            Some(FailureCause::StopFailed(id))
         } else {
-            self.coordinator.count_expiry(id, &self.blueprint.checkpoints).map(Cause::Expiries)
+            self.coordinator.count_expiry(id, &self.blueprint.checkpoints).map(FailureCause::Expiries)
         };
         if self.gives_up(failure.is_some()) {
             return Ok(());
@@ -151,10 +152,10 @@ impl Job {
         failure.map_or(Ok(()), |cause| self.fail(cause))
     }
 
-    fn fail(&mut self, cause: Cause) -> Result<()> {
+    fn fail(&mut self, cause: FailureCause) -> Result<()> {
         let (now, settings) = (self.now(), &self.blueprint.script.settings);
         let region = match cause {
-            Cause::Crash(task) if settings.is(&settings::FAILOVER, "region") => self.deployment.region_of(task),
+            FailureCause::Crash(task) if settings.is(&settings::FAILOVER, "region") => self.deployment.region_of(task),
             _ => None,
         };
         let restart_in = self.restarts.on_failure(settings, now).map(|delay| delay + cost::DEPLOY);
@@ -167,8 +168,8 @@ impl Job {
         self.go_down(cause, region, None, restart_in.map_or(Time::NEVER, |delay| now + delay));
         restart_in.map(drop).map_err(|exhausted| {
             let what = match cause {
-                Cause::Crash(task) => format!("The task {} crashed", self.blueprint.task_name(task)),
-                Cause::StopFailed(_) => "The savepoint at which the job was stopping expired".into(),
+                FailureCause::Crash(task) => format!("The task {} crashed", self.blueprint.task_name(task)),
+                FailureCause::StopFailed(_) => "The savepoint at which the job was stopping expired".into(),
                 _ => "A checkpoint expired".into(),
             };
             Class::WeirJobFailed.error(match exhausted {
@@ -191,9 +192,9 @@ impl Job {
     /// `layout`, or else as they were, with any move of state seen through.
     pub(crate) fn go_down(
         &mut self,
-        cause: Cause,
+        cause: FailureCause,
         region: Option<Rc<[Subtask]>>,
-        layout: Option<Rc<Layout>>,
+        layout: Option<Rc<Placement>>,
         until: Time,
     ) {
         let (outage, layout) =
@@ -202,10 +203,10 @@ impl Job {
             self.former = Some(self.deployment.layout.clone());
         }
         self.planned = None;
-        self.coordinator.withdraw(Occasion::Reshape);
-        self.abort_all(Abort::TasksStopped);
+        self.coordinator.withdraw(CheckpointTrigger::Reshape);
+        self.abort_all(AbortReason::TasksStopped);
         self.coordinator.on_failover(|part| outage.includes(part.task));
-        if cause == Cause::Rescale {
+        if cause == FailureCause::Rescale {
             self.coordinator.on_rescale();
         }
         self.stop_checkpoint_timer();
@@ -219,20 +220,20 @@ impl Job {
         let unread = self.deployment.channels.iter().flat_map(|channel| self.deployment.passages(channel));
         self.traffic.note_losses(unread.filter(|passage| outage.includes(passage.to)), self.scheduler.now());
         // The first row is read a beat after the restart, so that the restored offsets can be seen.
-        let mut fresh = Deployment::new(&self.blueprint, layout, until, until + self.blueprint.beat());
-        fresh
-            .tasks
-            .iter_mut()
-            .for_each(|it| it.life = Life::Down { until, has_crashed: cause == Cause::Crash(it.subtask) });
+        let mut fresh = ExecutionGraph::new(&self.blueprint, layout, until, until + self.blueprint.beat());
+        fresh.tasks.iter_mut().for_each(|it| {
+            it.life = ExecutionState::Down { until, has_crashed: cause == FailureCause::Crash(it.subtask) }
+        });
         if outage.region.is_some() {
             self.deployment.replace(fresh, |task| outage.includes(task));
         } else {
-            self.scheduler
-                .retain(|tick| matches!(tick, Tick::Intervene(_) | Tick::Chaos | Tick::Takeover(_) | Tick::Stop));
-            (self.deployment, self.status) = (fresh, Status::Down { until });
+            self.scheduler.retain(|tick| {
+                matches!(tick, JobEvent::Intervene(_) | JobEvent::Chaos | JobEvent::Takeover(_) | JobEvent::Stop)
+            });
+            (self.deployment, self.status) = (fresh, JobStatus::Down { until });
             self.end_halt();
         }
-        self.schedule(until, Tick::Restart(outage));
+        self.schedule(until, JobEvent::Restart(outage));
     }
 
     pub(crate) fn restart(&mut self, outage: Outage) {

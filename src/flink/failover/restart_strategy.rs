@@ -1,7 +1,7 @@
 //! Flink's restart strategies: whether a job that has failed comes back, and after how long.
 
 use crate::base::settings::{self, Setting, Settings};
-use crate::flink::graph::Blueprint;
+use crate::flink::graph::JobPlan;
 use crate::sim::{Duration, Random, Time};
 
 /// Why a job stays down.
@@ -33,7 +33,7 @@ pub struct Restarts {
 }
 
 impl Restarts {
-    pub fn new(blueprint: &Blueprint) -> Restarts {
+    pub fn new(blueprint: &JobPlan) -> Restarts {
         let settings = &blueprint.script.settings;
         let is = |name: &'static str| settings.is(&settings::RESTART_STRATEGY, name);
         let has_checkpoints = blueprint.checkpoints.interval.is_some();

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::base::error::Span;
 use crate::data::DataType;
 use crate::flink::connectors::{Sink, Source};
-use crate::flink::operators::{Keyed, LakeWriter, Partials, Step};
+use crate::flink::operators::{KeyedOperator, LakeWriter, Partials, StatelessOperator};
 use crate::flink::state::Hashing;
 use crate::flink::time::Clock;
 use crate::labs::load::{DropPlace, LoadEvent};
@@ -17,22 +17,22 @@ pub struct EdgeId(pub usize);
 
 /// Only a feedback edge leads to an earlier vertex, and the sink is last.
 #[derive(Default)]
-pub struct Graph {
-    pub vertices: Vec<Vertex>,
-    pub edges: Vec<Edge>,
+pub struct JobGraph {
+    pub vertices: Vec<JobVertex>,
+    pub edges: Vec<JobEdge>,
     pub loops: Vec<Loop>,
     /// The head of each vertex, then each edge, and then the chained operators.
-    pub stations: Vec<Station>,
+    pub stations: Vec<OperatorInfo>,
     pub drop_places: Vec<DropPlace>,
     /// What the policies made of it, for the log.
     pub advice: Vec<LoadEvent>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct StationId(pub usize);
+pub struct OperatorId(pub usize);
 
 /// A place at which rows and time are counted.
-pub struct Station {
+pub struct OperatorInfo {
     /// As the settings name it. Empty for one that only passes rows on.
     pub name: Rc<str>,
     pub vertex: VertexId,
@@ -43,10 +43,10 @@ pub struct Station {
 
 /// A stateless operator in a chain. One that only arranges columns for the next has no name, and no station.
 #[derive(Clone)]
-pub struct Link {
-    pub step: Step,
+pub struct ChainedOperator {
+    pub step: StatelessOperator,
     pub name: Option<Rc<str>>,
-    pub station: Option<StationId>,
+    pub station: Option<OperatorId>,
 }
 
 pub struct Loop {
@@ -57,18 +57,18 @@ pub struct Loop {
 }
 
 /// Operators that are chained into one task, and so pass rows to each other without a channel.
-pub struct Vertex {
+pub struct JobVertex {
     /// Unique in the graph. An action names a task as `name.subtask`.
     pub name: String,
     pub title: String,
     pub head: Head,
-    pub chain: Vec<Link>,
+    pub chain: Vec<ChainedOperator>,
     /// The first phase of the aggregate that it feeds, before it has any rows.
     pub combiner: Option<Partials>,
     /// Its edges, if they do not all get the same rows.
     pub branches: Vec<EdgeId>,
     pub hashing: Hashing,
-    pub width: Width,
+    pub width: Parallelism,
     /// That of the box at its head, by which the settings know it too.
     pub box_name: Option<Rc<str>>,
     /// In place of the job's parallelism.
@@ -80,7 +80,7 @@ pub struct Vertex {
 
 pub enum Head {
     Source(Rc<Source>),
-    Keyed(Rc<Keyed>),
+    Keyed(Rc<KeyedOperator>),
     /// Nothing but the chain.
     Relay,
     /// A relay that rows come back to.
@@ -90,14 +90,14 @@ pub enum Head {
 
 /// How many subtasks a vertex has.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Width {
+pub enum Parallelism {
     /// The job's parallelism.
     Job,
     Fixed(u32),
 }
 
 /// Watermarks and barriers go down all of an edge's channels. The exchange says where rows go.
-pub struct Edge {
+pub struct JobEdge {
     pub from: VertexId,
     pub to: VertexId,
     /// Which input of a two-input operator this feeds.
@@ -106,7 +106,7 @@ pub struct Edge {
     /// Which of the sender's outputs it carries. The main one is 0.
     pub side: usize,
     /// What the sender does for this edge alone, after its own chain.
-    pub chain: Vec<Link>,
+    pub chain: Vec<ChainedOperator>,
     pub is_feedback: bool,
     /// Whether it carries retractions, which have to stay in order with their rows.
     pub has_updates: bool,
@@ -139,29 +139,29 @@ impl Exchange {
     }
 }
 
-impl Graph {
-    pub fn vertex(&self, id: VertexId) -> &Vertex {
+impl JobGraph {
+    pub fn vertex(&self, id: VertexId) -> &JobVertex {
         &self.vertices[id.0]
     }
 
-    pub fn edge(&self, id: EdgeId) -> &Edge {
+    pub fn edge(&self, id: EdgeId) -> &JobEdge {
         &self.edges[id.0]
     }
 
-    pub fn edges_from(&self, vertex: VertexId) -> impl Iterator<Item = (EdgeId, &Edge)> {
+    pub fn edges_from(&self, vertex: VertexId) -> impl Iterator<Item = (EdgeId, &JobEdge)> {
         (0..).map(EdgeId).zip(&self.edges).filter(move |(_, edge)| edge.from == vertex)
     }
 
-    pub fn edges_to(&self, vertex: VertexId) -> impl Iterator<Item = &Edge> {
+    pub fn edges_to(&self, vertex: VertexId) -> impl Iterator<Item = &JobEdge> {
         self.edges.iter().filter(move |edge| edge.to == vertex)
     }
 
-    pub fn station(&self, id: StationId) -> &Station {
+    pub fn station(&self, id: OperatorId) -> &OperatorInfo {
         &self.stations[id.0]
     }
 
-    pub fn edge_station(&self, edge: EdgeId) -> StationId {
-        StationId(self.vertices.len() + edge.0)
+    pub fn edge_station(&self, edge: EdgeId) -> OperatorId {
+        OperatorId(self.vertices.len() + edge.0)
     }
 
     /// The slot and the number of the core that a task shares, if it has been placed.
@@ -175,8 +175,8 @@ impl Graph {
     }
 
     /// Whether rows have to stay with the subtask of their number, so that none overtakes the one that it takes back.
-    pub fn is_tie(&self, edge: &Edge) -> bool {
-        let is_wide = |end: VertexId| self.vertex(end).width == Width::Job;
+    pub fn is_tie(&self, edge: &JobEdge) -> bool {
+        let is_wide = |end: VertexId| self.vertex(end).width == Parallelism::Job;
         edge.has_updates && edge.exchange == Exchange::Forward && is_wide(edge.from) && is_wide(edge.to)
     }
 
@@ -203,7 +203,7 @@ impl Graph {
         self.ids().filter_map(|id| Some((id, self.source(id)?)))
     }
 
-    pub fn operator(&self, id: VertexId) -> Option<&Rc<Keyed>> {
+    pub fn operator(&self, id: VertexId) -> Option<&Rc<KeyedOperator>> {
         if let Head::Keyed(operator) = &self.vertex(id).head { Some(operator) } else { None }
     }
 
@@ -219,7 +219,7 @@ impl Graph {
         Rc::get_mut(sink).expect("no task shares the sink yet").is_transactional = true;
     }
 
-    pub fn operators(&self) -> impl Iterator<Item = (VertexId, &Rc<Keyed>)> {
+    pub fn operators(&self) -> impl Iterator<Item = (VertexId, &Rc<KeyedOperator>)> {
         self.ids().filter_map(|id| Some((id, self.operator(id)?)))
     }
 
@@ -229,17 +229,17 @@ impl Graph {
     }
 
     pub fn sink(&self) -> &Rc<Sink> {
-        let Some(Vertex { head: Head::Sink(sink), .. }) = self.vertices.last() else {
+        let Some(JobVertex { head: Head::Sink(sink), .. }) = self.vertices.last() else {
             unreachable!("the sink is last")
         };
         sink
     }
 
     /// Adds a vertex, with a number after its name if that is taken.
-    pub fn add(&mut self, name: &str, title: String, head: Head, width: Width) -> VertexId {
+    pub fn add(&mut self, name: &str, title: String, head: Head, width: Parallelism) -> VertexId {
         let name = free_name(name, &|name| self.vertices.iter().any(|vertex| vertex.name == name));
         let (chain, combiner, branches, hashing, box_name, stated_width, slot, is_priced) = Default::default();
-        self.vertices.push(Vertex {
+        self.vertices.push(JobVertex {
             name,
             title,
             head,
@@ -257,11 +257,11 @@ impl Graph {
     }
 }
 
-impl Vertex {
+impl JobVertex {
     pub fn subtasks(&self, parallelism: u32) -> u32 {
         match self.width {
-            Width::Job => self.stated_width.unwrap_or(parallelism),
-            Width::Fixed(subtasks) => subtasks,
+            Parallelism::Job => self.stated_width.unwrap_or(parallelism),
+            Parallelism::Fixed(subtasks) => subtasks,
         }
     }
 }

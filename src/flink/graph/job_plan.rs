@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::job_graph::Graph;
+use super::job_graph::JobGraph;
 use crate::base::error::Result;
 use crate::base::settings;
 use crate::base::sorting::Sorting;
@@ -11,9 +11,9 @@ use crate::base::zone::Zone;
 use crate::data::Dialect;
 use crate::flink::checkpoint::Policy;
 use crate::flink::failover::Heartbeats;
-use crate::flink::operators::{Readings, Receiver};
+use crate::flink::operators::{Receiver, TaskClocks};
 use crate::flink::planner::lower;
-use crate::flink::state::{Grouping, Ownership, lsm};
+use crate::flink::state::{KeyGroupAssignment, Ownership, lsm};
 use crate::flink::time::EventTime;
 use crate::labs::load::Policies;
 use crate::plan::Script;
@@ -23,10 +23,10 @@ use crate::sim::{Duration, Time};
 /// Of each partition. Rows that are added are followed too.
 const ROWS_FOLLOWED: u64 = 500;
 
-pub struct Blueprint {
+pub struct JobPlan {
     pub script: Rc<Script>,
     pub dialect: Dialect,
-    pub graph: Graph,
+    pub graph: JobGraph,
     pub seed: u64,
     pub ownership: Ownership,
     pub policies: Policies,
@@ -39,7 +39,7 @@ pub struct Blueprint {
     pub is_batch: bool,
     pub has_batches: bool,
     /// `None` for state on the heap.
-    pub lsm: Option<lsm::Options>,
+    pub lsm: Option<lsm::LsmOptions>,
     /// The offsets of the rows whose fates are kept.
     pub followed: Range<u64>,
     /// The event time of the first row, near which times are shown in short, and the zone to show them in.
@@ -51,8 +51,8 @@ pub struct Blueprint {
     pub first_times: Vec<EventTime>,
 }
 
-impl Blueprint {
-    pub fn new(script: Rc<Script>, seed: u64) -> Result<Blueprint> {
+impl JobPlan {
+    pub fn new(script: Rc<Script>, seed: u64) -> Result<JobPlan> {
         let (settings, dialect) = (&script.settings, script.dialect);
 
         let mut graph = lower(&script, seed)?;
@@ -64,7 +64,7 @@ impl Blueprint {
         let start = EventTime(Time::START.wall_clock_ms());
         let first = graph
             .sources()
-            .find_map(|(_, source)| source.first_times(Readings { dialect, now: start, watermark: EventTime::NONE }));
+            .find_map(|(_, source)| source.first_times(TaskClocks { dialect, now: start, watermark: EventTime::NONE }));
         let first_followed = u64::from(settings.count(&settings::FIRST_TRACED));
         let mut checkpoints = Policy::new(settings, graph.writes_lake_table())?;
         if !graph.loops.is_empty() {
@@ -77,10 +77,10 @@ impl Blueprint {
         }
         let has_batches = graph.operators().any(|(_, operator)| operator.logic_as::<Receiver>().is_some());
         let policies = Policies::new(settings, graph.loops.is_empty() && !has_batches)?;
-        Ok(Blueprint {
+        Ok(JobPlan {
             dialect,
             has_batches,
-            lsm: lsm::Options::of(settings),
+            lsm: lsm::LsmOptions::of(settings),
             graph,
             seed,
             ownership: Ownership::of(settings),
@@ -101,8 +101,8 @@ impl Blueprint {
     }
 
     /// How the keys of the rows that go to a vertex are filed.
-    pub fn grouping(&self, vertex: VertexId) -> Grouping {
-        Grouping { hashing: self.graph.vertex(vertex).hashing, groups: self.ownership.groups() }
+    pub fn grouping(&self, vertex: VertexId) -> KeyGroupAssignment {
+        KeyGroupAssignment { hashing: self.graph.vertex(vertex).hashing, groups: self.ownership.groups() }
     }
 
     /// Whether a run would go on for ever if nothing stopped it.

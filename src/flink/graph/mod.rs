@@ -4,6 +4,8 @@ pub mod job_graph;
 mod job_plan;
 mod placement;
 
-pub use job_graph::{Edge, EdgeId, Exchange, Graph, Head, Link, Loop, Station, StationId, Vertex, Width};
-pub use job_plan::Blueprint;
-pub use placement::Layout;
+pub use job_graph::{
+    ChainedOperator, EdgeId, Exchange, Head, JobEdge, JobGraph, JobVertex, Loop, OperatorId, OperatorInfo, Parallelism,
+};
+pub use job_plan::JobPlan;
+pub use placement::Placement;

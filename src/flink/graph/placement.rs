@@ -2,34 +2,35 @@
 
 use std::rc::Rc;
 
-use super::job_graph::{EdgeId, Exchange, Graph};
-use super::job_plan::Blueprint;
+use super::job_graph::{EdgeId, Exchange, JobGraph};
+use super::job_plan::JobPlan;
 use crate::base::error::{Class, Result};
 use crate::base::limits;
 use crate::flink::state::{KeyGroup, Owners};
 use crate::protocol::{Subtask, VertexId};
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Layout {
+pub struct Placement {
     /// The job's, which a vertex has unless it is told otherwise.
     pub parallelism: u32,
     owners: Vec<Rc<Owners>>,
 }
 
-impl Layout {
-    pub fn new(blueprint: &Blueprint, parallelism: u32) -> Result<Layout> {
+impl Placement {
+    pub fn new(blueprint: &JobPlan, parallelism: u32) -> Result<Placement> {
         blueprint.check_width(parallelism)?;
         let widths: Vec<u32> = blueprint.graph.vertices.iter().map(|vertex| vertex.subtasks(parallelism)).collect();
-        Layout { parallelism, owners: Vec::new() }.resized(blueprint, &widths)
+        Placement { parallelism, owners: Vec::new() }.resized(blueprint, &widths)
     }
 
     /// With these widths, by vertex. One that keeps its width keeps its owners.
-    pub fn resized(&self, blueprint: &Blueprint, widths: &[u32]) -> Result<Layout> {
+    pub fn resized(&self, blueprint: &JobPlan, widths: &[u32]) -> Result<Placement> {
         let owners = |(vertex, &width): (usize, &u32)| {
             let kept = self.owners.get(vertex).filter(|owners| owners.subtasks == width);
             kept.cloned().unwrap_or_else(|| Rc::new(Owners::new(blueprint.ownership, width)))
         };
-        let layout = Layout { parallelism: self.parallelism, owners: widths.iter().enumerate().map(owners).collect() };
+        let layout =
+            Placement { parallelism: self.parallelism, owners: widths.iter().enumerate().map(owners).collect() };
         let channels = blueprint.graph.edges.iter().enumerate().map(|(number, edge)| {
             let [from, to] = [edge.from, edge.to].map(|end| u64::from(layout.width(end)));
             if *layout.exchange(&blueprint.graph, EdgeId(number)) == Exchange::Forward { from } else { from * to }
@@ -39,7 +40,7 @@ impl Layout {
     }
 
     /// With some key groups given to one subtask. The vertices that are tied to it pass on the same keys.
-    pub fn giving(&self, graph: &Graph, groups: &[KeyGroup], to: Subtask) -> Layout {
+    pub fn giving(&self, graph: &JobGraph, groups: &[KeyGroup], to: Subtask) -> Placement {
         let mut layout = self.clone();
         for vertex in graph.tied_to(to.vertex) {
             Rc::make_mut(&mut layout.owners[vertex.0]).give(groups, to.index);
@@ -49,7 +50,7 @@ impl Layout {
 
     /// How many key groups have another owner in `other`, at the keyed operator where most do. `None` if some keys
     /// move that are not owned by group.
-    pub fn groups_moved_in(&self, other: &Layout, graph: &Graph) -> Option<u32> {
+    pub fn groups_moved_in(&self, other: &Placement, graph: &JobGraph) -> Option<u32> {
         let mut most = 0;
         for (vertex, operator) in graph.operators() {
             if operator.has_keys() && self.owners(vertex) != other.owners(vertex) {
@@ -68,14 +69,14 @@ impl Layout {
     }
 
     /// How an edge deals out rows between vertices of these widths.
-    pub fn exchange<'a>(&self, graph: &'a Graph, id: EdgeId) -> &'a Exchange {
+    pub fn exchange<'a>(&self, graph: &'a JobGraph, id: EdgeId) -> &'a Exchange {
         let edge = graph.edge(id);
         let is_uneven = self.width(edge.from) != self.width(edge.to);
         if edge.exchange == Exchange::Forward && is_uneven { &Exchange::Rebalance } else { &edge.exchange }
     }
 }
 
-impl Blueprint {
+impl JobPlan {
     pub(crate) fn check_width(&self, subtasks: u32) -> Result<()> {
         limits::PARALLELISM.check(subtasks.into())?;
         let groups = self.ownership.groups();
@@ -88,6 +89,6 @@ impl Blueprint {
     }
 
     pub fn check_parallelism(&self, parallelism: u32) -> Result<()> {
-        Layout::new(self, parallelism).map(drop)
+        Placement::new(self, parallelism).map(drop)
     }
 }

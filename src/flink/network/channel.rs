@@ -6,17 +6,17 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use super::element::{Changes, Element};
+use super::element::{Changes, StreamElement};
 use crate::flink::checkpoint::Barrier;
 use crate::flink::graph::EdgeId;
-use crate::flink::runtime::{Drag, TaskId};
+use crate::flink::runtime::{Slowdown, TaskId};
 use crate::protocol::CheckpointId;
 use crate::sim::{Duration, Time};
 
 #[derive(Clone, Debug)]
 pub enum Payload {
     /// Watermarks keep their places between the rows, so the size of a buffer never changes which rows are late.
-    Buffer(Rc<[Element]>),
+    Buffer(Rc<[StreamElement]>),
     Barrier(Barrier),
     /// In place of the barrier of a checkpoint that has been given up.
     Cancel(CheckpointId),
@@ -34,8 +34,8 @@ impl Payload {
     }
 
     pub fn changes(&self) -> impl Iterator<Item = &Changes> {
-        let elements: &[Element] = if let Payload::Buffer(elements) = self { elements } else { &[] };
-        elements.iter().filter_map(Element::rows)
+        let elements: &[StreamElement] = if let Payload::Buffer(elements) = self { elements } else { &[] };
+        elements.iter().filter_map(StreamElement::rows)
     }
 
     pub fn rows(&self) -> usize {
@@ -44,7 +44,7 @@ impl Payload {
 }
 
 #[derive(Clone, Debug)]
-pub struct Message {
+pub struct ChannelMessage {
     pub payload: Payload,
     /// When its sender was done with it. It is sent once there is credit.
     pub written: Time,
@@ -54,7 +54,7 @@ pub struct Message {
 
 /// An unaligned barrier. It leaves ahead of what waits for credit, and is read ahead of what has arrived.
 #[derive(Clone, Debug)]
-pub struct Express {
+pub struct PriorityBarrier {
     pub barrier: Barrier,
     pub written: Time,
     pub sent: Time,
@@ -71,13 +71,13 @@ pub struct Channel {
     pub latency: Duration,
     /// Whether both its ends are on one core.
     pub is_local: bool,
-    pub drag: Drag,
+    pub drag: Slowdown,
     credits: u32,
     /// Waiting at the sender, each with the time at which it was written.
     pub backlog: VecDeque<(Payload, Time)>,
     /// On the way, or arrived and not yet read.
-    pub sent: VecDeque<Message>,
-    pub express: VecDeque<Express>,
+    pub sent: VecDeque<ChannelMessage>,
+    pub express: VecDeque<PriorityBarrier>,
     /// When the latest message left and arrives. The wire itself keeps order, also for a barrier that overtakes.
     latest: (Time, Time),
     messages_read: u64,
@@ -91,7 +91,7 @@ impl Channel {
     }
     pub fn new(edge: EdgeId, from: TaskId, to: TaskId, latency: Duration, credits: u32) -> Channel {
         let (backlog, sent, express, latest, messages_read, rows_written, rows_read) = Default::default();
-        let drag = Drag::NONE;
+        let drag = Slowdown::NONE;
         Channel {
             edge,
             from,
@@ -134,7 +134,7 @@ impl Channel {
         {
             let (sent, arrives) = self.crossing(now);
             self.credits -= u32::from(payload.needs_credit());
-            self.sent.push_back(Message { payload, written, sent, arrives: *arrival.insert(arrives) });
+            self.sent.push_back(ChannelMessage { payload, written, sent, arrives: *arrival.insert(arrives) });
         }
         arrival
     }
@@ -153,13 +153,19 @@ impl Channel {
                 .remove(place - self.sent.len())
                 .map(|(_, written)| (written, self.crossing(now.max(written))))?,
         };
-        self.express.push_back(Express { barrier, written, sent, arrives, follows: self.messages_read + place as u64 });
+        self.express.push_back(PriorityBarrier {
+            barrier,
+            written,
+            sent,
+            arrives,
+            follows: self.messages_read + place as u64,
+        });
         Some(arrives.max(now))
     }
 
     /// Takes an unaligned barrier that has arrived, and gives the unread rows that were written before it.
-    pub fn receive_express(&mut self, now: Time) -> Option<(Express, Vec<Changes>)> {
-        let express = self.express.pop_front_if(|next| next.arrives <= now && self.drag != Drag::Stalled)?;
+    pub fn receive_express(&mut self, now: Time) -> Option<(PriorityBarrier, Vec<Changes>)> {
+        let express = self.express.pop_front_if(|next| next.arrives <= now && self.drag != Slowdown::Stalled)?;
         let overtaken = self.payloads().take(express.follows.saturating_sub(self.messages_read) as usize);
         Some((express, overtaken.flat_map(Payload::changes).cloned().collect()))
     }
@@ -170,11 +176,14 @@ impl Channel {
 
     /// When the next message arrived, if it has.
     pub fn ready_since(&self, now: Time) -> Option<Time> {
-        self.sent.front().map(|message| message.arrives).filter(|arrived| *arrived <= now && self.drag != Drag::Stalled)
+        self.sent
+            .front()
+            .map(|message| message.arrives)
+            .filter(|arrived| *arrived <= now && self.drag != Slowdown::Stalled)
     }
 
     /// Takes the next message, which returns its credit.
-    pub fn receive(&mut self) -> Option<Message> {
+    pub fn receive(&mut self) -> Option<ChannelMessage> {
         let message = self.sent.pop_front()?;
         self.credits += u32::from(message.payload.needs_credit());
         self.messages_read += 1;
@@ -209,17 +218,17 @@ impl Channel {
 }
 
 /// Cuts one channel's elements into buffers of at most `rows_max` rows.
-pub fn into_buffers(elements: Vec<Element>, rows_max: usize) -> Vec<Payload> {
+pub fn into_buffers(elements: Vec<StreamElement>, rows_max: usize) -> Vec<Payload> {
     let (mut buffers, mut open, mut room) = (Vec::new(), Vec::new(), rows_max);
     for element in elements {
-        let Element::Rows(changes) = element else {
+        let StreamElement::Rows(changes) = element else {
             open.push(element);
             continue;
         };
         let mut start = 0;
         while start < changes.len() {
             let end = changes.len().min(start + room);
-            open.push(Element::Rows(changes.slice(start..end)));
+            open.push(StreamElement::Rows(changes.slice(start..end)));
             (room, start) = (room - (end - start), end);
             if room == 0 {
                 buffers.push(Payload::Buffer(std::mem::take(&mut open).into()));
@@ -241,7 +250,7 @@ mod tests {
     /// One credit, and two rows before a barrier and one behind it.
     fn crowded() -> Channel {
         let row = Changes { rows: Batch::unit(), meta: vec![RowMeta::insert(None, Lane::Partition(0))] };
-        let buffer = || Payload::Buffer([Element::Rows(row.clone())].into());
+        let buffer = || Payload::Buffer([StreamElement::Rows(row.clone())].into());
         let barrier = Barrier { id: CheckpointId(1), protocol: Protocol::Aligned, triggered: Time::START };
         let mut channel = Channel::new(EdgeId(0), TaskId(0), TaskId(1), Duration::millis(10), 1);
         [buffer(), buffer(), Payload::Barrier(barrier), buffer()]

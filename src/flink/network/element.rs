@@ -77,15 +77,15 @@ impl Changes {
 }
 
 #[derive(Clone, Debug)]
-pub enum Element {
+pub enum StreamElement {
     Rows(Changes),
     Watermark(Watermark),
     /// The sender has gone quiet, and is not to be waited for; or, with `false`, it is back.
     Idle(bool),
 }
 
-impl Element {
+impl StreamElement {
     pub fn rows(&self) -> Option<&Changes> {
-        if let Element::Rows(changes) = self { Some(changes) } else { None }
+        if let StreamElement::Rows(changes) = self { Some(changes) } else { None }
     }
 }

@@ -3,5 +3,5 @@
 pub mod channel;
 mod element;
 
-pub use channel::{Channel, Express, Message, Payload};
-pub use element::{Change, Changes, Element, Lane, RowMeta};
+pub use channel::{Channel, ChannelMessage, Payload, PriorityBarrier};
+pub use element::{Change, Changes, Lane, RowMeta, StreamElement};

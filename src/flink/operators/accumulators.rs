@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::base::limits;
 use crate::data::{DataType, Dialect, Row, RowKind, Value};
 use crate::expr::Expr;
-use crate::expr::aggregate::{AggregateCall, AggregateFunction, Sketch, Summary};
+use crate::expr::aggregate::{AggregateCall, AggregateFunction, CollectedAggregate, Sketch};
 use crate::flink::state::maps::bump;
 use crate::flink::state::{MapId, Maps};
 
@@ -219,7 +219,7 @@ impl Slot<'_> {
         let Some(list) = self.list else { return self.call.result(dialect, &totals[self.own.clone()][1..]) };
         let mut values = maps.entries(list).map(|(_, value)| &value[0]).peekable();
         Ok(match &self.call.function {
-            AggregateFunction::Collected(Summary::List { separator, .. }) if values.peek().is_some() => {
+            AggregateFunction::Collected(CollectedAggregate::List { separator, .. }) if values.peek().is_some() => {
                 let text = values.map(|value| value.cell().text()).collect::<Vec<_>>().join(separator);
                 limits::STRING_BYTES.check(text.len() as u64)?;
                 Value::Text(text.into())

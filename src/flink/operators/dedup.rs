@@ -3,11 +3,11 @@
 //! The first by event time is known once the watermark has reached it, so it is emitted then and never taken back.
 //! The last is never known, so each newer row is a correction.
 
-use super::{Arrival, Context, Operator, Shelf};
+use super::{InputRow, OperatorContext, StateDescriptor, StreamOperator};
 use crate::base::error::Result;
 use crate::data::{Row, RowKind, Value};
-use crate::flink::audit::row_trace::{Lateness, Verdict};
-use crate::flink::state::{MapId, Scope};
+use crate::flink::audit::row_trace::{Lateness, RowOutcome};
+use crate::flink::state::{KeyNamespace, MapId};
 use crate::flink::time::{Clock, EventTime};
 
 const KEPT: MapId = MapId(0);
@@ -29,15 +29,19 @@ fn numbered(row: &Row) -> Row {
     [&row[..], &[Value::Int(1)]].concat()
 }
 
-impl Operator for Dedup {
-    fn on_row(&self, Arrival { scope, time, row, .. }: Arrival, context: &mut Context<'_>) -> Result<Verdict> {
+impl StreamOperator for Dedup {
+    fn on_row(
+        &self,
+        InputRow { scope, time, row, .. }: InputRow,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<RowOutcome> {
         let held = context.state.get(&scope);
         let (maps, by_event_time) = (held.as_deref(), self.clock == Clock::Event);
         let kept = maps.and_then(|maps| maps.value(KEPT)).cloned();
         let held_time = maps.and_then(|maps| maps.value(TIME)).map(|time| EventTime::of(&time[0]));
         let waits = by_event_time && !self.keeps_last;
         if waits && time < context.progress {
-            return Ok(Verdict::Late(Lateness::BehindWatermark));
+            return Ok(RowOutcome::Late(Lateness::BehindWatermark));
         }
         let loses = match self.keeps_last {
             true if by_event_time => held_time.is_some_and(|held| time < held),
@@ -49,7 +53,7 @@ impl Operator for Dedup {
             false => kept.is_some() || held_time.is_some_and(|held| held <= time),
         };
         if loses {
-            return Ok(Verdict::Duplicate(held_time));
+            return Ok(RowOutcome::Duplicate(held_time));
         }
         context.state.update(&scope, |maps| {
             maps.set_value(if waits { CANDIDATE } else { KEPT }, row.clone());
@@ -61,15 +65,15 @@ impl Operator for Dedup {
         });
         if waits {
             context.state.set_timer(time, scope);
-            return Ok(Verdict::HeldUntil(time));
+            return Ok(RowOutcome::HeldUntil(time));
         }
         context.renew(&scope, None);
         context.emit_all(kept.iter().map(|before| (RowKind::UpdateBefore, numbered(before))));
         context.emit(if kept.is_some() { RowKind::UpdateAfter } else { RowKind::Insert }, numbered(&row));
-        Ok(Verdict::Kept)
+        Ok(RowOutcome::Kept)
     }
 
-    fn on_timer(&self, _: EventTime, scope: &Scope, context: &mut Context<'_>) -> Result<()> {
+    fn on_timer(&self, _: EventTime, scope: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
         if let Some(row) = context.state.update(scope, |maps| maps.remove(CANDIDATE, Row::new())) {
             context.emit(RowKind::Insert, numbered(&row));
             context.state.update(scope, |maps| maps.set_value(KEPT, row));
@@ -78,7 +82,7 @@ impl Operator for Dedup {
         Ok(())
     }
 
-    fn shelves(&self) -> &'static [Shelf] {
-        const { &[Shelf::of(KEPT, "kept", 0), Shelf::of(CANDIDATE, "waiting", 0)] }
+    fn shelves(&self) -> &'static [StateDescriptor] {
+        const { &[StateDescriptor::of(KEPT, "kept", 0), StateDescriptor::of(CANDIDATE, "waiting", 0)] }
     }
 }

@@ -9,7 +9,7 @@ use crate::protocol::CheckpointId;
 use crate::sim::Duration;
 
 #[derive(Clone, Debug)]
-pub enum Remark {
+pub enum OperatorEvent {
     Pane(Box<Pane>),
     /// A block of a program has run.
     Ran {
@@ -23,7 +23,7 @@ pub enum Remark {
     Folded {
         rows: u64,
     },
-    Merged(Merged),
+    Merged(MergeOutcome),
     /// A batch's interval is over, and it joins the queue behind so many others.
     BatchCut {
         batch: i64,
@@ -127,7 +127,7 @@ pub enum EdgeOutcome {
 
 /// What a change did to its row of a table.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Merged {
+pub enum MergeOutcome {
     Inserted,
     Updated,
     Deleted,

@@ -1,21 +1,25 @@
 //! GROUP BY without a window. No group is ever finished, so each change is sent on as a correction.
 
-use super::{Accumulators, Arrival, Context, Operator};
+use super::{Accumulators, InputRow, OperatorContext, StreamOperator};
 use crate::base::error::Result;
 use crate::data::{Row, RowKind, Value};
-use crate::flink::audit::row_trace::Verdict;
-use crate::flink::state::{KeyGroup, Scope};
+use crate::flink::audit::row_trace::RowOutcome;
+use crate::flink::state::{KeyGroup, KeyNamespace};
 use crate::flink::time::EventTime;
 
 /// Its rows are the key, then the results.
-pub struct Group {
+pub struct GroupAggregate {
     pub accumulators: Accumulators,
     /// In a batch job, an aggregate without a key gives a row even for no input.
     pub always_answers: bool,
 }
 
-impl Operator for Group {
-    fn on_row(&self, Arrival { scope, kind, operands, .. }: Arrival, context: &mut Context<'_>) -> Result<Verdict> {
+impl StreamOperator for GroupAggregate {
+    fn on_row(
+        &self,
+        InputRow { scope, kind, operands, .. }: InputRow,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<RowOutcome> {
         let (accumulators, dialect) = (&self.accumulators, context.dialect);
         let (before, after) = context.state.update(&scope, |maps| -> Result<_> {
             let before = accumulators.results(maps, dialect)?;
@@ -35,18 +39,18 @@ impl Operator for Group {
             }
             _ => {}
         }
-        Ok(Verdict::Aggregated { changes })
+        Ok(RowOutcome::Aggregated { changes })
     }
 
-    fn on_end(&self, context: &mut Context<'_>) -> Result<()> {
+    fn on_end(&self, context: &mut OperatorContext<'_>) -> Result<()> {
         if self.always_answers && context.state.entry_count() == 0 {
             // A row of NULLs makes the group, and counts for nothing.
             let (scope, operands) = (
-                Scope { group: KeyGroup(0), key: Row::new(), window: None },
+                KeyNamespace { group: KeyGroup(0), key: Row::new(), window: None },
                 vec![Value::Null; self.accumulators.operands().len()],
             );
             self.on_row(
-                Arrival { port: 0, scope, kind: RowKind::Insert, time: EventTime::NONE, row: Row::new(), operands },
+                InputRow { port: 0, scope, kind: RowKind::Insert, time: EventTime::NONE, row: Row::new(), operands },
                 context,
             )?;
         }

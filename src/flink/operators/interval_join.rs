@@ -4,17 +4,17 @@
 //! partner of it could have; only then is it known to have none, and padded. So nothing is ever taken back.
 
 use super::join_output::map_of;
-use super::{Arrival, Context, Operator, Pairing, Shelf};
+use super::{InputRow, JoinCondition, OperatorContext, StateDescriptor, StreamOperator};
 use crate::base::error::Result;
 use crate::data::{RowKind, Value};
-use crate::flink::audit::row_trace::{Retention, Verdict};
-use crate::flink::state::{Maps, Scope};
+use crate::flink::audit::row_trace::{Retention, RowOutcome};
+use crate::flink::state::{KeyNamespace, Maps};
 use crate::flink::time::EventTime;
 use crate::plan::Side;
 
 /// Each side's map is in order of time. After a row's columns comes whether it has had a partner.
 pub struct IntervalJoin {
-    pub pairing: Pairing,
+    pub pairing: JoinCondition,
     /// The least and the most that the left time may be after the right.
     pub bounds_ms: [i64; 2],
 }
@@ -26,19 +26,19 @@ impl IntervalJoin {
         if side == Side::Left { [time.plus(-most), time.plus(-least)] } else { [time.plus(least), time.plus(most)] }
     }
 
-    fn pad(&self, side: Side, row: &[Value], context: &mut Context<'_>) {
+    fn pad(&self, side: Side, row: &[Value], context: &mut OperatorContext<'_>) {
         if self.pairing.kind.keeps_unmatched(side) {
             context.emit(RowKind::Insert, self.pairing.joined(side, row, None));
         }
     }
 }
 
-impl Operator for IntervalJoin {
+impl StreamOperator for IntervalJoin {
     fn on_row(
         &self,
-        Arrival { port, scope, time, mut row, .. }: Arrival,
-        context: &mut Context<'_>,
-    ) -> Result<Verdict> {
+        InputRow { port, scope, time, mut row, .. }: InputRow,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<RowOutcome> {
         let (side, dialect) = (Side::BOTH[port], context.dialect);
         let ([first, last], theirs) = (self.reach(side, time), map_of(side.other()));
         let pairs = context.state.update(&scope, |maps| -> Result<Vec<_>> {
@@ -57,15 +57,15 @@ impl Operator for IntervalJoin {
             if partners == 0 {
                 self.pad(side, &row, context);
             }
-            return Ok(Verdict::Joined { partners, kept: Retention::No });
+            return Ok(RowOutcome::Joined { partners, kept: Retention::No });
         }
         row.push(Value::Bool(partners > 0));
         context.state.update(&scope, |maps| maps.push(map_of(side), vec![Value::Int(time.0)], row));
         context.state.set_timer(last.plus(1), scope);
-        Ok(Verdict::Joined { partners, kept: Retention::Until(last) })
+        Ok(RowOutcome::Joined { partners, kept: Retention::Until(last) })
     }
 
-    fn on_timer(&self, time: EventTime, scope: &Scope, context: &mut Context<'_>) -> Result<()> {
+    fn on_timer(&self, time: EventTime, scope: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
         for side in Side::BOTH {
             let is_over = |entry: &[Value]| self.reach(side, EventTime(entry[0].cell().int()))[1] < time;
             while let Some((entry, mut row)) =
@@ -85,14 +85,14 @@ impl Operator for IntervalJoin {
         (-self.bounds_ms[0]).max(self.bounds_ms[1]).max(0)
     }
 
-    fn can_emit(&self, _: EventTime, _: &Scope, maps: &Maps) -> bool {
+    fn can_emit(&self, _: EventTime, _: &KeyNamespace, maps: &Maps) -> bool {
         Side::BOTH.into_iter().any(|side| {
             self.pairing.kind.keeps_unmatched(side)
                 && maps.entries(map_of(side)).any(|(_, row)| row.last() == Some(&Value::Bool(false)))
         })
     }
 
-    fn shelves(&self) -> &'static [Shelf] {
-        const { &[Shelf::of(map_of(Side::Left), "left", 0), Shelf::of(map_of(Side::Right), "right", 1)] }
+    fn shelves(&self) -> &'static [StateDescriptor] {
+        const { &[StateDescriptor::of(map_of(Side::Left), "left", 0), StateDescriptor::of(map_of(Side::Right), "right", 1)] }
     }
 }

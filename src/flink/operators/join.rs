@@ -4,10 +4,10 @@
 //! again when the last one leaves. So each stored row also counts its partners. IN and EXISTS go by the same count.
 
 use super::join_output::map_of;
-use super::{Arrival, Context, Operator, Pairing, Shelf};
+use super::{InputRow, JoinCondition, OperatorContext, StateDescriptor, StreamOperator};
 use crate::base::error::Result;
 use crate::data::{Row, RowKind, Value};
-use crate::flink::audit::row_trace::{Retention, Verdict};
+use crate::flink::audit::row_trace::{Retention, RowOutcome};
 use crate::flink::state::maps::bump;
 use crate::plan::Side;
 
@@ -15,11 +15,15 @@ use crate::plan::Side;
 const COPIES: usize = 0;
 const PARTNERS: usize = 1;
 
-pub struct Join(pub Pairing);
+pub struct StreamingJoin(pub JoinCondition);
 
-impl Operator for Join {
-    fn on_row(&self, Arrival { port, scope, kind, row, .. }: Arrival, context: &mut Context<'_>) -> Result<Verdict> {
-        let (Join(pairing), side, dialect) = (self, Side::BOTH[port], context.dialect);
+impl StreamOperator for StreamingJoin {
+    fn on_row(
+        &self,
+        InputRow { port, scope, kind, row, .. }: InputRow,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<RowOutcome> {
+        let (StreamingJoin(pairing), side, dialect) = (self, Side::BOTH[port], context.dialect);
         let (own, theirs, change) = (map_of(side), map_of(side.other()), if kind.adds() { 1 } else { -1 });
         let (output, found) = context.state.update(&scope, |maps| -> Result<_> {
             let candidates: Vec<&[Value]> = maps.entries(theirs).map(|(other, _)| &other[..]).collect();
@@ -51,12 +55,13 @@ impl Operator for Join {
             context.renew(&scope, Some((own, &row)));
         }
         let for_now = context.ttl.map_or(Retention::ForEver, Retention::Expiring);
-        Ok(Verdict::Joined { partners: found as u64, kept: if kind.adds() { for_now } else { Retention::No } })
+        Ok(RowOutcome::Joined { partners: found as u64, kept: if kind.adds() { for_now } else { Retention::No } })
     }
 
-    fn shelves(&self) -> &'static [Shelf] {
-        const LEFT: Shelf = Shelf { is_key: true, ..Shelf::of(map_of(Side::Left), "left", 0) };
-        const { &[LEFT, Shelf { map: map_of(Side::Right), role: "right", port: 1, ..LEFT }] }
+    fn shelves(&self) -> &'static [StateDescriptor] {
+        const LEFT: StateDescriptor =
+            StateDescriptor { is_key: true, ..StateDescriptor::of(map_of(Side::Left), "left", 0) };
+        const { &[LEFT, StateDescriptor { map: map_of(Side::Right), role: "right", port: 1, ..LEFT }] }
     }
 }
 
@@ -65,7 +70,7 @@ fn plain(kind: RowKind) -> RowKind {
     if kind.adds() { RowKind::Insert } else { RowKind::Delete }
 }
 
-impl Join {
+impl StreamingJoin {
     /// What changes for the stored row `other` when `row` comes or goes. At a turning point, that is its first or
     /// its last partner.
     fn meet(
@@ -75,7 +80,7 @@ impl Join {
         is_turning_point: bool,
         output: &mut Vec<(RowKind, Row)>,
     ) {
-        let Join(pairing) = self;
+        let StreamingJoin(pairing) = self;
         if pairing.only_asks() {
             if is_turning_point && side == Side::Right {
                 output.extend(pairing.answer(other, !kind.adds()).map(|before| (RowKind::Delete, before)));

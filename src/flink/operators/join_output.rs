@@ -3,10 +3,10 @@
 use crate::base::error::{Class, Result};
 use crate::data::{Batch, Dialect, Row, Value};
 use crate::expr::{Attribute, Evaluator, Expr, types_of};
-use crate::flink::state::{MapId, Scope};
+use crate::flink::state::{KeyNamespace, MapId};
 use crate::plan::{JoinKind, Side};
 
-pub struct Pairing {
+pub struct JoinCondition {
     pub kind: JoinKind,
     /// What the condition asks beyond equal keys.
     pub rest: Option<Expr>,
@@ -19,7 +19,7 @@ pub(super) const fn map_of(side: Side) -> MapId {
     MapId(side as u32)
 }
 
-impl Pairing {
+impl JoinCondition {
     /// `row` of `side` beside `other`, or beside NULLs.
     pub fn joined(&self, side: Side, row: &[Value], other: Option<&[Value]>) -> Row {
         let padding = vec![Value::Null; self.layout.len() - row.len()];
@@ -30,7 +30,7 @@ impl Pairing {
     /// The positions of those `candidates`, rows of the other side with the same key, that `row` of `side` joins.
     pub fn partners(
         &self,
-        scope: &Scope,
+        scope: &KeyNamespace,
         (side, row): (Side, &[Value]),
         candidates: &[&[Value]],
         dialect: Dialect,

@@ -2,20 +2,20 @@
 
 use std::rc::Rc;
 
-use super::{Arrival, Context, Operator, Panes};
+use super::{InputRow, OperatorContext, Panes, StreamOperator};
 use crate::base::error::Result;
 use crate::base::units::counted;
 use crate::base::zone::Zone;
 use crate::data::{Batch, Column, DataType, Dialect, Keys, Row, Value, Values};
 use crate::expr::{Attribute, types_of};
-use crate::flink::audit::row_trace::{Lateness, Verdict};
+use crate::flink::audit::row_trace::{Lateness, RowOutcome};
 use crate::flink::network::{Changes, Lane, RowMeta};
-use crate::flink::state::{Grouping, KeyGroup, MapId, Maps, Scope};
+use crate::flink::state::{KeyGroup, KeyGroupAssignment, KeyNamespace, MapId, Maps};
 use crate::flink::time::{Clock, EventTime, Window};
 use crate::sim::Duration;
 
 /// A stateful operator. Each row that it gets is its key, its stamp, the input's columns and its operands.
-pub struct Keyed {
+pub struct KeyedOperator {
     pub key_types: Vec<DataType>,
     pub stamp: Stamp,
     /// For each input, the columns that the operator gets whole.
@@ -26,12 +26,12 @@ pub struct Keyed {
     /// Those of its side outputs.
     pub side_types: Vec<Vec<DataType>>,
     /// For each input, where the state of its rows lives.
-    pub homes: Vec<Home>,
-    pub logic: Box<dyn Operator>,
+    pub homes: Vec<StateDistribution>,
+    pub logic: Box<dyn StreamOperator>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Home {
+pub enum StateDistribution {
     /// With the one subtask that owns the key.
     Key,
     /// Broadcast state, of which every subtask has the same copy.
@@ -57,26 +57,26 @@ pub enum Stamp {
 }
 
 /// One thing that an operator remembers for a key.
-pub struct Holding {
+pub struct StateEntry {
     pub role: String,
     pub values: Vec<(Value, DataType)>,
 }
 
-impl Holding {
+impl StateEntry {
     /// More than any view shows.
     const ROWS_MAX: usize = 8;
 
-    pub fn count(noun: &str, count: usize) -> Holding {
-        Holding { role: counted(count as u64, noun), values: Vec::new() }
+    pub fn count(noun: &str, count: usize) -> StateEntry {
+        StateEntry { role: counted(count as u64, noun), values: Vec::new() }
     }
 
     /// The first few rows of a map.
-    pub fn of_rows(role: &str, maps: &Maps, map: MapId, columns: &[Attribute]) -> Vec<Holding> {
-        let holding = |(_, row): (&Row, &Row)| Holding {
+    pub fn of_rows(role: &str, maps: &Maps, map: MapId, columns: &[Attribute]) -> Vec<StateEntry> {
+        let holding = |(_, row): (&Row, &Row)| StateEntry {
             role: role.into(),
             values: row.iter().cloned().zip(types_of(columns)).collect(),
         };
-        maps.entries(map).take(Holding::ROWS_MAX).map(holding).collect()
+        maps.entries(map).take(StateEntry::ROWS_MAX).map(holding).collect()
     }
 }
 
@@ -97,7 +97,7 @@ fn time_in(times: &Column, row: usize) -> EventTime {
     if times.is_null(row) { EventTime(0) } else { EventTime::from_micros(times.get(row).int()) }
 }
 
-impl Keyed {
+impl KeyedOperator {
     /// The new deadline of a key whose time to live is over, if the operator still needs its state.
     pub fn postponed_expiry(&self, maps: &Maps, now: EventTime) -> Option<EventTime> {
         let ttl = self.ttls[0].filter(|_| self.logic.outlives_ttl(maps))?;
@@ -126,19 +126,19 @@ impl Keyed {
         Some((column.get(row).to_value(), column.data_type()))
     }
 
-    pub fn logic_as<T: Operator>(&self) -> Option<&T> {
+    pub fn logic_as<T: StreamOperator>(&self) -> Option<&T> {
         (&*self.logic as &dyn std::any::Any).downcast_ref()
     }
 
-    pub fn group_at(&self, port: usize, rows: &Batch, row: usize, grouping: Grouping) -> KeyGroup {
+    pub fn group_at(&self, port: usize, rows: &Batch, row: usize, grouping: KeyGroupAssignment) -> KeyGroup {
         self.group_of(port, &self.key_of(rows, row), grouping)
     }
 
-    fn group_of(&self, port: usize, key: &[Value], grouping: Grouping) -> KeyGroup {
+    fn group_of(&self, port: usize, key: &[Value], grouping: KeyGroupAssignment) -> KeyGroup {
         match self.homes[port] {
-            Home::Key => grouping.of(key.iter().map(Value::cell), &self.key_types),
-            Home::Everywhere => KeyGroup::EVERYWHERE,
-            Home::Subtask => KeyGroup::SUBTASK,
+            StateDistribution::Key => grouping.of(key.iter().map(Value::cell), &self.key_types),
+            StateDistribution::Everywhere => KeyGroup::EVERYWHERE,
+            StateDistribution::Subtask => KeyGroup::SUBTASK,
         }
     }
 
@@ -150,8 +150,8 @@ impl Keyed {
         &self,
         changes: &Changes,
         rows: impl Iterator<Item = usize>,
-        grouping: Grouping,
-        context: &mut Context<'_>,
+        grouping: KeyGroupAssignment,
+        context: &mut OperatorContext<'_>,
     ) -> Result<usize> {
         let Some(folding) = self.logic.folding() else { return Ok(0) };
         let (keys, rest) = changes.rows.columns().split_at(self.key_types.len());
@@ -181,7 +181,7 @@ impl Keyed {
         for together in order.chunk_by(|a, b| places.get(*a as usize) == places.get(*b as usize)) {
             let first = taken[together[0] as usize] as usize;
             let key = values(keys, first);
-            let scope = Scope { group: self.group_of(0, &key, grouping), key, window: None };
+            let scope = KeyNamespace { group: self.group_of(0, &key, grouping), key, window: None };
             let rows = together.iter().map(|place| taken[*place as usize] as usize);
             let mut rows = rows.map(|row| (changes.meta[row].kind, values(operands, row)));
             folding.fold(scope, time_of(first), &mut rows, context)?;
@@ -210,7 +210,7 @@ impl Keyed {
 
     /// Whether its state is filed by key, and so can be shared out between subtasks.
     pub fn has_keys(&self) -> bool {
-        !self.key_types.is_empty() && self.homes[0] == Home::Key
+        !self.key_types.is_empty() && self.homes[0] == StateDistribution::Key
     }
 
     /// Handles one row. Gives the time that it was judged by, and what became of it.
@@ -218,24 +218,24 @@ impl Keyed {
         &self,
         port: usize,
         (changes, row): (&Changes, usize),
-        grouping: Grouping,
-        context: &mut Context<'_>,
-    ) -> Result<(Option<EventTime>, Verdict)> {
+        grouping: KeyGroupAssignment,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<(Option<EventTime>, RowOutcome)> {
         let (meta, key) = (changes.meta[row], self.key_of(&changes.rows, row));
         let (group, (time, window, columns)) =
             (self.group_of(port, &key, grouping), self.stamp_of(&changes.rows, row, context.now));
         let time = window.and(meta.time).or(time);
-        let scope = Scope { group, key, window };
+        let scope = KeyNamespace { group, key, window };
         if let Some(window) = window {
             if window.last() <= context.progress {
-                return Ok((time, Verdict::Late(Lateness::WindowFired(window))));
+                return Ok((time, RowOutcome::Late(Lateness::WindowFired(window))));
             }
             context.state.set_timer(window.last(), scope.clone());
         }
-        let lane = if self.homes[port] == Home::Key { Lane::KeyGroup(group) } else { meta.lane };
+        let lane = if self.homes[port] == StateDistribution::Key { Lane::KeyGroup(group) } else { meta.lane };
         (context.cause, context.ttl) = (RowMeta { lane, ..meta }, self.ttls[port]);
         let (whole, operands) = columns.split_at(self.inputs[port].len());
-        let arrival = Arrival {
+        let arrival = InputRow {
             port,
             scope,
             kind: meta.kind,
@@ -247,7 +247,7 @@ impl Keyed {
     }
 
     /// Fires the earliest timer that the operator's clock has reached. False if there is none.
-    pub fn fire_next(&self, context: &mut Context<'_>) -> Result<bool> {
+    pub fn fire_next(&self, context: &mut OperatorContext<'_>) -> Result<bool> {
         let Some((time, scope)) = context.state.next_due(context.progress) else { return Ok(false) };
         context.cause = RowMeta::insert(time.is_finite().then_some(time), Lane::KeyGroup(scope.group));
         let (before, remarks) = (context.output.len(), context.remarks.len());
@@ -263,7 +263,7 @@ impl Keyed {
     }
 
     /// The same for the timers that go by the machine's clock. What they give has no event time of its own.
-    pub fn fire_next_by_machine(&self, context: &mut Context<'_>) -> Result<bool> {
+    pub fn fire_next_by_machine(&self, context: &mut OperatorContext<'_>) -> Result<bool> {
         let Some((time, scope)) = context.state.next_processing_timer(context.now) else { return Ok(false) };
         context.cause = RowMeta::insert(None, Lane::KeyGroup(scope.group));
         self.logic.on_processing_timer(time, &scope, context).map(|()| true)
@@ -277,16 +277,16 @@ impl Keyed {
     }
 
     /// A key's results so far, if the operator aggregates, and then each row that it keeps.
-    pub fn holdings(&self, maps: &Maps, dialect: Dialect) -> impl Iterator<Item = Holding> {
+    pub fn holdings(&self, maps: &Maps, dialect: Dialect) -> impl Iterator<Item = StateEntry> {
         let results = self.logic.accumulators().and_then(|accumulators| {
             let results = accumulators.results(maps, dialect).ok()??;
             let types = accumulators.calls.iter().map(|call| call.data_type);
-            Some(Holding { role: "so far".into(), values: results.into_iter().zip(types).collect() })
+            Some(StateEntry { role: "so far".into(), values: results.into_iter().zip(types).collect() })
         });
         let rows = self.logic.shelves().iter().flat_map(move |shelf| {
             maps.entries(shelf.map).map(move |(entry, value)| {
                 let row = if shelf.is_key { entry } else { value };
-                Holding {
+                StateEntry {
                     role: shelf.role.into(),
                     values: row.iter().cloned().zip(types_of(&self.inputs[shelf.port])).collect(),
                 }
@@ -295,7 +295,7 @@ impl Keyed {
         let parts = self.logic.accumulators().into_iter().flat_map(|accumulators| accumulators.parts_of_means(maps));
         results
             .into_iter()
-            .chain(parts.map(|values| Holding { role: "sum, count".into(), values }))
+            .chain(parts.map(|values| StateEntry { role: "sum, count".into(), values }))
             .chain(self.logic.holdings(maps))
             .chain(rows)
     }

@@ -1,11 +1,11 @@
 //! Windows with allowed lateness: a window that has fired is kept for a while, and a late row corrects its result.
 
-use super::{Accumulators, Arrival, Context, Operator};
+use super::{Accumulators, InputRow, OperatorContext, StreamOperator};
 use crate::base::error::Result;
 use crate::data::Row;
-use crate::flink::audit::row_trace::{Lateness, Verdict};
-use crate::flink::state::{MapId, Scope};
-use crate::flink::time::{EventTime, Window, Windowing};
+use crate::flink::audit::row_trace::{Lateness, RowOutcome};
+use crate::flink::state::{KeyNamespace, MapId};
+use crate::flink::time::{EventTime, Window, WindowAssigner};
 
 /// The results that were last given.
 const EMITTED: MapId = MapId(0);
@@ -13,12 +13,12 @@ const EMITTED: MapId = MapId(0);
 /// Its rows are the key, the window's start, end and time, and the results.
 pub struct LateFiring {
     pub accumulators: Accumulators,
-    pub windowing: Windowing,
+    pub windowing: WindowAssigner,
     pub lateness_ms: i64,
 }
 
 impl LateFiring {
-    fn fire(&self, scope: &Scope, window: Window, context: &mut Context<'_>) -> Result<()> {
+    fn fire(&self, scope: &KeyNamespace, window: Window, context: &mut OperatorContext<'_>) -> Result<()> {
         let Some(maps) = context.state.get(scope) else { return Ok(()) };
         let (before, after) = (maps.value(EMITTED).cloned(), self.accumulators.results(&maps, context.dialect)?);
         let bounds = window.columns(self.windowing.zone)?;
@@ -32,12 +32,12 @@ impl LateFiring {
     }
 }
 
-impl Operator for LateFiring {
+impl StreamOperator for LateFiring {
     fn on_row(
         &self,
-        Arrival { scope, kind, time, operands, .. }: Arrival,
-        context: &mut Context<'_>,
-    ) -> Result<Verdict> {
+        InputRow { scope, kind, time, operands, .. }: InputRow,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<RowOutcome> {
         let gone_up_to = context.progress.plus(-self.lateness_ms);
         let kept: Vec<Window> = self.windowing.containing(time).filter(|window| window.last() > gone_up_to).collect();
         for &window in kept.iter().rev() {
@@ -52,15 +52,15 @@ impl Operator for LateFiring {
         }
         Ok(match (kept.first(), self.windowing.last_containing(time)) {
             (Some(&window), _) if window.last() <= context.progress => {
-                Verdict::Refired(window, window.last().plus(self.lateness_ms))
+                RowOutcome::Refired(window, window.last().plus(self.lateness_ms))
             }
-            (Some(&window), _) => Verdict::InWindow(window),
-            (None, Some(window)) => Verdict::Late(Lateness::WindowFired(window)),
-            (None, None) => Verdict::InNoWindow,
+            (Some(&window), _) => RowOutcome::InWindow(window),
+            (None, Some(window)) => RowOutcome::Late(Lateness::WindowFired(window)),
+            (None, None) => RowOutcome::InNoWindow,
         })
     }
 
-    fn on_timer(&self, time: EventTime, scope: &Scope, context: &mut Context<'_>) -> Result<()> {
+    fn on_timer(&self, time: EventTime, scope: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
         match scope.window.filter(|window| window.last() == time) {
             Some(window) => self.fire(scope, window, context)?,
             None => drop(context.state.take(scope)),
@@ -72,7 +72,7 @@ impl Operator for LateFiring {
         Some(&self.accumulators)
     }
 
-    fn windowing(&self) -> Option<Windowing> {
+    fn windowing(&self) -> Option<WindowAssigner> {
         Some(self.windowing)
     }
 }

@@ -31,51 +31,56 @@ mod window_join;
 
 pub use accumulators::Accumulators;
 pub use dedup::Dedup;
-use event::Remark;
-pub use group::Group;
+use event::OperatorEvent;
+pub use group::GroupAggregate;
 pub use interval_join::IntervalJoin;
-pub use join::Join;
-pub use join_output::Pairing;
-pub use keyed::{Holding, Home, Keyed, Stamp};
+pub use join::StreamingJoin;
+pub use join_output::JoinCondition;
+pub use keyed::{KeyedOperator, Stamp, StateDistribution, StateEntry};
 pub use late_firing::LateFiring;
 pub use materialize::{Materialize, MaterializeOverRows, MaterializeUpserts};
 pub use normalize::ChangelogNormalize;
-pub use over::{Frame, Over, OverCall};
+pub use over::{OverAggregate, OverCall, OverFrame};
 pub use panes::Panes;
 pub use partials::Partials;
 pub use pattern::Pattern;
-pub use process::Process;
+pub use process::KeyedProcess;
 pub use session::Sessions;
 pub use sort::TimeSort;
 pub use sorted_over::SortedOver;
-pub use stateless::{Readings, Step};
+pub use stateless::{StatelessOperator, TaskClocks};
 pub use summarizer::Summarizer;
-pub use temporal_join::{Lookup, TemporalJoin};
+pub use temporal_join::{Lookup, TemporalJoinOperator};
 pub use top_n::{RankInput, Ranking, TopN, WindowTopN};
 pub use window_aggregate::{SlicedAggregate, WindowAggregate};
 pub use window_join::WindowJoin;
 
-use super::audit::row_trace::Verdict;
+use super::audit::row_trace::RowOutcome;
 use super::network::RowMeta;
 use super::runtime::Signal;
-use super::state::{KeyedState, MapId, Maps, Scope};
-use super::time::{EventTime, Window, Windowing};
+use super::state::{KeyNamespace, KeyedState, MapId, Maps};
+use super::time::{EventTime, Window, WindowAssigner};
 use crate::base::error::Result;
 use crate::data::{Dialect, Row, RowKind};
-pub use crate::labs::dstreams::{Progress, Receiver, Stage};
-pub use crate::labs::graphs::GraphSummary;
+pub use crate::labs::dstreams::{BatchProgress, Receiver, StageOperator};
+pub use crate::labs::graphs::GraphSummaryOperator;
 pub use crate::labs::lake::LakeWriter;
 use crate::sim::Duration;
 
-pub trait Operator: std::any::Any {
-    fn on_row(&self, arrival: Arrival, context: &mut Context<'_>) -> Result<Verdict>;
+pub trait StreamOperator: std::any::Any {
+    fn on_row(&self, arrival: InputRow, context: &mut OperatorContext<'_>) -> Result<RowOutcome>;
 
-    fn on_timer(&self, _time: EventTime, _scope: &Scope, _context: &mut Context<'_>) -> Result<()> {
+    fn on_timer(&self, _time: EventTime, _scope: &KeyNamespace, _context: &mut OperatorContext<'_>) -> Result<()> {
         Ok(())
     }
 
     /// Of a timer that goes by the machine's clock, whatever the operator's own is.
-    fn on_processing_timer(&self, _time: EventTime, _scope: &Scope, _context: &mut Context<'_>) -> Result<()> {
+    fn on_processing_timer(
+        &self,
+        _time: EventTime,
+        _scope: &KeyNamespace,
+        _context: &mut OperatorContext<'_>,
+    ) -> Result<()> {
         Ok(())
     }
 
@@ -84,12 +89,12 @@ pub trait Operator: std::any::Any {
         false
     }
 
-    fn on_signal(&self, _signal: Signal, _context: &mut Context<'_>) -> Result<()> {
+    fn on_signal(&self, _signal: Signal, _context: &mut OperatorContext<'_>) -> Result<()> {
         Ok(())
     }
 
     /// When its input has ended, and its timers have fired.
-    fn on_end(&self, _context: &mut Context<'_>) -> Result<()> {
+    fn on_end(&self, _context: &mut OperatorContext<'_>) -> Result<()> {
         Ok(())
     }
 
@@ -129,16 +134,16 @@ pub trait Operator: std::any::Any {
     }
 
     /// The rest lets the page look into its state. False for a timer that only clears some of it.
-    fn can_emit(&self, time: EventTime, scope: &Scope, _maps: &Maps) -> bool {
+    fn can_emit(&self, time: EventTime, scope: &KeyNamespace, _maps: &Maps) -> bool {
         scope.window.is_none_or(|window| window.last() == time)
     }
 
-    fn shelves(&self) -> &'static [Shelf] {
+    fn shelves(&self) -> &'static [StateDescriptor] {
         &[]
     }
 
     /// What it keeps for a key besides its shelves and accumulators.
-    fn holdings(&self, _maps: &Maps) -> Vec<Holding> {
+    fn holdings(&self, _maps: &Maps) -> Vec<StateEntry> {
         Vec::new()
     }
 
@@ -146,7 +151,7 @@ pub trait Operator: std::any::Any {
         None
     }
 
-    fn windowing(&self) -> Option<Windowing> {
+    fn windowing(&self) -> Option<WindowAssigner> {
         None
     }
 }
@@ -159,18 +164,18 @@ pub trait Folding {
     /// Takes the kinds and operands of rows that have the key of `scope`, and the slice of `time`.
     fn fold(
         &self,
-        scope: Scope,
+        scope: KeyNamespace,
         time: EventTime,
         rows: &mut dyn Iterator<Item = (RowKind, Row)>,
-        context: &mut Context<'_>,
+        context: &mut OperatorContext<'_>,
     ) -> Result<()>;
 }
 
 /// One row, as it comes to a stateful operator.
-pub struct Arrival {
+pub struct InputRow {
     /// Which input it came by.
     pub port: usize,
-    pub scope: Scope,
+    pub scope: KeyNamespace,
     pub kind: RowKind,
     /// By the operator's clock, if it has one.
     pub time: EventTime,
@@ -180,7 +185,7 @@ pub struct Arrival {
 }
 
 /// A map in which an operator keeps rows of its input.
-pub struct Shelf {
+pub struct StateDescriptor {
     pub map: MapId,
     pub role: &'static str,
     pub port: usize,
@@ -188,14 +193,14 @@ pub struct Shelf {
     pub is_key: bool,
 }
 
-impl Shelf {
-    pub const fn of(map: MapId, role: &'static str, port: usize) -> Shelf {
-        Shelf { map, role, port, is_key: false }
+impl StateDescriptor {
+    pub const fn of(map: MapId, role: &'static str, port: usize) -> StateDescriptor {
+        StateDescriptor { map, role, port, is_key: false }
     }
 }
 
 /// What an operator can reach during one step, and what it has produced.
-pub struct Context<'a> {
+pub struct OperatorContext<'a> {
     pub dialect: Dialect,
     /// How far its clock has got: the watermark, or the last millisecond that is over.
     pub progress: EventTime,
@@ -208,7 +213,7 @@ pub struct Context<'a> {
     pub output: Vec<(RowMeta, Row)>,
     /// The rows for side outputs, each with the number of its own.
     pub aside: Vec<(usize, (RowMeta, Row))>,
-    pub remarks: Vec<Remark>,
+    pub remarks: Vec<OperatorEvent>,
     /// Work that gives no row, and still has to fit in a step.
     pub effort: u64,
     /// What the step takes besides the cost of its rows.
@@ -224,7 +229,7 @@ fn cleanup_time(now: EventTime, ttl: Duration) -> EventTime {
     now.plus(ttl.whole_millis() as i64 * 3 / 2)
 }
 
-impl Context<'_> {
+impl OperatorContext<'_> {
     pub fn emit(&mut self, kind: RowKind, row: Row) {
         self.output.push((RowMeta { kind, ..self.cause }, row));
     }
@@ -245,8 +250,8 @@ impl Context<'_> {
         }
     }
 
-    pub fn readings(&self) -> Readings {
-        Readings { dialect: self.dialect, now: self.now, watermark: self.progress }
+    pub fn readings(&self) -> TaskClocks {
+        TaskClocks { dialect: self.dialect, now: self.now, watermark: self.progress }
     }
 
     pub fn emit_all(&mut self, changes: impl IntoIterator<Item = (RowKind, Row)>) {
@@ -255,7 +260,7 @@ impl Context<'_> {
 
     /// Keeps a key's state alive as the operators do that Flink clears by a timer: OVER and the temporal join. To save
     /// timers, Flink sets one for 1.5 times the time to live, and moves it only when less than one time to live is left.
-    fn renew_cleanup_timer(&mut self, scope: &Scope) {
+    fn renew_cleanup_timer(&mut self, scope: &KeyNamespace) {
         let Some(ttl) = self.ttl else { return };
         let needed_until = self.now.plus(ttl.whole_millis() as i64);
         if self.state.deadline_of(scope).is_none_or(|deadline| deadline < needed_until) {
@@ -264,7 +269,7 @@ impl Context<'_> {
     }
 
     /// Starts the time to live of a key's state, or of one entry, again.
-    fn renew(&mut self, scope: &Scope, entry: Option<(MapId, &Row)>) {
+    fn renew(&mut self, scope: &KeyNamespace, entry: Option<(MapId, &Row)>) {
         if let Some(ttl) = self.ttl {
             self.state.keep_until(
                 scope.clone(),

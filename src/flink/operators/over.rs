@@ -4,12 +4,12 @@
 //! added as it enters and taken back as it leaves, so a long frame costs no more than a short one.
 
 use super::sort::{self, RELEASED, WAITING};
-use super::{Accumulators, Arrival, Context, Operator, Shelf};
+use super::{Accumulators, InputRow, OperatorContext, StateDescriptor, StreamOperator};
 use crate::base::error::Result;
 use crate::data::{Dialect, Row, RowKind, Value};
-use crate::flink::audit::row_trace::{Lateness, Verdict};
+use crate::flink::audit::row_trace::{Lateness, RowOutcome};
 use crate::flink::state::maps::bump;
-use crate::flink::state::{MapId, Maps, Scope};
+use crate::flink::state::{KeyNamespace, MapId, Maps};
 use crate::flink::time::{Clock, EventTime};
 
 /// The rows that will be needed again, by their numbers. Each is followed by its operands and its time.
@@ -20,7 +20,7 @@ const COUNTS: MapId = MapId(3);
 const CLEAR_AT: MapId = MapId(4);
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Frame {
+pub enum OverFrame {
     /// Every row up to this one.
     AllRows,
     /// Every row up to this one's time, those that tie with it included.
@@ -45,42 +45,42 @@ pub enum OverCall {
 }
 
 /// Its rows are the input's, then a value for each call. The accumulators' operands come first.
-pub struct Over {
+pub struct OverAggregate {
     pub clock: Clock,
-    pub frame: Frame,
+    pub frame: OverFrame,
     pub calls: Vec<OverCall>,
     pub accumulators: Accumulators,
     /// The number of the input's columns.
     pub width: usize,
 }
 
-impl Operator for Over {
+impl StreamOperator for OverAggregate {
     fn on_row(
         &self,
-        Arrival { scope, time, row, operands, .. }: Arrival,
-        context: &mut Context<'_>,
-    ) -> Result<Verdict> {
+        InputRow { scope, time, row, operands, .. }: InputRow,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<RowOutcome> {
         let lateness = match self.frame {
             _ if self.clock == Clock::Processing => None,
-            Frame::Rows(_) | Frame::Range(_) => sort::overtaken(&scope, time, context),
-            _ => (time <= context.progress).then_some(Verdict::Late(Lateness::BehindWatermark)),
+            OverFrame::Rows(_) | OverFrame::Range(_) => sort::overtaken(&scope, time, context),
+            _ => (time <= context.progress).then_some(RowOutcome::Late(Lateness::BehindWatermark)),
         };
         if let Some(late) = lateness {
             return Ok(late);
         }
         match self.frame {
-            Frame::Range(range_ms) => plan_clearing(&scope, time, range_ms, context),
-            Frame::AllRows | Frame::AllRange if self.clock == Clock::Processing => context.renew(&scope, None),
+            OverFrame::Range(range_ms) => plan_clearing(&scope, time, range_ms, context),
+            OverFrame::AllRows | OverFrame::AllRange if self.clock == Clock::Processing => context.renew(&scope, None),
             _ => context.renew_cleanup_timer(&scope),
         }
         let row = [row, operands].concat();
         match self.clock {
             Clock::Event => Ok(sort::hold(scope, (time, Value::Null), row, context)),
-            Clock::Processing => self.advance(&scope, time, vec![row], context).map(|()| Verdict::Passed),
+            Clock::Processing => self.advance(&scope, time, vec![row], context).map(|()| RowOutcome::Passed),
         }
     }
 
-    fn on_timer(&self, time: EventTime, scope: &Scope, context: &mut Context<'_>) -> Result<()> {
+    fn on_timer(&self, time: EventTime, scope: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
         if context
             .state
             .get(scope)
@@ -92,7 +92,7 @@ impl Operator for Over {
         if rows.is_empty() {
             return Ok(());
         }
-        if !matches!(self.frame, Frame::Range(_)) {
+        if !matches!(self.frame, OverFrame::Range(_)) {
             context.renew_cleanup_timer(scope);
         }
         self.advance(scope, time, rows, context)
@@ -103,12 +103,12 @@ impl Operator for Over {
         maps.entries(WAITING).next().is_some()
     }
 
-    fn can_emit(&self, _: EventTime, _: &Scope, maps: &Maps) -> bool {
+    fn can_emit(&self, _: EventTime, _: &KeyNamespace, maps: &Maps) -> bool {
         maps.entries(WAITING).next().is_some()
     }
 
-    fn shelves(&self) -> &'static [Shelf] {
-        const { &[Shelf::of(FRAME, "in frame", 0), Shelf::of(WAITING, "waiting", 0)] }
+    fn shelves(&self) -> &'static [StateDescriptor] {
+        const { &[StateDescriptor::of(FRAME, "in frame", 0), StateDescriptor::of(WAITING, "waiting", 0)] }
     }
 
     fn accumulators(&self) -> Option<&Accumulators> {
@@ -117,7 +117,7 @@ impl Operator for Over {
 }
 
 /// Half a range of slack saves setting a timer for every row.
-fn plan_clearing(scope: &Scope, time: EventTime, range_ms: i64, context: &mut Context<'_>) {
+fn plan_clearing(scope: &KeyNamespace, time: EventTime, range_ms: i64, context: &mut OperatorContext<'_>) {
     let planned = context.state.get(scope).and_then(|maps| Some(EventTime::of(&maps.value(CLEAR_AT)?[0])));
     if planned.is_none_or(|planned| planned <= time.plus(range_ms)) {
         let clear_at = time.plus(range_ms + range_ms / 2 + 1);
@@ -126,10 +126,16 @@ fn plan_clearing(scope: &Scope, time: EventTime, range_ms: i64, context: &mut Co
     }
 }
 
-impl Over {
+impl OverAggregate {
     /// Moves the frame over the rows of one time, and emits them.
-    fn advance(&self, scope: &Scope, time: EventTime, rows: Vec<Row>, context: &mut Context<'_>) -> Result<()> {
-        let together = if matches!(self.frame, Frame::AllRange | Frame::Range(_)) { rows.len() } else { 1 };
+    fn advance(
+        &self,
+        scope: &KeyNamespace,
+        time: EventTime,
+        rows: Vec<Row>,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<()> {
+        let together = if matches!(self.frame, OverFrame::AllRange | OverFrame::Range(_)) { rows.len() } else { 1 };
         for peers in rows.chunks(together) {
             let values = context.state.update(scope, |maps| self.take_in(maps, time, peers, context.dialect))?;
             context.emit_all(peers.iter().map(|row| (RowKind::Insert, [&row[..self.width], &values].concat())));
@@ -150,12 +156,12 @@ impl Over {
         let lags = self.calls.iter().map(|call| if let OverCall::Lag { rows, .. } = call { *rows } else { -1 });
         let furthest_lag = lags.max().unwrap_or(-1);
         let has_left = |entry: &Row, row: &Row| match self.frame {
-            Frame::Rows(before) => entry[0].cell().int() < latest - before,
-            Frame::Range(range_ms) => EventTime::of(&row[row.len() - 1]) < time.plus(-range_ms),
-            Frame::AllRows | Frame::AllRange => entry[0].cell().int() < latest - furthest_lag,
+            OverFrame::Rows(before) => entry[0].cell().int() < latest - before,
+            OverFrame::Range(range_ms) => EventTime::of(&row[row.len() - 1]) < time.plus(-range_ms),
+            OverFrame::AllRows | OverFrame::AllRange => entry[0].cell().int() < latest - furthest_lag,
         };
         while let Some((_, row)) = maps.pop_first_if(FRAME, has_left) {
-            if let Frame::Rows(_) | Frame::Range(_) = self.frame {
+            if let OverFrame::Rows(_) | OverFrame::Range(_) = self.frame {
                 self.accumulators.apply(maps, RowKind::Delete, &row[self.width..], dialect)?;
             }
         }

@@ -6,18 +6,18 @@
 
 use std::rc::Rc;
 
-use super::event::{Pane, Remark, Timing};
+use super::event::{OperatorEvent, Pane, Timing};
 use super::session::merged_session;
 use super::summarizer::{CONTENTS, Summarizer};
-use super::{Accumulators, Arrival, Context, Holding, Operator};
+use super::{Accumulators, InputRow, OperatorContext, StateEntry, StreamOperator};
 use crate::base::error::Result;
 use crate::base::zone::Zone;
 use crate::data::{Row, RowKind, Value};
-use crate::flink::audit::row_trace::{Lateness, Verdict};
+use crate::flink::audit::row_trace::{Lateness, RowOutcome};
 use crate::flink::state::maps::bump;
-use crate::flink::state::{MapId, Maps, Scope};
-use crate::flink::time::{EventTime, Window, Windowing};
-use crate::plan::Shape;
+use crate::flink::state::{KeyNamespace, MapId, Maps};
+use crate::flink::time::{EventTime, Window, WindowAssigner};
+use crate::plan::WindowKind;
 use crate::plan::dataflow::{self, Cadence, Refinement};
 
 /// The rows since the last pane, and the rows that the next would sum up.
@@ -28,7 +28,7 @@ const GIVEN: MapId = MapId(1);
 const LATEST: MapId = MapId(2);
 
 pub struct Panes {
-    pub rules: Rc<dataflow::Panes>,
+    pub rules: Rc<dataflow::WindowRules>,
     pub summarizer: Summarizer,
 }
 
@@ -38,24 +38,24 @@ fn counts(maps: &mut Maps) -> &mut Row {
 
 impl Panes {
     /// The global window ends with the input.
-    fn end_of(scope: &Scope) -> EventTime {
+    fn end_of(scope: &KeyNamespace) -> EventTime {
         scope.window.map_or(EventTime::END, Window::last)
     }
 
-    fn timers(&self, scope: &Scope) -> [EventTime; 2] {
+    fn timers(&self, scope: &KeyNamespace) -> [EventTime; 2] {
         [Panes::end_of(scope), Panes::end_of(scope).plus(self.rules.lateness_ms)]
     }
 
     /// The windows that take a row of this time, after any merging.
     fn assign(
         &self,
-        windowing: Windowing,
-        scope: &Scope,
+        windowing: WindowAssigner,
+        scope: &KeyNamespace,
         time: EventTime,
-        context: &mut Context<'_>,
+        context: &mut OperatorContext<'_>,
     ) -> Result<Vec<Window>> {
         let gone_up_to = context.progress.plus(-self.rules.lateness_ms);
-        let Shape::Session { .. } = windowing.shape else {
+        let WindowKind::Session { .. } = windowing.shape else {
             return Ok(windowing.containing(time).filter(|window| window.last() > gone_up_to).collect());
         };
         let (session, parts) = merged_session(windowing, scope, time, context);
@@ -82,7 +82,7 @@ impl Panes {
     }
 
     /// Gives the rows since the last pane.
-    fn take_in(&self, scope: &Scope, input: Row, context: &mut Context<'_>) -> Result<u64> {
+    fn take_in(&self, scope: &KeyNamespace, input: Row, context: &mut OperatorContext<'_>) -> Result<u64> {
         let (rules, is_late) = (&self.rules, Panes::end_of(scope) <= context.progress);
         let unspoken = context.state.update(scope, |maps| -> Result<u64> {
             let rows = bump(&mut counts(maps)[1], 1) as u64;
@@ -111,7 +111,13 @@ impl Panes {
     }
 
     /// Gives a pane, unless the window is as it was at the last.
-    fn fire(&self, scope: &Scope, cadence: Option<Cadence>, is_on_time: bool, context: &mut Context<'_>) -> Result<()> {
+    fn fire(
+        &self,
+        scope: &KeyNamespace,
+        cadence: Option<Cadence>,
+        is_on_time: bool,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<()> {
         let (rules, dialect, progress) = (&self.rules, context.dialect, context.progress);
         let timing = match Panes::end_of(scope) <= progress {
             _ if is_on_time => Timing::OnTime,
@@ -153,20 +159,22 @@ impl Panes {
             if is_update { [RowKind::UpdateBefore, RowKind::UpdateAfter] } else { [RowKind::Delete, RowKind::Insert] };
         pane.retracted.iter().for_each(|row| context.emit(out, row.clone()));
         pane.given.iter().for_each(|row| context.emit(into, row.clone()));
-        context.remarks.push(Remark::Pane(Box::new(pane)));
+        context.remarks.push(OperatorEvent::Pane(Box::new(pane)));
         Ok(())
     }
 }
 
-impl Operator for Panes {
+impl StreamOperator for Panes {
     fn on_row(
         &self,
-        Arrival { scope, time, row, operands, .. }: Arrival,
-        context: &mut Context<'_>,
-    ) -> Result<Verdict> {
+        InputRow { scope, time, row, operands, .. }: InputRow,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<RowOutcome> {
         let input = if self.summarizer.takes_rows() { &row } else { &operands };
         let Some(windowing) = self.windowing() else {
-            return Ok(Verdict::remarked(Remark::Folded { rows: self.take_in(&scope, input.clone(), context)? }));
+            return Ok(RowOutcome::remarked(OperatorEvent::Folded {
+                rows: self.take_in(&scope, input.clone(), context)?,
+            }));
         };
         let windows = self.assign(windowing, &scope, time, context)?;
         for window in &windows {
@@ -174,19 +182,19 @@ impl Operator for Panes {
         }
         Ok(match (windows.first(), windowing.last_containing(time)) {
             (Some(&window), _) if window.last() <= context.progress => {
-                Verdict::Refired(window, window.last().plus(self.rules.lateness_ms))
+                RowOutcome::Refired(window, window.last().plus(self.rules.lateness_ms))
             }
-            (Some(&window), _) => Verdict::InWindow(window),
+            (Some(&window), _) => RowOutcome::InWindow(window),
             (None, Some(window)) if self.rules.saves_late_rows => {
                 context.emit_aside(1, row);
-                Verdict::SetAside(window)
+                RowOutcome::SetAside(window)
             }
-            (None, Some(window)) => Verdict::Late(Lateness::WindowFired(window)),
-            (None, None) => Verdict::InNoWindow,
+            (None, Some(window)) => RowOutcome::Late(Lateness::WindowFired(window)),
+            (None, None) => RowOutcome::InNoWindow,
         })
     }
 
-    fn on_timer(&self, time: EventTime, scope: &Scope, context: &mut Context<'_>) -> Result<()> {
+    fn on_timer(&self, time: EventTime, scope: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
         let [end, close] = self.timers(scope);
         if time == close || self.rules.is_at_watermark {
             self.fire(scope, None, time == end, context)?;
@@ -197,14 +205,14 @@ impl Operator for Panes {
         Ok(())
     }
 
-    fn on_processing_timer(&self, _: EventTime, scope: &Scope, context: &mut Context<'_>) -> Result<()> {
+    fn on_processing_timer(&self, _: EventTime, scope: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
         match if Panes::end_of(scope) <= context.progress { self.rules.late } else { self.rules.early } {
             cadence @ Some(Cadence::Period(_)) => self.fire(scope, cadence, false, context),
             _ => Ok(()),
         }
     }
 
-    fn can_emit(&self, _: EventTime, _: &Scope, maps: &Maps) -> bool {
+    fn can_emit(&self, _: EventTime, _: &KeyNamespace, maps: &Maps) -> bool {
         maps.value(COUNTS).is_some_and(|counts| counts[0] != Value::Int(0))
     }
 
@@ -212,9 +220,9 @@ impl Operator for Panes {
         self.rules.speaks_at_close
     }
 
-    fn holdings(&self, maps: &Maps) -> Vec<Holding> {
+    fn holdings(&self, maps: &Maps) -> Vec<StateEntry> {
         match self.rules.keeps_last {
-            Some(_) => vec![Holding::count("row", maps.entries(LATEST).count())],
+            Some(_) => vec![StateEntry::count("row", maps.entries(LATEST).count())],
             None => self.summarizer.holdings(maps),
         }
     }
@@ -223,7 +231,7 @@ impl Operator for Panes {
         Some(&self.summarizer.accumulators).filter(|_| !self.summarizer.takes_rows())
     }
 
-    fn windowing(&self) -> Option<Windowing> {
-        self.rules.shape.map(|shape| Windowing { shape, offset_ms: 0, zone: Zone::UTC })
+    fn windowing(&self) -> Option<WindowAssigner> {
+        self.rules.shape.map(|shape| WindowAssigner { shape, offset_ms: 0, zone: Zone::UTC })
     }
 }

@@ -8,14 +8,14 @@ use std::rc::Rc;
 use super::Accumulators;
 use crate::base::error::Result;
 use crate::data::{Batch, DataType, Dialect, Row, RowKind};
-use crate::flink::network::{Changes, Element, Lane, RowMeta};
+use crate::flink::network::{Changes, Lane, RowMeta, StreamElement};
 use crate::flink::state::Maps;
-use crate::flink::time::{EventTime, Window, Windowing};
+use crate::flink::time::{EventTime, Window, WindowAssigner};
 
 #[derive(Clone)]
 pub struct Partials {
     accumulators: Rc<Accumulators>,
-    windowing: Option<Windowing>,
+    windowing: Option<WindowAssigner>,
     /// The key, a time if there are windows, and the totals.
     types: Rc<[DataType]>,
     key_width: usize,
@@ -27,7 +27,11 @@ impl Partials {
     const HELD_MAX: usize = 4096;
 
     /// `None` if the accumulators do not fit in a row.
-    pub fn new(accumulators: &Accumulators, windowing: Option<Windowing>, key_types: &[DataType]) -> Option<Partials> {
+    pub fn new(
+        accumulators: &Accumulators,
+        windowing: Option<WindowAssigner>,
+        key_types: &[DataType],
+    ) -> Option<Partials> {
         let time = windowing.map(|_| DataType::Timestamp(3));
         let types = [key_types, time.as_slice(), &accumulators.partial_types()?].concat().into();
         let (key_width, held, watermark) = (key_types.len(), BTreeMap::new(), EventTime::NONE);
@@ -40,9 +44,9 @@ impl Partials {
     }
 
     /// Takes in an element, and adds to `output` what goes on because of it.
-    pub fn pass(&mut self, element: Element, dialect: Dialect, output: &mut Vec<Element>) -> Result<()> {
+    pub fn pass(&mut self, element: StreamElement, dialect: Dialect, output: &mut Vec<StreamElement>) -> Result<()> {
         let must_flush = match (&element, self.windowing) {
-            (Element::Rows(changes), windowing) => {
+            (StreamElement::Rows(changes), windowing) => {
                 for row in 0..changes.len() {
                     let mut key = changes.rows.row(row);
                     let rest = key.split_off(self.key_width);
@@ -58,8 +62,8 @@ impl Partials {
                 output.extend((self.held.len() >= Partials::HELD_MAX).then(|| self.flush()).flatten());
                 return Ok(());
             }
-            (Element::Watermark(watermark), None) => watermark.time == EventTime::END,
-            (Element::Watermark(watermark), Some(windowing)) => {
+            (StreamElement::Watermark(watermark), None) => watermark.time == EventTime::END,
+            (StreamElement::Watermark(watermark), Some(windowing)) => {
                 match std::mem::replace(&mut self.watermark, watermark.time) {
                     EventTime::NONE | EventTime::END => true,
                     before => {
@@ -71,13 +75,13 @@ impl Partials {
                     }
                 }
             }
-            (Element::Idle(is_idle), _) => *is_idle,
+            (StreamElement::Idle(is_idle), _) => *is_idle,
         };
         output.extend(must_flush.then(|| self.flush()).flatten().into_iter().chain([element]));
         Ok(())
     }
 
-    pub fn flush(&mut self) -> Option<Element> {
+    pub fn flush(&mut self) -> Option<StreamElement> {
         let partial = |((slice, key), maps): ((Option<Window>, Row), Maps)| {
             let time = slice.zip(self.windowing).map(|(slice, windowing)| slice.start.instant(windowing.zone));
             let row =
@@ -86,6 +90,6 @@ impl Partials {
         };
         let (meta, rows): (Vec<RowMeta>, Vec<Row>) = std::mem::take(&mut self.held).into_iter().map(partial).unzip();
         (!rows.is_empty())
-            .then(|| Element::Rows(Changes { rows: Batch::from_rows(self.types.iter().copied(), &rows), meta }))
+            .then(|| StreamElement::Rows(Changes { rows: Batch::from_rows(self.types.iter().copied(), &rows), meta }))
     }
 }

@@ -10,15 +10,15 @@
 use std::ops::Range;
 
 use super::sort::{self, WAITING};
-use super::{Accumulators, Arrival, Context, Operator, Shelf};
+use super::{Accumulators, InputRow, OperatorContext, StateDescriptor, StreamOperator};
 use crate::base::error::{Class, Result};
 use crate::base::limits;
 use crate::data::{Batch, Dialect, Direction, Row, RowKind, Value, sort_value};
 use crate::expr::{Attribute, Evaluator, Expr, types_of};
-use crate::flink::audit::row_trace::{Lateness, Verdict};
-use crate::flink::state::{MapId, Maps, Scope};
+use crate::flink::audit::row_trace::{Lateness, RowOutcome};
+use crate::flink::state::{KeyNamespace, MapId, Maps};
 use crate::flink::time::{Clock, EventTime};
-use crate::plan::{Pick, Probe, Recognize, Skip, Term};
+use crate::plan::{MatchRecognize, PatternTerm, Pick, Probe, Skip};
 
 /// The rows that some run holds, by their numbers. Each is followed by its operands and its time.
 const SEEN: MapId = MapId(2);
@@ -27,7 +27,7 @@ const FINISHED: MapId = MapId(4);
 
 /// The operands are one for each probe, and then the sort keys after the time.
 pub struct Pattern {
-    pub clause: Recognize,
+    pub clause: MatchRecognize,
     pub clock: Clock,
     /// The number of the input's columns.
     pub width: usize,
@@ -69,33 +69,33 @@ impl Run {
     }
 }
 
-impl Operator for Pattern {
+impl StreamOperator for Pattern {
     fn on_row(
         &self,
-        Arrival { scope, time, row, mut operands, .. }: Arrival,
-        context: &mut Context<'_>,
-    ) -> Result<Verdict> {
+        InputRow { scope, time, row, mut operands, .. }: InputRow,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<RowOutcome> {
         let directions: Vec<Direction> = self.clause.order[1..].iter().map(|key| key.direction).collect();
         let tie_break = sort_value(&operands.split_off(self.clause.probes.len()), &directions);
         let row = [row, operands].concat();
         match self.clock {
-            Clock::Event if time <= context.progress => Ok(Verdict::Late(Lateness::BehindWatermark)),
+            Clock::Event if time <= context.progress => Ok(RowOutcome::Late(Lateness::BehindWatermark)),
             Clock::Event => Ok(sort::hold(scope, (time, tie_break), row, context)),
-            Clock::Processing => self.advance(&scope, time, vec![row], context).map(|()| Verdict::Passed),
+            Clock::Processing => self.advance(&scope, time, vec![row], context).map(|()| RowOutcome::Passed),
         }
     }
 
-    fn on_timer(&self, time: EventTime, scope: &Scope, context: &mut Context<'_>) -> Result<()> {
+    fn on_timer(&self, time: EventTime, scope: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
         let rows = context.state.update(scope, |maps| sort::release(maps, time));
         self.advance(scope, time, rows, context)
     }
 
-    fn can_emit(&self, _: EventTime, _: &Scope, maps: &Maps) -> bool {
+    fn can_emit(&self, _: EventTime, _: &KeyNamespace, maps: &Maps) -> bool {
         maps.entries(WAITING).chain(maps.entries(FINISHED)).next().is_some()
     }
 
-    fn shelves(&self) -> &'static [Shelf] {
-        const { &[Shelf::of(SEEN, "in a run", 0), Shelf::of(WAITING, "waiting", 0)] }
+    fn shelves(&self) -> &'static [StateDescriptor] {
+        const { &[StateDescriptor::of(SEEN, "in a run", 0), StateDescriptor::of(WAITING, "waiting", 0)] }
     }
 }
 
@@ -112,7 +112,13 @@ struct Search<'a> {
 }
 
 impl Pattern {
-    fn advance(&self, scope: &Scope, time: EventTime, rows: Vec<Row>, context: &mut Context<'_>) -> Result<()> {
+    fn advance(
+        &self,
+        scope: &KeyNamespace,
+        time: EventTime,
+        rows: Vec<Row>,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<()> {
         let dialect = context.dialect;
         let (matches, deadline) = context.state.update(scope, |maps| -> Result<_> {
             let [unfinished, finished] = [UNFINISHED, FINISHED].map(|map| Run::stored(maps, map));
@@ -161,7 +167,7 @@ impl Search<'_> {
             let fits =
                 is_asked && term.condition.as_ref().map_or(Ok(true), |condition| self.holds(condition, &longer))?;
             if fits && taken <= most {
-                let may_be_empty = |later: &Term| later.quantifier.least == 0;
+                let may_be_empty = |later: &PatternTerm| later.quantifier.least == 0;
                 if taken >= quantifier.least.into() && terms[variable + 1..].iter().all(may_be_empty) {
                     self.finished
                         .insert(self.finished.partition_point(|other| other.start <= run.start), longer.clone());

@@ -2,19 +2,19 @@
 
 use std::rc::Rc;
 
-use super::event::Remark;
-use super::{Arrival, Context, Holding, Operator};
+use super::event::OperatorEvent;
+use super::{InputRow, OperatorContext, StateEntry, StreamOperator};
 use crate::base::error::{Class, Result};
 use crate::data::{Row, RowKind, Value};
-use crate::flink::audit::row_trace::Verdict;
-use crate::flink::state::{KeyGroup, KeyedState, MapId, Maps, Scope};
+use crate::flink::audit::row_trace::RowOutcome;
+use crate::flink::state::{KeyGroup, KeyNamespace, KeyedState, MapId, Maps};
 use crate::flink::time::EventTime;
-use crate::plan::program::{Block, Effect, Given, Memory, Program, StateKind, sets_timer};
+use crate::plan::program::{Block, BlockInput, Memory, Program, ProgramEffect, StateKind, sets_timer};
 
 /// Marks a group of an aggregate that has had its first row. The program's own states come after it.
 const STARTED: MapId = MapId(0);
 
-pub struct Process {
+pub struct KeyedProcess {
     pub program: Rc<Program>,
     /// An aggregate is given its operands, and its rows are the key and a returned value.
     pub is_aggregate: bool,
@@ -24,7 +24,7 @@ pub struct Process {
 struct Backed<'a> {
     program: &'a Program,
     state: &'a mut KeyedState,
-    scope: &'a Scope,
+    scope: &'a KeyNamespace,
 }
 
 pub fn map_of(state: usize) -> MapId {
@@ -32,8 +32,12 @@ pub fn map_of(state: usize) -> MapId {
 }
 
 impl Backed<'_> {
-    fn scope_of(&self, state: usize) -> Scope {
-        if self.program.states[state].is_broadcast { Scope::whole(KeyGroup::EVERYWHERE) } else { self.scope.clone() }
+    fn scope_of(&self, state: usize) -> KeyNamespace {
+        if self.program.states[state].is_broadcast {
+            KeyNamespace::whole(KeyGroup::EVERYWHERE)
+        } else {
+            self.scope.clone()
+        }
     }
 }
 
@@ -74,41 +78,43 @@ impl Memory for Backed<'_> {
 pub fn run(
     program: &Program,
     block: Block,
-    scope: &Scope,
+    scope: &KeyNamespace,
     arguments: Row,
-    context: &mut Context<'_>,
-) -> Result<Vec<Effect>> {
+    context: &mut OperatorContext<'_>,
+) -> Result<Vec<ProgramEffect>> {
     let watermark = Some(context.progress).filter(|time| time.is_finite()).map(EventTime::micros);
-    let given = Given { arguments, now: Some(context.now.micros()), watermark };
+    let given = BlockInput { arguments, now: Some(context.now.micros()), watermark };
     context.effort += 1;
     program.run(block, &given, &mut Backed { program, state: context.state, scope })
 }
 
-pub fn holdings(program: &Program, maps: &Maps) -> Vec<Holding> {
+pub fn holdings(program: &Program, maps: &Maps) -> Vec<StateEntry> {
     let states = program.states.iter().enumerate();
-    states.flat_map(|(position, state)| Holding::of_rows(&state.name, maps, map_of(position), &state.columns)).collect()
+    states
+        .flat_map(|(position, state)| StateEntry::of_rows(&state.name, maps, map_of(position), &state.columns))
+        .collect()
 }
 
-impl Process {
+impl KeyedProcess {
     /// `due` is the time of the timer that runs it, if one does.
     fn call(
         &self,
         block: Block,
-        scope: &Scope,
+        scope: &KeyNamespace,
         arguments: Row,
         due: Option<EventTime>,
-        context: &mut Context<'_>,
-    ) -> Result<Remark> {
+        context: &mut OperatorContext<'_>,
+    ) -> Result<OperatorEvent> {
         let mut emitted = 0;
         for effect in run(&self.program, block, scope, arguments.clone(), context)? {
-            emitted += u64::from(matches!(effect, Effect::Emit(..)));
+            emitted += u64::from(matches!(effect, ProgramEffect::Emit(..)));
             match effect {
-                Effect::Emit(_, row) if self.is_aggregate => {
+                ProgramEffect::Emit(_, row) if self.is_aggregate => {
                     context.emit(RowKind::Insert, [scope.key.clone(), row].concat())
                 }
-                Effect::Emit(0, row) => context.emit(RowKind::Insert, row),
-                Effect::Emit(side, row) => context.emit_aside(side, row),
-                Effect::Timer { fires, micros, is_set, span } => {
+                ProgramEffect::Emit(0, row) => context.emit(RowKind::Insert, row),
+                ProgramEffect::Emit(side, row) => context.emit_aside(side, row),
+                ProgramEffect::Timer { fires, micros, is_set, span } => {
                     let time = EventTime::from_micros(micros);
                     match (fires, is_set) {
                         (_, true) if fires == block && Some(time) <= due => {
@@ -125,7 +131,7 @@ impl Process {
                 }
             }
         }
-        let remark = Remark::Ran { key: scope.key.clone(), block, emitted };
+        let remark = OperatorEvent::Ran { key: scope.key.clone(), block, emitted };
         context.remarks.push(remark.clone());
         Ok(remark)
     }
@@ -134,21 +140,27 @@ impl Process {
         [Block::End, Block::Terminate].into_iter().find(|block| self.program.block(*block).is_some())
     }
 
-    fn on_own_timer(&self, block: Block, time: EventTime, scope: &Scope, context: &mut Context<'_>) -> Result<()> {
+    fn on_own_timer(
+        &self,
+        block: Block,
+        time: EventTime,
+        scope: &KeyNamespace,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<()> {
         self.call(block, scope, [&scope.key[..], &[time.value()]].concat(), Some(time), context).map(drop)
     }
 }
 
-impl Operator for Process {
+impl StreamOperator for KeyedProcess {
     fn on_row(
         &self,
-        Arrival { port, scope, mut row, operands, .. }: Arrival,
-        context: &mut Context<'_>,
-    ) -> Result<Verdict> {
+        InputRow { port, scope, mut row, operands, .. }: InputRow,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<RowOutcome> {
         let (block, arguments) = match port {
             1 => (Block::Broadcast, row),
             _ if self.is_aggregate && operands.iter().any(Value::is_null) => {
-                return Ok(Verdict::Aggregated { changes: false });
+                return Ok(RowOutcome::Aggregated { changes: false });
             }
             _ if self.is_aggregate => match context.state.update(&scope, |maps| maps.set_value(STARTED, Row::new())) {
                 None => (Block::Initialize, operands),
@@ -162,10 +174,10 @@ impl Operator for Process {
         if port == 0 && scope.group != KeyGroup::SUBTASK && self.last_block().is_some() {
             context.state.set_timer(EventTime::END, scope.clone());
         }
-        self.call(block, &scope, arguments, None, context).map(Verdict::remarked)
+        self.call(block, &scope, arguments, None, context).map(RowOutcome::remarked)
     }
 
-    fn on_timer(&self, time: EventTime, scope: &Scope, context: &mut Context<'_>) -> Result<()> {
+    fn on_timer(&self, time: EventTime, scope: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
         let Some(block) = self.last_block().filter(|_| time == EventTime::END) else {
             return self.on_own_timer(Block::Timer, time, scope, context);
         };
@@ -174,13 +186,18 @@ impl Operator for Process {
         Ok(())
     }
 
-    fn on_processing_timer(&self, time: EventTime, scope: &Scope, context: &mut Context<'_>) -> Result<()> {
+    fn on_processing_timer(
+        &self,
+        time: EventTime,
+        scope: &KeyNamespace,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<()> {
         self.on_own_timer(Block::ProcessingTimer, time, scope, context)
     }
 
     /// Operator state has no timers. A subtask that holds none has nothing to say, also after a restart at the end.
-    fn on_end(&self, context: &mut Context<'_>) -> Result<()> {
-        let own = Scope::whole(KeyGroup::SUBTASK);
+    fn on_end(&self, context: &mut OperatorContext<'_>) -> Result<()> {
+        let own = KeyNamespace::whole(KeyGroup::SUBTASK);
         match self.last_block().is_some() && context.state.get(&own).is_some() {
             true => self.on_timer(EventTime::END, &own, context),
             false => Ok(()),
@@ -198,7 +215,7 @@ impl Operator for Process {
         self.program.block(Block::ProcessingTimer).is_some_and(sets_timer)
     }
 
-    fn holdings(&self, maps: &Maps) -> Vec<Holding> {
+    fn holdings(&self, maps: &Maps) -> Vec<StateEntry> {
         holdings(&self.program, maps)
     }
 }

@@ -4,18 +4,18 @@
 //! A session that has fired is gone, so a row is late only if its session, after merging, has ended too.
 
 use super::window_aggregate::emit_result;
-use super::{Accumulators, Arrival, Context, Operator, Shelf};
+use super::{Accumulators, InputRow, OperatorContext, StateDescriptor, StreamOperator};
 use crate::base::error::Result;
 use crate::data::{RowKind, Value};
-use crate::flink::audit::row_trace::{Lateness, Verdict};
-use crate::flink::state::{MapId, Maps, Scope};
-use crate::flink::time::{EventTime, Window, Windowing};
+use crate::flink::audit::row_trace::{Lateness, RowOutcome};
+use crate::flink::state::{KeyNamespace, MapId, Maps};
+use crate::flink::time::{EventTime, Window, WindowAssigner};
 
 /// By time.
 const ROWS: MapId = MapId(0);
 
 pub struct Sessions {
-    pub windowing: Windowing,
+    pub windowing: WindowAssigner,
     /// Without any, the rows themselves are kept, and each comes out with its session's start, end and time.
     pub accumulators: Option<Accumulators>,
     /// True for an aggregate over the SESSION table function, and false for GROUP BY SESSION or the function alone.
@@ -24,10 +24,10 @@ pub struct Sessions {
 
 /// The session that a row of this time is in, and the open ones that it is made of.
 pub(super) fn merged_session(
-    windowing: Windowing,
-    scope: &Scope,
+    windowing: WindowAssigner,
+    scope: &KeyNamespace,
     time: EventTime,
-    context: &Context<'_>,
+    context: &OperatorContext<'_>,
 ) -> (Window, Vec<Window>) {
     let own = windowing.slice(time);
     let open = context.state.windows_of(scope, EventTime::NONE).map(|(session, _)| session);
@@ -35,15 +35,15 @@ pub(super) fn merged_session(
     (touched.iter().fold(own, |a, b| Window::between(a.start.min(b.start), a.end.max(b.end), windowing.zone)), touched)
 }
 
-impl Operator for Sessions {
+impl StreamOperator for Sessions {
     fn on_row(
         &self,
-        Arrival { scope, kind, time, row, operands, .. }: Arrival,
-        context: &mut Context<'_>,
-    ) -> Result<Verdict> {
+        InputRow { scope, kind, time, row, operands, .. }: InputRow,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<RowOutcome> {
         let (session, touched) = merged_session(self.windowing, &scope, time, context);
         if session.last() <= context.progress {
-            return Ok(Verdict::Late(Lateness::WindowFired(session)));
+            return Ok(RowOutcome::Late(Lateness::WindowFired(session)));
         }
 
         let mut merged = Maps::default();
@@ -63,10 +63,10 @@ impl Operator for Sessions {
         }
         context.state.update(&scope.within(session), |maps| *maps = merged);
         context.state.set_timer(session.last(), scope.within(session));
-        Ok(Verdict::InWindow(session))
+        Ok(RowOutcome::InWindow(session))
     }
 
-    fn on_timer(&self, _: EventTime, scope: &Scope, context: &mut Context<'_>) -> Result<()> {
+    fn on_timer(&self, _: EventTime, scope: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
         let (maps, zone) = (context.state.take(scope), self.windowing.zone);
         if let Some(accumulators) = &self.accumulators {
             return emit_result(accumulators, (scope, &maps), zone, context);
@@ -80,15 +80,15 @@ impl Operator for Sessions {
         self.saves_watermark
     }
 
-    fn shelves(&self) -> &'static [Shelf] {
-        const { &[Shelf::of(ROWS, "waiting", 0)] }
+    fn shelves(&self) -> &'static [StateDescriptor] {
+        const { &[StateDescriptor::of(ROWS, "waiting", 0)] }
     }
 
     fn accumulators(&self) -> Option<&Accumulators> {
         self.accumulators.as_ref()
     }
 
-    fn windowing(&self) -> Option<Windowing> {
+    fn windowing(&self) -> Option<WindowAssigner> {
         Some(self.windowing)
     }
 }

@@ -1,9 +1,9 @@
 //! OVER in the order of a plain column. A row can belong anywhere in that order, so each corrects all that follow it.
 
-use super::{Accumulators, Arrival, Context, Operator, OverCall, Shelf};
+use super::{Accumulators, InputRow, OperatorContext, OverCall, StateDescriptor, StreamOperator};
 use crate::base::error::Result;
 use crate::data::{Dialect, Direction, Row, RowKind, Value, sort_value};
-use crate::flink::audit::row_trace::Verdict;
+use crate::flink::audit::row_trace::RowOutcome;
 use crate::flink::state::{MapId, Maps};
 
 /// By sort key, and then by arrival. Each row is followed by its operands.
@@ -44,12 +44,12 @@ impl SortedOver {
     }
 }
 
-impl Operator for SortedOver {
+impl StreamOperator for SortedOver {
     fn on_row(
         &self,
-        Arrival { scope, kind, row, operands, .. }: Arrival,
-        context: &mut Context<'_>,
-    ) -> Result<Verdict> {
+        InputRow { scope, kind, row, operands, .. }: InputRow,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<RowOutcome> {
         let (key, dialect) = (sort_value(&operands[operands.len() - 1..], &[self.direction]), context.dialect);
         let changes = context.state.update(&scope, |maps| -> Result<_> {
             let (stored, mut changes) = ([&row[..], &operands].concat(), Vec::new());
@@ -75,10 +75,10 @@ impl Operator for SortedOver {
         })?;
         context.renew_cleanup_timer(&scope);
         context.emit_all(changes);
-        Ok(if kind.adds() { Verdict::Aggregated { changes: true } } else { Verdict::Retracted })
+        Ok(if kind.adds() { RowOutcome::Aggregated { changes: true } } else { RowOutcome::Retracted })
     }
 
-    fn shelves(&self) -> &'static [Shelf] {
-        const { &[Shelf::of(ROWS, "in order", 0)] }
+    fn shelves(&self) -> &'static [StateDescriptor] {
+        const { &[StateDescriptor::of(ROWS, "in order", 0)] }
     }
 }

@@ -5,16 +5,16 @@ use std::rc::Rc;
 use crate::base::error::{Class, Result, Span};
 use crate::base::limits;
 use crate::data::{Batch, Column, DataType, Dialect, Row, Value, datetime};
-use crate::expr::{Attribute, Evaluator, Expr, Op, Reading, types_of};
-use crate::flink::audit::row_trace::Verdict;
+use crate::expr::{Attribute, ClockReading, Evaluator, Expr, ExprOp, types_of};
+use crate::flink::audit::row_trace::RowOutcome;
 use crate::flink::network::Changes;
-use crate::flink::time::{EventTime, Windowing};
+use crate::flink::time::{EventTime, WindowAssigner};
 use crate::labs::load::PlaceId;
-use crate::plan::Shape;
+use crate::plan::WindowKind;
 use crate::plan::dataflow::Elements;
 
 #[derive(Clone)]
-pub enum Step {
+pub enum StatelessOperator {
     Project {
         layout: Vec<Attribute>,
         exprs: Vec<Expr>,
@@ -27,7 +27,7 @@ pub enum Step {
     Windows {
         layout: Vec<Attribute>,
         time: Expr,
-        windowing: Windowing,
+        windowing: WindowAssigner,
         columns: [Attribute; 3],
     },
     /// Gives each row once for each of these lists of expressions.
@@ -51,13 +51,13 @@ pub enum Step {
 
 /// What a task's clocks show.
 #[derive(Clone, Copy)]
-pub struct Readings {
+pub struct TaskClocks {
     pub dialect: Dialect,
     pub now: EventTime,
     pub watermark: EventTime,
 }
 
-impl Readings {
+impl TaskClocks {
     /// A bare `PROCTIME()` is not read: it stays NULL, and only marks its column.
     fn column(self, layout: &[Attribute], expr: &Expr, rows: &Batch) -> Result<Rc<Column>> {
         Evaluator { dialect: self.dialect, layout }.column(self.filled_in(expr).as_ref().unwrap_or(expr), rows)
@@ -76,27 +76,28 @@ impl Readings {
     /// `None` if it reads no clock.
     fn filled_in(self, expr: &Expr) -> Option<Expr> {
         fn reads_clock(expr: &Expr) -> bool {
-            matches!(expr.op, Op::Clock(_)) || expr.args.iter().any(reads_clock)
+            matches!(expr.op, ExprOp::Clock(_)) || expr.args.iter().any(reads_clock)
         }
         let reading = |part: &Expr| {
             let time = match part.op {
-                Op::Clock(Reading::Watermark) => self.watermark,
-                Op::Clock(_) => self.now,
+                ExprOp::Clock(ClockReading::Watermark) => self.watermark,
+                ExprOp::Clock(_) => self.now,
                 _ => return None,
             };
             let is_known = datetime::micros_in_range(time.micros());
             Some(Expr::literal(if is_known { time.value() } else { Value::Null }, part.data_type))
         };
-        (expr.op != Op::Clock(Reading::ProcessingTime) && reads_clock(expr)).then(|| expr.rewrite(&mut { reading }))
+        (expr.op != ExprOp::Clock(ClockReading::ProcessingTime) && reads_clock(expr))
+            .then(|| expr.rewrite(&mut { reading }))
     }
 }
 
-impl Step {
+impl StatelessOperator {
     /// What an operator of a query is called after.
     pub fn kind(&self) -> &'static str {
         match self {
-            Step::Filter { .. } => "filter",
-            Step::Project { .. } => "map",
+            StatelessOperator::Filter { .. } => "filter",
+            StatelessOperator::Project { .. } => "map",
             _ => "expand",
         }
     }
@@ -104,28 +105,28 @@ impl Step {
     /// The columns of its input, if it reads them by name.
     pub fn layout(&self) -> Option<&[Attribute]> {
         match self {
-            Step::Project { layout, .. }
-            | Step::Filter { layout, .. }
-            | Step::Windows { layout, .. }
-            | Step::Expand { layout, .. }
-            | Step::FlatMap { layout, .. } => Some(layout),
-            Step::Replicate(_) | Step::Timestamp(_) | Step::Drop(_) => None,
+            StatelessOperator::Project { layout, .. }
+            | StatelessOperator::Filter { layout, .. }
+            | StatelessOperator::Windows { layout, .. }
+            | StatelessOperator::Expand { layout, .. }
+            | StatelessOperator::FlatMap { layout, .. } => Some(layout),
+            StatelessOperator::Replicate(_) | StatelessOperator::Timestamp(_) | StatelessOperator::Drop(_) => None,
         }
     }
-    pub fn apply(&self, changes: &Changes, readings: Readings) -> Result<Changes> {
+    pub fn apply(&self, changes: &Changes, readings: TaskClocks) -> Result<Changes> {
         Ok(match self {
-            Step::Project { layout, exprs } => {
+            StatelessOperator::Project { layout, exprs } => {
                 Changes { rows: readings.project(layout, exprs, &changes.rows)?, meta: changes.meta.clone() }
             }
-            Step::Filter { layout, condition } => {
+            StatelessOperator::Filter { layout, condition } => {
                 let (evaluator, filled_in) =
                     (Evaluator { dialect: readings.dialect, layout }, readings.filled_in(condition));
                 changes.take(&evaluator.matching_rows(filled_in.as_ref().unwrap_or(condition), &changes.rows)?)
             }
-            Step::Windows { layout, time, windowing, columns } => {
+            StatelessOperator::Windows { layout, time, windowing, columns } => {
                 with_windows(changes, &*readings.column(layout, time, &changes.rows)?, *windowing, columns)?
             }
-            Step::Expand { layout, copies } => {
+            StatelessOperator::Expand { layout, copies } => {
                 let mut all = readings.project(layout, &copies[0], &changes.rows)?;
                 for copy in &copies[1..] {
                     all.extend(&readings.project(layout, copy, &changes.rows)?);
@@ -135,7 +136,7 @@ impl Step {
                     (0..rows).flat_map(|row| (0..copies).map(move |copy| copy * rows + row)).collect();
                 Changes { rows: all, meta: changes.meta.repeat(copies as usize) }.take(&order)
             }
-            Step::FlatMap { layout, elements, data_type } => {
+            StatelessOperator::FlatMap { layout, elements, data_type } => {
                 let (Elements::Listed(exprs) | Elements::Pieces(exprs) | Elements::Sequence(exprs)) = elements;
                 let (given, mut rows, mut added) =
                     (readings.project(layout, exprs, &changes.rows)?, Vec::new(), Column::new(*data_type));
@@ -147,7 +148,7 @@ impl Step {
                 }
                 changes.take(&rows).with_column(added)
             }
-            Step::Timestamp(span) => {
+            StatelessOperator::Timestamp(span) => {
                 let message = "This needs a row's event time, and one has none. A row gets it from its table's WATERMARK, \
                                and has none if the end of the input or a timer of processing time gave it.";
                 let mut times = Column::new(DataType::Timestamp(3));
@@ -156,8 +157,8 @@ impl Step {
                 }
                 changes.clone().with_column(times)
             }
-            Step::Drop(_) => changes.clone(),
-            Step::Replicate(count) => {
+            StatelessOperator::Drop(_) => changes.clone(),
+            StatelessOperator::Replicate(count) => {
                 let counts = (0..).zip(changes.rows.columns()[*count].cells());
                 changes.take(&counts.flat_map(|(row, count)| (0..count.int()).map(move |_| row)).collect::<Vec<u32>>())
             }
@@ -165,14 +166,14 @@ impl Step {
     }
 
     /// Why it drops the row at this position, if it does.
-    pub fn objection(&self, changes: &Changes, row: usize, readings: Readings) -> Option<Verdict> {
-        let Step::Filter { layout, condition } = self else { return None };
+    pub fn objection(&self, changes: &Changes, row: usize, readings: TaskClocks) -> Option<RowOutcome> {
+        let StatelessOperator::Filter { layout, condition } = self else { return None };
         let alone = changes.rows.slice(row..row + 1);
         let fails = |part: &Expr| readings.column(layout, part, &alone).is_ok_and(|verdict| !verdict.get(0).is_true());
         let part = condition.conjuncts().into_iter().find(fails)?;
         let read = layout.iter().cloned().zip(alone.row(0)).filter(|(column, _)| part.columns().any(|it| it == column));
         let values = read.collect();
-        Some(Verdict::Filtered(Rc::new((part, values))))
+        Some(RowOutcome::Filtered(Rc::new((part, values))))
     }
 }
 
@@ -190,11 +191,16 @@ fn elements_of(elements: &Elements, given: Row) -> Result<Vec<Value>> {
     })
 }
 
-fn with_windows(changes: &Changes, times: &Column, windowing: Windowing, columns: &[Attribute]) -> Result<Changes> {
+fn with_windows(
+    changes: &Changes,
+    times: &Column,
+    windowing: WindowAssigner,
+    columns: &[Attribute],
+) -> Result<Changes> {
     let (mut rows, mut added): (Vec<u32>, Vec<Row>) = Default::default();
     for (row, time) in (0..).zip(times.cells()).filter(|(_, time)| !time.is_null()) {
         let mut windows: Vec<_> = windowing.containing(EventTime::from_micros(time.int())).collect();
-        if let Shape::Hop { .. } = windowing.shape {
+        if let WindowKind::Hop { .. } = windowing.shape {
             windows.reverse();
         }
         for window in windows {

@@ -2,19 +2,19 @@
 
 use std::rc::Rc;
 
-use super::{Accumulators, Holding};
+use super::{Accumulators, StateEntry};
 use crate::base::error::Result;
 use crate::data::{Batch, Dialect, Row, RowKind};
 use crate::expr::{Evaluator, types_of};
 use crate::flink::state::{MapId, Maps};
-use crate::plan::dataflow::Summary;
-use crate::plan::program::{Block, Given};
+use crate::plan::dataflow::WindowSummary;
+use crate::plan::program::{Block, BlockInput};
 
 /// The row so far, or all the rows. The maps before it are the operator's own, and those after it the accumulators'.
 pub(super) const CONTENTS: MapId = MapId(8);
 
 pub struct Summarizer {
-    pub summary: Rc<Summary>,
+    pub summary: Rc<WindowSummary>,
     /// Of no calls, unless the summary is an aggregate.
     pub accumulators: Accumulators,
 }
@@ -22,14 +22,14 @@ pub struct Summarizer {
 impl Summarizer {
     /// Whether it is given whole rows, and not the operands of its calls.
     pub fn takes_rows(&self) -> bool {
-        !matches!(*self.summary, Summary::Aggregate(_))
+        !matches!(*self.summary, WindowSummary::Aggregate(_))
     }
 
     pub(super) fn add(&self, maps: &mut Maps, input: Row, dialect: Dialect) -> Result<()> {
         match &*self.summary {
-            Summary::Aggregate(_) => self.accumulators.apply(maps, RowKind::Insert, &input, dialect)?,
-            Summary::Whole(_) => drop(maps.push(CONTENTS, Row::new(), input)),
-            Summary::Reduce { both, values } => {
+            WindowSummary::Aggregate(_) => self.accumulators.apply(maps, RowKind::Insert, &input, dialect)?,
+            WindowSummary::Whole(_) => drop(maps.push(CONTENTS, Row::new(), input)),
+            WindowSummary::Reduce { both, values } => {
                 let reduced = maps.value(CONTENTS).map(|so_far| {
                     let pair = Batch::from_rows(types_of(both), [&[&so_far[..], &input].concat()]);
                     Evaluator { dialect, layout: both }.batch(values, &pair)
@@ -55,18 +55,20 @@ impl Summarizer {
 
     pub(super) fn results(&self, maps: &Maps, dialect: Dialect) -> Result<Vec<Row>> {
         match &*self.summary {
-            Summary::Aggregate(_) => Ok(self.accumulators.results(maps, dialect)?.into_iter().collect()),
-            Summary::Reduce { .. } => Ok(maps.rows(CONTENTS)),
-            Summary::Whole(program) => program.rows_of(Block::End, &Given::default(), &mut vec![maps.rows(CONTENTS)]),
+            WindowSummary::Aggregate(_) => Ok(self.accumulators.results(maps, dialect)?.into_iter().collect()),
+            WindowSummary::Reduce { .. } => Ok(maps.rows(CONTENTS)),
+            WindowSummary::Whole(program) => {
+                program.rows_of(Block::End, &BlockInput::default(), &mut vec![maps.rows(CONTENTS)])
+            }
         }
     }
 
-    pub(super) fn holdings(&self, maps: &Maps) -> Vec<Holding> {
+    pub(super) fn holdings(&self, maps: &Maps) -> Vec<StateEntry> {
         let (role, columns) = match &*self.summary {
-            Summary::Aggregate(_) => return Vec::new(),
-            Summary::Reduce { both, .. } => ("so far", both),
-            Summary::Whole(program) => ("kept", &program.states[0].columns),
+            WindowSummary::Aggregate(_) => return Vec::new(),
+            WindowSummary::Reduce { both, .. } => ("so far", both),
+            WindowSummary::Whole(program) => ("kept", &program.states[0].columns),
         };
-        Holding::of_rows(role, maps, CONTENTS, columns)
+        StateEntry::of_rows(role, maps, CONTENTS, columns)
     }
 }

@@ -4,11 +4,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{Arrival, Context, Operator, Pairing, Shelf};
+use super::{InputRow, JoinCondition, OperatorContext, StateDescriptor, StreamOperator};
 use crate::base::error::Result;
 use crate::data::{Row, RowKind, Value};
-use crate::flink::audit::row_trace::{Retention, Verdict};
-use crate::flink::state::{MapId, Maps, Scope};
+use crate::flink::audit::row_trace::{Retention, RowOutcome};
+use crate::flink::state::{KeyNamespace, MapId, Maps};
 use crate::flink::time::EventTime;
 use crate::plan::Side;
 
@@ -21,11 +21,11 @@ const KINDS: [RowKind; 4] = [RowKind::Insert, RowKind::UpdateBefore, RowKind::Up
 
 /// Emits `row` with each of its partners among `candidates`, and gives their number.
 fn probe(
-    pairing: &Pairing,
-    scope: &Scope,
+    pairing: &JoinCondition,
+    scope: &KeyNamespace,
     (kind, row): (RowKind, &[Value]),
     candidates: &[&[Value]],
-    context: &mut Context<'_>,
+    context: &mut OperatorContext<'_>,
 ) -> Result<u64> {
     let partners = pairing.partners(scope, (Side::Left, row), candidates, context.dialect)?;
     let padded = (partners.is_empty() && pairing.kind.keeps_unmatched(Side::Left)).then_some(None);
@@ -35,26 +35,26 @@ fn probe(
 }
 
 /// A left row waits for the watermark to reach its time, because until then a version before it can still come.
-pub struct TemporalJoin(pub Pairing);
+pub struct TemporalJoinOperator(pub JoinCondition);
 
-impl Operator for TemporalJoin {
+impl StreamOperator for TemporalJoinOperator {
     fn on_row(
         &self,
-        Arrival { port, scope, kind, time, mut row, .. }: Arrival,
-        context: &mut Context<'_>,
-    ) -> Result<Verdict> {
+        InputRow { port, scope, kind, time, mut row, .. }: InputRow,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<RowOutcome> {
         let entry = vec![Value::Int(time.0)];
         let verdict = context.state.update(&scope, |maps| match (Side::BOTH[port], kind) {
             (Side::Left, _) => {
                 row.push(Value::Int(kind as i64));
                 maps.push(WAITING, entry, row);
-                Verdict::HeldUntil(time)
+                RowOutcome::HeldUntil(time)
             }
             // The version that it takes back still holds for the time before the next.
-            (Side::Right, RowKind::UpdateBefore) => Verdict::Passed,
+            (Side::Right, RowKind::UpdateBefore) => RowOutcome::Passed,
             (Side::Right, _) => {
                 maps.put(VERSIONS, entry, if kind.adds() { row } else { Row::new() });
-                Verdict::Version
+                RowOutcome::Version
             }
         });
         context.renew_cleanup_timer(&scope);
@@ -62,7 +62,7 @@ impl Operator for TemporalJoin {
         Ok(verdict)
     }
 
-    fn on_timer(&self, time: EventTime, scope: &Scope, context: &mut Context<'_>) -> Result<()> {
+    fn on_timer(&self, time: EventTime, scope: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
         let (due, progress) = (Value::Int(time.0), Value::Int(context.progress.0));
         while let Some((entry, mut row)) =
             context.state.update(scope, |maps| maps.pop_first_if(WAITING, |at, _| at[0] <= due))
@@ -89,30 +89,34 @@ impl Operator for TemporalJoin {
         Ok(())
     }
 
-    fn can_emit(&self, _: EventTime, _: &Scope, maps: &Maps) -> bool {
+    fn can_emit(&self, _: EventTime, _: &KeyNamespace, maps: &Maps) -> bool {
         maps.entries(WAITING).next().is_some()
     }
 
-    fn shelves(&self) -> &'static [Shelf] {
-        const { &[Shelf::of(WAITING, "waiting", 0), Shelf::of(VERSIONS, "version", 1)] }
+    fn shelves(&self) -> &'static [StateDescriptor] {
+        const { &[StateDescriptor::of(WAITING, "waiting", 0), StateDescriptor::of(VERSIONS, "version", 1)] }
     }
 }
 
 /// Asks a table for each row's key at once. Rows that are added to the table are broadcast, so that whichever
 /// subtask a row comes to has them.
 pub struct Lookup {
-    pub pairing: Pairing,
+    pub pairing: JoinCondition,
     /// By the join's key.
     pub table: BTreeMap<Row, Vec<Row>>,
     /// Where the table's primary key is among its columns. An added row replaces the one with the same.
     pub primary_key: Option<Vec<usize>>,
 }
 
-impl Operator for Lookup {
-    fn on_row(&self, Arrival { port, scope, kind, row, .. }: Arrival, context: &mut Context<'_>) -> Result<Verdict> {
+impl StreamOperator for Lookup {
+    fn on_row(
+        &self,
+        InputRow { port, scope, kind, row, .. }: InputRow,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<RowOutcome> {
         if Side::BOTH[port] == Side::Right {
             context.state.update(&scope, |maps| maps.push(VERSIONS, Row::new(), row));
-            return Ok(Verdict::Version);
+            return Ok(RowOutcome::Version);
         }
         let mut rows: Vec<Row> = self.table.get(&scope.key).cloned().unwrap_or_default();
         for (_, added) in context.state.get(&scope).iter().flat_map(|maps| maps.entries(VERSIONS)) {
@@ -122,13 +126,13 @@ impl Operator for Lookup {
             rows.push(added.clone());
         }
         let candidates: Vec<&[Value]> = rows.iter().map(Vec::as_slice).collect();
-        Ok(Verdict::Joined {
+        Ok(RowOutcome::Joined {
             partners: probe(&self.pairing, &scope, (kind, &row), &candidates, context)?,
             kept: Retention::No,
         })
     }
 
-    fn shelves(&self) -> &'static [Shelf] {
-        const { &[Shelf::of(VERSIONS, "added", 1)] }
+    fn shelves(&self) -> &'static [StateDescriptor] {
+        const { &[StateDescriptor::of(VERSIONS, "added", 1)] }
     }
 }

@@ -6,12 +6,12 @@
 //!
 //! The rows that come out are the input's, then the rank.
 
-use super::{Arrival, Context, Operator, Shelf};
+use super::{InputRow, OperatorContext, StateDescriptor, StreamOperator};
 use crate::base::error::Result;
 use crate::data::{Direction, Row, RowKind, Value, sort_value};
-use crate::flink::audit::row_trace::Verdict;
-use crate::flink::state::{MapId, Maps, Scope};
-use crate::flink::time::{EventTime, Windowing};
+use crate::flink::audit::row_trace::RowOutcome;
+use crate::flink::state::{KeyNamespace, MapId, Maps};
+use crate::flink::time::{EventTime, WindowAssigner};
 
 /// By sort key, and then by arrival.
 const RANKED: MapId = MapId(0);
@@ -63,16 +63,16 @@ impl Ranking {
     }
 }
 
-impl Operator for TopN {
+impl StreamOperator for TopN {
     fn on_row(
         &self,
-        Arrival { scope, kind, row, operands, .. }: Arrival,
-        context: &mut Context<'_>,
-    ) -> Result<Verdict> {
+        InputRow { scope, kind, row, operands, .. }: InputRow,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<RowOutcome> {
         let mut moves = Moves { top: self, changes: Vec::new() };
         let verdict = context.state.update(&scope, |maps| match (&self.input, kind.adds()) {
             (RankInput::Retractions, false) => moves.leave(maps, &operands, &row),
-            (_, false) => Verdict::Passed,
+            (_, false) => RowOutcome::Passed,
             (RankInput::Improvements(key), true) => {
                 let same = maps.entries(RANKED).find(|(_, held)| key.iter().all(|&at| held[at] == row[at]));
                 match same.map(|(entry, _)| entry.clone()) {
@@ -82,15 +82,15 @@ impl Operator for TopN {
             }
             (_, true) => moves.enter(maps, &operands, row),
         });
-        if !matches!((&self.input, &verdict), (RankInput::Inserts, Verdict::Outranked(_))) {
+        if !matches!((&self.input, &verdict), (RankInput::Inserts, RowOutcome::Outranked(_))) {
             context.renew(&scope, None);
         }
         context.emit_all(moves.changes);
         Ok(verdict)
     }
 
-    fn shelves(&self) -> &'static [Shelf] {
-        const { &[Shelf::of(RANKED, "ranked", 0)] }
+    fn shelves(&self) -> &'static [StateDescriptor] {
+        const { &[StateDescriptor::of(RANKED, "ranked", 0)] }
     }
 }
 
@@ -124,7 +124,7 @@ impl Moves<'_> {
         (rank..=self.top.ranking.last).zip(rows()).zip(next).map(|((rank, row), next)| (rank, row, next)).collect()
     }
 
-    fn enter(&mut self, maps: &mut Maps, operands: &[Value], row: Row) -> Verdict {
+    fn enter(&mut self, maps: &mut Maps, operands: &[Value], row: Row) -> RowOutcome {
         let (ranking, keeps_all) = (&self.top.ranking, matches!(self.top.input, RankInput::Retractions));
         let entry = ranking.file(maps, operands, row.clone());
         let is_full = maps.len() as u64 > ranking.last;
@@ -134,21 +134,21 @@ impl Moves<'_> {
             false => maps.entries(RANKED).next_back().filter(|_| is_full),
         };
         let verdict = match out {
-            Some((first_out, _)) if *first_out <= entry => Verdict::Outranked(ranking.last),
+            Some((first_out, _)) if *first_out <= entry => RowOutcome::Outranked(ranking.last),
             _ if self.goes_by_rank() => {
                 let rank = ranking.rank_of(maps, &entry).expect("it is among the best");
                 let moved = self.down_from(maps, &entry, rank);
                 moved.into_iter().for_each(|(rank, after, before)| self.pass_on(rank, before, Some(after)));
-                Verdict::Ranked(Some(rank))
+                RowOutcome::Ranked(Some(rank))
             }
             _ if ranking.last == 1 && !keeps_all => {
                 self.pass_on(1, out.map(|(_, out)| out), Some(&row));
-                Verdict::Ranked(Some(1))
+                RowOutcome::Ranked(Some(1))
             }
             _ => {
                 self.pass_on(1, out.map(|(_, out)| out), None);
                 self.pass_on(1, None, Some(&row));
-                Verdict::Ranked(None)
+                RowOutcome::Ranked(None)
             }
         };
         if is_full && !keeps_all {
@@ -157,11 +157,11 @@ impl Moves<'_> {
         verdict
     }
 
-    fn leave(&mut self, maps: &mut Maps, operands: &[Value], row: &Row) -> Verdict {
+    fn leave(&mut self, maps: &mut Maps, operands: &[Value], row: &Row) -> RowOutcome {
         let (ranking, key) = (&self.top.ranking, sort_value(operands, &self.top.ranking.directions));
         let mut equals = maps.entries_from(RANKED, vec![key.clone()]).take_while(|(entry, _)| entry[0] == key);
         let Some(entry) = equals.find(|(_, held)| *held == row).map(|(entry, _)| entry.clone()) else {
-            return Verdict::Passed;
+            return RowOutcome::Passed;
         };
         drop(equals);
         let moved = ranking.rank_of(maps, &entry).map_or(Vec::new(), |rank| self.down_from(maps, &entry, rank));
@@ -172,11 +172,11 @@ impl Moves<'_> {
             self.pass_on(1, None, next);
         }
         maps.remove(RANKED, entry);
-        Verdict::Retracted
+        RowOutcome::Retracted
     }
 
     /// Moves a row that is among the best in one step, and so leaves the rows below its old place alone.
-    fn rise(&mut self, maps: &mut Maps, old_entry: Row, operands: &[Value], row: Row) -> Verdict {
+    fn rise(&mut self, maps: &mut Maps, old_entry: Row, operands: &[Value], row: Row) -> RowOutcome {
         let ranking = &self.top.ranking;
         let old_rank = ranking.rank_of(maps, &old_entry).expect("only the best are kept");
         let old_row = maps.remove(RANKED, old_entry.clone()).expect("it was just found");
@@ -187,7 +187,7 @@ impl Moves<'_> {
         let rank = ranking.rank_of(maps, &entry).unwrap_or(old_rank);
         if !self.goes_by_rank() || rank >= old_rank {
             self.pass_on(old_rank, Some(&old_row), Some(&row));
-            return Verdict::Ranked(Some(rank));
+            return RowOutcome::Ranked(Some(rank));
         }
         for (place, after, before) in
             self.down_from(maps, &entry, rank).into_iter().take_while(|(place, ..)| *place <= old_rank)
@@ -201,18 +201,22 @@ impl Moves<'_> {
             }
             self.emit(RowKind::UpdateAfter, after, place);
         }
-        Verdict::Ranked(Some(rank))
+        RowOutcome::Ranked(Some(rank))
     }
 }
 
 /// The best rows of each window, given once when it ends.
 pub struct WindowTopN {
     pub ranking: Ranking,
-    pub windowing: Windowing,
+    pub windowing: WindowAssigner,
 }
 
-impl Operator for WindowTopN {
-    fn on_row(&self, Arrival { scope, row, operands, .. }: Arrival, context: &mut Context<'_>) -> Result<Verdict> {
+impl StreamOperator for WindowTopN {
+    fn on_row(
+        &self,
+        InputRow { scope, row, operands, .. }: InputRow,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<RowOutcome> {
         let is_in = context.state.update(&scope, |maps| {
             let entry = self.ranking.file(maps, &operands, row);
             if maps.len() as u64 > self.ranking.last {
@@ -220,10 +224,10 @@ impl Operator for WindowTopN {
             }
             maps.get(RANKED, entry).is_some()
         });
-        Ok(scope.window.filter(|_| is_in).map_or(Verdict::Outranked(self.ranking.last), Verdict::InWindow))
+        Ok(scope.window.filter(|_| is_in).map_or(RowOutcome::Outranked(self.ranking.last), RowOutcome::InWindow))
     }
 
-    fn on_timer(&self, _: EventTime, scope: &Scope, context: &mut Context<'_>) -> Result<()> {
+    fn on_timer(&self, _: EventTime, scope: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
         let maps = context.state.take(scope);
         let wanted = (1..).zip(maps.entries(RANKED)).filter(|(rank, _)| *rank >= self.ranking.first);
         context.emit_all(
@@ -232,15 +236,15 @@ impl Operator for WindowTopN {
         Ok(())
     }
 
-    fn shelves(&self) -> &'static [Shelf] {
-        const { &[Shelf::of(RANKED, "ranked", 0)] }
+    fn shelves(&self) -> &'static [StateDescriptor] {
+        const { &[StateDescriptor::of(RANKED, "ranked", 0)] }
     }
 
     fn saves_watermark(&self) -> bool {
         true
     }
 
-    fn windowing(&self) -> Option<Windowing> {
+    fn windowing(&self) -> Option<WindowAssigner> {
         Some(self.windowing)
     }
 }

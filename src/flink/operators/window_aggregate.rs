@@ -8,20 +8,20 @@
 
 use std::borrow::Cow;
 
-use super::{Accumulators, Arrival, Context, Folding, Operator};
+use super::{Accumulators, Folding, InputRow, OperatorContext, StreamOperator};
 use crate::base::error::Result;
 use crate::base::zone::Zone;
 use crate::data::{Row, RowKind};
-use crate::flink::audit::row_trace::{Lateness, Verdict};
-use crate::flink::state::{Maps, Scope};
-use crate::flink::time::{EventTime, Window, Windowing};
-use crate::plan::Shape;
+use crate::flink::audit::row_trace::{Lateness, RowOutcome};
+use crate::flink::state::{KeyNamespace, Maps};
+use crate::flink::time::{EventTime, Window, WindowAssigner};
+use crate::plan::WindowKind;
 
 pub(super) fn emit_result(
     accumulators: &Accumulators,
-    (scope, maps): (&Scope, &Maps),
+    (scope, maps): (&KeyNamespace, &Maps),
     zone: Zone,
-    context: &mut Context<'_>,
+    context: &mut OperatorContext<'_>,
 ) -> Result<()> {
     if let Some((window, results)) = scope.window.zip(accumulators.results(maps, context.dialect)?) {
         context.emit(RowKind::Insert, [&scope.key[..], &window.columns(zone)?, &results].concat());
@@ -32,16 +32,20 @@ pub(super) fn emit_result(
 /// For rows that already carry their window.
 pub struct WindowAggregate {
     pub accumulators: Accumulators,
-    pub windowing: Windowing,
+    pub windowing: WindowAssigner,
 }
 
-impl Operator for WindowAggregate {
-    fn on_row(&self, Arrival { scope, kind, operands, .. }: Arrival, context: &mut Context<'_>) -> Result<Verdict> {
+impl StreamOperator for WindowAggregate {
+    fn on_row(
+        &self,
+        InputRow { scope, kind, operands, .. }: InputRow,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<RowOutcome> {
         context.state.update(&scope, |maps| self.accumulators.apply(maps, kind, &operands, context.dialect))?;
-        Ok(scope.window.map_or(Verdict::InNoWindow, Verdict::InWindow))
+        Ok(scope.window.map_or(RowOutcome::InNoWindow, RowOutcome::InWindow))
     }
 
-    fn on_timer(&self, _: EventTime, scope: &Scope, context: &mut Context<'_>) -> Result<()> {
+    fn on_timer(&self, _: EventTime, scope: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
         let maps = context.state.take(scope);
         emit_result(&self.accumulators, (scope, &maps), self.windowing.zone, context)
     }
@@ -54,7 +58,7 @@ impl Operator for WindowAggregate {
         Some(&self.accumulators)
     }
 
-    fn windowing(&self) -> Option<Windowing> {
+    fn windowing(&self) -> Option<WindowAssigner> {
         Some(self.windowing)
     }
 }
@@ -62,7 +66,7 @@ impl Operator for WindowAggregate {
 /// Finds each row's windows itself, and keeps its state by slice.
 pub struct SlicedAggregate {
     pub accumulators: Accumulators,
-    pub windowing: Windowing,
+    pub windowing: WindowAssigner,
     /// Whether the window is written in GROUP BY, for which Flink has an older operator that saves no watermark.
     pub is_group_window: bool,
 }
@@ -72,17 +76,17 @@ impl Folding for SlicedAggregate {
         let window = self.windowing.first_open(time, progress)?;
         Some(match (self.windowing.slice(time), self.windowing.shape) {
             // Its slice has been folded into the first.
-            (slice, Shape::Cumulate { .. }) if slice.last() <= progress => self.windowing.slice_at(window.start),
+            (slice, WindowKind::Cumulate { .. }) if slice.last() <= progress => self.windowing.slice_at(window.start),
             (slice, _) => slice,
         })
     }
 
     fn fold(
         &self,
-        mut scope: Scope,
+        mut scope: KeyNamespace,
         time: EventTime,
         rows: &mut dyn Iterator<Item = (RowKind, Row)>,
-        context: &mut Context<'_>,
+        context: &mut OperatorContext<'_>,
     ) -> Result<()> {
         let Some(window) = self.windowing.first_open(time, context.progress) else { return Ok(()) };
         scope.window = self.slice_of(time, context.progress);
@@ -93,44 +97,44 @@ impl Folding for SlicedAggregate {
             }
             Ok(was_empty)
         })?;
-        if self.is_group_window && matches!(self.windowing.shape, Shape::Hop { .. }) {
+        if self.is_group_window && matches!(self.windowing.shape, WindowKind::Hop { .. }) {
             // After a restore, a late row fires its own windows again and no others. So each of them gets a timer
             // now, and none sets the timer of the next.
             let progress = context.progress;
             for window in self.windowing.containing(time).filter(|window| window.last() > progress) {
                 context.state.set_timer(window.last(), scope.within(window));
             }
-        } else if was_empty || !matches!(self.windowing.shape, Shape::Tumble { .. }) {
+        } else if was_empty || !matches!(self.windowing.shape, WindowKind::Tumble { .. }) {
             // A tumbling window has had its timer since its first row.
-            context.state.set_timer(window.last(), Scope { window: Some(window), ..scope });
+            context.state.set_timer(window.last(), KeyNamespace { window: Some(window), ..scope });
         }
         Ok(())
     }
 }
 
-impl Operator for SlicedAggregate {
+impl StreamOperator for SlicedAggregate {
     fn on_row(
         &self,
-        Arrival { scope, kind, time, operands, .. }: Arrival,
-        context: &mut Context<'_>,
-    ) -> Result<Verdict> {
+        InputRow { scope, kind, time, operands, .. }: InputRow,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<RowOutcome> {
         let Some(window) = self.windowing.first_open(time, context.progress) else {
             let last = self.windowing.last_containing(time);
-            return Ok(last.map_or(Verdict::InNoWindow, |window| Verdict::Late(Lateness::WindowFired(window))));
+            return Ok(last.map_or(RowOutcome::InNoWindow, |window| RowOutcome::Late(Lateness::WindowFired(window))));
         };
         self.fold(scope, time, &mut std::iter::once((kind, operands)), context)?;
-        Ok(Verdict::InWindow(window))
+        Ok(RowOutcome::InWindow(window))
     }
 
     fn folding(&self) -> Option<&dyn Folding> {
         Some(self)
     }
 
-    fn on_timer(&self, _: EventTime, scope: &Scope, context: &mut Context<'_>) -> Result<()> {
+    fn on_timer(&self, _: EventTime, scope: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
         let window = scope.window.expect("timers are set for windows");
         let inside = context.state.windows_of(scope, window.start).take_while(|(slice, _)| slice.end <= window.end);
         let (mut slices, mut total): (Vec<(Window, Cow<'_, Maps>)>, _) = (inside.collect(), Maps::default());
-        let is_hop = matches!(self.windowing.shape, Shape::Hop { .. });
+        let is_hop = matches!(self.windowing.shape, WindowKind::Hop { .. });
         // Flink goes through a hopping window backwards, which shows in a LISTAGG.
         if is_hop {
             slices.reverse();
@@ -160,7 +164,7 @@ impl Operator for SlicedAggregate {
         Some(&self.accumulators)
     }
 
-    fn windowing(&self) -> Option<Windowing> {
+    fn windowing(&self) -> Option<WindowAssigner> {
         Some(self.windowing)
     }
 }

@@ -1,27 +1,31 @@
 //! Joins the rows of two streams that fall in the same window, all at once when that window ends.
 
 use super::join_output::map_of;
-use super::{Arrival, Context, Operator, Pairing, Shelf};
+use super::{InputRow, JoinCondition, OperatorContext, StateDescriptor, StreamOperator};
 use crate::base::error::Result;
 use crate::base::limits::RESULT_ROWS;
 use crate::data::{Row, RowKind, Value};
-use crate::flink::audit::row_trace::Verdict;
-use crate::flink::state::Scope;
-use crate::flink::time::{EventTime, Windowing};
+use crate::flink::audit::row_trace::RowOutcome;
+use crate::flink::state::KeyNamespace;
+use crate::flink::time::{EventTime, WindowAssigner};
 use crate::plan::Side;
 
 pub struct WindowJoin {
-    pub pairing: Pairing,
-    pub windowing: Windowing,
+    pub pairing: JoinCondition,
+    pub windowing: WindowAssigner,
 }
 
-impl Operator for WindowJoin {
-    fn on_row(&self, Arrival { port, scope, row, .. }: Arrival, context: &mut Context<'_>) -> Result<Verdict> {
+impl StreamOperator for WindowJoin {
+    fn on_row(
+        &self,
+        InputRow { port, scope, row, .. }: InputRow,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<RowOutcome> {
         context.state.update(&scope, |maps| maps.push(map_of(Side::BOTH[port]), Row::new(), row));
-        Ok(scope.window.map_or(Verdict::InNoWindow, Verdict::InWindow))
+        Ok(scope.window.map_or(RowOutcome::InNoWindow, RowOutcome::InWindow))
     }
 
-    fn on_timer(&self, _: EventTime, scope: &Scope, context: &mut Context<'_>) -> Result<()> {
+    fn on_timer(&self, _: EventTime, scope: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
         let (maps, pairing, mut output) = (context.state.take(scope), &self.pairing, Vec::new());
         let [left, right] =
             Side::BOTH.map(|side| maps.entries(map_of(side)).map(|(_, row)| &row[..]).collect::<Vec<&[Value]>>());
@@ -50,11 +54,11 @@ impl Operator for WindowJoin {
         Ok(())
     }
 
-    fn shelves(&self) -> &'static [Shelf] {
-        const { &[Shelf::of(map_of(Side::Left), "left", 0), Shelf::of(map_of(Side::Right), "right", 1)] }
+    fn shelves(&self) -> &'static [StateDescriptor] {
+        const { &[StateDescriptor::of(map_of(Side::Left), "left", 0), StateDescriptor::of(map_of(Side::Right), "right", 1)] }
     }
 
-    fn windowing(&self) -> Option<Windowing> {
+    fn windowing(&self) -> Option<WindowAssigner> {
         Some(self.windowing)
     }
 }

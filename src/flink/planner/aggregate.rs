@@ -1,8 +1,8 @@
 //! GROUP BY. Grouping by both ends of a window is what lets a group be finished; any other group updates for ever.
 
 use super::means::planned_calls;
-use super::stateful::{Input, Stateful};
-use super::stream::{Cut, Role, Stream, never_negative};
+use super::stateful::{OperatorInput, Stateful};
+use super::stream::{AssignedWindows, ColumnRole, Stream, never_negative};
 use super::windows::fusible;
 use super::{Lowering, unread};
 use crate::base::error::{Error, Result};
@@ -11,10 +11,10 @@ use crate::data::DataType;
 use crate::expr::aggregate::{AggregateCall, AggregateFunction, NamedCall};
 use crate::expr::{Attribute, Expr, Named};
 use crate::flink::operators::{
-    Accumulators, Group, LateFiring, Partials, Process, Sessions, SlicedAggregate, Stamp, WindowAggregate,
+    Accumulators, GroupAggregate, KeyedProcess, LateFiring, Partials, Sessions, SlicedAggregate, Stamp, WindowAggregate,
 };
-use crate::flink::time::{Clock, Windowing};
-use crate::plan::{Aggregate, Plan, Shape, TtlTarget, UserAggregate, Windows};
+use crate::flink::time::{Clock, WindowAssigner};
+use crate::plan::{Aggregate, Plan, TtlTarget, UserAggregate, WindowKind, Windows};
 use crate::sim::Duration;
 
 impl<'a> Lowering<'a> {
@@ -25,7 +25,7 @@ impl<'a> Lowering<'a> {
         }
         let fused = fusible(plan.input(), aggregate);
         if let Some((node, windows)) = fused {
-            if let Shape::Hop { slide, size } = windows.shape
+            if let WindowKind::Hop { slide, size } = windows.shape
                 && size % slide != 0
                 && !windows.is_in_group_by
             {
@@ -33,8 +33,8 @@ impl<'a> Lowering<'a> {
                 return Err(refusal.at(node.span));
             }
             let merges = match windows.shape {
-                Shape::Session { .. } => true,
-                Shape::Hop { slide, size } => size % slide == 0 && size != slide,
+                WindowKind::Session { .. } => true,
+                WindowKind::Hop { slide, size } => size % slide == 0 && size != slide,
                 _ => false,
             };
             if let Some(named) = aggregate
@@ -90,28 +90,34 @@ impl<'a> Lowering<'a> {
         }
         let (key, operands) =
             (aggregate.keys.iter().map(Attribute::expr).collect(), call.inputs()[..call.arguments.len()].to_vec());
-        let logic = Process { program: user.program.clone(), is_aggregate: true };
+        let logic = KeyedProcess { program: user.program.clone(), is_aggregate: true };
         let operator = Stateful::new("group", format!("Aggregate {}", user.name), Stamp::None, logic);
         let output = [aggregate.keys.clone(), results(aggregate)].concat();
-        Ok(self.keyed(operator, vec![Input { stream: input, key, operands, ..Input::default() }], &output))
+        Ok(self.keyed(
+            operator,
+            vec![OperatorInput { stream: input, key, operands, ..OperatorInput::default() }],
+            &output,
+        ))
     }
 
     fn running_aggregate(&mut self, input: Stream, aggregate: &Aggregate, mut accumulators: Accumulators) -> Stream {
         let only_adds = |call: &AggregateCall| {
             let filtered = call.filter.iter().flat_map(never_negative).collect::<Vec<_>>();
-            call.arguments[0]
-                .as_column()
-                .is_some_and(|it| filtered.contains(it) || input.roles_of(it).any(|role| role == Role::NeverNegative))
+            call.arguments[0].as_column().is_some_and(|it| {
+                filtered.contains(it) || input.roles_of(it).any(|role| role == ColumnRole::NeverNegative)
+            })
         };
         let trend = |call: &AggregateCall| match call.function {
-            AggregateFunction::Count | AggregateFunction::Max => Some(Role::Rising),
-            AggregateFunction::Sum if only_adds(call) => Some(Role::Rising),
-            AggregateFunction::Min => Some(Role::Falling),
+            AggregateFunction::Count | AggregateFunction::Max => Some(ColumnRole::Rising),
+            AggregateFunction::Sum if only_adds(call) => Some(ColumnRole::Rising),
+            AggregateFunction::Min => Some(ColumnRole::Falling),
             _ => None,
         };
         let trends = aggregate.calls.iter().filter_map(|named| Some((named.column.clone(), trend(&named.call)?)));
-        let steady =
-            aggregate.keys.iter().flat_map(|key| [Role::Rising, Role::Falling].map(|role| (key.clone(), role)));
+        let steady = aggregate
+            .keys
+            .iter()
+            .flat_map(|key| [ColumnRole::Rising, ColumnRole::Falling].map(|role| (key.clone(), role)));
         let roles = trends.chain(steady).filter(|_| input.updated_by.is_none()).collect();
         // Without calls a group has nothing that could change, so it is only ever inserted.
         let updated_by =
@@ -119,13 +125,16 @@ impl<'a> Lowering<'a> {
 
         let (key, operands) = (aggregate.keys.iter().map(Attribute::expr).collect(), accumulators.operands());
         let ttl = aggregate.calls.iter().find_map(|named| self.hinted_ttl(TtlTarget::Aggregate(named.column.id)));
-        let input =
-            self.spread(Input { stream: input, key, operands, ttl, ..Input::default() }, &mut accumulators, None);
+        let input = self.spread(
+            OperatorInput { stream: input, key, operands, ttl, ..OperatorInput::default() },
+            &mut accumulators,
+            None,
+        );
         let operator = Stateful::new(
             "group",
             format!("Running {}", summary(aggregate)),
             Stamp::None,
-            Group { accumulators, always_answers: self.is_batch && aggregate.keys.is_empty() },
+            GroupAggregate { accumulators, always_answers: self.is_batch && aggregate.keys.is_empty() },
         );
         let output = [aggregate.keys.clone(), results(aggregate)].concat();
         let stream = self.keyed(operator, vec![input], &output);
@@ -138,7 +147,7 @@ impl<'a> Lowering<'a> {
         input: Stream,
         aggregate: &Aggregate,
         accumulators: Accumulators,
-        (bounds, cut): ([usize; 2], Cut),
+        (bounds, cut): ([usize; 2], AssignedWindows),
         fused: Option<&Windows>,
     ) -> Result<Stream> {
         let part_of =
@@ -157,9 +166,11 @@ impl<'a> Lowering<'a> {
         items.extend(results(aggregate).iter().map(Named::same));
 
         let (key, operands) = (own_key.iter().map(Attribute::expr).collect(), accumulators.operands());
-        let (input, title) =
-            (Input { stream: input, key, operands, ..Input::default() }, format!("Window {}", summary(aggregate)));
-        let (Cut { windowing, clock }, by_time) = (cut, Stamp::by(cut.clock));
+        let (input, title) = (
+            OperatorInput { stream: input, key, operands, ..OperatorInput::default() },
+            format!("Window {}", summary(aggregate)),
+        );
+        let (AssignedWindows { windowing, clock }, by_time) = (cut, Stamp::by(cut.clock));
         let lateness_ms = self.allowed_lateness_ms(fused, cut)?;
         let updated_by = lateness_ms.map(|_| "a window with allowed lateness");
         let is_group_window = fused.is_some_and(|windows| windows.is_in_group_by);
@@ -171,8 +182,8 @@ impl<'a> Lowering<'a> {
         } else if fused.is_none() {
             let stamp = self.window_stamp(cut, "An aggregate that is parted from its window function")?;
             let operator = Stateful::new("window", title, stamp, WindowAggregate { accumulators, windowing });
-            (operator, Input { stamp: vec![start.expr(), end.expr()], ..input })
-        } else if let Shape::Session { .. } = windowing.shape {
+            (operator, OperatorInput { stamp: vec![start.expr(), end.expr()], ..input })
+        } else if let WindowKind::Session { .. } = windowing.shape {
             let sessions = Sessions { windowing, accumulators: Some(accumulators), saves_watermark: !is_group_window };
             (Stateful::new("window", title, by_time, sessions), input.at(clock, &end.expr()))
         } else {
@@ -194,7 +205,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// `None` unless the settings ask for late firing, which Flink has only for windows written in GROUP BY.
-    fn allowed_lateness_ms(&self, windows: Option<&Windows>, cut: Cut) -> Result<Option<i64>> {
+    fn allowed_lateness_ms(&self, windows: Option<&Windows>, cut: AssignedWindows) -> Result<Option<i64>> {
         let settings = &self.script.settings;
         if !settings.flag(&settings::LATE_FIRE) || self.is_batch || cut.clock == Clock::Processing {
             return Ok(None);
@@ -210,7 +221,9 @@ impl<'a> Lowering<'a> {
             }
             _ if settings.get(&settings::LATE_FIRE_DELAY).is_none() => needs(&settings::LATE_FIRE_DELAY, "to be set"),
             _ if lateness == Duration::ZERO => needs(&settings::ALLOWED_LATENESS, "above 0"),
-            Some(Windows { shape: Shape::Session { .. }, .. }) => Err(Error::unsupported("late firing of sessions")),
+            Some(Windows { shape: WindowKind::Session { .. }, .. }) => {
+                Err(Error::unsupported("late firing of sessions"))
+            }
             _ if settings.duration(&settings::LATE_FIRE_DELAY) > Duration::ZERO => {
                 Err(Error::unsupported("a delay in late firing"))
             }
@@ -219,7 +232,12 @@ impl<'a> Lowering<'a> {
     }
 
     /// Has the senders add up their own rows, if the settings ask for that and the accumulators allow it.
-    fn add_first_phase(&mut self, input: &Input, accumulators: &Accumulators, windowing: Windowing) -> bool {
+    fn add_first_phase(
+        &mut self,
+        input: &OperatorInput,
+        accumulators: &Accumulators,
+        windowing: WindowAssigner,
+    ) -> bool {
         let is_wanted = !self.script.settings.is(&settings::AGGREGATION_PHASES, "ONE_PHASE")
             && input.stream.from.iter().all(|sender| sender.branch.is_none());
         let key_types: Vec<DataType> = input.key.iter().map(|key| key.data_type).collect();

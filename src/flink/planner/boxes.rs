@@ -3,29 +3,29 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::stateful::{Input, Stateful};
-use super::stream::{Role, Stream, Tap};
+use super::stateful::{OperatorInput, Stateful};
+use super::stream::{ColumnRole, Stream, Tap};
 use super::{Lowering, unread};
 use crate::base::error::{Result, Span};
 use crate::base::zone::Zone;
 use crate::base::{limits, settings};
 use crate::data::{Batch, DataType, Row, Value};
-use crate::expr::{Attribute, Comparison, Evaluator, Expr, Op, types_of};
-use crate::flink::graph::{Exchange, Head, Width};
+use crate::expr::{Attribute, Comparison, Evaluator, Expr, ExprOp, types_of};
+use crate::flink::graph::{Exchange, Head, Parallelism};
 use crate::flink::operators::{
-    GraphSummary, Home, LakeWriter, MaterializeOverRows, Operator, Pairing, Panes, Process, Receiver, Stage, Stamp,
-    Step, Summarizer,
+    GraphSummaryOperator, JoinCondition, KeyedProcess, LakeWriter, MaterializeOverRows, Panes, Receiver, StageOperator,
+    Stamp, StateDistribution, StatelessOperator, StreamOperator, Summarizer,
 };
 use crate::flink::state::Hashing;
-use crate::flink::time::{Clock, Windowing};
-use crate::plan::Shape;
-use crate::plan::dataflow::{self, FlowBox, GraphAlgorithm, Outlet, Refinement, StageTask, Summary, Work};
+use crate::flink::time::{Clock, WindowAssigner};
+use crate::plan::WindowKind;
+use crate::plan::dataflow::{self, FlowBox, GraphAlgorithm, Outlet, Refinement, StageTask, StageWork, WindowSummary};
 use crate::plan::program::Program;
 
 /// The title of a vertex that was made only to hold a chain.
 pub(super) const UNTITLED: &str = "Calc";
 
-fn stateful(name: &'static str, of: &FlowBox, stamp: Stamp, logic: impl Operator) -> Stateful {
+fn stateful(name: &'static str, of: &FlowBox, stamp: Stamp, logic: impl StreamOperator) -> Stateful {
     let side_types = of.outputs[1..].iter().map(|output| types_of(output).collect()).collect();
     Stateful { side_types, ..Stateful::new(name, format!("{}: {}", of.name, of.title), stamp, logic) }
 }
@@ -39,7 +39,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn outlet(&mut self, outlet: Outlet, layout: &[Attribute]) -> Result<Stream> {
         if self.built[outlet.of.0].is_none() {
             let of = &self.script.boxes[outlet.of.0];
-            let own = if let Work::Query = of.work { Hashing::Sql } else { Hashing::DataStream };
+            let own = if let StageWork::Query = of.work { Hashing::Sql } else { Hashing::DataStream };
             let name = (!of.title.is_empty()).then(|| of.name.clone());
             let around = (std::mem::replace(&mut self.hashing, own), std::mem::replace(&mut self.pipeline, name));
             self.built[outlet.of.0] = Some(self.build(outlet.of, of).map_err(|error| error.at(of.span))?);
@@ -66,41 +66,45 @@ impl<'a> Lowering<'a> {
     fn build(&mut self, id: dataflow::BoxId, of: &'a FlowBox) -> Result<Vec<Stream>> {
         let (input, output) = (self.stream(&of.inputs[0])?, &of.outputs[0]);
         let takes_changes = match &of.work {
-            Work::Lake(lake) => lake.clauses.is_empty(),
+            StageWork::Lake(lake) => lake.clauses.is_empty(),
             // Not `Timestamp`: a retraction has the time of its cause, and so would differ from the row it takes back.
-            work => matches!(work, Work::Query | Work::Plain | Work::Shuffle | Work::FlatMap(_) | Work::Split(_)),
+            work => matches!(
+                work,
+                StageWork::Query | StageWork::Plain | StageWork::Shuffle | StageWork::FlatMap(_) | StageWork::Split(_)
+            ),
         };
         if !takes_changes {
-            let what = if let Work::Timestamp = of.work { "A box that reads event time" } else { of.title };
+            let what = if let StageWork::Timestamp = of.work { "A box that reads event time" } else { of.title };
             self.require_inserts(&input, what)?;
         }
         let main = match &of.work {
-            Work::Query | Work::Plain => self.titled(input, of),
-            Work::Shuffle => self.shuffle(input, of),
-            Work::FlatMap(elements) => {
+            StageWork::Query | StageWork::Plain => self.titled(input, of),
+            StageWork::Shuffle => self.shuffle(input, of),
+            StageWork::FlatMap(elements) => {
                 let (layout, data_type) = (input.layout.clone(), output[output.len() - 1].data_type);
-                let stream = self.then(input, Step::FlatMap { layout, elements: elements.clone(), data_type });
+                let stream =
+                    self.then(input, StatelessOperator::FlatMap { layout, elements: elements.clone(), data_type });
                 Stream { layout: output.clone(), unique_key: None, ..self.titled(stream, of) }
             }
-            Work::Timestamp => self.with_time(input, output[output.len() - 1].clone(), of.span),
-            Work::Split(conditions) => return Ok(self.split(input, conditions, of)),
-            Work::Summarize(rules, summary) => self.panes(input, (rules, summary), of)?,
-            Work::Process(program) => self.process(input, program, of)?,
-            Work::Loop { has_counter } => self.loop_head(input, *has_counter, (id, of)),
-            Work::Receive(schedule) => self.keyed(
+            StageWork::Timestamp => self.with_time(input, output[output.len() - 1].clone(), of.span),
+            StageWork::Split(conditions) => return Ok(self.split(input, conditions, of)),
+            StageWork::Summarize(rules, summary) => self.panes(input, (rules, summary), of)?,
+            StageWork::Process(program) => self.process(input, program, of)?,
+            StageWork::Loop { has_counter } => self.loop_head(input, *has_counter, (id, of)),
+            StageWork::Receive(schedule) => self.keyed(
                 stateful("receiver", of, Stamp::None, Receiver(*schedule)),
-                vec![Input::of_rows(&input, Vec::new())],
+                vec![OperatorInput::of_rows(&input, Vec::new())],
                 output,
             ),
-            Work::Stage(stage) => self.stage(input, stage, of)?,
-            Work::Graph(summary) => self.graph_summary(input, summary, of),
-            Work::Lake(lake) => {
+            StageWork::Stage(stage) => self.stage(input, stage, of)?,
+            StageWork::Graph(summary) => self.graph_summary(input, summary, of),
+            StageWork::Lake(lake) => {
                 let input = self.upserts(input, &lake.sought);
                 let operator = stateful("table", of, Stamp::None, LakeWriter::new(lake.clone(), &self.script.settings));
                 let operator = Stateful { title: format!("{} into {}", of.title, lake.name), ..operator };
                 let stream = self.keyed(
                     operator,
-                    vec![Input::of_rows(&input, Vec::new()).with_operands(lake.sought.clone())],
+                    vec![OperatorInput::of_rows(&input, Vec::new()).with_operands(lake.sought.clone())],
                     output,
                 );
                 let unique_key = Some(lake.key.iter().map(|at| output[*at].clone()).collect());
@@ -131,15 +135,15 @@ impl<'a> Lowering<'a> {
     }
 
     fn shuffle(&mut self, input: Stream, of: &FlowBox) -> Stream {
-        let relay = self.graph.add("calc", UNTITLED.into(), Head::Relay, Width::Job);
+        let relay = self.graph.add("calc", UNTITLED.into(), Head::Relay, Parallelism::Job);
         self.graph.vertices[relay.0].hashing = self.hashing;
         self.chain(
             &input,
-            Step::Project { layout: input.layout.clone(), exprs: [key_of(of), input.columns()].concat() },
+            StatelessOperator::Project { layout: input.layout.clone(), exprs: [key_of(of), input.columns()].concat() },
         );
         self.connect(&input, relay, 0, &Exchange::Hash(types_of(&of.key).collect()));
         let (layout, stream) = ([&of.key[..], &input.layout].concat(), Stream { from: vec![relay.into()], ..input });
-        self.chain(&stream, Step::Project { layout, exprs: stream.columns() });
+        self.chain(&stream, StatelessOperator::Project { layout, exprs: stream.columns() });
         if stream.stays_in_order(&key_of(of)) {
             return stream;
         }
@@ -153,7 +157,7 @@ impl<'a> Lowering<'a> {
             return input;
         }
         let operator = Stateful::new("upsert", "Materialise", Stamp::None, MaterializeOverRows);
-        self.keyed(operator, vec![Input::of_rows(&input, key.to_vec())], &input.layout)
+        self.keyed(operator, vec![OperatorInput::of_rows(&input, key.to_vec())], &input.layout)
     }
 
     /// Whether these are the changes of one source, in its own order.
@@ -172,91 +176,99 @@ impl<'a> Lowering<'a> {
     }
 
     fn with_time(&mut self, mut stream: Stream, column: Attribute, span: Span) -> Stream {
-        self.chain(&stream, Step::Timestamp(span));
+        self.chain(&stream, StatelessOperator::Timestamp(span));
         stream.layout.push(column.clone());
-        stream.roles.push((column, Role::Time(Clock::Event)));
+        stream.roles.push((column, ColumnRole::Time(Clock::Event)));
         stream
     }
 
     /// The whole rows of a stream, each placed by the event time that it carries.
-    fn timed(&mut self, stream: &Stream, key: Vec<Expr>, span: Span) -> Input {
+    fn timed(&mut self, stream: &Stream, key: Vec<Expr>, span: Span) -> OperatorInput {
         let time = unread("row_time", DataType::Timestamp(3));
-        Input {
+        OperatorInput {
             stream: self.with_time(stream.clone(), time.clone(), span),
             stamp: vec![time.expr()],
-            ..Input::of_rows(stream, key)
+            ..OperatorInput::of_rows(stream, key)
         }
     }
 
     fn split(&mut self, input: Stream, conditions: &[Expr], of: &FlowBox) -> Vec<Stream> {
         let number = |side: usize| Expr::literal(Value::Int(side as i64), DataType::Int);
         let arms = conditions.iter().zip(1..).flat_map(|(condition, side)| [condition.clone(), number(side)]);
-        let route = Expr::new(Op::Case, arms.chain([number(0)]).collect(), DataType::Int);
+        let route = Expr::new(ExprOp::Case, arms.chain([number(0)]).collect(), DataType::Int);
         // A step that changes nothing gives the split a vertex, where it needs one.
-        let input = self.then(input.clone(), Step::Project { layout: input.layout.clone(), exprs: input.columns() });
+        let input = self
+            .then(input.clone(), StatelessOperator::Project { layout: input.layout.clone(), exprs: input.columns() });
         let input = self.titled(input, of);
         let side = |side: usize| {
             let branch = self.branched(input.clone(), None);
-            let is_chosen = Expr::predicate(Op::Compare(Comparison::Equal), vec![route.clone(), number(side)]);
+            let is_chosen = Expr::predicate(ExprOp::Compare(Comparison::Equal), vec![route.clone(), number(side)]);
             self.link(&branch, branch.filtering(&is_chosen), Some("".into()));
             branch.filtered(&is_chosen)
         };
         (0..=conditions.len()).map(side).collect()
     }
 
-    fn summarizer(&self, summary: &Rc<Summary>) -> Result<Summarizer> {
-        let calls = if let Summary::Aggregate(calls) = &**summary { calls.clone() } else { Vec::new() };
+    fn summarizer(&self, summary: &Rc<WindowSummary>) -> Result<Summarizer> {
+        let calls = if let WindowSummary::Aggregate(calls) = &**summary { calls.clone() } else { Vec::new() };
         Ok(Summarizer { summary: summary.clone(), accumulators: self.accumulators(calls, false)? })
     }
 
     fn panes(
         &mut self,
         input: Stream,
-        (rules, summary): (&Rc<dataflow::Panes>, &Rc<Summary>),
+        (rules, summary): (&Rc<dataflow::WindowRules>, &Rc<WindowSummary>),
         of: &FlowBox,
     ) -> Result<Stream> {
         let (mut summarizer, output) = (self.summarizer(summary)?, &of.outputs[0]);
         let (stamp, rows) = match rules.shape {
-            None => (Stamp::None, Input::of_rows(&input, key_of(of))),
-            Some(_) if rules.is_by_arrival => (Stamp::ProcessingTime, Input::of_rows(&input, key_of(of))),
+            None => (Stamp::None, OperatorInput::of_rows(&input, key_of(of))),
+            Some(_) if rules.is_by_arrival => (Stamp::ProcessingTime, OperatorInput::of_rows(&input, key_of(of))),
             Some(_) => (Stamp::EventTime, self.timed(&input, key_of(of), of.span)),
         };
-        let windowing = rules.shape.map(|shape| Windowing { shape, offset_ms: 0, zone: Zone::UTC });
-        limits::WINDOWS_OF_ROW.check(windowing.map_or(1, Windowing::most_for_one_row))?;
+        let windowing = rules.shape.map(|shape| WindowAssigner { shape, offset_ms: 0, zone: Zone::UTC });
+        limits::WINDOWS_OF_ROW.check(windowing.map_or(1, WindowAssigner::most_for_one_row))?;
         let mut rows = rows.with_operands(summarizer.accumulators.operands());
         let has_one_pane = rules.early.is_none() && rules.lateness_ms == 0 && !rules.saves_late_rows;
         if has_one_pane
             && stamp == Stamp::EventTime
             && !summarizer.takes_rows()
-            && matches!(rules.shape, Some(Shape::Tumble { .. }))
+            && matches!(rules.shape, Some(WindowKind::Tumble { .. }))
         {
             rows = self.spread(rows, &mut summarizer.accumulators, windowing);
         }
         let stream =
             self.keyed(stateful("window", of, stamp, Panes { rules: rules.clone(), summarizer }), vec![rows], output);
-        let time = (stamp == Stamp::EventTime).then(|| (output[of.key.len() + 2].clone(), Role::Time(Clock::Event)));
+        let time =
+            (stamp == Stamp::EventTime).then(|| (output[of.key.len() + 2].clone(), ColumnRole::Time(Clock::Event)));
         let updated_by = (rules.refinement == Refinement::Retracting).then_some("a RETRACTING window");
         Ok(Stream { roles: time.into_iter().collect(), updated_by, ..stream })
     }
 
     fn process(&mut self, input: Stream, program: &Rc<Program>, of: &'a FlowBox) -> Result<Stream> {
         let (home, (width, exchange)) = match of.key.is_empty() {
-            true => (Home::Subtask, self.onward(&input)),
-            false => (Home::Key, (Width::Job, Exchange::Hash(types_of(&of.key).collect()))),
+            true => (StateDistribution::Subtask, self.onward(&input)),
+            false => (StateDistribution::Key, (Parallelism::Job, Exchange::Hash(types_of(&of.key).collect()))),
         };
-        let mut inputs = vec![(Input::of_rows(&input, key_of(of)), exchange)];
+        let mut inputs = vec![(OperatorInput::of_rows(&input, key_of(of)), exchange)];
         if let Some(rules) = of.inputs.get(1) {
             let (rules, no_key) = (self.stream(rules)?, types_of(&of.key).map(|it| Expr::literal(Value::Null, it)));
             self.require_inserts(&rules, "A broadcast")?;
-            inputs.push((Input::of_rows(&rules, no_key.collect()), Exchange::Broadcast));
+            inputs.push((OperatorInput::of_rows(&rules, no_key.collect()), Exchange::Broadcast));
         }
-        let operator = stateful("process", of, Stamp::None, Process { program: program.clone(), is_aggregate: false });
-        Ok(self.stateful(Stateful { homes: vec![home, Home::Everywhere], ..operator }, inputs, &of.outputs[0], width))
+        let operator =
+            stateful("process", of, Stamp::None, KeyedProcess { program: program.clone(), is_aggregate: false });
+        Ok(self.stateful(
+            Stateful { homes: vec![home, StateDistribution::Everywhere], ..operator },
+            inputs,
+            &of.outputs[0],
+            width,
+        ))
     }
 
-    fn stage(&mut self, input: Stream, plan: &Rc<dataflow::Stage>, of: &'a FlowBox) -> Result<Stream> {
+    fn stage(&mut self, input: Stream, plan: &Rc<dataflow::BatchStage>, of: &'a FlowBox) -> Result<Stream> {
         let call_time = self.script.settings.duration(&settings::CALL_TIME);
-        let mut stage = Stage { plan: plan.clone(), call_time, summarizer: None, pairing: None };
+        let mut stage = StageOperator { plan: plan.clone(), call_time, summarizer: None, pairing: None };
         let (mut keys, mut operands) = ([key_of(of), Vec::new()], Vec::new());
         match &plan.task {
             StageTask::Summarize(summary) => {
@@ -269,7 +281,7 @@ impl<'a> Lowering<'a> {
                 let own_keys = Evaluator { dialect: self.dialect, layout: right }.batch(&keys[1], &rows)?;
                 (0..rows.rows()).for_each(|row| table.entry(own_keys.row(row)).or_default().push(rows.row(row)));
                 stage.pairing =
-                    Some((Pairing { kind: join.kind, rest, layout: [&input.layout[..], right].concat() }, table));
+                    Some((JoinCondition { kind: join.kind, rest, layout: [&input.layout[..], right].concat() }, table));
             }
             _ => {}
         }
@@ -286,12 +298,12 @@ impl<'a> Lowering<'a> {
     fn graph_summary(&mut self, mut input: Stream, summary: &dataflow::GraphSummary, of: &FlowBox) -> Stream {
         let (&dataflow::GraphSummary { mut algorithm, period_ms, .. }, output) = (summary, &of.outputs[0]);
         let mut operands = summary.ends.to_vec();
-        let mut operator = |name: &'static str, title: String, logic: GraphSummary, input: Input| {
+        let mut operator = |name: &'static str, title: String, logic: GraphSummaryOperator, input: OperatorInput| {
             self.keyed(Stateful::new(name, title, Stamp::None, logic), vec![input], output)
         };
         if !of.key.is_empty() {
-            let logic = GraphSummary { algorithm, is_partition: true, period_ms };
-            let edges = Input { stream: input, key: key_of(of), operands, ..Input::default() };
+            let logic = GraphSummaryOperator { algorithm, is_partition: true, period_ms };
+            let edges = OperatorInput { stream: input, key: key_of(of), operands, ..OperatorInput::default() };
             input = operator("partition", format!("{} of each partition", of.title), logic, edges);
             operands = input.columns();
             // With a stretch of 1, only an edge that is there already is left out.
@@ -300,8 +312,9 @@ impl<'a> Lowering<'a> {
             }
         }
         let (logic, title) =
-            (GraphSummary { algorithm, is_partition: false, period_ms }, format!("{}: {}", of.name, of.title));
-        let stream = operator("graph", title, logic, Input { stream: input, operands, ..Input::default() });
+            (GraphSummaryOperator { algorithm, is_partition: false, period_ms }, format!("{}: {}", of.name, of.title));
+        let stream =
+            operator("graph", title, logic, OperatorInput { stream: input, operands, ..OperatorInput::default() });
         match algorithm {
             GraphAlgorithm::Spanner { .. } => stream,
             _ => Stream {

@@ -6,19 +6,19 @@ use super::stream::{Stream, Tap};
 use super::{Lowering, boxes, processing_times};
 use crate::base::settings;
 use crate::expr::{Attribute, Expr, Named, columns_of};
-use crate::flink::graph::{Edge, EdgeId, Exchange, Head, Link, Vertex, Width};
-use crate::flink::operators::Step;
+use crate::flink::graph::{ChainedOperator, EdgeId, Exchange, Head, JobEdge, JobVertex, Parallelism};
+use crate::flink::operators::StatelessOperator;
 use crate::protocol::VertexId;
 
 impl Lowering<'_> {
-    pub(super) fn chain(&mut self, stream: &Stream, step: Step) {
+    pub(super) fn chain(&mut self, stream: &Stream, step: StatelessOperator) {
         self.link(stream, step, None);
     }
 
-    pub(super) fn link(&mut self, stream: &Stream, step: Step, name: Option<Rc<str>>) {
+    pub(super) fn link(&mut self, stream: &Stream, step: StatelessOperator, name: Option<Rc<str>>) {
         for &Tap { vertex, branch } in &stream.from {
             let chain = branch.map_or(&mut self.graph.vertices[vertex.0].chain, |branch| &mut self.branches[branch].1);
-            chain.push(Link { step: step.clone(), name: name.clone(), station: None });
+            chain.push(ChainedOperator { step: step.clone(), name: name.clone(), station: None });
         }
     }
 
@@ -27,23 +27,24 @@ impl Lowering<'_> {
             let (side, chain) = branch.map(|branch| std::mem::take(&mut self.branches[branch])).unwrap_or_default();
             self.graph.vertices[from.0].branches.extend(branch.map(|_| EdgeId(self.graph.edges.len())));
             let (exchange, has_updates) = (exchange.clone(), stream.updated_by.is_some());
-            self.graph.edges.push(Edge { from, to, port, exchange, side, chain, is_feedback: false, has_updates });
+            self.graph.edges.push(JobEdge { from, to, port, exchange, side, chain, is_feedback: false, has_updates });
         }
     }
 
-    pub(super) fn then(&mut self, stream: Stream, step: Step) -> Stream {
+    pub(super) fn then(&mut self, stream: Stream, step: StatelessOperator) -> Stream {
         let name = self.next_name(step.kind());
         self.add_stateless(stream, step, name)
     }
 
     /// It needs a vertex of its own with chaining off, with subtasks or a slot of its own, and after a source of its
     /// own width or the head of a loop.
-    pub(super) fn add_stateless(&mut self, mut stream: Stream, step: Step, name: Rc<str>) -> Stream {
+    pub(super) fn add_stateless(&mut self, mut stream: Stream, step: StatelessOperator, name: Rc<str>) -> Stream {
         let (is_chaining, is_placed) = (self.script.settings.flag(&settings::CHAINING), self.is_placed(&name));
         let stands_apart = |tap: &Tap| match self.graph.vertex(tap.vertex) {
-            Vertex { head: Head::Source(_), width: Width::Fixed(_), .. } | Vertex { head: Head::Loop, .. } => true,
+            JobVertex { head: Head::Source(_), width: Parallelism::Fixed(_), .. }
+            | JobVertex { head: Head::Loop, .. } => true,
             // The stateless operators of a query are one, as in Flink.
-            Vertex { head: Head::Relay, chain, .. }
+            JobVertex { head: Head::Relay, chain, .. }
                 if self.pipeline.is_none() || chain.iter().all(|it| it.name.is_none()) =>
             {
                 is_placed
@@ -52,7 +53,7 @@ impl Lowering<'_> {
         };
         if stream.from.iter().any(stands_apart) && !self.dissolves(&name, &stream) {
             let is_free = is_placed && stream.updated_by.is_none();
-            let (width, exchange) = if is_free { (Width::Job, Exchange::Forward) } else { self.onward(&stream) };
+            let (width, exchange) = if is_free { (Parallelism::Job, Exchange::Forward) } else { self.onward(&stream) };
             let own = if self.pipeline.is_some() { &name } else { "calc" };
             let relay = self.graph.add(own, boxes::UNTITLED.into(), Head::Relay, width);
             self.connect(&stream, relay, 0, &exchange);
@@ -64,21 +65,22 @@ impl Lowering<'_> {
 
     /// The width of an operator that needs no key, and how rows get to it. Dealt out in turn, a row and its
     /// retraction could overtake each other.
-    pub(super) fn onward(&self, stream: &Stream) -> (Width, Exchange) {
+    pub(super) fn onward(&self, stream: &Stream) -> (Parallelism, Exchange) {
         let senders = || stream.from.iter().map(|tap| self.graph.vertex(tap.vertex));
-        if senders().all(|sender| sender.width != Width::Job && !matches!(sender.head, Head::Source(_))) {
-            (Width::Fixed(1), Exchange::Forward)
-        } else if stream.updated_by.is_none() || senders().all(|sender| sender.width == Width::Job) {
-            (Width::Job, Exchange::Forward)
+        if senders().all(|sender| sender.width != Parallelism::Job && !matches!(sender.head, Head::Source(_))) {
+            (Parallelism::Fixed(1), Exchange::Forward)
+        } else if stream.updated_by.is_none() || senders().all(|sender| sender.width == Parallelism::Job) {
+            (Parallelism::Job, Exchange::Forward)
         } else {
-            (Width::Fixed(1), Exchange::Hash(Vec::new()))
+            (Parallelism::Fixed(1), Exchange::Hash(Vec::new()))
         }
     }
 
     pub(super) fn project(&mut self, input: Stream, items: &[Named]) -> Stream {
         let computed =
             |item: &Named| if item.expr.as_column().is_some() { item.expr.clone() } else { input.reading(&item.expr) };
-        let step = Step::Project { layout: input.layout.clone(), exprs: items.iter().map(computed).collect() };
+        let step =
+            StatelessOperator::Project { layout: input.layout.clone(), exprs: items.iter().map(computed).collect() };
         let copied: Vec<Option<&Attribute>> = items.iter().map(|item| item.expr.as_column()).collect();
         let input = if copied.contains(&None) {
             self.then(input, step)
@@ -108,7 +110,7 @@ impl Lowering<'_> {
         let in_all =
             |at: usize| copies[0][at].as_column().filter(|_| copies.iter().all(|copy| copy[at] == copies[0][at]));
         let copied: Vec<Option<&Attribute>> = (0..output.len()).map(in_all).collect();
-        let step = Step::Expand { layout: input.layout.clone(), copies: copies.to_vec() };
+        let step = StatelessOperator::Expand { layout: input.layout.clone(), copies: copies.to_vec() };
         Stream { unique_key: None, ..self.then(input, step).renamed(output, &copied) }
     }
 }

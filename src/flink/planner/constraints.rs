@@ -3,13 +3,13 @@
 //! The result of a bare SELECT counts as a sink too. Its columns have the constraints of those that they are copied from.
 
 use super::Lowering;
-use super::stateful::{Input, Stateful};
+use super::stateful::{OperatorInput, Stateful};
 use super::stream::Stream;
 use crate::base::settings;
 use crate::data::Length;
 use crate::expr::functions::flink::enforcer;
-use crate::expr::{Attribute, Expr, Op};
-use crate::flink::operators::{Materialize, MaterializeUpserts, Stamp, Step};
+use crate::expr::{Attribute, Expr, ExprOp};
+use crate::flink::operators::{Materialize, MaterializeUpserts, Stamp, StatelessOperator};
 use crate::plan::Accepts;
 
 impl Lowering<'_> {
@@ -26,7 +26,8 @@ impl Lowering<'_> {
     /// Flink's `ConstraintEnforcer`. By default it adds nothing here, and the sink itself fails on a forbidden NULL.
     pub(super) fn enforce_constraints(&mut self, mut stream: Stream) -> Stream {
         let settings = &self.script.settings;
-        let is_present = |(at, _): &(usize, String)| Expr::predicate(Op::IsNotNull, vec![stream.layout[*at].expr()]);
+        let is_present =
+            |(at, _): &(usize, String)| Expr::predicate(ExprOp::IsNotNull, vec![stream.layout[*at].expr()]);
         if settings.is(&settings::NOT_NULL_ENFORCER, "DROP")
             && let Some(condition) = Expr::conjunction(self.required_columns().iter().map(is_present).collect())
         {
@@ -47,7 +48,7 @@ impl Lowering<'_> {
         };
         let exprs: Vec<Expr> = stream.layout.iter().zip(lengths).map(enforced).collect();
         if exprs != stream.columns() {
-            self.chain(&stream, Step::Project { layout: stream.layout.clone(), exprs });
+            self.chain(&stream, StatelessOperator::Project { layout: stream.layout.clone(), exprs });
         }
         stream
     }
@@ -74,7 +75,7 @@ impl Lowering<'_> {
             true => Stateful::new("upsert", "Materialise", Stamp::None, MaterializeUpserts),
             false => Stateful::new("upsert", "Materialise", Stamp::None, Materialize),
         };
-        let rows = Input::of_rows(&stream, key.iter().map(Attribute::expr).collect());
+        let rows = OperatorInput::of_rows(&stream, key.iter().map(Attribute::expr).collect());
         let output = self.keyed(operator, vec![rows], &stream.layout);
         Stream { updated_by: Some("an upsert"), ..output }
     }

@@ -3,15 +3,15 @@
 use super::Lowering;
 use crate::base::error::{Class, Result};
 use crate::base::settings;
-use crate::flink::graph::{EdgeId, Exchange, Graph, Head, Link};
-use crate::flink::operators::Step;
-use crate::flink::time::{Clock, Windowing};
-use crate::labs::load::{DropPlace, LoadEvent, Obstacle, PlaceId, Rule, Victims};
-use crate::plan::Shape;
+use crate::flink::graph::{ChainedOperator, EdgeId, Exchange, Head, JobGraph};
+use crate::flink::operators::StatelessOperator;
+use crate::flink::time::{Clock, WindowAssigner};
+use crate::labs::load::{DropPlace, LoadEvent, LoadPolicy, PlaceId, PolicyObstacle, Victims};
+use crate::plan::WindowKind;
 use crate::protocol::VertexId;
 
 /// The tumbling windows that all rows of these edges end in, and that no other rows do.
-fn windows_behind(graph: &Graph, edges: Vec<EdgeId>) -> Option<Windowing> {
+fn windows_behind(graph: &JobGraph, edges: Vec<EdgeId>) -> Option<WindowAssigner> {
     let of_edge = |edge: EdgeId| {
         let to = graph.edge(edge).to;
         match &graph.vertex(to).head {
@@ -21,12 +21,14 @@ fn windows_behind(graph: &Graph, edges: Vec<EdgeId>) -> Option<Windowing> {
             _ => None,
         }
     };
-    let all: Vec<Windowing> = edges.into_iter().map(of_edge).collect::<Option<_>>()?;
-    all.first().copied().filter(|first| matches!(first.shape, Shape::Tumble { .. }) && all.iter().all(|it| it == first))
+    let all: Vec<WindowAssigner> = edges.into_iter().map(of_edge).collect::<Option<_>>()?;
+    all.first()
+        .copied()
+        .filter(|first| matches!(first.shape, WindowKind::Tumble { .. }) && all.iter().all(|it| it == first))
 }
 
 /// The operators that the rows of a vertex, or of one of its edges, meet within its task.
-fn links(graph: &Graph, vertex: VertexId, only: Option<EdgeId>) -> impl Iterator<Item = &Link> {
+fn links(graph: &JobGraph, vertex: VertexId, only: Option<EdgeId>) -> impl Iterator<Item = &ChainedOperator> {
     let edges = graph.edges_from(vertex).filter(move |(id, _)| only.is_none_or(|only| only == *id));
     graph.vertex(vertex).chain.iter().filter(move |_| only.is_none()).chain(edges.flat_map(|(_, edge)| &edge.chain))
 }
@@ -56,42 +58,46 @@ impl Lowering<'_> {
             };
             match self.victims(vertex, edge) {
                 Ok(victims) => {
-                    let step = Step::Drop(PlaceId(self.graph.drop_places.len()));
+                    let step = StatelessOperator::Drop(PlaceId(self.graph.drop_places.len()));
                     let chain = edge
                         .map_or(&mut self.graph.vertices[vertex.0].chain, |edge| &mut self.graph.edges[edge.0].chain);
-                    chain.insert(0, Link { step, name: Some("".into()), station: None });
+                    chain.insert(0, ChainedOperator { step, name: Some("".into()), station: None });
                     self.graph.drop_places.push(DropPlace { name, victims });
                 }
-                Err(why) => {
-                    self.graph.advice.push(LoadEvent::Declined { rule: Rule::Shedding, subject: name.into(), why })
-                }
+                Err(why) => self.graph.advice.push(LoadEvent::Declined {
+                    rule: LoadPolicy::Shedding,
+                    subject: name.into(),
+                    why,
+                }),
             }
         }
         Ok(())
     }
 
-    fn victims(&self, vertex: VertexId, only: Option<EdgeId>) -> Result<Victims, Obstacle> {
+    fn victims(&self, vertex: VertexId, only: Option<EdgeId>) -> Result<Victims, PolicyObstacle> {
         let (graph, settings) = (&self.graph, &self.script.settings);
         let edges = || graph.edges_from(vertex).filter(|(id, _)| only.is_none_or(|only| only == *id));
         if edges().any(|(_, edge)| edge.has_updates) {
-            Err(Obstacle::Updates)
+            Err(PolicyObstacle::Updates)
         } else if edges().any(|(_, edge)| edge.exchange == Exchange::Broadcast) {
-            Err(Obstacle::Broadcast)
+            Err(PolicyObstacle::Broadcast)
         } else if settings.is(&settings::SHEDDING, "window") {
-            windows_behind(graph, edges().map(|(id, _)| id).collect()).map(Victims::Windows).ok_or(Obstacle::NoWindows)
+            windows_behind(graph, edges().map(|(id, _)| id).collect())
+                .map(Victims::Windows)
+                .ok_or(PolicyObstacle::NoWindows)
         } else if let Some(name) =
             settings.names(&settings::SHEDDING_VALUE).next().filter(|_| settings.is(&settings::SHEDDING, "semantic"))
         {
             let columns = links(graph, vertex, only).find_map(|link| link.step.layout()).unwrap_or_default();
             // A drop comes first in its chain, before any column of time is added.
             let before_layout = links(graph, vertex, only).take_while(|link| link.step.layout().is_none());
-            let added = before_layout.filter(|link| matches!(link.step, Step::Timestamp(_))).count();
+            let added = before_layout.filter(|link| matches!(link.step, StatelessOperator::Timestamp(_))).count();
             columns
                 .iter()
                 .take(columns.len().saturating_sub(added))
                 .position(|column| &*column.name == name)
                 .map(Victims::LeastValued)
-                .ok_or(Obstacle::NoValue)
+                .ok_or(PolicyObstacle::NoValue)
         } else {
             Ok(Victims::Any)
         }

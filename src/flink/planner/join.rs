@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::Lowering;
-use super::stateful::{Input, Stateful};
+use super::stateful::{OperatorInput, Stateful};
 use super::stream::{Stream, Tap};
 use crate::base::error::{Error, Result};
 use crate::data::{DataType, Row, Value};
-use crate::expr::{Arithmetic, Attribute, CastMode, Comparison, Expr, Op};
-use crate::flink::graph::{Exchange, Head, Width};
+use crate::expr::{Arithmetic, Attribute, CastMode, Comparison, Expr, ExprOp};
+use crate::flink::graph::{Exchange, Head, Parallelism};
 use crate::flink::operators::{
-    Home, IntervalJoin, Join, Lookup, Pairing, Readings, Stamp, Step, TemporalJoin, WindowJoin,
+    IntervalJoin, JoinCondition, Lookup, Stamp, StateDistribution, StatelessOperator, StreamingJoin, TaskClocks,
+    TemporalJoinOperator, WindowJoin,
 };
 use crate::flink::time::{Clock, EventTime};
 use crate::plan::{self, JoinKind, Node, Plan};
@@ -29,12 +30,12 @@ pub(super) fn as_shifted(expr: &Expr) -> Option<(&Attribute, i64)> {
     };
     let shifted = |time, by: i64| as_shifted(time).map(|(column, shift)| (column, shift.saturating_add(by)));
     match (&expr.op, expr.args.as_slice()) {
-        (Op::Column(column), _) => Some((column, 0)),
-        (Op::Cast(CastMode::Implicit), [time]) if is_same_kind(time.data_type, expr.data_type) => as_shifted(time),
-        (Op::Arithmetic(Arithmetic::Add), [a, b]) => {
+        (ExprOp::Column(column), _) => Some((column, 0)),
+        (ExprOp::Cast(CastMode::Implicit), [time]) if is_same_kind(time.data_type, expr.data_type) => as_shifted(time),
+        (ExprOp::Arithmetic(Arithmetic::Add), [a, b]) => {
             millis(b).and_then(|by| shifted(a, by)).or_else(|| shifted(b, millis(a)?))
         }
-        (Op::Function(function), [unit, count, time]) if function.name == "timestampadd" => {
+        (ExprOp::Function(function), [unit, count, time]) if function.name == "timestampadd" => {
             let units =
                 [("SECOND", 1000), ("MINUTE", 60_000), ("HOUR", 3_600_000), ("DAY", 86_400_000), ("WEEK", 604_800_000)];
             let (Value::Text(unit), &Value::Int(count)) = (unit.as_literal()?, count.as_literal()?) else {
@@ -42,7 +43,7 @@ pub(super) fn as_shifted(expr: &Expr) -> Option<(&Attribute, i64)> {
             };
             shifted(time, count.checked_mul(units.into_iter().find(|(name, _)| unit.eq_ignore_ascii_case(name))?.1)?)
         }
-        (Op::Arithmetic(Arithmetic::Subtract), [time, interval]) => shifted(time, -millis(interval)?),
+        (ExprOp::Arithmetic(Arithmetic::Subtract), [time, interval]) => shifted(time, -millis(interval)?),
         _ => None,
     }
 }
@@ -56,7 +57,7 @@ struct Interval {
 
 impl Interval {
     fn of(part: &Expr, inputs: &[Stream; 2]) -> Option<Interval> {
-        let (Op::Compare(comparison), [a, b]) = (&part.op, part.args.as_slice()) else { return None };
+        let (ExprOp::Compare(comparison), [a, b]) = (&part.op, part.args.as_slice()) else { return None };
         let ((a, a_shift), (b, b_shift)) = (as_shifted(a)?, as_shifted(b)?);
         let limit = b_shift.saturating_sub(a_shift);
         let [least, most] = match comparison {
@@ -91,9 +92,9 @@ impl Interval {
 }
 
 /// The keys of each side, and the rest of the join.
-fn pairing(join: &plan::Join, inputs: &[Stream; 2]) -> ([Vec<Expr>; 2], Pairing) {
+fn pairing(join: &plan::Join, inputs: &[Stream; 2]) -> ([Vec<Expr>; 2], JoinCondition) {
     let (keys, rest) = join.keys(&inputs[0].layout, &inputs[1].layout);
-    (keys, Pairing { kind: join.kind, rest, layout: [&inputs[0].layout[..], &inputs[1].layout].concat() })
+    (keys, JoinCondition { kind: join.kind, rest, layout: [&inputs[0].layout[..], &inputs[1].layout].concat() })
 }
 
 impl<'a> Lowering<'a> {
@@ -135,9 +136,10 @@ impl<'a> Lowering<'a> {
             .iter()
             .zip(keys)
             .zip(plan::Side::BOTH)
-            .map(|((input, key), side)| Input { ttl: ttl(side), ..Input::of_rows(input, key) })
+            .map(|((input, key), side)| OperatorInput { ttl: ttl(side), ..OperatorInput::of_rows(input, key) })
             .collect();
-        let stream = self.keyed(Stateful::new("join", "Join", Stamp::None, Join(pairing)), sides, &plan.output);
+        let stream =
+            self.keyed(Stateful::new("join", "Join", Stamp::None, StreamingJoin(pairing)), sides, &plan.output);
         Ok(Stream { updated_by, unique_key, is_out_of_order, ..stream })
     }
 
@@ -157,7 +159,7 @@ impl<'a> Lowering<'a> {
         inputs.iter().try_for_each(|input| self.require_inserts(input, "A window join"))?;
         let side = |(input, keys): (&Stream, Vec<Expr>)| {
             let own = (0..keys.len()).filter(|at| !bounds.contains(at)).map(|at| keys[at].clone()).collect();
-            Input { stamp: bounds.map(|at| keys[at].clone()).into(), ..Input::of_rows(input, own) }
+            OperatorInput { stamp: bounds.map(|at| keys[at].clone()).into(), ..OperatorInput::of_rows(input, own) }
         };
         let logic = WindowJoin { pairing, windowing: cut.windowing };
         let operator = Stateful::new("join", "Window join", self.window_stamp(cut, "A window join")?, logic);
@@ -171,8 +173,11 @@ impl<'a> Lowering<'a> {
         inputs.iter().try_for_each(|input| self.require_inserts(input, "An interval join"))?;
         let (keys, pairing) = pairing(&plan::Join::new(join.kind, Expr::conjunction(rest)), inputs);
         let logic = IntervalJoin { pairing, bounds_ms: bounds_ms.map(Option::unwrap_or_default) };
-        let sides =
-            inputs.iter().zip(keys).zip(&times).map(|((input, key), time)| Input::of_rows(input, key).at(clock, time));
+        let sides = inputs
+            .iter()
+            .zip(keys)
+            .zip(&times)
+            .map(|((input, key), time)| OperatorInput::of_rows(input, key).at(clock, time));
         Ok(Some(self.keyed(
             Stateful::new("join", "Interval join", Stamp::by(clock), logic),
             sides.collect(),
@@ -207,16 +212,16 @@ impl<'a> Lowering<'a> {
                 let is_primary = |(_, right): &(Expr, Expr)| primary_key.contains(right);
                 let (keys, others): (Vec<_>, Vec<_>) = left_key.into_iter().zip(right_key).partition(is_primary);
                 let tests =
-                    others.into_iter().map(|(a, b)| Expr::predicate(Op::Compare(Comparison::Equal), vec![a, b]));
+                    others.into_iter().map(|(a, b)| Expr::predicate(ExprOp::Compare(Comparison::Equal), vec![a, b]));
                 let pairing =
-                    Pairing { rest: Expr::conjunction(tests.chain(pairing.rest.clone()).collect()), ..pairing };
+                    JoinCondition { rest: Expr::conjunction(tests.chain(pairing.rest.clone()).collect()), ..pairing };
                 let (left_key, right_key) = keys.into_iter().unzip();
                 let sides = vec![
-                    Input::of_rows(&left, left_key).at(Clock::Event, &time),
-                    Input::of_rows(&inputs[1], right_key).at(Clock::Event, &version_time.expr()),
+                    OperatorInput::of_rows(&left, left_key).at(Clock::Event, &time),
+                    OperatorInput::of_rows(&inputs[1], right_key).at(Clock::Event, &version_time.expr()),
                 ];
                 self.keyed(
-                    Stateful::new("join", "Temporal join", Stamp::EventTime, TemporalJoin(pairing)),
+                    Stateful::new("join", "Temporal join", Stamp::EventTime, TemporalJoinOperator(pairing)),
                     sides,
                     &plan.output,
                 )
@@ -246,9 +251,11 @@ impl<'a> Lowering<'a> {
         else {
             return Err(Error::unsupported("a lookup in anything but a plain table"));
         };
-        let readings = Readings { dialect: self.dialect, now: EventTime::NONE, watermark: EventTime::NONE };
-        let keyed =
-            Step::Project { layout: right.layout.clone(), exprs: [right_key.clone(), right.columns()].concat() };
+        let readings = TaskClocks { dialect: self.dialect, now: EventTime::NONE, watermark: EventTime::NONE };
+        let keyed = StatelessOperator::Project {
+            layout: right.layout.clone(),
+            exprs: [right_key.clone(), right.columns()].concat(),
+        };
         let mut table: BTreeMap<Row, Vec<Row>> = BTreeMap::new();
         for changes in Rc::get_mut(source).expect("nothing else has it yet").hand_over(readings)? {
             let changes = vertex
@@ -262,14 +269,16 @@ impl<'a> Lowering<'a> {
                 table.entry(key).or_default().push(row);
             }
         }
-        vertex.width = Width::Fixed(1);
+        vertex.width = Parallelism::Fixed(1);
         let primary_key =
             right.unique_key.as_ref().map(|key| key.iter().map(|it| it.position_in(&right.layout)).collect());
         let operator = Stateful::new("join", "Lookup join", Stamp::None, Lookup { pairing, table, primary_key });
-        let operator = Stateful { homes: vec![Home::Everywhere; 2], ..operator };
+        let operator = Stateful { homes: vec![StateDistribution::Everywhere; 2], ..operator };
         let (width, exchange) = self.onward(left);
-        let sides =
-            vec![(Input::of_rows(left, left_key), exchange), (Input::of_rows(right, right_key), Exchange::Broadcast)];
+        let sides = vec![
+            (OperatorInput::of_rows(left, left_key), exchange),
+            (OperatorInput::of_rows(right, right_key), Exchange::Broadcast),
+        ];
         Ok(self.stateful(operator, sides, &plan.output, width))
     }
 }

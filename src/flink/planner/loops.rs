@@ -4,10 +4,10 @@ use super::Lowering;
 use super::stream::Stream;
 use crate::base::error::Result;
 use crate::data::{DataType, Value};
-use crate::expr::{Arithmetic, Expr, Op};
-use crate::flink::graph::{Exchange, Graph, Head, Loop, Width};
-use crate::flink::operators::Step;
-use crate::plan::dataflow::{BoxId, FlowBox, Work};
+use crate::expr::{Arithmetic, Expr, ExprOp};
+use crate::flink::graph::{Exchange, Head, JobGraph, Loop, Parallelism};
+use crate::flink::operators::StatelessOperator;
+use crate::plan::dataflow::{BoxId, FlowBox, StageWork};
 use crate::protocol::VertexId;
 
 fn number(value: i64) -> Expr {
@@ -16,10 +16,10 @@ fn number(value: i64) -> Expr {
 
 impl Lowering<'_> {
     pub(super) fn loop_head(&mut self, input: Stream, has_counter: bool, (id, of): (BoxId, &FlowBox)) -> Stream {
-        let head = self.graph.add("loop", format!("{}: {}", of.name, of.title), Head::Loop, Width::Job);
+        let head = self.graph.add("loop", format!("{}: {}", of.name, of.title), Head::Loop, Parallelism::Job);
         let exprs =
             input.columns().iter().map(|column| input.reading(column)).chain(has_counter.then(|| number(0))).collect();
-        self.chain(&input, Step::Project { layout: input.layout.clone(), exprs });
+        self.chain(&input, StatelessOperator::Project { layout: input.layout.clone(), exprs });
         self.connect(&input, head, 0, &Exchange::Forward);
         self.open_loops.push((id, head));
         Stream { from: vec![head.into()], layout: of.outputs[0].clone(), ..Stream::default() }
@@ -32,11 +32,12 @@ impl Lowering<'_> {
             let back = self.stream(&of.inputs[1])?;
             self.require_inserts(&back, "A loop").map_err(|error| error.at(of.span))?;
             let mut exprs = back.columns();
-            if let Some(counter) = exprs.last_mut().filter(|_| matches!(of.work, Work::Loop { has_counter: true })) {
+            if let Some(counter) = exprs.last_mut().filter(|_| matches!(of.work, StageWork::Loop { has_counter: true }))
+            {
                 *counter =
-                    Expr::new(Op::Arithmetic(Arithmetic::Add), vec![counter.clone(), number(1)], DataType::BigInt);
+                    Expr::new(ExprOp::Arithmetic(Arithmetic::Add), vec![counter.clone(), number(1)], DataType::BigInt);
             }
-            self.chain(&back, Step::Project { layout: back.layout.clone(), exprs });
+            self.chain(&back, StatelessOperator::Project { layout: back.layout.clone(), exprs });
             self.connect(&back, head, 0, &Exchange::Forward);
             self.graph.edges[first_edge..].iter_mut().for_each(|edge| edge.is_feedback = edge.to == head);
             closed.push((head, of));
@@ -50,7 +51,7 @@ impl Lowering<'_> {
 
     /// The head ends its output once the loop is empty. That is sound only if no row can turn up in it after that.
     fn members(&self, head: VertexId) -> Result<Vec<VertexId>, String> {
-        let graph: &Graph = &self.graph;
+        let graph: &JobGraph = &self.graph;
         let (mut members, mut next) = (vec![head], 0);
         while let Some(&vertex) = members.get(next) {
             for edge in graph.edges_to(vertex).filter(|edge| edge.is_feedback >= (vertex == head)) {

@@ -24,21 +24,21 @@ mod windows;
 
 use std::rc::Rc;
 
-use stream::{Role, Stream};
+use stream::{ColumnRole, Stream};
 
-use super::graph::{Graph, Link};
-use super::operators::Step;
+use super::graph::{ChainedOperator, JobGraph};
+use super::operators::StatelessOperator;
 use super::state::Hashing;
 use super::time::Clock;
 use crate::base::error::{Class, Error, Result};
 use crate::base::settings;
 use crate::data::{DataType, Dialect};
-use crate::expr::{Attribute, ColumnId, Expr, Named, Op, Reading};
+use crate::expr::{Attribute, ClockReading, ColumnId, Expr, ExprOp, Named};
 use crate::plan::dataflow::{self, BoxId, Outlet};
 use crate::plan::{Node, Plan, Script};
 use crate::protocol::VertexId;
 
-pub fn lower(script: &Script, seed: u64) -> Result<Graph> {
+pub fn lower(script: &Script, seed: u64) -> Result<JobGraph> {
     let (graph, above, fused, branches, hashing, open_loops, pipeline, names, dissolved) = Default::default();
     let mut lowering = Lowering {
         script,
@@ -70,7 +70,7 @@ struct Lowering<'a> {
     dialect: Dialect,
     seed: u64,
     is_batch: bool,
-    graph: Graph,
+    graph: JobGraph,
     /// The nodes from the root down to the one in hand.
     above: Vec<&'a Plan>,
     /// Window nodes whose work the aggregate above them does.
@@ -79,7 +79,7 @@ struct Lowering<'a> {
     /// The outputs of each box that has been lowered.
     built: Vec<Option<Vec<Stream>>>,
     /// For each, the output that it carries, and its own chain so far.
-    branches: Vec<(usize, Vec<Link>)>,
+    branches: Vec<(usize, Vec<ChainedOperator>)>,
     /// Of the box or query in hand.
     hashing: Hashing,
     /// The loops whose feedback is still to be connected.
@@ -111,7 +111,7 @@ impl<'a> Lowering<'a> {
             Node::Expand(copies) => self.stream(plan.input()).map(|input| self.expand(input, copies, &plan.output)),
             Node::Replicate(count) => {
                 let input = self.stream(plan.input())?;
-                let step = Step::Replicate(count.position_in(&input.layout));
+                let step = StatelessOperator::Replicate(count.position_in(&input.layout));
                 Ok(Stream { unique_key: None, ..self.then(input, step) })
             }
             Node::Stream(outlet, _) => self.outlet(*outlet, &plan.output),
@@ -145,7 +145,7 @@ impl<'a> Lowering<'a> {
 
     fn check_expressions(&self, plan: &Plan) -> Result<()> {
         let exprs = plan.node.exprs();
-        let subquery = exprs.iter().flat_map(Expr::nodes).find(|expr| matches!(expr.op, Op::Subquery(..)));
+        let subquery = exprs.iter().flat_map(Expr::nodes).find(|expr| matches!(expr.op, ExprOp::Subquery(..)));
         let refusal = |expr: &Expr| Error::unsupported("a subquery here on a stream").at(expr.span);
         subquery.map(refusal).map_or(Ok(()), Err)
     }
@@ -212,7 +212,7 @@ fn unread(name: &str, data_type: DataType) -> Attribute {
     Attribute { id: ColumnId(u64::MAX), name: name.into(), data_type, length: Default::default() }
 }
 
-fn processing_times(items: &[Named]) -> impl Iterator<Item = (Attribute, Role)> {
-    let marked = items.iter().filter(|item| item.expr.op == Op::Clock(Reading::ProcessingTime));
-    marked.map(|item| (item.column.clone(), Role::Time(Clock::Processing)))
+fn processing_times(items: &[Named]) -> impl Iterator<Item = (Attribute, ColumnRole)> {
+    let marked = items.iter().filter(|item| item.expr.op == ExprOp::Clock(ClockReading::ProcessingTime));
+    marked.map(|item| (item.column.clone(), ColumnRole::Time(Clock::Processing)))
 }

@@ -1,7 +1,7 @@
 //! Puts a `ChangelogNormalize` behind each changelog table, if the settings say that changes can come twice.
 
 use super::Lowering;
-use super::stateful::{Input, Stateful};
+use super::stateful::{OperatorInput, Stateful};
 use super::stream::Stream;
 use crate::base::error::Result;
 use crate::base::settings;
@@ -35,12 +35,12 @@ impl Lowering<'_> {
             let is_read = key.contains(column) || is_filtered_by(column) || self.is_read_above(column);
             if is_read { column.expr() } else { Expr::literal(Value::Null, column.data_type) }
         };
-        let rows = Input {
+        let rows = OperatorInput {
             stream: input.clone(),
             key: key.iter().map(Attribute::expr).collect(),
             row: input.layout.iter().map(kept).collect(),
             operands: vec![filter.cloned().unwrap_or(Expr::literal(Value::Bool(true), DataType::Boolean))],
-            ..Input::default()
+            ..OperatorInput::default()
         };
         let operator = Stateful::new("normalize", "Normalise changelog", Stamp::None, ChangelogNormalize);
         let from = self.keyed(operator, vec![rows], &input.layout).from;

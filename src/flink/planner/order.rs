@@ -2,16 +2,16 @@
 
 use super::Lowering;
 use super::join::as_shifted;
-use super::stateful::{Input, Stateful};
-use super::stream::{Role, Stream};
+use super::stateful::{OperatorInput, Stateful};
+use super::stream::{ColumnRole, Stream};
 use crate::base::error::Result;
 use crate::data::{DataType, Direction, Value};
 use crate::expr::{Attribute, Expr};
-use crate::flink::graph::{Exchange, Head, Width};
-use crate::flink::operators::{Frame, Over, OverCall, Pattern, SortedOver, Stamp, TimeSort};
+use crate::flink::graph::{Exchange, Head, Parallelism};
+use crate::flink::operators::{OverAggregate, OverCall, OverFrame, Pattern, SortedOver, Stamp, TimeSort};
 use crate::flink::time::Clock;
-use crate::plan::window::Window;
-use crate::plan::{Edge, Pick, Plan, Recognize, SortKey, WindowCall, WindowFunction};
+use crate::plan::window::WindowCalls;
+use crate::plan::{FrameBound, MatchRecognize, Pick, Plan, SortKey, WindowCall, WindowFunction};
 
 fn parts(keys: &[SortKey]) -> (Vec<Expr>, Vec<Direction>) {
     keys.iter().map(|key| (key.expr.clone(), key.direction)).unzip()
@@ -40,12 +40,12 @@ impl<'a> Lowering<'a> {
         }
         if self.in_time_order(&input, &keys[0], "ORDER BY")? == Clock::Processing {
             // Arriving at one task is all the sorting that there is to do.
-            let relay = self.graph.add("sort", "Sort".into(), Head::Relay, Width::Fixed(1));
+            let relay = self.graph.add("sort", "Sort".into(), Head::Relay, Parallelism::Fixed(1));
             self.connect(&input, relay, 0, &Exchange::Hash(Vec::new()));
             return Ok(Stream { from: vec![relay.into()], ..input });
         }
         let (operands, directions) = parts(&keys[1..]);
-        let rows = Input::of_rows(&input, Vec::new()).at(Clock::Event, &keys[0].expr).with_operands(operands);
+        let rows = OperatorInput::of_rows(&input, Vec::new()).at(Clock::Event, &keys[0].expr).with_operands(operands);
         let stream =
             self.keyed(Stateful::new("sort", "Sort", Stamp::EventTime, TimeSort(directions)), vec![rows], &plan.output);
         Ok(Stream { from: stream.from, ..input })
@@ -54,17 +54,17 @@ impl<'a> Lowering<'a> {
     /// In batch mode: gives the final table, in this order, once the input has ended.
     pub(super) fn hold_to_end(&mut self, input: Stream, keys: &[SortKey]) -> Stream {
         let ((operands, directions), any_time) = (parts(keys), Expr::literal(Value::Int(0), DataType::Timestamp(3)));
-        let rows = Input::of_rows(&input, Vec::new()).at(Clock::Event, &any_time).with_operands(operands);
+        let rows = OperatorInput::of_rows(&input, Vec::new()).at(Clock::Event, &any_time).with_operands(operands);
         let operator = Stateful::new("sort", "Final table", Stamp::EventTime, TimeSort(directions));
         Stream { unique_key: input.unique_key.clone(), ..self.keyed(operator, vec![rows], &input.layout) }
     }
 
-    pub(super) fn over(&mut self, plan: &'a Plan, window: &Window) -> Result<Stream> {
+    pub(super) fn over(&mut self, plan: &'a Plan, window: &WindowCalls) -> Result<Stream> {
         let input = self.stream(plan.input())?;
         let [key] = window.order.as_slice() else {
             return Err(self.refusal("On a stream, OVER is ordered by exactly one column. For a top-N, limit its ROW_NUMBER in an outer WHERE."));
         };
-        let is_unbounded = window.calls.iter().all(|call| call.frame[0] == Edge::Unbounded);
+        let is_unbounded = window.calls.iter().all(|call| call.frame[0] == FrameBound::Unbounded);
         let clock = match input.clock_of(&key.expr) {
             None if is_unbounded && key.direction.descending && !self.is_batch => {
                 return Err(self.refusal("On a stream, OVER has to be in ascending order. For a top-N, limit its ROW_NUMBER in an outer WHERE."));
@@ -79,7 +79,7 @@ impl<'a> Lowering<'a> {
         let aggregated = |call: &WindowCall| {
             if let WindowFunction::Aggregate(call) = &call.function { Some(call.clone()) } else { None }
         };
-        let slides = matches!(frames[0], Frame::Rows(_) | Frame::Range(_));
+        let slides = matches!(frames[0], OverFrame::Rows(_) | OverFrame::Range(_));
         let accumulators = self.accumulators(window.calls.iter().filter_map(aggregated).collect(), slides)?;
         let (mut operands, mut calls) = (accumulators.operands(), Vec::new());
         for call in &window.calls {
@@ -104,12 +104,12 @@ impl<'a> Lowering<'a> {
         let Some(clock) = clock else {
             let logic = SortedOver {
                 direction: key.direction,
-                is_by_range: frames[0] == Frame::AllRange,
+                is_by_range: frames[0] == OverFrame::AllRange,
                 calls,
                 accumulators,
                 width,
             };
-            let rows = Input::of_rows(&input, window.partition.clone())
+            let rows = OperatorInput::of_rows(&input, window.partition.clone())
                 .with_operands([operands, vec![key.expr.clone()]].concat());
             let stream = self.keyed(Stateful::new("over", "Over", Stamp::None, logic), vec![rows], &plan.output);
             return Ok(Stream {
@@ -119,23 +119,24 @@ impl<'a> Lowering<'a> {
                 ..stream
             });
         };
-        let logic = Over { clock, frame: frames[0], calls, accumulators, width };
-        let rows = Input::of_rows(&input, window.partition.clone()).at(clock, &key.expr).with_operands(operands);
+        let logic = OverAggregate { clock, frame: frames[0], calls, accumulators, width };
+        let rows =
+            OperatorInput::of_rows(&input, window.partition.clone()).at(clock, &key.expr).with_operands(operands);
         let stream = self.keyed(Stateful::new("over", "Over", Stamp::by(clock), logic), vec![rows], &plan.output);
         Ok(Stream { roles: input.roles_in_time(), unique_key: input.unique_key, ..stream })
     }
 
-    fn frame(&self, call: &WindowCall) -> Result<Frame> {
+    fn frame(&self, call: &WindowCall) -> Result<OverFrame> {
         Ok(match &call.frame {
-            _ if call.function == WindowFunction::RowNumber => Frame::AllRows,
-            [Edge::Unbounded, Edge::Peers] => Frame::AllRange,
-            [Edge::Unbounded, Edge::Rows(0)] => Frame::AllRows,
-            [Edge::Rows(start), Edge::Rows(0)] => Frame::Rows(-start),
-            [Edge::Peers, Edge::Peers] => Frame::Range(0),
-            [Edge::Range { limit, .. }, Edge::Peers] if let Some((_, shift @ ..=0)) = as_shifted(limit) => {
-                Frame::Range(-shift)
+            _ if call.function == WindowFunction::RowNumber => OverFrame::AllRows,
+            [FrameBound::Unbounded, FrameBound::Peers] => OverFrame::AllRange,
+            [FrameBound::Unbounded, FrameBound::Rows(0)] => OverFrame::AllRows,
+            [FrameBound::Rows(start), FrameBound::Rows(0)] => OverFrame::Rows(-start),
+            [FrameBound::Peers, FrameBound::Peers] => OverFrame::Range(0),
+            [FrameBound::Range { limit, .. }, FrameBound::Peers] if let Some((_, shift @ ..=0)) = as_shifted(limit) => {
+                OverFrame::Range(-shift)
             }
-            [_, Edge::Peers] => {
+            [_, FrameBound::Peers] => {
                 return Err(self.refusal("A RANGE frame on a stream reaches back by an interval of fixed length."));
             }
             _ => {
@@ -146,13 +147,13 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    pub(super) fn pattern(&mut self, plan: &'a Plan, clause: &Recognize) -> Result<Stream> {
+    pub(super) fn pattern(&mut self, plan: &'a Plan, clause: &MatchRecognize) -> Result<Stream> {
         let input = self.stream(plan.input())?;
         let clock = self.in_time_order(&input, &clause.order[0], "MATCH_RECOGNIZE")?;
         let operands =
             clause.probes.iter().map(|probe| probe.operand.clone()).chain(parts(&clause.order[1..]).0).collect();
         let key = clause.partition.iter().map(Attribute::expr).collect();
-        let rows = Input::of_rows(&input, key).at(clock, &clause.order[0].expr).with_operands(operands);
+        let rows = OperatorInput::of_rows(&input, key).at(clock, &clause.order[0].expr).with_operands(operands);
         let logic = Pattern { clause: clause.clone(), clock, width: input.layout.len() };
         let stream = self.keyed(Stateful::new("match", "Pattern", Stamp::by(clock), logic), vec![rows], &plan.output);
 
@@ -160,6 +161,6 @@ impl<'a> Lowering<'a> {
             clause.probes.iter().any(|it| matches!(it.pick, Pick::MatchTime) && expr.as_column() == Some(&it.column))
         };
         let times = clause.measures.iter().filter(|measure| is_match_time(&measure.expr));
-        Ok(Stream { roles: times.map(|measure| (measure.column.clone(), Role::Time(clock))).collect(), ..stream })
+        Ok(Stream { roles: times.map(|measure| (measure.column.clone(), ColumnRole::Time(clock))).collect(), ..stream })
     }
 }

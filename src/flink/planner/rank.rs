@@ -3,12 +3,12 @@
 //! The same SQL gives one of three operators. Partitioned by a window it is a window top-N; as the one best row by
 //! time it is a deduplication; otherwise it is a top-N that is corrected for ever.
 
-use super::stateful::{Input, Stateful};
-use super::stream::{Role, Stream, against_constant};
+use super::stateful::{OperatorInput, Stateful};
+use super::stream::{ColumnRole, Stream, against_constant};
 use super::{Lowering, unread};
 use crate::base::error::{Error, Result};
 use crate::data::{DataType, Value};
-use crate::expr::{Attribute, Comparison, Expr, Named, Op};
+use crate::expr::{Attribute, Comparison, Expr, ExprOp, Named};
 use crate::flink::operators::{Dedup, RankInput, Ranking, Stamp, TopN, WindowTopN};
 use crate::plan::{Node, Plan, SortKey, WindowFunction};
 
@@ -50,7 +50,7 @@ impl<'a> Lowering<'a> {
             }
         }
         let varies = |part: &Expr| {
-            matches!(part.op, Op::Compare(_))
+            matches!(part.op, ExprOp::Compare(_))
                 && part.args.iter().any(|it| it.as_column() == Some(&call.column))
                 && part.columns().count() > 1
         };
@@ -119,8 +119,10 @@ impl<'a> Lowering<'a> {
         let (operator, rows, updated_by) = if let Some((bounds, cut)) = input.window_in(top.partition) {
             self.require_inserts(&input, "A window top-N")?;
             let key = top.partition.iter().filter(|key| input.window_part(key).is_none()).cloned().collect();
-            let rows =
-                Input { stamp: bounds.map(|at| top.partition[at].clone()).into(), ..Input::of_rows(&input, key) };
+            let rows = OperatorInput {
+                stamp: bounds.map(|at| top.partition[at].clone()).into(),
+                ..OperatorInput::of_rows(&input, key)
+            };
             let logic = WindowTopN {
                 ranking: Ranking { prefers_newer: keeps_last, ..top.ranking() },
                 windowing: cut.windowing,
@@ -132,7 +134,7 @@ impl<'a> Lowering<'a> {
                 None,
             )
         } else if let Some((key, clock)) = by_time.filter(|_| input.updated_by.is_none()) {
-            let mut rows = Input::of_rows(&input, top.partition.to_vec()).at(clock, &key.expr);
+            let mut rows = OperatorInput::of_rows(&input, top.partition.to_vec()).at(clock, &key.expr);
             // A processing time that nothing reads must not make two equal rows differ.
             for (value, column) in rows.row.iter_mut().zip(&input.layout).filter(|(_, it)| !self.is_read_above(it)) {
                 *value = column.expr();
@@ -155,7 +157,7 @@ impl<'a> Lowering<'a> {
 
     fn corrected_top(&mut self, input: Stream, top: &Top<'_>) -> Stream {
         let only_improves = |key: &SortKey| {
-            let better = if key.direction.descending { Role::Rising } else { Role::Falling };
+            let better = if key.direction.descending { ColumnRole::Rising } else { ColumnRole::Falling };
             key.expr.as_column().is_some_and(|column| input.roles_of(column).any(|role| role == better))
         };
         let stays_in_partition = |key: &&Vec<Attribute>| {
@@ -179,13 +181,13 @@ impl<'a> Lowering<'a> {
             let is_processing_time = key.as_column().is_some() && input.reading(&key) != key;
             if is_processing_time { Expr::literal(Value::Null, key.data_type) } else { key }
         };
-        let rows = Input {
+        let rows = OperatorInput {
             row: input.columns(),
             operands: top.sort_keys().into_iter().map(unread).collect(),
-            ..Input::of_rows(&input, top.partition.to_vec())
+            ..OperatorInput::of_rows(&input, top.partition.to_vec())
         };
         let stream = self.keyed(Stateful::new("rank", title, Stamp::None, logic), vec![rows], &top.output(&input));
-        let times = input.roles.iter().filter(|(_, role)| matches!(role, Role::Time(_))).cloned().collect();
+        let times = input.roles.iter().filter(|(_, role)| matches!(role, ColumnRole::Time(_))).cloned().collect();
         // A key of partition and rank is this operator's own, and so in order.
         let is_out_of_order = top.first != top.last && !top.shows_rank && !input.stays_in_order(top.partition);
         let (unique_key, pairs_updates) = (top.unique_key(&input), top.last == 1);

@@ -9,8 +9,8 @@ use crate::base::settings;
 use crate::data::Direction;
 use crate::expr::Attribute;
 use crate::flink::connectors::{Rolling, Sink};
-use crate::flink::graph::{Exchange, Head, Width};
-use crate::flink::operators::Step;
+use crate::flink::graph::{Exchange, Head, Parallelism};
+use crate::flink::operators::StatelessOperator;
 use crate::plan::{Accepts, Guarantee, SortKey};
 use crate::sim::Duration;
 
@@ -67,12 +67,12 @@ impl Lowering<'_> {
         };
         let exprs: Vec<_> = stream.columns().iter().map(|column| stream.reading(column)).collect();
         if exprs != stream.columns() {
-            self.chain(&stream, Step::Project { layout: stream.layout.clone(), exprs });
+            self.chain(&stream, StatelessOperator::Project { layout: stream.layout.clone(), exprs });
         }
         let title = table.map_or("Sink".into(), |table| format!("Sink: {}", table.name.text));
         let is_parallel = settings.flag(&settings::SINK_PARALLEL)
-            && stream.from.iter().all(|sender| self.graph.vertex(sender.vertex).width == Width::Job);
-        let width = if is_parallel { Width::Job } else { Width::Fixed(1) };
+            && stream.from.iter().all(|sender| self.graph.vertex(sender.vertex).width == Parallelism::Job);
+        let width = if is_parallel { Parallelism::Job } else { Parallelism::Fixed(1) };
         let vertex = self.graph.add("sink", title, Head::Sink(Rc::new(sink)), width);
         self.connect(&stream, vertex, 0, &Exchange::Forward);
         Ok(())

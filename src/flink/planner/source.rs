@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use super::stream::{Role, Stream};
+use super::stream::{ColumnRole, Stream};
 use super::{Lowering, processing_times};
 use crate::base::error::Result;
 use crate::data::Batch;
 use crate::expr::{Attribute, Named, types_of};
 use crate::flink::connectors::{Source, WatermarkRule};
-use crate::flink::graph::{Head, Width};
+use crate::flink::graph::{Head, Parallelism};
 use crate::flink::time::Clock;
 use crate::plan::{Node, Plan};
 
@@ -28,14 +28,14 @@ impl Lowering<'_> {
         };
         let copied: Vec<Option<&Attribute>> = columns.iter().map(|item| item.expr.as_column()).collect();
         let mut stream = self.read(scan, Some(rule))?.renamed(&plan.output, &copied);
-        stream.roles.extend(processing_times(&columns).chain([(time.clone(), Role::Time(Clock::Event))]));
+        stream.roles.extend(processing_times(&columns).chain([(time.clone(), ColumnRole::Time(Clock::Event))]));
         Ok(stream)
     }
 
     fn read(&mut self, leaf: &Plan, watermark: Option<WatermarkRule>) -> Result<Stream> {
         let (settings, mut stream) =
             (&self.script.settings, Stream { layout: leaf.output.clone(), ..Stream::default() });
-        let mut width = Width::Job;
+        let mut width = Parallelism::Job;
         let source = match &leaf.node {
             Node::Scan(table, columns) => {
                 let feed = table.feed();
@@ -44,7 +44,7 @@ impl Lowering<'_> {
                 stream.unique_key =
                     feed.primary_key.iter().map(column).collect::<Option<Vec<_>>>().filter(|key| !key.is_empty());
                 stream.updated_by = feed.is_changelog.then_some("a Debezium table");
-                width = feed.parallelism.map_or(width, Width::Fixed);
+                width = feed.parallelism.map_or(width, Parallelism::Fixed);
                 Source::of_table(table, columns, settings, self.seed)?
             }
             Node::Values(rows) => Source::of_values(rows.clone(), settings),

@@ -1,23 +1,23 @@
 //! Splits an aggregate in two, so that the rows of one key can be added up by several subtasks and merged by one.
 
 use super::Lowering;
-use super::stateful::Input;
+use super::stateful::OperatorInput;
 use super::stream::Stream;
 use crate::data::DataType;
 use crate::expr::aggregate::AggregateFunction;
-use crate::flink::graph::{Exchange, Head, Width};
+use crate::flink::graph::{Exchange, Head, Parallelism};
 use crate::flink::operators::{Accumulators, Partials};
-use crate::flink::time::Windowing;
+use crate::flink::time::WindowAssigner;
 use crate::labs::load::{LoadEvent, Partitioner};
 
 impl Lowering<'_> {
     /// Puts a first phase before the operator of `input`, if the partitioner asks for one and the calls can be merged.
     pub(super) fn spread(
         &mut self,
-        input: Input,
+        input: OperatorInput,
         accumulators: &mut Accumulators,
-        windowing: Option<Windowing>,
-    ) -> Input {
+        windowing: Option<WindowAssigner>,
+    ) -> OperatorInput {
         let key_types: Vec<DataType> = input.key.iter().map(|key| key.data_type).collect();
         let needs_order = accumulators.calls.iter().any(|call| matches!(call.function, AggregateFunction::End { .. }));
         let is_wanted =
@@ -27,8 +27,8 @@ impl Lowering<'_> {
             return input;
         };
         let (input, vertex) = (
-            Input { row: Vec::new(), ..input },
-            self.graph.add("partial", "Partial results".into(), Head::Relay, Width::Job),
+            OperatorInput { row: Vec::new(), ..input },
+            self.graph.add("partial", "Partial results".into(), Head::Relay, Parallelism::Job),
         );
         self.chain(&input.stream, input.preparation());
         self.connect(&input.stream, vertex, 0, &Exchange::Spread(key_types));
@@ -36,6 +36,6 @@ impl Lowering<'_> {
             (Some(partials), self.hashing);
         self.graph.advice.push(LoadEvent::Spread);
         accumulators.takes_partials = true;
-        Input { stream: Stream { from: vec![vertex.into()], ..input.stream }, is_prepared: true, ..input }
+        OperatorInput { stream: Stream { from: vec![vertex.into()], ..input.stream }, is_prepared: true, ..input }
     }
 }

@@ -7,15 +7,15 @@ use super::stream::Stream;
 use crate::base::settings;
 use crate::data::DataType;
 use crate::expr::{Attribute, Expr, types_of};
-use crate::flink::graph::{Exchange, Head, Width};
-use crate::flink::operators::{Home, Keyed, Operator, Stamp, Step};
+use crate::flink::graph::{Exchange, Head, Parallelism};
+use crate::flink::operators::{KeyedOperator, Stamp, StateDistribution, StatelessOperator, StreamOperator};
 use crate::flink::time::Clock;
 use crate::plan::TtlTarget;
 use crate::sim::Duration;
 
 /// One input of a stateful operator, and what to compute from each of its rows.
 #[derive(Default)]
-pub(super) struct Input {
+pub(super) struct OperatorInput {
     pub stream: Stream,
     pub key: Vec<Expr>,
     pub stamp: Vec<Expr>,
@@ -28,26 +28,26 @@ pub(super) struct Input {
     pub is_prepared: bool,
 }
 
-impl Input {
-    pub(super) fn of_rows(stream: &Stream, key: Vec<Expr>) -> Input {
+impl OperatorInput {
+    pub(super) fn of_rows(stream: &Stream, key: Vec<Expr>) -> OperatorInput {
         let row = stream.columns().iter().map(|column| stream.reading(column)).collect();
-        Input { stream: stream.clone(), key, row, ..Input::default() }
+        OperatorInput { stream: stream.clone(), key, row, ..OperatorInput::default() }
     }
 
     /// Placed in time by `time`, which an operator that goes by its own clock does not need.
-    pub(super) fn at(self, clock: Clock, time: &Expr) -> Input {
-        Input { stamp: if clock == Clock::Event { vec![time.clone()] } else { Vec::new() }, ..self }
+    pub(super) fn at(self, clock: Clock, time: &Expr) -> OperatorInput {
+        OperatorInput { stamp: if clock == Clock::Event { vec![time.clone()] } else { Vec::new() }, ..self }
     }
 
     /// The step that gives each row the form in which its operator takes it.
-    pub(super) fn preparation(&self) -> Step {
+    pub(super) fn preparation(&self) -> StatelessOperator {
         let read = |exprs: &[Expr]| exprs.iter().map(|expr| self.stream.reading(expr)).collect::<Vec<_>>();
         let exprs = [read(&self.key), self.stamp.clone(), self.row.clone(), read(&self.operands)].concat();
-        Step::Project { layout: self.stream.layout.clone(), exprs }
+        StatelessOperator::Project { layout: self.stream.layout.clone(), exprs }
     }
 
-    pub(super) fn with_operands(self, operands: Vec<Expr>) -> Input {
-        Input { operands, ..self }
+    pub(super) fn with_operands(self, operands: Vec<Expr>) -> OperatorInput {
+        OperatorInput { operands, ..self }
     }
 }
 
@@ -56,9 +56,9 @@ pub(super) struct Stateful {
     pub name: &'static str,
     pub title: String,
     pub stamp: Stamp,
-    pub logic: Box<dyn Operator>,
+    pub logic: Box<dyn StreamOperator>,
     /// For each input. Empty if all go by key.
-    pub homes: Vec<Home>,
+    pub homes: Vec<StateDistribution>,
     pub side_types: Vec<Vec<DataType>>,
 }
 
@@ -67,7 +67,7 @@ impl Stateful {
         name: &'static str,
         title: impl Into<String>,
         stamp: Stamp,
-        logic: impl Operator + 'static,
+        logic: impl StreamOperator + 'static,
     ) -> Stateful {
         Stateful { name, title: title.into(), stamp, logic: Box::new(logic), homes: Vec::new(), side_types: Vec::new() }
     }
@@ -78,15 +78,15 @@ impl Lowering<'_> {
         self.script.ttl_hints.iter().find(|(known, _)| *known == target).map(|(_, ttl)| *ttl)
     }
 
-    pub(super) fn ttl_of(&self, input: &Input) -> Option<Duration> {
+    pub(super) fn ttl_of(&self, input: &OperatorInput) -> Option<Duration> {
         let ttl = input.ttl.unwrap_or(self.script.settings.duration(&settings::STATE_TTL));
         ttl.unless_zero().filter(|_| !self.is_batch)
     }
 
     /// Adds a vertex behind hash edges. Its rows have the columns `output`, and only insert unless the caller says more.
-    pub(super) fn keyed(&mut self, operator: Stateful, inputs: Vec<Input>, output: &[Attribute]) -> Stream {
+    pub(super) fn keyed(&mut self, operator: Stateful, inputs: Vec<OperatorInput>, output: &[Attribute]) -> Stream {
         let key_types: Vec<DataType> = inputs[0].key.iter().map(|expr| expr.data_type).collect();
-        let width = if key_types.is_empty() { Width::Fixed(1) } else { Width::Job };
+        let width = if key_types.is_empty() { Parallelism::Fixed(1) } else { Parallelism::Job };
         let exchanges = vec![Exchange::Hash(key_types); inputs.len()];
         self.stateful(operator, inputs.into_iter().zip(exchanges).collect(), output, width)
     }
@@ -94,13 +94,13 @@ impl Lowering<'_> {
     pub(super) fn stateful(
         &mut self,
         operator: Stateful,
-        inputs: Vec<(Input, Exchange)>,
+        inputs: Vec<(OperatorInput, Exchange)>,
         output: &[Attribute],
-        width: Width,
+        width: Parallelism,
     ) -> Stream {
         let Stateful { name, title, stamp, logic, mut homes, side_types } = operator;
-        homes.resize(inputs.len(), Home::Key);
-        let operator = Keyed {
+        homes.resize(inputs.len(), StateDistribution::Key);
+        let operator = KeyedOperator {
             key_types: inputs[0].0.key.iter().map(|expr| expr.data_type).collect(),
             stamp,
             inputs: inputs.iter().map(|(input, _)| input.stream.layout[..input.row.len()].to_vec()).collect(),

@@ -1,9 +1,9 @@
 //! What is known about a stream while its plan is lowered. It decides which operator a query gets, and what is refused.
 
 use crate::data::{DataType, Value};
-use crate::expr::{Attribute, CastMode, Comparison, Expr, Op, Reading};
-use crate::flink::operators::Step;
-use crate::flink::time::{Clock, Windowing};
+use crate::expr::{Attribute, CastMode, ClockReading, Comparison, Expr, ExprOp};
+use crate::flink::operators::StatelessOperator;
+use crate::flink::time::{Clock, WindowAssigner};
 use crate::protocol::VertexId;
 
 /// Rows on their way out of some vertices.
@@ -14,7 +14,7 @@ pub struct Stream {
     pub layout: Vec<Attribute>,
     /// What makes it take rows back. `None` if it only inserts.
     pub updated_by: Option<&'static str>,
-    pub roles: Vec<(Attribute, Role)>,
+    pub roles: Vec<(Attribute, ColumnRole)>,
     /// Columns whose values no two rows share at one time.
     pub unique_key: Option<Vec<Attribute>>,
     /// Whether each `-U` is sure to be followed by a `+U` of the same unique key.
@@ -39,11 +39,11 @@ impl From<VertexId> for Tap {
 
 /// What a column is, beyond its type. It stays so only while the column is passed on untouched.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Role {
+pub enum ColumnRole {
     Time(Clock),
-    WindowStart(Cut),
-    WindowEnd(Cut),
-    WindowTime(Cut),
+    WindowStart(AssignedWindows),
+    WindowEnd(AssignedWindows),
+    WindowTime(AssignedWindows),
     /// From one version of a row to the next it never falls, or never rises.
     Rising,
     Falling,
@@ -53,27 +53,32 @@ pub enum Role {
 
 /// The windows that a stream's rows have been put in.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Cut {
-    pub windowing: Windowing,
+pub struct AssignedWindows {
+    pub windowing: WindowAssigner,
     pub clock: Clock,
 }
 
-impl Role {
+impl ColumnRole {
     /// The place of a window's column among its start, end and time.
-    pub fn window_part(self) -> Option<(usize, Cut)> {
+    pub fn window_part(self) -> Option<(usize, AssignedWindows)> {
         match self {
-            Role::WindowStart(cut) => Some((0, cut)),
-            Role::WindowEnd(cut) => Some((1, cut)),
-            Role::WindowTime(cut) => Some((2, cut)),
+            ColumnRole::WindowStart(cut) => Some((0, cut)),
+            ColumnRole::WindowEnd(cut) => Some((1, cut)),
+            ColumnRole::WindowTime(cut) => Some((2, cut)),
             _ => None,
         }
     }
 }
 
-impl Cut {
+impl AssignedWindows {
     /// The roles of `window_start`, `window_end` and `window_time`.
-    pub fn roles(self, [start, end, time]: &[Attribute; 3]) -> Vec<(Attribute, Role)> {
-        let roles = [Role::WindowStart(self), Role::WindowEnd(self), Role::WindowTime(self), Role::Time(self.clock)];
+    pub fn roles(self, [start, end, time]: &[Attribute; 3]) -> Vec<(Attribute, ColumnRole)> {
+        let roles = [
+            ColumnRole::WindowStart(self),
+            ColumnRole::WindowEnd(self),
+            ColumnRole::WindowTime(self),
+            ColumnRole::Time(self.clock),
+        ];
         [start, end, time, time].into_iter().cloned().zip(roles).collect()
     }
 }
@@ -81,9 +86,9 @@ impl Cut {
 /// `part` as `column <comparison> constant`, whichever way round it was written.
 pub fn against_constant(part: &Expr) -> Option<(&Attribute, Comparison, &Value)> {
     fn column(expr: &Expr) -> Option<&Attribute> {
-        if expr.op == Op::Cast(CastMode::Implicit) { column(&expr.args[0]) } else { expr.as_column() }
+        if expr.op == ExprOp::Cast(CastMode::Implicit) { column(&expr.args[0]) } else { expr.as_column() }
     }
-    let (&Op::Compare(comparison), [a, b]) = (&part.op, part.args.as_slice()) else { return None };
+    let (&ExprOp::Compare(comparison), [a, b]) = (&part.op, part.args.as_slice()) else { return None };
     let written = || Some((column(a)?, comparison, b.as_literal()?));
     written().or_else(|| Some((column(b)?, comparison.mirrored(), a.as_literal()?)))
 }
@@ -102,27 +107,28 @@ pub fn never_negative(condition: &Expr) -> Vec<Attribute> {
 }
 
 pub fn now() -> Expr {
-    Expr::new(Op::Clock(Reading::Now), Vec::new(), DataType::Instant(3))
+    Expr::new(ExprOp::Clock(ClockReading::Now), Vec::new(), DataType::Instant(3))
 }
 
 impl Stream {
-    pub fn roles_of(&self, column: &Attribute) -> impl Iterator<Item = Role> {
+    pub fn roles_of(&self, column: &Attribute) -> impl Iterator<Item = ColumnRole> {
         self.roles.iter().filter(move |(known, _)| known == column).map(|(_, role)| *role)
     }
 
     /// The clock that `expr` follows, if it is a time attribute.
     pub fn clock_of(&self, expr: &Expr) -> Option<Clock> {
-        self.roles_of(expr.as_column()?).find_map(|role| if let Role::Time(clock) = role { Some(clock) } else { None })
+        self.roles_of(expr.as_column()?)
+            .find_map(|role| if let ColumnRole::Time(clock) = role { Some(clock) } else { None })
     }
 
-    pub fn window_part(&self, expr: &Expr) -> Option<(usize, Cut)> {
-        self.roles_of(expr.as_column()?).find_map(Role::window_part)
+    pub fn window_part(&self, expr: &Expr) -> Option<(usize, AssignedWindows)> {
+        self.roles_of(expr.as_column()?).find_map(ColumnRole::window_part)
     }
 
     /// The windows whose start and end are both among `exprs`, with the positions of those two.
-    pub fn window_in(&self, exprs: &[Expr]) -> Option<([usize; 2], Cut)> {
-        let parts: Vec<Option<(usize, Cut)>> = exprs.iter().map(|expr| self.window_part(expr)).collect();
-        let position = |part: usize, cut: Cut| parts.iter().position(|found| *found == Some((part, cut)));
+    pub fn window_in(&self, exprs: &[Expr]) -> Option<([usize; 2], AssignedWindows)> {
+        let parts: Vec<Option<(usize, AssignedWindows)>> = exprs.iter().map(|expr| self.window_part(expr)).collect();
+        let position = |part: usize, cut: AssignedWindows| parts.iter().position(|found| *found == Some((part, cut)));
         parts.iter().flatten().find_map(|&(_, cut)| Some(([position(0, cut)?, position(1, cut)?], cut)))
     }
 
@@ -147,18 +153,18 @@ impl Stream {
         self.updated_by.is_none() || (!self.is_out_of_order && self.unique_key.as_ref().is_some_and(stays_together))
     }
 
-    pub fn filtering(&self, condition: &Expr) -> Step {
-        Step::Filter { layout: self.layout.clone(), condition: self.reading(condition) }
+    pub fn filtering(&self, condition: &Expr) -> StatelessOperator {
+        StatelessOperator::Filter { layout: self.layout.clone(), condition: self.reading(condition) }
     }
 
     /// What is known of it behind that step.
     pub fn filtered(mut self, condition: &Expr) -> Stream {
         // One half of an update may pass and the other not.
         if !self.unique_key.as_ref().is_some_and(|key| condition.reads_only(key)) {
-            self.roles.retain(|(_, role)| !matches!(role, Role::Rising | Role::Falling));
+            self.roles.retain(|(_, role)| !matches!(role, ColumnRole::Rising | ColumnRole::Falling));
             self.pairs_updates = false;
         }
-        self.roles.extend(never_negative(condition).into_iter().map(|column| (column, Role::NeverNegative)));
+        self.roles.extend(never_negative(condition).into_iter().map(|column| (column, ColumnRole::NeverNegative)));
         self
     }
 
@@ -178,10 +184,10 @@ impl Stream {
     }
 
     /// The roles that still hold once an operator has reordered or corrected its rows.
-    pub fn roles_in_time(&self) -> Vec<(Attribute, Role)> {
+    pub fn roles_in_time(&self) -> Vec<(Attribute, ColumnRole)> {
         self.roles
             .iter()
-            .filter(|(_, role)| !matches!(role, Role::Rising | Role::Falling | Role::NeverNegative))
+            .filter(|(_, role)| !matches!(role, ColumnRole::Rising | ColumnRole::Falling | ColumnRole::NeverNegative))
             .cloned()
             .collect()
     }

@@ -8,8 +8,8 @@ use crate::base::error::{Class, Error, Result, comma_list};
 use crate::base::settings::{self, Parsed, Setting};
 use crate::base::sorting;
 use crate::flink::graph::job_graph::free_name;
-use crate::flink::graph::{Exchange, Graph, Head, Station, StationId, Width};
-use crate::flink::operators::Step;
+use crate::flink::graph::{Exchange, Head, JobGraph, OperatorId, OperatorInfo, Parallelism};
+use crate::flink::operators::StatelessOperator;
 use crate::labs::load::LoadEvent;
 use crate::protocol::VertexId;
 use crate::sim::Duration;
@@ -18,8 +18,9 @@ fn refusal(setting: &Setting, name: &str, problem: &str) -> Error {
     Class::InvalidConfValue.error(format!("`{}` names `{name}`, {problem}.", setting.key))
 }
 
-fn add_stations(graph: &mut Graph, drop_time: Duration) {
-    let station = |name: Rc<str>, vertex: VertexId| Station { name, vertex, row_time: Duration::ZERO, weight: 1.0 };
+fn add_stations(graph: &mut JobGraph, drop_time: Duration) {
+    let station =
+        |name: Rc<str>, vertex: VertexId| OperatorInfo { name, vertex, row_time: Duration::ZERO, weight: 1.0 };
     let head = |id: VertexId| {
         // A first phase does the work of the operator behind it.
         let is_partial = graph.edges_to(id).any(|edge| matches!(edge.exchange, Exchange::Spread(_)));
@@ -27,26 +28,26 @@ fn add_stations(graph: &mut Graph, drop_time: Duration) {
         let name = if let Head::Relay = own.head { "" } else { own.box_name.as_deref().unwrap_or(&own.name) };
         station(name.into(), id)
     };
-    let mut stations: Vec<Station> =
+    let mut stations: Vec<OperatorInfo> =
         graph.ids().map(head).chain(graph.edges.iter().map(|edge| station("".into(), edge.from))).collect();
     let of_vertices = (0..).map(VertexId).zip(&mut graph.vertices).map(|(id, vertex)| (id, &mut vertex.chain));
     for (vertex, chain) in of_vertices.chain(graph.edges.iter_mut().map(|edge| (edge.from, &mut edge.chain))) {
         for link in chain {
             let Some(name) = link.name.clone() else { continue };
-            let row_time = if let Step::Drop(_) = link.step { drop_time } else { Duration::ZERO };
-            link.station = Some(StationId(stations.len()));
-            stations.push(Station { row_time, ..station(name, vertex) });
+            let row_time = if let StatelessOperator::Drop(_) = link.step { drop_time } else { Duration::ZERO };
+            link.station = Some(OperatorId(stations.len()));
+            stations.push(OperatorInfo { row_time, ..station(name, vertex) });
         }
     }
     graph.stations = stations;
 }
 
 /// Those of an operator, of which a union or a first phase makes several; or else the head of a vertex.
-fn stations_named(graph: &Graph, setting: &Setting, name: &str) -> Result<Vec<StationId>> {
-    let is_it = |id: &StationId| !name.is_empty() && graph.station(*id).name.eq_ignore_ascii_case(name);
-    let mut found: Vec<StationId> = (0..graph.stations.len()).map(StationId).filter(is_it).collect();
+fn stations_named(graph: &JobGraph, setting: &Setting, name: &str) -> Result<Vec<OperatorId>> {
+    let is_it = |id: &OperatorId| !name.is_empty() && graph.station(*id).name.eq_ignore_ascii_case(name);
+    let mut found: Vec<OperatorId> = (0..graph.stations.len()).map(OperatorId).filter(is_it).collect();
     if found.is_empty() {
-        found.extend(graph.vertices.iter().position(|vertex| vertex.name.eq_ignore_ascii_case(name)).map(StationId));
+        found.extend(graph.vertices.iter().position(|vertex| vertex.name.eq_ignore_ascii_case(name)).map(OperatorId));
     }
     if found.is_empty() {
         let known = sorting::distinct(graph.stations.iter().map(|it| &*it.name).filter(|it| !it.is_empty()));
@@ -76,7 +77,7 @@ impl Lowering<'_> {
     /// Whether a stateless operator is a merge that its senders can run instead, each for its own rows.
     pub(super) fn dissolves(&mut self, name: &Rc<str>, input: &Stream) -> bool {
         let is_merge = self.stated(&settings::OPERATOR_PARALLELISM, name) == Some(Parsed::Count(1))
-            && input.from.iter().all(|tap| self.graph.vertex(tap.vertex).width == Width::Job);
+            && input.from.iter().all(|tap| self.graph.vertex(tap.vertex).width == Parallelism::Job);
         let dissolves = is_merge && self.script.settings.flag(&settings::SPLIT_MERGE);
         self.dissolved.extend(dissolves.then(|| name.clone()));
         dissolves
@@ -92,7 +93,7 @@ impl Lowering<'_> {
             &settings::OPERATOR_PARALLELISM,
         ] {
             for (name, value) in settings.by_operator(setting) {
-                for StationId(id) in stations_named(&self.graph, setting, name)? {
+                for OperatorId(id) in stations_named(&self.graph, setting, name)? {
                     let station = &mut self.graph.stations[id];
                     let vertex = &mut self.graph.vertices[station.vertex.0];
                     match value {
@@ -101,7 +102,7 @@ impl Lowering<'_> {
                         _ if self.dissolved.contains(&station.name) => {}
                         Parsed::Count(slot) if setting.key == settings::OPERATOR_SLOT.key => vertex.slot = Some(slot),
                         Parsed::Count(subtasks) => {
-                            self.widen(StationId(id), subtasks).map_err(|problem| refusal(setting, name, problem))?
+                            self.widen(OperatorId(id), subtasks).map_err(|problem| refusal(setting, name, problem))?
                         }
                         _ => {}
                     }
@@ -112,24 +113,24 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn widen(&mut self, station: StationId, subtasks: u32) -> Result<(), &'static str> {
+    fn widen(&mut self, station: OperatorId, subtasks: u32) -> Result<(), &'static str> {
         let own = self.graph.station(station).vertex;
         for vertex in self.graph.tied_to(own).into_iter().map(|id| id.0) {
             let vertex = &mut self.graph.vertices[vertex];
             match vertex.width {
-                Width::Fixed(fixed) if fixed == subtasks => return Ok(()),
-                Width::Fixed(_) => {
+                Parallelism::Fixed(fixed) if fixed == subtasks => return Ok(()),
+                Parallelism::Fixed(_) => {
                     return Err(
                         "whose subtasks are fixed. An operator without a key is one task, and so is a stateless one that \
                                 takes its updates. A source follows `scan.parallelism`, and the sink `weir.sink.parallel`",
                     );
                 }
-                Width::Job if vertex.stated_width.replace(subtasks).is_some_and(|other| other != subtasks) => {
+                Parallelism::Job if vertex.stated_width.replace(subtasks).is_some_and(|other| other != subtasks) => {
                     return Err(
                         "which has to be as wide as the operator next to it. Dealt out in turn, a row and its retraction could overtake each other",
                     );
                 }
-                Width::Job => {}
+                Parallelism::Job => {}
             }
         }
         let is_first_phase = self.graph.edges_to(own).any(|edge| matches!(edge.exchange, Exchange::Spread(_)));
@@ -142,8 +143,8 @@ impl Lowering<'_> {
         let (graph, parallelism, mut advice) =
             (&self.graph, self.script.settings.count(&settings::PARALLELISM), Vec::new());
         for (id, vertex) in graph.ids().zip(&graph.vertices) {
-            let own = (0..).map(StationId).zip(&graph.stations).filter(|(_, it)| it.vertex == id);
-            let priced: Vec<StationId> = own
+            let own = (0..).map(OperatorId).zip(&graph.stations).filter(|(_, it)| it.vertex == id);
+            let priced: Vec<OperatorId> = own
                 .clone()
                 .filter(|(_, it)| it.row_time > Duration::ZERO && !it.name.is_empty())
                 .map(|(id, _)| id)

@@ -1,14 +1,14 @@
 //! Window table functions: each row gets the bounds of its windows, unless an aggregate above will find them itself.
 
 use super::Lowering;
-use super::stateful::{Input, Stateful};
-use super::stream::{Cut, Stream};
+use super::stateful::{OperatorInput, Stateful};
+use super::stream::{AssignedWindows, Stream};
 use crate::base::error::Result;
 use crate::base::limits;
 use crate::expr::{Attribute, Expr};
-use crate::flink::operators::{Sessions, Stamp, Step};
-use crate::flink::time::{Clock, Windowing};
-use crate::plan::{Aggregate, Node, Plan, Shape, Windows};
+use crate::flink::operators::{Sessions, Stamp, StatelessOperator};
+use crate::flink::time::{Clock, WindowAssigner};
+use crate::plan::{Aggregate, Node, Plan, WindowKind, Windows};
 
 /// The window node that `aggregate` can take over: one whose start and end it groups by, with nothing between the
 /// two that looks at them. Sessions also have to be those of the same key.
@@ -31,7 +31,8 @@ pub(super) fn fusible<'p>(mut plan: &'p Plan, aggregate: &Aggregate) -> Option<(
                 let is_own = |key: &Attribute| windows.partition.contains(key) || windows.columns.contains(key);
                 let has_same_key =
                     windows.partition.iter().all(is_key) && keys.iter().all(|key| key.as_ref().is_some_and(is_own));
-                let fits = windows.is_in_group_by || has_same_key || !matches!(windows.shape, Shape::Session { .. });
+                let fits =
+                    windows.is_in_group_by || has_same_key || !matches!(windows.shape, WindowKind::Session { .. });
                 let is_read = read.iter().flat_map(Expr::columns).any(|column| windows.columns.contains(column));
                 return (fits && !is_read && windows.columns[..2].iter().all(is_key)).then_some((plan, windows));
             }
@@ -49,7 +50,10 @@ impl<'a> Lowering<'a> {
             _ => self.require_clock(&input, &time, "A window")?,
         };
         let zone = self.dialect.zone_of(time.data_type);
-        let cut = Cut { windowing: Windowing { shape: windows.shape, offset_ms: windows.offset_ms, zone }, clock };
+        let cut = AssignedWindows {
+            windowing: WindowAssigner { shape: windows.shape, offset_ms: windows.offset_ms, zone },
+            clock,
+        };
         limits::WINDOWS_OF_ROW.check(cut.windowing.most_for_one_row())?;
         let mut roles = input.roles_in_time();
         roles.retain(|(_, role)| role.window_part().is_none());
@@ -58,22 +62,26 @@ impl<'a> Lowering<'a> {
         let layout = input.layout.clone();
         let stream = if self.fused.iter().any(|fused| std::ptr::eq(*fused, plan)) {
             // The row's own time stands in the window's columns, for the aggregate to find.
-            self.chain(&input, Step::Project { layout, exprs: [input.columns(), vec![time; 3]].concat() });
+            self.chain(&input, StatelessOperator::Project { layout, exprs: [input.columns(), vec![time; 3]].concat() });
             input
-        } else if let Shape::Session { .. } = windows.shape {
+        } else if let WindowKind::Session { .. } = windows.shape {
             let key = windows.partition.iter().map(Attribute::expr).collect();
             let sessions = Sessions { windowing: cut.windowing, accumulators: None, saves_watermark: false };
             let operator = Stateful::new("session", "Sessions", Stamp::by(clock), sessions);
-            self.keyed(operator, vec![Input::of_rows(&input, key).at(clock, &time)], &plan.output)
+            self.keyed(operator, vec![OperatorInput::of_rows(&input, key).at(clock, &time)], &plan.output)
         } else {
             let (time, columns) = (input.reading(&time), windows.columns.clone());
-            self.then(input, Step::Windows { layout, time, windowing: cut.windowing, columns })
+            self.then(input, StatelessOperator::Windows { layout, time, windowing: cut.windowing, columns })
         };
         Ok(Stream { layout: plan.output.clone(), roles, unique_key: None, ..stream })
     }
 
     /// The stamp of an operator whose rows bring their window with them.
-    pub(super) fn window_stamp(&self, Cut { windowing, clock }: Cut, what: &str) -> Result<Stamp> {
+    pub(super) fn window_stamp(
+        &self,
+        AssignedWindows { windowing, clock }: AssignedWindows,
+        what: &str,
+    ) -> Result<Stamp> {
         match clock {
             Clock::Event => Ok(Stamp::Window { clock, zone: windowing.zone }),
             Clock::Processing => Err(self.refusal(format!("{what} works only on windows of event time."))),

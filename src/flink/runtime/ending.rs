@@ -3,17 +3,17 @@
 //! With bounded sources the job finishes. With open ones it never does, so the run is stopped: at a stated time, or
 //! once nothing is left to happen but checkpoints that would change nothing.
 
-use super::event::{CheckpointEvent, Event, FaultEvent, Miss};
+use super::event::{CheckpointEvent, FaultEvent, Miss, TraceEvent};
 use super::execution_graph::TaskId;
-use super::intervention::{Drag, Part};
-use super::job::{Job, Status, Tick};
-use super::task::{Role, Task};
+use super::intervention::{JobComponent, Slowdown};
+use super::job::{Job, JobEvent, JobStatus};
+use super::task::{Task, TaskRole};
 use crate::base::settings;
-use crate::flink::checkpoint::Occasion;
-use crate::flink::connectors::Writer;
+use crate::flink::checkpoint::CheckpointTrigger;
+use crate::flink::connectors::SinkWriter;
 use crate::flink::connectors::source::Addition;
 use crate::flink::network::{Channel, Payload};
-use crate::flink::state::{Purpose, Scope};
+use crate::flink::state::{KeyNamespace, Purpose};
 use crate::flink::time::{Clock, EventTime, Window};
 use crate::protocol::Subtask;
 use crate::sim::{Duration, Rank, Time};
@@ -55,7 +55,7 @@ impl Stalemate {
 
 /// A task's earliest timer, and why its clock has not got there.
 #[derive(Clone, Debug)]
-pub struct Wait {
+pub struct PendingTimer {
     pub task: Subtask,
     pub needs: EventTime,
     pub window: Option<Window>,
@@ -70,7 +70,7 @@ pub enum Holdup {
     OpenInput,
     /// The head of a loop, which has rows going round.
     Loop(Subtask),
-    Stalled(Part),
+    Stalled(JobComponent),
     /// A newer watermark is on its way, or waits behind rows, in this channel.
     InChannel(Subtask, Subtask),
     NoWatermarkRule(Subtask),
@@ -88,9 +88,9 @@ pub enum Holdup {
 
 impl Job {
     /// What `task` waits for, if it has a timer.
-    pub fn wait_of(&self, task: &Task) -> Option<Wait> {
-        let Role::Keyed(operator, state) = &task.role else { return None };
-        let gives_rows = |time: EventTime, scope: &Scope| {
+    pub fn wait_of(&self, task: &Task) -> Option<PendingTimer> {
+        let TaskRole::Keyed(operator, state) = &task.role else { return None };
+        let gives_rows = |time: EventTime, scope: &KeyNamespace| {
             state.get(scope).is_none_or(|maps| operator.logic.can_emit(time, scope, &maps))
         };
         let timers =
@@ -101,7 +101,7 @@ impl Job {
             Some(Clock::Processing) => Holdup::ProcessingTime,
             _ => self.holdup(task)?,
         };
-        Some(Wait { task: task.subtask, needs, window: scope.window, watermark: task.watermark.time, holdup })
+        Some(PendingTimer { task: task.subtask, needs, window: scope.window, watermark: task.watermark.time, holdup })
     }
 
     /// Follows the least watermark upstream, to where it is stuck.
@@ -112,8 +112,8 @@ impl Job {
     fn trace_holdup(&self, task: &Task, is_behind: bool) -> Option<Holdup> {
         let (input, subtask) = (task.watermarks().slowest()?, task.subtask);
         let is_behind = is_behind || task.watermarks().held_by().is_some();
-        if task.drag == Drag::Stalled {
-            return Some(Holdup::Stalled(Part::Task(subtask)));
+        if task.drag == Slowdown::Stalled {
+            return Some(Holdup::Stalled(JobComponent::Task(subtask)));
         }
         if task.forward_inputs < task.inputs.len() && task.sent_watermark < task.watermark.time {
             // The subtasks of a head all go by the least of their watermarks.
@@ -123,11 +123,11 @@ impl Job {
                 _ => Some(Holdup::Loop(subtask)),
             };
         }
-        let Role::Source(source, reader) = &task.role else {
+        let TaskRole::Source(source, reader) = &task.role else {
             let channel = &self.deployment.channels[task.inputs[input]];
             let sender = &self.deployment.tasks[channel.from.0];
             return match channel.drag {
-                Drag::Stalled => Some(Holdup::Stalled(Part::Channel(sender.subtask, subtask))),
+                Slowdown::Stalled => Some(Holdup::Stalled(JobComponent::Channel(sender.subtask, subtask))),
                 _ if sender.sent_watermark > task.valve.input(input).time => {
                     Some(Holdup::InChannel(sender.subtask, subtask))
                 }
@@ -138,8 +138,8 @@ impl Job {
         Some(match reader.cursors.get(input) {
             _ if source.watermark.is_none() => Holdup::NoWatermarkRule(subtask),
             None => Holdup::NoPartition(subtask),
-            Some(cursor) if cursor.drag == Drag::Stalled => {
-                Holdup::Stalled(Part::Partition(subtask.vertex, cursor.partition))
+            Some(cursor) if cursor.drag == Slowdown::Stalled => {
+                Holdup::Stalled(JobComponent::Partition(subtask.vertex, cursor.partition))
             }
             Some(_) if reader.valve.output().time > reader.announced.time => Holdup::Period(subtask),
             Some(cursor) => Holdup::Partition { task: subtask, partition: cursor.partition, watermark, is_behind },
@@ -150,10 +150,9 @@ impl Job {
     pub(crate) fn drain(&mut self, id: TaskId) {
         let task = &mut self.deployment.tasks[id.0];
         task.is_drained = true;
-        if !matches!(task.role, Role::Sink(_)) {
+        if !matches!(task.role, TaskRole::Sink(_)) {
             self.send(id, Some(Payload::End));
-            let is_reading =
-                |task: &Task| matches!(&task.role, Role::Source(source, _) if !source.is_passive && !task.is_drained);
+            let is_reading = |task: &Task| matches!(&task.role, TaskRole::Source(source, _) if !source.is_passive && !task.is_drained);
             if !self.deployment.tasks.iter().any(is_reading) {
                 self.close_sources();
             }
@@ -161,8 +160,8 @@ impl Job {
             // The sink's other subtasks are still at work, or there is no coordinator to tell.
         } else if self.blueprint.checkpoints.interval.is_some() {
             self.stop_checkpoint_timer();
-            self.coordinator.withdraw(Occasion::Periodic);
-            self.request_checkpoint(Occasion::Final);
+            self.coordinator.withdraw(CheckpointTrigger::Periodic);
+            self.request_checkpoint(CheckpointTrigger::Final);
         } else {
             let now = self.now();
             let rows = self.deployment.writers_mut().map(|writer| writer.commit_all(&mut self.outside, now)).sum();
@@ -174,37 +173,39 @@ impl Job {
 
     /// False if none was open.
     fn close_sources(&mut self) -> bool {
-        let is_open = |task: &&Task| matches!(task.role, Role::Source(..)) && !task.is_drained;
+        let is_open = |task: &&Task| matches!(task.role, TaskRole::Source(..)) && !task.is_drained;
         let open: Vec<_> = self.deployment.tasks.iter().filter(is_open).map(|task| task.subtask.vertex).collect();
         open.into_iter().filter(|source| self.feed(*source, None, &Addition::Close)).count() > 0
     }
 
     pub(crate) fn is_quiet(&self) -> bool {
         let is_owed = || self.awaits_commit() || self.deployment.is_drained();
-        let is_idle = |(at, tick): (Time, &Tick)| match tick {
-            Tick::CheckpointDue => self.coordinator.pending().next().is_some() || !is_owed(),
-            Tick::Alarm { is_expiry: true, .. } | Tick::Expire(_) => at - self.now() > EXPIRY_AWAITED,
+        let is_idle = |(at, tick): (Time, &JobEvent)| match tick {
+            JobEvent::CheckpointDue => self.coordinator.pending().next().is_some() || !is_owed(),
+            JobEvent::Alarm { is_expiry: true, .. } | JobEvent::Expire(_) => at - self.now() > EXPIRY_AWAITED,
             _ => false,
         };
-        self.status == Status::Running && self.scheduler.pending().all(is_idle)
+        self.status == JobStatus::Running && self.scheduler.pending().all(is_idle)
     }
 
     /// Whether the sink holds rows that a checkpoint will commit before long.
     fn awaits_commit(&self) -> bool {
         let stays_open =
-            |writer: &&Writer| writer.file_closes_at().is_some_and(|time| time - self.now() > ROLLING_AWAITED);
-        let put_off: u64 = self.deployment.writers().filter(stays_open).map(Writer::rows_in_progress).sum();
+            |writer: &&SinkWriter| writer.file_closes_at().is_some_and(|time| time - self.now() > ROLLING_AWAITED);
+        let put_off: u64 = self.deployment.writers().filter(stays_open).map(SinkWriter::rows_in_progress).sum();
         self.deployment.uncommitted_rows() > put_off
     }
 
     fn has_actions_ahead(&self) -> bool {
-        self.scheduler.pending().any(|(_, tick)| matches!(tick, Tick::Intervene(_) | Tick::Chaos | Tick::Stop))
+        self.scheduler
+            .pending()
+            .any(|(_, tick)| matches!(tick, JobEvent::Intervene(_) | JobEvent::Chaos | JobEvent::Stop))
     }
 
     /// Whether anything is going on but checkpoints.
     fn is_at_work(&self) -> bool {
         let now = self.now();
-        let is_awaited = |(at, tick): (Time, &Tick)| matches!(tick, Tick::Alarm { is_expiry, .. } if !is_expiry || at - now <= EXPIRY_AWAITED);
+        let is_awaited = |(at, tick): (Time, &JobEvent)| matches!(tick, JobEvent::Alarm { is_expiry, .. } if !is_expiry || at - now <= EXPIRY_AWAITED);
         let is_moving = |channel: &Channel| {
             channel.sent.iter().any(|it| {
                 it.arrives >= now && matches!(it.payload, Payload::Buffer(_) | Payload::End | Payload::Switch)
@@ -226,7 +227,8 @@ impl Job {
 
     /// Called when a checkpoint has expired. Stops the run if its checkpoints would go on expiring for ever.
     pub(crate) fn gives_up(&mut self, fails_over: bool) -> bool {
-        let is_stalled = self.drags.iter().any(|(part, drag)| *drag == Drag::Stalled && *part != Part::Storage);
+        let is_stalled =
+            self.drags.iter().any(|(part, drag)| *drag == Slowdown::Stalled && *part != JobComponent::Storage);
         let is_at_work = self.is_at_work() || (self.deployment.rows_in_flight() > 0 && !is_stalled);
         let is_limited = self.restarts.has_limit(&self.blueprint.script.settings);
         let (can_change, tries) =
@@ -254,21 +256,21 @@ impl Job {
 
     /// Stopping at once could part the halves of an update.
     pub(crate) fn wind_down(&mut self) {
-        if let Status::Down { until } = self.status {
-            return self.scheduler.schedule(until, Rank::LAST, Tick::Stop);
+        if let JobStatus::Down { until } = self.status {
+            return self.scheduler.schedule(until, Rank::LAST, JobEvent::Stop);
         }
         let (now, sources) = (self.now(), self.deployment.tasks.iter().filter(|task| task.inputs.is_empty()));
         let held_up = sources.map(|task| task.load(now).backpressured.ratio(now - task.up_since)).fold(0.0, f64::max);
         let is_stated = self.blueprint.script.settings.get(&settings::RUN_DURATION).is_some();
         let is_full = |task: &&Task| task.load(now).busy.ratio(now - task.up_since) > 0.9;
         let bottleneck = self.deployment.tasks.iter().find(is_full).map(|task| task.subtask);
-        self.record(Event::TimeUp { is_stated, backpressured_percent: (held_up * 100.0) as u32, bottleneck });
+        self.record(TraceEvent::TimeUp { is_stated, backpressured_percent: (held_up * 100.0) as u32, bottleneck });
         // A batch has to end to give anything.
         if self.blueprint.is_batch {
             self.close_sources();
         } else {
             self.is_winding_down = true;
-            self.forgo(|tick| matches!(tick, Tick::Intervene(_) | Tick::Chaos | Tick::Alarm { .. }));
+            self.forgo(|tick| matches!(tick, JobEvent::Intervene(_) | JobEvent::Chaos | JobEvent::Alarm { .. }));
         }
     }
 
@@ -278,7 +280,7 @@ impl Job {
         }
         self.note_waits();
         // A run that is cut short or stalled may be in the middle of its replay.
-        if !self.is_winding_down && self.drags.iter().all(|(_, drag)| *drag != Drag::Stalled) {
+        if !self.is_winding_down && self.drags.iter().all(|(_, drag)| *drag != Slowdown::Stalled) {
             self.audit_upserts();
         }
         self.end_with_job_up();
@@ -289,18 +291,19 @@ impl Job {
         let stalled = self
             .drags
             .iter()
-            .filter(|(_, drag)| *drag == Drag::Stalled)
-            .map(|(part, _)| Event::LeftStalled(*part))
+            .filter(|(_, drag)| *drag == Slowdown::Stalled)
+            .map(|(part, _)| TraceEvent::LeftStalled(*part))
             .next();
         let rows = self.outside.changelog.len() as u64;
-        let uncommitted = Some(self.deployment.uncommitted_rows()).filter(|rows| *rows > 0).map(Event::LeftUncommitted);
-        self.status = Status::Stopped;
+        let uncommitted =
+            Some(self.deployment.uncommitted_rows()).filter(|rows| *rows > 0).map(TraceEvent::LeftUncommitted);
+        self.status = JobStatus::Stopped;
         let pending = self.coordinator.pending().next().map(|id| CheckpointEvent::LeftPending(id).into());
         stalled
             .into_iter()
             .chain(pending)
             .chain(uncommitted)
-            .chain([Event::Stopped { rows }])
+            .chain([TraceEvent::Stopped { rows }])
             .for_each(|event| self.record(event));
         self.forgo(|_| true);
     }
@@ -310,8 +313,8 @@ impl Job {
         self.give_up_moves();
         self.audit_end();
         self.end_halt();
-        self.status = Status::Finished;
-        self.record(Event::Finished {
+        self.status = JobStatus::Finished;
+        self.record(TraceEvent::Finished {
             rows: self.outside.changelog.len() as u64,
             late_rows: self.deployment.late_rows(),
         });
@@ -322,17 +325,17 @@ impl Job {
     fn note_waits(&mut self) {
         let earliest =
             |subtasks: &[Task]| subtasks.iter().filter_map(|task| self.wait_of(task)).min_by_key(|wait| wait.needs);
-        let waits: Vec<Wait> =
+        let waits: Vec<PendingTimer> =
             self.deployment.tasks.chunk_by(|a, b| a.subtask.vertex == b.subtask.vertex).filter_map(earliest).collect();
-        waits.into_iter().for_each(|wait| self.record(Event::LeftWaiting(wait)));
+        waits.into_iter().for_each(|wait| self.record(TraceEvent::LeftWaiting(wait)));
     }
 
     /// Takes ticks out of the queue, noting each action among them.
-    fn forgo(&mut self, is_dropped: impl Fn(&Tick) -> bool) {
+    fn forgo(&mut self, is_dropped: impl Fn(&JobEvent) -> bool) {
         let missed =
-            self.scheduler.pending().filter(|(_, tick)| is_dropped(tick) && matches!(tick, Tick::Intervene(_)));
+            self.scheduler.pending().filter(|(_, tick)| is_dropped(tick) && matches!(tick, JobEvent::Intervene(_)));
         for at in missed.map(|(at, _)| at).collect::<Vec<_>>() {
-            self.record(Event::ActionMissed { at_ms: at.millis(), why: Miss::JobOver });
+            self.record(TraceEvent::ActionMissed { at_ms: at.millis(), why: Miss::JobOver });
         }
         self.scheduler.retain(|tick| !is_dropped(tick));
     }

@@ -1,15 +1,15 @@
 //! What happens in a streaming run.
 
-use super::ending::Wait;
-use super::intervention::{Drag, Part};
+use super::ending::PendingTimer;
+use super::intervention::{JobComponent, Slowdown};
 use crate::base::units::Bytes;
 use crate::data::Row;
-use crate::flink::audit::Violation;
-use crate::flink::audit::row_trace::Fate;
-use crate::flink::checkpoint::{Barrier, Occasion, Record, Refusal};
+use crate::flink::audit::AuditViolation;
+use crate::flink::audit::row_trace::RowTrace;
+use crate::flink::checkpoint::{Barrier, CheckpointStats, CheckpointTrigger, Refusal};
 use crate::flink::connectors::source::Addition;
-use crate::flink::failover::{Cause, Exhausted, Phase, Recovery};
-use crate::flink::operators::event::Remark;
+use crate::flink::failover::{Exhausted, FailoverPhase, FailureCause, Recovery};
+use crate::flink::operators::event::OperatorEvent;
 use crate::flink::time::{EventTime, Window};
 use crate::labs::iteration::Deadlock;
 use crate::labs::load::LoadEvent;
@@ -17,11 +17,11 @@ use crate::protocol::{CheckpointId, Subtask, VertexId};
 use crate::sim::Duration;
 
 #[derive(Clone, Debug)]
-pub enum Event {
+pub enum TraceEvent {
     Checkpoint(CheckpointEvent),
     Fault(FaultEvent),
     Load(LoadEvent),
-    Violated(Box<Violation>),
+    Violated(Box<AuditViolation>),
     /// `progress` is the watermark, or the processing time.
     WindowFired {
         task: Subtask,
@@ -29,8 +29,8 @@ pub enum Event {
         progress: EventTime,
         rows: u64,
     },
-    RowDropped(Fate),
-    Remarked(Subtask, Box<Remark>),
+    RowDropped(RowTrace),
+    Remarked(Subtask, Box<OperatorEvent>),
     Deadlocked(Deadlock),
     /// A partition has been silent for too long, or a subtask that has none.
     WentIdle {
@@ -61,8 +61,8 @@ pub enum Event {
         addition: Addition,
     },
     Dragged {
-        part: Part,
-        drag: Drag,
+        part: JobComponent,
+        drag: Slowdown,
     },
     /// The sources stop reading. The busiest was held up for this share of its time.
     TimeUp {
@@ -75,10 +75,10 @@ pub enum Event {
     Stopped {
         rows: u64,
     },
-    LeftStalled(Part),
+    LeftStalled(JobComponent),
     LeftUncommitted(u64),
     /// What a task is left waiting for when the run ends.
-    LeftWaiting(Wait),
+    LeftWaiting(PendingTimer),
     /// There have been so many events that routine ones are no longer kept.
     LogThinned,
     /// An action found nothing to act on.
@@ -95,12 +95,12 @@ pub enum Event {
 #[derive(Clone, Debug)]
 pub enum CheckpointEvent {
     Refused {
-        occasion: Occasion,
+        occasion: CheckpointTrigger,
         why: Refusal,
     },
     Started {
         barrier: Barrier,
-        occasion: Occasion,
+        occasion: CheckpointTrigger,
         offsets: Vec<u64>,
     },
     /// The first barrier reached a task. `rows_ahead` of the slowest other one is `None` if that is not yet sent.
@@ -158,8 +158,8 @@ pub enum CheckpointEvent {
         id: CheckpointId,
         halted: Duration,
     },
-    Completed(Box<Record>),
-    Aborted(Box<Record>),
+    Completed(Box<CheckpointStats>),
+    Aborted(Box<CheckpointStats>),
     /// The run ends without it.
     LeftPending(CheckpointId),
     /// The settings ask for checkpoints, and the job runs in batch mode.
@@ -180,7 +180,7 @@ pub enum CheckpointEvent {
 pub enum FaultEvent {
     /// `stopped` is the size of the region, and of the job, if those differ.
     Failed {
-        cause: Cause,
+        cause: FailureCause,
         stopped: Option<(usize, usize)>,
         rows_in_flight: u64,
         restart_in: Result<Duration, Exhausted>,
@@ -205,7 +205,7 @@ pub enum FaultEvent {
         restart_in: Duration,
     },
     TakingOver {
-        phase: Phase,
+        phase: FailoverPhase,
         leader: u32,
         latest: Option<CheckpointId>,
         slots: u32,
@@ -236,33 +236,33 @@ pub enum Miss {
     SourceEnded(VertexId),
     NothingPending,
     /// A checkpoint or a savepoint was asked of a job in batch mode.
-    BatchMode(Occasion),
+    BatchMode(CheckpointTrigger),
     /// It waited at a coordinator that was lost.
-    RequestLost(Occasion),
+    RequestLost(CheckpointTrigger),
 }
 
-impl From<CheckpointEvent> for Event {
-    fn from(event: CheckpointEvent) -> Event {
-        Event::Checkpoint(event)
+impl From<CheckpointEvent> for TraceEvent {
+    fn from(event: CheckpointEvent) -> TraceEvent {
+        TraceEvent::Checkpoint(event)
     }
 }
 
-impl From<FaultEvent> for Event {
-    fn from(event: FaultEvent) -> Event {
-        Event::Fault(event)
+impl From<FaultEvent> for TraceEvent {
+    fn from(event: FaultEvent) -> TraceEvent {
+        TraceEvent::Fault(event)
     }
 }
 
-impl From<LoadEvent> for Event {
-    fn from(event: LoadEvent) -> Event {
-        Event::Load(event)
+impl From<LoadEvent> for TraceEvent {
+    fn from(event: LoadEvent) -> TraceEvent {
+        TraceEvent::Load(event)
     }
 }
 
-impl Event {
+impl TraceEvent {
     /// Whether a long run has any number of them.
     pub fn is_routine(&self) -> bool {
-        use Event::*;
+        use TraceEvent::*;
         match self {
             Checkpoint(event) => !matches!(
                 event,

@@ -2,16 +2,16 @@
 
 use std::rc::Rc;
 
-use super::stream_task::{Output, Signal, Unread};
-use super::task::{Life, Role, Task};
+use super::stream_task::{PendingInput, RoutedElement, Signal};
+use super::task::{ExecutionState, Task, TaskRole};
 use crate::base::settings;
 use crate::base::sorting::Sorting;
-use crate::flink::connectors::Writer;
-use crate::flink::connectors::source::Reader;
-use crate::flink::graph::{Blueprint, EdgeId, Exchange, Head, Layout};
+use crate::flink::connectors::SinkWriter;
+use crate::flink::connectors::source::SourceReader;
+use crate::flink::graph::{EdgeId, Exchange, Head, JobPlan, Placement};
 use crate::flink::network::channel::into_buffers;
-use crate::flink::network::{Channel, Element};
-use crate::flink::operators::Keyed;
+use crate::flink::network::{Channel, StreamElement};
+use crate::flink::operators::KeyedOperator;
 use crate::flink::state::KeyedState;
 use crate::labs::load::Spreader;
 use crate::protocol::{Subtask, VertexId};
@@ -21,15 +21,15 @@ use crate::sim::{Random, Time};
 pub struct TaskId(pub usize);
 
 #[derive(Clone)]
-pub struct Deployment {
-    pub layout: Rc<Layout>,
+pub struct ExecutionGraph {
+    pub layout: Rc<Placement>,
     pub tasks: Vec<Task>,
     pub channels: Vec<Channel>,
 }
 
-impl Deployment {
+impl ExecutionGraph {
     /// Fresh tasks that run from `up_since`, and empty channels. The sources' first rows are due at `start`.
-    pub fn new(blueprint: &Blueprint, layout: Rc<Layout>, up_since: Time, start: Time) -> Deployment {
+    pub fn new(blueprint: &JobPlan, layout: Rc<Placement>, up_since: Time, start: Time) -> ExecutionGraph {
         let (graph, settings) = (&blueprint.graph, &blueprint.script.settings);
         let subtasks_of = |vertex: VertexId| (0..layout.width(vertex)).map(move |index| Subtask { vertex, index });
         let subtasks: Vec<Subtask> = graph.ids().flat_map(subtasks_of).collect();
@@ -66,13 +66,14 @@ impl Deployment {
         let task = |(&subtask, (inputs, outputs)): (&Subtask, (Vec<usize>, Vec<usize>))| {
             let vertex = graph.vertex(subtask.vertex);
             let role = match &vertex.head {
-                Head::Source(source) => {
-                    Role::Source(source.clone(), Reader::new(source, subtask, layout.width(subtask.vertex), start))
-                }
-                Head::Keyed(operator) => Role::Keyed(operator.clone(), KeyedState::new(blueprint.lsm)),
-                Head::Relay | Head::Loop => Role::Relay,
+                Head::Source(source) => TaskRole::Source(
+                    source.clone(),
+                    SourceReader::new(source, subtask, layout.width(subtask.vertex), start),
+                ),
+                Head::Keyed(operator) => TaskRole::Keyed(operator.clone(), KeyedState::new(blueprint.lsm)),
+                Head::Relay | Head::Loop => TaskRole::Relay,
                 Head::Sink(sink) => {
-                    Role::Sink(Writer { sink: sink.clone(), index: subtask.index, ..Writer::default() })
+                    TaskRole::Sink(SinkWriter { sink: sink.clone(), index: subtask.index, ..SinkWriter::default() })
                 }
             };
             let is_shuffled = |&channel: &usize| {
@@ -81,16 +82,17 @@ impl Deployment {
             let allows_overtaking = inputs.iter().all(is_shuffled);
             let back_edges = inputs.iter().filter(|&&channel| graph.edge(channels[channel].edge).is_feedback).count();
             let mut task = Task::new(subtask, role, vertex.combiner.clone(), allows_overtaking, [inputs, outputs]);
-            let is_started = |operator: &&Rc<Keyed>| operator.logic.needs_start();
-            task.unread
-                .extend(graph.operator(subtask.vertex).filter(is_started).map(|_| Unread::Signal(Signal::Started)));
+            let is_started = |operator: &&Rc<KeyedOperator>| operator.logic.needs_start();
+            task.unread.extend(
+                graph.operator(subtask.vertex).filter(is_started).map(|_| PendingInput::Signal(Signal::Started)),
+            );
             let spread =
                 graph.edges_from(subtask.vertex).filter(|(_, edge)| matches!(edge.exchange, Exchange::Spread(_)));
             task.spreaders = spread.map(|(id, edge)| Spreader::new(id, layout.width(edge.to), subtask.index)).collect();
             Task { up_since, ..task.with_back_edges(back_edges, settings.flag(&settings::ALIGN_BACK_EDGE)) }
         };
         let tasks = subtasks.iter().zip(inputs.into_iter().zip(outputs)).map(task).collect();
-        Deployment { layout, tasks, channels }
+        ExecutionGraph { layout, tasks, channels }
     }
 
     pub fn ids(&self) -> impl Iterator<Item = TaskId> + use<> {
@@ -114,7 +116,7 @@ impl Deployment {
     }
 
     pub fn running(&self) -> impl Iterator<Item = TaskId> + use<> {
-        self.ids().filter(|id| self.tasks[id.0].life == Life::Running).collect::<Vec<_>>().into_iter()
+        self.ids().filter(|id| self.tasks[id.0].life == ExecutionState::Running).collect::<Vec<_>>().into_iter()
     }
 
     pub fn ends(&self, channel: &Channel) -> (Subtask, Subtask) {
@@ -125,7 +127,7 @@ impl Deployment {
         let task = &self.tasks[task.0];
         task.inputs[..task.forward_inputs]
             .iter()
-            .any(|&channel| self.tasks[self.channels[channel].from.0].life != Life::Exited)
+            .any(|&channel| self.tasks[self.channels[channel].from.0].life != ExecutionState::Exited)
     }
 
     /// The subtasks of the sink, which come last.
@@ -133,14 +135,14 @@ impl Deployment {
         &self.tasks[self.tasks.partition_point(|task| task.writer().is_none())..]
     }
 
-    pub fn writers(&self) -> impl Iterator<Item = &Writer> {
+    pub fn writers(&self) -> impl Iterator<Item = &SinkWriter> {
         self.sinks().iter().filter_map(Task::writer)
     }
 
-    pub fn writers_mut(&mut self) -> impl Iterator<Item = &mut Writer> {
+    pub fn writers_mut(&mut self) -> impl Iterator<Item = &mut SinkWriter> {
         self.tasks
             .iter_mut()
-            .filter_map(|task| if let Role::Sink(writer) = &mut task.role { Some(writer) } else { None })
+            .filter_map(|task| if let TaskRole::Sink(writer) = &mut task.role { Some(writer) } else { None })
     }
 
     /// The rows that the sink holds, open or prepared, and the changes that wait for a lake table's next commit.
@@ -176,7 +178,7 @@ impl Deployment {
     }
 
     /// Takes the tasks of one region, and their channels, from a deployment of the same shape.
-    pub fn replace(&mut self, fresh: Deployment, is_member: impl Fn(Subtask) -> bool) {
+    pub fn replace(&mut self, fresh: ExecutionGraph, is_member: impl Fn(Subtask) -> bool) {
         for (old, new) in
             self.channels.iter_mut().zip(fresh.channels).filter(|(old, _)| is_member(fresh.tasks[old.to.0].subtask))
         {
@@ -217,8 +219,8 @@ impl Deployment {
     }
 
     /// Puts a task's output in its channels' backlogs: rows as each edge deals them out, and all else in every channel.
-    pub(crate) fn route(&mut self, task: TaskId, output: &[Output], blueprint: &Blueprint, now: Time) {
-        let Deployment { tasks, channels, layout } = self;
+    pub(crate) fn route(&mut self, task: TaskId, output: &[RoutedElement], blueprint: &JobPlan, now: Time) {
+        let ExecutionGraph { tasks, channels, layout } = self;
         let (Task { outputs, rows_out, subtask, spreaders, .. }, mut start) = (&mut tasks[task.0], 0);
         while let Some(id) = outputs.get(start).map(|&channel| channels[channel].edge) {
             let own =
@@ -231,7 +233,7 @@ impl Deployment {
             for (_, element) in output.iter().filter(|(only, _)| only.is_none_or(|only| only == id)) {
                 let count = element.rows().map_or(0, |changes| changes.len() as u64);
                 match element {
-                    Element::Rows(changes) if own.len() > 1 && *exchange != Exchange::Broadcast => {
+                    StreamElement::Rows(changes) if own.len() > 1 && *exchange != Exchange::Broadcast => {
                         let mut receiver = |row: usize| match (exchange, &mut spreader) {
                             (Exchange::Hash(key_types), _) => {
                                 owners.of(grouping.of(changes.rows.cells(row), key_types)).into()
@@ -249,9 +251,9 @@ impl Deployment {
                         let mut rows: Vec<Vec<u32>> = vec![Vec::new(); own.len()];
                         (0..changes.len()).for_each(|row| rows[receiver(row) as usize].push(row as u32));
                         let shares = routed.iter_mut().zip(rows).filter(|(_, rows)| !rows.is_empty());
-                        shares.for_each(|(share, rows)| share.push(Element::Rows(changes.take(&rows))));
+                        shares.for_each(|(share, rows)| share.push(StreamElement::Rows(changes.take(&rows))));
                     }
-                    Element::Watermark(_) | Element::Idle(_) if edge.is_feedback => {}
+                    StreamElement::Watermark(_) | StreamElement::Idle(_) if edge.is_feedback => {}
                     for_all => routed.iter_mut().for_each(|share| share.push(for_all.clone())),
                 }
                 (turn, *rows_out) = (turn + count, *rows_out + count);

@@ -1,15 +1,15 @@
 //! What a user can do to a running job.
 
 use super::cost;
-use super::event::{CheckpointEvent, Event, FaultEvent, Miss};
-use super::job::{Job, Status, Tick};
-use super::task::Role;
+use super::event::{CheckpointEvent, FaultEvent, Miss, TraceEvent};
+use super::job::{Job, JobEvent, JobStatus};
+use super::task::TaskRole;
 use crate::base::error::Result;
-use crate::flink::checkpoint::{Abort, Occasion};
+use crate::flink::checkpoint::{AbortReason, CheckpointTrigger};
 use crate::flink::connectors::source::Addition;
-use crate::flink::failover::Phase;
+use crate::flink::failover::FailoverPhase;
 use crate::flink::time::EventTime;
-use crate::labs::load::Move;
+use crate::labs::load::KeyGroupMove;
 use crate::protocol::{Subtask, VertexId};
 use crate::sim::{Duration, Rank, Time};
 
@@ -20,8 +20,8 @@ pub enum Intervention {
     CrashCoordinator,
     /// Restarts the job at this parallelism.
     Rescale(u32),
-    Move(Move),
-    Checkpoint(Occasion),
+    Move(KeyGroupMove),
+    Checkpoint(CheckpointTrigger),
     /// Of the newest that is pending.
     AbortCheckpoint,
     /// Of the next checkpoint that completes.
@@ -32,12 +32,12 @@ pub enum Intervention {
         partition: Option<usize>,
         additions: Vec<Addition>,
     },
-    Drag(Vec<Part>, Drag),
+    Drag(Vec<JobComponent>, Slowdown),
 }
 
 /// Something that can be slowed.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Part {
+pub enum JobComponent {
     Task(Subtask),
     Channel(Subtask, Subtask),
     Partition(VertexId, usize),
@@ -45,17 +45,17 @@ pub enum Part {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Drag {
+pub enum Slowdown {
     /// Everything takes this many times as long.
     Slowed(u32),
     Stalled,
 }
 
-impl Drag {
-    pub const NONE: Drag = Drag::Slowed(1);
+impl Slowdown {
+    pub const NONE: Slowdown = Slowdown::Slowed(1);
 
     pub fn stretch(self, duration: Duration) -> Duration {
-        if let Drag::Slowed(factor) = self { duration * factor.into() } else { duration }
+        if let Slowdown::Slowed(factor) = self { duration * factor.into() } else { duration }
     }
 }
 
@@ -65,26 +65,26 @@ impl Job {
         if let Intervention::Move(planned) = &intervention {
             self.meter.watched.push(planned.clone());
         }
-        self.scheduler.schedule(at, Rank::LAST, Tick::Intervene(intervention));
+        self.scheduler.schedule(at, Rank::LAST, JobEvent::Intervene(intervention));
     }
 
     /// When the job is up again, if all of it is down or it has no coordinator.
     pub fn back_at(&self) -> Option<Time> {
         match (self.status, self.takeover) {
-            (Status::Down { until }, _) => Some(until),
-            (_, takeover) => takeover.map(|takeover| takeover.end_of(Phase::Deploying)),
+            (JobStatus::Down { until }, _) => Some(until),
+            (_, takeover) => takeover.map(|takeover| takeover.end_of(FailoverPhase::Deploying)),
         }
     }
 
     pub(crate) fn intervene(&mut self, intervention: Intervention) -> Result<()> {
         let needs_coordinator = !matches!(intervention, Intervention::Feed { .. } | Intervention::Drag(..));
-        match (self.back_at().filter(|_| needs_coordinator || self.status != Status::Running), intervention) {
+        match (self.back_at().filter(|_| needs_coordinator || self.status != JobStatus::Running), intervention) {
             (_, Intervention::CrashCoordinator) => return self.crash_coordinator(),
             (_, Intervention::Crash(task)) if let Some(restart) = self.pending_restart(task) => {
                 self.record(FaultEvent::AlreadyDown { task, restart_in: restart - self.now() })
             }
             (_, Intervention::Checkpoint(occasion)) if self.blueprint.is_batch => {
-                self.record(Event::ActionMissed { at_ms: self.now().millis(), why: Miss::BatchMode(occasion) })
+                self.record(TraceEvent::ActionMissed { at_ms: self.now().millis(), why: Miss::BatchMode(occasion) })
             }
             // There is nothing to act on until the job is back.
             (Some(_), intervention) => self.postponed.push(intervention),
@@ -93,8 +93,8 @@ impl Job {
             (_, Intervention::Move(planned)) => self.moves.push_back(planned),
             (_, Intervention::Checkpoint(occasion)) => self.request_checkpoint(occasion),
             (_, Intervention::AbortCheckpoint) => match self.coordinator.pending().last() {
-                Some(id) => self.abort(id, Abort::Requested),
-                None => self.record(Event::ActionMissed { at_ms: self.now().millis(), why: Miss::NothingPending }),
+                Some(id) => self.abort(id, AbortReason::Requested),
+                None => self.record(TraceEvent::ActionMissed { at_ms: self.now().millis(), why: Miss::NothingPending }),
             },
             (_, Intervention::LoseNotice) => {
                 self.loses_notice = true;
@@ -104,14 +104,16 @@ impl Job {
                 for addition in additions {
                     let taken = sources.iter().filter(|source| self.feed(**source, partition, &addition)).count();
                     self.record(match taken {
-                        0 => Event::ActionMissed { at_ms: self.now().millis(), why: Miss::SourceEnded(sources[0]) },
-                        _ => Event::Fed { source: sources[0], partition, addition },
+                        0 => {
+                            TraceEvent::ActionMissed { at_ms: self.now().millis(), why: Miss::SourceEnded(sources[0]) }
+                        }
+                        _ => TraceEvent::Fed { source: sources[0], partition, addition },
                     });
                 }
             }
             (_, Intervention::Drag(parts, drag)) => {
                 for part in parts {
-                    self.record(Event::Dragged { part, drag });
+                    self.record(TraceEvent::Dragged { part, drag });
                     self.drags.retain(|(other, _)| *other != part);
                     self.drags.push((part, drag));
                 }
@@ -159,29 +161,29 @@ impl Job {
         }
     }
 
-    pub fn drag_of(&self, part: Part) -> Drag {
+    pub fn drag_of(&self, part: JobComponent) -> Slowdown {
         drag_of(&self.drags, part)
     }
 
     /// What has been slowed stays so through a restart, as a slow machine would.
     pub(crate) fn apply_drags(&mut self) {
-        let drag_of = |part: Part| drag_of(&self.drags, part);
+        let drag_of = |part: JobComponent| drag_of(&self.drags, part);
         let tasks = &mut self.deployment.tasks;
         for channel in &mut self.deployment.channels {
-            channel.drag = drag_of(Part::Channel(tasks[channel.from.0].subtask, tasks[channel.to.0].subtask));
+            channel.drag = drag_of(JobComponent::Channel(tasks[channel.from.0].subtask, tasks[channel.to.0].subtask));
         }
         for task in tasks {
-            task.drag = drag_of(Part::Task(task.subtask));
-            if let Role::Source(_, reader) = &mut task.role {
+            task.drag = drag_of(JobComponent::Task(task.subtask));
+            if let TaskRole::Source(_, reader) = &mut task.role {
                 reader
                     .cursors
                     .iter_mut()
-                    .for_each(|it| it.drag = drag_of(Part::Partition(task.subtask.vertex, it.partition)));
+                    .for_each(|it| it.drag = drag_of(JobComponent::Partition(task.subtask.vertex, it.partition)));
             }
         }
     }
 }
 
-fn drag_of(drags: &[(Part, Drag)], part: Part) -> Drag {
-    drags.iter().find(|(known, _)| *known == part).map_or(Drag::NONE, |(_, drag)| *drag)
+fn drag_of(drags: &[(JobComponent, Slowdown)], part: JobComponent) -> Slowdown {
+    drags.iter().find(|(known, _)| *known == part).map_or(Slowdown::NONE, |(_, drag)| *drag)
 }

@@ -4,25 +4,27 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use super::ending::Stalemate;
-use super::event::Event;
-use super::execution_graph::{Deployment, TaskId};
-use super::intervention::{Drag, Intervention, Part};
+use super::event::TraceEvent;
+use super::execution_graph::{ExecutionGraph, TaskId};
+use super::intervention::{Intervention, JobComponent, Slowdown};
 use crate::base::error::Result;
 use crate::base::{limits, settings};
 use crate::data::Row;
 use crate::flink::audit::Audit;
-use crate::flink::audit::row_trace::Fate;
+use crate::flink::audit::row_trace::RowTrace;
 use crate::flink::audit::traffic::Traffic;
 use crate::flink::checkpoint::stop_the_world::Halt;
-use crate::flink::checkpoint::{Abort, Acknowledgement, Barrier, Coordinator, Occasion, Storage};
-use crate::flink::connectors::Outside;
+use crate::flink::checkpoint::{
+    AbortReason, Acknowledgement, Barrier, CheckpointCoordinator, CheckpointStorage, CheckpointTrigger,
+};
+use crate::flink::connectors::ExternalSink;
 use crate::flink::connectors::source::Inbox;
-use crate::flink::failover::{Chaos, Outage, Phase, Recovery, Restarts, Takeover};
-use crate::flink::graph::{Blueprint, Layout};
+use crate::flink::failover::{Chaos, FailoverPhase, LeaderFailover, Outage, Recovery, Restarts};
+use crate::flink::graph::{JobPlan, Placement};
 use crate::flink::time::EventTime;
 use crate::labs::iteration::Deadlock;
 use crate::labs::lake::PreparedCommit;
-use crate::labs::load::{Controls, Meter, Migration, Move, RoadMap};
+use crate::labs::load::{Controls, KeyGroupMove, Meter, Migration, RoadMap};
 use crate::plan::Script;
 use crate::protocol::{CheckpointId, Subtask};
 use crate::sim::{Duration, Random, Rank, Scheduler, Time, Trace};
@@ -34,7 +36,7 @@ const EVENTS_KEPT: usize = 5_000;
 const ENDLESS_RUN: Duration = Duration::millis(60_000);
 
 #[derive(Clone)]
-pub enum Tick {
+pub enum JobEvent {
     /// The task may have something to do.
     Wake(TaskId),
     /// A source's next row or a timer is due, or else only some state expires.
@@ -46,7 +48,7 @@ pub enum Tick {
     /// The coordinator's call reaches the sources.
     Trigger {
         barrier: Barrier,
-        occasion: Occasion,
+        occasion: CheckpointTrigger,
     },
     /// An unaligned checkpoint stops aligning.
     Overdue(Barrier),
@@ -68,7 +70,7 @@ pub enum Tick {
     Release(CheckpointId),
     Intervene(Intervention),
     Chaos,
-    Takeover(Phase),
+    Takeover(FailoverPhase),
     /// The tasks have waited too long for a heartbeat from the coordinator.
     HeartbeatMissed,
     Restart(Outage),
@@ -77,7 +79,7 @@ pub enum Tick {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Status {
+pub enum JobStatus {
     Running,
     /// All of it, between a fault and the restart, which never comes if `until` is [`Time::NEVER`].
     Down {
@@ -90,37 +92,37 @@ pub enum Status {
 
 #[derive(Clone)]
 pub struct Job {
-    pub blueprint: Rc<Blueprint>,
-    pub status: Status,
-    pub deployment: Deployment,
+    pub blueprint: Rc<JobPlan>,
+    pub status: JobStatus,
+    pub deployment: ExecutionGraph,
     pub halt: Option<Halt>,
     /// These outlive a crash of the tasks.
-    pub coordinator: Coordinator,
+    pub coordinator: CheckpointCoordinator,
     /// Which of the coordinators leads, from 0, and how far the next has got if that one is lost.
     pub leader: u32,
     pub(crate) leader_since: Time,
-    pub takeover: Option<Takeover>,
+    pub takeover: Option<LeaderFailover>,
     /// These outlive everything.
-    pub storage: Storage,
-    pub outside: Outside,
+    pub storage: CheckpointStorage,
+    pub outside: ExternalSink,
     pub prepared_commits: Vec<PreparedCommit>,
     pub inbox: Inbox,
-    pub drags: Vec<(Part, Drag)>,
+    pub drags: Vec<(JobComponent, Slowdown)>,
     /// What the policies have decided, and are doing.
     pub controls: Controls,
     pub road_map: RoadMap,
-    pub(crate) moves: VecDeque<Move>,
+    pub(crate) moves: VecDeque<KeyGroupMove>,
     pub migration: Option<Migration>,
     /// What the job will be once it has stopped at a savepoint, and what it was before its latest change.
-    pub(crate) planned: Option<Rc<Layout>>,
-    pub former: Option<Rc<Layout>>,
+    pub(crate) planned: Option<Rc<Placement>>,
+    pub former: Option<Rc<Placement>>,
     /// These only watch.
     pub meter: Meter,
     pub audit: Audit,
     pub traffic: Traffic,
     pub recoveries: Vec<Recovery>,
-    pub trace: Trace<Event>,
-    pub fates: Trace<Fate>,
+    pub trace: Trace<TraceEvent>,
+    pub fates: Trace<RowTrace>,
     /// Whether the time is up. No more is read, and what is on its way is delivered.
     pub(crate) is_winding_down: bool,
     /// What waits for the job to be back, in order.
@@ -136,13 +138,13 @@ pub struct Job {
     pub(crate) restarts: Restarts,
     pub(crate) chaos: Chaos,
     pub(crate) victims: Random,
-    pub(crate) scheduler: Scheduler<Tick>,
+    pub(crate) scheduler: Scheduler<JobEvent>,
 }
 
 impl Job {
     pub fn new(script: Rc<Script>, seed: u64) -> Result<Job> {
         let parallelism = script.settings.count(&settings::PARALLELISM);
-        let blueprint = Rc::new(Blueprint::new(script, seed)?);
+        let blueprint = Rc::new(JobPlan::new(script, seed)?);
         blueprint
             .graph
             .vertices
@@ -151,9 +153,9 @@ impl Job {
             .try_for_each(|it| blueprint.check_width(it))?;
         let stated = blueprint.script.settings.duration(&settings::RUN_DURATION).unless_zero();
         let length = stated.or(blueprint.is_endless().then_some(ENDLESS_RUN));
-        let mut job = Job::start(Rc::new(Layout::new(&blueprint, parallelism)?), blueprint);
+        let mut job = Job::start(Rc::new(Placement::new(&blueprint, parallelism)?), blueprint);
         job.schedule_chaos();
-        length.into_iter().for_each(|length| job.scheduler.schedule(Time::START + length, Rank::LAST, Tick::Stop));
+        length.into_iter().for_each(|length| job.scheduler.schedule(Time::START + length, Rank::LAST, JobEvent::Stop));
         Ok(job)
     }
 
@@ -165,11 +167,11 @@ impl Job {
         exact
     }
 
-    fn start(layout: Rc<Layout>, blueprint: Rc<Blueprint>) -> Job {
+    fn start(layout: Rc<Placement>, blueprint: Rc<JobPlan>) -> Job {
         let seed = blueprint.seed;
         let mut job = Job {
-            status: Status::Running,
-            deployment: Deployment::new(&blueprint, layout, Time::START, Time::START),
+            status: JobStatus::Running,
+            deployment: ExecutionGraph::new(&blueprint, layout, Time::START, Time::START),
             controls: Controls::new(&blueprint),
             road_map: RoadMap::default(),
             moves: VecDeque::new(),
@@ -178,14 +180,14 @@ impl Job {
             former: None,
             meter: Meter::new(&blueprint),
             halt: None,
-            coordinator: Coordinator::default(),
+            coordinator: CheckpointCoordinator::default(),
             leader: 0,
             leader_since: Time::START,
             takeover: None,
-            storage: Storage::default(),
+            storage: CheckpointStorage::default(),
             audit: Audit::default(),
             traffic: Traffic::default(),
-            outside: Outside::default(),
+            outside: ExternalSink::default(),
             prepared_commits: Vec::new(),
             inbox: Inbox::default(),
             drags: Vec::new(),
@@ -223,24 +225,24 @@ impl Job {
         let Some(tick) = self.scheduler.pop() else { return Ok(()) };
         self.measure();
         match tick {
-            Tick::Wake(task) | Tick::Alarm { task, .. } => self.wake(task)?,
-            Tick::CheckpointDue => self.on_checkpoint_due(),
-            Tick::Trigger { barrier, occasion } => self.trigger(barrier, occasion)?,
-            Tick::Overdue(barrier) => self.on_overdue(barrier),
-            Tick::Expire(id) => self.expire(id)?,
-            Tick::Acknowledge(word) => self.acknowledge(word),
-            Tick::Decline { id, task } => self.abort(id, Abort::Declined(task)),
-            Tick::Notify { id, is_final } => self.notify(id, is_final),
-            Tick::Aborted(id) => self.on_aborted(id)?,
-            Tick::Release(id) => self.on_release(id),
-            Tick::Intervene(intervention) => self.intervene(intervention)?,
-            Tick::Chaos => self.strike()?,
-            Tick::Takeover(phase) => self.enter_phase(phase),
-            Tick::HeartbeatMissed => self.on_heartbeat_missed(),
-            Tick::Restart(outage) => self.restart(outage),
-            Tick::Stop => self.wind_down(),
+            JobEvent::Wake(task) | JobEvent::Alarm { task, .. } => self.wake(task)?,
+            JobEvent::CheckpointDue => self.on_checkpoint_due(),
+            JobEvent::Trigger { barrier, occasion } => self.trigger(barrier, occasion)?,
+            JobEvent::Overdue(barrier) => self.on_overdue(barrier),
+            JobEvent::Expire(id) => self.expire(id)?,
+            JobEvent::Acknowledge(word) => self.acknowledge(word),
+            JobEvent::Decline { id, task } => self.abort(id, AbortReason::Declined(task)),
+            JobEvent::Notify { id, is_final } => self.notify(id, is_final),
+            JobEvent::Aborted(id) => self.on_aborted(id)?,
+            JobEvent::Release(id) => self.on_release(id),
+            JobEvent::Intervene(intervention) => self.intervene(intervention)?,
+            JobEvent::Chaos => self.strike()?,
+            JobEvent::Takeover(phase) => self.enter_phase(phase),
+            JobEvent::HeartbeatMissed => self.on_heartbeat_missed(),
+            JobEvent::Restart(outage) => self.restart(outage),
+            JobEvent::Stop => self.wind_down(),
         }
-        if self.status == Status::Running {
+        if self.status == JobStatus::Running {
             self.copy_if_drained()?;
             self.drive_moves()?;
             self.start_checkpoint()?;
@@ -253,17 +255,17 @@ impl Job {
         limits::TIME_MS.check(self.now().millis())
     }
 
-    pub(crate) fn record(&mut self, event: impl Into<Event>) {
+    pub(crate) fn record(&mut self, event: impl Into<TraceEvent>) {
         let event = event.into();
         if self.trace.len() < EVENTS_KEPT || !event.is_routine() {
             self.trace.record(self.scheduler.now(), event);
         }
         if self.trace.len() == EVENTS_KEPT {
-            self.trace.record(self.scheduler.now(), Event::LogThinned);
+            self.trace.record(self.scheduler.now(), TraceEvent::LogThinned);
         }
     }
 
-    pub(crate) fn schedule(&mut self, at: Time, tick: Tick) {
+    pub(crate) fn schedule(&mut self, at: Time, tick: JobEvent) {
         self.scheduler.schedule(at, Rank::FIRST, tick);
     }
 
@@ -273,14 +275,14 @@ impl Job {
     }
 
     pub(crate) fn start_tasks(&mut self) {
-        self.status = Status::Running;
+        self.status = JobStatus::Running;
         self.apply_drags();
         self.start_standbys();
         self.wake_all();
     }
 
     pub(crate) fn wake_all(&mut self) {
-        self.deployment.ids().for_each(|task| self.schedule(self.now(), Tick::Wake(task)));
+        self.deployment.ids().for_each(|task| self.schedule(self.now(), JobEvent::Wake(task)));
     }
 }
 
@@ -309,7 +311,7 @@ mod tests {
                 .filter_map(|task| task.state())
                 .map(|it| it.entry_count() + it.timer_count());
             assert!(
-                job.status == Status::Running && state.sum::<usize>() < 500 && job.scheduler.pending().count() < 100
+                job.status == JobStatus::Running && state.sum::<usize>() < 500 && job.scheduler.pending().count() < 100
             );
             (job.trace.len(), job.fates.len(), job.outside.changelog.len())
         };

@@ -1,20 +1,20 @@
 //! A task's turn: what it does next, and how its output gets into the channels.
 
 use super::cost;
-use super::execution_graph::{Deployment, TaskId};
-use super::intervention::Drag;
-use super::job::{Job, Tick};
-use super::stream_task::{Output, STEP_ROWS, Unread, Work};
-use super::task::{Life, Role, Task};
+use super::execution_graph::{ExecutionGraph, TaskId};
+use super::intervention::Slowdown;
+use super::job::{Job, JobEvent};
+use super::stream_task::{PendingInput, RoutedElement, STEP_ROWS, StepOutput};
+use super::task::{ExecutionState, Task, TaskRole};
 use crate::base::error::Result;
-use crate::flink::audit::row_trace::Verdict;
+use crate::flink::audit::row_trace::RowOutcome;
 use crate::flink::audit::traffic::Cargo;
-use crate::flink::connectors::source::Reading;
-use crate::flink::graph::{EdgeId, StationId};
-use crate::flink::network::{Element, Message, Payload};
+use crate::flink::connectors::source::ReaderContext;
+use crate::flink::graph::{EdgeId, OperatorId};
+use crate::flink::network::{ChannelMessage, Payload, StreamElement};
 use crate::flink::operators::Partials;
 use crate::labs::lake::PreparedCommit;
-use crate::labs::load::{LoadEvent, Wait};
+use crate::labs::load::{LatencyPoint, LoadEvent};
 use crate::sim::{Duration, Time};
 
 /// Past this, rows are no longer followed.
@@ -23,14 +23,17 @@ const FATES_KEPT: usize = 50_000;
 impl Job {
     fn set_alarm(&mut self, id: TaskId, at: Time, is_expiry: bool) {
         if self.deployment.tasks[id.0].alarm.replace(at) != Some(at) && !self.is_winding_down {
-            self.schedule(at, Tick::Alarm { task: id, is_expiry });
+            self.schedule(at, JobEvent::Alarm { task: id, is_expiry });
         }
     }
 
     /// Lets a task take one step, unless it is busy, backpressured or has nothing to do.
     pub(crate) fn wake(&mut self, id: TaskId) -> Result<()> {
         let (now, task) = (self.now(), &self.deployment.tasks[id.0]);
-        if task.life != Life::Running || now < task.busy_until || task.drag == Drag::Stalled || self.waits_for_core(id)
+        if task.life != ExecutionState::Running
+            || now < task.busy_until
+            || task.drag == Slowdown::Stalled
+            || self.waits_for_core(id)
         {
             return Ok(());
         }
@@ -43,21 +46,21 @@ impl Job {
         let task = &self.deployment.tasks[id.0];
         match (&task.role, task.next_deadline()) {
             _ if self.deployment.is_backpressured(task) => Ok(()),
-            (Role::Source(..), _) if self.is_winding_down || self.halt.is_some() => Ok(()),
-            (Role::Source(..), _) => self.read_source(id),
+            (TaskRole::Source(..), _) if self.is_winding_down || self.halt.is_some() => Ok(()),
+            (TaskRole::Source(..), _) => self.read_source(id),
             _ if !task.unread.is_empty() => self.process(id, Duration::ZERO),
             _ if let Some(next) = task.stored.front() => {
-                let overhead = if let Unread::Rows { .. } = next { cost::MESSAGE } else { Duration::ZERO };
+                let overhead = if let PendingInput::Rows { .. } = next { cost::MESSAGE } else { Duration::ZERO };
                 let task = &mut self.deployment.tasks[id.0];
                 task.unread.extend(task.stored.pop_front());
                 self.process(id, overhead)
             }
             // Each barrier would wake it, and its next timer would keep the run going.
-            (Role::Keyed(operator, _), _) if self.is_winding_down && operator.logic.may_tick_for_ever() => {
+            (TaskRole::Keyed(operator, _), _) if self.is_winding_down && operator.logic.may_tick_for_ever() => {
                 self.read_input(id)
             }
             (_, Some(deadline)) if deadline <= now => {
-                self.deployment.tasks[id.0].unread.push_back(Unread::Timers { then_passes_watermark: false });
+                self.deployment.tasks[id.0].unread.push_back(PendingInput::Timers { then_passes_watermark: false });
                 self.process(id, Duration::ZERO)
             }
             (_, deadline) => {
@@ -80,27 +83,32 @@ impl Job {
             !has_waited(&tasks[id.0]) && tasks.iter().any(|task| has_waited(task) && core(task) == Some(own));
         let Some(free) = free.filter(|free| *free > now).or(gives_way.then_some(now)) else { return false };
         if tasks[id.0].turn_at.replace(free) != Some(free) {
-            self.schedule(free, Tick::Wake(id));
+            self.schedule(free, JobEvent::Wake(id));
         }
         true
     }
 
     fn read_source(&mut self, id: TaskId) -> Result<()> {
         let (now, task, blueprint) = (self.scheduler.now(), &mut self.deployment.tasks[id.0], &*self.blueprint);
-        let (readings, mut work) = (task.readings(blueprint, now), Work::default());
-        let Role::Source(source, reader) = &mut task.role else { return Ok(()) };
-        let reading =
-            Reading { source, inbox: &self.inbox, period: blueprint.watermark_period, is_batch: blueprint.is_batch };
+        let (readings, mut work) = (task.readings(blueprint, now), StepOutput::default());
+        let TaskRole::Source(source, reader) = &mut task.role else { return Ok(()) };
+        let reading = ReaderContext {
+            source,
+            inbox: &self.inbox,
+            period: blueprint.watermark_period,
+            is_batch: blueprint.is_batch,
+        };
         match reader.next_turn(reading, now) {
             Some((due, _)) if due > now => self.set_alarm(id, due, false),
             Some((_, turn)) => {
                 let read = reader.take(turn, reading, (now, readings), &mut work.events)?;
                 let announced = reader.announced;
-                for changes in read.iter().filter_map(Element::rows) {
+                for changes in read.iter().filter_map(StreamElement::rows) {
                     let followed =
                         changes.meta.iter().enumerate().filter(|(_, meta)| blueprint.is_followed(meta.origin));
                     work.fates.extend(
-                        followed.map(|(row, meta)| task.fate(*meta, changes.rows.row(row), Verdict::Read(meta.kind))),
+                        followed
+                            .map(|(row, meta)| task.fate(*meta, changes.rows.row(row), RowOutcome::Read(meta.kind))),
                     );
                     work.rows += changes.len() as u64;
                 }
@@ -116,7 +124,7 @@ impl Job {
 
     /// Takes the message that has waited longest on an input that is not blocked.
     fn read_input(&mut self, id: TaskId) -> Result<()> {
-        let (now, Deployment { tasks, channels, .. }) = (self.scheduler.now(), &mut self.deployment);
+        let (now, ExecutionGraph { tasks, channels, .. }) = (self.scheduler.now(), &mut self.deployment);
         let task = &mut tasks[id.0];
         let open = task.inputs.iter().enumerate().filter(|(input, _)| !task.is_blocked(*input));
         let Some((_, input)) =
@@ -127,16 +135,19 @@ impl Job {
         let channel = task.inputs[input];
         let port = self.blueprint.graph.edge(channels[channel].edge).port;
         let (rows_before, is_recorded) = (channels[channel].rows_read, task.gate.is_recording(input));
-        let Message { payload, written, .. } = channels[channel].receive().expect("a ready channel has a message");
+        let ChannelMessage { payload, written, .. } =
+            channels[channel].receive().expect("a ready channel has a message");
         if let Payload::Buffer(elements) = &payload {
             task.unread.extend(elements.iter().map(|element| match element {
-                Element::Rows(changes) => Unread::Rows { input: Some(input), port, changes: changes.clone() },
-                &Element::Watermark(watermark) => Unread::Watermark { input, watermark },
-                &Element::Idle(is_idle) => Unread::Idle { input, is_idle },
+                StreamElement::Rows(changes) => {
+                    PendingInput::Rows { input: Some(input), port, changes: changes.clone() }
+                }
+                &StreamElement::Watermark(watermark) => PendingInput::Watermark { input, watermark },
+                &StreamElement::Idle(is_idle) => PendingInput::Idle { input, is_idle },
             }));
             task.hold_for_handover(&self.blueprint);
             let first = payload.changes().find_map(|changes| changes.meta.first());
-            first.into_iter().for_each(|meta| self.meter.saw(Wait::Furthest, meta, &self.blueprint, now));
+            first.into_iter().for_each(|meta| self.meter.saw(LatencyPoint::Furthest, meta, &self.blueprint, now));
         }
         if is_recorded {
             self.keep_in_flight(id, input, payload.changes().cloned());
@@ -147,7 +158,7 @@ impl Job {
         if self.flush(channel, now) {
             let sender = self.deployment.channels[channel].from;
             self.note_pressure(sender, now);
-            self.schedule(now, Tick::Wake(sender));
+            self.schedule(now, JobEvent::Wake(sender));
         }
         self.process(id, cost::MESSAGE)?;
         match payload {
@@ -166,7 +177,7 @@ impl Job {
     }
 
     fn process(&mut self, id: TaskId, overhead: Duration) -> Result<()> {
-        let (now, task, mut work) = (self.now(), &mut self.deployment.tasks[id.0], Work::default());
+        let (now, task, mut work) = (self.now(), &mut self.deployment.tasks[id.0], StepOutput::default());
         work.handled = (task.standby.is_some() || self.meter.watches(task.subtask.vertex)).then(Vec::new);
         while !task.unread.is_empty() && work.rows + work.effort < STEP_ROWS {
             task.process(&self.blueprint, (&mut self.outside, &mut self.controls), now, &mut work)?;
@@ -187,11 +198,11 @@ impl Job {
     }
 
     /// Puts a step's output into the channels, and keeps the task busy meanwhile.
-    pub(crate) fn finish_step(&mut self, id: TaskId, work: Work, overhead: Duration) {
+    pub(crate) fn finish_step(&mut self, id: TaskId, work: StepOutput, overhead: Duration) {
         let (now, hops) = (self.now(), self.route(id, &work.output));
         let task = &mut self.deployment.tasks[id.0];
         let own = task.time_for(&work, overhead, &self.blueprint);
-        self.controls.count(StationId(task.subtask.vertex.0), work.rows_in, 0, own);
+        self.controls.count(OperatorId(task.subtask.vertex.0), work.rows_in, 0, own);
         let spent = own + work.chained_time + hops;
         (task.busy_until, task.rows_in) = (now + spent, task.rows_in + work.rows_in);
         task.load.busy += spent;
@@ -200,18 +211,18 @@ impl Job {
         }
         if task.merges_at.is_none() && task.combiner.as_ref().is_some_and(Partials::waits_for_clock) {
             let due = *task.merges_at.insert(now.next_multiple_of(self.blueprint.policies.merge_interval));
-            self.schedule(due, Tick::Wake(id));
+            self.schedule(due, JobEvent::Wake(id));
         }
         self.send(id, None);
-        self.schedule(now + spent, Tick::Wake(id));
+        self.schedule(now + spent, JobEvent::Wake(id));
         self.prepared_commits.extend(work.events.iter().filter_map(|event| PreparedCommit::of(event, now)));
         work.events.into_iter().for_each(|event| self.record(event));
         work.fates.into_iter().take(FATES_KEPT - self.fates.len()).for_each(|fate| self.fates.record(now, fate));
     }
 
     /// Writes a task's output to its channels. Gives what the hops cost it.
-    pub(crate) fn route(&mut self, id: TaskId, output: &[Output]) -> Duration {
-        let written = |Deployment { tasks, channels, .. }: &Deployment, edge: EdgeId| -> u64 {
+    pub(crate) fn route(&mut self, id: TaskId, output: &[RoutedElement]) -> Duration {
+        let written = |ExecutionGraph { tasks, channels, .. }: &ExecutionGraph, edge: EdgeId| -> u64 {
             let outputs = tasks[id.0].outputs.iter().map(|channel| &channels[*channel]);
             outputs.filter(|it| it.edge == edge && !it.is_local).map(|it| it.rows_written).sum()
         };
@@ -264,6 +275,6 @@ impl Job {
     pub(crate) fn flush(&mut self, channel: usize, leaves: Time) -> bool {
         let channel = &mut self.deployment.channels[channel];
         let (arrival, receiver) = (channel.flush(leaves), channel.to);
-        arrival.map(|arrival| self.schedule(arrival, Tick::Wake(receiver))).is_some()
+        arrival.map(|arrival| self.schedule(arrival, JobEvent::Wake(receiver))).is_some()
     }
 }

@@ -11,10 +11,10 @@ mod operator_chain;
 mod stream_task;
 mod task;
 
-pub use ending::{Holdup, Wait};
-pub use event::{CheckpointEvent, Event, FaultEvent, Miss};
-pub use execution_graph::{Deployment, TaskId};
-pub use intervention::{Drag, Intervention, Part};
-pub use job::{Job, Status, Tick};
-pub use stream_task::{SIGHTINGS_MAX, Signal, Unread, Work};
-pub use task::{Life, Role, Task};
+pub use ending::{Holdup, PendingTimer};
+pub use event::{CheckpointEvent, FaultEvent, Miss, TraceEvent};
+pub use execution_graph::{ExecutionGraph, TaskId};
+pub use intervention::{Intervention, JobComponent, Slowdown};
+pub use job::{Job, JobEvent, JobStatus};
+pub use stream_task::{PendingInput, SIGHTINGS_MAX, Signal, StepOutput};
+pub use task::{ExecutionState, Task, TaskRole};

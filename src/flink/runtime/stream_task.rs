@@ -1,16 +1,16 @@
 //! One step of a task: it handles what it has taken from a channel, and passes the result through its chain.
 
 use super::cost;
-use super::event::Event;
-use super::task::{Role, Task};
+use super::event::TraceEvent;
+use super::task::{Task, TaskRole};
 use crate::base::error::Result;
 use crate::base::limits;
 use crate::data::Row;
-use crate::flink::audit::row_trace::{Fate, Sighting, Verdict};
-use crate::flink::connectors::Outside;
-use crate::flink::graph::{Blueprint, EdgeId};
-use crate::flink::network::{Change, Changes, Element, Lane, RowMeta};
-use crate::flink::operators::{Context, Readings};
+use crate::flink::audit::row_trace::{RowOutcome, RowTrace, TimeSample};
+use crate::flink::connectors::ExternalSink;
+use crate::flink::graph::{EdgeId, JobPlan};
+use crate::flink::network::{Change, Changes, Lane, RowMeta, StreamElement};
+use crate::flink::operators::{OperatorContext, TaskClocks};
 use crate::flink::state::{Maps, Purpose};
 use crate::flink::time::{Clock, EventTime, Watermark};
 use crate::labs::load::{Controls, Handled};
@@ -22,7 +22,7 @@ pub(crate) const STEP_ROWS: u64 = 1024;
 pub const SIGHTINGS_MAX: usize = 96;
 
 #[derive(Clone)]
-pub enum Unread {
+pub enum PendingInput {
     Rows {
         /// `None` for rows that were restored.
         input: Option<usize>,
@@ -63,15 +63,15 @@ pub enum Signal {
 }
 
 /// An element for one edge, or for every one.
-pub(crate) type Output = (Option<EdgeId>, Element);
+pub(crate) type RoutedElement = (Option<EdgeId>, StreamElement);
 
 /// What one step produced.
 #[derive(Default)]
-pub struct Work {
-    pub output: Vec<Output>,
-    pub events: Vec<Event>,
+pub struct StepOutput {
+    pub output: Vec<RoutedElement>,
+    pub events: Vec<TraceEvent>,
     /// Of the rows that are followed.
-    pub fates: Vec<Fate>,
+    pub fates: Vec<RowTrace>,
     /// Taken in and produced, which is what the step costs.
     pub rows: u64,
     pub extra_time: Duration,
@@ -88,12 +88,12 @@ pub struct Work {
 }
 
 impl Task {
-    pub(crate) fn readings(&self, blueprint: &Blueprint, now: Time) -> Readings {
-        Readings { dialect: blueprint.dialect, now: EventTime(now.wall_clock_ms()), watermark: self.watermark.time }
+    pub(crate) fn readings(&self, blueprint: &JobPlan, now: Time) -> TaskClocks {
+        TaskClocks { dialect: blueprint.dialect, now: EventTime(now.wall_clock_ms()), watermark: self.watermark.time }
     }
 
     /// What a step costs the task's own operator.
-    pub(crate) fn time_for(&self, work: &Work, overhead: Duration, Blueprint { graph, .. }: &Blueprint) -> Duration {
+    pub(crate) fn time_for(&self, work: &StepOutput, overhead: Duration, JobPlan { graph, .. }: &JobPlan) -> Duration {
         let usual =
             if graph.vertex(self.subtask.vertex).is_priced { Duration::ZERO } else { overhead + cost::ROW * work.rows };
         let writing = self.writer().map_or(Duration::ZERO, |writer| writer.sink.row_time);
@@ -101,8 +101,8 @@ impl Task {
         self.drag.stretch(usual + work.extra_time + stated * work.rows_in)
     }
 
-    pub(crate) fn fate(&self, meta: RowMeta, key: Row, verdict: Verdict) -> Fate {
-        Fate {
+    pub(crate) fn fate(&self, meta: RowMeta, key: Row, verdict: RowOutcome) -> RowTrace {
+        RowTrace {
             task: self.subtask,
             origin: meta.origin,
             is_replay: meta.is_replay,
@@ -116,7 +116,7 @@ impl Task {
 
     /// When the next of its operator's timers is due, of those that go by the processing clock.
     pub(crate) fn next_timer(&self) -> Option<EventTime> {
-        let Role::Keyed(operator, state) = &self.role else { return None };
+        let TaskRole::Keyed(operator, state) = &self.role else { return None };
         let own = state.next_time(Purpose::Operator).filter(|_| operator.clock() == Some(Clock::Processing));
         own.map(|time| time.plus(1)).into_iter().chain(state.next_time(Purpose::Processing)).min()
     }
@@ -132,45 +132,45 @@ impl Task {
     /// Handles the next unread element, and puts back whatever of it does not fit in one step.
     pub(crate) fn process(
         &mut self,
-        blueprint: &Blueprint,
-        (outside, controls): (&mut Outside, &mut Controls),
+        blueprint: &JobPlan,
+        (outside, controls): (&mut ExternalSink, &mut Controls),
         now: Time,
-        work: &mut Work,
+        work: &mut StepOutput,
     ) -> Result<()> {
         let (was_idle, Some(unread)) = (self.valve.is_idle(), self.unread.pop_front()) else { return Ok(()) };
         let risen = match unread {
-            Unread::Watermark { input, watermark } => self.valve.advance(input, watermark),
-            Unread::Idle { input, is_idle } => self.valve.set_idle(input, is_idle),
+            PendingInput::Watermark { input, watermark } => self.valve.advance(input, watermark),
+            PendingInput::Idle { input, is_idle } => self.valve.set_idle(input, is_idle),
             other => {
                 let output = self.handle(other, blueprint, outside, now, work)?;
                 return self.pass_on(output, (blueprint, controls), self.readings(blueprint, now), work);
             }
         };
         if self.valve.is_idle() != was_idle && ((was_idle && self.has_sent_idle) || !self.holds_back()) {
-            self.unread.push_front(Unread::Status(!was_idle));
+            self.unread.push_front(PendingInput::Status(!was_idle));
         }
         if let Some(risen) = risen.filter(|risen| risen.time > self.watermark.time) {
             self.watermark = risen;
-            self.unread.push_front(Unread::Timers { then_passes_watermark: true });
+            self.unread.push_front(PendingInput::Timers { then_passes_watermark: true });
         }
         Ok(())
     }
 
     fn handle(
         &mut self,
-        unread: Unread,
-        blueprint: &Blueprint,
-        outside: &mut Outside,
+        unread: PendingInput,
+        blueprint: &JobPlan,
+        outside: &mut ExternalSink,
         now: Time,
-        work: &mut Work,
-    ) -> Result<Vec<Element>> {
+        work: &mut StepOutput,
+    ) -> Result<Vec<StreamElement>> {
         Ok(match (unread, &mut self.role) {
-            (Unread::Status(is_idle), _) => vec![Element::Idle(is_idle)],
-            (unread, Role::Keyed(..)) => self.run_operator(unread, blueprint, now, work)?,
-            (Unread::Rows { changes, .. }, role) => {
+            (PendingInput::Status(is_idle), _) => vec![StreamElement::Idle(is_idle)],
+            (unread, TaskRole::Keyed(..)) => self.run_operator(unread, blueprint, now, work)?,
+            (PendingInput::Rows { changes, .. }, role) => {
                 work.rows_in += changes.len() as u64;
                 work.rows += changes.len() as u64;
-                let Role::Sink(writer) = role else { return Ok(vec![Element::Rows(changes)]) };
+                let TaskRole::Sink(writer) = role else { return Ok(vec![StreamElement::Rows(changes)]) };
                 writer.sink.check(&changes.rows)?;
                 if writer.sink.keeps_rows {
                     for (row, &RowMeta { kind, origin, is_replay, .. }) in changes.meta.iter().enumerate() {
@@ -180,28 +180,30 @@ impl Task {
                 limits::RESULT_ROWS.check((outside.changelog.len() + writer.open.len()) as u64)?;
                 let followed = changes.meta.iter().enumerate().filter(|(_, meta)| blueprint.is_followed(meta.origin));
                 work.fates.extend(
-                    followed.map(|(row, meta)| self.fate(*meta, changes.rows.row(row), Verdict::Written(meta.kind))),
+                    followed.map(|(row, meta)| self.fate(*meta, changes.rows.row(row), RowOutcome::Written(meta.kind))),
                 );
                 Vec::new()
             }
-            (Unread::Signal(Signal::LoopEmpty(time)), _) => vec![Element::Watermark(Watermark { time, set_by: None })],
-            (Unread::Signal(Signal::LoopIdle(is_idle)), _) => vec![Element::Idle(is_idle)],
+            (PendingInput::Signal(Signal::LoopEmpty(time)), _) => {
+                vec![StreamElement::Watermark(Watermark { time, set_by: None })]
+            }
+            (PendingInput::Signal(Signal::LoopIdle(is_idle)), _) => vec![StreamElement::Idle(is_idle)],
             _ if self.forward_inputs < self.inputs.len() => Vec::new(),
-            _ => vec![Element::Watermark(self.watermark)],
+            _ => vec![StreamElement::Watermark(self.watermark)],
         })
     }
 
     pub(crate) fn run_operator(
         &mut self,
-        unread: Unread,
-        blueprint: &Blueprint,
+        unread: PendingInput,
+        blueprint: &JobPlan,
         now: Time,
-        work: &mut Work,
-    ) -> Result<Vec<Element>> {
-        let Role::Keyed(operator, state) = &mut self.role else { return Ok(Vec::new()) };
+        work: &mut StepOutput,
+    ) -> Result<Vec<StreamElement>> {
+        let TaskRole::Keyed(operator, state) = &mut self.role else { return Ok(Vec::new()) };
         let (task, watermark, wall_clock, clock) =
             (self.subtask, self.watermark, EventTime(now.wall_clock_ms()), operator.clock());
-        let mut context = Context {
+        let mut context = OperatorContext {
             dialect: blueprint.dialect,
             progress: if clock == Some(Clock::Processing) { wall_clock.plus(-1) } else { watermark.time },
             now: wall_clock,
@@ -218,15 +220,16 @@ impl Task {
         };
         let (mut sightings, mut passed, grouping) = (Vec::new(), None, blueprint.grouping(task.vertex));
         let is_timed = clock.is_some() || operator.logic.waits_for_time();
-        let has_room =
-            |context: &Context<'_>| (context.output.len() + context.aside.len()) as u64 + context.effort < STEP_ROWS;
-        let mut note = |cause: &dyn Fn() -> Unread, is_unfinished: bool| {
+        let has_room = |context: &OperatorContext<'_>| {
+            (context.output.len() + context.aside.len()) as u64 + context.effort < STEP_ROWS
+        };
+        let mut note = |cause: &dyn Fn() -> PendingInput, is_unfinished: bool| {
             work.handled
                 .iter_mut()
                 .for_each(|all| all.push(Handled { cause: cause(), watermark, at: now, is_unfinished, spent_at: None }))
         };
         match unread {
-            Unread::Rows { input, port, changes } => {
+            PendingInput::Rows { input, port, changes } => {
                 let mut handled = 0;
                 while handled < changes.len() && has_room(&context) {
                     // What becomes of the others is noted row by row.
@@ -245,7 +248,7 @@ impl Task {
                     }
                     let key = operator.key_of(&changes.rows, handled - 1);
                     let (time, operand) = (time.or(meta.time), operator.operand_of(&changes.rows, handled - 1));
-                    let fate = Fate {
+                    let fate = RowTrace {
                         task,
                         origin: meta.origin,
                         is_replay: meta.is_replay,
@@ -257,35 +260,35 @@ impl Task {
                     };
                     if fate.verdict.is_late() {
                         self.late_rows += 1;
-                        work.events.push(Event::RowDropped(fate.clone()));
+                        work.events.push(TraceEvent::RowDropped(fate.clone()));
                     }
                     work.fates.extend(is_followed.then(|| fate.clone()));
-                    sightings.extend(is_sighted.then(|| Sighting::Row(fate.into())));
+                    sightings.extend(is_sighted.then(|| TimeSample::Row(fate.into())));
                 }
                 if handled < changes.len() {
-                    self.unread.push_front(Unread::Rows {
+                    self.unread.push_front(PendingInput::Rows {
                         input,
                         port,
                         changes: changes.slice(handled..changes.len()),
                     });
                 }
                 work.rows_in += handled as u64;
-                note(&|| Unread::Rows { input, port, changes: changes.slice(0..handled) }, false);
+                note(&|| PendingInput::Rows { input, port, changes: changes.slice(0..handled) }, false);
                 work.rows += handled as u64;
                 limits::STATE_ENTRIES.check(context.state.entry_count() as u64)?;
             }
-            Unread::Timers { then_passes_watermark } => {
+            PendingInput::Timers { then_passes_watermark } => {
                 let postponed = |maps: &Maps| operator.postponed_expiry(maps, wall_clock);
                 let mut expired =
                     std::iter::from_fn(|| context.state.expire_next(wall_clock, postponed)).map(|scope| scope.key);
                 let first = expired.next();
-                work.events.extend(first.map(|key| Event::Expired { task, key, others: expired.count() as u64 }));
+                work.events.extend(first.map(|key| TraceEvent::Expired { task, key, others: expired.count() as u64 }));
                 let goes_by_this_clock = then_passes_watermark != (clock == Some(Clock::Processing));
                 while !then_passes_watermark && has_room(&context) && operator.fire_next_by_machine(&mut context)? {}
                 while goes_by_this_clock && has_room(&context) && operator.fire_next(&mut context)? {}
-                note(&|| Unread::Timers { then_passes_watermark }, !has_room(&context));
+                note(&|| PendingInput::Timers { then_passes_watermark }, !has_room(&context));
                 if !has_room(&context) {
-                    self.unread.push_front(Unread::Timers { then_passes_watermark });
+                    self.unread.push_front(PendingInput::Timers { then_passes_watermark });
                 } else if then_passes_watermark {
                     if watermark.time == EventTime::END {
                         context.cause = RowMeta::insert(None, Lane::Partition(task.index));
@@ -294,12 +297,12 @@ impl Task {
                     passed =
                         Some(Watermark { time: watermark.time.plus(-operator.logic.watermark_lag_ms()), ..watermark });
                     sightings.extend(
-                        (is_timed && clock != Some(Clock::Processing)).then_some(Sighting::Watermark(watermark.time)),
+                        (is_timed && clock != Some(Clock::Processing)).then_some(TimeSample::Watermark(watermark.time)),
                     );
                 }
             }
-            Unread::Signal(signal) => {
-                note(&|| Unread::Signal(signal), false);
+            PendingInput::Signal(signal) => {
+                note(&|| PendingInput::Signal(signal), false);
                 operator.logic.on_signal(signal, &mut context)?
             }
             _ => {}
@@ -310,21 +313,21 @@ impl Task {
 
         work.rows += (context.output.len() + context.aside.len()) as u64;
         (work.effort, work.extra_time) = (work.effort + context.effort, work.extra_time + context.extra_time);
-        work.events.extend(context.remarks.into_iter().map(|remark| Event::Remarked(task, Box::new(remark))));
+        work.events.extend(context.remarks.into_iter().map(|remark| TraceEvent::Remarked(task, Box::new(remark))));
         let progress = context.progress;
-        work.events.extend(context.evicted.into_iter().map(|(key, time, reach)| Event::Evicted {
+        work.events.extend(context.evicted.into_iter().map(|(key, time, reach)| TraceEvent::Evicted {
             task,
             key,
             time,
             reach,
         }));
-        work.events.extend(context.fired.iter().map(|&(window, rows)| Event::WindowFired {
+        work.events.extend(context.fired.iter().map(|&(window, rows)| TraceEvent::WindowFired {
             task,
             window,
             progress,
             rows,
         }));
-        let rows = (!context.output.is_empty()).then(|| Element::Rows(operator.to_changes(0, &context.output)));
+        let rows = (!context.output.is_empty()).then(|| StreamElement::Rows(operator.to_changes(0, &context.output)));
         let side_rows = |side: usize| {
             let rows: Vec<_> =
                 context.aside.iter().filter(|(own, _)| *own == side).map(|(_, row)| row.clone()).collect();
@@ -333,6 +336,6 @@ impl Task {
         work.aside.extend((1..=operator.side_types.len()).filter_map(side_rows));
         self.sightings.extend(sightings.into_iter().map(|event| Timed { at: now, event }));
         self.sightings.drain(..self.sightings.len().saturating_sub(SIGHTINGS_MAX));
-        Ok(rows.into_iter().chain(passed.map(Element::Watermark)).collect())
+        Ok(rows.into_iter().chain(passed.map(StreamElement::Watermark)).collect())
     }
 }

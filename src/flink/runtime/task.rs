@@ -3,33 +3,33 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use super::event::Event;
-use super::intervention::Drag;
-use super::stream_task::Unread;
+use super::event::TraceEvent;
+use super::intervention::Slowdown;
+use super::stream_task::PendingInput;
 use crate::base::units::Bytes;
-use crate::flink::audit::row_trace::Sighting;
+use crate::flink::audit::row_trace::TimeSample;
 use crate::flink::checkpoint::barriers::Saving;
-use crate::flink::checkpoint::{Gate, Part, Snapshot, StoredFile};
-use crate::flink::connectors::source::{Cursor, Reader};
-use crate::flink::connectors::{Source, Writer};
+use crate::flink::checkpoint::{BarrierHandler, OperatorSnapshot, StoredFile, SubtaskState};
+use crate::flink::connectors::source::{SourceReader, SplitReader};
+use crate::flink::connectors::{SinkWriter, Source};
 use crate::flink::network::Changes;
-use crate::flink::operators::{Keyed, LakeWriter, Partials};
-use crate::flink::state::{KeyedState, Scope};
-use crate::flink::time::{EventTime, Valve, Watermark};
+use crate::flink::operators::{KeyedOperator, LakeWriter, Partials};
+use crate::flink::state::{KeyNamespace, KeyedState};
+use crate::flink::time::{EventTime, Watermark, WatermarkValve};
 use crate::labs::load::{Handover, Spreader, Standby};
 use crate::protocol::{CheckpointId, Subtask};
 use crate::sim::{Duration, Time, Timed};
 
 #[derive(Clone)]
-pub enum Role {
-    Source(Rc<Source>, Reader),
-    Keyed(Rc<Keyed>, KeyedState),
+pub enum TaskRole {
+    Source(Rc<Source>, SourceReader),
+    Keyed(Rc<KeyedOperator>, KeyedState),
     Relay,
-    Sink(Writer),
+    Sink(SinkWriter),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Life {
+pub enum ExecutionState {
     Running,
     /// Until its restart, which never comes if that is [`Time::NEVER`].
     Down {
@@ -43,30 +43,30 @@ pub enum Life {
 #[derive(Clone)]
 pub struct Task {
     pub subtask: Subtask,
-    pub life: Life,
+    pub life: ExecutionState,
     pub up_since: Time,
-    pub role: Role,
+    pub role: TaskRole,
     pub(crate) combiner: Option<Partials>,
     /// Positions in the deployment's channels. Outputs are in the order of their receivers.
     pub inputs: Vec<usize>,
     pub outputs: Vec<usize>,
     /// The inputs after this many are back edges.
     pub forward_inputs: usize,
-    pub valve: Valve,
+    pub valve: WatermarkValve,
     /// The watermark that the operator acts on. After a restore it can be ahead of the valve.
     pub watermark: Watermark,
     /// The latest that it has passed on.
     pub(crate) sent_watermark: EventTime,
     /// Whether it has told its readers not to wait for it.
     pub(crate) has_sent_idle: bool,
-    pub gate: Gate,
+    pub gate: BarrierHandler,
     /// As in Flink, barriers stay aligned at a task that has a forward or a broadcast input.
     pub allows_overtaking: bool,
     pub saving: Option<Saving>,
     /// What is left of the buffer being read.
-    pub(crate) unread: VecDeque<Unread>,
+    pub(crate) unread: VecDeque<PendingInput>,
     /// What it has restored and not yet handled. That goes before all new input.
-    pub(crate) stored: VecDeque<Unread>,
+    pub(crate) stored: VecDeque<PendingInput>,
     pub(crate) busy_until: Time,
     /// The same, but for the steps that only passed a barrier.
     pub(crate) works_until: Time,
@@ -77,14 +77,14 @@ pub struct Task {
     pub is_drained: bool,
     /// The first checkpoint that it saved after that.
     pub(crate) drained_before: Option<CheckpointId>,
-    pub drag: Drag,
+    pub drag: Slowdown,
     pub saved: Option<(CheckpointId, Bytes)>,
     pub restored: Option<CheckpointId>,
     pub rows_in: u64,
     pub rows_out: u64,
     pub late_rows: u64,
     pub(crate) load: Load,
-    pub sightings: VecDeque<Timed<Sighting>>,
+    pub sightings: VecDeque<Timed<TimeSample>>,
     /// One for each edge that it spreads rows over.
     pub spreaders: Vec<Spreader>,
     /// When it next sends on the partial results that no watermark will.
@@ -107,19 +107,19 @@ pub struct Load {
 impl Task {
     pub fn new(
         subtask: Subtask,
-        role: Role,
+        role: TaskRole,
         combiner: Option<Partials>,
         allows_overtaking: bool,
         [inputs, outputs]: [Vec<usize>; 2],
     ) -> Task {
         Task {
             subtask,
-            life: Life::Running,
+            life: ExecutionState::Running,
             up_since: Time::START,
             role,
             combiner,
-            gate: Gate::new(inputs.len()),
-            valve: Valve::new(inputs.len()),
+            gate: BarrierHandler::new(inputs.len()),
+            valve: WatermarkValve::new(inputs.len()),
             forward_inputs: inputs.len(),
             inputs,
             outputs,
@@ -136,7 +136,7 @@ impl Task {
             inputs_ended: 0,
             is_drained: false,
             drained_before: None,
-            drag: Drag::NONE,
+            drag: Slowdown::NONE,
             saved: None,
             restored: None,
             rows_in: 0,
@@ -168,13 +168,13 @@ impl Task {
     }
 
     pub(crate) fn has_signal(&self) -> bool {
-        self.unread.iter().any(|it| matches!(it, Unread::Signal(_)))
+        self.unread.iter().any(|it| matches!(it, PendingInput::Signal(_)))
     }
 
     /// Whether it can still give rows when its input gives none, as a receiver and the head of a loop can.
     pub(crate) fn holds_back(&self) -> bool {
         match &self.role {
-            Role::Keyed(operator, state) => operator.logic.own_watermark(self.watermark.time, state).is_some(),
+            TaskRole::Keyed(operator, state) => operator.logic.own_watermark(self.watermark.time, state).is_some(),
             _ => self.forward_inputs < self.inputs.len(),
         }
     }
@@ -189,61 +189,62 @@ impl Task {
     }
 
     /// Lets an LSM tree's compaction get on, and gives what the tree has to say.
-    pub(crate) fn tend_files(&mut self, now: Time) -> Vec<Event> {
-        let Role::Keyed(_, KeyedState { tree: Some(tree), .. }) = &mut self.role else { return Vec::new() };
+    pub(crate) fn tend_files(&mut self, now: Time) -> Vec<TraceEvent> {
+        let TaskRole::Keyed(_, KeyedState { tree: Some(tree), .. }) = &mut self.role else { return Vec::new() };
         tree.compact(EventTime(now.wall_clock_ms()));
-        tree.remarks.drain(..).map(|remark| Event::Remarked(self.subtask, Box::new(remark))).collect()
+        tree.remarks.drain(..).map(|remark| TraceEvent::Remarked(self.subtask, Box::new(remark))).collect()
     }
 
-    pub fn cursors(&self) -> &[Cursor] {
-        if let Role::Source(_, reader) = &self.role { &reader.cursors } else { &[] }
+    pub fn cursors(&self) -> &[SplitReader] {
+        if let TaskRole::Source(_, reader) = &self.role { &reader.cursors } else { &[] }
     }
 
     pub fn state(&self) -> Option<&KeyedState> {
-        if let Role::Keyed(_, state) = &self.role { Some(state) } else { None }
+        if let TaskRole::Keyed(_, state) = &self.role { Some(state) } else { None }
     }
 
-    pub fn writer(&self) -> Option<&Writer> {
-        if let Role::Sink(writer) = &self.role { Some(writer) } else { None }
+    pub fn writer(&self) -> Option<&SinkWriter> {
+        if let TaskRole::Sink(writer) = &self.role { Some(writer) } else { None }
     }
 
     /// The changes that a lake table's writer holds until the next barrier. Any other task has none.
     pub(crate) fn unwritten_changes(&self) -> u64 {
         match &self.role {
-            Role::Keyed(operator, state) if operator.logic_as::<LakeWriter>().is_some() => {
-                state.get(&Scope::ONLY).map_or(0, |maps| LakeWriter::pending(&maps).0)
+            TaskRole::Keyed(operator, state) if operator.logic_as::<LakeWriter>().is_some() => {
+                state.get(&KeyNamespace::ONLY).map_or(0, |maps| LakeWriter::pending(&maps).0)
             }
             _ => 0,
         }
     }
 
     pub fn is_down(&self) -> bool {
-        matches!(self.life, Life::Down { .. })
+        matches!(self.life, ExecutionState::Down { .. })
     }
 
     /// The rows that were in flight at its checkpoint, and that it has not handled since.
     pub fn stored_rows(&self) -> u64 {
-        let rows =
-            |unread: &Unread| if let Unread::Rows { input: None, changes, .. } = unread { changes.len() } else { 0 };
+        let rows = |unread: &PendingInput| {
+            if let PendingInput::Rows { input: None, changes, .. } = unread { changes.len() } else { 0 }
+        };
         self.unread.iter().chain(&self.stored).map(rows).sum::<usize>() as u64
     }
 
     pub fn is_recovering(&self) -> bool {
         self.is_down()
             || self.replay().is_some()
-            || self.unread.iter().chain(&self.stored).any(|it| matches!(it, Unread::Rows { input: None, .. }))
+            || self.unread.iter().chain(&self.stored).any(|it| matches!(it, PendingInput::Rows { input: None, .. }))
     }
 
     /// The rows that it has taken from an input and not yet handled.
     pub(crate) fn unread_rows(&self) -> impl Iterator<Item = (usize, &Changes)> {
         self.unread.iter().filter_map(|it| {
-            if let Unread::Rows { input, changes, .. } = it { Some(((*input)?, changes)) } else { None }
+            if let PendingInput::Rows { input, changes, .. } = it { Some(((*input)?, changes)) } else { None }
         })
     }
 
     /// What its watermark is the least of: a source's partitions, or any other task's channels.
-    pub fn watermarks(&self) -> &Valve {
-        if let Role::Source(_, reader) = &self.role { &reader.valve } else { &self.valve }
+    pub fn watermarks(&self) -> &WatermarkValve {
+        if let TaskRole::Source(_, reader) = &self.role { &reader.valve } else { &self.valve }
     }
 
     /// The time that it has spent working and waiting for credit, up to `now`.
@@ -254,28 +255,35 @@ impl Task {
     }
 
     /// `uploaded` are the files that an incremental checkpoint can refer to.
-    pub(crate) fn snapshot(&mut self, id: CheckpointId, uploaded: Option<&[&StoredFile]>, now: Time) -> Part {
+    pub(crate) fn snapshot(&mut self, id: CheckpointId, uploaded: Option<&[&StoredFile]>, now: Time) -> SubtaskState {
         let snapshot = match &mut self.role {
-            Role::Source(_, reader) => {
-                Snapshot::Source(reader.cursors.iter().map(|at| (at.partition as u32, at.position)).collect())
+            TaskRole::Source(_, reader) => {
+                OperatorSnapshot::Source(reader.cursors.iter().map(|at| (at.partition as u32, at.position)).collect())
             }
-            Role::Keyed(_, state) => {
+            TaskRole::Keyed(_, state) => {
                 state.tree.iter_mut().for_each(|tree| tree.flush());
-                Snapshot::Keyed { groups: state.snapshot(), watermark: self.watermark.time, late_rows: self.late_rows }
+                OperatorSnapshot::Keyed {
+                    groups: state.snapshot(),
+                    watermark: self.watermark.time,
+                    late_rows: self.late_rows,
+                }
             }
-            Role::Relay => Snapshot::Stateless,
-            Role::Sink(writer) => {
+            TaskRole::Relay => OperatorSnapshot::Stateless,
+            TaskRole::Sink(writer) => {
                 writer.prepare(id, self.is_drained, now);
                 let prepared = writer.prepared.clone();
                 match writer.file {
-                    Some(file) => Snapshot::FileSink { prepared, file, changes: writer.open.iter().cloned().collect() },
-                    None => Snapshot::Sink(prepared),
+                    Some(file) => {
+                        OperatorSnapshot::FileSink { prepared, file, changes: writer.open.iter().cloned().collect() }
+                    }
+                    None => OperatorSnapshot::Sink(prepared),
                 }
             }
         };
         let tree = self.state().and_then(|state| state.tree.as_ref());
-        let part =
-            tree.into_iter().fold(Part::write(self.subtask, &snapshot), |part, tree| part.with_files(tree, uploaded));
+        let part = tree
+            .into_iter()
+            .fold(SubtaskState::write(self.subtask, &snapshot), |part, tree| part.with_files(tree, uploaded));
         self.saved = Some((id, part.size()));
         self.drained_before = self.drained_before.or(self.is_drained.then_some(id));
         part

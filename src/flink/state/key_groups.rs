@@ -12,12 +12,12 @@ pub enum Hashing {
 }
 
 #[derive(Clone, Copy)]
-pub struct Grouping {
+pub struct KeyGroupAssignment {
     pub hashing: Hashing,
     pub groups: u32,
 }
 
-impl Grouping {
+impl KeyGroupAssignment {
     pub fn of<'a>(self, key: impl Iterator<Item = Cell<'a>>, types: &[DataType]) -> KeyGroup {
         self.of_hash(self.hash(key, types))
     }

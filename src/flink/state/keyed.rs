@@ -3,7 +3,7 @@
 //! Everything is filed by *key group*, a fixed share of the key space. A group is the unit that is serialised into a
 //! checkpoint and handed to another subtask when the job is rescaled. It is also the page that keyframes share.
 //!
-//! There are two backends. The entries are either plain maps in their groups, or all in one [`Tree`]. Timers are
+//! There are two backends. The entries are either plain maps in their groups, or all in one [`LsmTree`]. Timers are
 //! always in the groups.
 
 use std::borrow::Cow;
@@ -12,7 +12,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::lsm::{self, Entry, Tree};
+use super::lsm::{self, LsmEntry, LsmTree};
 use super::maps::{MapId, Maps};
 use super::size;
 use crate::base::small_map::SmallMap;
@@ -32,22 +32,22 @@ impl KeyGroup {
 
 /// Whose state it is: a key's, in one window or outside any.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Scope {
+pub struct KeyNamespace {
     pub group: KeyGroup,
     pub key: Row,
     pub window: Option<Window>,
 }
 
-impl Scope {
+impl KeyNamespace {
     /// All the state of an operator that is a single task, and has no use for keys.
-    pub const ONLY: Scope = Scope::whole(KeyGroup(0));
+    pub const ONLY: KeyNamespace = KeyNamespace::whole(KeyGroup(0));
 
-    pub const fn whole(group: KeyGroup) -> Scope {
-        Scope { group, key: Row::new(), window: None }
+    pub const fn whole(group: KeyGroup) -> KeyNamespace {
+        KeyNamespace { group, key: Row::new(), window: None }
     }
 
-    pub fn within(&self, window: Window) -> Scope {
-        Scope { window: Some(window), ..self.clone() }
+    pub fn within(&self, window: Window) -> KeyNamespace {
+        KeyNamespace { window: Some(window), ..self.clone() }
     }
 }
 
@@ -62,11 +62,11 @@ pub enum Purpose {
 }
 
 /// A whole scope, or one entry of it.
-type Part = (Scope, Option<(MapId, Row)>);
+type Part = (KeyNamespace, Option<(MapId, Row)>);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct GroupState {
-    scopes: BTreeMap<Scope, Maps>,
+    scopes: BTreeMap<KeyNamespace, Maps>,
     timers: BTreeSet<(Purpose, EventTime, Part)>,
     /// When each part expires. Writing again moves this, and the timer catches up when it fires.
     deadlines: BTreeMap<Part, EventTime>,
@@ -96,11 +96,11 @@ impl GroupState {
         keys
     }
 
-    pub fn get(&self, scope: &Scope) -> Option<&Maps> {
+    pub fn get(&self, scope: &KeyNamespace) -> Option<&Maps> {
         self.scopes.get(scope)
     }
 
-    pub fn insert(&mut self, scope: Scope, maps: Maps) {
+    pub fn insert(&mut self, scope: KeyNamespace, maps: Maps) {
         self.scopes.insert(scope, maps);
     }
 }
@@ -113,12 +113,12 @@ pub struct KeyedState {
     agenda: BTreeSet<(Purpose, EventTime, KeyGroup)>,
     entries: usize,
     /// With one, the groups hold only timers.
-    pub tree: Option<Box<Tree>>,
+    pub tree: Option<Box<LsmTree>>,
 }
 
 impl KeyedState {
-    pub fn new(backend: Option<lsm::Options>) -> KeyedState {
-        KeyedState { tree: backend.map(|options| Box::new(Tree::new(options))), ..KeyedState::default() }
+    pub fn new(backend: Option<lsm::LsmOptions>) -> KeyedState {
+        KeyedState { tree: backend.map(|options| Box::new(LsmTree::new(options))), ..KeyedState::default() }
     }
 
     fn place_of(&self, group: KeyGroup) -> Result<usize, usize> {
@@ -137,11 +137,11 @@ impl KeyedState {
         Rc::make_mut(self.shared(group))
     }
 
-    fn scopes_in(&self, group: KeyGroup) -> Option<&BTreeMap<Scope, Maps>> {
+    fn scopes_in(&self, group: KeyGroup) -> Option<&BTreeMap<KeyNamespace, Maps>> {
         Some(&self.groups[self.place_of(group).ok()?].1.scopes)
     }
 
-    pub fn get(&self, scope: &Scope) -> Option<Cow<'_, Maps>> {
+    pub fn get(&self, scope: &KeyNamespace) -> Option<Cow<'_, Maps>> {
         match &self.tree {
             Some(tree) => tree.scan(scope, &|other| other == scope).next().map(|(_, maps)| Cow::Owned(maps)),
             None => self.scopes_in(scope.group)?.get(scope).map(Cow::Borrowed),
@@ -149,31 +149,31 @@ impl KeyedState {
     }
 
     /// A single value, without the rest of its scope.
-    pub fn read_value(&mut self, scope: &Scope, map: MapId) -> Option<Row> {
+    pub fn read_value(&mut self, scope: &KeyNamespace, map: MapId) -> Option<Row> {
         let Some(tree) = &mut self.tree else { return self.get(scope)?.value(map).cloned() };
         let key = (scope.clone(), map, Row::new());
         (tree.get(&key), tree.last_key = Some(key)).0
     }
 
     /// Adds to a single number, which starts at 0. A tree only notes the amount.
-    pub fn add(&mut self, scope: &Scope, map: MapId, amount: i64) {
+    pub fn add(&mut self, scope: &KeyNamespace, map: MapId, amount: i64) {
         let Some(tree) = &mut self.tree else {
             return self.update(scope, |maps| maps.set_numbers(map, &[maps.numbers::<1>(map)[0].wrapping_add(amount)]));
         };
         let key = (scope.clone(), map, Row::new());
         // This read is the simulator's, to keep count.
         self.entries += usize::from(tree.get(&key).is_none());
-        tree.write(key, Entry::Merge(amount));
+        tree.write(key, LsmEntry::Merge(amount));
     }
 
     /// Lets `change` read and write a scope's maps. A scope that is left empty is forgotten.
-    pub fn update<T>(&mut self, scope: &Scope, change: impl FnOnce(&mut Maps) -> T) -> T {
+    pub fn update<T>(&mut self, scope: &KeyNamespace, change: impl FnOnce(&mut Maps) -> T) -> T {
         let (mut change, mut result) = (Some(change), None);
         self.change(scope, &mut |maps| result = change.take().map(|change| change(maps)));
         result.expect("it is called once")
     }
 
-    fn change(&mut self, scope: &Scope, change: &mut dyn FnMut(&mut Maps)) {
+    fn change(&mut self, scope: &KeyNamespace, change: &mut dyn FnMut(&mut Maps)) {
         let before = self.tree.is_some().then(|| self.get(scope).unwrap_or_default().into_owned());
         if let Some((tree, before)) = self.tree.as_mut().zip(before) {
             let mut after = before.clone();
@@ -193,14 +193,15 @@ impl KeyedState {
         self.entries = self.entries + after - before;
     }
 
-    pub fn take(&mut self, scope: &Scope) -> Maps {
+    pub fn take(&mut self, scope: &KeyNamespace) -> Maps {
         self.update(scope, std::mem::take)
     }
 
     /// The windows in which the key of `scope` has state, of those that start at `from` or later, by their starts.
-    pub fn windows_of(&self, scope: &Scope, from: EventTime) -> impl Iterator<Item = (Window, Cow<'_, Maps>)> {
-        let (first, is_same_key) =
-            (scope.within(Window::first_from(from)), |it: &Scope| (it.group, &it.key) == (scope.group, &scope.key));
+    pub fn windows_of(&self, scope: &KeyNamespace, from: EventTime) -> impl Iterator<Item = (Window, Cow<'_, Maps>)> {
+        let (first, is_same_key) = (scope.within(Window::first_from(from)), |it: &KeyNamespace| {
+            (it.group, &it.key) == (scope.group, &scope.key)
+        });
         let in_tree = self.tree.as_ref().map(|tree| tree.scan(&first, &is_same_key));
         let on_heap = self.scopes_in(scope.group).map(|scopes| scopes.range(first..));
         either(on_heap.into_iter().flatten(), in_tree.into_iter().flatten())
@@ -208,19 +209,19 @@ impl KeyedState {
     }
 
     /// Setting the same timer again changes nothing.
-    pub fn set_timer(&mut self, time: EventTime, scope: Scope) {
+    pub fn set_timer(&mut self, time: EventTime, scope: KeyNamespace) {
         self.arm(Purpose::Operator, time, (scope, None));
     }
 
-    pub fn delete_timer(&mut self, time: EventTime, scope: Scope) {
+    pub fn delete_timer(&mut self, time: EventTime, scope: KeyNamespace) {
         self.group(scope.group).timers.remove(&(Purpose::Operator, time, (scope, None)));
     }
 
-    pub fn set_processing_timer(&mut self, time: EventTime, scope: Scope) {
+    pub fn set_processing_timer(&mut self, time: EventTime, scope: KeyNamespace) {
         self.arm(Purpose::Processing, time, (scope, None));
     }
 
-    pub fn delete_processing_timer(&mut self, time: EventTime, scope: Scope) {
+    pub fn delete_processing_timer(&mut self, time: EventTime, scope: KeyNamespace) {
         self.group(scope.group).timers.remove(&(Purpose::Processing, time, (scope, None)));
     }
 
@@ -241,7 +242,8 @@ impl KeyedState {
         loop {
             let time = self.next_time(purpose).filter(|time| *time <= reached)?;
             let &(.., group) = self.agenda.range((purpose, time, KeyGroup(0))..).next()?;
-            let (least, timers) = (Scope { group, key: Row::new(), window: None }, &mut self.group(group).timers);
+            let (least, timers) =
+                (KeyNamespace { group, key: Row::new(), window: None }, &mut self.group(group).timers);
             let first = timers.range((purpose, time, (least, None))..).next();
             match first.filter(|timer| (timer.0, timer.1) == (purpose, time)).cloned() {
                 Some(timer) => return timers.take(&timer).map(|(_, time, part)| (time, part)),
@@ -251,16 +253,16 @@ impl KeyedState {
     }
 
     /// Takes out the earliest of the operator's timers that `progress` has reached.
-    pub fn next_due(&mut self, progress: EventTime) -> Option<(EventTime, Scope)> {
+    pub fn next_due(&mut self, progress: EventTime) -> Option<(EventTime, KeyNamespace)> {
         self.pop_due(Purpose::Operator, progress).map(|(time, (scope, _))| (time, scope))
     }
 
-    pub fn next_processing_timer(&mut self, now: EventTime) -> Option<(EventTime, Scope)> {
+    pub fn next_processing_timer(&mut self, now: EventTime) -> Option<(EventTime, KeyNamespace)> {
         self.pop_due(Purpose::Processing, now).map(|(time, (scope, _))| (time, scope))
     }
 
     /// Has a scope, or one entry of it, dropped at `deadline` unless this is called for it again.
-    pub fn keep_until(&mut self, scope: Scope, entry: Option<(MapId, Row)>, deadline: EventTime) {
+    pub fn keep_until(&mut self, scope: KeyNamespace, entry: Option<(MapId, Row)>, deadline: EventTime) {
         let part = (scope, entry);
         if self.group(part.0.group).deadlines.insert(part.clone(), deadline).is_none() {
             self.arm(Purpose::Expiry, deadline, part);
@@ -268,13 +270,17 @@ impl KeyedState {
     }
 
     /// When the whole of a scope is to be dropped, if ever.
-    pub fn deadline_of(&mut self, scope: &Scope) -> Option<EventTime> {
+    pub fn deadline_of(&mut self, scope: &KeyNamespace) -> Option<EventTime> {
         self.group(scope.group).deadlines.get(&(scope.clone(), None)).copied()
     }
 
     /// Drops the next part whose time to live has run out by `now`, and gives its scope. A scope for which `postponed`
     /// gives a later deadline stays until then.
-    pub fn expire_next(&mut self, now: EventTime, postponed: impl Fn(&Maps) -> Option<EventTime>) -> Option<Scope> {
+    pub fn expire_next(
+        &mut self,
+        now: EventTime,
+        postponed: impl Fn(&Maps) -> Option<EventTime>,
+    ) -> Option<KeyNamespace> {
         loop {
             let (_, part) = self.pop_due(Purpose::Expiry, now)?;
             let deadlines = &mut self.group(part.0.group).deadlines;
@@ -297,12 +303,12 @@ impl KeyedState {
         }
     }
 
-    pub fn scopes(&self) -> Box<dyn Iterator<Item = (&Scope, Cow<'_, Maps>)> + '_> {
+    pub fn scopes(&self) -> Box<dyn Iterator<Item = (&KeyNamespace, Cow<'_, Maps>)> + '_> {
         let in_tree = self.tree.iter().flat_map(|tree| lsm::scopes_in(tree.runs().collect()));
         Box::new(either(self.groups.iter().flat_map(|(_, group)| &group.scopes), in_tree))
     }
 
-    pub fn timers(&self) -> impl Iterator<Item = (Purpose, EventTime, &Scope)> {
+    pub fn timers(&self) -> impl Iterator<Item = (Purpose, EventTime, &KeyNamespace)> {
         self.groups.iter().flat_map(|(_, group)| {
             group.timers.iter().map(|(purpose, time, part)| {
                 let deadline = group.deadlines.get(part).filter(|_| *purpose == Purpose::Expiry);
@@ -361,7 +367,7 @@ impl KeyedState {
         if let Some(tree) = &mut self.tree {
             for (scope, maps) in std::mem::take(&mut Rc::make_mut(&mut state).scopes) {
                 maps.all().for_each(|(map, entry, row)| {
-                    tree.load((scope.clone(), map, entry.clone()), Entry::Put(row.clone()))
+                    tree.load((scope.clone(), map, entry.clone()), LsmEntry::Put(row.clone()))
                 });
             }
         }
@@ -371,9 +377,9 @@ impl KeyedState {
 
 /// The scopes of whichever backend has any.
 fn either<'a>(
-    on_heap: impl Iterator<Item = (&'a Scope, &'a Maps)>,
-    in_tree: impl Iterator<Item = (&'a Scope, Maps)>,
-) -> impl Iterator<Item = (&'a Scope, Cow<'a, Maps>)> {
+    on_heap: impl Iterator<Item = (&'a KeyNamespace, &'a Maps)>,
+    in_tree: impl Iterator<Item = (&'a KeyNamespace, Maps)>,
+) -> impl Iterator<Item = (&'a KeyNamespace, Cow<'a, Maps>)> {
     on_heap
         .map(|(scope, maps)| (scope, Cow::Borrowed(maps)))
         .chain(in_tree.map(|(scope, maps)| (scope, Cow::Owned(maps))))

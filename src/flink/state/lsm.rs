@@ -10,21 +10,21 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::keyed::Scope;
+use super::keyed::KeyNamespace;
 use super::maps::{MapId, Maps};
 use super::size;
 use crate::base::settings::{self, Settings};
 use crate::base::units::Bytes;
 use crate::data::{Row, Value};
-use crate::flink::operators::event::Remark;
+use crate::flink::operators::event::OperatorEvent;
 use crate::flink::time::EventTime;
 
 /// Keys sort by key group first, so a group, a key's windows and a window's entries are each one range.
-pub type Key = (Scope, MapId, Row);
-pub type Item = (Key, Entry);
+pub type LsmKey = (KeyNamespace, MapId, Row);
+pub type LsmItem = (LsmKey, LsmEntry);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Entry {
+pub enum LsmEntry {
     Put(Row),
     /// A tombstone, which hides what older files hold.
     Delete,
@@ -40,17 +40,17 @@ pub struct FileName {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct File {
+pub struct SstFile {
     pub name: FileName,
     /// How many compactions its entries have been through.
     pub tier: u32,
-    pub items: Vec<Item>,
+    pub items: Vec<LsmItem>,
     #[serde(skip)]
     pub bytes: Rc<[u8]>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Options {
+pub struct LsmOptions {
     pub memtable_entries: usize,
     /// How many files of one tier start a compaction. With 0, none does.
     compaction_files: usize,
@@ -58,36 +58,36 @@ pub struct Options {
 }
 
 #[derive(Clone)]
-pub struct Tree {
-    pub options: Options,
+pub struct LsmTree {
+    pub options: LsmOptions,
     /// Sorted, like a file.
-    pub memtable: Rc<Vec<Item>>,
+    pub memtable: Rc<Vec<LsmItem>>,
     /// Oldest first.
-    pub files: Vec<Rc<File>>,
+    pub files: Vec<Rc<SstFile>>,
     /// The positions of the files that are being merged, and when that will be done.
     pub compaction: Option<(std::ops::Range<usize>, EventTime)>,
     flushes: u32,
     /// What was last read or written.
-    pub last_key: Option<Key>,
-    pub(crate) remarks: Vec<Remark>,
+    pub last_key: Option<LsmKey>,
+    pub(crate) remarks: Vec<OperatorEvent>,
 }
 
-impl Entry {
+impl LsmEntry {
     /// What this entry and an older one of the same key say together.
-    fn over(self, older: &Entry) -> Entry {
+    fn over(self, older: &LsmEntry) -> LsmEntry {
         match (self, older) {
-            (Entry::Merge(amount), Entry::Merge(earlier)) => Entry::Merge(amount.wrapping_add(*earlier)),
-            (Entry::Merge(amount), Entry::Put(row)) => {
-                Entry::Put(vec![Value::Int(row[0].cell().int().wrapping_add(amount))])
+            (LsmEntry::Merge(amount), LsmEntry::Merge(earlier)) => LsmEntry::Merge(amount.wrapping_add(*earlier)),
+            (LsmEntry::Merge(amount), LsmEntry::Put(row)) => {
+                LsmEntry::Put(vec![Value::Int(row[0].cell().int().wrapping_add(amount))])
             }
-            (Entry::Merge(amount), Entry::Delete) => Entry::Put(vec![Value::Int(amount)]),
+            (LsmEntry::Merge(amount), LsmEntry::Delete) => LsmEntry::Put(vec![Value::Int(amount)]),
             (settled, _) => settled,
         }
     }
 
     /// Once nothing older is left.
     fn value(self) -> Option<Row> {
-        if let Entry::Put(row) = self.over(&Entry::Delete) { Some(row) } else { None }
+        if let LsmEntry::Put(row) = self.over(&LsmEntry::Delete) { Some(row) } else { None }
     }
 }
 
@@ -101,14 +101,14 @@ impl fmt::Display for FileName {
     }
 }
 
-impl File {
-    fn write(name: FileName, tier: u32, items: Vec<Item>) -> Rc<File> {
-        let file = File { name, tier, items, bytes: Rc::default() };
-        Rc::new(File { bytes: postcard::to_allocvec(&file).expect("state is plain data").into(), ..file })
+impl SstFile {
+    fn write(name: FileName, tier: u32, items: Vec<LsmItem>) -> Rc<SstFile> {
+        let file = SstFile { name, tier, items, bytes: Rc::default() };
+        Rc::new(SstFile { bytes: postcard::to_allocvec(&file).expect("state is plain data").into(), ..file })
     }
 
-    pub fn read(bytes: &Rc<[u8]>) -> Rc<File> {
-        Rc::new(File {
+    pub fn read(bytes: &Rc<[u8]>) -> Rc<SstFile> {
+        Rc::new(SstFile {
             bytes: bytes.clone(),
             ..postcard::from_bytes(bytes).expect("storage gives back what was written")
         })
@@ -116,23 +116,23 @@ impl File {
 
     /// The logical size of the file's entries. A tombstone is a key with no value.
     pub fn size(&self) -> Bytes {
-        let size_of_item = |((scope, _, entry_key), entry): &Item| match entry {
-            Entry::Put(value) => size::of_entry(scope, entry_key, value),
-            Entry::Merge(amount) => size::of_entry(scope, entry_key, &[Value::Int(*amount)]),
-            Entry::Delete => size::of_entry(scope, entry_key, &[]),
+        let size_of_item = |((scope, _, entry_key), entry): &LsmItem| match entry {
+            LsmEntry::Put(value) => size::of_entry(scope, entry_key, value),
+            LsmEntry::Merge(amount) => size::of_entry(scope, entry_key, &[Value::Int(*amount)]),
+            LsmEntry::Delete => size::of_entry(scope, entry_key, &[]),
         };
         self.items.iter().map(size_of_item).sum()
     }
 
-    fn may_hold(&self, key: &Key) -> bool {
+    fn may_hold(&self, key: &LsmKey) -> bool {
         self.items.first().zip(self.items.last()).is_some_and(|(first, last)| first.0 <= *key && *key <= last.0)
     }
 }
 
-impl Options {
+impl LsmOptions {
     /// `None` if state is kept on the heap.
-    pub fn of(settings: &Settings) -> Option<Options> {
-        (!settings.is(&settings::STATE_BACKEND, "hashmap")).then(|| Options {
+    pub fn of(settings: &Settings) -> Option<LsmOptions> {
+        (!settings.is(&settings::STATE_BACKEND, "hashmap")).then(|| LsmOptions {
             memtable_entries: settings.count(&settings::MEMTABLE_ENTRIES) as usize,
             compaction_files: settings.count(&settings::COMPACTION_FILES) as usize,
             compaction_ms: settings.duration(&settings::COMPACTION_TIME).whole_millis() as i64,
@@ -140,23 +140,23 @@ impl Options {
     }
 }
 
-fn find(run: &[Item], key: &Key) -> Result<usize, usize> {
+fn find(run: &[LsmItem], key: &LsmKey) -> Result<usize, usize> {
     run.binary_search_by(|(known, _)| known.cmp(key))
 }
 
 /// Goes through sorted runs, given newest first, in the order of their keys. Each key comes once.
-fn merged(mut runs: Vec<&[Item]>) -> impl Iterator<Item = (&Key, Entry)> {
+fn merged(mut runs: Vec<&[LsmItem]>) -> impl Iterator<Item = (&LsmKey, LsmEntry)> {
     std::iter::from_fn(move || {
         let least = runs.iter().filter_map(|run| run.first()).map(|(key, _)| key).min()?;
         let holders = runs.iter_mut().filter(|run| run.first().is_some_and(|(key, _)| key == least));
         let mut entries = holders.filter_map(|run| run.split_off_first()).map(|(_, entry)| entry);
         let newest = entries.next()?.clone();
-        Some((least, entries.fold(newest, Entry::over)))
+        Some((least, entries.fold(newest, LsmEntry::over)))
     })
 }
 
 /// Each scope that sorted runs, given newest first, hold anything for.
-pub fn scopes_in(runs: Vec<&[Item]>) -> impl Iterator<Item = (&Scope, Maps)> {
+pub fn scopes_in(runs: Vec<&[LsmItem]>) -> impl Iterator<Item = (&KeyNamespace, Maps)> {
     let mut live = merged(runs).filter_map(|(key, entry)| Some((key, entry.value()?))).peekable();
     std::iter::from_fn(move || {
         let (scope, mut maps) = (&live.peek()?.0.0, Maps::default());
@@ -167,50 +167,50 @@ pub fn scopes_in(runs: Vec<&[Item]>) -> impl Iterator<Item = (&Scope, Maps)> {
     })
 }
 
-impl Tree {
-    pub fn new(options: Options) -> Tree {
+impl LsmTree {
+    pub fn new(options: LsmOptions) -> LsmTree {
         let (memtable, files, compaction, flushes, last_key, remarks) = Default::default();
-        Tree { options, memtable, files, compaction, flushes, last_key, remarks }
+        LsmTree { options, memtable, files, compaction, flushes, last_key, remarks }
     }
 
     /// Newest first.
-    pub fn runs(&self) -> impl Iterator<Item = &[Item]> {
+    pub fn runs(&self) -> impl Iterator<Item = &[LsmItem]> {
         [&self.memtable[..]].into_iter().chain(self.files.iter().rev().map(|file| &file.items[..]))
     }
 
     /// What a read finds in each of the runs that it has to look into. A put or a tombstone ends it.
-    pub fn read_path(&self, key: &Key) -> Vec<Option<&Entry>> {
+    pub fn read_path(&self, key: &LsmKey) -> Vec<Option<&LsmEntry>> {
         let mut path = Vec::new();
         for run in self.runs() {
             path.push(find(run, key).ok().map(|place| &run[place].1));
-            if let Some(Some(Entry::Put(_) | Entry::Delete)) = path.last() {
+            if let Some(Some(LsmEntry::Put(_) | LsmEntry::Delete)) = path.last() {
                 break;
             }
         }
         path
     }
 
-    pub fn get(&self, key: &Key) -> Option<Row> {
+    pub fn get(&self, key: &LsmKey) -> Option<Row> {
         let mut found = self.read_path(key).into_iter().flatten();
         let newest = found.next()?.clone();
-        found.fold(newest, Entry::over).value()
+        found.fold(newest, LsmEntry::over).value()
     }
 
     /// A range scan: the scopes from `first` on, for as long as they are `wanted`.
     pub fn scan(
         &self,
-        first: &Scope,
-        wanted: &dyn Fn(&Scope) -> bool,
-    ) -> impl Iterator<Item = (&Scope, Maps)> + use<'_> {
+        first: &KeyNamespace,
+        wanted: &dyn Fn(&KeyNamespace) -> bool,
+    ) -> impl Iterator<Item = (&KeyNamespace, Maps)> + use<'_> {
         let range = |run| {
-            let run: &[Item] = run;
+            let run: &[LsmItem] = run;
             let later = &run[run.partition_point(|((scope, ..), _)| scope < first)..];
             &later[..later.partition_point(|((scope, ..), _)| wanted(scope))]
         };
         scopes_in(self.runs().map(range).collect())
     }
 
-    pub fn write(&mut self, key: Key, entry: Entry) {
+    pub fn write(&mut self, key: LsmKey, entry: LsmEntry) {
         self.load(key.clone(), entry);
         self.last_key = Some(key);
         if self.memtable.len() >= self.options.memtable_entries {
@@ -219,7 +219,7 @@ impl Tree {
     }
 
     /// Writes without regard to the memtable's size, as a restore does.
-    pub fn load(&mut self, key: Key, entry: Entry) {
+    pub fn load(&mut self, key: LsmKey, entry: LsmEntry) {
         let memtable = Rc::make_mut(&mut self.memtable);
         match find(memtable, &key) {
             Ok(place) => memtable[place].1 = entry.over(&memtable[place].1),
@@ -228,9 +228,9 @@ impl Tree {
     }
 
     /// Writes what has changed between two versions of a scope.
-    pub fn write_changes(&mut self, scope: &Scope, before: &Maps, after: &Maps) {
+    pub fn write_changes(&mut self, scope: &KeyNamespace, before: &Maps, after: &Maps) {
         for (map, entry, _) in before.all().filter(|(map, entry, _)| after.get(*map, entry.to_vec()).is_none()) {
-            self.write((scope.clone(), map, entry.clone()), Entry::Delete);
+            self.write((scope.clone(), map, entry.clone()), LsmEntry::Delete);
         }
         // Equal doubles can still differ, as 0.0 and -0.0 do.
         let is_same = |a: &Row, b: &Row| {
@@ -241,7 +241,7 @@ impl Tree {
         };
         for (map, entry, row) in after.all() {
             if before.get(map, entry.clone()).is_none_or(|old| !is_same(old, row)) {
-                self.write((scope.clone(), map, entry.clone()), Entry::Put(row.clone()));
+                self.write((scope.clone(), map, entry.clone()), LsmEntry::Put(row.clone()));
             }
         }
     }
@@ -252,14 +252,14 @@ impl Tree {
             let (name, items) =
                 (FileName { first: self.flushes, last: self.flushes }, std::mem::take(&mut self.memtable));
             let is_full = items.len() >= self.options.memtable_entries;
-            self.remarks.push(Remark::Flushed { file: name, entries: items.len() as u64, is_full });
-            self.files.push(File::write(name, 0, Rc::unwrap_or_clone(items)));
+            self.remarks.push(OperatorEvent::Flushed { file: name, entries: items.len() as u64, is_full });
+            self.files.push(SstFile::write(name, 0, Rc::unwrap_or_clone(items)));
         }
     }
 
     /// Takes up the files of a checkpoint as they are.
-    pub fn adopt(&mut self, files: Vec<Rc<File>>) {
-        *self = Tree { flushes: files.last().map_or(0, |file| file.name.last), files, ..Tree::new(self.options) };
+    pub fn adopt(&mut self, files: Vec<Rc<SstFile>>) {
+        *self = LsmTree { flushes: files.last().map_or(0, |file| file.name.last), files, ..LsmTree::new(self.options) };
     }
 
     /// Ends the compaction that is due, and starts the next. Files of one tier stand together, and merge into the next.
@@ -285,16 +285,16 @@ impl Tree {
     fn replace(&mut self, positions: std::ops::Range<usize>) {
         let (older, files) = (&self.files[..positions.start], &self.files[positions.clone()]);
         // With nothing older to hide or to add to, a tombstone can go and an operand becomes a value.
-        let settled = |(key, entry): (&Key, Entry)| match older.iter().any(|file| file.may_hold(key)) {
+        let settled = |(key, entry): (&LsmKey, LsmEntry)| match older.iter().any(|file| file.may_hold(key)) {
             true => Some((key.clone(), entry)),
-            false => Some((key.clone(), Entry::Put(entry.value()?))),
+            false => Some((key.clone(), LsmEntry::Put(entry.value()?))),
         };
-        let items: Vec<Item> =
+        let items: Vec<LsmItem> =
             merged(files.iter().rev().map(|file| &file.items[..]).collect()).filter_map(settled).collect();
         let name = FileName { first: files[0].name.first, last: files[files.len() - 1].name.last };
         let (before, after) = (files.iter().map(|file| file.items.len() as u64).sum(), items.len() as u64);
-        self.remarks.push(Remark::Compacted { file: name, files: files.len() as u64, before, after });
-        let file = File::write(name, files[0].tier + 1, items);
+        self.remarks.push(OperatorEvent::Compacted { file: name, files: files.len() as u64, before, after });
+        let file = SstFile::write(name, files[0].tier + 1, items);
         self.files.splice(positions, [file]);
     }
 }

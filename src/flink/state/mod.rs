@@ -7,8 +7,8 @@ pub mod maps;
 mod owners;
 pub mod size;
 
-pub use key_groups::{Grouping, Hashing};
-pub use keyed::{GroupState, KeyGroup, KeyedState, Purpose, Scope};
-pub use lsm::{Entry, File, FileName, Item, Tree};
+pub use key_groups::{Hashing, KeyGroupAssignment};
+pub use keyed::{GroupState, KeyGroup, KeyNamespace, KeyedState, Purpose};
+pub use lsm::{FileName, LsmEntry, LsmItem, LsmTree, SstFile};
 pub use maps::{MapId, Maps};
 pub use owners::{Owners, Ownership};

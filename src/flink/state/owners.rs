@@ -112,7 +112,7 @@ mod tests {
     use super::*;
     use crate::base::settings::Engine;
     use crate::data::{DataType, Dialect, Row, Value};
-    use crate::flink::state::key_groups::{Grouping, Hashing};
+    use crate::flink::state::key_groups::{Hashing, KeyGroupAssignment};
 
     #[test]
     fn keys_go_where_real_flink_sent_them() {
@@ -129,7 +129,7 @@ mod tests {
                 .map(|(text, to)| text.as_str().map_or(Value::Null, |text| flink.read(text, *to).unwrap()))
                 .collect();
             let KeyGroup(group) =
-                Grouping { hashing: Hashing::Sql, groups: 128 }.of(values.iter().map(Value::cell), &types);
+                KeyGroupAssignment { hashing: Hashing::Sql, groups: 128 }.of(values.iter().map(Value::cell), &types);
             assert_eq!(key["key_group"], group, "{key}");
             for (subtasks, owner) in key["subtask"].as_object().unwrap() {
                 assert_eq!(

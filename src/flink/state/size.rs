@@ -15,7 +15,7 @@
 //! | A row in flight, or in a sink's transaction | the row |
 //! | A transaction, or a file in progress | 8 bytes besides its rows |
 
-use super::keyed::Scope;
+use super::keyed::KeyNamespace;
 use crate::base::units::Bytes;
 use crate::data::{Value, binary_row};
 
@@ -36,16 +36,16 @@ pub fn of_row(row: &[Value]) -> Bytes {
     binary_row::size(row.iter().map(Value::cell))
 }
 
-fn of_scope(scope: &Scope) -> Bytes {
+fn of_scope(scope: &KeyNamespace) -> Bytes {
     let window = if scope.window.is_some() { WINDOW } else { Bytes(0) };
     of_row(&scope.key) + window
 }
 
-pub fn of_entry(scope: &Scope, entry_key: &[Value], value: &[Value]) -> Bytes {
+pub fn of_entry(scope: &KeyNamespace, entry_key: &[Value], value: &[Value]) -> Bytes {
     of_scope(scope) + of_row(entry_key) + of_row(value)
 }
 
-pub fn of_timer(scope: &Scope) -> Bytes {
+pub fn of_timer(scope: &KeyNamespace) -> Bytes {
     of_scope(scope) + TIMESTAMP
 }
 
@@ -72,7 +72,7 @@ mod tests {
     #[test]
     fn an_entry_and_a_timer_each_repeat_their_key_and_window() {
         let window = Window::between(EventTime(0), EventTime(10), Zone::UTC);
-        let scope = Scope { group: KeyGroup(3), key: vec![Value::Int(7)], window: Some(window) };
+        let scope = KeyNamespace { group: KeyGroup(3), key: vec![Value::Int(7)], window: Some(window) };
         assert_eq!(of_entry(&scope, &[], &[Value::Int(1), Value::Int(2)]), Bytes(16 + 16 + 24));
         assert_eq!(of_timer(&scope), Bytes(16 + 16 + 8));
     }

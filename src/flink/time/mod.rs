@@ -6,6 +6,6 @@ mod window;
 mod window_assigner;
 
 pub use event_time::{Clock, EventTime, Watermark};
-pub use watermark_valve::Valve;
+pub use watermark_valve::WatermarkValve;
 pub use window::Window;
-pub use window_assigner::Windowing;
+pub use window_assigner::WindowAssigner;

@@ -6,7 +6,7 @@
 use super::event_time::{EventTime, Watermark};
 
 #[derive(Clone)]
-pub struct Valve {
+pub struct WatermarkValve {
     inputs: Vec<Input>,
     output: Watermark,
 }
@@ -17,9 +17,12 @@ struct Input {
     is_idle: bool,
 }
 
-impl Valve {
-    pub fn new(inputs: usize) -> Valve {
-        Valve { inputs: vec![Input { watermark: Watermark::NONE, is_idle: false }; inputs], output: Watermark::NONE }
+impl WatermarkValve {
+    pub fn new(inputs: usize) -> WatermarkValve {
+        WatermarkValve {
+            inputs: vec![Input { watermark: Watermark::NONE, is_idle: false }; inputs],
+            output: Watermark::NONE,
+        }
     }
 
     /// Takes in a watermark, and gives the new output if that has risen.
@@ -97,7 +100,7 @@ mod tests {
 
     #[test]
     fn the_slowest_input_holds_the_others_back() {
-        let mut valve = Valve::new(2);
+        let mut valve = WatermarkValve::new(2);
         assert_eq!((valve.advance(0, at(10)), valve.held_by()), (None, Some(1)));
         assert_eq!(valve.advance(1, at(4)), Some(at(4)));
         assert_eq!(valve.advance(1, at(3)), None);
@@ -106,7 +109,7 @@ mod tests {
 
     #[test]
     fn an_idle_input_is_left_out_until_it_has_caught_up() {
-        let mut valve = Valve::new(2);
+        let mut valve = WatermarkValve::new(2);
         valve.advance(0, at(10));
         assert_eq!(valve.set_idle(1, true), Some(at(10)));
         assert_eq!((valve.set_idle(1, false), valve.advance(1, at(5))), (None, None));
@@ -116,7 +119,7 @@ mod tests {
 
     #[test]
     fn with_every_open_input_idle_the_greatest_goes_on_and_an_ended_one_does_not_end_the_rest() {
-        let mut valve = Valve::new(3);
+        let mut valve = WatermarkValve::new(3);
         [at(10), at(4), Watermark::END]
             .into_iter()
             .enumerate()

@@ -6,11 +6,11 @@
 use super::event_time::EventTime;
 use super::window::Window;
 use crate::base::zone::Zone;
-use crate::plan::Shape;
+use crate::plan::WindowKind;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Windowing {
-    pub shape: Shape,
+pub struct WindowAssigner {
+    pub shape: WindowKind,
     pub offset_ms: i64,
     /// Windows are cut by its clock, so a day is not always 24 hours long.
     pub zone: Zone,
@@ -22,7 +22,7 @@ fn gcd(a: i64, b: i64) -> i64 {
     if b == 0 { a } else { gcd(b, a % b) }
 }
 
-impl Windowing {
+impl WindowAssigner {
     /// The last boundary, of those `period` apart, that is not after `reading`.
     fn floor(self, reading: i64, period: i64) -> i64 {
         reading - (reading - self.offset_ms).rem_euclid(period)
@@ -40,11 +40,11 @@ impl Windowing {
     /// The slice that holds a reading of the clock.
     pub fn slice_at(self, reading: EventTime) -> Window {
         let (start, width) = match self.shape {
-            Shape::Tumble { size: width } | Shape::Cumulate { step: width, .. } => {
+            WindowKind::Tumble { size: width } | WindowKind::Cumulate { step: width, .. } => {
                 (self.floor(reading.0, width), width)
             }
-            Shape::Hop { slide, size } => (self.floor(reading.0, gcd(slide, size)), gcd(slide, size)),
-            Shape::Session { gap } => (reading.0, gap),
+            WindowKind::Hop { slide, size } => (self.floor(reading.0, gcd(slide, size)), gcd(slide, size)),
+            WindowKind::Session { gap } => (reading.0, gap),
         };
         self.between(start, start + width)
     }
@@ -53,12 +53,12 @@ impl Windowing {
     pub fn first_beyond(self, reading: EventTime, reached: EventTime) -> Option<Window> {
         let reached = reading.max(reached).0;
         let window = match self.shape {
-            Shape::Tumble { .. } | Shape::Session { .. } => self.slice_at(reading),
-            Shape::Hop { slide, size } => {
+            WindowKind::Tumble { .. } | WindowKind::Session { .. } => self.slice_at(reading),
+            WindowKind::Hop { slide, size } => {
                 let start = self.floor(reached - size, slide) + slide;
                 self.between(start, start + size)
             }
-            Shape::Cumulate { step, size } => {
+            WindowKind::Cumulate { step, size } => {
                 let start = self.floor(reading.0, size);
                 self.between(start, (self.floor(reached, step) + step).min(start + size))
             }
@@ -89,9 +89,9 @@ impl Windowing {
     /// The last of them. There is none between hopping windows that are shorter than their slide.
     pub fn last_containing(self, time: EventTime) -> Option<Window> {
         let (period, size) = match self.shape {
-            Shape::Session { .. } => return Some(self.slice(time)),
-            Shape::Tumble { size } | Shape::Cumulate { size, .. } => (size, size),
-            Shape::Hop { slide, size } => (slide, size),
+            WindowKind::Session { .. } => return Some(self.slice(time)),
+            WindowKind::Tumble { size } | WindowKind::Cumulate { size, .. } => (size, size),
+            WindowKind::Hop { slide, size } => (slide, size),
         };
         let reading = time.reading(self.zone).0;
         let start = self.floor(reading, period);
@@ -100,7 +100,9 @@ impl Windowing {
 
     pub fn most_for_one_row(self) -> u64 {
         match self.shape {
-            Shape::Hop { slide: step, size } | Shape::Cumulate { step, size } => (size as u64).div_ceil(step as u64),
+            WindowKind::Hop { slide: step, size } | WindowKind::Cumulate { step, size } => {
+                (size as u64).div_ceil(step as u64)
+            }
             _ => 1,
         }
     }
@@ -113,12 +115,12 @@ mod tests {
     #[test]
     fn the_arithmetic_finds_what_trying_every_window_finds() {
         let hop =
-            |slide, size| (Shape::Hop { slide, size }, (-20..20).map(|n| (n * slide, n * slide + size)).collect());
+            |slide, size| (WindowKind::Hop { slide, size }, (-20..20).map(|n| (n * slide, n * slide + size)).collect());
         let cumulate = (-5..5).flat_map(|n| [4, 8, 12].map(|end| (n * 12, n * 12 + end))).collect();
-        let cases: [(Shape, Vec<(i64, i64)>); 4] =
-            [hop(5, 15), hop(4, 10), hop(7, 3), (Shape::Cumulate { step: 4, size: 12 }, cumulate)];
+        let cases: [(WindowKind, Vec<(i64, i64)>); 4] =
+            [hop(5, 15), hop(4, 10), hop(7, 3), (WindowKind::Cumulate { step: 4, size: 12 }, cumulate)];
         for (shape, all) in cases {
-            let windowing = Windowing { shape, offset_ms: 3, zone: Zone::Fixed(1000) };
+            let windowing = WindowAssigner { shape, offset_ms: 3, zone: Zone::Fixed(1000) };
             let all = all.iter().map(|(start, end)| windowing.between(start + 3, end + 3));
             for time in (-25..25).map(EventTime) {
                 let holding: Vec<Window> =

@@ -5,7 +5,7 @@ use crate::data::DataType;
 use crate::engine::curve::Curve;
 use crate::engine::marks;
 use crate::flink::graph::Exchange;
-use crate::flink::network::{Channel, Element, Express, Payload, RowMeta};
+use crate::flink::network::{Channel, Payload, PriorityBarrier, RowMeta, StreamElement};
 use crate::flink::runtime::Job;
 use crate::protocol::{Anchor, CheckpointId, Font, Point, Shape, Subject};
 use crate::sim::Time;
@@ -101,7 +101,7 @@ pub fn contents(
         }
         None => shapes.extend(count(16.0, &unseen)),
     }
-    let express = |it: &Express| {
+    let express = |it: &PriorityBarrier| {
         marks::express_barrier(curve.at(along(curve, it.sent, it.arrives, now).max(0.0)), it.barrier.id, bar_height)
     };
     shapes.extend(channel.express.iter().map(express));
@@ -117,8 +117,8 @@ fn mark(job: &Job, channel: &Channel, payload: &Payload, at: Point, bar_height: 
         Payload::Buffer(_) if payload.rows() > 1 => return marks::bundle(at, payload.rows()),
         Payload::Buffer(elements) => elements,
     };
-    let Some(changes) = elements.iter().find_map(Element::rows) else {
-        let is_status = matches!(elements[..], [Element::Idle(_)]);
+    let Some(changes) = elements.iter().find_map(StreamElement::rows) else {
+        let is_status = matches!(elements[..], [StreamElement::Idle(_)]);
         return if is_status { marks::pause(at) } else { marks::diamond(at) };
     };
     // A row on its way to a keyed operator is lettered by its key, and any other by its first string.

@@ -8,9 +8,9 @@ use crate::base::sorting::Sorting;
 use crate::base::units::{counted, thousands};
 use crate::data::Value;
 use crate::engine::wording::capitalised;
-use crate::flink::checkpoint::{Outcome, Part, Record, Snapshot};
+use crate::flink::checkpoint::{CheckpointStats, CheckpointStatus, OperatorSnapshot, SubtaskState};
 use crate::flink::connectors::Transaction;
-use crate::flink::graph::Blueprint;
+use crate::flink::graph::JobPlan;
 use crate::flink::network::Change;
 use crate::flink::runtime::Job;
 use crate::flink::state::KeyedState;
@@ -18,11 +18,11 @@ use crate::protocol::{CheckpointId, Facts, Note, Subject, Subtask};
 use crate::sim::Time;
 
 /// Under the names that Flink's web interface gives them.
-pub fn metrics(record: &Record, now: Time) -> [(&'static str, String); 9] {
+pub fn metrics(record: &CheckpointStats, now: Time) -> [(&'static str, String); 9] {
     let status = match record.outcome {
-        Outcome::Pending => "in progress",
-        Outcome::Completed(_) => "completed",
-        Outcome::Aborted(_, why) => why.verb(),
+        CheckpointStatus::Pending => "in progress",
+        CheckpointStatus::Completed(_) => "completed",
+        CheckpointStatus::Aborted(_, why) => why.verb(),
     };
     let in_flight = match record.in_flight_rows {
         0 => record.in_flight_size.to_string(),
@@ -70,7 +70,7 @@ pub fn of_coordinator(job: &Job) -> Facts {
         ("Pending", or_none(comma_list(job.coordinator.pending().take(6)))),
         (
             "In storage",
-            drag_words(job.drag_of(crate::flink::runtime::Part::Storage))
+            drag_words(job.drag_of(crate::flink::runtime::JobComponent::Storage))
                 .map_or(storage.clone(), |drag| format!("{storage}; {drag}")),
         ),
         ("A crash returns to", job.storage.latest().map_or("the start".into(), |latest| latest.id.to_string())),
@@ -88,16 +88,16 @@ pub fn in_focus(job: &Job, selected: Option<Subject>) -> Option<CheckpointId> {
 }
 
 /// Its files so far. `None` once they have been deleted.
-pub fn parts(job: &Job, id: CheckpointId) -> Option<&[Part]> {
+pub fn parts(job: &Job, id: CheckpointId) -> Option<&[SubtaskState]> {
     job.coordinator.parts(id).or_else(|| job.storage.find(id).map(|held| &*held.parts))
 }
 
 /// What the files hold, read back from their bytes: whose each thing is, what it is, and its contents.
-pub fn contents(job: &Blueprint, parts: &[Part], most: usize) -> Vec<[String; 3]> {
-    let mut parts: Vec<&Part> = parts.iter().collect();
+pub fn contents(job: &JobPlan, parts: &[SubtaskState], most: usize) -> Vec<[String; 3]> {
+    let mut parts: Vec<&SubtaskState> = parts.iter().collect();
     parts.order_by_key(|part| part.task);
     let share = (most / parts.len().max(1)).max(4);
-    let of_part = |part: &Part| {
+    let of_part = |part: &SubtaskState| {
         let mut lines = saved_state(job, part, share + 1);
         lines.extend(saved_rows(job, part).take(share + 1));
         if lines.len() > 2 * share {
@@ -110,12 +110,12 @@ pub fn contents(job: &Blueprint, parts: &[Part], most: usize) -> Vec<[String; 3]
     parts.into_iter().flat_map(of_part).take(2 * most).collect()
 }
 
-fn saved_state(job: &Blueprint, part: &Part, most: usize) -> Vec<(String, String)> {
+fn saved_state(job: &JobPlan, part: &SubtaskState, most: usize) -> Vec<(String, String)> {
     let lines: Vec<(String, String)> = match part.read() {
-        Snapshot::Source(positions) => (positions.iter().take(most))
+        OperatorSnapshot::Source(positions) => (positions.iter().take(most))
             .map(|(partition, at)| (format!("partition {partition}"), format!("offset {}", thousands(at.offset))))
             .collect(),
-        Snapshot::Keyed { groups, .. } => {
+        OperatorSnapshot::Keyed { groups, .. } => {
             let mut state = KeyedState::default();
             groups.into_iter().for_each(|(group, saved)| state.restore(group, saved));
             let line = |[_, key, window, held, timers]: [String; 5]| {
@@ -133,15 +133,15 @@ fn saved_state(job: &Blueprint, part: &Part, most: usize) -> Vec<(String, String
             };
             state_lines(job, [(part.task, &state)].into_iter(), most).into_iter().map(line).collect()
         }
-        Snapshot::Sink(prepared) => held_rows(job, &prepared, &[], most),
-        Snapshot::FileSink { prepared, changes, .. } => held_rows(job, &prepared, &changes, most),
-        Snapshot::Stateless => Vec::new(),
+        OperatorSnapshot::Sink(prepared) => held_rows(job, &prepared, &[], most),
+        OperatorSnapshot::FileSink { prepared, changes, .. } => held_rows(job, &prepared, &changes, most),
+        OperatorSnapshot::Stateless => Vec::new(),
     };
     if lines.is_empty() { vec![("no state".into(), String::new())] } else { lines }
 }
 
 /// A sink's prepared rows, and then those of its file in progress.
-fn held_rows(job: &Blueprint, prepared: &[Transaction], in_progress: &[Change], most: usize) -> Vec<(String, String)> {
+fn held_rows(job: &JobPlan, prepared: &[Transaction], in_progress: &[Change], most: usize) -> Vec<(String, String)> {
     let prepared = prepared
         .iter()
         .flat_map(|held| held.changes.iter().map(|change| (format!("prepared for {}", held.checkpoint), change)));
@@ -153,7 +153,7 @@ fn held_rows(job: &Blueprint, prepared: &[Transaction], in_progress: &[Change], 
     prepared.chain(in_progress).take(most).map(line).collect()
 }
 
-fn saved_rows(job: &Blueprint, part: &Part) -> impl Iterator<Item = (String, String)> {
+fn saved_rows(job: &JobPlan, part: &SubtaskState) -> impl Iterator<Item = (String, String)> {
     part.read_in_flight().into_iter().flat_map(move |run| {
         let sender = job.task_name(Subtask { vertex: job.graph.edge(run.edge).from, index: run.sender });
         (0..run.changes.len()).map(move |row| {

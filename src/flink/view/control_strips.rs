@@ -5,11 +5,11 @@ use crate::base::settings;
 use crate::base::units::{Bytes, cost, counted, percent};
 use crate::engine::marks;
 use crate::engine::wording::capitalised;
-use crate::flink::checkpoint::{Outcome, Record};
-use crate::flink::failover::Phase;
-use crate::flink::graph::{Layout, StationId};
-use crate::flink::operators::Step;
-use crate::flink::runtime::{Drag, Job, Part, Status};
+use crate::flink::checkpoint::{CheckpointStats, CheckpointStatus};
+use crate::flink::failover::FailoverPhase;
+use crate::flink::graph::{OperatorId, Placement};
+use crate::flink::operators::StatelessOperator;
+use crate::flink::runtime::{Job, JobComponent, JobStatus, Slowdown};
 use crate::flink::state::KeyGroup;
 use crate::labs::view::policy::has_policy;
 use crate::protocol::scene::{group, layer, point, polyline, rect};
@@ -33,7 +33,7 @@ pub fn strips(job: &Job, now: Time, at: Point, width: f64) -> (Vec<Shape>, f64) 
     let strips = [
         chain(job, width).map(|strip| (strip, STRIP_HEIGHT)),
         job.former.as_ref().and_then(|before| key_groups(job, before, width)).map(|strip| (strip, CARD_HEIGHT)),
-        (has_checkpoints || matches!(job.status, Status::Down { .. }))
+        (has_checkpoints || matches!(job.status, JobStatus::Down { .. }))
             .then(|| (checkpoints(job, now, width), STRIP_HEIGHT)),
         has_leaders.then(|| (leadership(job, now, width), CARD_HEIGHT)),
     ];
@@ -64,11 +64,13 @@ fn card(key: &str, class: &'static str, at: Point, (width, height): (f64, f64), 
 fn chain(job: &Job, width: f64) -> Option<Shape> {
     let graph = &job.blueprint.graph;
     let links_of = |vertex: VertexId| {
-        let starts =
-            [StationId(vertex.0)].into_iter().chain(graph.edges_from(vertex).map(|(edge, _)| graph.edge_station(edge)));
+        let starts = [OperatorId(vertex.0)]
+            .into_iter()
+            .chain(graph.edges_from(vertex).map(|(edge, _)| graph.edge_station(edge)));
         starts.map(|start| {
             job.controls.chains[start.0].iter().filter(|link| {
-                link.name.as_ref().is_some_and(|name| !name.is_empty()) || matches!(link.step, Step::Drop(_))
+                link.name.as_ref().is_some_and(|name| !name.is_empty())
+                    || matches!(link.step, StatelessOperator::Drop(_))
             })
         })
     };
@@ -84,7 +86,7 @@ fn chain(job: &Job, width: f64) -> Option<Shape> {
     for links in links_of(vertex) {
         for link in links {
             let (tone, words) = match (&link.step, job.meter.profile[link.station?.0]) {
-                (Step::Drop(place), _) => match job.controls.droppers[place.0].share {
+                (StatelessOperator::Drop(place), _) => match job.controls.droppers[place.0].share {
                     0.0 => ("quiet", "drop 0%".into()),
                     share => ("trouble", format!("drop {}", percent(share))),
                 },
@@ -129,17 +131,17 @@ fn checkpoints(job: &Job, now: Time, width: f64) -> Shape {
     card("checkpoints", "", Point::default(), (width, STRIP_HEIGHT), shapes)
 }
 
-fn summary(record: &Record) -> (&'static str, String) {
+fn summary(record: &CheckpointStats) -> (&'static str, String) {
     let name = if record.occasion.is_savepoint() { format!("savepoint {}", record.id) } else { record.id.to_string() };
     match (record.outcome, record.in_flight_rows) {
-        (Outcome::Completed(_), 0) => ("progress", format!("✓ {name} complete · {}", record.size)),
-        (Outcome::Completed(_), rows) => {
+        (CheckpointStatus::Completed(_), 0) => ("progress", format!("✓ {name} complete · {}", record.size)),
+        (CheckpointStatus::Completed(_), rows) => {
             ("progress", format!("✓ {name} complete · {} in flight", counted(rows, "row")))
         }
-        (Outcome::Pending, _) => {
+        (CheckpointStatus::Pending, _) => {
             ("barrier", format!("{name} pending · {} of {} acknowledged", record.acknowledged, record.needed))
         }
-        (Outcome::Aborted(_, why), _) => ("trouble", format!("{name} {}", why.verb())),
+        (CheckpointStatus::Aborted(_, why), _) => ("trouble", format!("{name} {}", why.verb())),
     }
 }
 
@@ -147,10 +149,10 @@ fn status(job: &Job, now: Time) -> (&'static str, String) {
     let judged =
         job.storage.latest().and_then(|latest| Some((latest.id, job.audit.cuts.get(&latest.id)?.flaws.as_ref()?)));
     match (job.status, judged) {
-        (Status::Down { until: Time::NEVER }, _) => ("trouble toned", "the job has failed".into()),
-        (Status::Down { until }, _) => ("trouble toned", format!("restarting in {}", until - now)),
+        (JobStatus::Down { until: Time::NEVER }, _) => ("trouble toned", "the job has failed".into()),
+        (JobStatus::Down { until }, _) => ("trouble toned", format!("restarting in {}", until - now)),
         _ if job.takeover.is_some() => ("trouble toned", "no coordinator".into()),
-        _ if job.drag_of(Part::Storage) == Drag::Stalled => ("trouble toned", "storage is stalled".into()),
+        _ if job.drag_of(JobComponent::Storage) == Slowdown::Stalled => ("trouble toned", "storage is stalled".into()),
         (_, Some((id, flaws))) if !flaws.is_empty() => ("trouble toned", format!("× cut {id} is not consistent")),
         (_, Some((id, _))) => ("progress toned", format!("✓ cut {id} is consistent")),
         (_, None) => ("muted", "a crash now starts again".into()),
@@ -158,7 +160,7 @@ fn status(job: &Job, now: Time) -> (&'static str, String) {
 }
 
 /// The owners before the latest rescale over those after it. Each key has moved down from the one to the other.
-fn key_groups(job: &Job, before: &Layout, width: f64) -> Option<Shape> {
+fn key_groups(job: &Job, before: &Placement, width: f64) -> Option<Shape> {
     let (after, all) = (&job.deployment.layout, job.blueprint.ownership.groups());
     let mut keyed = job.blueprint.graph.operators().filter(|(_, operator)| operator.has_keys());
     let (vertex, _) = keyed.find(|(vertex, _)| before.owners(*vertex) != after.owners(*vertex))?;
@@ -212,35 +214,37 @@ fn leadership(job: &Job, now: Time, width: f64) -> Shape {
     let pending = job.coordinator.pending().next().map_or(String::new(), |id| format!(", {id} pending"));
     let lines = |first: &str, second: &str| [first.to_owned(), second.to_owned()];
     let leading = match phase {
-        Some((Phase::Unnoticed | Phase::Electing, _)) => {
+        Some((FailoverPhase::Unnoticed | FailoverPhase::Electing, _)) => {
             ("task outlined trouble", lines("crashed", "its memory is gone"))
         }
-        Some((Phase::Reading, _)) => ("outlined decision", lines("elected", "follows the pointers")),
-        Some((Phase::RequestingSlots, _)) => (
+        Some((FailoverPhase::Reading, _)) => ("outlined decision", lines("elected", "follows the pointers")),
+        Some((FailoverPhase::RequestingSlots, _)) => (
             "outlined decision",
             lines(&format!("asks for {}", counted(job.deployment.slots().into(), "slot")), &latest),
         ),
-        Some((Phase::Deploying, _)) => ("outlined decision", lines("deploys the tasks", &latest)),
+        Some((FailoverPhase::Deploying, _)) => ("outlined decision", lines("deploys the tasks", &latest)),
         None => ("", lines("leader", &format!("{latest}{pending}"))),
     };
     let absent = || ("stopped", lines("none without high", "availability"));
     let standby = match phase {
         _ if !is_available => absent(),
-        Some((Phase::Electing, _)) => ("outlined decision", lines("stands for election", "")),
+        Some((FailoverPhase::Electing, _)) => ("outlined decision", lines("stands for election", "")),
         _ => ("", lines("standby", "knows nothing")),
     };
     let zookeeper = match phase {
         _ if !is_available => absent(),
-        Some((Phase::Unnoticed, left)) => {
+        Some((FailoverPhase::Unnoticed, left)) => {
             ("outlined trouble", [format!("session ends in {left}"), format!("→ job, {latest}")])
         }
-        Some((Phase::Electing, _)) => ("outlined decision", ["leader: none".into(), format!("→ job, {latest}")]),
+        Some((FailoverPhase::Electing, _)) => {
+            ("outlined decision", ["leader: none".into(), format!("→ job, {latest}")])
+        }
         _ => ("", [format!("leader: {leader}"), format!("→ job, {latest}")]),
     };
     let files = job.storage.latest().map_or(latest, |it| {
         format!("checkpoint {} · {}", it.id, it.parts.iter().map(|part| part.size()).sum::<Bytes>())
     });
-    let is_read = matches!(phase, Some((Phase::Reading, _)));
+    let is_read = matches!(phase, Some((FailoverPhase::Reading, _)));
     let storage = (
         if is_read { "outlined decision" } else { "" },
         lines(if is_available { "the job graph" } else { "no job graph" }, &files),

@@ -1,13 +1,13 @@
 //! A streaming job: a card for each task, a band for each channel, and on the bands whatever is in the channels.
 
-use super::dataflow_layout::{Card, Frame, Layout, MARGIN, layout};
+use super::dataflow_layout::{CardFrame, DataflowLayout, MARGIN, TaskCard, layout};
 use super::{channel_marks, control_strips, folded_card, task_cards};
 use crate::base::small_map::SmallMap;
 use crate::base::units::counted;
 use crate::engine::curve::Curve;
 use crate::engine::marks;
 use crate::flink::network::Channel;
-use crate::flink::runtime::{Drag, Holdup, Job, Part, TaskId};
+use crate::flink::runtime::{Holdup, Job, JobComponent, Slowdown, TaskId};
 use crate::labs::load::Migration;
 use crate::protocol::scene::{group, point};
 use crate::protocol::{Anchor, Font, Point, Scene, Shape, Subject};
@@ -36,7 +36,7 @@ struct Layers {
 }
 
 pub fn dataflow(job: &Job, now: Time) -> Scene {
-    let (Layout { cards, titles, width, height }, tasks) = (layout(job), &job.deployment.tasks);
+    let (DataflowLayout { cards, titles, width, height }, tasks) = (layout(job), &job.deployment.tasks);
     let (links, mut layers) = (links(job, &cards), Layers::default());
     // A link to any but the next column would pass under cards, so it goes round below them.
     let is_detour = |&(receiver, _, sender): &(usize, usize, usize)| cards[receiver].column != cards[sender].column + 1;
@@ -58,7 +58,7 @@ pub fn dataflow(job: &Job, now: Time) -> Scene {
     let unfolded = || cards.iter().filter(|card| card.tasks.len() == 1).map(|card| &tasks[card.tasks.start]);
     let has_timers = unfolded().filter(|task| task.state().is_some_and(|it| it.timer_count() > 0));
     let holdups: Vec<Holdup> = has_timers.filter_map(|task| job.holdup(task)).collect();
-    let card = |card: &Card| match &tasks[card.tasks.clone()] {
+    let card = |card: &TaskCard| match &tasks[card.tasks.clone()] {
         [task] => task_cards::card(job, task, card.frame, &holdups, now),
         many => folded_card::card(job, many, card.frame),
     };
@@ -81,11 +81,11 @@ pub fn dataflow(job: &Job, now: Time) -> Scene {
 }
 
 /// The state that is on its way from one card to another.
-fn parcels(job: &Job, cards: &[Card], now: Time) -> Vec<Shape> {
+fn parcels(job: &Job, cards: &[TaskCard], now: Time) -> Vec<Shape> {
     let Some(Migration { to, leg: Some(leg), .. }) = &job.migration else { return Vec::new() };
     let first = job.deployment.tasks.partition_point(|task| task.subtask.vertex < to.vertex);
     let centre = |index: u32| {
-        let Frame { at, width, height } =
+        let CardFrame { at, width, height } =
             cards[cards.partition_point(|card| card.tasks.end <= first + index as usize)].frame;
         at.plus(width / 2.0, height / 2.0)
     };
@@ -104,7 +104,7 @@ fn parcels(job: &Job, cards: &[Card], now: Time) -> Vec<Shape> {
 }
 
 /// By the receiver's card, the edge and the sender's card.
-fn links<'a>(job: &'a Job, cards: &[Card]) -> SmallMap<(usize, usize, usize), Link<'a>> {
+fn links<'a>(job: &'a Job, cards: &[TaskCard]) -> SmallMap<(usize, usize, usize), Link<'a>> {
     let card_of = |task: TaskId| cards.partition_point(|card| card.tasks.end <= task.0);
     let mut links: SmallMap<_, Link<'a>> = SmallMap::default();
     for task in &job.deployment.tasks {
@@ -120,7 +120,7 @@ fn links<'a>(job: &'a Job, cards: &[Card]) -> SmallMap<(usize, usize, usize), Li
 }
 
 /// Where one of a card's links, this one of so many, meets its left edge, and how far apart they are.
-fn port(frame: Frame, (position, count): (usize, usize)) -> (Point, f64) {
+fn port(frame: CardFrame, (position, count): (usize, usize)) -> (Point, f64) {
     let gap = (frame.height / count as f64).min(36.0);
     (frame.at.plus(0.0, frame.height / 2.0 + gap * (position as f64 - (count - 1) as f64 / 2.0)), gap)
 }
@@ -131,7 +131,7 @@ impl Layers {
         job: &Job,
         link: &Link<'_>,
         (is_single, lane): (bool, Option<f64>),
-        ends: [(Frame, (usize, usize)); 2],
+        ends: [(CardFrame, (usize, usize)); 2],
         now: Time,
     ) {
         let ([(from, out_gap), (to, in_gap)], (position, inputs)) =
@@ -144,7 +144,7 @@ impl Layers {
         let class = match () {
             () if link.is_blocked => "channel blocked",
             () if link.is_recorded => "channel recorded",
-            () if link.channels.iter().any(|it| it.drag != Drag::NONE || !it.backlog.is_empty()) => "channel full",
+            () if link.channels.iter().any(|it| it.drag != Slowdown::NONE || !it.backlog.is_empty()) => "channel full",
             () if !link.is_awake => "channel idle",
             () => "channel",
         };
@@ -156,8 +156,10 @@ impl Layers {
             return self.messages.extend(channel_marks::flow(&link.channels, &curve, bar_height, now));
         }
         let (sender, receiver) = job.deployment.ends(channel);
-        let (subject, label) =
-            (Some(Subject::Channel(sender, receiver)), Some(job.blueprint.part_name(Part::Channel(sender, receiver))));
+        let (subject, label) = (
+            Some(Subject::Channel(sender, receiver)),
+            Some(job.blueprint.part_name(JobComponent::Channel(sender, receiver))),
+        );
         layer.push(Shape::Group { at: Point::default(), class: "", key: None, subject, label, shapes: vec![band] });
         if let Some(drag) = task_cards::drag_words(channel.drag) {
             let at = from.plus(8.0, -thickness / 2.0 - 4.0);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{folded_card, task_cards};
 use crate::base::sorting::Sorting;
-use crate::flink::graph::{EdgeId, Graph, Head};
+use crate::flink::graph::{EdgeId, Head, JobGraph};
 use crate::flink::runtime::Job;
 use crate::labs::view::policy::has_policy;
 use crate::protocol::scene::point;
@@ -21,29 +21,29 @@ const BOXES_HEIGHT_MIN: f64 = 230.0;
 const CARDS_MAX: u32 = 6;
 
 #[derive(Clone, Copy)]
-pub struct Frame {
+pub struct CardFrame {
     pub at: Point,
     pub width: f64,
     pub height: f64,
 }
 
-pub struct Card {
+pub struct TaskCard {
     /// Positions among the deployment's tasks: one, or all of a folded vertex's.
     pub tasks: Range<usize>,
-    pub frame: Frame,
+    pub frame: CardFrame,
     pub column: usize,
 }
 
-pub struct Layout {
+pub struct DataflowLayout {
     /// In the order of their tasks.
-    pub cards: Vec<Card>,
+    pub cards: Vec<TaskCard>,
     pub titles: Vec<Shape>,
     pub width: f64,
     pub height: f64,
 }
 
 /// Puts each vertex as far to the right as it can stand, to the left of all that it feeds.
-fn columns(graph: &Graph) -> Vec<Vec<VertexId>> {
+fn columns(graph: &JobGraph) -> Vec<Vec<VertexId>> {
     let (sink, mut depths) = (graph.vertices.len() - 1, vec![1; graph.vertices.len()]);
     depths[sink] = 0;
     for vertex in graph.ids().collect::<Vec<_>>().into_iter().rev() {
@@ -59,7 +59,7 @@ fn columns(graph: &Graph) -> Vec<Vec<VertexId>> {
     columns
 }
 
-pub fn layout(job: &Job) -> Layout {
+pub fn layout(job: &Job) -> DataflowLayout {
     let (graph, widths) = (&job.blueprint.graph, &job.deployment.layout);
     let columns = columns(graph);
     let is_folded = |vertex: VertexId| widths.width(vertex) > CARDS_MAX;
@@ -118,13 +118,13 @@ pub fn layout(job: &Job) -> Layout {
             let first = job.deployment.tasks.partition_point(|task| task.subtask.vertex < vertex);
             let tasks_on_card = (all / shown(vertex)) as usize;
             for first in (first..first + all as usize).step_by(tasks_on_card) {
-                let frame = Frame { at: point(x, y + spare / 2.0), width: card_width, height: card_height };
-                cards.push(Card { tasks: first..first + tasks_on_card, frame, column: position });
+                let frame = CardFrame { at: point(x, y + spare / 2.0), width: card_width, height: card_height };
+                cards.push(TaskCard { tasks: first..first + tasks_on_card, frame, column: position });
                 y += card_height + spare;
             }
         }
         x += column_width(column);
     }
     cards.order_by_key(|card| card.tasks.start);
-    Layout { cards, titles, width, height: height + 18.0 }
+    DataflowLayout { cards, titles, width, height: height + 18.0 }
 }

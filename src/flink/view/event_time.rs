@@ -3,11 +3,11 @@
 use crate::base::sorting::{self, Sorting};
 use crate::base::zone::Zone;
 use crate::engine::marks;
-use crate::flink::audit::row_trace::{Fate, Retention, Sighting, Verdict};
-use crate::flink::operators::{Keyed, Stage};
-use crate::flink::runtime::{Job, Status, Task};
-use crate::flink::time::{Clock, EventTime, Window, Windowing};
-use crate::plan::Shape as WindowShape;
+use crate::flink::audit::row_trace::{Retention, RowOutcome, RowTrace, TimeSample};
+use crate::flink::operators::{KeyedOperator, StageOperator};
+use crate::flink::runtime::{Job, JobStatus, Task};
+use crate::flink::time::{Clock, EventTime, Window, WindowAssigner};
+use crate::plan::WindowKind as WindowShape;
 use crate::protocol::scene::{group, layer, point, polyline, rect};
 use crate::protocol::{Anchor, Font, Point, Scene, Shape, Subject, Subtask};
 use crate::sim::{Time, Timed};
@@ -49,9 +49,9 @@ impl Bands {
 }
 
 /// A micro-batch's stages go by the time of their batch, and a batch job's watermark says nothing until the end.
-fn is_drawn(job: &Job, operator: &Keyed) -> bool {
+fn is_drawn(job: &Job, operator: &KeyedOperator) -> bool {
     operator.clock() == Some(Clock::Event)
-        && operator.logic_as::<Stage>().is_none()
+        && operator.logic_as::<StageOperator>().is_none()
         && (!job.blueprint.is_batch || operator.logic.windowing().is_some())
 }
 
@@ -73,8 +73,11 @@ pub fn event_time_plane(job: &Job, now: Time, selected: Option<Subject>) -> Opti
         .into_iter()
         .find(|length| *length >= 2 * job.blueprint.usual_gap_ms)
         .unwrap_or(ROUND_LENGTHS_MS[12]);
-    let windowing =
-        own.unwrap_or(Windowing { shape: WindowShape::Tumble { size }, offset_ms: 0, zone: job.blueprint.clock_zone });
+    let windowing = own.unwrap_or(WindowAssigner {
+        shape: WindowShape::Tumble { size },
+        offset_ms: 0,
+        zone: job.blueprint.clock_zone,
+    });
 
     let scene = |shapes: Vec<Shape>| Scene {
         width: WIDTH,
@@ -82,13 +85,13 @@ pub fn event_time_plane(job: &Job, now: Time, selected: Option<Subject>) -> Opti
         description: "Rows by event time and arrival, with the watermark",
         shapes,
     };
-    if let Status::Down { .. } = job.status {
+    if let JobStatus::Down { .. } = job.status {
         let note = "The job is down, and its windows and watermarks went with it.";
         return Some(scene(vec![Font::Body.at(point(WIDTH / 2.0, HEIGHT / 2.0), Anchor::Middle, "muted", note)]));
     }
 
     let siblings = job.deployment.subtasks(shown.subtask.vertex);
-    let mut rows: Vec<(Time, EventTime, &Fate)> =
+    let mut rows: Vec<(Time, EventTime, &RowTrace)> =
         siblings.flat_map(|task| &task.sightings).filter_map(sighted_row).collect();
     rows.order_by_key(|(at, ..)| *at);
     let oldest_kept = rows.get(rows.len().saturating_sub(ROWS_KEPT)).map_or(now, |(at, ..)| *at);
@@ -115,7 +118,7 @@ pub fn event_time_plane(job: &Job, now: Time, selected: Option<Subject>) -> Opti
     let mut shapes = band_shapes(job, &bands, watermark, own.map(|_| shown.subtask));
     let mut stairs: Vec<Point> = Vec::new();
     for seen in &shown.sightings {
-        if let Sighting::Watermark(time) = seen.event {
+        if let TimeSample::Watermark(time) = seen.event {
             let corner = point(bands.x(time), y(seen.at).min(BOTTOM));
             stairs.extend(stairs.last().map(|last| point(last.x, corner.y)).into_iter().chain([corner]));
         }
@@ -129,12 +132,12 @@ pub fn event_time_plane(job: &Job, now: Time, selected: Option<Subject>) -> Opti
     rows.retain(|(_, time, _)| bands.0.contains(&windowing.slice(*time)));
     rows.drain(..rows.len().saturating_sub(DOTS_MAX));
     // How far a row reaches: its session, or the time for which it waits for a partner.
-    let reach = |&(at, time, fate): &(Time, EventTime, &Fate)| {
+    let reach = |&(at, time, fate): &(Time, EventTime, &RowTrace)| {
         let ends = match fate.verdict {
-            Verdict::InWindow(session) if own.is_none() => {
+            RowOutcome::InWindow(session) if own.is_none() => {
                 [session.start, session.end].map(|end| bands.x_of_reading(end))
             }
-            Verdict::Joined { kept: Retention::Until(last), .. } => [time, last].map(|end| bands.x(end)),
+            RowOutcome::Joined { kept: Retention::Until(last), .. } => [time, last].map(|end| bands.x(end)),
             _ => return None,
         };
         Some(polyline(ends.map(|x| point(x, y(at))), 6.0, "reach"))
@@ -145,11 +148,11 @@ pub fn event_time_plane(job: &Job, now: Time, selected: Option<Subject>) -> Opti
     Some(scene(shapes))
 }
 
-fn sighted_row(seen: &Timed<Sighting>) -> Option<(Time, EventTime, &Fate)> {
-    if let Sighting::Row(fate) = &seen.event { Some((seen.at, fate.time?, fate)) } else { None }
+fn sighted_row(seen: &Timed<TimeSample>) -> Option<(Time, EventTime, &RowTrace)> {
+    if let TimeSample::Row(fate) = &seen.event { Some((seen.at, fate.time?, fate)) } else { None }
 }
 
-fn dot(job: &Job, fate: &Fate, at: Point, selected: Option<Subject>) -> Shape {
+fn dot(job: &Job, fate: &RowTrace, at: Point, selected: Option<Subject>) -> Shape {
     let dot = match (&fate.key[..], fate.time) {
         ([], Some(time)) => marks::timed_dot(Point::default(), time, false),
         (key, _) => marks::dot(Point::default(), &job.blueprint.key(fate.task.vertex, &key[..key.len().min(1)]), false),
@@ -157,8 +160,8 @@ fn dot(job: &Job, fate: &Fate, at: Point, selected: Option<Subject>) -> Shape {
     let dot = marks::replayed(Point::default(), dot, fate.is_replay);
     let note = |text: &str| Font::SmallStrong.at(point(13.0, 4.0), Anchor::Start, "trouble toned halo", text);
     let mut shapes = match fate.verdict {
-        Verdict::Late(_) => vec![group(Point::default(), "faded", vec![dot]), note("dropped")],
-        Verdict::Refired(..) => vec![dot, note("late, but allowed")],
+        RowOutcome::Late(_) => vec![group(Point::default(), "faded", vec![dot]), note("dropped")],
+        RowOutcome::Refired(..) => vec![dot, note("late, but allowed")],
         _ => vec![dot],
     };
     let origin = fate.origin.filter(|_| job.blueprint.is_followed(fate.origin));

@@ -7,7 +7,7 @@ use crate::base::error::comma_list;
 use crate::base::units::{counted, percent, thousands};
 use crate::engine::wording::capitalised;
 use crate::flink::checkpoint::Handling;
-use crate::flink::runtime::{Job, Part, Role, Task, Wait};
+use crate::flink::runtime::{Job, JobComponent, PendingTimer, Task, TaskRole};
 use crate::flink::state::Ownership;
 use crate::flink::time::{EventTime, Window};
 use crate::protocol::{Facts, Subject, Subtask};
@@ -46,7 +46,7 @@ fn of_window(job: &Job, task: Subtask, window: Window) -> Option<Facts> {
         ("Watermark", blueprint.clock(shown.watermark.time)),
         ("State", if is_open || keys > 0 { counted(keys as u64, "key") } else { "fired, and gone".into() }),
     ];
-    let wait = job.holdup(shown).filter(|_| is_open).map(|holdup| Wait {
+    let wait = job.holdup(shown).filter(|_| is_open).map(|holdup| PendingTimer {
         task,
         needs: window.last(),
         window: Some(window),
@@ -83,7 +83,7 @@ fn of_channel(job: &Job, from: Subtask, to: Subtask, now: Time) -> Option<Facts>
     ];
     Some(Facts {
         subject: Subject::Channel(from, to),
-        title: capitalised(blueprint.part_name(Part::Channel(from, to)).trim_start_matches("the ")),
+        title: capitalised(blueprint.part_name(JobComponent::Channel(from, to)).trim_start_matches("the ")),
         lines: lines.map(|(name, value): (&str, String)| (name.to_owned(), value)).into(),
         considered: Vec::new(),
         story: Vec::new(),
@@ -104,7 +104,7 @@ fn of_task(job: &Job, task: &Task, now: Time) -> Facts {
     let (blueprint, mut lines) = (&job.blueprint, Vec::new());
     let mut add = |name: &str, value: String| lines.push((name.to_owned(), value));
     match &task.role {
-        Role::Keyed(operator, state) => {
+        TaskRole::Keyed(operator, state) => {
             if operator.has_keys() && matches!(blueprint.ownership, Ownership::KeyGroups(_)) {
                 let runs = job
                     .deployment
@@ -122,8 +122,8 @@ fn of_task(job: &Job, task: &Task, now: Time) -> Facts {
             );
             add("State", format!("{scopes}, {}", counted(state.timer_count() as u64, "timer")));
         }
-        Role::Sink(writer) => add("Kind", writer.sink.kind().into()),
-        Role::Source(..) | Role::Relay => {}
+        TaskRole::Sink(writer) => add("Kind", writer.sink.kind().into()),
+        TaskRole::Source(..) | TaskRole::Relay => {}
     }
     let out = if task.outputs.is_empty() { String::new() } else { format!(", {} out", thousands(task.rows_out)) };
     let late = if task.late_rows == 0 { String::new() } else { format!(", {} late", thousands(task.late_rows)) };

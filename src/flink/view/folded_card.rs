@@ -1,9 +1,9 @@
 //! Many subtasks as one card, with a bar for the rows that each has taken in.
 
-use super::dataflow_layout::Frame;
+use super::dataflow_layout::CardFrame;
 use crate::base::units::{counted, thousands};
 use crate::engine::marks;
-use crate::flink::runtime::{Drag, Job, Task};
+use crate::flink::runtime::{Job, Slowdown, Task};
 use crate::protocol::scene::{point, rect};
 use crate::protocol::{Anchor, Font, Point, Shape, Subject};
 
@@ -12,12 +12,12 @@ const PAD: f64 = 12.0;
 const BARS_TOP: f64 = 56.0;
 const BARS_HEIGHT: f64 = 72.0;
 
-pub fn card(job: &Job, tasks: &[Task], frame: Frame) -> Shape {
+pub fn card(job: &Job, tasks: &[Task], frame: CardFrame) -> Shape {
     let (room, count) =
         (frame.width - 2.0 * PAD, |is_so: &dyn Fn(&Task) -> bool| tasks.iter().filter(|task| is_so(task)).count());
     let (total, most) =
         (tasks.iter().map(|task| task.rows_in).sum(), tasks.iter().map(|task| task.rows_in).max().unwrap_or(0));
-    let is_held_up = |task: &Task| task.drag != Drag::NONE || job.deployment.is_backpressured(task);
+    let is_held_up = |task: &Task| task.drag != Slowdown::NONE || job.deployment.is_backpressured(task);
     let (class, tone, state) =
         match (count(&Task::is_down), count(&|task| task.gate.round().is_some()), count(&is_held_up)) {
             (down @ 1.., ..) => ("task stopped", "trouble toned", format!("{down} down")),

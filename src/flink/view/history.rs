@@ -1,11 +1,11 @@
 //! A job as a space-time diagram, around the cut of one checkpoint.
 
 use crate::base::sorting::Sorting;
-use crate::engine::space_time::{self, Arrival, Arrow, Diagram, Incident, Kind, Lane, Role, Spell};
+use crate::engine::space_time::{self, Arrow, ArrowEnd, ArrowKind, ArrowRole, Diagram, DiagramLane, Incident, Spell};
 use crate::flink::audit::traffic::{Cargo, Passage};
-use crate::flink::audit::{Cut, Point};
-use crate::flink::checkpoint::{Handling, Outcome, Protocol, Record};
-use crate::flink::failover::Cause;
+use crate::flink::audit::{CheckpointCut, CutPoint};
+use crate::flink::checkpoint::{CheckpointStats, CheckpointStatus, Handling, Protocol};
+use crate::flink::failover::FailureCause;
 use crate::flink::runtime::Job;
 use crate::protocol::{CheckpointId, Scene, Subject, Subtask, Tone};
 use crate::sim::{Duration, Time};
@@ -20,7 +20,8 @@ pub fn stream_space_time(job: &Job, now: Time, selected: Option<Subject>) -> Sce
     let with_record = |(id, cut): (&CheckpointId, _)| Some((job.coordinator.record(*id)?, cut));
     let cuts = || job.audit.cuts.iter().filter_map(with_record);
     let focus = cuts().find(|(record, _)| Some(record.id) == chosen).or_else(|| cuts().next_back());
-    let focus: Option<(&Record, &Cut)> = focus.map(|(record, cut): (_, &std::rc::Rc<Cut>)| (record, &**cut));
+    let focus: Option<(&CheckpointStats, &CheckpointCut)> =
+        focus.map(|(record, cut): (_, &std::rc::Rc<CheckpointCut>)| (record, &**cut));
     let (from, to) = span(job, focus.map(|(record, _)| record), now);
 
     let mut tasks: Vec<Subtask> = job.deployment.tasks.iter().map(|task| task.subtask).collect();
@@ -34,18 +35,22 @@ pub fn stream_space_time(job: &Job, now: Time, selected: Option<Subject>) -> Sce
 
     let read = job.traffic.newest_first().take_while(|passage| passage.read >= Some(from));
     let unread = job.deployment.channels.iter().flat_map(|channel| job.deployment.passages(channel).take(ARROWS_MAX));
-    let signal =
-        if job.blueprint.checkpoints.protocol == Protocol::ChandyLamport { Kind::Marker } else { Kind::Barrier };
+    let signal = if job.blueprint.checkpoints.protocol == Protocol::ChandyLamport {
+        ArrowKind::Marker
+    } else {
+        ArrowKind::Barrier
+    };
     let arrow = |passage: Passage| {
         let [from_lane, to_lane] = [passage.from, passage.to].map(|end| tasks.binary_search(&end).ok());
         let (kind, subject) = match passage.cargo {
             Cargo::Barrier(id) => (signal.clone(), Some(Subject::Checkpoint(id))),
-            Cargo::Rows { origin, .. } => (Kind::Message(None), origin.map(Subject::Row)),
+            Cargo::Rows { origin, .. } => (ArrowKind::Message(None), origin.map(Subject::Row)),
         };
-        let role = focus.map_or(Role::Ordinary, |(_, cut)| role(job, cut, &passage));
-        let role = if passage.is_lost && role == Role::Ordinary && kind != signal { Role::Lost } else { role };
+        let role = focus.map_or(ArrowRole::Ordinary, |(_, cut)| role(job, cut, &passage));
+        let role =
+            if passage.is_lost && role == ArrowRole::Ordinary && kind != signal { ArrowRole::Lost } else { role };
         let arrival =
-            passage.read.map_or(Arrival::Due(None), if passage.is_lost { Arrival::Never } else { Arrival::At });
+            passage.read.map_or(ArrowEnd::Due(None), if passage.is_lost { ArrowEnd::Never } else { ArrowEnd::At });
         Some(Arrow { from_lane: from_lane?, to_lane: to_lane?, sent: passage.written, arrival, kind, role, subject })
     };
     let mut arrows: Vec<Arrow> = read.chain(unread).filter(|passage| passage.written <= to).filter_map(arrow).collect();
@@ -54,20 +59,20 @@ pub fn stream_space_time(job: &Job, now: Time, selected: Option<Subject>) -> Sce
 
     let cut = focus.map(|(record, cut)| {
         let (tone, verdict) = match (record.outcome, cut.flaws.as_deref()) {
-            (Outcome::Aborted(_, why), _) => (Tone::Quiet, why.verb()),
+            (CheckpointStatus::Aborted(_, why), _) => (Tone::Quiet, why.verb()),
             (_, None) => (Tone::Barrier, "under way"),
             (_, Some([])) => (Tone::Progress, "consistent"),
             (_, Some(_)) => (Tone::Trouble, "not consistent"),
         };
         let times = tasks.iter().map(|task| point(*task).map(|point| point.at)).collect();
-        space_time::Cut { label: format!("cut {}: {verdict}", record.id), tone, times }
+        space_time::DiagramCut { label: format!("cut {}: {verdict}", record.id), tone, times }
     });
     let lanes = tasks.iter().map(|task| lane(job, *task, point(*task), focus.map(|(record, _)| record))).collect();
     space_time::space_time(&Diagram { from, to, now, lanes, arrows, cut })
 }
 
 /// From a little before the checkpoint's trigger. The scale stays put for as long as it can.
-fn span(job: &Job, record: Option<&Record>, now: Time) -> (Time, Time) {
+fn span(job: &Job, record: Option<&CheckpointStats>, now: Time) -> (Time, Time) {
     let crossing = job.deployment.channels.iter().take(64).map(|channel| channel.latency).max().unwrap_or_default();
     let least = (job.blueprint.beat() * BEATS_SHOWN)
         .min(job.blueprint.checkpoints.interval.unwrap_or(Duration::millis(u64::MAX)));
@@ -83,10 +88,10 @@ fn span(job: &Job, record: Option<&Record>, now: Time) -> (Time, Time) {
 }
 
 /// A row that was sent before the cut and read after it is stored, unless the auditor has found it missing.
-fn role(job: &Job, cut: &Cut, passage: &Passage) -> Role {
-    let Cargo::Rows { .. } = passage.cargo else { return Role::Ordinary };
+fn role(job: &Job, cut: &CheckpointCut, passage: &Passage) -> ArrowRole {
+    let Cargo::Rows { .. } = passage.cargo else { return ArrowRole::Ordinary };
     let point = |task: Subtask| cut.points.values().find(|point| point.task == task);
-    let (Some(sender), Some(receiver)) = (point(passage.from), point(passage.to)) else { return Role::Ordinary };
+    let (Some(sender), Some(receiver)) = (point(passage.from), point(passage.to)) else { return ArrowRole::Ordinary };
     let is_other_life = job
         .recoveries
         .iter()
@@ -94,15 +99,15 @@ fn role(job: &Job, cut: &Cut, passage: &Passage) -> Role {
     let is_missing =
         cut.flaws.iter().flatten().any(|flaw| (flaw.from, flaw.to) == (passage.from, passage.to) && !flaw.is_surplus);
     match (passage.written <= sender.at, passage.read.is_some_and(|read| read < receiver.at)) {
-        _ if is_other_life => Role::Ordinary,
-        (true, false) if is_missing => Role::Lost,
-        (true, false) => Role::Stored,
-        (false, true) => Role::Orphan,
-        _ => Role::Ordinary,
+        _ if is_other_life => ArrowRole::Ordinary,
+        (true, false) if is_missing => ArrowRole::Lost,
+        (true, false) => ArrowRole::Stored,
+        (false, true) => ArrowRole::Orphan,
+        _ => ArrowRole::Ordinary,
     }
 }
 
-fn lane(job: &Job, task: Subtask, point: Option<&Point>, record: Option<&Record>) -> Lane {
+fn lane(job: &Job, task: Subtask, point: Option<&CutPoint>, record: Option<&CheckpointStats>) -> DiagramLane {
     let spell = |from: Time, to: Option<Time>, tone: Tone, word: &str| Spell { from, to, tone, word: word.into() };
     let (mut spells, mut incidents) = (Vec::new(), Vec::new());
     let waiting = job
@@ -112,7 +117,7 @@ fn lane(job: &Job, task: Subtask, point: Option<&Point>, record: Option<&Record>
         .filter(|round| point.is_none() && round.handling == Handling::Block);
     spells.extend(waiting.map(|round| spell(round.began, None, Tone::Barrier, "aligning")));
     if let Some((at, (began, sealed, handling))) = point.and_then(|point| Some((point.at, point.round?))) {
-        let sealed = sealed.or(record.and_then(Record::ended));
+        let sealed = sealed.or(record.and_then(CheckpointStats::ended));
         spells.extend(
             (handling == Handling::Block && at > began).then(|| spell(began, Some(at), Tone::Barrier, "aligning")),
         );
@@ -130,7 +135,7 @@ fn lane(job: &Job, task: Subtask, point: Option<&Point>, record: Option<&Record>
     {
         spells.push(spell(outage.since, end, Tone::Quiet, "down"));
         let crash = Incident { at: outage.since, tone: Tone::Trouble, label: "crash".into() };
-        incidents.extend((outage.cause == Cause::Crash(task)).then_some(crash));
+        incidents.extend((outage.cause == FailureCause::Crash(task)).then_some(crash));
     }
-    Lane { name: job.blueprint.task_name(task), subject: Some(Subject::Task(task)), spells, incidents }
+    DiagramLane { name: job.blueprint.task_name(task), subject: Some(Subject::Task(task)), spells, incidents }
 }

@@ -2,7 +2,7 @@
 
 use crate::base::small_map::SmallMap;
 use crate::base::sorting::Sorting;
-use crate::flink::audit::row_trace::Verdict;
+use crate::flink::audit::row_trace::RowOutcome;
 use crate::flink::runtime::Job;
 use crate::protocol::scene::{layer, point, polyline, rect};
 use crate::protocol::{Anchor, Font, Place, RowId, Scene, Shape, Subject};
@@ -71,14 +71,14 @@ fn latencies(job: &Job) -> Vec<(RowId, Time, Duration)> {
     let (mut arrivals, mut found): (SmallMap<RowId, Time>, _) = (SmallMap::default(), Vec::new());
     for (row, timed) in job.fates.iter().filter_map(|timed| Some((timed.event.origin?, timed))) {
         match (&timed.event.verdict, row.place) {
-            (Verdict::Read(_), place) => {
+            (RowOutcome::Read(_), place) => {
                 let offset = if let Place::Offset(offset) = place { Some(offset) } else { None };
                 let own = offset
                     .zip(job.blueprint.graph.source(row.source))
                     .and_then(|(at, source)| source.arrival(row.partition as usize, at));
                 arrivals.get_or(row, || own.unwrap_or(timed.at));
             }
-            (Verdict::Written(kind), _) if kind.adds() => {
+            (RowOutcome::Written(kind), _) if kind.adds() => {
                 found.extend(arrivals.get(&row).map(|at| (row, timed.at, timed.at - *at)))
             }
             _ => {}

@@ -2,14 +2,14 @@
 
 use crate::base::error::comma_list;
 use crate::data::{DataType, Value, datetime};
-use crate::flink::graph::{Blueprint, Head, Width};
-use crate::flink::runtime::Part;
+use crate::flink::graph::{Head, JobPlan, Parallelism};
+use crate::flink::runtime::JobComponent;
 use crate::flink::time::{EventTime, Watermark, Window};
 use crate::protocol::{Place, RowId, Subtask, VertexId};
 
 const HOUR_MS: i64 = 3_600_000;
 
-impl Blueprint {
+impl JobPlan {
     /// An event time without the date and hour, if those are the same as the first row's: `0:14`, `0:09.999`.
     pub fn clock(&self, time: EventTime) -> String {
         match time {
@@ -30,7 +30,7 @@ impl Blueprint {
         }
     }
 
-    /// The same as [`Blueprint::clock`], for what a clock shows.
+    /// The same as [`JobPlan::clock`], for what a clock shows.
     pub fn reading(&self, time: EventTime) -> String {
         let local = time.micros();
         if !datetime::micros_in_range(local) {
@@ -66,7 +66,7 @@ impl Blueprint {
     /// "window subtask 1", or "the sink".
     pub fn describe(&self, task: Subtask) -> String {
         let vertex = self.graph.vertex(task.vertex);
-        if let (Head::Sink(_), Width::Fixed(_)) = (&vertex.head, vertex.width) {
+        if let (Head::Sink(_), Parallelism::Fixed(_)) = (&vertex.head, vertex.width) {
             "the sink".into()
         } else {
             format!("{} subtask {}", vertex.name, task.index)
@@ -84,15 +84,19 @@ impl Blueprint {
         if is_alone { table.into() } else { format!("partition {partition} of {table}") }
     }
 
-    pub fn part_name(&self, part: Part) -> String {
+    pub fn part_name(&self, part: JobComponent) -> String {
         match part {
-            Part::Task(task) => self.describe(task),
-            Part::Storage => "the checkpoints' storage".into(),
-            Part::Channel(from, to) => format!("the channel from {} to {}", self.task_name(from), self.task_name(to)),
-            Part::Partition(source, _) if self.graph.source(source).is_some_and(|it| it.partitions.len() == 1) => {
+            JobComponent::Task(task) => self.describe(task),
+            JobComponent::Storage => "the checkpoints' storage".into(),
+            JobComponent::Channel(from, to) => {
+                format!("the channel from {} to {}", self.task_name(from), self.task_name(to))
+            }
+            JobComponent::Partition(source, _)
+                if self.graph.source(source).is_some_and(|it| it.partitions.len() == 1) =>
+            {
                 format!("the table {}", self.table_name(source))
             }
-            Part::Partition(source, partition) => self.partition_name(source, partition),
+            JobComponent::Partition(source, partition) => self.partition_name(source, partition),
         }
     }
 

@@ -5,12 +5,12 @@ use crate::base::error::comma_list;
 use crate::base::small_map::SmallMap;
 use crate::base::sorting::{Sorting, tree};
 use crate::data::{Row, RowKind, Value};
-use crate::flink::audit::row_trace::{Fate, Verdict};
+use crate::flink::audit::row_trace::{RowOutcome, RowTrace};
 use crate::flink::connectors::Source;
-use crate::flink::graph::Blueprint;
+use crate::flink::graph::JobPlan;
 use crate::flink::network::Change;
 use crate::flink::runtime::Job;
-use crate::flink::state::{KeyedState, Purpose, Scope};
+use crate::flink::state::{KeyNamespace, KeyedState, Purpose};
 use crate::flink::time::EventTime;
 use crate::protocol::{Note, RowId, Subject, Subtask};
 use crate::run::TextRow;
@@ -28,14 +28,14 @@ pub fn state(job: &Job, selected: Option<Subject>, most: usize) -> Vec<[String; 
 }
 
 pub fn state_lines<'a>(
-    blueprint: &Blueprint,
+    blueprint: &JobPlan,
     states: impl Iterator<Item = (Subtask, &'a KeyedState)>,
     most: usize,
 ) -> Vec<[String; 5]> {
     let mut lines = Vec::new();
     for (task, state) in states {
         let Some(operator) = blueprint.graph.operator(task.vertex) else { continue };
-        let mut scopes: SmallMap<&Scope, Vec<String>> =
+        let mut scopes: SmallMap<&KeyNamespace, Vec<String>> =
             tree(state.scopes().take(most - lines.len()).map(|(scope, _)| (scope, Vec::new())));
         for (purpose, time, scope) in state.timers().take(TIMERS_SEARCHED) {
             let by_machine = Time::at_wall_clock(time.0);
@@ -47,7 +47,7 @@ pub fn state_lines<'a>(
                 });
             }
         }
-        let mut scopes: Vec<(&Scope, Vec<String>)> = scopes.into_iter().collect();
+        let mut scopes: Vec<(&KeyNamespace, Vec<String>)> = scopes.into_iter().collect();
         scopes.order_by_key(|(scope, _)| (&scope.key, scope.window));
         for (scope, timers) in scopes {
             let maps = state.get(scope);
@@ -108,11 +108,11 @@ pub struct RowLine {
 /// Every row that is followed, in the order in which they were first read.
 pub fn rows(job: &Job) -> Vec<RowLine> {
     let mut order: Vec<RowId> = Vec::new();
-    let mut found: SmallMap<RowId, (&Fate, Option<&Fate>)> = SmallMap::default();
+    let mut found: SmallMap<RowId, (&RowTrace, Option<&RowTrace>)> = SmallMap::default();
     for (id, fate) in job.fates.iter().filter_map(|timed| Some((timed.event.origin?, &timed.event))) {
         match (&fate.verdict, found.get_mut(&id)) {
             // After a crash it is read again, and its story starts anew.
-            (Verdict::Read(_), _) => {
+            (RowOutcome::Read(_), _) => {
                 order.extend((!found.contains_key(&id)).then_some(id));
                 found.insert(id, (fate, None));
             }

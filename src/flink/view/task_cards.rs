@@ -1,17 +1,17 @@
 //! The card of one streaming task: a source's offsets, an operator's state, or the sink's transactions.
 
-use super::dataflow_layout::Frame;
+use super::dataflow_layout::CardFrame;
 use super::notes::checkpoints::barrier_noun;
 use crate::base::error::comma_list;
 use crate::base::sorting::Sorting;
 use crate::base::units::{counted, percent, thousands};
 use crate::engine::marks;
 use crate::flink::checkpoint::Handling;
-use crate::flink::connectors::{Source, Writer};
+use crate::flink::connectors::{SinkWriter, Source};
 use crate::flink::graph::Head;
-use crate::flink::operators::{Home, Keyed};
-use crate::flink::runtime::{Drag, Holdup, Job, Life, Role, Task};
-use crate::flink::state::{KeyGroup, KeyedState, Maps, Scope};
+use crate::flink::operators::{KeyedOperator, StateDistribution};
+use crate::flink::runtime::{ExecutionState, Holdup, Job, Slowdown, Task, TaskRole};
+use crate::flink::state::{KeyGroup, KeyNamespace, KeyedState, Maps};
 use crate::flink::time::EventTime;
 use crate::protocol::scene::{point, rect};
 use crate::protocol::{Anchor, Font, Point, Shape, Subject};
@@ -37,29 +37,29 @@ pub fn size(head: &Head, crowd: u32) -> (f64, f64) {
 }
 
 /// `holdups` are what the job's timers wait for.
-pub fn card(job: &Job, task: &Task, frame: Frame, holdups: &[Holdup], now: Time) -> Shape {
+pub fn card(job: &Job, task: &Task, frame: CardFrame, holdups: &[Holdup], now: Time) -> Shape {
     let (title, class) =
         (title(job, task), if is_deadlocked(job, task) { "task outlined trouble" } else { state_class(task) });
     let mut shapes = vec![rect(Point::default(), frame.width, frame.height, 9.0, "card")];
     let mut title_room = frame.width - 2.0 * PAD;
     match (&task.role, task.life) {
-        (Role::Sink(writer), _) => {
+        (TaskRole::Sink(writer), _) => {
             sink(job, task, writer, frame, &mut shapes);
             footer(job, task, frame, now, &mut shapes);
         }
-        (_, Life::Down { has_crashed, .. }) => {
+        (_, ExecutionState::Down { has_crashed, .. }) => {
             let (tone, text) = if has_crashed { ("trouble toned", "crashed") } else { ("muted", "stopped") };
             shapes.push(Font::Strong.at(point(PAD, FIRST_LINE), Anchor::Start, tone, text));
         }
-        (Role::Source(rows, _), _) => source(job, (task, rows), frame, holdups, &mut shapes),
-        (Role::Relay, _) => {
+        (TaskRole::Source(rows, _), _) => source(job, (task, rows), frame, holdups, &mut shapes),
+        (TaskRole::Relay, _) => {
             let passed = format!("{} → {}", thousands(task.rows_in), counted(task.rows_out, "row"));
             shapes.push(Font::Body.within(point(PAD, FIRST_LINE), title_room, "muted", &passed));
             if frame.height > 70.0 {
                 footer(job, task, frame, now, &mut shapes);
             }
         }
-        (Role::Keyed(operator, state), _) => {
+        (TaskRole::Keyed(operator, state), _) => {
             if task.watermark.time != EventTime::NONE {
                 let time = Font::Strong.fit(&job.blueprint.brief_clock(task.watermark.time), 72.0);
                 let width = Font::Strong.width(&time);
@@ -85,7 +85,7 @@ pub fn card(job: &Job, task: &Task, frame: Frame, holdups: &[Holdup], now: Time)
 
 fn title(job: &Job, task: &Task) -> String {
     match (&task.role, task.cursors()) {
-        (Role::Sink(_), _) if job.deployment.sinks().len() == 1 => "output".into(),
+        (TaskRole::Sink(_), _) if job.deployment.sinks().len() == 1 => "output".into(),
         (_, [only]) => format!("partition {}", only.partition),
         (_, several @ [_, ..]) => format!("{} partitions", several.len()),
         _ => format!("subtask {}", task.subtask.index),
@@ -98,9 +98,9 @@ fn is_deadlocked(job: &Job, task: &Task) -> bool {
 
 fn state_class(task: &Task) -> &'static str {
     match task.life {
-        Life::Down { has_crashed: true, .. } => "task outlined trouble",
-        Life::Down { .. } | Life::Exited => "task stopped",
-        _ if task.drag != Drag::NONE || task.replay().is_some() => "task outlined trouble",
+        ExecutionState::Down { has_crashed: true, .. } => "task outlined trouble",
+        ExecutionState::Down { .. } | ExecutionState::Exited => "task stopped",
+        _ if task.drag != Slowdown::NONE || task.replay().is_some() => "task outlined trouble",
         _ if task.handover.is_some() => "task outlined decision",
         _ if task.gate.round().is_some() => "task outlined barrier",
         _ if task.watermarks().is_idle() => "task stopped",
@@ -108,7 +108,7 @@ fn state_class(task: &Task) -> &'static str {
     }
 }
 
-fn source(job: &Job, (task, source): (&Task, &Source), frame: Frame, holdups: &[Holdup], shapes: &mut Vec<Shape>) {
+fn source(job: &Job, (task, source): (&Task, &Source), frame: CardFrame, holdups: &[Holdup], shapes: &mut Vec<Shape>) {
     let room = frame.width - 2.0 * PAD;
     let offsets = match task.cursors() {
         [] => "no partition".into(),
@@ -137,7 +137,7 @@ fn source(job: &Job, (task, source): (&Task, &Source), frame: Frame, holdups: &[
         _ if let Some(drag) = task.cursors().iter().map(|it| it.drag).chain([task.drag]).find_map(drag_words) => {
             Some(("trouble", drag))
         }
-        _ if task.life == Life::Exited => Some(("quiet", "exited".into())),
+        _ if task.life == ExecutionState::Exited => Some(("quiet", "exited".into())),
         _ if job.halt.is_some() => Some(("trouble", "halted".into())),
         _ if job.deployment.is_backpressured(task) => Some(("trouble", "backpressured".into())),
         _ if holdups.iter().any(is_holdup) => Some(("trouble", "holds time back".into())),
@@ -161,19 +161,26 @@ fn source(job: &Job, (task, source): (&Task, &Source), frame: Frame, holdups: &[
 }
 
 /// `None` at the usual speed.
-pub(crate) fn drag_words(drag: Drag) -> Option<String> {
+pub(crate) fn drag_words(drag: Slowdown) -> Option<String> {
     match drag {
-        Drag::NONE => None,
-        Drag::Stalled => Some("stalled".into()),
-        Drag::Slowed(factor) => Some(format!("slowed {}×", thousands(factor.into()))),
+        Slowdown::NONE => None,
+        Slowdown::Stalled => Some("stalled".into()),
+        Slowdown::Slowed(factor) => Some(format!("slowed {}×", thousands(factor.into()))),
     }
 }
 
 /// One line for each key and window, oldest window first.
-fn state_lines(job: &Job, task: &Task, operator: &Keyed, state: &KeyedState, frame: Frame, shapes: &mut Vec<Shape>) {
+fn state_lines(
+    job: &Job,
+    task: &Task,
+    operator: &KeyedOperator,
+    state: &KeyedState,
+    frame: CardFrame,
+    shapes: &mut Vec<Shape>,
+) {
     const SORTED_MAX: usize = 200;
     let (lines, total) = (((frame.height - FIRST_LINE - 6.0) / LINE) as usize, state.scope_count());
-    let mut scopes: Vec<(&Scope, _)> = state.scopes().take(SORTED_MAX).collect();
+    let mut scopes: Vec<(&KeyNamespace, _)> = state.scopes().take(SORTED_MAX).collect();
     scopes.order_by_key(|(scope, _)| (scope.window, &scope.key));
     for (line, (scope, maps)) in scopes.into_iter().take(lines).enumerate() {
         let at = point(PAD, FIRST_LINE + LINE * line as f64 + 2.0);
@@ -189,7 +196,7 @@ fn state_lines(job: &Job, task: &Task, operator: &Keyed, state: &KeyedState, fra
         let key = job.blueprint.key(task.subtask.vertex, &scope.key);
         let value = Font::Strong.fit(&held(job, operator, &maps), if scope.window.is_some() { 64.0 } else { 96.0 });
         let whose = match scope.group {
-            KeyGroup::EVERYWHERE if operator.homes[0] != Home::Everywhere => "broadcast".into(),
+            KeyGroup::EVERYWHERE if operator.homes[0] != StateDistribution::Everywhere => "broadcast".into(),
             KeyGroup::SUBTASK => "its own".into(),
             _ if key.is_empty() => "all rows".into(),
             _ => key,
@@ -208,7 +215,7 @@ fn state_lines(job: &Job, task: &Task, operator: &Keyed, state: &KeyedState, fra
 }
 
 /// What an operator holds for one key: the results so far, the one row, or the number of rows.
-pub(crate) fn held(job: &Job, operator: &Keyed, maps: &Maps) -> String {
+pub(crate) fn held(job: &Job, operator: &KeyedOperator, maps: &Maps) -> String {
     const COUNTED_MAX: usize = 999;
     let count = |port: usize| {
         let shelves = operator.logic.shelves().iter().filter(|shelf| shelf.port == port);
@@ -231,12 +238,12 @@ pub(crate) fn held(job: &Job, operator: &Keyed, maps: &Maps) -> String {
     }
 }
 
-fn footer(job: &Job, task: &Task, frame: Frame, now: Time, shapes: &mut Vec<Shape>) {
+fn footer(job: &Job, task: &Task, frame: CardFrame, now: Time, shapes: &mut Vec<Shape>) {
     let (busy, inputs) = (task.load(now).busy.ratio(now - task.up_since), task.inputs.len());
     let (class, text) = match (task.gate.round(), task.saved) {
         _ if let Some(drag) = drag_words(task.drag) => ("trouble toned", drag),
         _ if is_deadlocked(job, task) => ("trouble toned", "deadlock".into()),
-        _ if task.life == Life::Exited => ("muted", "exited".into()),
+        _ if task.life == ExecutionState::Exited => ("muted", "exited".into()),
         _ if let Some(replay) = task.replay() => {
             ("trouble toned", if now < replay.begins { "crashed" } else { "replaying" }.into())
         }
@@ -273,7 +280,7 @@ fn footer(job: &Job, task: &Task, frame: Frame, now: Time, shapes: &mut Vec<Shap
     shapes.push(Font::SmallStrong.within(point(PAD, frame.height - 11.0), frame.width - 2.0 * PAD + 6.0, class, &text));
 }
 
-fn sink(job: &Job, task: &Task, writer: &Writer, frame: Frame, shapes: &mut Vec<Shape>) {
+fn sink(job: &Job, task: &Task, writer: &SinkWriter, frame: CardFrame, shapes: &mut Vec<Shape>) {
     let is_own = |(index, _): &(u32, u64)| *index == writer.index || job.deployment.sinks().len() == 1;
     let shown = job.outside.rows_shown().filter(is_own).map(|(_, rows)| rows as usize).sum();
     let count = |rows: usize, state: &str| format!("{} {state}", thousands(rows as u64));

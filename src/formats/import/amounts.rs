@@ -17,13 +17,13 @@ const GROUPED_BY_COMMAS: [&str; 8] = ["$", "US$", "£", "¥", "￥", "円", "₹
 
 /// A currency or the percent sign, as the file spells it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Unit(&'static str);
+pub struct AmountUnit(&'static str);
 
-impl Unit {
-    pub const PERCENT: Unit = Unit("%");
+impl AmountUnit {
+    pub const PERCENT: AmountUnit = AmountUnit("%");
 
-    pub fn named(text: &str) -> Option<Unit> {
-        SIGNS.into_iter().chain(WORDS).find(|unit| *unit == text).map(Unit)
+    pub fn named(text: &str) -> Option<AmountUnit> {
+        SIGNS.into_iter().chain(WORDS).find(|unit| *unit == text).map(AmountUnit)
     }
 
     pub fn name(self) -> &'static str {
@@ -39,7 +39,7 @@ impl Unit {
 pub struct Amount {
     /// As [`numbers::plain`] writes it. That of `10%` is 10.
     pub number: String,
-    pub unit: Option<Unit>,
+    pub unit: Option<AmountUnit>,
 }
 
 /// Reads a number with or without a unit. Its sign may stand outside the unit or inside: `-$5`, `$(5)`.
@@ -64,7 +64,7 @@ pub fn parse(text: &str, mark: DecimalMark) -> Option<Amount> {
 }
 
 /// The unit at either end of `text`, and the rest.
-fn split_unit(text: &str) -> Option<(Unit, &str)> {
+fn split_unit(text: &str) -> Option<(AmountUnit, &str)> {
     let sign = SIGNS.into_iter().find_map(|sign| Some((sign, text.strip_prefix(sign).or(text.strip_suffix(sign))?)));
     let word = || {
         WORDS.into_iter().find_map(|word| {
@@ -73,7 +73,7 @@ fn split_unit(text: &str) -> Option<(Unit, &str)> {
             Some((word, after.or(before)?))
         })
     };
-    sign.or_else(word).map(|(unit, rest)| (Unit(unit), rest.trim()))
+    sign.or_else(word).map(|(unit, rest)| (AmountUnit(unit), rest.trim()))
 }
 
 /// A percentage as the fraction that a spreadsheet's cell holds: `12.5` gives `0.125`. Moving the point loses no digit.

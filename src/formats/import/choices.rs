@@ -6,16 +6,16 @@ use std::collections::{BTreeMap, BTreeSet};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Choices {
     pub delimiter: Option<Delimiter>,
-    pub header: Option<Header>,
+    pub header: Option<HeaderChoice>,
     pub dates: Option<DateOrder>,
     /// The first of the hundred years that a two-digit year can mean.
     pub first_year: Option<i16>,
     pub decimal: Option<DecimalMark>,
-    pub roles: BTreeMap<Role, Fate>,
+    pub roles: BTreeMap<RowRole, RowInclusion>,
     /// What is said of one line wins over what is said of its role.
-    pub lines: BTreeMap<u64, Fate>,
+    pub lines: BTreeMap<u64, RowInclusion>,
     pub names: BTreeMap<String, String>,
-    pub kinds: BTreeMap<String, Kind>,
+    pub kinds: BTreeMap<String, ColumnKind>,
     /// The columns in which a value that does not fit the chosen type is NULL.
     pub misfits_as_null: BTreeSet<String>,
     /// The columns whose currencies or percent signs go into a column of their own.
@@ -24,38 +24,38 @@ pub struct Choices {
 
 /// One thing that can be said: a click in the dialog, or a flag of the command.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Choice {
+pub enum ImportChoice {
     Delimiter(Option<Delimiter>),
-    Header(Option<Header>),
+    Header(Option<HeaderChoice>),
     Dates(Option<DateOrder>),
     FirstYear(i16),
     Decimal(Option<DecimalMark>),
-    Role(Role, Fate),
-    Line(u64, Fate),
+    Role(RowRole, RowInclusion),
+    Line(u64, RowInclusion),
     Name { column: String, name: String },
-    Kind { column: String, kind: Option<Kind> },
+    Kind { column: String, kind: Option<ColumnKind> },
     MisfitsAsNull { column: String },
     SplitUnits { column: String },
 }
 
 impl Choices {
-    pub fn make(&mut self, choice: Choice) {
+    pub fn make(&mut self, choice: ImportChoice) {
         match choice {
-            Choice::Delimiter(delimiter) => {
+            ImportChoice::Delimiter(delimiter) => {
                 self.delimiter = delimiter;
                 self.forget_cells();
             }
-            Choice::Header(header) => {
+            ImportChoice::Header(header) => {
                 self.header = header;
                 self.forget_cells();
             }
-            Choice::Dates(order) => self.dates = order,
-            Choice::FirstYear(year) => self.first_year = Some(year),
-            Choice::Decimal(mark) => self.decimal = mark,
-            Choice::Role(role, fate) => _ = self.roles.insert(role, fate),
-            Choice::Line(line, fate) => _ = self.lines.insert(line, fate),
-            Choice::Name { column, name } => _ = self.names.insert(column, name),
-            Choice::Kind { column, kind } => {
+            ImportChoice::Dates(order) => self.dates = order,
+            ImportChoice::FirstYear(year) => self.first_year = Some(year),
+            ImportChoice::Decimal(mark) => self.decimal = mark,
+            ImportChoice::Role(role, fate) => _ = self.roles.insert(role, fate),
+            ImportChoice::Line(line, fate) => _ = self.lines.insert(line, fate),
+            ImportChoice::Name { column, name } => _ = self.names.insert(column, name),
+            ImportChoice::Kind { column, kind } => {
                 // Giving up values was agreed to for the earlier type only.
                 self.misfits_as_null.remove(&column);
                 match kind {
@@ -63,8 +63,8 @@ impl Choices {
                     None => self.kinds.remove(&column),
                 };
             }
-            Choice::MisfitsAsNull { column } => _ = self.misfits_as_null.insert(column),
-            Choice::SplitUnits { column } => _ = self.split_units.insert(column),
+            ImportChoice::MisfitsAsNull { column } => _ = self.misfits_as_null.insert(column),
+            ImportChoice::SplitUnits { column } => _ = self.split_units.insert(column),
         }
     }
 
@@ -95,7 +95,7 @@ pub enum Delimiter {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Header {
+pub enum HeaderChoice {
     /// The first row is data.
     Absent,
     Line(u64),
@@ -125,7 +125,7 @@ impl DecimalMark {
 /// What a row seems to be, if not data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(clap::ValueEnum))]
-pub enum Role {
+pub enum RowRole {
     /// A row of units, or the header again.
     #[cfg_attr(not(target_arch = "wasm32"), value(name = "headers"))]
     Header,
@@ -145,7 +145,7 @@ pub enum Role {
 
 /// Whether a row goes into the table.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Fate {
+pub enum RowInclusion {
     Keep,
     Drop,
 }
@@ -153,7 +153,7 @@ pub enum Fate {
 /// A type that a column can be told to have.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(clap::ValueEnum))]
-pub enum Kind {
+pub enum ColumnKind {
     String,
     Bigint,
     Double,
@@ -163,9 +163,16 @@ pub enum Kind {
     Boolean,
 }
 
-impl Kind {
-    pub const ALL: [Kind; 7] =
-        [Kind::String, Kind::Bigint, Kind::Double, Kind::Decimal, Kind::Date, Kind::Timestamp, Kind::Boolean];
+impl ColumnKind {
+    pub const ALL: [ColumnKind; 7] = [
+        ColumnKind::String,
+        ColumnKind::Bigint,
+        ColumnKind::Double,
+        ColumnKind::Decimal,
+        ColumnKind::Date,
+        ColumnKind::Timestamp,
+        ColumnKind::Boolean,
+    ];
 
     pub fn name(self) -> String {
         format!("{self:?}").to_uppercase()
@@ -174,22 +181,22 @@ impl Kind {
     /// What a value of the type is, in plain words and then in SQL's: "a whole number (BIGINT)".
     pub(super) fn in_words(self) -> String {
         let words = match self {
-            Kind::String => "text",
-            Kind::Bigint => "a whole number",
-            Kind::Double => "a number",
-            Kind::Decimal => "a decimal number",
-            Kind::Date => "a date",
-            Kind::Timestamp => "a date and time",
-            Kind::Boolean => "true or false",
+            ColumnKind::String => "text",
+            ColumnKind::Bigint => "a whole number",
+            ColumnKind::Double => "a number",
+            ColumnKind::Decimal => "a decimal number",
+            ColumnKind::Date => "a date",
+            ColumnKind::Timestamp => "a date and time",
+            ColumnKind::Boolean => "true or false",
         };
         format!("{words} ({})", self.name())
     }
 
     pub(super) fn is_time(self) -> bool {
-        matches!(self, Kind::Date | Kind::Timestamp)
+        matches!(self, ColumnKind::Date | ColumnKind::Timestamp)
     }
 
     pub(super) fn is_number(self) -> bool {
-        matches!(self, Kind::Bigint | Kind::Double | Kind::Decimal)
+        matches!(self, ColumnKind::Bigint | ColumnKind::Double | ColumnKind::Decimal)
     }
 }

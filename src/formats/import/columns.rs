@@ -1,11 +1,11 @@
 //! Gives each column a type, and rewrites its cells in the spelling that both engines read.
 
-use super::amounts::{self, Amount, Unit};
-use super::dates::{self, Moment, Style};
+use super::amounts::{self, Amount, AmountUnit};
+use super::dates::{self, DateStyle, ParsedDateTime};
 use super::findings::{Findings, Question, listed};
-use super::readings::{Cells, Doubt, Readings, read_all};
-use super::sheet::{Sheet, Syntax, TextColumn};
-use super::{Choice, Choices, DateOrder, DecimalMark, Kind, numbers};
+use super::readings::{Ambiguity, ColumnCells, ColumnReadings, read_all};
+use super::sheet::{ColumnSyntax, ImportSheet, TextColumn};
+use super::{Choices, ColumnKind, DateOrder, DecimalMark, ImportChoice, numbers};
 use crate::data::{DataType, Dialect, datetime};
 use crate::formats::records::shown;
 
@@ -22,18 +22,23 @@ pub struct TypedColumn {
 }
 
 /// A column's type, and its cells in that type's spelling.
-type Typed = (DataType, Cells<String>);
+type Typed = (DataType, ColumnCells<String>);
 
 /// The sheet's columns in their order. One whose units are split off is followed by the column of those.
-pub fn infer(dialect: Dialect, sheet: &mut Sheet, choices: &Choices, findings: &mut Findings) -> Vec<TypedColumn> {
+pub fn infer(
+    dialect: Dialect,
+    sheet: &mut ImportSheet,
+    choices: &Choices,
+    findings: &mut Findings,
+) -> Vec<TypedColumn> {
     let lines = sheet.rows.iter().map(|row| row.line).collect();
     let mut typist = Typist { dialect, choices, lines, has_semicolons: sheet.has_semicolons, findings };
     sheet.columns.iter_mut().for_each(|column| typist.settle_misfits(column));
 
     let all_amounts: Vec<_> = sheet.columns.iter().map(|column| typist.as_amounts(column)).collect();
     let all_moments: Vec<_> = sheet.columns.iter().map(|column| typist.as_moments(column)).collect();
-    let marks = Readings::shared(&all_amounts, &DecimalMark::ALL);
-    let orders = Readings::shared(&all_moments, &typist.orders());
+    let marks = ColumnReadings::shared(&all_amounts, &DecimalMark::ALL);
+    let orders = ColumnReadings::shared(&all_moments, &typist.orders());
 
     let mut typed = Vec::new();
     for ((column, amounts), moments) in sheet.columns.iter().zip(all_amounts).zip(all_moments) {
@@ -62,7 +67,7 @@ struct Typist<'a> {
 }
 
 impl Typist<'_> {
-    fn kind(&self, column: &TextColumn) -> Option<Kind> {
+    fn kind(&self, column: &TextColumn) -> Option<ColumnKind> {
         self.choices.kinds.get(&column.heading).copied()
     }
 
@@ -83,11 +88,11 @@ impl Typist<'_> {
         amounts::parse(if self.kind(column).is_some() { numbers::without_zeros(text) } else { text }, mark)
     }
 
-    fn moment(&self, column: &TextColumn, text: &str, order: DateOrder) -> Option<Moment> {
-        let is_told = self.kind(column).is_some_and(Kind::is_time);
+    fn moment(&self, column: &TextColumn, text: &str, order: DateOrder) -> Option<ParsedDateTime> {
+        let is_told = self.kind(column).is_some_and(ColumnKind::is_time);
         let is_chosen = self.choices.dates.is_some();
         let first_year = self.choices.first_year.unwrap_or(dates::POSIX_FIRST_YEAR);
-        let style = Style { order, is_chosen, is_surely_date: is_told, first_year };
+        let style = DateStyle { order, is_chosen, is_surely_date: is_told, first_year };
         let of_digits = || dates::of_digits(text, self.dialect.zone).filter(|_| is_told);
         dates::parse(text, style, self.dialect.zone).or_else(of_digits)
     }
@@ -100,7 +105,7 @@ impl Typist<'_> {
 
     /// Asks, with the way out that every column has.
     fn ask(&mut self, column: &TextColumn, question: Question) {
-        let as_text = Choice::Kind { column: column.heading.clone(), kind: Some(Kind::String) };
+        let as_text = ImportChoice::Kind { column: column.heading.clone(), kind: Some(ColumnKind::String) };
         self.findings.questions.push(question.answer("Keep the column as text", as_text));
     }
 
@@ -124,51 +129,51 @@ impl Typist<'_> {
             }
         };
         let question = self.question(column, first, &format!("is not {}.{others}", kind.in_words()));
-        self.ask(column, question.answer(label, Choice::MisfitsAsNull { column: column.heading.clone() }));
+        self.ask(column, question.answer(label, ImportChoice::MisfitsAsNull { column: column.heading.clone() }));
     }
 
-    fn fits(&self, column: &TextColumn, text: &str, kind: Kind) -> bool {
+    fn fits(&self, column: &TextColumn, text: &str, kind: ColumnKind) -> bool {
         let mut amounts = self.marks(column).into_iter().filter_map(|mark| self.amount(column, text, mark));
         let mut moments = self.orders().into_iter().filter_map(|order| self.moment(column, text, order));
         match kind {
-            Kind::Bigint => amounts.any(|amount| numbers::whole(&amount.number).is_some()),
-            Kind::Decimal => amounts.any(|amount| numbers::without_exponent(&amount.number).is_some()),
-            Kind::Double => amounts.next().is_some(),
-            Kind::Date => moments.any(|moment| moment.micros % datetime::MICROS_PER_DAY == 0),
-            Kind::Timestamp => moments.next().is_some(),
-            Kind::Boolean => boolean(text).is_some(),
-            Kind::String => true,
+            ColumnKind::Bigint => amounts.any(|amount| numbers::whole(&amount.number).is_some()),
+            ColumnKind::Decimal => amounts.any(|amount| numbers::without_exponent(&amount.number).is_some()),
+            ColumnKind::Double => amounts.next().is_some(),
+            ColumnKind::Date => moments.any(|moment| moment.micros % datetime::MICROS_PER_DAY == 0),
+            ColumnKind::Timestamp => moments.next().is_some(),
+            ColumnKind::Boolean => boolean(text).is_some(),
+            ColumnKind::String => true,
         }
     }
 
-    fn as_amounts(&self, column: &TextColumn) -> Readings<DecimalMark, Amount> {
-        if !self.kind(column).map_or(column.syntax != Syntax::Text, Kind::is_number) {
-            return Readings::none();
+    fn as_amounts(&self, column: &TextColumn) -> ColumnReadings<DecimalMark, Amount> {
+        if !self.kind(column).map_or(column.syntax != ColumnSyntax::Text, ColumnKind::is_number) {
+            return ColumnReadings::none();
         }
-        let readings = Readings::of(column, &self.marks(column), |text, mark| self.amount(column, text, mark));
+        let readings = ColumnReadings::of(column, &self.marks(column), |text, mark| self.amount(column, text, mark));
         // With no comma anywhere near, 192.168.100.200 is an address.
         let is_dotted =
             readings.conventions() == [DecimalMark::Comma] && !self.may_have_decimal_commas(column, &readings);
         let is_told = self.choices.decimal.is_some() || self.kind(column).is_some();
-        if is_dotted && !is_told { Readings::none() } else { readings }
+        if is_dotted && !is_told { ColumnReadings::none() } else { readings }
     }
 
     /// Without such a hint, a point is a decimal point. Prices rarely have three decimals, so `€1.200` is one.
-    fn may_have_decimal_commas(&self, column: &TextColumn, readings: &Readings<DecimalMark, Amount>) -> bool {
+    fn may_have_decimal_commas(&self, column: &TextColumn, readings: &ColumnReadings<DecimalMark, Amount>) -> bool {
         self.has_semicolons
             || column.values().any(|(_, text)| text.contains(','))
-            || readings.values().any(|amount| amount.unit.is_some_and(|unit| unit != Unit::PERCENT))
+            || readings.values().any(|amount| amount.unit.is_some_and(|unit| unit != AmountUnit::PERCENT))
     }
 
-    fn as_moments(&self, column: &TextColumn) -> Readings<DateOrder, Moment> {
+    fn as_moments(&self, column: &TextColumn) -> ColumnReadings<DateOrder, ParsedDateTime> {
         let parse = |text: &str, order| self.moment(column, text, order);
         let starts_with_year = |text: &str| text.bytes().take_while(u8::is_ascii_digit).count() == 4;
-        if !self.kind(column).is_none_or(Kind::is_time) {
-            Readings::none()
+        if !self.kind(column).is_none_or(ColumnKind::is_time) {
+            ColumnReadings::none()
         } else if column.values().all(|(_, text)| starts_with_year(text)) {
-            Readings::alike(column, &self.orders(), parse)
+            ColumnReadings::alike(column, &self.orders(), parse)
         } else {
-            Readings::of(column, &self.orders(), parse)
+            ColumnReadings::of(column, &self.orders(), parse)
         }
     }
 
@@ -176,21 +181,21 @@ impl Typist<'_> {
     fn numbers(
         &mut self,
         column: &TextColumn,
-        readings: Readings<DecimalMark, Amount>,
+        readings: ColumnReadings<DecimalMark, Amount>,
         marks: &[DecimalMark],
-        units: &mut Option<Cells<String>>,
+        units: &mut Option<ColumnCells<String>>,
     ) -> Option<Typed> {
         let is_like_dollars = !self.has_semicolons
-            && readings.values().any(|amount| amount.unit.is_some_and(Unit::is_grouped_by_commas))
+            && readings.values().any(|amount| amount.unit.is_some_and(AmountUnit::is_grouped_by_commas))
             && column.values().any(|(_, text)| text.contains(','));
         let is_plain = !self.may_have_decimal_commas(column, &readings);
         let is_point = marks == DecimalMark::ALL && (is_plain || is_like_dollars);
         let settled = readings.settle(if is_point { &[DecimalMark::Point] } else { marks })?;
-        if let Some(Doubt { row, rivals }) = settled.doubt {
+        if let Some(Ambiguity { row, rivals }) = settled.doubt {
             let mut question = self.question(column, row, "may be a fraction or a whole number.");
             for (mark, Amount { number, .. }) in rivals {
                 let name = if mark == DecimalMark::Point { "point" } else { "comma" };
-                question = question.answer(format!("Decimal {name}: {number}"), Choice::Decimal(Some(mark)));
+                question = question.answer(format!("Decimal {name}: {number}"), ImportChoice::Decimal(Some(mark)));
             }
             self.ask(column, question);
             return Some(as_text(column));
@@ -205,17 +210,17 @@ impl Typist<'_> {
             && let Some(row) = amounts.iter().position(|amount| amount.as_ref().is_some_and(|it| clashes(it, unit)))
         {
             let problem = format!("is not in {}, as other values are, so a sum would mix units.", unit.name());
-            let split = Choice::SplitUnits { column: column.heading.clone() };
+            let split = ImportChoice::SplitUnits { column: column.heading.clone() };
             self.ask(column, self.question(column, row, &problem).answer("Give the units their own column", split));
             return Some(as_text(column));
         }
 
-        let is_percentage = unit == Some(Unit::PERCENT) && !is_split;
+        let is_percentage = unit == Some(AmountUnit::PERCENT) && !is_split;
         if is_percentage {
             self.findings.notes.push(format!("`{}` holds percentages as fractions: 10% is 0.10.", column.heading));
         }
         let number = |amount: Amount| if is_percentage { amounts::hundredth(&amount.number) } else { amount.number };
-        let cells: Cells<String> = amounts.into_iter().map(|amount| amount.map(number)).collect();
+        let cells: ColumnCells<String> = amounts.into_iter().map(|amount| amount.map(number)).collect();
         number_cells(cells, self.kind(column), unit.is_some())
     }
 
@@ -223,15 +228,16 @@ impl Typist<'_> {
     fn times(
         &mut self,
         column: &TextColumn,
-        readings: Readings<DateOrder, Moment>,
+        readings: ColumnReadings<DateOrder, ParsedDateTime>,
         orders: &[DateOrder],
     ) -> Option<Typed> {
         let settled = readings.settle(orders)?;
-        if let Some(Doubt { row, rivals }) = settled.doubt {
+        if let Some(Ambiguity { row, rivals }) = settled.doubt {
             let mut question = self.question(column, row, "can be read as more than one date.");
             for (order, moment) in rivals {
                 let first = first_field(order);
-                question = question.answer(format!("{first} first: {}", moment.in_words()), Choice::Dates(Some(order)));
+                question =
+                    question.answer(format!("{first} first: {}", moment.in_words()), ImportChoice::Dates(Some(order)));
             }
             self.ask(column, question);
             return Some(as_text(column));
@@ -241,15 +247,15 @@ impl Typist<'_> {
     }
 
     /// Spreadsheets and POSIX agree on the century of most two-digit years. The others are asked about.
-    fn settle_century(&mut self, column: &TextColumn, moments: &[Option<Moment>]) {
+    fn settle_century(&mut self, column: &TextColumn, moments: &[Option<ParsedDateTime>]) {
         let short_years = || moments.iter().enumerate().filter_map(|(row, it)| Some((row, it.as_ref()?.short_year?)));
         let is_disputed = |year: i16| (dates::SPREADSHEET_FIRST_YEAR..dates::POSIX_FIRST_YEAR).contains(&(1900 + year));
         let disputed = short_years().find(|(_, year)| is_disputed(*year));
         if let (Some((row, year)), None) = (disputed, self.choices.first_year) {
             let question = self
                 .question(column, row, "has a two-digit year, which may be in either century.")
-                .answer(format!("It is in 19{year}"), Choice::FirstYear(dates::SPREADSHEET_FIRST_YEAR))
-                .answer(format!("It is in 20{year}"), Choice::FirstYear(dates::POSIX_FIRST_YEAR));
+                .answer(format!("It is in 19{year}"), ImportChoice::FirstYear(dates::SPREADSHEET_FIRST_YEAR))
+                .answer(format!("It is in 20{year}"), ImportChoice::FirstYear(dates::POSIX_FIRST_YEAR));
             self.ask(column, question);
         } else if short_years().next().is_some() {
             let first = self.choices.first_year.unwrap_or(dates::POSIX_FIRST_YEAR);
@@ -259,7 +265,7 @@ impl Typist<'_> {
     }
 
     fn booleans(&self, column: &TextColumn) -> Option<Typed> {
-        let may_be = self.kind(column).map_or(column.syntax != Syntax::Text, |kind| kind == Kind::Boolean);
+        let may_be = self.kind(column).map_or(column.syntax != ColumnSyntax::Text, |kind| kind == ColumnKind::Boolean);
         may_be.then(|| Some((DataType::Boolean, read_all(column, boolean)?)))?
     }
 
@@ -267,7 +273,7 @@ impl Typist<'_> {
     fn named(&mut self, heading: &str, inferred: Option<Typed>, column: &TextColumn) -> TypedColumn {
         let is_asked = self.findings.questions.iter().any(|question| question.column.as_deref() == Some(heading));
         let (data_type, cells) = inferred.unwrap_or_else(|| match self.kind(column) {
-            Some(Kind::String) => as_text(column),
+            Some(ColumnKind::String) => as_text(column),
             Some(kind) if column.values().next().is_none() => self.all_null(kind),
             Some(kind) if !is_asked => {
                 let problem = format!("No one reading makes every value in column `{heading}` {}.", kind.in_words());
@@ -284,18 +290,18 @@ impl Typist<'_> {
         TypedColumn { heading: heading.to_owned(), name: self.name_of(heading), data_type, cells }
     }
 
-    fn all_null(&self, kind: Kind) -> Typed {
+    fn all_null(&self, kind: ColumnKind) -> Typed {
         let cells = vec![None; self.lines.len()];
         match kind {
-            Kind::Date | Kind::Timestamp => time_cells(self.dialect, &vec![None; cells.len()], Some(kind)),
-            Kind::Boolean => (DataType::Boolean, cells),
+            ColumnKind::Date | ColumnKind::Timestamp => time_cells(self.dialect, &vec![None; cells.len()], Some(kind)),
+            ColumnKind::Boolean => (DataType::Boolean, cells),
             _ => number_cells(cells.clone(), Some(kind), false).unwrap_or((DataType::String, cells)),
         }
     }
 
     /// Names the value that the chosen decimal mark or date order cannot read, in a column that another one can.
     fn why_choice_gives_text(&self, column: &TextColumn) -> Option<String> {
-        if column.syntax == Syntax::Text {
+        if column.syntax == ColumnSyntax::Text {
             return None;
         }
         let by_mark = self.choices.decimal.and_then(|chosen| {
@@ -331,7 +337,7 @@ impl Typist<'_> {
         let (row, noun) = numbers.chain(self.orders().into_iter().filter_map(as_date)).max()?;
         let (heading, value, line) = (&column.heading, shown(column.text(row)), self.lines[row]);
         let note = format!("`{heading}` is STRING, because {value} on line {line} is not a {noun} like the others.");
-        (column.syntax != Syntax::Text).then_some(note)
+        (column.syntax != ColumnSyntax::Text).then_some(note)
     }
 }
 
@@ -352,10 +358,10 @@ fn first_field(order: DateOrder) -> &'static str {
 }
 
 /// A spreadsheet may show the currency on some rows only, but `20` among percentages is a riddle.
-fn clashes(amount: &Amount, unit: Unit) -> bool {
+fn clashes(amount: &Amount, unit: AmountUnit) -> bool {
     match amount.unit {
         Some(own) => own != unit,
-        None => unit == Unit::PERCENT && amount.number.parse() != Ok(0.0),
+        None => unit == AmountUnit::PERCENT && amount.number.parse() != Ok(0.0),
     }
 }
 
@@ -368,20 +374,20 @@ fn boolean(text: &str) -> Option<String> {
 }
 
 /// `None` if the type would lose digits.
-fn number_cells(cells: Cells<String>, kind: Option<Kind>, has_unit: bool) -> Option<Typed> {
-    let rewritten = |rewrite: fn(&str) -> Option<String>| -> Option<Cells<String>> {
+fn number_cells(cells: ColumnCells<String>, kind: Option<ColumnKind>, has_unit: bool) -> Option<Typed> {
+    let rewritten = |rewrite: fn(&str) -> Option<String>| -> Option<ColumnCells<String>> {
         cells.iter().map(|cell| cell.as_deref().map_or(Some(None), |number| rewrite(number).map(Some))).collect()
     };
     let cells = match kind {
-        Some(Kind::Bigint) => rewritten(|number| Some(numbers::whole(number)?.to_string()))?,
-        Some(Kind::Decimal) => rewritten(numbers::without_exponent)?,
+        Some(ColumnKind::Bigint) => rewritten(|number| Some(numbers::whole(number)?.to_string()))?,
+        Some(ColumnKind::Decimal) => rewritten(numbers::without_exponent)?,
         _ => cells,
     };
     let values: Vec<&str> = cells.iter().flatten().map(String::as_str).collect();
     let is_exact = !values.iter().any(|number| number.contains(char::is_alphabetic));
     let data_type = match kind {
-        Some(Kind::Bigint) => DataType::BigInt,
-        Some(Kind::Double) => DataType::Double,
+        Some(ColumnKind::Bigint) => DataType::BigInt,
+        Some(ColumnKind::Double) => DataType::Double,
         Some(_) => numbers::amount_type(&values)?,
         None if has_unit && is_exact => numbers::amount_type(&values)?,
         None => numbers::narrowest_type(&values)?,
@@ -389,15 +395,15 @@ fn number_cells(cells: Cells<String>, kind: Option<Kind>, has_unit: bool) -> Opt
     Some((data_type, cells))
 }
 
-fn time_cells(dialect: Dialect, moments: &[Option<Moment>], kind: Option<Kind>) -> Typed {
-    let any = |test: fn(&Moment) -> bool| moments.iter().flatten().any(test);
-    let has_time = kind.map_or_else(|| any(|moment| moment.has_time), |kind| kind == Kind::Timestamp);
+fn time_cells(dialect: Dialect, moments: &[Option<ParsedDateTime>], kind: Option<ColumnKind>) -> Typed {
+    let any = |test: fn(&ParsedDateTime) -> bool| moments.iter().flatten().any(test);
+    let has_time = kind.map_or_else(|| any(|moment| moment.has_time), |kind| kind == ColumnKind::Timestamp);
     let data_type = match (has_time, dialect.is_spark()) {
         (false, _) => DataType::Date,
         (true, true) => DataType::Instant(6),
         (true, false) => DataType::Timestamp(if any(|moment| moment.micros % 1000 != 0) { 6 } else { 3 }),
     };
-    let print = |moment: Moment| match data_type {
+    let print = |moment: ParsedDateTime| match data_type {
         DataType::Date => datetime::format_date(moment.micros.div_euclid(datetime::MICROS_PER_DAY)),
         _ => datetime::format_timestamp(moment.micros, 0),
     };

@@ -21,7 +21,7 @@ pub const SPREADSHEET_FIRST_YEAR: i16 = 1930;
 
 /// How a date that leaves room for doubt is read.
 #[derive(Clone, Copy)]
-pub struct Style {
+pub struct DateStyle {
     pub order: DateOrder,
     /// Whether the user chose the order, which is otherwise just being tried.
     pub is_chosen: bool,
@@ -30,14 +30,14 @@ pub struct Style {
     pub first_year: i16,
 }
 
-impl Style {
-    fn trying(order: DateOrder) -> Style {
-        Style { order, is_chosen: false, is_surely_date: false, first_year: POSIX_FIRST_YEAR }
+impl DateStyle {
+    fn trying(order: DateOrder) -> DateStyle {
+        DateStyle { order, is_chosen: false, is_surely_date: false, first_year: POSIX_FIRST_YEAR }
     }
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct Moment {
+pub struct ParsedDateTime {
     /// The reading of a clock in the run's time zone.
     pub micros: i64,
     pub has_time: bool,
@@ -45,7 +45,7 @@ pub struct Moment {
     pub short_year: Option<i16>,
 }
 
-impl Moment {
+impl ParsedDateTime {
     /// The date as nobody can misread it: `1 Feb 2024`.
     pub fn in_words(self) -> String {
         datetime::civil(self.micros).strftime("%-d %b %Y").to_string()
@@ -53,7 +53,7 @@ impl Moment {
 }
 
 /// A time that has an offset is moved to `zone`.
-pub fn parse(text: &str, style: Style, zone: Zone) -> Option<Moment> {
+pub fn parse(text: &str, style: DateStyle, zone: Zone) -> Option<ParsedDateTime> {
     let (date, time) = split_time(text)?;
     let (date, short_year) = match parse_date(date, style.order) {
         Some(date) => (date, None),
@@ -62,12 +62,12 @@ pub fn parse(text: &str, style: Style, zone: Zone) -> Option<Moment> {
     let (clock, offset_micros) = time.map_or(Some((Time::midnight(), None)), parse_time)?;
     let written = Offset::UTC.to_timestamp(date.to_datetime(clock)).ok()?.as_microsecond();
     let micros = offset_micros.map_or(written, |offset| zone.reading(written - offset));
-    datetime::micros_in_range(micros).then_some(Moment { micros, has_time: time.is_some(), short_year })
+    datetime::micros_in_range(micros).then_some(ParsedDateTime { micros, has_time: time.is_some(), short_year })
 }
 
 /// `20240317`, seconds or milliseconds since 1970, or a spreadsheet's day number. These are numbers, unless their column
 /// is said to hold times.
-pub fn of_digits(text: &str, zone: Zone) -> Option<Moment> {
+pub fn of_digits(text: &str, zone: Zone) -> Option<ParsedDateTime> {
     if text.split('.').next().is_some_and(|days| days.len() == 5) {
         return of_day_number(text.parse().ok()?);
     }
@@ -75,28 +75,29 @@ pub fn of_digits(text: &str, zone: Zone) -> Option<Moment> {
     let micros = match text.len() {
         8 => {
             let dashed = format!("{}-{}-{}", &text[..4], &text[4..6], &text[6..]);
-            return parse(&dashed, Style::trying(DateOrder::YearFirst), zone);
+            return parse(&dashed, DateStyle::trying(DateOrder::YearFirst), zone);
         }
         9 | 10 => count * MICROS_PER_SECOND,
         12 | 13 => count * 1000,
         _ => return None,
     };
-    Some(Moment { micros: zone.reading(micros), has_time: true, short_year: None })
+    Some(ParsedDateTime { micros: zone.reading(micros), has_time: true, short_year: None })
 }
 
 /// A cell without a date's format shows the days since 30 December 1899, with the time of day as their fraction.
-fn of_day_number(days: f64) -> Option<Moment> {
+fn of_day_number(days: f64) -> Option<ParsedDateTime> {
     const DAYS_BEFORE_1970: f64 = 25_569.0;
     const SECONDS_PER_DAY: f64 = 86_400.0;
     let seconds = ((days - DAYS_BEFORE_1970) * SECONDS_PER_DAY).round() as i64;
-    let moment = || Moment { micros: seconds * MICROS_PER_SECOND, has_time: days.fract() != 0.0, short_year: None };
+    let moment =
+        || ParsedDateTime { micros: seconds * MICROS_PER_SECOND, has_time: days.fract() != 0.0, short_year: None };
     (10_000.0..100_000.0).contains(&days).then(moment)
 }
 
 /// Whether `text` is a date in any order.
 pub fn is_date(text: &str) -> bool {
     let orders = [DateOrder::DayFirst, DateOrder::MonthFirst, DateOrder::YearFirst];
-    orders.into_iter().any(|order| parse(text, Style::trying(order), Zone::UTC).is_some())
+    orders.into_iter().any(|order| parse(text, DateStyle::trying(order), Zone::UTC).is_some())
 }
 
 /// The time begins with the digits before the first colon.
@@ -120,7 +121,7 @@ fn parse_date(text: &str, order: DateOrder) -> Option<Date> {
 }
 
 /// A date with a two-digit year, such as `1/15/24`, `15.01.24` or `15-Jan-24`. It is read by writing the year out.
-fn parse_short_date(text: &str, style: Style) -> Option<Date> {
+fn parse_short_date(text: &str, style: DateStyle) -> Option<Date> {
     let separator = text.chars().find(|next| "/-. ".contains(*next))?;
     let mut parts: Vec<String> = text.split(separator).map(str::to_owned).collect();
     if parts.len() != 3 {
@@ -156,7 +157,7 @@ mod tests {
 
     fn read(text: &str) -> Option<String> {
         let an_hour_ahead = 3600 * MICROS_PER_SECOND;
-        parse(text, Style::trying(DateOrder::MonthFirst), Zone::Fixed(an_hour_ahead))
+        parse(text, DateStyle::trying(DateOrder::MonthFirst), Zone::Fixed(an_hour_ahead))
             .map(|moment| datetime::format_timestamp(moment.micros, 0))
     }
 

@@ -2,38 +2,38 @@
 
 use super::findings::{Findings, Question, listed};
 use super::quoting::{Quoting, is_bare_value};
-use super::sheet::{Ragged, Row, Sheet, TextColumn};
-use super::{Choice, Choices, Delimiter, Header, invalid, is_value};
+use super::sheet::{ImportSheet, Ragged, SheetRow, TextColumn};
+use super::{Choices, Delimiter, HeaderChoice, ImportChoice, invalid, is_value};
 use crate::base::error::Result;
 use crate::base::small_map::SmallMap;
-use crate::formats::records::{COMMON_DELIMITERS, Record, Syntax, line_breaks};
+use crate::formats::records::{COMMON_DELIMITERS, CsvRecord, CsvSyntax, line_breaks};
 
 /// How many lines the choice of a delimiter looks at.
 const SAMPLE_LINES: usize = 500;
 /// Cuts no line, because a text that holds this byte has been refused.
 const NO_DELIMITER: u8 = 0;
 
-pub fn read(file: &str, text: &str, choices: &Choices, findings: &mut Findings) -> Result<Sheet> {
+pub fn read(file: &str, text: &str, choices: &Choices, findings: &mut Findings) -> Result<ImportSheet> {
     let (declared, text) = declared_delimiter(text).map_or((None, text), |(byte, rest)| (Some(byte), rest));
     let delimiter = choices.delimiter.map(byte_of).or(declared).unwrap_or_else(|| likeliest_delimiter(text));
     let records = records(text, delimiter);
     if let Some(open) = records.iter().find(|record| record.unclosed) {
         return Err(invalid(file, open.line, "A quote opens and never closes."));
     }
-    let filled: Vec<&Record> = records.iter().filter(|record| extent(record) > 0).collect();
+    let filled: Vec<&CsvRecord> = records.iter().filter(|record| extent(record) > 0).collect();
     let preamble = match choices.header {
-        Some(Header::Line(line)) => filled
+        Some(HeaderChoice::Line(line)) => filled
             .iter()
             .position(|record| record.line == line)
             .ok_or_else(|| invalid(file, line, "No row starts on this line, so it cannot be the header."))?,
         _ => preamble_length(&filled),
     };
-    let Some(first) = filled.get(preamble) else { return Ok(Sheet::default()) };
+    let Some(first) = filled.get(preamble) else { return Ok(ImportSheet::default()) };
     if preamble == 1 && choices.delimiter.is_none() && choices.header.is_none() && may_be_one_column(text, &filled) {
         let problem = "This may be a title, or the header of one column whose values hold commas.";
         let question = Question::new(filled[0].line, problem)
-            .answer("The file has one column", Choice::Delimiter(Some(Delimiter::None)))
-            .answer("It is a title", Choice::Delimiter(Some(Delimiter::Comma)));
+            .answer("The file has one column", ImportChoice::Delimiter(Some(Delimiter::None)))
+            .answer("It is a title", ImportChoice::Delimiter(Some(Delimiter::Comma)));
         findings.questions.push(question);
     }
     if preamble > 0 {
@@ -41,13 +41,13 @@ pub fn read(file: &str, text: &str, choices: &Choices, findings: &mut Findings) 
         findings.notes.push(format!("The table starts on line {}, below the text on {}.", first.line, listed(&lines)));
     }
     let table = &records[records.partition_point(|record| record.line < first.line)..];
-    let has_header = choices.header != Some(Header::Absent);
+    let has_header = choices.header != Some(HeaderChoice::Absent);
     let sheet = sheet_of(table, has_header, line_breaks(text.as_bytes()), findings);
-    Ok(Sheet { has_semicolons: delimiter == b';', ..sheet })
+    Ok(ImportSheet { has_semicolons: delimiter == b';', ..sheet })
 }
 
 /// `table` starts with the header, if there is one, and the file ends with `last_line`.
-fn sheet_of(table: &[Record], has_header: bool, last_line: u64, findings: &mut Findings) -> Sheet {
+fn sheet_of(table: &[CsvRecord], has_header: bool, last_line: u64, findings: &mut Findings) -> ImportSheet {
     let first = &table[0];
     let body = &table[usize::from(has_header)..];
     let quoting = if has_header { Quoting::of(first, body) } else { Quoting::Minimal };
@@ -55,7 +55,8 @@ fn sheet_of(table: &[Record], has_header: bool, last_line: u64, findings: &mut F
         1 => rows_of_one_column(body, if has_header { line_after(first) } else { first.line }, quoting, last_line),
         _ => rows_of_several_columns(first, body, quoting),
     };
-    let is_null = |record: &Option<&Record>| record.is_none_or(|it| extent(it) == 0 && quoting.cell(it, 0).is_none());
+    let is_null =
+        |record: &Option<&CsvRecord>| record.is_none_or(|it| extent(it) == 0 && quoting.cell(it, 0).is_none());
     let null_lines: Vec<u64> = rows.iter().filter(|(_, record)| is_null(record)).map(|(row, _)| row.line).collect();
     if !null_lines.is_empty() {
         findings.notes.push(format!("An empty row is read as NULL, on {}.", listed(&null_lines)));
@@ -70,7 +71,7 @@ fn sheet_of(table: &[Record], has_header: bool, last_line: u64, findings: &mut F
             columns.push(TextColumn { syntax: quoting.syntax(body, position, has_bare_value), ..column });
         }
     }
-    Sheet {
+    ImportSheet {
         header_line: has_header.then_some(first.line),
         rows: rows.into_iter().map(|(row, _)| row).collect(),
         columns,
@@ -80,14 +81,18 @@ fn sheet_of(table: &[Record], has_header: bool, last_line: u64, findings: &mut F
 }
 
 /// Empty rows are spacing, unless a program that tells NULL from text has written them out in full.
-fn rows_of_several_columns<'a>(first: &Record, body: &'a [Record], quoting: Quoting) -> Vec<(Row, Option<&'a Record>)> {
-    let is_row = |record: &&Record| {
+fn rows_of_several_columns<'a>(
+    first: &CsvRecord,
+    body: &'a [CsvRecord],
+    quoting: Quoting,
+) -> Vec<(SheetRow, Option<&'a CsvRecord>)> {
+    let is_row = |record: &&CsvRecord| {
         extent(record) > 0 || (quoting == Quoting::Text && record.fields.len() == first.fields.len())
     };
     let mut next_line = line_after(first);
-    let row = |record: &'a Record| {
+    let row = |record: &'a CsvRecord| {
         let follows_gap = record.line > std::mem::replace(&mut next_line, line_after(record));
-        (Row { line: record.line, follows_gap, ragged: raggedness(first, record) }, Some(record))
+        (SheetRow { line: record.line, follows_gap, ragged: raggedness(first, record) }, Some(record))
     };
     body.iter().filter(is_row).map(row).collect()
 }
@@ -95,26 +100,26 @@ fn rows_of_several_columns<'a>(first: &Record, body: &'a [Record], quoting: Quot
 /// With one column, NULL is a blank line, which has no record. Editors leave blank lines at a file's end, so those
 /// count only if a program that tells NULL from text wrote the file.
 fn rows_of_one_column(
-    body: &[Record],
+    body: &[CsvRecord],
     mut next_line: u64,
     quoting: Quoting,
     last_line: u64,
-) -> Vec<(Row, Option<&Record>)> {
+) -> Vec<(SheetRow, Option<&CsvRecord>)> {
     let mut rows = Vec::new();
     for record in body {
-        rows.extend((next_line..record.line).map(|line| (Row::at(line), None)));
+        rows.extend((next_line..record.line).map(|line| (SheetRow::at(line), None)));
         let ragged = Some(Ragged { found: extent(record), expected: 1 }).filter(|ragged| ragged.found > 1);
-        rows.push((Row { ragged, ..Row::at(record.line) }, Some(record)));
+        rows.push((SheetRow { ragged, ..SheetRow::at(record.line) }, Some(record)));
         next_line = line_after(record);
     }
     if quoting != Quoting::Minimal {
-        rows.extend((next_line..=last_line).map(|line| (Row::at(line), None)));
+        rows.extend((next_line..=last_line).map(|line| (SheetRow::at(line), None)));
     }
     rows
 }
 
 /// Empty fields at the end of either row do not count.
-fn raggedness(first: &Record, record: &Record) -> Option<Ragged> {
+fn raggedness(first: &CsvRecord, record: &CsvRecord) -> Option<Ragged> {
     if record.fields.len() < extent(first) {
         Some(Ragged { found: record.fields.len(), expected: extent(first) })
     } else {
@@ -122,7 +127,7 @@ fn raggedness(first: &Record, record: &Record) -> Option<Ragged> {
     }
 }
 
-fn line_after(record: &Record) -> u64 {
+fn line_after(record: &CsvRecord) -> u64 {
     record.line + line_breaks(record.fields.as_slice().as_bytes()) + 1
 }
 
@@ -137,11 +142,11 @@ fn byte_of(delimiter: Delimiter) -> u8 {
 }
 
 /// As `name` above `Smith, J` and `Doe, K` would be, or `price` above `1,50` and `2,25`.
-fn may_be_one_column(text: &str, filled: &[&Record]) -> bool {
+fn may_be_one_column(text: &str, filled: &[&CsvRecord]) -> bool {
     let title = filled[0];
     let is_prose =
         !text.contains(|next: char| next.is_ascii_digit()) && text.split(',').skip(1).all(|it| it.starts_with(' '));
-    let is_one_value = |record: &Record| is_value(record.fields.iter().collect::<Vec<_>>().join(",").trim());
+    let is_one_value = |record: &CsvRecord| is_value(record.fields.iter().collect::<Vec<_>>().join(",").trim());
     (is_prose || is_one_value(filled[1]))
         && text.contains(',')
         && title.fields.len() == 1
@@ -163,7 +168,7 @@ fn likeliest_delimiter(text: &str) -> u8 {
     let sample: String = text.split_inclusive('\n').take(SAMPLE_LINES).collect();
     let agreement = |&delimiter: &u8| {
         let records = records(&sample, delimiter);
-        let filled: Vec<&Record> = records.iter().filter(|record| extent(record) > 0).collect();
+        let filled: Vec<&CsvRecord> = records.iter().filter(|record| extent(record) > 0).collect();
         let (rows, fields) = usual_length(&filled);
         // With too many ragged rows to agree, a delimiter in the first line still beats none.
         let splits_first = filled.first().is_some_and(|first| first.fields.len() > 1);
@@ -172,8 +177,8 @@ fn likeliest_delimiter(text: &str) -> u8 {
     COMMON_DELIMITERS.into_iter().rev().max_by_key(agreement).unwrap_or(b',')
 }
 
-fn records(text: &str, delimiter: u8) -> Vec<Record> {
-    Syntax::standard(delimiter).records(&unpad_quotes(text, delimiter))
+fn records(text: &str, delimiter: u8) -> Vec<CsvRecord> {
+    CsvSyntax::standard(delimiter).records(&unpad_quotes(text, delimiter))
 }
 
 /// Closes the gap in `1, "a, b"`, since a quote counts only at the very start of a field.
@@ -186,23 +191,24 @@ fn unpad_quotes(text: &str, delimiter: u8) -> String {
 }
 
 /// How many records have the commonest number of fields, and that number.
-fn usual_length(records: &[&Record]) -> (usize, usize) {
+fn usual_length(records: &[&CsvRecord]) -> (usize, usize) {
     let mut counts = SmallMap::default();
     records.iter().for_each(|record| *counts.get_or(record.fields.len(), || 0) += 1);
     counts.into_iter().map(|(fields, rows)| (rows, fields)).max().unwrap_or_default()
 }
 
 /// The number of fields up to the last that holds anything.
-fn extent(record: &Record) -> usize {
+fn extent(record: &CsvRecord) -> usize {
     record.fields.len() - record.fields.iter().rev().take_while(|field| field.trim().is_empty()).count()
 }
 
 /// How many records lie above the header: titles, comments, and `Exported,today` notes that a blank line sets off.
-fn preamble_length(records: &[&Record]) -> usize {
+fn preamble_length(records: &[&CsvRecord]) -> usize {
     let (_, usual) = usual_length(records);
     let width = records.iter().filter(|record| record.fields.len() == usual).map(|it| extent(it)).max().unwrap_or(0);
-    let is_comment = |record: &Record| record.fields[0].trim_start().starts_with('#') && record.fields.len() != usual;
-    let is_within = |record: &Record, cells: usize| is_comment(record) || extent(record) <= cells && cells < width;
+    let is_comment =
+        |record: &CsvRecord| record.fields[0].trim_start().starts_with('#') && record.fields.len() != usual;
+    let is_within = |record: &CsvRecord, cells: usize| is_comment(record) || extent(record) <= cells && cells < width;
     let notes = records.iter().take_while(|record| is_within(record, 1) || is_within(record, 2)).count();
     let follows_blank = |&index: &usize| records.get(index).is_some_and(|next| next.line > records[index - 1].line + 1);
     let set_off = (1..=notes).rfind(follows_blank).unwrap_or(0);

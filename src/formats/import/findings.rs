@@ -1,10 +1,10 @@
 //! What an import has to ask or tell its user.
 //!
 //! A doubt never ends the reading. It becomes a [`Question`], and the reading goes on with a guess, so that there is a
-//! table to look at while answering. Every answer is a [`Choice`], which the page offers as a button and the command as
+//! table to look at while answering. Every answer is a [`ImportChoice`], which the page offers as a button and the command as
 //! a flag.
 
-use super::Choice;
+use super::ImportChoice;
 
 /// A doubt that has to be settled before the table can be used.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,7 +20,7 @@ pub struct Question {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Answer {
     pub label: String,
-    pub choice: Choice,
+    pub choice: ImportChoice,
 }
 
 impl Question {
@@ -32,7 +32,7 @@ impl Question {
         Question { column: Some(column.to_owned()), ..self }
     }
 
-    pub(super) fn answer(mut self, label: impl Into<String>, choice: Choice) -> Question {
+    pub(super) fn answer(mut self, label: impl Into<String>, choice: ImportChoice) -> Question {
         self.answers.push(Answer { label: label.into(), choice });
         self
     }

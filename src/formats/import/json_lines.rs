@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::de::IgnoredAny;
 
 use super::invalid;
-use super::sheet::{Row, Sheet, Syntax, TextColumn};
+use super::sheet::{ColumnSyntax, ImportSheet, SheetRow, TextColumn};
 use crate::base::error::Result;
 use crate::formats::records::line_breaks;
 
@@ -16,8 +16,8 @@ pub fn is_json(text: &str) -> bool {
     lines.find(|line| !is_remark(line)).is_some_and(|line| line.starts_with('{'))
 }
 
-pub fn read(file: &str, text: &str) -> Result<Sheet> {
-    let mut sheet = Sheet::default();
+pub fn read(file: &str, text: &str) -> Result<ImportSheet> {
+    let mut sheet = ImportSheet::default();
     let mut positions = BTreeMap::new();
     let (mut rest, mut line) = (text, 1);
     loop {
@@ -45,7 +45,7 @@ pub fn read(file: &str, text: &str) -> Result<Sheet> {
                 return Err(invalid(file, line, format!("The key `{key}` occurs twice. Rename one.")));
             }
             if value.contains('.') && value.parse::<f64>().is_ok() {
-                column.syntax = Syntax::JsonFractions;
+                column.syntax = ColumnSyntax::JsonFractions;
             }
             column.cells.resize(row, None);
             column.cells.push(match value {
@@ -54,7 +54,7 @@ pub fn read(file: &str, text: &str) -> Result<Sheet> {
                 _ => Some(value.to_owned()),
             });
         }
-        sheet.rows.push(Row::at(line));
+        sheet.rows.push(SheetRow::at(line));
         (rest, line) = (following, line + line_breaks(object.as_bytes()));
     }
     sheet.columns.iter_mut().for_each(|column| column.cells.resize(sheet.rows.len(), None));

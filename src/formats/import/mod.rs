@@ -34,13 +34,15 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::rc::Rc;
 
-pub use choices::{Choice, Choices, DateOrder, DecimalMark, Delimiter, Fate, Header, Kind, Role};
+pub use choices::{
+    Choices, ColumnKind, DateOrder, DecimalMark, Delimiter, HeaderChoice, ImportChoice, RowInclusion, RowRole,
+};
 pub use columns::TypedColumn;
 use findings::Findings;
 pub use findings::{Answer, Question};
 pub use preview::PreviewRow;
 use preview::Previewer;
-use sheet::Sheet;
+use sheet::ImportSheet;
 
 use super::records::{line_breaks, plain_lines, shown};
 use crate::base::error::{Class, Error, Result, did_you_mean};
@@ -133,7 +135,7 @@ pub fn wrong_encoding(file: &str, encoding: &str) -> Error {
 }
 
 /// A choice that misses its column or its row would leave in the table what the user believes to be gone.
-fn check_choices(file: &str, sheet: &Sheet, choices: &Choices) -> Result<()> {
+fn check_choices(file: &str, sheet: &ImportSheet, choices: &Choices) -> Result<()> {
     let headings = || sheet.columns.iter().map(|column| column.heading.as_str());
     let is_of_units = |name: &str| name.strip_suffix("_unit").is_some_and(|it| choices.split_units.contains(it));
     if let Some(unknown) = choices.columns().find(|name| !is_of_units(name) && headings().all(|it| it != *name)) {
@@ -154,7 +156,7 @@ fn is_value(text: &str) -> bool {
 }
 
 /// Asks if every column of values is also named by a value. Years are common headings, and do not count.
-fn value_in_header(sheet: &Sheet, columns: &[TypedColumn], choices: &Choices) -> Option<Question> {
+fn value_in_header(sheet: &ImportSheet, columns: &[TypedColumn], choices: &Choices) -> Option<Question> {
     let line = sheet.header_line.filter(|_| choices.header.is_none() && !sheet.quotes_text)?;
     let is_typed = |heading: &str| columns.iter().any(|it| it.heading == heading && it.data_type != DataType::String);
     let typed = sheet.columns.iter().filter(|column| is_typed(&column.heading));
@@ -162,14 +164,19 @@ fn value_in_header(sheet: &Sheet, columns: &[TypedColumn], choices: &Choices) ->
     let is_data = |title: &&str| is_value(title) && !matches!(title.parse(), Ok(1900..=2100));
     let value = titles.first().filter(|_| titles.iter().all(is_data))?;
     let question = Question::new(line, format!("{} looks like a value, and not like a column name.", shown(value)))
-        .answer("The file has no header", Choice::Header(Some(Header::Absent)))
-        .answer("This line is the header", Choice::Header(Some(Header::Line(line))));
+        .answer("The file has no header", ImportChoice::Header(Some(HeaderChoice::Absent)))
+        .answer("This line is the header", ImportChoice::Header(Some(HeaderChoice::Line(line))));
     Some(question)
 }
 
 /// Asks about the first column that has the name of an earlier one. Numbering it in silence would let `sum(amount)`
 /// pick one of two columns without the user knowing of the other.
-fn clashing_name(dialect: Dialect, sheet: &Sheet, columns: &[TypedColumn], choices: &Choices) -> Option<Question> {
+fn clashing_name(
+    dialect: Dialect,
+    sheet: &ImportSheet,
+    columns: &[TypedColumn],
+    choices: &Choices,
+) -> Option<Question> {
     let folded = |name: &str| if dialect.is_spark() { name.to_lowercase() } else { name.to_owned() };
     let mut seen = BTreeSet::new();
     let (column, name) = columns.iter().find_map(|column| {
@@ -182,10 +189,10 @@ fn clashing_name(dialect: Dialect, sheet: &Sheet, columns: &[TypedColumn], choic
         |free: &String| columns.iter().all(|it| it.heading == column.heading || folded(&it.name) != folded(free));
     let free = (2..).map(|number| format!("{name}_{number}")).find(is_free)?;
     let question = Question::new(sheet.header_line, format!("Two columns are named `{name}`.")).about(&column.heading);
-    Some(
-        question
-            .answer(format!("Call the later one {free}"), Choice::Name { column: column.heading.clone(), name: free }),
-    )
+    Some(question.answer(
+        format!("Call the later one {free}"),
+        ImportChoice::Name { column: column.heading.clone(), name: free },
+    ))
 }
 
 fn invalid(file: &str, line: u64, problem: impl Display) -> Error {

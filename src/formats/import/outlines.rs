@@ -14,7 +14,7 @@ const MERGED_GROUPS_MAX: usize = 500;
 
 /// One way to read a table as groups.
 #[derive(Default)]
-pub struct Outline {
+pub struct GroupOutline {
     /// The rows that add up.
     pub totals: Vec<usize>,
     /// The rows that stand where a total belongs, and do not add up.
@@ -30,7 +30,7 @@ enum Misfit {
 
 /// Each outline in which the totals are the rows that `marks` singles out. `keys` are the cells that the rows may be
 /// grouped by.
-pub fn marked(numbers: &[Option<f64>], marks: &[bool], keys: &[&str]) -> Vec<Outline> {
+pub fn marked(numbers: &[Option<f64>], marks: &[bool], keys: &[&str]) -> Vec<GroupOutline> {
     let downwards: Vec<usize> = (0..numbers.len()).filter(|&at| numbers[at].is_some()).collect();
     let upwards: Vec<usize> = downwards.iter().rev().copied().collect();
     let read = |leading: &[usize], rows: &[usize], misfit: Misfit| {
@@ -77,7 +77,7 @@ struct Walk<'a> {
     run: Tally,
     key: &'a str,
     all: Tally,
-    outline: Outline,
+    outline: GroupOutline,
     /// How many marked rows were taken as data.
     misses: usize,
     has_telling_total: bool,

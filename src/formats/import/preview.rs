@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::findings::Question;
-use super::sheet::Sheet;
+use super::sheet::ImportSheet;
 use super::stray_rows::Stray;
-use super::{Fate, Role, TypedColumn};
+use super::{RowInclusion, RowRole, TypedColumn};
 
 const FIRST_ROWS: usize = 5;
 const LAST_ROWS: usize = 2;
@@ -16,9 +16,9 @@ pub struct PreviewRow {
     pub line: u64,
     /// How many rows between the one above and this one are not shown.
     pub hidden_above: usize,
-    pub role: Option<Role>,
+    pub role: Option<RowRole>,
     /// `None` while it is in question.
-    pub fate: Option<Fate>,
+    pub fate: Option<RowInclusion>,
     /// One for each typed column. Those of a row that is not kept are as the file has them.
     pub cells: Vec<Option<String>>,
 }
@@ -32,7 +32,7 @@ pub struct Previewer {
 }
 
 impl Previewer {
-    pub fn new(sheet: &Sheet, strays: BTreeMap<usize, Stray>) -> Previewer {
+    pub fn new(sheet: &ImportSheet, strays: BTreeMap<usize, Stray>) -> Previewer {
         let texts_of = |row: usize| sheet.columns.iter().map(move |it| (it.heading.clone(), it.text(row).to_owned()));
         let ends = strays.keys().take(STRAYS_MAX).chain(strays.keys().rev().take(LAST_ROWS));
         let texts = ends.map(|&row| (row, texts_of(row).collect())).collect();
@@ -41,11 +41,11 @@ impl Previewer {
 
     /// For each row, whether it goes into the table. One that is in question stays out, or it would spoil the types.
     pub fn kept(&self) -> Vec<bool> {
-        (0..self.lines.len()).map(|row| self.fate(row) == Some(Fate::Keep)).collect()
+        (0..self.lines.len()).map(|row| self.fate(row) == Some(RowInclusion::Keep)).collect()
     }
 
-    fn fate(&self, row: usize) -> Option<Fate> {
-        self.strays.get(&row).map_or(Some(Fate::Keep), |stray| stray.fate)
+    fn fate(&self, row: usize) -> Option<RowInclusion> {
+        self.strays.get(&row).map_or(Some(RowInclusion::Keep), |stray| stray.fate)
     }
 
     pub fn rows(&self, columns: &[TypedColumn], questions: &[Question]) -> Vec<PreviewRow> {
@@ -56,9 +56,10 @@ impl Previewer {
         let mut next = 0;
         let show = |row: usize| {
             let fate = self.fate(row);
-            let left_out_above = self.strays.range(..row).filter(|(_, stray)| stray.fate != Some(Fate::Keep)).count();
+            let left_out_above =
+                self.strays.range(..row).filter(|(_, stray)| stray.fate != Some(RowInclusion::Keep)).count();
             let cell = |column: &TypedColumn| match fate {
-                Some(Fate::Keep) => column.cells[row - left_out_above].clone(),
+                Some(RowInclusion::Keep) => column.cells[row - left_out_above].clone(),
                 _ => self.texts.get(&row)?.get(&column.heading).cloned(),
             };
             let hidden_above = row - std::mem::replace(&mut next, row + 1);

@@ -3,9 +3,9 @@
 //! To CSV, quotes only protect delimiters. But many writers, Weir's export among them, quote all text and no numbers,
 //! and so tell `"007"` from `7`, and an empty string from NULL. Others quote everything, which tells nothing.
 
-use super::sheet::Syntax;
+use super::sheet::ColumnSyntax;
 use super::{DecimalMark, numbers};
-use crate::formats::records::Record;
+use crate::formats::records::CsvRecord;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Quoting {
@@ -18,8 +18,8 @@ pub enum Quoting {
 }
 
 impl Quoting {
-    pub fn of(first: &Record, rows: &[Record]) -> Quoting {
-        let is_all_quoted = |record: &Record| (0..record.fields.len()).all(|column| record.is_quoted(column));
+    pub fn of(first: &CsvRecord, rows: &[CsvRecord]) -> Quoting {
+        let is_all_quoted = |record: &CsvRecord| (0..record.fields.len()).all(|column| record.is_quoted(column));
         if !is_all_quoted(first) {
             return Quoting::Minimal;
         }
@@ -35,7 +35,7 @@ impl Quoting {
     }
 
     /// A field as a cell, with `None` for NULL.
-    pub fn cell(self, record: &Record, column: usize) -> Option<String> {
+    pub fn cell(self, record: &CsvRecord, column: usize) -> Option<String> {
         let field = record.fields.get(column)?;
         match (self, record.is_quoted(column)) {
             (Quoting::Text, true) => Some(field.to_owned()),
@@ -46,16 +46,16 @@ impl Quoting {
 
     /// Digits in quotes are text, if the file leaves other values bare. A formatted amount such as `"1,200.50"` or
     /// `"$5"` is not, since spreadsheets quote those.
-    pub fn syntax(self, rows: &[Record], column: usize, has_bare_value: bool) -> Syntax {
-        let is_quoted_word = |row: &Record| {
+    pub fn syntax(self, rows: &[CsvRecord], column: usize, has_bare_value: bool) -> ColumnSyntax {
+        let is_quoted_word = |row: &CsvRecord| {
             let is_plain = |next: char| next.is_alphanumeric() || "+-. ".contains(next);
             !is_bare_value(row, column) && row.fields.get(column).is_none_or(|text| text.chars().all(is_plain))
         };
         let is_text = self == Quoting::Text && has_bare_value && rows.iter().all(is_quoted_word);
-        if is_text { Syntax::Text } else { Syntax::Unknown }
+        if is_text { ColumnSyntax::Text } else { ColumnSyntax::Unknown }
     }
 }
 
-pub fn is_bare_value(record: &Record, column: usize) -> bool {
+pub fn is_bare_value(record: &CsvRecord, column: usize) -> bool {
     !record.is_quoted(column) && record.fields.get(column).is_some_and(|text| !text.trim().is_empty())
 }

@@ -7,37 +7,37 @@
 use super::sheet::TextColumn;
 
 /// A column's cells under one convention, with `None` for NULL.
-pub type Cells<T> = Vec<Option<T>>;
+pub type ColumnCells<T> = Vec<Option<T>>;
 
 /// The conventions that read every cell of a column, each with what it reads.
-pub struct Readings<C, T>(Vec<(C, Cells<T>)>);
+pub struct ColumnReadings<C, T>(Vec<(C, ColumnCells<T>)>);
 
 pub struct Settled<C, T> {
     /// If there is a doubt, these are a guess.
-    pub cells: Cells<T>,
-    pub doubt: Option<Doubt<C, T>>,
+    pub cells: ColumnCells<T>,
+    pub doubt: Option<Ambiguity<C, T>>,
 }
 
 /// The first row on which conventions disagree, and what each makes of it.
-pub struct Doubt<C, T> {
+pub struct Ambiguity<C, T> {
     pub row: usize,
     pub rivals: Vec<(C, T)>,
 }
 
-impl<C: Copy + PartialEq, T: Clone + PartialEq> Readings<C, T> {
+impl<C: Copy + PartialEq, T: Clone + PartialEq> ColumnReadings<C, T> {
     pub fn of(column: &TextColumn, conventions: &[C], parse: impl Fn(&str, C) -> Option<T>) -> Self {
         let read = |&convention: &C| Some((convention, read_all(column, |text| parse(text, convention))?));
-        Readings(conventions.iter().filter_map(read).collect())
+        ColumnReadings(conventions.iter().filter_map(read).collect())
     }
 
     /// For a column that every convention reads alike, so that reading it once will do.
     pub fn alike(column: &TextColumn, conventions: &[C], parse: impl Fn(&str, C) -> Option<T>) -> Self {
         let cells = read_all(column, |text| parse(text, conventions[0]));
-        Readings(conventions.iter().filter_map(|&convention| Some((convention, cells.clone()?))).collect())
+        ColumnReadings(conventions.iter().filter_map(|&convention| Some((convention, cells.clone()?))).collect())
     }
 
     pub fn none() -> Self {
-        Readings(Vec::new())
+        ColumnReadings(Vec::new())
     }
 
     pub fn conventions(&self) -> Vec<C> {
@@ -64,18 +64,18 @@ impl<C: Copy + PartialEq, T: Clone + PartialEq> Readings<C, T> {
         let disputed = (0..first.len()).find(|&row| self.0.iter().any(|(_, cells)| cells[row] != first[row]));
         let doubt = disputed.map(|row| {
             let rivals = self.0.iter().filter_map(|(convention, cells)| Some((*convention, cells[row].clone()?)));
-            Doubt { row, rivals: rivals.collect() }
+            Ambiguity { row, rivals: rivals.collect() }
         });
         Some(Settled { cells: self.0.swap_remove(0).1, doubt })
     }
 }
 
 /// `None` unless `parse` reads every cell that is not missing, and there is such a cell.
-pub fn read_all<T>(column: &TextColumn, parse: impl Fn(&str) -> Option<T>) -> Option<Cells<T>> {
+pub fn read_all<T>(column: &TextColumn, parse: impl Fn(&str) -> Option<T>) -> Option<ColumnCells<T>> {
     let cell = |row: usize| match column.value(row) {
         Some(text) => parse(text).map(Some),
         None => Some(None),
     };
-    let cells: Cells<T> = (0..column.cells.len()).map(cell).collect::<Option<_>>()?;
+    let cells: ColumnCells<T> = (0..column.cells.len()).map(cell).collect::<Option<_>>()?;
     cells.iter().any(Option::is_some).then_some(cells)
 }

@@ -9,9 +9,9 @@ const MISSING: [&str; 12] =
     ["", "NA", "N/A", "NULL", "None", "\\N", "-", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!"];
 
 #[derive(Default)]
-pub struct Sheet {
+pub struct ImportSheet {
     pub header_line: Option<u64>,
-    pub rows: Vec<Row>,
+    pub rows: Vec<SheetRow>,
     pub columns: Vec<TextColumn>,
     /// Spreadsheets write semicolons where the comma is the decimal mark, so `1.234` may be a whole number.
     pub has_semicolons: bool,
@@ -20,7 +20,7 @@ pub struct Sheet {
 }
 
 #[derive(Clone, Copy)]
-pub struct Row {
+pub struct SheetRow {
     /// Where the row starts in the file.
     pub line: u64,
     /// Whether an empty row sets it off from the row above.
@@ -38,16 +38,16 @@ pub struct Ragged {
 pub struct TextColumn {
     /// What the file calls it, on one line. Empty if the file gives it no name.
     pub title: String,
-    /// What choices call it: the title, made unique by [`Sheet::name_columns`].
+    /// What choices call it: the title, made unique by [`ImportSheet::name_columns`].
     pub heading: String,
     /// `None` for NULL.
     pub cells: Vec<Option<String>>,
-    pub syntax: Syntax,
+    pub syntax: ColumnSyntax,
 }
 
 /// What the way in which a column is written says about its values.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Syntax {
+pub enum ColumnSyntax {
     Unknown,
     /// They are quoted, in a file that leaves its numbers bare.
     Text,
@@ -55,16 +55,16 @@ pub enum Syntax {
     JsonFractions,
 }
 
-impl Row {
-    pub fn at(line: u64) -> Row {
-        Row { line, follows_gap: false, ragged: None }
+impl SheetRow {
+    pub fn at(line: u64) -> SheetRow {
+        SheetRow { line, follows_gap: false, ragged: None }
     }
 }
 
 impl TextColumn {
     pub fn new(title: &str, cells: Vec<Option<String>>) -> TextColumn {
         let title = title.trim_start_matches('\u{feff}').split_whitespace().collect::<Vec<_>>().join(" ");
-        TextColumn { heading: title.clone(), title, cells, syntax: Syntax::Unknown }
+        TextColumn { heading: title.clone(), title, cells, syntax: ColumnSyntax::Unknown }
     }
 
     /// The cell without spaces around it, and empty for NULL.
@@ -83,11 +83,11 @@ impl TextColumn {
     }
 
     pub fn fixed_mark(&self) -> Option<DecimalMark> {
-        (self.syntax == Syntax::JsonFractions).then_some(DecimalMark::Point)
+        (self.syntax == ColumnSyntax::JsonFractions).then_some(DecimalMark::Point)
     }
 }
 
-impl Sheet {
+impl ImportSheet {
     /// Gives a nameless column Spark's name for it, and a number to the second column of a name: `amount_2`.
     pub fn name_columns(&mut self) {
         let titles: BTreeSet<String> = self.columns.iter().map(|column| column.title.clone()).collect();

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::amounts::Unit;
+use super::amounts::AmountUnit;
 use super::findings::{Findings, Question, listed};
-use super::sheet::{Ragged, Sheet, TextColumn};
-use super::{Choice, Choices, Delimiter, Fate, Header, Role, is_value, totals};
+use super::sheet::{ImportSheet, Ragged, TextColumn};
+use super::{Choices, Delimiter, HeaderChoice, ImportChoice, RowInclusion, RowRole, is_value, totals};
 use crate::base::units::counted;
 use crate::formats::records::shown;
 
@@ -17,26 +17,31 @@ const SUBHEADERS_MAX: usize = 3;
 
 /// A row that looks out of place, or that the user has left out.
 pub struct Stray {
-    pub role: Option<Role>,
+    pub role: Option<RowRole>,
     /// `None` until the user has said.
-    pub fate: Option<Fate>,
+    pub fate: Option<RowInclusion>,
 }
 
 /// The strays by their position in the sheet. `is_tabular` is false for JSON, in which every object is data.
-pub fn find(sheet: &Sheet, is_tabular: bool, choices: &Choices, findings: &mut Findings) -> BTreeMap<usize, Stray> {
+pub fn find(
+    sheet: &ImportSheet,
+    is_tabular: bool,
+    choices: &Choices,
+    findings: &mut Findings,
+) -> BTreeMap<usize, Stray> {
     let suspects = if is_tabular { suspects(sheet) } else { BTreeMap::new() };
     let mut strays = BTreeMap::new();
-    let mut open: BTreeMap<Role, Vec<usize>> = BTreeMap::new();
+    let mut open: BTreeMap<RowRole, Vec<usize>> = BTreeMap::new();
     let mut dropped = Vec::new();
     for (row, line) in sheet.rows.iter().map(|row| row.line).enumerate() {
         let role = suspects.get(&row).map(|(role, _)| *role);
         let said = choices.lines.get(&line).or_else(|| choices.roles.get(&role?)).copied();
-        let fate = said.filter(|fate| *fate == Fate::Drop || role != Some(Role::Long));
+        let fate = said.filter(|fate| *fate == RowInclusion::Drop || role != Some(RowRole::Long));
         match (role, fate) {
-            (None, None | Some(Fate::Keep)) => continue,
+            (None, None | Some(RowInclusion::Keep)) => continue,
             (Some(role), None) => open.entry(role).or_default().push(row),
-            (_, Some(Fate::Drop)) => dropped.push(line),
-            (Some(_), Some(Fate::Keep)) => {}
+            (_, Some(RowInclusion::Drop)) => dropped.push(line),
+            (Some(_), Some(RowInclusion::Keep)) => {}
         }
         strays.insert(row, Stray { role, fate });
     }
@@ -49,7 +54,7 @@ pub fn find(sheet: &Sheet, is_tabular: bool, choices: &Choices, findings: &mut F
     strays
 }
 
-fn ask(sheet: &Sheet, role: Role, rows: &[usize], problem: &str) -> Question {
+fn ask(sheet: &ImportSheet, role: RowRole, rows: &[usize], problem: &str) -> Question {
     let lines: Vec<u64> = rows.iter().map(|&row| sheet.rows[row].line).collect();
     let (others, them) = match &lines[1..] {
         [] => (String::new(), "it".to_owned()),
@@ -57,51 +62,55 @@ fn ask(sheet: &Sheet, role: Role, rows: &[usize], problem: &str) -> Question {
         others => (format!(" The same question goes for {}.", listed(others)), format!("all {}", lines.len())),
     };
     let question = Question::new(lines[0], format!("{problem}{others}"))
-        .answer(format!("Leave {them} out"), Choice::Role(role, Fate::Drop));
-    let keep = Choice::Role(role, Fate::Keep);
+        .answer(format!("Leave {them} out"), ImportChoice::Role(role, RowInclusion::Drop));
+    let keep = ImportChoice::Role(role, RowInclusion::Keep);
     match role {
-        Role::Long if sheet.columns.len() == 1 => {
-            question.answer("The file has one column", Choice::Delimiter(Some(Delimiter::None)))
+        RowRole::Long if sheet.columns.len() == 1 => {
+            question.answer("The file has one column", ImportChoice::Delimiter(Some(Delimiter::None)))
         }
-        Role::Long => question,
-        Role::Short => question.answer("Fill the missing fields with NULL", keep),
-        Role::Header if !repeats_header(sheet, rows[0]) => question
-            .answer(format!("Keep {them} as data"), keep)
-            .answer(format!("Take line {} as the header", lines[0]), Choice::Header(Some(Header::Line(lines[0])))),
-        Role::Header | Role::Total | Role::Note => question.answer(format!("Keep {them} as data"), keep),
+        RowRole::Long => question,
+        RowRole::Short => question.answer("Fill the missing fields with NULL", keep),
+        RowRole::Header if !repeats_header(sheet, rows[0]) => {
+            question.answer(format!("Keep {them} as data"), keep).answer(
+                format!("Take line {} as the header", lines[0]),
+                ImportChoice::Header(Some(HeaderChoice::Line(lines[0]))),
+            )
+        }
+        RowRole::Header | RowRole::Total | RowRole::Note => question.answer(format!("Keep {them} as data"), keep),
     }
 }
 
 /// Each suspect row with its role and a sentence on why. The first role that is found for a row stands.
-fn suspects(sheet: &Sheet) -> BTreeMap<usize, (Role, String)> {
+fn suspects(sheet: &ImportSheet) -> BTreeMap<usize, (RowRole, String)> {
     let mut suspects = BTreeMap::new();
     let all = || 0..sheet.rows.len();
     for row in all() {
         if let Some(ragged) = sheet.rows[row].ragged.filter(|it| it.found > it.expected) {
             let cause = "A value may hold the delimiter without being quoted.";
-            suspects.insert(row, (Role::Long, format!("{} {cause}", mismatch(ragged))));
+            suspects.insert(row, (RowRole::Long, format!("{} {cause}", mismatch(ragged))));
         } else if repeats_header(sheet, row) {
-            suspects.insert(row, (Role::Header, "This row repeats the header.".to_owned()));
+            suspects.insert(row, (RowRole::Header, "This row repeats the header.".to_owned()));
         }
     }
     let unsuspected = |suspects: &BTreeMap<usize, _>| all().filter(|row| !suspects.contains_key(row)).collect();
     let mut rows: Vec<usize> = unsuspected(&suspects);
     rows.retain(|&row| sheet.columns.iter().any(|column| !column.text(row).is_empty()));
     for &row in &rows[..subheaders(sheet, &rows)] {
-        suspects.insert(row, (Role::Header, "This row looks like a second header, or a row of units.".to_owned()));
+        suspects.insert(row, (RowRole::Header, "This row looks like a second header, or a row of units.".to_owned()));
     }
     let rows: Vec<usize> = unsuspected(&suspects);
     for (row, text) in notes(sheet, &rows) {
-        suspects.insert(row, (Role::Note, format!("{} looks like a note, and not like a row of data.", shown(text))));
+        suspects
+            .insert(row, (RowRole::Note, format!("{} looks like a note, and not like a row of data.", shown(text))));
     }
     let rows: Vec<usize> = unsuspected(&suspects);
     for (row, reason) in totals::find(sheet, &rows) {
         let problem = format!("This row looks like a total, which a query would count as data: {reason}.");
-        suspects.insert(row, (Role::Total, problem));
+        suspects.insert(row, (RowRole::Total, problem));
     }
     for row in all() {
         if let Some(ragged) = sheet.rows[row].ragged {
-            suspects.entry(row).or_insert_with(|| (Role::Short, mismatch(ragged)));
+            suspects.entry(row).or_insert_with(|| (RowRole::Short, mismatch(ragged)));
         }
     }
     suspects
@@ -116,7 +125,7 @@ fn mismatch(Ragged { found, expected }: Ragged) -> String {
 }
 
 /// As happens when files are joined end to end, or a report is cut into pages.
-fn repeats_header(sheet: &Sheet, row: usize) -> bool {
+fn repeats_header(sheet: &ImportSheet, row: usize) -> bool {
     let repeats = |column: &TextColumn| {
         let mut words = column.text(row).trim_start_matches('\u{feff}').trim_matches('"').split_whitespace();
         let mut title = column.title.split_whitespace();
@@ -133,7 +142,7 @@ fn holds_values(column: &TextColumn, rows: &[usize]) -> bool {
 }
 
 /// How many of the first `rows` hold no value, and have words in the columns that hold values further down.
-fn subheaders(sheet: &Sheet, rows: &[usize]) -> usize {
+fn subheaders(sheet: &ImportSheet, rows: &[usize]) -> usize {
     let has_no_value = |row: &&usize| !sheet.columns.iter().any(|column| is_value(column.text(**row)));
     let wordy = rows.iter().take(SUBHEADERS_MAX).take_while(has_no_value).count();
     let of_values: Vec<_> = sheet.columns.iter().filter(|column| holds_values(column, &rows[wordy..])).collect();
@@ -156,12 +165,12 @@ fn subheaders(sheet: &Sheet, rows: &[usize]) -> usize {
 
 fn is_unit(text: &str) -> bool {
     let lower = text.to_lowercase();
-    text.starts_with(['(', '[']) || Unit::named(text).is_some() || UNITS.split(' ').any(|unit| unit == lower)
+    text.starts_with(['(', '[']) || AmountUnit::named(text).is_some() || UNITS.split(' ').any(|unit| unit == lower)
 }
 
 /// The rows that hold one piece of text and nothing else, where that cannot be a row with missing values: the text
 /// stands in a column of values, or below the table's end.
-fn notes<'a>(sheet: &'a Sheet, rows: &[usize]) -> Vec<(usize, &'a str)> {
+fn notes<'a>(sheet: &'a ImportSheet, rows: &[usize]) -> Vec<(usize, &'a str)> {
     let lone_text = |row: usize| {
         let mut filled = (0..sheet.columns.len()).filter(|&column| !sheet.columns[column].text(row).is_empty());
         let column = filled.next().filter(|_| filled.next().is_none())?;

@@ -7,8 +7,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::outlines::{self, Outline};
-use super::sheet::{Sheet, TextColumn};
+use super::outlines::{self, GroupOutline};
+use super::sheet::{ImportSheet, TextColumn};
 use super::tally::Tally;
 use super::{DecimalMark, amounts};
 use crate::formats::records::shown;
@@ -31,7 +31,7 @@ const SMALL_COUNT_LIMIT: f64 = 100.0;
 const SAMPLE_CELLS: usize = 200;
 
 /// The rows that look like totals, each with the reason. `rows` are the positions of those that may be data.
-pub fn find(sheet: &Sheet, rows: &[usize]) -> BTreeMap<usize, String> {
+pub fn find(sheet: &ImportSheet, rows: &[usize]) -> BTreeMap<usize, String> {
     let mut search = Search { sheet, rows, series: Vec::new(), labels: Vec::new(), found: BTreeMap::new() };
     for column in &sheet.columns {
         let series = Series::of(column, rows);
@@ -93,7 +93,7 @@ impl Series<'_> {
     }
 
     /// Whether the number at `at` just counts on from the two above, as the ids in a first column do.
-    fn is_id(&self, at: usize, sheet: &Sheet) -> bool {
+    fn is_id(&self, at: usize, sheet: &ImportSheet) -> bool {
         self.heading == sheet.columns[0].heading
             && matches!(self.numbers[..=at], [.., Some(a), Some(b), Some(c)] if b == a + 1.0 && c == b + 1.0)
     }
@@ -117,7 +117,7 @@ fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
 
 /// Rows go by their position in `rows`.
 struct Search<'a> {
-    sheet: &'a Sheet,
+    sheet: &'a ImportSheet,
     rows: &'a [usize],
     series: Vec<Series<'a>>,
     /// The columns that hold no numbers, and that most rows fill.
@@ -163,7 +163,7 @@ impl<'a> Search<'a> {
         }
         // If a single row equals the grand total, only the labels tell which of the two is data.
         let is_named = |at: &&usize| !matches!(labels[**at], Label::Other) || self.names_the_whole(**at);
-        let merit = |it: &Outline| (it.totals.len(), it.totals.iter().filter(is_named).count(), it.stale.len());
+        let merit = |it: &GroupOutline| (it.totals.len(), it.totals.iter().filter(is_named).count(), it.stale.len());
         let Some((outline, heading)) = candidates.into_iter().max_by_key(|(outline, _)| merit(outline)) else {
             return false;
         };

@@ -10,15 +10,15 @@ use crate::sim::Time;
 
 const EXACT: &str = "the exact answer";
 
-pub struct Comparison {
+pub struct BaselineComparison {
     /// How the other run differs, to follow "as" or "than".
     other: &'static str,
     baseline: Option<Run>,
-    pub verdict: Option<Verdict>,
+    pub verdict: Option<ComparisonVerdict>,
 }
 
 #[derive(Clone, PartialEq)]
-pub struct Verdict {
+pub struct ComparisonVerdict {
     pub is_same: bool,
     pub sentence: String,
     /// The rows that this run has more often than the other.
@@ -27,9 +27,9 @@ pub struct Verdict {
     pub missing: Vec<TextRow>,
 }
 
-impl Comparison {
+impl BaselineComparison {
     /// Against no actions if there are any, and otherwise against no knob turned. `None` if there is neither.
-    pub fn new(scenario: &Scenario) -> Option<Comparison> {
+    pub fn new(scenario: &Scenario) -> Option<BaselineComparison> {
         // Any consistent snapshot is as right as another, so there is nothing to hold one against.
         if scenario.mode == Mode::Processes {
             return None;
@@ -50,15 +50,15 @@ impl Comparison {
             [Action::AddRow { .. }] => "without the added row",
             _ => "in an undisturbed run",
         };
-        Some(Comparison { other, baseline: Some(Run::start(&plain).ok()?), verdict: None })
+        Some(BaselineComparison { other, baseline: Some(Run::start(&plain).ok()?), verdict: None })
     }
 
     /// Against a batch job over the rows that `finished` has read, or if it sheds rows, against itself with none shed.
     /// `None` if that is no stream, or has no such twin.
-    pub fn with_batch(scenario: &Scenario, finished: &Run) -> Option<Comparison> {
+    pub fn with_batch(scenario: &Scenario, finished: &Run) -> Option<BaselineComparison> {
         let World::Stream(stream) = &finished.world else { return None };
         if let baseline @ Some(_) = finished.exact_twin() {
-            return Some(Comparison { other: EXACT, baseline, verdict: None });
+            return Some(BaselineComparison { other: EXACT, baseline, verdict: None });
         }
         if scenario.mode == Mode::Dataflow {
             return None;
@@ -74,7 +74,7 @@ impl Comparison {
         };
         let is_small = stream.deployment.offsets().iter().sum::<u64>() <= ROWS_MAX;
         let comparison =
-            Comparison { other: "a batch job over the same rows", baseline: Some(baseline), verdict: None };
+            BaselineComparison { other: "a batch job over the same rows", baseline: Some(baseline), verdict: None };
         (is_small && !graph.ids().any(goes_by_machine)).then_some(comparison)
     }
 
@@ -92,7 +92,7 @@ impl Comparison {
 }
 
 /// How the result of `run` differs from that of `baseline`, which is called `other`. `None` if either failed or is long.
-pub fn judge(run: &Run, baseline: &Run, other: &str) -> Option<Verdict> {
+pub fn judge(run: &Run, baseline: &Run, other: &str) -> Option<ComparisonVerdict> {
     let Difference { rows, mut extra, mut missing, total } = run.difference_from(baseline)?;
     let times = format!("{} against {}", run.now(), baseline.now());
     let sentence = match (extra.len() as u64, missing.len() as u64) {
@@ -113,7 +113,7 @@ pub fn judge(run: &Run, baseline: &Run, other: &str) -> Option<Verdict> {
     };
     extra.dedup();
     missing.dedup();
-    Some(Verdict { is_same: extra.is_empty() && missing.is_empty(), sentence, extra, missing })
+    Some(ComparisonVerdict { is_same: extra.is_empty() && missing.is_empty(), sentence, extra, missing })
 }
 
 #[cfg(test)]
@@ -125,8 +125,8 @@ mod tests {
     fn only_a_setting_that_a_lesson_offers_makes_a_run_to_compare_with() {
         let mut lesson = find("autoscaling").unwrap();
         lesson.settings.insert("weir.run.duration".into(), "5 s".into());
-        assert!(Comparison::new(&lesson).is_none());
+        assert!(BaselineComparison::new(&lesson).is_none());
         lesson.settings.insert("weir.autoscaler".into(), "off".into());
-        assert!(Comparison::new(&lesson).is_some());
+        assert!(BaselineComparison::new(&lesson).is_some());
     }
 }

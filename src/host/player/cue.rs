@@ -1,7 +1,7 @@
 //! Holding the player still for its host: until its slide is shown, and while it cannot be seen.
 
 use super::Player;
-use crate::scenario::link::{Start, View};
+use crate::scenario::link::{LinkView, StartMode};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Wait {
@@ -16,7 +16,7 @@ enum Wait {
 }
 
 #[derive(Debug, Default)]
-pub struct Cue {
+pub struct Autoplay {
     /// Whether the user alone may start it.
     is_manual: bool,
     /// Whether the deck is elsewhere.
@@ -25,18 +25,19 @@ pub struct Cue {
     wait: Option<Wait>,
 }
 
-impl Cue {
-    pub fn new(player: &mut Player, view: &View, prefers_stillness: bool) -> Cue {
+impl Autoplay {
+    pub fn new(player: &mut Player, view: &LinkView, prefers_stillness: bool) -> Autoplay {
         let (start, has_moment) = (view.staging.start, view.at_ms.is_some());
-        let is_manual = prefers_stillness || matches!(start, Some(Start::Click | Start::Edit));
+        let is_manual = prefers_stillness || matches!(start, Some(StartMode::Click | StartMode::Edit));
         let wait = match start {
-            Some(Start::Slide | Start::Click) if !has_moment => Some(Wait::ForStill),
-            Some(Start::Slide | Start::Auto) if has_moment => Some(Wait::AtMoment),
+            Some(StartMode::Slide | StartMode::Click) if !has_moment => Some(Wait::ForStill),
+            Some(StartMode::Slide | StartMode::Auto) if has_moment => Some(Wait::AtMoment),
             _ if is_manual && player.step_is_pending => Some(Wait::ForStill),
             _ => None,
         };
         player.is_playing &= !is_manual && wait.is_none();
-        let mut cue = Cue { is_manual, is_off_slide: start == Some(Start::Slide), is_out_of_sight: false, wait };
+        let mut cue =
+            Autoplay { is_manual, is_off_slide: start == Some(StartMode::Slide), is_out_of_sight: false, wait };
         cue.direct(player);
         cue
     }
@@ -109,13 +110,13 @@ mod tests {
     use crate::draft::Draft;
     use crate::scenario::link;
 
-    struct Embed(Player, Cue);
+    struct Embed(Player, Autoplay);
 
     impl Embed {
         fn open(options: &str) -> Embed {
             let shared = link::decode(&format!("#lesson=barriers{options}")).unwrap();
             let mut player = Player::new(Draft::open(shared.clone()), &shared.view);
-            let cue = Cue::new(&mut player, &shared.view, false);
+            let cue = Autoplay::new(&mut player, &shared.view, false);
             Embed(player, cue)
         }
 

@@ -2,12 +2,12 @@
 
 use crate::base::error::comma_list;
 use crate::base::units::{Bytes, thousands};
-use crate::flink::checkpoint::{Outcome, Record};
+use crate::flink::checkpoint::{CheckpointStats, CheckpointStatus};
 use crate::flink::runtime::Job;
 use crate::run::{Run, World};
 use crate::sim::Duration;
 use crate::spark::Execution;
-use crate::spark::physical::Op;
+use crate::spark::physical::PhysicalOp;
 use crate::spark::physical::labels::read_kind;
 
 /// Any two runs of one mode give the same names, in the same order.
@@ -36,10 +36,10 @@ fn listed<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
 fn of_query(execution: &Execution) -> Vec<(&'static str, String)> {
     let plan = execution.current_plan();
     let names = plan.all_nodes().filter_map(|(_, node)| node.label().split([' ', '(']).next().map(str::to_owned));
-    let reads = plan
-        .all_nodes()
-        .filter_map(|(_, node)| if let Op::ShuffleRead(reads) = &node.op { Some(read_kind(reads)) } else { None });
-    let shuffles = || execution.stages.iter().filter(|stage| matches!(stage.plan.op, Op::Exchange(_)));
+    let reads = plan.all_nodes().filter_map(|(_, node)| {
+        if let PhysicalOp::ShuffleRead(reads) = &node.op { Some(read_kind(reads)) } else { None }
+    });
+    let shuffles = || execution.stages.iter().filter(|stage| matches!(stage.plan.op, PhysicalOp::Exchange(_)));
     let lengths = || execution.task_runs.iter().filter_map(|task| Some(task.ended? - task.started));
     vec![
         ("Joins", listed(names.filter(|name| name.ends_with("Join") || name == "CartesianProduct"))),
@@ -54,8 +54,8 @@ fn of_query(execution: &Execution) -> Vec<(&'static str, String)> {
 }
 
 fn of_job(job: &Job) -> Vec<(&'static str, String)> {
-    let completed = || job.coordinator.history.iter().filter(|it| matches!(it.outcome, Outcome::Completed(_)));
-    let longest = |of: fn(&Record) -> Duration| completed().map(of).max().unwrap_or_default().to_string();
+    let completed = || job.coordinator.history.iter().filter(|it| matches!(it.outcome, CheckpointStatus::Completed(_)));
+    let longest = |of: fn(&CheckpointStats) -> Duration| completed().map(of).max().unwrap_or_default().to_string();
     vec![
         ("Operators", listed(job.blueprint.graph.vertices.iter().map(|vertex| &vertex.name))),
         ("Tasks", job.deployment.tasks.len().to_string()),

@@ -3,7 +3,7 @@
 use super::Player;
 use crate::protocol::Moment;
 use crate::run::step_problems;
-use crate::scenario::{LowerTab, Step};
+use crate::scenario::{LessonStep, LowerTab};
 
 impl Player {
     pub fn doubts_about_steps(&self) -> &[String] {
@@ -25,14 +25,14 @@ impl Player {
         let latest = past.last();
         let occurrence =
             past.iter().filter(|note| Some(note.moment) == latest.map(|latest| latest.moment)).count() as u32;
-        self.draft.add_step(Step {
+        self.draft.add_step(LessonStep {
             title: latest.map_or("A new step", |note| note.title.trim_end_matches('.')).into(),
             text: latest.map_or("Say what to look at.", |note| &note.why).into(),
             pause_at: latest.map_or(Some(Moment::Planned), |note| note.moment),
             occurrence: occurrence.try_into().ok().filter(|_| occurrence > 1),
             after_ms: (now - latest.map_or(0, |note| note.at.millis())).try_into().unwrap_or(u32::MAX),
             details,
-            ..Step::default()
+            ..LessonStep::default()
         });
         self.apply();
         self.step_is_pending = true;
@@ -120,7 +120,7 @@ settings = { 'parallelism.default' = 3 }\nactions = [{ do = 'crash', at_ms = 5 }
             player.go_to_step(step);
             settle(&mut player);
             assert_eq!((*player.scenario() == own, player.draft.file_text()), (step == 0, OWN));
-            let reopened = open(&player.share(link::View::default()));
+            let reopened = open(&player.share(link::LinkView::default()));
             assert_eq!((reopened.scenario(), reopened.draft.written()), (player.scenario(), own.clone()));
         }
     }

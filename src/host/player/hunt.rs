@@ -4,11 +4,11 @@ use super::Player;
 use crate::base::error::Error;
 use crate::base::invariant::Invariant;
 use crate::protocol::Note;
-use crate::run::search::{Finding, Search, USUAL_RUNS};
+use crate::run::search::{FailureSearch, Finding, USUAL_RUNS};
 
 /// It is forgotten when the scenario changes.
 pub enum Hunt {
-    Searching(Box<Search>),
+    Searching(Box<FailureSearch>),
     Found { runs: u32, violation: Note },
     Held { runs: u32, invariant: Invariant, overrides: Vec<String> },
     Refused(Error),
@@ -17,7 +17,7 @@ pub enum Hunt {
 impl Player {
     /// `None` calls the search off.
     pub fn find_failure(&mut self, invariant: Option<Invariant>) {
-        let search = invariant.map(|invariant| Search::new(self.shared_scenario(), invariant, USUAL_RUNS));
+        let search = invariant.map(|invariant| FailureSearch::new(self.shared_scenario(), invariant, USUAL_RUNS));
         self.hunt = search.map(|search| search.map_or_else(Hunt::Refused, |search| Hunt::Searching(Box::new(search))));
         self.seek(self.position_ms());
     }

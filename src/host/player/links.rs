@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Player;
 use crate::scenario::Scenario;
-use crate::scenario::link::{self, View};
+use crate::scenario::link::{self, LinkView};
 
 /// A digest takes every row as text in one go, which past this many would hold up the page.
 const DIGEST_ROWS_MAX: u64 = 200_000;
@@ -17,9 +17,9 @@ impl Player {
     }
 
     /// The fragment that reopens the run on screen at this moment, with the tabs and staging of `view`.
-    pub fn share(&self, view: View) -> String {
+    pub fn share(&self, view: LinkView) -> String {
         let scenario = self.shared_scenario();
-        let view = View {
+        let view = LinkView {
             at_ms: Some(self.position_ms()),
             upper: view.upper,
             lower: view.lower,
@@ -91,7 +91,7 @@ mod tests {
     #[test]
     fn a_shared_link_has_the_digest_of_a_headless_run_and_agrees_with_it() {
         let (player, _) = checked("#lesson=one-task&step=3&at=100&speed=0.3");
-        let (fragment, report) = (player.share(View::default()), crate::run(player.scenario()).unwrap());
+        let (fragment, report) = (player.share(LinkView::default()), crate::run(player.scenario()).unwrap());
         assert_eq!(fragment, format!("#lesson=one-task&step=3&at=100&speed=0.25&digest={}", report.digest()));
         assert_eq!(checked(&fragment).1.warning(), None);
     }
@@ -101,7 +101,7 @@ mod tests {
         let (mut player, _) = checked("#lesson=adaptive-join");
         player.type_in(|draft| draft.set_query("SELECT nope FROM shops".into()));
         player.apply();
-        assert_eq!(checked(&player.share(View::default())).0.problem(), Some(player.problem().unwrap()));
+        assert_eq!(checked(&player.share(LinkView::default())).0.problem(), Some(player.problem().unwrap()));
     }
 
     #[test]

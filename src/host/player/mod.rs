@@ -20,18 +20,18 @@ mod work_is_kept;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-pub use comparison::Verdict;
-pub use cue::Cue;
+pub use comparison::ComparisonVerdict;
+pub use cue::Autoplay;
 pub use hunt::Hunt;
 pub use links::DigestCheck;
-pub use loaded::{Loaded, UnfitAction};
+pub use loaded::{LoadedRun, UnfitAction};
 pub use playback::SPEED_EXPONENTS;
-pub use rival::Rival;
+pub use rival::ComparedRun;
 
 use crate::base::error::{Class, Error};
 use crate::draft::Draft;
-use crate::scenario::link::{Start, View};
-use crate::scenario::{Scenario, Step};
+use crate::scenario::link::{LinkView, StartMode};
+use crate::scenario::{LessonStep, Scenario};
 use crate::sim::Time;
 
 pub struct Player {
@@ -44,10 +44,10 @@ pub struct Player {
     doubts: OnceCell<Vec<String>>,
     /// Why the latest action was not taken.
     pub action_refusal: Option<Error>,
-    pub loaded: Option<Loaded>,
+    pub loaded: Option<LoadedRun>,
     /// The shown scenario of the draft, as it was when `loaded` was made from it.
     loaded_from: Option<Rc<Scenario>>,
-    pub rival: Option<Rival>,
+    pub rival: Option<ComparedRun>,
     pub hunt: Option<Hunt>,
     /// Whether the current step's moment is still to be looked up.
     step_is_pending: bool,
@@ -59,7 +59,7 @@ pub struct Player {
 
 impl Player {
     /// Runs a draft, from the moment and at the speed that `view` asks for.
-    pub fn new(draft: Draft, view: &View) -> Player {
+    pub fn new(draft: Draft, view: &LinkView) -> Player {
         let mut player = Player {
             refusal: None,
             file_mistake: draft.file_mistake(),
@@ -77,7 +77,7 @@ impl Player {
             chosen_speed: view.speed.map(playback::nearest_offered_speed),
             draft,
         };
-        if view.staging.start == Some(Start::Edit) {
+        if view.staging.start == Some(StartMode::Edit) {
             let advice = "This has not been run, because Weir stopped the last time. Edit it, or press Ctrl+Enter.";
             player.give_up(Class::WeirInvalidScenario.error(advice));
             return player;
@@ -97,7 +97,7 @@ impl Player {
         self.draft.shown()
     }
 
-    pub fn current_step(&self) -> Option<&Step> {
+    pub fn current_step(&self) -> Option<&LessonStep> {
         self.scenario().steps.get(self.draft.step())
     }
 
@@ -112,10 +112,10 @@ impl Player {
             let advice = "The scenario file has a mistake, so nothing has run. Mend it in the File tab.";
             return self.give_up(Class::WeirInvalidScenario.error(advice));
         }
-        let mut outcome = Loaded::new(scenario.clone());
+        let mut outcome = LoadedRun::new(scenario.clone());
         // A wrong action in a link or a file is a mistake to report. One that an edit has outdated is only in the way.
         if outcome.is_err() && !scenario.actions.is_empty() && !self.draft.is_as_written() {
-            outcome = Loaded::without_unfit_actions(&scenario);
+            outcome = LoadedRun::without_unfit_actions(&scenario);
         }
         match outcome {
             Ok(loaded) => {
@@ -268,7 +268,7 @@ mod tests {
         assert_eq!(*player.loaded.as_ref().unwrap().scenario, good);
         assert_eq!(player.problem().unwrap().class, Class::UnresolvedColumn);
         assert_eq!(player.problem_in_query().unwrap().of(player.draft.script().query()), "regoin");
-        assert_eq!(link::decode(&player.share(View::default())).unwrap().scenario, *player.scenario());
+        assert_eq!(link::decode(&player.share(LinkView::default())).unwrap().scenario, *player.scenario());
     }
 
     #[test]
@@ -282,7 +282,7 @@ mod tests {
         settle(&mut player);
         assert_eq!(player.scenario().actions.iter().map(Action::at_ms).collect::<Vec<_>>(), [7_000]);
 
-        let mut reopened = Player::at(&player.share(View::default()));
+        let mut reopened = Player::at(&player.share(LinkView::default()));
         settle(&mut reopened);
         assert_eq!((reopened.now(), last_title(&reopened)), (player.now(), last_title(&player)));
 
@@ -309,7 +309,7 @@ mod tests {
         player.go_to_step(3);
         settle(&mut player);
         assert!(!player.misses_step());
-        assert!(player.share(View::default()).starts_with("#lesson=adaptive-join&step=4&at="));
+        assert!(player.share(LinkView::default()).starts_with("#lesson=adaptive-join&step=4&at="));
         player.set_setting("spark.sql.adaptive.localShuffleReader.enabled", "false");
         settle(&mut player);
         assert!(player.misses_step());

@@ -1,6 +1,6 @@
 //! The playhead: playing, pausing, seeking and speed.
 
-use super::{Player, Rival};
+use super::{ComparedRun, Player};
 use crate::base::settings;
 use crate::labs::view::policy::has_policy;
 use crate::run::{Timeline, World};
@@ -103,7 +103,7 @@ impl Player {
                 || self.is_staging_crash()
                 || self.is_searching()
                 || loaded.has_work()
-                || self.rival.as_ref().is_some_and(Rival::has_work)
+                || self.rival.as_ref().is_some_and(ComparedRun::has_work)
         })
     }
 

@@ -1,6 +1,6 @@
 //! A second run on the same clock, which differs from the first in one thing.
 
-use super::comparison::{self, Verdict};
+use super::comparison::{self, ComparisonVerdict};
 use super::{Player, figures};
 use crate::base::error::Result;
 use crate::base::settings::Setting;
@@ -10,24 +10,24 @@ use crate::run::{Run, Timeline};
 use crate::scenario::{Choice, Contrast, Scenario};
 use crate::sim::Time;
 
-pub struct Rival {
+pub struct ComparedRun {
     pub contrast: Contrast,
     /// What sets each of the two runs apart.
     pub names: [String; 2],
     pub timeline: Result<Timeline>,
     /// Once both runs have ended.
-    pub outcome: Option<Outcome>,
+    pub outcome: Option<ComparisonOutcome>,
 }
 
-pub struct Outcome {
+pub struct ComparisonOutcome {
     /// `None` if either result is too long to compare, or is an error.
-    pub verdict: Option<Verdict>,
+    pub verdict: Option<ComparisonVerdict>,
     /// What is measured, and its value in each run. Those that differ come first.
     pub figures: Vec<(&'static str, [String; 2])>,
 }
 
-impl Rival {
-    pub(super) fn new(contrast: Contrast, scenario: &Scenario, run: &Run) -> Rival {
+impl ComparedRun {
+    pub(super) fn new(contrast: Contrast, scenario: &Scenario, run: &Run) -> ComparedRun {
         let other = contrast.applied_to(scenario);
         let names = match &contrast {
             Contrast::Setting(key, value) => {
@@ -43,7 +43,7 @@ impl Rival {
                 [format!("With {}", counted(scenario.actions.len() as u64, "action")), "Undisturbed".into()]
             }
         };
-        Rival { contrast, names, timeline: Run::start(&other).map(Timeline::new), outcome: None }
+        ComparedRun { contrast, names, timeline: Run::start(&other).map(Timeline::new), outcome: None }
     }
 
     pub(super) fn has_work(&self) -> bool {
@@ -57,7 +57,7 @@ impl Rival {
             let pairs = figures::of(one).into_iter().zip(figures::of(other));
             let mut figures: Vec<_> = pairs.map(|((name, one), (_, other))| (name, [one, other])).collect();
             figures.order_by_key(|(_, [one, other])| one == other);
-            self.outcome = Some(Outcome { verdict: comparison::judge(one, other, "the other"), figures });
+            self.outcome = Some(ComparisonOutcome { verdict: comparison::judge(one, other, "the other"), figures });
         }
     }
 }
@@ -65,8 +65,9 @@ impl Rival {
 impl Player {
     /// `None` goes back to one run.
     pub fn compare(&mut self, contrast: Option<Contrast>) {
-        let rival =
-            |(contrast, loaded): (_, &super::Loaded)| Rival::new(contrast, &loaded.scenario, loaded.timeline.current());
+        let rival = |(contrast, loaded): (_, &super::LoadedRun)| {
+            ComparedRun::new(contrast, &loaded.scenario, loaded.timeline.current())
+        };
         self.rival = contrast.zip(self.loaded.as_ref()).map(rival);
         self.move_to(self.position_ms);
     }
@@ -96,7 +97,7 @@ impl Player {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::scenario::link::View;
+    use crate::scenario::link::LinkView;
 
     fn settled(fragment: &str) -> Player {
         let mut player = Player::at(fragment);
@@ -126,9 +127,12 @@ mod tests {
     fn a_comparison_follows_edits_travels_in_a_link_and_says_when_its_value_is_wrong() {
         let mut player = settled("#lesson=barriers");
         player.compare(Some(Contrast::Setting("execution.checkpointing.interval".into(), "2 s".into())));
-        assert_eq!(settled(&player.share(View::default())).rival.unwrap().names, ["Interval: 5 s", "Interval: 2s"]);
+        assert_eq!(settled(&player.share(LinkView::default())).rival.unwrap().names, ["Interval: 5 s", "Interval: 2s"]);
         player.set_setting("execution.checkpointing.interval", "3 s");
-        assert_eq!(settled(&player.share(View::default())).rival.unwrap().names, ["Interval: 3 s", "Interval: 2 s"]);
+        assert_eq!(
+            settled(&player.share(LinkView::default())).rival.unwrap().names,
+            ["Interval: 3 s", "Interval: 2 s"]
+        );
         let refused = settled("#lesson=barriers&compare=parallelism.default:many");
         assert!(refused.rival.unwrap().timeline.is_err_and(|error| error.message.contains("many")));
     }

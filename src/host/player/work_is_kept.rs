@@ -9,7 +9,7 @@ use crate::draft::{Draft, Opened, Safety, Tab};
 use crate::host::facts::facts;
 use crate::protocol::Subject;
 use crate::run::World;
-use crate::scenario::link::{self, Staging, View};
+use crate::scenario::link::{self, LinkView, Staging};
 use crate::scenario::{Action, Scenario};
 use crate::sim::Random;
 
@@ -234,7 +234,7 @@ impl User {
             assert_eq!((from_file.source(), &from_file.settings), (draft.shown().source(), &draft.shown().settings));
         }
         let shown = draft.shown();
-        let link = link::shortest(shown, &View { at_ms: Some(0), ..draft.place_in_link(shown) });
+        let link = link::shortest(shown, &LinkView { at_ms: Some(0), ..draft.place_in_link(shown) });
         let linked = Draft::open(link::decode(&link).unwrap());
         let files = shown.named_files().map(|(name, text)| (name.clone(), text.clone())).collect();
         assert_eq!(**linked.shown(), Scenario { files, ..(**shown).clone() });
@@ -282,7 +282,7 @@ impl User {
         let lesson = self.pick(&LESSONS).unwrap();
         let links = [
             link::to_lesson(lesson, 1),
-            self.player.share(View::default()),
+            self.player.share(LinkView::default()),
             self.browser.profile().entries[0].0.clone(),
         ];
         let link = self.pick(&links).unwrap();

@@ -1,14 +1,14 @@
 //! The driver of micro-batches. It runs one batch's job at a time, which is why a slow batch delays all later ones.
 
-use crate::flink::checkpoint::Occasion;
-use crate::flink::graph::Graph;
-use crate::flink::operators::{Progress, Receiver, Stage};
-use crate::flink::runtime::{Job, Life, Role, Signal, Task, TaskId, Tick};
+use crate::flink::checkpoint::CheckpointTrigger;
+use crate::flink::graph::JobGraph;
+use crate::flink::operators::{BatchProgress, Receiver, StageOperator};
+use crate::flink::runtime::{ExecutionState, Job, JobEvent, Signal, Task, TaskId, TaskRole};
 use crate::flink::time::EventTime;
 use crate::protocol::VertexId;
 
 /// Whether a vertex is fed by a receiver, however indirectly.
-fn is_behind_receiver(graph: &Graph, vertex: VertexId) -> bool {
+fn is_behind_receiver(graph: &JobGraph, vertex: VertexId) -> bool {
     let mut behind = vec![false; graph.vertices.len()];
     // The edges into a vertex come before those out of it.
     for edge in graph.edges.iter().filter(|edge| !edge.is_feedback) {
@@ -18,9 +18,9 @@ fn is_behind_receiver(graph: &Graph, vertex: VertexId) -> bool {
     behind[vertex.0]
 }
 
-fn progress_of(task: &Task) -> Option<Progress> {
-    let Role::Keyed(operator, state) = &task.role else { return None };
-    operator.logic_as::<Receiver>().map(|_| Progress::of(state))
+fn progress_of(task: &Task) -> Option<BatchProgress> {
+    let TaskRole::Keyed(operator, state) = &task.role else { return None };
+    operator.logic_as::<Receiver>().map(|_| BatchProgress::of(state))
 }
 
 impl Job {
@@ -44,7 +44,7 @@ impl Job {
     /// A job has one clock. So a receiver whose input has ended goes on with empty batches until the others' have too,
     /// and its windows go on sliding. One that is fed by another's batches is not waited for: it ends only after that.
     fn last_batch(&self, id: TaskId) -> Option<i64> {
-        let has_ended = |task: &Task| task.life == Life::Running && task.watermark.time == EventTime::END;
+        let has_ended = |task: &Task| task.life == ExecutionState::Running && task.watermark.time == EventTime::END;
         let task = Some(&self.deployment.tasks[id.0]).filter(|it| has_ended(it) && !it.has_signal())?;
         let own = progress_of(task).filter(|progress| progress.last == 0)?;
         let receivers = self.deployment.tasks.iter().filter_map(|task| Some((task, progress_of(task)?)));
@@ -56,10 +56,12 @@ impl Job {
     }
 
     fn finished_batch(&self, id: TaskId) -> Option<(EventTime, bool)> {
-        let task = Some(&self.deployment.tasks[id.0]).filter(|it| it.life == Life::Running && !it.has_signal())?;
-        let Role::Keyed(operator, state) = &task.role else { return None };
+        let task =
+            Some(&self.deployment.tasks[id.0]).filter(|it| it.life == ExecutionState::Running && !it.has_signal())?;
+        let TaskRole::Keyed(operator, state) = &task.role else { return None };
         let (time, is_checkpointed) = operator.logic_as::<Receiver>()?.running(state)?;
-        let is_part = |task: &&Task| matches!(&task.role, Role::Keyed(it, _) if it.logic_as::<Stage>().is_some());
+        let is_part =
+            |task: &&Task| matches!(&task.role, TaskRole::Keyed(it, _) if it.logic_as::<StageOperator>().is_some());
         let is_done = |task: &Task| task.sent_watermark >= time && task.works_until <= self.now();
         self.deployment.tasks.iter().filter(is_part).chain([task]).all(is_done).then_some((time, is_checkpointed))
     }
@@ -67,9 +69,9 @@ impl Job {
     fn has_checkpointed(&mut self, batch: EventTime, receiver: TaskId) -> bool {
         if self.checkpointed_batch < Some(batch) {
             self.checkpointed_batch = Some(batch);
-            self.request_checkpoint(Occasion::Requested);
-            self.schedule(self.now(), Tick::Wake(receiver));
+            self.request_checkpoint(CheckpointTrigger::Requested);
+            self.schedule(self.now(), JobEvent::Wake(receiver));
         }
-        !self.coordinator.is_under_way(Occasion::Requested)
+        !self.coordinator.is_under_way(CheckpointTrigger::Requested)
     }
 }

@@ -4,5 +4,5 @@ mod driver;
 mod receiver;
 mod stage;
 
-pub use receiver::{Progress, Receiver};
-pub use stage::Stage;
+pub use receiver::{BatchProgress, Receiver};
+pub use stage::StageOperator;

@@ -8,11 +8,11 @@
 
 use crate::base::error::Result;
 use crate::data::{RowKind, Value};
-use crate::flink::audit::row_trace::Verdict;
-use crate::flink::operators::event::{BatchRun, Remark};
-use crate::flink::operators::{Arrival, Context, Holding, Operator};
+use crate::flink::audit::row_trace::RowOutcome;
+use crate::flink::operators::event::{BatchRun, OperatorEvent};
+use crate::flink::operators::{InputRow, OperatorContext, StateEntry, StreamOperator};
 use crate::flink::runtime::Signal;
-use crate::flink::state::{KeyedState, MapId, Maps, Scope};
+use crate::flink::state::{KeyNamespace, KeyedState, MapId, Maps};
 use crate::flink::time::EventTime;
 use crate::plan::dataflow::Schedule;
 use crate::sim::{Duration, Time};
@@ -25,7 +25,7 @@ pub struct Receiver(pub Schedule);
 
 /// The numbers of the latest batches that have got so far. They count from 1.
 #[derive(Clone, Copy, Default)]
-pub struct Progress {
+pub struct BatchProgress {
     pub cut: i64,
     pub started: i64,
     pub finished: i64,
@@ -50,14 +50,14 @@ impl Schedule {
     }
 }
 
-impl Progress {
-    pub fn of(state: &KeyedState) -> Progress {
-        state.get(&Scope::ONLY).map(|maps| Progress::in_maps(&maps)).unwrap_or_default()
+impl BatchProgress {
+    pub fn of(state: &KeyedState) -> BatchProgress {
+        state.get(&KeyNamespace::ONLY).map(|maps| BatchProgress::in_maps(&maps)).unwrap_or_default()
     }
 
-    fn in_maps(maps: &Maps) -> Progress {
+    fn in_maps(maps: &Maps) -> BatchProgress {
         let [cut, started, finished, last, started_at_ms] = maps.numbers(PROGRESS);
-        Progress { cut, started, finished, last, started_at_ms }
+        BatchProgress { cut, started, finished, last, started_at_ms }
     }
 
     fn is_closed(self) -> bool {
@@ -68,44 +68,50 @@ impl Progress {
 impl Receiver {
     /// The time of the batch whose job is running, and whether it is one to checkpoint.
     pub fn running(&self, state: &KeyedState) -> Option<(EventTime, bool)> {
-        let Progress { started, finished, .. } = Progress::of(state);
+        let BatchProgress { started, finished, .. } = BatchProgress::of(state);
         (started > finished).then(|| (self.0.time_of(started), self.0.is_checkpointed(started)))
     }
 
     /// Notes a change, then starts the next batch if its turn has come, and sets the clock for the next cut.
-    fn advance(&self, context: &mut Context<'_>, change: impl FnOnce(&mut Progress)) {
-        let mut progress = Progress::of(context.state);
+    fn advance(&self, context: &mut OperatorContext<'_>, change: impl FnOnce(&mut BatchProgress)) {
+        let mut progress = BatchProgress::of(context.state);
         change(&mut progress);
         if progress.started == progress.finished && progress.started < progress.cut {
-            progress = Progress { started: progress.started + 1, started_at_ms: context.now.0, ..progress };
+            progress = BatchProgress { started: progress.started + 1, started_at_ms: context.now.0, ..progress };
             let batch = Value::Int(progress.started);
             context.cause.time = Some(self.0.time_of(progress.started));
-            for row in context.state.update(&Scope::ONLY, |maps| maps.pop_up_to(ROWS, &batch)) {
+            for row in context.state.update(&KeyNamespace::ONLY, |maps| maps.pop_up_to(ROWS, &batch)) {
                 context.emit(RowKind::Insert, [vec![batch.clone()], row].concat());
             }
         }
         if !progress.is_closed() {
-            context.state.set_processing_timer(self.0.time_of(progress.cut + 1), Scope::ONLY);
+            context.state.set_processing_timer(self.0.time_of(progress.cut + 1), KeyNamespace::ONLY);
         }
-        let Progress { cut, started, finished, last, started_at_ms } = progress;
-        context
-            .state
-            .update(&Scope::ONLY, |maps| maps.set_numbers(PROGRESS, &[cut, started, finished, last, started_at_ms]));
+        let BatchProgress { cut, started, finished, last, started_at_ms } = progress;
+        context.state.update(&KeyNamespace::ONLY, |maps| {
+            maps.set_numbers(PROGRESS, &[cut, started, finished, last, started_at_ms])
+        });
     }
 }
 
-impl Operator for Receiver {
-    fn on_row(&self, Arrival { row, .. }: Arrival, context: &mut Context<'_>) -> Result<Verdict> {
-        let batch = Progress::of(context.state).cut + 1;
-        context.state.update(&Scope::ONLY, |maps| maps.push(ROWS, vec![Value::Int(batch)], row));
-        Ok(Verdict::remarked(Remark::InBatch(batch)))
+impl StreamOperator for Receiver {
+    fn on_row(&self, InputRow { row, .. }: InputRow, context: &mut OperatorContext<'_>) -> Result<RowOutcome> {
+        let batch = BatchProgress::of(context.state).cut + 1;
+        context.state.update(&KeyNamespace::ONLY, |maps| maps.push(ROWS, vec![Value::Int(batch)], row));
+        Ok(RowOutcome::remarked(OperatorEvent::InBatch(batch)))
     }
 
-    fn on_processing_timer(&self, time: EventTime, _: &Scope, context: &mut Context<'_>) -> Result<()> {
-        let (batch, finished) = (self.0.batch_at(time), Progress::of(context.state).finished);
-        let rows =
-            context.state.get(&Scope::ONLY).map_or(0, |maps| maps.entries_from(ROWS, vec![Value::Int(batch)]).count());
-        context.remarks.push(Remark::BatchCut { batch, rows: rows as u64, behind: (batch - 1 - finished) as u64 });
+    fn on_processing_timer(&self, time: EventTime, _: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
+        let (batch, finished) = (self.0.batch_at(time), BatchProgress::of(context.state).finished);
+        let rows = context
+            .state
+            .get(&KeyNamespace::ONLY)
+            .map_or(0, |maps| maps.entries_from(ROWS, vec![Value::Int(batch)]).count());
+        context.remarks.push(OperatorEvent::BatchCut {
+            batch,
+            rows: rows as u64,
+            behind: (batch - 1 - finished) as u64,
+        });
         context.effort += 1;
         self.advance(context, |progress| progress.cut = batch);
         Ok(())
@@ -115,12 +121,12 @@ impl Operator for Receiver {
         true
     }
 
-    fn on_signal(&self, signal: Signal, context: &mut Context<'_>) -> Result<()> {
-        let Progress { started: batch, started_at_ms, .. } = Progress::of(context.state);
+    fn on_signal(&self, signal: Signal, context: &mut OperatorContext<'_>) -> Result<()> {
+        let BatchProgress { started: batch, started_at_ms, .. } = BatchProgress::of(context.state);
         if signal == Signal::BatchDone {
             let [delay, took] = [started_at_ms - self.0.time_of(batch).0, context.now.0 - started_at_ms]
                 .map(|it| Duration::millis(it as u64));
-            context.remarks.push(Remark::BatchDone(BatchRun {
+            context.remarks.push(OperatorEvent::BatchDone(BatchRun {
                 batch,
                 delay,
                 took,
@@ -136,10 +142,10 @@ impl Operator for Receiver {
     }
 
     fn own_watermark(&self, input: EventTime, state: &KeyedState) -> Option<EventTime> {
-        Some(match Progress::of(state) {
+        Some(match BatchProgress::of(state) {
             progress if progress.is_closed() && progress.finished == progress.cut && input == EventTime::END => input,
-            Progress { started: 0, .. } => EventTime::NONE,
-            Progress { started, .. } => self.0.time_of(started),
+            BatchProgress { started: 0, .. } => EventTime::NONE,
+            BatchProgress { started, .. } => self.0.time_of(started),
         })
     }
 
@@ -151,11 +157,11 @@ impl Operator for Receiver {
         true
     }
 
-    fn holdings(&self, maps: &Maps) -> Vec<Holding> {
-        let Progress { cut, started, .. } = Progress::in_maps(maps);
+    fn holdings(&self, maps: &Maps) -> Vec<StateEntry> {
+        let BatchProgress { cut, started, .. } = BatchProgress::in_maps(maps);
         vec![
-            Holding::count("row", maps.len().saturating_sub(1)),
-            Holding::count("queued dataset", (cut - started) as usize),
+            StateEntry::count("row", maps.len().saturating_sub(1)),
+            StateEntry::count("queued dataset", (cut - started) as usize),
         ]
     }
 }

@@ -8,14 +8,16 @@ use std::rc::Rc;
 use crate::base::error::Result;
 use crate::base::limits::RESULT_ROWS;
 use crate::data::{DataType, Row, RowKind, Value};
-use crate::flink::audit::row_trace::Verdict;
-use crate::flink::operators::event::Remark;
-use crate::flink::operators::{Arrival, Context, Holding, Operator, Pairing, Shelf, Summarizer, process};
-use crate::flink::state::{MapId, Maps, Scope};
+use crate::flink::audit::row_trace::RowOutcome;
+use crate::flink::operators::event::OperatorEvent;
+use crate::flink::operators::{
+    InputRow, JoinCondition, OperatorContext, StateDescriptor, StateEntry, StreamOperator, Summarizer, process,
+};
+use crate::flink::state::{KeyNamespace, MapId, Maps};
 use crate::flink::time::EventTime;
 use crate::plan::Side;
 use crate::plan::dataflow::{self, Batches, StageTask};
-use crate::plan::program::{Block, Effect, Given, Program};
+use crate::plan::program::{Block, BlockInput, Program, ProgramEffect};
 use crate::sim::Duration;
 
 /// By batch, for each input. The maps before them are a program's.
@@ -25,12 +27,12 @@ const IN_WINDOW: MapId = MapId((1 << 20) + 2);
 /// The count of a window, the value of UPDATE STATE, or the last batch in which a key had rows.
 const SO_FAR: MapId = MapId((1 << 20) + 3);
 
-pub struct Stage {
-    pub plan: Rc<dataflow::Stage>,
+pub struct StageOperator {
+    pub plan: Rc<dataflow::BatchStage>,
     pub call_time: Duration,
     pub summarizer: Option<Summarizer>,
     /// For a join. A fixed table's rows are filed by their keys.
-    pub pairing: Option<(Pairing, BTreeMap<Row, Vec<Row>>)>,
+    pub pairing: Option<(JoinCondition, BTreeMap<Row, Vec<Row>>)>,
 }
 
 /// What one key's share of a batch comes to.
@@ -43,13 +45,13 @@ struct Outcome {
     next: Option<i64>,
 }
 
-impl Stage {
+impl StageOperator {
     fn run(
         &self,
         batch: i64,
-        scope: &Scope,
+        scope: &KeyNamespace,
         [rows, others]: [Vec<Row>; 2],
-        context: &mut Context<'_>,
+        context: &mut OperatorContext<'_>,
     ) -> Result<Outcome> {
         let (calls, keyed) = (rows.len() as u64, |rest: Row| [scope.key.clone(), rest].concat());
         Ok(match (&self.plan.task, &self.summarizer, &self.pairing) {
@@ -96,14 +98,15 @@ impl Stage {
         &self,
         (program, timeout_ms): (&Program, Option<i64>),
         batch: i64,
-        scope: &Scope,
+        scope: &KeyNamespace,
         rows: Vec<Row>,
-        context: &mut Context<'_>,
+        context: &mut OperatorContext<'_>,
     ) -> Result<Outcome> {
         let schedule = self.plan.schedule;
         let mut outcome = Outcome { calls: rows.len() as u64, ..Outcome::default() };
-        let mut call = |block: Block, arguments: Row, context: &mut Context<'_>| -> Result<()> {
-            let emitted = |effect: Effect| if let Effect::Emit(_, row) = effect { Some(row) } else { None };
+        let mut call = |block: Block, arguments: Row, context: &mut OperatorContext<'_>| -> Result<()> {
+            let emitted =
+                |effect: ProgramEffect| if let ProgramEffect::Emit(_, row) = effect { Some(row) } else { None };
             outcome
                 .rows
                 .extend(process::run(program, block, scope, arguments, context)?.into_iter().filter_map(emitted));
@@ -163,8 +166,13 @@ fn count(maps: &mut Maps, window: Batches, batch: i64, entering: i64) -> Outcome
 }
 
 /// The key's new value. With none, it is forgotten.
-fn update_state(program: &Program, scope: &Scope, rows: Vec<Row>, context: &mut Context<'_>) -> Result<Option<Row>> {
-    let given = Given { arguments: scope.key.clone(), now: Some(context.now.micros()), watermark: None };
+fn update_state(
+    program: &Program,
+    scope: &KeyNamespace,
+    rows: Vec<Row>,
+    context: &mut OperatorContext<'_>,
+) -> Result<Option<Row>> {
+    let given = BlockInput { arguments: scope.key.clone(), now: Some(context.now.micros()), watermark: None };
     context.state.update(scope, |maps| {
         let mut memory = vec![maps.remove(SO_FAR, Row::new()).into_iter().collect(), rows];
         program.run(Block::Row, &given, &mut memory)?;
@@ -172,20 +180,20 @@ fn update_state(program: &Program, scope: &Scope, rows: Vec<Row>, context: &mut 
     })
 }
 
-impl Operator for Stage {
+impl StreamOperator for StageOperator {
     fn on_row(
         &self,
-        Arrival { port, scope, time, row, operands, .. }: Arrival,
-        context: &mut Context<'_>,
-    ) -> Result<Verdict> {
+        InputRow { port, scope, time, row, operands, .. }: InputRow,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<RowOutcome> {
         let batch = self.plan.schedule.batch_at(time);
         let input = if self.summarizer.as_ref().is_none_or(Summarizer::takes_rows) { row } else { operands };
         context.state.update(&scope, |maps| maps.push(SHUFFLED[port], vec![Value::Int(batch)], input));
         context.state.set_timer(time, scope);
-        Ok(Verdict::remarked(Remark::InBatch(batch)))
+        Ok(RowOutcome::remarked(OperatorEvent::InBatch(batch)))
     }
 
-    fn on_timer(&self, time: EventTime, scope: &Scope, context: &mut Context<'_>) -> Result<()> {
+    fn on_timer(&self, time: EventTime, scope: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
         // The input ends only after the last batch has finished. What is planned for later ones never happens.
         if context.progress == EventTime::END {
             return Ok(());
@@ -197,24 +205,25 @@ impl Operator for Stage {
         context.emit_all(rows.into_iter().map(|row| (RowKind::Insert, [vec![Value::Int(batch)], row].concat())));
         next.into_iter().for_each(|next| context.state.set_timer(schedule.time_of(next), scope.clone()));
         (context.effort, context.extra_time) = (context.effort + 1, context.extra_time + self.call_time * calls);
-        let earlier = context.remarks.pop_if(|it| matches!(it, Remark::StageRan { batch: same, .. } if *same == batch));
+        let earlier =
+            context.remarks.pop_if(|it| matches!(it, OperatorEvent::StageRan { batch: same, .. } if *same == batch));
         let (mut rows, mut calls, mut timed_out) = (taken, calls, u64::from(has_timed_out));
-        if let Some(Remark::StageRan { rows: more_rows, calls: more_calls, timed_out: others, .. }) = earlier {
+        if let Some(OperatorEvent::StageRan { rows: more_rows, calls: more_calls, timed_out: others, .. }) = earlier {
             (rows, calls, timed_out) = (rows + more_rows, calls + more_calls, timed_out + others);
         }
-        context.remarks.push(Remark::StageRan { batch, rows, calls, timed_out });
+        context.remarks.push(OperatorEvent::StageRan { batch, rows, calls, timed_out });
         Ok(())
     }
 
-    fn can_emit(&self, _: EventTime, _: &Scope, maps: &Maps) -> bool {
+    fn can_emit(&self, _: EventTime, _: &KeyNamespace, maps: &Maps) -> bool {
         SHUFFLED.iter().any(|map| maps.entries(*map).next().is_some())
     }
 
-    fn shelves(&self) -> &'static [Shelf] {
-        const SHELVES: [Shelf; 3] = [
-            Shelf::of(IN_WINDOW, "in the window", 0),
-            Shelf::of(SHUFFLED[0], "shuffled", 0),
-            Shelf::of(SHUFFLED[1], "shuffled", 1),
+    fn shelves(&self) -> &'static [StateDescriptor] {
+        const SHELVES: [StateDescriptor; 3] = [
+            StateDescriptor::of(IN_WINDOW, "in the window", 0),
+            StateDescriptor::of(SHUFFLED[0], "shuffled", 0),
+            StateDescriptor::of(SHUFFLED[1], "shuffled", 1),
         ];
         match (&self.plan.task, &self.summarizer) {
             (_, Some(summarizer)) if !summarizer.takes_rows() => &[],
@@ -224,15 +233,15 @@ impl Operator for Stage {
         }
     }
 
-    fn holdings(&self, maps: &Maps) -> Vec<Holding> {
+    fn holdings(&self, maps: &Maps) -> Vec<StateEntry> {
         match &self.plan.task {
             StageTask::MapWithState { program, .. } => process::holdings(program, maps),
             StageTask::UpdateState(program) => {
-                Holding::of_rows(&program.states[0].name, maps, SO_FAR, &program.states[0].columns)
+                StateEntry::of_rows(&program.states[0].name, maps, SO_FAR, &program.states[0].columns)
             }
             StageTask::Count(_) => maps
                 .value(SO_FAR)
-                .map(|total| Holding { role: "total".into(), values: vec![(total[0].clone(), DataType::BigInt)] })
+                .map(|total| StateEntry { role: "total".into(), values: vec![(total[0].clone(), DataType::BigInt)] })
                 .into_iter()
                 .collect(),
             _ => Vec::new(),

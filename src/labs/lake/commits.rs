@@ -8,8 +8,8 @@
 
 use crate::base::error::Result;
 use crate::flink::failover::Outage;
-use crate::flink::operators::event::{Commit, Remark};
-use crate::flink::runtime::{Event, Job, Signal, TaskId, Unread, Work, cost};
+use crate::flink::operators::event::{Commit, OperatorEvent};
+use crate::flink::runtime::{Job, PendingInput, Signal, StepOutput, TaskId, TraceEvent, cost};
 use crate::protocol::{CheckpointId, Subtask};
 use crate::sim::Time;
 
@@ -25,9 +25,9 @@ pub struct PreparedCommit {
 
 impl PreparedCommit {
     /// The commit that an event says has been prepared, if it says so.
-    pub(crate) fn of(event: &Event, now: Time) -> Option<PreparedCommit> {
-        let Event::Remarked(task, remark) = event else { return None };
-        let Remark::FilesWritten(commit) = **remark else { return None };
+    pub(crate) fn of(event: &TraceEvent, now: Time) -> Option<PreparedCommit> {
+        let TraceEvent::Remarked(task, remark) = event else { return None };
+        let OperatorEvent::FilesWritten(commit) = **remark else { return None };
         Some(PreparedCommit { task: *task, commit, written: now, checkpoint: None })
     }
 
@@ -45,8 +45,8 @@ impl Job {
         if task.unwritten_changes() == 0 || task.replay().is_some() {
             return Ok(false);
         }
-        let mut work = Work { handled: task.standby.is_some().then(Vec::new), ..Work::default() };
-        let output = task.run_operator(Unread::Signal(Signal::Barrier), &self.blueprint, now, &mut work)?;
+        let mut work = StepOutput { handled: task.standby.is_some().then(Vec::new), ..StepOutput::default() };
+        let output = task.run_operator(PendingInput::Signal(Signal::Barrier), &self.blueprint, now, &mut work)?;
         let readings = task.readings(&self.blueprint, now);
         task.pass_on(output, (&self.blueprint, &mut self.controls), readings, &mut work)?;
         let handled = work.handled.take().unwrap_or_default();
@@ -70,7 +70,7 @@ impl Job {
             if !commit.is_compaction {
                 commit.staleness += self.now() - written;
             }
-            self.record(Event::Remarked(task, Box::new(Remark::Commit(commit, completed))));
+            self.record(TraceEvent::Remarked(task, Box::new(OperatorEvent::Commit(commit, completed))));
         }
     }
 

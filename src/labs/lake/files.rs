@@ -21,11 +21,11 @@ const POSITION_DELETES: MapId = MapId(3);
 const FILES_WRITTEN: MapId = MapId(4);
 
 /// A key, and its new row unless it is deleted.
-pub type Change = (Row, Option<Row>);
+pub type LakeChange = (Row, Option<Row>);
 
 /// It has rows or deletes, never both.
 #[derive(Clone, Copy)]
-pub struct File {
+pub struct LakeFile {
     pub number: i64,
     pub commit: i64,
     pub rows: u64,
@@ -41,10 +41,16 @@ pub struct Writing<'a> {
     pub commit: Commit,
 }
 
-pub fn files(maps: &Maps) -> impl Iterator<Item = File> {
+pub fn files(maps: &Maps) -> impl Iterator<Item = LakeFile> {
     maps.entries(FILES).map(|(_, row)| {
         let [number, commit, rows, equality, position] = std::array::from_fn(|at| row[at].cell().int());
-        File { number, commit, rows: rows as u64, equality_deletes: equality as u64, position_deletes: position as u64 }
+        LakeFile {
+            number,
+            commit,
+            rows: rows as u64,
+            equality_deletes: equality as u64,
+            position_deletes: position as u64,
+        }
     })
 }
 
@@ -67,8 +73,8 @@ pub fn find<'a>(maps: &'a Maps, key: &[Value]) -> Option<(&'a Row, &'a Row)> {
 }
 
 /// The last change of each key, in the order of the keys.
-pub fn latest(log: &[Change]) -> Vec<&Change> {
-    let mut changes: Vec<&Change> = log.iter().rev().collect();
+pub fn latest(log: &[LakeChange]) -> Vec<&LakeChange> {
+    let mut changes: Vec<&LakeChange> = log.iter().rev().collect();
     changes.order_by_key(|(key, _)| key);
     changes.dedup_by(|a, b| a.0 == b.0);
     changes
@@ -117,9 +123,9 @@ impl Writing<'_> {
         read.into_iter().filter_map(take).collect()
     }
 
-    pub fn copy_on_write(&mut self, log: &[Change]) {
+    pub fn copy_on_write(&mut self, log: &[LakeChange]) {
         let (changes, width) = (latest(log), self.key.len());
-        let (old, new): (Vec<&Change>, Vec<&Change>) =
+        let (old, new): (Vec<&LakeChange>, Vec<&LakeChange>) =
             changes.iter().partition(|(key, _)| find(self.maps, key).is_some());
         let mut touched: Vec<i64> =
             old.iter().filter_map(|(key, _)| find(self.maps, key)).map(|(entry, _)| file_of(entry)).collect();
@@ -138,7 +144,7 @@ impl Writing<'_> {
     }
 
     /// The writer streams each row out as it comes, and so cannot leave out one that a later change replaces.
-    pub fn merge_on_read(&mut self, log: &[Change]) {
+    pub fn merge_on_read(&mut self, log: &[LakeChange]) {
         let older: Vec<&Row> =
             latest(log).into_iter().map(|(key, _)| key).filter(|key| find(self.maps, key).is_some()).collect();
         let mut places =

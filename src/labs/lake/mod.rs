@@ -5,5 +5,5 @@ pub mod files;
 mod writer;
 
 pub use commits::PreparedCommit;
-pub use files::File;
+pub use files::LakeFile;
 pub use writer::LakeWriter;

@@ -2,16 +2,16 @@
 
 use std::rc::Rc;
 
-use super::files::{self, Change, Writing};
+use super::files::{self, LakeChange, Writing};
 use crate::base::error::{Class, Result};
 use crate::base::settings::{self, Settings};
 use crate::data::{Batch, Row, RowKind, Value};
 use crate::expr::types_of;
-use crate::flink::audit::row_trace::Verdict;
-use crate::flink::operators::event::{Commit, Merged, Remark};
-use crate::flink::operators::{Arrival, Context, Holding, Operator};
+use crate::flink::audit::row_trace::RowOutcome;
+use crate::flink::operators::event::{Commit, MergeOutcome, OperatorEvent};
+use crate::flink::operators::{InputRow, OperatorContext, StateEntry, StreamOperator};
 use crate::flink::runtime::Signal;
-use crate::flink::state::{MapId, Maps, Scope};
+use crate::flink::state::{KeyNamespace, MapId, Maps};
 use crate::flink::time::EventTime;
 use crate::plan::dataflow::Lake;
 use crate::sim::Duration;
@@ -58,7 +58,7 @@ impl LakeWriter {
         kind: RowKind,
         change: Row,
         current: Option<&Row>,
-        context: &Context<'_>,
+        context: &OperatorContext<'_>,
     ) -> Result<Option<Option<Row>>> {
         let Lake { both, clauses, columns, .. } = &*self.table;
         if clauses.is_empty() {
@@ -77,11 +77,11 @@ impl LakeWriter {
     }
 
     /// Writes the gathered changes to files, and emits what readers will see change once those are committed.
-    fn prepare_commit(&self, context: &mut Context<'_>) {
+    fn prepare_commit(&self, context: &mut OperatorContext<'_>) {
         let (now, width) = (context.now, self.table.key.len());
-        let (commits, seen) = context.state.update(&Scope::ONLY, |maps| {
+        let (commits, seen) = context.state.update(&KeyNamespace::ONLY, |maps| {
             let change = |mut key: Row| (Some(key.split_off(width)).filter(|row| !row.is_empty()), key);
-            let log: Vec<Change> = maps.rows(LOG).into_iter().map(change).map(|(row, key)| (key, row)).collect();
+            let log: Vec<LakeChange> = maps.rows(LOG).into_iter().map(change).map(|(row, key)| (key, row)).collect();
             if log.is_empty() {
                 return Default::default();
             }
@@ -108,36 +108,42 @@ impl LakeWriter {
             }
             (commits, before.into_iter().zip(read(maps)).collect::<Vec<_>>())
         });
-        context.remarks.extend(commits.into_iter().map(Remark::FilesWritten));
+        context.remarks.extend(commits.into_iter().map(OperatorEvent::FilesWritten));
         seen.into_iter().for_each(|(before, after)| context.emit_change(before, after));
     }
 }
 
-impl Operator for LakeWriter {
+impl StreamOperator for LakeWriter {
     fn needs_start(&self) -> bool {
         true
     }
 
-    fn on_signal(&self, signal: Signal, context: &mut Context<'_>) -> Result<()> {
+    fn on_signal(&self, signal: Signal, context: &mut OperatorContext<'_>) -> Result<()> {
         if signal == Signal::Barrier {
             self.prepare_commit(context);
-        } else if context.state.get(&Scope::ONLY).is_none() {
+        } else if context.state.get(&KeyNamespace::ONLY).is_none() {
             // The rows that the table starts with are commit 0.
-            context
-                .state
-                .update(&Scope::ONLY, |maps| self.writing(maps, Commit::default()).write_rows(&self.table.first_rows));
+            context.state.update(&KeyNamespace::ONLY, |maps| {
+                self.writing(maps, Commit::default()).write_rows(&self.table.first_rows)
+            });
             context.emit_all(self.table.first_rows.iter().map(|row| (RowKind::Insert, row.clone())));
         }
         Ok(())
     }
 
-    fn on_row(&self, Arrival { kind, row, operands: key, .. }: Arrival, context: &mut Context<'_>) -> Result<Verdict> {
-        let current = context.state.get(&Scope::ONLY).and_then(|maps| match maps.get(PENDING, key.clone()) {
+    fn on_row(
+        &self,
+        InputRow { kind, row, operands: key, .. }: InputRow,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<RowOutcome> {
+        let current = context.state.get(&KeyNamespace::ONLY).and_then(|maps| match maps.get(PENDING, key.clone()) {
             Some(pending) => Some(pending.clone()).filter(|row| !row.is_empty()),
             None => Some(files::find(&maps, &key)?.1.clone()),
         });
         let Some(next) = self.decide(kind, row, current.as_ref(), context)? else {
-            return Ok(Verdict::remarked(Remark::Merged(Merged::Ignored { is_matched: current.is_some() })));
+            return Ok(RowOutcome::remarked(OperatorEvent::Merged(MergeOutcome::Ignored {
+                is_matched: current.is_some(),
+            })));
         };
         if next
             .as_ref()
@@ -150,22 +156,22 @@ impl Operator for LakeWriter {
             return Err(Class::WeirJobFailed.at(self.table.span, message));
         }
         let merged = match (&current, &next) {
-            (None, _) => Merged::Inserted,
-            (_, Some(_)) => Merged::Updated,
-            (_, None) => Merged::Deleted,
+            (None, _) => MergeOutcome::Inserted,
+            (_, Some(_)) => MergeOutcome::Updated,
+            (_, None) => MergeOutcome::Deleted,
         };
         let (now, row) = (context.now, next.unwrap_or_default());
-        context.state.update(&Scope::ONLY, |maps| {
+        context.state.update(&KeyNamespace::ONLY, |maps| {
             if maps.entries(LOG).next().is_none() {
                 maps.set_numbers(PROGRESS, &[maps.numbers::<1>(PROGRESS)[0], now.0]);
             }
             maps.push(LOG, Row::new(), [&key[..], &row].concat());
             maps.put(PENDING, key, row);
         });
-        Ok(Verdict::remarked(Remark::Merged(merged)))
+        Ok(RowOutcome::remarked(OperatorEvent::Merged(merged)))
     }
 
-    fn on_end(&self, context: &mut Context<'_>) -> Result<()> {
+    fn on_end(&self, context: &mut OperatorContext<'_>) -> Result<()> {
         self.prepare_commit(context);
         Ok(())
     }
@@ -174,10 +180,10 @@ impl Operator for LakeWriter {
         true
     }
 
-    fn holdings(&self, maps: &Maps) -> Vec<Holding> {
+    fn holdings(&self, maps: &Maps) -> Vec<StateEntry> {
         vec![
-            Holding::count("file", files::files(maps).count()),
-            Holding::count("pending change", maps.entries(LOG).count()),
+            StateEntry::count("file", files::files(maps).count()),
+            StateEntry::count("pending change", maps.entries(LOG).count()),
         ]
     }
 }

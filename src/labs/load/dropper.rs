@@ -6,7 +6,7 @@ use super::HAIR;
 use crate::base::small_map::SmallMap;
 use crate::data::Value;
 use crate::flink::network::Changes;
-use crate::flink::time::{EventTime, Windowing};
+use crate::flink::time::{EventTime, WindowAssigner};
 use crate::sim::Random;
 
 /// A row's value is ranked among this many before it.
@@ -28,7 +28,7 @@ pub enum Victims {
     /// By the column at this position.
     LeastValued(usize),
     /// All rows of some windows, so that those which are left are right.
-    Windows(Windowing),
+    Windows(WindowAssigner),
 }
 
 #[derive(Clone)]

@@ -2,34 +2,34 @@
 
 use std::rc::Rc;
 
-use super::{Count, Move, Rereading, RoadRow, Sizing};
+use super::{FlowCount, KeyGroupMove, Rereading, RoadRow, Sizing};
 use crate::base::units::Bytes;
 use crate::data::Row;
-use crate::flink::graph::{EdgeId, StationId};
+use crate::flink::graph::{EdgeId, OperatorId};
 use crate::protocol::{Subtask, VertexId};
 use crate::sim::Duration;
 
 #[derive(Clone, Debug)]
 pub enum LoadEvent {
     Declined {
-        rule: Rule,
+        rule: LoadPolicy,
         subject: Rc<str>,
-        why: Obstacle,
+        why: PolicyObstacle,
     },
-    Fused(Vec<StationId>),
+    Fused(Vec<OperatorId>),
     Split {
-        station: StationId,
+        station: OperatorId,
         subtasks: u32,
     },
     /// These share a slot.
     Placed(Vec<VertexId>),
     /// A merge is run by its senders, whose rows then go straight on, or else by a shuffle.
     Dissolved {
-        station: StationId,
+        station: OperatorId,
         is_direct: bool,
     },
     /// The first now runs before the second.
-    Reordered([(StationId, Count); 2]),
+    Reordered([(OperatorId, FlowCount); 2]),
     /// An aggregate has been given a first phase.
     Spread,
     /// The keys that a sender now takes to be heavy, each with its count among so many rows.
@@ -48,7 +48,7 @@ pub enum LoadEvent {
     Scaled(Vec<Sizing>),
     Reread(Rc<Rereading>),
     MoveBegan {
-        plan: Move,
+        plan: KeyGroupMove,
         groups: usize,
     },
     /// Some groups are with their new owner.
@@ -77,7 +77,7 @@ pub enum LoadEvent {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Rule {
+pub enum LoadPolicy {
     Model,
     Reorder,
     Partitioner,
@@ -89,7 +89,7 @@ pub enum Rule {
 
 /// Why a policy would not be sound, or cannot act.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Obstacle {
+pub enum PolicyObstacle {
     Updates,
     Broadcast,
     Loop,

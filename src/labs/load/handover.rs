@@ -7,9 +7,9 @@
 
 use std::collections::VecDeque;
 
-use crate::flink::graph::Blueprint;
+use crate::flink::graph::JobPlan;
 use crate::flink::network::Changes;
-use crate::flink::runtime::{Role, Task, Unread};
+use crate::flink::runtime::{PendingInput, Task, TaskRole};
 use crate::flink::state::KeyGroup;
 
 #[derive(Clone)]
@@ -20,7 +20,7 @@ pub struct Handover {
     pub pauses: bool,
     /// Those that it is to get, in order.
     pub incoming: Vec<KeyGroup>,
-    pub(super) held: VecDeque<Unread>,
+    pub(super) held: VecDeque<PendingInput>,
 }
 
 impl Handover {
@@ -35,20 +35,20 @@ impl Handover {
     pub fn held_rows(&self) -> u64 {
         self.held
             .iter()
-            .map(|held| if let Unread::Rows { changes, .. } = held { changes.len() as u64 } else { 0 })
+            .map(|held| if let PendingInput::Rows { changes, .. } = held { changes.len() as u64 } else { 0 })
             .sum()
     }
 }
 
 impl Task {
     /// Puts aside those of the elements just read that have to wait for state.
-    pub(crate) fn hold_for_handover(&mut self, blueprint: &Blueprint) {
-        let (Some(handover), Role::Keyed(operator, _)) = (&mut self.handover, &self.role) else { return };
+    pub(crate) fn hold_for_handover(&mut self, blueprint: &JobPlan) {
+        let (Some(handover), TaskRole::Keyed(operator, _)) = (&mut self.handover, &self.role) else { return };
         if !handover.is_aligned() || handover.incoming.is_empty() {
             return;
         }
         for unread in std::mem::take(&mut self.unread) {
-            let Unread::Rows { input, port, changes } = unread else {
+            let PendingInput::Rows { input, port, changes } = unread else {
                 handover.held.push_back(unread);
                 continue;
             };
@@ -58,7 +58,7 @@ impl Task {
             let (held, free): (Vec<u32>, Vec<u32>) =
                 (0..changes.len() as u32).partition(|row| handover.incoming.binary_search(&group(row)).is_ok());
             let part = |rows: Vec<u32>| {
-                Some(changes.take(&rows)).filter(|it| it.len() > 0).map(|changes: Changes| Unread::Rows {
+                Some(changes.take(&rows)).filter(|it| it.len() > 0).map(|changes: Changes| PendingInput::Rows {
                     input,
                     port,
                     changes,

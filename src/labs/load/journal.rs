@@ -9,10 +9,10 @@ use crate::base::small_map::SmallMap;
 use crate::base::sorting::{Sorting, tree};
 use crate::base::zone::Zone;
 use crate::data::Row;
-use crate::flink::graph::Blueprint;
+use crate::flink::graph::JobPlan;
 use crate::flink::network::Changes;
-use crate::flink::operators::{Home, Keyed};
-use crate::flink::runtime::{Role, Task, Unread, Work, cost};
+use crate::flink::operators::{KeyedOperator, StateDistribution};
+use crate::flink::runtime::{PendingInput, StepOutput, Task, TaskRole, cost};
 use crate::flink::state::KeyedState;
 use crate::flink::time::{EventTime, Watermark};
 use crate::protocol::Subtask;
@@ -23,7 +23,7 @@ const CLOCK_CHANGE_MS: i64 = 2 * 3_600_000;
 
 #[derive(Clone)]
 pub(crate) struct Handled {
-    pub cause: Unread,
+    pub cause: PendingInput,
     pub watermark: Watermark,
     pub at: Time,
     /// Whether the step ended before all due timers had fired.
@@ -34,7 +34,7 @@ pub(crate) struct Handled {
 
 impl Handled {
     pub fn rows(&self) -> Option<(usize, &Changes)> {
-        if let Unread::Rows { port, changes, .. } = &self.cause { Some((*port, changes)) } else { None }
+        if let PendingInput::Rows { port, changes, .. } = &self.cause { Some((*port, changes)) } else { None }
     }
 
     pub fn row_count(&self) -> u64 {
@@ -43,18 +43,21 @@ impl Handled {
 
     /// The same, with only the rows at these positions.
     pub fn with_rows(&self, positions: &[u32]) -> Handled {
-        let only =
-            |(port, changes): (usize, &Changes)| Unread::Rows { input: None, port, changes: changes.take(positions) };
+        let only = |(port, changes): (usize, &Changes)| PendingInput::Rows {
+            input: None,
+            port,
+            changes: changes.take(positions),
+        };
         Handled { cause: self.rows().map_or_else(|| self.cause.clone(), only), ..*self }
     }
 
     /// Handles it again, on `state`. What that gives has been sent before, and is dropped. Gives the time that it takes.
-    pub fn redo(&self, subtask: Subtask, state: &mut KeyedState, blueprint: &Blueprint) -> Result<Duration> {
-        let operator: Rc<Keyed> =
+    pub fn redo(&self, subtask: Subtask, state: &mut KeyedState, blueprint: &JobPlan) -> Result<Duration> {
+        let operator: Rc<KeyedOperator> =
             blueprint.graph.operator(subtask.vertex).expect("only an operator has a journal").clone();
         let mut twin =
-            Task::new(subtask, Role::Keyed(operator, std::mem::take(state)), None, false, Default::default());
-        let (mut work, mut next) = (Work::default(), Some(self.cause.clone()));
+            Task::new(subtask, TaskRole::Keyed(operator, std::mem::take(state)), None, false, Default::default());
+        let (mut work, mut next) = (StepOutput::default(), Some(self.cause.clone()));
         twin.watermark = self.watermark;
         while let Some(unread) = next {
             twin.run_operator(unread, blueprint, self.at, &mut work)?;
@@ -62,7 +65,7 @@ impl Handled {
         }
         twin.tend_files(self.at);
         let spent = twin.time_for(&work, cost::MESSAGE, blueprint);
-        if let Role::Keyed(_, redone) = twin.role {
+        if let TaskRole::Keyed(_, redone) = twin.role {
             *state = redone;
         }
         Ok(spent)
@@ -71,13 +74,13 @@ impl Handled {
 
 /// Tells which rows a state could still depend on.
 pub(super) struct Liveness<'a> {
-    operator: &'a Keyed,
+    operator: &'a KeyedOperator,
     /// For each key that has state or a timer, the earliest time that one of its windows holds.
     horizons: SmallMap<&'a Row, EventTime>,
 }
 
 impl<'a> Liveness<'a> {
-    pub fn of(operator: &'a Keyed, state: &'a KeyedState) -> Liveness<'a> {
+    pub fn of(operator: &'a KeyedOperator, state: &'a KeyedState) -> Liveness<'a> {
         let slack = if operator.logic.windowing().is_some_and(|it| it.zone != Zone::UTC) { CLOCK_CHANGE_MS } else { 0 };
         let mut firsts: Vec<(&Row, EventTime)> = Vec::new();
         for scope in state.scopes().map(|(scope, _)| scope).chain(state.timers().map(|(.., scope)| scope)) {
@@ -91,7 +94,9 @@ impl<'a> Liveness<'a> {
 
     /// Of an entry with one row. False for one without any.
     pub fn is_spent(&self, entry: &Handled) -> bool {
-        let Some((_, changes)) = entry.rows().filter(|(port, _)| self.operator.homes[*port] != Home::Everywhere) else {
+        let Some((_, changes)) =
+            entry.rows().filter(|(port, _)| self.operator.homes[*port] != StateDistribution::Everywhere)
+        else {
             return false;
         };
         let (time, ..) = self.operator.stamp_of(&changes.rows, 0, EventTime(entry.at.wall_clock_ms()));

@@ -7,7 +7,7 @@ use crate::base::small_map::SmallMap;
 use crate::data::Row;
 
 #[derive(Clone, Copy)]
-pub struct Entry {
+pub struct LossyCount {
     /// Since the key entered the table.
     pub count: u64,
     /// The most that it can have had before that: the buckets that were over by then.
@@ -17,14 +17,14 @@ pub struct Entry {
 #[derive(Clone, Default)]
 pub struct LossyCounter {
     pub rows: u64,
-    pub table: SmallMap<Row, Entry>,
+    pub table: SmallMap<Row, LossyCount>,
 }
 
 impl LossyCounter {
     /// True if that ends a bucket.
     pub fn add(&mut self, key: Row, error: f64) -> bool {
         let width = libm::ceil(1.0 / error - super::HAIR) as u64;
-        self.table.get_or(key, || Entry { count: 0, missed: self.rows / width }).count += 1;
+        self.table.get_or(key, || LossyCount { count: 0, missed: self.rows / width }).count += 1;
         self.rows += 1;
         let is_full = self.rows.is_multiple_of(width);
         if is_full {

@@ -1,9 +1,9 @@
 //! Measures a job, period by period. It only reads, and sets no tick, so it cannot move anything in time.
 
-use super::{Handled, Move};
-use crate::flink::graph::Blueprint;
+use super::{Handled, KeyGroupMove};
+use crate::flink::graph::JobPlan;
 use crate::flink::network::RowMeta;
-use crate::flink::runtime::{Job, Life, Task, Unread};
+use crate::flink::runtime::{ExecutionState, Job, PendingInput, Task};
 use crate::protocol::{Place, VertexId};
 use crate::sim::{Duration, Log, Time};
 
@@ -12,15 +12,15 @@ const SAMPLES_KEPT: usize = 600;
 const MEMORY: f64 = 0.7;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Count {
+pub struct FlowCount {
     pub rows_in: f64,
     pub rows_out: f64,
     pub seconds: f64,
 }
 
-impl Count {
-    pub(super) fn plus(self, other: Count, times: f64) -> Count {
-        Count {
+impl FlowCount {
+    pub(super) fn plus(self, other: FlowCount, times: f64) -> FlowCount {
+        FlowCount {
             rows_in: self.rows_in + other.rows_in * times,
             rows_out: self.rows_out + other.rows_out * times,
             seconds: self.seconds + other.seconds * times,
@@ -40,7 +40,7 @@ impl Count {
 
 /// From a row's arrival at its source to where?
 #[derive(Clone, Copy)]
-pub enum Wait {
+pub enum LatencyPoint {
     /// To the furthest task that it gets to. That is the sink, or an operator that holds it back, such as a window.
     Furthest,
     /// To an operator whose state is moved, for a key that moves, and for one that does not.
@@ -50,7 +50,7 @@ pub enum Wait {
 
 /// One period. Rates are in rows a second, of the sources.
 #[derive(Clone, Debug)]
-pub struct Sample {
+pub struct MeterSample {
     pub until: Time,
     pub offered: f64,
     pub read: f64,
@@ -58,7 +58,7 @@ pub struct Sample {
     pub predicted: f64,
     /// The rows that have arrived, and have not been read.
     pub lag: u64,
-    /// The longest, by [`Wait`].
+    /// The longest, by [`LatencyPoint`].
     pub waits: [Option<Duration>; 3],
     /// The share of the period that the busiest task was at work.
     pub busiest: f64,
@@ -67,11 +67,11 @@ pub struct Sample {
 
 #[derive(Clone, Default)]
 pub struct Meter {
-    pub samples: Log<Sample>,
+    pub samples: Log<MeterSample>,
     /// By station: the counts of late, with older periods weighing less.
-    pub profile: Vec<Count>,
+    pub profile: Vec<FlowCount>,
     /// By station: what the last period brought, for each second.
-    pub rates: Vec<Count>,
+    pub rates: Vec<FlowCount>,
     /// By vertex: the rows a second that come to a source. A burst is spread over the silence before it.
     pub offered: Vec<f64>,
     /// By task: the share of it that each was busy.
@@ -79,18 +79,18 @@ pub struct Meter {
     /// By task: the same, with older periods weighing less.
     pub(super) busy_of_late: Vec<f64>,
     /// The moves of state that the scenario has.
-    pub watched: Vec<Move>,
+    pub watched: Vec<KeyGroupMove>,
     pub(super) since: Time,
     /// By vertex: the end of the last period that brought rows, and how many those were.
     last_arrivals: Vec<(Time, u64)>,
-    counts_before: Vec<Count>,
+    counts_before: Vec<FlowCount>,
     busy_before: Vec<Duration>,
     waits: [Option<Duration>; 3],
 }
 
 impl Meter {
-    pub fn new(Blueprint { graph, .. }: &Blueprint) -> Meter {
-        let none = vec![Count::default(); graph.stations.len()];
+    pub fn new(JobPlan { graph, .. }: &JobPlan) -> Meter {
+        let none = vec![FlowCount::default(); graph.stations.len()];
         Meter {
             profile: none.clone(),
             rates: none.clone(),
@@ -115,7 +115,7 @@ impl Meter {
         self.watched.iter().any(|planned| planned.to.vertex == vertex)
     }
 
-    pub fn saw(&mut self, wait: Wait, row: &RowMeta, blueprint: &Blueprint, now: Time) {
+    pub fn saw(&mut self, wait: LatencyPoint, row: &RowMeta, blueprint: &JobPlan, now: Time) {
         let waited = row.origin.and_then(|row| {
             let Place::Offset(offset) = row.place else { return None };
             Some(now - blueprint.graph.source(row.source)?.due(row.partition as usize, offset))
@@ -123,14 +123,14 @@ impl Meter {
         self.waits[wait as usize] = self.waits[wait as usize].max(waited);
     }
 
-    pub(crate) fn saw_handled(&mut self, vertex: VertexId, handled: &[Handled], blueprint: &Blueprint) {
+    pub(crate) fn saw_handled(&mut self, vertex: VertexId, handled: &[Handled], blueprint: &JobPlan) {
         let Some(operator) = blueprint.graph.operator(vertex).filter(|_| self.watches(vertex)) else { return };
         for entry in handled {
-            let Unread::Rows { port, changes, .. } = &entry.cause else { continue };
+            let PendingInput::Rows { port, changes, .. } = &entry.cause else { continue };
             for (row, meta) in changes.meta.iter().enumerate() {
                 let group = operator.group_at(*port, &changes.rows, row, blueprint.grouping(vertex));
                 let is_moved = self.watched.iter().any(|it| it.to.vertex == vertex && it.groups.contains(&group.0));
-                self.saw(if is_moved { Wait::Moved } else { Wait::Unmoved }, meta, blueprint, entry.at);
+                self.saw(if is_moved { LatencyPoint::Moved } else { LatencyPoint::Unmoved }, meta, blueprint, entry.at);
             }
         }
     }
@@ -142,7 +142,7 @@ impl Job {
         let (since, seconds) = (meter.since, (until - meter.since).seconds());
         for (station, count) in controls.counts.iter().enumerate() {
             let gained = count.plus(std::mem::replace(&mut meter.counts_before[station], *count), -1.0);
-            meter.rates[station] = Count::default().plus(gained, 1.0 / seconds);
+            meter.rates[station] = FlowCount::default().plus(gained, 1.0 / seconds);
             // A window gives its rows all at once, and would otherwise seem to give fewer and fewer until the next.
             let known = meter.profile[station];
             let is_between_results = gained.rows_out == 0.0 && known.rows_out > 0.0;
@@ -166,9 +166,10 @@ impl Job {
         }
         let busy: Vec<Duration> = deployment.tasks.iter().map(|task| task.load(until).busy).collect();
         let share = |(id, task): (usize, &Task)| {
-            let before = meter.busy_before.get(id).filter(|_| task.up_since < since && task.life != Life::Exited);
             let before =
-                before.map_or(if task.life == Life::Exited { busy[id].seconds() } else { 0.0 }, |it| it.seconds());
+                meter.busy_before.get(id).filter(|_| task.up_since < since && task.life != ExecutionState::Exited);
+            let before = before
+                .map_or(if task.life == ExecutionState::Exited { busy[id].seconds() } else { 0.0 }, |it| it.seconds());
             ((busy[id].seconds() - before) / seconds).clamp(0.0, 1.0)
         };
         meter.busy = deployment.tasks.iter().enumerate().map(share).collect();
@@ -177,7 +178,7 @@ impl Job {
             meter.busy.iter().enumerate().map(|(id, share)| share + MEMORY * earlier(id).unwrap_or(&0.0)).collect();
         (meter.since, meter.busy_before) = (until, busy);
         let standbys = deployment.tasks.iter().filter_map(|task| task.standby.as_ref());
-        let mut sample = Sample {
+        let mut sample = MeterSample {
             until,
             offered,
             read,

@@ -13,35 +13,39 @@
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
-use super::{Handover, LoadEvent, Obstacle, Rule};
+use super::{Handover, LoadEvent, LoadPolicy, PolicyObstacle};
 use crate::base::error::Result;
 use crate::base::settings;
 use crate::base::small_map::SmallMap;
 use crate::base::units::counted;
-use crate::flink::checkpoint::Occasion;
-use crate::flink::failover::{Cause, Outage};
-use crate::flink::graph::{Blueprint, Exchange, Head, Layout};
+use crate::flink::checkpoint::CheckpointTrigger;
+use crate::flink::failover::{FailureCause, Outage};
+use crate::flink::graph::{Exchange, Head, JobPlan, Placement};
 use crate::flink::network::Payload;
-use crate::flink::runtime::{Job, Life, Role, Task, TaskId, Tick, cost};
+use crate::flink::runtime::{ExecutionState, Job, JobEvent, Task, TaskId, TaskRole, cost};
 use crate::flink::state::{GroupState, KeyGroup, KeyedState, Ownership};
 use crate::protocol::Subtask;
 use crate::sim::{Duration, Rank, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Strategy {
+pub enum MigrationStrategy {
     StopAndRestart,
     PartialPause,
     ProActive,
     Fluid,
 }
 
-impl Strategy {
-    pub(super) const ALL: [Strategy; 4] =
-        [Strategy::StopAndRestart, Strategy::PartialPause, Strategy::ProActive, Strategy::Fluid];
+impl MigrationStrategy {
+    pub(super) const ALL: [MigrationStrategy; 4] = [
+        MigrationStrategy::StopAndRestart,
+        MigrationStrategy::PartialPause,
+        MigrationStrategy::ProActive,
+        MigrationStrategy::Fluid,
+    ];
 }
 
 #[derive(Clone, Debug)]
-pub struct Move {
+pub struct KeyGroupMove {
     pub to: Subtask,
     pub groups: RangeInclusive<u32>,
 }
@@ -86,9 +90,9 @@ impl Parcel {
 impl Job {
     /// After each tick.
     pub(crate) fn drive_moves(&mut self) -> Result<()> {
-        if self.planned.is_some() && !self.coordinator.is_under_way(Occasion::Reshape) {
+        if self.planned.is_some() && !self.coordinator.is_under_way(CheckpointTrigger::Reshape) {
             self.planned = None;
-            self.give_up_move(Obstacle::NoSavepoint);
+            self.give_up_move(PolicyObstacle::NoSavepoint);
         }
         if self.end_leg() {
             // One that has waited for this leg goes before the next.
@@ -104,8 +108,9 @@ impl Job {
         Ok(())
     }
 
-    fn obstacle(&self, to: Subtask) -> Option<Obstacle> {
-        let (graph, is_live) = (&self.blueprint.graph, self.blueprint.policies.strategy != Strategy::StopAndRestart);
+    fn obstacle(&self, to: Subtask) -> Option<PolicyObstacle> {
+        let (graph, is_live) =
+            (&self.blueprint.graph, self.blueprint.policies.strategy != MigrationStrategy::StopAndRestart);
         let tied = graph.tied_to(to.vertex);
         let is_entangled = |vertex: &_| {
             let is_committing =
@@ -118,11 +123,13 @@ impl Job {
         };
         let has_keys = graph.operator(to.vertex).is_some_and(|operator| operator.has_keys());
         Some(match () {
-            () if !has_keys || !matches!(self.blueprint.ownership, Ownership::KeyGroups(_)) => Obstacle::NoKeyGroups,
-            () if to.index >= self.deployment.layout.width(to.vertex) => Obstacle::NoSuchSubtask,
-            () if is_live && !self.blueprint.policies.is_plain => Obstacle::NotPlain,
-            () if tied.iter().any(is_entangled) => Obstacle::Entangled,
-            () if self.deployment.tasks_of(to.vertex).any(|(_, task)| task.is_drained) => Obstacle::InputEnded,
+            () if !has_keys || !matches!(self.blueprint.ownership, Ownership::KeyGroups(_)) => {
+                PolicyObstacle::NoKeyGroups
+            }
+            () if to.index >= self.deployment.layout.width(to.vertex) => PolicyObstacle::NoSuchSubtask,
+            () if is_live && !self.blueprint.policies.is_plain => PolicyObstacle::NotPlain,
+            () if tied.iter().any(is_entangled) => PolicyObstacle::Entangled,
+            () if self.deployment.tasks_of(to.vertex).any(|(_, task)| task.is_drained) => PolicyObstacle::InputEnded,
             () => return None,
         })
     }
@@ -135,39 +142,39 @@ impl Job {
         self.obstacle(to).is_none().then_some((first, first.midpoint(last).min(first + 7)))
     }
 
-    fn begin_move(&mut self, plan: Move) {
+    fn begin_move(&mut self, plan: KeyGroupMove) {
         let (to, layout) = (plan.to, self.deployment.layout.clone());
         let is_elsewhere = |group: &KeyGroup| layout.owners(to.vertex).of(*group) != to.index;
         let left: Vec<KeyGroup> = plan.groups.clone().map(KeyGroup).filter(is_elsewhere).collect();
-        if let Some(why) = self.obstacle(to).or(left.is_empty().then_some(Obstacle::AlreadyOwned)) {
+        if let Some(why) = self.obstacle(to).or(left.is_empty().then_some(PolicyObstacle::AlreadyOwned)) {
             return self.record(LoadEvent::Declined {
-                rule: Rule::Migration,
+                rule: LoadPolicy::Migration,
                 subject: self.blueprint.task_name(to).into(),
                 why,
             });
         }
         self.record(LoadEvent::MoveBegan { plan, groups: left.len() });
-        if self.blueprint.policies.strategy == Strategy::StopAndRestart {
+        if self.blueprint.policies.strategy == MigrationStrategy::StopAndRestart {
             self.plan(layout.giving(&self.blueprint.graph, &left, to));
         }
         (self.former, self.migration) = (Some(layout), Some(Migration { to, left, leg: None, since: self.now() }));
     }
 
-    pub(crate) fn give_up_move(&mut self, why: Obstacle) {
+    pub(crate) fn give_up_move(&mut self, why: PolicyObstacle) {
         if let Some(Migration { to, left, .. }) = self.migration.take() {
             let subject = format!(
                 "{}, with {} still to go,",
                 self.blueprint.task_name(to),
                 counted(left.len() as u64, "key group")
             );
-            self.record(LoadEvent::Declined { rule: Rule::Migration, subject: subject.into(), why });
+            self.record(LoadEvent::Declined { rule: LoadPolicy::Migration, subject: subject.into(), why });
         }
     }
 
     pub(crate) fn give_up_moves(&mut self) {
-        self.give_up_move(Obstacle::RunOver);
-        for Move { to, .. } in std::mem::take(&mut self.moves) {
-            self.decline(Rule::Migration, &self.blueprint.task_name(to), Obstacle::RunOver);
+        self.give_up_move(PolicyObstacle::RunOver);
+        for KeyGroupMove { to, .. } in std::mem::take(&mut self.moves) {
+            self.decline(LoadPolicy::Migration, &self.blueprint.task_name(to), PolicyObstacle::RunOver);
         }
     }
 
@@ -192,11 +199,17 @@ impl Job {
             (blueprint.policies.strategy, blueprint.script.settings.count(&settings::GROUPS_PER_STEP) as usize);
         let taken: Vec<KeyGroup> = migration
             .left
-            .drain(..if strategy == Strategy::Fluid { step.min(migration.left.len()) } else { migration.left.len() })
+            .drain(
+                ..if strategy == MigrationStrategy::Fluid {
+                    step.min(migration.left.len())
+                } else {
+                    migration.left.len()
+                },
+            )
             .collect();
         let groups: Vec<(KeyGroup, u32)> =
             taken.iter().map(|group| (*group, self.deployment.layout.owners(to.vertex).of(*group))).collect();
-        let pauses = strategy == Strategy::PartialPause;
+        let pauses = strategy == MigrationStrategy::PartialPause;
         let takes_part =
             |task: &Task| pauses || task.subtask == to || groups.iter().any(|(_, from)| *from == task.subtask.index);
         let tasks: Vec<TaskId> =
@@ -218,8 +231,9 @@ impl Job {
     /// A task has read a marker. At its last, an old owner lets its groups go.
     pub(crate) fn on_switch(&mut self, id: TaskId, input: usize) -> Result<()> {
         let (now, blueprint, deployment) = (self.scheduler.now(), &*self.blueprint, &mut self.deployment);
-        let Task { role: Role::Keyed(operator, state), handover: Some(handover), standby, subtask, outputs, .. } =
-            &mut deployment.tasks[id.0]
+        let Task {
+            role: TaskRole::Keyed(operator, state), handover: Some(handover), standby, subtask, outputs, ..
+        } = &mut deployment.tasks[id.0]
         else {
             return Ok(());
         };
@@ -231,7 +245,8 @@ impl Job {
             return Ok(());
         }
         let (mut states, mut replaying) = (state.give_up(&own), None);
-        if let Some(standby) = standby.as_ref().filter(|_| blueprint.policies.strategy == Strategy::ProActive) {
+        if let Some(standby) = standby.as_ref().filter(|_| blueprint.policies.strategy == MigrationStrategy::ProActive)
+        {
             // Nothing of the old owner's crosses the link. The replica comes to the same state by itself.
             let (mut replica, mut spent) = (KeyedState::new(None), cost::CALL);
             let is_needed = |group: &KeyGroup| own.contains(group) || *group == KeyGroup::EVERYWHERE;
@@ -261,7 +276,7 @@ impl Job {
             let (leaves, arrives) = replaying
                 .map_or((link_is_free, link_is_free + blueprint.shipping_time(&state)), |spent| (now, now + spent));
             leg.parcels.push(Parcel { group, from: subtask.index, leaves, arrives, state });
-            self.scheduler.schedule(arrives, Rank::FIRST, Tick::Wake(id));
+            self.scheduler.schedule(arrives, Rank::FIRST, JobEvent::Wake(id));
         }
         leg.fence.extend(outputs.iter().map(|channel| (*channel, deployment.channels[*channel].rows_written)));
         deployment.tasks[id.0].handover.take_if(|handover| !handover.pauses);
@@ -295,7 +310,7 @@ impl Job {
             (*to, leg.groups.len(), left.len(), *since, std::mem::take(&mut leg.parcels));
         let (mut held_rows, mut freed) = (0, Vec::new());
         for (id, task) in (0..).map(TaskId).zip(&mut deployment.tasks) {
-            let (Some(handover), Role::Keyed(_, state)) = (task.handover.take(), &mut task.role) else { continue };
+            let (Some(handover), TaskRole::Keyed(_, state)) = (task.handover.take(), &mut task.role) else { continue };
             if task.subtask == to {
                 parcels.iter().for_each(|parcel| state.restore(parcel.group, parcel.state.clone()));
                 task.standby.iter_mut().for_each(|standby| standby.catch_up(state));
@@ -314,15 +329,15 @@ impl Job {
             self.migration.take().filter(|_| left > 0).map(|migration| Migration { leg: None, ..migration });
         self.record(LoadEvent::Moved { to, groups, left, pause: now - since, held_rows, by_crash: false });
         for id in freed {
-            self.schedule(now, Tick::Wake(id));
-            if self.deployment.tasks[id.0].life == Life::Running {
+            self.schedule(now, JobEvent::Wake(id));
+            if self.deployment.tasks[id.0].life == ExecutionState::Running {
                 self.drain_if_spent(id);
             }
         }
         true
     }
 
-    pub(crate) fn layout_once_moved(&self) -> Rc<Layout> {
+    pub(crate) fn layout_once_moved(&self) -> Rc<Placement> {
         let moved = |Migration { to, left, .. }: &Migration| {
             Rc::new(self.deployment.layout.giving(&self.blueprint.graph, left, *to))
         };
@@ -343,12 +358,13 @@ impl Job {
 
     pub(crate) fn end_move_by_restart(&mut self, outage: &Outage) {
         let Some(Migration { to, left, leg, since }) = self.migration.take() else { return };
-        let (groups, by_crash) = (left.len() + leg.map_or(0, |leg| leg.groups.len()), outage.cause != Cause::Rescale);
+        let (groups, by_crash) =
+            (left.len() + leg.map_or(0, |leg| leg.groups.len()), outage.cause != FailureCause::Rescale);
         self.record(LoadEvent::Moved { to, groups, left: 0, pause: self.now() - since, held_rows: 0, by_crash });
     }
 }
 
-impl Blueprint {
+impl JobPlan {
     fn shipping_time(&self, state: &GroupState) -> Duration {
         self.script.settings.duration(&settings::GROUP_TIME) + self.checkpoints.transfer_time(state.size())
     }

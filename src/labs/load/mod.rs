@@ -23,21 +23,21 @@ mod standby;
 use std::rc::Rc;
 
 pub use dropper::{DropPlace, Dropper, PlaceId, Victims};
-pub use event::{LoadEvent, Obstacle, Rule};
+pub use event::{LoadEvent, LoadPolicy, PolicyObstacle};
 pub use handover::Handover;
 pub(crate) use journal::Handled;
-pub use meter::{Count, Meter, Sample, Wait};
-pub use migration::{Migration, Move, Strategy};
+pub use meter::{FlowCount, LatencyPoint, Meter, MeterSample};
+pub use migration::{KeyGroupMove, Migration, MigrationStrategy};
 pub use rereading::Rereading;
 pub use scaling::{Autoscaler, Sizing};
 pub use shedding::{RoadMap, RoadRow};
 pub use spreading::{Partitioner, Spreader};
-pub use standby::{Scheme, Standby};
+pub use standby::{Standby, StandbyScheme};
 
 use crate::base::error::{Class, Result};
 use crate::base::settings::{self, Settings};
-use crate::flink::graph::{Blueprint, Exchange, Link, StationId};
-use crate::flink::runtime::{Job, Status};
+use crate::flink::graph::{ChainedOperator, Exchange, JobPlan, OperatorId};
+use crate::flink::runtime::{Job, JobStatus};
 use crate::protocol::VertexId;
 use crate::sim::Duration;
 
@@ -56,8 +56,8 @@ pub struct Policies {
     pub support: f64,
     pub counting_error: f64,
     pub autoscaler: Option<Autoscaler>,
-    pub strategy: Strategy,
-    pub scheme: Option<Scheme>,
+    pub strategy: MigrationStrategy,
+    pub scheme: Option<StandbyScheme>,
     /// False for a job that the simulator drives from outside its channels, as it does loops and micro-batches.
     pub is_plain: bool,
 }
@@ -87,9 +87,13 @@ impl Policies {
             support,
             counting_error,
             autoscaler: [None, Some(Autoscaler::Ds2), Some(Autoscaler::Threshold)][choice(&settings::AUTOSCALER)],
-            strategy: Strategy::ALL[choice(&settings::MIGRATION)],
-            scheme: [None, Some(Scheme::Passive), Some(Scheme::Active), Some(Scheme::UpstreamBackup)]
-                [choice(&settings::STANDBY)],
+            strategy: MigrationStrategy::ALL[choice(&settings::MIGRATION)],
+            scheme: [
+                None,
+                Some(StandbyScheme::Passive),
+                Some(StandbyScheme::Active),
+                Some(StandbyScheme::UpstreamBackup),
+            ][choice(&settings::STANDBY)],
             is_plain,
         })
     }
@@ -99,31 +103,31 @@ impl Policies {
 #[derive(Clone)]
 pub struct Controls {
     /// By the station at which each begins, in the order in which they now run.
-    pub chains: Rc<Vec<Vec<Link>>>,
+    pub chains: Rc<Vec<Vec<ChainedOperator>>>,
     /// By place.
     pub droppers: Vec<Dropper>,
     /// By station, since the run began.
-    pub counts: Vec<Count>,
-    declined: Vec<(Rule, Rc<str>, Obstacle)>,
+    pub counts: Vec<FlowCount>,
+    declined: Vec<(LoadPolicy, Rc<str>, PolicyObstacle)>,
     /// The pairs of operators that have changed places. None does so twice, or correlated filters might never settle.
-    swapped: Vec<[StationId; 2]>,
+    swapped: Vec<[OperatorId; 2]>,
 }
 
 impl Controls {
-    pub fn new(Blueprint { graph, seed, .. }: &Blueprint) -> Controls {
+    pub fn new(JobPlan { graph, seed, .. }: &JobPlan) -> Controls {
         let chains =
             graph.vertices.iter().map(|it| it.chain.clone()).chain(graph.edges.iter().map(|it| it.chain.clone()));
         Controls {
             chains: Rc::new(chains.collect()),
             droppers: (0..graph.drop_places.len()).map(|place| Dropper::new(*seed, PlaceId(place))).collect(),
-            counts: vec![Count::default(); graph.stations.len()],
+            counts: vec![FlowCount::default(); graph.stations.len()],
             declined: Vec::new(),
             swapped: Vec::new(),
         }
     }
 
-    pub fn count(&mut self, station: StationId, rows_in: u64, rows_out: u64, spent: Duration) {
-        let more = Count { rows_in: rows_in as f64, rows_out: rows_out as f64, seconds: spent.seconds() };
+    pub fn count(&mut self, station: OperatorId, rows_in: u64, rows_out: u64, spent: Duration) {
+        let more = FlowCount { rows_in: rows_in as f64, rows_out: rows_out as f64, seconds: spent.seconds() };
         self.counts[station.0] = self.counts[station.0].plus(more, 1.0);
     }
 }
@@ -136,7 +140,7 @@ impl Job {
             return;
         }
         self.take_sample(self.meter.since + period);
-        if self.status == Status::Running && self.takeover.is_none() {
+        if self.status == JobStatus::Running && self.takeover.is_none() {
             self.reorder();
             self.shed();
             self.autoscale();
@@ -165,16 +169,16 @@ impl Job {
             return;
         }
         if samples.iter().all(|sample| sample.busiest < 0.7) {
-            return self.decline(Rule::Model, "", Obstacle::NoCoreIsBusy);
+            return self.decline(LoadPolicy::Model, "", PolicyObstacle::NoCoreIsBusy);
         }
         let is_saturated = |vertex: VertexId| {
             self.deployment.tasks_of(vertex).any(|(id, _)| self.meter.busy.get(id.0).is_some_and(|busy| *busy > 0.95))
         };
         let skewed =
             blueprint.graph.ids().find(|vertex| is_scaled && is_saturated(*vertex) && self.skew(*vertex) > 1.25);
-        skewed
-            .into_iter()
-            .for_each(|vertex| self.decline(Rule::Autoscaler, blueprint.graph.operator_name(vertex), Obstacle::Skew));
+        skewed.into_iter().for_each(|vertex| {
+            self.decline(LoadPolicy::Autoscaler, blueprint.graph.operator_name(vertex), PolicyObstacle::Skew)
+        });
     }
 
     /// Logs what the policies have made of the graph, and where they could do nothing.
@@ -188,27 +192,31 @@ impl Job {
             });
             if operator.has_keys() && !is_merge {
                 let why = match operator.logic.accumulators() {
-                    None => Obstacle::NoAggregate,
-                    Some(_) if graph.edges_to(vertex).any(|edge| edge.has_updates) => Obstacle::Updates,
-                    Some(_) => Obstacle::NoMerge,
+                    None => PolicyObstacle::NoAggregate,
+                    Some(_) if graph.edges_to(vertex).any(|edge| edge.has_updates) => PolicyObstacle::Updates,
+                    Some(_) => PolicyObstacle::NoMerge,
                 };
-                self.decline(Rule::Partitioner, graph.operator_name(vertex), why);
+                self.decline(LoadPolicy::Partitioner, graph.operator_name(vertex), why);
             }
         }
         let has_loops = !graph.loops.is_empty();
         for (rule, is_hindered) in [
-            (Rule::Shedding, has_loops && !blueprint.script.settings.is(&settings::SHEDDING, "off")),
-            (Rule::Autoscaler, has_loops && policies.autoscaler == Some(Autoscaler::Ds2)),
-            (Rule::Standby, !policies.is_plain && policies.scheme.is_some()),
+            (LoadPolicy::Shedding, has_loops && !blueprint.script.settings.is(&settings::SHEDDING, "off")),
+            (LoadPolicy::Autoscaler, has_loops && policies.autoscaler == Some(Autoscaler::Ds2)),
+            (LoadPolicy::Standby, !policies.is_plain && policies.scheme.is_some()),
         ] {
             if is_hindered {
-                self.decline(rule, "this job", if rule == Rule::Standby { Obstacle::NotPlain } else { Obstacle::Loop });
+                self.decline(
+                    rule,
+                    "this job",
+                    if rule == LoadPolicy::Standby { PolicyObstacle::NotPlain } else { PolicyObstacle::Loop },
+                );
             }
         }
     }
 
     /// Says why a policy does not act, unless that has been said.
-    fn decline(&mut self, rule: Rule, subject: &str, why: Obstacle) {
+    fn decline(&mut self, rule: LoadPolicy, subject: &str, why: PolicyObstacle) {
         let said = (rule, Rc::from(subject), why);
         if !self.controls.declined.contains(&said) {
             self.record(LoadEvent::Declined { rule, subject: said.1.clone(), why });

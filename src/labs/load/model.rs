@@ -4,8 +4,8 @@
 //! that. This assumes that rows are spread evenly, that operators are independent, and that no channel is a limit.
 
 use super::PlaceId;
-use crate::flink::graph::{Exchange, StationId};
-use crate::flink::operators::Step;
+use crate::flink::graph::{Exchange, OperatorId};
+use crate::flink::operators::StatelessOperator;
 use crate::flink::runtime::Job;
 use crate::protocol::VertexId;
 
@@ -29,7 +29,7 @@ impl Job {
             let (input, head, work) = (flows.demand[vertex.0], profile[vertex.0], &mut flows.work[vertex.0]);
             *work += input * head.cost();
             let (output, measured) =
-                self.through(StationId(vertex.0), (input * head.selectivity(), head.rows_out), dropped, work);
+                self.through(OperatorId(vertex.0), (input * head.selectivity(), head.rows_out), dropped, work);
             for (id, edge) in graph.edges_from(vertex).filter(|(_, edge)| !edge.is_feedback) {
                 let station = graph.edge_station(id);
                 let first = self.controls.chains[station.0].iter().find_map(|link| link.station).unwrap_or(station);
@@ -51,7 +51,7 @@ impl Job {
     /// Takes a rate through a chain, and adds to `work`. The second figure is the rows that were measured at that point.
     fn through(
         &self,
-        start: StationId,
+        start: OperatorId,
         (mut rate, mut measured): (f64, f64),
         dropped: &[f64],
         work: &mut f64,
@@ -59,7 +59,7 @@ impl Job {
         for (link, station) in self.controls.chains[start.0].iter().filter_map(|link| Some((link, link.station?))) {
             let count = self.meter.profile[station.0];
             let (cost, selectivity) = match link.step {
-                Step::Drop(PlaceId(place)) => match dropped.get(place).filter(|share| **share > 0.0) {
+                StatelessOperator::Drop(PlaceId(place)) => match dropped.get(place).filter(|share| **share > 0.0) {
                     Some(share) => (self.blueprint.graph.station(station).row_time.seconds(), 1.0 - share),
                     None => (0.0, 1.0),
                 },

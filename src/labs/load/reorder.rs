@@ -5,12 +5,12 @@
 
 use std::rc::Rc;
 
-use super::{Count, LoadEvent, Obstacle, Rule};
+use super::{FlowCount, LoadEvent, LoadPolicy, PolicyObstacle};
 use crate::base::settings::REORDER;
 use crate::data::Value;
-use crate::expr::{Arithmetic, CastMode, Expr, Op};
-use crate::flink::graph::{Head, Link, StationId};
-use crate::flink::operators::Step;
+use crate::expr::{Arithmetic, CastMode, Expr, ExprOp};
+use crate::flink::graph::{ChainedOperator, Head, OperatorId};
+use crate::flink::operators::StatelessOperator;
 use crate::flink::runtime::Job;
 
 /// A filter is not judged by fewer rows.
@@ -18,36 +18,39 @@ const ROWS_MIN: f64 = 20.0;
 /// Nor moved for a gain that could be chance.
 const MARGIN: f64 = 1.05;
 
-fn pays(ahead: Count, behind: Count) -> bool {
-    let sheds = |count: Count| 1.0 - count.selectivity();
+fn pays(ahead: FlowCount, behind: FlowCount) -> bool {
+    let sheds = |count: FlowCount| 1.0 - count.selectivity();
     behind.cost() * sheds(ahead) * MARGIN < ahead.cost() * sheds(behind)
 }
 
 /// A filter may be there to keep from the next the rows on which that would fail.
 fn may_fail(expr: &Expr) -> bool {
     expr.nodes().any(|node| match &node.op {
-        Op::Arithmetic(Arithmetic::Divide | Arithmetic::Remainder | Arithmetic::IntegerDivide) => {
+        ExprOp::Arithmetic(Arithmetic::Divide | Arithmetic::Remainder | Arithmetic::IntegerDivide) => {
             !matches!(node.args[1].as_literal(), Some(Value::Int(1..) | Value::Decimal(1..)))
         }
-        Op::Function(function) => !["like", "upper", "lower", "abs"].contains(&function.name),
-        operation => matches!(operation, Op::Cast(CastMode::Explicit | CastMode::Stored)),
+        ExprOp::Function(function) => !["like", "upper", "lower", "abs"].contains(&function.name),
+        operation => matches!(operation, ExprOp::Cast(CastMode::Explicit | CastMode::Stored)),
     })
 }
 
 /// The filter as it would stand before `ahead`. `None` if that is no kind of operator that a filter can pass.
-fn moved_before(ahead: &Step, filter: &Step) -> Option<Result<Step, Obstacle>> {
-    let Step::Filter { layout: own, condition } = filter else { return None };
+fn moved_before(
+    ahead: &StatelessOperator,
+    filter: &StatelessOperator,
+) -> Option<Result<StatelessOperator, PolicyObstacle>> {
+    let StatelessOperator::Filter { layout: own, condition } = filter else { return None };
     Some(match ahead {
-        Step::Filter { .. } if may_fail(condition) => Err(Obstacle::MayFail),
-        Step::Filter { .. } => Ok(filter.clone()),
-        Step::Project { layout, exprs } => {
+        StatelessOperator::Filter { .. } if may_fail(condition) => Err(PolicyObstacle::MayFail),
+        StatelessOperator::Filter { .. } => Ok(filter.clone()),
+        StatelessOperator::Project { layout, exprs } => {
             let source = |part: &Expr| Some(&exprs[part.as_column()?.position_in(own)]);
             match condition.nodes().filter_map(source).all(|expr| expr.as_column().is_some()) {
-                true => Ok(Step::Filter {
+                true => Ok(StatelessOperator::Filter {
                     layout: layout.clone(),
                     condition: condition.rewrite(&mut |part| source(part).cloned()),
                 }),
-                false => Err(Obstacle::ComputedColumn),
+                false => Err(PolicyObstacle::ComputedColumn),
             }
         }
         _ => return None,
@@ -72,16 +75,22 @@ impl Job {
             if let Some([_, (station, _)]) =
                 last.zip(first).and_then(|(ahead, behind)| self.worth_swapping(ahead, behind))
             {
-                self.decline(Rule::Reorder, &blueprint.graph.station(station).name, Obstacle::OtherTask);
+                self.decline(LoadPolicy::Reorder, &blueprint.graph.station(station).name, PolicyObstacle::OtherTask);
             }
         }
     }
 
-    fn worth_swapping(&self, ahead: &Link, behind: &Link) -> Option<[(StationId, Count); 2]> {
+    fn worth_swapping(
+        &self,
+        ahead: &ChainedOperator,
+        behind: &ChainedOperator,
+    ) -> Option<[(OperatorId, FlowCount); 2]> {
         let stations = [ahead.station?, behind.station?];
         let pair @ [(first, first_count), (second, second_count)] = stations.map(|id| (id, self.meter.profile[id.0]));
-        let are_of_a_kind =
-            matches!((&ahead.step, &behind.step), (Step::Filter { .. } | Step::Project { .. }, Step::Filter { .. }));
+        let are_of_a_kind = matches!(
+            (&ahead.step, &behind.step),
+            (StatelessOperator::Filter { .. } | StatelessOperator::Project { .. }, StatelessOperator::Filter { .. })
+        );
         let is_known =
             self.controls.counts[second.0].rows_in >= ROWS_MIN && !self.controls.swapped.contains(&[second, first]);
         (are_of_a_kind && is_known && pays(first_count, second_count)).then_some(pair)
@@ -97,7 +106,7 @@ impl Job {
             match moved_before(&passed.step, &moved.step)? {
                 Ok(step) => moved.step = step,
                 Err(why) => {
-                    self.decline(Rule::Reorder, &moved.name?, why);
+                    self.decline(LoadPolicy::Reorder, &moved.name?, why);
                     return None;
                 }
             }

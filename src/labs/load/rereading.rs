@@ -10,7 +10,7 @@ use super::LoadEvent;
 use crate::base::settings;
 use crate::base::units::Bytes;
 use crate::data::Row;
-use crate::flink::checkpoint::{Checkpoint, Snapshot};
+use crate::flink::checkpoint::{CompletedCheckpoint, OperatorSnapshot};
 use crate::flink::failover::Outage;
 use crate::flink::runtime::{Job, TaskId};
 use crate::flink::state::{KeyGroup, Ownership, size};
@@ -44,7 +44,7 @@ impl Rereading {
 
 impl Job {
     /// Where the settings ask about ownership, each restored task is kept busy for the time of its reads.
-    pub(crate) fn pay_for_reading(&mut self, checkpoint: &Checkpoint, outage: &Outage) {
+    pub(crate) fn pay_for_reading(&mut self, checkpoint: &CompletedCheckpoint, outage: &Outage) {
         let blueprint = self.blueprint.clone();
         let is_asked = blueprint.script.settings.get(&settings::OWNERSHIP).is_some() && outage.region.is_none();
         for (vertex, _) in blueprint.graph.operators().filter(|(_, operator)| is_asked && operator.has_keys()) {
@@ -59,7 +59,7 @@ impl Job {
         }
     }
 
-    fn rereading(&self, checkpoint: &Checkpoint, vertex: VertexId) -> Rereading {
+    fn rereading(&self, checkpoint: &CompletedCheckpoint, vertex: VertexId) -> Rereading {
         let (owners, files) =
             (self.deployment.layout.owners(vertex), checkpoint.parts.iter().filter(|part| part.task.vertex == vertex));
         let is_by_range = matches!(self.blueprint.ownership, Ownership::KeyGroups(_));
@@ -68,7 +68,7 @@ impl Job {
         let mut found =
             Rereading { vertex, keys: 0, moved: 0, to_newcomers: 0, stored: Bytes(0), reads, named: Vec::new() };
         for (Subtask { index: old, .. }, file) in files.map(|part| (part.task, part.read())) {
-            let Snapshot::Keyed { groups, .. } = file else { continue };
+            let OperatorSnapshot::Keyed { groups, .. } = file else { continue };
             let (mut own, mut index, mut previous) = (vec![(Bytes(0), 0); found.reads.len()], Bytes(0), None);
             let groups: Vec<_> = groups.into_iter().filter(|(group, _)| *group < KeyGroup::SUBTASK).collect();
             let spacing = (groups.len() * subtasks_before as usize).div_ceil(KEYS_NAMED);

@@ -5,9 +5,9 @@
 //! that the sources are offered it then sizes the whole graph in one pass. A threshold sees only who is busy now, so it
 //! finds one bottleneck at a time, and pays a restart for each.
 
-use super::{HAIR, LoadEvent, Obstacle, Rule};
+use super::{HAIR, LoadEvent, LoadPolicy, PolicyObstacle};
 use crate::base::{limits, settings};
-use crate::flink::graph::Width;
+use crate::flink::graph::Parallelism;
 use crate::flink::runtime::Job;
 use crate::protocol::VertexId;
 
@@ -81,9 +81,10 @@ impl Job {
             let (wanted, most) =
                 (tied.iter().map(|id| wanted[id.0]).max().unwrap_or(1), self.most_subtasks(sizing.vertex));
             if sizing.to > most {
-                self.decline(Rule::Autoscaler, graph.operator_name(sizing.vertex), Obstacle::FixedWidth);
+                self.decline(LoadPolicy::Autoscaler, graph.operator_name(sizing.vertex), PolicyObstacle::FixedWidth);
             }
-            sizing.to = if graph.vertex(sizing.vertex).width == Width::Job { wanted.min(most) } else { sizing.from };
+            sizing.to =
+                if graph.vertex(sizing.vertex).width == Parallelism::Job { wanted.min(most) } else { sizing.from };
         }
         if sizings.iter().all(|sizing| sizing.to == sizing.from) {
             return;
@@ -94,14 +95,14 @@ impl Job {
                 self.record(LoadEvent::Scaled(sizings));
                 self.plan(layout);
             }
-            Err(_) => self.decline(Rule::Autoscaler, "this job", Obstacle::TooManyChannels),
+            Err(_) => self.decline(LoadPolicy::Autoscaler, "this job", PolicyObstacle::TooManyChannels),
         }
     }
 
     /// The first vertex that is too busy grows by half. If none is, the first that is half idle shrinks by a quarter.
     fn by_threshold(&self, sizings: &mut [Sizing], limit: f64) {
         sizings.iter_mut().for_each(|sizing| sizing.to = sizing.from);
-        let is_free = |sizing: &Sizing| self.blueprint.graph.vertex(sizing.vertex).width == Width::Job;
+        let is_free = |sizing: &Sizing| self.blueprint.graph.vertex(sizing.vertex).width == Parallelism::Job;
         let is_too_busy = |sizing: &Sizing| sizing.busy > limit + HAIR;
         if let Some(at) = sizings
             .iter()
@@ -118,8 +119,8 @@ impl Job {
     fn most_subtasks(&self, vertex: VertexId) -> u32 {
         let graph = &self.blueprint.graph;
         let own = |id: VertexId| match graph.vertex(id).width {
-            Width::Fixed(subtasks) => subtasks,
-            Width::Job => graph.source(id).map_or(u32::MAX, |source| source.partitions.len().max(1) as u32),
+            Parallelism::Fixed(subtasks) => subtasks,
+            Parallelism::Job => graph.source(id).map_or(u32::MAX, |source| source.partitions.len().max(1) as u32),
         };
         graph
             .tied_to(vertex)

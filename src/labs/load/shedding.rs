@@ -7,8 +7,8 @@ use std::rc::Rc;
 
 use super::{HAIR, LoadEvent, PlaceId};
 use crate::base::settings;
-use crate::flink::graph::StationId;
-use crate::flink::operators::Step;
+use crate::flink::graph::OperatorId;
+use crate::flink::operators::StatelessOperator;
 use crate::flink::runtime::Job;
 
 #[derive(Clone, Debug, Default)]
@@ -103,9 +103,9 @@ impl Job {
     /// Each way from a source to the sink is a query, whose utility falls in line with the rows that it loses.
     fn utility(&self, dropped: &[f64]) -> f64 {
         let graph = &self.blueprint.graph;
-        let left_by = |start: StationId| {
+        let left_by = |start: OperatorId| {
             let links = self.controls.chains[start.0].iter().filter_map(|link| match link.step {
-                Step::Drop(PlaceId(place)) => Some(1.0 - dropped.get(place)?),
+                StatelessOperator::Drop(PlaceId(place)) => Some(1.0 - dropped.get(place)?),
                 _ => Some(graph.station(link.station?).weight),
             });
             graph.station(start).weight * links.product::<f64>()
@@ -113,7 +113,7 @@ impl Job {
         let mut worth = vec![0.0; graph.vertices.len()];
         for vertex in graph.ids().collect::<Vec<_>>().into_iter().rev() {
             let onward = graph.edges_from(vertex).map(|(id, edge)| left_by(graph.edge_station(id)) * worth[edge.to.0]);
-            worth[vertex.0] = left_by(StationId(vertex.0)) * onward.reduce(|a, b| a + b).unwrap_or(1.0);
+            worth[vertex.0] = left_by(OperatorId(vertex.0)) * onward.reduce(|a, b| a + b).unwrap_or(1.0);
         }
         graph.sources().map(|(vertex, _)| worth[vertex.0]).sum()
     }

@@ -120,14 +120,14 @@ mod tests {
     use super::*;
     use crate::base::settings::Engine;
     use crate::data::{DataType, Value};
-    use crate::flink::state::{Grouping, Hashing, KeyGroup};
+    use crate::flink::state::{Hashing, KeyGroup, KeyGroupAssignment};
 
     #[test]
     fn keys_of_one_key_group_have_second_choices_of_their_own() {
         let mut settings = Settings::new(Engine::Flink);
         settings.set(settings::PARTITIONER.key, "two-choices").unwrap();
         let policies = Policies::new(&settings, true).unwrap();
-        let grouping = Grouping { hashing: Hashing::Sql, groups: 8 };
+        let grouping = KeyGroupAssignment { hashing: Hashing::Sql, groups: 8 };
         let mut second_choices = BTreeSet::new();
         for key in (0..1000).map(Value::Int) {
             let hash = grouping.hash([key.cell()].into_iter(), &[DataType::BigInt]);

@@ -10,13 +10,13 @@
 //! | Upstream backup | is empty | no state depends on it, and what it gave has been read |
 
 use super::journal::{Handled, Liveness};
-use super::{LoadEvent, Obstacle, Rule, Strategy};
+use super::{LoadEvent, LoadPolicy, MigrationStrategy, PolicyObstacle};
 use crate::base::error::Result;
 use crate::base::units::Bytes;
 use crate::base::{limits, settings};
-use crate::flink::checkpoint::Abort;
+use crate::flink::checkpoint::AbortReason;
 use crate::flink::network::Changes;
-use crate::flink::runtime::{Job, Life, Role, Task, TaskId, Tick, Unread, Work, cost};
+use crate::flink::runtime::{ExecutionState, Job, JobEvent, PendingInput, StepOutput, Task, TaskId, TaskRole, cost};
 use crate::flink::state::{KeyedState, size};
 use crate::flink::time::EventTime;
 use crate::protocol::Subtask;
@@ -26,7 +26,7 @@ use crate::sim::{Duration, Log, Time};
 const SHORT_LOG: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Scheme {
+pub enum StandbyScheme {
     Passive,
     Active,
     UpstreamBackup,
@@ -38,7 +38,7 @@ pub struct Standby {
     pub(super) log: Log<Handled>,
     pub logged_rows: u64,
     next_look: usize,
-    pub replay: Option<Replay>,
+    pub replay: Option<StandbyReplay>,
     /// What it has cost so far: the longest log, the bytes sent to the secondary, and the work on either side.
     pub most_logged_rows: u64,
     pub sent: Bytes,
@@ -46,7 +46,7 @@ pub struct Standby {
 }
 
 #[derive(Clone, Copy)]
-pub struct Replay {
+pub struct StandbyReplay {
     pub crashed: Time,
     pub begins: Time,
     pub rows_done: u64,
@@ -71,7 +71,7 @@ impl Standby {
             let spent_at = entry.spent_at.or(liveness.filter(|it| it.is_spent(entry)).map(|_| now));
             // A clock that moves over no state does nothing.
             let is_idle = kept.len() == 0
-                && matches!(entry.cause, Unread::Timers { .. })
+                && matches!(entry.cause, PendingInput::Timers { .. })
                 && entry.watermark.time != EventTime::END;
             if !is_idle && spent_at.is_none_or(|at| at >= acknowledged) {
                 kept.push(Handled { spent_at, ..entry.clone() });
@@ -83,18 +83,18 @@ impl Standby {
 }
 
 impl Task {
-    pub fn replay(&self) -> Option<Replay> {
+    pub fn replay(&self) -> Option<StandbyReplay> {
         self.standby.as_ref()?.replay
     }
 }
 
 impl Job {
     /// A pro-active move has a replica ready, which is a passive standby in all but name.
-    fn scheme(&self) -> Option<Scheme> {
+    fn scheme(&self) -> Option<StandbyScheme> {
         let policies = &self.blueprint.policies;
         policies
             .scheme
-            .or((policies.strategy == Strategy::ProActive).then_some(Scheme::Passive))
+            .or((policies.strategy == MigrationStrategy::ProActive).then_some(StandbyScheme::Passive))
             .filter(|_| policies.is_plain)
     }
 
@@ -104,7 +104,7 @@ impl Job {
             .deployment
             .tasks
             .iter_mut()
-            .filter(|task| is_wanted && task.life == Life::Running && task.standby.is_none())
+            .filter(|task| is_wanted && task.life == ExecutionState::Running && task.standby.is_none())
         {
             task.standby =
                 task.state().map(|state| Box::new(Standby { secondary: state.clone(), ..Standby::default() }));
@@ -125,13 +125,13 @@ impl Job {
     pub(crate) fn keep_standby(&mut self, id: TaskId, handled: Vec<Handled>) -> Result<()> {
         let Some(scheme) = self.scheme() else { return Ok(()) };
         let (now, acknowledged, blueprint) = (self.now(), self.acknowledged(id), &*self.blueprint);
-        let Task { role: Role::Keyed(operator, state), standby: Some(standby), subtask, unread, .. } =
+        let Task { role: TaskRole::Keyed(operator, state), standby: Some(standby), subtask, unread, .. } =
             &mut self.deployment.tasks[id.0]
         else {
             return Ok(());
         };
         for entry in handled {
-            if scheme == Scheme::Active {
+            if scheme == StandbyScheme::Active {
                 let rows = entry
                     .rows()
                     .into_iter()
@@ -142,7 +142,7 @@ impl Job {
             }
             standby.logged_rows += entry.row_count();
             match entry.row_count() as u32 {
-                rows @ 2.. if scheme == Scheme::UpstreamBackup => {
+                rows @ 2.. if scheme == StandbyScheme::UpstreamBackup => {
                     (0..rows).for_each(|row| standby.log.push(entry.with_rows(&[row])))
                 }
                 _ => standby.log.push(entry),
@@ -151,7 +151,9 @@ impl Job {
         standby.most_logged_rows = standby.most_logged_rows.max(standby.logged_rows);
         limits::STANDBY_LOG.check(standby.log.len() as u64)?;
         match scheme {
-            Scheme::Passive if standby.logged_rows >= blueprint.script.settings.count(&settings::COPY_ROWS).into() => {
+            StandbyScheme::Passive
+                if standby.logged_rows >= blueprint.script.settings.count(&settings::COPY_ROWS).into() =>
+            {
                 let size: Bytes = state.export().values().map(|group| group.size()).sum();
                 let (task, pause) = (*subtask, cost::CALL + blueprint.checkpoints.transfer_time(size));
                 standby.catch_up(state);
@@ -161,10 +163,12 @@ impl Job {
                 self.record(LoadEvent::Copied { task, size });
             }
             // Half-fired timers have to meet the same state in a replay.
-            Scheme::UpstreamBackup if matches!(unread.front(), Some(Unread::Timers { .. })) => {}
+            StandbyScheme::UpstreamBackup if matches!(unread.front(), Some(PendingInput::Timers { .. })) => {}
             // What a restore or a move gave it came by no row of the log.
-            Scheme::UpstreamBackup if !standby.secondary.is_empty() && state.is_empty() => standby.catch_up(state),
-            Scheme::UpstreamBackup
+            StandbyScheme::UpstreamBackup if !standby.secondary.is_empty() && state.is_empty() => {
+                standby.catch_up(state)
+            }
+            StandbyScheme::UpstreamBackup
                 if standby.secondary.is_empty() && !(SHORT_LOG..standby.next_look).contains(&standby.log.len()) =>
             {
                 standby.trim(Some(&Liveness::of(operator, state)), acknowledged, now)
@@ -178,7 +182,7 @@ impl Job {
     pub(super) fn keep_busy(&mut self, id: TaskId, wait: Duration, work: Duration) {
         let (until, task) = (self.now() + wait + work, &mut self.deployment.tasks[id.0]);
         (task.busy_until, task.works_until, task.load.busy) = (until, until, task.load.busy + work);
-        self.schedule(until, Tick::Wake(id));
+        self.schedule(until, JobEvent::Wake(id));
     }
 
     /// False if the job has to go back to a checkpoint after all.
@@ -191,34 +195,37 @@ impl Job {
             (self.now(), self.acknowledged(id), self.migration.as_ref().is_some_and(|it| it.leg.is_some()));
         let slowest =
             self.deployment.tasks[id.0].inputs.iter().map(|channel| self.deployment.channels[*channel].latency).max();
-        let Task { role: Role::Keyed(_, state), standby: Some(standby), .. } = &mut self.deployment.tasks[id.0] else {
-            self.decline(Rule::Standby, &self.blueprint.task_name(subtask), Obstacle::Stateless);
+        let Task { role: TaskRole::Keyed(_, state), standby: Some(standby), .. } = &mut self.deployment.tasks[id.0]
+        else {
+            self.decline(LoadPolicy::Standby, &self.blueprint.task_name(subtask), PolicyObstacle::Stateless);
             return false;
         };
         if is_moving {
-            self.decline(Rule::Standby, &self.blueprint.task_name(subtask), Obstacle::MidMove);
+            self.decline(LoadPolicy::Standby, &self.blueprint.task_name(subtask), PolicyObstacle::MidMove);
             return false;
         }
-        if scheme == Scheme::UpstreamBackup && standby.secondary.is_empty() {
+        if scheme == StandbyScheme::UpstreamBackup && standby.secondary.is_empty() {
             standby.trim(None, acknowledged, now);
         }
         // An empty replacement has first to be started, and a log to cross the channels.
-        let starting = if scheme == Scheme::UpstreamBackup { cost::DEPLOY } else { Duration::ZERO };
+        let starting = if scheme == StandbyScheme::UpstreamBackup { cost::DEPLOY } else { Duration::ZERO };
         let resending = slowest.filter(|_| standby.logged_rows > 0).unwrap_or_default();
         let wait = self.blueprint.script.settings.duration(&settings::DETECTION_TIME) + starting + resending;
-        (*state, standby.replay) =
-            (standby.secondary.clone(), Some(Replay { crashed: now, begins: now + wait, rows_done: 0, next: 0 }));
+        (*state, standby.replay) = (
+            standby.secondary.clone(),
+            Some(StandbyReplay { crashed: now, begins: now + wait, rows_done: 0, next: 0 }),
+        );
         let rows = standby.logged_rows;
         self.keep_busy(id, wait, Duration::ZERO);
         self.record(LoadEvent::FailedOver { task: subtask, rows });
-        self.abort_all(Abort::TasksStopped);
+        self.abort_all(AbortReason::TasksStopped);
         true
     }
 
     /// True if the task is replaying its log, and has taken a step of that.
     pub(crate) fn replay_next(&mut self, id: TaskId) -> Result<bool> {
         let now = self.now();
-        let Task { role: Role::Keyed(_, state), standby: Some(standby), subtask, drag, .. } =
+        let Task { role: TaskRole::Keyed(_, state), standby: Some(standby), subtask, drag, .. } =
             &mut self.deployment.tasks[id.0]
         else {
             return Ok(false);
@@ -228,7 +235,7 @@ impl Job {
             let event = LoadEvent::TookOver { task: *subtask, rows: replay.rows_done, took: now - replay.crashed };
             standby.replay = None;
             self.record(event);
-            self.finish_step(id, Work::default(), Duration::ZERO);
+            self.finish_step(id, StepOutput::default(), Duration::ZERO);
             return Ok(true);
         };
         (replay.next, replay.rows_done) = (replay.next + 1, replay.rows_done + entry.row_count());

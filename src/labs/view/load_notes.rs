@@ -4,13 +4,14 @@ use crate::base::settings;
 use crate::base::units::{cost, counted, figure, percent, thousands};
 use crate::data::Row;
 use crate::engine::wording::and_list;
-use crate::flink::graph::{Blueprint, EdgeId, Exchange, StationId};
+use crate::flink::graph::{EdgeId, Exchange, JobPlan, OperatorId};
 use crate::labs::load::{
-    Autoscaler, Count, LoadEvent as Event, Obstacle, Partitioner, Rereading, RoadRow, Rule, Scheme, Sizing, Strategy,
+    Autoscaler, FlowCount, LoadEvent as Event, LoadPolicy, MigrationStrategy, Partitioner, PolicyObstacle, Rereading,
+    RoadRow, Sizing, StandbyScheme,
 };
 use crate::protocol::{Moment, Note, Subject, Tone};
 
-impl Blueprint {
+impl JobPlan {
     /// A key as it is sent along an edge.
     pub fn key_on(&self, edge: EdgeId, key: &Row) -> String {
         let (Exchange::Spread(types) | Exchange::Hash(types)) = &self.graph.edge(edge).exchange else {
@@ -28,8 +29,8 @@ impl Blueprint {
     }
 }
 
-pub fn note(event: &Event, job: &Blueprint) -> Note {
-    let (name, rows) = (|station: &StationId| &job.graph.station(*station).name, |count: &u64| counted(*count, "row"));
+pub fn note(event: &Event, job: &JobPlan) -> Note {
+    let (name, rows) = (|station: &OperatorId| &job.graph.station(*station).name, |count: &u64| counted(*count, "row"));
     let decided = |rule: &'static str, title: String, why: String| Tone::Decision.note(title, why).by(rule, true);
     match event {
         Event::Declined { rule, subject, why } => declined(*rule, subject, *why),
@@ -71,8 +72,8 @@ pub fn note(event: &Event, job: &Blueprint) -> Note {
         }
         Event::Reordered([(first, a), (second, b)]) => {
             let (facts, both) = (
-                |it: &Count| format!("{} a row and keeps {}", cost(it.cost()), percent(it.selectivity())),
-                |a: &Count, b: &Count| cost(a.cost() + a.selectivity() * b.cost()),
+                |it: &FlowCount| format!("{} a row and keeps {}", cost(it.cost()), percent(it.selectivity())),
+                |a: &FlowCount, b: &FlowCount| cost(a.cost() + a.selectivity() * b.cost()),
             );
             let (first, second) = (name(first), name(second));
             let why = format!(
@@ -159,12 +160,12 @@ pub fn note(event: &Event, job: &Blueprint) -> Note {
         Event::Reread(found) => reread(found, job),
         Event::MoveBegan { plan, groups } => {
             let why = match job.policies.strategy {
-                Strategy::StopAndRestart => {
+                MigrationStrategy::StopAndRestart => {
                     "The whole job stops at a savepoint, and starts again under the new owners."
                 }
-                Strategy::PartialPause => "The operator reads nothing until all of them have crossed.",
-                Strategy::ProActive => "It has a replica of them, and only replays what that has missed.",
-                Strategy::Fluid => "They go a few at a time, and only the rows of those few wait.",
+                MigrationStrategy::PartialPause => "The operator reads nothing until all of them have crossed.",
+                MigrationStrategy::ProActive => "It has a replica of them, and only replays what that has missed.",
+                MigrationStrategy::Fluid => "They go a few at a time, and only the rows of those few wait.",
             };
             decided(
                 "migration",
@@ -181,7 +182,7 @@ pub fn note(event: &Event, job: &Blueprint) -> Note {
             } else {
                 format!(
                     "That took {pause}, and {} waited.",
-                    if *held_rows == 0 && job.policies.strategy == Strategy::StopAndRestart {
+                    if *held_rows == 0 && job.policies.strategy == MigrationStrategy::StopAndRestart {
                         "all rows".into()
                     } else {
                         rows(held_rows)
@@ -201,8 +202,8 @@ pub fn note(event: &Event, job: &Blueprint) -> Note {
         }
         Event::FailedOver { task, rows: count } => {
             let plan = match job.policies.scheme {
-                Some(Scheme::Active) => "Its secondary has handled every row too.".into(),
-                Some(Scheme::Passive) => {
+                Some(StandbyScheme::Active) => "Its secondary has handled every row too.".into(),
+                Some(StandbyScheme::Passive) => {
                     format!("Its secondary has the last copy, and the senders have the {} since.", rows(count))
                 }
                 _ => format!(
@@ -229,7 +230,7 @@ pub fn note(event: &Event, job: &Blueprint) -> Note {
     }
 }
 
-fn reread(found: &Rereading, job: &Blueprint) -> Note {
+fn reread(found: &Rereading, job: &JobPlan) -> Note {
     let (bytes, seeks) = found.total();
     let title = format!("{} of {} moved.", thousands(found.moved), counted(found.keys, "key"));
     let why = format!(
@@ -242,64 +243,64 @@ fn reread(found: &Rereading, job: &Blueprint) -> Note {
     Tone::Decision.note(title, why).by("ownership", true)
 }
 
-fn declined(rule: Rule, subject: &str, why: Obstacle) -> Note {
+fn declined(rule: LoadPolicy, subject: &str, why: PolicyObstacle) -> Note {
     let (rule, title) = match rule {
-        Rule::Model => ("model", "The job falls behind, though no core is full.".into()),
-        Rule::Reorder => ("reorder", format!("The filter {subject} stays where it is.")),
-        Rule::Partitioner => ("partitioner", format!("The keys of {subject} stay hashed.")),
-        Rule::Shedding => {
-            ("shedding", format!("Nothing is shed {}{subject}.", if why == Obstacle::Loop { "in " } else { "" }))
+        LoadPolicy::Model => ("model", "The job falls behind, though no core is full.".into()),
+        LoadPolicy::Reorder => ("reorder", format!("The filter {subject} stays where it is.")),
+        LoadPolicy::Partitioner => ("partitioner", format!("The keys of {subject} stay hashed.")),
+        LoadPolicy::Shedding => {
+            ("shedding", format!("Nothing is shed {}{subject}.", if why == PolicyObstacle::Loop { "in " } else { "" }))
         }
-        Rule::Autoscaler => ("autoscaler", format!("The autoscaler cannot size {subject}.")),
-        Rule::Migration => ("migration", format!("The move to {subject} is given up.")),
-        Rule::Standby => ("standby", format!("No standby takes over for {subject}.")),
+        LoadPolicy::Autoscaler => ("autoscaler", format!("The autoscaler cannot size {subject}.")),
+        LoadPolicy::Migration => ("migration", format!("The move to {subject} is given up.")),
+        LoadPolicy::Standby => ("standby", format!("No standby takes over for {subject}.")),
     };
     let why = match why {
-        Obstacle::Updates => "Rows are taken back there, and a retraction has to meet its row.",
-        Obstacle::Broadcast => "Those rows are broadcast, and every later result depends on each.",
-        Obstacle::Loop => "It has a loop, so its load does not follow from one pass over its graph.",
-        Obstacle::NotPlain => "In a loop or a micro-batch, tasks also act on word that comes by no channel.",
-        Obstacle::NoWindows => {
+        PolicyObstacle::Updates => "Rows are taken back there, and a retraction has to meet its row.",
+        PolicyObstacle::Broadcast => "Those rows are broadcast, and every later result depends on each.",
+        PolicyObstacle::Loop => "It has a loop, so its load does not follow from one pass over its graph.",
+        PolicyObstacle::NotPlain => "In a loop or a micro-batch, tasks also act on word that comes by no channel.",
+        PolicyObstacle::NoWindows => {
             "Its rows do not all end in one kind of tumbling window of event time, fed by them alone."
         }
-        Obstacle::NoValue => "No operator there reads the column that gives a row its value.",
-        Obstacle::NoAggregate => "It is no aggregate, and needs all rows of a key in one place.",
-        Obstacle::NoMerge => {
+        PolicyObstacle::NoValue => "No operator there reads the column that gives a row its value.",
+        PolicyObstacle::NoAggregate => "It is no aggregate, and needs all rows of a key in one place.",
+        PolicyObstacle::NoMerge => {
             "Partial results can be merged only if they have a fixed size and need no order, and if the result comes from a GROUP BY, or once from each fixed window of event time."
         }
-        Obstacle::ComputedColumn => {
+        PolicyObstacle::ComputedColumn => {
             "It would pay to run it sooner, but it reads a column that the operator before it computes."
         }
-        Obstacle::MayFail => {
+        PolicyObstacle::MayFail => {
             "It would pay to run it sooner, but it could fail on a row that the filter before it keeps away."
         }
-        Obstacle::OtherTask => {
+        PolicyObstacle::OtherTask => {
             "It would pay to run it sooner, but the operator before it is in another task. Chain them first."
         }
-        Obstacle::FixedWidth => {
+        PolicyObstacle::FixedWidth => {
             "It needs more subtasks than it can have. An operator without a key and the sink have one, a source one for each partition, and none more than there are key groups. What is chained to it can scale alone with `pipeline.operator-chaining.enabled` off."
         }
-        Obstacle::Skew => {
+        PolicyObstacle::Skew => {
             "One subtask gets far more than its share, and more subtasks do not split a key. `weir.partitioner` can."
         }
-        Obstacle::NoCoreIsBusy => {
+        PolicyObstacle::NoCoreIsBusy => {
             "The policies go by the cores alone. If the channels are the limit, a larger `weir.channel.buffer-rows` lets more rows through."
         }
-        Obstacle::TooManyChannels => "It would have more channels than Weir allows.",
-        Obstacle::NoKeyGroups => {
+        PolicyObstacle::TooManyChannels => "It would have more channels than Weir allows.",
+        PolicyObstacle::NoKeyGroups => {
             "Only key groups are moved, and that operator has no keys, or `weir.ownership` does not keep them in groups."
         }
-        Obstacle::NoSuchSubtask => "The job has no such task now.",
-        Obstacle::AlreadyOwned => "It owns those key groups already.",
-        Obstacle::Entangled => {
+        PolicyObstacle::NoSuchSubtask => "The job has no such task now.",
+        PolicyObstacle::AlreadyOwned => "It owns those key groups already.",
+        PolicyObstacle::Entangled => {
             "Its updates go on by subtask, to a transactional sink or beside another operator's, where the new owner's could come before the old one's."
         }
-        Obstacle::InputEnded => "The operator's input has ended.",
-        Obstacle::Rescaled => "A rescale deals all key groups out again.",
-        Obstacle::NoSavepoint => "Its savepoint did not complete.",
-        Obstacle::RunOver => "The run was over by then.",
-        Obstacle::Stateless => "Only stateful operators have one, so the job restarts.",
-        Obstacle::MidMove => "Key groups are between two owners, so the job restarts.",
+        PolicyObstacle::InputEnded => "The operator's input has ended.",
+        PolicyObstacle::Rescaled => "A rescale deals all key groups out again.",
+        PolicyObstacle::NoSavepoint => "Its savepoint did not complete.",
+        PolicyObstacle::RunOver => "The run was over by then.",
+        PolicyObstacle::Stateless => "Only stateful operators have one, so the job restarts.",
+        PolicyObstacle::MidMove => "Key groups are between two owners, so the job restarts.",
     };
     Note { is_warning: true, ..Tone::Quiet.note(title, why).by(rule, false) }
 }

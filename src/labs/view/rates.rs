@@ -3,7 +3,7 @@
 use crate::base::units::figure;
 use crate::engine::sheet::{HEIGHT, LEFT, Sheet};
 use crate::flink::runtime::Job;
-use crate::labs::load::{Sample, Wait};
+use crate::labs::load::{LatencyPoint, MeterSample};
 use crate::protocol::scene::{group, layer, point, polyline, rect};
 use crate::protocol::{Anchor, Font, Point, Scene};
 use crate::sim::{Duration, Time};
@@ -17,7 +17,7 @@ const POINTS_MAX: usize = 120;
 const OUTAGES_MAX: usize = 20;
 
 /// Its name, the classes of its line and of its name, and its value.
-type Line = (&'static str, [&'static str; 2], fn(&Sample) -> Option<f64>);
+type Line = (&'static str, [&'static str; 2], fn(&MeterSample) -> Option<f64>);
 
 pub struct Chart {
     title: &'static str,
@@ -28,7 +28,7 @@ const PLAIN: [&str; 2] = ["series quiet", "muted"];
 const BLUE: [&str; 2] = ["series decision", "decision toned"];
 const AMBER: [&str; 2] = ["series trouble", "trouble toned"];
 
-fn waited(sample: &Sample, wait: Wait) -> Option<f64> {
+fn waited(sample: &MeterSample, wait: LatencyPoint) -> Option<f64> {
     sample.waits[wait as usize].map(|wait| wait.seconds() * 1000.0)
 }
 
@@ -44,11 +44,16 @@ pub const LAG: Chart =
     Chart { title: "Rows that wait at the sources", lines: &[("lag", AMBER, |it| Some(it.lag as f64))] };
 pub const LOG: Chart =
     Chart { title: "Rows that senders keep", lines: &[("logged", BLUE, |it| Some(it.logged_rows as f64))] };
-const LATENCY: Chart =
-    Chart { title: "Longest latency of a row, in ms", lines: &[("now", BLUE, |it| waited(it, Wait::Furthest))] };
+const LATENCY: Chart = Chart {
+    title: "Longest latency of a row, in ms",
+    lines: &[("now", BLUE, |it| waited(it, LatencyPoint::Furthest))],
+};
 pub const MOVE_LATENCY: Chart = Chart {
     title: "Longest latency, in ms",
-    lines: &[("moved keys", AMBER, |it| waited(it, Wait::Moved)), ("others", BLUE, |it| waited(it, Wait::Unmoved))],
+    lines: &[
+        ("moved keys", AMBER, |it| waited(it, LatencyPoint::Moved)),
+        ("others", BLUE, |it| waited(it, LatencyPoint::Unmoved)),
+    ],
 };
 
 /// In a row, or stacked for a panel that has the whole screen.
@@ -98,7 +103,7 @@ impl Chart {
         job: &Job,
         (now, horizon): (Time, Time),
     ) {
-        let samples: Vec<&Sample> =
+        let samples: Vec<&MeterSample> =
             job.meter.samples.iter().skip(job.meter.samples.len().saturating_sub(POINTS_MAX)).collect();
         let first =
             samples.first().filter(|_| job.meter.samples.len() > POINTS_MAX).map_or(Time::START, |first| first.until);

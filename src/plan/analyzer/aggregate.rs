@@ -3,21 +3,21 @@
 use std::rc::Rc;
 
 use super::Analyzer;
-use super::expression::{Aliases, Collected, Place};
-use super::scope::Scope;
+use super::expression::{Aliases, Collected, ExpressionContext};
+use super::scope::NameScope;
 use super::select::by_position;
 use super::time_windows::window_key;
 use crate::base::error::{Class, Result};
 use crate::base::limits::GROUPING_KEYS;
 use crate::data::{DataType, Dialect, Value};
-use crate::expr::aggregate::{AggregateCall, NamedCall, Syntax, User};
+use crate::expr::aggregate::{AggregateCall, AggregateSyntax, NamedCall, UserAggregateFunction};
 use crate::expr::functions::check_arity;
-use crate::expr::{Attribute, Expr, Named, Naming, Op, columns_of, typing};
+use crate::expr::{Attribute, Expr, ExprOp, Named, Naming, columns_of, typing};
 use crate::plan::{Node, Plan};
 use crate::sql::ast::{self, Select};
 
 /// The rows to aggregate, and what they are grouped by.
-pub struct Grouping {
+pub struct ResolvedGrouping {
     pub input: Rc<Plan>,
     /// Each key as written, with the column that holds it.
     pub keys: Vec<Named>,
@@ -41,11 +41,11 @@ impl<'a> Analyzer<'a> {
     /// Collects the call, and gives the column that stands for it.
     pub(super) fn aggregate(
         &mut self,
-        call: &'a ast::Call,
-        args: &'a [ast::Expr],
-        place: &mut Place<'_, 'a>,
+        call: &'a ast::FunctionCall,
+        args: &'a [ast::ParsedExpr],
+        place: &mut ExpressionContext<'_, 'a>,
     ) -> Result<Expr> {
-        let mut inside = Place::row(place.scope, Class::NestedAggregateFunction, "another one");
+        let mut inside = ExpressionContext::row(place.scope, Class::NestedAggregateFunction, "another one");
         let calls = &mut place.for_aggregates()?.calls;
         let args = self.arguments(args, &mut inside)?;
         let syntax = self.aggregate_syntax(call, args, inside.scope)?;
@@ -70,26 +70,33 @@ impl<'a> Analyzer<'a> {
         let what = format!("An argument of `{}`", user.name);
         let fitted =
             syntax.arguments.iter().zip(&user.parameters).map(|(it, to)| self.stored_as(it.clone(), *to, &what));
-        let (syntax, returns) =
-            (Syntax { arguments: fitted.collect::<Result<_>>()?, ..syntax }, user.program.outputs[0][0].data_type);
-        Ok(collect(self, AggregateCall::of_user(User(user), syntax, returns)))
+        let (syntax, returns) = (
+            AggregateSyntax { arguments: fitted.collect::<Result<_>>()?, ..syntax },
+            user.program.outputs[0][0].data_type,
+        );
+        Ok(collect(self, AggregateCall::of_user(UserAggregateFunction(user), syntax, returns)))
     }
 
     pub(super) fn aggregate_syntax(
         &mut self,
-        call: &'a ast::Call,
+        call: &'a ast::FunctionCall,
         arguments: Vec<Expr>,
-        scope: &Scope,
-    ) -> Result<Syntax> {
+        scope: &NameScope,
+    ) -> Result<AggregateSyntax> {
         let filter = call.filter.as_ref().map(|filter| self.condition(filter, scope, "FILTER")).transpose()?;
-        let inside = &mut Place::row(scope, Class::NestedAggregateFunction, "another one");
+        let inside = &mut ExpressionContext::row(scope, Class::NestedAggregateFunction, "another one");
         let order = call.within_group.iter().map(|(key, direction)| Ok((self.expr(key, inside)?, *direction)));
         let (order, distinct, ignores_nulls) = (order.collect::<Result<_>>()?, call.distinct, call.ignores_nulls);
-        Ok(Syntax { arguments, distinct, filter, ignores_nulls, order })
+        Ok(AggregateSyntax { arguments, distinct, filter, ignores_nulls, order })
     }
 
     /// `grouping(key)` or `grouping_id(keys)`. Its meaning is filled in once the grouping sets are known.
-    pub(super) fn grouping_marker(&mut self, name: &str, args: Vec<Expr>, place: &mut Place<'_, 'a>) -> Result<Expr> {
+    pub(super) fn grouping_marker(
+        &mut self,
+        name: &str,
+        args: Vec<Expr>,
+        place: &mut ExpressionContext<'_, 'a>,
+    ) -> Result<Expr> {
         let is_id = name == "grouping_id";
         check_arity(name, &if is_id { 0..=usize::MAX } else { 1..=1 }, args.len())?;
         let text = format!("{name}({})", Naming::for_names(self.dialect).exprs(&args));
@@ -104,7 +111,7 @@ impl<'a> Analyzer<'a> {
         &mut self,
         select: &'a Select,
         items: &[Named],
-        scope: &Scope,
+        scope: &NameScope,
         collected: &Collected,
     ) -> Result<Vec<Expr>> {
         let is_aggregated =
@@ -126,7 +133,7 @@ impl<'a> Analyzer<'a> {
         }
         let spark = self.dialect.is_spark();
         let window: Vec<Expr> = self.group_window.iter().flat_map(|it| &it.columns).map(Attribute::expr).collect();
-        let key = |key: &'a ast::Expr| {
+        let key = |key: &'a ast::ParsedExpr| {
             let (expr, class) = match by_position(key, items, Class::GroupByPosOutOfRange).filter(|_| spark) {
                 Some(item) => (item?, Class::GroupByPosAggregate),
                 None => {
@@ -134,7 +141,10 @@ impl<'a> Analyzer<'a> {
                     (
                         self.expr(
                             key,
-                            &mut Place { aliases, ..Place::row(scope, Class::GroupByAggregate, "GROUP BY") },
+                            &mut ExpressionContext {
+                                aliases,
+                                ..ExpressionContext::row(scope, Class::GroupByAggregate, "GROUP BY")
+                            },
                         )?,
                         Class::GroupByAggregate,
                     )
@@ -170,7 +180,7 @@ impl<'a> Analyzer<'a> {
         written: &[Expr],
         select: &Select,
         collected: &Collected,
-    ) -> Result<Grouping> {
+    ) -> Result<ResolvedGrouping> {
         let mut keys: Vec<Named> = Vec::new();
         for expr in written {
             if keys.iter().all(|earlier| earlier.expr != *expr) {
@@ -195,7 +205,7 @@ impl<'a> Analyzer<'a> {
                 self.expand(&input, &keys, &sets.iter().map(has).collect::<Vec<_>>(), collected)
             }
             None if collected.markers.is_empty() => {
-                Ok(Grouping { input, columns: columns_of(&keys), keys, markers: Vec::new() })
+                Ok(ResolvedGrouping { input, columns: columns_of(&keys), keys, markers: Vec::new() })
             }
             None => Err(Class::UnsupportedGroupingExpression.error("`grouping` needs ROLLUP, CUBE or GROUPING SETS.")),
         }
@@ -208,7 +218,7 @@ impl<'a> Analyzer<'a> {
         keys: &[Named],
         sets: &[Vec<bool>],
         collected: &Collected,
-    ) -> Result<Grouping> {
+    ) -> Result<ResolvedGrouping> {
         GROUPING_KEYS.check(keys.len() as u64)?;
         let number = |value: i64| Expr::literal(Value::Int(value), DataType::BigInt);
         let left_out =
@@ -245,13 +255,13 @@ impl<'a> Analyzer<'a> {
             let arm = |set: &Vec<bool>| {
                 let bits = left_out(set, if asked.is_empty() { &all } else { &asked });
                 [
-                    Expr::predicate(Op::In, vec![id.expr(), number(left_out(set, &all))]),
+                    Expr::predicate(ExprOp::In, vec![id.expr(), number(left_out(set, &all))]),
                     Expr::literal(Value::Int(bits), column.data_type),
                 ]
             };
             Ok(Named { expr: typing::case(self.dialect, sets.iter().flat_map(arm).collect())?, column: column.clone() })
         };
-        Ok(Grouping {
+        Ok(ResolvedGrouping {
             markers: collected.markers.iter().map(marker).collect::<Result<_>>()?,
             input: expanded,
             keys: keys_in_sets,

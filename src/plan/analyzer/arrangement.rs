@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::Analyzer;
-use super::expression::Place;
-use super::scope::Scope;
+use super::expression::ExpressionContext;
+use super::scope::NameScope;
 use super::select::by_position;
 use crate::base::error::{Class, Result};
 use crate::data::Direction;
@@ -14,8 +14,8 @@ use crate::sql::ast::{self, ExprKind, Query};
 
 #[derive(Clone, Copy, Default)]
 pub struct Arrangement<'a> {
-    distribute_by: &'a [ast::Expr],
-    order_by: &'a [(ast::Expr, Direction)],
+    distribute_by: &'a [ast::ParsedExpr],
+    order_by: &'a [(ast::ParsedExpr, Direction)],
     sorts_locally: bool,
 }
 
@@ -53,14 +53,14 @@ impl<'a> Analyzer<'a> {
         arrangement: Arrangement<'a>,
         items: &[Named],
         is_distinct: bool,
-        place: &mut Place<'_, 'a>,
+        place: &mut ExpressionContext<'_, 'a>,
     ) -> Result<Vec<SortKey>> {
         let mut keys = Vec::new();
         for syntax in arrangement.distribute_by {
             keys.push(SortKey { expr: self.expr(syntax, place)?, direction: Direction::ASCENDING });
         }
         // After DISTINCT, the columns that were not selected are gone.
-        let input = if is_distinct { &Scope::default() } else { place.scope };
+        let input = if is_distinct { &NameScope::default() } else { place.scope };
         let sorts_by_all = match arrangement.order_by {
             [(only, _)] => !arrangement.sorts_locally && self.is_keyword_all(only, items, input),
             _ => false,
@@ -78,7 +78,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Whether the only key of ORDER BY or GROUP BY is Spark's keyword ALL. A column of that name comes first.
-    pub(super) fn is_keyword_all(&self, key: &ast::Expr, items: &[Named], input: &Scope) -> bool {
+    pub(super) fn is_keyword_all(&self, key: &ast::ParsedExpr, items: &[Named], input: &NameScope) -> bool {
         let is_all = |name: &str| name.eq_ignore_ascii_case("all");
         let mut columns = items.iter().map(|item| &item.column).chain(input.star(self.dialect, None));
         self.dialect.is_spark()

@@ -3,18 +3,18 @@
 use std::rc::Rc;
 
 use super::Analyzer;
-use super::expression::{Collected, Place};
-use super::pipelines::{Arrow, Site, qualifier};
-use super::scope::Scope;
+use super::expression::{Collected, ExpressionContext};
+use super::pipelines::{Site, StreamHandle, qualifier};
+use super::scope::NameScope;
 use crate::base::error::{Class, Error, Result, comma_list};
 use crate::data::{DataType, Value};
 use crate::expr::functions::check_arity;
-use crate::expr::{Arithmetic, Attribute, Comparison, Expr, Named, Op, types_of, typing};
-use crate::plan::dataflow::{Elements, GraphAlgorithm, GraphSummary, Work};
+use crate::expr::{Arithmetic, Attribute, Comparison, Expr, ExprOp, Named, types_of, typing};
+use crate::plan::dataflow::{Elements, GraphAlgorithm, GraphSummary, StageWork};
 use crate::plan::program::{Block, StateKind};
 use crate::plan::{Join, JoinKind, Node, Plan};
 use crate::sql::ast::{self, Name, SelectItem};
-use crate::sql::boxes::{self, OperatorKind, Reach};
+use crate::sql::boxes::{self, JoinReach, OperatorKind};
 
 /// The type of the times that a box deals in.
 pub(super) const TIME: DataType = DataType::Timestamp(3);
@@ -24,7 +24,12 @@ pub(super) fn refusal(message: impl Into<String>) -> Error {
 }
 
 impl<'a> Analyzer<'a> {
-    pub(super) fn operator(&mut self, arrow: Arrow, kind: &'a OperatorKind, site: Site<'a>) -> Result<Arrow> {
+    pub(super) fn operator(
+        &mut self,
+        arrow: StreamHandle,
+        kind: &'a OperatorKind,
+        site: Site<'a>,
+    ) -> Result<StreamHandle> {
         match kind {
             OperatorKind::KeyBy(items) => self.key_by(arrow, items, site),
             OperatorKind::Summarize(None, summary) if arrow.schedule.is_some() => {
@@ -32,7 +37,7 @@ impl<'a> Analyzer<'a> {
             }
             OperatorKind::Summarize(window, summary) => self.summarize(&arrow, window.as_deref(), summary, site),
             OperatorKind::Process(broadcast, program) => self.process(&arrow, broadcast.as_ref(), program, site),
-            OperatorKind::Join(join) if matches!(join.reach, Reach::Batch) => self.join_batches(&arrow, join, site),
+            OperatorKind::Join(join) if matches!(join.reach, JoinReach::Batch) => self.join_batches(&arrow, join, site),
             OperatorKind::Join(join) => self.join_in_time(arrow, join, site),
             OperatorKind::Loop { feedback, counter } => self.loop_head(arrow, feedback, counter.as_ref(), site),
             OperatorKind::Batch { interval, checkpoint_every } => {
@@ -57,17 +62,17 @@ impl<'a> Analyzer<'a> {
     }
 
     /// A KEY BY moves rows even if the next box has no use for the key.
-    fn shuffled(&mut self, arrow: Arrow, site: Site<'a>) -> Result<Arrow> {
+    fn shuffled(&mut self, arrow: StreamHandle, site: Site<'a>) -> Result<StreamHandle> {
         if arrow.key.is_empty() {
             return Ok(arrow);
         }
         let (rows, _, key) = self.open(&arrow, site);
         let shuffled =
-            self.add_box(site, "Key by", (vec![rows.clone()], key), Work::Shuffle, vec![rows.output.clone()])?;
-        Ok(Arrow { schedule: arrow.schedule, ..shuffled })
+            self.add_box(site, "Key by", (vec![rows.clone()], key), StageWork::Shuffle, vec![rows.output.clone()])?;
+        Ok(StreamHandle { schedule: arrow.schedule, ..shuffled })
     }
 
-    fn stateless(&mut self, arrow: &Arrow, kind: &'a OperatorKind, site: Site<'a>) -> Result<Arrow> {
+    fn stateless(&mut self, arrow: &StreamHandle, kind: &'a OperatorKind, site: Site<'a>) -> Result<StreamHandle> {
         let (rows, scope, _) = self.open(arrow, site);
         let (input, mut schedule, mut sides) = ((vec![rows.clone()], Vec::new()), arrow.schedule, Vec::new());
         let next = match kind {
@@ -82,15 +87,15 @@ impl<'a> Analyzer<'a> {
             OperatorKind::FlatMap(name, function, arguments) => {
                 let (elements, data_type) = self.elements(function.as_ref(), arguments, &scope)?;
                 let output = self.with_column(&rows, name, data_type)?;
-                self.add_box(site, "Flat map", input, Work::FlatMap(elements), vec![output])?
+                self.add_box(site, "Flat map", input, StageWork::FlatMap(elements), vec![output])?
             }
             OperatorKind::Timestamp(name) => {
                 let output = self.with_column(&rows, name, TIME)?;
-                self.add_box(site, "", input, Work::Timestamp, vec![output])?
+                self.add_box(site, "", input, StageWork::Timestamp, vec![output])?
             }
             OperatorKind::Split(routes) => {
                 let tests = routes.iter().map(|(condition, _)| self.condition(condition, &scope, "WHEN"));
-                let work = Work::Split(tests.collect::<Result<_>>()?);
+                let work = StageWork::Split(tests.collect::<Result<_>>()?);
                 sides.extend(routes.iter().map(|(_, name)| name));
                 self.add_box(site, "Split", input, work, vec![rows.output.clone(); routes.len() + 1])?
             }
@@ -107,7 +112,7 @@ impl<'a> Analyzer<'a> {
             }
             _ => unreachable!("the others have state"),
         };
-        let next = Arrow { schedule, ..next };
+        let next = StreamHandle { schedule, ..next };
         self.name_sides(&next, sides).map(|()| next)
     }
 
@@ -143,11 +148,11 @@ impl<'a> Analyzer<'a> {
     pub(super) fn row_items(
         &mut self,
         items: &'a [SelectItem],
-        scope: &Scope,
+        scope: &NameScope,
         clause: &'static str,
     ) -> Result<Vec<Named>> {
         self.item_list(items, scope, &mut |this, expr, _| {
-            this.expr(expr, &mut Place::row(scope, Class::WeirInvalidQuery, clause))
+            this.expr(expr, &mut ExpressionContext::row(scope, Class::WeirInvalidQuery, clause))
         })
     }
 
@@ -155,17 +160,22 @@ impl<'a> Analyzer<'a> {
     pub(super) fn group_items(
         &mut self,
         items: &'a [SelectItem],
-        scope: &Scope,
+        scope: &NameScope,
         collected: &mut Collected,
     ) -> Result<Vec<Named>> {
         self.item_list(items, scope, &mut |this, expr, _| {
-            let place = Place::row(scope, Class::WeirInvalidQuery, "");
-            this.expr(expr, &mut Place { no_aggregates: None, collected: Some(collected), ..place })
+            let place = ExpressionContext::row(scope, Class::WeirInvalidQuery, "");
+            this.expr(expr, &mut ExpressionContext { no_aggregates: None, collected: Some(collected), ..place })
         })
     }
 
     /// A key that is computed becomes a column, after the others.
-    pub(super) fn key_by(&mut self, arrow: Arrow, items: &'a [SelectItem], site: Site<'a>) -> Result<Arrow> {
+    pub(super) fn key_by(
+        &mut self,
+        arrow: StreamHandle,
+        items: &'a [SelectItem],
+        site: Site<'a>,
+    ) -> Result<StreamHandle> {
         let (rows, scope, _) = self.open(&arrow, site);
         let keys = self.row_items(items, &scope, "KEY BY")?;
         // Names that Weir makes up are numbered instead.
@@ -181,15 +191,18 @@ impl<'a> Analyzer<'a> {
             })
         };
         let key = keys.into_iter().map(&mut place).collect();
-        let arrow = Arrow { columns: rows.output.clone(), ..arrow };
-        Ok(Arrow { key, ..if items.len() > rows.output.len() { self.tidied(arrow, items, site)? } else { arrow } })
+        let arrow = StreamHandle { columns: rows.output.clone(), ..arrow };
+        Ok(StreamHandle {
+            key,
+            ..if items.len() > rows.output.len() { self.tidied(arrow, items, site)? } else { arrow }
+        })
     }
 
     fn elements(
         &mut self,
         function: Option<&Name>,
-        arguments: &'a [ast::Expr],
-        scope: &Scope,
+        arguments: &'a [ast::ParsedExpr],
+        scope: &NameScope,
     ) -> Result<(Elements, DataType)> {
         let values = arguments.iter().map(|argument| self.scalar(argument, scope)).collect::<Result<Vec<Expr>>>()?;
         let Some(function) = function else {
@@ -212,11 +225,11 @@ impl<'a> Analyzer<'a> {
 
     fn process(
         &mut self,
-        arrow: &Arrow,
+        arrow: &StreamHandle,
         broadcast: Option<&Name>,
-        syntax: &'a boxes::Program,
+        syntax: &'a boxes::ProgramDeclaration,
         site: Site<'a>,
-    ) -> Result<Arrow> {
+    ) -> Result<StreamHandle> {
         let rules = broadcast.map(|name| self.stream(name, site).map(|rules| self.read(&rules))).transpose()?;
         let (rows, _, key) = self.open(arrow, site);
         let mut draft = self.declare(syntax)?;
@@ -246,7 +259,7 @@ impl<'a> Analyzer<'a> {
             return Err(refusal("A PROCESS needs an ON ROW block, and an EMIT to its main output."));
         }
         let inputs = [rows.clone()].into_iter().chain(rules).collect();
-        let next = self.add_box(site, "Process", (inputs, key), Work::Process(Rc::new(program)), draft.outputs)?;
+        let next = self.add_box(site, "Process", (inputs, key), StageWork::Process(Rc::new(program)), draft.outputs)?;
         let named = |side: &String| {
             site.pipeline.sides.iter().rfind(|name| name.text == *side && name.span.end <= site.span.end)
         };
@@ -254,57 +267,74 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Both joins are spelt out as SQL would have them, and so get SQL's operators.
-    fn join_in_time(&mut self, left: Arrow, syntax: &'a boxes::Join, site: Site<'a>) -> Result<Arrow> {
-        let (right, mut scope) = (self.input(&syntax.other, site)?, Scope::default());
+    fn join_in_time(
+        &mut self,
+        left: StreamHandle,
+        syntax: &'a boxes::JoinClause,
+        site: Site<'a>,
+    ) -> Result<StreamHandle> {
+        let (right, mut scope) = (self.input(&syntax.other, site)?, NameScope::default());
         let (mut sides, mut times) = (Vec::new(), Vec::new());
         for (arrow, name) in [(left, site.qualifier()), (right, qualifier(&syntax.other))] {
             let rows = self.read(&arrow);
             let output = [rows.output.clone(), vec![self.new_column("row_time", TIME)]].concat();
-            let stamped = self.add_box(site, "", (vec![rows], Vec::new()), Work::Timestamp, vec![output])?;
+            let stamped = self.add_box(site, "", (vec![rows], Vec::new()), StageWork::Timestamp, vec![output])?;
             let rows = self.read(&stamped);
-            scope.entries.extend(Scope::new(name, &rows.output[..arrow.columns.len()]).entries);
+            scope.entries.extend(NameScope::new(name, &rows.output[..arrow.columns.len()]).entries);
             times.push(rows.output[arrow.columns.len()].clone());
             sides.push(rows);
         }
-        let compare = |comparison: Comparison, a: Expr, b: Expr| Expr::predicate(Op::Compare(comparison), vec![a, b]);
+        let compare =
+            |comparison: Comparison, a: Expr, b: Expr| Expr::predicate(ExprOp::Compare(comparison), vec![a, b]);
         let mut parts = self.condition(&syntax.on, &scope, "ON")?.conjuncts();
         match &syntax.reach {
-            Reach::Window(kind, lengths) => {
+            JoinReach::Window(kind, lengths) => {
                 let shape = self.window_shape(kind, lengths, &["tumble", "hop"])?;
                 let [a, b] = [0, 1].map(|side| self.windows(times[side].clone(), shape));
                 parts
                     .extend([0, 1].map(|end| compare(Comparison::Equal, a.columns[end].expr(), b.columns[end].expr())));
                 sides = vec![sides[0].then(Node::Windows(a)), sides[1].then(Node::Windows(b))];
             }
-            Reach::Interval(bounds) => {
+            JoinReach::Interval(bounds) => {
                 if self.interval_ms(&bounds[0])? > self.interval_ms(&bounds[1])? {
                     return Err(refusal("FROM is later than TO, so no rows could ever pair.").at(bounds[0].span));
                 }
                 for (bound, comparison) in bounds.iter().zip([Comparison::GreaterOrEqual, Comparison::LessOrEqual]) {
                     let length = Value::Int(self.interval_ms(bound)?.saturating_mul(1000));
                     let length = Expr::literal(length, self.constant(bound, "an interval")?.1);
-                    let limit = Expr::new(Op::Arithmetic(Arithmetic::Add), vec![times[0].expr(), length], TIME);
+                    let limit = Expr::new(ExprOp::Arithmetic(Arithmetic::Add), vec![times[0].expr(), length], TIME);
                     parts.push(compare(comparison, times[1].expr(), limit));
                 }
             }
-            Reach::Batch => unreachable!("that is a stage"),
+            JoinReach::Batch => unreachable!("that is a stage"),
         }
         let items = self.row_items(&syntax.items, &scope, "a join's SELECT")?;
         let join = Plan::new(Node::Join(Join::new(JoinKind::Inner, Expr::conjunction(parts))), sides);
         self.plain_box(site, "", join.then(Node::Project(items)))
     }
 
-    fn loop_head(&mut self, arrow: Arrow, feedback: &'a Name, counter: Option<&Name>, site: Site<'a>) -> Result<Arrow> {
+    fn loop_head(
+        &mut self,
+        arrow: StreamHandle,
+        feedback: &'a Name,
+        counter: Option<&Name>,
+        site: Site<'a>,
+    ) -> Result<StreamHandle> {
         let arrow = self.shuffled(arrow, site)?;
         let rows = self.read(&arrow);
         let output = counter.map_or(Ok(rows.output.clone()), |name| self.with_column(&rows, name, DataType::BigInt))?;
-        let work = Work::Loop { has_counter: counter.is_some() };
+        let work = StageWork::Loop { has_counter: counter.is_some() };
         let head = self.add_box(site, "Loop", (vec![rows], Vec::new()), work, vec![output])?;
         self.graph.feedbacks.push((head.outlet.of, feedback));
         Ok(head)
     }
 
-    fn graph_summary(&mut self, arrow: &Arrow, syntax: &'a boxes::Graph, site: Site<'a>) -> Result<Arrow> {
+    fn graph_summary(
+        &mut self,
+        arrow: &StreamHandle,
+        syntax: &'a boxes::GraphClause,
+        site: Site<'a>,
+    ) -> Result<StreamHandle> {
         let (rows, scope, key) = self.open(arrow, site);
         let ends = vec![self.scalar(&syntax.ends[0], &scope)?, self.scalar(&syntax.ends[1], &scope)?];
         let ends = typing::unify(self.dialect, "An edge", ends)?;
@@ -322,7 +352,7 @@ impl<'a> Analyzer<'a> {
         }
         let output = names.map(|name| self.new_column(name, ends[0].data_type)).into();
         let work =
-            Work::Graph(Rc::new(GraphSummary { ends: [ends[0].clone(), ends[1].clone()], algorithm, period_ms }));
+            StageWork::Graph(Rc::new(GraphSummary { ends: [ends[0].clone(), ends[1].clone()], algorithm, period_ms }));
         self.add_box(
             site,
             title,
@@ -332,14 +362,14 @@ impl<'a> Analyzer<'a> {
         )
     }
 
-    pub(super) fn count(&mut self, syntax: &'a ast::Expr) -> Result<i64> {
+    pub(super) fn count(&mut self, syntax: &'a ast::ParsedExpr) -> Result<i64> {
         match self.constant(syntax, "a count")? {
             (Value::Int(count @ 1..=1_000_000_000), data_type) if data_type.is_integer() => Ok(count),
             _ => Err(Class::DatatypeMismatch.at(syntax.span, "This has to be a whole number from 1 to 1,000,000,000.")),
         }
     }
 
-    pub(super) fn length_ms(&mut self, syntax: &'a ast::Expr) -> Result<i64> {
+    pub(super) fn length_ms(&mut self, syntax: &'a ast::ParsedExpr) -> Result<i64> {
         let length = Some(self.interval_ms(syntax)?).filter(|length| *length > 0);
         length.ok_or_else(|| refusal("This has to be at least a millisecond long.").at(syntax.span))
     }

@@ -2,26 +2,26 @@
 
 use super::Analyzer;
 use super::program::THIS;
-use super::scope::Scope;
+use super::scope::NameScope;
 use super::window::NEED_WINDOW;
 use crate::base::error::{Class, Result, Span};
 use crate::base::limits;
 use crate::data::{DataType, Value};
 use crate::expr::aggregate::{NamedCall, is_aggregate};
 use crate::expr::{
-    Attribute, CastMode, Comparison, Evaluator, Expr, Named, Op, char_padding, columns_of, functions, typing,
+    Attribute, CastMode, Comparison, Evaluator, Expr, ExprOp, Named, char_padding, columns_of, functions, typing,
 };
-use crate::plan::window::Window;
+use crate::plan::window::WindowCalls;
 use crate::sql::ast::{self, ExprKind, Name};
 
 /// What an expression may contain, given where it stands.
-pub struct Place<'p, 'a> {
-    pub scope: &'p Scope,
+pub struct ExpressionContext<'p, 'a> {
+    pub scope: &'p NameScope,
     pub aliases: Aliases<'p>,
     /// Where aggregates may not stand: the error's class, and the name of the clause.
     pub no_aggregates: Option<(Class, &'static str)>,
     /// Where window functions may stand: the windows that have names.
-    pub windows: Option<&'a [(Name, ast::Over)]>,
+    pub windows: Option<&'a [(Name, ast::OverClause)]>,
     pub collected: Option<&'p mut Collected>,
 }
 
@@ -32,7 +32,7 @@ pub struct Collected {
     /// Calls of `grouping`, with the keys that they ask about.
     pub markers: Vec<(Attribute, Vec<Expr>)>,
 
-    pub windows: Vec<Window>,
+    pub windows: Vec<WindowCalls>,
 }
 
 impl Collected {
@@ -41,7 +41,7 @@ impl Collected {
         self.markers
             .iter()
             .map(|(column, _)| column.clone())
-            .chain(self.windows.iter().flat_map(Window::columns))
+            .chain(self.windows.iter().flat_map(WindowCalls::columns))
             .collect()
     }
 }
@@ -54,20 +54,32 @@ pub enum Aliases<'p> {
     Last(&'p [Named]),
 }
 
-impl<'p, 'a> Place<'p, 'a> {
+impl<'p, 'a> ExpressionContext<'p, 'a> {
     /// A place where only the input's columns can be named.
-    pub fn row(scope: &'p Scope, class: Class, clause: &'static str) -> Place<'p, 'a> {
-        Place { scope, aliases: Aliases::None, no_aggregates: Some((class, clause)), windows: None, collected: None }
+    pub fn row(scope: &'p NameScope, class: Class, clause: &'static str) -> ExpressionContext<'p, 'a> {
+        ExpressionContext {
+            scope,
+            aliases: Aliases::None,
+            no_aggregates: Some((class, clause)),
+            windows: None,
+            collected: None,
+        }
     }
 
     /// The SELECT list or its ORDER BY, where anything may stand.
     pub fn of_select(
-        scope: &'p Scope,
+        scope: &'p NameScope,
         aliases: Aliases<'p>,
         select: &'a ast::Select,
         collected: &'p mut Collected,
-    ) -> Place<'p, 'a> {
-        Place { scope, aliases, no_aggregates: None, windows: Some(&select.windows), collected: Some(collected) }
+    ) -> ExpressionContext<'p, 'a> {
+        ExpressionContext {
+            scope,
+            aliases,
+            no_aggregates: None,
+            windows: Some(&select.windows),
+            collected: Some(collected),
+        }
     }
 
     pub fn for_aggregates(&mut self) -> Result<&mut Collected> {
@@ -82,13 +94,17 @@ impl<'p, 'a> Place<'p, 'a> {
 }
 
 impl<'a> Analyzer<'a> {
-    pub(super) fn expr(&mut self, syntax: &'a ast::Expr, place: &mut Place<'_, 'a>) -> Result<Expr> {
+    pub(super) fn expr(&mut self, syntax: &'a ast::ParsedExpr, place: &mut ExpressionContext<'_, 'a>) -> Result<Expr> {
         let expr = self.build(syntax, place).map_err(|error| error.at(syntax.span))?;
         Ok(Expr { span: Some(syntax.span), ..expr })
     }
 
     /// The arguments of a call, with each star replaced by its columns.
-    pub(super) fn arguments(&mut self, args: &'a [ast::Expr], place: &mut Place<'_, 'a>) -> Result<Vec<Expr>> {
+    pub(super) fn arguments(
+        &mut self,
+        args: &'a [ast::ParsedExpr],
+        place: &mut ExpressionContext<'_, 'a>,
+    ) -> Result<Vec<Expr>> {
         let mut exprs = Vec::new();
         for arg in args {
             if let ExprKind::Star { table, except } = &arg.kind {
@@ -104,12 +120,17 @@ impl<'a> Analyzer<'a> {
         Ok(exprs)
     }
 
-    pub(super) fn condition(&mut self, syntax: &'a ast::Expr, scope: &Scope, clause: &'static str) -> Result<Expr> {
+    pub(super) fn condition(
+        &mut self,
+        syntax: &'a ast::ParsedExpr,
+        scope: &NameScope,
+        clause: &'static str,
+    ) -> Result<Expr> {
         let (for_aggregate, for_type) = match clause {
             "ON" => (Class::UnsupportedExprForOperator, Class::JoinConditionIsNotBooleanType),
             _ => (Class::InvalidWhereCondition, Class::DatatypeMismatch),
         };
-        let condition = self.expr(syntax, &mut Place::row(scope, for_aggregate, clause))?;
+        let condition = self.expr(syntax, &mut ExpressionContext::row(scope, for_aggregate, clause))?;
         if clause == "ON" {
             self.refuse_value_for_each_row(&condition, Class::UnsupportedSubqueryExpressionCategory, "ON")?;
         }
@@ -117,12 +138,13 @@ impl<'a> Analyzer<'a> {
     }
 
     /// The value of an expression that names no column.
-    pub(super) fn constant(&mut self, syntax: &'a ast::Expr, clause: &'static str) -> Result<(Value, DataType)> {
-        let expr = self.expr(syntax, &mut Place::row(&Scope::default(), Class::WeirInvalidQuery, clause))?;
+    pub(super) fn constant(&mut self, syntax: &'a ast::ParsedExpr, clause: &'static str) -> Result<(Value, DataType)> {
+        let expr =
+            self.expr(syntax, &mut ExpressionContext::row(&NameScope::default(), Class::WeirInvalidQuery, clause))?;
         Ok((Evaluator::constant(self.dialect, &expr)?, expr.data_type))
     }
 
-    fn build(&mut self, syntax: &'a ast::Expr, place: &mut Place<'_, 'a>) -> Result<Expr> {
+    fn build(&mut self, syntax: &'a ast::ParsedExpr, place: &mut ExpressionContext<'_, 'a>) -> Result<Expr> {
         let dialect = self.dialect;
         if let Some(expr) = self.only_in_flink(syntax, place)? {
             return Ok(expr);
@@ -161,21 +183,21 @@ impl<'a> Analyzer<'a> {
             ExprKind::CompareFields(comparison) => {
                 typing::compare_unpadded(dialect, *comparison, args.remove(0), args.remove(0))?
             }
-            ExprKind::And => Expr::predicate(Op::And, conditions("AND", args)?),
-            ExprKind::Or => Expr::predicate(Op::Or, conditions("OR", args)?),
-            ExprKind::Not if args[0].op == Op::IsNull && syntax.span.start == syntax.args[0].span.start => {
-                Expr::predicate(Op::IsNotNull, args.remove(0).args)
+            ExprKind::And => Expr::predicate(ExprOp::And, conditions("AND", args)?),
+            ExprKind::Or => Expr::predicate(ExprOp::Or, conditions("OR", args)?),
+            ExprKind::Not if args[0].op == ExprOp::IsNull && syntax.span.start == syntax.args[0].span.start => {
+                Expr::predicate(ExprOp::IsNotNull, args.remove(0).args)
             }
-            ExprKind::Not => Expr::predicate(Op::Not, conditions("NOT", args)?),
+            ExprKind::Not => Expr::predicate(ExprOp::Not, conditions("NOT", args)?),
             ExprKind::Negate => typing::negate(dialect, args.remove(0))?,
-            ExprKind::IsNull => Expr::predicate(Op::IsNull, args),
+            ExprKind::IsNull => Expr::predicate(ExprOp::IsNull, args),
             ExprKind::Between => {
                 args[0] = args[0].clone().shared();
                 let low = compare(Comparison::GreaterOrEqual, &args[0], &args[1])?;
-                Expr::predicate(Op::And, vec![low, compare(Comparison::LessOrEqual, &args[0], &args[2])?])
+                Expr::predicate(ExprOp::And, vec![low, compare(Comparison::LessOrEqual, &args[0], &args[2])?])
             }
             ExprKind::In => {
-                Expr::predicate(Op::In, typing::unify(dialect, "IN", char_padding::for_membership(dialect, args)?)?)
+                Expr::predicate(ExprOp::In, typing::unify(dialect, "IN", char_padding::for_membership(dialect, args)?)?)
             }
             ExprKind::Case { operand } => {
                 if *operand {
@@ -210,10 +232,12 @@ impl<'a> Analyzer<'a> {
         Ok(expr)
     }
 
-    fn column(&self, table: Option<&Name>, name: &Name, span: Span, place: &Place<'_, 'a>) -> Result<Expr> {
+    fn column(&self, table: Option<&Name>, name: &Name, span: Span, place: &ExpressionContext<'_, 'a>) -> Result<Expr> {
         let alias = |items: &[Named]| -> Result<Option<Expr>> {
             let columns: Vec<Attribute> = columns_of(items);
-            Ok(Scope::new(None, &columns).find(self.dialect, table, name)?.map(|column| column.expr().inline(items)))
+            Ok(NameScope::new(None, &columns)
+                .find(self.dialect, table, name)?
+                .map(|column| column.expr().inline(items)))
         };
         if let Aliases::First(items) = place.aliases
             && let Some(expr) = alias(items)?
@@ -233,9 +257,9 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Inside a program, what no column is called can be an argument or a VALUE.
-    fn variable(&self, table: Option<&Name>, name: &Name, span: Span, columns: &Scope) -> Result<Expr> {
-        let variables = Scope::new(Some(THIS), &columns_of(&self.variables));
-        let all = || Scope { entries: [&columns.entries[..], &variables.entries].concat(), outer: None };
+    fn variable(&self, table: Option<&Name>, name: &Name, span: Span, columns: &NameScope) -> Result<Expr> {
+        let variables = NameScope::new(Some(THIS), &columns_of(&self.variables));
+        let all = || NameScope { entries: [&columns.entries[..], &variables.entries].concat(), outer: None };
         let found = variables.find(self.dialect, table, name)?.map(|column| column.expr().inline(&self.variables));
         found.ok_or_else(|| all().not_found(table, name, span))
     }

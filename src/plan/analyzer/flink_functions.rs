@@ -1,12 +1,12 @@
 //! Flink's functions that are more than a computation on one row's values.
 
 use super::Analyzer;
-use super::expression::Place;
+use super::expression::ExpressionContext;
 use crate::base::error::Result;
 use crate::data::{DataType, Value};
-use crate::expr::aggregate::{AggregateCall, AggregateFunction, Syntax};
+use crate::expr::aggregate::{AggregateCall, AggregateFunction, AggregateSyntax};
 use crate::expr::functions::check_arity;
-use crate::expr::{CastMode, Expr, Op, Reading, typing};
+use crate::expr::{CastMode, ClockReading, Expr, ExprOp, typing};
 use crate::sql::ast::{self, ExprKind};
 
 /// Adds a call to those that its operator computes, and returns the call's column.
@@ -14,7 +14,11 @@ pub(super) type Collect<'c, A> = &'c mut dyn FnMut(&mut A, AggregateCall) -> Exp
 
 impl<'a> Analyzer<'a> {
     /// What reads a clock, a window or a pattern's rows. `None` for any other expression.
-    pub(super) fn only_in_flink(&mut self, syntax: &'a ast::Expr, place: &mut Place<'_, 'a>) -> Result<Option<Expr>> {
+    pub(super) fn only_in_flink(
+        &mut self,
+        syntax: &'a ast::ParsedExpr,
+        place: &mut ExpressionContext<'_, 'a>,
+    ) -> Result<Option<Expr>> {
         if self.dialect.is_spark() {
             return Ok(None);
         }
@@ -29,15 +33,15 @@ impl<'a> Analyzer<'a> {
             }
             _ => return Ok(None),
         };
-        let clock = |reading: Reading, to: DataType| {
+        let clock = |reading: ClockReading, to: DataType| {
             check_arity(&name, &(0..=0), syntax.args.len())?;
-            Ok(Some(Expr::new(Op::Clock(reading), Vec::new(), DataType::Instant(3)).cast(to)))
+            Ok(Some(Expr::new(ExprOp::Clock(reading), Vec::new(), DataType::Instant(3)).cast(to)))
         };
         match name.as_str() {
-            "proctime" => clock(Reading::ProcessingTime, DataType::Instant(3)),
-            "now" | "current_timestamp" | "current_row_timestamp" => clock(Reading::Now, DataType::Instant(3)),
-            "localtimestamp" => clock(Reading::Now, DataType::Timestamp(3)),
-            "current_date" => clock(Reading::Now, DataType::Date),
+            "proctime" => clock(ClockReading::ProcessingTime, DataType::Instant(3)),
+            "now" | "current_timestamp" | "current_row_timestamp" => clock(ClockReading::Now, DataType::Instant(3)),
+            "localtimestamp" => clock(ClockReading::Now, DataType::Timestamp(3)),
+            "current_date" => clock(ClockReading::Now, DataType::Date),
             "current_watermark" => {
                 check_arity(&name, &(1..=1), syntax.args.len())?;
                 let time = self.expr(&syntax.args[0], place)?;
@@ -45,7 +49,7 @@ impl<'a> Analyzer<'a> {
                     DataType::Instant(_) => DataType::Instant(3),
                     _ => DataType::Timestamp(3),
                 };
-                Ok(Some(Expr::new(Op::Clock(Reading::Watermark), vec![time], data_type)))
+                Ok(Some(Expr::new(ExprOp::Clock(ClockReading::Watermark), vec![time], data_type)))
             }
             // The table's watermarks are then only those that actions send.
             "source_watermark" => Ok(Some(Expr::literal(Value::Null, DataType::Timestamp(3)))),
@@ -54,7 +58,12 @@ impl<'a> Analyzer<'a> {
     }
 
     /// An aggregate of a GROUP BY. Flink computes a variance in doubles, and casts it to the type of its argument.
-    pub(super) fn as_flink_computes(&mut self, name: &str, syntax: Syntax, collect: Collect<'_, Self>) -> Result<Expr> {
+    pub(super) fn as_flink_computes(
+        &mut self,
+        name: &str,
+        syntax: AggregateSyntax,
+        collect: Collect<'_, Self>,
+    ) -> Result<Expr> {
         let (call, value) = self.flink_aggregate(name, syntax)?;
         let column = collect(self, call);
         match value {
@@ -67,7 +76,7 @@ impl<'a> Analyzer<'a> {
     pub(super) fn as_flink_computes_over_rows(
         &mut self,
         name: &str,
-        syntax: Syntax,
+        syntax: AggregateSyntax,
         collect: Collect<'_, Self>,
     ) -> Result<Expr> {
         let (call, value) = self.flink_aggregate(name, syntax)?;
@@ -79,7 +88,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// The call, and for one of Flink's variances also its argument in the type of the result.
-    fn flink_aggregate(&self, name: &str, syntax: Syntax) -> Result<(AggregateCall, Option<Expr>)> {
+    fn flink_aggregate(&self, name: &str, syntax: AggregateSyntax) -> Result<(AggregateCall, Option<Expr>)> {
         let is_flink = !self.dialect.is_spark();
         if is_flink && name.eq_ignore_ascii_case("count") {
             check_arity("count", &(0..=1), syntax.arguments.len())?;

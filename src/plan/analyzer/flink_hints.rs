@@ -9,7 +9,7 @@ use crate::sim::Duration;
 use crate::sql::ast::{self, Comparison, ExprKind, Hint};
 
 /// `'orders' = '1d'`.
-fn name_and_length(argument: &ast::Expr) -> Option<(&str, Duration)> {
+fn name_and_length(argument: &ast::ParsedExpr) -> Option<(&str, Duration)> {
     let (ExprKind::Compare(Comparison::Equal), [name, length]) = (&argument.kind, argument.args.as_slice()) else {
         return None;
     };

@@ -7,12 +7,12 @@ use super::Analyzer;
 use crate::base::error::{Class, Error, Result};
 use crate::base::sorting;
 use crate::data::{DataType, Direction, Row, Value};
-use crate::expr::{Attribute, Comparison, Evaluator, Expr, Op, Reading};
-use crate::plan::catalog::Definition;
+use crate::expr::{Attribute, ClockReading, Comparison, Evaluator, Expr, ExprOp};
+use crate::plan::catalog::RelationDefinition;
 use crate::plan::connector::{self, INSERTED};
-use crate::plan::table::Options;
-use crate::plan::window::Window;
-use crate::plan::{Analyzed, Edge, Node, Plan, SinkTable, SortKey, Table, WindowCall, WindowFunction};
+use crate::plan::table::TableOptions;
+use crate::plan::window::WindowCalls;
+use crate::plan::{Analyzed, FrameBound, Node, Plan, SinkTable, SortKey, Table, WindowCall, WindowFunction};
 use crate::sql::ast::{Name, Query};
 
 fn not_a_table(name: &Name) -> Error {
@@ -27,7 +27,7 @@ impl<'a> Analyzer<'a> {
         query: &'a Query,
     ) -> Result<(Analyzed, SinkTable)> {
         let entry = self.declared.require(self.dialect, name)?;
-        let Definition::Table { create, .. } = &entry.definition else { return Err(not_a_table(name)) };
+        let RelationDefinition::Table { create, .. } = &entry.definition else { return Err(not_a_table(name)) };
         let (sink, fields) = SinkTable::declared(self.dialect, create, &mut self.warnings)?;
         Ok((self.stored_in(&name.text, &fields, columns, query)?, SinkTable { name: name.clone(), ..sink }))
     }
@@ -40,21 +40,24 @@ impl<'a> Analyzer<'a> {
             .filter(|column| key.iter().any(|name| *name.text == *column.name))
             .map(Attribute::expr)
             .collect();
-        let arrival =
-            self.named("arrival", Expr::new(Op::Clock(Reading::ProcessingTime), Vec::new(), DataType::Instant(3)));
+        let arrival = self
+            .named("arrival", Expr::new(ExprOp::Clock(ClockReading::ProcessingTime), Vec::new(), DataType::Instant(3)));
         let order = vec![SortKey {
             expr: arrival.column.expr(),
             direction: Direction { descending: true, nulls_first: false },
         }];
         let column = self.new_column("newness", DataType::BigInt);
         let is_newest = Expr::predicate(
-            Op::Compare(Comparison::Equal),
+            ExprOp::Compare(Comparison::Equal),
             vec![column.expr(), Expr::literal(Value::Int(1), DataType::BigInt)],
         );
-        let calls =
-            vec![WindowCall { function: WindowFunction::RowNumber, frame: [Edge::Unbounded, Edge::Peers], column }];
+        let calls = vec![WindowCall {
+            function: WindowFunction::RowNumber,
+            frame: [FrameBound::Unbounded, FrameBound::Peers],
+            column,
+        }];
         rows.adding([arrival])
-            .then(Node::Window(Window { partition, order, calls }))
+            .then(Node::Window(WindowCalls { partition, order, calls }))
             .filtered(vec![is_newest])
             .keeping(&rows.output)
     }
@@ -62,12 +65,14 @@ impl<'a> Analyzer<'a> {
     /// The rows of all such statements follow each other in one partition.
     pub(super) fn insert_values(&mut self, name: &Name, columns: &[Name], query: &'a Query) -> Result<()> {
         let entry = self.declared.require(self.dialect, name)?;
-        let Definition::Table { create, loaded } = &entry.definition else { return Err(not_a_table(name)) };
+        let RelationDefinition::Table { create, loaded } = &entry.definition else { return Err(not_a_table(name)) };
         let mut table = match loaded.take() {
             Some(table) => Rc::unwrap_or_clone(table),
-            None => {
-                connector::load_for_insert(&Options { dialect: self.dialect, create }, self.files, &mut self.warnings)?
-            }
+            None => connector::load_for_insert(
+                &TableOptions { dialect: self.dialect, create },
+                self.files,
+                &mut self.warnings,
+            )?,
         };
         if table.feed.as_ref().is_some_and(|feed| feed.generator.is_some()) {
             return Err(Class::WeirInvalidQuery.at(name.span, "A `datagen` table can only be read."));

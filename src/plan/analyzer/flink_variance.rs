@@ -8,7 +8,7 @@ use super::Analyzer;
 use super::flink_functions::Collect;
 use crate::base::error::Result;
 use crate::data::{DataType, Value};
-use crate::expr::aggregate::{AggregateCall, Of, Spread, Syntax};
+use crate::expr::aggregate::{AggregateCall, AggregateSyntax, Of, Variance};
 use crate::expr::{Arithmetic, Comparison, Expr, functions, typing};
 
 impl Analyzer<'_> {
@@ -25,18 +25,18 @@ impl Analyzer<'_> {
     pub(super) fn variance_from_sums(
         &mut self,
         call: &AggregateCall,
-        spread: Spread,
+        spread: Variance,
         value: Expr,
         collect: Collect<'_, Self>,
     ) -> Result<Expr> {
         let dialect = self.dialect;
         let result = value.data_type;
         let mut aggregate = |name: &str, argument: Expr| -> Result<Expr> {
-            let syntax = Syntax {
+            let syntax = AggregateSyntax {
                 arguments: vec![argument],
                 distinct: call.distinct,
                 filter: call.filter.clone(),
-                ..Syntax::default()
+                ..AggregateSyntax::default()
             };
             Ok(collect(self, AggregateCall::new(dialect, name, syntax)?))
         };
@@ -51,7 +51,7 @@ impl Analyzer<'_> {
         let squared_distances = compute(sum_of_squares, Arithmetic::Subtract, correction)?.cast(result);
 
         let degrees_of_freedom = match spread {
-            Spread::Variance(Of::Sample) | Spread::Deviation(Of::Sample) => {
+            Variance::Variance(Of::Sample) | Variance::Deviation(Of::Sample) => {
                 let one = Expr::literal(Value::Int(1), DataType::BigInt);
                 let has_several = typing::compare(dialect, Comparison::Greater, count.clone(), one.clone())?;
                 typing::case(dialect, vec![has_several, compute(count, Arithmetic::Subtract, one)?])?
@@ -60,7 +60,7 @@ impl Analyzer<'_> {
         };
         let variance = compute(squared_distances, Arithmetic::Divide, degrees_of_freedom)?.cast(result);
         match spread {
-            Spread::Deviation(_) => Ok(functions::resolve(dialect, "sqrt", vec![variance])?.cast(result)),
+            Variance::Deviation(_) => Ok(functions::resolve(dialect, "sqrt", vec![variance])?.cast(result)),
             _ => Ok(variance),
         }
     }

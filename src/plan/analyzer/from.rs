@@ -3,20 +3,20 @@
 use std::rc::Rc;
 
 use super::Analyzer;
-use super::expression::Place;
-use super::scope::Scope;
+use super::expression::ExpressionContext;
+use super::scope::NameScope;
 use crate::base::error::{Class, Result};
 use crate::base::sorting::Sorting;
 use crate::data::{DataType, Field};
 use crate::expr::{Attribute, Comparison, Expr, Named, typing};
-use crate::plan::catalog::Definition;
+use crate::plan::catalog::RelationDefinition;
 use crate::plan::{Join, JoinKind, Node, Plan, Table, TemporalJoin};
 use crate::sql::ast::{self, ColumnDefinition, CreateTable, JoinOn, Name, TableKind};
 
-type Relation = (Rc<Plan>, Scope);
+type Relation = (Rc<Plan>, NameScope);
 
 impl<'a> Analyzer<'a> {
-    pub(super) fn table(&mut self, table: &'a ast::Table) -> Result<Relation> {
+    pub(super) fn table(&mut self, table: &'a ast::TableReference) -> Result<Relation> {
         let (plan, scope) = self.nested(table.span, |this| {
             let (plan, name) = match &table.kind {
                 TableKind::Named(name) => (this.named_table(name)?, Some(name.text.as_str())),
@@ -38,24 +38,24 @@ impl<'a> Analyzer<'a> {
                 TableKind::Join { left, right, kind, on } => {
                     let (left, around) = (this.first_table(left)?, this.outer.clone());
                     if let TableKind::Lateral(_) = right.kind {
-                        this.outer = Some(Rc::new(Scope { outer: around.clone(), ..left.1.clone() }));
+                        this.outer = Some(Rc::new(NameScope { outer: around.clone(), ..left.1.clone() }));
                     }
                     let joined = this.table(right);
                     this.outer = around;
                     return this.join([left, joined?], *kind, on, table, matches!(right.kind, TableKind::Lateral(_)));
                 }
             };
-            let scope = Scope::new(name, &plan.output);
+            let scope = NameScope::new(name, &plan.output);
             Ok((plan, scope))
         })?;
         let Some(alias) = &table.alias else { return Ok((plan, scope)) };
         let plan = aliased(&self.renamed(&plan, &alias.columns)?, &alias.name.text);
-        let scope = Scope::new(Some(&alias.name.text), &plan.output);
+        let scope = NameScope::new(Some(&alias.name.text), &plan.output);
         Ok((plan, scope))
     }
 
     /// A table that has none to its left.
-    pub(super) fn first_table(&mut self, table: &'a ast::Table) -> Result<Relation> {
+    pub(super) fn first_table(&mut self, table: &'a ast::TableReference) -> Result<Relation> {
         let message = "FOR SYSTEM_TIME AS OF belongs on the right side of a join.";
         if let TableKind::AsOf(..) = table.kind {
             Err(Class::WeirInvalidQuery.at(table.span, message))
@@ -68,18 +68,18 @@ impl<'a> Analyzer<'a> {
         let entry = self.catalog.require(self.dialect, name)?;
         entry.is_used.set(true);
         let plan = match &entry.definition {
-            Definition::Table { create, loaded } => {
+            RelationDefinition::Table { create, loaded } => {
                 let table = self.contents(create, loaded)?;
                 self.scan(create, table)?
             }
-            Definition::Rows { fields, rows } => {
+            RelationDefinition::Rows { fields, rows } => {
                 let column = |it: &Field| Attribute { length: it.length, ..self.new_column(&it.name, it.data_type) };
                 let output = fields.iter().map(column).collect();
                 Plan::with_output(Node::Values(rows.clone()), Vec::new(), output)
             }
-            Definition::Stream { pipeline, .. } => self.stream_table(name, pipeline)?,
-            Definition::State { position, fields } => self.state_table(*position, fields),
-            Definition::View { columns, query, catalog } => {
+            RelationDefinition::Stream { pipeline, .. } => self.stream_table(name, pipeline)?,
+            RelationDefinition::State { position, fields } => self.state_table(*position, fields),
+            RelationDefinition::View { columns, query, catalog } => {
                 let here = std::mem::replace(&mut self.catalog, catalog.as_ref().unwrap_or(&self.declared).clone());
                 let around = self.outer.take();
                 let plan = self.query(query);
@@ -103,7 +103,7 @@ impl<'a> Analyzer<'a> {
             .iter()
             .map(|it| Attribute { length: it.length, ..self.new_column(&it.name, it.data_type) })
             .collect();
-        let scope = Scope::new(None, &stored);
+        let scope = NameScope::new(None, &stored);
         let name = Some(table.name.as_str().into());
         let scan = Plan::with_output(Node::Scan(table, (0..stored.len()).collect()), Vec::new(), stored);
         let mut plan = Rc::new(Plan { source_name: name, ..Rc::unwrap_or_clone(scan) });
@@ -112,8 +112,10 @@ impl<'a> Analyzer<'a> {
             let item = |(name, definition): &'a (Name, ColumnDefinition)| match definition {
                 ColumnDefinition::Stored(..) => Ok(Named::same(&scope.require(self.dialect, name)?)),
                 ColumnDefinition::Computed(syntax) => {
-                    let expr =
-                        self.expr(syntax, &mut Place::row(&scope, Class::WeirInvalidQuery, "a computed column"))?;
+                    let expr = self.expr(
+                        syntax,
+                        &mut ExpressionContext::row(&scope, Class::WeirInvalidQuery, "a computed column"),
+                    )?;
                     Ok(self.named(&name.text, expr))
                 }
             };
@@ -121,9 +123,9 @@ impl<'a> Analyzer<'a> {
         }
 
         let Some((column, syntax)) = &create.watermark else { return Ok(plan) };
-        let scope = Scope::new(None, &plan.output);
+        let scope = NameScope::new(None, &plan.output);
         let time = scope.require(self.dialect, column)?;
-        let expr = self.expr(syntax, &mut Place::row(&scope, Class::WeirInvalidQuery, "a WATERMARK"))?;
+        let expr = self.expr(syntax, &mut ExpressionContext::row(&scope, Class::WeirInvalidQuery, "a WATERMARK"))?;
         for (data_type, span) in [(time.data_type, column.span), (expr.data_type, syntax.span)] {
             if !matches!(data_type, DataType::Timestamp(..=3) | DataType::Instant(..=3)) {
                 let found = self.dialect.sql_type(data_type);
@@ -139,11 +141,11 @@ impl<'a> Analyzer<'a> {
         sides: [Relation; 2],
         kind: JoinKind,
         on: &'a JoinOn,
-        table: &'a ast::Table,
+        table: &'a ast::TableReference,
         is_lateral: bool,
     ) -> Result<Relation> {
         let [(left, left_scope), (right, right_scope)] = sides;
-        let both = Scope {
+        let both = NameScope {
             entries: [left_scope.entries.clone(), right_scope.entries.clone()].concat(),
             outer: self.outer.clone(),
         };
@@ -157,7 +159,7 @@ impl<'a> Analyzer<'a> {
             }
             _ => Vec::new(),
         };
-        let key = |scope: &Scope, name: &Name| {
+        let key = |scope: &NameScope, name: &Name| {
             let missing =
                 || Class::UnresolvedUsingColumnForJoin.at(name.span, format!("`{}` is not on both sides.", name.text));
             scope.find(self.dialect, None, name)?.ok_or_else(missing)
@@ -190,14 +192,14 @@ impl<'a> Analyzer<'a> {
         self.merge_keys(plan, if kind.only_tests() { left_scope } else { both }, kind, &pairs)
     }
 
-    fn as_of(&mut self, time: &'a ast::Expr, left: &Scope, kind: JoinKind) -> Result<Attribute> {
+    fn as_of(&mut self, time: &'a ast::ParsedExpr, left: &NameScope, kind: JoinKind) -> Result<Attribute> {
         let refusal = |message: &str| Class::WeirInvalidQuery.at(time.span, message);
         if !kind.is_inner() && kind != JoinKind::LeftOuter {
             return Err(refusal(
                 "A temporal join is an inner or a left join: only a left row says which version to read.",
             ));
         }
-        let time = self.expr(time, &mut Place::row(left, Class::WeirInvalidQuery, "AS OF"))?;
+        let time = self.expr(time, &mut ExpressionContext::row(left, Class::WeirInvalidQuery, "AS OF"))?;
         time.as_column()
             .cloned()
             .ok_or_else(|| refusal("AS OF takes the event time or the processing time of the left table."))
@@ -207,7 +209,7 @@ impl<'a> Analyzer<'a> {
     fn merge_keys(
         &mut self,
         mut plan: Rc<Plan>,
-        mut scope: Scope,
+        mut scope: NameScope,
         kind: JoinKind,
         pairs: &[[Attribute; 2]],
     ) -> Result<Relation> {
@@ -230,7 +232,7 @@ impl<'a> Analyzer<'a> {
             let rank = |column: &Attribute| pairs.iter().position(|pair| pair.contains(column));
             scope.entries.order_by_key(|entry| rank(&entry.column).unwrap_or(pairs.len()));
         }
-        scope.entries.splice(..0, Scope::new(None, &merged).entries);
+        scope.entries.splice(..0, NameScope::new(None, &merged).entries);
         Ok((plan, scope))
     }
 }

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::Analyzer;
-use super::expression::Place;
-use super::scope::Scope;
+use super::expression::ExpressionContext;
+use super::scope::NameScope;
 use crate::base::error::{Class, Result};
 use crate::base::limits;
 use crate::data::Value;
@@ -99,8 +99,10 @@ impl<'a> Analyzer<'a> {
             return Err(Class::WeirInvalidQuery.error(format!("The hint {} needs {wanted}.", hint.name.text)));
         }
         limits::TASKS.check(partitions.unwrap_or(0) as u64)?;
-        let scope = Scope::new(None, &input.output);
-        let keys = columns.iter().map(|key| self.expr(key, &mut Place::row(&scope, Class::WeirInvalidQuery, "a hint")));
+        let scope = NameScope::new(None, &input.output);
+        let keys = columns
+            .iter()
+            .map(|key| self.expr(key, &mut ExpressionContext::row(&scope, Class::WeirInvalidQuery, "a hint")));
         Ok(Repartition { kind, keys: keys.collect::<Result<_>>()?, partitions: partitions.map(|count| count as u32) })
     }
 

@@ -5,29 +5,29 @@ use std::rc::Rc;
 
 use super::Analyzer;
 use super::boxes::refusal;
-use super::pipelines::{Arrow, Site};
-use super::scope::Scope;
+use super::pipelines::{Site, StreamHandle};
+use super::scope::NameScope;
 use crate::base::error::{Class, Result, comma_list};
 use crate::data::{Row, Value};
-use crate::expr::{Attribute, CastMode, Expr, Op};
-use crate::plan::catalog::Definition;
-use crate::plan::dataflow::{Clause, Lake, Work};
-use crate::plan::table::Options;
+use crate::expr::{Attribute, CastMode, Expr, ExprOp};
+use crate::plan::catalog::RelationDefinition;
+use crate::plan::dataflow::{Clause, Lake, StageWork};
+use crate::plan::table::TableOptions;
 use crate::plan::{Join, JoinKind, Node, Plan, connector};
 use crate::sql::ast::{self, Name};
-use crate::sql::boxes::{Merge, MergeAction};
+use crate::sql::boxes::{MergeAction, MergeStatement};
 
 impl<'a> Analyzer<'a> {
     /// The table, with nothing yet to change it.
     fn lake(&mut self, name: &Name) -> Result<Lake> {
         let entry = self.declared.require(self.dialect, name)?;
-        let Definition::Table { create, loaded } = &entry.definition else {
+        let RelationDefinition::Table { create, loaded } = &entry.definition else {
             return Err(Class::ExpectTableNotView.at(name.span, format!("`{}` is not a table.", name.text)));
         };
         let table = match loaded.borrow().clone() {
             Some(table) => table,
             None => {
-                let options = Options { dialect: self.dialect, create };
+                let options = TableOptions { dialect: self.dialect, create };
                 Rc::new(
                     connector::load_for_insert(&options, self.files, &mut self.warnings)
                         .map_err(|error| error.at(name.span))?,
@@ -56,12 +56,12 @@ impl<'a> Analyzer<'a> {
         Ok(Lake { name: name.text.clone(), span: name.span, columns, key, first_rows, sought, both, clauses })
     }
 
-    fn lake_box(&mut self, lake: Lake, changes: Rc<Plan>, site: Site<'a>) -> Result<Arrow> {
+    fn lake_box(&mut self, lake: Lake, changes: Rc<Plan>, site: Site<'a>) -> Result<StreamHandle> {
         let (title, output) = (if lake.clauses.is_empty() { "Upsert" } else { "Merge" }, lake.columns.clone());
-        self.add_box(site, title, (vec![changes], Vec::new()), Work::Lake(Rc::new(lake)), vec![output])
+        self.add_box(site, title, (vec![changes], Vec::new()), StageWork::Lake(Rc::new(lake)), vec![output])
     }
 
-    pub(super) fn upsert_into(&mut self, arrow: &Arrow, table: &Name, site: Site<'a>) -> Result<Arrow> {
+    pub(super) fn upsert_into(&mut self, arrow: &StreamHandle, table: &Name, site: Site<'a>) -> Result<StreamHandle> {
         let (lake, rows) = (self.lake(table)?, self.read(arrow));
         self.check_fit(&rows.output, &lake.columns, &format!("`{}`", table.text))?;
         let fitted = self.cast_to(&rows.output, &lake.columns);
@@ -70,9 +70,14 @@ impl<'a> Analyzer<'a> {
         self.lake_box(Lake { sought, ..lake }, rows, site)
     }
 
-    pub(super) fn merge_into(&mut self, arrow: &Arrow, syntax: &'a Merge, site: Site<'a>) -> Result<Arrow> {
+    pub(super) fn merge_into(
+        &mut self,
+        arrow: &StreamHandle,
+        syntax: &'a MergeStatement,
+        site: Site<'a>,
+    ) -> Result<StreamHandle> {
         let (mut lake, (changes, of_change, _)) = (self.lake(&syntax.table)?, self.open(arrow, site));
-        let mut of_both = Scope::new(Some(&syntax.alias.as_ref().unwrap_or(&syntax.table).text), &lake.columns);
+        let mut of_both = NameScope::new(Some(&syntax.alias.as_ref().unwrap_or(&syntax.table).text), &lake.columns);
         of_both.entries.extend(of_change.entries.clone());
         lake.sought = self.sought(&syntax.on, &of_both, &changes.output, &lake)?;
         lake.both = [&changes.output[..], &lake.columns].concat();
@@ -91,11 +96,17 @@ impl<'a> Analyzer<'a> {
     }
 
     /// What ON holds each column of the primary key equal to.
-    fn sought(&mut self, on: &'a ast::Expr, scope: &Scope, changes: &[Attribute], lake: &Lake) -> Result<Vec<Expr>> {
+    fn sought(
+        &mut self,
+        on: &'a ast::ParsedExpr,
+        scope: &NameScope,
+        changes: &[Attribute],
+        lake: &Lake,
+    ) -> Result<Vec<Expr>> {
         let ([theirs, own], rest) =
             Join::new(JoinKind::Inner, Some(self.condition(on, scope, "ON")?)).keys(changes, &lake.columns);
         let is_column = |expr: &Expr, column: &Attribute| {
-            let is_widened = expr.op == Op::Cast(CastMode::Implicit) && expr.data_type.is_integer();
+            let is_widened = expr.op == ExprOp::Cast(CastMode::Implicit) && expr.data_type.is_integer();
             if is_widened { &expr.args[0] } else { expr }.as_column() == Some(column)
         };
         let partner = |at: &usize| {
@@ -109,7 +120,12 @@ impl<'a> Analyzer<'a> {
         })
     }
 
-    fn updated(&mut self, assignments: &'a [(Name, ast::Expr)], scope: &Scope, lake: &Lake) -> Result<Vec<Expr>> {
+    fn updated(
+        &mut self,
+        assignments: &'a [(Name, ast::ParsedExpr)],
+        scope: &NameScope,
+        lake: &Lake,
+    ) -> Result<Vec<Expr>> {
         let is_key = |name: &&Name| lake.key.iter().any(|at| *lake.columns[*at].name == *name.text);
         if let Some(name) = assignments.iter().map(|(name, _)| name).find(is_key) {
             return Err(refusal("UPDATE cannot change the primary key.").at(name.span));
@@ -120,8 +136,8 @@ impl<'a> Analyzer<'a> {
     fn inserted(
         &mut self,
         names: &[Name],
-        values: &'a [ast::Expr],
-        scope: &Scope,
+        values: &'a [ast::ParsedExpr],
+        scope: &NameScope,
         columns: &[Attribute],
     ) -> Result<Vec<Expr>> {
         let targets = self.positions(&columns.iter().map(Into::into).collect::<Vec<_>>(), names)?;

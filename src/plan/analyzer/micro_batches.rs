@@ -5,20 +5,20 @@ use std::rc::Rc;
 use super::Analyzer;
 use super::boxes::refusal;
 use super::panes::list_state;
-use super::pipelines::{Arrow, Site, qualifier};
-use super::scope::Scope;
+use super::pipelines::{Site, StreamHandle, qualifier};
+use super::scope::NameScope;
 use crate::base::error::Result;
 use crate::data::{DataType, Row};
 use crate::expr::{Attribute, Named, types_of};
-use crate::plan::catalog::Definition;
-use crate::plan::dataflow::{Batches, Schedule, Stage, StageTask, Work};
+use crate::plan::catalog::RelationDefinition;
+use crate::plan::dataflow::{BatchStage, Batches, Schedule, StageTask, StageWork};
 use crate::plan::local::{self, Local};
-use crate::plan::program::{Block, Command, Given, Program, State, StateKind};
+use crate::plan::program::{Block, BlockInput, Command, Program, ProgramState, StateKind};
 use crate::plan::{Join, JoinKind, Plan};
 use crate::sql::ast::{self, Name, SelectItem, TableKind};
 use crate::sql::boxes;
 
-fn schedule_of(arrow: &Arrow, what: &str) -> Result<Schedule> {
+fn schedule_of(arrow: &StreamHandle, what: &str) -> Result<Schedule> {
     let message = format!("{what} works on micro-batches. Put `BATCH EVERY INTERVAL '1' SECOND` before it.");
     arrow.schedule.ok_or_else(|| refusal(message))
 }
@@ -34,20 +34,21 @@ fn require_key(key: &[Attribute], what: &str) -> Result<()> {
 impl<'a> Analyzer<'a> {
     pub(super) fn receive(
         &mut self,
-        arrow: &Arrow,
-        interval: &'a ast::Expr,
-        every: Option<&'a ast::Expr>,
+        arrow: &StreamHandle,
+        interval: &'a ast::ParsedExpr,
+        every: Option<&'a ast::ParsedExpr>,
         site: Site<'a>,
-    ) -> Result<Arrow> {
+    ) -> Result<StreamHandle> {
         let checkpoint_every = every.map(|every| self.count(every)).transpose()?;
         let schedule = Schedule { interval_ms: self.length_ms(interval)?, checkpoint_every };
-        if self.graph.boxes.iter().any(|other| matches!(other.work, Work::Receive(theirs) if theirs != schedule)) {
+        if self.graph.boxes.iter().any(|other| matches!(other.work, StageWork::Receive(theirs) if theirs != schedule)) {
             return Err(refusal("A job has one clock for its batches, so every BATCH EVERY has to say the same."));
         }
         let rows = self.read(arrow);
         self.check_new_column(&rows, "batch")?;
         let output = self.after_batch(&rows.output);
-        let next = self.add_box(site, "Receiver", (vec![rows], Vec::new()), Work::Receive(schedule), vec![output])?;
+        let next =
+            self.add_box(site, "Receiver", (vec![rows], Vec::new()), StageWork::Receive(schedule), vec![output])?;
         self.without_namesakes(next, site)
     }
 
@@ -62,17 +63,17 @@ impl<'a> Analyzer<'a> {
         inputs: (Vec<Rc<Plan>>, Vec<Attribute>),
         task: StageTask,
         columns: &[Attribute],
-    ) -> Result<Arrow> {
+    ) -> Result<StreamHandle> {
         let output = self.after_batch(columns);
-        self.add_box(site, title, inputs, Work::Stage(Rc::new(Stage { schedule, task })), vec![output])
+        self.add_box(site, title, inputs, StageWork::Stage(Rc::new(BatchStage { schedule, task })), vec![output])
     }
 
     pub(super) fn summarize_batches(
         &mut self,
-        arrow: Arrow,
-        summary: &'a boxes::Summary,
+        arrow: StreamHandle,
+        summary: &'a boxes::SummaryClause,
         site: Site<'a>,
-    ) -> Result<Arrow> {
+    ) -> Result<StreamHandle> {
         let (schedule, (rows, scope, key)) = (schedule_of(&arrow, "This")?, self.open(&arrow, site));
         let summed = self.summary(summary, &rows, &scope, &key)?;
         let (task, columns) = (StageTask::Summarize(summed.summary.clone()), [&key[..], &summed.columns].concat());
@@ -81,14 +82,19 @@ impl<'a> Analyzer<'a> {
         self.tidied(next, items, site)
     }
 
-    fn batches(&mut self, syntax: &'a boxes::Batches) -> Result<Batches> {
+    fn batches(&mut self, syntax: &'a boxes::BatchesClause) -> Result<Batches> {
         Ok(Batches {
             length: self.count(&syntax.length)?,
             slide: syntax.slide.as_ref().map_or(Ok(1), |it| self.count(it))?,
         })
     }
 
-    pub(super) fn last_batches(&mut self, arrow: &Arrow, batches: &'a boxes::Batches, site: Site<'a>) -> Result<Arrow> {
+    pub(super) fn last_batches(
+        &mut self,
+        arrow: &StreamHandle,
+        batches: &'a boxes::BatchesClause,
+        site: Site<'a>,
+    ) -> Result<StreamHandle> {
         let (schedule, (rows, _, key)) = (schedule_of(arrow, "LAST")?, self.open(arrow, site));
         // Any spread of the rows will do.
         let key =
@@ -100,11 +106,11 @@ impl<'a> Analyzer<'a> {
 
     pub(super) fn count_by_value(
         &mut self,
-        arrow: Arrow,
+        arrow: StreamHandle,
         values: &'a [SelectItem],
-        batches: Option<&'a boxes::Batches>,
+        batches: Option<&'a boxes::BatchesClause>,
         site: Site<'a>,
-    ) -> Result<Arrow> {
+    ) -> Result<StreamHandle> {
         let (schedule, arrow) = (schedule_of(&arrow, "COUNT BY VALUE")?, self.key_by(arrow, values, site)?);
         let (rows, _, key) = self.open(&arrow, site);
         let task = StageTask::Count(batches.map_or(Ok(Batches { length: 1, slide: 1 }), |it| self.batches(it))?);
@@ -113,24 +119,24 @@ impl<'a> Analyzer<'a> {
         self.with_numbered_namesakes(next, site)
     }
 
-    fn with_numbered_namesakes(&mut self, arrow: Arrow, site: Site<'a>) -> Result<Arrow> {
+    fn with_numbered_namesakes(&mut self, arrow: StreamHandle, site: Site<'a>) -> Result<StreamHandle> {
         let items = arrow.columns.iter().map(Named::same).collect();
         self.tidied(arrow, items, site)
     }
 
     pub(super) fn update_state(
         &mut self,
-        arrow: &Arrow,
+        arrow: &StreamHandle,
         (name, data_type): (&Name, DataType),
-        value: &'a ast::Expr,
+        value: &'a ast::ParsedExpr,
         site: Site<'a>,
-    ) -> Result<Arrow> {
+    ) -> Result<StreamHandle> {
         let (schedule, (rows, _, key)) = (schedule_of(arrow, "UPDATE STATE")?, self.open(arrow, site));
         require_key(&key, "UPDATE STATE")?;
         let column = self.new_column(&name.text, data_type);
-        let own = State { kind: StateKind::Value, ..list_state(&name.text, vec![column.clone()]) };
+        let own = ProgramState { kind: StateKind::Value, ..list_state(&name.text, vec![column.clone()]) };
         let states = vec![own, list_state("new_rows", rows.output.clone())];
-        let value = self.within(states.iter().enumerate(), &key, |this| this.scalar(value, &Scope::default()))?;
+        let value = self.within(states.iter().enumerate(), &key, |this| this.scalar(value, &NameScope::default()))?;
         let blocks = vec![(Block::Row, vec![Command::Set(0, self.stored_as(value, data_type, &name.text)?)])];
         let task = StageTask::UpdateState(self.finish_program(states, blocks, Vec::new(), site.span)?);
         let columns = [key.clone(), vec![column]].concat();
@@ -140,11 +146,11 @@ impl<'a> Analyzer<'a> {
 
     pub(super) fn map_with_state(
         &mut self,
-        arrow: &Arrow,
-        timeout: Option<&'a ast::Expr>,
-        syntax: &'a boxes::Program,
+        arrow: &StreamHandle,
+        timeout: Option<&'a ast::ParsedExpr>,
+        syntax: &'a boxes::ProgramDeclaration,
         site: Site<'a>,
-    ) -> Result<Arrow> {
+    ) -> Result<StreamHandle> {
         let (schedule, (rows, _, key)) = (schedule_of(arrow, "MAP WITH STATE")?, self.open(arrow, site));
         require_key(&key, "MAP WITH STATE")?;
         if let Some(timeout) = timeout.filter(|_| schedule.checkpoint_every.is_none()) {
@@ -165,11 +171,16 @@ impl<'a> Analyzer<'a> {
     }
 
     /// With the same batch of another stream, or with all of a table.
-    pub(super) fn join_batches(&mut self, arrow: &Arrow, syntax: &'a boxes::Join, site: Site<'a>) -> Result<Arrow> {
+    pub(super) fn join_batches(
+        &mut self,
+        arrow: &StreamHandle,
+        syntax: &'a boxes::JoinClause,
+        site: Site<'a>,
+    ) -> Result<StreamHandle> {
         let hint = "JOIN works on micro-batches. Other streams have WINDOW JOIN and INTERVAL JOIN, or a JOIN in SQL.";
         let (schedule, (left, mut scope, _)) = (arrow.schedule.ok_or_else(|| refusal(hint))?, self.open(arrow, site));
         let is_stream = matches!(&syntax.other.kind, TableKind::Named(name)
-            if matches!(self.declared.require(self.dialect, name)?.definition, Definition::Stream { .. }));
+            if matches!(self.declared.require(self.dialect, name)?.definition, RelationDefinition::Stream { .. }));
         let (right, fixed) = if is_stream {
             let other = self.input(&syntax.other, site)?;
             let hint = "This stream is not in micro-batches. Give it a BATCH EVERY, or make it a table or a view.";
@@ -179,7 +190,7 @@ impl<'a> Analyzer<'a> {
             let table = self.first_table(&syntax.other)?.0;
             (table.clone(), Some(self.all_rows(&table).map_err(|error| error.at(syntax.other.span))?))
         };
-        scope.entries.extend(Scope::new(qualifier(&syntax.other), &right.output).entries);
+        scope.entries.extend(NameScope::new(qualifier(&syntax.other), &right.output).entries);
         let join = Join::new(JoinKind::Inner, Some(self.condition(&syntax.on, &scope, "ON")?));
         let items = self.row_items(&syntax.items, &scope, "a join's SELECT")?;
         let columns = [&left.output[..], &right.output].concat();
@@ -201,6 +212,6 @@ impl<'a> Analyzer<'a> {
         subqueries.iter().map(|it| &*it.plan).chain([plan]).try_for_each(|plan| local::check(plan, true))?;
         let program =
             Program { dialect: self.dialect, states: Vec::new(), blocks: Vec::new(), outputs: Vec::new(), subqueries };
-        Local::new(&program, &Given::default(), &mut Vec::new()).rows_as(plan, types_of(&plan.output))
+        Local::new(&program, &BlockInput::default(), &mut Vec::new()).rows_as(plan, types_of(&plan.output))
     }
 }

@@ -31,7 +31,7 @@ mod window;
 
 use std::rc::Rc;
 
-pub use pipelines::Arrow;
+pub use pipelines::StreamHandle;
 
 use super::catalog::Catalog;
 use super::columns::Columns;
@@ -58,7 +58,7 @@ pub struct Analyzer<'a> {
     /// Those, and the WITH queries in reach.
     catalog: Catalog<'a>,
     /// The columns of the query around the subquery that is being analysed.
-    outer: Option<Rc<scope::Scope>>,
+    outer: Option<Rc<scope::NameScope>>,
     columns: Columns,
     subqueries: Vec<Subquery>,
     /// The Spark tables that the script has written to, each by its name in its CREATE, with its `path`.
@@ -74,7 +74,7 @@ pub struct Analyzer<'a> {
     variables: Vec<Named>,
     is_in_program: bool,
     aggregates: Vec<Rc<UserAggregate>>,
-    pub graph: pipelines::Graph<'a>,
+    pub graph: pipelines::PipelineGraph<'a>,
     pub ttl_hints: Vec<(super::TtlTarget, Duration)>,
     pub warnings: Vec<String>,
 }

@@ -4,20 +4,20 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::Analyzer;
-use super::scope::Scope;
+use super::scope::NameScope;
 use super::select::number_namesakes;
 use crate::base::error::{Class, Result, Span};
 use crate::base::limits;
 use crate::expr::{Attribute, Named};
-use crate::plan::catalog::Definition;
-use crate::plan::dataflow::{BoxId, FlowBox, Outlet, Schedule, Work};
+use crate::plan::catalog::RelationDefinition;
+use crate::plan::dataflow::{BoxId, FlowBox, Outlet, Schedule, StageWork};
 use crate::plan::{Analyzed, Node, Plan, optimizer};
 use crate::sql::ast::{self, Name, TableKind};
 use crate::sql::boxes::{OperatorKind, Pipeline};
 
 /// What the next box has to know of a stream.
 #[derive(Clone)]
-pub struct Arrow {
+pub struct StreamHandle {
     pub outlet: Outlet,
     pub columns: Vec<Attribute>,
     /// The positions of the key, straight after a KEY BY.
@@ -27,7 +27,7 @@ pub struct Arrow {
 }
 
 #[derive(Default)]
-pub struct Graph<'a> {
+pub struct PipelineGraph<'a> {
     pub boxes: Vec<FlowBox>,
     /// The pipelines that are being resolved, each of which reads the next.
     open: Vec<&'a Pipeline>,
@@ -49,7 +49,7 @@ impl Site<'_> {
     }
 }
 
-pub(super) fn qualifier(table: &ast::Table) -> Option<&str> {
+pub(super) fn qualifier(table: &ast::TableReference) -> Option<&str> {
     let own = if let TableKind::Named(name) = &table.kind { Some(name) } else { None };
     table.alias.as_ref().map(|alias| &alias.name).or(own).map(|name| name.text.as_str())
 }
@@ -65,14 +65,14 @@ impl<'a> Analyzer<'a> {
             .for_each(|side| sides.extend(sides.iter().all(|it| it.text != side.text).then_some(side)));
         for name in [&pipeline.name].into_iter().chain(sides) {
             self.make_room(name, ast::IfExists::Fail, Class::TableOrViewAlreadyExists)?;
-            self.declared.add(name, Definition::Stream { pipeline, resolved: RefCell::new(None) });
+            self.declared.add(name, RelationDefinition::Stream { pipeline, resolved: RefCell::new(None) });
         }
         Ok(())
     }
 
     /// Gives `name` to a stream.
-    pub(super) fn name_stream(&mut self, name: &Name, arrow: Arrow) -> Result<()> {
-        if let Definition::Stream { resolved, .. } = &self.declared.require(self.dialect, name)?.definition
+    pub(super) fn name_stream(&mut self, name: &Name, arrow: StreamHandle) -> Result<()> {
+        if let RelationDefinition::Stream { resolved, .. } = &self.declared.require(self.dialect, name)?.definition
             && resolved.replace(Some(arrow)).is_some()
         {
             return Err(Class::TableOrViewAlreadyExists.at(name.span, format!("`{}` already exists.", name.text)));
@@ -81,9 +81,9 @@ impl<'a> Analyzer<'a> {
     }
 
     /// The stream of this name. A table or a view becomes one.
-    pub(super) fn stream(&mut self, name: &Name, site: Site<'a>) -> Result<Arrow> {
+    pub(super) fn stream(&mut self, name: &Name, site: Site<'a>) -> Result<StreamHandle> {
         let entry = self.declared.require(self.dialect, name)?;
-        let Definition::Stream { pipeline, resolved } = &entry.definition else {
+        let RelationDefinition::Stream { pipeline, resolved } = &entry.definition else {
             return self.query_box(site, |this| this.named_table(name));
         };
         if let Some(arrow) = resolved.borrow().clone() {
@@ -142,7 +142,7 @@ impl<'a> Analyzer<'a> {
         self.name_stream(&pipeline.name, arrow)
     }
 
-    pub(super) fn input(&mut self, table: &'a ast::Table, site: Site<'a>) -> Result<Arrow> {
+    pub(super) fn input(&mut self, table: &'a ast::TableReference, site: Site<'a>) -> Result<StreamHandle> {
         match &table.kind {
             TableKind::Named(name) if table.alias.iter().all(|it| it.columns.is_empty()) => self.stream(name, site),
             _ => self.query_box(site, |this| Ok(this.first_table(table)?.0)),
@@ -150,11 +150,11 @@ impl<'a> Analyzer<'a> {
     }
 
     /// The only kind of box that is optimised.
-    fn query_box(&mut self, site: Site<'a>, query: impl FnOnce(&mut Self) -> Result<Rc<Plan>>) -> Result<Arrow> {
+    fn query_box(&mut self, site: Site<'a>, query: impl FnOnce(&mut Self) -> Result<Rc<Plan>>) -> Result<StreamHandle> {
         let (plan, subqueries) = self.apart(|this| Ok((query(this)?, std::mem::take(&mut this.subqueries))))?;
         let (output, analyzed) = (plan.output.clone(), Analyzed { plan, subqueries, columns: self.columns });
         let plan = optimizer::optimize(&analyzed, self.settings)?.plan;
-        self.add_box(site, "", (vec![plan], Vec::new()), Work::Query, vec![output])
+        self.add_box(site, "", (vec![plan], Vec::new()), StageWork::Query, vec![output])
     }
 
     /// Resolves every pipeline, also those that nothing reads, and closes the loops.
@@ -190,7 +190,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// A stream's rows, in columns that no other reader has.
-    pub(super) fn read(&mut self, arrow: &Arrow) -> Rc<Plan> {
+    pub(super) fn read(&mut self, arrow: &StreamHandle) -> Rc<Plan> {
         let own =
             |column: &Attribute| Attribute { length: column.length, ..self.new_column(&column.name, column.data_type) };
         let columns = arrow.columns.iter().map(own).collect();
@@ -202,10 +202,10 @@ impl<'a> Analyzer<'a> {
     }
 
     /// The same, with the scope of a box's expressions, and the columns of the key.
-    pub(super) fn open(&mut self, arrow: &Arrow, site: Site<'a>) -> (Rc<Plan>, Scope, Vec<Attribute>) {
+    pub(super) fn open(&mut self, arrow: &StreamHandle, site: Site<'a>) -> (Rc<Plan>, NameScope, Vec<Attribute>) {
         let rows = self.read(arrow);
         let key = arrow.key.iter().map(|at| rows.output[*at].clone()).collect();
-        (rows.clone(), Scope::new(site.qualifier(), &rows.output), key)
+        (rows.clone(), NameScope::new(site.qualifier(), &rows.output), key)
     }
 
     pub(super) fn add_box(
@@ -213,13 +213,13 @@ impl<'a> Analyzer<'a> {
         Site { pipeline, span }: Site<'a>,
         title: &'static str,
         (inputs, key): (Vec<Rc<Plan>>, Vec<Attribute>),
-        work: Work,
+        work: StageWork,
         outputs: Vec<Vec<Attribute>>,
-    ) -> Result<Arrow> {
+    ) -> Result<StreamHandle> {
         let (outlet, columns) = (Outlet { of: BoxId(self.graph.boxes.len()), side: 0 }, outputs[0].clone());
         let schedule = match &work {
-            Work::Receive(schedule) => Some(*schedule),
-            Work::Stage(stage) => Some(stage.schedule),
+            StageWork::Receive(schedule) => Some(*schedule),
+            StageWork::Stage(stage) => Some(stage.schedule),
             _ => None,
         };
         self.graph.boxes.push(FlowBox {
@@ -232,37 +232,46 @@ impl<'a> Analyzer<'a> {
             outputs,
         });
         limits::BOXES.check(self.graph.boxes.len() as u64).map_err(|error| error.at(span))?;
-        Ok(Arrow { outlet, columns, key: Vec::new(), schedule })
+        Ok(StreamHandle { outlet, columns, key: Vec::new(), schedule })
     }
 
-    pub(super) fn plain_box(&mut self, site: Site<'a>, title: &'static str, plan: Rc<Plan>) -> Result<Arrow> {
+    pub(super) fn plain_box(&mut self, site: Site<'a>, title: &'static str, plan: Rc<Plan>) -> Result<StreamHandle> {
         self.add_box(
             site,
             title,
             (vec![plan.clone().at(site.span)], Vec::new()),
-            Work::Plain,
+            StageWork::Plain,
             vec![plan.output.clone()],
         )
     }
 
     /// Chooses and computes columns from those that a box has just given.
-    pub(super) fn tidied(&mut self, arrow: Arrow, mut items: Vec<Named>, site: Site<'a>) -> Result<Arrow> {
+    pub(super) fn tidied(
+        &mut self,
+        arrow: StreamHandle,
+        mut items: Vec<Named>,
+        site: Site<'a>,
+    ) -> Result<StreamHandle> {
         number_namesakes(&mut items);
         let plan = self.leaf(arrow.outlet, arrow.columns).then(Node::Project(items));
-        Ok(Arrow { schedule: arrow.schedule, ..self.plain_box(site, "", plan)? })
+        Ok(StreamHandle { schedule: arrow.schedule, ..self.plain_box(site, "", plan)? })
     }
 
     /// Of several columns with one name, keeps the first.
-    pub(super) fn without_namesakes(&mut self, arrow: Arrow, site: Site<'a>) -> Result<Arrow> {
+    pub(super) fn without_namesakes(&mut self, arrow: StreamHandle, site: Site<'a>) -> Result<StreamHandle> {
         let items = first_of_each_name(&arrow.columns);
         self.tidied(arrow, items, site)
     }
 
     /// Gives names to the side outputs of the box that `arrow` comes from.
-    pub(super) fn name_sides<'n>(&mut self, arrow: &Arrow, names: impl IntoIterator<Item = &'n Name>) -> Result<()> {
+    pub(super) fn name_sides<'n>(
+        &mut self,
+        arrow: &StreamHandle,
+        names: impl IntoIterator<Item = &'n Name>,
+    ) -> Result<()> {
         for (side, name) in (1..).zip(names) {
             let columns = self.graph.boxes[arrow.outlet.of.0].outputs[side].clone();
-            self.name_stream(name, Arrow { outlet: Outlet { side, ..arrow.outlet }, columns, ..arrow.clone() })?;
+            self.name_stream(name, StreamHandle { outlet: Outlet { side, ..arrow.outlet }, columns, ..arrow.clone() })?;
         }
         Ok(())
     }

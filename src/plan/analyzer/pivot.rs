@@ -3,19 +3,19 @@
 use std::rc::Rc;
 
 use super::Analyzer;
-use super::expression::{Aliases, Collected, Place};
-use super::scope::Scope;
+use super::expression::{Aliases, Collected, ExpressionContext};
+use super::scope::NameScope;
 use crate::base::error::{Class, Result};
 use crate::base::limits;
 use crate::data::{DataType, Value};
 use crate::expr::aggregate::{AggregateCall, NamedCall};
-use crate::expr::{Attribute, Comparison, Expr, Named, Naming, Op, typing};
+use crate::expr::{Attribute, Comparison, Expr, ExprOp, Named, Naming, typing};
 use crate::plan::{Aggregate, Node, Plan};
 use crate::sql::ast::{self, Name, Pivot, Unpivot};
 
 impl<'a> Analyzer<'a> {
     /// Either each aggregate is filtered once for each case, or the rows are first grouped by the pivot's keys as well.
-    pub(super) fn pivot(&mut self, input: &Rc<Plan>, scope: &Scope, pivot: &'a Pivot) -> Result<Rc<Plan>> {
+    pub(super) fn pivot(&mut self, input: &Rc<Plan>, scope: &NameScope, pivot: &'a Pivot) -> Result<Rc<Plan>> {
         limits::COLUMNS.check(pivot.cases.len() as u64 * pivot.aggregates.len() as u64)?;
         let keys = pivot.keys.iter().map(|key| scope.require(self.dialect, key)).collect::<Result<Vec<_>>>()?;
         let (calls, measures) = self.measures(scope, pivot)?;
@@ -63,11 +63,12 @@ impl<'a> Analyzer<'a> {
         Ok(rows.then(Node::Aggregate(last.clone())).with_results_apart(&last))
     }
 
-    fn measures(&mut self, scope: &Scope, pivot: &'a Pivot) -> Result<(Vec<NamedCall>, Vec<Named>)> {
+    fn measures(&mut self, scope: &NameScope, pivot: &'a Pivot) -> Result<(Vec<NamedCall>, Vec<Named>)> {
         let (mut collected, mut measures) = (Collected::default(), Vec::new());
         for (syntax, alias) in &pivot.aggregates {
             let collected = Some(&mut collected);
-            let place = &mut Place { scope, aliases: Aliases::None, no_aggregates: None, windows: None, collected };
+            let place =
+                &mut ExpressionContext { scope, aliases: Aliases::None, no_aggregates: None, windows: None, collected };
             let expr = self.expr(syntax, place)?;
             if expr.columns().any(|column| scope.entries.iter().any(|entry| entry.column == *column)) {
                 let message = "PIVOT can read a column only inside an aggregate function.";
@@ -80,7 +81,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// The test for the rows of one case, and the name that its values give it.
-    fn pivot_case(&mut self, keys: &[Attribute], values: &'a [ast::Expr]) -> Result<(Expr, String)> {
+    fn pivot_case(&mut self, keys: &[Attribute], values: &'a [ast::ParsedExpr]) -> Result<(Expr, String)> {
         let mismatch = || Class::PivotValueDataTypeMismatch.at(values[0].span, "This does not fit the keys after FOR.");
         if keys.len() != values.len() {
             return Err(mismatch());
@@ -91,13 +92,13 @@ impl<'a> Analyzer<'a> {
             texts.push(self.dialect.print(value.cell(), data_type).unwrap_or_else(|| "null".into()));
             typing::common_type(self.dialect, data_type, key.data_type).ok_or_else(mismatch)?;
             let value = Expr::literal(value, data_type).cast(key.data_type);
-            tests.push(Expr::predicate(Op::Compare(Comparison::NullSafeEqual), vec![key.expr(), value]));
+            tests.push(Expr::predicate(ExprOp::Compare(Comparison::NullSafeEqual), vec![key.expr(), value]));
         }
         let name = if let [only] = texts.as_slice() { only.clone() } else { format!("{{{}}}", texts.join(", ")) };
         Ok((Expr::conjunction(tests).expect("a pivot has a key"), name))
     }
 
-    pub(super) fn unpivot(&mut self, input: &Rc<Plan>, scope: &Scope, unpivot: &Unpivot) -> Result<Rc<Plan>> {
+    pub(super) fn unpivot(&mut self, input: &Rc<Plan>, scope: &NameScope, unpivot: &Unpivot) -> Result<Rc<Plan>> {
         let mut sources: Vec<Vec<Attribute>> = Vec::new();
         for (names, _) in &unpivot.sources {
             if names.len() != unpivot.values.len() {
@@ -129,8 +130,8 @@ impl<'a> Analyzer<'a> {
         };
         let copies = Node::Expand(sources.iter().zip(&unpivot.sources).map(copy).collect());
         let present: Vec<Expr> =
-            values.iter().map(|value| Expr::predicate(Op::IsNotNull, vec![value.expr()])).collect();
+            values.iter().map(|value| Expr::predicate(ExprOp::IsNotNull, vec![value.expr()])).collect();
         let rows = Plan::with_output(copies, vec![input.clone()], [kept, vec![label], values].concat());
-        Ok(if unpivot.keeps_nulls { rows } else { rows.filtered(vec![Expr::predicate(Op::Or, present)]) })
+        Ok(if unpivot.keeps_nulls { rows } else { rows.filtered(vec![Expr::predicate(ExprOp::Or, present)]) })
     }
 }

@@ -3,15 +3,15 @@
 use std::rc::Rc;
 
 use super::Analyzer;
-use super::expression::Place;
-use super::scope::Scope;
+use super::expression::ExpressionContext;
+use super::scope::NameScope;
 use crate::base::error::{Class, Error, Result, Span, comma_list, did_you_mean};
 use crate::base::units::counted;
 use crate::data::{DataType, Field, Value};
 use crate::expr::aggregate::is_aggregate;
-use crate::expr::{Attribute, CastMode, Evaluator, Expr, Named, Op, Variable, functions, typing};
-use crate::plan::catalog::Definition;
-use crate::plan::program::{Block, Command, Program, State, StateKind};
+use crate::expr::{Attribute, CastMode, Evaluator, Expr, ExprOp, Named, Variable, functions, typing};
+use crate::plan::catalog::RelationDefinition;
+use crate::plan::program::{Block, Command, Program, ProgramState, StateKind};
 use crate::plan::{Node, Plan, UserAggregate, local};
 use crate::sql::ast::{self, Name, Query};
 use crate::sql::boxes::{self, CommandKind, CreateAggregate};
@@ -21,8 +21,8 @@ pub(super) const THIS: &str = "this";
 
 /// A program, as far as it has been resolved.
 #[derive(Default)]
-pub(super) struct Draft {
-    pub states: Vec<State>,
+pub(super) struct PartialProgram {
+    pub states: Vec<ProgramState>,
     pub outputs: Vec<Vec<Attribute>>,
     /// The names of its side outputs.
     pub sides: Vec<String>,
@@ -45,12 +45,13 @@ impl<'a> Analyzer<'a> {
         }
         let arguments = self.typed_columns(parameters)?;
         let outputs = vec![vec![self.new_column(&name.text, *returns)]];
-        let mut draft = Draft { outputs, is_typed: true, ..self.declare(syntax)? };
+        let mut draft = PartialProgram { outputs, is_typed: true, ..self.declare(syntax)? };
         if let Some(missing) = [Block::Initialize, Block::Iterate].into_iter().find(|it| !draft.blocks.contains(it)) {
             return Err(refusal(format!("An aggregate needs an {} block.", missing.words())).at(name.span));
         }
         if draft.blocks.contains(&Block::Merge) {
-            let other = |state: &State| State { name: format!("other_{}", state.name).into(), ..state.clone() };
+            let other =
+                |state: &ProgramState| ProgramState { name: format!("other_{}", state.name).into(), ..state.clone() };
             draft.states.extend(draft.states.iter().map(other).collect::<Vec<_>>());
         }
         let blocks: [(Block, &[Attribute]); 4] = [
@@ -84,7 +85,7 @@ impl<'a> Analyzer<'a> {
         }
         let is_exact = to.is_integer() || matches!(to, DataType::Decimal(_));
         if is_exact && value.data_type.is_numeric() && value.data_type != to {
-            return Ok(Expr { span: value.span, ..Expr::new(Op::Cast(CastMode::Stored), vec![value], to) });
+            return Ok(Expr { span: value.span, ..Expr::new(ExprOp::Cast(CastMode::Stored), vec![value], to) });
         }
         Ok(Expr { span: value.span, ..typing::explicit_cast(self.dialect, value, to, CastMode::Implicit)? })
     }
@@ -101,10 +102,10 @@ impl<'a> Analyzer<'a> {
             .try_for_each(|(from, to)| self.stored_as(from.expr(), to.data_type, &to.name).map(drop))
     }
 
-    pub(super) fn declare(&mut self, syntax: &'a boxes::Program) -> Result<Draft> {
+    pub(super) fn declare(&mut self, syntax: &'a boxes::ProgramDeclaration) -> Result<PartialProgram> {
         self.check_distinct(syntax.states.iter().map(|state| &state.name), Class::ColumnAlreadyExists)?;
         let (mut states, blocks) = (Vec::new(), syntax.blocks.iter().map(|(block, ..)| *block).collect::<Vec<_>>());
-        for &boxes::State { ref name, kind, ref columns, ref default, is_broadcast } in &syntax.states {
+        for &boxes::StateDeclaration { ref name, kind, ref columns, ref default, is_broadcast } in &syntax.states {
             if is_broadcast && !blocks.contains(&Block::Broadcast) {
                 return Err(
                     refusal("Broadcast state is written by an ON BROADCAST block, and there is none.").at(name.span)
@@ -112,20 +113,20 @@ impl<'a> Analyzer<'a> {
             }
             let columns = self.typed_columns(columns)?;
             let default = default.as_ref().map(|default| {
-                let value = self.scalar(default, &Scope::default())?;
+                let value = self.scalar(default, &NameScope::default())?;
                 Evaluator::constant(self.dialect, &self.stored_as(value, columns[0].data_type, &name.text)?)
             });
             let default = default.transpose()?.unwrap_or(Value::Null);
-            states.push(State { name: name.text.as_str().into(), kind, columns, default, is_broadcast });
+            states.push(ProgramState { name: name.text.as_str().into(), kind, columns, default, is_broadcast });
         }
-        Ok(Draft { states, blocks, outputs: vec![Vec::new()], ..Draft::default() })
+        Ok(PartialProgram { states, blocks, outputs: vec![Vec::new()], ..PartialProgram::default() })
     }
 
     /// `allowed` are the blocks that `what` can have, each with the variables that it is given.
     pub(super) fn program(
         &mut self,
-        syntax: &'a boxes::Program,
-        draft: &mut Draft,
+        syntax: &'a boxes::ProgramDeclaration,
+        draft: &mut PartialProgram,
         allowed: &[(Block, &[Attribute])],
         what: &str,
     ) -> Result<Program> {
@@ -140,11 +141,11 @@ impl<'a> Analyzer<'a> {
             }
             let own = if draft.blocks.contains(&Block::Merge) && *block != Block::Merge { 2 } else { 1 };
             let states = draft.states[..draft.states.len() / own].to_vec();
-            let is_hidden = |state: &&boxes::State| {
+            let is_hidden = |state: &&boxes::StateDeclaration| {
                 state.kind == StateKind::Value
                     && arguments.iter().any(|it| self.dialect.same_name(&it.name, &state.name.text))
             };
-            if let Some(boxes::State { name, .. }) = syntax.states.iter().find(is_hidden) {
+            if let Some(boxes::StateDeclaration { name, .. }) = syntax.states.iter().find(is_hidden) {
                 let message = format!("{} already has a variable `{}`.", block.words(), name.text);
                 return Err(Class::ColumnAlreadyExists.at(name.span, message));
             }
@@ -157,7 +158,7 @@ impl<'a> Analyzer<'a> {
 
     pub(super) fn finish_program(
         &mut self,
-        states: Vec<State>,
+        states: Vec<ProgramState>,
         blocks: Vec<(Block, Vec<Command>)>,
         outputs: Vec<Vec<Attribute>>,
         span: Span,
@@ -172,24 +173,24 @@ impl<'a> Analyzer<'a> {
     /// Analyses with these arguments in reach, and these states, each by its position in the program.
     pub(super) fn within<'s, T>(
         &mut self,
-        states: impl Iterator<Item = (usize, &'s State)>,
+        states: impl Iterator<Item = (usize, &'s ProgramState)>,
         arguments: &[Attribute],
         inner: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         let variable = |column: &Attribute, variable: Variable| Named {
-            expr: Expr::new(Op::Variable(variable), Vec::new(), column.data_type),
+            expr: Expr::new(ExprOp::Variable(variable), Vec::new(), column.data_type),
             column: column.clone(),
         };
         (self.catalog, self.is_in_program) = (self.declared.clone(), true);
         self.variables = arguments.iter().enumerate().map(|(at, it)| variable(it, Variable::Argument(at))).collect();
-        for (position, State { name, kind, columns, .. }) in states {
+        for (position, ProgramState { name, kind, columns, .. }) in states {
             if *kind == StateKind::Value {
                 self.variables
                     .push(variable(&self.columns.make(name, columns[0].data_type), Variable::State(position)));
             } else {
                 let (name, fields) =
                     (Name { text: name.to_string(), span: Span::default() }, columns.iter().map(Field::from));
-                self.catalog.add(&name, Definition::State { position, fields: fields.collect() });
+                self.catalog.add(&name, RelationDefinition::State { position, fields: fields.collect() });
             }
         }
         let inner = inner(self);
@@ -197,8 +198,8 @@ impl<'a> Analyzer<'a> {
         inner
     }
 
-    pub(super) fn scalar(&mut self, syntax: &'a ast::Expr, scope: &Scope) -> Result<Expr> {
-        self.expr(syntax, &mut Place::row(scope, Class::WeirInvalidQuery, "this place"))
+    pub(super) fn scalar(&mut self, syntax: &'a ast::ParsedExpr, scope: &NameScope) -> Result<Expr> {
+        self.expr(syntax, &mut ExpressionContext::row(scope, Class::WeirInvalidQuery, "this place"))
     }
 
     pub(super) fn local_query(&mut self, query: &'a Query) -> Result<Rc<Plan>> {
@@ -209,26 +210,33 @@ impl<'a> Analyzer<'a> {
     /// Each of `columns`, as it is or as the assignments set it.
     pub(super) fn assigned(
         &mut self,
-        assignments: &'a [(Name, ast::Expr)],
+        assignments: &'a [(Name, ast::ParsedExpr)],
         columns: &[Attribute],
-        scope: &Scope,
+        scope: &NameScope,
     ) -> Result<Vec<Expr>> {
         self.check_distinct(assignments.iter().map(|(name, _)| name), Class::ColumnAlreadyExists)?;
         let mut values: Vec<Expr> = columns.iter().map(Attribute::expr).collect();
         for (name, value) in assignments {
-            let (column, value) = (Scope::new(None, columns).require(self.dialect, name)?, self.scalar(value, scope)?);
+            let (column, value) =
+                (NameScope::new(None, columns).require(self.dialect, name)?, self.scalar(value, scope)?);
             values[column.position_in(columns)] = self.stored_as(value, column.data_type, &name.text)?;
         }
         Ok(values)
     }
 
-    fn commands(&mut self, syntax: &'a [boxes::Command], block: Block, draft: &mut Draft) -> Result<Vec<Command>> {
-        let command = |it: &'a boxes::Command| self.command(&it.kind, block, draft).map_err(|error| error.at(it.span));
+    fn commands(
+        &mut self,
+        syntax: &'a [boxes::ProgramStatement],
+        block: Block,
+        draft: &mut PartialProgram,
+    ) -> Result<Vec<Command>> {
+        let command =
+            |it: &'a boxes::ProgramStatement| self.command(&it.kind, block, draft).map_err(|error| error.at(it.span));
         syntax.iter().map(command).collect()
     }
 
-    fn command(&mut self, syntax: &'a CommandKind, block: Block, draft: &mut Draft) -> Result<Command> {
-        let nothing = &Scope::default();
+    fn command(&mut self, syntax: &'a CommandKind, block: Block, draft: &mut PartialProgram) -> Result<Command> {
+        let nothing = &NameScope::default();
         Ok(match syntax {
             CommandKind::Insert(name, query) => {
                 let (state, plan) = (self.written(name, false, block, draft)?, self.local_query(query)?);
@@ -238,14 +246,14 @@ impl<'a> Analyzer<'a> {
             CommandKind::Change { table, assignments, filter } => {
                 let state = self.written(table, false, block, draft)?;
                 let (columns, scope) =
-                    (&draft.states[state].columns, Scope::new(Some(&table.text), &draft.states[state].columns));
+                    (&draft.states[state].columns, NameScope::new(Some(&table.text), &draft.states[state].columns));
                 let filter = filter.as_ref().map(|filter| self.condition(filter, &scope, "WHERE")).transpose()?;
                 let values = (!assignments.is_empty()).then(|| self.assigned(assignments, columns, &scope));
                 Command::Change { state, filter, values: values.transpose()? }
             }
             CommandKind::Set(name, value) | CommandKind::Add(name, value) => {
                 let (state, value) = (self.written(name, true, block, draft)?, self.scalar(value, nothing)?);
-                let State { columns, default, .. } = &draft.states[state];
+                let ProgramState { columns, default, .. } = &draft.states[state];
                 let is_counter =
                     columns[0].data_type == DataType::BigInt && matches!(default, Value::Null | Value::Int(0));
                 let is_addition = matches!(syntax, CommandKind::Add(..));
@@ -278,7 +286,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// The state that a statement changes.
-    fn written(&self, name: &Name, is_value: bool, block: Block, draft: &Draft) -> Result<usize> {
+    fn written(&self, name: &Name, is_value: bool, block: Block, draft: &PartialProgram) -> Result<usize> {
         let own = &draft.states[..draft.states.len() / if draft.blocks.contains(&Block::Merge) { 2 } else { 1 }];
         let found = own.iter().position(|state| self.dialect.same_name(&state.name, &name.text));
         let problem = match found.map(|at| &own[at]) {
@@ -302,7 +310,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// The first EMIT to an output names its columns, and all of them together give the types.
-    fn emit(&mut self, side: Option<&Name>, query: &'a Query, draft: &mut Draft) -> Result<Command> {
+    fn emit(&mut self, side: Option<&Name>, query: &'a Query, draft: &mut PartialProgram) -> Result<Command> {
         let plan = self.local_query(query)?;
         if let Some(side) = side.filter(|side| !draft.sides.contains(&side.text)) {
             if draft.is_typed {

@@ -4,15 +4,15 @@ use std::rc::Rc;
 
 use super::Analyzer;
 use super::arrangement::Arrangement;
-use super::expression::Place;
-use super::scope::Scope;
+use super::expression::ExpressionContext;
+use super::scope::NameScope;
 use crate::base::error::{Class, Result, Span};
 use crate::base::limits;
 use crate::data::{Batch, DataType, Length, Row, Value};
-use crate::expr::{Attribute, Evaluator, Expr, Named, Op, types_of, typing};
-use crate::plan::catalog::Definition;
+use crate::expr::{Attribute, Evaluator, Expr, ExprOp, Named, types_of, typing};
+use crate::plan::catalog::RelationDefinition;
 use crate::plan::{Node, Plan};
-use crate::sql::ast::{self, Body, Name, Query};
+use crate::sql::ast::{self, Name, Query, QueryBody};
 
 impl<'a> Analyzer<'a> {
     pub(super) fn query(&mut self, query: &'a Query) -> Result<Rc<Plan>> {
@@ -21,8 +21,11 @@ impl<'a> Analyzer<'a> {
             this.check_distinct(query.with.iter().map(|(alias, _)| &alias.name), Class::DuplicatedCteNames)?;
             for (alias, named) in &query.with {
                 let recursion = if query.is_recursive { this.recursive(alias, named)? } else { None };
-                let view =
-                    Definition::View { columns: &alias.columns, query: named, catalog: Some(this.catalog.clone()) };
+                let view = RelationDefinition::View {
+                    columns: &alias.columns,
+                    query: named,
+                    catalog: Some(this.catalog.clone()),
+                };
                 this.catalog.add(&alias.name, recursion.unwrap_or(view));
             }
             // To Flink, the order of a subquery or a view means nothing unless a limit goes with it.
@@ -44,7 +47,7 @@ impl<'a> Analyzer<'a> {
         plan
     }
 
-    fn row_count(&mut self, syntax: &'a Option<ast::Expr>, clause: &'static str) -> Result<Option<(u64, Span)>> {
+    fn row_count(&mut self, syntax: &'a Option<ast::ParsedExpr>, clause: &'static str) -> Result<Option<(u64, Span)>> {
         let Some(syntax) = syntax else { return Ok(None) };
         match self.constant(syntax, clause)? {
             (Value::Int(rows @ 0..), data_type) if data_type.is_integer() => Ok(Some((rows as u64, syntax.span))),
@@ -55,25 +58,25 @@ impl<'a> Analyzer<'a> {
         }
     }
 
-    pub(super) fn body(&mut self, body: &'a Body, arrangement: Arrangement<'a>) -> Result<Rc<Plan>> {
+    pub(super) fn body(&mut self, body: &'a QueryBody, arrangement: Arrangement<'a>) -> Result<Rc<Plan>> {
         let plan = match body {
-            Body::Select(select) => return self.select(select, arrangement),
-            Body::Nested(query) => self.query(query)?,
-            Body::Values(rows) => self.values(rows)?,
-            Body::Set { operator, sides, all, span } => {
+            QueryBody::Select(select) => return self.select(select, arrangement),
+            QueryBody::Nested(query) => self.query(query)?,
+            QueryBody::Values(rows) => self.values(rows)?,
+            QueryBody::Set { operator, sides, all, span } => {
                 let side = |this: &mut Self, position: usize| this.body(&sides[position], Arrangement::default());
                 let sides = self.nested(*span, |this| Ok([side(this, 0)?, side(this, 1)?]))?;
                 self.set_operation(*operator, *all, sides, *span)?
             }
         };
-        let (scope, items): (Scope, Vec<Named>) =
-            (Scope::new(None, &plan.output), plan.output.iter().map(Named::same).collect());
-        let place = &mut Place::row(&scope, Class::UnsupportedExprForOperator, "this ORDER BY");
+        let (scope, items): (NameScope, Vec<Named>) =
+            (NameScope::new(None, &plan.output), plan.output.iter().map(Named::same).collect());
+        let place = &mut ExpressionContext::row(&scope, Class::UnsupportedExprForOperator, "this ORDER BY");
         let keys = self.arrangement_keys(arrangement, &items, false, place)?;
         Ok(arrangement.apply(plan, keys))
     }
 
-    fn values(&mut self, rows: &'a [Vec<ast::Expr>]) -> Result<Rc<Plan>> {
+    fn values(&mut self, rows: &'a [Vec<ast::ParsedExpr>]) -> Result<Rc<Plan>> {
         limits::COLUMNS.check(rows[0].len() as u64)?;
         let mut types = vec![DataType::Null; rows[0].len()];
         let mut typed: Vec<Vec<Expr>> = Vec::new();
@@ -85,8 +88,10 @@ impl<'a> Analyzer<'a> {
             }
             let mut exprs = Vec::new();
             for (syntax, shared) in row.iter().zip(&mut types) {
-                let expr =
-                    self.expr(syntax, &mut Place::row(&Scope::default(), Class::InvalidInlineTable, "VALUES"))?;
+                let expr = self.expr(
+                    syntax,
+                    &mut ExpressionContext::row(&NameScope::default(), Class::InvalidInlineTable, "VALUES"),
+                )?;
                 let mixes_text = (expr.data_type == DataType::String) != (*shared == DataType::String)
                     && ![expr.data_type, *shared].contains(&DataType::Null);
                 *shared = typing::common_type(self.dialect, *shared, expr.data_type)
@@ -98,7 +103,7 @@ impl<'a> Analyzer<'a> {
         }
         let of_column = |at: usize| typed.iter().map(|row| row[at].clone().cast(types[at])).collect();
         let lengths: Vec<_> =
-            (0..types.len()).map(|at| Expr::new(Op::Coalesce, of_column(at), types[at]).length()).collect();
+            (0..types.len()).map(|at| Expr::new(ExprOp::Coalesce, of_column(at), types[at]).length()).collect();
         let spark = self.dialect.is_spark();
         let name = |position: usize| if spark { format!("col{}", position + 1) } else { format!("EXPR${position}") };
         let output: Vec<Attribute> = types

@@ -3,15 +3,15 @@
 use std::rc::Rc;
 
 use super::Analyzer;
-use super::expression::Place;
-use super::scope::Scope;
+use super::expression::ExpressionContext;
+use super::scope::NameScope;
 use crate::base::error::{Class, Error, Result, did_you_mean};
 use crate::base::limits;
 use crate::data::{DataType, Value};
 use crate::expr::aggregate::is_aggregate;
 use crate::expr::functions::check_arity;
 use crate::expr::{Attribute, Expr, Naming, typing};
-use crate::plan::{Node, Pick, Plan, Probe, Recognize, Skip, SortKey, Term};
+use crate::plan::{MatchRecognize, Node, PatternTerm, Pick, Plan, Probe, Skip, SortKey};
 use crate::sql::ast::{self, ExprKind, Name};
 
 pub(super) struct PatternScope {
@@ -34,7 +34,7 @@ impl PatternScope {
     }
 
     /// Whose rows `syntax` reads. `None` for all.
-    fn variable_in(&self, syntax: &ast::Expr) -> Result<Option<usize>> {
+    fn variable_in(&self, syntax: &ast::ParsedExpr) -> Result<Option<usize>> {
         let (mut unread, mut found) = (vec![syntax], None);
         while let Some(next) = unread.pop() {
             unread.extend(&next.args);
@@ -53,14 +53,14 @@ impl<'a> Analyzer<'a> {
     pub(super) fn recognize(
         &mut self,
         input: &Rc<Plan>,
-        scope: &Scope,
-        clause: &'a ast::Recognize,
+        scope: &NameScope,
+        clause: &'a ast::MatchRecognizeClause,
     ) -> Result<Rc<Plan>> {
         limits::COLUMNS.check(clause.pattern.len() as u64)?;
         self.check_distinct(clause.pattern.iter().map(|(variable, _)| variable), Class::WeirInvalidQuery)?;
         self.check_distinct(clause.definitions.iter().map(|(variable, _)| variable), Class::WeirInvalidQuery)?;
         check_quantifiers(&clause.pattern)?;
-        let place = &mut Place::row(scope, Class::WeirInvalidQuery, "this clause");
+        let place = &mut ExpressionContext::row(scope, Class::WeirInvalidQuery, "this clause");
         let mut partition = Vec::new();
         for key in &clause.partition_by {
             let column = self.expr(key, place)?.as_column().cloned();
@@ -75,7 +75,8 @@ impl<'a> Analyzer<'a> {
         let within_ms = clause.within.as_ref().map(|within| self.interval_ms(within)).transpose()?;
 
         let variables: Vec<String> = clause.pattern.iter().map(|(variable, _)| variable.text.clone()).collect();
-        let entries = variables.iter().flat_map(|variable| Scope::new(Some(variable), &input.output).entries).collect();
+        let entries =
+            variables.iter().flat_map(|variable| NameScope::new(Some(variable), &input.output).entries).collect();
         let known = PatternScope { variables, time: order[0].expr.clone(), probes: Vec::new() };
         let skip = match &clause.skip {
             Skip::PastLastRow => Skip::PastLastRow,
@@ -85,15 +86,16 @@ impl<'a> Analyzer<'a> {
         };
         let defined =
             clause.definitions.iter().map(|(variable, _)| known.position(variable)).collect::<Result<Vec<_>>>()?;
-        let term = |(variable, quantifier): &(Name, ast::Quantifier)| Term {
+        let term = |(variable, quantifier): &(Name, ast::Quantifier)| PatternTerm {
             variable: variable.text.clone(),
             quantifier: *quantifier,
             condition: None,
         };
-        let (mut pattern, mut measures): (Vec<Term>, _) = (clause.pattern.iter().map(term).collect(), Vec::new());
+        let (mut pattern, mut measures): (Vec<PatternTerm>, _) =
+            (clause.pattern.iter().map(term).collect(), Vec::new());
 
-        let scope = Scope { entries, outer: None };
-        let place = &mut Place::row(&scope, Class::WeirInvalidQuery, "FIRST, LAST or another aggregate");
+        let scope = NameScope { entries, outer: None };
+        let place = &mut ExpressionContext::row(&scope, Class::WeirInvalidQuery, "FIRST, LAST or another aggregate");
         self.pattern = Some(known);
         for (position, (_, condition)) in defined.into_iter().zip(&clause.definitions) {
             pattern[position].condition = Some(typing::boolean(self.dialect, "DEFINE", self.expr(condition, place)?)?);
@@ -103,7 +105,7 @@ impl<'a> Analyzer<'a> {
             measures.push(self.named(&name.text, value));
         }
         let probes = self.pattern.take().map_or(Vec::new(), |known| known.probes);
-        Ok(input.then(Node::Recognize(Box::new(Recognize {
+        Ok(input.then(Node::Recognize(Box::new(MatchRecognize {
             partition,
             order,
             pattern,
@@ -115,7 +117,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Inside MEASURES and DEFINE, the column that stands for what `syntax` reads from the matched rows.
-    pub(super) fn probe(&mut self, syntax: &'a ast::Expr, scope: &Scope) -> Result<Option<Expr>> {
+    pub(super) fn probe(&mut self, syntax: &'a ast::ParsedExpr, scope: &NameScope) -> Result<Option<Expr>> {
         // While it is taken out, an operand's columns are those of one row.
         let Some(mut known) = self.pattern.take() else { return Ok(None) };
         let probe = self.probe_of(syntax, scope, &mut known);
@@ -123,8 +125,13 @@ impl<'a> Analyzer<'a> {
         probe
     }
 
-    fn probe_of(&mut self, syntax: &'a ast::Expr, scope: &Scope, known: &mut PatternScope) -> Result<Option<Expr>> {
-        let place = &mut Place::row(scope, Class::WeirInvalidQuery, "FIRST, LAST or another aggregate");
+    fn probe_of(
+        &mut self,
+        syntax: &'a ast::ParsedExpr,
+        scope: &NameScope,
+        known: &mut PatternScope,
+    ) -> Result<Option<Expr>> {
+        let place = &mut ExpressionContext::row(scope, Class::WeirInvalidQuery, "FIRST, LAST or another aggregate");
         let (call, args) = match &syntax.kind {
             ExprKind::Column { .. } => {
                 let (variable, operand) = (known.variable_in(syntax)?, self.expr(syntax, place)?);

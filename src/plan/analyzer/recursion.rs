@@ -8,9 +8,9 @@ use super::arrangement::Arrangement;
 use crate::base::error::{Class, Error, Result};
 use crate::data::{Batch, Field};
 use crate::expr::{Named, types_of, typing};
-use crate::plan::catalog::Definition;
+use crate::plan::catalog::RelationDefinition;
 use crate::plan::{Analyzed, JoinKind, Node, Plan};
-use crate::sql::ast::{Alias, Body, Query, SetOperator};
+use crate::sql::ast::{Alias, Query, QueryBody, SetOperator};
 
 /// Spark's default for `spark.sql.cteRecursionLevelLimit`.
 const LEVELS_MAX: u32 = 100;
@@ -19,9 +19,9 @@ const ROW_LIMIT: usize = 1_000_000;
 
 impl<'a> Analyzer<'a> {
     /// `None` if the query never reads itself.
-    pub(super) fn recursive(&mut self, alias: &'a Alias, query: &'a Query) -> Result<Option<Definition<'a>>> {
+    pub(super) fn recursive(&mut self, alias: &'a Alias, query: &'a Query) -> Result<Option<RelationDefinition<'a>>> {
         self.refuse_reading_namesake(alias, query)?;
-        let Body::Set { operator: SetOperator::Union, sides, all, span } = &query.body else { return Ok(None) };
+        let QueryBody::Set { operator: SetOperator::Union, sides, all, span } = &query.body else { return Ok(None) };
         let anchor = self.body(&sides[0], Arrangement::default())?;
         let anchor = self.renamed(&anchor, &alias.columns)?;
         let fields: Vec<Field> = anchor.output.iter().map(Field::from).collect();
@@ -30,7 +30,7 @@ impl<'a> Analyzer<'a> {
         for level in 1.. {
             rows.extend(&latest);
             (self.catalog, self.tables_read) = (around.clone(), tables_read);
-            self.catalog.add(&alias.name, Definition::Rows { fields: fields.clone(), rows: latest });
+            self.catalog.add(&alias.name, RelationDefinition::Rows { fields: fields.clone(), rows: latest });
             let earlier_subqueries = self.subqueries.len();
             let step = self.body(&sides[1], Arrangement::default());
             let reads_itself = self.catalog.require(self.dialect, &alias.name)?.is_used.get();
@@ -67,7 +67,7 @@ impl<'a> Analyzer<'a> {
                 return Err(Class::RecursionLevelLimitExceeded.at(alias.name.span, message));
             }
         }
-        Ok(Some(Definition::Rows { fields, rows }))
+        Ok(Some(RelationDefinition::Rows { fields, rows }))
     }
 
     /// Under WITH RECURSIVE, Spark takes the name for the CTE itself even outside the step, and fails. Weir would read
@@ -76,7 +76,9 @@ impl<'a> Analyzer<'a> {
         let Some(namesake) = self.catalog.find(self.dialect, &alias.name.text) else { return Ok(()) };
         let was_used = namesake.is_used.replace(false);
         match &query.body {
-            Body::Set { operator: SetOperator::Union, sides, .. } => self.body(&sides[0], Arrangement::default())?,
+            QueryBody::Set { operator: SetOperator::Union, sides, .. } => {
+                self.body(&sides[0], Arrangement::default())?
+            }
             _ => self.query(query)?,
         };
         if namesake.is_used.replace(was_used) {

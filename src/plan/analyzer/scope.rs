@@ -8,30 +8,31 @@ use crate::expr::Attribute;
 use crate::sql::ast::Name;
 
 #[derive(Clone, Default)]
-pub struct Scope {
-    pub entries: Vec<Entry>,
+pub struct NameScope {
+    pub entries: Vec<ScopeEntry>,
     /// The enclosing query's columns, which a subquery's WHERE can also name.
-    pub outer: Option<Rc<Scope>>,
+    pub outer: Option<Rc<NameScope>>,
 }
 
 #[derive(Clone)]
-pub struct Entry {
+pub struct ScopeEntry {
     pub table: Option<Rc<str>>,
     pub column: Attribute,
     /// A key of a USING join, which must be named with its table since the merged key has taken the bare name.
     pub needs_table: bool,
 }
 
-impl Scope {
-    pub fn new(table: Option<&str>, columns: &[Attribute]) -> Scope {
+impl NameScope {
+    pub fn new(table: Option<&str>, columns: &[Attribute]) -> NameScope {
         let table: Option<Rc<str>> = table.map(Rc::from);
-        let entry = |column: &Attribute| Entry { table: table.clone(), column: column.clone(), needs_table: false };
-        Scope { entries: columns.iter().map(entry).collect(), outer: None }
+        let entry =
+            |column: &Attribute| ScopeEntry { table: table.clone(), column: column.clone(), needs_table: false };
+        NameScope { entries: columns.iter().map(entry).collect(), outer: None }
     }
 
     /// What `*`, or `table.*`, stands for.
     pub fn star(&self, dialect: Dialect, table: Option<&Name>) -> impl Iterator<Item = &Attribute> {
-        let belongs = move |entry: &&Entry| match (table, &entry.table) {
+        let belongs = move |entry: &&ScopeEntry| match (table, &entry.table) {
             (None, _) => !entry.needs_table,
             (Some(wanted), own) => own.as_ref().is_some_and(|own| dialect.same_name(own, &wanted.text)),
         };
@@ -64,7 +65,8 @@ impl Scope {
         let written =
             |table: Option<&str>, column: &str| table.map_or(column.to_owned(), |table| format!("{table}.{column}"));
         let wanted = written(table.map(|table| table.text.as_str()), &name.text);
-        let spelling = |entry: &Entry| written(entry.table.as_deref().filter(|_| table.is_some()), &entry.column.name);
+        let spelling =
+            |entry: &ScopeEntry| written(entry.table.as_deref().filter(|_| table.is_some()), &entry.column.name);
         let candidates: Vec<String> = self.entries.iter().map(spelling).collect();
         let mut hint = did_you_mean(&wanted, candidates.iter().map(String::as_str));
         if hint.is_empty() && (1..=12).contains(&candidates.len()) {

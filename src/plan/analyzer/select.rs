@@ -9,18 +9,18 @@ use std::rc::Rc;
 use super::Analyzer;
 use super::aggregate::spelt_as_keys;
 use super::arrangement::Arrangement;
-use super::expression::{Aliases, Collected, Place};
-use super::scope::Scope;
+use super::expression::{Aliases, Collected, ExpressionContext};
+use super::scope::NameScope;
 use super::time_windows::window_key;
 use crate::base::error::{Class, Result};
 use crate::base::limits;
 use crate::data::{DataType, Value};
-use crate::expr::{Attribute, Expr, Named, Naming, Op, columns_of, typing};
-use crate::plan::window::Window;
+use crate::expr::{Attribute, Expr, ExprOp, Named, Naming, columns_of, typing};
+use crate::plan::window::WindowCalls;
 use crate::plan::{Aggregate, Node, Plan, SortKey, in_terms_of};
 use crate::sql::ast::{self, ExprKind, Select, SelectItem};
 
-type Resolve<'r, 'a> = dyn FnMut(&mut Analyzer<'a>, &'a ast::Expr, &[Named]) -> Result<Expr> + 'r;
+type Resolve<'r, 'a> = dyn FnMut(&mut Analyzer<'a>, &'a ast::ParsedExpr, &[Named]) -> Result<Expr> + 'r;
 
 /// The clauses after GROUP BY, at first in terms of the input's columns and of what was collected from them.
 struct Clauses {
@@ -35,9 +35,9 @@ impl<'a> Analyzer<'a> {
     pub(super) fn select(&mut self, select: &'a Select, arrangement: Arrangement<'a>) -> Result<Rc<Plan>> {
         let (from, scope) = match &select.from {
             Some(table) => self.first_table(table)?,
-            None => (Plan::with_output(Node::OneRow, Vec::new(), Vec::new()), Scope::default()),
+            None => (Plan::with_output(Node::OneRow, Vec::new(), Vec::new()), NameScope::default()),
         };
-        let scope = Scope { outer: self.outer.clone(), ..scope };
+        let scope = NameScope { outer: self.outer.clone(), ..scope };
         let mut plan = self.hint_joins(from.clone(), if self.dialect.is_spark() { &select.hints } else { &[] })?;
         if let Some(filter) = &select.filter {
             plan = plan.filtered(vec![self.condition(filter, &scope, "WHERE")?]);
@@ -61,7 +61,7 @@ impl<'a> Analyzer<'a> {
     fn after_where(
         &mut self,
         mut plan: Rc<Plan>,
-        scope: &Scope,
+        scope: &NameScope,
         select: &'a Select,
         arrangement: Arrangement<'a>,
     ) -> Result<Rc<Plan>> {
@@ -74,17 +74,18 @@ impl<'a> Analyzer<'a> {
             .map(|having| self.having(having, &items, &keys, scope, &mut collected))
             .transpose()?;
         let qualify = select.qualify.as_ref().map(|test| {
-            let test = self.expr(test, &mut Place::of_select(scope, Aliases::Last(&items), select, &mut collected))?;
+            let test = self
+                .expr(test, &mut ExpressionContext::of_select(scope, Aliases::Last(&items), select, &mut collected))?;
             typing::boolean(self.dialect, "QUALIFY", test)
         });
         let qualify = qualify.transpose()?;
-        let window_calls = |collected: &Collected| collected.windows.iter().flat_map(Window::columns).count();
+        let window_calls = |collected: &Collected| collected.windows.iter().flat_map(WindowCalls::columns).count();
         let calls_before = window_calls(&collected);
         let order = self.arrangement_keys(
             arrangement,
             &items,
             select.distinct,
-            &mut Place::of_select(scope, Aliases::First(&items), select, &mut collected),
+            &mut ExpressionContext::of_select(scope, Aliases::First(&items), select, &mut collected),
         )?;
         if self.dialect.is_spark() && window_calls(&collected) > calls_before {
             let message = "ORDER BY cannot hold a window function. Give it a name in the SELECT, and sort by that.";
@@ -128,7 +129,7 @@ impl<'a> Analyzer<'a> {
         let exprs =
             items.iter_mut().map(|item| &mut item.expr).chain(having).chain(order.iter_mut().map(|key| &mut key.expr));
         let exprs = exprs.chain(qualify).enumerate().map(|(at, expr)| (at < selected, false, expr));
-        let of_windows = collected.windows.iter_mut().flat_map(Window::exprs_mut).map(|expr| (true, true, expr));
+        let of_windows = collected.windows.iter_mut().flat_map(WindowCalls::exprs_mut).map(|expr| (true, true, expr));
         for (is_selected, is_of_window, expr) in exprs.chain(of_windows) {
             let respelt = spelt_as_keys(self.dialect, expr, keys);
             // In Spark, even a constant key is NULL in the sets that leave it out. The offset of a frame is no such key.
@@ -189,7 +190,7 @@ impl<'a> Analyzer<'a> {
         if self.dialect.is_spark() {
             name_windows(&mut windows, &mut items, &mut qualify);
         }
-        let of_windows: Vec<Attribute> = windows.iter().flat_map(Window::columns).collect();
+        let of_windows: Vec<Attribute> = windows.iter().flat_map(WindowCalls::columns).collect();
         let is_late = |expr: &Expr| expr.columns().any(|column| of_windows.contains(column));
         // As in Spark, all that needs no window is computed first, by the aggregate if there is one.
         let mut early: Vec<Named> = items.iter().filter(|item| !is_late(&item.expr)).cloned().collect();
@@ -219,7 +220,7 @@ impl<'a> Analyzer<'a> {
             );
         }
         if !windows.is_empty() {
-            let placed = |plan: Rc<Plan>, window: Window| {
+            let placed = |plan: Rc<Plan>, window: WindowCalls| {
                 let span =
                     window.order.first().map(|key| &key.expr).or(window.partition.first()).and_then(|key| key.span);
                 span.into_iter().fold(plan.then(Node::Window(window)), Plan::at)
@@ -236,15 +237,20 @@ impl<'a> Analyzer<'a> {
 
     fn having(
         &mut self,
-        syntax: &'a ast::Expr,
+        syntax: &'a ast::ParsedExpr,
         items: &[Named],
         keys: &[Expr],
-        scope: &Scope,
+        scope: &NameScope,
         collected: &mut Collected,
     ) -> Result<Expr> {
         let mut resolve = |this: &mut Self, aliases: Aliases<'_>| {
-            let place =
-                &mut Place { scope, aliases, no_aggregates: None, windows: None, collected: Some(&mut *collected) };
+            let place = &mut ExpressionContext {
+                scope,
+                aliases,
+                no_aggregates: None,
+                windows: None,
+                collected: Some(&mut *collected),
+            };
             typing::boolean(this.dialect, "HAVING", this.expr(syntax, place)?)
         };
         if !self.dialect.is_spark() {
@@ -258,10 +264,10 @@ impl<'a> Analyzer<'a> {
         if outside_keys.columns().any(is_stray) { resolve(self, Aliases::First(items)) } else { Ok(test) }
     }
 
-    fn items(&mut self, select: &'a Select, scope: &Scope, collected: &mut Collected) -> Result<Vec<Named>> {
+    fn items(&mut self, select: &'a Select, scope: &NameScope, collected: &mut Collected) -> Result<Vec<Named>> {
         self.item_list(&select.items, scope, &mut |this, written, earlier| {
             let aliases = if this.dialect.is_spark() { Aliases::Last(earlier) } else { Aliases::None };
-            this.expr(written, &mut Place::of_select(scope, aliases, select, collected))
+            this.expr(written, &mut ExpressionContext::of_select(scope, aliases, select, collected))
         })
     }
 
@@ -269,7 +275,7 @@ impl<'a> Analyzer<'a> {
     pub(super) fn item_list(
         &mut self,
         list: &'a [SelectItem],
-        scope: &Scope,
+        scope: &NameScope,
         resolve: &mut Resolve<'_, 'a>,
     ) -> Result<Vec<Named>> {
         let mut items: Vec<Named> = Vec::new();
@@ -309,10 +315,10 @@ impl<'a> Analyzer<'a> {
         Ok(items)
     }
 
-    fn generated_name(&self, expr: &Expr, scope: &Scope, position: usize) -> String {
+    fn generated_name(&self, expr: &Expr, scope: &NameScope, position: usize) -> String {
         match (&expr.op, expr.args.as_slice()) {
             _ if !self.dialect.is_spark() => format!("EXPR${position}"),
-            (Op::Cast(_), [operand])
+            (ExprOp::Cast(_), [operand])
                 if let Some(column) = operand.as_column()
                     && scope.entries.iter().any(|entry| entry.column == *column) =>
             {
@@ -336,12 +342,12 @@ pub(super) fn number_namesakes(items: &mut [Named]) {
     }
 }
 
-pub(super) fn reads_window(expr: &Expr, windows: &[Window]) -> bool {
-    windows.iter().flat_map(Window::columns).any(|column| expr.columns().any(|read| *read == column))
+pub(super) fn reads_window(expr: &Expr, windows: &[WindowCalls]) -> bool {
+    windows.iter().flat_map(WindowCalls::columns).any(|column| expr.columns().any(|read| *read == column))
 }
 
 /// A window function that is a whole item gives that item's column itself, so no projection has to rename it.
-fn name_windows(windows: &mut [Window], items: &mut [Named], qualify: &mut Option<Expr>) {
+fn name_windows(windows: &mut [WindowCalls], items: &mut [Named], qualify: &mut Option<Expr>) {
     for call in windows.iter_mut().flat_map(|window| &mut window.calls) {
         let Some(item) = items.iter().find(|item| item.expr.as_column() == Some(&call.column)) else { continue };
         let column = std::mem::replace(&mut call.column, item.column.clone());
@@ -353,7 +359,7 @@ fn name_windows(windows: &mut [Window], items: &mut [Named], qualify: &mut Optio
 }
 
 /// The item that `GROUP BY 2` or `ORDER BY 2` means. `None` if `syntax` is not a position.
-pub fn by_position(syntax: &ast::Expr, items: &[Named], out_of_range: Class) -> Option<Result<Expr>> {
+pub fn by_position(syntax: &ast::ParsedExpr, items: &[Named], out_of_range: Class) -> Option<Result<Expr>> {
     let ExprKind::Literal(Value::Int(position), DataType::Int) = syntax.kind else { return None };
     let item = usize::try_from(position - 1).ok().and_then(|index| items.get(index));
     let message = format!("There is no column {position}: the SELECT has {}.", items.len());

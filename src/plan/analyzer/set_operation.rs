@@ -6,7 +6,7 @@ use super::Analyzer;
 use crate::base::error::{Class, Result, Span};
 use crate::data::{DataType, Value};
 use crate::expr::aggregate::{AggregateCall, NamedCall};
-use crate::expr::{Attribute, Comparison, Expr, Named, Op, typing};
+use crate::expr::{Attribute, Comparison, Expr, ExprOp, Named, typing};
 use crate::plan::{Aggregate, Join, JoinKind, Node, Plan};
 use crate::sql::ast::SetOperator;
 
@@ -15,7 +15,7 @@ fn number(value: i64) -> Expr {
 }
 
 fn compare(comparison: Comparison, a: Expr, b: Expr) -> Expr {
-    Expr::predicate(Op::Compare(comparison), vec![a, b])
+    Expr::predicate(ExprOp::Compare(comparison), vec![a, b])
 }
 
 impl Analyzer<'_> {

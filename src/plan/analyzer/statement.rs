@@ -4,12 +4,12 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::Analyzer;
-use super::scope::Scope;
+use super::scope::NameScope;
 use crate::base::error::{Class, Error, Result};
 use crate::base::units::counted;
 use crate::data::{DataType, Field, Value};
 use crate::expr::{Attribute, CastMode, Expr, Named, typing};
-use crate::plan::catalog::{Definition, Loaded};
+use crate::plan::catalog::{LoadedTable, RelationDefinition};
 use crate::plan::{Analyzed, Node, Table, is_under};
 use crate::sql::ast::{Analysis, CreateTable, IfExists, Name, Query, Statement, StatementKind};
 
@@ -33,17 +33,17 @@ impl<'a> Analyzer<'a> {
                 self.change(table, |this, create, table| this.insert(create, table, columns, *overwrites, query))
             }
             StatementKind::Analyze { table, depth } => self.change(table, |this, _, table| this.analyze(table, depth)),
-            StatementKind::Drop { name, may_be_missing } => {
-                match self.declared.require(self.dialect, name) {
-                    Ok(entry) if matches!(entry.definition, Definition::Stream { .. }) => Err(Class::WeirInvalidQuery
-                        .error("A stream cannot be dropped: its name holds for the whole script.")),
-                    Ok(entry) => {
-                        self.declared.remove(&entry);
-                        Ok(())
-                    }
-                    Err(error) => may_be_missing.then_some(()).ok_or(error),
+            StatementKind::Drop { name, may_be_missing } => match self.declared.require(self.dialect, name) {
+                Ok(entry) if matches!(entry.definition, RelationDefinition::Stream { .. }) => {
+                    Err(Class::WeirInvalidQuery
+                        .error("A stream cannot be dropped: its name holds for the whole script."))
                 }
-            }
+                Ok(entry) => {
+                    self.declared.remove(&entry);
+                    Ok(())
+                }
+                Err(error) => may_be_missing.then_some(()).ok_or(error),
+            },
         }
         .map_err(|error| error.at(statement.span))
     }
@@ -51,7 +51,7 @@ impl<'a> Analyzer<'a> {
     /// Whether a CREATE goes ahead. It takes away what it replaces.
     pub(super) fn make_room(&mut self, name: &Name, existing: IfExists, clash: Class) -> Result<bool> {
         match (self.declared.find(self.dialect, &name.text), existing) {
-            (Some(old), _) if matches!(old.definition, Definition::Stream { .. }) => {
+            (Some(old), _) if matches!(old.definition, RelationDefinition::Stream { .. }) => {
                 return Err(clash.at(name.span, format!("`{}` is also the name of a stream.", name.text)));
             }
             (Some(_), IfExists::Fail) => return Err(clash.at(name.span, format!("`{}` already exists.", name.text))),
@@ -74,7 +74,7 @@ impl<'a> Analyzer<'a> {
             if self.statement(query).is_err() {
                 return Err(Class::RecursiveView.at(name.span, format!("`{}` would be built on itself.", name.text)));
             }
-            self.declared.add(name, Definition::View { columns, query, catalog: None });
+            self.declared.add(name, RelationDefinition::View { columns, query, catalog: None });
         }
         Ok(())
     }
@@ -95,7 +95,7 @@ impl<'a> Analyzer<'a> {
             self.note_write(create)?;
             filled = Some(Rc::new(table));
         }
-        self.declared.add(&create.name, Definition::Table { create, loaded: RefCell::new(filled) });
+        self.declared.add(&create.name, RelationDefinition::Table { create, loaded: RefCell::new(filled) });
         Ok(())
     }
 
@@ -113,7 +113,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// A table's files are read when a statement first needs them.
-    pub(super) fn contents(&mut self, create: &CreateTable, loaded: &Loaded) -> Result<Rc<Table>> {
+    pub(super) fn contents(&mut self, create: &CreateTable, loaded: &LoadedTable) -> Result<Rc<Table>> {
         self.refuse_shared_path(create)?;
         if let Some(table) = &*loaded.borrow() {
             return Ok(table.clone());
@@ -150,7 +150,7 @@ impl<'a> Analyzer<'a> {
         change: impl FnOnce(&mut Self, &CreateTable, &mut Table) -> Result<()>,
     ) -> Result<()> {
         let entry = self.declared.require(self.dialect, name)?;
-        let Definition::Table { create, loaded } = &entry.definition else {
+        let RelationDefinition::Table { create, loaded } = &entry.definition else {
             return Err(Class::ExpectTableNotView.at(name.span, format!("`{}` is a view, and not a table.", name.text)));
         };
         let mut table = Table::clone(&*self.contents(create, loaded)?);
@@ -233,7 +233,7 @@ impl<'a> Analyzer<'a> {
     pub(super) fn positions(&mut self, fields: &[Field], names: &[Name]) -> Result<Vec<usize>> {
         self.check_distinct(names.iter(), Class::ColumnAlreadyExists)?;
         let columns: Vec<Attribute> = fields.iter().map(|it| self.new_column(&it.name, it.data_type)).collect();
-        let scope = Scope::new(None, &columns);
+        let scope = NameScope::new(None, &columns);
         let named = names.iter().map(|name| Ok(scope.require(self.dialect, name)?.position_in(&columns)));
         if names.is_empty() { Ok((0..columns.len()).collect()) } else { named.collect() }
     }

@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use super::Analyzer;
-use super::scope::Scope;
+use super::scope::NameScope;
 use crate::base::error::{Class, Result};
 use crate::base::units::counted;
 use crate::data::{DataType, Value};
-use crate::expr::{Attribute, Expr, Naming, Op, SubqueryId, SubqueryKind, typing};
+use crate::expr::{Attribute, Expr, ExprOp, Naming, SubqueryId, SubqueryKind, typing};
 use crate::plan::{Node, Plan, Subquery};
 use crate::sql::ast::Query;
 
@@ -18,7 +18,7 @@ impl<'a> Analyzer<'a> {
         kind: SubqueryKind,
         query: &'a Query,
         mut values: Vec<Expr>,
-        scope: &Scope,
+        scope: &NameScope,
     ) -> Result<Expr> {
         let around = self.outer.replace(Rc::new(scope.clone()));
         let plan = self.query(query);
@@ -42,7 +42,7 @@ impl<'a> Analyzer<'a> {
                 let value = self.register(SubqueryKind::Value, first.at(query.span), values);
                 return Ok(Expr {
                     call_name: Some("exists()".to_owned().into()),
-                    ..Expr::predicate(Op::IsNotNull, vec![value])
+                    ..Expr::predicate(ExprOp::IsNotNull, vec![value])
                 });
             }
             _ => {}
@@ -57,7 +57,8 @@ impl<'a> Analyzer<'a> {
 
     /// Spark takes a subquery that gives each row its own value only in some places.
     pub(super) fn refuse_value_for_each_row(&self, expr: &Expr, class: Class, place: &str) -> Result<()> {
-        let is_refused = |part: &&Expr| matches!(part.op, Op::Subquery(_, SubqueryKind::Value)) && part.needs_join();
+        let is_refused =
+            |part: &&Expr| matches!(part.op, ExprOp::Subquery(_, SubqueryKind::Value)) && part.needs_join();
         let message =
             format!("A subquery that reads the row around it cannot give a value in {place}. Select it first.");
         let refused = expr.nodes().find(is_refused).filter(|_| self.dialect.is_spark());
@@ -80,6 +81,6 @@ impl<'a> Analyzer<'a> {
         let (id, parameters) = (SubqueryId(self.subqueries.len() as u32), plan.free_columns());
         args.extend(parameters.iter().map(Attribute::expr));
         self.subqueries.push(Subquery { plan, parameters, column: 0 });
-        Expr::new(Op::Subquery(id, kind), args, data_type)
+        Expr::new(ExprOp::Subquery(id, kind), args, data_type)
     }
 }

@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use super::Analyzer;
-use super::expression::Place;
-use super::scope::Scope;
+use super::expression::ExpressionContext;
+use super::scope::NameScope;
 use crate::base::error::{Class, Result, comma_list};
 use crate::data::{DataType, Value};
 use crate::expr::{Attribute, Expr};
-use crate::plan::{Node, Plan, Shape, Windows};
+use crate::plan::{Node, Plan, WindowKind, Windows};
 use crate::sql::ast::{self, Argument, ArgumentValue, ExprKind, Name, Select};
 
 const IN_GROUP_BY: [&str; 3] = ["tumble", "hop", "session"];
@@ -28,7 +28,7 @@ pub(super) fn placeholders(kind: &str) -> String {
 }
 
 /// The kind of window that a key of GROUP BY asks for, if it is one.
-pub(super) fn window_key(key: &ast::Expr) -> Option<&'static str> {
+pub(super) fn window_key(key: &ast::ParsedExpr) -> Option<&'static str> {
     let ExprKind::Call(call) = &key.kind else { return None };
     IN_GROUP_BY.into_iter().find(|kind| call.name.text.eq_ignore_ascii_case(kind))
 }
@@ -74,7 +74,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// The window among the keys of GROUP BY, if there is one.
-    pub(super) fn group_window(&mut self, select: &'a Select, scope: &Scope) -> Result<Option<Windows>> {
+    pub(super) fn group_window(&mut self, select: &'a Select, scope: &NameScope) -> Result<Option<Windows>> {
         let mut keys = select.group_by.iter().filter_map(|key| Some((window_key(key)?, key)));
         let Some((kind, key)) = keys.next().filter(|_| !self.dialect.is_spark()) else { return Ok(None) };
         if keys.next().is_some() || select.grouping_sets.is_some() {
@@ -85,7 +85,12 @@ impl<'a> Analyzer<'a> {
     }
 
     /// `TUMBLE_START(...)` and its kin. `None` if `name` is none of them.
-    pub(super) fn window_property(&mut self, name: &str, args: &'a [ast::Expr], scope: &Scope) -> Result<Option<Expr>> {
+    pub(super) fn window_property(
+        &mut self,
+        name: &str,
+        args: &'a [ast::ParsedExpr],
+        scope: &NameScope,
+    ) -> Result<Option<Expr>> {
         let Some((kind, property)) = name.split_once('_').filter(|(kind, _)| IN_GROUP_BY.contains(kind)) else {
             return Ok(None);
         };
@@ -100,7 +105,12 @@ impl<'a> Analyzer<'a> {
             .ok_or(Class::WeirInvalidQuery.error(message))
     }
 
-    fn window_arguments(&mut self, kind: &str, args: &'a [ast::Expr], scope: &Scope) -> Result<(Attribute, Shape)> {
+    fn window_arguments(
+        &mut self,
+        kind: &str,
+        args: &'a [ast::ParsedExpr],
+        scope: &NameScope,
+    ) -> Result<(Attribute, WindowKind)> {
         let usage = || {
             Class::WeirInvalidQuery.error(format!(
                 "Write {}(time_column, {}).",
@@ -110,11 +120,11 @@ impl<'a> Analyzer<'a> {
         };
         let (time, lengths) =
             args.split_first().filter(|(_, rest)| rest.len() == lengths_of(kind).len()).ok_or_else(usage)?;
-        let time = self.expr(time, &mut Place::row(scope, Class::WeirInvalidQuery, "a window"))?;
+        let time = self.expr(time, &mut ExpressionContext::row(scope, Class::WeirInvalidQuery, "a window"))?;
         Ok((time.as_column().ok_or_else(usage)?.clone(), self.shape(kind, &lengths.iter().collect::<Vec<_>>())?))
     }
 
-    pub(super) fn windows(&mut self, time: Attribute, shape: Shape) -> Windows {
+    pub(super) fn windows(&mut self, time: Attribute, shape: WindowKind) -> Windows {
         let bound = DataType::Timestamp(3);
         let time_type = if let DataType::Instant(_) = time.data_type { DataType::Instant(3) } else { bound };
         let columns = [("window_start", bound), ("window_end", bound), ("window_time", time_type)];
@@ -122,7 +132,7 @@ impl<'a> Analyzer<'a> {
         Windows { time, shape, offset_ms: 0, partition: Vec::new(), columns, is_in_group_by: false }
     }
 
-    pub(super) fn shape(&mut self, kind: &str, intervals: &[&'a ast::Expr]) -> Result<Shape> {
+    pub(super) fn shape(&mut self, kind: &str, intervals: &[&'a ast::ParsedExpr]) -> Result<WindowKind> {
         let mut lengths = Vec::new();
         for interval in intervals {
             match self.interval_ms(interval)? {
@@ -136,17 +146,17 @@ impl<'a> Analyzer<'a> {
         }
         let (first, size) = (lengths[0], lengths[lengths.len() - 1]);
         Ok(match kind {
-            "tumble" => Shape::Tumble { size },
-            "hop" => Shape::Hop { slide: first, size },
-            "cumulate" if size % first == 0 => Shape::Cumulate { step: first, size },
+            "tumble" => WindowKind::Tumble { size },
+            "hop" => WindowKind::Hop { slide: first, size },
+            "cumulate" if size % first == 0 => WindowKind::Cumulate { step: first, size },
             "cumulate" => {
                 return Err(Class::WeirInvalidQuery.at(intervals[1].span, "The size has to be a multiple of the step."));
             }
-            _ => Shape::Session { gap: first },
+            _ => WindowKind::Session { gap: first },
         })
     }
 
-    pub(super) fn interval_ms(&mut self, syntax: &'a ast::Expr) -> Result<i64> {
+    pub(super) fn interval_ms(&mut self, syntax: &'a ast::ParsedExpr) -> Result<i64> {
         match self.constant(syntax, "an interval")? {
             (Value::Int(micros), DataType::Interval(fields)) if !fields.counts_months() => Ok(micros / 1000),
             _ => {

@@ -1,16 +1,16 @@
 //! Resolves calls that have an OVER clause.
 
 use super::Analyzer;
-use super::expression::Place;
+use super::expression::ExpressionContext;
 use super::select::reads_window;
 use crate::base::error::{Class, Result};
 use crate::data::{DataType, Value};
 use crate::expr::functions::{check_arity, resolve};
 use crate::expr::{Arithmetic, CastMode, Evaluator, Expr, Named, Naming, aggregate, typing};
 use crate::plan::outline::sort_keys;
-use crate::plan::window::Window;
-use crate::plan::{Edge, SortKey, WindowCall, WindowFunction, in_terms_of};
-use crate::sql::ast::{self, Bound, Over};
+use crate::plan::window::WindowCalls;
+use crate::plan::{FrameBound, SortKey, WindowCall, WindowFunction, in_terms_of};
+use crate::sql::ast::{self, Bound, OverClause};
 
 /// Functions that mean nothing without OVER.
 pub const NEED_WINDOW: [&str; 9] =
@@ -20,10 +20,10 @@ impl<'a> Analyzer<'a> {
     /// Collects the call, and gives the column that stands for it.
     pub(super) fn window_call(
         &mut self,
-        call: &'a ast::Call,
-        over: &'a Over,
-        args: &'a [ast::Expr],
-        place: &mut Place<'_, 'a>,
+        call: &'a ast::FunctionCall,
+        over: &'a OverClause,
+        args: &'a [ast::ParsedExpr],
+        place: &mut ExpressionContext<'_, 'a>,
     ) -> Result<Expr> {
         let refusal = || {
             Class::WindowFunctionNotAllowedInClause
@@ -61,15 +61,15 @@ impl<'a> Analyzer<'a> {
             Some(frame) => {
                 [self.edge(&frame.start, frame.by_rows, &order)?, self.edge(&frame.end, frame.by_rows, &order)?]
             }
-            None => [Edge::Unbounded, Edge::Peers],
+            None => [FrameBound::Unbounded, FrameBound::Peers],
         };
         place.windows = Some(named);
         match (&frame, &function) {
-            ([Edge::Rows(start), Edge::Rows(end)], _) if start > end => {
+            ([FrameBound::Rows(start), FrameBound::Rows(end)], _) if start > end => {
                 return Err(Class::DatatypeMismatch.error("The frame ends before it starts."));
             }
             (_, WindowFunction::Aggregate(_) | WindowFunction::Nth { .. })
-            | ([Edge::Unbounded, Edge::Peers | Edge::Rows(0)], _) => {}
+            | ([FrameBound::Unbounded, FrameBound::Peers | FrameBound::Rows(0)], _) => {}
             _ => {
                 return Err(
                     Class::WeirInvalidQuery.error(format!("`{name}` has a frame of its own, and takes no other."))
@@ -88,7 +88,9 @@ impl<'a> Analyzer<'a> {
             let call = WindowCall { function, frame: frame.clone(), column: column.clone() };
             match windows.iter_mut().find(|window| window.partition == partition && window.order == order) {
                 Some(window) => window.calls.push(call),
-                None => windows.push(Window { partition: partition.clone(), order: order.clone(), calls: vec![call] }),
+                None => {
+                    windows.push(WindowCalls { partition: partition.clone(), order: order.clone(), calls: vec![call] })
+                }
             }
             Expr { call_name: Some(text.clone().into()), ..column.expr() }
         };
@@ -110,7 +112,7 @@ impl<'a> Analyzer<'a> {
         (name, arguments): (&str, String),
         function: &WindowFunction,
         (partition, order): (&[Expr], &[SortKey]),
-        frame: Option<&'a ast::Frame>,
+        frame: Option<&'a ast::WindowFrame>,
     ) -> Result<String> {
         let naming = Naming::for_names(self.dialect);
         let call = match function {
@@ -158,14 +160,14 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Rewrites the windows to read plain columns, and gives what computes those.
-    pub(super) fn window_operands(&mut self, windows: &mut [Window]) -> Vec<Named> {
+    pub(super) fn window_operands(&mut self, windows: &mut [WindowCalls]) -> Vec<Named> {
         let mut operands: Vec<Named> = Vec::new();
         for window in windows {
             // A RANGE frame's limits are worked out from the sort key, where they are needed.
-            let frames: Vec<[Edge; 2]> = window
+            let frames: Vec<[FrameBound; 2]> = window
                 .calls
                 .iter_mut()
-                .map(|call| std::mem::replace(&mut call.frame, [Edge::Peers, Edge::Peers]))
+                .map(|call| std::mem::replace(&mut call.frame, [FrameBound::Peers, FrameBound::Peers]))
                 .collect();
             // Spark meets the first function's arguments before the keys, and a rank takes the order as its arguments.
             let first = match window.calls.first().filter(|_| self.dialect.is_spark()).map(|call| &call.function) {
@@ -192,9 +194,9 @@ impl<'a> Analyzer<'a> {
     fn window_function(
         &mut self,
         name: &str,
-        call: &'a ast::Call,
+        call: &'a ast::FunctionCall,
         args: Vec<Expr>,
-        place: &mut Place<'_, 'a>,
+        place: &mut ExpressionContext<'_, 'a>,
     ) -> Result<(WindowFunction, DataType)> {
         let (dialect, given) = (self.dialect, args.len());
         let constant = |position: usize| {
@@ -268,15 +270,15 @@ impl<'a> Analyzer<'a> {
         }
     }
 
-    fn edge(&mut self, bound: &'a Bound, by_rows: bool, order: &[SortKey]) -> Result<Edge> {
+    fn edge(&mut self, bound: &'a Bound, by_rows: bool, order: &[SortKey]) -> Result<FrameBound> {
         let (distance, follows) = match bound {
-            Bound::Unbounded => return Ok(Edge::Unbounded),
-            Bound::Current => return Ok(if by_rows { Edge::Rows(0) } else { Edge::Peers }),
+            Bound::Unbounded => return Ok(FrameBound::Unbounded),
+            Bound::Current => return Ok(if by_rows { FrameBound::Rows(0) } else { FrameBound::Peers }),
             Bound::Offset { distance, follows } => (distance, *follows),
         };
         let mismatch = |message: &str| Class::DatatypeMismatch.at(distance.span, message);
         match (by_rows, self.constant(distance, "a frame")?, order) {
-            (true, (Value::Int(rows), DataType::Int), _) => Ok(Edge::Rows(if follows { rows } else { -rows })),
+            (true, (Value::Int(rows), DataType::Int), _) => Ok(FrameBound::Rows(if follows { rows } else { -rows })),
             (true, ..) => Err(mismatch("A ROWS frame is measured in whole numbers of rows.")),
             (false, (distance, distance_type), [SortKey { expr, direction }]) if !distance.is_null() => {
                 let mut distance = Expr::literal(distance, distance_type);
@@ -295,7 +297,7 @@ impl<'a> Analyzer<'a> {
                 };
                 let operator = if follows == direction.descending { Arithmetic::Subtract } else { Arithmetic::Add };
                 let limit = typing::arithmetic(self.dialect, operator, key.clone(), distance)?;
-                Ok(Edge::Range { key: key.cast(limit.data_type), limit })
+                Ok(FrameBound::Range { key: key.cast(limit.data_type), limit })
             }
             (false, ..) => Err(mismatch("A RANGE frame with a distance needs exactly one key in its ORDER BY.")),
         }

@@ -4,8 +4,8 @@ use super::option_lists::OptionList;
 use crate::base::error::{Class, Error, Result};
 use crate::base::{limits, settings};
 use crate::data::{DataType, Field, Value};
-use crate::formats::generator::{Draw, Generator, Recipe};
-use crate::plan::table::Options;
+use crate::formats::generator::{FieldGenerator, Generator, Recipe};
+use crate::plan::table::TableOptions;
 use crate::sim::Time;
 
 /// Each comes after `fields.NAME.`.
@@ -14,7 +14,7 @@ pub(super) const COLUMN_OPTIONS: OptionList = OptionList {
     ..OptionList::EMPTY
 };
 
-pub(super) fn generator(options: &Options<'_>, fields: &[Field]) -> Result<Generator> {
+pub(super) fn generator(options: &TableOptions<'_>, fields: &[Field]) -> Result<Generator> {
     let (mut rows, mut recipes) = (options.within("number-of-rows", 0, i64::MAX as u64)?, Vec::new());
     for field in fields {
         let is_sequence = options.parsed(&key_of(field, "kind"), "'random' or 'sequence'", |kind| {
@@ -24,7 +24,7 @@ pub(super) fn generator(options: &Options<'_>, fields: &[Field]) -> Result<Gener
             // The table ends with its shortest sequence.
             let (start, length) = sequence(options, field)?;
             rows = Some(rows.map_or(length, |rows| rows.min(length)));
-            Draw::Sequence { start }
+            FieldGenerator::Sequence { start }
         } else {
             random(options, field)?
         };
@@ -66,7 +66,7 @@ fn whole_range(data_type: DataType) -> (i64, i64) {
 }
 
 /// Its start and its length.
-fn sequence(options: &Options<'_>, field: &Field) -> Result<(i64, u64)> {
+fn sequence(options: &TableOptions<'_>, field: &Field) -> Result<(i64, u64)> {
     let (least, most) = whole_range(field.data_type);
     let start = options.within(&key_of(field, "start"), least, most)?;
     let end = options.within(&key_of(field, "end"), start.unwrap_or(least), most)?;
@@ -79,25 +79,27 @@ fn sequence(options: &Options<'_>, field: &Field) -> Result<(i64, u64)> {
     }
 }
 
-fn random(options: &Options<'_>, field: &Field) -> Result<Draw> {
+fn random(options: &TableOptions<'_>, field: &Field) -> Result<FieldGenerator> {
     let (data_type, key) = (field.data_type, |option: &str| key_of(field, option));
     let listed = |text: &str| -> Option<Vec<Value>> {
         text.split(',').map(|value| options.dialect.read(value.trim(), data_type)).collect()
     };
     if let Some(values) = options.parsed(&key("weir.values"), "values of its type, with commas between them", listed)? {
-        return Ok(Draw::OneOf(values));
+        return Ok(FieldGenerator::OneOf(values));
     }
     Ok(match data_type {
-        DataType::Boolean => Draw::Truth,
-        DataType::String => Draw::Hexadecimal {
+        DataType::Boolean => FieldGenerator::Truth,
+        DataType::String => FieldGenerator::Hexadecimal {
             length: options.within(&key("length"), 1, 10_000)?.unwrap_or(100),
             may_be_shorter: options.flag(&key("var-len"))?.unwrap_or(false),
         },
-        _ if data_type.is_datetime() => Draw::Recent { max_past_ms: options.millis(&key("max-past"))?.unwrap_or(0) },
+        _ if data_type.is_datetime() => {
+            FieldGenerator::Recent { max_past_ms: options.millis(&key("max-past"))?.unwrap_or(0) }
+        }
         _ if data_type.is_integer() => {
             let (least, most) = whole_range(data_type);
             let least = options.within(&key("min"), least, most)?.unwrap_or(least);
-            Draw::Whole { least, most: options.within(&key("max"), least, most)?.unwrap_or(most) }
+            FieldGenerator::Whole { least, most: options.within(&key("max"), least, most)?.unwrap_or(most) }
         }
         _ if data_type.is_numeric() => {
             let most = match data_type {
@@ -109,7 +111,7 @@ fn random(options: &Options<'_>, field: &Field) -> Result<Draw> {
                 _ => f64::from(f32::MAX),
             };
             let least = options.within(&key("min"), -most, most)?.unwrap_or(0.0);
-            Draw::Fraction { least, most: options.within(&key("max"), least, most)?.unwrap_or(most) }
+            FieldGenerator::Fraction { least, most: options.within(&key("max"), least, most)?.unwrap_or(most) }
         }
         _ => return Err(Error::unsupported(format!("generating a {}", options.dialect.sql_type(data_type)))),
     })

@@ -4,13 +4,13 @@
 //! a list that says how it is treated.
 
 use super::datagen;
-use super::formats::Format;
+use super::formats::MessageFormat;
 use super::kinds::Connector;
 use super::option_lists::{COMMON, LOOKUP, OptionList, Treatment};
 use crate::base::error::{Class, Error, Result, comma_list, did_you_mean};
 use crate::data::Field;
 use crate::formats::TextFormat;
-use crate::plan::table::Options;
+use crate::plan::table::TableOptions;
 use crate::sql::ast::{Name, Property};
 
 /// From this likeness on, an unknown option of an outside connector is taken for a slip, and not for a newer option.
@@ -22,12 +22,12 @@ fn is_slip(written: &str, known: &str) -> bool {
 
 /// A table whose options are all known.
 pub(super) struct Declaration<'c> {
-    pub options: &'c Options<'c>,
+    pub options: &'c TableOptions<'c>,
     pub connector: Connector,
     /// The connector's name, as the script writes it.
     pub name: &'c Name,
     /// That of a row, or of a message's value.
-    pub format: Option<Format>,
+    pub format: Option<MessageFormat>,
 }
 
 /// The options that share a prefix: a format's, or with none the connector's own.
@@ -37,7 +37,7 @@ struct Family {
 }
 
 impl<'c> Declaration<'c> {
-    pub fn of_source(options: &'c Options<'c>, warnings: &mut Vec<String>) -> Result<Declaration<'c>> {
+    pub fn of_source(options: &'c TableOptions<'c>, warnings: &mut Vec<String>) -> Result<Declaration<'c>> {
         let declaration = Declaration::unchecked(options)?;
         if declaration.connector.traits().source.is_none() {
             return Err(declaration.invalid("can only be written"));
@@ -60,7 +60,7 @@ impl<'c> Declaration<'c> {
         declaration.checked(warnings)
     }
 
-    pub fn of_sink(options: &'c Options<'c>, warnings: &mut Vec<String>) -> Result<Declaration<'c>> {
+    pub fn of_sink(options: &'c TableOptions<'c>, warnings: &mut Vec<String>) -> Result<Declaration<'c>> {
         let declaration = Declaration::unchecked(options)?;
         if declaration.connector.traits().sink.is_none() {
             return Err(declaration.invalid("can only be read"));
@@ -68,10 +68,10 @@ impl<'c> Declaration<'c> {
         declaration.checked(warnings)
     }
 
-    fn unchecked(options: &'c Options<'c>) -> Result<Declaration<'c>> {
+    fn unchecked(options: &'c TableOptions<'c>) -> Result<Declaration<'c>> {
         let name = options.require("connector")?;
         let connector = Connector::named(name)?;
-        let format = options.get("format").or(options.get("value.format")).map(Format::named).transpose()?;
+        let format = options.get("format").or(options.get("value.format")).map(MessageFormat::named).transpose()?;
         Ok(Declaration { options, connector, name, format })
     }
 
@@ -125,8 +125,8 @@ impl<'c> Declaration<'c> {
         }
         for part in ["", "value.", "key."] {
             let format = match self.options.get(&format!("{part}format")) {
-                Some(name) => Format::named(name)?,
-                None if part.is_empty() && self.has_json_by_default() => Format::Json,
+                Some(name) => MessageFormat::named(name)?,
+                None if part.is_empty() && self.has_json_by_default() => MessageFormat::Json,
                 None => continue,
             };
             let prefix = format!("{part}{}.", format.name());
@@ -154,7 +154,7 @@ impl<'c> Declaration<'c> {
         let connector = &self.name.text;
 
         let asks_for_header = ["header", "csv.header", "csv.ignore-first-line"].contains(&text.as_str());
-        if asks_for_header && self.format == Some(Format::Csv) {
+        if asks_for_header && self.format == Some(MessageFormat::Csv) {
             let message = format!("There is no option `{text}`: Flink's CSV files have no header line.");
             return Class::WeirInvalidQuery.at(*span, message);
         }

@@ -5,7 +5,7 @@ use std::fmt;
 use super::datagen;
 use super::declaration::Declaration;
 use super::kinds::{Boundedness, ChangelogMode, Connector};
-use super::range::{self, End, Start};
+use super::range::{self, End, StartupMode};
 use crate::base::error::Result;
 use crate::base::limits;
 use crate::base::settings::{self, Settings};
@@ -15,14 +15,14 @@ use crate::formats::generator::Generator;
 use crate::sim::Duration;
 
 /// How a table reaches a stream. Columns are positions among its stored ones.
-pub struct Feed {
+pub struct ConnectorOptions {
     /// Also that of the rows that are added while the job runs.
     pub format: TextFormat,
     pub generator: Option<Generator>,
     pub primary_key: Vec<usize>,
     /// The columns that are declared NOT NULL or are part of the primary key.
     pub not_null: Vec<usize>,
-    pub start: Start,
+    pub start: StartupMode,
     /// What is `None` is left to the settings.
     pub end: Option<End>,
     pub rows_per_second: Option<u32>,
@@ -60,8 +60,8 @@ pub enum WatermarkEmission {
     OnEvent,
 }
 
-impl Feed {
-    pub(super) fn new(declaration: &Declaration<'_>, fields: &[Field]) -> Result<Feed> {
+impl ConnectorOptions {
+    pub(super) fn new(declaration: &Declaration<'_>, fields: &[Field]) -> Result<ConnectorOptions> {
         let options = declaration.options;
         let traits = declaration.connector.traits();
         let generator = match declaration.connector {
@@ -89,7 +89,7 @@ impl Feed {
         };
         let primary_key = declaration.primary_key(fields)?;
         let is_not_null = |at: &usize| primary_key.contains(at) || options.create.not_null.contains(&fields[*at].name);
-        Ok(Feed {
+        Ok(ConnectorOptions {
             format: declaration.reader()?,
             not_null: (0..fields.len()).filter(is_not_null).collect(),
             primary_key,
@@ -124,7 +124,7 @@ impl Feed {
 
     /// Whether it starts after the rows that the script gave it. Rows with a time of arrival come while the job runs.
     pub fn skips_inserted_rows(&self) -> bool {
-        matches!(self.start, Start::Latest { .. }) && self.arrival_column.is_none()
+        matches!(self.start, StartupMode::Latest { .. }) && self.arrival_column.is_none()
     }
 
     /// Whether it waits for more rows after its last. The table's options come first, then the setting for all tables,
@@ -153,13 +153,13 @@ fn has_lookup_cache(declaration: &Declaration<'_>) -> Result<bool> {
     Ok(options.choice("lookup.cache", &caches, "")?.unwrap_or(in_older_words))
 }
 
-impl PartialEq for Feed {
-    fn eq(&self, other: &Feed) -> bool {
+impl PartialEq for ConnectorOptions {
+    fn eq(&self, other: &ConnectorOptions) -> bool {
         std::ptr::eq(self, other)
     }
 }
 
-impl fmt::Debug for Feed {
+impl fmt::Debug for ConnectorOptions {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("Feed").finish_non_exhaustive()
     }

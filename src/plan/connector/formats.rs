@@ -10,7 +10,7 @@ use crate::formats::TextFormat;
 use crate::sql::ast::Name;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Format {
+pub(super) enum MessageFormat {
     Csv,
     Json,
     Raw,
@@ -26,20 +26,20 @@ pub(super) enum Format {
     OggJson,
 }
 
-const NAMES: &[(&str, Format)] = &[
-    ("csv", Format::Csv),
-    ("json", Format::Json),
-    ("raw", Format::Raw),
-    ("avro", Format::Avro),
-    ("avro-confluent", Format::ConfluentAvro),
-    ("protobuf", Format::Protobuf),
-    ("parquet", Format::Parquet),
-    ("orc", Format::Orc),
-    ("debezium-json", Format::DebeziumJson),
-    ("debezium-avro-confluent", Format::DebeziumAvro),
-    ("canal-json", Format::CanalJson),
-    ("maxwell-json", Format::MaxwellJson),
-    ("ogg-json", Format::OggJson),
+const NAMES: &[(&str, MessageFormat)] = &[
+    ("csv", MessageFormat::Csv),
+    ("json", MessageFormat::Json),
+    ("raw", MessageFormat::Raw),
+    ("avro", MessageFormat::Avro),
+    ("avro-confluent", MessageFormat::ConfluentAvro),
+    ("protobuf", MessageFormat::Protobuf),
+    ("parquet", MessageFormat::Parquet),
+    ("orc", MessageFormat::Orc),
+    ("debezium-json", MessageFormat::DebeziumJson),
+    ("debezium-avro-confluent", MessageFormat::DebeziumAvro),
+    ("canal-json", MessageFormat::CanalJson),
+    ("maxwell-json", MessageFormat::MaxwellJson),
+    ("ogg-json", MessageFormat::OggJson),
 ];
 
 /// The options that every JSON format has for writing.
@@ -49,8 +49,8 @@ const JSON_ENCODING: &str =
 const SCHEMA_REGISTRY: &str = "url subject schema schema-registry.* basic-auth.* bearer-auth.* ssl.* properties \
     properties.*";
 
-impl Format {
-    pub fn named(name: &Name) -> Result<Format> {
+impl MessageFormat {
+    pub fn named(name: &Name) -> Result<MessageFormat> {
         if let Some((_, format)) = NAMES.iter().find(|(known, _)| *known == name.text) {
             return Ok(*format);
         }

@@ -26,13 +26,13 @@ mod values;
 use std::rc::Rc;
 
 use declaration::Declaration;
-pub use feed::{Feed, WatermarkEmission};
+pub use feed::{ConnectorOptions, WatermarkEmission};
 use kinds::Connector;
-pub use range::{End, Start};
+pub use range::{End, StartupMode};
 pub use sink::{Accepts, Guarantee, RollingPolicy, SinkTable};
 
-use super::table::{Options, files_under};
-use super::{Partition, Table};
+use super::table::{TableOptions, files_under};
+use super::{Table, TableFile};
 use crate::base::error::{Class, Error, Result};
 use crate::base::files::Files;
 use crate::base::units::Bytes;
@@ -42,7 +42,7 @@ use crate::data::Batch;
 pub(super) const INSERTED: &str = "VALUES";
 
 /// A table that the script reads without having given it rows.
-pub(super) fn load(options: &Options<'_>, files: &Files, warnings: &mut Vec<String>) -> Result<Table> {
+pub(super) fn load(options: &TableOptions<'_>, files: &Files, warnings: &mut Vec<String>) -> Result<Table> {
     let declaration = Declaration::of_source(options, warnings)?;
     match declaration.connector {
         Connector::FileSystem => of_files(&declaration, files, warnings),
@@ -62,7 +62,7 @@ pub(super) fn load(options: &Options<'_>, files: &Files, warnings: &mut Vec<Stri
 }
 
 /// A table whose rows the script gives itself. Those stand in for whatever its connector would have reached.
-pub(super) fn load_for_insert(options: &Options<'_>, files: &Files, warnings: &mut Vec<String>) -> Result<Table> {
+pub(super) fn load_for_insert(options: &TableOptions<'_>, files: &Files, warnings: &mut Vec<String>) -> Result<Table> {
     let declaration = Declaration::of_source(options, warnings)?;
     let has_files = options.get("path").is_some_and(|path| files_under(path, files).is_ok());
     let table = match declaration.connector {
@@ -70,7 +70,7 @@ pub(super) fn load_for_insert(options: &Options<'_>, files: &Files, warnings: &m
         Connector::DataGen => empty(&declaration)?,
         _ => stand_in(&declaration)?,
     };
-    if let Start::Latest { remedy } = table.feed().start
+    if let StartupMode::Latest { remedy } = table.feed().start
         && table.feed().skips_inserted_rows()
     {
         warnings.push(format!(
@@ -85,7 +85,7 @@ pub(super) fn load_for_insert(options: &Options<'_>, files: &Files, warnings: &m
 fn empty(declaration: &Declaration<'_>) -> Result<Table> {
     let options = declaration.options;
     let mut table = Table::stored(options.dialect, options.create, options.declared_fields())?;
-    table.feed = Some(Rc::new(Feed::new(declaration, &table.fields)?));
+    table.feed = Some(Rc::new(ConnectorOptions::new(declaration, &table.fields)?));
     Ok(table)
 }
 
@@ -117,7 +117,7 @@ fn stand_in(declaration: &Declaration<'_>) -> Result<Table> {
 pub(super) fn append_inserted(table: &mut Table, rows: Batch) {
     match table.partitions.last_mut().filter(|last| last.file == INSERTED) {
         Some(last) => last.rows.extend(&rows),
-        None => table.partitions.push(Partition {
+        None => table.partitions.push(TableFile {
             file: INSERTED.into(),
             size: Bytes(0),
             rows,

@@ -6,13 +6,13 @@
 use super::declaration::Declaration;
 use super::kinds::Connector;
 use crate::base::error::{Class, Result};
-use crate::plan::table::Options;
+use crate::plan::table::TableOptions;
 
 /// An offset for each partition that is named, by the partition's number.
 pub type Offsets = Vec<(usize, u64)>;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Start {
+pub enum StartupMode {
     Earliest,
     /// After the rows that are there when the job starts. `remedy` is the option that would read those too.
     Latest {
@@ -43,7 +43,7 @@ enum Mode {
     Snapshot,
 }
 
-pub(super) fn start(declaration: &Declaration<'_>) -> Result<Start> {
+pub(super) fn start(declaration: &Declaration<'_>) -> Result<StartupMode> {
     let options = declaration.options;
     let (mode, remedy) = match declaration.connector {
         Connector::Kafka => (kafka_startup(options)?, "'scan.startup.mode' = 'earliest-offset'"),
@@ -66,12 +66,12 @@ pub(super) fn start(declaration: &Declaration<'_>) -> Result<Start> {
         Connector::Hudi => {
             return from_first_commit(options, "read.streaming.enabled", "read.start-commit", &["earliest"]);
         }
-        _ => return Ok(Start::Earliest),
+        _ => return Ok(StartupMode::Earliest),
     };
     Ok(match mode {
-        Some(Mode::Latest) => Start::Latest { remedy },
-        Some(Mode::SpecificOffsets) => Start::At(offsets(options, "scan.startup")?),
-        _ => Start::Earliest,
+        Some(Mode::Latest) => StartupMode::Latest { remedy },
+        Some(Mode::SpecificOffsets) => StartupMode::At(offsets(options, "scan.startup")?),
+        _ => StartupMode::Earliest,
     })
 }
 
@@ -106,7 +106,7 @@ pub(super) fn stated_end(declaration: &Declaration<'_>) -> Result<Option<End>> {
     })
 }
 
-fn kafka_startup(options: &Options<'_>) -> Result<Option<Mode>> {
+fn kafka_startup(options: &TableOptions<'_>) -> Result<Option<Mode>> {
     let modes = [
         ("earliest-offset", Mode::Earliest),
         ("latest-offset", Mode::Latest),
@@ -123,7 +123,7 @@ fn kafka_startup(options: &Options<'_>) -> Result<Option<Mode>> {
     }
 }
 
-fn cdc_startup(options: &Options<'_>) -> Result<Option<Mode>> {
+fn cdc_startup(options: &TableOptions<'_>) -> Result<Option<Mode>> {
     let modes = [
         ("initial", Mode::Earliest),
         ("earliest-offset", Mode::Earliest),
@@ -134,7 +134,7 @@ fn cdc_startup(options: &Options<'_>) -> Result<Option<Mode>> {
 }
 
 /// Unlike the others, Kinesis starts at the latest record by default.
-fn kinesis_position(options: &Options<'_>) -> Result<Option<Mode>> {
+fn kinesis_position(options: &TableOptions<'_>) -> Result<Option<Mode>> {
     let modes = [("TRIM_HORIZON", Mode::Earliest), ("LATEST", Mode::Latest)];
     let stated = options.choice("source.init.position", &modes, "AT_TIMESTAMP")?;
     let in_older_words = options.choice("scan.stream.initpos", &modes, "AT_TIMESTAMP")?;
@@ -142,7 +142,7 @@ fn kinesis_position(options: &Options<'_>) -> Result<Option<Mode>> {
 }
 
 /// Pulsar also takes a message's id, such as `12:2:-1`, which no row here has.
-fn pulsar_cursor(options: &Options<'_>, key: &str, modes: &[(&str, Mode)]) -> Result<Option<Mode>> {
+fn pulsar_cursor(options: &TableOptions<'_>, key: &str, modes: &[(&str, Mode)]) -> Result<Option<Mode>> {
     if options.get(key).is_some_and(|value| value.text.contains(':')) {
         return Err(options.unsupported_value(key));
     }
@@ -150,21 +150,21 @@ fn pulsar_cursor(options: &Options<'_>, key: &str, modes: &[(&str, Mode)]) -> Re
 }
 
 /// Iceberg and Hudi stream from their latest commit by default, and Weir does not know which rows that would hold.
-fn from_first_commit(options: &Options<'_>, streaming: &str, start: &str, whole: &[&str]) -> Result<Start> {
+fn from_first_commit(options: &TableOptions<'_>, streaming: &str, start: &str, whole: &[&str]) -> Result<StartupMode> {
     match options.get(start) {
-        Some(given) if whole.iter().any(|word| word.eq_ignore_ascii_case(&given.text)) => Ok(Start::Earliest),
+        Some(given) if whole.iter().any(|word| word.eq_ignore_ascii_case(&given.text)) => Ok(StartupMode::Earliest),
         Some(_) => Err(options.unsupported_value(start)),
         None if options.flag(streaming)? == Some(true) => {
             let mut error = options.unsupported_value(streaming);
             error.message += &format!(" It does together with '{start}' = '{}'.", whole[0]);
             Err(error)
         }
-        None => Ok(Start::Earliest),
+        None => Ok(StartupMode::Earliest),
     }
 }
 
 /// Reads `scan.startup.specific-offsets` or `scan.bounded.specific-offsets`.
-fn offsets(options: &Options<'_>, family: &str) -> Result<Offsets> {
+fn offsets(options: &TableOptions<'_>, family: &str) -> Result<Offsets> {
     let entry = |text: &str| {
         let (partition, offset) = text.split_once(',')?;
         let partition = partition.trim().strip_prefix("partition:")?.parse().ok()?;

@@ -1,13 +1,13 @@
 //! A table as a sink: which changes it takes, and when a reader gets to see them.
 
 use super::declaration::Declaration;
-use super::formats::Format;
+use super::formats::MessageFormat;
 use super::kinds::{ChangelogMode, Connector, Delivery};
 use crate::base::error::{Class, Result};
 use crate::base::settings;
 use crate::base::units::Bytes;
 use crate::data::{Dialect, Field, Length};
-use crate::plan::table::Options;
+use crate::plan::table::TableOptions;
 use crate::sim::Duration;
 use crate::sql::ast::{CreateTable, Name};
 
@@ -79,7 +79,7 @@ impl SinkTable {
         create: &CreateTable,
         warnings: &mut Vec<String>,
     ) -> Result<(SinkTable, Vec<Field>)> {
-        let options = Options { dialect, create };
+        let options = TableOptions { dialect, create };
         let declaration = Declaration::of_sink(&options, warnings)?;
         // A sink decodes nothing, so of its format's options only a value that Flink would refuse matters.
         if let Err(error) = declaration.reader()
@@ -111,7 +111,7 @@ fn accepts(declaration: &Declaration<'_>) -> Result<Accepts> {
     let has_key = !declaration.options.create.primary_key.is_empty();
     Ok(match declaration.connector.traits().changelog {
         ChangelogMode::All => Accepts::Everything,
-        ChangelogMode::OfFormat if declaration.format.is_some_and(Format::is_changelog) => Accepts::Everything,
+        ChangelogMode::OfFormat if declaration.format.is_some_and(MessageFormat::is_changelog) => Accepts::Everything,
         ChangelogMode::OfFormat => Accepts::Inserts,
         _ if upserts => Accepts::Upserts,
         // Iceberg without upserts deletes by the key, but an insert replaces nothing.
@@ -163,11 +163,11 @@ fn rolling_policy(declaration: &Declaration<'_>) -> Result<Option<RollingPolicy>
         check_interval: interval("check-interval", 1)?,
     };
     let is_compacted = options.flag("auto-compaction")? == Some(true);
-    if is_compacted || declaration.format.is_none_or(Format::is_bulk) {
+    if is_compacted || declaration.format.is_none_or(MessageFormat::is_bulk) {
         return Ok(None);
     }
     // Weir can measure a file only if it is plain JSON.
-    if policy.file_size < USUAL_FILE_SIZE && declaration.format != Some(Format::Json) {
+    if policy.file_size < USUAL_FILE_SIZE && declaration.format != Some(MessageFormat::Json) {
         return Err(options.unsupported_value(FILE_SIZE));
     }
     Ok(Some(policy))

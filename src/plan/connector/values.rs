@@ -5,10 +5,10 @@ use std::str::FromStr;
 
 use crate::base::error::{Class, Error, Result, comma_list, did_you_mean};
 use crate::base::{limits, settings};
-use crate::plan::table::Options;
+use crate::plan::table::TableOptions;
 use crate::sql::ast::Name;
 
-impl Options<'_> {
+impl TableOptions<'_> {
     /// An option's value, as `read` makes it out. `expected` describes what it takes.
     pub(super) fn parsed<T>(&self, key: &str, expected: &str, read: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
         let parse = |value: &Name| {

@@ -3,7 +3,7 @@
 use super::{ByColumn, Count, Estimate, share_of};
 use crate::base::sorting::tree;
 use crate::data::{DataType, Value};
-use crate::expr::{Attribute, Comparison, Expr, Op};
+use crate::expr::{Attribute, Comparison, Expr, ExprOp};
 use crate::plan::statistics::{ColumnStatistics, magnitude};
 
 /// The guess for comparing two columns whose ranges overlap.
@@ -28,25 +28,25 @@ struct Filter {
 impl Filter {
     fn share(&mut self, condition: &Expr) -> Option<f64> {
         match (&condition.op, condition.args.as_slice()) {
-            (Op::And, parts) => Some(parts.iter().map(|part| self.share(part).unwrap_or(1.0)).product()),
-            (Op::Or, parts) => {
+            (ExprOp::And, parts) => Some(parts.iter().map(|part| self.share(part).unwrap_or(1.0)).product()),
+            (ExprOp::Or, parts) => {
                 parts.iter().map(|part| self.clone().share(part).unwrap_or(1.0)).reduce(|a, b| a + b - a * b)
             }
-            (Op::Not, [opposite]) => Some(1.0 - self.clone().share(opposite)?),
-            (Op::IsNull | Op::IsNotNull, [tested]) if self.over_leaf => {
+            (ExprOp::Not, [opposite]) => Some(1.0 - self.clone().share(opposite)?),
+            (ExprOp::IsNull | ExprOp::IsNotNull, [tested]) if self.over_leaf => {
                 let known = self.columns.get_mut(&tested.as_column()?.id)?;
                 let nulls = (known.nulls as f64 / self.rows.max(1) as f64).min(1.0);
-                if condition.op == Op::IsNull {
+                if condition.op == ExprOp::IsNull {
                     (known.distinct, known.range) = (0, None);
                     return Some(nulls);
                 }
                 known.nulls = 0;
                 Some(1.0 - nulls)
             }
-            (Op::In, [tested, listed @ ..]) => {
+            (ExprOp::In, [tested, listed @ ..]) => {
                 self.one_of(tested.as_column()?, &listed.iter().map(Expr::as_literal).collect::<Option<Vec<_>>>()?)
             }
-            (Op::Compare(comparison), [a, b]) => match condition.as_test_of_column() {
+            (ExprOp::Compare(comparison), [a, b]) => match condition.as_test_of_column() {
                 Some((column, Comparison::Equal | Comparison::NullSafeEqual, value)) => self.one_of(column, &[value]),
                 Some((column, comparison, value)) => self.bounded(column, comparison, value),
                 None => self.between_columns(a.as_column()?, *comparison, b.as_column()?),

@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use super::{Context, Rule};
+use super::{Rule, RuleContext};
 use crate::plan::{Join, JoinHint, Node, Plan, Side};
 
 pub const RULE: Rule = Rule::required("EliminateResolvedHint", rewrite);
 
-fn rewrite(plan: &Rc<Plan>, _: &mut Context) -> Option<Rc<Plan>> {
+fn rewrite(plan: &Rc<Plan>, _: &mut RuleContext) -> Option<Rc<Plan>> {
     let Node::Join(join) = &plan.node else { return None };
     let hints = Side::BOTH.map(|side| hint_of(&plan.inputs[side.index()]));
     (hints != join.hints).then(|| plan.rebuilt(Node::Join(Join { hints, ..join.clone() }), plan.inputs.clone()))

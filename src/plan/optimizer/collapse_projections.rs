@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use super::{Context, Rule, inlined};
+use super::{Rule, RuleContext, inlined};
 use crate::expr::aggregate::{AggregateFunction, NamedCall};
-use crate::expr::{Expr, Named, Op, SubqueryKind};
+use crate::expr::{Expr, ExprOp, Named, SubqueryKind};
 use crate::plan::{Aggregate, Node, Plan};
 
 pub const RULE: Rule = Rule::shared("CollapseProject", rewrite);
 
-fn rewrite(plan: &Rc<Plan>, _: &mut Context) -> Option<Rc<Plan>> {
+fn rewrite(plan: &Rc<Plan>, _: &mut RuleContext) -> Option<Rc<Plan>> {
     let Node::Project(items) = &plan.node else { return None };
     let below = plan.input();
     if plan.output == below.output && items.iter().all(Named::is_passthrough) {
@@ -17,7 +17,7 @@ fn rewrite(plan: &Rc<Plan>, _: &mut Context) -> Option<Rc<Plan>> {
     }
     // A subquery's join is to come between the two: over an aggregate always, over a projection for a value.
     let waits = |expr: &Expr| match expr.op {
-        Op::Subquery(_, kind) => {
+        ExprOp::Subquery(_, kind) => {
             expr.needs_join() && (kind == SubqueryKind::Value || !matches!(below.node, Node::Project(_)))
         }
         _ => false,

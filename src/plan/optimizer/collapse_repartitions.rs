@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use super::{Context, Reason, Rule};
+use super::{RewriteReason, Rule, RuleContext};
 use crate::plan::{Node, Plan, RepartitionKind};
 
 pub const RULE: Rule = Rule::spark("CollapseRepartition", rewrite);
 
-fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let (Node::Repartition(upper), below) = (&plan.node, plan.inputs.first()?) else { return None };
     let rest = match (upper.kind, &below.node) {
         (RepartitionKind::Coalesce, Node::Repartition(lower)) if lower.kind != RepartitionKind::Coalesce => {
@@ -17,6 +17,6 @@ fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
         (_, Node::Repartition(_) | Node::Sort(_)) => plan.with_inputs(below.inputs.clone()),
         _ => return None,
     };
-    context.because(Reason::RepartitionOverridden);
+    context.because(RewriteReason::RepartitionOverridden);
     Some(rest)
 }

@@ -6,19 +6,19 @@
 
 use std::rc::Rc;
 
-use super::Context;
+use super::RuleContext;
 use crate::base::error::{Error, Result};
 use crate::data::{DataType, Value};
-use crate::expr::{Attribute, Comparison, Expr, Named, Op, columns_of, typing};
-use crate::plan::window::Window;
-use crate::plan::{Aggregate, Edge, Join, JoinKind, Node, Plan, Side, SortKey, WindowCall, WindowFunction};
+use crate::expr::{Attribute, Comparison, Expr, ExprOp, Named, columns_of, typing};
+use crate::plan::window::WindowCalls;
+use crate::plan::{Aggregate, FrameBound, Join, JoinKind, Node, Plan, Side, SortKey, WindowCall, WindowFunction};
 
 /// A plan, and the conditions on its columns and the outer ones that pick each outer row's share of it.
 type Pulled = (Rc<Plan>, Vec<Expr>);
 
 /// The subquery's own column, if `condition` only says that it equals something of the outer query.
 fn equated<'e>(condition: &'e Expr, own: &[Attribute]) -> Option<&'e Attribute> {
-    let (Op::Compare(Comparison::Equal | Comparison::NullSafeEqual), [a, b]) =
+    let (ExprOp::Compare(Comparison::Equal | Comparison::NullSafeEqual), [a, b]) =
         (&condition.op, condition.args.as_slice())
     else {
         return None;
@@ -41,7 +41,7 @@ impl Domain {
         self.renaming
             .iter()
             .map(|item| {
-                Expr::predicate(Op::Compare(Comparison::NullSafeEqual), vec![item.expr.clone(), item.column.expr()])
+                Expr::predicate(ExprOp::Compare(Comparison::NullSafeEqual), vec![item.expr.clone(), item.column.expr()])
             })
             .collect()
     }
@@ -51,7 +51,7 @@ impl Domain {
     }
 }
 
-impl Context {
+impl RuleContext {
     /// With `caller_fills_in`, an aggregate need give no row to an outer row that has no share of its input.
     pub(super) fn decorrelate(&mut self, plan: &Rc<Plan>, outer: &Rc<Plan>, caller_fills_in: bool) -> Result<Pulled> {
         let placed = |error: Error| error.at(plan.span);
@@ -258,9 +258,9 @@ impl Context {
         let column = self.columns.make("row_number", DataType::Int);
         let call = WindowCall {
             function: WindowFunction::RowNumber,
-            frame: [Edge::Unbounded, Edge::Rows(0)],
+            frame: [FrameBound::Unbounded, FrameBound::Rows(0)],
             column: column.clone(),
         };
-        (plan.then(Node::Window(Window { partition, order, calls: vec![call] })), column)
+        (plan.then(Node::Window(WindowCalls { partition, order, calls: vec![call] })), column)
     }
 }

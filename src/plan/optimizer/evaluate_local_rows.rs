@@ -2,16 +2,16 @@
 
 use std::rc::Rc;
 
-use super::{Context, Reason, Rule};
-use crate::expr::{Evaluator, Expr, Op};
+use super::{RewriteReason, Rule, RuleContext};
+use crate::expr::{Evaluator, Expr, ExprOp};
 use crate::plan::{Node, Plan};
 
 pub const RULE: Rule = Rule::spark("ConvertToLocalRelation", rewrite);
 
-fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let below = plan.inputs.first()?;
     let Node::Values(rows) = &below.node else { return None };
-    if plan.node.exprs().iter().flat_map(Expr::nodes).any(|expr| matches!(expr.op, Op::Subquery(..))) {
+    if plan.node.exprs().iter().flat_map(Expr::nodes).any(|expr| matches!(expr.op, ExprOp::Subquery(..))) {
         return None;
     }
     let evaluator = Evaluator { dialect: context.dialect, layout: &below.output };
@@ -20,7 +20,7 @@ fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
         Node::Project(items) => evaluator.project(items, rows).ok()?,
         Node::Filter(condition) => {
             let kept = rows.take(&evaluator.matching_rows(condition, rows).ok()?);
-            context.because(Reason::EvaluatedEarly { rows: kept.rows() as u64 });
+            context.because(RewriteReason::EvaluatedEarly { rows: kept.rows() as u64 });
             kept
         }
         Node::Limit(limit) => rows.slice(0..(rows.rows() as u64).min(*limit) as usize),

@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use super::merge_aggregates::merge;
-use super::{Context, Reason, Rule};
+use super::{RewriteReason, Rule, RuleContext};
 use crate::data::{DataType, Value};
-use crate::expr::{Comparison, Expr, Named, Op};
+use crate::expr::{Comparison, Expr, ExprOp, Named};
 use crate::plan::{JoinKind, Node, Plan, in_terms_of};
 
 pub const RULE: Rule = Rule::spark("ReplaceExceptWithFilter", rewrite);
@@ -26,12 +26,12 @@ fn parts(plan: &Rc<Plan>) -> (Vec<Expr>, Option<&Expr>, &Rc<Plan>) {
     }
 }
 
-fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let Node::Join(join) = &plan.node else { return None };
     let (left, right) = (plan.input(), &plan.inputs[1]);
     let pairs = left.output.iter().zip(&right.output);
     let same_row =
-        pairs.map(|(a, b)| Expr::predicate(Op::Compare(Comparison::NullSafeEqual), vec![a.expr(), b.expr()]));
+        pairs.map(|(a, b)| Expr::predicate(ExprOp::Compare(Comparison::NullSafeEqual), vec![a.expr(), b.expr()]));
     if join.kind != JoinKind::LeftAnti || join.condition != Expr::conjunction(same_row.collect()) {
         return None;
     }
@@ -44,7 +44,8 @@ fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
         items.into_iter().zip(left.output.clone()).map(|(expr, column)| Named { expr, column }).collect();
     let condition =
         Some(in_terms_of(&condition?.inline(&renaming), &selected)).filter(|it| it.reads_only(&left.output))?;
-    context.because(Reason::ExceptAsFilter { condition: condition.clone() });
-    let is_met = Expr::predicate(Op::Coalesce, vec![condition, Expr::literal(Value::Bool(false), DataType::Boolean)]);
-    Some(left.filtered(vec![Expr::predicate(Op::Not, vec![is_met])]))
+    context.because(RewriteReason::ExceptAsFilter { condition: condition.clone() });
+    let is_met =
+        Expr::predicate(ExprOp::Coalesce, vec![condition, Expr::literal(Value::Bool(false), DataType::Boolean)]);
+    Some(left.filtered(vec![Expr::predicate(ExprOp::Not, vec![is_met])]))
 }

@@ -6,16 +6,16 @@
 
 use std::rc::Rc;
 
-use super::{Context, Reason, Rule};
+use super::{RewriteReason, Rule, RuleContext};
 use crate::base::error::Result;
 use crate::data::{DataType, Value};
-use crate::expr::aggregate::{AggregateCall, NamedCall, Syntax};
-use crate::expr::{Attribute, Comparison, Expr, Named, Naming, Op, columns_of, typing};
+use crate::expr::aggregate::{AggregateCall, AggregateSyntax, NamedCall};
+use crate::expr::{Attribute, Comparison, Expr, ExprOp, Named, Naming, columns_of, typing};
 use crate::plan::{Aggregate, Node, Plan, in_terms_of};
 
 pub const RULE: Rule = Rule { spark_only: true, ..Rule::required("RewriteDistinctAggregates", rewrite) };
 
-fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let Node::Aggregate(aggregate) = &plan.node else { return None };
     let distinct = || aggregate.calls.iter().map(|named| &named.call).filter(|call| call.distinct);
     let mut sets: Vec<&[Expr]> = Vec::new();
@@ -28,7 +28,7 @@ fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
 }
 
 /// A column for each of the expressions that is not a constant.
-fn columns_for<'e>(exprs: impl Iterator<Item = &'e Expr>, context: &mut Context) -> Vec<Named> {
+fn columns_for<'e>(exprs: impl Iterator<Item = &'e Expr>, context: &mut RuleContext) -> Vec<Named> {
     let mut items: Vec<Named> = Vec::new();
     for expr in exprs.filter(|expr| !expr.is_constant()) {
         if items.iter().all(|item| item.expr != *expr) {
@@ -38,7 +38,7 @@ fn columns_for<'e>(exprs: impl Iterator<Item = &'e Expr>, context: &mut Context)
     items
 }
 
-fn expand(plan: &Plan, aggregate: &Aggregate, sets: &[&[Expr]], context: &mut Context) -> Result<Rc<Plan>> {
+fn expand(plan: &Plan, aggregate: &Aggregate, sets: &[&[Expr]], context: &mut RuleContext) -> Result<Rc<Plan>> {
     let (dialect, keys) = (context.dialect, &aggregate.keys);
     let (distinct, plain): (Vec<NamedCall>, Vec<NamedCall>) =
         aggregate.calls.iter().cloned().partition(|named| named.call.distinct);
@@ -60,12 +60,13 @@ fn expand(plan: &Plan, aggregate: &Aggregate, sets: &[&[Expr]], context: &mut Co
         keys.iter().map(Attribute::expr).chain(values).chain([number(copy)]).chain(rest).collect()
     };
     let copies: Vec<Vec<Expr>> = (usize::from(plain.is_empty())..=sets.len()).map(copy).collect();
-    context.because(Reason::DistinctExpanded { copies: copies.len() });
+    context.because(RewriteReason::DistinctExpanded { copies: copies.len() });
     let fine_keys = [keys.clone(), columns_of(&values), vec![copy_number.clone()]].concat();
     let output = [fine_keys.clone(), columns_of(&filters), columns_of(&others)].concat();
     let expanded = Plan::with_output(Node::Expand(copies), plan.inputs.clone(), output);
 
-    let is_copy = |copy: usize| Expr::predicate(Op::Compare(Comparison::Equal), vec![copy_number.expr(), number(copy)]);
+    let is_copy =
+        |copy: usize| Expr::predicate(ExprOp::Compare(Comparison::Equal), vec![copy_number.expr(), number(copy)]);
     let (mut first, mut second, mut filled): (Vec<NamedCall>, Vec<NamedCall>, Vec<Named>) = Default::default();
     for NamedCall { mut call, column } in distinct {
         let mut tests =
@@ -89,11 +90,11 @@ fn expand(plan: &Plan, aggregate: &Aggregate, sets: &[&[Expr]], context: &mut Co
     for NamedCall { mut call, column } in plain {
         call.exprs_mut().for_each(|expr| *expr = in_terms_of(expr, &others));
         let early = context.columns.make(&column.name, column.data_type);
-        let syntax = Syntax {
+        let syntax = AggregateSyntax {
             arguments: vec![early.expr()],
             filter: Some(is_copy(0)),
             ignores_nulls: true,
-            ..Syntax::default()
+            ..AggregateSyntax::default()
         };
         let expr = typing::coalesce(dialect, vec![column.expr(), column.expr().inline(&over_nothing)])?;
         filled.push(Named { expr, column: column.clone() });

@@ -2,15 +2,15 @@
 
 use std::rc::Rc;
 
-use super::{Context, Reason, Rule};
+use super::{RewriteReason, Rule, RuleContext};
 use crate::data::{DataType, Value};
 use crate::expr::aggregate::{AggregateFunction, NamedCall};
-use crate::expr::{Attribute, Comparison, Evaluator, Expr, Named, Op, SubqueryKind};
+use crate::expr::{Attribute, Comparison, Evaluator, Expr, ExprOp, Named, SubqueryKind};
 use crate::plan::{Aggregate, Node, Plan};
 
 pub const RULE: Rule = Rule::shared("ConstantFolding", rewrite);
 
-fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let nullable: Vec<Attribute> = match &plan.node {
         Node::Filter(_) | Node::Project(_) | Node::Sort(_) => plan.input().nullable_columns(),
         Node::Aggregate(aggregate) => {
@@ -57,26 +57,26 @@ fn is_truth(expr: &Expr, truth: bool) -> bool {
     expr.as_literal() == Some(&Value::Bool(truth))
 }
 
-fn fold(original: &Expr, nullable: &[Attribute], context: &mut Context) -> Expr {
+fn fold(original: &Expr, nullable: &[Attribute], context: &mut RuleContext) -> Expr {
     let mut expr = original.with_args(original.args.iter().map(|arg| fold(arg, nullable, context)).collect());
     let truth = |value: bool| Expr::literal(Value::Bool(value), DataType::Boolean);
     match &expr.op {
-        Op::Column(_) | Op::Literal(_) => expr,
+        ExprOp::Column(_) | ExprOp::Literal(_) => expr,
         // A failure is left in place: it only counts if some row reaches it.
         _ if expr.is_constant()
             && let Ok(value) = Evaluator::constant(context.dialect, &expr) =>
         {
             let folded = Expr::literal(value, expr.data_type);
-            if !matches!(expr.op, Op::Cast(_)) {
-                context.because(Reason::Folded { from: expr, to: folded.clone() });
+            if !matches!(expr.op, ExprOp::Cast(_)) {
+                context.because(RewriteReason::Folded { from: expr, to: folded.clone() });
             }
             folded
         }
-        Op::Cast(_) if expr.args[0].data_type == expr.data_type => expr.args.remove(0),
+        ExprOp::Cast(_) if expr.args[0].data_type == expr.data_type => expr.args.remove(0),
         _ if expr.passes_null_on() && expr.args.iter().any(|arg| arg.as_literal() == Some(&Value::Null)) => {
             Expr::literal(Value::Null, expr.data_type)
         }
-        Op::Case
+        ExprOp::Case
             if let Some(test @ (Value::Null | Value::Bool(_))) = expr.args[0].as_literal()
                 && expr.args.len() > 1 =>
         {
@@ -88,29 +88,29 @@ fn fold(original: &Expr, nullable: &[Attribute], context: &mut Context) -> Expr 
             }
         }
         // Spark makes a NOT IN of `(x IN (SELECT ...)) = false`, so that a NULL in the subquery keeps it from being true.
-        Op::Compare(Comparison::Equal)
+        ExprOp::Compare(Comparison::Equal)
             if context.dialect.is_spark()
                 && let Some(Value::Bool(wanted)) = expr.args.iter().find_map(Expr::as_literal)
                 && let Some(test) =
-                    expr.args.iter().find(|arg| matches!(arg.op, Op::Subquery(_, SubqueryKind::In))) =>
+                    expr.args.iter().find(|arg| matches!(arg.op, ExprOp::Subquery(_, SubqueryKind::In))) =>
         {
             if *wanted {
                 test.clone()
             } else {
-                Expr::predicate(Op::Not, vec![test.clone()])
+                Expr::predicate(ExprOp::Not, vec![test.clone()])
             }
         }
-        Op::Coalesce if !expr.args[0].is_nullable(&|column| nullable.contains(column)) => expr.args.remove(0),
-        Op::Compare(comparison)
+        ExprOp::Coalesce if !expr.args[0].is_nullable(&|column| nullable.contains(column)) => expr.args.remove(0),
+        ExprOp::Compare(comparison)
             if expr.args[0] == expr.args[1] && !expr.is_nullable(&|column| nullable.contains(column)) =>
         {
             truth(!matches!(comparison, Comparison::Less | Comparison::Greater))
         }
-        Op::IsNull | Op::IsNotNull if !expr.args[0].is_nullable(&|column| nullable.contains(column)) => {
-            truth(expr.op == Op::IsNotNull)
+        ExprOp::IsNull | ExprOp::IsNotNull if !expr.args[0].is_nullable(&|column| nullable.contains(column)) => {
+            truth(expr.op == ExprOp::IsNotNull)
         }
-        Op::And | Op::Or => {
-            let decisive = expr.op == Op::Or;
+        ExprOp::And | ExprOp::Or => {
+            let decisive = expr.op == ExprOp::Or;
             expr.args.retain(|arg| !is_truth(arg, !decisive));
             match expr.args.len() {
                 _ if expr.args.iter().any(|arg| is_truth(arg, decisive)) => truth(decisive),

@@ -5,14 +5,14 @@
 
 use std::rc::Rc;
 
-use super::{Context, Reason, Rule};
-use crate::expr::{Expr, Op};
+use super::{RewriteReason, Rule, RuleContext};
+use crate::expr::{Expr, ExprOp};
 use crate::plan::constraints::closure;
 use crate::plan::{Node, Plan, Side};
 
 pub const RULE: Rule = Rule::spark("InferFiltersFromConstraints", rewrite);
 
-fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     match &plan.node {
         Node::Filter(condition) => {
             let parts = condition.conjuncts();
@@ -28,7 +28,7 @@ fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
                 let new =
                     sides.next().filter(|side| !join.kind.keeps_unmatched(*side)).map(|_| news_for(input, &facts))?;
                 let condition = Expr::conjunction(new.clone())?;
-                context.because(Reason::Inferred { condition, side: input.describe_sources() });
+                context.because(RewriteReason::Inferred { condition, side: input.describe_sources() });
                 Some(input.filtered(new))
             })
         }
@@ -39,7 +39,8 @@ fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
 /// Those of `facts` that are about the columns of `plan`, and that its rows are not yet known to meet.
 fn news_for(plan: &Plan, facts: &[Expr]) -> Vec<Expr> {
     let (known, nullable) = (plan.constraints(), plan.nullable_columns());
-    let is_obvious = |fact: &Expr| fact.op == Op::IsNotNull && !fact.args[0].is_nullable(&|it| nullable.contains(it));
+    let is_obvious =
+        |fact: &Expr| fact.op == ExprOp::IsNotNull && !fact.args[0].is_nullable(&|it| nullable.contains(it));
     let is_about_plan = |fact: &Expr| !fact.reads_only(&[]) && fact.reads_only(&plan.output);
     facts.iter().filter(|fact| is_about_plan(fact) && !is_obvious(fact) && !fact.is_among(&known)).cloned().collect()
 }

@@ -6,11 +6,11 @@
 use std::rc::Rc;
 
 use super::attach_hints::hint_of;
-use super::{Context, Reason, Rule, foldable};
+use super::{RewriteReason, Rule, RuleContext, foldable};
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::data::{DataType, Value};
-use crate::expr::{Attribute, Comparison, Evaluator, Expr, Named, Op, SubqueryKind, typing};
+use crate::expr::{Attribute, Comparison, Evaluator, Expr, ExprOp, Named, SubqueryKind, typing};
 use crate::plan::{Join, JoinKind, Node, Plan};
 
 pub const LATERAL: Rule = Rule::required("RewriteLateralSubquery", |plan, context| {
@@ -18,7 +18,7 @@ pub const LATERAL: Rule = Rule::required("RewriteLateralSubquery", |plan, contex
     let pulled = context.decorrelate(&plan.inputs[1], plan.input(), false);
     let (right, correlated) = context.succeed(pulled)?;
     let condition = Expr::conjunction(correlated.into_iter().chain(join.condition.clone()).collect());
-    context.because(Reason::SubqueryJoined {
+    context.because(RewriteReason::SubqueryJoined {
         kind: join.kind,
         source: right.describe_sources(),
         condition: condition.clone(),
@@ -30,7 +30,7 @@ pub const LATERAL: Rule = Rule::required("RewriteLateralSubquery", |plan, contex
 pub const VALUES: Rule = Rule::required("RewriteCorrelatedScalarSubquery", |plan, context| {
     let is_spark = context.dialect.is_spark();
     let is_wanted =
-        |expr: &Expr| matches!(expr.op, Op::Subquery(_, SubqueryKind::Value)) && (expr.needs_join() || !is_spark);
+        |expr: &Expr| matches!(expr.op, ExprOp::Subquery(_, SubqueryKind::Value)) && (expr.needs_join() || !is_spark);
     let rewritten = context.attach_all(plan, &is_wanted);
     context.succeed(rewritten)?
 });
@@ -47,7 +47,9 @@ pub const TESTS: Rule = Rule::required("RewritePredicateSubquery", |plan, contex
 
 /// The subquery of `NOT IN`. That is not simply the opposite of the join for IN.
 fn not_in(expr: &Expr) -> Option<&Expr> {
-    expr.args.first().filter(|negated| expr.op == Op::Not && matches!(negated.op, Op::Subquery(_, SubqueryKind::In)))
+    expr.args
+        .first()
+        .filter(|negated| expr.op == ExprOp::Not && matches!(negated.op, ExprOp::Subquery(_, SubqueryKind::In)))
 }
 
 fn is_test(expr: &Expr) -> bool {
@@ -59,7 +61,7 @@ fn is_test(expr: &Expr) -> bool {
 fn takes_unknown_for_false(node: &Node, test: &Expr) -> bool {
     fn only_under_and_or(condition: &Expr, test: &Expr) -> bool {
         match condition.op {
-            Op::And | Op::Or => condition.args.iter().all(|part| only_under_and_or(part, test)),
+            ExprOp::And | ExprOp::Or => condition.args.iter().all(|part| only_under_and_or(part, test)),
             _ => condition == test || condition.nodes().all(|part| part != test),
         }
     }
@@ -67,7 +69,7 @@ fn takes_unknown_for_false(node: &Node, test: &Expr) -> bool {
 }
 
 /// What the subquery gives a row that has no share of it, if it is an aggregate that gives a value even then.
-fn value_over_nothing(plan: &Plan, context: &Context) -> Option<Vec<Named>> {
+fn value_over_nothing(plan: &Plan, context: &RuleContext) -> Option<Vec<Named>> {
     let (items, below) = match &plan.node {
         _ if !plan.own_free_columns().is_empty() => return None,
         Node::Aggregate(aggregate) if aggregate.keys.is_empty() => {
@@ -80,7 +82,7 @@ fn value_over_nothing(plan: &Plan, context: &Context) -> Option<Vec<Named>> {
     Some(items.iter().map(|item| Named { expr: item.expr.inline(&below), column: item.column.clone() }).collect())
 }
 
-impl Context {
+impl RuleContext {
     /// Keeps the rows of `input` that meet `condition`.
     fn filter_by(&mut self, input: &Rc<Plan>, condition: &Expr) -> Result<Rc<Plan>> {
         let (tests, plain): (Vec<Expr>, Vec<Expr>) =
@@ -88,7 +90,7 @@ impl Context {
         let outer = input.filtered(plain);
         tests.into_iter().try_fold(outer.clone(), |rows, test| {
             let (kind, tested) =
-                if test.op == Op::Not { (JoinKind::LeftAnti, &test.args[0]) } else { (JoinKind::LeftSemi, &test) };
+                if test.op == ExprOp::Not { (JoinKind::LeftAnti, &test.args[0]) } else { (JoinKind::LeftSemi, &test) };
             if tested.needs_join() && !tested.args.iter().any(Expr::has_part_that_needs_join) {
                 return self.join(&rows, &outer, tested, Join::new(kind, None), kind == JoinKind::LeftAnti);
             }
@@ -114,10 +116,10 @@ impl Context {
             };
             let outer = if next.reads_only(&plan.inputs[side].output) { &plan.inputs[side] } else { &inputs[side] };
             let (joined, answer) = match not_in(&next).unwrap_or(&next).op {
-                Op::Subquery(_, SubqueryKind::In) if self.dialect.is_spark() => {
+                ExprOp::Subquery(_, SubqueryKind::In) if self.dialect.is_spark() => {
                     self.attach_in(&inputs[side], outer, &next, matches!(plan.node, Node::Join(_)))?
                 }
-                Op::Subquery(_, SubqueryKind::In) if !takes_unknown_for_false(&node, &next) => {
+                ExprOp::Subquery(_, SubqueryKind::In) if !takes_unknown_for_false(&node, &next) => {
                     self.attach_three_valued(&inputs[side], outer, &next)?
                 }
                 _ => self.attach(&inputs[side], outer, &next)?,
@@ -139,7 +141,7 @@ impl Context {
         if join.kind.is_inner() { self.attach_all(&joined.filtered(late), is_wanted) } else { Err(refusal()) }
     }
 
-    /// Like [`Context::attach`], for Spark's IN and NOT IN, which keep SQL's three-valued logic only in part.
+    /// Like [`RuleContext::attach`], for Spark's IN and NOT IN, which keep SQL's three-valued logic only in part.
     ///
     /// An existence join can say only true or false, so Spark takes an IN that is unknown for false. In the condition of
     /// a join it does so even under NOT. An IN can be NULL only where Spark needs no existence join: if its value is the
@@ -152,7 +154,7 @@ impl Context {
         is_in_join: bool,
     ) -> Result<(Rc<Plan>, Expr)> {
         let test = not_in(expr).unwrap_or(expr);
-        let Op::Subquery(id, _) = test.op else { unreachable!("only subqueries are attached") };
+        let ExprOp::Subquery(id, _) = test.op else { unreachable!("only subqueries are attached") };
         let values = &test.args[..test.args.len() - self.subqueries[id.0 as usize].parameters.len()];
         let constant = |value: &Expr| foldable::value(self.dialect, value, rows);
         let is_of_null = matches!(values, [only] if constant(only) == Some(Value::Null));
@@ -164,29 +166,29 @@ impl Context {
             return self.attach_three_valued(rows, outer, expr);
         }
         let (joined, answer) = self.attach(rows, outer, test)?;
-        Ok((joined, if expr.op == Op::Not { expr.with_args(vec![answer]) } else { answer }))
+        Ok((joined, if expr.op == ExprOp::Not { expr.with_args(vec![answer]) } else { answer }))
     }
 
-    /// Like [`Context::attach`], for an IN or NOT IN with SQL's three answers. That takes two existence joins: one asks
+    /// Like [`RuleContext::attach`], for an IN or NOT IN with SQL's three answers. That takes two existence joins: one asks
     /// whether a comparison is true, and one whether all are false. If neither holds, the answer is NULL.
     fn attach_three_valued(&mut self, rows: &Rc<Plan>, outer: &Rc<Plan>, expr: &Expr) -> Result<(Rc<Plan>, Expr)> {
         let test = not_in(expr).unwrap_or(expr);
         let (joined, is_present) = self.attach(rows, outer, test)?;
-        let (joined, is_absent) = self.attach(&joined, outer, &Expr::predicate(Op::Not, vec![test.clone()]))?;
+        let (joined, is_absent) = self.attach(&joined, outer, &Expr::predicate(ExprOp::Not, vec![test.clone()]))?;
         let truth = |value: bool| Expr::literal(Value::Bool(value), DataType::Boolean);
-        let answer = Expr::predicate(Op::Case, vec![is_present, truth(true), is_absent, truth(false)]);
-        Ok((joined, if expr.op == Op::Not { expr.with_args(vec![answer]) } else { answer }))
+        let answer = Expr::predicate(ExprOp::Case, vec![is_present, truth(true), is_absent, truth(false)]);
+        Ok((joined, if expr.op == ExprOp::Not { expr.with_args(vec![answer]) } else { answer }))
     }
 
     /// `rows` with further columns, and the expression over them that is the subquery's answer.
     fn attach(&mut self, rows: &Rc<Plan>, outer: &Rc<Plan>, expr: &Expr) -> Result<(Rc<Plan>, Expr)> {
         let subquery = not_in(expr).unwrap_or(expr);
-        let Op::Subquery(id, kind) = subquery.op else { unreachable!("only subqueries are attached") };
+        let ExprOp::Subquery(id, kind) = subquery.op else { unreachable!("only subqueries are attached") };
         if kind != SubqueryKind::Value {
             let mark = self.columns.make("exists", DataType::Boolean);
             let join = Join { mark: Some(mark.clone()), ..Join::new(JoinKind::Existence, None) };
-            let answer = if expr.op == Op::Not { expr.with_args(vec![mark.expr()]) } else { mark.expr() };
-            return Ok((self.join(rows, outer, subquery, join, expr.op == Op::Not)?, answer));
+            let answer = if expr.op == ExprOp::Not { expr.with_args(vec![mark.expr()]) } else { mark.expr() };
+            return Ok((self.join(rows, outer, subquery, join, expr.op == ExprOp::Not)?, answer));
         }
         let (_, inner) = self.subqueries[id.0 as usize].applied_to(&expr.args);
         let (value, fallback) = (inner.output[0].expr(), value_over_nothing(&inner, self));
@@ -202,7 +204,7 @@ impl Context {
                 right = right.adding([matched.clone()]);
                 typing::case(
                     self.dialect,
-                    vec![Expr::predicate(Op::IsNull, vec![matched.column.expr()]), fallback, value],
+                    vec![Expr::predicate(ExprOp::IsNull, vec![matched.column.expr()]), fallback, value],
                 )?
             }
             None => value,
@@ -219,14 +221,14 @@ impl Context {
         join: Join,
         unknown_matches: bool,
     ) -> Result<Rc<Plan>> {
-        let Op::Subquery(id, _) = test.op else { unreachable!("only subqueries are joined") };
+        let ExprOp::Subquery(id, _) = test.op else { unreachable!("only subqueries are joined") };
         let (values, inner) = self.subqueries[id.0 as usize].applied_to(&test.args);
         let (right, correlated) = self.decorrelate(&inner, outer, false)?;
         let nullable = [rows.nullable_columns(), right.nullable_columns()].concat();
         let compared = |(value, column): (&Expr, &Attribute)| {
-            let equal = Expr::predicate(Op::Compare(Comparison::Equal), vec![value.clone(), column.expr()]);
+            let equal = Expr::predicate(ExprOp::Compare(Comparison::Equal), vec![value.clone(), column.expr()]);
             match unknown_matches && equal.is_nullable(&|column| nullable.contains(column)) {
-                true => Expr::predicate(Op::Or, vec![equal.clone(), Expr::predicate(Op::IsNull, vec![equal])]),
+                true => Expr::predicate(ExprOp::Or, vec![equal.clone(), Expr::predicate(ExprOp::IsNull, vec![equal])]),
                 false => equal,
             }
         };
@@ -248,7 +250,7 @@ impl Context {
     ) -> Result<Rc<Plan>> {
         limits::OPERATORS.check((rows.nodes().count() + right.nodes().count()) as u64)?;
         let (hints, condition) = ([None, hint_of(inner)], Expr::conjunction(conditions));
-        self.because(Reason::SubqueryJoined {
+        self.because(RewriteReason::SubqueryJoined {
             kind: join.kind,
             source: inner.describe_sources(),
             condition: condition.clone(),

@@ -2,21 +2,21 @@
 
 use std::rc::Rc;
 
-use super::{Context, Reason, Rule};
+use super::{RewriteReason, Rule, RuleContext};
 use crate::base::settings;
 use crate::data::Value;
 use crate::expr::Comparison;
-use crate::plan::{Edge, GroupLimit, Node, Plan, WindowCall, WindowFunction};
+use crate::plan::{FrameBound, GroupLimit, Node, Plan, WindowCall, WindowFunction};
 
 pub const RULE: Rule = Rule::spark("InferWindowGroupLimit", rewrite);
 
 /// Whether a row's value is settled by the rows up to it.
 fn looks_only_back(call: &WindowCall) -> bool {
     let is_framed = matches!(call.function, WindowFunction::Aggregate(_) | WindowFunction::Nth { .. });
-    call.function.is_ranking() || (is_framed && call.frame == [Edge::Unbounded, Edge::Rows(0)])
+    call.function.is_ranking() || (is_framed && call.frame == [FrameBound::Unbounded, FrameBound::Rows(0)])
 }
 
-fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let (Node::Filter(condition), below) = (&plan.node, plan.inputs.first()?) else { return None };
     let Node::Window(window) = &below.node else { return None };
     if window.order.is_empty()
@@ -41,7 +41,7 @@ fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
     if !(1..=threshold).contains(&limit) || below.most_rows(&|_| None).is_some_and(|most| most <= limit) {
         return None;
     }
-    context.because(Reason::GroupsLimited { ranking: ranking.name(), rows: limit });
+    context.because(RewriteReason::GroupsLimited { ranking: ranking.name(), rows: limit });
     let (partition, order) = (window.partition.clone(), window.order.clone());
     let first = match ranking {
         WindowFunction::RowNumber if partition.is_empty() => {

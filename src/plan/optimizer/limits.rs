@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::propagate_empty::no_rows;
-use super::{Context, Reason, Rule};
+use super::{RewriteReason, Rule, RuleContext};
 use crate::plan::{JoinKind, Node, Plan, Side};
 
 pub const PUSH: Rule = Rule::spark("LimitPushDown", push);
@@ -30,7 +30,7 @@ fn most_in_a_partition(plan: &Plan) -> Option<u64> {
 }
 
 /// An input can be cut short if each of its rows is sure to give at least one row.
-fn push(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn push(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let (rows, below) = limited(plan)?;
     let may_cut: Vec<bool> = match &below.node {
         Node::Union => vec![true; below.inputs.len()],
@@ -44,14 +44,14 @@ fn push(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
     let mut may_cut = may_cut.into_iter();
     let cut = below.with_changed_inputs(|input| {
         (may_cut.next()? && most_in_a_partition(input).is_none_or(|most| most > rows)).then(|| {
-            context.because(Reason::LimitPushed { rows, side: input.describe_sources() });
+            context.because(RewriteReason::LimitPushed { rows, side: input.describe_sources() });
             input.then(Node::LocalLimit(rows))
         })
     });
     Some(with_limited(plan, cut?))
 }
 
-fn eliminate(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn eliminate(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     match (&plan.node, plan.inputs.first().map(|input| &input.node)) {
         (Node::Limit(0), _) => Some(no_rows(plan)),
         (Node::Offset(0), _) => Some(plan.input().clone()),
@@ -69,21 +69,24 @@ fn eliminate(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
     }
 }
 
-pub fn without_needless_limit(plan: &Plan, measured: &dyn Fn(&Plan) -> Option<u64>) -> Option<(Rc<Plan>, Reason)> {
+pub fn without_needless_limit(
+    plan: &Plan,
+    measured: &dyn Fn(&Plan) -> Option<u64>,
+) -> Option<(Rc<Plan>, RewriteReason)> {
     let Node::Limit(rows) = plan.node else { return None };
     let most = plan.input().most_rows(measured).filter(|most| *most <= rows)?;
-    Some((plan.input().clone(), Reason::LimitNeedless { rows, most }))
+    Some((plan.input().clone(), RewriteReason::LimitNeedless { rows, most }))
 }
 
 /// The first rows of one partition that is only ranked are a top-k, which needs no task to hold them all.
-fn through_window(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn through_window(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let (rows, below) = limited(plan).filter(|_| matches!(plan.node, Node::Limit(_)))?;
     let Node::Window(window) = &below.node else { return None };
     let only_ranks = window.partition.is_empty() && window.calls.iter().all(|call| call.function.is_ranking());
     if !only_ranks || below.most_rows(&|_| None).is_some_and(|most| most <= rows) {
         return None;
     }
-    context.because(Reason::LimitPushed { rows, side: below.describe_sources() });
+    context.because(RewriteReason::LimitPushed { rows, side: below.describe_sources() });
     let first = below.input().then(Node::Sort(window.order.clone())).then(Node::Limit(rows));
     Some(with_limited(plan, below.with_inputs(vec![first])).input().clone())
 }

@@ -4,22 +4,22 @@
 
 use std::rc::Rc;
 
-use super::{Context, Reason, Rule};
-use crate::expr::{Attribute, Expr, Named, Op, SubqueryId, SubqueryKind};
+use super::{RewriteReason, Rule, RuleContext};
+use crate::expr::{Attribute, Expr, ExprOp, Named, SubqueryId, SubqueryKind};
 use crate::plan::{Aggregate, Node, Plan, Subquery};
 
 pub const RULE: Rule = Rule { on_each_node: false, ..Rule::spark("MergeSubplans", rewrite) };
 
 /// One plan in place of two, and for each column of the second, the column of this that holds it.
-pub type Merged = (Rc<Plan>, Vec<Named>);
+pub type MergedPlans = (Rc<Plan>, Vec<Named>);
 
 fn is_global(plan: &Plan) -> bool {
     matches!(&plan.node, Node::Aggregate(aggregate) if aggregate.keys.is_empty())
 }
 
-fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let innermost = plan.nodes().filter(|it| is_global(it) && !it.input().nodes().any(is_global));
-    let mut groups: Vec<(Merged, Vec<&Plan>)> = Vec::new();
+    let mut groups: Vec<(MergedPlans, Vec<&Plan>)> = Vec::new();
     for aggregate in innermost {
         let own = Rc::new(aggregate.clone());
         match groups.iter_mut().find_map(|group| Some((merge(&group.0.0, &own)?, group))) {
@@ -32,14 +32,14 @@ fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
     }
     let mut swaps: Vec<(&Plan, Rc<Plan>)> = Vec::new();
     for ((merged, renaming), members) in groups.into_iter().filter(|(_, members)| members.len() > 1) {
-        context.because(Reason::AggregatesMerged { count: members.len(), source: merged.describe_sources() });
+        context.because(RewriteReason::AggregatesMerged { count: members.len(), source: merged.describe_sources() });
         let first = context.subqueries.len();
         let subquery = |column: usize| Subquery { plan: merged.clone(), parameters: Vec::new(), column };
         context.subqueries.extend((0..merged.output.len()).map(subquery));
         let fetch = |column: &Attribute| {
             let held = column.expr().inline(&renaming);
             let position = merged.output.iter().position(|it| it.expr() == held).expect("merging loses no column");
-            let op = Op::Subquery(SubqueryId((first + position) as u32), SubqueryKind::Value);
+            let op = ExprOp::Subquery(SubqueryId((first + position) as u32), SubqueryKind::Value);
             Named { expr: Expr::new(op, Vec::new(), column.data_type), column: column.clone() }
         };
         let one_row = Plan::with_output(Node::OneRow, Vec::new(), Vec::new());
@@ -56,7 +56,7 @@ fn swapped(plan: &Plan, swaps: &[(&Plan, Rc<Plan>)]) -> Option<Rc<Plan>> {
 }
 
 /// A plan with the columns of both, if the two have the same rows.
-pub fn merge(kept: &Rc<Plan>, other: &Rc<Plan>) -> Option<Merged> {
+pub fn merge(kept: &Rc<Plan>, other: &Rc<Plan>) -> Option<MergedPlans> {
     if let (Node::Project(_), _) | (_, Node::Project(_)) = (&kept.node, &other.node) {
         let split = |plan: &Rc<Plan>| match &plan.node {
             Node::Project(items) => (items.clone(), plan.input().clone()),

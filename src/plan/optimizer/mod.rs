@@ -37,8 +37,8 @@ mod windows;
 use std::rc::Rc;
 
 pub use limits::without_needless_limit;
-pub use propagate_empty::{Effect, without_empty_inputs};
-pub use reason::Reason;
+pub use propagate_empty::{EmptyInputEffect, without_empty_inputs};
+pub use reason::RewriteReason;
 pub use remove_sorts::for_one_row;
 
 use super::columns::Columns;
@@ -47,7 +47,7 @@ use crate::base::error::{Error, Result, did_you_mean};
 use crate::base::limits as stated;
 use crate::base::settings::{self, Settings};
 use crate::data::Dialect;
-use crate::expr::{Attribute, Expr, Named, Op, SubqueryId};
+use crate::expr::{Attribute, Expr, ExprOp, Named, SubqueryId};
 
 /// Rules that enable each other are repeated until none applies, but no more often than this.
 const ROUNDS_MAX: usize = 100;
@@ -56,7 +56,7 @@ const ROUNDS_MAX: usize = 100;
 #[derive(Clone)]
 pub struct Pass {
     pub rule: &'static str,
-    pub reasons: Vec<Reason>,
+    pub reasons: Vec<RewriteReason>,
     pub before: Rc<Plan>,
     pub after: Rc<Plan>,
     /// Whether these are the plans of a subquery, which is optimised by itself.
@@ -77,20 +77,20 @@ pub struct Optimized {
 }
 
 /// What a rule can know and do besides rewriting its node.
-pub struct Context {
+pub struct RuleContext {
     dialect: Dialect,
     settings: Settings,
     columns: Columns,
     subqueries: Vec<Subquery>,
     depth: u32,
     /// Of the pass that is under way.
-    reasons: Vec<Reason>,
+    reasons: Vec<RewriteReason>,
     passes: Vec<Pass>,
     failure: Option<Error>,
 }
 
 /// Looks at one node, and gives what should stand in its place if anything should.
-type Rewrite = fn(&Rc<Plan>, &mut Context) -> Option<Rc<Plan>>;
+type Rewrite = fn(&Rc<Plan>, &mut RuleContext) -> Option<Rc<Plan>>;
 
 #[derive(Clone, Copy)]
 struct Rule {
@@ -210,15 +210,15 @@ pub fn optimize(analyzed: &Analyzed, settings: &Settings) -> Result<Optimized> {
     let (dialect, columns, subqueries) = (Dialect::of(settings), analyzed.columns, analyzed.subqueries.clone());
     let (depth, reasons, passes, failure) = Default::default();
     let mut context =
-        Context { dialect, settings: settings.clone(), columns, subqueries, depth, reasons, passes, failure };
+        RuleContext { dialect, settings: settings.clone(), columns, subqueries, depth, reasons, passes, failure };
     let (plan, mut scalars) = (context.optimized(&analyzed.plan), Vec::new());
     context.depth += 1;
     context.optimize_scalars(&plan, &mut scalars);
     context.failure.map_or(Ok(Optimized { plan, subqueries: context.subqueries, scalars, passes: context.passes }), Err)
 }
 
-impl Context {
-    fn because(&mut self, reason: Reason) {
+impl RuleContext {
+    fn because(&mut self, reason: RewriteReason) {
         self.reasons.push(reason);
     }
 
@@ -251,7 +251,7 @@ impl Context {
     fn optimize_scalars(&mut self, plan: &Plan, found: &mut Vec<(SubqueryId, Rc<Plan>)>) {
         let exprs: Vec<Expr> = plan.nodes().flat_map(|plan| plan.node.exprs()).collect();
         for expr in exprs.iter().flat_map(Expr::nodes) {
-            if let Op::Subquery(id, _) = expr.op
+            if let ExprOp::Subquery(id, _) = expr.op
                 && let id = self.subqueries[id.0 as usize].first_id(id)
                 && self.failure.is_none()
                 && found.iter().all(|(known, _)| *known != id)
@@ -279,7 +279,7 @@ impl Context {
     }
 }
 
-fn top_down(plan: &Rc<Plan>, rewrite: Rewrite, context: &mut Context) -> Option<Rc<Plan>> {
+fn top_down(plan: &Rc<Plan>, rewrite: Rewrite, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let replaced = rewrite(plan, context);
     replaced.as_ref().unwrap_or(plan).with_changed_inputs(|input| top_down(input, rewrite, context)).or(replaced)
 }

@@ -4,7 +4,7 @@
 
 use std::rc::Rc;
 
-use super::{Context, Reason, Rule};
+use super::{RewriteReason, Rule, RuleContext};
 use crate::data::Value;
 use crate::expr::{Attribute, Evaluator, Expr};
 use crate::plan::{Join, JoinKind, Node, Plan, Side};
@@ -12,7 +12,7 @@ use crate::plan::{Join, JoinKind, Node, Plan, Side};
 pub const RULE: Rule = Rule::shared("EliminateOuterJoin", rewrite);
 pub const REMOVE: Rule = Rule::spark("EliminateOuterJoin", remove);
 
-fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let Node::Filter(condition) = &plan.node else { return None };
     let below = plan.input();
     let Node::Join(join) = &below.node else { return None };
@@ -38,12 +38,12 @@ fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
         (JoinKind::FullOuter, None, Some(because)) => (JoinKind::RightOuter, because),
         _ => return None,
     };
-    context.because(Reason::OuterJoinNarrowed { from: join.kind, to: kind, because });
+    context.because(RewriteReason::OuterJoinNarrowed { from: join.kind, to: kind, because });
     Some(plan.with_inputs(vec![below.rebuilt(Node::Join(Join { kind, ..join.clone() }), below.inputs.clone())]))
 }
 
 /// An outer join whose other side is never read can only repeat rows. It goes if it cannot, or if that does not matter.
-fn remove(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn remove(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let (reader, repeats_matter) = match &plan.node {
         Node::Project(_) => (plan, true),
         Node::Aggregate(aggregate) if aggregate.calls.iter().all(|named| named.call.ignores_duplicates()) => {
@@ -65,6 +65,6 @@ fn remove(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
     {
         return None;
     }
-    context.because(Reason::JoinRemoved { side: other.describe_sources() });
+    context.because(RewriteReason::JoinRemoved { side: other.describe_sources() });
     Some(if Rc::ptr_eq(reader, plan) { without } else { plan.with_inputs(vec![without]) })
 }

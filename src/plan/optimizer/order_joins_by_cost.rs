@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::reorder_joins::connects;
-use super::{Context, Reason, Rule};
+use super::{RewriteReason, Rule, RuleContext};
 use crate::base::settings;
 use crate::expr::{Attribute, Expr, Named};
 use crate::plan::estimate::{Estimate, Estimator};
@@ -68,7 +68,7 @@ fn intermediate_rows(plan: &Rc<Plan>, estimator: Estimator<'_>) -> u128 {
     inner.map(rows).fold(0, u128::saturating_add)
 }
 
-fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     if !context.settings.flag(&settings::COST_BASED) || !context.settings.flag(&settings::REORDER_JOINS) {
         return None;
     }
@@ -77,7 +77,7 @@ fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
     let is_in_reach = (3..=context.settings.count(&settings::REORDER_MOST_TABLES) as usize).contains(&tables.len());
     let estimator = Estimator::new(&context.settings);
     match tables.iter().find(|table| estimator.of(table).rows.is_none()).filter(|_| is_in_reach) {
-        Some(table) => context.because(Reason::NoRowCount { table: table.describe_sources() }),
+        Some(table) => context.because(RewriteReason::NoRowCount { table: table.describe_sources() }),
         None if is_in_reach => {
             let tables = tables.iter().map(|table| rewrite(table, context).unwrap_or_else(|| table.clone())).collect();
             let row_weight = context.settings.number(&settings::REORDER_ROW_WEIGHT);
@@ -87,9 +87,9 @@ fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
                 (shape(&best), intermediate_rows(&best, estimator), intermediate_rows(plan, estimator));
             let is_new = order != shape(plan);
             context.because(if is_new {
-                Reason::OrderedByCost { order, rows, rows_as_written }
+                RewriteReason::OrderedByCost { order, rows, rows_as_written }
             } else {
-                Reason::OrderKept { rows }
+                RewriteReason::OrderKept { rows }
             });
             return Some(best);
         }

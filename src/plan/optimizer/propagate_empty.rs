@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Context, Reason, Rule};
+use super::{RewriteReason, Rule, RuleContext};
 use crate::data::{Batch, Value};
 use crate::expr::{Attribute, Expr, Named, types_of};
 use crate::plan::{Join, Node, Plan, Side};
@@ -10,7 +10,7 @@ use crate::plan::{Join, Node, Plan, Side};
 pub const RULE: Rule = Rule::spark("PropagateEmptyRelation", rewrite);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Effect {
+pub enum EmptyInputEffect {
     /// A join, a grouped aggregate or any other node can give no row.
     JoinEmpty,
     AggregateEmpty,
@@ -20,10 +20,10 @@ pub enum Effect {
     UnionShortened,
 }
 
-fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let (rest, effect) = without_empty_inputs(plan)?;
-    if effect != Effect::PassedOn {
-        context.because(Reason::Emptied(effect));
+    if effect != EmptyInputEffect::PassedOn {
+        context.because(RewriteReason::Emptied(effect));
     }
     Some(rest.unwrap_or_else(|| no_rows(plan)))
 }
@@ -38,7 +38,7 @@ fn is_empty(plan: &Plan) -> bool {
 }
 
 /// If an empty input changes this node: what is left of it, which may be nothing, and why.
-pub fn without_empty_inputs(plan: &Plan) -> Option<(Option<Rc<Plan>>, Effect)> {
+pub fn without_empty_inputs(plan: &Plan) -> Option<(Option<Rc<Plan>>, EmptyInputEffect)> {
     let left: Vec<Rc<Plan>> = plan.inputs.iter().filter(|input| !is_empty(input)).cloned().collect();
     let never_matches = |condition: &Expr| condition.as_literal().is_some_and(|value| !value.cell().is_true());
     match (&plan.node, left.as_slice()) {
@@ -46,19 +46,22 @@ pub fn without_empty_inputs(plan: &Plan) -> Option<(Option<Rc<Plan>>, Effect)> {
         (Node::Join(join), _) => {
             let is_kept = |side: &Side| join.kind.keeps_unmatched(*side) && !is_empty(&plan.inputs[side.index()]);
             match Side::BOTH.into_iter().filter(is_kept).collect::<Vec<_>>()[..] {
-                [] => Some((None, Effect::JoinEmpty)),
-                [side] => Some((Some(padded(plan, join, &plan.inputs[side.index()])), Effect::JoinSkipped)),
+                [] => Some((None, EmptyInputEffect::JoinEmpty)),
+                [side] => Some((Some(padded(plan, join, &plan.inputs[side.index()])), EmptyInputEffect::JoinSkipped)),
                 _ => None,
             }
         }
         _ if left.len() == plan.inputs.len() => None,
         // It gives one row even for no input.
-        (Node::Aggregate(aggregate), _) => (!aggregate.keys.is_empty()).then_some((None, Effect::AggregateEmpty)),
-        (Node::Union, [only]) => {
-            Some((Some(in_place_of(plan, only, only.output.iter().map(Attribute::expr))), Effect::UnionShortened))
+        (Node::Aggregate(aggregate), _) => {
+            (!aggregate.keys.is_empty()).then_some((None, EmptyInputEffect::AggregateEmpty))
         }
-        (Node::Union, [_, ..]) => Some((Some(plan.with_inputs(left)), Effect::UnionShortened)),
-        _ => Some((None, Effect::PassedOn)),
+        (Node::Union, [only]) => Some((
+            Some(in_place_of(plan, only, only.output.iter().map(Attribute::expr))),
+            EmptyInputEffect::UnionShortened,
+        )),
+        (Node::Union, [_, ..]) => Some((Some(plan.with_inputs(left)), EmptyInputEffect::UnionShortened)),
+        _ => Some((None, EmptyInputEffect::PassedOn)),
     }
 }
 

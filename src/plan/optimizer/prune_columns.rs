@@ -2,16 +2,16 @@
 
 use std::rc::Rc;
 
-use super::{Context, Reason, Rule};
+use super::{RewriteReason, Rule, RuleContext};
 use crate::base::settings;
 use crate::expr::aggregate::NamedCall;
 use crate::expr::{Attribute, Expr, Named};
-use crate::plan::window::Window;
+use crate::plan::window::WindowCalls;
 use crate::plan::{Aggregate, Node, Plan};
 
 pub const RULE: Rule = Rule { on_each_node: false, ..Rule::shared("ColumnPruning", rewrite) };
 
-fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let mut pruner = Pruner {
         narrows_scans: !context.dialect.is_spark(),
         keeps_changelog_keys: context.settings.flag(&settings::CDC_DUPLICATES),
@@ -20,7 +20,7 @@ fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
     };
     let pruned = pruner.prune(plan, &plan.output);
     if pruner.changed && !pruner.never_read.is_empty() {
-        context.because(Reason::Pruned { columns: pruner.never_read });
+        context.because(RewriteReason::Pruned { columns: pruner.never_read });
     }
     pruner.changed.then_some(pruned)
 }
@@ -99,7 +99,7 @@ impl Pruner {
             }
             Node::Repartition(by) => plan.with_inputs(vec![self.narrow(plan.input(), &with_reads(needed, &by.keys))]),
             Node::Window(window) => {
-                let window = Window {
+                let window = WindowCalls {
                     calls: window.calls.iter().filter(|call| needed.contains(&call.column)).cloned().collect(),
                     ..window.clone()
                 };

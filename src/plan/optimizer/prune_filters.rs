@@ -3,26 +3,26 @@
 use std::rc::Rc;
 
 use super::propagate_empty::no_rows;
-use super::{Context, Reason, Rule};
+use super::{RewriteReason, Rule, RuleContext};
 use crate::data::Value;
-use crate::expr::{Comparison, Evaluator, Expr, Op};
+use crate::expr::{Comparison, Evaluator, Expr, ExprOp};
 use crate::plan::{Node, Plan};
 
 pub const RULE: Rule = Rule::shared("PruneFilters", rewrite);
 
-fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let Node::Filter(condition) = &plan.node else { return None };
     let parts = condition.conjuncts();
     if context.dialect.is_spark() && (is_impossible(&parts) || parts.iter().any(|part| no_branch_passes(part, context)))
     {
-        context.because(Reason::FilterImpossible { source: plan.describe_sources() });
+        context.because(RewriteReason::FilterImpossible { source: plan.describe_sources() });
         return Some(no_rows(plan));
     }
     let known = plan.input().constraints();
     let (needless, needed): (Vec<Expr>, Vec<Expr>) =
         parts.into_iter().partition(|part| part.as_literal() == Some(&Value::Bool(true)) || part.is_among(&known));
     if let Some(condition) = Some(Expr::conjunction(needless)?).filter(|condition| !condition.is_constant()) {
-        context.because(Reason::FilterKnown { condition });
+        context.because(RewriteReason::FilterKnown { condition });
     }
     Some(plan.input().filtered(needed))
 }
@@ -44,8 +44,9 @@ fn is_impossible(parts: &[Expr]) -> bool {
 }
 
 /// Whether it compares a CASE with a constant that none of the CASE's constants meets.
-fn no_branch_passes(test: &Expr, context: &Context) -> bool {
-    let Some(case) = test.args.iter().find(|arg| arg.op == Op::Case && matches!(test.op, Op::Compare(_))) else {
+fn no_branch_passes(test: &Expr, context: &RuleContext) -> bool {
+    let Some(case) = test.args.iter().find(|arg| arg.op == ExprOp::Case && matches!(test.op, ExprOp::Compare(_)))
+    else {
         return false;
     };
     let otherwise = case.args.len().is_multiple_of(2).then(|| Expr::literal(Value::Null, case.data_type));

@@ -5,13 +5,13 @@
 
 use std::rc::Rc;
 
-use super::{Context, Reason, Rule, inlined};
+use super::{RewriteReason, Rule, RuleContext, inlined};
 use crate::expr::{Attribute, Expr, Named};
 use crate::plan::{Aggregate, Join, Node, Plan, Side};
 
 pub const RULE: Rule = Rule::shared("PushDownPredicates", rewrite);
 
-fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let Node::Filter(condition) = &plan.node else { return None };
     let below = plan.input();
     let under = |condition: Expr| below.with_inputs(vec![below.input().filtered(vec![condition])]);
@@ -52,7 +52,12 @@ fn partly(condition: &Expr, plan: &Plan, pass: impl Fn(&Attribute) -> bool) -> O
 }
 
 /// A test of the keys alone keeps or drops whole groups, so it can be made before grouping.
-fn below_aggregate(condition: &Expr, plan: &Plan, aggregate: &Aggregate, context: &mut Context) -> Option<Rc<Plan>> {
+fn below_aggregate(
+    condition: &Expr,
+    plan: &Plan,
+    aggregate: &Aggregate,
+    context: &mut RuleContext,
+) -> Option<Rc<Plan>> {
     let (mut early, mut late) = (Vec::new(), Vec::new());
     for part in condition.conjuncts() {
         match inlined(&part, &aggregate.results)
@@ -64,13 +69,13 @@ fn below_aggregate(condition: &Expr, plan: &Plan, aggregate: &Aggregate, context
             None => late.push(part),
         }
     }
-    context.because(Reason::FilterBelowAggregate { condition: Expr::conjunction(early.clone())? });
+    context.because(RewriteReason::FilterBelowAggregate { condition: Expr::conjunction(early.clone())? });
     Some(plan.with_inputs(vec![plan.input().filtered(early)]).filtered(late))
 }
 
 /// A test of one side enters that side, unless the join pads it: padded rows have to face the test too. For an
 /// inner join, what reads both sides becomes part of its condition.
-fn below_join(condition: &Expr, plan: &Plan, join: &Join, context: &mut Context) -> Option<Rc<Plan>> {
+fn below_join(condition: &Expr, plan: &Plan, join: &Join, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let mut rest = condition.conjuncts();
     let parts = rest.len();
     let inputs = into_sides(plan, &mut rest, |side| !join.kind.keeps_unmatched(side.other()), context);
@@ -95,14 +100,14 @@ pub fn into_sides(
     join: &Plan,
     conditions: &mut Vec<Expr>,
     may_enter: impl Fn(Side) -> bool,
-    context: &mut Context,
+    context: &mut RuleContext,
 ) -> Vec<Rc<Plan>> {
     let enter = |side: Side| {
         let input = &join.inputs[side.index()];
         let moved: Vec<Expr> =
             conditions.extract_if(.., |part| may_enter(side) && part.reads_only(&input.output)).collect();
         if let Some(condition) = Expr::conjunction(moved.clone()) {
-            context.because(Reason::FilterBelowJoin { condition, side: input.describe_sources() });
+            context.because(RewriteReason::FilterBelowJoin { condition, side: input.describe_sources() });
         }
         input.filtered(moved)
     };

@@ -6,14 +6,14 @@ use std::rc::Rc;
 
 use super::push_filters::into_sides;
 use super::simplify_conditions::alternatives;
-use super::{Context, Rule};
-use crate::expr::{Expr, Op};
+use super::{Rule, RuleContext};
+use crate::expr::{Expr, ExprOp};
 use crate::plan::{Join, Node, Plan, Side};
 
 pub const RULE: Rule = Rule::shared("PushPredicateThroughJoin", rewrite);
 pub const IMPLIED: Rule = Rule::spark("PushExtraPredicateThroughJoin", push_implied);
 
-fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let Node::Join(join @ Join { kind, condition: Some(condition), .. }) = &plan.node else { return None };
     // Spark counts a subquery that reads no column as a test of the left side. Only in the join can it be NULL.
     let stays = |part: &Expr| {
@@ -30,7 +30,7 @@ fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
 
 /// An OR across both sides stays in the join. But if each of its alternatives asks something of one side, then a row
 /// of that side has to meet one of those demands.
-fn push_implied(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn push_implied(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let Node::Join(Join { kind, condition: Some(condition), .. }) = &plan.node else { return None };
     let implied_for = |input: &Rc<Plan>, part: &Expr| {
         let demand = |parts: Vec<Expr>| {
@@ -39,7 +39,7 @@ fn push_implied(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
             )
         };
         let demands = alternatives(part).into_iter().map(demand).collect::<Option<Vec<Expr>>>()?;
-        (demands.len() > 1).then(|| Expr::predicate(Op::Or, demands))
+        (demands.len() > 1).then(|| Expr::predicate(ExprOp::Or, demands))
     };
     let parts = condition.conjuncts();
     let mut implied: Vec<Expr> =

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Context, Reason, Rule, inlined};
+use super::{RewriteReason, Rule, RuleContext, inlined};
 use crate::base::settings;
 use crate::expr::{Attribute, Expr};
 use crate::plan::estimate::Estimator;
@@ -10,7 +10,7 @@ use crate::plan::{Join, Node, Plan, Side};
 
 pub const RULE: Rule = Rule::spark("PushDownLeftSemiAntiJoin", rewrite);
 
-fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let Node::Join(join @ Join { condition: Some(condition), .. }) = &plan.node else { return None };
     let (below, tested) = (plan.input(), &plan.inputs[1]);
     if !join.kind.only_tests() {
@@ -32,7 +32,7 @@ fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
                 !lower.kind.keeps_unmatched(side.other()) && reads_only(condition, &below.inputs[side.index()].output)
             };
             let side = Side::BOTH.into_iter().find(may_enter)?;
-            context.because(Reason::SemiJoinMoved { side: below.inputs[side.index()].describe_sources() });
+            context.because(RewriteReason::SemiJoinMoved { side: below.inputs[side.index()].describe_sources() });
             (side.index(), condition.clone())
         }
         _ => return None,

@@ -1,11 +1,11 @@
 //! Why a rule changed the plan, or left it alone.
 
-use super::Effect;
+use super::EmptyInputEffect;
 use crate::expr::{Attribute, Expr};
 use crate::plan::JoinKind;
 
 #[derive(Clone, Debug)]
-pub enum Reason {
+pub enum RewriteReason {
     Folded {
         from: Expr,
         to: Expr,
@@ -70,7 +70,7 @@ pub enum Reason {
     EvaluatedEarly {
         rows: u64,
     },
-    Emptied(Effect),
+    Emptied(EmptyInputEffect),
     LimitPushed {
         rows: u64,
         side: String,

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Context, Reason, Rule};
+use super::{RewriteReason, Rule, RuleContext};
 use crate::expr::{Attribute, Expr, Named, columns_of};
 use crate::plan::{Aggregate, Node, Plan};
 
@@ -22,7 +22,7 @@ pub const CONSTANT_KEYS: Rule = Rule::spark("RemoveLiteralFromGroupExpressions",
     })
 });
 
-fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let (Node::Aggregate(upper), below) = (&plan.node, plan.inputs.first()?) else { return None };
     let mut simpler = upper.clone();
     for call in simpler.calls.iter_mut().map(|named| &mut named.call).filter(|call| call.distinct) {
@@ -41,6 +41,6 @@ fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
         _ if simpler.calls != upper.calls => plan.rebuilt(Node::Aggregate(simpler), plan.inputs.clone()),
         _ => return None,
     };
-    context.because(Reason::AlreadyDistinct);
+    context.because(RewriteReason::AlreadyDistinct);
     Some(rewritten)
 }

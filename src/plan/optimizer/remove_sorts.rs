@@ -2,15 +2,15 @@
 
 use std::rc::Rc;
 
-use super::{Context, Reason, Rule};
+use super::{RewriteReason, Rule, RuleContext};
 use crate::plan::{Node, Plan};
 
 pub const RULE: Rule = Rule::spark("EliminateSorts", rewrite);
 pub const ONE_ROW: Rule = Rule::spark("OptimizeOneRowPlan", |plan, context| {
-    for_one_row(plan, &|_| None).inspect(|_| context.because(Reason::OneRow))
+    for_one_row(plan, &|_| None).inspect(|_| context.because(RewriteReason::OneRow))
 });
 
-fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let global_too = match &plan.node {
         Node::Sort(keys) | Node::LocalSort(keys) if keys.iter().all(|key| key.expr.is_constant()) => {
             return Some(plan.input().clone());
@@ -20,7 +20,8 @@ fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
         Node::LocalSort(_) => false,
         _ => return None,
     };
-    plan.with_changed_inputs(|input| unsorted(input, global_too)).inspect(|_| context.because(Reason::SortNeedless))
+    plan.with_changed_inputs(|input| unsorted(input, global_too))
+        .inspect(|_| context.because(RewriteReason::SortNeedless))
 }
 
 fn unsorted(plan: &Rc<Plan>, global_too: bool) -> Option<Rc<Plan>> {

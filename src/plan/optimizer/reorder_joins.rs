@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Context, Reason, Rule};
+use super::{RewriteReason, Rule, RuleContext};
 use crate::expr::Expr;
 use crate::plan::{Join, JoinKind, Node, Plan};
 
@@ -32,7 +32,7 @@ pub fn connects(condition: &Expr, a: &Plan, b: &Plan) -> bool {
     is_within && !condition.reads_only(&a.output) && !condition.reads_only(&b.output)
 }
 
-fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let (mut tables, mut conditions) = (Vec::new(), Vec::new());
     flatten(plan, &mut tables, &mut conditions);
     if tables.len() < 3 {
@@ -57,7 +57,7 @@ fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
         joined = Plan::new(Node::Join(Join::new(kind, Expr::conjunction(ready.collect()))), vec![joined, table]);
     }
     if is_changed {
-        context.because(Reason::CrossProductAvoided { order });
+        context.because(RewriteReason::CrossProductAvoided { order });
     }
     (is_changed || takes_filter).then(|| joined.filtered(conditions).keeping(&plan.output))
 }

@@ -2,17 +2,17 @@
 
 use std::rc::Rc;
 
-use super::{Context, Rule};
-use crate::expr::{Expr, Named, Op};
+use super::{Rule, RuleContext};
+use crate::expr::{Expr, ExprOp, Named};
 use crate::plan::{Join, Node, Plan};
 
 pub const RULE: Rule = Rule::required("RewriteWithExpression", rewrite);
 
 fn has_shared(expr: &Expr) -> bool {
-    expr.nodes().any(|part| part.op == Op::Shared)
+    expr.nodes().any(|part| part.op == ExprOp::Shared)
 }
 
-fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     if !plan.node.exprs().iter().any(has_shared) {
         return None;
     }
@@ -32,7 +32,7 @@ fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
 
 struct Sharing<'a> {
     plan: &'a Plan,
-    context: &'a mut Context,
+    context: &'a mut RuleContext,
     /// What each input has to compute.
     operands: Vec<Vec<Named>>,
 }
@@ -40,8 +40,8 @@ struct Sharing<'a> {
 impl Sharing<'_> {
     /// Only an operand that `is_always_computed` may be computed ahead, since in a branch not taken it could fail.
     fn unmarked(&mut self, expr: &Expr, is_always_computed: bool) -> Expr {
-        if expr.op != Op::Shared {
-            let is_lazy = matches!(expr.op, Op::Case | Op::Coalesce);
+        if expr.op != ExprOp::Shared {
+            let is_lazy = matches!(expr.op, ExprOp::Case | ExprOp::Coalesce);
             let args = expr
                 .args
                 .iter()

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::{Context, Rule};
-use crate::expr::{Expr, Named, Op, columns_of};
+use super::{Rule, RuleContext};
+use crate::expr::{Expr, ExprOp, Named, columns_of};
 use crate::plan::{Node, Plan};
 
 pub const COMBINE: Rule = Rule::spark("CombineUnions", combine);
@@ -24,7 +24,7 @@ fn sides(plan: &Rc<Plan>, under_distinct: bool) -> Vec<Rc<Plan>> {
     }
 }
 
-fn combine(plan: &Rc<Plan>, _: &mut Context) -> Option<Rc<Plan>> {
+fn combine(plan: &Rc<Plan>, _: &mut RuleContext) -> Option<Rc<Plan>> {
     let union = if is_distinct(plan) { plan.input() } else { plan };
     let Node::Union = union.node else { return None };
     let sides = sides(union, is_distinct(plan));
@@ -32,7 +32,7 @@ fn combine(plan: &Rc<Plan>, _: &mut Context) -> Option<Rc<Plan>> {
     Some(if is_distinct(plan) { plan.with_inputs(vec![combined]) } else { combined })
 }
 
-fn push_projection(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn push_projection(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let (Node::Project(items), union) = (&plan.node, plan.inputs.first()?) else { return None };
     if !matches!(union.node, Node::Union) || items.iter().any(|item| item.expr.has_part_that_needs_join()) {
         return None;
@@ -43,7 +43,7 @@ fn push_projection(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
             pairs.map(|(own, shared)| Named { expr: own.expr(), column: shared.clone() }).collect();
         let item = |item: &Named| match item.expr.inline(&renaming) {
             expr if position == 0 => Named { expr, column: item.column.clone() },
-            Expr { op: Op::Column(own), .. } if item.is_passthrough() => Named::same(&own),
+            Expr { op: ExprOp::Column(own), .. } if item.is_passthrough() => Named::same(&own),
             expr => context.columns.named(&item.column.name, expr),
         };
         side.then(Node::Project(items.iter().map(item).collect()))

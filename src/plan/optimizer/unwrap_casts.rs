@@ -2,19 +2,19 @@
 
 use std::rc::Rc;
 
-use super::{Context, Reason, Rule};
+use super::{RewriteReason, Rule, RuleContext};
 use crate::data::{DataType, Value};
-use crate::expr::{Comparison, Expr, Op};
+use crate::expr::{Comparison, Expr, ExprOp};
 use crate::plan::{Node, Plan};
 
 pub const RULE: Rule = Rule::spark("UnwrapCastInBinaryComparison", rewrite);
 
-fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
+fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let (Node::Filter(_) | Node::Join(_)) = plan.node else { return None };
     let node = plan.node.map_exprs(&mut |condition| {
         condition.rewrite(&mut |test| {
             let bare = Expr { span: test.span, ..unwrapped(test)? };
-            context.because(Reason::Simplified { from: test.clone(), to: bare.clone() });
+            context.because(RewriteReason::Simplified { from: test.clone(), to: bare.clone() });
             Some(bare)
         })
     });
@@ -23,12 +23,14 @@ fn rewrite(plan: &Rc<Plan>, context: &mut Context) -> Option<Rc<Plan>> {
 
 fn unwrapped(test: &Expr) -> Option<Expr> {
     let (comparison, cast, constants) = match (&test.op, test.args.as_slice()) {
-        (Op::Compare(comparison), [a, b]) if a.as_literal().is_some() => (comparison.mirrored(), b, &test.args[..1]),
-        (Op::Compare(comparison), [a, _]) => (*comparison, a, &test.args[1..]),
-        (Op::In, [tested, listed @ ..]) => (Comparison::Equal, tested, listed),
+        (ExprOp::Compare(comparison), [a, b]) if a.as_literal().is_some() => {
+            (comparison.mirrored(), b, &test.args[..1])
+        }
+        (ExprOp::Compare(comparison), [a, _]) => (*comparison, a, &test.args[1..]),
+        (ExprOp::In, [tested, listed @ ..]) => (Comparison::Equal, tested, listed),
         _ => return None,
     };
-    let (Op::Cast(_), [number]) = (&cast.op, cast.args.as_slice()) else { return None };
+    let (ExprOp::Cast(_), [number]) = (&cast.op, cast.args.as_slice()) else { return None };
     let (own, wide) = (number.data_type.as_decimal()?, cast.data_type.as_decimal()?);
     let has_room = wide.precision - wide.scale >= own.precision - own.scale;
     // A BIGINT has only some of the numbers of 19 digits.
@@ -38,7 +40,7 @@ fn unwrapped(test: &Expr) -> Option<Expr> {
     let unit = 10_i128.pow((wide.scale - own.scale).into());
     let narrowed = constants.iter().map(|constant| narrowed(constant, comparison, unit, number.data_type));
     let args = [Some(number.clone())].into_iter().chain(narrowed).collect::<Option<_>>()?;
-    Some(Expr::predicate(if test.op == Op::In { Op::In } else { Op::Compare(comparison) }, args))
+    Some(Expr::predicate(if test.op == ExprOp::In { ExprOp::In } else { ExprOp::Compare(comparison) }, args))
 }
 
 /// The constant of type `to` that lets the same values pass. A step of that type is `unit` of the constant's.

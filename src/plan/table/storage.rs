@@ -7,7 +7,7 @@
 use std::rc::Rc;
 
 use super::write_options::{OverwriteMode, WriteOptions};
-use super::{Format, Options};
+use super::{FileFormat, TableOptions};
 use crate::base::error::{Class, Error, Result};
 use crate::base::limits;
 use crate::data::{Batch, Cell, Column, DataType, Dialect, Field, Length, binary, datetime};
@@ -16,15 +16,15 @@ use crate::data::{Batch, Cell, Column, DataType, Dialect, Field, Length, binary,
 const DEFAULT_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
 
 /// How one table's rows are written.
-pub struct Storage {
+pub struct TableStorage {
     dialect: Dialect,
-    format: Format,
+    format: FileFormat,
     options: WriteOptions,
 }
 
-impl Storage {
-    pub(super) fn new(options: &Options<'_>, format: Format) -> Result<Storage> {
-        Ok(Storage { dialect: options.dialect, format, options: WriteOptions::read(options, format)? })
+impl TableStorage {
+    pub(super) fn new(options: &TableOptions<'_>, format: FileFormat) -> Result<TableStorage> {
+        Ok(TableStorage { dialect: options.dialect, format, options: WriteOptions::read(options, format)? })
     }
 
     pub(super) fn overwrite_mode(&self) -> OverwriteMode {
@@ -37,7 +37,7 @@ impl Storage {
         // The reader skips blank lines. A row of NULLs is one if it has no delimiter, or only delimiters that are white
         // space. An empty string is written as `""`.
         let hides_delimiters = first_key == 1 || (self.options.has_blank_delimiter && !self.options.multi_line);
-        if self.format == Format::Csv && hides_delimiters && self.options.null_value.is_empty() {
+        if self.format == FileFormat::Csv && hides_delimiters && self.options.null_value.is_empty() {
             let has_value = |&row: &u32| rows.cells(row as usize).take(first_key).any(|cell| !cell.is_null());
             let kept = (0..rows.rows() as u32).filter(has_value);
             return Ok(read_back.take(&kept.collect::<Vec<_>>()));
@@ -52,9 +52,9 @@ impl Storage {
             let column = within_length(column, field)?;
             let column = match self.format {
                 _ if position >= first_key => as_folder_name(&column)?,
-                Format::Parquet | Format::Orc => column,
-                Format::Json => in_milliseconds(&column)?,
-                Format::Csv => self.as_csv(&in_milliseconds(&column)?)?,
+                FileFormat::Parquet | FileFormat::Orc => column,
+                FileFormat::Json => in_milliseconds(&column)?,
+                FileFormat::Csv => self.as_csv(&in_milliseconds(&column)?)?,
             };
             columns.push(padded(&column, field)?);
         }

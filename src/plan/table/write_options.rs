@@ -4,7 +4,7 @@
 //! come back: `pathGlobFilter` hides files, and `partitionOverwriteMode` decides what `INSERT OVERWRITE` deletes. Each
 //! option is therefore followed, known to change no row, or refused by name.
 
-use super::{Format, Options};
+use super::{FileFormat, TableOptions};
 use crate::base::error::{Class, Error, Result};
 use crate::sql::ast::Property;
 
@@ -31,7 +31,7 @@ pub(super) struct WriteOptions {
 }
 
 impl WriteOptions {
-    pub fn read(options: &Options<'_>, format: Format) -> Result<WriteOptions> {
+    pub fn read(options: &TableOptions<'_>, format: FileFormat) -> Result<WriteOptions> {
         let mut read = WriteOptions {
             overwrite_mode: OverwriteMode::Static,
             null_value: String::new(),
@@ -46,27 +46,27 @@ impl WriteOptions {
         Ok(read)
     }
 
-    fn set(&mut self, option: &Property, format: Format) -> Result<()> {
+    fn set(&mut self, option: &Property, format: FileFormat) -> Result<()> {
         let key = &option.key.text;
         let value = &option.value.text;
         match (key.to_lowercase().as_str(), format) {
             ("format" | "path", _) => {}
             ("partitionoverwritemode", _) => self.overwrite_mode = overwrite_mode(option)?,
-            ("nullvalue", Format::Csv) => self.null_value = value.clone(),
-            ("ignoreleadingwhitespace", Format::Csv) => self.trims_start = flag(option)?,
-            ("ignoretrailingwhitespace", Format::Csv) => self.trims_end = flag(option)?,
-            ("multiline", Format::Csv) => self.multi_line = flag(option)?,
-            ("header", Format::Csv) => _ = flag(option)?,
+            ("nullvalue", FileFormat::Csv) => self.null_value = value.clone(),
+            ("ignoreleadingwhitespace", FileFormat::Csv) => self.trims_start = flag(option)?,
+            ("ignoretrailingwhitespace", FileFormat::Csv) => self.trims_end = flag(option)?,
+            ("multiline", FileFormat::Csv) => self.multi_line = flag(option)?,
+            ("header", FileFormat::Csv) => _ = flag(option)?,
             // The table's columns are known, and all of its files have the same ones.
             ("inferschema" | "mergeschema", _) => _ = flag(option)?,
             // No row that Spark itself wrote is malformed.
             ("mode", _) => {}
             // Only CSV looks at these.
-            ("header" | "sep" | "delimiter" | "escape", Format::Json | Format::Parquet | Format::Orc) => {}
-            ("sep" | "delimiter", Format::Csv) if let Some(delimiter) = safe_delimiter(value) => {
+            ("header" | "sep" | "delimiter" | "escape", FileFormat::Json | FileFormat::Parquet | FileFormat::Orc) => {}
+            ("sep" | "delimiter", FileFormat::Csv) if let Some(delimiter) = safe_delimiter(value) => {
                 self.has_blank_delimiter = delimiter <= b' ';
             }
-            ("escape", Format::Csv) if matches!(value.as_str(), "\\" | "\"") => {}
+            ("escape", FileFormat::Csv) if matches!(value.as_str(), "\\" | "\"") => {}
             ("compression", _) if codecs(format).contains(&value.to_lowercase().as_str()) => {}
             ("sep" | "delimiter" | "escape" | "compression", _) => {
                 return Err(Error::unsupported(format!(
@@ -90,11 +90,11 @@ fn safe_delimiter(value: &str) -> Option<u8> {
 }
 
 /// The codecs that Spark can write without further libraries.
-fn codecs(format: Format) -> &'static [&'static str] {
+fn codecs(format: FileFormat) -> &'static [&'static str] {
     match format {
-        Format::Parquet => &["none", "uncompressed", "snappy", "gzip", "lz4", "lz4_raw", "zstd"],
-        Format::Orc => &["none", "uncompressed", "snappy", "zlib", "lzo", "lz4", "zstd"],
-        Format::Csv | Format::Json => &["none", "uncompressed", "bzip2", "deflate", "gzip", "lz4", "snappy"],
+        FileFormat::Parquet => &["none", "uncompressed", "snappy", "gzip", "lz4", "lz4_raw", "zstd"],
+        FileFormat::Orc => &["none", "uncompressed", "snappy", "zlib", "lzo", "lz4", "zstd"],
+        FileFormat::Csv | FileFormat::Json => &["none", "uncompressed", "bzip2", "deflate", "gzip", "lz4", "snappy"],
     }
 }
 

@@ -4,8 +4,8 @@ use serde_json::{Value as Json, json};
 
 use super::object;
 use crate::base::units::Bytes;
-use crate::flink::runtime::{Event, Job, Task};
-use crate::labs::load::{LoadEvent, Sample};
+use crate::flink::runtime::{Job, Task, TraceEvent};
+use crate::labs::load::{LoadEvent, MeterSample};
 use crate::run::Run;
 use crate::sim::Time;
 
@@ -15,7 +15,7 @@ fn whole(number: f64) -> u64 {
 
 pub fn details(run: &Run, job: &Job) -> Json {
     let (blueprint, graph) = (&job.blueprint, &job.blueprint.graph);
-    let sample = |it: &Sample| {
+    let sample = |it: &MeterSample| {
         let rates = [
             ("offered", it.offered),
             ("read", it.read),
@@ -89,8 +89,8 @@ pub fn details(run: &Run, job: &Job) -> Json {
     all
 }
 
-pub fn measure(at: Time, event: &Event, job: &Job) -> Option<Json> {
-    let (Event::Load(event), blueprint) = (event, &job.blueprint) else { return None };
+pub fn measure(at: Time, event: &TraceEvent, job: &Job) -> Option<Json> {
+    let (TraceEvent::Load(event), blueprint) = (event, &job.blueprint) else { return None };
     let of = |kind: &str, task: &str, figures: &[(&str, u64)]| {
         Some(object(&[("kind", kind), ("task", task)], &[&[("at_ms", at.millis())], figures].concat()))
     };

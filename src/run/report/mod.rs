@@ -16,7 +16,7 @@ use crate::plan::outline::Outline;
 use crate::plan::{ExplainMode, Script};
 use crate::protocol::Note;
 use crate::spark::Execution;
-use crate::spark::physical::{Op, Physical, Read, Scan, Scheme, Source, Split};
+use crate::spark::physical::{Physical, PhysicalOp, Read, Scan, ScanSource, ShufflePartitioning, Split};
 
 /// One row, as the dialect's `CAST(x AS STRING)` prints it.
 pub type TextRow = Vec<Option<String>>;
@@ -24,7 +24,7 @@ pub type TextRow = Vec<Option<String>>;
 /// What a run produced and decided. It serialises as the JSON described in `docs/scenarios.md`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
-    pub(crate) columns: Vec<Column>,
+    pub(crate) columns: Vec<ReportColumn>,
     pub(crate) rows: Vec<TextRow>,
     digest: String,
     pub(crate) duration_ms: u64,
@@ -42,7 +42,7 @@ struct Violation {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Column {
+pub(crate) struct ReportColumn {
     pub name: String,
     #[serde(rename = "type")]
     pub type_name: String,
@@ -63,10 +63,10 @@ enum Details {
     },
     Stream {
         #[serde(flatten)]
-        details: stream::Details,
+        details: stream::StreamDetails,
         decisions: Vec<Decision>,
     },
-    Processes(processes::Details),
+    Processes(processes::ProcessesDetails),
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -155,11 +155,13 @@ impl Run {
         }
     }
 
-    pub(crate) fn columns(&self) -> Vec<Column> {
+    pub(crate) fn columns(&self) -> Vec<ReportColumn> {
         let Some(script) = self.script() else {
-            return processes::COLUMNS.map(|name| Column { name: name.into(), type_name: "STRING".into() }).into();
+            return processes::COLUMNS
+                .map(|name| ReportColumn { name: name.into(), type_name: "STRING".into() })
+                .into();
         };
-        let column = |field: &Field| Column {
+        let column = |field: &Field| ReportColumn {
             name: field.name.clone(),
             type_name: script.dialect.column_type(field.data_type, field.length),
         };
@@ -207,13 +209,17 @@ impl Run {
             let (id, partitioning) = node.as_shuffle_stage()?;
             let stats = execution.stages[id.index()].measured()?;
             let mut figures = json!({ "rows": stats.rows, "data_size": stats.data_size.0 });
-            if !matches!(partitioning.scheme, Scheme::Range(_)) {
+            if !matches!(partitioning.scheme, ShufflePartitioning::Range(_)) {
                 figures["partition_bytes"] = stats.partition_bytes.iter().map(|size| size.0).collect();
             }
             Some(figures)
         };
         let reads = |node: &Physical| {
-            if let Op::ShuffleRead(reads) = &node.op { Some(reads.iter().map(read_spec).collect()) } else { None }
+            if let PhysicalOp::ShuffleRead(reads) = &node.op {
+                Some(reads.iter().map(read_spec).collect())
+            } else {
+                None
+            }
         };
 
         let while_running: Vec<Decision> = self.notes_since(0).filter_map(Decision::of).collect();
@@ -243,7 +249,7 @@ fn estimates(node: &Outline, depth: u32) -> Vec<Json> {
 }
 
 fn scan_tasks(node: &Physical) -> Option<Json> {
-    let Op::Scan(Scan { source: Source::Files(scan), .. }) = &node.op else { return None };
+    let PhysicalOp::Scan(Scan { source: ScanSource::Files(scan), .. }) = &node.op else { return None };
     let range = |split: &Split| json!([split.bytes.start, split.bytes.end - split.bytes.start]);
     Some(scan.tasks.iter().map(|task| task.iter().map(range).collect::<Json>()).collect())
 }

@@ -5,15 +5,15 @@ use serde_json::Value as Json;
 
 use super::{bytes_of, object};
 use crate::data::Value;
-use crate::flink::checkpoint::Outcome;
+use crate::flink::checkpoint::CheckpointStatus;
 use crate::flink::network::Change;
-use crate::flink::operators::event::Remark;
-use crate::flink::runtime::{Event, Job};
+use crate::flink::operators::event::OperatorEvent;
+use crate::flink::runtime::{Job, TraceEvent};
 use crate::run::TextRow;
 use crate::sim::Timed;
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Details {
+pub struct StreamDetails {
     changelog: Vec<TextRow>,
     late_rows: u64,
     checkpoints: Vec<Checkpoint>,
@@ -50,7 +50,7 @@ struct Recovery {
 }
 
 /// The details, and the part of them that goes into the digest.
-pub fn details(job: &Job, load: Json) -> (Details, Vec<u8>) {
+pub fn details(job: &Job, load: Json) -> (StreamDetails, Vec<u8>) {
     let line = |change: &Change| {
         [
             vec![Some(change.kind.symbol().to_owned())],
@@ -63,9 +63,9 @@ pub fn details(job: &Job, load: Json) -> (Details, Vec<u8>) {
     let checkpoints: Vec<Checkpoint> = (job.coordinator.history.iter())
         .map(|record| {
             let (status, completed_ms, abort_reason) = match record.outcome {
-                Outcome::Pending => ("pending", None, None),
-                Outcome::Completed(at) => ("completed", Some(at.millis()), None),
-                Outcome::Aborted(_, why) => ("aborted", None, Some(why.name())),
+                CheckpointStatus::Pending => ("pending", None, None),
+                CheckpointStatus::Completed(at) => ("completed", Some(at.millis()), None),
+                CheckpointStatus::Aborted(_, why) => ("aborted", None, Some(why.name())),
             };
             Checkpoint {
                 id: record.id.0,
@@ -104,15 +104,15 @@ pub fn details(job: &Job, load: Json) -> (Details, Vec<u8>) {
     ));
     let (late_rows, deadlocked) = (job.deployment.late_rows(), job.deadlock.is_some());
     let measures = job.trace.iter().filter_map(|timed| measure(timed, job)).collect();
-    (Details { changelog, late_rows, checkpoints, recoveries, deadlocked, measures, load }, history)
+    (StreamDetails { changelog, late_rows, checkpoints, recoveries, deadlocked, measures, load }, history)
 }
 
 /// The figures of an event that tells what some work cost.
-fn measure(Timed { at, event }: &Timed<Event>, job: &Job) -> Option<Json> {
-    let Event::Remarked(task, remark) = event else { return super::load::measure(*at, event, job) };
+fn measure(Timed { at, event }: &Timed<TraceEvent>, job: &Job) -> Option<Json> {
+    let TraceEvent::Remarked(task, remark) = event else { return super::load::measure(*at, event, job) };
     let (kind, figures): (&str, &[(&str, u64)]) = match **remark {
-        Remark::Pane(ref pane) => ("pane", &[("rows", pane.rows), ("entries", pane.entries)]),
-        Remark::BatchDone(run) => (
+        OperatorEvent::Pane(ref pane) => ("pane", &[("rows", pane.rows), ("entries", pane.entries)]),
+        OperatorEvent::BatchDone(run) => (
             "batch",
             &[
                 ("batch", run.batch as u64),
@@ -120,14 +120,14 @@ fn measure(Timed { at, event }: &Timed<Event>, job: &Job) -> Option<Json> {
                 ("took_ms", run.took.whole_millis()),
             ],
         ),
-        Remark::StageRan { batch, rows, calls, timed_out } => {
+        OperatorEvent::StageRan { batch, rows, calls, timed_out } => {
             ("stage", &[("batch", batch as u64), ("rows", rows), ("calls", calls), ("timed_out", timed_out)])
         }
-        Remark::Flushed { entries, .. } => ("flush", &[("entries", entries)]),
-        Remark::Compacted { files, before, after, .. } => {
+        OperatorEvent::Flushed { entries, .. } => ("flush", &[("entries", entries)]),
+        OperatorEvent::Compacted { files, before, after, .. } => {
             ("compaction", &[("files", files), ("entries_read", before), ("entries_written", after)])
         }
-        Remark::Stored { id, ref uploaded, ref shared, ref deleted } => (
+        OperatorEvent::Stored { id, ref uploaded, ref shared, ref deleted } => (
             "files",
             &[
                 ("checkpoint", id.0.into()),
@@ -136,11 +136,11 @@ fn measure(Timed { at, event }: &Timed<Event>, job: &Job) -> Option<Json> {
                 ("deleted", deleted.len() as u64),
             ],
         ),
-        Remark::LoopSaved { id, entered, exited, logged } => {
+        OperatorEvent::LoopSaved { id, entered, exited, logged } => {
             ("loop", &[("checkpoint", id.0.into()), ("entered", entered), ("exited", exited), ("logged", logged)])
         }
-        Remark::Round { round, changed } => ("round", &[("round", round as u64), ("changed", changed)]),
-        Remark::Commit(it, _) => (
+        OperatorEvent::Round { round, changed } => ("round", &[("round", round as u64), ("changed", changed)]),
+        OperatorEvent::Commit(it, _) => (
             if it.is_compaction { "table-compaction" } else { "commit" },
             &[
                 ("changes", it.changes),

@@ -10,7 +10,7 @@ use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};
 use serde::Deserialize;
-pub use view::{Panel, Staging, Start, Theme, View};
+pub use view::{LinkView, Panel, Staging, StartMode, Theme};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Action, Covered, Scenario, lessons};
@@ -29,14 +29,14 @@ pub struct Shared {
     /// The scenario that runs. If the link names a step, it is at that step.
     pub scenario: Scenario,
     #[serde(default)]
-    pub view: View,
+    pub view: LinkView,
     /// Whether the link's own step was entered only on opening it, so that a `crash` of that step is still to be staged.
     #[serde(skip)]
     is_step_fresh: bool,
 }
 
 impl Shared {
-    pub fn new(scenario: Scenario, view: View) -> Shared {
+    pub fn new(scenario: Scenario, view: LinkView) -> Shared {
         Shared { scenario, view, is_step_fresh: false }
     }
 
@@ -71,7 +71,7 @@ fn checksum(payload: &str) -> String {
 }
 
 /// A file that no table names stays out of the link: its owner may well have forgotten that it is there.
-pub fn encode(scenario: &Scenario, view: &View) -> String {
+pub fn encode(scenario: &Scenario, view: &LinkView) -> String {
     let files = scenario.named_files().map(|(name, text)| (name.clone(), text.clone())).collect();
     let scenario = Scenario { files, ..scenario.clone() };
     let json = serde_json::json!({ "scenario": scenario, "view": view }).to_string();
@@ -86,11 +86,11 @@ pub fn seal(deflated: &[u8]) -> String {
 
 /// The short link to a built-in lesson as it is.
 pub fn to_lesson(id: &str, step: u32) -> String {
-    format!("#{LESSON_PREFIX}{id}{}", View { step, ..View::default() }.options())
+    format!("#{LESSON_PREFIX}{id}{}", LinkView { step, ..LinkView::default() }.options())
 }
 
 /// A link that names the lesson, if that would open the same scenario, and otherwise one that holds it.
-pub fn shortest(scenario: &Scenario, view: &View) -> String {
+pub fn shortest(scenario: &Scenario, view: &LinkView) -> String {
     let covered = view.covered.clone().unwrap_or_default();
     for (id, mut lesson) in lessons::all() {
         let covered_in_lesson = if view.step > 0 { lesson.enter_step(view.step as usize) } else { Covered::default() };
@@ -115,12 +115,12 @@ pub fn names_a_lesson(link: &str) -> bool {
 pub fn decode(link: &str) -> Result<Shared> {
     let (source, options) = split(link);
     let mut shared = match source.strip_prefix(LESSON_PREFIX) {
-        Some(id) => Shared::new(find_lesson(id)?, View::default()),
+        Some(id) => Shared::new(find_lesson(id)?, LinkView::default()),
         None => unpack(source)?,
     };
     // The step comes first, because turning to it forgets the moment, which another option may then give.
     if view::split_options(options).any(|(name, _)| name == "step") {
-        shared.turn_to(View::from_options(options)?.step);
+        shared.turn_to(LinkView::from_options(options)?.step);
     }
     for (name, value) in view::split_options(options).filter(|(name, _)| *name != "step") {
         shared.view.set(name, value)?;
@@ -199,8 +199,8 @@ mod tests {
     use super::*;
     use crate::scenario::{Contrast, LowerTab, UpperTab};
 
-    fn everything() -> View {
-        View {
+    fn everything() -> LinkView {
+        LinkView {
             at_ms: Some(6760),
             step: 2,
             upper: Some(UpperTab::InitialPlan),
@@ -213,7 +213,7 @@ mod tests {
             staging: Staging {
                 present: Some(Panel::Details),
                 bare: true,
-                start: Some(Start::Slide),
+                start: Some(StartMode::Slide),
                 theme: Some(Theme::Dark),
             },
         }
@@ -225,7 +225,7 @@ mod tests {
         let kept = "#lesson=one-task&step=3&at=6760&view=initial-plan&details=batch-answer&speed=0.25\
             &digest=0123456789abcdef&present=details&bare&start=slide&theme=dark";
         let Shared { mut scenario, view, .. } = decode(kept).unwrap();
-        assert_eq!(view, View { covered: Some(Covered::default()), ..everything() });
+        assert_eq!(view, LinkView { covered: Some(Covered::default()), ..everything() });
         assert_ne!(scenario, lessons::find("one-task").unwrap());
         assert_eq!(shortest(&scenario, &view), kept);
 
@@ -240,7 +240,7 @@ mod tests {
             PPkTTc9dWlNY1oQXldUvjV5kJ3T-Zc-1XjGWLKIAV23IfIaAFVmYwWvsbSy2D5Cq3imtYli8";
         let Shared { scenario, view, .. } = decode(kept).unwrap();
         let digest = Some(crate::run(&scenario).unwrap().digest().to_owned());
-        assert_eq!(view, View { at_ms: Some(70), digest, staging: Staging::default(), ..everything() });
+        assert_eq!(view, LinkView { at_ms: Some(70), digest, staging: Staging::default(), ..everything() });
     }
 
     #[test]
@@ -251,8 +251,10 @@ mod tests {
             ("choice.1:2", Contrast::Choice(0, 1)),
             ("undisturbed", Contrast::Undisturbed),
         ] {
-            let (link, view) =
-                (format!("#lesson=barriers&compare={option}"), View { compare: Some(contrast), ..View::default() });
+            let (link, view) = (
+                format!("#lesson=barriers&compare={option}"),
+                LinkView { compare: Some(contrast), ..LinkView::default() },
+            );
             assert_eq!(decode(&link).unwrap().view, view);
             assert_eq!(shortest(&scenario, &view), link);
             assert_eq!(decode(&encode(&scenario, &view)).unwrap().view, view);
@@ -261,7 +263,8 @@ mod tests {
 
     #[test]
     fn options_win_over_the_payload_in_any_order() {
-        let link = encode(&lessons::find("barriers").unwrap(), &View { staging: Staging::default(), ..everything() });
+        let link =
+            encode(&lessons::find("barriers").unwrap(), &LinkView { staging: Staging::default(), ..everything() });
         let view = decode(&format!("{link}&at=5&step=2&view=data")).unwrap().view;
         assert_eq!((view.at_ms, view.step, view.upper, view.digest), (Some(5), 1, Some(UpperTab::Data), None));
     }

@@ -14,7 +14,7 @@ const DIGEST_DIGITS: usize = 16;
 /// Where in a run the page stands, and what it shows.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct View {
+pub struct LinkView {
     /// The moment to open at, paused. Without one the run plays from its start.
     #[serde(skip_serializing_if = "is_default")]
     pub at_ms: Option<u64>,
@@ -49,7 +49,7 @@ pub struct Staging {
     pub present: Option<Panel>,
     /// Whether presentation mode leaves out the words beside that panel.
     pub bare: bool,
-    pub start: Option<Start>,
+    pub start: Option<StartMode>,
     /// In place of the system's.
     pub theme: Option<Theme>,
 }
@@ -70,7 +70,7 @@ pub enum Panel {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Start {
+pub enum StartMode {
     /// As soon as it can be seen, even from a moment.
     Auto,
     /// When its slide is shown. Until then it is a still picture.
@@ -80,10 +80,10 @@ pub enum Start {
     Edit,
 }
 
-impl View {
+impl LinkView {
     /// The view that a link's options describe on their own, as in `step=2&present`.
-    pub fn from_options(options: &str) -> Result<View> {
-        let mut view = View::default();
+    pub fn from_options(options: &str) -> Result<LinkView> {
+        let mut view = LinkView::default();
         split_options(options).try_for_each(|(name, value)| view.set(name, value))?;
         Ok(view)
     }

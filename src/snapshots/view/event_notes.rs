@@ -4,14 +4,17 @@ use crate::base::units::counted;
 use crate::engine::wording::{and_list, capitalised};
 use crate::protocol::{ChannelId, Moment, Note, ProcessId, Subject, Tone};
 use crate::sim::Time;
-use crate::snapshots::check::{Fault, Violation};
-use crate::snapshots::reorder::{Reordering, Verdict};
-use crate::snapshots::{Cause, Event, Message, Move, Obstacle, Part, Shortfall, System, Value};
+use crate::snapshots::check::{MessageFault, SnapshotViolation};
+use crate::snapshots::reorder::{ReorderVerdict, Reordering};
+use crate::snapshots::{
+    MoveObstacle, ProcessEvent, ProcessMessage, ProcessMove, ProcessValue, RecordingCause, Shortfall, System,
+    SystemPart,
+};
 
-pub fn subject(part: Part) -> Subject {
+pub fn subject(part: SystemPart) -> Subject {
     match part {
-        Part::Process(process) => Subject::Process(process),
-        Part::Channel(channel) => Subject::ProcessChannel(channel),
+        SystemPart::Process(process) => Subject::Process(process),
+        SystemPart::Channel(channel) => Subject::ProcessChannel(channel),
     }
 }
 
@@ -22,20 +25,20 @@ fn names(system: &System, channel: ChannelId) -> [&str; 3] {
 }
 
 /// "the marker", "$20" or "M".
-fn thing(system: &System, message: &Message) -> String {
+fn thing(system: &System, message: &ProcessMessage) -> String {
     message.value().map_or("the marker".into(), |value| system.show(value))
 }
 
 /// Tells one message from all others.
-fn in_full(system: &System, message: &Message) -> String {
+fn in_full(system: &System, message: &ProcessMessage) -> String {
     format!("the {} sent on {} at {}", system.show_message(message), system[message.channel].name, message.sent)
 }
 
-fn being_in(system: &System, state: Value) -> String {
+fn being_in(system: &System, state: ProcessValue) -> String {
     format!("{} {}", if system.currency.is_some() { "holds" } else { "is in state" }, system.show(state))
 }
 
-fn change(system: &System, before: Value, after: Value) -> String {
+fn change(system: &System, before: ProcessValue, after: ProcessValue) -> String {
     match system.currency {
         Some(_) => format!("It now holds {}.", system.show(after)),
         None if before == after => format!("It stays in {}.", system.show(after)),
@@ -43,9 +46,9 @@ fn change(system: &System, before: Value, after: Value) -> String {
     }
 }
 
-pub fn note(event: &Event, system: &System) -> Note {
+pub fn note(event: &ProcessEvent, system: &System) -> Note {
     match event {
-        Event::Sent { message, before, after } => {
+        ProcessEvent::Sent { message, before, after } => {
             let [channel, sender, _] = names(system, message.channel);
             let note = match message.value() {
                 None => Tone::Quiet.note(
@@ -61,7 +64,7 @@ pub fn note(event: &Event, system: &System) -> Note {
             };
             note.about(Subject::Process(system[message.channel].from))
         }
-        Event::Received { message, before, after, overtaken } => {
+        ProcessEvent::Received { message, before, after, overtaken } => {
             let [channel, _, receiver] = names(system, message.channel);
             let passing = overtaken.map(|other| format!("It overtook {}, since FIFO is off.", thing(system, &other)));
             let why: Vec<_> =
@@ -71,8 +74,8 @@ pub fn note(event: &Event, system: &System) -> Note {
                 .being(Moment::Received)
                 .about(Subject::Process(system[message.channel].to))
         }
-        Event::Recorded { process, state, cause } => recorded(system, *process, *state, *cause),
-        Event::Kept(message) => {
+        ProcessEvent::Recorded { process, state, cause } => recorded(system, *process, *state, *cause),
+        ProcessEvent::Kept(message) => {
             let [channel, sender, receiver] = names(system, message.channel);
             let why = format!(
                 "It came after {receiver} recorded and before {sender}'s marker, so it counts as in flight. Nothing waits: \
@@ -83,45 +86,49 @@ pub fn note(event: &Event, system: &System) -> Note {
                 .being(Moment::MessageKept)
                 .about(Subject::ProcessChannel(message.channel))
         }
-        Event::ChannelSaved { channel, messages, cause } => {
+        ProcessEvent::ChannelSaved { channel, messages, cause } => {
             let held = if messages.is_empty() { "empty".into() } else { system.show_messages(messages) };
             let title = format!("Channel {} is saved as {held}.", system[*channel].name);
             Tone::Barrier
-                .note(title, why_saved(system, Part::Channel(*channel), *cause))
+                .note(title, why_saved(system, SystemPart::Channel(*channel), *cause))
                 .being(Moment::ChannelSaved)
                 .about(Subject::ProcessChannel(*channel))
         }
-        Event::Waiting(message, state) => Tone::Quiet
+        ProcessEvent::Waiting(message, state) => Tone::Quiet
             .note(
                 format!("{} waits on {}.", thing(system, message), system[message.channel].name),
-                hindrance(system, Move::Deliver(message.channel, 0), Obstacle::NoRule(*state, *message)),
+                hindrance(system, ProcessMove::Deliver(message.channel, 0), MoveObstacle::NoRule(*state, *message)),
             )
             .about(Subject::ProcessChannel(message.channel)),
-        Event::Refused(chosen, obstacle) => {
+        ProcessEvent::Refused(chosen, obstacle) => {
             let title = match *chosen {
-                Move::Send(channel, _) => format!("Nothing was sent on {}.", system[channel].name),
-                Move::Deliver(channel, _) => format!("Nothing was delivered on {}.", system[channel].name),
-                Move::Record(part) => format!("Nothing was recorded for {}.", system.name(part)),
+                ProcessMove::Send(channel, _) => format!("Nothing was sent on {}.", system[channel].name),
+                ProcessMove::Deliver(channel, _) => format!("Nothing was delivered on {}.", system[channel].name),
+                ProcessMove::Record(part) => format!("Nothing was recorded for {}.", system.name(part)),
             };
             Note { is_warning: true, ..Tone::Trouble.note(title, hindrance(system, *chosen, *obstacle)) }
         }
-        Event::Violated(violation) => violated(system, violation),
-        Event::Completed { is_consistent, total, occurred } => {
-            let holds = system.currency.map(|_| format!("It holds {}. ", system.show(Value::Amount(*total))));
+        ProcessEvent::Violated(violation) => violated(system, violation),
+        ProcessEvent::Completed { is_consistent, total, occurred } => {
+            let holds = system.currency.map(|_| format!("It holds {}. ", system.show(ProcessValue::Amount(*total))));
             let (tone, mark) =
                 if *is_consistent { (Tone::Progress, "✓ complete") } else { (Tone::Trouble, "complete") };
             tone.note("The snapshot is complete.", holds.unwrap_or_default() + &occurrence(*occurred, *is_consistent))
                 .being(Moment::SnapshotCompleted)
                 .marked(mark)
         }
-        Event::Ended(None) => Tone::Quiet.note("Nothing more happens by itself.", "").being(Moment::Finished),
-        Event::Ended(Some(lack)) => Note { is_warning: true, ..shortfall(system, lack) }.being(Moment::LeftWaiting),
+        ProcessEvent::Ended(None) => Tone::Quiet.note("Nothing more happens by itself.", "").being(Moment::Finished),
+        ProcessEvent::Ended(Some(lack)) => {
+            Note { is_warning: true, ..shortfall(system, lack) }.being(Moment::LeftWaiting)
+        }
     }
 }
 
-fn recorded(system: &System, process: ProcessId, state: Value, cause: Cause) -> Note {
-    let (name, mut why) = (&system[process].name, why_saved(system, Part::Process(process), cause));
-    let watched = system.inputs(process).filter(|&input| cause != Cause::FirstMarker(input) && cause != Cause::Looked);
+fn recorded(system: &System, process: ProcessId, state: ProcessValue, cause: RecordingCause) -> Note {
+    let (name, mut why) = (&system[process].name, why_saved(system, SystemPart::Process(process), cause));
+    let watched = system
+        .inputs(process)
+        .filter(|&input| cause != RecordingCause::FirstMarker(input) && cause != RecordingCause::Looked);
     let watched: Vec<_> = watched.map(|input| &system[input].name).collect();
     if !watched.is_empty() {
         why += &format!(" It now records what arrives on {}, until a marker does.", and_list(watched));
@@ -133,60 +140,62 @@ fn recorded(system: &System, process: ProcessId, state: Value, cause: Cause) -> 
         .about(Subject::Process(process))
 }
 
-pub fn why_saved(system: &System, part: Part, cause: Cause) -> String {
+pub fn why_saved(system: &System, part: SystemPart, cause: RecordingCause) -> String {
     match (part, cause) {
-        (_, Cause::Started) => "It is a starter, and any process may be.".into(),
-        (Part::Process(_), Cause::FirstMarker(channel)) => {
+        (_, RecordingCause::Started) => "It is a starter, and any process may be.".into(),
+        (SystemPart::Process(_), RecordingCause::FirstMarker(channel)) => {
             format!("Its first marker came, on {}.", system[channel].name)
         }
-        (Part::Channel(_), Cause::FirstMarker(channel)) => {
+        (SystemPart::Channel(_), RecordingCause::FirstMarker(channel)) => {
             format!("Its marker made {} record, so nothing came in between.", names(system, channel)[2])
         }
-        (_, Cause::LaterMarker) => "That is what came between its receiver's recording and its marker.".into(),
-        (_, Cause::Looked) => "With markers off, it is saved as it stands, and nobody is told.".into(),
+        (_, RecordingCause::LaterMarker) => "That is what came between its receiver's recording and its marker.".into(),
+        (_, RecordingCause::Looked) => "With markers off, it is saved as it stands, and nobody is told.".into(),
     }
 }
 
 /// Why a move cannot be made.
-pub fn hindrance(system: &System, chosen: Move, obstacle: Obstacle) -> String {
+pub fn hindrance(system: &System, chosen: ProcessMove, obstacle: MoveObstacle) -> String {
     match (chosen, obstacle) {
-        (Move::Send(channel, value), Obstacle::CannotSend(state)) => {
+        (ProcessMove::Send(channel, value), MoveObstacle::CannotSend(state)) => {
             let what = value.map_or("anything".into(), |value| system.show(value));
             format!("{} {}, and so cannot send {what} there.", names(system, channel)[1], being_in(system, state))
         }
-        (_, Obstacle::NoSuchMessage(0)) => "The channel is empty.".into(),
-        (_, Obstacle::NoSuchMessage(held)) => format!("The channel holds only {}.", counted(held as u64, "message")),
-        (_, Obstacle::Behind(first)) => format!("The channel is FIFO, and {} is ahead.", thing(system, &first)),
-        (_, Obstacle::NoRule(state, message)) => format!(
+        (_, MoveObstacle::NoSuchMessage(0)) => "The channel is empty.".into(),
+        (_, MoveObstacle::NoSuchMessage(held)) => {
+            format!("The channel holds only {}.", counted(held as u64, "message"))
+        }
+        (_, MoveObstacle::Behind(first)) => format!("The channel is FIFO, and {} is ahead.", thing(system, &first)),
+        (_, MoveObstacle::NoRule(state, message)) => format!(
             "{} {}, where no rule receives {}.",
             names(system, message.channel)[2],
             being_in(system, state),
             thing(system, &message)
         ),
-        (_, Obstacle::AlreadyRecorded) => "It is in the snapshot already, and a run takes only one.".into(),
-        (_, Obstacle::LeftToMarkers) => "With markers on, its marker decides what is saved of a channel.".into(),
-        (_, Obstacle::CannotSend(_)) => unreachable!("only a send meets this"),
+        (_, MoveObstacle::AlreadyRecorded) => "It is in the snapshot already, and a run takes only one.".into(),
+        (_, MoveObstacle::LeftToMarkers) => "With markers on, its marker decides what is saved of a channel.".into(),
+        (_, MoveObstacle::CannotSend(_)) => unreachable!("only a send meets this"),
     }
 }
 
-pub fn violated(system: &System, violation: &Violation) -> Note {
+pub fn violated(system: &System, violation: &SnapshotViolation) -> Note {
     let note = match *violation {
-        Violation::Cut(message, fault) => {
+        SnapshotViolation::Cut(message, fault) => {
             let [channel, sender, receiver] = names(system, message.channel);
             let (title, why) = match fault {
-                Fault::Orphan => (
+                MessageFault::Orphan => (
                     "A message is received before it is sent.",
                     format!("left after {sender} recorded, yet is in the state that {receiver} recorded"),
                 ),
-                Fault::SavedUnsent => (
+                MessageFault::SavedUnsent => (
                     "A message is in flight before it is sent.",
                     format!("left after {sender} recorded, yet is saved in {channel}"),
                 ),
-                Fault::SavedReceived => (
+                MessageFault::SavedReceived => (
                     "A message is counted twice.",
                     format!("is saved in {channel}, and is also in the state that {receiver} recorded"),
                 ),
-                Fault::Missing => (
+                MessageFault::Missing => (
                     "A message is lost.",
                     format!("left before {sender} recorded, yet is saved neither in {channel} nor by {receiver}"),
                 ),
@@ -194,9 +203,9 @@ pub fn violated(system: &System, violation: &Violation) -> Note {
             let why = format!("{} {why}.", capitalised(&in_full(system, &message)));
             Tone::Trouble.note(title, why).about(Subject::Message(message.id))
         }
-        Violation::Total { found, expected, culprit } => {
-            let [holds, real] = [found, expected].map(|amount| system.show(Value::Amount(amount)));
-            let blame = |message: Message| {
+        SnapshotViolation::Total { found, expected, culprit } => {
+            let [holds, real] = [found, expected].map(|amount| system.show(ProcessValue::Amount(amount)));
+            let blame = |message: ProcessMessage| {
                 let how = if found > expected { "counts twice" } else { "leaves out" };
                 format!("It {how} {}.", in_full(system, &message))
             };
@@ -207,7 +216,7 @@ pub fn violated(system: &System, violation: &Violation) -> Note {
     };
     let note = note.breaking(violation.invariant());
     // A wrong total follows from a wrong cut, which has its mark already.
-    Note { mark: note.mark.filter(|_| matches!(violation, Violation::Cut(..))), ..note }
+    Note { mark: note.mark.filter(|_| matches!(violation, SnapshotViolation::Cut(..))), ..note }
 }
 
 pub fn occurrence(occurred: Option<Time>, is_consistent: bool) -> String {
@@ -235,7 +244,7 @@ pub fn shortfall(system: &System, shortfall: &Shortfall) -> Note {
         ),
         Shortfall::HeldUp(message, state) => Tone::Trouble.note(
             format!("The marker on {} is held up behind {}.", system[message.channel].name, thing(system, message)),
-            hindrance(system, Move::Deliver(message.channel, 0), Obstacle::NoRule(*state, *message)),
+            hindrance(system, ProcessMove::Deliver(message.channel, 0), MoveObstacle::NoRule(*state, *message)),
         ),
         Shortfall::Undelivered(channels) => Tone::Quiet.note(
             "The snapshot is not complete.",
@@ -250,20 +259,20 @@ pub fn shortfall(system: &System, shortfall: &Shortfall) -> Note {
 
 pub fn reordering(system: &System, reordering: &Reordering) -> Note {
     match (reordering.verdict, reordering.moved) {
-        (Verdict::PassesThrough, 0) => Tone::Progress
+        (ReorderVerdict::PassesThrough, 0) => Tone::Progress
             .note("Nothing has to move.", "Every event before the cut already precedes every event after it."),
-        (Verdict::PassesThrough, moved) => Tone::Progress.note(
+        (ReorderVerdict::PassesThrough, moved) => Tone::Progress.note(
             "A legal run through the snapshot.",
             format!(
                 "With {} moved earlier the cut is one moment. No process can tell.",
                 counted(moved as u64, "event")
             ),
         ),
-        (Verdict::Impossible(message), _) => Tone::Trouble.note(
+        (ReorderVerdict::Impossible(message), _) => Tone::Trouble.note(
             "Not a legal run.",
             format!("{} would arrive before it leaves.", capitalised(&in_full(system, &message))),
         ),
-        (Verdict::Misses, _) => {
+        (ReorderVerdict::Misses, _) => {
             Tone::Trouble.note("It misses the snapshot.", "At the cut, its channels do not hold what was saved.")
         }
     }

@@ -3,8 +3,8 @@
 use super::event_notes::{note, shortfall, subject, violated, why_saved};
 use super::graph::progress;
 use crate::protocol::{ChannelId, Facts, MessageId, Note, ProcessId, Subject};
-use crate::snapshots::check::Violation;
-use crate::snapshots::{Event, Move, Network, Part, Shortfall, Value};
+use crate::snapshots::check::SnapshotViolation;
+use crate::snapshots::{Network, ProcessEvent, ProcessMove, ProcessValue, Shortfall, SystemPart};
 
 /// With FIFO off, this many of a channel's messages are offered for delivery.
 const DELIVERIES_MAX: usize = 4;
@@ -30,10 +30,10 @@ fn of_system(network: &Network) -> Facts {
     let mut lines = Vec::new();
     if system.currency.is_some() {
         let held = network.states.iter().map(|state| state.amount()).sum();
-        let moving = in_flight().filter_map(|message| message.value()).map(Value::amount).sum();
+        let moving = in_flight().filter_map(|message| message.value()).map(ProcessValue::amount).sum();
         lines.extend(
             [("Held now", held), ("In channels now", moving)]
-                .map(|(name, sum)| (name, system.show(Value::Amount(sum)))),
+                .map(|(name, sum)| (name, system.show(ProcessValue::Amount(sum)))),
         );
     } else {
         lines.push(("Messages in channels", in_flight().filter_map(|message| message.value()).count().to_string()));
@@ -46,7 +46,7 @@ fn of_system(network: &Network) -> Facts {
 }
 
 /// What was saved of a part, when and why.
-fn saving(network: &Network, part: Part) -> Vec<(&'static str, String)> {
+fn saving(network: &Network, part: SystemPart) -> Vec<(&'static str, String)> {
     match network.snapshot.show(&network.system, part).zip(network.snapshot.saving(part)) {
         Some((state, (at, _))) => vec![("Saved", state), ("Saved at", at.to_string())],
         None => vec![("Saved", "not yet".into())],
@@ -57,7 +57,7 @@ fn of_process(network: &Network, id: ProcessId) -> Facts {
     let system = &*network.system;
     let mut lines =
         vec![(if system.currency.is_some() { "Holds" } else { "State" }, system.show(network.states[id.0]))];
-    lines.extend(saving(network, Part::Process(id)));
+    lines.extend(saving(network, SystemPart::Process(id)));
     let open = system.inputs(id).filter(|&input| network.kept(input).is_some());
     lines.extend(open.map(|input| ("Awaits a marker on", system[input].name.clone())));
     facts_of(Subject::Process(id), format!("Process {}", system[id].name), lines, Vec::new())
@@ -70,7 +70,7 @@ fn of_channel(network: &Network, id: ChannelId) -> Facts {
         ("Holds, oldest first", system.show_messages(&network.channels[id.0])),
     ];
     lines.extend(network.kept(id).map(|kept| ("Recorded so far", system.show_messages(kept))));
-    lines.extend(saving(network, Part::Channel(id)));
+    lines.extend(saving(network, SystemPart::Channel(id)));
     facts_of(Subject::ProcessChannel(id), format!("Channel {}", channel.name), lines, Vec::new())
 }
 
@@ -79,10 +79,10 @@ fn of_message(network: &Network, id: MessageId) -> Option<Facts> {
     let (system, mut message, mut received, mut story) = (&*network.system, None, None, Vec::new());
     for timed in network.trace.iter() {
         match &timed.event {
-            Event::Sent { message: it, .. } if it.id == id => message = Some(*it),
-            Event::Received { message: it, .. } if it.id == id => received = Some(timed.at),
-            Event::Kept(it) if it.id == id => story.push(note(&timed.event, system)),
-            Event::Violated(violation @ Violation::Cut(it, _)) if it.id == id => {
+            ProcessEvent::Sent { message: it, .. } if it.id == id => message = Some(*it),
+            ProcessEvent::Received { message: it, .. } if it.id == id => received = Some(timed.at),
+            ProcessEvent::Kept(it) if it.id == id => story.push(note(&timed.event, system)),
+            ProcessEvent::Violated(violation @ SnapshotViolation::Cut(it, _)) if it.id == id => {
                 story.push(violated(system, violation))
             }
             _ => {}
@@ -102,10 +102,10 @@ fn of_message(network: &Network, id: MessageId) -> Option<Facts> {
 /// A row for each part: what it is, what was saved, when and why.
 pub fn snapshot_rows(network: &Network) -> Vec<(Subject, [String; 4])> {
     let system = &*network.system;
-    let row = |part: Part| {
+    let row = |part: SystemPart| {
         let (kind, kept) = match part {
-            Part::Process(_) => ("process", None),
-            Part::Channel(channel) => ("channel", network.kept(channel)),
+            SystemPart::Process(_) => ("process", None),
+            SystemPart::Channel(channel) => ("channel", network.kept(channel)),
         };
         let [state, at, why] = match (network.snapshot.saving(part), kept) {
             (Some((at, cause)), _) => [
@@ -126,31 +126,35 @@ pub fn snapshot_rows(network: &Network) -> Vec<(Subject, [String; 4])> {
 }
 
 /// The moves that can be made now and that concern `subject`, each with the words for its button.
-pub fn moves(network: &Network, subject: Subject) -> Vec<(Move, String)> {
+pub fn moves(network: &Network, subject: Subject) -> Vec<(ProcessMove, String)> {
     let system = &*network.system;
     let sends = system.channel_ids().flat_map(|channel| {
         let offers = system.offers(channel, network.states[system[channel].from.0]);
-        offers.into_iter().map(move |value| Move::Send(channel, Some(value)))
+        offers.into_iter().map(move |value| ProcessMove::Send(channel, Some(value)))
     });
     let deliveries =
-        system.channel_ids().flat_map(|channel| (0..DELIVERIES_MAX).map(move |at| Move::Deliver(channel, at)));
-    let concerns = |chosen: &Move| match (subject, *chosen) {
-        (Subject::Process(id), Move::Send(channel, _)) => system[channel].from == id,
-        (Subject::Process(id), Move::Deliver(channel, _)) => system[channel].to == id,
-        (Subject::ProcessChannel(id), Move::Send(channel, _) | Move::Deliver(channel, _)) => channel == id,
-        (Subject::Message(id), Move::Deliver(channel, position)) => network.channels[channel.0][position].id == id,
+        system.channel_ids().flat_map(|channel| (0..DELIVERIES_MAX).map(move |at| ProcessMove::Deliver(channel, at)));
+    let concerns = |chosen: &ProcessMove| match (subject, *chosen) {
+        (Subject::Process(id), ProcessMove::Send(channel, _)) => system[channel].from == id,
+        (Subject::Process(id), ProcessMove::Deliver(channel, _)) => system[channel].to == id,
+        (Subject::ProcessChannel(id), ProcessMove::Send(channel, _) | ProcessMove::Deliver(channel, _)) => {
+            channel == id
+        }
+        (Subject::Message(id), ProcessMove::Deliver(channel, position)) => {
+            network.channels[channel.0][position].id == id
+        }
         // While the seed is in charge, these would come and go too fast to be read.
-        (Subject::System, Move::Send(..) | Move::Deliver(..)) => network.is_by_hand(),
-        (_, Move::Record(part)) => subject == Subject::System || subject == super::event_notes::subject(part),
+        (Subject::System, ProcessMove::Send(..) | ProcessMove::Deliver(..)) => network.is_by_hand(),
+        (_, ProcessMove::Record(part)) => subject == Subject::System || subject == super::event_notes::subject(part),
         _ => false,
     };
-    let worded = |chosen: Move| {
+    let worded = |chosen: ProcessMove| {
         let words = match chosen {
-            Move::Record(part) => system.name(part).into(),
-            Move::Send(channel, value) => {
+            ProcessMove::Record(part) => system.name(part).into(),
+            ProcessMove::Send(channel, value) => {
                 format!("{} on {}", value.map(|value| system.show(value)).unwrap_or_default(), system[channel].name)
             }
-            Move::Deliver(channel, position) => {
+            ProcessMove::Deliver(channel, position) => {
                 let early = if position > 0 { format!(", past {position}") } else { String::new() };
                 format!(
                     "{} on {}{early}",
@@ -161,6 +165,6 @@ pub fn moves(network: &Network, subject: Subject) -> Vec<(Move, String)> {
         };
         (chosen, words)
     };
-    let all = system.parts().map(Move::Record).chain(sends).chain(deliveries);
+    let all = system.parts().map(ProcessMove::Record).chain(sends).chain(deliveries);
     all.filter(|&chosen| network.allows(chosen).is_ok()).filter(concerns).map(worded).collect()
 }

@@ -1,13 +1,13 @@
 //! Processes as cards and channels as bands, with what is in them, and under them how the snapshot stands.
 
-use super::layout::{Arc, Area, CARD_HEIGHT, CARD_WIDTH, Layout};
+use super::layout::{Arc, Area, CARD_HEIGHT, CARD_WIDTH, RingLayout};
 use crate::base::invariant::Invariant;
 use crate::engine::marks::pill;
 use crate::engine::space_time::head;
 use crate::protocol::scene::{group, point, polyline, rect};
 use crate::protocol::{Anchor, ChannelId, Font, Point, ProcessId, Scene, Shape, Subject, Tone};
 use crate::sim::{Duration, Time};
-use crate::snapshots::{Currency, Message, Network, Shortfall, System, Value};
+use crate::snapshots::{Currency, Network, ProcessMessage, ProcessValue, Shortfall, System};
 
 const BAND: f64 = 22.0;
 const STATUS_HEIGHT: f64 = 48.0;
@@ -18,7 +18,7 @@ const MESSAGES_DRAWN_MAX: usize = 24;
 const LABEL_WIDTH_MAX: f64 = 200.0;
 
 pub fn graph(network: &Network, now: Time) -> Scene {
-    let (system, layout) = (&*network.system, Layout::new(&network.system));
+    let (system, layout) = (&*network.system, RingLayout::new(&network.system));
     let mut shapes: Vec<Shape> = system.channel_ids().map(|id| band(network, id, &layout.arcs[id.0])).collect();
     shapes.extend(labels(network, &layout));
     shapes.extend(system.channel_ids().map(|id| traffic(network, id, &layout.arcs[id.0], now)));
@@ -72,7 +72,7 @@ fn band(network: &Network, id: ChannelId, arc: &Arc) -> Shape {
 }
 
 /// Beside each channel, its name if it was given one, and how far its recording has got.
-fn labels(network: &Network, layout: &Layout) -> Vec<Shape> {
+fn labels(network: &Network, layout: &RingLayout) -> Vec<Shape> {
     let system = &*network.system;
     let mut taken: Vec<Area> = layout.centres.iter().copied().map(Area::card).collect();
     let label = |id: ChannelId| {
@@ -96,7 +96,7 @@ fn labels(network: &Network, layout: &Layout) -> Vec<Shape> {
 }
 
 /// Room for a label beside `arc`: clear of every band if possible. `None` if the picture is too full.
-fn place(layout: &Layout, arc: &Arc, width: f64, taken: &[Area]) -> Option<Area> {
+fn place(layout: &RingLayout, arc: &Arc, width: f64, taken: &[Area]) -> Option<Area> {
     let beside = |(share, side): (f64, f64)| {
         let along = arc.length() * share;
         let (at, left) = (arc.at(along), arc.leftward(along));
@@ -120,7 +120,7 @@ fn traffic(network: &Network, id: ChannelId, arc: &Arc, now: Time) -> Shape {
     let queue = network.channels[id.0].iter().take(MESSAGES_DRAWN_MAX);
     let spacing = QUEUE_SPACING.min(arc.length() / (queue.len() + 1) as f64);
     let mut free_to = arc.length() - spacing / 2.0;
-    let mark = |message: &Message| {
+    let mark = |message: &ProcessMessage| {
         let takes = message.due.map_or(SLIDE, |due| due - message.sent);
         let own = arc.length() * (now - message.sent).ratio(takes);
         let may_pass = !network.is_fifo() && message.due.is_some_and(|due| due > now);
@@ -135,7 +135,7 @@ fn traffic(network: &Network, id: ChannelId, arc: &Arc, now: Time) -> Shape {
 }
 
 /// The few letters that stand for a message. A single token needs none.
-pub fn letters(system: &System, value: Value) -> Option<String> {
+pub fn letters(system: &System, value: ProcessValue) -> Option<String> {
     match (system.currency, value.amount()) {
         (Some(Currency::Tokens), 1) => None,
         (Some(Currency::Tokens), tokens) => Some(tokens.to_string()),
@@ -143,7 +143,7 @@ pub fn letters(system: &System, value: Value) -> Option<String> {
     }
 }
 
-fn message_mark(system: &System, message: &Message, arc: &Arc, along: f64) -> Shape {
+fn message_mark(system: &System, message: &ProcessMessage, arc: &Arc, along: f64) -> Shape {
     let (at, left) = (arc.at(along), arc.leftward(along));
     let Some(value) = message.value() else {
         return polyline([-14.0, 14.0].map(|reach| at.plus(left.x * reach, left.y * reach)), 8.0, "marker-bar");
@@ -157,7 +157,8 @@ fn message_mark(system: &System, message: &Message, arc: &Arc, along: f64) -> Sh
 /// How far the snapshot has got, in a few words.
 pub fn progress(network: &Network) -> (Tone, String) {
     let (system, snapshot) = (&*network.system, &network.snapshot);
-    let holds = |verb| system.currency.map(|_| format!(" · {verb}{}", system.show(Value::Amount(snapshot.total()))));
+    let holds =
+        |verb| system.currency.map(|_| format!(" · {verb}{}", system.show(ProcessValue::Amount(snapshot.total()))));
     match network.shortfall() {
         None => {
             let tone = if network.checker.violations.is_empty() { Tone::Progress } else { Tone::Trouble };

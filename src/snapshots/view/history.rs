@@ -3,13 +3,14 @@
 use super::graph::letters;
 use crate::base::small_map::SmallMap;
 use crate::engine::space_time::{
-    Arrival, Arrow, Cut, Diagram, Incident, Kind, Lane, Role, Spell, space_time, space_time_without_clock,
+    Arrow, ArrowEnd, ArrowKind, ArrowRole, Diagram, DiagramCut, DiagramLane, Incident, Spell, space_time,
+    space_time_without_clock,
 };
 use crate::protocol::{MessageId, ProcessId, Scene, Subject, Tone};
 use crate::sim::{Duration, Time};
-use crate::snapshots::check::Fault;
+use crate::snapshots::check::MessageFault;
 use crate::snapshots::reorder::Reordering;
-use crate::snapshots::{Event, Message, Network, Part, Value};
+use crate::snapshots::{Network, ProcessEvent, ProcessMessage, ProcessValue, SystemPart};
 
 /// A short run is given this much room, so that it does not shrink with every move made by hand.
 const SPAN_MIN: Duration = Duration::millis(8_000);
@@ -21,25 +22,25 @@ const DEEDS_BESIDE_CUT: usize = 20;
 /// The lanes and arrows of a diagram, as events are added to it at whatever times they are to be shown.
 struct Drawing<'a> {
     network: &'a Network,
-    lanes: Vec<Lane>,
+    lanes: Vec<DiagramLane>,
     arrows: SmallMap<MessageId, Arrow>,
-    roles: SmallMap<MessageId, Role>,
+    roles: SmallMap<MessageId, ArrowRole>,
 }
 
 impl<'a> Drawing<'a> {
     fn new(network: &'a Network) -> Drawing<'a> {
         let system = &*network.system;
-        let lane = |id: ProcessId| Lane {
+        let lane = |id: ProcessId| DiagramLane {
             name: system[id].name.clone(),
             subject: Some(Subject::Process(id)),
-            ..Lane::default()
+            ..DiagramLane::default()
         };
         let kept = system.channel_ids().filter_map(|channel| network.kept(channel)).flatten();
-        let stored = network.snapshot.in_channels().chain(kept).map(|message| (message.id, Role::Stored));
+        let stored = network.snapshot.in_channels().chain(kept).map(|message| (message.id, ArrowRole::Stored));
         let faulty = network.checker.faults().map(|(message, fault)| match fault {
-            Fault::Missing => (message.id, Role::Lost),
-            Fault::Orphan | Fault::SavedUnsent => (message.id, Role::Orphan),
-            Fault::SavedReceived => (message.id, Role::Doubled),
+            MessageFault::Missing => (message.id, ArrowRole::Lost),
+            MessageFault::Orphan | MessageFault::SavedUnsent => (message.id, ArrowRole::Orphan),
+            MessageFault::SavedReceived => (message.id, ArrowRole::Doubled),
         });
         let mut roles = SmallMap::default();
         for (message, role) in stored.chain(faulty) {
@@ -48,21 +49,21 @@ impl<'a> Drawing<'a> {
         Drawing { network, lanes: system.process_ids().map(lane).collect(), arrows: SmallMap::default(), roles }
     }
 
-    fn arrow(&mut self, message: &Message) -> &mut Arrow {
+    fn arrow(&mut self, message: &ProcessMessage) -> &mut Arrow {
         let system = &*self.network.system;
         self.arrows.get_or(message.id, || Arrow {
             from_lane: system[message.channel].from.0,
             to_lane: system[message.channel].to.0,
             sent: message.sent,
-            arrival: Arrival::Due(None),
-            kind: message.value().map_or(Kind::Marker, |value| Kind::Message(letters(system, value))),
-            role: self.roles.get(&message.id).copied().unwrap_or(Role::Ordinary),
+            arrival: ArrowEnd::Due(None),
+            kind: message.value().map_or(ArrowKind::Marker, |value| ArrowKind::Message(letters(system, value))),
+            role: self.roles.get(&message.id).copied().unwrap_or(ArrowRole::Ordinary),
             subject: Some(Subject::Message(message.id)),
         })
     }
 
     /// The states of a table are written along the lane. Amounts change too often for that.
-    fn state(&mut self, process: ProcessId, at: Time, state: Value) {
+    fn state(&mut self, process: ProcessId, at: Time, state: ProcessValue) {
         let system = &*self.network.system;
         let incident = || Incident { at, tone: Tone::Quiet, label: system.show(state) };
         self.lanes[process.0].incidents.extend(system.currency.is_none().then(incident));
@@ -74,7 +75,8 @@ impl<'a> Drawing<'a> {
     }
 
     fn finish(self, [from, to, now]: [Time; 3], label: &str, times: Vec<Option<Time>>) -> Diagram {
-        let cut = times.iter().any(Option::is_some).then(|| Cut { label: label.into(), tone: Tone::Barrier, times });
+        let cut =
+            times.iter().any(Option::is_some).then(|| DiagramCut { label: label.into(), tone: Tone::Barrier, times });
         Diagram {
             from,
             to,
@@ -92,15 +94,15 @@ pub fn as_it_happened(network: &Network, now: Time, horizon: Time) -> Scene {
     drawing.first_states();
     for timed in network.trace.iter() {
         let (message, process, after) = match &timed.event {
-            Event::Sent { message, after, .. } => {
-                drawing.arrow(message).arrival = Arrival::Due(message.due);
+            ProcessEvent::Sent { message, after, .. } => {
+                drawing.arrow(message).arrival = ArrowEnd::Due(message.due);
                 (message, system[message.channel].from, after)
             }
-            Event::Received { message, after, .. } => {
-                drawing.arrow(message).arrival = Arrival::At(timed.at);
+            ProcessEvent::Received { message, after, .. } => {
+                drawing.arrow(message).arrival = ArrowEnd::At(timed.at);
                 (message, system[message.channel].to, after)
             }
-            Event::ChannelSaved { channel, .. } if !network.has_markers() => {
+            ProcessEvent::ChannelSaved { channel, .. } if !network.has_markers() => {
                 let incident =
                     Incident { at: timed.at, tone: Tone::Barrier, label: format!("{} saved", system[*channel].name) };
                 drawing.lanes[system[*channel].to.0].incidents.push(incident);
@@ -115,7 +117,7 @@ pub fn as_it_happened(network: &Network, now: Time, horizon: Time) -> Scene {
     let times: Vec<_> = system.process_ids().map(|process| snapshot.process(process).map(|saved| saved.at)).collect();
     for process in system.process_ids().filter(|_| network.has_markers()) {
         let Some(from) = times[process.0] else { continue };
-        let closed = |latest: Time, input| Some(latest.max(snapshot.saving(Part::Channel(input))?.0));
+        let closed = |latest: Time, input| Some(latest.max(snapshot.saving(SystemPart::Channel(input))?.0));
         let to = system.inputs(process).try_fold(from, closed);
         let spell = Spell { from, to, tone: Tone::Barrier, word: "recording".into() };
         drawing.lanes[process.0].spells.extend((to != Some(from)).then_some(spell));
@@ -137,7 +139,7 @@ pub fn reordered(network: &Network, run: &Reordering) -> Scene {
         if deed.is_send() {
             arrow.sent = at;
         } else {
-            arrow.arrival = Arrival::At(at);
+            arrow.arrival = ArrowEnd::At(at);
         }
         drawing.state(deed.process, at, deed.after);
     }

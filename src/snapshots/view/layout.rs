@@ -17,7 +17,7 @@ const GROWTH: f64 = 0.1;
 const LOOP_REACH: f64 = 64.0;
 const SEGMENTS: u32 = 48;
 
-pub struct Layout {
+pub struct RingLayout {
     pub width: f64,
     pub height: f64,
     /// The middle of each process's card.
@@ -65,8 +65,8 @@ fn leftward(from: Point, to: Point) -> Point {
     point((to.y - from.y) / length, (from.x - to.x) / length)
 }
 
-impl Layout {
-    pub fn new(system: &System) -> Layout {
+impl RingLayout {
+    pub fn new(system: &System) -> RingLayout {
         let count = system.processes.len() as f64;
         let loops = if system.channels.iter().any(|channel| channel.from == channel.to) { LOOP_REACH } else { 0.0 };
         let scale = 1.0 + GROWTH * (count - ROOMY).max(0.0);
@@ -82,7 +82,7 @@ impl Layout {
         let xs = stretched(libm::cos, width, CARD_WIDTH / 2.0 + 40.0);
         let ys = stretched(libm::sin, height, CARD_HEIGHT / 2.0 + 30.0 + loops);
         let centres = xs.into_iter().zip(ys).map(|(x, y)| point(x, y)).collect();
-        let mut layout = Layout { width, height, centres, arcs: Vec::new() };
+        let mut layout = RingLayout { width, height, centres, arcs: Vec::new() };
         layout.arcs = system.channel_ids().map(|channel| layout.arc(system, channel)).collect();
         layout
     }
@@ -158,7 +158,7 @@ mod tests {
                 let processes = (0..count).map(|n| format!("process p{n}\n"));
                 let channels =
                     (0..count * copies).map(|n| format!("channel c{n}: p{} -> p{}\n", n % count, (n + skip) % count));
-                let layout = Layout::new(&System::parse(&processes.chain(channels).collect::<String>()).unwrap());
+                let layout = RingLayout::new(&System::parse(&processes.chain(channels).collect::<String>()).unwrap());
                 for (position, &centre) in layout.centres.iter().enumerate() {
                     assert!(
                         !layout.centres[..position].iter().any(|&other| Area::card(other).meets(&Area::card(centre)))

@@ -9,7 +9,7 @@ use crate::base::settings::{self, Settings};
 use crate::base::units::Bytes;
 use crate::protocol::StageId;
 use crate::spark::Stage;
-use crate::spark::physical::{Cause, Op, Physical, Read, Scheme, Strategy};
+use crate::spark::physical::{JoinStrategy, Physical, PhysicalOp, Read, ShuffleOrigin, ShufflePartitioning};
 
 #[derive(Clone, Debug)]
 pub struct Coalescing {
@@ -18,11 +18,11 @@ pub struct Coalescing {
     /// Whether those count the pieces of a skewed one.
     pub is_split: bool,
     pub total: Bytes,
-    pub outcome: Outcome,
+    pub outcome: CoalesceOutcome,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Outcome {
+pub enum CoalesceOutcome {
     Merged {
         tasks: u32,
         target: Bytes,
@@ -66,25 +66,25 @@ pub fn apply(body: &Rc<Physical>, stages: &[Stage], settings: &Settings) -> (Rc<
         let target = Bytes(total.0.div_ceil(share_of_slots)).min(advisory).max(least);
 
         let reads_of = |member: &Rc<Physical>| match &member.op {
-            Op::ShuffleRead(reads) => reads.clone(),
+            PhysicalOp::ShuffleRead(reads) => reads.clone(),
             _ => (0..sizes.len() as u32).map(|reducer| Read::Coalesced { reducers: reducer..reducer + 1 }).collect(),
         };
         let merged: Vec<Vec<Read>> =
             group.members.iter().map(|member| merge(&reads_of(member), &sizes, target, least)).collect();
         let (partitions, tasks) = (reads_of(group.members[0]).len() as u32, merged[0].len() as u32);
         let outcome = if !settings.flag(&settings::COALESCE) {
-            Outcome::Off
+            CoalesceOutcome::Off
         } else if tasks == partitions {
-            Outcome::LargeEnough { target }
+            CoalesceOutcome::LargeEnough { target }
         } else {
             swaps.extend(
                 group
                     .members
                     .iter()
                     .zip(merged)
-                    .map(|(member, reads)| (*member, member.shuffle().then(Op::ShuffleRead(reads), None))),
+                    .map(|(member, reads)| (*member, member.shuffle().then(PhysicalOp::ShuffleRead(reads), None))),
             );
-            Outcome::Merged { tasks, target }
+            CoalesceOutcome::Merged { tasks, target }
         };
         let mut stages: Vec<StageId> =
             group.members.iter().filter_map(|member| stage_of(member)).map(|stage| stage.id).collect();
@@ -97,28 +97,27 @@ pub fn apply(body: &Rc<Physical>, stages: &[Stage], settings: &Settings) -> (Rc<
 /// The sets of shuffles that have to be cut at the same places.
 fn groups(node: &Rc<Physical>, explodes: bool) -> Vec<Group<'_>> {
     let strategy = node.as_join().map(|join| join.strategy());
-    let is_aligned = matches!(node.op, Op::Union { is_aligned: true });
-    if strategy.is_some_and(Strategy::is_shuffled) || is_aligned || is_input(node) {
+    let is_aligned = matches!(node.op, PhysicalOp::Union { is_aligned: true });
+    if strategy.is_some_and(JoinStrategy::is_shuffled) || is_aligned || is_input(node) {
         let is_broadcast =
-            |input: &&Rc<Physical>| matches!(input.op, Op::Stage { .. }) && input.as_shuffle_stage().is_none();
+            |input: &&Rc<Physical>| matches!(input.op, PhysicalOp::Stage { .. }) && input.as_shuffle_stage().is_none();
         let members: Vec<&Rc<Physical>> = inputs(node).into_iter().filter(|input| !is_broadcast(input)).collect();
         let may_merge = |member: &&Rc<Physical>| {
             // A split join lower down has more tasks than partitions, and so cannot share cuts with the others.
             member.partitions() == members[0].partitions()
-                && member
-                    .shuffle()
-                    .as_shuffle_stage()
-                    .is_some_and(|(_, by)| by.scheme != Scheme::Single && by.cause != Cause::HintWithNumber)
+                && member.shuffle().as_shuffle_stage().is_some_and(|(_, by)| {
+                    by.scheme != ShufflePartitioning::Single && by.cause != ShuffleOrigin::HintWithNumber
+                })
         };
         let is_group = !members.is_empty() && members.iter().all(may_merge);
         return is_group.then_some(Group { members, explodes }).into_iter().collect();
     }
-    let explodes = explodes || matches!(strategy, Some(Strategy::Cartesian | Strategy::BroadcastNestedLoop(_)));
+    let explodes = explodes || matches!(strategy, Some(JoinStrategy::Cartesian | JoinStrategy::BroadcastNestedLoop(_)));
     node.inputs.iter().flat_map(|input| groups(input, explodes)).collect()
 }
 
 fn is_input(node: &Physical) -> bool {
-    node.inputs.is_empty() || matches!(node.op, Op::ShuffleRead(_))
+    node.inputs.is_empty() || matches!(node.op, PhysicalOp::ShuffleRead(_))
 }
 
 fn inputs(node: &Rc<Physical>) -> Vec<&Rc<Physical>> {

@@ -9,18 +9,18 @@ use std::rc::Rc;
 use crate::base::settings::{self, Settings};
 use crate::protocol::StageId;
 use crate::spark::Stage;
-use crate::spark::physical::{Cause, Op, Physical, Read, Scheme, Strategy};
+use crate::spark::physical::{JoinStrategy, Physical, PhysicalOp, Read, ShuffleOrigin, ShufflePartitioning};
 use crate::spark::planner::is_satisfied;
 
 #[derive(Clone, Debug)]
 pub struct LocalRead {
     pub stage: StageId,
     pub mappers: u32,
-    pub outcome: Outcome,
+    pub outcome: LocalReadOutcome,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Outcome {
+pub enum LocalReadOutcome {
     Local {
         tasks: u32,
     },
@@ -31,7 +31,7 @@ pub enum Outcome {
 
 impl LocalRead {
     pub fn is_applied(&self) -> bool {
-        matches!(self.outcome, Outcome::Local { .. })
+        matches!(self.outcome, LocalReadOutcome::Local { .. })
     }
 }
 
@@ -41,16 +41,18 @@ pub fn apply(body: &Rc<Physical>, stages: &[Stage], settings: &Settings) -> (Rc<
         let shuffle = node.shuffle();
         let (stage, partitioning) = shuffle
             .as_shuffle_stage()
-            .filter(|(_, by)| by.scheme != Scheme::Single && by.cause == Cause::Requirement)?;
+            .filter(|(_, by)| by.scheme != ShufflePartitioning::Single && by.cause == ShuffleOrigin::Requirement)?;
         let mappers = Some(stages[stage.index()].partitions).filter(|mappers| *mappers > 0)?;
         let reads = by_mapper(mappers, partitioning.partitions, node.partitions() as u32);
-        decisions.push(LocalRead { stage, mappers, outcome: Outcome::Local { tasks: reads.len() as u32 } });
-        Some(shuffle.then(Op::ShuffleRead(reads), None))
+        decisions.push(LocalRead { stage, mappers, outcome: LocalReadOutcome::Local { tasks: reads.len() as u32 } });
+        Some(shuffle.then(PhysicalOp::ShuffleRead(reads), None))
     };
     // A shuffle that is the whole stage only feeds the next exchange. Any other has to be a broadcast join's probe side.
     let local = read_locally(body).unwrap_or_else(|| {
         body.bottom_up(&mut |node| {
-            let Some(Strategy::BroadcastHash(built)) = node.as_join().map(|join| join.strategy()) else { return node };
+            let Some(JoinStrategy::BroadcastHash(built)) = node.as_join().map(|join| join.strategy()) else {
+                return node;
+            };
             let mut inputs = node.inputs.clone();
             let probe = &mut inputs[built.other().index()];
             *probe = read_locally(probe).unwrap_or_else(|| probe.clone());
@@ -59,8 +61,8 @@ pub fn apply(body: &Rc<Physical>, stages: &[Stage], settings: &Settings) -> (Rc<
     });
     let refusal = match settings.flag(&settings::LOCAL_READS) {
         true if is_satisfied(&local) => return (local, decisions),
-        true => Outcome::PartitioningNeeded,
-        false => Outcome::Off,
+        true => LocalReadOutcome::PartitioningNeeded,
+        false => LocalReadOutcome::Off,
     };
     decisions.iter_mut().for_each(|decision| decision.outcome = refusal);
     (body.clone(), decisions)

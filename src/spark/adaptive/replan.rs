@@ -5,20 +5,20 @@ use std::rc::Rc;
 use super::{shrink, skew};
 use crate::base::settings::{self, Settings};
 use crate::plan::Plan;
-use crate::spark::physical::{Op, Physical, Strategy};
+use crate::spark::physical::{JoinStrategy, Physical, PhysicalOp};
 use crate::spark::planner::{JoinChoice, Planner};
-use crate::spark::{Event, Stage};
+use crate::spark::{BatchEvent, Stage};
 
 /// What became of one join that was looked at again.
 #[derive(Clone, Debug)]
 pub struct Replanning {
-    pub before: Strategy,
+    pub before: JoinStrategy,
     pub choice: Rc<JoinChoice>,
-    pub outcome: Outcome,
+    pub outcome: ReplanOutcome,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Outcome {
+pub enum ReplanOutcome {
     Changed,
     Kept,
     /// Another algorithm won, but in a plan with more shuffles still to run.
@@ -36,17 +36,17 @@ pub struct Plans {
 }
 
 /// The plans to go on with, and what was decided on the way.
-pub fn replan(current: &Plans, stages: &[Stage], settings: &Settings) -> (Plans, Vec<Event>) {
+pub fn replan(current: &Plans, stages: &[Stage], settings: &Settings) -> (Plans, Vec<BatchEvent>) {
     let (planner, mut shrunk) = (Planner::new(settings, stages, Some(&current.physical)), Vec::new());
     let (logical, _) = shrink::apply(&current.logical, &planner, &mut shrunk);
     let forced = settings.flag(&settings::SKEW_FORCED);
     let physical = planner.with_exchanges(&skew::split_joins(&planner.plan(&logical), stages, settings, forced));
 
-    let count = |plan: &Rc<Physical>, is: fn(&Op) -> bool| plan.nodes().filter(|node| is(&node.op)).count();
+    let count = |plan: &Rc<Physical>, is: fn(&PhysicalOp) -> bool| plan.nodes().filter(|node| is(&node.op)).count();
     let [(shuffles_before, splits_before), (shuffles_after, splits_after)] =
         [&current.physical, &physical].map(|plan| {
-            let splits = count(plan, |op| matches!(op, Op::Join(join) if join.is_skewed()));
-            (count(plan, |op| matches!(op, Op::Exchange(_))), if forced { splits } else { 0 })
+            let splits = count(plan, |op| matches!(op, PhysicalOp::Join(join) if join.is_skewed()));
+            (count(plan, |op| matches!(op, PhysicalOp::Exchange(_))), if forced { splits } else { 0 })
         });
     let adopt = splits_after.cmp(&splits_before).then(shuffles_before.cmp(&shuffles_after)).is_ge();
 
@@ -58,12 +58,12 @@ pub fn replan(current: &Plans, stages: &[Stage], settings: &Settings) -> (Plans,
         let before = earlier.iter().find(|before| before.join == choice.join)?;
         let newly_measured = (0..2).any(|side| choice.sides[side].size.measured && !before.sides[side].size.measured);
         let outcome = match choice.strategy == before.strategy {
-            true if newly_measured && choice.strategy.broadcast_side().is_none() => Outcome::Kept,
+            true if newly_measured && choice.strategy.broadcast_side().is_none() => ReplanOutcome::Kept,
             true => return None,
-            false if adopt => Outcome::Changed,
-            false => Outcome::Costlier { shuffles_before, shuffles_after },
+            false if adopt => ReplanOutcome::Changed,
+            false => ReplanOutcome::Costlier { shuffles_before, shuffles_after },
         };
-        Some(Event::JoinReplanned(Replanning { before: before.strategy, choice, outcome }))
+        Some(BatchEvent::JoinReplanned(Replanning { before: before.strategy, choice, outcome }))
     };
     let events =
         shrunk.into_iter().filter(|_| adopt).chain(choices(&physical).into_iter().filter_map(compare)).collect();

@@ -12,7 +12,7 @@ use crate::base::units::Bytes;
 use crate::plan::Side;
 use crate::protocol::StageId;
 use crate::spark::Stage;
-use crate::spark::physical::{Cause, Join, Op, Physical, Read, Strategy};
+use crate::spark::physical::{JoinStrategy, Physical, PhysicalJoin, PhysicalOp, Read, ShuffleOrigin};
 use crate::spark::planner::is_satisfied;
 
 /// Two pieces are merged if together they pass the target by less than this, or if one is under `SMALL_PIECE` of it.
@@ -27,11 +27,11 @@ pub struct Skew {
     pub median: Bytes,
     /// A partition over this is skewed.
     pub threshold: Bytes,
-    pub outcome: Outcome,
+    pub outcome: SkewOutcome,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Outcome {
+pub enum SkewOutcome {
     Split {
         partitions: u32,
         pieces: u32,
@@ -51,50 +51,53 @@ pub enum Outcome {
 
 impl Skew {
     pub fn is_split(&self) -> bool {
-        matches!(self.outcome, Outcome::Split { .. })
+        matches!(self.outcome, SkewOutcome::Split { .. })
     }
 }
 
 /// Splits the skewed partitions of every join whose shuffles have finished, and notes on each join what was found.
 /// If that would need another shuffle it is given up, unless `forced`.
 pub fn split_joins(plan: &Rc<Physical>, stages: &[Stage], settings: &Settings, forced: bool) -> Rc<Physical> {
-    let attempt = |refusal: Option<Outcome>| {
+    let attempt = |refusal: Option<SkewOutcome>| {
         plan.bottom_up(&mut |node| {
             node.as_join().and_then(|join| split_join(&node, join, stages, settings, refusal)).unwrap_or(node)
         })
     };
-    let split = attempt((!settings.flag(&settings::SKEW_JOIN)).then_some(Outcome::Off));
-    if forced || is_satisfied(&split) { split } else { attempt(Some(Outcome::NeedsShuffle)) }
+    let split = attempt((!settings.flag(&settings::SKEW_JOIN)).then_some(SkewOutcome::Off));
+    if forced || is_satisfied(&split) { split } else { attempt(Some(SkewOutcome::NeedsShuffle)) }
 }
 
 fn split_join(
     node: &Physical,
-    join: &Join,
+    join: &PhysicalJoin,
     stages: &[Stage],
     settings: &Settings,
-    refusal: Option<Outcome>,
+    refusal: Option<SkewOutcome>,
 ) -> Option<Rc<Physical>> {
     let sides = match join.strategy() {
-        Strategy::SortMerge | Strategy::ShuffledHash(_) => Side::BOTH.into(),
+        JoinStrategy::SortMerge | JoinStrategy::ShuffledHash(_) => Side::BOTH.into(),
         // A local read would spread the rows evenly anyway.
-        Strategy::BroadcastHash(built) if !settings.flag(&settings::LOCAL_READS) => vec![built.other()],
+        JoinStrategy::BroadcastHash(built) if !settings.flag(&settings::LOCAL_READS) => vec![built.other()],
         _ => return None,
     };
     let shuffle = |side: &Side| {
         let input = &node.inputs[side.index()];
-        let leaf = if let Op::Sort { .. } = input.op { input.input() } else { input };
-        let (id, _) = leaf.as_shuffle_stage().filter(|(_, by)| by.cause == Cause::Requirement)?;
+        let leaf = if let PhysicalOp::Sort { .. } = input.op { input.input() } else { input };
+        let (id, _) = leaf.as_shuffle_stage().filter(|(_, by)| by.cause == ShuffleOrigin::Requirement)?;
         Some((leaf, &stages[id.index()])).filter(|(_, stage)| stage.is_done() && stage.stats.partition_bytes.len() > 1)
     };
     let shuffles: Vec<(&Rc<Physical>, &Stage)> = sides.iter().map(shuffle).collect::<Option<_>>()?;
     let examine_side = |(side, (_, stage)): (&Side, &(&Rc<Physical>, &Stage))| {
         let illegal = join.kind.keeps_unmatched(side.other()) || (join.kind.only_tests() && *side == Side::Right);
         let (threshold, target) = join_limits(stage, settings);
-        examine(stage, threshold, target, illegal.then_some(Outcome::JoinType).or(refusal))
+        examine(stage, threshold, target, illegal.then_some(SkewOutcome::JoinType).or(refusal))
     };
     let (findings, pieces): (Vec<Skew>, Vec<Vec<Vec<Read>>>) = sides.iter().zip(&shuffles).map(examine_side).unzip();
 
-    let noted = Rc::new(Physical { op: Op::Join(Join { skew: findings.clone(), ..join.clone() }), ..node.clone() });
+    let noted = Rc::new(Physical {
+        op: PhysicalOp::Join(PhysicalJoin { skew: findings.clone(), ..join.clone() }),
+        ..node.clone()
+    });
     if !findings.iter().any(Skew::is_split) {
         return Some(noted);
     }
@@ -111,7 +114,7 @@ fn split_join(
     let reads = shuffles
         .iter()
         .enumerate()
-        .map(|(position, (leaf, _))| (*leaf, leaf.then(Op::ShuffleRead(reads_of(position)), None)));
+        .map(|(position, (leaf, _))| (*leaf, leaf.then(PhysicalOp::ShuffleRead(reads_of(position)), None)));
     Some(noted.replacing(&reads.collect::<Vec<_>>()))
 }
 
@@ -132,7 +135,7 @@ fn median(sizes: &[Bytes]) -> Bytes {
 }
 
 /// What there is to say about a shuffle, and for each of its reducers the reads that cover it.
-fn examine(stage: &Stage, threshold: Bytes, target: Bytes, refusal: Option<Outcome>) -> (Skew, Vec<Vec<Read>>) {
+fn examine(stage: &Stage, threshold: Bytes, target: Bytes, refusal: Option<SkewOutcome>) -> (Skew, Vec<Vec<Read>>) {
     let sizes = &stage.stats.partition_bytes;
     let cut = |(reducer, size): (u32, &Bytes)| {
         if *size > threshold { pieces(&stage.reported_blocks(reducer), target) } else { Vec::new() }
@@ -141,11 +144,11 @@ fn examine(stage: &Stage, threshold: Bytes, target: Bytes, refusal: Option<Outco
     let split = || cuts.iter().filter(|pieces| pieces.len() > 1);
     let largest = sizes.iter().copied().max().unwrap_or_default();
     let outcome = match (refusal, split().count() as u32) {
-        _ if largest <= threshold => Outcome::NotSkewed,
-        (Some(refusal @ (Outcome::JoinType | Outcome::Off)), _) | (Some(refusal), 1..) => refusal,
-        (_, 0) => Outcome::OnePiece { target },
+        _ if largest <= threshold => SkewOutcome::NotSkewed,
+        (Some(refusal @ (SkewOutcome::JoinType | SkewOutcome::Off)), _) | (Some(refusal), 1..) => refusal,
+        (_, 0) => SkewOutcome::OnePiece { target },
         (None, partitions) => {
-            Outcome::Split { partitions, pieces: split().map(|pieces| pieces.len() as u32).sum(), target }
+            SkewOutcome::Split { partitions, pieces: split().map(|pieces| pieces.len() as u32).sum(), target }
         }
     };
     let skew = Skew { stage: stage.id, largest, median: median(sizes), threshold, outcome };
@@ -181,23 +184,23 @@ fn pieces(blocks: &[Bytes], target: Bytes) -> Vec<std::ops::Range<u32>> {
 /// After a REBALANCE hint, any partition over the advisory size is cut to it.
 pub fn split_rebalances(body: &Rc<Physical>, stages: &[Stage], settings: &Settings) -> (Rc<Physical>, Vec<Skew>) {
     let advisory = settings.size(&settings::ADVISORY_SIZE).unwrap_or_default();
-    let attempt = |refusal: Option<Outcome>| {
+    let attempt = |refusal: Option<SkewOutcome>| {
         let mut findings = Vec::new();
         let plan = body.bottom_up(&mut |node| {
             let stage = node
                 .as_shuffle_stage()
-                .filter(|(_, by)| by.cause == Cause::Rebalance)
+                .filter(|(_, by)| by.cause == ShuffleOrigin::Rebalance)
                 .map(|(id, _)| &stages[id.index()]);
             let Some(stage) = stage.filter(|stage| !stage.stats.partition_bytes.is_empty()) else { return node };
             let (skew, reads) = examine(stage, advisory, advisory, refusal);
-            let read = if skew.is_split() { node.then(Op::ShuffleRead(reads.concat()), None) } else { node };
+            let read = if skew.is_split() { node.then(PhysicalOp::ShuffleRead(reads.concat()), None) } else { node };
             findings.push(skew);
             read
         });
         (plan, findings)
     };
-    let split = attempt((!settings.flag(&settings::SKEW_REBALANCE)).then_some(Outcome::Off));
-    if is_satisfied(&split.0) { split } else { attempt(Some(Outcome::NeedsShuffle)) }
+    let split = attempt((!settings.flag(&settings::SKEW_REBALANCE)).then_some(SkewOutcome::Off));
+    if is_satisfied(&split.0) { split } else { attempt(Some(SkewOutcome::NeedsShuffle)) }
 }
 
 #[cfg(test)]

@@ -2,25 +2,25 @@
 
 use std::rc::Rc;
 
-use super::{Context, Input, Operator, Poll};
+use super::{BatchOperator, Input, Poll, TaskContext};
 use crate::base::error::Result;
 use crate::data::{Batch, BatchBuilder, Column, Dialect, KeyIndex, Keys, OwnedKey};
-use crate::expr::aggregate::Groups;
+use crate::expr::aggregate::GroupsAccumulator;
 use crate::expr::{Attribute, types_of};
 use crate::spark::BATCH_ROWS;
-use crate::spark::physical::{self, Feed};
+use crate::spark::physical::{self, AggregateInput};
 use crate::spark::scheduler::cost;
 
-pub struct Aggregate {
+pub struct AggregateExec {
     /// `None` once it has given all its rows.
     input: Option<Input>,
     layout: Vec<Attribute>,
-    plan: physical::Aggregate,
+    plan: physical::PhysicalAggregate,
     finder: Finder,
     /// A row for each group. The first `emitted` are only waiting to be forgotten.
     keys: Batch,
     /// For each call.
-    accumulators: Vec<Groups>,
+    accumulators: Vec<GroupsAccumulator>,
     emitted: usize,
 }
 
@@ -30,12 +30,17 @@ enum Finder {
     Latest(Option<OwnedKey>),
 }
 
-impl Aggregate {
-    pub fn new(input: Input, layout: Vec<Attribute>, plan: physical::Aggregate, dialect: Dialect) -> Aggregate {
+impl AggregateExec {
+    pub fn new(
+        input: Input,
+        layout: Vec<Attribute>,
+        plan: physical::PhysicalAggregate,
+        dialect: Dialect,
+    ) -> AggregateExec {
         let finder = if plan.sorted { Finder::Latest(None) } else { Finder::Hash(KeyIndex::default()) };
-        let accumulators = plan.calls.iter().map(|(named, _)| Groups::new(&named.call, dialect)).collect();
+        let accumulators = plan.calls.iter().map(|(named, _)| GroupsAccumulator::new(&named.call, dialect)).collect();
         let keys = BatchBuilder::new(types_of(&plan.finished_layout()[..plan.keys.len()])).finish();
-        Aggregate { input: Some(input), layout, plan, finder, keys, accumulators, emitted: 0 }
+        AggregateExec { input: Some(input), layout, plan, finder, keys, accumulators, emitted: 0 }
     }
 
     fn open_groups(&mut self, keys: &Batch) {
@@ -74,7 +79,7 @@ impl Aggregate {
         groups
     }
 
-    fn absorb(&mut self, batch: &Batch, context: &mut Context<'_>) -> Result<()> {
+    fn absorb(&mut self, batch: &Batch, context: &mut TaskContext<'_>) -> Result<()> {
         context.charge(if self.plan.sorted { cost::MERGE_ROW } else { cost::HASH_ROW }, batch.rows());
         let emitted = std::mem::take(&mut self.emitted);
         self.accumulators.iter_mut().for_each(|groups| groups.close(emitted));
@@ -85,14 +90,14 @@ impl Aggregate {
             context.charge(cost::of_calls(&sources), batch.rows());
             let values = context.over(&self.layout).batch(&sources, batch)?;
             match feed {
-                Feed::Rows => accumulators.add_all(&groups, &values)?,
-                Feed::Accumulators => accumulators.merge_all(&groups, &values)?,
+                AggregateInput::Rows => accumulators.add_all(&groups, &values)?,
+                AggregateInput::Accumulators => accumulators.merge_all(&groups, &values)?,
             }
         }
         Ok(())
     }
 
-    fn emit(&mut self, count: usize, context: &mut Context<'_>) -> Result<Batch> {
+    fn emit(&mut self, count: usize, context: &mut TaskContext<'_>) -> Result<Batch> {
         let groups = self.emitted..self.emitted + count;
         let mut rows = self.keys.slice(groups.clone());
         for accumulators in &mut self.accumulators {
@@ -108,8 +113,8 @@ impl Aggregate {
     }
 }
 
-impl Operator for Aggregate {
-    fn poll(&mut self, context: &mut Context<'_>) -> Result<Poll> {
+impl BatchOperator for AggregateExec {
+    fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
         let finished = match self.input.as_mut().map(|input| input.poll(context)).transpose()? {
             Some(Poll::Rows(batch)) => {
                 self.absorb(&batch, context)?;

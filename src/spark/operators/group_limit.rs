@@ -1,6 +1,6 @@
 //! Keeps the first rows of each window partition. They arrive sorted, so a count and the previous row's keys suffice.
 
-use super::{Context, Input, Operator, Poll};
+use super::{BatchOperator, Input, Poll, TaskContext};
 use crate::base::error::Result;
 use crate::data::{Key, Keys, OwnedKey};
 use crate::expr::Attribute;
@@ -8,7 +8,7 @@ use crate::plan::{self, WindowFunction};
 use crate::spark::scheduler::cost;
 use crate::spark::shuffle::writer::sort_keys;
 
-pub struct GroupLimit {
+pub struct WindowGroupLimitExec {
     input: Input,
     layout: Vec<Attribute>,
     plan: plan::GroupLimit,
@@ -18,9 +18,9 @@ pub struct GroupLimit {
     rank: u64,
 }
 
-impl GroupLimit {
-    pub fn new(input: Input, layout: Vec<Attribute>, plan: plan::GroupLimit) -> GroupLimit {
-        GroupLimit { input, layout, plan, previous: None, row_number: 0, rank: 0 }
+impl WindowGroupLimitExec {
+    pub fn new(input: Input, layout: Vec<Attribute>, plan: plan::GroupLimit) -> WindowGroupLimitExec {
+        WindowGroupLimitExec { input, layout, plan, previous: None, row_number: 0, rank: 0 }
     }
 
     /// Like Spark, it learns that a run of ties is over only from a row that it then lets through as well.
@@ -40,8 +40,8 @@ impl GroupLimit {
     }
 }
 
-impl Operator for GroupLimit {
-    fn poll(&mut self, context: &mut Context<'_>) -> Result<Poll> {
+impl BatchOperator for WindowGroupLimitExec {
+    fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
         let polled = self.input.poll(context)?;
         let Poll::Rows(batch) = polled else { return Ok(polled) };
         context.charge(cost::COMPUTE_ROW, batch.rows());

@@ -5,8 +5,8 @@
 
 use std::rc::Rc;
 
-use super::join_output::{JoinShape, Pairing};
-use super::{Context, Input, Operator, Poll};
+use super::join_output::{JoinCursor, JoinShape};
+use super::{BatchOperator, Input, Poll, TaskContext};
 use crate::base::error::Result;
 use crate::data::{Batch, BatchBuilder, Cell, DataType, KeyIndex, Keys, NO_ROW};
 use crate::spark::BATCH_ROWS;
@@ -76,7 +76,7 @@ pub struct ProbeJoin {
     table: Rc<BuildTable>,
     /// `None` once it has given all its rows.
     probe: Option<Input>,
-    pairing: Option<Pairing>,
+    pairing: Option<JoinCursor>,
     /// Empty unless unmatched build rows are kept. Those are emitted last, from the end.
     matched: Vec<bool>,
 }
@@ -98,8 +98,8 @@ impl ProbeJoin {
     }
 }
 
-impl Operator for ProbeJoin {
-    fn poll(&mut self, context: &mut Context<'_>) -> Result<Poll> {
+impl BatchOperator for ProbeJoin {
+    fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
         if let Some(build) = &mut self.build {
             match build.poll(context)? {
                 Poll::Rows(batch) => {
@@ -119,7 +119,7 @@ impl Operator for ProbeJoin {
                 Poll::Rows(batch) => {
                     context.charge(cost::HASH_ROW, batch.rows());
                     let heads = self.table.heads(&self.shape.probe.keys_of(&batch, context)?, self.shape.is_null_aware);
-                    self.pairing = Some(Pairing::new(batch, heads));
+                    self.pairing = Some(JoinCursor::new(batch, heads));
                 }
                 Poll::Busy => {}
                 Poll::Done => self.probe = None,

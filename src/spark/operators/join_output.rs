@@ -3,13 +3,13 @@
 //! An algorithm's own job is only to say which *build* rows are candidates for each *probe* row. It does so with
 //! chains: `heads[probe row]` is the first candidate, and `next[build row]` the one after it.
 
-use super::Context;
+use super::TaskContext;
 use crate::base::error::{Class, Result};
 use crate::data::{Batch, BatchBuilder, Cell, Column, DataType, NO_ROW};
 use crate::expr::{Attribute, Expr, types_of};
 use crate::plan::{JoinKind, Side};
 use crate::spark::BATCH_ROWS;
-use crate::spark::physical::{Join, Physical};
+use crate::spark::physical::{Physical, PhysicalJoin};
 use crate::spark::scheduler::cost;
 
 /// What a join computes, in terms of its probe and build sides.
@@ -30,7 +30,7 @@ pub struct JoinInput {
 }
 
 impl JoinInput {
-    pub fn keys_of(&self, batch: &Batch, context: &Context<'_>) -> Result<Batch> {
+    pub fn keys_of(&self, batch: &Batch, context: &TaskContext<'_>) -> Result<Batch> {
         context.over(&self.layout).batch(&self.keys, batch)
     }
 
@@ -40,7 +40,7 @@ impl JoinInput {
 }
 
 impl JoinShape {
-    pub fn new(join: &Join, node: &Physical) -> JoinShape {
+    pub fn new(join: &PhysicalJoin, node: &Physical) -> JoinShape {
         let input = |side: Side| JoinInput {
             layout: node.inputs[side.index()].output.clone(),
             keys: join.keys[side.index()].clone(),
@@ -75,7 +75,7 @@ impl JoinShape {
 }
 
 /// A cursor through the candidates of one batch of probe rows.
-pub struct Pairing {
+pub struct JoinCursor {
     probe: Batch,
     /// Each probe row's next candidate.
     heads: Vec<u32>,
@@ -84,9 +84,9 @@ pub struct Pairing {
     row_has_match: bool,
 }
 
-impl Pairing {
-    pub fn new(probe: Batch, heads: Vec<u32>) -> Pairing {
-        Pairing { probe, heads, row: 0, row_has_match: false }
+impl JoinCursor {
+    pub fn new(probe: Batch, heads: Vec<u32>) -> JoinCursor {
+        JoinCursor { probe, heads, row: 0, row_has_match: false }
     }
 
     pub fn is_done(&self) -> bool {
@@ -101,7 +101,7 @@ impl Pairing {
         build: &Batch,
         next: &[u32],
         matched: &mut [bool],
-        context: &mut Context<'_>,
+        context: &mut TaskContext<'_>,
     ) -> Result<Batch> {
         let first_row = self.row;
         let (probe_rows, build_rows) = self.candidates(shape, next);

@@ -3,8 +3,8 @@
 //! Only a window of the build side is held: from the key at the probe cursor to the end of the latest batch. A probe
 //! row can be joined once the window holds a larger key, since then no more of its partners can come.
 
-use super::join_output::{JoinShape, Pairing};
-use super::{Context, Input, Operator, Poll};
+use super::join_output::{JoinCursor, JoinShape};
+use super::{BatchOperator, Input, Poll, TaskContext};
 use crate::base::error::Result;
 use crate::data::{Batch, BatchBuilder, Cell, Key, Keys, NO_ROW};
 use crate::spark::BATCH_ROWS;
@@ -17,7 +17,7 @@ pub struct MergeJoin {
     build: Option<Input>,
     waiting: Option<Waiting>,
     window: Window,
-    pairing: Option<Pairing>,
+    pairing: Option<JoinCursor>,
 }
 
 /// A batch of probe rows, of which those from `next` on are still to be joined.
@@ -99,12 +99,12 @@ impl MergeJoin {
             waiting.next += 1;
         }
         let moved = !heads.is_empty() || self.window.passed > passed;
-        self.pairing = Some(Pairing::new(waiting.rows.slice(first_row..waiting.next), heads));
+        self.pairing = Some(JoinCursor::new(waiting.rows.slice(first_row..waiting.next), heads));
         self.waiting.take_if(|waiting| waiting.next == waiting.keys.len());
         moved
     }
 
-    fn read_probe_side(&mut self, context: &mut Context<'_>) -> Result<()> {
+    fn read_probe_side(&mut self, context: &mut TaskContext<'_>) -> Result<()> {
         if let Some(rows) = read(&mut self.probe, context)? {
             let key_values = self.shape.probe.keys_of(&rows, context)?;
             self.waiting = Some(Waiting { keys: Keys::pack(&key_values, &[]), key_values, rows, next: 0 });
@@ -112,7 +112,7 @@ impl MergeJoin {
         Ok(())
     }
 
-    fn read_build_side(&mut self, context: &mut Context<'_>) -> Result<()> {
+    fn read_build_side(&mut self, context: &mut TaskContext<'_>) -> Result<()> {
         if let Some(rows) = read(&mut self.build, context)? {
             self.window.slide(&rows, &Keys::pack(&self.shape.build.keys_of(&rows, context)?, &[]));
         }
@@ -120,7 +120,7 @@ impl MergeJoin {
     }
 }
 
-fn read(side: &mut Option<Input>, context: &mut Context<'_>) -> Result<Option<Batch>> {
+fn read(side: &mut Option<Input>, context: &mut TaskContext<'_>) -> Result<Option<Batch>> {
     match side.as_mut().map_or(Ok(Poll::Done), |input| input.poll(context))? {
         Poll::Rows(rows) => {
             context.charge(cost::MERGE_ROW, rows.rows());
@@ -132,8 +132,8 @@ fn read(side: &mut Option<Input>, context: &mut Context<'_>) -> Result<Option<Ba
     Ok(None)
 }
 
-impl Operator for MergeJoin {
-    fn poll(&mut self, context: &mut Context<'_>) -> Result<Poll> {
+impl BatchOperator for MergeJoin {
+    fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
         let window = &mut self.window;
         if let Some(pairing) = self.pairing.as_mut().filter(|pairing| !pairing.is_done()) {
             return Ok(pairing.advance(&self.shape, &window.rows, &window.next, &mut window.matched, context)?.into());

@@ -1,6 +1,6 @@
 //! Batch operators. Each is a struct with explicit cursors, asked for rows by the one above it.
 //!
-//! A call of [`Operator::poll`] handles about one batch and then returns, even if it has nothing to show yet. That
+//! A call of [`BatchOperator::poll`] handles about one batch and then returns, even if it has nothing to show yet. That
 //! is what lets the page run a large sort or join a few milliseconds at a time.
 
 mod aggregate;
@@ -20,7 +20,7 @@ pub use hash_join::BuildTable;
 pub use scan::replay;
 
 use super::Stage;
-use super::physical::{Join, LimitScope, Op, Physical, Read, Slice, Strategy};
+use super::physical::{JoinStrategy, LimitScope, Physical, PhysicalJoin, PhysicalOp, Read, Slice};
 use crate::base::error::Result;
 use crate::data::{Batch, Dialect};
 use crate::expr::{Attribute, Evaluator};
@@ -41,21 +41,21 @@ impl From<Batch> for Poll {
     }
 }
 
-pub trait Operator {
-    fn poll(&mut self, context: &mut Context<'_>) -> Result<Poll>;
+pub trait BatchOperator {
+    fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll>;
 }
 
-type Input = Box<dyn Operator>;
+type Input = Box<dyn BatchOperator>;
 
 /// What one step of a task can read, and what it has spent and produced.
-pub struct Context<'a> {
+pub struct TaskContext<'a> {
     pub dialect: Dialect,
     pub stages: &'a [Stage],
     pub cost: Duration,
     pub rows_out: Vec<u64>,
 }
 
-impl Context<'_> {
+impl TaskContext<'_> {
     pub fn charge(&mut self, each: Duration, count: usize) {
         self.cost += each * count as u64;
     }
@@ -69,8 +69,8 @@ impl Context<'_> {
 pub fn for_task(plan: &Rc<Physical>, partition: u32, stages: &[Stage], dialect: Dialect) -> Input {
     let body = Place { node: plan.clone(), position: 0, dialect };
     match &plan.op {
-        Op::Exchange(_) | Op::BroadcastExchange(_) => body.input(0).build(partition, stages),
-        Op::TopK { keys, slice, .. } => {
+        PhysicalOp::Exchange(_) | PhysicalOp::BroadcastExchange(_) => body.input(0).build(partition, stages),
+        PhysicalOp::TopK { keys, slice, .. } => {
             first_rows(body.input(0).build(partition, stages), plan, keys, Slice { offset: 0, ..*slice })
         }
         _ => body.build(partition, stages),
@@ -78,13 +78,13 @@ pub fn for_task(plan: &Rc<Physical>, partition: u32, stages: &[Stage], dialect: 
 }
 
 fn first_rows(input: Input, top_k: &Physical, keys: &[SortKey], slice: Slice) -> Input {
-    let sort = sort::Sort::new(input, top_k.input().output.clone(), keys.to_vec(), slice.limit);
-    Box::new(simple::Limit { input: Box::new(sort), slice })
+    let sort = sort::SortExec::new(input, top_k.input().output.clone(), keys.to_vec(), slice.limit);
+    Box::new(simple::LimitExec { input: Box::new(sort), slice })
 }
 
 /// The whole of a top-k, over all the rows that are candidates for it.
 pub fn top_k(node: &Physical, candidates: Input) -> Input {
-    let Op::TopK { keys, slice, items } = &node.op else { unreachable!("only a top-k is merged") };
+    let PhysicalOp::TopK { keys, slice, items } = &node.op else { unreachable!("only a top-k is merged") };
     let input = first_rows(candidates, node, keys, *slice);
     Box::new(simple::Project { input, layout: node.input().output.clone(), items: items.clone() })
 }
@@ -112,81 +112,85 @@ impl Place {
         let input = || self.input(0).build(partition, stages);
         let layout = || self.node.input().output.clone();
         let operator: Input = match &self.node.op {
-            Op::Scan(scan) => scan::scan(scan, partition),
-            Op::Stage { id, .. } => {
+            PhysicalOp::Scan(scan) => scan::scan(scan, partition),
+            PhysicalOp::Stage { id, .. } => {
                 scan::read_shuffle(&stages[id.index()], &Read::Coalesced { reducers: partition..partition + 1 })
             }
-            Op::ShuffleRead(reads) => {
+            PhysicalOp::ShuffleRead(reads) => {
                 let (id, _) = self.node.input().as_shuffle_stage().expect("a shuffle read sits on a shuffle");
                 scan::read_shuffle(&stages[id.index()], &reads[partition as usize])
             }
-            Op::Project(items) => Box::new(simple::Project { input: input(), layout: layout(), items: items.clone() }),
-            Op::Filter(condition) => {
-                Box::new(simple::Filter { input: input(), layout: layout(), condition: condition.clone() })
+            PhysicalOp::Project(items) => {
+                Box::new(simple::Project { input: input(), layout: layout(), items: items.clone() })
             }
-            Op::Aggregate(aggregate) => {
-                Box::new(aggregate::Aggregate::new(input(), layout(), aggregate.clone(), self.dialect))
+            PhysicalOp::Filter(condition) => {
+                Box::new(simple::FilterExec { input: input(), layout: layout(), condition: condition.clone() })
             }
-            Op::Sort { keys, .. } => Box::new(sort::Sort::new(input(), layout(), keys.clone(), None)),
-            Op::TopK { .. } => top_k(&self.node, self.input(0).all_partitions()),
-            Op::Limit(LimitScope::Collect, slice) => {
-                Box::new(simple::Limit { input: self.input(0).all_partitions(), slice: *slice })
+            PhysicalOp::Aggregate(aggregate) => {
+                Box::new(aggregate::AggregateExec::new(input(), layout(), aggregate.clone(), self.dialect))
             }
-            Op::Limit(_, slice) => Box::new(simple::Limit { input: input(), slice: *slice }),
-            Op::GroupLimit { limit, .. } => Box::new(group_limit::GroupLimit::new(input(), layout(), limit.clone())),
-            Op::Replicate(count) => {
+            PhysicalOp::Sort { keys, .. } => Box::new(sort::SortExec::new(input(), layout(), keys.clone(), None)),
+            PhysicalOp::TopK { .. } => top_k(&self.node, self.input(0).all_partitions()),
+            PhysicalOp::Limit(LimitScope::Collect, slice) => {
+                Box::new(simple::LimitExec { input: self.input(0).all_partitions(), slice: *slice })
+            }
+            PhysicalOp::Limit(_, slice) => Box::new(simple::LimitExec { input: input(), slice: *slice }),
+            PhysicalOp::GroupLimit { limit, .. } => {
+                Box::new(group_limit::WindowGroupLimitExec::new(input(), layout(), limit.clone()))
+            }
+            PhysicalOp::Replicate(count) => {
                 Box::new(simple::Replicate { input: input(), count: count.position_in(&layout()), pending: None })
             }
-            Op::ColumnarToRow => input(),
-            Op::Window(window) => Box::new(window::Window::new(input(), layout(), window.clone())),
-            Op::Expand(copies) => {
+            PhysicalOp::ColumnarToRow => input(),
+            PhysicalOp::Window(window) => Box::new(window::WindowExec::new(input(), layout(), window.clone())),
+            PhysicalOp::Expand(copies) => {
                 Box::new(simple::Expand { input: input(), layout: layout(), copies: copies.clone(), pending: None })
             }
-            Op::Union { is_aligned: true } => {
+            PhysicalOp::Union { is_aligned: true } => {
                 let sides = (0..self.node.inputs.len()).map(|side| self.input(side).build(partition, stages));
                 Box::new(sides.collect::<VecDeque<Input>>())
             }
-            Op::Union { is_aligned: false } => {
+            PhysicalOp::Union { is_aligned: false } => {
                 let (mut side, mut partition) = (0, partition);
                 while let Some(further) = partition.checked_sub(self.node.inputs[side].partitions() as u32) {
                     (side, partition) = (side + 1, further);
                 }
                 self.input(side).build(partition, stages)
             }
-            Op::Coalesce(_) => {
+            PhysicalOp::Coalesce(_) => {
                 let start =
                     |task: u32| self.node.input().partitions().saturating_mul(task.into()) / self.node.partitions();
                 Box::new(simple::EachPartition::new(self.input(0), start(partition)..start(partition + 1)))
             }
-            Op::Join(join) => self.join(join, partition, stages),
-            Op::Exchange(_) | Op::BroadcastExchange(_) => {
+            PhysicalOp::Join(join) => self.join(join, partition, stages),
+            PhysicalOp::Exchange(_) | PhysicalOp::BroadcastExchange(_) => {
                 unreachable!("an exchange below a stage's top has become a stage")
             }
         };
         Box::new(simple::Counted { input: operator, position: self.position })
     }
 
-    fn join(&self, join: &Join, partition: u32, stages: &[Stage]) -> Input {
+    fn join(&self, join: &PhysicalJoin, partition: u32, stages: &[Stage]) -> Input {
         let shape = join_output::JoinShape::new(join, &self.node);
         let place = |side: Side| self.input(side.index());
         let (built, probed) = (place(join.build_side()), place(join.build_side().other()));
         match (join.strategy(), &built.node.op) {
-            (Strategy::SortMerge, _) => Box::new(merge_join::MergeJoin::new(
+            (JoinStrategy::SortMerge, _) => Box::new(merge_join::MergeJoin::new(
                 shape,
                 probed.build(partition, stages),
                 built.build(partition, stages),
             )),
-            (Strategy::ShuffledHash(_), _) => Box::new(hash_join::ProbeJoin::building(
+            (JoinStrategy::ShuffledHash(_), _) => Box::new(hash_join::ProbeJoin::building(
                 shape,
                 probed.build(partition, stages),
                 built.build(partition, stages),
             )),
-            (Strategy::Cartesian, _) => {
+            (JoinStrategy::Cartesian, _) => {
                 let across = built.node.partitions() as u32;
                 let (left, right) = (probed.build(partition / across, stages), built.build(partition % across, stages));
                 Box::new(hash_join::ProbeJoin::building(shape, left, right))
             }
-            (_, Op::Stage { id, .. }) => {
+            (_, PhysicalOp::Stage { id, .. }) => {
                 let probe =
                     if join.needs_one_task() { probed.all_partitions() } else { probed.build(partition, stages) };
                 Box::new(hash_join::ProbeJoin::new(shape, probe, stages[id.index()].broadcast_table()))

@@ -4,12 +4,12 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::{Context, Input, Operator, Poll};
+use super::{BatchOperator, Input, Poll, TaskContext};
 use crate::base::error::Result;
 use crate::data::{Batch, BatchBuilder, Column, DataType, Values};
 use crate::expr::types_of;
 use crate::sim::Duration;
-use crate::spark::physical::{FileScan, Read, Scan, Source, Split};
+use crate::spark::physical::{FileScan, Read, Scan, ScanSource, Split};
 use crate::spark::scheduler::cost;
 use crate::spark::shuffle::MapOutput;
 use crate::spark::{BATCH_ROWS, Stage};
@@ -19,11 +19,11 @@ pub fn scan(scan: &Scan, partition: u32) -> Input {
         rows * u64::from(partition) / u64::from(scan.tasks)..rows * u64::from(partition + 1) / u64::from(scan.tasks)
     };
     let (source, positions) = match &scan.source {
-        Source::Range(range) => (Rows::Counted { start: range.start, step: range.step }, share(range.rows)),
-        Source::Empty => (Rows::Stored(Batch::unit()), 0..0),
-        Source::Values(rows) => (Rows::Stored(rows.clone()), share(rows.rows() as u64)),
-        Source::OneRow => (Rows::Stored(Batch::unit()), 0..1),
-        Source::Files(files) => {
+        ScanSource::Range(range) => (Rows::Counted { start: range.start, step: range.step }, share(range.rows)),
+        ScanSource::Empty => (Rows::Stored(Batch::unit()), 0..0),
+        ScanSource::Values(rows) => (Rows::Stored(rows.clone()), share(rows.rows() as u64)),
+        ScanSource::OneRow => (Rows::Stored(Batch::unit()), 0..1),
+        ScanSource::Files(files) => {
             let splits = files.tasks[partition as usize].iter().filter(|split| !files.skipped.contains(&split.file));
             return Box::new(splits.map(|split| Box::new(read_split(files, split)) as Input).collect::<VecDeque<_>>());
         }
@@ -60,8 +60,8 @@ struct Scanner {
     positions: Range<u64>,
 }
 
-impl Operator for Scanner {
-    fn poll(&mut self, context: &mut Context<'_>) -> Result<Poll> {
+impl BatchOperator for Scanner {
+    fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
         if self.positions.is_empty() {
             return Ok(Poll::Done);
         }
@@ -86,8 +86,8 @@ pub fn replay(batches: Vec<Batch>) -> Input {
     Box::new(batches.into_iter())
 }
 
-impl Operator for std::vec::IntoIter<Batch> {
-    fn poll(&mut self, _: &mut Context<'_>) -> Result<Poll> {
+impl BatchOperator for std::vec::IntoIter<Batch> {
+    fn poll(&mut self, _: &mut TaskContext<'_>) -> Result<Poll> {
         Ok(self.next().map_or(Poll::Done, Poll::Rows))
     }
 }
@@ -113,8 +113,8 @@ struct ShuffleReader {
     byte_cost: Duration,
 }
 
-impl Operator for ShuffleReader {
-    fn poll(&mut self, context: &mut Context<'_>) -> Result<Poll> {
+impl BatchOperator for ShuffleReader {
+    fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
         if self.outputs.is_empty() {
             return Ok(Poll::Done);
         }

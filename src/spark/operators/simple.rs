@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Context, Input, Operator, Place, Poll};
+use super::{BatchOperator, Input, Place, Poll, TaskContext};
 use crate::base::error::Result;
 use crate::base::limits::TASKS;
 use crate::data::Batch;
@@ -17,8 +17,8 @@ pub struct Project {
     pub items: Vec<Named>,
 }
 
-impl Operator for Project {
-    fn poll(&mut self, context: &mut Context<'_>) -> Result<Poll> {
+impl BatchOperator for Project {
+    fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
         let polled = self.input.poll(context)?;
         let Poll::Rows(batch) = polled else { return Ok(polled) };
         context.charge(cost::COMPUTE_ROW + cost::of_calls(self.items.iter().map(|item| &item.expr)), batch.rows());
@@ -26,14 +26,14 @@ impl Operator for Project {
     }
 }
 
-pub struct Filter {
+pub struct FilterExec {
     pub input: Input,
     pub layout: Vec<Attribute>,
     pub condition: Expr,
 }
 
-impl Operator for Filter {
-    fn poll(&mut self, context: &mut Context<'_>) -> Result<Poll> {
+impl BatchOperator for FilterExec {
+    fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
         let polled = self.input.poll(context)?;
         let Poll::Rows(batch) = polled else { return Ok(polled) };
         context.charge(cost::COMPUTE_ROW + cost::of_calls([&self.condition]), batch.rows());
@@ -42,14 +42,14 @@ impl Operator for Filter {
     }
 }
 
-pub struct Limit {
+pub struct LimitExec {
     pub input: Input,
     /// What is still to be skipped and taken.
     pub slice: Slice,
 }
 
-impl Operator for Limit {
-    fn poll(&mut self, context: &mut Context<'_>) -> Result<Poll> {
+impl BatchOperator for LimitExec {
+    fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
         let Slice { limit, offset } = self.slice;
         let polled = if limit == Some(0) { Poll::Done } else { self.input.poll(context)? };
         let Poll::Rows(batch) = polled else { return Ok(polled) };
@@ -68,8 +68,8 @@ pub struct Replicate {
     pub pending: Option<(Batch, usize, i64)>,
 }
 
-impl Operator for Replicate {
-    fn poll(&mut self, context: &mut Context<'_>) -> Result<Poll> {
+impl BatchOperator for Replicate {
+    fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
         let (batch, mut row, mut given) = match self.pending.take().filter(|(batch, row, _)| *row < batch.rows()) {
             Some(pending) => pending,
             None => match self.input.poll(context)? {
@@ -98,8 +98,8 @@ pub struct Expand {
     pub pending: Option<(Batch, usize)>,
 }
 
-impl Operator for Expand {
-    fn poll(&mut self, context: &mut Context<'_>) -> Result<Poll> {
+impl BatchOperator for Expand {
+    fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
         let (batch, copy) = match self.pending.take().filter(|(_, copy)| *copy < self.copies.len()) {
             Some(pending) => pending,
             None => match self.input.poll(context)? {
@@ -115,8 +115,8 @@ impl Operator for Expand {
 }
 
 /// Runs each to its end, one after another.
-impl Operator for VecDeque<Input> {
-    fn poll(&mut self, context: &mut Context<'_>) -> Result<Poll> {
+impl BatchOperator for VecDeque<Input> {
+    fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
         match self.front_mut().map(|first| first.poll(context)).transpose()? {
             Some(Poll::Done) => Ok(self.pop_front().map_or(Poll::Done, |_| Poll::Busy)),
             polled => Ok(polled.unwrap_or(Poll::Done)),
@@ -137,8 +137,8 @@ impl EachPartition {
     }
 }
 
-impl Operator for EachPartition {
-    fn poll(&mut self, context: &mut Context<'_>) -> Result<Poll> {
+impl BatchOperator for EachPartition {
+    fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
         match self.current.as_mut().map_or(Ok(Poll::Done), |current| current.poll(context))? {
             Poll::Done if let Some(next) = self.remaining.next() => {
                 TASKS.check(self.place.node.partitions())?;
@@ -156,8 +156,8 @@ pub struct Counted {
     pub position: usize,
 }
 
-impl Operator for Counted {
-    fn poll(&mut self, context: &mut Context<'_>) -> Result<Poll> {
+impl BatchOperator for Counted {
+    fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
         let polled = self.input.poll(context)?;
         if let Poll::Rows(batch) = &polled {
             context.rows_out[self.position] += batch.rows() as u64;

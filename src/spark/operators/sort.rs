@@ -1,6 +1,6 @@
 //! Sorts all the rows of a task, or keeps the first few of them as they pass.
 
-use super::{Context, Input, Operator, Poll};
+use super::{BatchOperator, Input, Poll, TaskContext};
 use crate::base::error::Result;
 use crate::data::radix::RadixSort;
 use crate::data::{Batch, BatchBuilder, Direction, Keys, heads};
@@ -12,7 +12,7 @@ use crate::spark::scheduler::cost;
 /// A step stops splitting once it has moved this many rows.
 const STEP_MOVES: usize = 16 * BATCH_ROWS;
 
-pub struct Sort {
+pub struct SortExec {
     input: Input,
     layout: Vec<Attribute>,
     order: Vec<SortKey>,
@@ -25,13 +25,13 @@ pub struct Sort {
     emitted: usize,
 }
 
-impl Sort {
-    pub fn new(input: Input, layout: Vec<Attribute>, order: Vec<SortKey>, wanted: Option<u64>) -> Sort {
+impl SortExec {
+    pub fn new(input: Input, layout: Vec<Attribute>, order: Vec<SortKey>, wanted: Option<u64>) -> SortExec {
         let rows = BatchBuilder::new(types_of(&layout)).finish();
-        Sort { input, layout, order, wanted, rows, keys: Keys::default(), sorting: None, emitted: 0 }
+        SortExec { input, layout, order, wanted, rows, keys: Keys::default(), sorting: None, emitted: 0 }
     }
 
-    fn add(&mut self, rows: &Batch, context: &mut Context<'_>) -> Result<()> {
+    fn add(&mut self, rows: &Batch, context: &mut TaskContext<'_>) -> Result<()> {
         context.charge(if self.wanted.is_some() { cost::MERGE_ROW } else { cost::SORT_ROW }, rows.rows());
         let values = context.over(&self.layout).batch(self.order.iter().map(|key| &key.expr), rows)?;
         match self.wanted.filter(|wanted| (1..=BATCH_ROWS as u64).contains(wanted)) {
@@ -62,8 +62,8 @@ impl Sort {
     }
 }
 
-impl Operator for Sort {
-    fn poll(&mut self, context: &mut Context<'_>) -> Result<Poll> {
+impl BatchOperator for SortExec {
+    fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
         let Some(sorting) = &mut self.sorting else {
             match self.input.poll(context)? {
                 Poll::Rows(rows) => self.add(&rows, context)?,

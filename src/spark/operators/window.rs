@@ -5,12 +5,12 @@
 
 use std::ops::Range;
 
-use super::{Context, Input, Operator, Poll};
+use super::{BatchOperator, Input, Poll, TaskContext};
 use crate::base::error::Result;
 use crate::data::{Batch, BatchBuilder, Key, Keys, Row, Value};
-use crate::expr::aggregate::{AggregateFunction, Groups};
+use crate::expr::aggregate::{AggregateFunction, GroupsAccumulator};
 use crate::expr::{Attribute, Expr, types_of};
-use crate::plan::{self, Edge, WindowCall, WindowFunction};
+use crate::plan::{self, FrameBound, WindowCall, WindowFunction};
 use crate::spark::BATCH_ROWS;
 use crate::spark::scheduler::cost;
 use crate::spark::shuffle::writer::sort_keys;
@@ -18,11 +18,11 @@ use crate::spark::shuffle::writer::sort_keys;
 /// How many rows of frames one step may visit.
 const VISITS_MAX: usize = 16 * BATCH_ROWS;
 
-pub struct Window {
+pub struct WindowExec {
     /// `None` once it has given all its rows.
     input: Option<Input>,
     layout: Vec<Attribute>,
-    plan: plan::window::Window,
+    plan: plan::window::WindowCalls,
     rows: Batch,
     partition_keys: Keys,
     order_keys: Keys,
@@ -48,7 +48,7 @@ struct Running {
     ranges: [(Keys, Keys); 2],
     /// The rows that `state` has taken in.
     covered: Range<usize>,
-    state: Option<Groups>,
+    state: Option<GroupsAccumulator>,
     /// Of `state`, since peers and whole partitions ask for it again and again.
     result: Option<Value>,
 }
@@ -64,15 +64,15 @@ fn first_past(keys: &Keys, rows: &Range<usize>, key: Key<'_>, or_equal: bool) ->
     low
 }
 
-impl Window {
-    pub fn new(input: Input, layout: Vec<Attribute>, plan: plan::window::Window) -> Window {
+impl WindowExec {
+    pub fn new(input: Input, layout: Vec<Attribute>, plan: plan::window::WindowCalls) -> WindowExec {
         let (rows, calls) =
             (BatchBuilder::new(types_of(&layout)).finish(), plan.calls.iter().map(|_| Running::default()).collect());
         let (partition_keys, order_keys, at) = Default::default();
-        Window { input: Some(input), layout, plan, rows, partition_keys, order_keys, calls, at }
+        WindowExec { input: Some(input), layout, plan, rows, partition_keys, order_keys, calls, at }
     }
 
-    fn absorb(&mut self, batch: &Batch, context: &mut Context<'_>) -> Result<()> {
+    fn absorb(&mut self, batch: &Batch, context: &mut TaskContext<'_>) -> Result<()> {
         context.charge(cost::MERGE_ROW, batch.rows());
         let evaluator = context.over(&self.layout);
         self.partition_keys.extend(&Keys::pack(&evaluator.batch(&self.plan.partition, batch)?, &[]));
@@ -84,7 +84,7 @@ impl Window {
                 none => *none = Some(arguments),
             }
             for (edge, (keys, limits)) in call.frame.iter().zip(&mut running.ranges) {
-                if let Edge::Range { key, limit } = edge {
+                if let FrameBound::Range { key, limit } = edge {
                     let pack = |expr: &Expr| {
                         evaluator
                             .batch([expr], batch)
@@ -120,12 +120,12 @@ impl Running {
         let [start, end] = [0, 1].map(|side: usize| {
             let of = |rows: &Range<usize>| [rows.start, rows.end][side];
             match &call.frame[side] {
-                Edge::Unbounded => of(&at.partition),
-                Edge::Peers => of(&at.peers),
-                Edge::Rows(rows) => (at.row as i64 + rows + side as i64)
+                FrameBound::Unbounded => of(&at.partition),
+                FrameBound::Peers => of(&at.peers),
+                FrameBound::Rows(rows) => (at.row as i64 + rows + side as i64)
                     .clamp(at.partition.start as i64, at.partition.end as i64)
                     as usize,
-                Edge::Range { .. } => {
+                FrameBound::Range { .. } => {
                     first_past(&self.ranges[side].0, &at.partition, self.ranges[side].1.get(at.row), side == 0)
                 }
             }
@@ -139,7 +139,7 @@ impl Running {
         call: &WindowCall,
         at: &Position,
         visits: &mut usize,
-        context: &mut Context<'_>,
+        context: &mut TaskContext<'_>,
     ) -> Result<Option<Value>> {
         let (frame, inputs) = (self.frame(call, at), self.arguments.as_ref().expect("there is a row"));
         let arguments = inputs.columns();
@@ -185,13 +185,13 @@ impl Running {
             WindowFunction::Aggregate(aggregate) => {
                 // Spark starts a sliding frame afresh for each row. That shows only where a result alters the state.
                 let starts_afresh = matches!(aggregate.function, AggregateFunction::ApproxPercentile(_))
-                    && call.frame[0] != Edge::Unbounded
+                    && call.frame[0] != FrameBound::Unbounded
                     && self.result.is_some()
                     && self.covered != frame;
                 if starts_afresh || self.covered.start != frame.start || self.covered.end > frame.end {
                     (self.covered, self.state, self.result) = (frame.start..frame.start, None, None);
                 }
-                let state = self.state.get_or_insert_with(|| Groups::single(aggregate, context.dialect));
+                let state = self.state.get_or_insert_with(|| GroupsAccumulator::single(aggregate, context.dialect));
                 while self.covered.end < frame.end {
                     if *visits >= VISITS_MAX {
                         return Ok(None);
@@ -211,8 +211,8 @@ impl Running {
     }
 }
 
-impl Operator for Window {
-    fn poll(&mut self, context: &mut Context<'_>) -> Result<Poll> {
+impl BatchOperator for WindowExec {
+    fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
         if let Some(input) = &mut self.input {
             match input.poll(context)? {
                 Poll::Rows(batch) => self.absorb(&batch, context)?,

@@ -4,9 +4,9 @@
 
 use std::rc::Rc;
 
-use super::{LimitScope, Op, Physical, Scan, Source, Strategy};
+use super::{JoinStrategy, LimitScope, Physical, PhysicalOp, Scan, ScanSource};
 use crate::base::settings::{self, Settings};
-use crate::expr::aggregate::{AggregateFunction, NamedCall, Storage};
+use crate::expr::aggregate::{AggregateFunction, BufferStorage, NamedCall};
 
 /// The number in `*(1)`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -14,16 +14,22 @@ pub struct CodegenId(pub u32);
 
 fn can_fuse(node: &Physical) -> bool {
     match &node.op {
-        Op::Scan(Scan { source, .. }) => matches!(source, Source::Range(_) | Source::OneRow | Source::Values(_)),
-        Op::Project(_) | Op::Filter(_) | Op::Sort { .. } | Op::Expand(_) | Op::ColumnarToRow => true,
-        Op::Union { is_aligned } => !is_aligned,
-        Op::Limit(scope, _) => *scope != LimitScope::Collect,
+        PhysicalOp::Scan(Scan { source, .. }) => {
+            matches!(source, ScanSource::Range(_) | ScanSource::OneRow | ScanSource::Values(_))
+        }
+        PhysicalOp::Project(_)
+        | PhysicalOp::Filter(_)
+        | PhysicalOp::Sort { .. }
+        | PhysicalOp::Expand(_)
+        | PhysicalOp::ColumnarToRow => true,
+        PhysicalOp::Union { is_aligned } => !is_aligned,
+        PhysicalOp::Limit(scope, _) => *scope != LimitScope::Collect,
         // Only accumulators that Spark writes as expressions over fixed slots can be compiled.
-        Op::Aggregate(aggregate) => aggregate.calls.iter().all(|(NamedCall { call, .. }, _)| {
-            call.storage() == Storage::Fixed
+        PhysicalOp::Aggregate(aggregate) => aggregate.calls.iter().all(|(NamedCall { call, .. }, _)| {
+            call.storage() == BufferStorage::Fixed
                 && !matches!(call.function, AggregateFunction::Only | AggregateFunction::ApproxCountDistinct)
         }),
-        Op::Join(join) => join.strategy() != Strategy::Cartesian && !join.needs_one_task(),
+        PhysicalOp::Join(join) => join.strategy() != JoinStrategy::Cartesian && !join.needs_one_task(),
         _ => false,
     }
 }
@@ -46,7 +52,8 @@ pub fn marked(plan: &Rc<Physical>, settings: &Settings, last: &mut CodegenId) ->
 fn visit(node: &Physical, members: Option<&mut Vec<usize>>, groups: &mut Vec<Option<CodegenId>>, last: &mut CodegenId) {
     let (mut own, place) = (Vec::new(), groups.len());
     groups.push(None);
-    let is_lone_table = members.is_none() && matches!(node.op, Op::Scan(Scan { source: Source::Values(_), .. }));
+    let is_lone_table =
+        members.is_none() && matches!(node.op, PhysicalOp::Scan(Scan { source: ScanSource::Values(_), .. }));
     let mut members = (can_fuse(node) && !is_lone_table).then(|| members.unwrap_or(&mut own));
     members.iter_mut().for_each(|members| members.push(place));
     // A shuffled join pulls from two iterators, so each of its sides is a loop of its own.

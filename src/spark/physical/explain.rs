@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::rc::Rc;
 
 use super::codegen::{self, CodegenId};
-use super::{Op, Physical};
+use super::{Physical, PhysicalOp};
 use crate::expr::Naming;
 use crate::plan::outline::Outline;
 use crate::plan::{ExplainMode, Node};
@@ -89,7 +89,9 @@ impl Execution {
         let details = (mode == ExplainMode::Formatted).then(Vec::new);
         let mut writer = Writer { execution: self, naming: Naming::in_plans(script.dialect), details };
         // Where no operator cares how rows are partitioned there is nothing to measure, and Spark does not even try.
-        let cares = |node: &Rc<Physical>| node.is_exchange() || matches!(node.op, Op::Aggregate(_) | Op::Window(_));
+        let cares = |node: &Rc<Physical>| {
+            node.is_exchange() || matches!(node.op, PhysicalOp::Aggregate(_) | PhysicalOp::Window(_))
+        };
         let is_sorted = matches!(script.optimized.node, Node::Sort(_));
         let can_adapt = self.initial_plan.nodes().any(cares) || is_sorted || !script.scalars.is_empty();
         text += "== Physical Plan ==\n";

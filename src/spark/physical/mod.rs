@@ -13,13 +13,13 @@ use super::planner::{Basis, JoinChoice};
 use crate::data::Batch;
 use crate::expr::aggregate::NamedCall;
 use crate::expr::{Attribute, Expr, Named, columns_of};
-use crate::plan::window::Window;
+use crate::plan::window::WindowCalls;
 use crate::plan::{GroupLimit, JoinKind, Range, Side, SortKey, Table};
 use crate::protocol::{NodeId, StageId};
 
 #[derive(Clone, Debug)]
 pub struct Physical {
-    pub op: Op,
+    pub op: PhysicalOp,
     pub inputs: Vec<Rc<Physical>>,
     pub output: Vec<Attribute>,
     /// The logical node that this computes. Exchanges and sorts that were only added to suit a parent have none.
@@ -33,12 +33,12 @@ pub struct Physical {
 }
 
 #[derive(Clone, Debug)]
-pub enum Op {
+pub enum PhysicalOp {
     Scan(Scan),
     Project(Vec<Named>),
     Filter(Expr),
-    Aggregate(Aggregate),
-    Join(Join),
+    Aggregate(PhysicalAggregate),
+    Join(PhysicalJoin),
     /// A global sort needs its input split by ranges; a local one sorts each partition as it is.
     Sort {
         keys: Vec<SortKey>,
@@ -51,7 +51,7 @@ pub enum Op {
         items: Vec<Named>,
     },
     Limit(LimitScope, Slice),
-    Window(Window),
+    Window(WindowCalls),
     /// The final one has all rows of a window's partition, and the partial one only its task's.
     GroupLimit {
         limit: GroupLimit,
@@ -81,13 +81,13 @@ pub enum Op {
 
 #[derive(Clone, Debug)]
 pub struct Scan {
-    pub source: Source,
+    pub source: ScanSource,
     pub name: String,
     pub tasks: u32,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Source {
+pub enum ScanSource {
     Empty,
     Range(Range),
     Values(Batch),
@@ -133,11 +133,11 @@ pub enum LimitScope {
 }
 
 #[derive(Clone, Debug)]
-pub struct Aggregate {
+pub struct PhysicalAggregate {
     /// Whether groups are found by arriving in order, or in a hash table.
     pub sorted: bool,
     pub keys: Vec<Named>,
-    pub calls: Vec<(NamedCall, Feed)>,
+    pub calls: Vec<(NamedCall, AggregateInput)>,
     /// `None` passes the keys and accumulators on to a later aggregate.
     pub results: Option<Vec<Named>>,
     /// Whether all rows of a group have to be in one partition.
@@ -146,13 +146,13 @@ pub struct Aggregate {
 
 /// What an aggregate call reads.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Feed {
+pub enum AggregateInput {
     Rows,
     Accumulators,
 }
 
 #[derive(Clone, Debug)]
-pub struct Join {
+pub struct PhysicalJoin {
     pub kind: JoinKind,
     pub keys: [Vec<Expr>; 2],
     /// What the condition asks beyond equal keys.
@@ -165,7 +165,7 @@ pub struct Join {
 
 /// A join algorithm, with the side that it holds in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Strategy {
+pub enum JoinStrategy {
     SortMerge,
     ShuffledHash(Side),
     BroadcastHash(Side),
@@ -175,14 +175,14 @@ pub enum Strategy {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Partitioning {
-    pub scheme: Scheme,
+    pub scheme: ShufflePartitioning,
     pub partitions: u32,
-    pub cause: Cause,
+    pub cause: ShuffleOrigin,
 }
 
 /// Why there is a shuffle, which limits what adaptive rules may do with it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Cause {
+pub enum ShuffleOrigin {
     /// An operator needs it.
     Requirement,
     /// A hint asked for it, and left the number of partitions open.
@@ -193,7 +193,7 @@ pub enum Cause {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Scheme {
+pub enum ShufflePartitioning {
     Single,
     RoundRobin,
     Hash(Vec<Expr>),
@@ -229,27 +229,27 @@ impl Read {
     }
 }
 
-impl Strategy {
+impl JoinStrategy {
     pub fn broadcast_side(self) -> Option<Side> {
         match self {
-            Strategy::BroadcastHash(side) | Strategy::BroadcastNestedLoop(side) => Some(side),
-            Strategy::SortMerge | Strategy::ShuffledHash(_) | Strategy::Cartesian => None,
+            JoinStrategy::BroadcastHash(side) | JoinStrategy::BroadcastNestedLoop(side) => Some(side),
+            JoinStrategy::SortMerge | JoinStrategy::ShuffledHash(_) | JoinStrategy::Cartesian => None,
         }
     }
 
     /// The side that is held in a table.
     pub fn built_side(self) -> Option<Side> {
-        if let Strategy::ShuffledHash(side) = self { Some(side) } else { self.broadcast_side() }
+        if let JoinStrategy::ShuffledHash(side) = self { Some(side) } else { self.broadcast_side() }
     }
 
     /// Whether both sides are partitioned by key, and each task joins one partition of each.
     pub fn is_shuffled(self) -> bool {
-        matches!(self, Strategy::SortMerge | Strategy::ShuffledHash(_))
+        matches!(self, JoinStrategy::SortMerge | JoinStrategy::ShuffledHash(_))
     }
 }
 
-impl Join {
-    pub fn strategy(&self) -> Strategy {
+impl PhysicalJoin {
+    pub fn strategy(&self) -> JoinStrategy {
         self.choice.strategy
     }
 
@@ -274,7 +274,7 @@ impl Join {
     }
 }
 
-impl Aggregate {
+impl PhysicalAggregate {
     /// The columns that `results` is written in.
     pub fn finished_layout(&self) -> Vec<Attribute> {
         columns_of(&self.keys).into_iter().chain(self.calls.iter().map(|(named, _)| named.column.clone())).collect()
@@ -287,10 +287,10 @@ impl Aggregate {
 
 impl NamedCall {
     /// What the call reads from each input row.
-    pub fn sources(&self, feed: Feed) -> Vec<Expr> {
+    pub fn sources(&self, feed: AggregateInput) -> Vec<Expr> {
         match feed {
-            Feed::Rows => self.call.inputs(),
-            Feed::Accumulators => self.state_columns().map(|column| column.expr()).collect(),
+            AggregateInput::Rows => self.call.inputs(),
+            AggregateInput::Accumulators => self.state_columns().map(|column| column.expr()).collect(),
         }
     }
 
@@ -307,28 +307,28 @@ impl NamedCall {
 }
 
 impl Physical {
-    pub fn leaf(op: Op, output: Vec<Attribute>, origin: Option<NodeId>) -> Rc<Physical> {
+    pub fn leaf(op: PhysicalOp, output: Vec<Attribute>, origin: Option<NodeId>) -> Rc<Physical> {
         Rc::new(Physical { op, inputs: Vec::new(), output, origin, also_computes: None, group: None, is_reused: false })
     }
 
     /// A node with one input.
-    pub fn then(self: &Rc<Physical>, op: Op, origin: Option<NodeId>) -> Rc<Physical> {
+    pub fn then(self: &Rc<Physical>, op: PhysicalOp, origin: Option<NodeId>) -> Rc<Physical> {
         Physical::above(op, vec![self.clone()], origin)
     }
 
     /// Any node but a leaf, an expansion or a union, which name their own columns.
-    pub fn above(op: Op, inputs: Vec<Rc<Physical>>, origin: Option<NodeId>) -> Rc<Physical> {
+    pub fn above(op: PhysicalOp, inputs: Vec<Rc<Physical>>, origin: Option<NodeId>) -> Rc<Physical> {
         let first = inputs[0].output.iter().cloned();
         let output = match &op {
-            Op::Project(items) | Op::TopK { items, .. } | Op::Aggregate(Aggregate { results: Some(items), .. }) => {
-                columns_of(items)
-            }
-            Op::Aggregate(Aggregate { keys, calls, .. }) => {
+            PhysicalOp::Project(items)
+            | PhysicalOp::TopK { items, .. }
+            | PhysicalOp::Aggregate(PhysicalAggregate { results: Some(items), .. }) => columns_of(items),
+            PhysicalOp::Aggregate(PhysicalAggregate { keys, calls, .. }) => {
                 columns_of(keys).into_iter().chain(calls.iter().flat_map(|(call, _)| call.state_columns())).collect()
             }
-            Op::Join(Join { mark: Some(mark), .. }) => first.chain([mark.clone()]).collect(),
-            Op::Join(join) if !join.kind.only_tests() => first.chain(inputs[1].output.clone()).collect(),
-            Op::Window(window) => first.chain(window.columns()).collect(),
+            PhysicalOp::Join(PhysicalJoin { mark: Some(mark), .. }) => first.chain([mark.clone()]).collect(),
+            PhysicalOp::Join(join) if !join.kind.only_tests() => first.chain(inputs[1].output.clone()).collect(),
+            PhysicalOp::Window(window) => first.chain(window.columns()).collect(),
 
             _ => first.collect(),
         };
@@ -375,7 +375,7 @@ impl Physical {
 
     /// The inputs, or for a stage the exchange that it runs.
     pub fn below(&self) -> &[Rc<Physical>] {
-        if let Op::Stage { plan, .. } = &self.op { std::slice::from_ref(plan) } else { &self.inputs }
+        if let PhysicalOp::Stage { plan, .. } = &self.op { std::slice::from_ref(plan) } else { &self.inputs }
     }
 
     /// What is shown below this node: nothing if it does not run.
@@ -394,11 +394,11 @@ impl Physical {
     }
 
     pub fn is_exchange(&self) -> bool {
-        matches!(self.op, Op::Exchange(_) | Op::BroadcastExchange(_))
+        matches!(self.op, PhysicalOp::Exchange(_) | PhysicalOp::BroadcastExchange(_))
     }
 
     pub fn is_by_range(&self) -> bool {
-        matches!(self.op, Op::Exchange(Partitioning { scheme: Scheme::Range(_), .. }))
+        matches!(self.op, PhysicalOp::Exchange(Partitioning { scheme: ShufflePartitioning::Range(_), .. }))
     }
 
     /// The logical node whose rows come out here.
@@ -408,36 +408,40 @@ impl Physical {
 
     /// For a shuffle read, the stage that it reads; otherwise the node itself.
     pub fn shuffle(self: &Rc<Physical>) -> &Rc<Physical> {
-        if let Op::ShuffleRead(_) = self.op { self.input() } else { self }
+        if let PhysicalOp::ShuffleRead(_) = self.op { self.input() } else { self }
     }
 
     /// If this is a started shuffle: its stage, and how it partitions.
     pub fn as_shuffle_stage(&self) -> Option<(StageId, &Partitioning)> {
         match &self.op {
-            Op::Stage { id, plan } if let Op::Exchange(partitioning) = &plan.op => Some((*id, partitioning)),
+            PhysicalOp::Stage { id, plan } if let PhysicalOp::Exchange(partitioning) = &plan.op => {
+                Some((*id, partitioning))
+            }
             _ => None,
         }
     }
 
-    pub fn as_join(&self) -> Option<&Join> {
-        if let Op::Join(join) = &self.op { Some(join) } else { None }
+    pub fn as_join(&self) -> Option<&PhysicalJoin> {
+        if let PhysicalOp::Join(join) = &self.op { Some(join) } else { None }
     }
 
     /// How many tasks it takes to run this node.
     pub fn partitions(&self) -> u64 {
         let of = |side: Side| self.inputs[side.index()].partitions();
         match &self.op {
-            Op::Scan(scan) => scan.tasks.into(),
-            Op::Exchange(partitioning) => partitioning.partitions.into(),
-            Op::ShuffleRead(reads) => reads.len() as u64,
-            Op::TopK { .. } | Op::Limit(LimitScope::Collect, _) => 1,
-            Op::Coalesce(most) => self.input().partitions().min((*most).into()),
-            Op::Union { is_aligned: false } => {
+            PhysicalOp::Scan(scan) => scan.tasks.into(),
+            PhysicalOp::Exchange(partitioning) => partitioning.partitions.into(),
+            PhysicalOp::ShuffleRead(reads) => reads.len() as u64,
+            PhysicalOp::TopK { .. } | PhysicalOp::Limit(LimitScope::Collect, _) => 1,
+            PhysicalOp::Coalesce(most) => self.input().partitions().min((*most).into()),
+            PhysicalOp::Union { is_aligned: false } => {
                 self.inputs.iter().fold(0, |total, input| total.saturating_add(input.partitions()))
             }
-            Op::Join(join) if join.needs_one_task() => 1,
-            Op::Join(join) if join.strategy() == Strategy::Cartesian => of(Side::Left).saturating_mul(of(Side::Right)),
-            Op::Join(join) => of(join.build_side().other()),
+            PhysicalOp::Join(join) if join.needs_one_task() => 1,
+            PhysicalOp::Join(join) if join.strategy() == JoinStrategy::Cartesian => {
+                of(Side::Left).saturating_mul(of(Side::Right))
+            }
+            PhysicalOp::Join(join) => of(join.build_side().other()),
             _ => self.below()[0].partitions(),
         }
     }

@@ -12,17 +12,17 @@ use crate::base::units::Bytes;
 use crate::plan::estimate::{Estimate, Estimator};
 use crate::plan::{Join, JoinHint, JoinKind, Plan, Side};
 use crate::protocol::NodeId;
-use crate::spark::physical::{self, Op, Strategy};
+use crate::spark::physical::{self, JoinStrategy, PhysicalOp};
 use crate::spark::shuffle::{Occupancy, Stats};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct JoinChoice {
     pub join: NodeId,
-    pub strategy: Strategy,
+    pub strategy: JoinStrategy,
     pub basis: Basis,
     pub sides: [SideFacts; 2],
     /// Every algorithm, in the order in which they are tried, and why it lost unless it won.
-    pub considered: [(Strategy, Option<Loss>); 5],
+    pub considered: [(JoinStrategy, Option<Loss>); 5],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,12 +77,12 @@ pub struct SideFacts {
     pub size: Size,
     /// How its rows are spread, if it is a finished shuffle.
     pub occupancy: Option<Occupancy>,
-    pub verdict: Verdict,
+    pub verdict: BroadcastVerdict,
 }
 
 /// Whether a side may be broadcast.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Verdict {
+pub enum BroadcastVerdict {
     Fits {
         threshold: Bytes,
     },
@@ -142,21 +142,22 @@ impl Candidate<'_> {
         }
     }
 
-    fn broadcast(&self, qualifies: impl Fn(Side) -> bool) -> Option<Strategy> {
+    fn broadcast(&self, qualifies: impl Fn(Side) -> bool) -> Option<JoinStrategy> {
         let side = [self.natural_side(), self.natural_side().other()].into_iter().find(|side| qualifies(*side))?;
-        Some(if self.has_keys { Strategy::BroadcastHash(side) } else { Strategy::BroadcastNestedLoop(side) })
+        Some(if self.has_keys { JoinStrategy::BroadcastHash(side) } else { JoinStrategy::BroadcastNestedLoop(side) })
     }
 
-    fn as_hinted(&self) -> Option<(Strategy, Basis)> {
+    fn as_hinted(&self) -> Option<(JoinStrategy, Basis)> {
         let legal = |hint: JoinHint| match hint {
             _ if !self.join.hints.contains(&Some(hint)) => None,
-            JoinHint::Broadcast => self
-                .broadcast(|side| self.hint(side) == Some(hint) && self.facts(side).verdict != Verdict::RowsMustBeKept),
-            JoinHint::Merge => self.has_keys.then_some(Strategy::SortMerge),
-            JoinHint::ShuffleHash => {
-                self.smaller(|side| self.hint(side) == Some(hint) && self.may_hash(side)).map(Strategy::ShuffledHash)
-            }
-            JoinHint::Cartesian => self.join.kind.is_inner().then_some(Strategy::Cartesian),
+            JoinHint::Broadcast => self.broadcast(|side| {
+                self.hint(side) == Some(hint) && self.facts(side).verdict != BroadcastVerdict::RowsMustBeKept
+            }),
+            JoinHint::Merge => self.has_keys.then_some(JoinStrategy::SortMerge),
+            JoinHint::ShuffleHash => self
+                .smaller(|side| self.hint(side) == Some(hint) && self.may_hash(side))
+                .map(JoinStrategy::ShuffledHash),
+            JoinHint::Cartesian => self.join.kind.is_inner().then_some(JoinStrategy::Cartesian),
         };
         let by_priority = [JoinHint::Broadcast, JoinHint::Merge, JoinHint::ShuffleHash, JoinHint::Cartesian];
         by_priority.into_iter().find_map(|hint| Some((legal(hint)?, Basis::Hint(hint))))
@@ -164,15 +165,15 @@ impl Candidate<'_> {
 }
 
 impl Planner<'_> {
-    pub(super) fn join(&self, plan: &Plan, join: &Join) -> physical::Join {
+    pub(super) fn join(&self, plan: &Plan, join: &Join) -> physical::PhysicalJoin {
         let (left, right) = (&plan.inputs[0].output, &plan.inputs[1].output);
         let null_aware = join.null_aware_keys(left, right);
         let (keys, rest) = null_aware.clone().map_or_else(|| join.keys(left, right), |keys| (keys, None));
         let choice = Rc::new(self.choose_join(plan, join, !keys[0].is_empty(), null_aware.is_some()));
         // A hint can ask for a cartesian product although there are keys. It then tests the whole condition.
-        let is_cartesian = choice.strategy == Strategy::Cartesian;
+        let is_cartesian = choice.strategy == JoinStrategy::Cartesian;
         let (keys, rest) = if is_cartesian { (Default::default(), join.condition.clone()) } else { (keys, rest) };
-        physical::Join { kind: join.kind, keys, rest, mark: join.mark.clone(), choice, skew: Vec::new() }
+        physical::PhysicalJoin { kind: join.kind, keys, rest, mark: join.mark.clone(), choice, skew: Vec::new() }
     }
 
     fn choose_join(&self, plan: &Plan, join: &Join, has_keys: bool, is_null_aware: bool) -> JoinChoice {
@@ -190,16 +191,18 @@ impl Planner<'_> {
         let candidate = Candidate { plan, join, has_keys, sides };
         let by_size = Basis::Sizes { ignored: join.hints.into_iter().flatten().next() };
         let broadcast = || {
-            let is = |wanted: fn(Verdict) -> bool| candidate.broadcast(|side| wanted(candidate.facts(side).verdict));
-            is(|verdict| verdict == Verdict::AlreadyBroadcast)
-                .or_else(|| is(|verdict| matches!(verdict, Verdict::Fits { .. })))
+            let is = |wanted: fn(BroadcastVerdict) -> bool| {
+                candidate.broadcast(|side| wanted(candidate.facts(side).verdict))
+            };
+            is(|verdict| verdict == BroadcastVerdict::AlreadyBroadcast)
+                .or_else(|| is(|verdict| matches!(verdict, BroadcastVerdict::Fits { .. })))
         };
         let last_resort = match has_keys {
-            true => Strategy::SortMerge,
-            false if join.kind.is_inner() => Strategy::Cartesian,
-            false => Strategy::BroadcastNestedLoop(candidate.natural_side()),
+            true => JoinStrategy::SortMerge,
+            false if join.kind.is_inner() => JoinStrategy::Cartesian,
+            false => JoinStrategy::BroadcastNestedLoop(candidate.natural_side()),
         };
-        let (strategy, basis) = (is_null_aware.then_some((Strategy::BroadcastHash(Side::Right), Basis::NullAware)))
+        let (strategy, basis) = (is_null_aware.then_some((JoinStrategy::BroadcastHash(Side::Right), Basis::NullAware)))
             .or_else(|| candidate.as_hinted())
             .or_else(|| Some((broadcast()?, by_size)))
             .or_else(|| self.hash_much_smaller_side(&candidate))
@@ -209,27 +212,34 @@ impl Planner<'_> {
         JoinChoice { join: plan.id, strategy, basis, sides: candidate.sides, considered }
     }
 
-    fn considered(&self, candidate: &Candidate<'_>, winner: Strategy, basis: Basis) -> [(Strategy, Option<Loss>); 5] {
+    fn considered(
+        &self,
+        candidate: &Candidate<'_>,
+        winner: JoinStrategy,
+        basis: Basis,
+    ) -> [(JoinStrategy, Option<Loss>); 5] {
         let side = candidate.natural_side();
         let all = [
-            Strategy::BroadcastHash(side),
-            Strategy::ShuffledHash(side),
-            Strategy::SortMerge,
-            Strategy::BroadcastNestedLoop(side),
-            Strategy::Cartesian,
+            JoinStrategy::BroadcastHash(side),
+            JoinStrategy::ShuffledHash(side),
+            JoinStrategy::SortMerge,
+            JoinStrategy::BroadcastNestedLoop(side),
+            JoinStrategy::Cartesian,
         ];
         let is_forced = matches!(basis, Basis::Hint(_) | Basis::NullAware);
         all.map(|strategy| {
             let loss = match strategy {
                 _ if discriminant(&strategy) == discriminant(&winner) => return (winner, None),
-                Strategy::BroadcastHash(_) | Strategy::ShuffledHash(_) | Strategy::SortMerge if !candidate.has_keys => {
+                JoinStrategy::BroadcastHash(_) | JoinStrategy::ShuffledHash(_) | JoinStrategy::SortMerge
+                    if !candidate.has_keys =>
+                {
                     Loss::NoEquality
                 }
-                Strategy::Cartesian if !candidate.join.kind.is_inner() => Loss::NotInner,
+                JoinStrategy::Cartesian if !candidate.join.kind.is_inner() => Loss::NotInner,
                 _ if is_forced => Loss::Outranked,
-                Strategy::BroadcastHash(_) => Loss::NoSideToBroadcast,
-                Strategy::BroadcastNestedLoop(_) if winner == Strategy::Cartesian => Loss::NoSideToBroadcast,
-                Strategy::ShuffledHash(_) if winner == Strategy::SortMerge => Loss::NoSideToHash {
+                JoinStrategy::BroadcastHash(_) => Loss::NoSideToBroadcast,
+                JoinStrategy::BroadcastNestedLoop(_) if winner == JoinStrategy::Cartesian => Loss::NoSideToBroadcast,
+                JoinStrategy::ShuffledHash(_) if winner == JoinStrategy::SortMerge => Loss::NoSideToHash {
                     prefers_sort_merge: self.settings.flag(&settings::PREFER_SORT_MERGE),
                     partition_threshold: self.settings.size(&settings::HASH_JOIN_THRESHOLD).unwrap_or_default(),
                 },
@@ -239,7 +249,7 @@ impl Planner<'_> {
         })
     }
 
-    fn hash_much_smaller_side(&self, candidate: &Candidate<'_>) -> Option<(Strategy, Basis)> {
+    fn hash_much_smaller_side(&self, candidate: &Candidate<'_>) -> Option<(JoinStrategy, Basis)> {
         let threshold = self
             .settings
             .size(&settings::BROADCAST_THRESHOLD)
@@ -251,11 +261,11 @@ impl Planner<'_> {
         let side = candidate.smaller(|side| {
             candidate.may_hash(side) && fits(side) && size(side) * u128::from(factor) <= size(side.other())
         })?;
-        Some((Strategy::ShuffledHash(side), Basis::MuchSmaller { factor }))
+        Some((JoinStrategy::ShuffledHash(side), Basis::MuchSmaller { factor }))
     }
 
     /// Coalescing will merge partitions up to the advisory size, so that has to fit as well.
-    fn hash_small_partitions(&self, candidate: &Candidate<'_>) -> Option<(Strategy, Basis)> {
+    fn hash_small_partitions(&self, candidate: &Candidate<'_>) -> Option<(JoinStrategy, Basis)> {
         let threshold = self
             .settings
             .size(&settings::HASH_JOIN_THRESHOLD)
@@ -266,18 +276,18 @@ impl Planner<'_> {
         let largest = |side: Side| sizes(side).iter().copied().max();
         let fits = |side: Side| candidate.may_hash(side) && largest(side).is_some_and(|largest| largest <= threshold);
         let side = candidate.lighter(fits, |side| sizes(side).iter().copied().sum())?;
-        Some((Strategy::ShuffledHash(side), Basis::PartitionsFit { largest: largest(side)?, threshold }))
+        Some((JoinStrategy::ShuffledHash(side), Basis::PartitionsFit { largest: largest(side)?, threshold }))
     }
 
-    fn verdict(&self, join: &Plan, kind: JoinKind, side: Side, size: Size, has_keys: bool) -> Verdict {
+    fn verdict(&self, join: &Plan, kind: JoinKind, side: Side, size: Size, has_keys: bool) -> BroadcastVerdict {
         let input = |side: Side| &join.inputs[side.index()];
         if let Some(started) = self.started.get(&input(side).id)
-            && matches!(&started.op, Op::Stage { plan, .. } if matches!(plan.op, Op::BroadcastExchange(_)))
+            && matches!(&started.op, PhysicalOp::Stage { plan, .. } if matches!(plan.op, PhysicalOp::BroadcastExchange(_)))
         {
-            return Verdict::AlreadyBroadcast;
+            return BroadcastVerdict::AlreadyBroadcast;
         }
         if (has_keys && kind.keeps_unmatched(side)) || (kind.decides_per_left_row() && side == Side::Left) {
-            return Verdict::RowsMustBeKept;
+            return BroadcastVerdict::RowsMustBeKept;
         }
         let adaptive = &settings::ADAPTIVE_BROADCAST_THRESHOLD;
         let setting = if size.measured && self.settings.get(adaptive).is_some() {
@@ -285,9 +295,9 @@ impl Planner<'_> {
         } else {
             &settings::BROADCAST_THRESHOLD
         };
-        let Some(threshold) = self.settings.size(setting) else { return Verdict::BroadcastsOff };
+        let Some(threshold) = self.settings.size(setting) else { return BroadcastVerdict::BroadcastsOff };
         if size.bytes > threshold {
-            return Verdict::TooLarge { threshold };
+            return BroadcastVerdict::TooLarge { threshold };
         }
 
         let least_share = self.settings.number(&settings::NON_EMPTY_RATIO);
@@ -296,11 +306,11 @@ impl Planner<'_> {
                 .shuffle_stats(input(side))
                 .map(Stats::occupancy)
                 .filter(|held| held.used > 0 && held.share() < least_share)?;
-            Some(Verdict::Sparse { side, occupancy, least_share })
+            Some(BroadcastVerdict::Sparse { side, occupancy, least_share })
         };
         let other_side_counts = kind.keeps_unmatched(side.other()) && self.shuffle_stats(input(side)).is_some();
         let demoted = sparse(side).or_else(|| sparse(side.other()).filter(|_| other_side_counts));
-        demoted.filter(|_| has_keys).unwrap_or(Verdict::Fits { threshold })
+        demoted.filter(|_| has_keys).unwrap_or(BroadcastVerdict::Fits { threshold })
     }
 
     /// The figures of a node that is itself a finished shuffle.

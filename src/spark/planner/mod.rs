@@ -11,11 +11,13 @@ mod scans;
 
 use std::rc::Rc;
 
-pub use joins::{Basis, JoinChoice, Loss, SideFacts, Verdict};
+pub use joins::{Basis, BroadcastVerdict, JoinChoice, Loss, SideFacts};
 pub use requirements::is_satisfied;
 
 use super::Stage;
-use super::physical::{Cause, LimitScope, Op, Partitioning, Physical, Scan, Scheme, Slice, Source};
+use super::physical::{
+    LimitScope, Partitioning, Physical, PhysicalOp, Scan, ScanSource, ShuffleOrigin, ShufflePartitioning, Slice,
+};
 use crate::base::settings::{self, Settings};
 use crate::base::small_map::SmallMap;
 use crate::base::sorting::tree;
@@ -40,7 +42,7 @@ impl<'a> Planner<'a> {
             let whole = nodes().find(|node| node.origin == Some(id)).unwrap_or(stage);
             (id, Rc::new(Physical { also_computes: None, ..Physical::clone(whole) }))
         };
-        let started = tree(nodes().filter(|node| matches!(node.op, Op::Stage { .. })).map(pin));
+        let started = tree(nodes().filter(|node| matches!(node.op, PhysicalOp::Stage { .. })).map(pin));
         Planner { settings, stages, started }
     }
 
@@ -66,26 +68,26 @@ impl<'a> Planner<'a> {
         // A global aggregate shuffles a row for each task, but gives exactly one.
         let one_row = matches!(&plan.node, Node::Aggregate(aggregate) if aggregate.keys.is_empty());
         let stage = |node: &Rc<Physical>| {
-            if let Op::Stage { id, .. } = node.op { Some(&self.stages[id.index()]) } else { None }
+            if let PhysicalOp::Stage { id, .. } = node.op { Some(&self.stages[id.index()]) } else { None }
         };
         self.started.get(&plan.id).filter(|_| !one_row)?.nodes().find_map(stage).filter(|stage| stage.is_done())
     }
 
-    fn repartition(&self, Repartition { kind, keys, partitions }: &Repartition) -> Op {
+    fn repartition(&self, Repartition { kind, keys, partitions }: &Repartition) -> PhysicalOp {
         let count = partitions.unwrap_or(self.shuffle_partitions());
         let scheme = match kind {
-            RepartitionKind::Coalesce => return Op::Coalesce(count),
-            _ if count == 1 => Scheme::Single,
-            _ if keys.is_empty() => Scheme::RoundRobin,
-            RepartitionKind::Range => Scheme::Range(properties::ascending(keys.clone())),
-            RepartitionKind::Hash | RepartitionKind::Rebalance => Scheme::Hash(keys.clone()),
+            RepartitionKind::Coalesce => return PhysicalOp::Coalesce(count),
+            _ if count == 1 => ShufflePartitioning::Single,
+            _ if keys.is_empty() => ShufflePartitioning::RoundRobin,
+            RepartitionKind::Range => ShufflePartitioning::Range(properties::ascending(keys.clone())),
+            RepartitionKind::Hash | RepartitionKind::Rebalance => ShufflePartitioning::Hash(keys.clone()),
         };
         let cause = match (kind, partitions) {
-            (RepartitionKind::Rebalance, _) => Cause::Rebalance,
-            (_, Some(_)) => Cause::HintWithNumber,
-            (_, None) => Cause::Hint,
+            (RepartitionKind::Rebalance, _) => ShuffleOrigin::Rebalance,
+            (_, Some(_)) => ShuffleOrigin::HintWithNumber,
+            (_, None) => ShuffleOrigin::Hint,
         };
-        Op::Exchange(Partitioning { scheme, partitions: count, cause })
+        PhysicalOp::Exchange(Partitioning { scheme, partitions: count, cause })
     }
 
     fn shuffle_partitions(&self) -> u32 {
@@ -105,12 +107,16 @@ impl<'a> Planner<'a> {
         }
         let origin = Some(plan.id);
         let default_tasks = self.settings.count(&settings::DEFAULT_PARALLELISM);
-        let scan = |source: Source, tasks: u32| {
-            Physical::leaf(Op::Scan(Scan { source, name: plan.describe_sources(), tasks }), plan.output.clone(), origin)
+        let scan = |source: ScanSource, tasks: u32| {
+            Physical::leaf(
+                PhysicalOp::Scan(Scan { source, name: plan.describe_sources(), tasks }),
+                plan.output.clone(),
+                origin,
+            )
         };
         let inputs = || plan.inputs.iter().map(|input| self.operator(input)).collect();
-        let above_inputs = |op: Op| Physical::above(op, inputs(), origin);
-        let own_output = |op: Op| {
+        let above_inputs = |op: PhysicalOp| Physical::above(op, inputs(), origin);
+        let own_output = |op: PhysicalOp| {
             Rc::new(Physical {
                 op,
                 inputs: inputs(),
@@ -122,29 +128,29 @@ impl<'a> Planner<'a> {
             })
         };
         match &plan.node {
-            Node::Range(range) => scan(Source::Range(*range), range.tasks.unwrap_or(default_tasks)),
-            Node::Values(rows) => scan(Source::Values(rows.clone()), default_tasks.min(rows.rows() as u32)),
-            Node::OneRow => scan(Source::OneRow, 1),
-            Node::Empty => scan(Source::Empty, 0),
+            Node::Range(range) => scan(ScanSource::Range(*range), range.tasks.unwrap_or(default_tasks)),
+            Node::Values(rows) => scan(ScanSource::Values(rows.clone()), default_tasks.min(rows.rows() as u32)),
+            Node::OneRow => scan(ScanSource::OneRow, 1),
+            Node::Empty => scan(ScanSource::Empty, 0),
             Node::Repartition(repartition) => above_inputs(self.repartition(repartition)),
-            Node::Project(items) => above_inputs(Op::Project(items.clone())),
-            Node::Filter(condition) => above_inputs(Op::Filter(condition.clone())),
-            Node::Sort(keys) => above_inputs(Op::Sort { keys: keys.clone(), global: true }),
-            Node::LocalSort(keys) => above_inputs(Op::Sort { keys: keys.clone(), global: false }),
-            Node::Union => own_output(Op::Union { is_aligned: false }),
-            Node::Window(window) => above_inputs(Op::Window(window.clone())),
+            Node::Project(items) => above_inputs(PhysicalOp::Project(items.clone())),
+            Node::Filter(condition) => above_inputs(PhysicalOp::Filter(condition.clone())),
+            Node::Sort(keys) => above_inputs(PhysicalOp::Sort { keys: keys.clone(), global: true }),
+            Node::LocalSort(keys) => above_inputs(PhysicalOp::Sort { keys: keys.clone(), global: false }),
+            Node::Union => own_output(PhysicalOp::Union { is_aligned: false }),
+            Node::Window(window) => above_inputs(PhysicalOp::Window(window.clone())),
             Node::GroupLimit(limit) => {
-                let step = |is_final: bool| Op::GroupLimit { limit: limit.clone(), is_final };
+                let step = |is_final: bool| PhysicalOp::GroupLimit { limit: limit.clone(), is_final };
                 above_inputs(step(false)).then(step(true), origin)
             }
-            Node::Replicate(count) => above_inputs(Op::Replicate(count.clone())),
-            Node::Expand(copies) => own_output(Op::Expand(copies.clone())),
+            Node::Replicate(count) => above_inputs(PhysicalOp::Replicate(count.clone())),
+            Node::Expand(copies) => own_output(PhysicalOp::Expand(copies.clone())),
             Node::LocalLimit(rows) => {
-                above_inputs(Op::Limit(LimitScope::Local, Slice { limit: Some(*rows), offset: 0 }))
+                above_inputs(PhysicalOp::Limit(LimitScope::Local, Slice { limit: Some(*rows), offset: 0 }))
             }
             Node::Limit(_) | Node::Offset(_) => self.limit(plan, LimitScope::Global),
             Node::Aggregate(aggregate) => aggregates::plan(aggregate, self.operator(plan.input()), plan.id),
-            Node::Join(join) => above_inputs(Op::Join(self.join(plan, join))),
+            Node::Join(join) => above_inputs(PhysicalOp::Join(self.join(plan, join))),
             Node::Scan(..)
             | Node::Alias(_)
             | Node::Hint(_)
@@ -175,12 +181,12 @@ impl<'a> Planner<'a> {
             _ => (below.output.iter().map(Named::same).collect(), below),
         };
         if let (Node::Sort(keys), Some(_)) = (&sort.node, limit) {
-            return self.operator(sort.input()).then(Op::TopK { keys: keys.clone(), slice, items }, origin);
+            return self.operator(sort.input()).then(PhysicalOp::TopK { keys: keys.clone(), slice, items }, origin);
         }
         let mut input = self.operator(below);
         if scope == LimitScope::Global && limit.is_some() {
-            input = input.then(Op::Limit(LimitScope::Local, Slice { limit, offset: 0 }), origin);
+            input = input.then(PhysicalOp::Limit(LimitScope::Local, Slice { limit, offset: 0 }), origin);
         }
-        input.then(Op::Limit(scope, slice), origin)
+        input.then(PhysicalOp::Limit(scope, slice), origin)
     }
 }

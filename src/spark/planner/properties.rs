@@ -5,7 +5,9 @@ use std::rc::Rc;
 use crate::data::Direction;
 use crate::expr::{Expr, Named};
 use crate::plan::{JoinKind, Side, SortKey, in_terms_of};
-use crate::spark::physical::{Aggregate, LimitScope, Op, Physical, Read, Scan, Scheme, Source, Strategy};
+use crate::spark::physical::{
+    JoinStrategy, LimitScope, Physical, PhysicalAggregate, PhysicalOp, Read, Scan, ScanSource, ShufflePartitioning,
+};
 
 pub fn ascending(exprs: impl IntoIterator<Item = Expr>) -> Vec<SortKey> {
     exprs.into_iter().map(|expr| SortKey { expr, direction: Direction::ASCENDING }).collect()
@@ -14,10 +16,10 @@ pub fn ascending(exprs: impl IntoIterator<Item = Expr>) -> Vec<SortKey> {
 /// The items through which a node renames its input, if it does.
 fn renaming(node: &Physical) -> Option<&[Named]> {
     match &node.op {
-        Op::Project(items) | Op::TopK { items, .. } | Op::Aggregate(Aggregate { results: Some(items), .. }) => {
-            Some(items)
-        }
-        Op::Aggregate(Aggregate { keys, .. }) => Some(keys),
+        PhysicalOp::Project(items)
+        | PhysicalOp::TopK { items, .. }
+        | PhysicalOp::Aggregate(PhysicalAggregate { results: Some(items), .. }) => Some(items),
+        PhysicalOp::Aggregate(PhysicalAggregate { keys, .. }) => Some(keys),
         _ => None,
     }
 }
@@ -44,62 +46,74 @@ fn range_order(node: &Physical, step: i64) -> Vec<SortKey> {
 }
 
 /// Every scheme that describes how the output is partitioned. After a join there can be one for each side's keys.
-pub fn schemes(node: &Physical) -> Vec<Scheme> {
+pub fn schemes(node: &Physical) -> Vec<ShufflePartitioning> {
     let of_input = match &node.op {
-        Op::Scan(Scan { source: Source::Range(_) | Source::OneRow, tasks: 1, .. })
-        | Op::Coalesce(1)
-        | Op::TopK { .. }
-        | Op::Limit(LimitScope::Collect, _) => {
-            return vec![Scheme::Single];
+        PhysicalOp::Scan(Scan { source: ScanSource::Range(_) | ScanSource::OneRow, tasks: 1, .. })
+        | PhysicalOp::Coalesce(1)
+        | PhysicalOp::TopK { .. }
+        | PhysicalOp::Limit(LimitScope::Collect, _) => {
+            return vec![ShufflePartitioning::Single];
         }
-        Op::Scan(Scan { source: Source::Range(range), .. }) => {
-            return vec![Scheme::Range(range_order(node, range.step))];
+        PhysicalOp::Scan(Scan { source: ScanSource::Range(range), .. }) => {
+            return vec![ShufflePartitioning::Range(range_order(node, range.step))];
         }
-        Op::Exchange(partitioning) => return vec![partitioning.scheme.clone()],
-        Op::Union { is_aligned: true } => return shared_scheme(node).into_iter().collect(),
-        Op::Scan(_) | Op::Union { .. } | Op::Expand(_) | Op::Coalesce(_) | Op::BroadcastExchange(_) => Vec::new(),
-        Op::ShuffleRead(reads) if !reads.iter().all(|read| matches!(read, Read::Coalesced { .. })) => Vec::new(),
-        Op::Join(join) if join.is_skewed() => Vec::new(),
-        Op::Join(join) => match join.strategy() {
-            Strategy::SortMerge | Strategy::ShuffledHash(_) => {
+        PhysicalOp::Exchange(partitioning) => return vec![partitioning.scheme.clone()],
+        PhysicalOp::Union { is_aligned: true } => return shared_scheme(node).into_iter().collect(),
+        PhysicalOp::Scan(_)
+        | PhysicalOp::Union { .. }
+        | PhysicalOp::Expand(_)
+        | PhysicalOp::Coalesce(_)
+        | PhysicalOp::BroadcastExchange(_) => Vec::new(),
+        PhysicalOp::ShuffleRead(reads) if !reads.iter().all(|read| matches!(read, Read::Coalesced { .. })) => {
+            Vec::new()
+        }
+        PhysicalOp::Join(join) if join.is_skewed() => Vec::new(),
+        PhysicalOp::Join(join) => match join.strategy() {
+            JoinStrategy::SortMerge | JoinStrategy::ShuffledHash(_) => {
                 unpadded_sides(join.kind).flat_map(|side| schemes(&node.inputs[side.index()])).collect()
             }
-            Strategy::Cartesian => Vec::new(),
+            JoinStrategy::Cartesian => Vec::new(),
             _ if join.needs_one_task() => Vec::new(),
             _ => {
                 let streamed = join.build_side().other();
                 let mut known = schemes(&node.inputs[streamed.index()]);
-                if join.kind.is_inner() && known.contains(&Scheme::Hash(join.keys[streamed.index()].clone())) {
-                    known.push(Scheme::Hash(join.keys[streamed.other().index()].clone()));
+                if join.kind.is_inner()
+                    && known.contains(&ShufflePartitioning::Hash(join.keys[streamed.index()].clone()))
+                {
+                    known.push(ShufflePartitioning::Hash(join.keys[streamed.other().index()].clone()));
                 }
                 known
             }
         },
         _ => schemes(&node.below()[0]),
     };
-    let through_node = |scheme: Scheme| match scheme {
-        Scheme::Single | Scheme::RoundRobin => Some(scheme),
-        Scheme::Hash(keys) => keys.iter().map(|key| as_output(node, key)).collect::<Option<_>>().map(Scheme::Hash),
-        Scheme::Range(keys) => {
-            keys.iter().map(|key| key_as_output(node, key)).collect::<Option<_>>().map(Scheme::Range)
+    let through_node = |scheme: ShufflePartitioning| match scheme {
+        ShufflePartitioning::Single | ShufflePartitioning::RoundRobin => Some(scheme),
+        ShufflePartitioning::Hash(keys) => {
+            keys.iter().map(|key| as_output(node, key)).collect::<Option<_>>().map(ShufflePartitioning::Hash)
+        }
+        ShufflePartitioning::Range(keys) => {
+            keys.iter().map(|key| key_as_output(node, key)).collect::<Option<_>>().map(ShufflePartitioning::Range)
         }
     };
     of_input.into_iter().filter_map(through_node).collect()
 }
 
 /// The scheme, in the union's own columns, that sends equal rows of all its sides to the same partition.
-pub fn shared_scheme(union: &Physical) -> Option<Scheme> {
-    let of_side = |side: &Rc<Physical>| -> Vec<Scheme> {
+pub fn shared_scheme(union: &Physical) -> Option<ShufflePartitioning> {
+    let of_side = |side: &Rc<Physical>| -> Vec<ShufflePartitioning> {
         let renaming: Vec<Named> = side
             .output
             .iter()
             .zip(&union.output)
             .map(|(own, shared)| Named { expr: shared.expr(), column: own.clone() })
             .collect();
-        let renamed = |scheme: Scheme| match scheme {
-            Scheme::Hash(keys) => Some(Scheme::Hash(keys.iter().map(|key| key.inline(&renaming)).collect())),
-            Scheme::Single => Some(scheme),
-            Scheme::RoundRobin | Scheme::Range(_) => None,
+        let renamed = |scheme: ShufflePartitioning| match scheme {
+            ShufflePartitioning::Hash(keys) => {
+                Some(ShufflePartitioning::Hash(keys.iter().map(|key| key.inline(&renaming)).collect()))
+            }
+            ShufflePartitioning::Single => Some(scheme),
+            ShufflePartitioning::RoundRobin | ShufflePartitioning::Range(_) => None,
         };
         schemes(side)
             .into_iter()
@@ -107,26 +121,28 @@ pub fn shared_scheme(union: &Physical) -> Option<Scheme> {
             .filter_map(renamed)
             .collect()
     };
-    let all: Vec<Vec<Scheme>> = union.inputs.iter().map(of_side).collect();
+    let all: Vec<Vec<ShufflePartitioning>> = union.inputs.iter().map(of_side).collect();
     all[0].iter().find(|scheme| all.iter().all(|side| side.contains(scheme))).cloned()
 }
 
 /// Every order that each partition's rows are known to be in.
 fn orders(node: &Physical) -> Vec<Vec<SortKey>> {
     let of_input = match &node.op {
-        Op::Scan(Scan { source: Source::Range(range), .. }) => vec![range_order(node, range.step)],
-        Op::Sort { keys, .. } | Op::TopK { keys, .. } => vec![keys.clone()],
-        Op::Aggregate(aggregate) if aggregate.sorted => vec![ascending(aggregate.key_exprs())],
-        Op::Project(_)
-        | Op::Filter(_)
-        | Op::Window(_)
-        | Op::GroupLimit { .. }
-        | Op::Limit(LimitScope::Local | LimitScope::Global, _) => orders(node.input()),
-        Op::Join(join) => match join.strategy() {
-            Strategy::SortMerge => {
+        PhysicalOp::Scan(Scan { source: ScanSource::Range(range), .. }) => vec![range_order(node, range.step)],
+        PhysicalOp::Sort { keys, .. } | PhysicalOp::TopK { keys, .. } => vec![keys.clone()],
+        PhysicalOp::Aggregate(aggregate) if aggregate.sorted => vec![ascending(aggregate.key_exprs())],
+        PhysicalOp::Project(_)
+        | PhysicalOp::Filter(_)
+        | PhysicalOp::Window(_)
+        | PhysicalOp::GroupLimit { .. }
+        | PhysicalOp::Limit(LimitScope::Local | LimitScope::Global, _) => orders(node.input()),
+        PhysicalOp::Join(join) => match join.strategy() {
+            JoinStrategy::SortMerge => {
                 unpadded_sides(join.kind).map(|side| ascending(join.keys[side.index()].clone())).collect()
             }
-            Strategy::BroadcastHash(built) | Strategy::ShuffledHash(built) if !join.kind.keeps_unmatched(built) => {
+            JoinStrategy::BroadcastHash(built) | JoinStrategy::ShuffledHash(built)
+                if !join.kind.keeps_unmatched(built) =>
+            {
                 orders(&node.inputs[built.other().index()])
             }
             _ => Vec::new(),

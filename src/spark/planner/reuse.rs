@@ -9,7 +9,9 @@ use crate::data::Direction;
 use crate::expr::aggregate::AggregateFunction;
 use crate::expr::{Attribute, ColumnId, Expr, Named};
 use crate::plan::SortKey;
-use crate::spark::physical::{Feed, Op, Physical, Read, Scan, Scheme, Slice, Source};
+use crate::spark::physical::{
+    AggregateInput, Physical, PhysicalOp, Read, Scan, ScanSource, ShufflePartitioning, Slice,
+};
 
 #[derive(PartialEq)]
 pub struct Fingerprint {
@@ -25,10 +27,10 @@ enum Fact {
     Slice(Slice),
     Ranking(&'static str),
     Direction(Direction),
-    Call(AggregateFunction, bool, Feed),
-    Scan(Source, u32),
+    Call(AggregateFunction, bool, AggregateInput),
+    Scan(ScanSource, u32),
     Reads(Vec<Read>),
-    Window(crate::plan::window::Window),
+    Window(crate::plan::window::WindowCalls),
 }
 
 fn positional(expr: &Expr, layout: &[Attribute]) -> Expr {
@@ -50,10 +52,10 @@ impl Fingerprint {
             by_position(keys.iter().map(|key| &key.expr), &layout).into_iter().chain(directions).collect()
         };
         let parts: Vec<Vec<Fact>> = match &node.op {
-            Op::Scan(Scan { source, tasks, .. }) => vec![vec![Fact::Scan(source.clone(), *tasks)]],
-            Op::Project(projected) => vec![items(projected, &layout)],
-            Op::Filter(condition) => vec![by_position([condition], &layout)],
-            Op::Aggregate(aggregate) => {
+            PhysicalOp::Scan(Scan { source, tasks, .. }) => vec![vec![Fact::Scan(source.clone(), *tasks)]],
+            PhysicalOp::Project(projected) => vec![items(projected, &layout)],
+            PhysicalOp::Filter(condition) => vec![by_position([condition], &layout)],
+            PhysicalOp::Aggregate(aggregate) => {
                 let keys = aggregate.key_exprs();
                 let calls = aggregate.calls.iter().flat_map(|(named, feed)| {
                     [
@@ -64,20 +66,22 @@ impl Fingerprint {
                 let results = aggregate.results.as_ref().map(|results| items(results, &aggregate.finished_layout()));
                 [by_position(&keys, &layout)].into_iter().chain(calls).chain(results).collect()
             }
-            Op::Join(join) => vec![by_position(join.keys.iter().flatten(), &layout), by_position(&join.rest, &layout)],
-            Op::Sort { keys, global } => vec![order(keys), vec![Fact::Number((*global).into())]],
-            Op::TopK { keys, slice, items: projected } => {
+            PhysicalOp::Join(join) => {
+                vec![by_position(join.keys.iter().flatten(), &layout), by_position(&join.rest, &layout)]
+            }
+            PhysicalOp::Sort { keys, global } => vec![order(keys), vec![Fact::Number((*global).into())]],
+            PhysicalOp::TopK { keys, slice, items: projected } => {
                 vec![order(keys), vec![Fact::Slice(*slice)], items(projected, &layout)]
             }
-            Op::Expand(copies) => copies.iter().map(|copy| by_position(copy, &layout)).collect(),
-            Op::Window(window) => {
+            PhysicalOp::Expand(copies) => copies.iter().map(|copy| by_position(copy, &layout)).collect(),
+            PhysicalOp::Window(window) => {
                 let mut window = window.clone();
                 window.exprs_mut().into_iter().for_each(|expr| *expr = positional(expr, &layout));
                 window.calls.iter_mut().for_each(|call| call.column.id = ColumnId(0));
                 vec![vec![Fact::Window(window)]]
             }
-            Op::Limit(_, slice) => vec![vec![Fact::Slice(*slice)]],
-            Op::GroupLimit { limit, is_final } => {
+            PhysicalOp::Limit(_, slice) => vec![vec![Fact::Slice(*slice)]],
+            PhysicalOp::GroupLimit { limit, is_final } => {
                 let numbers = vec![
                     Fact::Number(limit.limit),
                     Fact::Number((*is_final).into()),
@@ -85,16 +89,16 @@ impl Fingerprint {
                 ];
                 vec![by_position(&limit.partition, &layout), order(&limit.order), numbers]
             }
-            Op::Replicate(count) => vec![by_position([&count.expr()], &layout)],
-            Op::Exchange(partitioning) => match &partitioning.scheme {
-                Scheme::Hash(keys) => vec![by_position(keys, &layout)],
-                Scheme::Range(keys) => vec![order(keys)],
-                Scheme::Single | Scheme::RoundRobin => Vec::new(),
+            PhysicalOp::Replicate(count) => vec![by_position([&count.expr()], &layout)],
+            PhysicalOp::Exchange(partitioning) => match &partitioning.scheme {
+                ShufflePartitioning::Hash(keys) => vec![by_position(keys, &layout)],
+                ShufflePartitioning::Range(keys) => vec![order(keys)],
+                ShufflePartitioning::Single | ShufflePartitioning::RoundRobin => Vec::new(),
             },
-            Op::BroadcastExchange(keys) => vec![by_position(keys, &layout)],
-            Op::Stage { id, .. } => vec![vec![Fact::Number(id.0.into())]],
-            Op::ShuffleRead(reads) => vec![vec![Fact::Reads(reads.clone())]],
-            Op::Union { .. } | Op::Coalesce(_) | Op::ColumnarToRow => Vec::new(),
+            PhysicalOp::BroadcastExchange(keys) => vec![by_position(keys, &layout)],
+            PhysicalOp::Stage { id, .. } => vec![vec![Fact::Number(id.0.into())]],
+            PhysicalOp::ShuffleRead(reads) => vec![vec![Fact::Reads(reads.clone())]],
+            PhysicalOp::Union { .. } | PhysicalOp::Coalesce(_) | PhysicalOp::ColumnarToRow => Vec::new(),
         };
         // Each part ends in its length, so that two lists cannot be mistaken for each other by being cut elsewhere.
         let facts = parts.into_iter().flat_map(|part| {

@@ -7,7 +7,7 @@ use crate::base::settings;
 use crate::base::sorting::Sorting;
 use crate::expr::{Attribute, Expr};
 use crate::plan::{Node, Plan, Table};
-use crate::spark::physical::{FileScan, Op, Physical, Scan, Source, Split};
+use crate::spark::physical::{FileScan, Physical, PhysicalOp, Scan, ScanSource, Split};
 
 impl Planner<'_> {
     /// `None` unless `top` is a table, perhaps filtered, perhaps projected.
@@ -38,15 +38,16 @@ impl Planner<'_> {
         let scan = Scan {
             name: relation.describe_sources(),
             tasks: files.tasks.len() as u32,
-            source: Source::Files(Rc::new(files)),
+            source: ScanSource::Files(Rc::new(files)),
         };
 
-        let mut plan = Physical::leaf(Op::Scan(scan), output, Some(relation.id));
+        let mut plan = Physical::leaf(PhysicalOp::Scan(scan), output, Some(relation.id));
         if table.format.is_columnar() {
-            plan = plan.then(Op::ColumnarToRow, Some(relation.id));
+            plan = plan.then(PhysicalOp::ColumnarToRow, Some(relation.id));
         }
-        plan = condition.into_iter().fold(plan, |plan, test| plan.then(Op::Filter(test.clone()), Some(below.id)));
-        Some(items.into_iter().fold(plan, |plan, items| plan.then(Op::Project(items.clone()), Some(top.id))))
+        plan =
+            condition.into_iter().fold(plan, |plan, test| plan.then(PhysicalOp::Filter(test.clone()), Some(below.id)));
+        Some(items.into_iter().fold(plan, |plan, items| plan.then(PhysicalOp::Project(items.clone()), Some(top.id))))
     }
 
     /// Cuts the files into splits of one slot's share at most, and packs those into tasks, largest first.

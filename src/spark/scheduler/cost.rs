@@ -2,7 +2,7 @@
 //!
 //! These figures are part of the scenario format: changing one moves the moment that a shared link opens at.
 
-use crate::expr::{Expr, Op};
+use crate::expr::{Expr, ExprOp};
 use crate::sim::Duration;
 
 pub const PLANNING: Duration = Duration::millis(40);
@@ -24,5 +24,5 @@ pub const LOCAL_READ_BYTE: Duration = Duration::nanos(50);
 
 /// What the functions in these expressions cost for one row.
 pub fn of_calls<'e>(exprs: impl IntoIterator<Item = &'e Expr>) -> Duration {
-    CALL * exprs.into_iter().flat_map(Expr::nodes).filter(|expr| matches!(expr.op, Op::Function(_))).count() as u64
+    CALL * exprs.into_iter().flat_map(Expr::nodes).filter(|expr| matches!(expr.op, ExprOp::Function(_))).count() as u64
 }

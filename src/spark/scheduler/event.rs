@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::base::units::Bytes;
 use crate::data::Batch;
 use crate::expr::SubqueryId;
-use crate::plan::optimizer::{Effect, Reason};
+use crate::plan::optimizer::{EmptyInputEffect, RewriteReason};
 use crate::protocol::StageId;
 use crate::spark::adaptive::coalesce::Coalescing;
 use crate::spark::adaptive::local_read::LocalRead;
@@ -14,7 +14,7 @@ use crate::spark::adaptive::skew::Skew;
 use crate::spark::planner::JoinChoice;
 
 #[derive(Clone, Debug)]
-pub enum Event {
+pub enum BatchEvent {
     JoinPlanned(Rc<JoinChoice>),
     /// The first plan will also be the last.
     AdaptiveOff,
@@ -28,13 +28,13 @@ pub enum Event {
     /// An empty stage did away with a part of the plan.
     Emptied {
         stage: StageId,
-        effect: Effect,
+        effect: EmptyInputEffect,
     },
     /// The broadcast of a NOT IN holds a NULL, so no row can pass.
     NullInNotIn {
         stage: StageId,
     },
-    Shrunk(Reason),
+    Shrunk(RewriteReason),
     /// A scan's filter was held against the extents of its files.
     FilesChecked {
         stage: StageId,

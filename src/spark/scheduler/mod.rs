@@ -8,5 +8,5 @@ mod stage;
 mod task;
 
 pub use driver::{Execution, TaskRun};
-pub use event::Event;
-pub use stage::{Phase, Stage};
+pub use event::BatchEvent;
+pub use stage::{Stage, StagePhase};

@@ -9,7 +9,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::stage::{Output, Phase};
+use super::stage::{StagePhase, TaskOutput};
 use crate::protocol::StageId;
 use crate::sim::Duration;
 
@@ -21,17 +21,17 @@ const TASK_STEPS_KEPT_MAX: usize = 25_000;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TaskKey {
     pub stage: StageId,
-    pub phase: Phase,
+    pub phase: StagePhase,
     pub partition: u32,
 }
 
 #[derive(Clone)]
-pub struct Step {
+pub struct TaskStep {
     pub cost: Duration,
     /// By each operator of the stage.
     pub rows_out: Vec<u64>,
     /// Only the last step has one.
-    pub output: Option<Output>,
+    pub output: Option<TaskOutput>,
 }
 
 #[derive(Clone, Default)]
@@ -39,7 +39,7 @@ pub struct Reruns(Rc<RefCell<Kept>>);
 
 #[derive(Default)]
 struct Kept {
-    tasks: BTreeMap<TaskKey, Vec<Step>>,
+    tasks: BTreeMap<TaskKey, Vec<TaskStep>>,
     steps: usize,
 }
 
@@ -49,7 +49,7 @@ impl Reruns {
         Rc::strong_count(&self.0) > 1 && steps <= TASK_STEPS_KEPT_MAX.min(STEPS_KEPT_MAX - self.0.borrow().steps)
     }
 
-    pub fn keep(&self, task: TaskKey, steps: Vec<Step>) {
+    pub fn keep(&self, task: TaskKey, steps: Vec<TaskStep>) {
         let mut kept = self.0.borrow_mut();
         kept.steps += steps.len();
         kept.tasks.insert(task, steps);
@@ -59,7 +59,7 @@ impl Reruns {
         self.0.borrow().tasks.contains_key(&task)
     }
 
-    pub fn step(&self, task: TaskKey, number: usize) -> Option<Step> {
+    pub fn step(&self, task: TaskKey, number: usize) -> Option<TaskStep> {
         self.0.borrow().tasks.get(&task)?.get(number).cloned()
     }
 }

@@ -8,12 +8,12 @@ use crate::base::units::Bytes;
 use crate::data::{Batch, OwnedKey, unsafe_row};
 use crate::protocol::StageId;
 use crate::spark::operators::BuildTable;
-use crate::spark::physical::{Op, Physical};
+use crate::spark::physical::{Physical, PhysicalOp};
 use crate::spark::shuffle::{MapOutput, Reservoir, SampleSize, Stats, range_partitioner};
 
 /// A stage's tasks run in rounds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Phase {
+pub enum StagePhase {
     /// Before a range shuffle, the whole stage runs once just to find the bounds.
     Sample,
     /// The tasks that had too many rows for their first sample take a larger one.
@@ -30,7 +30,7 @@ pub enum Phase {
 
 /// What a task leaves behind. It never changes again, so keyframes share it.
 #[derive(Clone)]
-pub enum Output {
+pub enum TaskOutput {
     Sample(Rc<Reservoir>),
     Shuffle(Rc<MapOutput>),
     Rows(Rc<Vec<Batch>>),
@@ -43,7 +43,7 @@ pub struct Stage {
     /// Topped by its exchange, unless this is the stage that gives the result.
     pub plan: Rc<Physical>,
     pub partitions: u32,
-    pub phase: Phase,
+    pub phase: StagePhase,
     /// Of the current phase.
     pub tasks_launched: u32,
     pub tasks_done: u32,
@@ -53,14 +53,14 @@ pub struct Stage {
     /// Of the tasks done so far.
     pub stats: Rc<Stats>,
     pub(crate) bounds: Rc<Vec<OwnedKey>>,
-    /// The partitions of [`Phase::Resample`], each with the number of keys that is due from it.
+    /// The partitions of [`StagePhase::Resample`], each with the number of keys that is due from it.
     undersampled: Vec<(u32, usize)>,
-    pub(crate) outputs: Vec<Option<Output>>,
+    pub(crate) outputs: Vec<Option<TaskOutput>>,
 }
 
 impl Stage {
     pub(crate) fn new(id: StageId, plan: Rc<Physical>) -> Result<Stage> {
-        let partitions = if plan.is_exchange() || matches!(plan.op, Op::TopK { .. }) {
+        let partitions = if plan.is_exchange() || matches!(plan.op, PhysicalOp::TopK { .. }) {
             plan.input().partitions()
         } else {
             plan.partitions()
@@ -70,7 +70,7 @@ impl Stage {
         let mut stage = Stage {
             id,
             partitions: partitions as u32,
-            phase: if plan.is_by_range() { Phase::Sample } else { Phase::Run },
+            phase: if plan.is_by_range() { StagePhase::Sample } else { StagePhase::Run },
             tasks_launched: 0,
             tasks_done: 0,
             rows_out: vec![0; plan.nodes().count()],
@@ -85,11 +85,11 @@ impl Stage {
     }
 
     pub fn is_broadcast(&self) -> bool {
-        matches!(self.plan.op, Op::BroadcastExchange(_))
+        matches!(self.plan.op, PhysicalOp::BroadcastExchange(_))
     }
 
     pub fn is_done(&self) -> bool {
-        self.phase == Phase::Done
+        self.phase == StagePhase::Done
     }
 
     /// The final figures, once there are any.
@@ -100,10 +100,10 @@ impl Stage {
     /// How many tasks the current phase has.
     pub fn tasks(&self) -> u32 {
         match self.phase {
-            Phase::Sample | Phase::Run => self.partitions,
-            Phase::Resample => self.undersampled.len() as u32,
-            Phase::Build | Phase::Merge => 1,
-            Phase::Done | Phase::Cancelled => 0,
+            StagePhase::Sample | StagePhase::Run => self.partitions,
+            StagePhase::Resample => self.undersampled.len() as u32,
+            StagePhase::Build | StagePhase::Merge => 1,
+            StagePhase::Done | StagePhase::Cancelled => 0,
         }
     }
 
@@ -111,7 +111,7 @@ impl Stage {
     pub(crate) fn launch_task(&mut self) -> u32 {
         let task = self.tasks_launched;
         self.tasks_launched += 1;
-        if self.phase == Phase::Resample { self.undersampled[task as usize].0 } else { task }
+        if self.phase == StagePhase::Resample { self.undersampled[task as usize].0 } else { task }
     }
 
     /// How many partitions the stage's shuffle has. By range, that is known only after the sampling.
@@ -130,7 +130,7 @@ impl Stage {
 
     fn samples(&self) -> impl Iterator<Item = &Reservoir> {
         self.outputs.iter().filter_map(|output| match output {
-            Some(Output::Sample(sample)) => Some(&**sample),
+            Some(TaskOutput::Sample(sample)) => Some(&**sample),
             _ => None,
         })
     }
@@ -155,13 +155,15 @@ impl Stage {
 
     /// The rows that the tasks handed to the driver, in order of partition.
     pub fn collected(&self) -> impl Iterator<Item = &Batch> {
-        self.outputs.iter().flat_map(|output| if let Some(Output::Rows(rows)) = output { rows.as_slice() } else { &[] })
+        self.outputs
+            .iter()
+            .flat_map(|output| if let Some(TaskOutput::Rows(rows)) = output { rows.as_slice() } else { &[] })
     }
 
     /// Each task's rows as one batch.
     pub fn rows_by_task(&self) -> Vec<Batch> {
-        let joined = |output: &Option<Output>| {
-            let Some(Output::Rows(batches)) = output else { return None };
+        let joined = |output: &Option<TaskOutput>| {
+            let Some(TaskOutput::Rows(batches)) = output else { return None };
             batches.iter().cloned().reduce(|mut rows, more| {
                 rows.extend(&more);
                 rows
@@ -171,32 +173,32 @@ impl Stage {
     }
 
     pub(crate) fn map_output(&self, mapper: u32) -> Rc<MapOutput> {
-        let Some(Output::Shuffle(output)) = &self.outputs[mapper as usize] else {
+        let Some(TaskOutput::Shuffle(output)) = &self.outputs[mapper as usize] else {
             unreachable!("read an unfinished shuffle")
         };
         output.clone()
     }
 
     pub(crate) fn broadcast_table(&self) -> Rc<BuildTable> {
-        let [Some(Output::Table(table))] = self.outputs.as_slice() else {
+        let [Some(TaskOutput::Table(table))] = self.outputs.as_slice() else {
             unreachable!("read an unfinished broadcast")
         };
         table.clone()
     }
 
-    pub(crate) fn finish_task(&mut self, partition: u32, output: Output) {
-        if self.phase == Phase::Merge {
+    pub(crate) fn finish_task(&mut self, partition: u32, output: TaskOutput) {
+        if self.phase == StagePhase::Merge {
             (self.outputs, self.stats) = (vec![None], Rc::default());
         }
         match &output {
-            Output::Shuffle(written) => self.stats.add(written),
-            Output::Rows(batches) => {
+            TaskOutput::Shuffle(written) => self.stats.add(written),
+            TaskOutput::Rows(batches) => {
                 let stats = Rc::make_mut(&mut self.stats);
                 stats.rows += batches.iter().map(|batch| batch.rows() as u64).sum::<u64>();
                 stats.data_size += batches.iter().flat_map(unsafe_row::sizes).map(Bytes).sum();
             }
-            Output::Table(_) => self.outputs = vec![None],
-            Output::Sample(_) => {}
+            TaskOutput::Table(_) => self.outputs = vec![None],
+            TaskOutput::Sample(_) => {}
         }
         self.outputs[partition as usize] = Some(output);
         self.tasks_done += 1;
@@ -207,17 +209,17 @@ impl Stage {
         while !self.is_done() && self.tasks_done == self.tasks() {
             (self.tasks_launched, self.tasks_done) = (0, 0);
             self.phase = match self.phase {
-                Phase::Sample => {
+                StagePhase::Sample => {
                     self.undersampled = self.find_undersampled();
-                    Phase::Resample
+                    StagePhase::Resample
                 }
-                Phase::Resample => {
+                StagePhase::Resample => {
                     self.bounds = Rc::new(range_partitioner::bounds(self.samples(), self.plan.partitions()));
-                    Phase::Run
+                    StagePhase::Run
                 }
-                Phase::Run if self.is_broadcast() => Phase::Build,
-                Phase::Run if matches!(self.plan.op, Op::TopK { .. }) => Phase::Merge,
-                _ => Phase::Done,
+                StagePhase::Run if self.is_broadcast() => StagePhase::Build,
+                StagePhase::Run if matches!(self.plan.op, PhysicalOp::TopK { .. }) => StagePhase::Merge,
+                _ => StagePhase::Done,
             };
         }
     }

@@ -106,7 +106,7 @@ pub fn bounds<'a>(reservoirs: impl Iterator<Item = &'a Reservoir>, ranges: u64) 
 mod tests {
     use crate::run::{Run, World};
     use crate::scenario::Scenario;
-    use crate::spark::Phase;
+    use crate::spark::StagePhase;
 
     /// The size of each range of the column `k` of `keys`, and the partitions that were sampled twice.
     fn shuffle_by_range(ranges: u32, keys: &str) -> (Vec<u64>, Vec<u32>) {
@@ -117,7 +117,7 @@ mod tests {
             run.step();
         }
         let World::Batch(execution) = run.world else { unreachable!("it is a batch query") };
-        let resampled = execution.task_runs.iter().filter(|task| task.phase == Phase::Resample);
+        let resampled = execution.task_runs.iter().filter(|task| task.phase == StagePhase::Resample);
         let sizes = execution.stages[0].partition_sizes().iter().map(|size| size.0);
         (sizes.collect(), resampled.map(|task| task.partition).collect())
     }

@@ -9,7 +9,7 @@ use crate::base::units::Bytes;
 use crate::data::{Batch, Direction, Keys, OwnedKey, murmur, radix, unsafe_row};
 use crate::expr::Evaluator;
 use crate::plan::SortKey;
-use crate::spark::physical::{Partitioning, Scheme};
+use crate::spark::physical::{Partitioning, ShufflePartitioning};
 
 /// Each row of a shuffle file is preceded by its length.
 const LENGTH_PREFIX: u64 = 4;
@@ -85,15 +85,15 @@ pub fn reducers(
 ) -> Result<Vec<u32>> {
     let rows = 0..batch.rows();
     Ok(match &partitioning.scheme {
-        Scheme::Single => vec![0; batch.rows()],
-        Scheme::RoundRobin => {
+        ShufflePartitioning::Single => vec![0; batch.rows()],
+        ShufflePartitioning::RoundRobin => {
             rows.map(|row| ((turn + 1 + row as u64) % u64::from(partitioning.partitions)) as u32).collect()
         }
-        Scheme::Hash(keys) => {
+        ShufflePartitioning::Hash(keys) => {
             let hashes = unsafe_row::hashes(&evaluator.batch(keys, batch)?);
             hashes.into_iter().map(|hash| hash.rem_euclid(partitioning.partitions as i32) as u32).collect()
         }
-        Scheme::Range(keys) => {
+        ShufflePartitioning::Range(keys) => {
             let keys = sort_keys(keys, evaluator, batch)?;
             rows.map(|row| bounds.partition_point(|bound| bound.get() < keys.get(row)) as u32).collect()
         }

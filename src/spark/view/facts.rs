@@ -8,10 +8,10 @@ use crate::data::Dialect;
 use crate::expr::Attribute;
 use crate::plan::Side;
 use crate::protocol::{Facts, NodeId, Subject};
-use crate::spark::adaptive::replan::Outcome;
-use crate::spark::physical::{Join, Op, Physical, Scan, Source};
+use crate::spark::adaptive::replan::ReplanOutcome;
+use crate::spark::physical::{Physical, PhysicalJoin, PhysicalOp, Scan, ScanSource};
 use crate::spark::planner::JoinChoice;
-use crate::spark::{Event, Execution, Stage};
+use crate::spark::{BatchEvent, Execution, Stage};
 
 const FILES_LISTED_MAX: usize = 12;
 
@@ -41,9 +41,9 @@ pub fn of_stage(execution: &Execution, stage: &Stage) -> Facts {
 
 /// If this is a filter that was held against a table's files: what each of those holds of the columns that it tests.
 fn files_under(filter: &Rc<Physical>, dialect: Dialect) -> Option<Vec<(String, String)>> {
-    let Op::Filter(condition) = &filter.op else { return None };
-    let scan = filter.input().nodes().find(|node| !matches!(node.op, Op::ColumnarToRow))?;
-    let Op::Scan(Scan { source: Source::Files(files), .. }) = &scan.op else { return None };
+    let PhysicalOp::Filter(condition) = &filter.op else { return None };
+    let scan = filter.input().nodes().find(|node| !matches!(node.op, PhysicalOp::ColumnarToRow))?;
+    let PhysicalOp::Scan(Scan { source: ScanSource::Files(files), .. }) = &scan.op else { return None };
     // Those parts that the user wrote, and not the tests for NULL that a join implies.
     let written = condition.conjuncts().into_iter().filter(|part| part.span.is_some()).collect::<Vec<_>>();
     let is_tested = |column: &Attribute| written.iter().any(|part| part.columns().any(|read| read == column));
@@ -97,10 +97,12 @@ pub fn of_join(execution: &Execution, id: Option<NodeId>) -> Option<Facts> {
 }
 
 /// The latest choice that the log tells of. The plan's own may say no more than that a broadcast has begun.
-pub fn deciding_choice<'a>(execution: &'a Execution, join: &'a Join) -> &'a JoinChoice {
+pub fn deciding_choice<'a>(execution: &'a Execution, join: &'a PhysicalJoin) -> &'a JoinChoice {
     let mut choices = execution.trace.iter().rev().filter_map(|timed| match &timed.event {
-        Event::JoinPlanned(choice) => Some(choice),
-        Event::JoinReplanned(again) if matches!(again.outcome, Outcome::Changed | Outcome::Kept) => Some(&again.choice),
+        BatchEvent::JoinPlanned(choice) => Some(choice),
+        BatchEvent::JoinReplanned(again) if matches!(again.outcome, ReplanOutcome::Changed | ReplanOutcome::Kept) => {
+            Some(&again.choice)
+        }
         _ => None,
     });
     choices.find(|choice| choice.join == join.choice.join && choice.strategy == join.strategy()).unwrap_or(&join.choice)

@@ -5,40 +5,40 @@ use std::rc::Rc;
 use super::card_stack::Drawn;
 use super::facts::deciding_choice;
 use super::stage_cards::Picture;
-use super::stage_tree::Card;
+use super::stage_tree::StageCard;
 use crate::protocol::scene::{point, rect};
 use crate::protocol::{Anchor, Font, Point, Shape, Subject};
-use crate::spark::Event;
-use crate::spark::adaptive::replan::Outcome;
-use crate::spark::physical::{Join, Op, Physical, Strategy};
-use crate::spark::planner::{Basis, JoinChoice, SideFacts, Verdict};
+use crate::spark::BatchEvent;
+use crate::spark::adaptive::replan::ReplanOutcome;
+use crate::spark::physical::{JoinStrategy, Physical, PhysicalJoin, PhysicalOp};
+use crate::spark::planner::{Basis, BroadcastVerdict, JoinChoice, SideFacts};
 
 const HEIGHT: f64 = 50.0;
 
 /// Adds the card's join at `position`, and gives the height of its middle.
 pub fn add(
     drawn: &mut Drawn,
-    card: &Card<'_>,
+    card: &StageCard<'_>,
     position: usize,
     node: &Physical,
-    join: &Join,
+    join: &PhysicalJoin,
     picture: &Picture<'_>,
 ) -> f64 {
     let change =
         picture.execution.trace.iter().rev().filter(|_| picture.is_live).find_map(|timed| match &timed.event {
-            Event::JoinReplanned(change)
-                if change.choice.join == join.choice.join && change.outcome == Outcome::Changed =>
+            BatchEvent::JoinReplanned(change)
+                if change.choice.join == join.choice.join && change.outcome == ReplanOutcome::Changed =>
             {
                 Some((timed.at, change))
             }
             _ => None,
         });
     let is_own_sort = |other: &Rc<Physical>| {
-        matches!(other.op, Op::Sort { .. }) && node.inputs.iter().any(|input| Rc::ptr_eq(input, other))
+        matches!(other.op, PhysicalOp::Sort { .. }) && node.inputs.iter().any(|input| Rc::ptr_eq(input, other))
     };
     let sorts: Vec<usize> = card.nodes().filter(|(_, other)| is_own_sort(other)).map(|(at, _)| at).collect();
     if let Some((at, change)) = change {
-        let sorts = if change.before == Strategy::SortMerge { "Sort, Sort, " } else { "" };
+        let sorts = if change.before == JoinStrategy::SortMerge { "Sort, Sort, " } else { "" };
         drawn.fuse(&[]);
         drawn.add_box("replaced", &format!("{sorts}{}", change.before.name()), None);
         let (_, middle) = drawn.make_room(13.0);
@@ -50,7 +50,7 @@ pub fn add(
             words,
         ));
     }
-    if join.strategy() == Strategy::SortMerge && !sorts.is_empty() {
+    if join.strategy() == JoinStrategy::SortMerge && !sorts.is_empty() {
         drawn.fuse(&sorts.iter().filter_map(|at| card.fused(*at)).collect::<Vec<_>>());
         drawn.add_box("", &vec!["Sort"; sorts.len()].join(", "), None);
     }
@@ -80,8 +80,12 @@ fn basis(choice: &JoinChoice) -> String {
     match choice.basis {
         Basis::Sizes { .. } => {
             let broadcast = choice.strategy.broadcast_side().map(|side| &choice.sides[side.index()]);
-            let nearest =
-                || choice.sides.iter().min_by_key(|side| (side.verdict == Verdict::RowsMustBeKept, side.size.bytes));
+            let nearest = || {
+                choice
+                    .sides
+                    .iter()
+                    .min_by_key(|side| (side.verdict == BroadcastVerdict::RowsMustBeKept, side.size.bytes))
+            };
             broadcast.or_else(nearest).map(comparison).unwrap_or_default()
         }
         Basis::Hint(_) => "as a hint asks".into(),
@@ -95,12 +99,12 @@ fn basis(choice: &JoinChoice) -> String {
 fn comparison(side: &SideFacts) -> String {
     let size = side.size.bytes;
     match side.verdict {
-        Verdict::Fits { threshold } => format!("{size} ≤ {threshold} threshold"),
-        Verdict::TooLarge { threshold } => format!("{size} > {threshold} threshold"),
-        Verdict::AlreadyBroadcast => format!("{size} broadcast"),
-        Verdict::BroadcastsOff => "broadcasts are off".into(),
-        Verdict::RowsMustBeKept => "no side may be broadcast".into(),
-        Verdict::Sparse { occupancy, .. } => {
+        BroadcastVerdict::Fits { threshold } => format!("{size} ≤ {threshold} threshold"),
+        BroadcastVerdict::TooLarge { threshold } => format!("{size} > {threshold} threshold"),
+        BroadcastVerdict::AlreadyBroadcast => format!("{size} broadcast"),
+        BroadcastVerdict::BroadcastsOff => "broadcasts are off".into(),
+        BroadcastVerdict::RowsMustBeKept => "no side may be broadcast".into(),
+        BroadcastVerdict::Sparse { occupancy, .. } => {
             format!("only {} of {} partitions in use", occupancy.used, occupancy.partitions)
         }
     }

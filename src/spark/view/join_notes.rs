@@ -5,8 +5,8 @@ use crate::engine::wording::capitalised;
 use crate::plan::{JoinHint, Side};
 use crate::protocol::{Moment, Note, Tone};
 use crate::spark::adaptive::replan::{self, Replanning};
-use crate::spark::physical::Strategy;
-use crate::spark::planner::{Basis, JoinChoice, Loss, SideFacts, Verdict};
+use crate::spark::physical::JoinStrategy;
+use crate::spark::planner::{Basis, BroadcastVerdict, JoinChoice, Loss, SideFacts};
 
 pub(crate) fn planned(choice: &JoinChoice) -> Note {
     let title = format!("{} chosen.", capitalised(algorithm(choice.strategy)));
@@ -16,7 +16,7 @@ pub(crate) fn planned(choice: &JoinChoice) -> Note {
 /// One note for each algorithm, under its operator's name: why it won, or why it lost.
 pub fn considered(choice: &JoinChoice) -> Vec<Note> {
     let [left, right] = &choice.sides;
-    let note = |(strategy, loss): &(Strategy, Option<Loss>)| {
+    let note = |(strategy, loss): &(JoinStrategy, Option<Loss>)| {
         let why = match loss {
             None => return Tone::Decision.note(strategy.name(), reasons(choice)),
             Some(Loss::NoEquality) => "The condition has no equality to hash or sort by.".into(),
@@ -45,13 +45,13 @@ pub fn considered(choice: &JoinChoice) -> Vec<Note> {
     choice.considered.iter().map(note).collect()
 }
 
-fn algorithm(strategy: Strategy) -> &'static str {
+fn algorithm(strategy: JoinStrategy) -> &'static str {
     match strategy {
-        Strategy::SortMerge => "sort-merge",
-        Strategy::ShuffledHash(_) => "shuffled hash",
-        Strategy::BroadcastHash(_) => "broadcast",
-        Strategy::BroadcastNestedLoop(_) => "nested loop",
-        Strategy::Cartesian => "cartesian product",
+        JoinStrategy::SortMerge => "sort-merge",
+        JoinStrategy::ShuffledHash(_) => "shuffled hash",
+        JoinStrategy::BroadcastHash(_) => "broadcast",
+        JoinStrategy::BroadcastNestedLoop(_) => "nested loop",
+        JoinStrategy::Cartesian => "cartesian product",
     }
 }
 
@@ -87,14 +87,14 @@ fn reasons(choice: &JoinChoice) -> String {
 }
 
 fn by_sizes(choice: &JoinChoice) -> String {
-    let no_keys = if matches!(choice.strategy, Strategy::Cartesian | Strategy::BroadcastNestedLoop(_)) {
+    let no_keys = if matches!(choice.strategy, JoinStrategy::Cartesian | JoinStrategy::BroadcastNestedLoop(_)) {
         "The condition has no equality to hash or sort by. "
     } else {
         ""
     };
     let why = match (choice.strategy.broadcast_side(), &choice.sides) {
         (Some(side), sides) => format!("{}.", verdict(&sides[side.index()], choice)),
-        (None, [left, right]) if [left.verdict, right.verdict] == [Verdict::BroadcastsOff; 2] => {
+        (None, [left, right]) if [left.verdict, right.verdict] == [BroadcastVerdict::BroadcastsOff; 2] => {
             "Broadcasts are turned off.".into()
         }
         (None, [left, right]) => format!("{}; {}.", verdict(left, choice), verdict(right, choice)),
@@ -111,20 +111,20 @@ fn verdict(side: &SideFacts, choice: &JoinChoice) -> String {
         side.size.bytes
     );
     match (side.verdict, side.occupancy) {
-        (Verdict::Fits { threshold }, None) => format!("{size}, within the {threshold} threshold"),
-        (Verdict::Fits { threshold }, Some(held)) => {
+        (BroadcastVerdict::Fits { threshold }, None) => format!("{size}, within the {threshold} threshold"),
+        (BroadcastVerdict::Fits { threshold }, Some(held)) => {
             format!(
                 "{size}, within the {threshold} threshold, and {} of {} partitions hold rows",
                 held.used, held.partitions
             )
         }
-        (Verdict::TooLarge { threshold }, _) => format!("{size}, over the {threshold} threshold"),
-        (Verdict::AlreadyBroadcast, _) => format!("{} is being broadcast already", side.name),
-        (Verdict::BroadcastsOff, _) => format!("{size}, but broadcasts are turned off"),
-        (Verdict::RowsMustBeKept, _) => {
+        (BroadcastVerdict::TooLarge { threshold }, _) => format!("{size}, over the {threshold} threshold"),
+        (BroadcastVerdict::AlreadyBroadcast, _) => format!("{} is being broadcast already", side.name),
+        (BroadcastVerdict::BroadcastsOff, _) => format!("{size}, but broadcasts are turned off"),
+        (BroadcastVerdict::RowsMustBeKept, _) => {
             format!("{} cannot be broadcast, since every task would then emit its rows", side.name)
         }
-        (Verdict::Sparse { side: sparse, occupancy, least_share }, _) => format!(
+        (BroadcastVerdict::Sparse { side: sparse, occupancy, least_share }, _) => format!(
             "{size}, which is small enough, but only {} of {} partitions of {} hold rows, under {}",
             occupancy.used,
             occupancy.partitions,
@@ -137,7 +137,7 @@ fn verdict(side: &SideFacts, choice: &JoinChoice) -> String {
 pub(crate) fn replanned(Replanning { before, choice, outcome }: &Replanning) -> Note {
     let (old, new) = (algorithm(*before), algorithm(choice.strategy));
     let note = match outcome {
-        replan::Outcome::Changed => {
+        replan::ReplanOutcome::Changed => {
             let title = if old == new {
                 "The join builds its other side.".into()
             } else {
@@ -145,8 +145,8 @@ pub(crate) fn replanned(Replanning { before, choice, outcome }: &Replanning) -> 
             };
             Tone::Decision.note(title, reasons(choice)).being(Moment::JoinChanged).marked("re-plan")
         }
-        replan::Outcome::Kept => Tone::Quiet.note(format!("Kept {old}."), reasons(choice)),
-        replan::Outcome::Costlier { shuffles_before, shuffles_after } => Tone::Quiet.note(
+        replan::ReplanOutcome::Kept => Tone::Quiet.note(format!("Kept {old}."), reasons(choice)),
+        replan::ReplanOutcome::Costlier { shuffles_before, shuffles_after } => Tone::Quiet.note(
             format!("Kept {old}."),
             format!(
                 "A plan with {new} would still need {}, against {shuffles_before}.",
@@ -154,5 +154,5 @@ pub(crate) fn replanned(Replanning { before, choice, outcome }: &Replanning) -> 
             ),
         ),
     };
-    note.by("AdaptiveJoinSelection", *outcome == replan::Outcome::Changed)
+    note.by("AdaptiveJoinSelection", *outcome == replan::ReplanOutcome::Changed)
 }

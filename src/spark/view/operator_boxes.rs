@@ -1,7 +1,7 @@
 //! What the box of each operator but a join says: what it does, and what it has done so far.
 
 use super::card_stack::Drawn;
-use super::stage_tree::Card;
+use super::stage_tree::StageCard;
 use crate::base::error::comma_list;
 use crate::base::units::{counted, thousands};
 use crate::expr::{self, Expr, Naming};
@@ -10,7 +10,7 @@ use crate::protocol::Shape;
 use crate::protocol::scene::{point, rect};
 use crate::spark::Stage;
 use crate::spark::physical::labels::read_kind;
-use crate::spark::physical::{Feed, FileScan, Op, Physical, Scan, Scheme, Source};
+use crate::spark::physical::{AggregateInput, FileScan, Physical, PhysicalOp, Scan, ScanSource, ShufflePartitioning};
 
 /// More files than this are only counted.
 const FILES_DRAWN_MAX: usize = 48;
@@ -18,10 +18,10 @@ const FILES_DRAWN_MAX: usize = 48;
 /// Adds the box of the card's operator at `position`, and gives the height of its middle.
 pub fn add(
     drawn: &mut Drawn,
-    card: &Card<'_>,
+    card: &StageCard<'_>,
     position: usize,
     node: &Physical,
-    reader: Option<&Card<'_>>,
+    reader: Option<&StageCard<'_>>,
     script: &Script,
 ) -> f64 {
     let naming = Naming::plain(script.dialect);
@@ -32,53 +32,56 @@ pub fn add(
     let kept = || (rows_in() > 0).then(|| format!("keeps {:.1}%", 100.0 * rows_out as f64 / rows_in() as f64));
     let (title, detail) = match &node.op {
         _ if node.is_reused => (node.name().into(), Some("the same rows, not run again".into())),
-        Op::Scan(Scan { source: Source::Files(files), name, .. }) if files.is_checked => {
+        PhysicalOp::Scan(Scan { source: ScanSource::Files(files), name, .. }) if files.is_checked => {
             let skipped =
                 format!("{} of {} skipped", files.skipped.len(), counted(files.table.partitions.len() as u64, "file"));
             let detail = format!("{skipped} · {}", counted(rows_out, "row"));
             let strip = file_strip(files, drawn.inner_width() - 18.0);
             return drawn.add_box_with("", &format!("{}: {name}", node.name()), Some(&detail), strip);
         }
-        Op::Scan(scan) => {
+        PhysicalOp::Scan(scan) => {
             (format!("{}: {}", node.name(), scan.name), Some(format!("{} read", counted(rows_out, "row"))))
         }
-        Op::Filter(condition) => match as_written(condition, script) {
+        PhysicalOp::Filter(condition) => match as_written(condition, script) {
             Some(written) => (format!("Filter {written}"), kept().or(Some("no row seen yet".into()))),
             None if condition.conjuncts().iter().all(is_not_null) => ("Filter out NULLs (inferred)".into(), None),
             None => (format!("Filter {}", naming.bare(condition)), kept()),
         },
-        Op::Aggregate(aggregate) => {
-            let step = match (&aggregate.results, aggregate.calls.iter().any(|(_, feed)| *feed == Feed::Accumulators)) {
+        PhysicalOp::Aggregate(aggregate) => {
+            let step = match (
+                &aggregate.results,
+                aggregate.calls.iter().any(|(_, feed)| *feed == AggregateInput::Accumulators),
+            ) {
                 (None, _) => " (partial)",
                 (Some(_), true) => " (final)",
                 (Some(_), false) => "",
             };
             (format!("{}{step}", node.name()), None)
         }
-        Op::ShuffleRead(reads) => {
+        PhysicalOp::ShuffleRead(reads) => {
             let (partitions, tasks) =
                 (counted(node.input().partitions(), "partition"), counted(reads.len() as u64, "task"));
             let title = format!("Read {}", read_kind(reads));
             return drawn.add_box("decision tinted-box", &title, Some(&format!("{partitions} → {tasks}")));
         }
-        Op::Exchange(partitioning) => {
+        PhysicalOp::Exchange(partitioning) => {
             let title = match &partitioning.scheme {
-                Scheme::Single => "Exchange to one task".into(),
-                Scheme::RoundRobin => "Exchange round-robin".into(),
-                Scheme::Hash(keys) => format!("Exchange hash({})", naming.exprs(keys)),
-                Scheme::Range(keys) => format!("Exchange range({})", sorted_by(keys)),
+                ShufflePartitioning::Single => "Exchange to one task".into(),
+                ShufflePartitioning::RoundRobin => "Exchange round-robin".into(),
+                ShufflePartitioning::Hash(keys) => format!("Exchange hash({})", naming.exprs(keys)),
+                ShufflePartitioning::Range(keys) => format!("Exchange range({})", sorted_by(keys)),
             };
             let (class, sizes) = sizes(card, reader);
             return drawn.add_box(class, &title, Some(&sizes));
         }
-        Op::BroadcastExchange(_) => {
+        PhysicalOp::BroadcastExchange(_) => {
             let detail = if card.inputs.is_empty() { sizes(card, reader).1 } else { "a copy for every task".into() };
             return drawn.add_box("decision tinted-box", node.name(), Some(&detail));
         }
-        Op::Sort { keys, .. } => (format!("Sort by {}", sorted_by(keys)), None),
-        Op::TopK { slice, keys, .. } => (node.name().into(), Some(format!("{slice} by {}", sorted_by(keys)))),
-        Op::Limit(_, slice) => (format!("{} {slice}", node.name()), None),
-        Op::Window(window) => {
+        PhysicalOp::Sort { keys, .. } => (format!("Sort by {}", sorted_by(keys)), None),
+        PhysicalOp::TopK { slice, keys, .. } => (node.name().into(), Some(format!("{slice} by {}", sorted_by(keys)))),
+        PhysicalOp::Limit(_, slice) => (format!("{} {slice}", node.name()), None),
+        PhysicalOp::Window(window) => {
             let functions = comma_list(window.calls.iter().map(|call| call.function.name()));
             let over = match &window.partition[..] {
                 [] => "over all rows, in one task".into(),
@@ -86,17 +89,17 @@ pub fn add(
             };
             (format!("Window {functions}"), Some(over))
         }
-        Op::GroupLimit { limit, is_final } => {
+        PhysicalOp::GroupLimit { limit, is_final } => {
             let bound = format!("{} ≤ {}", limit.ranking.name(), limit.limit);
             let title = format!("{} ({})", node.name(), if *is_final { "final" } else { "partial" });
             (title, Some(comma_list([bound].into_iter().chain(kept()))))
         }
-        Op::Expand(copies) => (node.name().into(), Some(format!("{} copies of every row", copies.len()))),
-        Op::Replicate(_) => {
+        PhysicalOp::Expand(copies) => (node.name().into(), Some(format!("{} copies of every row", copies.len()))),
+        PhysicalOp::Replicate(_) => {
             ("Generate repeated rows".into(), Some(format!("{} → {}", thousands(rows_in()), counted(rows_out, "row"))))
         }
-        Op::Union { .. } => (format!("Union of {} sides", node.inputs.len()), Some(counted(rows_out, "row"))),
-        Op::Coalesce(tasks) => (format!("Coalesce to {}", counted((*tasks).into(), "task")), None),
+        PhysicalOp::Union { .. } => (format!("Union of {} sides", node.inputs.len()), Some(counted(rows_out, "row"))),
+        PhysicalOp::Coalesce(tasks) => (format!("Coalesce to {}", counted((*tasks).into(), "task")), None),
         _ => (node.name().into(), None),
     };
     drawn.add_box("", &title, detail.as_deref())
@@ -117,8 +120,8 @@ fn file_strip(files: &FileScan, width: f64) -> (Vec<Shape>, f64) {
 }
 
 /// The estimate that a join was planned by beside the measurement, highlighted where the planner was far too gloomy.
-fn sizes(card: &Card<'_>, reader: Option<&Card<'_>>) -> (&'static str, String) {
-    let joins = reader.into_iter().flat_map(Card::nodes);
+fn sizes(card: &StageCard<'_>, reader: Option<&StageCard<'_>>) -> (&'static str, String) {
+    let joins = reader.into_iter().flat_map(StageCard::nodes);
     let mut sides = joins.filter_map(|(_, node)| Some(node.inputs.iter().zip(&node.as_join()?.choice.sides))).flatten();
     let estimate = sides.find(|(input, _)| input.computes() == card.top.computes()).map(|(_, side)| side.estimate);
     match (estimate, card.stage.and_then(Stage::measured).map(|stats| stats.data_size)) {
@@ -132,7 +135,7 @@ fn sizes(card: &Card<'_>, reader: Option<&Card<'_>>) -> (&'static str, String) {
 }
 
 fn is_not_null(test: &Expr) -> bool {
-    matches!(test.op, expr::Op::IsNotNull)
+    matches!(test.op, expr::ExprOp::IsNotNull)
 }
 
 /// The user's own words for a condition, which stay short after views have been expanded into it.

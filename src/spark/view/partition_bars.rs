@@ -3,7 +3,7 @@
 use super::card_stack::{Drawn, PAD};
 use super::partition_marks::{Axes, skew_of, task_classes};
 use super::stage_cards::Picture;
-use super::stage_tree::Card;
+use super::stage_tree::StageCard;
 use crate::base::units::counted;
 use crate::protocol::scene::{point, rect};
 use crate::protocol::{Anchor, Font};
@@ -13,7 +13,7 @@ const BARS_HEIGHT: f64 = 34.0;
 const FUNNEL_HEIGHT: f64 = 13.0;
 const TASK_HEIGHT: f64 = 14.0;
 
-pub fn add(drawn: &mut Drawn, card: &Card<'_>, reader: Option<&Card<'_>>, picture: &Picture<'_>) {
+pub fn add(drawn: &mut Drawn, card: &StageCard<'_>, reader: Option<&StageCard<'_>>, picture: &Picture<'_>) {
     drawn.height += BARS_HEIGHT;
     let (partitions, width, tallest) = (card.top.partitions() as usize, drawn.inner_width(), picture.largest_partition);
     let axes =

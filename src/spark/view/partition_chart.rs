@@ -2,11 +2,11 @@
 
 use super::partition_marks::{Axes, skew_of, task_classes};
 use super::stage_cards::Picture;
-use super::stage_tree::{self, Card};
+use super::stage_tree::{self, StageCard};
 use crate::base::units::{Bytes, counted};
 use crate::protocol::scene::{point, rect};
 use crate::protocol::{Anchor, Font, Scene, Shape, StageId};
-use crate::spark::physical::{Op, Read};
+use crate::spark::physical::{PhysicalOp, Read};
 use crate::spark::{Execution, Stage};
 
 const WIDTH: f64 = 800.0;
@@ -21,30 +21,30 @@ const TASK_HEIGHT: f64 = 40.0;
 /// Of the shuffles that `selected` reads or writes, or else of the largest. `None` if the plan has no shuffle.
 pub fn partition_chart(execution: &Execution, has_failed: bool, selected: Option<StageId>) -> Option<Scene> {
     let roots = stage_tree::current(execution);
-    let is_selected = |card: &Card<'_>| card.stage.is_some_and(|stage| Some(stage.id) == selected);
-    let interest = |reader: &&Card<'_>| {
-        let bytes: Bytes = shuffles(reader).flat_map(Card::partition_sizes).copied().sum();
+    let is_selected = |card: &StageCard<'_>| card.stage.is_some_and(|stage| Some(stage.id) == selected);
+    let interest = |reader: &&StageCard<'_>| {
+        let bytes: Bytes = shuffles(reader).flat_map(StageCard::partition_sizes).copied().sum();
         (is_selected(reader), shuffles(reader).any(is_selected), shuffles(reader).any(|it| it.stage.is_some()), bytes)
     };
     let reader =
-        roots.iter().flat_map(Card::all).filter(|card| shuffles(card).next().is_some()).max_by_key(interest)?;
-    let mut sides: Vec<&Card<'_>> = shuffles(reader).collect();
+        roots.iter().flat_map(StageCard::all).filter(|card| shuffles(card).next().is_some()).max_by_key(interest)?;
+    let mut sides: Vec<&StageCard<'_>> = shuffles(reader).collect();
     // Only the sides of a shuffled join are read by the same tasks.
     let is_one_join = sides.len() == 2
         && reader.nodes().any(|(_, node)| node.as_join().is_some_and(|join| join.strategy().is_shuffled()))
-        && reader.nodes().all(|(_, node)| !matches!(node.op, Op::Union { .. }))
+        && reader.nodes().all(|(_, node)| !matches!(node.op, PhysicalOp::Union { .. }))
         && reads_of(sides[0], reader).len() == reads_of(sides[1], reader).len();
     if !is_one_join {
         sides = sides.into_iter().rev().max_by_key(|side| is_selected(side)).into_iter().collect();
     }
 
     // Both sides are drawn to one scale, and share the height by their tallest bars.
-    let tallest = |side: &Card<'_>| side.partition_sizes().iter().copied().max().unwrap_or_default();
+    let tallest = |side: &StageCard<'_>| side.partition_sizes().iter().copied().max().unwrap_or_default();
     let both: Bytes = sides.iter().map(|side| tallest(side)).sum();
     let room = HEIGHT - TASK_HEIGHT - 12.0 - sides.len() as f64 * (HEADING_HEIGHT + FUNNEL_HEIGHT);
     let upper = if both.0 == 0 { room } else { room * tallest(sides[0]).0 as f64 / both.0 as f64 };
     let top = HEADING_HEIGHT + upper + FUNNEL_HEIGHT;
-    let axes = |side: &Card<'_>, floor: f64, reach: f64| {
+    let axes = |side: &StageCard<'_>, floor: f64, reach: f64| {
         let partitions = side.top.partitions() as usize;
         Axes { left: LEFT, width: BARS_WIDTH, partitions, floor, reach, tallest: both, task_width_max: 110.0 }
     };
@@ -70,12 +70,12 @@ pub fn partition_chart(execution: &Execution, has_failed: bool, selected: Option
     })
 }
 
-fn shuffles<'c, 'a>(reader: &'c Card<'a>) -> impl Iterator<Item = &'c Card<'a>> {
-    reader.inputs.iter().filter(|input| matches!(input.top.op, Op::Exchange(_)))
+fn shuffles<'c, 'a>(reader: &'c StageCard<'a>) -> impl Iterator<Item = &'c StageCard<'a>> {
+    reader.inputs.iter().filter(|input| matches!(input.top.op, PhysicalOp::Exchange(_)))
 }
 
 /// What each task reads of `side`. Nothing until that is settled, or if the tasks read by mapper.
-fn reads_of(side: &Card<'_>, reader: &Card<'_>) -> Vec<Read> {
+fn reads_of(side: &StageCard<'_>, reader: &StageCard<'_>) -> Vec<Read> {
     let whole = |reducer: u32| Read::Coalesced { reducers: reducer..reducer + 1 };
     match side.reads {
         Some(reads) if reads.iter().any(Read::is_local) => Vec::new(),
@@ -87,8 +87,8 @@ fn reads_of(side: &Card<'_>, reader: &Card<'_>) -> Vec<Read> {
 
 /// A side's bars and funnels, with two lines of words from `baseline` down.
 fn side(
-    card: &Card<'_>,
-    reader: &Card<'_>,
+    card: &StageCard<'_>,
+    reader: &StageCard<'_>,
     axes: &Axes,
     mouth: f64,
     baseline: f64,
@@ -119,7 +119,7 @@ fn side(
 }
 
 /// The row of tasks, each with the bytes that it reads of all `sides`.
-fn tasks(sides: &[&Card<'_>], reader: &Card<'_>, axes: &Axes, top: f64, picture: &Picture<'_>) -> Vec<Shape> {
+fn tasks(sides: &[&StageCard<'_>], reader: &StageCard<'_>, axes: &Axes, top: f64, picture: &Picture<'_>) -> Vec<Shape> {
     let reads: Vec<Vec<Read>> = sides.iter().map(|side| reads_of(side, reader)).collect();
     let count = reads[0].len();
     if !(1..=axes.room()).contains(&count) {

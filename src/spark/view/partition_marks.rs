@@ -7,9 +7,9 @@ use super::stage_cards::Picture;
 use crate::base::units::Bytes;
 use crate::protocol::scene::{group, layer, point, polyline, rect};
 use crate::protocol::{Point, Shape};
-use crate::spark::adaptive::skew::{Outcome, Skew};
+use crate::spark::adaptive::skew::{Skew, SkewOutcome};
 use crate::spark::physical::Read;
-use crate::spark::{Event, Execution, Phase, Stage};
+use crate::spark::{BatchEvent, Execution, Stage, StagePhase};
 
 /// The least room for a bar or a task. With less, neighbours share a bar, and tasks are only counted.
 const PITCH_MIN: f64 = 3.4;
@@ -98,7 +98,9 @@ pub fn task_classes(reading: Option<&Stage>, tasks: usize, picture: &Picture<'_>
     let mut classes = vec![("reader", "muted"); tasks];
     // A union numbers its tasks across its sides, so there a read does not name its task.
     let reading = reading.filter(|stage| stage.partitions as usize == tasks).map(|stage| stage.id);
-    for run in picture.execution.task_runs.iter().filter(|run| Some(run.stage) == reading && run.phase == Phase::Run) {
+    for run in
+        picture.execution.task_runs.iter().filter(|run| Some(run.stage) == reading && run.phase == StagePhase::Run)
+    {
         match run.ended {
             Some(_) => classes[run.partition as usize] = ("reader done", ""),
             None if picture.has_failed => {}
@@ -111,7 +113,7 @@ pub fn task_classes(reading: Option<&Stage>, tasks: usize, picture: &Picture<'_>
 /// What was found in the stage's shuffle, if that is a skewed partition, split or not.
 pub fn skew_of<'a>(stage: &Stage, execution: &'a Execution) -> Option<&'a Skew> {
     execution.trace.iter().rev().find_map(|timed| match &timed.event {
-        Event::Skew(found) if found.stage == stage.id && found.outcome != Outcome::NotSkewed => Some(found),
+        BatchEvent::Skew(found) if found.stage == stage.id && found.outcome != SkewOutcome::NotSkewed => Some(found),
         _ => None,
     })
 }

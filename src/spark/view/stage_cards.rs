@@ -3,15 +3,15 @@
 use std::rc::Rc;
 
 use super::card_stack::{Drawn, PAD};
-use super::stage_tree::{Card, Part};
+use super::stage_tree::{CardPart, StageCard};
 use super::{join_boxes, operator_boxes, partition_bars};
 use crate::base::error::comma_list;
 use crate::base::units::{Bytes, counted};
 use crate::expr::SubqueryId;
 use crate::protocol::scene::point;
 use crate::protocol::{Anchor, Font, Subject};
-use crate::spark::physical::{Op, Physical, Read, Strategy};
-use crate::spark::{Event, Execution, Phase};
+use crate::spark::physical::{JoinStrategy, Physical, PhysicalOp, Read};
+use crate::spark::{BatchEvent, Execution, StagePhase};
 
 /// What all cards of one picture share.
 pub struct Picture<'a> {
@@ -27,34 +27,34 @@ pub struct Picture<'a> {
 /// Projections only choose columns, and a local read is told by its edge. `explain()` has them all.
 pub fn is_shown(node: &Physical) -> bool {
     match &node.op {
-        Op::Project(_) | Op::ColumnarToRow => false,
-        Op::ShuffleRead(reads) => !reads.iter().any(Read::is_local),
+        PhysicalOp::Project(_) | PhysicalOp::ColumnarToRow => false,
+        PhysicalOp::ShuffleRead(reads) => !reads.iter().any(Read::is_local),
         _ => true,
     }
 }
 
-impl Card<'_> {
+impl StageCard<'_> {
     /// `reader` is the card that this one's rows go to.
-    pub fn draw(&self, picture: &Picture<'_>, reader: Option<&Card<'_>>, width: f64) -> Drawn {
+    pub fn draw(&self, picture: &Picture<'_>, reader: Option<&StageCard<'_>>, width: f64) -> Drawn {
         let mut drawn = self.heading(picture, width);
         for part in &self.parts {
             match *part {
-                Part::Side(number) => drawn.add_divider(&format!("side {number}")),
-                Part::SidesLeftOut(count) => drawn.add_divider(&format!("and {count} more sides")),
-                Part::Node(position, node) if self.has_box(position, node) => {
+                CardPart::Side(number) => drawn.add_divider(&format!("side {number}")),
+                CardPart::SidesLeftOut(count) => drawn.add_divider(&format!("and {count} more sides")),
+                CardPart::Node(position, node) if self.has_box(position, node) => {
                     let middle = match &node.op {
-                        Op::Join(join) => join_boxes::add(&mut drawn, self, position, node, join, picture),
+                        PhysicalOp::Join(join) => join_boxes::add(&mut drawn, self, position, node, join, picture),
                         _ => {
                             drawn.fuse(self.fused(position).as_slice());
                             operator_boxes::add(&mut drawn, self, position, node, reader, &picture.execution.script)
                         }
                     };
-                    if drawn.entry_y == 0.0 || matches!(node.op, Op::Join(_) | Op::Union { .. }) {
+                    if drawn.entry_y == 0.0 || matches!(node.op, PhysicalOp::Join(_) | PhysicalOp::Union { .. }) {
                         drawn.entry_y = middle;
                     }
                     drawn.exit_y = middle;
                 }
-                Part::Node(..) => {}
+                CardPart::Node(..) => {}
             }
         }
         drawn.fuse(&[]);
@@ -67,7 +67,7 @@ impl Card<'_> {
                 value_of(subquery, picture).map_or("runs before the query".into(), |value| format!("= {value}"));
             drawn.add_box("progress tinted-box", &format!("Subquery #{}", subquery.0), Some(&value));
         }
-        if matches!(&self.top.op, Op::Exchange(partitioning) if partitioning.partitions > 1) {
+        if matches!(&self.top.op, PhysicalOp::Exchange(partitioning) if partitioning.partitions > 1) {
             partition_bars::add(&mut drawn, self, reader, picture);
         }
         drawn.closed()
@@ -99,15 +99,15 @@ impl Card<'_> {
         };
         match stage.phase {
             _ if self.top.is_reused => (BUSY, "reused".into()),
-            Phase::Done => ("stage outlined progress", format!("✓ {}", counted(stage.partitions.into(), "task"))),
-            Phase::Cancelled => ("stage planned", "cancelled".into()),
+            StagePhase::Done => ("stage outlined progress", format!("✓ {}", counted(stage.partitions.into(), "task"))),
+            StagePhase::Cancelled => ("stage planned", "cancelled".into()),
             _ if picture.has_failed && self.is_running() => ("stage outlined trouble", "× aborted".into()),
             _ if picture.has_failed => ("stage planned", "cancelled".into()),
             _ if stage.tasks_launched == 0 => ("stage", "waiting".into()),
-            Phase::Sample | Phase::Resample => (BUSY, "sampling".into()),
-            Phase::Merge => (BUSY, "merging".into()),
-            Phase::Build => (BUSY, "building".into()),
-            Phase::Run => (BUSY, format!("{} of {} done", stage.tasks_done, stage.partitions)),
+            StagePhase::Sample | StagePhase::Resample => (BUSY, "sampling".into()),
+            StagePhase::Merge => (BUSY, "merging".into()),
+            StagePhase::Build => (BUSY, "building".into()),
+            StagePhase::Run => (BUSY, format!("{} of {} done", stage.tasks_done, stage.partitions)),
         }
     }
 
@@ -123,17 +123,21 @@ impl Card<'_> {
 
     /// The sorts and reads under a sort-merge join are drawn with it, as one box for both sides.
     fn feeds_merge_join(&self, node: &Rc<Physical>) -> bool {
-        let joins =
-            self.nodes().filter(|(_, join)| join.as_join().is_some_and(|join| join.strategy() == Strategy::SortMerge));
-        joins.flat_map(|(_, join)| &join.inputs).filter(|input| matches!(input.op, Op::Sort { .. })).any(|sort| {
-            Rc::ptr_eq(sort, node) || (Rc::ptr_eq(sort.input(), node) && matches!(node.op, Op::ShuffleRead(_)))
-        })
+        let joins = self
+            .nodes()
+            .filter(|(_, join)| join.as_join().is_some_and(|join| join.strategy() == JoinStrategy::SortMerge));
+        joins.flat_map(|(_, join)| &join.inputs).filter(|input| matches!(input.op, PhysicalOp::Sort { .. })).any(
+            |sort| {
+                Rc::ptr_eq(sort, node)
+                    || (Rc::ptr_eq(sort.input(), node) && matches!(node.op, PhysicalOp::ShuffleRead(_)))
+            },
+        )
     }
 }
 
 fn value_of(wanted: SubqueryId, Picture { execution, is_live, .. }: &Picture<'_>) -> Option<String> {
     execution.trace.iter().filter(|_| *is_live).find_map(|timed| match &timed.event {
-        Event::SubqueryFinished { subquery, row } if *subquery == wanted => {
+        BatchEvent::SubqueryFinished { subquery, row } if *subquery == wanted => {
             let print = |(cell, of)| execution.script.dialect.print(cell, of).unwrap_or_else(|| "NULL".into());
             Some(comma_list(row.cells(0).zip(row.types()).map(print)))
         }

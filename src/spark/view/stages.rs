@@ -2,7 +2,7 @@
 
 use super::card_stack::Drawn;
 use super::stage_cards::{Picture, is_shown};
-use super::stage_tree::{self, Card};
+use super::stage_tree::{self, StageCard};
 use crate::engine::curve::Curve;
 use crate::protocol::scene::{layer, point, polyline, rect};
 use crate::protocol::{Anchor, Font, Point, Scene, Shape};
@@ -22,7 +22,7 @@ const STACK_GAP: f64 = 30.0;
 
 pub fn current_plan(execution: &Execution, has_failed: bool, now: Time) -> Scene {
     let roots = stage_tree::current(execution);
-    let sizes = roots.iter().flat_map(Card::all).flat_map(Card::partition_sizes);
+    let sizes = roots.iter().flat_map(StageCard::all).flat_map(StageCard::partition_sizes);
     let largest_partition = sizes.max().copied().unwrap_or_default();
     draw(&roots, &Picture { execution, is_live: true, has_failed, largest_partition }, now)
 }
@@ -33,7 +33,7 @@ pub fn initial_plan(execution: &Execution) -> Scene {
 }
 
 struct Placed<'a> {
-    card: &'a Card<'a>,
+    card: &'a StageCard<'a>,
     drawn: Drawn,
     column: usize,
     /// A broadcast of a shuffle stands in the gap after its column.
@@ -43,7 +43,7 @@ struct Placed<'a> {
     inputs: Vec<usize>,
 }
 
-fn draw(roots: &[Card<'_>], picture: &Picture<'_>, now: Time) -> Scene {
+fn draw(roots: &[StageCard<'_>], picture: &Picture<'_>, now: Time) -> Scene {
     let mut placed = Vec::new();
     for root in roots {
         // Each query starts below the subqueries before it.
@@ -92,8 +92,8 @@ fn draw(roots: &[Card<'_>], picture: &Picture<'_>, now: Time) -> Scene {
 
 /// Places a card after its inputs and no higher than `top`, and gives its position in `placed`.
 fn place<'a>(
-    card: &'a Card<'a>,
-    reader: Option<&Card<'_>>,
+    card: &'a StageCard<'a>,
+    reader: Option<&StageCard<'_>>,
     picture: &Picture<'_>,
     top: f64,
     placed: &mut Vec<Placed<'a>>,
@@ -132,7 +132,7 @@ fn place<'a>(
 }
 
 /// `flowing_at` is the time, if the edge is being read.
-fn edge(writer: &Card<'_>, [from, to]: [Point; 2], is_stacked: bool, flowing_at: Option<Time>) -> Shape {
+fn edge(writer: &StageCard<'_>, [from, to]: [Point; 2], is_stacked: bool, flowing_at: Option<Time>) -> Shape {
     let bytes = writer.stage.map_or(0, |stage| stage.stats.data_size.0);
     let (width, class) = match (writer.is_broadcast(), bytes) {
         (true, _) => (2.5, "shuffle broadcast"),

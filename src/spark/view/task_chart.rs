@@ -4,8 +4,8 @@ use crate::base::sorting::Sorting;
 use crate::protocol::scene::{group, layer, point, polyline, rect};
 use crate::protocol::{Anchor, Font, Scene};
 use crate::sim::{Duration, Time};
-use crate::spark::adaptive::replan::Outcome;
-use crate::spark::{Event, Execution, Phase, TaskRun};
+use crate::spark::adaptive::replan::ReplanOutcome;
+use crate::spark::{BatchEvent, Execution, StagePhase, TaskRun};
 
 const WIDTH: f64 = 800.0;
 const HEIGHT: f64 = 172.0;
@@ -49,9 +49,9 @@ pub fn task_chart(execution: &Execution, has_failed: bool, now: Time, horizon: T
             fill,
         )];
         let name = match run.phase {
-            Phase::Merge => "merge".into(),
-            Phase::Build => "build".into(),
-            Phase::Sample | Phase::Resample => "sample".into(),
+            StagePhase::Merge => "merge".into(),
+            StagePhase::Build => "build".into(),
+            StagePhase::Sample | StagePhase::Resample => "sample".into(),
             _ => format!("{}.{}", run.stage, run.partition),
         };
         let remark = match (ratio, execution.slowed_by(run.stage)) {
@@ -73,11 +73,9 @@ pub fn task_chart(execution: &Execution, has_failed: bool, now: Time, horizon: T
     shapes.push(layer(runs.iter().rev().copied().map(bar)));
 
     let mut label_free_from = 0.0;
-    for timed in execution
-        .trace
-        .iter()
-        .filter(|timed| matches!(&timed.event, Event::JoinReplanned(join) if join.outcome == Outcome::Changed))
-    {
+    for timed in execution.trace.iter().filter(
+        |timed| matches!(&timed.event, BatchEvent::JoinReplanned(join) if join.outcome == ReplanOutcome::Changed),
+    ) {
         let at = x(timed.at);
         shapes.push(polyline([point(at, 0.0), point(at, BOTTOM + 2.0)], 1.5, "replan-line"));
         if at >= label_free_from {
@@ -92,13 +90,13 @@ pub fn task_chart(execution: &Execution, has_failed: bool, now: Time, horizon: T
 /// Whether the stage was slowed before this task of it had ended.
 fn was_slowed(execution: &Execution, run: &TaskRun) -> bool {
     let mut before_end = execution.trace.iter().take_while(|timed| run.ended.is_none_or(|ended| timed.at < ended));
-    before_end.any(|timed| matches!(timed.event, Event::Slowed { stage, .. } if stage == run.stage))
+    before_end.any(|timed| matches!(timed.event, BatchEvent::Slowed { stage, .. } if stage == run.stage))
 }
 
 /// The slowest task of each stage that has a straggler, with how many times the median it has taken.
 fn stragglers<'a>(runs: &[&'a TaskRun], now: Time) -> Vec<(&'a TaskRun, f64)> {
     let length = |run: &TaskRun| -> Duration { run.ended.unwrap_or(now) - run.started };
-    let mut runs: Vec<&TaskRun> = runs.iter().copied().filter(|run| run.phase == Phase::Run).collect();
+    let mut runs: Vec<&TaskRun> = runs.iter().copied().filter(|run| run.phase == StagePhase::Run).collect();
     runs.order_by_key(|run| (run.stage, length(run)));
     let of_stage = |runs: &[&'a TaskRun]| {
         // A task that has only just started says nothing about what is usual.

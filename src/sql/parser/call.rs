@@ -5,13 +5,13 @@ use super::{Parser, listed};
 use crate::base::error::{Class, Result};
 use crate::base::settings::Engine;
 use crate::data::{DataType, Value};
-use crate::sql::ast::{Call, Expr, ExprKind};
-use crate::sql::lexer::Kind;
+use crate::sql::ast::{ExprKind, FunctionCall, ParsedExpr};
+use crate::sql::lexer::TokenKind;
 
 const UNITS: &str = "YEAR QUARTER MONTH WEEK DAY HOUR MINUTE SECOND MILLISECOND MICROSECOND";
 
 impl Parser<'_> {
-    pub(super) fn call(&mut self) -> Result<Expr> {
+    pub(super) fn call(&mut self) -> Result<ParsedExpr> {
         self.refuse(if self.engine == Engine::Spark { &["JSON_VALUE"] } else { &["JSON_OBJECTAGG", "JSON_ARRAYAGG"] })?;
         let mut name = self.any_word()?;
         let start = name.span;
@@ -28,7 +28,7 @@ impl Parser<'_> {
             self.arguments(&mut name.text, distinct)?
         };
         let mut ignores_nulls = self.eat("IGNORE NULLS");
-        if self.peek().kind == Kind::Word && ["TO", "ORDER", "FROM"].iter().any(|word| self.at(word)) {
+        if self.peek().kind == TokenKind::Word && ["TO", "ORDER", "FROM"].iter().any(|word| self.at(word)) {
             return Err(self.unsupported(&format!("this form of {}", name.text)));
         }
         self.expect(")")?;
@@ -41,14 +41,14 @@ impl Parser<'_> {
         ignores_nulls |= !self.eat("RESPECT NULLS") && self.eat("IGNORE NULLS");
         let over = self.over()?;
         self.node(
-            ExprKind::Call(Box::new(Call { name, distinct, filter, ignores_nulls, within_group, over })),
+            ExprKind::Call(Box::new(FunctionCall { name, distinct, filter, ignores_nulls, within_group, over })),
             args,
             start,
         )
     }
 
     /// Keywords among the arguments may choose another function, which is then put in `function`.
-    fn arguments(&mut self, function: &mut String, distinct: bool) -> Result<Vec<Expr>> {
+    fn arguments(&mut self, function: &mut String, distinct: bool) -> Result<Vec<ParsedExpr>> {
         let start = self.peek().span;
         let name = function.to_lowercase();
         let mut args = match name.as_str() {
@@ -101,7 +101,7 @@ impl Parser<'_> {
         Ok(args)
     }
 
-    fn expression_or_star(&mut self) -> Result<Expr> {
+    fn expression_or_star(&mut self) -> Result<ParsedExpr> {
         if self.engine != Engine::Spark || !self.at_star() {
             return self.expression();
         }
@@ -129,13 +129,13 @@ impl Parser<'_> {
     }
 
     /// A unit or a field, which functions take as a string.
-    fn word_as_string(&mut self) -> Result<Expr> {
-        let word = if self.peek().kind == Kind::String { self.string()? } else { self.any_word()? };
+    fn word_as_string(&mut self) -> Result<ParsedExpr> {
+        let word = if self.peek().kind == TokenKind::String { self.string()? } else { self.any_word()? };
         self.node(ExprKind::Literal(Value::Text(word.text.into()), DataType::String), Vec::new(), word.span)
     }
 
     /// `[BOTH | LEADING | TRAILING] [characters] FROM string`, or plain arguments.
-    fn trim_arguments(&mut self, function: &mut String) -> Result<Vec<Expr>> {
+    fn trim_arguments(&mut self, function: &mut String) -> Result<Vec<ParsedExpr>> {
         let sides = [("BOTH", "trim"), ("LEADING", "ltrim"), ("TRAILING", "rtrim")];
         let side = sides.into_iter().find(|(word, _)| !self.is(1, ")") && self.eat(word));
         let mut args = if self.at("FROM") { Vec::new() } else { self.comma_separated(Self::expression)? };
@@ -152,7 +152,7 @@ impl Parser<'_> {
         Ok(args)
     }
 
-    fn aggregate_filter(&mut self) -> Result<Expr> {
+    fn aggregate_filter(&mut self) -> Result<ParsedExpr> {
         self.expect("FILTER ( WHERE")?;
         let condition = self.expression()?;
         self.expect(")")?;
@@ -160,7 +160,7 @@ impl Parser<'_> {
     }
 
     /// What follows `left LIKE`, `left ILIKE` or `left SIMILAR`, with any NOT before the operator applied.
-    pub(super) fn like(&mut self, left: Expr, negated: bool) -> Result<Expr> {
+    pub(super) fn like(&mut self, left: ParsedExpr, negated: bool) -> Result<ParsedExpr> {
         let (start, ignores_case) = (left.span, self.at("ILIKE"));
         let (operator, is_similar) = (self.peek().span, self.eat("SIMILAR"));
         self.expect(if is_similar { "TO" } else { self.text() })?;
@@ -171,7 +171,7 @@ impl Parser<'_> {
             self.advance();
             args.extend(self.list(Self::expression)?);
             if ignores_case {
-                let lowered = |arg: Expr| self.node(call_of("lower", operator), vec![arg], start);
+                let lowered = |arg: ParsedExpr| self.node(call_of("lower", operator), vec![arg], start);
                 args = args.into_iter().map(lowered).collect::<Result<_>>()?;
             }
             if all { "likeall" } else { "likeany" }

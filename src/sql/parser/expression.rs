@@ -5,7 +5,7 @@ use crate::base::error::{Class, Result, Span};
 use crate::base::limits;
 use crate::base::settings::Engine;
 use crate::data::{DataType, Length, Value};
-use crate::sql::ast::{Arithmetic, Call, Comparison, Expr, ExprKind, Name, SubqueryKind};
+use crate::sql::ast::{Arithmetic, Comparison, ExprKind, FunctionCall, Name, ParsedExpr, SubqueryKind};
 
 /// How tightly an operator binds, loosest first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -70,7 +70,7 @@ const NOT_IN_FLINK: [(&str, &str); 6] = [
 
 /// A call that the grammar writes as an operator, such as `||`.
 pub(super) fn call_of(function: &str, span: Span) -> ExprKind {
-    ExprKind::Call(Box::new(Call {
+    ExprKind::Call(Box::new(FunctionCall {
         name: Name { text: function.to_owned(), span },
         distinct: false,
         filter: None,
@@ -81,8 +81,8 @@ pub(super) fn call_of(function: &str, span: Span) -> ExprKind {
 }
 
 /// The number of nodes, with those in a call's clauses.
-fn size(expr: &Expr) -> u64 {
-    let mut below: Vec<&Expr> = expr.args.iter().collect();
+fn size(expr: &ParsedExpr) -> u64 {
+    let mut below: Vec<&ParsedExpr> = expr.args.iter().collect();
     if let ExprKind::Call(call) = &expr.kind {
         let keys = call.over.iter().flat_map(|over| &over.order_by).chain(&call.within_group).map(|(key, _)| key);
         below.extend(keys.chain(&call.filter).chain(call.over.iter().flat_map(|over| &over.partition_by)));
@@ -91,24 +91,24 @@ fn size(expr: &Expr) -> u64 {
 }
 
 impl Parser<'_> {
-    pub(super) fn expression(&mut self) -> Result<Expr> {
+    pub(super) fn expression(&mut self) -> Result<ParsedExpr> {
         self.tighter_than(Binding::Loosest)
     }
 
     /// A node that reaches from `start` to the token last taken.
-    pub(super) fn node(&self, kind: ExprKind, args: Vec<Expr>, start: Span) -> Result<Expr> {
+    pub(super) fn node(&self, kind: ExprKind, args: Vec<ParsedExpr>, start: Span) -> Result<ParsedExpr> {
         let span = self.since(start);
         let height = 1 + args.iter().map(|arg| arg.height).max().unwrap_or(0);
         limits::NESTING.check(height.into()).map_err(|error| error.at(span))?;
-        Ok(Expr { kind, args, span, height })
+        Ok(ParsedExpr { kind, args, span, height })
     }
 
-    pub(super) fn negated_if(&self, negated: bool, expr: Expr) -> Result<Expr> {
+    pub(super) fn negated_if(&self, negated: bool, expr: ParsedExpr) -> Result<ParsedExpr> {
         let start = expr.span;
         if negated { self.node(ExprKind::Not, vec![expr], start) } else { Ok(expr) }
     }
 
-    pub(super) fn tighter_than(&mut self, floor: Binding) -> Result<Expr> {
+    pub(super) fn tighter_than(&mut self, floor: Binding) -> Result<ParsedExpr> {
         self.nested(|parser| {
             let mut left = parser.prefixed()?;
             loop {
@@ -165,7 +165,7 @@ impl Parser<'_> {
         self.at("IS") || self.at("<>") || self.at("!=") || words.iter().any(|word| self.is(after_not, word))
     }
 
-    fn predicate(&mut self, left: Expr) -> Result<Expr> {
+    fn predicate(&mut self, left: ParsedExpr) -> Result<ParsedExpr> {
         let start = left.span;
         let is = self.eat("IS");
         let mut negated = self.eat("NOT");
@@ -213,7 +213,7 @@ impl Parser<'_> {
         self.negated_if(negated, self.node(kind, args, start)?)
     }
 
-    fn prefixed(&mut self) -> Result<Expr> {
+    fn prefixed(&mut self) -> Result<ParsedExpr> {
         let start = self.peek().span;
         if let Some((value, data_type)) = self.literal()? {
             return self.node(ExprKind::Literal(value, data_type), Vec::new(), start);
@@ -251,7 +251,7 @@ impl Parser<'_> {
         self.engine == Engine::Flink && listed(BARE_CALLS, self.text()) && !self.is(1, ".")
     }
 
-    fn primary(&mut self) -> Result<Expr> {
+    fn primary(&mut self) -> Result<ParsedExpr> {
         let start = self.peek().span;
         if self.at("( SELECT") || self.at("( WITH") {
             self.subquery(SubqueryKind::Value, Vec::new(), start)
@@ -267,7 +267,7 @@ impl Parser<'_> {
             {
                 return self.time_difference(inner.args, start);
             }
-            Ok(Expr { span: self.since(start), ..inner })
+            Ok(ParsedExpr { span: self.since(start), ..inner })
         } else if self.eat("CASE") {
             self.case(start)
         } else if self.at("CAST (") || self.at("TRY_CAST (") {
@@ -300,7 +300,7 @@ impl Parser<'_> {
         self.engine == Engine::Flink && closing.is_some_and(|distance| self.is(distance + 1, "OVERLAPS"))
     }
 
-    fn overlaps(&mut self, first: Expr, start: Span) -> Result<Expr> {
+    fn overlaps(&mut self, first: ParsedExpr, start: Span) -> Result<ParsedExpr> {
         let mut args = vec![first];
         for before in [",", ") OVERLAPS (", ","] {
             self.expect(before)?;
@@ -310,7 +310,7 @@ impl Parser<'_> {
         self.node(call_of("overlaps", start), args, start)
     }
 
-    fn case(&mut self, start: Span) -> Result<Expr> {
+    fn case(&mut self, start: Span) -> Result<ParsedExpr> {
         let operand = !self.at("WHEN");
         let mut args = if operand { vec![self.expression()?] } else { Vec::new() };
         self.expect("WHEN")?;
@@ -324,7 +324,7 @@ impl Parser<'_> {
                 limits::EXPRESSION_NODES.check(tests.len() as u64 * size(&result)).map_err(|error| error.at(start))?;
             }
             let results = std::iter::repeat_n(result, tests.len());
-            args.extend(tests.into_iter().zip(results).flat_map(<[Expr; 2]>::from));
+            args.extend(tests.into_iter().zip(results).flat_map(<[ParsedExpr; 2]>::from));
             if !self.eat("WHEN") {
                 break;
             }
@@ -336,7 +336,7 @@ impl Parser<'_> {
         self.node(ExprKind::Case { operand }, args, start)
     }
 
-    fn cast(&mut self) -> Result<Expr> {
+    fn cast(&mut self) -> Result<ParsedExpr> {
         let null_on_error = self.at("TRY_CAST");
         let start = self.advance().span;
         let (operand, (to, length)) = self.parenthesised(|parser| {

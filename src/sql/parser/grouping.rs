@@ -3,7 +3,7 @@
 use super::Parser;
 use crate::base::error::Result;
 use crate::base::limits;
-use crate::sql::ast::Expr;
+use crate::sql::ast::ParsedExpr;
 
 /// Each set as positions among the keys.
 type Sets = Vec<Vec<usize>>;
@@ -26,7 +26,7 @@ fn cube(parts: &[Vec<usize>]) -> Result<Sets> {
 
 impl Parser<'_> {
     /// Adds the keys to `keys`. Gives the sets, unless it is a plain list of keys.
-    pub(super) fn group_by(&mut self, keys: &mut Vec<Expr>) -> Result<Option<Sets>> {
+    pub(super) fn group_by(&mut self, keys: &mut Vec<ParsedExpr>) -> Result<Option<Sets>> {
         let mut is_plain = true;
         let elements = self.comma_separated(|parser| {
             is_plain &= !["ROLLUP (", "CUBE (", "GROUPING SETS", "( )"].iter().any(|opening| parser.at(opening));
@@ -47,7 +47,7 @@ impl Parser<'_> {
         sets.map(Some).map_err(|error| error.at(start))
     }
 
-    fn grouping_element(&mut self, keys: &mut Vec<Expr>) -> Result<Sets> {
+    fn grouping_element(&mut self, keys: &mut Vec<ParsedExpr>) -> Result<Sets> {
         if self.eat("GROUPING SETS") {
             let sets = self.nested(|parser| parser.list(|parser| parser.grouping_element(keys)))?.concat();
             limits::GROUPING_SETS.check(sets.len() as u64).map(|()| sets)
@@ -65,7 +65,7 @@ impl Parser<'_> {
     }
 
     /// A key, or any number of them in parentheses.
-    fn grouping_set(&mut self, keys: &mut Vec<Expr>) -> Result<Vec<usize>> {
+    fn grouping_set(&mut self, keys: &mut Vec<ParsedExpr>) -> Result<Vec<usize>> {
         let first = keys.len();
         if self.at_list() {
             keys.extend(self.list(Self::expression)?);

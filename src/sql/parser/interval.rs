@@ -6,8 +6,8 @@ use crate::base::error::{Class, Error, Result, Span};
 use crate::base::settings::Engine;
 use crate::data::decimal::DecimalType;
 use crate::data::{DataType, IntervalField, IntervalType, Value};
-use crate::sql::ast::{Arithmetic, Expr, ExprKind};
-use crate::sql::lexer::Kind;
+use crate::sql::ast::{Arithmetic, ExprKind, ParsedExpr};
+use crate::sql::lexer::TokenKind;
 
 /// What a literal counts in.
 #[derive(Clone, Copy)]
@@ -58,7 +58,7 @@ impl Term {
 impl Parser<'_> {
     pub(super) fn at_interval(&self) -> bool {
         let after_sign = 1 + usize::from(self.is(1, "-") || self.is(1, "+"));
-        self.at("INTERVAL") && matches!(self.ahead(after_sign).kind, Kind::String | Kind::Number)
+        self.at("INTERVAL") && matches!(self.ahead(after_sign).kind, TokenKind::String | TokenKind::Number)
     }
 
     pub(super) fn interval(&mut self) -> Result<(Value, DataType)> {
@@ -91,7 +91,7 @@ impl Parser<'_> {
     fn amount(&mut self) -> Result<String> {
         let negated = !self.eat("+") && self.eat("-");
         let text = match self.peek().kind {
-            Kind::String => self.string()?.text,
+            TokenKind::String => self.string()?.text,
             _ => self.advance().span.of(self.sql).to_owned(),
         };
         Ok(match text.trim().strip_prefix('-') {
@@ -104,7 +104,7 @@ impl Parser<'_> {
     /// The unit that follows the next amount, if both are there.
     fn unit_after_amount(&self) -> Option<Unit> {
         let amount = usize::from(self.at("-") || self.at("+"));
-        let is_amount = matches!(self.ahead(amount).kind, Kind::String | Kind::Number);
+        let is_amount = matches!(self.ahead(amount).kind, TokenKind::String | TokenKind::Number);
         Unit::named(self.ahead(amount + 1).span.of(self.sql)).filter(|_| is_amount)
     }
 
@@ -121,7 +121,7 @@ impl Parser<'_> {
             self.advance();
             terms.push(Term { amount, unit });
         }
-        if terms.is_empty() && self.peek().kind == Kind::String {
+        if terms.is_empty() && self.peek().kind == TokenKind::String {
             let text = self.string()?.text;
             let invalid = || Class::InvalidTypedLiteral.error(format!("'{text}' is not a valid INTERVAL."));
             terms = terms_in_words(&text).ok_or_else(invalid)?;
@@ -134,7 +134,7 @@ impl Parser<'_> {
 
     /// `'10' SECOND`, `'100' DAY(3)` or `'1 02:30' DAY TO MINUTE`. Flink keeps no more than milliseconds.
     fn flink_interval(&mut self) -> Result<(i64, IntervalType)> {
-        let is_quoted = self.peek().kind != Kind::Number;
+        let is_quoted = self.peek().kind != TokenKind::Number;
         let amount = self.amount()?;
         let (written, (unit, precision, fields)) = (self.text().to_uppercase(), self.flink_fields()?);
         let value = fields.parse(&amount).and_then(|value| value.checked_mul(unit.size / unit.field.size()));
@@ -173,15 +173,15 @@ impl Parser<'_> {
     }
 
     /// The units after Flink's `(end - start)`, which only choose between counting months and counting seconds.
-    pub(super) fn time_difference(&mut self, times: Vec<Expr>, start: Span) -> Result<Expr> {
+    pub(super) fn time_difference(&mut self, times: Vec<ParsedExpr>, start: Span) -> Result<ParsedExpr> {
         let function = if self.flink_fields()?.2.counts_months() { "minus_in_months" } else { "minus_in_seconds" };
         self.node(call_of(function, start), times, start)
     }
 
     /// Flink's `INTERVAL n DAY` or `INTERVAL (n + 1) DAY`, which is so many times one unit.
-    pub(super) fn counted_interval(&mut self) -> Result<Expr> {
+    pub(super) fn counted_interval(&mut self) -> Result<ParsedExpr> {
         let start = self.peek().span;
-        if !self.is(1, "(") && !matches!(self.ahead(1).kind, Kind::Word | Kind::QuotedName) {
+        if !self.is(1, "(") && !matches!(self.ahead(1).kind, TokenKind::Word | TokenKind::QuotedName) {
             self.any_name()?;
         }
         self.advance();

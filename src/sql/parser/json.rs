@@ -3,11 +3,11 @@
 use super::Parser;
 use crate::base::error::Result;
 use crate::data::{DataType, Value};
-use crate::sql::ast::{Expr, ExprKind};
+use crate::sql::ast::{ExprKind, ParsedExpr};
 
 impl Parser<'_> {
     /// The arguments of `function`, if it is one of those with a grammar of their own.
-    pub(super) fn json_arguments(&mut self, function: &str) -> Result<Option<Vec<Expr>>> {
+    pub(super) fn json_arguments(&mut self, function: &str) -> Result<Option<Vec<ParsedExpr>>> {
         match function.to_lowercase().as_str() {
             "json_value" | "json_query" => self.look_up(DataType::String, Value::Null).map(Some),
             "json_exists" => self.look_up(DataType::Boolean, Value::Bool(false)).map(Some),
@@ -18,12 +18,12 @@ impl Parser<'_> {
     }
 
     /// A constant that stands for the words last taken.
-    pub(super) fn implied(&self, value: Value, data_type: DataType) -> Result<Expr> {
+    pub(super) fn implied(&self, value: Value, data_type: DataType) -> Result<ParsedExpr> {
         self.node(ExprKind::Literal(value, data_type), Vec::new(), self.tokens[self.position - 1].span)
     }
 
     /// The document and the path. After any clause also the results ON EMPTY and ON ERROR, and the other words.
-    fn look_up(&mut self, mut returned: DataType, usual: Value) -> Result<Vec<Expr>> {
+    fn look_up(&mut self, mut returned: DataType, usual: Value) -> Result<Vec<ParsedExpr>> {
         let mut args = vec![self.expression()?];
         self.expect(",")?;
         args.push(self.expression()?);
@@ -70,7 +70,7 @@ impl Parser<'_> {
     }
 
     /// What stands before ON EMPTY or ON ERROR; `None` for ERROR.
-    fn result_instead(&mut self) -> Result<Option<Expr>> {
+    fn result_instead(&mut self) -> Result<Option<ParsedExpr>> {
         let empty = [("EMPTY OBJECT", "{}"), ("EMPTY ARRAY", "[]")].into_iter().find(|(words, _)| self.eat(words));
         if let Some((_, json)) = empty {
             self.implied(Value::Text(json.into()), DataType::String).map(Some)
@@ -84,7 +84,7 @@ impl Parser<'_> {
     }
 
     /// Whether NULLs are kept, then the values, each after its key if it has one.
-    fn members(&mut self, have_keys: bool) -> Result<Vec<Expr>> {
+    fn members(&mut self, have_keys: bool) -> Result<Vec<ParsedExpr>> {
         let member = |parser: &mut Self| {
             let mut parts = Vec::new();
             if have_keys {

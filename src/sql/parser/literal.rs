@@ -7,7 +7,7 @@ use crate::base::zone;
 use crate::data::datetime::{self, MICROS_PER_DAY};
 use crate::data::decimal::{DecimalType, MAX_PRECISION};
 use crate::data::{DataType, Dialect, IntervalField, Length, Value, binary};
-use crate::sql::lexer::Kind;
+use crate::sql::lexer::TokenKind;
 
 const OTHER_TYPES: &str = "ARRAY MAP STRUCT ROW MULTISET BINARY VARBINARY BYTES INTERVAL VARIANT";
 
@@ -16,14 +16,14 @@ impl Parser<'_> {
         let next = self.ahead(1).kind;
         let refused = if self.engine == Engine::Spark { "TIME" } else { "X" };
         self.refuse(&["TIMESTAMP WITH"])?;
-        if next == Kind::String && listed(refused, self.text()) {
+        if next == TokenKind::String && listed(refused, self.text()) {
             return Err(self.unsupported(&format!("literals of the form {}'...'", self.text())));
         }
-        Ok(Some(if self.peek().kind == Kind::Number || (self.at("-") && next == Kind::Number) {
+        Ok(Some(if self.peek().kind == TokenKind::Number || (self.at("-") && next == TokenKind::Number) {
             self.number()?
-        } else if self.peek().kind == Kind::String {
+        } else if self.peek().kind == TokenKind::String {
             let mut text = self.string()?.text;
-            while self.engine == Engine::Spark && self.peek().kind == Kind::String {
+            while self.engine == Engine::Spark && self.peek().kind == TokenKind::String {
                 text += &self.string()?.text;
             }
             (Value::Text(text.into()), DataType::String)
@@ -35,14 +35,17 @@ impl Parser<'_> {
             (Value::Bool(false), DataType::Boolean)
         } else if self.engine == Engine::Flink && self.eat("UNKNOWN") {
             (Value::Null, DataType::Boolean)
-        } else if self.engine == Engine::Flink && listed("DATE TIME TIMESTAMP", self.text()) && next == Kind::String {
+        } else if self.engine == Engine::Flink
+            && listed("DATE TIME TIMESTAMP", self.text())
+            && next == TokenKind::String
+        {
             self.flink_datetime()?
         } else if self.engine == Engine::Spark
             && listed("DATE TIMESTAMP TIMESTAMP_LTZ TIMESTAMP_NTZ", self.text())
-            && next == Kind::String
+            && next == TokenKind::String
         {
             self.datetime()?
-        } else if self.at("X") && next == Kind::String {
+        } else if self.at("X") && next == TokenKind::String {
             self.hexadecimal()?
         } else if self.at_interval() {
             self.interval()?

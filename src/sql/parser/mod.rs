@@ -23,7 +23,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use super::ast::{Name, Statement};
-use super::lexer::{self, Kind, Token};
+use super::lexer::{self, Token, TokenKind};
 use crate::base::error::{Class, Error, Result, Span};
 use crate::base::limits;
 use crate::base::settings::Engine;
@@ -68,16 +68,16 @@ pub fn is_reserved(word: &str, engine: Engine) -> bool {
 /// Parses a script of statements separated by semicolons.
 pub fn parse(sql: &str, engine: Engine) -> Result<Vec<Statement>> {
     let tokens: Vec<Token> =
-        lexer::tokens(sql, engine).into_iter().filter(|token| token.kind != Kind::Comment).collect();
+        lexer::tokens(sql, engine).into_iter().filter(|token| token.kind != TokenKind::Comment).collect();
     if engine == Engine::Spark {
         refuse_variables(sql, &tokens)?;
     }
     let mut parser = Parser { sql, engine, tokens, position: 0, depth: 0, tables: Vec::new(), sides: Vec::new() };
     let mut statements = Vec::new();
-    while parser.peek().kind != Kind::End {
+    while parser.peek().kind != TokenKind::End {
         if !parser.eat(";") {
             statements.push(parser.statement()?);
-            if parser.peek().kind != Kind::End && !parser.at(";") {
+            if parser.peek().kind != TokenKind::End && !parser.at(";") {
                 let error = parser.expected("the end of the statement");
                 // The name of the next pipeline has been taken for an alias.
                 let hint = if parser.at("=") { " Is a `;` missing before the name to its left?" } else { "" };
@@ -166,18 +166,18 @@ impl<'a> Parser<'a> {
     fn expected(&self, wanted: &str) -> Error {
         let Token { kind, span } = self.peek();
         let message = match (kind, self.text()) {
-            (Kind::End, _) => format!("Expected {wanted}, but the text ends here."),
-            (Kind::Invalid, "'" | "\"") => "This string has no closing quote.".into(),
-            (Kind::Invalid, "/*") if self.engine == Engine::Spark => {
+            (TokenKind::End, _) => format!("Expected {wanted}, but the text ends here."),
+            (TokenKind::Invalid, "'" | "\"") => "This string has no closing quote.".into(),
+            (TokenKind::Invalid, "/*") if self.engine == Engine::Spark => {
                 let message = "This comment has no closing `*/`. Each `/*` inside it needs one of its own.";
                 return Class::UnclosedBracketedComment.at(span, message);
             }
-            (Kind::Invalid, "/*" | "/*+") => "This comment has no closing `*/`.".into(),
-            (Kind::Invalid, "‘" | "’" | "“" | "”") => {
+            (TokenKind::Invalid, "/*" | "/*+") => "This comment has no closing `*/`.".into(),
+            (TokenKind::Invalid, "‘" | "’" | "“" | "”") => {
                 "This is a curly quote. SQL needs a straight one: '.".into()
             }
-            (Kind::Invalid, text) if text.starts_with('`') => "This name has no closing backtick.".into(),
-            (Kind::Invalid, text) if text.chars().all(char::is_alphabetic) => {
+            (TokenKind::Invalid, text) if text.starts_with('`') => "This name has no closing backtick.".into(),
+            (TokenKind::Invalid, text) if text.chars().all(char::is_alphabetic) => {
                 format!("A name that contains `{text}` has to be written in backticks.")
             }
             (_, text) => format!("Expected {wanted}, but found `{text}`."),
@@ -199,14 +199,14 @@ impl<'a> Parser<'a> {
 
     fn at_name(&self) -> bool {
         match self.peek().kind {
-            Kind::Word if listed(CLAUSE_WORDS, self.text()) => self.engine == Engine::Flink && !self.at_reserved(),
-            Kind::Word => true,
-            kind => kind == Kind::QuotedName,
+            TokenKind::Word if listed(CLAUSE_WORDS, self.text()) => self.engine == Engine::Flink && !self.at_reserved(),
+            TokenKind::Word => true,
+            kind => kind == TokenKind::QuotedName,
         }
     }
 
     fn at_reserved(&self) -> bool {
-        self.engine == Engine::Flink && self.peek().kind == Kind::Word && reserved::in_flink(self.text())
+        self.engine == Engine::Flink && self.peek().kind == TokenKind::Word && reserved::in_flink(self.text())
     }
 
     /// A name, for places where a keyword cannot be meant. Spark takes any word for one, and Flink does not.
@@ -221,15 +221,15 @@ impl<'a> Parser<'a> {
     /// Any word or quoted name, such as that of a function, a type or a unit.
     fn any_word(&mut self) -> Result<Name> {
         let text = match (self.peek().kind, self.text()) {
-            (Kind::Word, word) => word.to_owned(),
-            (Kind::QuotedName, quoted) => quoted[1..quoted.len() - 1].replace("``", "`"),
+            (TokenKind::Word, word) => word.to_owned(),
+            (TokenKind::QuotedName, quoted) => quoted[1..quoted.len() - 1].replace("``", "`"),
             _ => return Err(self.expected("a name")),
         };
         Ok(Name { text, span: self.advance().span })
     }
 
     fn string(&mut self) -> Result<Name> {
-        if self.peek().kind != Kind::String {
+        if self.peek().kind != TokenKind::String {
             return Err(self.expected("a string in single quotes"));
         }
         if self.engine == Engine::Flink && self.text().starts_with('"') {

@@ -2,10 +2,10 @@
 
 use super::Parser;
 use crate::base::error::{Class, Result, did_you_mean};
-use crate::sql::ast::{Expr, Name, Table, TableKind};
+use crate::sql::ast::{Name, ParsedExpr, TableKind, TableReference};
 use crate::sql::boxes::{
-    Batches, Graph, Join, Merge, MergeAction, Operator, OperatorKind, Pipeline, Reach, Refinement, Summary, Trigger,
-    Window,
+    BatchesClause, GraphClause, JoinClause, JoinReach, MergeAction, MergeStatement, OperatorKind, Pipeline,
+    PipelineOperator, Refinement, SummaryClause, Trigger, WindowClause,
 };
 
 const BOXES: &str = "MAP,FILTER,FLAT MAP,KEY BY,UNION,SPLIT,TIMESTAMP AS,WINDOW,REDUCE,AGGREGATE,PROCESS,WINDOW JOIN,\
@@ -25,13 +25,15 @@ impl Parser<'_> {
         self.expect("=")?;
         let start = self.peek().span;
         let input = match self.at("SELECT") || self.at("WITH") {
-            true => Table { kind: TableKind::Query(Box::new(self.query()?)), alias: None, span: self.since(start) },
+            true => {
+                TableReference { kind: TableKind::Query(Box::new(self.query()?)), alias: None, span: self.since(start) }
+            }
             false => self.table()?,
         };
         let mut operators = Vec::new();
         while self.eat_arrow() {
             let start = self.peek().span;
-            operators.push(Operator { kind: self.operator()?, span: self.since(start) });
+            operators.push(PipelineOperator { kind: self.operator()?, span: self.since(start) });
         }
         Ok(Pipeline { name, input, operators, sides: std::mem::take(&mut self.sides) })
     }
@@ -41,7 +43,7 @@ impl Parser<'_> {
         self.eat(words).then(|| item(self)).transpose()
     }
 
-    fn expression_after(&mut self, words: &str) -> Result<Expr> {
+    fn expression_after(&mut self, words: &str) -> Result<ParsedExpr> {
         self.expect(words)?;
         self.expression()
     }
@@ -52,7 +54,7 @@ impl Parser<'_> {
         Ok(name)
     }
 
-    pub(super) fn assignment(&mut self) -> Result<(Name, Expr)> {
+    pub(super) fn assignment(&mut self) -> Result<(Name, ParsedExpr)> {
         // `SET t.balance = ...` names the table too.
         self.position += if self.is(1, ".") { 2 } else { 0 };
         Ok((self.any_name()?, self.expression_after("=")?))
@@ -114,7 +116,7 @@ impl Parser<'_> {
         })
     }
 
-    fn routes(&mut self) -> Result<Vec<(Expr, Name)>> {
+    fn routes(&mut self) -> Result<Vec<(ParsedExpr, Name)>> {
         let mut routes = Vec::new();
         while routes.is_empty() || self.at("WHEN") {
             let condition = self.expression_after("WHEN")?;
@@ -124,11 +126,11 @@ impl Parser<'_> {
         Ok(routes)
     }
 
-    fn window_box(&mut self) -> Result<Window> {
+    fn window_box(&mut self) -> Result<WindowClause> {
         let kind = self.any_word()?;
         let lengths = if self.at("(") { self.list(Self::expression)? } else { Vec::new() };
         let (is_by_arrival, trigger, lateness, refinement, late_rows) = Default::default();
-        let mut window = Window { kind, lengths, is_by_arrival, trigger, lateness, refinement, late_rows };
+        let mut window = WindowClause { kind, lengths, is_by_arrival, trigger, lateness, refinement, late_rows };
         let refinements = [
             ("DISCARDING", Refinement::Discarding),
             ("ACCUMULATING", Refinement::Accumulating),
@@ -165,15 +167,15 @@ impl Parser<'_> {
         Ok(Trigger { is_at_watermark: true, early, late: self.after("LATE EVERY", cadence)? })
     }
 
-    fn summary(&mut self) -> Result<Summary> {
+    fn summary(&mut self) -> Result<SummaryClause> {
         if self.eat("AGGREGATE") {
-            Ok(Summary::Aggregate(self.select_items()?))
+            Ok(SummaryClause::Aggregate(self.select_items()?))
         } else if self.eat("REDUCE") {
             let names = self.pair(Self::any_name)?;
             self.expect("SET")?;
-            Ok(Summary::Reduce(names, self.comma_separated(Self::assignment)?))
+            Ok(SummaryClause::Reduce(names, self.comma_separated(Self::assignment)?))
         } else if self.eat("PROCESS") {
-            Ok(Summary::Whole(self.parenthesised(Self::query)?.into()))
+            Ok(SummaryClause::Whole(self.parenthesised(Self::query)?.into()))
         } else {
             Err(self.expected("REDUCE, AGGREGATE or PROCESS"))
         }
@@ -183,38 +185,44 @@ impl Parser<'_> {
         self.parenthesised(|parser| Ok([item(parser)?, parser.expect(",").and_then(|()| item(parser))?]))
     }
 
-    fn join_box(&mut self) -> Result<Join> {
+    fn join_box(&mut self) -> Result<JoinClause> {
         let (is_window, is_interval) = (self.eat("WINDOW"), self.eat("INTERVAL"));
         self.expect("JOIN")?;
         let other = self.table()?;
         let reach = if is_window {
             self.expect("IN")?;
-            Reach::Window(self.any_word()?, self.list(Self::expression)?)
+            JoinReach::Window(self.any_word()?, self.list(Self::expression)?)
         } else if is_interval {
-            Reach::Interval([self.expression_after("FROM")?, self.expression_after("TO")?])
+            JoinReach::Interval([self.expression_after("FROM")?, self.expression_after("TO")?])
         } else {
-            Reach::Batch
+            JoinReach::Batch
         };
         let on = self.expression_after("ON")?;
         self.expect("SELECT")?;
-        Ok(Join { other, reach, on, items: self.select_items()? })
+        Ok(JoinClause { other, reach, on, items: self.select_items()? })
     }
 
-    fn batch_count(&mut self) -> Result<Expr> {
+    fn batch_count(&mut self) -> Result<ParsedExpr> {
         self.expression().inspect(|_| _ = self.eat("BATCHES") || self.eat("BATCH"))
     }
 
-    fn batches(&mut self) -> Result<Batches> {
-        Ok(Batches { length: self.batch_count()?, slide: self.after("EVERY", Self::batch_count)? })
+    fn batches(&mut self) -> Result<BatchesClause> {
+        Ok(BatchesClause { length: self.batch_count()?, slide: self.after("EVERY", Self::batch_count)? })
     }
 
-    fn graph_box(&mut self) -> Result<Graph> {
+    fn graph_box(&mut self) -> Result<GraphClause> {
         let is_spanner = self.eat("SPANNER") || !self.eat("COMPONENTS");
         let ends = self.pair(Self::expression)?;
         let stretch = is_spanner.then(|| self.expression_after("STRETCH")).transpose()?;
         let is_by_iteration = !is_spanner && self.eat("BY ITERATION");
         let period = self.clause(if is_by_iteration { "EVERY" } else { "MERGE EVERY" })?;
-        Ok(Graph { ends, stretch, is_by_iteration, period, filters_again: is_spanner && self.eat("FILTER AGAIN") })
+        Ok(GraphClause {
+            ends,
+            stretch,
+            is_by_iteration,
+            period,
+            filters_again: is_spanner && self.eat("FILTER AGAIN"),
+        })
     }
 
     /// `MERGE INTO table USING changes ON ...`, as the pipeline `changes -> MERGE`.
@@ -228,16 +236,16 @@ impl Parser<'_> {
             clauses.push(self.merge_clause()?);
         }
         let name = Name { text: format!("{} after MERGE", table.text), span: table.span };
-        let merge = OperatorKind::Merge(Box::new(Merge { table, alias, on, clauses }));
+        let merge = OperatorKind::Merge(Box::new(MergeStatement { table, alias, on, clauses }));
         Ok(Pipeline {
             name,
             input,
-            operators: vec![Operator { kind: merge, span: self.since(start) }],
+            operators: vec![PipelineOperator { kind: merge, span: self.since(start) }],
             sides: Vec::new(),
         })
     }
 
-    fn merge_clause(&mut self) -> Result<(Option<Expr>, MergeAction)> {
+    fn merge_clause(&mut self) -> Result<(Option<ParsedExpr>, MergeAction)> {
         if self.at("WHEN NOT MATCHED BY SOURCE") {
             let message = "A stream of changes never ends, so no row of the table is known to be unmatched by it.";
             return Err(Class::WeirInvalidQuery.at(self.peek().span, message));

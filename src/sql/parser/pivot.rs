@@ -3,11 +3,11 @@
 use super::Parser;
 use crate::base::error::Result;
 use crate::base::settings::Engine;
-use crate::sql::ast::{Name, Pivot, Table, TableKind, Unpivot};
-use crate::sql::lexer::Kind;
+use crate::sql::ast::{Name, Pivot, TableKind, TableReference, Unpivot};
+use crate::sql::lexer::TokenKind;
 
 impl Parser<'_> {
-    pub(super) fn pivots(&mut self, mut table: Table) -> Result<Table> {
+    pub(super) fn pivots(&mut self, mut table: TableReference) -> Result<TableReference> {
         while self.engine == Engine::Spark && (self.at("PIVOT") || self.at("UNPIVOT")) {
             self.deepen()?;
             let start = table.span;
@@ -18,7 +18,7 @@ impl Parser<'_> {
                 let keeps_nulls = !self.eat("EXCLUDE NULLS") && self.eat("INCLUDE NULLS");
                 TableKind::Unpivot(Box::new(table), self.parenthesised(|parser| parser.unpivot(keeps_nulls))?)
             };
-            table = Table { kind, span: self.since(start), alias: self.alias()? };
+            table = TableReference { kind, span: self.since(start), alias: self.alias()? };
         }
         Ok(table)
     }
@@ -42,7 +42,7 @@ impl Parser<'_> {
     }
 
     fn label(&mut self) -> Result<Option<Name>> {
-        let is_quoted = self.ahead(usize::from(self.at("AS"))).kind == Kind::String;
+        let is_quoted = self.ahead(usize::from(self.at("AS"))).kind == TokenKind::String;
         if is_quoted {
             self.eat("AS");
             return self.string().map(Some);

@@ -3,8 +3,10 @@
 use super::Parser;
 use crate::base::error::Result;
 use crate::data::DataType;
-use crate::sql::ast::{Body, Name, Query, Select};
-use crate::sql::boxes::{Block, Command, CommandKind, CreateAggregate, Program, State, StateKind};
+use crate::sql::ast::{Name, Query, QueryBody, Select};
+use crate::sql::boxes::{
+    Block, CommandKind, CreateAggregate, ProgramDeclaration, ProgramStatement, StateDeclaration, StateKind,
+};
 
 impl Parser<'_> {
     /// From after `CREATE AGGREGATE`.
@@ -18,7 +20,7 @@ impl Parser<'_> {
         self.list(|parser| Ok((parser.any_name()?, parser.data_type()?)))
     }
 
-    pub(super) fn program(&mut self) -> Result<Program> {
+    pub(super) fn program(&mut self) -> Result<ProgramDeclaration> {
         let (start, mut states, mut blocks) = (self.peek().span, Vec::new(), Vec::new());
         self.expect("{")?;
         while !self.eat("}") {
@@ -31,10 +33,10 @@ impl Parser<'_> {
                 states.push(self.state()?);
             }
         }
-        Ok(Program { states, blocks, span: self.since(start) })
+        Ok(ProgramDeclaration { states, blocks, span: self.since(start) })
     }
 
-    fn state(&mut self) -> Result<State> {
+    fn state(&mut self) -> Result<StateDeclaration> {
         let is_broadcast = self.eat("BROADCAST");
         let Some(word) = ["VALUE", "LIST", "TABLE", "MAP"].into_iter().find(|word| self.eat(word)) else {
             return Err(self.expected("state (VALUE, LIST, TABLE or MAP), a block such as ON ROW or ITERATE, or `}`"));
@@ -42,17 +44,23 @@ impl Parser<'_> {
         let name = self.any_name()?;
         if word == "VALUE" {
             let columns = vec![(name.clone(), self.data_type()?)];
-            return Ok(State { name, kind: StateKind::Value, columns, default: self.clause("DEFAULT")?, is_broadcast });
+            return Ok(StateDeclaration {
+                name,
+                kind: StateKind::Value,
+                columns,
+                default: self.clause("DEFAULT")?,
+                is_broadcast,
+            });
         }
         let (mut columns, mut kind) = (self.typed_names()?, StateKind::List);
         if word == "MAP" {
             kind = StateKind::Map(columns.len());
             columns.extend(self.after("TO", Self::typed_names)?.into_iter().flatten());
         }
-        Ok(State { name, kind, columns, default: None, is_broadcast })
+        Ok(StateDeclaration { name, kind, columns, default: None, is_broadcast })
     }
 
-    fn commands(&mut self) -> Result<Vec<Command>> {
+    fn commands(&mut self) -> Result<Vec<ProgramStatement>> {
         self.expect("{")?;
         self.nested(|parser| {
             let mut commands = Vec::new();
@@ -65,7 +73,7 @@ impl Parser<'_> {
         })
     }
 
-    fn command(&mut self) -> Result<Command> {
+    fn command(&mut self) -> Result<ProgramStatement> {
         let start = self.peek().span;
         if self.eat("IF") {
             let (condition, then) = (self.expression()?, self.commands()?);
@@ -74,9 +82,12 @@ impl Parser<'_> {
                 true => self.commands()?,
                 false => Vec::new(),
             };
-            return Ok(Command { kind: CommandKind::If(condition, [then, otherwise]), span: self.since(start) });
+            return Ok(ProgramStatement {
+                kind: CommandKind::If(condition, [then, otherwise]),
+                span: self.since(start),
+            });
         }
-        let command = Command { kind: self.simple_command()?, span: self.since(start) };
+        let command = ProgramStatement { kind: self.simple_command()?, span: self.since(start) };
         if self.at("}") || self.eat(";") { Ok(command) } else { Err(self.expected("`;` or `}`")) }
     }
 
@@ -118,6 +129,6 @@ impl Parser<'_> {
         }
         let start = self.peek().span;
         let select = Select { items: self.select_items()?, ..Select::default() };
-        Ok(Query::of(Body::Select(Box::new(select)), self.since(start)))
+        Ok(Query::of(QueryBody::Select(Box::new(select)), self.since(start)))
     }
 }

@@ -7,7 +7,7 @@ use crate::base::error::{Class, Error, Result, Span};
 use crate::base::settings::Engine;
 use crate::data::Direction;
 use crate::sql::ast::{
-    Alias, Body, Comparison, Expr, ExprKind, Name, Query, Select, SelectItem, SetOperator, SubqueryKind,
+    Alias, Comparison, ExprKind, Name, ParsedExpr, Query, QueryBody, Select, SelectItem, SetOperator, SubqueryKind,
 };
 
 impl Parser<'_> {
@@ -71,7 +71,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    pub(super) fn clause(&mut self, keyword: &str) -> Result<Option<Expr>> {
+    pub(super) fn clause(&mut self, keyword: &str) -> Result<Option<ParsedExpr>> {
         self.eat(keyword).then(|| self.expression()).transpose()
     }
 
@@ -82,7 +82,7 @@ impl Parser<'_> {
     }
 
     /// INTERSECT binds more tightly than UNION and EXCEPT.
-    fn set_operations(&mut self, intersections: bool) -> Result<Body> {
+    fn set_operations(&mut self, intersections: bool) -> Result<QueryBody> {
         let operators: &[(&str, SetOperator)] = match intersections {
             true => &[("INTERSECT", SetOperator::Intersect)],
             false => &[("UNION", SetOperator::Union), ("EXCEPT", SetOperator::Except), ("MINUS", SetOperator::Except)],
@@ -95,22 +95,22 @@ impl Parser<'_> {
             self.deepen()?;
             let all = self.eat("ALL");
             let _ = all || self.eat("DISTINCT");
-            body = Body::Set { operator, sides: Box::new([body, operand(self)?]), all, span };
+            body = QueryBody::Set { operator, sides: Box::new([body, operand(self)?]), all, span };
         }
     }
 
-    pub(super) fn subquery(&mut self, kind: SubqueryKind, args: Vec<Expr>, start: Span) -> Result<Expr> {
+    pub(super) fn subquery(&mut self, kind: SubqueryKind, args: Vec<ParsedExpr>, start: Span) -> Result<ParsedExpr> {
         let query = Rc::new(self.parenthesised(Self::query)?);
         self.node(ExprKind::Subquery(kind, query), args, start)
     }
 
-    pub(super) fn in_subquery(&mut self, values: Vec<Expr>, negated: bool, start: Span) -> Result<Expr> {
+    pub(super) fn in_subquery(&mut self, values: Vec<ParsedExpr>, negated: bool, start: Span) -> Result<ParsedExpr> {
         let test = self.subquery(SubqueryKind::In, values, start)?;
         self.negated_if(negated, test)
     }
 
     /// The rest of `(first, ...) IN ...` or `(first, ...) = (...)`, which are the only uses of a row that Weir has.
-    pub(super) fn row_test(&mut self, first: Expr, start: Span) -> Result<Expr> {
+    pub(super) fn row_test(&mut self, first: ParsedExpr, start: Span) -> Result<ParsedExpr> {
         self.expect(",")?;
         let values = [vec![first], self.comma_separated(Self::expression)?].concat();
         self.expect(")")?;
@@ -130,8 +130,9 @@ impl Parser<'_> {
         };
         // Within Spark's structs, NULL equals NULL.
         let equal = if self.engine == Engine::Spark { Comparison::NullSafeEqual } else { Comparison::Equal };
-        let same = |(a, b): (&Expr, Expr)| self.node(ExprKind::CompareFields(equal), vec![a.clone(), b], start);
-        let same_row = |row: Vec<Expr>| match row.len() == values.len() {
+        let same =
+            |(a, b): (&ParsedExpr, ParsedExpr)| self.node(ExprKind::CompareFields(equal), vec![a.clone(), b], start);
+        let same_row = |row: Vec<ParsedExpr>| match row.len() == values.len() {
             true => self.node(ExprKind::And, values.iter().zip(row).map(same).collect::<Result<_>>()?, start),
             false => Err(Class::DatatypeMismatch.at(self.since(start), "These rows differ in length.")),
         };
@@ -141,25 +142,25 @@ impl Parser<'_> {
         )
     }
 
-    fn body(&mut self) -> Result<Body> {
+    fn body(&mut self) -> Result<QueryBody> {
         if self.eat("SELECT") {
-            Ok(Body::Select(Box::new(self.select()?)))
+            Ok(QueryBody::Select(Box::new(self.select()?)))
         } else if self.at("VALUES") {
             self.values()
         } else if self.at("(") {
-            Ok(Body::Nested(Box::new(self.parenthesised(Self::query)?)))
+            Ok(QueryBody::Nested(Box::new(self.parenthesised(Self::query)?)))
         } else {
             Err(self.expected("SELECT"))
         }
     }
 
-    pub(super) fn values(&mut self) -> Result<Body> {
+    pub(super) fn values(&mut self) -> Result<QueryBody> {
         self.expect("VALUES")?;
         let row = |parser: &mut Self| match parser.at("(") {
             true => parser.list(Self::expression),
             false => Ok(vec![parser.expression()?]),
         };
-        self.comma_separated(row).map(Body::Values)
+        self.comma_separated(row).map(QueryBody::Values)
     }
 
     fn select(&mut self) -> Result<Select> {
@@ -218,7 +219,7 @@ impl Parser<'_> {
         (self.eat("AS") || self.at_name()).then(|| self.any_name()).transpose()
     }
 
-    pub(super) fn sort_key(&mut self) -> Result<(Expr, Direction)> {
+    pub(super) fn sort_key(&mut self) -> Result<(ParsedExpr, Direction)> {
         let key = self.expression()?;
         let descending = self.eat("DESC");
         let _ = descending || self.eat("ASC");

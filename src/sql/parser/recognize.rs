@@ -2,10 +2,10 @@
 
 use super::Parser;
 use crate::base::error::{Class, Result};
-use crate::sql::ast::{Name, Quantifier, Recognize, Skip};
+use crate::sql::ast::{MatchRecognizeClause, Name, Quantifier, Skip};
 
 impl Parser<'_> {
-    pub(super) fn recognize(&mut self) -> Result<Recognize> {
+    pub(super) fn recognize(&mut self) -> Result<MatchRecognizeClause> {
         let partition_by = if self.eat("PARTITION BY") { self.comma_separated(Self::expression)? } else { Vec::new() };
         self.expect("ORDER BY")?;
         let order_by = self.comma_separated(Self::sort_key)?;
@@ -32,7 +32,7 @@ impl Parser<'_> {
             parser.expect("AS")?;
             Ok((variable, parser.expression()?))
         })?;
-        Ok(Recognize { partition_by, order_by, measures, skip, pattern, within, definitions })
+        Ok(MatchRecognizeClause { partition_by, order_by, measures, skip, pattern, within, definitions })
     }
 
     fn not_in_flink(&self, opening: &str, reason: &str) -> Result<()> {

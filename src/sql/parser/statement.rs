@@ -6,7 +6,7 @@ use crate::base::settings::{Engine, SHUFFLE_PARTITIONS, SPARK_TIME_ZONE};
 use crate::sql::ast::{
     Analysis, ColumnDefinition, CreateTable, ExplainMode, IfExists, Name, Property, Statement, StatementKind,
 };
-use crate::sql::lexer::Kind;
+use crate::sql::lexer::TokenKind;
 
 /// Hadoop's names for the number of reducers. Spark's SET statement sets the number of shuffle partitions in their place.
 const REDUCER_COUNTS: [&str; 2] = ["mapred.reduce.tasks", "mapreduce.job.reduces"];
@@ -97,7 +97,7 @@ impl Parser<'_> {
         let modes =
             [("EXTENDED", ExplainMode::Extended), ("COST", ExplainMode::Cost), ("FORMATTED", ExplainMode::Formatted)];
         let mode = modes.into_iter().find(|(word, _)| self.eat(word)).map_or(ExplainMode::Simple, |(_, mode)| mode);
-        if !self.at_query() && self.peek().kind == Kind::Word {
+        if !self.at_query() && self.peek().kind == TokenKind::Word {
             return Err(self.unsupported(&format!("EXPLAIN {}", self.text().to_uppercase())));
         }
         Ok(StatementKind::Explain(mode, self.query()?))
@@ -114,7 +114,7 @@ impl Parser<'_> {
 
     /// One side of a SET: a string, or else the raw text up to the next `=`, `;` or line.
     fn bare_text(&mut self, wanted: &str) -> Result<Name> {
-        if self.peek().kind == Kind::String {
+        if self.peek().kind == TokenKind::String {
             return self.string();
         }
         let start = self.peek().span;
@@ -123,7 +123,7 @@ impl Parser<'_> {
             same_line && !parser.at("=") && !parser.at(";")
         };
         let first = self.position;
-        while self.peek().kind != Kind::End && in_text(self) {
+        while self.peek().kind != TokenKind::End && in_text(self) {
             self.advance();
         }
         if self.position == first {
@@ -258,7 +258,7 @@ impl Parser<'_> {
                 Engine::Spark if self.eat("PARTITIONED BY") => {
                     table.partitioned_by = self.list(|parser| {
                         let name = parser.any_name()?;
-                        if parser.peek().kind == Kind::Word {
+                        if parser.peek().kind == TokenKind::Word {
                             table.columns.push((name.clone(), parser.stored_column()?));
                         }
                         Ok(name)
@@ -300,9 +300,9 @@ impl Parser<'_> {
             self.expect("=")?;
             return Ok(Property { key, value: self.string()? });
         }
-        let key = if self.peek().kind == Kind::String { self.string()? } else { self.any_name()? };
+        let key = if self.peek().kind == TokenKind::String { self.string()? } else { self.any_name()? };
         self.eat("=");
-        if self.at("TRUE") || self.at("FALSE") || self.peek().kind == Kind::Number {
+        if self.at("TRUE") || self.at("FALSE") || self.peek().kind == TokenKind::Number {
             return Ok(Property { key, value: Name { text: self.text().into(), span: self.advance().span } });
         }
         Ok(Property { key, value: self.string()? })

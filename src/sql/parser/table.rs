@@ -3,8 +3,8 @@
 use super::Parser;
 use crate::base::error::Result;
 use crate::base::settings::Engine;
-use crate::sql::ast::{Alias, Argument, ArgumentValue, JoinKind, JoinOn, Name, Query, Table, TableKind};
-use crate::sql::lexer::Kind;
+use crate::sql::ast::{Alias, Argument, ArgumentValue, JoinKind, JoinOn, Name, Query, TableKind, TableReference};
+use crate::sql::lexer::TokenKind;
 
 const JOINS: [(&str, JoinKind); 9] = [
     ("JOIN", JoinKind::Inner),
@@ -26,7 +26,7 @@ const SPARK_JOINS: [(&str, JoinKind); 4] = [
 ];
 
 impl Parser<'_> {
-    pub(super) fn joined_tables(&mut self) -> Result<Table> {
+    pub(super) fn joined_tables(&mut self) -> Result<TableReference> {
         self.nested(|parser| {
             let mut left = parser.table()?;
             loop {
@@ -39,7 +39,11 @@ impl Parser<'_> {
                 let right = Box::new(parser.table()?);
                 let on = if natural { JoinOn::Natural } else { parser.join_on()? };
                 let span = parser.since(left.span);
-                left = Table { kind: TableKind::Join { left: Box::new(left), right, kind, on }, alias: None, span };
+                left = TableReference {
+                    kind: TableKind::Join { left: Box::new(left), right, kind, on },
+                    alias: None,
+                    span,
+                };
             }
         })
     }
@@ -64,7 +68,7 @@ impl Parser<'_> {
     fn at_join_of_subquery(&self) -> bool {
         let mut leading = (0..).take_while(|&distance| self.is(distance, "(")).count();
         let (mut depth, mut distance) = (leading, leading);
-        while leading > 1 && self.ahead(distance).kind != Kind::End {
+        while leading > 1 && self.ahead(distance).kind != TokenKind::End {
             depth = depth + usize::from(self.is(distance, "(")) - usize::from(self.is(distance, ")"));
             distance += 1;
             if depth < leading {
@@ -80,7 +84,7 @@ impl Parser<'_> {
         false
     }
 
-    pub(super) fn table(&mut self) -> Result<Table> {
+    pub(super) fn table(&mut self) -> Result<TableReference> {
         let start = self.peek().span;
         self.refuse(&["UNNEST ("])?;
         let kind = if self.at("LATERAL (") && self.engine == Engine::Spark {
@@ -94,7 +98,7 @@ impl Parser<'_> {
         } else if self.at("( VALUES") && self.engine == Engine::Spark {
             // Spark also takes the alias inside: `(VALUES (1) AS t(a))`.
             let inner = self.parenthesised(Self::joined_tables)?;
-            return Ok(Table { alias: self.alias()?.or(inner.alias), ..inner });
+            return Ok(TableReference { alias: self.alias()?.or(inner.alias), ..inner });
         } else if self.at("(") && self.at_query() && !self.at_join_of_subquery() {
             TableKind::Query(Box::new(self.parenthesised(Self::query)?))
         } else if self.at("(") {
@@ -109,19 +113,19 @@ impl Parser<'_> {
         } else {
             TableKind::Named(self.table_name()?)
         };
-        let mut table = Table { kind, alias: None, span: self.since(start) };
-        if self.peek().kind == Kind::Hint {
+        let mut table = TableReference { kind, alias: None, span: self.since(start) };
+        if self.peek().kind == TokenKind::Hint {
             return Err(self.unsupported("hints"));
         }
         let flink = self.engine == Engine::Flink;
         if flink && self.eat("FOR SYSTEM_TIME AS OF") {
             let kind = TableKind::AsOf(Box::new(table), self.expression()?);
-            table = Table { kind, alias: None, span: self.since(start) };
+            table = TableReference { kind, alias: None, span: self.since(start) };
         }
         table.alias = self.alias()?;
         if flink && self.eat("MATCH_RECOGNIZE") {
             let kind = TableKind::Recognize(Box::new(table), Box::new(self.parenthesised(Self::recognize)?));
-            table = Table { kind, span: self.since(start), alias: self.alias()? };
+            table = TableReference { kind, span: self.since(start), alias: self.alias()? };
         }
         self.refuse(&["FOR SYSTEM_TIME", "MATCH_RECOGNIZE", "TABLESAMPLE", "LATERAL VIEW"])?;
         Ok(table)
@@ -170,7 +174,7 @@ impl Parser<'_> {
             true => TableKind::Query(Box::new(self.parenthesised(Self::query)?)),
             false => TableKind::Named(self.table_name()?),
         };
-        let table = Table { kind, alias: None, span: self.since(start) };
+        let table = TableReference { kind, alias: None, span: self.since(start) };
         let keys = match self.eat("PARTITION BY") {
             true if self.at("(") => self.list(Self::any_name)?,
             true => vec![self.any_name()?],

@@ -11,12 +11,12 @@ use web_sys::{HtmlDialogElement, HtmlElement, HtmlInputElement, HtmlTextAreaElem
 use yew::prelude::*;
 
 use super::upload::{self, UTF_8, Upload};
-use super::view::Message;
+use super::view::PageMessage;
 use crate::base::error::Result;
 use crate::base::settings::Engine;
 use crate::base::units::counted;
 use crate::data::Dialect;
-use crate::formats::import::{Answer, Choice, Choices, Import, ImportDraft, Question, import};
+use crate::formats::import::{Answer, Choices, Import, ImportChoice, ImportDraft, Question, import};
 use crate::scenario::{Mode, Scenario};
 use crate::sql::is_reserved;
 
@@ -34,12 +34,12 @@ const ENCODINGS: [&str; 10] = [
 ];
 
 #[derive(Properties, PartialEq)]
-pub struct Props {
+pub struct AddDataProps {
     pub upload: Option<Upload>,
     /// The dialect of the scenario on screen and the names that it has taken, if it can take another.
     pub host: Option<(Dialect, Vec<String>)>,
     pub is_lesson: bool,
-    pub send: Callback<Message>,
+    pub send: Callback<PageMessage>,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -71,7 +71,7 @@ fn table_name(upload: &Upload) -> String {
 }
 
 #[component]
-pub fn AddData(Props { upload, host, is_lesson, send }: &Props) -> Html {
+pub fn AddData(AddDataProps { upload, host, is_lesson, send }: &AddDataProps) -> Html {
     let (dialog, form) = (use_node_ref(), use_state(Form::default));
     use_effect_with(dialog.clone(), |dialog| drop(dialog.cast::<HtmlDialogElement>().map(|it| it.show_modal())));
     // Corrections belong to one file. An edit of pasted text may move its rows and columns, but keeps its conventions.
@@ -119,13 +119,13 @@ pub fn AddData(Props { upload, host, is_lesson, send }: &Props) -> Html {
         let ready = ready.cloned();
         let name = name.trim().to_owned();
         send.reform(move |_| match ready.clone() {
-            Some(import) if is_hosted => Message::AddTable(import),
-            Some(import) => Message::Replace(Rc::new(querying(&import, &name, dialect))),
-            None => Message::Escape,
+            Some(import) if is_hosted => PageMessage::AddTable(import),
+            Some(import) => PageMessage::Replace(Rc::new(querying(&import, &name, dialect))),
+            None => PageMessage::Escape,
         })
     };
 
-    let choose = editing(&form, |form, choice: Choice| form.choices.make(choice));
+    let choose = editing(&form, |form, choice: ImportChoice| form.choices.make(choice));
     let rename = editing(&form, |form, event: Event| {
         form.name = Some(event.target_unchecked_into::<HtmlInputElement>().value());
     });
@@ -137,7 +137,7 @@ pub fn AddData(Props { upload, host, is_lesson, send }: &Props) -> Html {
     let undo = editing(&form, |form, _: MouseEvent| form.choices = Choices::default());
     let paste = send.reform(|event: InputEvent| {
         let text = event.target_unchecked_into::<HtmlTextAreaElement>().value();
-        Message::AddData(Some(Upload::pasted(&text)).filter(|_| !text.trim().is_empty()))
+        PageMessage::AddData(Some(Upload::pasted(&text)).filter(|_| !text.trim().is_empty()))
     });
     let obstacle = match &*outcome {
         Some(Err(error)) => html! { <p class="problem" role="alert">{&error.message}</p> },
@@ -149,7 +149,7 @@ pub fn AddData(Props { upload, host, is_lesson, send }: &Props) -> Html {
     };
     html! {
         <dialog ref={dialog} class={classes!("add-data", upload.is_some().then_some("filled"))} aria-labelledby="add-data"
-            onclose={send.reform(|_| Message::Escape)}>
+            onclose={send.reform(|_| PageMessage::Escape)}>
             <div class="source">
                 <h1 id="add-data">{"Add data"}</h1>
                 <div class="intake">
@@ -189,7 +189,7 @@ pub fn AddData(Props { upload, host, is_lesson, send }: &Props) -> Html {
             }
             <div class="buttons">
                 <span>{"Nothing leaves your browser."}</span>
-                <button class="button" onclick={send.reform(|_| Message::Escape)}>{"Cancel"}</button>
+                <button class="button" onclick={send.reform(|_| PageMessage::Escape)}>{"Cancel"}</button>
                 <button ref={add_button} class="button primary" disabled={ready.is_none()} onclick={add}>
                     {if is_hosted { "Add the table" } else { "Query it" }}
                 </button>
@@ -222,7 +222,7 @@ fn size(draft: &ImportDraft) -> String {
     format!("{}, {}", counted(rows as u64, "row"), counted(draft.columns().len() as u64, "column"))
 }
 
-fn question(question: &Question, choose: &Callback<Choice>) -> Html {
+fn question(question: &Question, choose: &Callback<ImportChoice>) -> Html {
     let button = |Answer { label, choice }: &Answer| {
         let choice = choice.clone();
         html! { <button class="button" onclick={choose.reform(move |_| choice.clone())}>{label}</button> }

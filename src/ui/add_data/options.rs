@@ -2,7 +2,7 @@
 
 use yew::prelude::*;
 
-use crate::formats::import::{Choice, Choices, DateOrder, DecimalMark, Delimiter, Header};
+use crate::formats::import::{Choices, DateOrder, DecimalMark, Delimiter, HeaderChoice, ImportChoice};
 use crate::ui::choice::Select;
 
 const AS_FOUND: &str = "as found";
@@ -13,7 +13,7 @@ pub fn menu(label: &'static str, options: Vec<String>, chosen: usize, onchange: 
     html! { <label>{label}<Select {label} {options} {chosen} {onchange} /></label> }
 }
 
-pub fn of_file(choices: &Choices, choose: &Callback<Choice>) -> Html {
+pub fn of_file(choices: &Choices, choose: &Callback<ImportChoice>) -> Html {
     let delimiters = [
         ("comma", Delimiter::Comma),
         ("semicolon", Delimiter::Semicolon),
@@ -21,8 +21,8 @@ pub fn of_file(choices: &Choices, choose: &Callback<Choice>) -> Html {
         ("pipe", Delimiter::Pipe),
         ("none", Delimiter::None),
     ];
-    let lines = (1..=HEADER_LINES).map(|line| (format!("line {line}"), Header::Line(line)));
-    let headers = [("none".to_owned(), Header::Absent)].into_iter().chain(lines);
+    let lines = (1..=HEADER_LINES).map(|line| (format!("line {line}"), HeaderChoice::Line(line)));
+    let headers = [("none".to_owned(), HeaderChoice::Absent)].into_iter().chain(lines);
     let orders = [
         ("day-first", DateOrder::DayFirst),
         ("month-first", DateOrder::MonthFirst),
@@ -31,10 +31,10 @@ pub fn of_file(choices: &Choices, choose: &Callback<Choice>) -> Html {
     let marks = [("point", DecimalMark::Point), ("comma", DecimalMark::Comma)];
     html! {
         <>
-            {optional("Delimiter", delimiters, choices.delimiter, choose.reform(Choice::Delimiter))}
-            {optional("Header", headers, choices.header, choose.reform(Choice::Header))}
-            {optional("Dates", orders, choices.dates, choose.reform(Choice::Dates))}
-            {optional("Decimal", marks, choices.decimal, choose.reform(Choice::Decimal))}
+            {optional("Delimiter", delimiters, choices.delimiter, choose.reform(ImportChoice::Delimiter))}
+            {optional("Header", headers, choices.header, choose.reform(ImportChoice::Header))}
+            {optional("Dates", orders, choices.dates, choose.reform(ImportChoice::Dates))}
+            {optional("Decimal", marks, choices.decimal, choose.reform(ImportChoice::Decimal))}
         </>
     }
 }

@@ -5,14 +5,16 @@ use yew::prelude::*;
 
 use crate::base::units::counted;
 use crate::data::Dialect;
-use crate::formats::import::{Choice, Choices, Fate, ImportDraft, Kind, PreviewRow, Question, Role, TypedColumn};
+use crate::formats::import::{
+    Choices, ColumnKind, ImportChoice, ImportDraft, PreviewRow, Question, RowInclusion, RowRole, TypedColumn,
+};
 use crate::ui::choice::Select;
 
 pub struct Preview<'a> {
     pub draft: &'a ImportDraft,
     pub dialect: Dialect,
     pub choices: &'a Choices,
-    pub choose: &'a Callback<Choice>,
+    pub choose: &'a Callback<ImportChoice>,
 }
 
 impl Preview<'_> {
@@ -35,18 +37,18 @@ impl Preview<'_> {
     fn heading(&self, typed: &TypedColumn) -> Html {
         let heading = &typed.heading;
         let column = heading.clone();
-        let rename = self.choose.reform(move |event: Event| Choice::Name {
+        let rename = self.choose.reform(move |event: Event| ImportChoice::Name {
             column: column.clone(),
             name: event.target_unchecked_into::<HtmlInputElement>().value(),
         });
         let column = heading.clone();
-        let retype = self.choose.reform(move |position: usize| Choice::Kind {
+        let retype = self.choose.reform(move |position: usize| ImportChoice::Kind {
             column: column.clone(),
-            kind: position.checked_sub(1).map(|at| Kind::ALL[at]),
+            kind: position.checked_sub(1).map(|at| ColumnKind::ALL[at]),
         });
         let kind = self.choices.kinds.get(heading);
         let inferred = if kind.is_some() { "as found".into() } else { self.dialect.sql_type(typed.data_type) };
-        let options: Vec<String> = [inferred].into_iter().chain(Kind::ALL.map(Kind::name)).collect();
+        let options: Vec<String> = [inferred].into_iter().chain(ColumnKind::ALL.map(ColumnKind::name)).collect();
         let chosen = kind.map_or(0, |kind| *kind as usize + 1);
         html! {
             <th class={self.question_about(typed).map(|_| "asked")}>
@@ -58,12 +60,14 @@ impl Preview<'_> {
 
     fn row(&self, row: &PreviewRow) -> Html {
         let line = row.line;
-        let is_kept = row.fate == Some(Fate::Keep);
-        let toggle = self.choose.reform(move |_| Choice::Line(line, if is_kept { Fate::Drop } else { Fate::Keep }));
+        let is_kept = row.fate == Some(RowInclusion::Keep);
+        let toggle = self
+            .choose
+            .reform(move |_| ImportChoice::Line(line, if is_kept { RowInclusion::Drop } else { RowInclusion::Keep }));
         let class = match row.fate {
             None => Some("asked"),
-            Some(Fate::Drop) => Some("dropped"),
-            Some(Fate::Keep) => None,
+            Some(RowInclusion::Drop) => Some("dropped"),
+            Some(RowInclusion::Keep) => None,
         };
         let cell = |(cell, column): (&Option<String>, &TypedColumn)| {
             let is_asked = self.question_about(column).is_some_and(|question| question.line == Some(line));
@@ -98,12 +102,12 @@ impl Preview<'_> {
     }
 }
 
-fn tag(role: Role) -> &'static str {
+fn tag(role: RowRole) -> &'static str {
     match role {
-        Role::Header => "header",
-        Role::Total => "total",
-        Role::Note => "note",
-        Role::Short => "too short",
-        Role::Long => "too long",
+        RowRole::Header => "header",
+        RowRole::Total => "total",
+        RowRole::Note => "note",
+        RowRole::Short => "too short",
+        RowRole::Long => "too long",
     }
 }

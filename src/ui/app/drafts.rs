@@ -3,11 +3,11 @@
 use super::{App, SEEK_BUDGET_MS};
 use crate::base::error::{Class, Result};
 use crate::draft::{Draft, DraftId, Opened};
-use crate::host::player::{Cue, DigestCheck, Player};
-use crate::scenario::link::{self, Staging, Start};
+use crate::host::player::{Autoplay, DigestCheck, Player};
+use crate::scenario::link::{self, Staging, StartMode};
 use crate::scenario::{Contrast, LowerTab, UpperTab};
 use crate::ui::upload::{UTF_8, Upload};
-use crate::ui::view::{Focus, Message};
+use crate::ui::view::{Focus, PageMessage};
 use crate::ui::{browser, budget, host, rescue};
 
 /// A frame that cannot be seen gets no animation frames, and may yet be printed. So it works out its picture at once.
@@ -21,7 +21,9 @@ impl App {
         self.player = Err(Class::WeirInvalidScenario.error("No scenario is on screen."));
         browser::clear_status();
         let (tab, visit, send) = (self.tab.clone(), self.visits, self.send.clone());
-        wasm_bindgen_futures::spawn_local(async move { send.emit(Message::Opened(visit, Box::new(tab.open().await))) });
+        wasm_bindgen_futures::spawn_local(
+            async move { send.emit(PageMessage::Opened(visit, Box::new(tab.open().await))) },
+        );
     }
 
     pub(super) fn arrive(&mut self, opened: Result<Opened>) {
@@ -48,7 +50,7 @@ impl App {
                 The drafts that this browser has are listed under Lessons.";
             self.notice = Some(notice.into());
         }
-        let start = view.staging.start.filter(|start| *start != Start::Edit);
+        let start = view.staging.start.filter(|start| *start != StartMode::Edit);
         let staging = Staging { start, theme: view.staging.theme.or(theme), ..view.staging };
         let upper = draft.file_mistake().map(|_| UpperTab::File).or(view.upper);
         self.focus = Focus { upper, lower: view.lower, staging, ..Focus::default() };
@@ -56,7 +58,7 @@ impl App {
         rescue::keep(&draft, view.at_ms);
         let mut player = self.tab.guard(|| Player::new(draft, &view));
         player.catch_up(budget::for_the_next(SEEK_BUDGET_MS));
-        self.cue = Cue::new(&mut player, &view, browser::prefers_reduced_motion());
+        self.cue = Autoplay::new(&mut player, &view, browser::prefers_reduced_motion());
         self.digest_check = DigestCheck::new(&player, view.digest);
         if host::is_framed() {
             self.cue.prepare(&mut player, budget::for_the_next(STILL_BUDGET_MS));
@@ -82,7 +84,7 @@ impl App {
         let (tab, send) = (self.tab.clone(), self.send.clone());
         wasm_bindgen_futures::spawn_local(async move {
             tab.flush().await;
-            send.emit(Message::Flushed);
+            send.emit(PageMessage::Flushed);
         });
     }
 
@@ -93,9 +95,9 @@ impl App {
             if let Some(id) = to_delete
                 && let Err(error) = tab.browser().delete_draft(&id).await
             {
-                send.emit(Message::Notice(Some(format!("The draft could not be deleted: {error}."))));
+                send.emit(PageMessage::Notice(Some(format!("The draft could not be deleted: {error}."))));
             }
-            send.emit(Message::DraftsListed(tab.browser().drafts().await.into()));
+            send.emit(PageMessage::DraftsListed(tab.browser().drafts().await.into()));
         });
     }
 
@@ -124,7 +126,7 @@ impl App {
         self.tab.push_draft();
         self.keep_draft(&draft, None);
         let lower = draft.shown().steps.is_empty().then_some(LowerTab::Result);
-        let view = link::View { lower, staging: self.focus.staging, ..link::View::default() };
+        let view = link::LinkView { lower, staging: self.focus.staging, ..link::LinkView::default() };
         self.arrive(Ok(Opened { draft, view, has_lost_draft: false }));
     }
 }

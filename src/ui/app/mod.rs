@@ -13,28 +13,28 @@ use wasm_bindgen::JsCast;
 use yew::prelude::*;
 
 use super::add_data::AddData;
-use super::export::{self, File};
+use super::export::{self, ExportFile};
 use super::header::{Gallery, Header};
-use super::share_dialog::Offer;
+use super::share_dialog::SharedLink;
 use super::storage::WebBrowser;
 use super::upload::Upload;
-use super::view::{Focus, Message, View};
+use super::view::{Focus, PageMessage, PageView};
 use super::{api, browser, budget, compare, draft_list, host, inspector, keys, lesson, panels, transport};
 use crate::base::error::{Class, Result};
-use crate::draft::{Draft, DraftId, Label, Safety, Tab};
-use crate::host::player::{Cue, DigestCheck, Player, completion};
+use crate::draft::{Draft, DraftId, DraftLabel, Safety, Tab};
+use crate::host::player::{Autoplay, DigestCheck, Player, completion};
 use crate::scenario::UpperTab;
-use crate::scenario::link::{self, Panel, Staging, Start};
+use crate::scenario::link::{self, Panel, Staging, StartMode};
 
 const SEEK_BUDGET_MS: f64 = 40.0;
 
 #[derive(Properties)]
-pub struct Props {
+pub struct AppProps {
     pub tab: Rc<Tab<WebBrowser>>,
 }
 
-impl PartialEq for Props {
-    fn eq(&self, other: &Props) -> bool {
+impl PartialEq for AppProps {
+    fn eq(&self, other: &AppProps) -> bool {
         Rc::ptr_eq(&self.tab, &other.tab)
     }
 }
@@ -45,18 +45,18 @@ pub struct App {
     visits: u32,
     is_opening: bool,
     is_listening_to_host: bool,
-    stored_drafts: Rc<[(DraftId, Label)]>,
+    stored_drafts: Rc<[(DraftId, DraftLabel)]>,
     /// An error if the address is no link that Weir can read.
     player: Result<Player>,
     focus: Focus,
-    cue: Cue,
+    cue: Autoplay,
     /// Whether a slide deck has made itself known.
     is_in_deck: bool,
     digest_check: DigestCheck,
     notice: Option<String>,
     /// The link that the open Share dialog shows.
-    shared: Option<Offer>,
-    send: Callback<Message>,
+    shared: Option<SharedLink>,
+    send: Callback<PageMessage>,
     on_screen: api::OnScreen,
     next_frame: Option<AnimationFrame>,
     last_frame_ms: Option<f64>,
@@ -66,11 +66,11 @@ pub struct App {
 }
 
 /// The page follows its own links, so that a lesson opens afresh also when the address already names it.
-fn follow_link(click: &Event) -> Option<Message> {
+fn follow_link(click: &Event) -> Option<PageMessage> {
     let mouse = click.dyn_ref::<MouseEvent>()?;
     let asks_for_new_tab = mouse.ctrl_key() || mouse.meta_key() || mouse.shift_key();
     let anchor = browser::around(click, "a[href^='#']").filter(|_| !asks_for_new_tab)?;
-    Some(Message::Open(anchor.get_attribute("href")))
+    Some(PageMessage::Open(anchor.get_attribute("href")))
 }
 
 /// Makes the browser ask first, if leaving would lose an edit.
@@ -84,14 +84,14 @@ fn warn_before_leaving(tab: Rc<Tab<WebBrowser>>) -> EventListener {
 }
 
 impl Component for App {
-    type Message = Message;
-    type Properties = Props;
+    type Message = PageMessage;
+    type Properties = AppProps;
 
     fn create(context: &Context<Self>) -> App {
         let (send, window) = (context.link().callback(|message| message), gloo_utils::window());
         let on_address = send.clone();
         // An event that has a message has no other effect.
-        let intercept = |kind, meaning: fn(&Event) -> Option<Message>| {
+        let intercept = |kind, meaning: fn(&Event) -> Option<PageMessage>| {
             let send = send.clone();
             EventListener::new_with_options(
                 &window,
@@ -107,16 +107,16 @@ impl Component for App {
         };
         let listeners = [
             EventListener::new(&window, "click", browser::after_click),
-            EventListener::new(&window, "popstate", move |_| on_address.emit(Message::Open(None))),
+            EventListener::new(&window, "popstate", move |_| on_address.emit(PageMessage::Open(None))),
             warn_before_leaving(context.props().tab.clone()),
             intercept("click", follow_link),
             intercept("drop", |event| {
                 let files = event.dyn_ref::<DragEvent>()?.data_transfer()?.files()?;
                 match files.length() {
-                    2.. => {
-                        Some(Message::Notice(Some("Drop one file at a time, so that its table can be checked.".into())))
-                    }
-                    _ => files.get(0).map(Message::Dropped),
+                    2.. => Some(PageMessage::Notice(Some(
+                        "Drop one file at a time, so that its table can be checked.".into(),
+                    ))),
+                    _ => files.get(0).map(PageMessage::Dropped),
                 }
             }),
             // Unless this is refused, the browser opens a dropped file in the page's place.
@@ -139,7 +139,7 @@ impl Component for App {
             stored_drafts: Rc::default(),
             player: Err(nothing),
             focus: Focus::default(),
-            cue: Cue::default(),
+            cue: Autoplay::default(),
             is_in_deck: false,
             digest_check: DigestCheck::default(),
             notice: None,
@@ -156,69 +156,70 @@ impl Component for App {
         app
     }
 
-    fn update(&mut self, _: &Context<Self>, message: Message) -> bool {
+    fn update(&mut self, _: &Context<Self>, message: PageMessage) -> bool {
         match message {
-            Message::Open(fragment) => {
+            PageMessage::Open(fragment) => {
                 fragment.inspect(|fragment| self.tab.push(fragment));
                 self.open();
             }
-            Message::Opened(visit, opened) if visit == self.visits => self.arrive(*opened),
-            Message::Opened(..) | Message::Flushed => {}
-            Message::ListDrafts => self.list_drafts(None),
-            Message::DeleteDraft(id) => self.list_drafts(Some(id)),
-            Message::DraftsListed(drafts) => self.stored_drafts = drafts,
-            Message::OpenDraft(id) => {
+            PageMessage::Opened(visit, opened) if visit == self.visits => self.arrive(*opened),
+            PageMessage::Opened(..) | PageMessage::Flushed => {}
+            PageMessage::ListDrafts => self.list_drafts(None),
+            PageMessage::DeleteDraft(id) => self.list_drafts(Some(id)),
+            PageMessage::DraftsListed(drafts) => self.stored_drafts = drafts,
+            PageMessage::OpenDraft(id) => {
                 self.tab.push_stored_draft(id);
                 self.open();
             }
-            Message::Select(subject) => self.focus.selected = subject.filter(|_| self.focus.selected != subject),
-            Message::ShowUpper(tab) => self.focus.upper = Some(tab),
-            Message::ShowLower(tab) => self.focus.lower = Some(tab),
-            Message::Explain(mode) => self.focus.explain = Some(mode),
-            Message::ShowVersion(since_ms) => {
+            PageMessage::Select(subject) => self.focus.selected = subject.filter(|_| self.focus.selected != subject),
+            PageMessage::ShowUpper(tab) => self.focus.upper = Some(tab),
+            PageMessage::ShowLower(tab) => self.focus.lower = Some(tab),
+            PageMessage::Explain(mode) => self.focus.explain = Some(mode),
+            PageMessage::ShowVersion(since_ms) => {
                 self.focus.upper = Some(UpperTab::Main);
-                self.drive(Message::Seek(since_ms));
+                self.drive(PageMessage::Seek(since_ms));
             }
-            Message::GoToStep(_) => {
+            PageMessage::GoToStep(_) => {
                 // A step chooses its own view, except for someone who is writing it.
                 (self.focus.upper, self.focus.lower) = (self.focus.upper.filter(|tab| *tab == UpperTab::File), None);
                 self.drive(message);
             }
-            Message::Share(false) => self.close_dialog(),
-            Message::Share(true) => self.share(),
-            Message::Export(file) => self.export(file),
-            Message::Notice(notice) => (self.notice, self.digest_check) = (notice, DigestCheck::Settled),
-            Message::Present(panel) => self.present(panel),
-            Message::Theme(theme) => {
+            PageMessage::Share(false) => self.close_dialog(),
+            PageMessage::Share(true) => self.share(),
+            PageMessage::Export(file) => self.export(file),
+            PageMessage::Notice(notice) => (self.notice, self.digest_check) = (notice, DigestCheck::Settled),
+            PageMessage::Present(panel) => self.present(panel),
+            PageMessage::Theme(theme) => {
                 self.focus.staging.theme = theme;
                 self.present(self.focus.staging.present);
             }
-            Message::Dropped(file) => {
+            PageMessage::Dropped(file) => {
                 let send = self.send.clone();
                 wasm_bindgen_futures::spawn_local(async move {
                     send.emit(
-                        Upload::read(file)
-                            .await
-                            .map_or_else(|error| Message::Notice(Some(error.into_message())), Message::Uploaded),
+                        Upload::read(file).await.map_or_else(
+                            |error| PageMessage::Notice(Some(error.into_message())),
+                            PageMessage::Uploaded,
+                        ),
                     )
                 });
             }
-            Message::Uploaded(upload) => self.take_in(upload),
-            Message::AddData(upload) => self.focus.adding = Some(upload),
-            Message::Replace(scenario) => self.replace(Draft::of_own(Rc::unwrap_or_clone(scenario))),
-            Message::AddTable(_) => {
+            PageMessage::Uploaded(upload) => self.take_in(upload),
+            PageMessage::AddData(upload) => self.focus.adding = Some(upload),
+            PageMessage::Replace(scenario) => self.replace(Draft::of_own(Rc::unwrap_or_clone(scenario))),
+            PageMessage::AddTable(_) => {
                 (self.focus.adding, self.focus.upper) = (None, Some(UpperTab::Data));
                 self.drive(message);
             }
-            Message::Compare(_) => {
+            PageMessage::Compare(_) => {
                 browser::close_menus(None);
                 (self.focus.upper, self.focus.lower, self.focus.selected) = (Some(UpperTab::Main), None, None);
                 self.drive(message);
             }
-            Message::TurnStep { forward } => self.turn_step(forward),
-            Message::Escape => self.escape(),
-            Message::TurnPage { forward } => self.turn_page(forward),
-            Message::OnSlide(_) => {
+            PageMessage::TurnStep { forward } => self.turn_step(forward),
+            PageMessage::Escape => self.escape(),
+            PageMessage::TurnPage { forward } => self.turn_page(forward),
+            PageMessage::OnSlide(_) => {
                 self.is_in_deck = true;
                 self.drive(message);
             }
@@ -247,7 +248,7 @@ impl Component for App {
         match &self.player {
             Ok(player) => {
                 let subject = self.focus.selected.or_else(|| player.highlighted());
-                let view = View { player, focus: &self.focus, subject, send: &self.send };
+                let view = PageView { player, focus: &self.focus, subject, send: &self.send };
                 let Staging { present, bare, start, .. } = self.focus.staging;
                 let class = classes!(
                     "page",
@@ -255,7 +256,7 @@ impl Component for App {
                     bare.then_some("bare"),
                     player.rival.as_ref().map(|_| "comparing"),
                     self.focus.selected.map(|_| "inspecting"),
-                    (self.is_in_deck || start == Some(Start::Slide)).then_some("in-deck"),
+                    (self.is_in_deck || start == Some(StartMode::Slide)).then_some("in-deck"),
                 );
                 html! {
                     <div {class}>
@@ -265,7 +266,7 @@ impl Component for App {
                         {lesson::view(&view)}{panels::view(&view)}{inspector::view(&view)}{transport::view(&view)}
                         if let Some(notice) = self.notice.as_deref().or(self.digest_check.warning()) {
                             <p class="notice" role="alert">
-                                {notice}<button class="link" onclick={view.on(Message::Notice(None))}>{"Dismiss"}</button>
+                                {notice}<button class="link" onclick={view.on(PageMessage::Notice(None))}>{"Dismiss"}</button>
                             </p>
                         }
                     </div>
@@ -312,7 +313,7 @@ impl Component for App {
             self.last_frame_ms = None;
         } else if self.next_frame.is_none() {
             let send = self.send.clone();
-            self.next_frame = Some(request_animation_frame(move |time_ms| send.emit(Message::Frame(time_ms))));
+            self.next_frame = Some(request_animation_frame(move |time_ms| send.emit(PageMessage::Frame(time_ms))));
         }
     }
 }
@@ -324,7 +325,7 @@ impl App {
             let dialect = player.loaded.as_ref()?.timeline.current().script()?.dialect;
             let declared =
                 completion::declared(player.scenario().mode.engine(), player.draft().script().setup()).into_iter();
-            let tables = declared.filter(|it| it.sort == completion::Sort::Table).map(|it| it.text);
+            let tables = declared.filter(|it| it.sort == completion::SuggestionKind::Table).map(|it| it.text);
             let files = player.scenario().files.keys().filter_map(|name| name.strip_suffix(".csv")).map(str::to_owned);
             Some((dialect, tables.chain(files).collect()))
         });
@@ -334,28 +335,32 @@ impl App {
     /// Pauses, and gives the fragment that opens what is on screen.
     fn link(&mut self) -> Option<String> {
         if self.player.as_ref().is_ok_and(Player::has_unapplied_edit) {
-            self.drive(Message::Apply);
+            self.drive(PageMessage::Apply);
         }
         let player = self.player.as_mut().ok()?;
         self.cue.hand_over();
         player.seek(player.position_ms());
-        Some(player.share(link::View { upper: self.focus.upper, lower: self.focus.lower, ..link::View::default() }))
+        Some(player.share(link::LinkView {
+            upper: self.focus.upper,
+            lower: self.focus.lower,
+            ..link::LinkView::default()
+        }))
     }
 
     fn share(&mut self) {
         let fragment = self.link();
         let player = self.player.as_ref().ok();
-        self.shared = fragment.zip(player).map(|(fragment, player)| Offer::new(&fragment, player));
+        self.shared = fragment.zip(player).map(|(fragment, player)| SharedLink::new(&fragment, player));
     }
 
-    fn export(&mut self, file: File) {
+    fn export(&mut self, file: ExportFile) {
         let (Some(fragment), Ok(player)) = (self.link(), &self.player) else { return };
         // What was said of an earlier export does not hold for this one.
         self.notice = None;
         let (saving, send) = (export::save(file, player, fragment), self.send.clone());
         wasm_bindgen_futures::spawn_local(async move {
             if let Some(notice) = saving.await {
-                send.emit(Message::Notice(Some(notice)));
+                send.emit(PageMessage::Notice(Some(notice)));
             }
         });
     }
@@ -394,7 +399,7 @@ impl App {
         let Ok(player) = &self.player else { return };
         let step = player.draft().step().checked_add_signed(if forward { 1 } else { -1 });
         if let Some(step) = step.filter(|step| *step < player.scenario().steps.len()) {
-            self.send.emit(Message::GoToStep(step));
+            self.send.emit(PageMessage::GoToStep(step));
         }
     }
 }

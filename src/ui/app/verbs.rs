@@ -6,7 +6,7 @@ use gloo_timers::callback::Timeout;
 
 use super::{App, SEEK_BUDGET_MS};
 use crate::host::player::Player;
-use crate::ui::view::Message;
+use crate::ui::view::PageMessage;
 use crate::ui::{budget, rescue};
 
 /// After a pause of the tab, the run goes on from where it was instead of leaping ahead.
@@ -14,34 +14,34 @@ const FRAME_MS_MAX: f64 = 100.0;
 const TYPING_PAUSE_MS: u32 = 600;
 
 impl App {
-    pub(super) fn drive(&mut self, message: Message) {
-        let is_frame = matches!(message, Message::Frame(_));
+    pub(super) fn drive(&mut self, message: PageMessage) {
+        let is_frame = matches!(message, PageMessage::Frame(_));
         if is_frame {
             self.next_frame = None;
         }
         let Ok(player) = &mut self.player else { return };
-        if !is_frame && !matches!(message, Message::OnSlide(_) | Message::InSight(_) | Message::Speed(_)) {
-            self.focus.is_stopped = matches!(message, Message::Stop);
-            if !matches!(message, Message::Toggle | Message::Play(true)) || player.is_playing {
+        if !is_frame && !matches!(message, PageMessage::OnSlide(_) | PageMessage::InSight(_) | PageMessage::Speed(_)) {
+            self.focus.is_stopped = matches!(message, PageMessage::Stop);
+            if !matches!(message, PageMessage::Toggle | PageMessage::Play(true)) || player.is_playing {
                 self.cue.hand_over();
             }
         }
         // The open Share dialog has the link to a moment and a scenario that this message may leave behind.
-        if !is_frame && !matches!(message, Message::OnSlide(_) | Message::InSight(_)) {
+        if !is_frame && !matches!(message, PageMessage::OnSlide(_) | PageMessage::InSight(_)) {
             self.shared = None;
         }
         let shown_before = player.draft().shown().clone();
         let is_typing = matches!(
             message,
-            Message::EditSetup(_)
-                | Message::EditQuery(_)
-                | Message::EditFile(..)
-                | Message::EditScenario(_)
-                | Message::TypeSetting(..)
+            PageMessage::EditSetup(_)
+                | PageMessage::EditQuery(_)
+                | PageMessage::EditFile(..)
+                | PageMessage::EditScenario(_)
+                | PageMessage::TypeSetting(..)
         );
-        let changes_place = matches!(message, Message::GoToStep(_) | Message::Compare(_));
+        let changes_place = matches!(message, PageMessage::GoToStep(_) | PageMessage::Compare(_));
         match message {
-            Message::Frame(time_ms) => {
+            PageMessage::Frame(time_ms) => {
                 let elapsed =
                     self.last_frame_ms.replace(time_ms).map_or(0.0, |last| (time_ms - last).min(FRAME_MS_MAX));
                 player.tick(elapsed, self.frame_budget.for_the_engine());
@@ -49,20 +49,20 @@ impl App {
                 self.cue.direct(player);
                 rescue::keep_moment(player.position_ms());
             }
-            Message::Toggle if player.is_playing => player.toggle(),
-            Message::Toggle | Message::Play(true) => self.cue.play(player),
-            Message::Play(false) | Message::Stop => player.seek(player.now().millis()),
-            Message::OnSlide(is_on_slide) => self.cue.set_on_slide(is_on_slide, player),
-            Message::InSight(is_in_sight) => self.cue.set_in_sight(is_in_sight, player),
-            Message::Seek(position_ms) => player.seek(position_ms),
-            Message::StepToEvent { forward } => player.step_to_event(forward),
-            Message::Nudge(wall_ms) => player.nudge(wall_ms),
-            Message::Speed(speed) => player.set_speed(speed),
-            Message::EditSetup(setup) => player.type_in(|draft| draft.set_setup(setup)),
-            Message::EditQuery(query) => player.type_in(|draft| draft.set_query(query)),
-            Message::EditFile(name, text) => player.type_in(|draft| draft.set_data_file(name, text)),
-            Message::EditScenario(text) => player.type_in(|draft| draft.set_file_text(text)),
-            Message::TypeSetting(key, value) => player.type_setting(key, &value),
+            PageMessage::Toggle if player.is_playing => player.toggle(),
+            PageMessage::Toggle | PageMessage::Play(true) => self.cue.play(player),
+            PageMessage::Play(false) | PageMessage::Stop => player.seek(player.now().millis()),
+            PageMessage::OnSlide(is_on_slide) => self.cue.set_on_slide(is_on_slide, player),
+            PageMessage::InSight(is_in_sight) => self.cue.set_in_sight(is_in_sight, player),
+            PageMessage::Seek(position_ms) => player.seek(position_ms),
+            PageMessage::StepToEvent { forward } => player.step_to_event(forward),
+            PageMessage::Nudge(wall_ms) => player.nudge(wall_ms),
+            PageMessage::Speed(speed) => player.set_speed(speed),
+            PageMessage::EditSetup(setup) => player.type_in(|draft| draft.set_setup(setup)),
+            PageMessage::EditQuery(query) => player.type_in(|draft| draft.set_query(query)),
+            PageMessage::EditFile(name, text) => player.type_in(|draft| draft.set_data_file(name, text)),
+            PageMessage::EditScenario(text) => player.type_in(|draft| draft.set_file_text(text)),
+            PageMessage::TypeSetting(key, value) => player.type_setting(key, &value),
             message => self.tab.guard(|| run_changed(player, message)),
         }
         if !is_frame {
@@ -79,7 +79,7 @@ impl App {
         }
         if is_typing {
             let send = self.send.clone();
-            self.typing = Some(Timeout::new(TYPING_PAUSE_MS, move || send.emit(Message::Apply)));
+            self.typing = Some(Timeout::new(TYPING_PAUSE_MS, move || send.emit(PageMessage::Apply)));
         } else if !self.player.as_ref().is_ok_and(Player::has_unapplied_edit) {
             self.typing = None;
         }
@@ -87,22 +87,22 @@ impl App {
 }
 
 /// Handles the messages that may plan a run.
-fn run_changed(player: &mut Player, message: Message) {
+fn run_changed(player: &mut Player, message: PageMessage) {
     match message {
-        Message::GoToStep(number) => player.go_to_step(number),
-        Message::RestoreStep => player.restore_step(),
-        Message::AddStep(details) => player.add_step(details),
-        Message::AddTable(import) => player.add_table(&import),
-        Message::Compare(contrast) => player.compare(contrast),
-        Message::Apply => player.apply(),
-        Message::FinishTyping if player.has_unapplied_edit() => player.apply(),
-        Message::Set(key, value) => player.set_setting(key, &value),
-        Message::ToggleRule(rule) => player.toggle_rule(&rule),
-        Message::Slow(stage, factor) => player.slow_stage(stage, factor),
-        Message::Act(action) => player.act(|at_ms| action.at(at_ms)),
-        Message::Choose(label, option) => player.choose(&label, &option),
-        Message::Undo => player.undo_action(),
-        Message::FindFailure(invariant) => player.find_failure(invariant),
+        PageMessage::GoToStep(number) => player.go_to_step(number),
+        PageMessage::RestoreStep => player.restore_step(),
+        PageMessage::AddStep(details) => player.add_step(details),
+        PageMessage::AddTable(import) => player.add_table(&import),
+        PageMessage::Compare(contrast) => player.compare(contrast),
+        PageMessage::Apply => player.apply(),
+        PageMessage::FinishTyping if player.has_unapplied_edit() => player.apply(),
+        PageMessage::Set(key, value) => player.set_setting(key, &value),
+        PageMessage::ToggleRule(rule) => player.toggle_rule(&rule),
+        PageMessage::Slow(stage, factor) => player.slow_stage(stage, factor),
+        PageMessage::Act(action) => player.act(|at_ms| action.at(at_ms)),
+        PageMessage::Choose(label, option) => player.choose(&label, &option),
+        PageMessage::Undo => player.undo_action(),
+        PageMessage::FindFailure(invariant) => player.find_failure(invariant),
         // The rest change only what is looked at.
         _ => {}
     }

@@ -32,15 +32,15 @@ const PAINT: [(&str, &str); 9] = [
 ];
 const TYPE: [&str; 5] = ["font-family", "font-size", "font-weight", "font-style", "letter-spacing"];
 
-pub struct Drawing {
+pub struct SvgDrawing {
     pub width: f64,
     pub height: f64,
     body: String,
 }
 
-impl Drawing {
+impl SvgDrawing {
     pub fn svg(&self, font_rules: &str) -> String {
-        let Drawing { width, height, body } = self;
+        let SvgDrawing { width, height, body } = self;
         format!(
             r#"<svg xmlns="{SVG_NAMESPACE}" width="{width}" height="{height}" viewBox="0 0 {width} {height}" xml:space="preserve"><style>{} text {{ font-variant-ligatures: none; white-space: pre }}</style>{body}</svg>"#,
             escaped(font_rules)
@@ -48,7 +48,7 @@ impl Drawing {
     }
 }
 
-pub fn of(panel: Panel) -> Result<Drawing, JsValue> {
+pub fn of(panel: Panel) -> Result<SvgDrawing, JsValue> {
     let section = if panel == Panel::View { ".upper" } else { ".lower" };
     let panel =
         browser::find(&format!("{section} > .panel")).ok_or_else(|| Error::new("That view is not on screen."))?;
@@ -63,14 +63,18 @@ pub fn of(panel: Panel) -> Result<Drawing, JsValue> {
     let sides: Vec<f64> = view_box.split(' ').filter_map(|number| number.parse().ok()).collect();
     if let (Some(picture), &[_, _, width, height]) = (picture, &sides[..]) {
         tracer.picture(&picture, "")?;
-        return Ok(Drawing { width, height, body: tracer.body });
+        return Ok(SvgDrawing { width, height, body: tracer.body });
     }
 
     let _unrolled = Unrolled::new(&panel)?;
     let corner = panel.get_bounding_client_rect();
     tracer.body += &format!(r#"<g transform="translate({:.1} {:.1})">"#, -corner.x(), -corner.y());
     tracer.children(&panel)?;
-    Ok(Drawing { width: panel.scroll_width().into(), height: panel.scroll_height().into(), body: tracer.body + "</g>" })
+    Ok(SvgDrawing {
+        width: panel.scroll_width().into(),
+        height: panel.scroll_height().into(),
+        body: tracer.body + "</g>",
+    })
 }
 
 /// A panel laid out for tracing, until this is dropped. The stylesheet lets the parts that scroll on their own grow to

@@ -5,7 +5,7 @@ mod own_files;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
-use drawing::Drawing;
+use drawing::SvgDrawing;
 use gloo_timers::callback::Timeout;
 use gloo_timers::future::TimeoutFuture;
 use gloo_utils::document;
@@ -16,11 +16,11 @@ use web_sys::{Blob, CanvasRenderingContext2d, HtmlAnchorElement, HtmlCanvasEleme
 use yew::prelude::*;
 
 use super::budget;
-use super::view::Message;
+use super::view::PageMessage;
 use crate::base::error::comma_list;
 use crate::export;
 use crate::export::cluster::Export;
-use crate::host::player::{Loaded, Player};
+use crate::host::player::{LoadedRun, Player};
 use crate::scenario::link::Panel;
 
 /// Sharp on a projector, unless that is more than a canvas holds.
@@ -32,7 +32,7 @@ const DOWNLOAD_ADDRESS_LIFE_MS: u32 = 60_000;
 const WORK_SLICE_MS: f64 = 8.0;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum File {
+pub enum ExportFile {
     Svg(Panel),
     Png(Panel),
     Csv,
@@ -42,33 +42,33 @@ pub enum File {
     Zip,
 }
 
-impl File {
+impl ExportFile {
     fn format(self) -> &'static str {
         match self {
-            File::Svg(_) => "SVG",
-            File::Png(_) => "PNG",
-            File::Csv => "CSV",
-            File::Html => "HTML",
-            File::Toml => "TOML",
-            File::Json => "JSON",
-            File::Zip => "ZIP",
+            ExportFile::Svg(_) => "SVG",
+            ExportFile::Png(_) => "PNG",
+            ExportFile::Csv => "CSV",
+            ExportFile::Html => "HTML",
+            ExportFile::Toml => "TOML",
+            ExportFile::Json => "JSON",
+            ExportFile::Zip => "ZIP",
         }
     }
 }
 
-const MENU: [(&str, &str, &[File]); 5] = [
-    ("Upper view", "As it is at this moment", &[File::Svg(Panel::View), File::Png(Panel::View)]),
-    ("Lower view", "The chart or table", &[File::Svg(Panel::Details), File::Png(Panel::Details)]),
-    ("Result", "Every row, at the run's end", &[File::Csv]),
-    ("Scenario", "HTML plays it offline", &[File::Html, File::Toml, File::Json]),
-    ("Real cluster", "Runs on Spark or Flink, and checks the result", &[File::Zip]),
+const MENU: [(&str, &str, &[ExportFile]); 5] = [
+    ("Upper view", "As it is at this moment", &[ExportFile::Svg(Panel::View), ExportFile::Png(Panel::View)]),
+    ("Lower view", "The chart or table", &[ExportFile::Svg(Panel::Details), ExportFile::Png(Panel::Details)]),
+    ("Result", "Every row, at the run's end", &[ExportFile::Csv]),
+    ("Scenario", "HTML plays it offline", &[ExportFile::Html, ExportFile::Toml, ExportFile::Json]),
+    ("Real cluster", "Runs on Spark or Flink, and checks the result", &[ExportFile::Zip]),
 ];
 
-pub fn menu(send: &Callback<Message>) -> Html {
-    let row = |(what, about, files): (&'static str, &'static str, &[File])| {
-        let button = |&file: &File| {
+pub fn menu(send: &Callback<PageMessage>) -> Html {
+    let row = |(what, about, files): (&'static str, &'static str, &[ExportFile])| {
+        let button = |&file: &ExportFile| {
             let label = format!("{what} as {}", file.format());
-            html! { <button class="button" aria-label={label} onclick={send.reform(move |_| Message::Export(file))}>{file.format()}</button> }
+            html! { <button class="button" aria-label={label} onclick={send.reform(move |_| PageMessage::Export(file))}>{file.format()}</button> }
         };
         html! { <li><div><strong>{what}</strong><span>{about}</span></div>{for files.iter().map(button)}</li> }
     };
@@ -82,27 +82,27 @@ pub fn menu(send: &Callback<Message>) -> Html {
 
 /// Takes what it needs from the screen at once, and may finish later. `fragment` is the link to that screen.
 /// Gives what the user has to be told: why it failed, or what the file lacks.
-pub fn save(file: File, player: &Player, fragment: String) -> impl Future<Output = Option<String>> + use<> {
+pub fn save(file: ExportFile, player: &Player, fragment: String) -> impl Future<Output = Option<String>> + use<> {
     let title = player.scenario().title.clone();
     let stem = export::file_stem(title.as_deref());
     let contents = match file {
-        File::Svg(panel) => drawing::of(panel).map(Contents::Svg),
-        File::Png(panel) => drawing::of(panel).map(Contents::Png),
-        File::Csv => result(player).map(Contents::Csv),
-        File::Html => Ok(Contents::Page { fragment, title: title.clone() }),
-        File::Json => Ok(Contents::Text(format!("{:#}\n", serde_json::json!(player.draft().written())))),
-        File::Toml => Ok(Contents::Text(player.draft().file_text().into())),
-        File::Zip => cluster(player).map(|export| Contents::Cluster { export, folder: stem.clone() }),
+        ExportFile::Svg(panel) => drawing::of(panel).map(Contents::Svg),
+        ExportFile::Png(panel) => drawing::of(panel).map(Contents::Png),
+        ExportFile::Csv => result(player).map(Contents::Csv),
+        ExportFile::Html => Ok(Contents::Page { fragment, title: title.clone() }),
+        ExportFile::Json => Ok(Contents::Text(format!("{:#}\n", serde_json::json!(player.draft().written())))),
+        ExportFile::Toml => Ok(Contents::Text(player.draft().file_text().into())),
+        ExportFile::Zip => cluster(player).map(|export| Contents::Cluster { export, folder: stem.clone() }),
     };
     // An imported file gives the scenario its title, so without this the result would be saved over that file.
-    let suffix = if file == File::Csv { "-result" } else { "" };
+    let suffix = if file == ExportFile::Csv { "-result" } else { "" };
     let name = format!("{stem}{suffix}.{}", file.format().to_lowercase());
     let mut remarks = Vec::new();
     let is_outdated = match file {
-        File::Svg(_) | File::Png(_) => shows_earlier_run(player),
+        ExportFile::Svg(_) | ExportFile::Png(_) => shows_earlier_run(player),
         // These hold a query that has a typo, but cannot hold a scenario file that does not parse.
-        File::Json | File::Html => player.file_mistake().is_some(),
-        File::Csv | File::Zip | File::Toml => false,
+        ExportFile::Json | ExportFile::Html => player.file_mistake().is_some(),
+        ExportFile::Csv | ExportFile::Zip | ExportFile::Toml => false,
     };
     if is_outdated {
         remarks.push(format!("{name} has an earlier version, because your latest edit has an error."));
@@ -110,10 +110,10 @@ pub fn save(file: File, player: &Player, fragment: String) -> impl Future<Output
     let scenario = player.scenario();
     let named: Vec<&String> = scenario.named_files().map(|(name, _)| name).collect();
     let unnamed: Vec<&String> = scenario.files.keys().filter(|name| !named.contains(name)).collect();
-    if matches!(file, File::Toml | File::Json) && !unnamed.is_empty() {
+    if matches!(file, ExportFile::Toml | ExportFile::Json) && !unnamed.is_empty() {
         remarks.push(format!("{name} also holds files that no table reads: {}.", comma_list(unnamed)));
     }
-    if file == File::Toml && player.file_mistake().is_some() {
+    if file == ExportFile::Toml && player.file_mistake().is_some() {
         remarks
             .push(format!("{name} is saved with its mistake, and without any later edit made outside the File tab."));
     }
@@ -131,8 +131,8 @@ pub fn save(file: File, player: &Player, fragment: String) -> impl Future<Output
 enum Contents {
     Text(String),
     Csv(export::Csv),
-    Svg(Drawing),
-    Png(Drawing),
+    Svg(SvgDrawing),
+    Png(SvgDrawing),
     Page { fragment: String, title: Option<String> },
     Cluster { export: Box<Export>, folder: String },
 }
@@ -160,7 +160,7 @@ fn shows_earlier_run(player: &Player) -> bool {
 }
 
 /// The run of the scenario as it is typed. Rows in a file do not show which query gave them, so no earlier run will do.
-fn current_run(player: &Player) -> Result<&Loaded, Error> {
+fn current_run(player: &Player) -> Result<&LoadedRun, Error> {
     if shows_earlier_run(player) {
         return Err(Error::new("Your latest edit has an error, so the result on screen is an earlier query's."));
     }
@@ -196,7 +196,7 @@ async fn archive(mut export: Export, name: &str, remarks: &mut Vec<String>) -> R
     Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(&bytes[..])))
 }
 
-async fn rasterise(drawing: &Drawing) -> Result<Blob, JsValue> {
+async fn rasterise(drawing: &SvgDrawing) -> Result<Blob, JsValue> {
     let image = HtmlImageElement::new()?;
     image.set_src(&format!("data:image/svg+xml;base64,{}", STANDARD.encode(drawing.svg(&own_files::fonts().await?))));
     JsFuture::from(image.decode()).await?;

@@ -3,7 +3,7 @@
 use crate::base::error::Result;
 use crate::data::Value;
 use crate::expr::functions::Body::{self, Strict};
-use crate::expr::functions::call::Call;
+use crate::expr::functions::call::Arguments;
 use crate::expr::functions::{Function, text};
 
 const TO_NUMBER: Body =
@@ -25,7 +25,7 @@ fn number(address: &str) -> Option<i64> {
     Some(u32::from_be_bytes(bytes).into())
 }
 
-fn dotted(call: &Call<'_>) -> Result<Value> {
+fn dotted(call: &Arguments<'_>) -> Result<Value> {
     let Ok(address) = u32::try_from(call.int(0)) else { return Ok(Value::Null) };
     text(&address.to_be_bytes().map(|byte| byte.to_string()).join("."))
 }

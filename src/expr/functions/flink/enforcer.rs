@@ -6,10 +6,10 @@ use super::strings::fit;
 use crate::base::error::{Class, Result};
 use crate::data::{DataType, Length, Value};
 use crate::expr::functions::Body::Strict;
-use crate::expr::functions::call::Call;
+use crate::expr::functions::call::Arguments;
 use crate::expr::functions::strings::length;
 use crate::expr::functions::{Function, text};
-use crate::expr::{Attribute, Expr, Op};
+use crate::expr::{Attribute, Expr, ExprOp};
 
 /// Both take the text, the column's length, whether the column is a CHAR, and the column's name.
 static TRIM_OR_PAD: Function = Function::flink("trim_or_pad", 4..=4, "", Strict(|_, _| None, trim_or_pad));
@@ -32,14 +32,14 @@ fn call_of(function: &'static Function, column: &Attribute, length: Length) -> E
         Expr::literal(Value::Bool(matches!(length, Length::Exactly(_))), DataType::Boolean),
         Expr::literal(Value::Text(column.name.as_ref().into()), DataType::String),
     ];
-    Expr::new(Op::Function(function), args, DataType::String)
+    Expr::new(ExprOp::Function(function), args, DataType::String)
 }
 
-fn trim_or_pad(call: &Call<'_>) -> Result<Value> {
+fn trim_or_pad(call: &Arguments<'_>) -> Result<Value> {
     fit(call.text(0), call.int(1), if call.arg(2).is_true() { " " } else { "" })
 }
 
-fn check_length(call: &Call<'_>) -> Result<Value> {
+fn check_length(call: &Arguments<'_>) -> Result<Value> {
     let found = length(call.text(0));
     let declared = call.int(1);
     let is_char = call.arg(2).is_true();

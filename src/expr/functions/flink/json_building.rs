@@ -6,9 +6,9 @@ use crate::base::error::{Class, Result};
 use crate::data::json::{self, Json};
 use crate::data::{Cell, DataType, Dialect, Value, datetime};
 use crate::expr::functions::Body::{self, Lenient, Strict};
-use crate::expr::functions::call::Call;
+use crate::expr::functions::call::Arguments;
 use crate::expr::functions::{Function, Signature, Typed, grown_text, text};
-use crate::expr::{Expr, Op};
+use crate::expr::{Expr, ExprOp};
 
 const TEXT: Signature = |_, args| (args[0].data_type == DataType::String).then_some((args, DataType::String));
 const ARRAY: Body = Lenient(|dialect, args| with_json_values(dialect, args, 1), array);
@@ -42,13 +42,13 @@ fn with_json_values(dialect: Dialect, args: Vec<Expr>, step: usize) -> Typed {
     let converted = |(position, arg): (usize, Expr)| match &arg.op {
         _ if position == 0 => Some(arg),
         _ if position % step != 0 => (arg.data_type == DataType::String).then_some(arg),
-        Op::Function(made) if ["json", "json_array", "json_object"].contains(&made.name) => Some(arg),
+        ExprOp::Function(made) if ["json", "json_array", "json_object"].contains(&made.name) => Some(arg),
         _ => AS_JSON.typed(dialect, vec![arg]).ok(),
     };
     Some((args.into_iter().enumerate().map(converted).collect::<Option<_>>()?, DataType::String))
 }
 
-fn write(call: &Call<'_>) -> Result<Value> {
+fn write(call: &Arguments<'_>) -> Result<Value> {
     let iso = || datetime::format_timestamp(call.int(0), 0).replace(' ', "T");
     let number = |cell: Cell<'_>, data_type: DataType| {
         let printed = call.dialect.print(cell, data_type).unwrap_or_default();
@@ -65,7 +65,7 @@ fn write(call: &Call<'_>) -> Result<Value> {
     grown_text(&json.to_sorted_text())
 }
 
-fn read(call: &Call<'_>) -> Result<Value> {
+fn read(call: &Arguments<'_>) -> Result<Value> {
     match Json::parse_standard(call.text(0)) {
         Some(json) => grown_text(&json.to_sorted_text()),
         None if call.text(0).trim().is_empty() => Ok(Value::Null),
@@ -74,16 +74,16 @@ fn read(call: &Call<'_>) -> Result<Value> {
 }
 
 /// The JSON text of a value, or `None` if it is to be left out.
-fn member<'a>(call: &Call<'a>, position: usize) -> Option<&'a str> {
+fn member<'a>(call: &Arguments<'a>, position: usize) -> Option<&'a str> {
     if let Cell::Text(json) = call.arg(position) { Some(json) } else { call.arg(0).is_true().then_some("null") }
 }
 
-fn array(call: &Call<'_>) -> Result<Value> {
+fn array(call: &Arguments<'_>) -> Result<Value> {
     let items: Vec<&str> = (1..call.args.columns().len()).filter_map(|position| member(call, position)).collect();
     grown_text(&format!("[{}]", items.join(",")))
 }
 
-fn object(call: &Call<'_>) -> Result<Value> {
+fn object(call: &Arguments<'_>) -> Result<Value> {
     let mut members = BTreeMap::new();
     for position in (2..call.args.columns().len()).step_by(2) {
         let Cell::Text(key) = call.arg(position - 1) else {
@@ -94,7 +94,7 @@ fn object(call: &Call<'_>) -> Result<Value> {
     grown_text(&Json::Object(members.into_iter().map(|(key, json)| (key.into(), json)).collect()).to_sorted_text())
 }
 
-fn quote(call: &Call<'_>) -> Result<Value> {
+fn quote(call: &Arguments<'_>) -> Result<Value> {
     let in_ascii = |unit: u16| match u8::try_from(unit) {
         Ok(b'/') => "\\/".into(),
         Ok(byte @ ..0x80) => char::from(byte).to_string(),
@@ -103,7 +103,7 @@ fn quote(call: &Call<'_>) -> Result<Value> {
     grown_text(&Json::Text(call.text(0).into()).to_sorted_text().encode_utf16().map(in_ascii).collect::<String>())
 }
 
-fn unquote(call: &Call<'_>) -> Result<Value> {
+fn unquote(call: &Arguments<'_>) -> Result<Value> {
     match Json::parse_standard(call.text(0)) {
         Some(Json::Text(inner)) if call.text(0).starts_with('"') && call.text(0).ends_with('"') => text(&inner),
         _ => text(call.text(0)),

@@ -9,7 +9,7 @@ use crate::data::json::Json;
 use crate::data::{Cell, DataType, Dialect, Value};
 use crate::expr::Expr;
 use crate::expr::functions::Body::{self, Lenient};
-use crate::expr::functions::call::Call;
+use crate::expr::functions::call::Arguments;
 use crate::expr::functions::{Function, Typed, fixed, grown_text, text};
 
 const VALUE: Body = Lenient(|_, args| with_clauses(args, DataType::String), |call| look_up(call, scalar));
@@ -43,12 +43,12 @@ fn text_and_kind(_: Dialect, args: Vec<Expr>) -> Typed {
     fixed(args, &[DataType::String], DataType::Boolean)
 }
 
-fn has_clause(call: &Call<'_>, words: &str) -> bool {
+fn has_clause(call: &Arguments<'_>, words: &str) -> bool {
     matches!(call.optional(4), Some(Cell::Text(clauses)) if clauses.contains(words))
 }
 
 /// `convert` gives `None` for JSON of the wrong kind, which counts as if nothing were there.
-fn look_up(call: &Call<'_>, convert: fn(&Call<'_>, Json) -> Result<Option<Value>>) -> Result<Value> {
+fn look_up(call: &Arguments<'_>, convert: fn(&Arguments<'_>, Json) -> Result<Option<Value>>) -> Result<Value> {
     let (Cell::Text(document), Cell::Text(written)) = (call.arg(0), call.arg(1)) else { return Ok(Value::Null) };
     let path = Path::parse(written)?;
     if let Some(value) = path.find(document).map(|found| convert(call, found)).transpose()?.flatten() {
@@ -64,7 +64,7 @@ fn look_up(call: &Call<'_>, convert: fn(&Call<'_>, Json) -> Result<Option<Value>
 }
 
 /// Flink converts a scalar only to text. Any other type has to be the one that the JSON has.
-fn scalar(call: &Call<'_>, found: Json) -> Result<Option<Value>> {
+fn scalar(call: &Arguments<'_>, found: Json) -> Result<Option<Value>> {
     let value = match (&found, call.result) {
         (Json::Array(_) | Json::Object(_), _) => return Ok(None),
         (Json::Scalar(written) | Json::Text(written), DataType::String) => return text(written).map(Some),
@@ -78,7 +78,7 @@ fn scalar(call: &Call<'_>, found: Json) -> Result<Option<Value>> {
     value.map(Some).ok_or_else(|| Class::CastInvalidInput.error(message()))
 }
 
-fn fragment(call: &Call<'_>, found: Json) -> Result<Option<Value>> {
+fn fragment(call: &Arguments<'_>, found: Json) -> Result<Option<Value>> {
     let is_array = matches!(found, Json::Array(_));
     let wraps = has_clause(call, "UNCONDITIONAL") || (has_clause(call, "CONDITIONAL") && !is_array);
     match if wraps { Json::Array(vec![found]) } else { found } {
@@ -87,7 +87,7 @@ fn fragment(call: &Call<'_>, found: Json) -> Result<Option<Value>> {
     }
 }
 
-fn is_json(call: &Call<'_>) -> Result<Value> {
+fn is_json(call: &Arguments<'_>) -> Result<Value> {
     let (Cell::Text(document), Cell::Text(kind)) = (call.arg(0), call.arg(1)) else { return Ok(Value::Bool(false)) };
     Ok(Value::Bool(Json::parse_standard(document).is_some_and(|json| match json {
         _ if kind == "VALUE" => true,

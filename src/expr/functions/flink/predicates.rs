@@ -5,10 +5,10 @@ use regex_lite::Regex;
 use crate::base::error::{Class, Result};
 use crate::data::{Cell, DataType, Dialect, Value};
 use crate::expr::functions::Body::{self, Lenient, Rewrite, Strict};
-use crate::expr::functions::call::Call;
+use crate::expr::functions::call::Arguments;
 use crate::expr::functions::recent::Recent;
 use crate::expr::functions::{Function, Typed, like};
-use crate::expr::{Arithmetic, Comparison, Expr, Op, cast, typing};
+use crate::expr::{Arithmetic, Comparison, Expr, ExprOp, cast, typing};
 
 const SIMILAR: Body = Strict(takes!(String => Boolean), is_similar);
 const OVERLAPS: Body = Rewrite(overlaps);
@@ -41,7 +41,7 @@ fn anything(_: Dialect, args: Vec<Expr>) -> Typed {
 }
 
 /// What is no string is judged `by_type`, even if it is NULL.
-fn holds(call: &Call<'_>, by_type: bool, test: impl Fn(&str) -> bool) -> Result<Value> {
+fn holds(call: &Arguments<'_>, by_type: bool, test: impl Fn(&str) -> bool) -> Result<Value> {
     Ok(Value::Bool(match call.arg(0) {
         Cell::Text("") => false,
         Cell::Text(text) => test(text),
@@ -55,9 +55,12 @@ fn is_at_most(dialect: Dialect, a: &Expr, b: &Expr) -> Result<Expr> {
 
 fn between_either_way(dialect: Dialect, args: Vec<Expr>) -> Result<Expr> {
     let between = |low: &Expr, high: &Expr| -> Result<Expr> {
-        Ok(Expr::predicate(Op::And, vec![is_at_most(dialect, low, &args[0])?, is_at_most(dialect, &args[0], high)?]))
+        Ok(Expr::predicate(
+            ExprOp::And,
+            vec![is_at_most(dialect, low, &args[0])?, is_at_most(dialect, &args[0], high)?],
+        ))
     };
-    Ok(Expr::predicate(Op::Or, vec![between(&args[1], &args[2])?, between(&args[2], &args[1])?]))
+    Ok(Expr::predicate(ExprOp::Or, vec![between(&args[1], &args[2])?, between(&args[2], &args[1])?]))
 }
 
 /// Both ends belong to a period, and may be given in either order.
@@ -75,10 +78,10 @@ fn overlaps(dialect: Dialect, args: Vec<Expr>) -> Result<Expr> {
         Ok([either(start, &end)?, either(&end, start)?])
     };
     let (a, b) = (period(&args[0], &args[1])?, period(&args[2], &args[3])?);
-    Ok(Expr::predicate(Op::And, vec![is_at_most(dialect, &a[0], &b[1])?, is_at_most(dialect, &b[0], &a[1])?]))
+    Ok(Expr::predicate(ExprOp::And, vec![is_at_most(dialect, &a[0], &b[1])?, is_at_most(dialect, &b[0], &a[1])?]))
 }
 
-fn is_similar(call: &Call<'_>) -> Result<Value> {
+fn is_similar(call: &Arguments<'_>) -> Result<Value> {
     let escape = call.optional(2).map(|escape| like::escape_character(escape.text())).transpose()?;
     let invalid = || Class::InvalidFormat.error(format!("'{}' is no pattern for SIMILAR TO.", call.text(1)));
     let compile = |source: &str| Regex::new(source).map_err(|error| Class::InvalidFormat.error(error.to_string()));

@@ -6,11 +6,11 @@ use crate::base::error::{Class, Result};
 use crate::base::limits;
 use crate::data::{Cell, DataType, Dialect, Length, Value};
 use crate::expr::functions::Body::{self, Lenient, Rewrite, Strict};
-use crate::expr::functions::call::Call;
+use crate::expr::functions::call::Arguments;
 use crate::expr::functions::encodings::BASE64;
 use crate::expr::functions::strings::{length, split_after, translated};
 use crate::expr::functions::{Function, Signature, Typed, constant, fixed, grown_text, text};
-use crate::expr::{CastMode, Expr, Op, typing};
+use crate::expr::{CastMode, Expr, ExprOp, typing};
 
 const STRINGS: Signature = takes!(String => String);
 const ASCII: Body = Strict(takes!(String => Int), |call| {
@@ -69,10 +69,10 @@ fn cast(dialect: Dialect, args: Vec<Expr>, target: fn(u32) -> Length, function: 
         Expr::literal(Value::Int(characters), DataType::Int),
         Expr::literal(Value::Bool(!is_left_alone), DataType::Boolean),
     ];
-    Ok(Expr::new(Op::Function(function), args, DataType::String))
+    Ok(Expr::new(ExprOp::Function(function), args, DataType::String))
 }
 
-fn fit_if_told(call: &Call<'_>, padding: &str) -> Result<Value> {
+fn fit_if_told(call: &Arguments<'_>, padding: &str) -> Result<Value> {
     if call.arg(2).is_true() { fit(call.text(0), call.int(1), padding) } else { text(call.text(0)) }
 }
 
@@ -90,12 +90,12 @@ fn type_name(dialect: Dialect, args: Vec<Expr>) -> Result<Expr> {
     typing::explicit_cast(dialect, Expr::literal(name, DataType::String), DataType::String, CastMode::Explicit)
 }
 
-fn nth(call: &Call<'_>) -> Result<Value> {
+fn nth(call: &Arguments<'_>) -> Result<Value> {
     let Cell::Int(place @ 1..) = call.arg(0) else { return Ok(Value::Null) };
     Ok(call.optional(place as usize).map_or(Value::Null, Cell::to_value))
 }
 
-fn from_base64(call: &Call<'_>) -> Result<Value> {
+fn from_base64(call: &Arguments<'_>) -> Result<Value> {
     let invalid = |_| Class::ConversionInvalidInput.error(format!("'{}' is not Base64.", call.text(0)));
     grown_text(&String::from_utf8_lossy(&BASE64.decode(call.text(0)).map_err(invalid)?))
 }
@@ -105,7 +105,7 @@ fn text_or_integer(_: Dialect, args: Vec<Expr>) -> Typed {
 }
 
 /// Java's `hashCode`, which for a string loses its sign.
-fn hash_code(call: &Call<'_>) -> Result<Value> {
+fn hash_code(call: &Arguments<'_>) -> Result<Value> {
     let step = |hash: i32, unit: u16| hash.wrapping_mul(31).wrapping_add(unit.into());
     let hash = match call.arg(0) {
         Cell::Text(text) => text.encode_utf16().fold(0, step).wrapping_abs(),
@@ -115,7 +115,7 @@ fn hash_code(call: &Call<'_>) -> Result<Value> {
     Ok(Value::Int(hash.into()))
 }
 
-fn initcap(call: &Call<'_>) -> Result<Value> {
+fn initcap(call: &Arguments<'_>) -> Result<Value> {
     let mut in_word = false;
     let cased = |character: char| match std::mem::replace(&mut in_word, character.is_ascii_alphanumeric()) {
         true => character.to_ascii_lowercase(),
@@ -125,7 +125,7 @@ fn initcap(call: &Call<'_>) -> Result<Value> {
 }
 
 /// A position outside the string changes nothing, and a length of zero or less replaces all the rest.
-fn overlay(call: &Call<'_>) -> Result<Value> {
+fn overlay(call: &Arguments<'_>) -> Result<Value> {
     let (whole, new, position) = (call.text(0), call.text(1), call.int(2));
     if !(1..=length(whole)).contains(&position) {
         return text(whole);
@@ -135,7 +135,7 @@ fn overlay(call: &Call<'_>) -> Result<Value> {
     grown_text(&[before, new, if replaced > 0 { split_after(rest, replaced).1 } else { "" }].concat())
 }
 
-fn substring(call: &Call<'_>) -> Result<Value> {
+fn substring(call: &Arguments<'_>) -> Result<Value> {
     let (whole, position) = (call.text(0), call.int(1));
     let start = if position < 0 { length(whole) + position } else { (position - 1).max(0) };
     match call.optional_int(2).unwrap_or(i64::MAX) {
@@ -151,7 +151,7 @@ fn text_separator_and_index(_: Dialect, args: Vec<Expr>) -> Typed {
 }
 
 /// A number stands for the character with that code, and an empty separator for any white space.
-fn split_index(call: &Call<'_>) -> Result<Value> {
+fn split_index(call: &Arguments<'_>) -> Result<Value> {
     let Ok(index) = usize::try_from(call.int(2)) else { return Ok(Value::Null) };
     let piece = match call.arg(1) {
         _ if call.text(0).is_empty() => None,
@@ -164,7 +164,7 @@ fn split_index(call: &Call<'_>) -> Result<Value> {
 }
 
 /// NULL is an empty set of characters.
-fn translate(call: &Call<'_>) -> Result<Value> {
+fn translate(call: &Arguments<'_>) -> Result<Value> {
     let Cell::Text(whole) = call.arg(0) else { return Ok(Value::Null) };
     let [from, to] = [1, 2].map(|position| if let Cell::Text(listed) = call.arg(position) { listed } else { "" });
     grown_text(&translated(whole, from, to))

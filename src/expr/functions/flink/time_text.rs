@@ -8,7 +8,7 @@ use crate::data::datetime::{self, MICROS_PER_DAY, MICROS_PER_SECOND};
 use crate::data::time_pattern::{JavaClass, JavaPattern};
 use crate::data::{Cell, DataType, Dialect, Value};
 use crate::expr::functions::Body::{self, Strict};
-use crate::expr::functions::call::Call;
+use crate::expr::functions::call::Arguments;
 use crate::expr::functions::recent::Recent;
 use crate::expr::functions::{Function, Typed, constant, fixed, grown_text};
 use crate::expr::{Expr, arithmetic, cast};
@@ -54,7 +54,7 @@ fn simple(source: &str) -> Result<Rc<JavaPattern>> {
     SIMPLE.with(|kept| kept.get(source, |source| JavaPattern::compile(source, JavaClass::Simple)))
 }
 
-fn given_pattern<'a>(call: &Call<'a>) -> &'a str {
+fn given_pattern<'a>(call: &Arguments<'a>) -> &'a str {
     call.optional(1).map_or(DEFAULT_PATTERN, Cell::text)
 }
 
@@ -63,7 +63,7 @@ fn time_and_pattern(_: Dialect, args: Vec<Expr>) -> Typed {
     fixed(args, &[time, DataType::String], DataType::String).filter(|_| time.is_timestamp() || time == DataType::String)
 }
 
-fn format(call: &Call<'_>) -> Result<Value> {
+fn format(call: &Arguments<'_>) -> Result<Value> {
     let Cell::Text(text) = call.arg(0) else {
         return grown_text(&formatter(call.text(1))?.format(call.local_time(0), None)?);
     };
@@ -72,7 +72,7 @@ fn format(call: &Call<'_>) -> Result<Value> {
     write_instant(&*simple(call.text(1))?, local, Zone::UTC)
 }
 
-fn format_seconds(call: &Call<'_>) -> Result<Value> {
+fn format_seconds(call: &Arguments<'_>) -> Result<Value> {
     write_instant(&*simple(given_pattern(call))?, call.int(0).saturating_mul(MICROS_PER_SECOND), call.dialect.zone)
 }
 
@@ -84,7 +84,7 @@ fn write_instant(pattern: &JavaPattern, instant: i64, zone: Zone) -> Result<Valu
 }
 
 /// The smallest BIGINT is Flink's answer to text that is no time.
-fn read_seconds(call: &Call<'_>) -> Result<Value> {
+fn read_seconds(call: &Arguments<'_>) -> Result<Value> {
     let seconds = |(local, offset): (i64, Option<i64>)| {
         let offset = offset.unwrap_or_else(|| call.dialect.zone.legacy_offset(At::Reading(local)));
         (local - offset).div_euclid(MICROS_PER_SECOND)
@@ -92,18 +92,18 @@ fn read_seconds(call: &Call<'_>) -> Result<Value> {
     Ok(Value::Int(simple(given_pattern(call))?.parse(call.text(0))?.map_or(i64::MIN, seconds)))
 }
 
-fn as_cast(call: &Call<'_>, to: DataType) -> Result<Value> {
+fn as_cast(call: &Arguments<'_>, to: DataType) -> Result<Value> {
     cast::value(call.dialect, call.arg(0), DataType::String, to)
 }
 
-fn read_date(call: &Call<'_>) -> Result<Value> {
+fn read_date(call: &Arguments<'_>) -> Result<Value> {
     let Some(pattern) = call.optional(1) else { return as_cast(call, call.result).or(Ok(Value::Null)) };
     let days = |(local, offset): (i64, Option<i64>)| (local - offset.unwrap_or(0)).div_euclid(MICROS_PER_DAY);
     Ok(simple(pattern.text())?.parse(call.text(0))?.map(days).map_or(Value::Null, Value::Int))
 }
 
 /// Text that does not follow the pattern is still read if it has the usual form. An offset in it is ignored.
-fn reading(call: &Call<'_>) -> Result<Option<i64>> {
+fn reading(call: &Arguments<'_>) -> Result<Option<i64>> {
     let by_pattern = formatter(given_pattern(call))?.parse(call.text(0))?.map(|(local, _)| local);
     let usual = if call.optional(1).is_some() { carried } else { datetime::parse_sql_timestamp };
     Ok(by_pattern.or_else(|| usual(call.text(0).trim())))
@@ -117,7 +117,7 @@ fn carried(text: &str) -> Option<i64> {
     Some(nearest + (day - i64::from(last)).max(0) * MICROS_PER_DAY)
 }
 
-fn read_timestamp(call: &Call<'_>) -> Result<Value> {
+fn read_timestamp(call: &Arguments<'_>) -> Result<Value> {
     reading(call)?.map_or(Ok(Value::Null), |local| call.time_result(local))
 }
 
@@ -137,7 +137,7 @@ fn count_or_text(dialect: Dialect, args: Vec<Expr>) -> Typed {
     }
 }
 
-fn to_instant(call: &Call<'_>) -> Result<Value> {
+fn to_instant(call: &Arguments<'_>) -> Result<Value> {
     let micros = if call.type_of(0) == DataType::String { instant_of_text(call)? } else { instant_of_count(call)? };
     let DataType::Instant(digits) = call.result else { return Ok(Value::Null) };
     let micros = micros.filter(|micros| datetime::micros_in_range(*micros));
@@ -145,7 +145,7 @@ fn to_instant(call: &Call<'_>) -> Result<Value> {
 }
 
 /// Without a zone the text is in UTC, whatever the run's zone is.
-fn instant_of_text(call: &Call<'_>) -> Result<Option<i64>> {
+fn instant_of_text(call: &Arguments<'_>) -> Result<Option<i64>> {
     if call.optional(1).is_none() {
         return Ok(Some(as_cast(call, DataType::Timestamp(6))?.cell().int()));
     }
@@ -159,7 +159,7 @@ fn instant_of_text(call: &Call<'_>) -> Result<Option<i64>> {
 }
 
 /// A decimal loses its fraction, and a double keeps it.
-fn instant_of_count(call: &Call<'_>) -> Result<Option<i64>> {
+fn instant_of_count(call: &Arguments<'_>) -> Result<Option<i64>> {
     let precision @ 0..=9 = call.optional_int(1).unwrap_or(3) else {
         return Err(Class::InvalidParameterValue.error("The precision of TO_TIMESTAMP_LTZ is from 0 to 9."));
     };
@@ -177,7 +177,7 @@ fn instant_of_count(call: &Call<'_>) -> Result<Option<i64>> {
     Ok(nanos.and_then(|nanos| i64::try_from(nanos.div_euclid(1000)).ok()))
 }
 
-fn convert_zone(call: &Call<'_>) -> Result<Value> {
+fn convert_zone(call: &Arguments<'_>) -> Result<Value> {
     let pattern = simple(DEFAULT_PATTERN)?;
     let Some((local, _)) = pattern.parse(call.text(0))? else { return Ok(Value::Null) };
     let instant = local - Zone::of_legacy_id(call.text(1)).legacy_offset(At::Reading(local));

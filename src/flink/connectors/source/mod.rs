@@ -12,8 +12,8 @@ use std::ops::Range;
 use std::rc::Rc;
 
 pub use inbox::{Addition, Inbox};
-pub use partitions::{Partition, Rows, partition_of};
-pub use reader::{Cursor, Position, Reader, Reading};
+pub use partitions::{PartitionRows, SourcePartition, partition_of};
+pub use reader::{ReaderContext, SourceReader, SplitPosition, SplitReader};
 
 use crate::base::error::{Class, Result};
 use crate::base::limits::STATE_ENTRIES;
@@ -21,7 +21,7 @@ use crate::base::settings::{self, Settings};
 use crate::data::{Batch, Cell, DataType, RowKind};
 use crate::expr::{Attribute, Expr, Named, columns_of};
 use crate::flink::network::{Changes, Lane, RowMeta};
-use crate::flink::operators::Readings;
+use crate::flink::operators::TaskClocks;
 use crate::flink::runtime::cost;
 use crate::flink::time::EventTime;
 use crate::formats::generator::Generator;
@@ -33,7 +33,7 @@ pub struct Source {
     pub table: Option<Rc<Table>>,
     /// The positions of the table's columns that are read.
     pub columns: Vec<usize>,
-    pub partitions: Vec<Partition>,
+    pub partitions: Vec<SourcePartition>,
     pub watermark: Option<WatermarkRule>,
     pub stays_open: bool,
     pub idle_timeout: Option<Duration>,
@@ -75,7 +75,7 @@ type Stamped = (Changes, Vec<Option<EventTime>>);
 impl Source {
     pub fn of_values(rows: Batch, settings: &Settings) -> Source {
         let (columns, pace) = ((0..rows.columns().len()).collect(), Pace::new(None, settings));
-        let partitions = vec![Partition::stored("values".into(), rows, Vec::new())];
+        let partitions = vec![SourcePartition::stored("values".into(), rows, Vec::new())];
         Source {
             table: None,
             columns,
@@ -116,7 +116,7 @@ impl Source {
         match (&self.watermark, &self.table, &self.partitions[0].rows) {
             (Some(rule), ..) => rule.columns.iter().map(|item| item.column.data_type).collect(),
             (_, Some(table), _) => self.columns.iter().map(|&column| table.fields[column].data_type).collect(),
-            (.., Rows::Stored { rows, .. }) => rows.types().collect(),
+            (.., PartitionRows::Stored { rows, .. }) => rows.types().collect(),
             _ => Vec::new(),
         }
     }
@@ -136,8 +136,8 @@ impl Source {
     /// When a row arrives, if that is its own affair and not the pace's.
     pub fn arrival(&self, partition: usize, offset: u64) -> Option<Time> {
         match &self.partitions[partition].rows {
-            Rows::Stored { arrivals, .. } => arrivals.get(offset as usize).copied(),
-            Rows::Generated { .. } => Some(self.generator()?.arrival(self.number(partition, offset))),
+            PartitionRows::Stored { arrivals, .. } => arrivals.get(offset as usize).copied(),
+            PartitionRows::Generated { .. } => Some(self.generator()?.arrival(self.number(partition, offset))),
         }
     }
 
@@ -161,10 +161,10 @@ impl Source {
         offset * self.partitions.len() as u64 + partition as u64
     }
 
-    fn read(&self, partition: usize, offsets: Range<u64>, readings: Readings) -> Result<Stamped> {
+    fn read(&self, partition: usize, offsets: Range<u64>, readings: TaskClocks) -> Result<Stamped> {
         let range = offsets.start as usize..offsets.end as usize;
         let (rows, kinds) = match (&self.partitions[partition].rows, self.generator()) {
-            (Rows::Stored { rows, kinds, .. }, _) => {
+            (PartitionRows::Stored { rows, kinds, .. }, _) => {
                 (rows.select(&self.columns).slice(range.clone()), kinds.get(range))
             }
             (_, generator) => {
@@ -190,7 +190,7 @@ impl Source {
         &self,
         stored: Batch,
         kinds: &[RowKind],
-        readings: Readings,
+        readings: TaskClocks,
         place: impl Fn(usize) -> String,
     ) -> Result<Stamped> {
         let meta = |row: usize, time| RowMeta {
@@ -225,7 +225,7 @@ impl Source {
     }
 
     /// The event times of the first few rows, and their type.
-    pub fn first_times(&self, readings: Readings) -> Option<(Vec<EventTime>, DataType)> {
+    pub fn first_times(&self, readings: TaskClocks) -> Option<(Vec<EventTime>, DataType)> {
         let partition = self.partitions.iter().position(|partition| partition.len() != Some(0))?;
         let (data_type, rows) =
             (self.watermark.as_ref()?.time.data_type, self.partitions[partition].len().unwrap_or(u64::MAX));
@@ -235,14 +235,14 @@ impl Source {
     }
 
     /// Gives up all its rows to a lookup, and becomes passive.
-    pub fn hand_over(&mut self, readings: Readings) -> Result<Vec<Changes>> {
-        let all = |(position, partition): (usize, &Partition)| {
+    pub fn hand_over(&mut self, readings: TaskClocks) -> Result<Vec<Changes>> {
+        let all = |(position, partition): (usize, &SourcePartition)| {
             let rows = partition.len().unwrap_or(u64::MAX);
             STATE_ENTRIES.check(rows)?;
             Ok(self.read(position, 0..rows, readings)?.0)
         };
         let rows = self.partitions.iter().enumerate().map(all).collect();
-        self.partitions = vec![Partition::stored("added rows".into(), Batch::new(Vec::new(), 0), Vec::new())];
+        self.partitions = vec![SourcePartition::stored("added rows".into(), Batch::new(Vec::new(), 0), Vec::new())];
         (self.is_passive, self.stays_open, self.idle_timeout) = (true, true, None);
         rows
     }

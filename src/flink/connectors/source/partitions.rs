@@ -9,12 +9,12 @@ use crate::data::{Batch, RowKind};
 use crate::plan::{self, Table};
 use crate::sim::{Duration, Time};
 
-pub struct Partition {
+pub struct SourcePartition {
     pub name: String,
-    pub rows: Rows,
+    pub rows: PartitionRows,
 }
 
-pub enum Rows {
+pub enum PartitionRows {
     Stored {
         /// All of the table's columns.
         rows: Batch,
@@ -27,27 +27,30 @@ pub enum Rows {
     Generated { count: Option<u64> },
 }
 
-impl Partition {
-    pub(super) fn stored(name: String, rows: Batch, kinds: Vec<RowKind>) -> Partition {
-        Partition { name, rows: Rows::Stored { rows, kinds, arrivals: Vec::new() } }
+impl SourcePartition {
+    pub(super) fn stored(name: String, rows: Batch, kinds: Vec<RowKind>) -> SourcePartition {
+        SourcePartition { name, rows: PartitionRows::Stored { rows, kinds, arrivals: Vec::new() } }
     }
 
     pub fn len(&self) -> Option<u64> {
         match &self.rows {
-            Rows::Stored { rows, .. } => Some(rows.rows() as u64),
-            Rows::Generated { count } => *count,
+            PartitionRows::Stored { rows, .. } => Some(rows.rows() as u64),
+            PartitionRows::Generated { count } => *count,
         }
     }
 }
 
 /// Without options that say otherwise, each subtask has one partition: its files, or its share of a generator.
-pub(super) fn of_table(table: &Table, pace: Pace, settings: &Settings) -> Result<Vec<Partition>> {
+pub(super) fn of_table(table: &Table, pace: Pace, settings: &Settings) -> Result<Vec<SourcePartition>> {
     let (feed, name) = (table.feed(), |number: u64| format!("{}, partition {number}", table.name));
     if let Some(generator) = &feed.generator {
         let count = u64::from(feed.partitions.or(feed.parallelism).unwrap_or(settings.count(&settings::PARALLELISM)));
         let share = |number: u64| generator.rows.map(|rows| rows.saturating_sub(number).div_ceil(count));
         return Ok((0..count)
-            .map(|number| Partition { name: name(number), rows: Rows::Generated { count: share(number) } })
+            .map(|number| SourcePartition {
+                name: name(number),
+                rows: PartitionRows::Generated { count: share(number) },
+            })
             .collect());
     }
     let is_dealt = feed.partitions.is_some() || feed.partition_column.is_some();
@@ -89,14 +92,14 @@ pub(super) fn of_table(table: &Table, pace: Pace, settings: &Settings) -> Result
         let (arrivals, rows): (Vec<Time>, Vec<u32>) = members.into_iter().unzip();
         let kinds = rows.iter().filter_map(|&row| kinds.get(row as usize).copied()).collect();
         let name = if is_dealt { name(number as u64) } else { table.partitions[number].file.clone() };
-        Partition { name, rows: Rows::Stored { rows: all.take(&rows), kinds, arrivals } }
+        SourcePartition { name, rows: PartitionRows::Stored { rows: all.take(&rows), kinds, arrivals } }
     };
     Ok(members.into_iter().enumerate().map(partition).collect())
 }
 
 /// A subtask of Flink's file source reads a file to its end before it opens the next, and has one watermark for them
 /// all. So the rows of a later file can be late. Flink promises no order of the files, and Weir takes that of their names.
-fn one_after_another(files: &[&plan::Partition]) -> Partition {
+fn one_after_another(files: &[&plan::TableFile]) -> SourcePartition {
     let mut rows = files[0].rows.clone();
     let mut kinds = files[0].kinds.clone();
     for file in &files[1..] {
@@ -115,7 +118,7 @@ fn one_after_another(files: &[&plan::Partition]) -> Partition {
         [first, second] => format!("{} and {}", first.file, second.file),
         _ => format!("{} and {} more files", files[0].file, files.len() - 1),
     };
-    Partition::stored(name, rows, kinds)
+    SourcePartition::stored(name, rows, kinds)
 }
 
 /// The partition that a row names, if its table has a column for that. An error says what is wrong with the row.

@@ -2,27 +2,27 @@
 
 use std::ops::Range;
 
-use super::{Partition, Rows};
+use super::{PartitionRows, SourcePartition};
 use crate::base::error::{Class, Result};
-use crate::plan::{End, Start, Table};
+use crate::plan::{End, StartupMode, Table};
 
-pub(super) fn select(table: &Table, mut partitions: Vec<Partition>) -> Result<Vec<Partition>> {
+pub(super) fn select(table: &Table, mut partitions: Vec<SourcePartition>) -> Result<Vec<SourcePartition>> {
     let feed = table.feed();
-    if let Start::At(offsets) = &feed.start {
+    if let StartupMode::At(offsets) = &feed.start {
         check_offsets(table, offsets, &partitions)?;
     }
     if let Some(End::Before(offsets)) = &feed.end {
         check_offsets(table, offsets, &partitions)?;
     }
     for (number, partition) in partitions.iter_mut().enumerate() {
-        let Rows::Stored { rows, .. } = &partition.rows else { continue };
+        let PartitionRows::Stored { rows, .. } = &partition.rows else { continue };
         let named = |offsets: &[(usize, u64)]| {
             offsets.iter().find(|(partition, _)| *partition == number).map_or(0, |(_, offset)| *offset as usize)
         };
         let start = match &feed.start {
-            Start::At(offsets) => named(offsets),
-            Start::Latest { .. } if feed.skips_inserted_rows() => rows.rows(),
-            Start::Latest { .. } | Start::Earliest => 0,
+            StartupMode::At(offsets) => named(offsets),
+            StartupMode::Latest { .. } if feed.skips_inserted_rows() => rows.rows(),
+            StartupMode::Latest { .. } | StartupMode::Earliest => 0,
         };
         let end = match &feed.end {
             Some(End::Before(offsets)) => named(offsets),
@@ -35,7 +35,7 @@ pub(super) fn select(table: &Table, mut partitions: Vec<Partition>) -> Result<Ve
     Ok(partitions)
 }
 
-fn check_offsets(table: &Table, offsets: &[(usize, u64)], partitions: &[Partition]) -> Result<()> {
+fn check_offsets(table: &Table, offsets: &[(usize, u64)], partitions: &[SourcePartition]) -> Result<()> {
     for &(number, offset) in offsets {
         let Some(partition) = partitions.get(number) else {
             let message = format!(
@@ -57,8 +57,8 @@ fn check_offsets(table: &Table, offsets: &[(usize, u64)], partitions: &[Partitio
     Ok(())
 }
 
-fn keep(stored: &mut Rows, range: Range<usize>) {
-    let Rows::Stored { rows, kinds, arrivals } = stored else { return };
+fn keep(stored: &mut PartitionRows, range: Range<usize>) {
+    let PartitionRows::Stored { rows, kinds, arrivals } = stored else { return };
     *rows = rows.slice(range.clone());
     *kinds = kinds.get(range.clone()).unwrap_or_default().to_vec();
     *arrivals = arrivals.get(range).unwrap_or_default().to_vec();

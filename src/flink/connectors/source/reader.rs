@@ -7,37 +7,37 @@ use serde::{Deserialize, Serialize};
 
 use super::{Addition, Inbox, Source, Stamped};
 use crate::base::error::Result;
-use crate::flink::network::{Element, Lane};
-use crate::flink::operators::Readings;
-use crate::flink::runtime::{Drag, Event, cost};
-use crate::flink::time::{EventTime, Valve, Watermark};
+use crate::flink::network::{Lane, StreamElement};
+use crate::flink::operators::TaskClocks;
+use crate::flink::runtime::{Slowdown, TraceEvent, cost};
+use crate::flink::time::{EventTime, Watermark, WatermarkValve};
 use crate::plan::WatermarkEmission;
 use crate::protocol::{Place, RowId, Subtask};
 use crate::sim::{Duration, Time};
 
 /// How many of a partition's own rows, and how many of its additions, have been read.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Position {
+pub struct SplitPosition {
     pub offset: u64,
     pub added: u32,
 }
 
 #[derive(Clone)]
-pub struct Cursor {
+pub struct SplitReader {
     pub partition: usize,
-    pub position: Position,
-    pub drag: Drag,
+    pub position: SplitPosition,
+    pub drag: Slowdown,
     /// Its pace allows no row before this.
     due: Time,
     last_heard: Time,
 }
 
 #[derive(Clone)]
-pub struct Reader {
+pub struct SourceReader {
     task: Subtask,
-    pub cursors: Vec<Cursor>,
+    pub cursors: Vec<SplitReader>,
     /// One input for each cursor. A subtask without any has one that never speaks.
-    pub valve: Valve,
+    pub valve: WatermarkValve,
     /// The latest that has been sent.
     pub announced: Watermark,
     /// When it next looks whether there is a newer one to send.
@@ -47,7 +47,7 @@ pub struct Reader {
 
 /// What a reader needs of the world around it.
 #[derive(Clone, Copy)]
-pub struct Reading<'a> {
+pub struct ReaderContext<'a> {
     pub source: &'a Source,
     pub inbox: &'a Inbox,
     /// `None` to send a watermark after each row that raises it.
@@ -56,7 +56,7 @@ pub struct Reading<'a> {
     pub is_batch: bool,
 }
 
-impl Reading<'_> {
+impl ReaderContext<'_> {
     /// How long a watermark may wait to be sent. `None` if it never does.
     fn period(&self) -> Option<Duration> {
         self.period.filter(|_| self.source.watermark_emission() != WatermarkEmission::OnEvent)
@@ -73,19 +73,19 @@ pub enum Turn {
     GoIdle(usize),
 }
 
-impl Reader {
+impl SourceReader {
     /// Partitions are dealt out in turn, and start a fraction of a row apart.
-    pub fn new(source: &Source, task: Subtask, subtasks: u32, now: Time) -> Reader {
+    pub fn new(source: &Source, task: Subtask, subtasks: u32, now: Time) -> SourceReader {
         let count = source.partitions.len();
         let cursor = |partition: usize| {
             let share = if source.arrival(partition, 0).is_some() { 0.0 } else { partition as f64 / count as f64 };
             let due = now + source.pace.row.scaled(share);
-            Cursor { partition, position: Position::default(), drag: Drag::NONE, due, last_heard: now }
+            SplitReader { partition, position: SplitPosition::default(), drag: Slowdown::NONE, due, last_heard: now }
         };
-        let cursors: Vec<Cursor> = (task.index as usize..count).step_by(subtasks as usize).map(cursor).collect();
-        Reader {
+        let cursors: Vec<SplitReader> = (task.index as usize..count).step_by(subtasks as usize).map(cursor).collect();
+        SourceReader {
             task,
-            valve: Valve::new(cursors.len().max(1)),
+            valve: WatermarkValve::new(cursors.len().max(1)),
             cursors,
             announced: Watermark::NONE,
             announce_at: None,
@@ -98,7 +98,7 @@ impl Reader {
     }
 
     /// What to do next, and when. Of what is due by `now`, a row goes before any verdict that a partition is silent.
-    pub fn next_turn(&self, reading: Reading<'_>, now: Time) -> Option<(Time, Turn)> {
+    pub fn next_turn(&self, reading: ReaderContext<'_>, now: Time) -> Option<(Time, Turn)> {
         let open = (0..self.cursors.len().max(1)).filter(|input| self.valve.input(*input).time != EventTime::END);
         let reads = open.clone().filter_map(|input| self.next_read(input, reading));
         // The first thing that a passive source says is that nothing need wait for it.
@@ -115,17 +115,17 @@ impl Reader {
         work.filter(|(due, _)| *due <= now).or_else(|| silences.chain(work).min())
     }
 
-    fn next_read(&self, input: usize, Reading { source, inbox, .. }: Reading<'_>) -> Option<(Time, Turn)> {
+    fn next_read(&self, input: usize, ReaderContext { source, inbox, .. }: ReaderContext<'_>) -> Option<(Time, Turn)> {
         let Some(cursor) = self.cursors.get(input) else {
             let is_over =
                 !source.stays_open || (0..source.partitions.len()).all(|it| inbox.is_closed(self.task.vertex, it));
             return is_over.then_some((Time::START, Turn::End(input)));
         };
-        let (Position { offset, added }, partition) = (cursor.position, cursor.partition);
+        let (SplitPosition { offset, added }, partition) = (cursor.position, cursor.partition);
         let left = source.partitions[partition].len().map_or(u64::MAX, |rows| rows - offset);
         match inbox.get(self.task.vertex, partition, added) {
             Some((after, Addition::Close)) if *after <= offset => Some((self.started, Turn::End(input))),
-            _ if cursor.drag == Drag::Stalled => None,
+            _ if cursor.drag == Slowdown::Stalled => None,
             Some((after, _)) if *after <= offset => Some((self.started, Turn::Addition(input))),
             _ if left == 0 => (!source.stays_open).then_some((cursor.due, Turn::End(input))),
             _ => {
@@ -143,18 +143,18 @@ impl Reader {
     pub fn take(
         &mut self,
         turn: Turn,
-        reading: Reading<'_>,
-        (now, readings): (Time, Readings),
-        events: &mut Vec<Event>,
-    ) -> Result<Vec<Element>> {
+        reading: ReaderContext<'_>,
+        (now, readings): (Time, TaskClocks),
+        events: &mut Vec<TraceEvent>,
+    ) -> Result<Vec<StreamElement>> {
         let (mut output, was_idle) = (Vec::new(), self.valve.is_idle());
         if let Turn::Rows(input) | Turn::Addition(input) = turn {
             self.cursors[input].last_heard = now;
             if self.valve.is_input_idle(input) {
                 self.valve.set_idle(input, false);
-                events.push(Event::Woke { task: self.task, partition: self.cursors[input].partition });
+                events.push(TraceEvent::Woke { task: self.task, partition: self.cursors[input].partition });
             }
-            output.extend(was_idle.then_some(Element::Idle(false)));
+            output.extend(was_idle.then_some(StreamElement::Idle(false)));
         }
         match turn {
             Turn::Rows(input) => {
@@ -162,7 +162,7 @@ impl Reader {
                 self.emit(input, stamped, |row| Place::Offset(first + row), reading, &mut output);
             }
             Turn::Addition(input) => {
-                let Cursor { partition, position, .. } = &mut self.cursors[input];
+                let SplitReader { partition, position, .. } = &mut self.cursors[input];
                 let number = position.added;
                 position.added += 1;
                 match reading.inbox.get(self.task.vertex, *partition, number) {
@@ -184,7 +184,7 @@ impl Reader {
             Turn::GoIdle(input) => {
                 self.valve.set_idle(input, true);
                 let partition = self.cursors.get(input).map(|cursor| cursor.partition);
-                events.push(Event::WentIdle {
+                events.push(TraceEvent::WentIdle {
                     task: self.task,
                     partition,
                     timeout: reading.source.idle_timeout.unwrap_or_default(),
@@ -200,12 +200,12 @@ impl Reader {
             }
             _ => output.extend(self.announce(reading)),
         }
-        output.extend(goes_idle.then_some(Element::Idle(true)));
+        output.extend(goes_idle.then_some(StreamElement::Idle(true)));
         Ok(output)
     }
 
     /// Whether the watermark that a row has just raised goes out at once, and not at the end of the period.
-    fn cannot_wait(&self, reading: Reading<'_>) -> bool {
+    fn cannot_wait(&self, reading: ReaderContext<'_>) -> bool {
         let Some(period) = reading.period() else { return true };
         // Flink's watermark assigner starts at 0, so it sends the first row's watermark at once.
         let advance_ms = self.valve.output().time.0.saturating_sub(self.announced.time.0.max(0));
@@ -213,23 +213,23 @@ impl Reader {
             && advance_ms > period.whole_millis() as i64
     }
 
-    fn announce(&mut self, reading: Reading<'_>) -> Option<Element> {
+    fn announce(&mut self, reading: ReaderContext<'_>) -> Option<StreamElement> {
         let watermark = if reading.source.is_passive { Watermark::END } else { self.valve.output() };
         let is_news = watermark.time > self.announced.time && (!reading.is_batch || watermark.time == EventTime::END);
         self.announce_at = None;
-        is_news.then(|| self.announced = watermark).map(|()| Element::Watermark(watermark))
+        is_news.then(|| self.announced = watermark).map(|()| StreamElement::Watermark(watermark))
     }
 
     /// Reads on in one partition. Gives the offset of the first row too.
     fn read_rows(
         &mut self,
         input: usize,
-        Reading { source, inbox, .. }: Reading<'_>,
+        ReaderContext { source, inbox, .. }: ReaderContext<'_>,
         now: Time,
-        readings: Readings,
+        readings: TaskClocks,
     ) -> Result<(u64, Stamped)> {
         let cursor = &mut self.cursors[input];
-        let (Position { offset, added }, partition) = (cursor.position, cursor.partition);
+        let (SplitPosition { offset, added }, partition) = (cursor.position, cursor.partition);
         let next_added = inbox.get(self.task.vertex, partition, added).map(|(after, _)| *after);
         let limit = source.partitions[partition].len().into_iter().chain(next_added).min().unwrap_or(u64::MAX);
         let is_timed = source.arrival(partition, offset).is_some();
@@ -238,7 +238,7 @@ impl Reader {
         let due = offset..limit.min(offset + most);
         let are_all_here = due.clone().next_back().is_some_and(|last| has_arrived(&last));
         let rows = if are_all_here { due.end - due.start } else { due.take_while(has_arrived).count() as u64 };
-        let is_paced = !is_timed || cursor.drag != Drag::NONE;
+        let is_paced = !is_timed || cursor.drag != Slowdown::NONE;
         cursor.position.offset += rows;
         cursor.due = now + if is_paced { cursor.drag.stretch(source.pace.row * rows) } else { Duration::ZERO };
         Ok((offset, source.read(partition, offset..offset + rows, readings)?))
@@ -250,8 +250,8 @@ impl Reader {
         input: usize,
         (mut changes, watermarks): Stamped,
         place: impl Fn(u64) -> Place,
-        reading: Reading<'_>,
-        output: &mut Vec<Element>,
+        reading: ReaderContext<'_>,
+        output: &mut Vec<StreamElement>,
     ) {
         let (source, partition, mut start) = (self.task.vertex, self.cursors[input].partition as u32, 0);
         let reached = reading.inbox.reached(source, partition as usize);
@@ -268,10 +268,10 @@ impl Reader {
                 && self.cannot_wait(reading)
                 && let Some(watermark) = self.announce(reading)
             {
-                output.extend([Element::Rows(changes.slice(start..row + 1)), watermark]);
+                output.extend([StreamElement::Rows(changes.slice(start..row + 1)), watermark]);
                 start = row + 1;
             }
         }
-        output.extend((start < changes.len()).then(|| Element::Rows(changes.slice(start..changes.len()))));
+        output.extend((start < changes.len()).then(|| StreamElement::Rows(changes.slice(start..changes.len()))));
     }
 }

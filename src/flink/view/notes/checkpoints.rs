@@ -3,12 +3,14 @@
 use crate::base::settings;
 use crate::base::units::counted;
 use crate::engine::wording::{and_list, capitalised};
-use crate::flink::checkpoint::{Abort, Barrier, Occasion, Outcome, Protocol, Record, Refusal};
-use crate::flink::graph::Blueprint;
+use crate::flink::checkpoint::{
+    AbortReason, Barrier, CheckpointStats, CheckpointStatus, CheckpointTrigger, Protocol, Refusal,
+};
+use crate::flink::graph::JobPlan;
 use crate::flink::runtime::CheckpointEvent as Event;
 use crate::protocol::{Moment, Note, Subject, Tone};
 
-pub fn note(event: &Event, job: &Blueprint) -> Note {
+pub fn note(event: &Event, job: &JobPlan) -> Note {
     let rows = |count: &u64| counted(*count, "row");
     match event {
         Event::Refused { occasion, why } => refused(*occasion, *why, job),
@@ -146,14 +148,14 @@ pub(crate) fn offset_list(offsets: &[u64]) -> String {
     format!("{} {}", if offsets.len() == 1 { "offset" } else { "offsets" }, and_list(offsets))
 }
 
-fn started(Barrier { id, protocol, .. }: Barrier, occasion: Occasion, offsets: &[u64]) -> Note {
+fn started(Barrier { id, protocol, .. }: Barrier, occasion: CheckpointTrigger, offsets: &[u64]) -> Note {
     let cause = match occasion {
-        Occasion::Periodic => String::new(),
-        Occasion::Requested => "It was asked for. ".into(),
-        Occasion::Final => "All input has been handled. ".into(),
-        Occasion::Savepoint => "It was asked for, and will commit nothing. ".into(),
-        Occasion::Reshape => "The job stops at it, to start again with other subtasks or owners. ".into(),
-        Occasion::Rescale(to) => format!("The job stops at it, to start again at parallelism {to}. "),
+        CheckpointTrigger::Periodic => String::new(),
+        CheckpointTrigger::Requested => "It was asked for. ".into(),
+        CheckpointTrigger::Final => "All input has been handled. ".into(),
+        CheckpointTrigger::Savepoint => "It was asked for, and will commit nothing. ".into(),
+        CheckpointTrigger::Reshape => "The job stops at it, to start again with other subtasks or owners. ".into(),
+        CheckpointTrigger::Rescale(to) => format!("The job stops at it, to start again at parallelism {to}. "),
     };
     let (title, offsets) = (format!("{} {id} started.", capitalised(occasion.noun())), offset_list(offsets));
     if protocol == Protocol::StopTheWorld {
@@ -164,7 +166,7 @@ fn started(Barrier { id, protocol, .. }: Barrier, occasion: Occasion, offsets: &
     Tone::Barrier.note(title, why).being(Moment::CheckpointStarted)
 }
 
-fn refused(occasion: Occasion, why: Refusal, job: &Blueprint) -> Note {
+fn refused(occasion: CheckpointTrigger, why: Refusal, job: &JobPlan) -> Note {
     let (noun, policy) = (occasion.noun(), &job.checkpoints);
     match why {
         Refusal::Pending(oldest) => Tone::Quiet.note(
@@ -194,20 +196,20 @@ fn refused(occasion: Occasion, why: Refusal, job: &Blueprint) -> Note {
 }
 
 /// `None` if it was not.
-pub fn aborted(record: &Record, job: &Blueprint) -> Option<Note> {
-    let Outcome::Aborted(at, why) = record.outcome else { return None };
+pub fn aborted(record: &CheckpointStats, job: &JobPlan) -> Option<Note> {
+    let CheckpointStatus::Aborted(at, why) = record.outcome else { return None };
     let cause = match why {
-        Abort::Expired => format!("Its time of {} is up", at - record.triggered),
-        Abort::Subsumed(by) => format!("Checkpoint {by} is newer and has completed"),
-        Abort::Declined(task) => format!("A later checkpoint, or its end, reached {} first", job.describe(task)),
-        Abort::Requested => "That was asked for".into(),
-        Abort::TasksStopped => "Tasks have stopped".into(),
-        Abort::CoordinatorLost => "Only the coordinator knew of it".into(),
+        AbortReason::Expired => format!("Its time of {} is up", at - record.triggered),
+        AbortReason::Subsumed(by) => format!("Checkpoint {by} is newer and has completed"),
+        AbortReason::Declined(task) => format!("A later checkpoint, or its end, reached {} first", job.describe(task)),
+        AbortReason::Requested => "That was asked for".into(),
+        AbortReason::TasksStopped => "Tasks have stopped".into(),
+        AbortReason::CoordinatorLost => "Only the coordinator knew of it".into(),
     };
     let verb = why.verb();
     let overload = match (why, record.protocol, record.occasion) {
-        (.., Occasion::Rescale(to)) => format!(" So the job is not rescaled to {to}."),
-        (Abort::Expired, Protocol::Aligned | Protocol::AtLeastOnce | Protocol::ChandyLamport, _)
+        (.., CheckpointTrigger::Rescale(to)) => format!(" So the job is not rescaled to {to}."),
+        (AbortReason::Expired, Protocol::Aligned | Protocol::AtLeastOnce | Protocol::ChandyLamport, _)
             if record.rows_queued > 0 =>
         {
             let noun = barrier_noun(record.protocol);

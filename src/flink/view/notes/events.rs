@@ -6,19 +6,19 @@ use crate::base::settings;
 use crate::base::units::counted;
 use crate::engine::wording::capitalised;
 use crate::flink::connectors::source::Addition;
-use crate::flink::graph::Blueprint;
-use crate::flink::runtime::{Drag, Event, Holdup, Miss, Part, Wait};
+use crate::flink::graph::JobPlan;
+use crate::flink::runtime::{Holdup, JobComponent, Miss, PendingTimer, Slowdown, TraceEvent};
 use crate::flink::time::{Clock, EventTime};
 use crate::protocol::{Moment, Note, Subject, Tone};
 
-pub fn note(event: &Event, job: &Blueprint) -> Note {
+pub fn note(event: &TraceEvent, job: &JobPlan) -> Note {
     let rows = |count: &u64| counted(*count, "row");
     match event {
-        Event::Checkpoint(event) => checkpoints::note(event, job),
-        Event::Fault(event) => faults::note(event, job),
-        Event::Load(event) => crate::labs::view::load_notes::note(event, job),
-        Event::Violated(violation) => faults::violation(violation, job).breaking(violation.invariant()),
-        Event::WindowFired { task, window, progress, rows: count } => {
+        TraceEvent::Checkpoint(event) => checkpoints::note(event, job),
+        TraceEvent::Fault(event) => faults::note(event, job),
+        TraceEvent::Load(event) => crate::labs::view::load_notes::note(event, job),
+        TraceEvent::Violated(violation) => faults::violation(violation, job).breaking(violation.invariant()),
+        TraceEvent::WindowFired { task, window, progress, rows: count } => {
             let by_machine = job.graph.clock(task.vertex) == Some(Clock::Processing);
             let cause = match *progress {
                 _ if by_machine => format!("the clock passed {}", job.clock(window.last())),
@@ -31,25 +31,25 @@ pub fn note(event: &Event, job: &Blueprint) -> Note {
                 .being(Moment::WindowFired)
                 .about(Subject::Window(*task, (*window).into()))
         }
-        Event::Remarked(task, remark) => operator_events::note(remark, *task, job),
-        Event::Deadlocked(deadlock) => operator_events::deadlock(deadlock, job),
-        Event::RowDropped(fate) => {
+        TraceEvent::Remarked(task, remark) => operator_events::note(remark, *task, job),
+        TraceEvent::Deadlocked(deadlock) => operator_events::deadlock(deadlock, job),
+        TraceEvent::RowDropped(fate) => {
             let note = Tone::Trouble.note("Row dropped.", row_traces::note(fate, job).why);
             note.being(Moment::RowDropped).about(Subject::Task(fate.task))
         }
-        Event::WentIdle { task, partition, timeout } => {
+        TraceEvent::WentIdle { task, partition, timeout } => {
             let who = partition.map_or(job.describe(*task), |partition| job.partition_name(task.vertex, partition));
             let why = format!("Nothing has come from {who} for {timeout}, so the watermark no longer waits for it.");
             Tone::Decision.note("Marked idle.", why).being(Moment::WentIdle).about(Subject::Task(*task))
         }
-        Event::Woke { task, partition } => {
+        TraceEvent::Woke { task, partition } => {
             let why = format!(
                 "It is {}, which counts again once it has caught up with the watermark.",
                 job.partition_name(task.vertex, *partition)
             );
             Tone::Quiet.note("An idle partition woke.", why).about(Subject::Task(*task))
         }
-        Event::Evicted { task, key, time, reach } => {
+        TraceEvent::Evicted { task, key, time, reach } => {
             let row = if key.is_empty() { "A row".into() } else { job.key(task.vertex, key) };
             let why = format!(
                 "{row} at {} could have a partner up to {}, and time has passed that.",
@@ -58,14 +58,14 @@ pub fn note(event: &Event, job: &Blueprint) -> Note {
             );
             Tone::Quiet.note("Row let go.", why).about(Subject::Task(*task))
         }
-        Event::Expired { task, key, others } => {
+        TraceEvent::Expired { task, key, others } => {
             let whose = if key.is_empty() { "State".into() } else { format!("State of {}", job.key(task.vertex, key)) };
             let more = if *others == 0 { String::new() } else { format!(", and {others} more") };
             let why =
                 format!("{whose}{more} on {} had not been written for its whole time to live.", job.describe(*task));
             Tone::Decision.note("State expired.", why).being(Moment::StateExpired).about(Subject::Task(*task))
         }
-        Event::Fed { source, partition, addition } => {
+        TraceEvent::Fed { source, partition, addition } => {
             let place =
                 partition.map_or(job.table_name(*source).into(), |partition| job.partition_name(*source, partition));
             let (title, why, mark) = match addition {
@@ -87,22 +87,22 @@ pub fn note(event: &Event, job: &Blueprint) -> Note {
             };
             Tone::Decision.note(title, why).being(Moment::Acted).marked(mark)
         }
-        Event::Dragged { part, drag } => {
+        TraceEvent::Dragged { part, drag } => {
             let (title, effect) = match *drag {
-                Drag::Stalled => ("Stalled", "passes nothing on until it is resumed".into()),
-                Drag::NONE => ("Resumed", "is back at its usual speed".into()),
-                Drag::Slowed(factor) => ("Slowed", format!("takes {factor} times as long")),
+                Slowdown::Stalled => ("Stalled", "passes nothing on until it is resumed".into()),
+                Slowdown::NONE => ("Resumed", "is back at its usual speed".into()),
+                Slowdown::Slowed(factor) => ("Slowed", format!("takes {factor} times as long")),
             };
             let note =
                 Tone::Decision.note(format!("{title}."), format!("From now on {} {effect}.", job.part_name(*part)));
             let subject = match *part {
-                Part::Task(task) => Some(Subject::Task(task)),
-                Part::Channel(from, to) => Some(Subject::Channel(from, to)),
-                Part::Partition(..) | Part::Storage => None,
+                JobComponent::Task(task) => Some(Subject::Task(task)),
+                JobComponent::Channel(from, to) => Some(Subject::Channel(from, to)),
+                JobComponent::Partition(..) | JobComponent::Storage => None,
             };
             Note { subject, ..note.being(Moment::Acted).marked(title.to_lowercase()) }
         }
-        Event::TimeUp { is_stated, backpressured_percent: held_up, bottleneck } => {
+        TraceEvent::TimeUp { is_stated, backpressured_percent: held_up, bottleneck } => {
             let length = if *is_stated {
                 String::new()
             } else {
@@ -123,19 +123,19 @@ pub fn note(event: &Event, job: &Blueprint) -> Note {
                 .note("Time is up.", format!("The sources stop, and what is on its way is delivered.{length}{pace}"));
             Note { is_warning: !is_stated, ..note }
         }
-        Event::Stopped { rows: count } => {
+        TraceEvent::Stopped { rows: count } => {
             let why = format!("The job is still up, and the sink has shown {}.", counted(*count, "change"));
             Tone::Progress.note("Nothing more can happen.", why).being(Moment::Finished)
         }
-        Event::LeftStalled(part) => Note {
+        TraceEvent::LeftStalled(part) => Note {
             is_warning: true,
             ..Tone::Trouble.note("Something is still stalled.", format!("It is {}.", job.part_name(*part)))
         },
-        Event::LeftUncommitted(count) => {
+        TraceEvent::LeftUncommitted(count) => {
             let why = why_uncommitted(job);
             Note { is_warning: true, ..Tone::Trouble.note(format!("The sink has not committed {}.", rows(count)), why) }
         }
-        Event::LeftWaiting(wait) => {
+        TraceEvent::LeftWaiting(wait) => {
             let title = wait.window.map_or("Rows are left waiting.".into(), |window| {
                 format!("Window {} has not fired.", job.span(window))
             });
@@ -144,8 +144,8 @@ pub fn note(event: &Event, job: &Blueprint) -> Note {
             );
             Note { is_warning: true, ..note }
         }
-        Event::LogThinned => Tone::Quiet.note("The log is long.", "From here on it leaves out routine events."),
-        Event::ActionMissed { at_ms, why } => {
+        TraceEvent::LogThinned => Tone::Quiet.note("The log is long.", "From here on it leaves out routine events."),
+        TraceEvent::ActionMissed { at_ms, why } => {
             let why = match why {
                 Miss::JobOver => "The run was over by then.".into(),
                 Miss::SourceEnded(source) => format!(
@@ -164,7 +164,7 @@ pub fn note(event: &Event, job: &Blueprint) -> Note {
             };
             Note { is_warning: true, ..Tone::Quiet.note(format!("The action at {at_ms} ms did nothing."), why) }
         }
-        Event::Finished { rows: count, late_rows } => {
+        TraceEvent::Finished { rows: count, late_rows } => {
             let late = if *late_rows == 0 { String::new() } else { format!(", and {} came too late", rows(late_rows)) };
             Tone::Progress
                 .note("Job finished.", format!("The sink showed {}{late}.", counted(*count, "change")))
@@ -173,13 +173,13 @@ pub fn note(event: &Event, job: &Blueprint) -> Note {
     }
 }
 
-pub fn still_waiting(wait: &Wait, job: &Blueprint) -> Note {
+pub fn still_waiting(wait: &PendingTimer, job: &JobPlan) -> Note {
     let title = wait.window.map_or("Rows wait.".into(), |window| format!("Window {} waits.", job.span(window)));
     Tone::Quiet.note(title, waiting(wait, job))
 }
 
 /// What a timer needs, and what stands in the way.
-fn waiting(Wait { task, needs, watermark, holdup, .. }: &Wait, job: &Blueprint) -> String {
+fn waiting(PendingTimer { task, needs, watermark, holdup, .. }: &PendingTimer, job: &JobPlan) -> String {
     let cause = match *holdup {
         Holdup::ProcessingTime => {
             return format!(
@@ -197,7 +197,7 @@ fn waiting(Wait { task, needs, watermark, holdup, .. }: &Wait, job: &Blueprint) 
             format!("{} holds a newer one back until its loop is empty.", capitalised(&job.describe(head)))
         }
         Holdup::Stalled(part) => format!("{} is stalled.", capitalised(&job.part_name(part))),
-        Holdup::InChannel(from, to) => format!("A newer one is in {}.", job.part_name(Part::Channel(from, to))),
+        Holdup::InChannel(from, to) => format!("A newer one is in {}.", job.part_name(JobComponent::Channel(from, to))),
         Holdup::NoWatermarkRule(source) => format!("The table {} has no WATERMARK.", job.table_name(source.vertex)),
         Holdup::NoPartition(source) => {
             format!(

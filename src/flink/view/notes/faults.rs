@@ -7,9 +7,9 @@ use crate::base::settings;
 use crate::base::units::counted;
 use crate::data::Value;
 use crate::engine::wording::{and_list, capitalised};
-use crate::flink::audit::{Flaw, Holdings, Violation};
-use crate::flink::failover::{Cause, Phase, Recovery};
-use crate::flink::graph::Blueprint;
+use crate::flink::audit::{AuditViolation, Flaw, Holdings};
+use crate::flink::failover::{FailoverPhase, FailureCause, Recovery};
+use crate::flink::graph::JobPlan;
 use crate::flink::runtime::FaultEvent as Event;
 use crate::protocol::{CheckpointId, Moment, Note, Subject, Tone};
 
@@ -18,7 +18,7 @@ pub fn coordinator_name(number: u32) -> String {
     format!("coordinator {}", char::from(b'A' + (number % 26) as u8))
 }
 
-pub fn note(event: &Event, job: &Blueprint) -> Note {
+pub fn note(event: &Event, job: &JobPlan) -> Note {
     match event {
         Event::Failed { cause, stopped, rows_in_flight, restart_in } => {
             let who = stopped.map_or("All tasks stop".into(), |(region, all)| {
@@ -30,11 +30,11 @@ pub fn note(event: &Event, job: &Blueprint) -> Note {
                 .map_or("With no restart left, the job has failed.".into(), |delay| format!("{subject} in {delay}."));
             let loss = format!("{who} {lose} their state and {} in flight. {next}", counted(*rows_in_flight, "row"));
             let note = match *cause {
-                Cause::Crash(task) => Tone::Trouble
+                FailureCause::Crash(task) => Tone::Trouble
                     .note("Task crashed.", format!("It was {}. {loss}", job.describe(task)))
                     .marked("crash")
                     .about(Subject::Task(task)),
-                Cause::StopFailed(id) => {
+                FailureCause::StopFailed(id) => {
                     let why = format!("The tasks were stopping at savepoint #{id}, so they fail with it. {loss}");
                     Tone::Trouble.note("The job fails over.", why).marked("failover")
                 }
@@ -85,17 +85,17 @@ pub fn note(event: &Event, job: &Blueprint) -> Note {
             Tone::Decision.note("The crash joins the pending restart.", why).being(Moment::Crashed)
         }
         Event::TakingOver { phase, leader, latest, slots } => match phase {
-            Phase::Unnoticed | Phase::Electing => Tone::Trouble.note(
+            FailoverPhase::Unnoticed | FailoverPhase::Electing => Tone::Trouble.note(
                 "The coordinator's session has expired.",
                 "The old leader is fenced off, any tasks that still run are stopped, and the standbys hold an election.",
             ),
-            Phase::Reading => Tone::Decision
+            FailoverPhase::Reading => Tone::Decision
                 .note(
                     format!("{} leads.", capitalised(&coordinator_name(*leader))),
                     "It knows nothing of the job, and asks ZooKeeper for the pointers.",
                 )
                 .being(Moment::Elected),
-            Phase::RequestingSlots => {
+            FailoverPhase::RequestingSlots => {
                 let found = latest.map_or("No checkpoint had completed".into(), |id| {
                     format!("The newest pointer is to checkpoint {id}")
                 });
@@ -103,7 +103,7 @@ pub fn note(event: &Event, job: &Blueprint) -> Note {
                     format!("{found}: a pending one has no pointer. It asks for {}.", counted((*slots).into(), "slot"));
                 Tone::Decision.note("Job graph read from storage.", why).being(Moment::JobFound)
             }
-            Phase::Deploying => Tone::Quiet.note("Slots granted.", "The tasks are deployed to them."),
+            FailoverPhase::Deploying => Tone::Quiet.note("Slots granted.", "The tasks are deployed to them."),
         },
         Event::Restored { recovery, noun, rewinds, stored_rows } => {
             restored(recovery, noun, rewinds, *stored_rows, job).being(Moment::Restored)
@@ -125,7 +125,7 @@ pub fn note(event: &Event, job: &Blueprint) -> Note {
     }
 }
 
-fn restored(recovery: &Recovery, noun: &str, rewinds: &[(u64, u64)], stored_rows: u64, job: &Blueprint) -> Note {
+fn restored(recovery: &Recovery, noun: &str, rewinds: &[(u64, u64)], stored_rows: u64, job: &JobPlan) -> Note {
     let (from, to): (Vec<u64>, Vec<u64>) = rewinds.iter().copied().unzip();
     let region = recovery.outage.region.as_ref().map_or(String::new(), |tasks| {
         format!("Only {} restart. ", and_list(tasks.iter().map(|task| job.task_name(*task))))
@@ -153,7 +153,7 @@ fn restored(recovery: &Recovery, noun: &str, rewinds: &[(u64, u64)], stored_rows
 }
 
 /// What is wrong with a cut at one channel.
-fn flaw(Flaw { from, to, is_surplus, rows, first }: &Flaw, job: &Blueprint) -> String {
+fn flaw(Flaw { from, to, is_surplus, rows, first }: &Flaw, job: &JobPlan) -> String {
     let (from, to) = (job.task_name(*from), job.task_name(*to));
     let which = match (first, rows) {
         (Some(row), 1) => format!("one row, {},", job.row_name(*row)),
@@ -172,12 +172,12 @@ fn flaw(Flaw { from, to, is_surplus, rows, first }: &Flaw, job: &Blueprint) -> S
     }
 }
 
-fn at_flaw(title: String, found: &Flaw, job: &Blueprint) -> Note {
+fn at_flaw(title: String, found: &Flaw, job: &JobPlan) -> Note {
     let subject = found.first.map_or(Subject::Channel(found.from, found.to), Subject::Row);
     Tone::Trouble.note(title, flaw(found, job)).about(subject)
 }
 
-pub fn verdict(id: CheckpointId, first: Option<&Flaw>, job: &Blueprint) -> Note {
+pub fn verdict(id: CheckpointId, first: Option<&Flaw>, job: &JobPlan) -> Note {
     let why = "On every channel, the rows sent before it are just those handled before it and those that it holds.";
     first.map_or_else(
         || Tone::Progress.note(format!("Cut {id} is consistent."), why),
@@ -185,10 +185,10 @@ pub fn verdict(id: CheckpointId, first: Option<&Flaw>, job: &Blueprint) -> Note 
     )
 }
 
-pub fn violation(violation: &Violation, job: &Blueprint) -> Note {
+pub fn violation(violation: &AuditViolation, job: &JobPlan) -> Note {
     match violation {
-        Violation::Inconsistent { id, flaw } => verdict(*id, Some(flaw), job),
-        Violation::Miscounted { id, flaw } => at_flaw(
+        AuditViolation::Inconsistent { id, flaw } => verdict(*id, Some(flaw), job),
+        AuditViolation::Miscounted { id, flaw } => at_flaw(
             format!(
                 "Going back to checkpoint {id} {}.",
                 if flaw.is_surplus { "counts rows twice" } else { "loses rows" }
@@ -196,7 +196,7 @@ pub fn violation(violation: &Violation, job: &Blueprint) -> Note {
             flaw,
             job,
         ),
-        Violation::StateLost { id, vertex, saved, restored } => {
+        AuditViolation::StateLost { id, vertex, saved, restored } => {
             let held = |it: &Holdings| {
                 format!("{} of state and {}", counted(it.entries, "value"), counted(it.timers, "timer"))
             };
@@ -208,7 +208,7 @@ pub fn violation(violation: &Violation, job: &Blueprint) -> Note {
             );
             Tone::Trouble.note("State is missing.", why)
         }
-        Violation::Repeated { checkpoint, rows, first } => {
+        AuditViolation::Repeated { checkpoint, rows, first } => {
             let since = checkpoint.map_or("the start".into(), |id| format!("checkpoint {id}"));
             let example = first.as_ref().map_or(String::new(), |change| {
                 let values = job.script.print_row(change.row.iter().map(Value::cell));
@@ -228,8 +228,8 @@ pub fn violation(violation: &Violation, job: &Blueprint) -> Note {
                 ..Tone::Trouble.note("Rows will show twice.", why)
             }
         }
-        Violation::LeftBehind(remnant) => left_behind(remnant, job),
-        Violation::NeverShown { rows } => Tone::Trouble.note(
+        AuditViolation::LeftBehind(remnant) => left_behind(remnant, job),
+        AuditViolation::NeverShown { rows } => Tone::Trouble.note(
             "Rows are lost.",
             format!("The sink was given {} that it has never committed.", counted(*rows, "change")),
         ),

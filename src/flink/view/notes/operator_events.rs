@@ -3,9 +3,9 @@
 use crate::base::units::{counted, thousands};
 use crate::data::{DataType, Row, Value};
 use crate::engine::wording::{and_list, capitalised};
-use crate::flink::graph::Blueprint;
-use crate::flink::operators::GraphSummary;
-use crate::flink::operators::event::{BatchRun, Commit, EdgeOutcome, Merged, Pane, Remark, Timing};
+use crate::flink::graph::JobPlan;
+use crate::flink::operators::GraphSummaryOperator;
+use crate::flink::operators::event::{BatchRun, Commit, EdgeOutcome, MergeOutcome, OperatorEvent, Pane, Timing};
 use crate::flink::time::EventTime;
 use crate::labs::iteration::Deadlock;
 use crate::plan::dataflow::{Cadence, GraphAlgorithm};
@@ -13,7 +13,7 @@ use crate::plan::program::Block;
 use crate::protocol::{CheckpointId, Moment, Note, Subject, Subtask, Tone, VertexId};
 use crate::sim::Duration;
 
-impl Blueprint {
+impl JobPlan {
     /// What a pane's row says, without its key, window and timing.
     pub fn pane_result(&self, vertex: VertexId, pane: &Pane, row: &Row) -> String {
         let types = self.graph.operator(vertex).map(|operator| operator.output_types.clone()).unwrap_or_default();
@@ -27,12 +27,12 @@ impl Blueprint {
     }
 }
 
-pub fn note(remark: &Remark, task: Subtask, job: &Blueprint) -> Note {
+pub fn note(remark: &OperatorEvent, task: Subtask, job: &JobPlan) -> Note {
     let (place, rows) = (job.describe(task), |count: &u64| counted(*count, "row"));
     let of_key = |key: &Row| if key.is_empty() { String::new() } else { format!(" for {}", job.key(task.vertex, key)) };
     let note = match remark {
-        Remark::Pane(pane) => of_pane(pane, task.vertex, job),
-        Remark::Ran { key, block, emitted } => {
+        OperatorEvent::Pane(pane) => of_pane(pane, task.vertex, job),
+        OperatorEvent::Ran { key, block, emitted } => {
             let cause = match block {
                 Block::Initialize => "the group's first row came",
                 Block::Row | Block::Iterate => "a row came",
@@ -46,24 +46,26 @@ pub fn note(remark: &Remark, task: Subtask, job: &Blueprint) -> Note {
             let why = format!("On {place} {cause}, and the block gave {gave}.");
             tone.note(format!("{} ran{}.", block.words(), of_key(key)), why).being(Moment::BlockRan)
         }
-        Remark::InBatch(batch) => {
+        OperatorEvent::InBatch(batch) => {
             Tone::Progress.note(format!("In batch {batch}."), format!("It waits on {place} for that batch to run."))
         }
-        Remark::Folded { rows } => Tone::Progress
+        OperatorEvent::Folded { rows } => Tone::Progress
             .note("In the global window.", format!("On {place} it is row {rows} since the window's last pane.")),
-        Remark::Merged(merged) => match merged {
-            Merged::Inserted => Tone::Progress
+        OperatorEvent::Merged(merged) => match merged {
+            MergeOutcome::Inserted => Tone::Progress
                 .note("Inserted.", "The table had no row of its key. Readers see it from the next commit."),
-            Merged::Updated => Tone::Progress.note("Updated.", "It replaces the row of its key at the next commit."),
-            Merged::Deleted => Tone::Progress.note("Deleted.", "The row of its key goes at the next commit."),
-            Merged::Ignored { is_matched: true } => {
+            MergeOutcome::Updated => {
+                Tone::Progress.note("Updated.", "It replaces the row of its key at the next commit.")
+            }
+            MergeOutcome::Deleted => Tone::Progress.note("Deleted.", "The row of its key goes at the next commit."),
+            MergeOutcome::Ignored { is_matched: true } => {
                 Tone::Decision.note("Ignored.", "Its key has a row, and no WHEN MATCHED applies.")
             }
-            Merged::Ignored { .. } => {
+            MergeOutcome::Ignored { .. } => {
                 Tone::Decision.note("Ignored.", "Its key has no row, and nothing says to insert one.")
             }
         },
-        Remark::BatchCut { batch, rows: count, behind } => {
+        OperatorEvent::BatchCut { batch, rows: count, behind } => {
             let turn = if *behind == 0 {
                 "starts at once".into()
             } else {
@@ -76,12 +78,12 @@ pub fn note(remark: &Remark, task: Subtask, job: &Blueprint) -> Note {
             )
             .being(Moment::BatchCut)
         }
-        Remark::BatchDone(BatchRun { batch, delay, took, is_checkpointed }) => {
+        OperatorEvent::BatchDone(BatchRun { batch, delay, took, is_checkpointed }) => {
             let with = if *is_checkpointed { ", with its checkpoint" } else { "" };
             let why = format!("It took {took}{with}, after a scheduling delay of {delay}.");
             Tone::Progress.note(format!("Batch {batch} finished."), why).being(Moment::BatchFinished)
         }
-        Remark::StageRan { batch, rows: count, calls, timed_out } => {
+        OperatorEvent::StageRan { batch, rows: count, calls, timed_out } => {
             let gone =
                 if *timed_out == 0 { String::new() } else { format!(" {} timed out.", counted(*timed_out, "key")) };
             let why = format!(
@@ -91,12 +93,12 @@ pub fn note(remark: &Remark, task: Subtask, job: &Blueprint) -> Note {
             );
             Tone::Quiet.note(format!("A stage ran batch {batch}."), why)
         }
-        Remark::Flushed { file, entries, is_full } => {
+        OperatorEvent::Flushed { file, entries, is_full } => {
             let cause = if *is_full { "was full" } else { "is in no checkpoint, and so had to be emptied" };
             let why = format!("The memtable of {place} {cause}. The file has {}.", entry_count(*entries));
             Tone::Quiet.note(format!("File {file} written."), why).being(Moment::Flushed)
         }
-        Remark::Compacted { file, files, before, after } => {
+        OperatorEvent::Compacted { file, files, before, after } => {
             let why = format!(
                 "On {place}, {files} files with {} became one with {}.",
                 entry_count(*before),
@@ -107,7 +109,7 @@ pub fn note(remark: &Remark, task: Subtask, job: &Blueprint) -> Note {
                 .being(Moment::Compacted)
                 .marked("compacted")
         }
-        Remark::Stored { id, uploaded, shared, deleted } => {
+        OperatorEvent::Stored { id, uploaded, shared, deleted } => {
             let clause =
                 |verb: &str, files: &[_]| Some(format!("{verb} {}", and_list(files))).filter(|_| !files.is_empty());
             let clauses = [clause("uploaded", uploaded), clause("only refers to", shared)];
@@ -119,27 +121,27 @@ pub fn note(remark: &Remark, task: Subtask, job: &Blueprint) -> Note {
             );
             Tone::Barrier.note(format!("Checkpoint {id} uploaded {}.", counted(uploaded.len() as u64, "file")), why)
         }
-        Remark::Edge { ends, outcome } => of_edge(ends, outcome, task, job),
-        Remark::HandedOver { key, edges } => {
+        OperatorEvent::Edge { ends, outcome } => of_edge(ends, outcome, task, job),
+        OperatorEvent::HandedOver { key, edges } => {
             let why =
                 format!("{} sends {} to be merged, and starts afresh.", capitalised(&place), counted(*edges, "pair"));
             Tone::Decision.note(format!("Summary handed over{}.", of_key(key)), why).being(Moment::HandedOver)
         }
-        Remark::Round { round, changed: 0 } => Tone::Progress
+        OperatorEvent::Round { round, changed: 0 } => Tone::Progress
             .note(
                 format!("Round {round} changed nothing."),
                 "No vertex has a neighbour with a lower label, so the labels are final.",
             )
             .being(Moment::Round),
-        Remark::Round { round, changed } => {
+        OperatorEvent::Round { round, changed } => {
             let why = "Each vertex took the least label among its own and its neighbours'.";
             Tone::Decision
                 .note(format!("Round {round} changed {}.", counted(*changed, "label")), why)
                 .being(Moment::Round)
         }
-        Remark::FilesWritten(commit) => of_files_written(commit),
-        Remark::Commit(commit, checkpoint) => of_commit(commit, *checkpoint),
-        Remark::LoopSaved { id, entered, exited, logged } => {
+        OperatorEvent::FilesWritten(commit) => of_files_written(commit),
+        OperatorEvent::Commit(commit, checkpoint) => of_commit(commit, *checkpoint),
+        OperatorEvent::LoopSaved { id, entered, exited, logged } => {
             let why =
                 format!("By its cut, {} had entered the loop and {} had left it.", rows(entered), thousands(*exited));
             Tone::Barrier.note(format!("Checkpoint {id} holds {} of the loop.", rows(logged)), why)
@@ -152,7 +154,7 @@ fn entry_count(entries: u64) -> String {
     format!("{} {}", thousands(entries), if entries == 1 { "entry" } else { "entries" })
 }
 
-fn of_pane(pane: &Pane, vertex: VertexId, job: &Blueprint) -> Note {
+fn of_pane(pane: &Pane, vertex: VertexId, job: &JobPlan) -> Note {
     let results = |rows: &[Row]| and_list(rows.iter().map(|row| job.pane_result(vertex, pane, row)));
     let cause = match (pane.cadence, pane.window) {
         (Some(Cadence::Rows(1)), _) => "Its trigger fires for each row".into(),
@@ -179,10 +181,11 @@ fn of_pane(pane: &Pane, vertex: VertexId, job: &Blueprint) -> Note {
     (if pane.timing == Timing::Late { Tone::Decision } else { Tone::Progress }).note(title, why).being(Moment::Pane)
 }
 
-fn of_edge(ends: &[Value; 2], outcome: &EdgeOutcome, task: Subtask, job: &Blueprint) -> Note {
+fn of_edge(ends: &[Value; 2], outcome: &EdgeOutcome, task: Subtask, job: &JobPlan) -> Note {
     let (name, place) = (|value: &Value| job.graph_vertex(task.vertex, value), job.describe(task));
     let edge = format!("Edge {}–{}", name(&ends[0]), name(&ends[1]));
-    let algorithm = job.graph.operator(task.vertex).and_then(|it| it.logic_as::<GraphSummary>()).map(|it| it.algorithm);
+    let algorithm =
+        job.graph.operator(task.vertex).and_then(|it| it.logic_as::<GraphSummaryOperator>()).map(|it| it.algorithm);
     match (outcome, algorithm) {
         (EdgeOutcome::United([least, other]), _) => {
             let why = format!(
@@ -258,7 +261,7 @@ fn of_commit(commit: &Commit, checkpoint: Option<CheckpointId>) -> Note {
     }
 }
 
-pub fn deadlock(deadlock: &Deadlock, job: &Blueprint) -> Note {
+pub fn deadlock(deadlock: &Deadlock, job: &JobPlan) -> Note {
     let why = match deadlock {
         Deadlock::Alignment { head, id } => format!(
             "To align checkpoint {id}, {} waits for the barrier of its back edge. That is the one that it would send once it had aligned.",

@@ -5,8 +5,8 @@ use crate::base::units::counted;
 use crate::data::{DataType, Value};
 use crate::engine::wording::and_list;
 use crate::expr::{Attribute, Naming};
-use crate::flink::audit::row_trace::{Fate, Lateness, Retention, Verdict};
-use crate::flink::graph::Blueprint;
+use crate::flink::audit::row_trace::{Lateness, Retention, RowOutcome, RowTrace};
+use crate::flink::graph::JobPlan;
 use crate::flink::runtime::Job;
 use crate::flink::time::{Clock, EventTime};
 use crate::protocol::{Note, RowId, Subject, Tone, VertexId};
@@ -19,7 +19,7 @@ pub fn of_row(job: &Job, row: RowId) -> impl Iterator<Item = Note> {
     own.map(|timed| Note { at: timed.at, ..note(&timed.event, &job.blueprint) })
 }
 
-impl Blueprint {
+impl JobPlan {
     /// A row as the source at `vertex` gave it.
     pub fn source_row(&self, vertex: VertexId, row: &[Value]) -> String {
         let types = self.graph.source(vertex).map(|source| source.output_types()).unwrap_or_default();
@@ -44,20 +44,20 @@ fn shortened(text: String) -> String {
     text.char_indices().nth(LETTERS_MAX).map_or(text.clone(), |(end, _)| format!("{}…", &text[..end]))
 }
 
-pub fn note(fate: &Fate, job: &Blueprint) -> Note {
-    let Fate { task, key, time, watermark, verdict, .. } = fate;
+pub fn note(fate: &RowTrace, job: &JobPlan) -> Note {
+    let RowTrace { task, key, time, watermark, verdict, .. } = fate;
     let (at, place) = (job.clock(time.unwrap_or(EventTime::NONE)), job.describe(*task));
     let keyed = Some(job.key(task.vertex, key)).filter(|key| !key.is_empty());
     let (row, of_key) =
         (keyed.clone().unwrap_or("A row".into()), keyed.map_or(String::new(), |key| format!(" of {key}")));
     let by_machine = job.graph.clock(task.vertex) == Some(Clock::Processing);
     let (tone, title, why) = match verdict {
-        Verdict::Read(kind) => (
+        RowOutcome::Read(kind) => (
             Tone::Quiet,
             if fate.is_replay { "Read again." } else { "Read." }.into(),
             format!("{} {} by {place}.", kind.symbol(), job.source_row(task.vertex, key)),
         ),
-        Verdict::Filtered(objection) => {
+        RowOutcome::Filtered(objection) => {
             let (test, values) = &**objection;
             let said = |(column, value): &(Attribute, Value)| {
                 format!("{} is {}", column.name, job.values([(value, column.data_type)]))
@@ -70,7 +70,7 @@ pub fn note(fate: &Fate, job: &Blueprint) -> Note {
                 format!("It fails {}{values}.", Naming::for_names(job.dialect).expr(test)),
             )
         }
-        Verdict::Late(lateness) => {
+        RowOutcome::Late(lateness) => {
             let reached = job.watermark(*watermark);
             let why = match lateness {
                 Lateness::WindowFired(window) => {
@@ -86,8 +86,8 @@ pub fn note(fate: &Fate, job: &Blueprint) -> Note {
             };
             (Tone::Trouble, "Dropped as late.".into(), why)
         }
-        Verdict::InNoWindow => (Tone::Decision, "In no window.".into(), format!("{at} falls between two hops.")),
-        Verdict::InWindow(window) => {
+        RowOutcome::InNoWindow => (Tone::Decision, "In no window.".into(), format!("{at} falls between two hops.")),
+        RowOutcome::InWindow(window) => {
             let state = match time.is_some_and(|time| time <= watermark.time) {
                 _ if by_machine => format!("It arrived on {place} at {at}."),
                 true => format!(
@@ -103,7 +103,7 @@ pub fn note(fate: &Fate, job: &Blueprint) -> Note {
             };
             (Tone::Progress, format!("In window {}.", job.span(*window)), state)
         }
-        Verdict::Refired(window, until) => {
+        RowOutcome::Refired(window, until) => {
             let why = format!(
                 "The watermark was {}, but the allowed lateness keeps the window until {}.",
                 job.clock(watermark.time),
@@ -111,7 +111,7 @@ pub fn note(fate: &Fate, job: &Blueprint) -> Note {
             );
             (Tone::Decision, format!("Window {} fired again.", job.span(*window)), why)
         }
-        Verdict::SetAside(window) => {
+        RowOutcome::SetAside(window) => {
             let why = format!(
                 "{row} at {at} belongs to {}, and the watermark was already {}.",
                 job.span(*window),
@@ -119,27 +119,27 @@ pub fn note(fate: &Fate, job: &Blueprint) -> Note {
             );
             (Tone::Decision, "Sent to the side output for late rows.".into(), why)
         }
-        Verdict::Remarked(remark) => return super::operator_events::note(remark, *task, job),
-        Verdict::HeldUntil(time) => {
+        RowOutcome::Remarked(remark) => return super::operator_events::note(remark, *task, job),
+        RowOutcome::HeldUntil(time) => {
             let why = format!(
                 "It waits on {place} for a watermark of {}, since an earlier row can come until then.",
                 job.clock(*time)
             );
             (Tone::Progress, "Held back.".into(), why)
         }
-        Verdict::Shed(at) => (
+        RowOutcome::Shed(at) => (
             Tone::Trouble,
             "Shed.".into(),
             format!("The job was overloaded, and its road map dropped rows {}.", job.graph.drop_places[at.0].name),
         ),
-        Verdict::Passed => (Tone::Quiet, "Passed.".into(), format!("There was nothing for {place} to decide.")),
-        Verdict::Aggregated { changes: true } => {
+        RowOutcome::Passed => (Tone::Quiet, "Passed.".into(), format!("There was nothing for {place} to decide.")),
+        RowOutcome::Aggregated { changes: true } => {
             (Tone::Progress, "Aggregated.".into(), format!("It changed the result{of_key} on {place}."))
         }
-        Verdict::Aggregated { .. } => {
+        RowOutcome::Aggregated { .. } => {
             (Tone::Quiet, "Aggregated.".into(), format!("The result{of_key} on {place} stayed the same."))
         }
-        Verdict::Joined { partners, kept } => {
+        RowOutcome::Joined { partners, kept } => {
             let kept = match kept {
                 Retention::No => "It is not kept.".into(),
                 Retention::Until(time) => {
@@ -155,26 +155,26 @@ pub fn note(fate: &Fate, job: &Blueprint) -> Note {
             };
             (Tone::Progress, title, format!("The rows{of_key} on {place} were tried. {kept}"))
         }
-        Verdict::Version => {
+        RowOutcome::Version => {
             (Tone::Progress, "New version.".into(), format!("It is now the table's row{of_key} on {place}."))
         }
-        Verdict::Ranked(rank) => {
+        RowOutcome::Ranked(rank) => {
             let title = rank.map_or("Ranked.".into(), |rank| format!("Ranked {rank}."));
             (Tone::Progress, title, format!("It is among the best rows{of_key} on {place}."))
         }
-        Verdict::Outranked(rows) => (
+        RowOutcome::Outranked(rows) => (
             Tone::Decision,
             "Outranked.".into(),
             format!("On {place} it sorts after {}{of_key}.", counted(*rows, "row")),
         ),
-        Verdict::Retracted => (Tone::Quiet, "Retraction.".into(), format!("It took a row{of_key} back on {place}.")),
-        Verdict::Kept => (Tone::Progress, "Kept.".into(), format!("It is now the one row{of_key} on {place}.")),
-        Verdict::Duplicate(held) => {
+        RowOutcome::Retracted => (Tone::Quiet, "Retraction.".into(), format!("It took a row{of_key} back on {place}.")),
+        RowOutcome::Kept => (Tone::Progress, "Kept.".into(), format!("It is now the one row{of_key} on {place}.")),
+        RowOutcome::Duplicate(held) => {
             let against = held
                 .map_or(String::new(), |held| format!(" with the time {}, against this one's {at}", job.clock(held)));
             (Tone::Decision, "A duplicate.".into(), format!("There is already a row{of_key} on {place}{against}."))
         }
-        Verdict::Written(kind) => {
+        RowOutcome::Written(kind) => {
             let types = job.script.fields.iter().map(|field| field.data_type);
             (
                 Tone::Progress,

@@ -4,13 +4,13 @@ use crate::base::error::comma_list;
 use crate::base::settings;
 use crate::data::Value;
 use crate::flink::audit::rollbacks::Remnant;
-use crate::flink::graph::Blueprint;
+use crate::flink::graph::JobPlan;
 use crate::plan::{Guarantee, RollingPolicy, SinkTable};
 use crate::protocol::{Note, Subject, Subtask, Tone, VertexId};
 use crate::sim::Duration;
 
 /// `None` for a job that writes to no table, or to one that keeps nothing.
-pub fn guarantee(job: &Blueprint) -> Option<Note> {
+pub fn guarantee(job: &JobPlan) -> Option<Note> {
     let table = job.script.sink.as_ref().filter(|table| table.keeps_rows)?;
     let sink = job.graph.sink();
     let cause = match job.script.settings.text(&settings::SINK_KIND) {
@@ -33,7 +33,7 @@ pub fn guarantee(job: &Blueprint) -> Option<Note> {
 }
 
 /// Why a run ended with rows that the sink still hides.
-pub fn why_uncommitted(job: &Blueprint) -> String {
+pub fn why_uncommitted(job: &JobPlan) -> String {
     match &job.graph.sink().rolling {
         Some(files) if job.checkpoints.interval.is_some() => rolling(files.policy),
         _ => "A transactional sink shows rows only when a checkpoint completes, or its input ends.".into(),
@@ -41,7 +41,7 @@ pub fn why_uncommitted(job: &Blueprint) -> String {
 }
 
 /// How an upsert sink's table differs from the job's result after a restart.
-pub fn left_behind(remnant: &Remnant, job: &Blueprint) -> Note {
+pub fn left_behind(remnant: &Remnant, job: &JobPlan) -> Note {
     let (title, row, write) = match remnant {
         Remnant::Stale(row) => ("The sink keeps a stale row.", row, "written"),
         Remnant::Missing(row) => ("The sink lacks a row.", row, "deleted"),

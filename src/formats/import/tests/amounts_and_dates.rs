@@ -46,7 +46,7 @@ fn mixed_units_are_never_summed_in_silence() {
     assert!(doubt(&mixed, &Choices::default()).starts_with("in.csv, line 3: '€7.00' in column `a` is not in $"));
     assert_eq!(answered(&mixed, &["Give the units"]), "key,a,a_unit\nx,5.00,$\nx,7.00,€\nx,,\n");
     assert_eq!(answered(&mixed, &["Keep the column as text"]), mixed);
-    let retyped = Choices { kinds: [("a".into(), Kind::Decimal)].into(), ..Choices::default() };
+    let retyped = Choices { kinds: [("a".into(), ColumnKind::Decimal)].into(), ..Choices::default() };
     assert!(doubt(&mixed, &retyped).contains("would mix units"));
     assert!(doubt(&file(',', &["10%", "20"]), &Choices::default()).contains("would mix units"));
 }

@@ -37,7 +37,7 @@ impl Place {
 #[test]
 fn dropping_the_totals_of_a_report_leaves_exactly_its_data() {
     let places = [Place::Above, Place::Below];
-    let drop_totals = Choices { roles: [(Role::Total, Fate::Drop)].into(), ..Choices::default() };
+    let drop_totals = Choices { roles: [(RowRole::Total, RowInclusion::Drop)].into(), ..Choices::default() };
     for seed in 0..1000 {
         let random = &mut Pcg32::seed_from_u64(seed);
         let has_items = below(random, 2) == 0;

@@ -177,43 +177,46 @@ fn columns_of_one_name_are_told_apart_and_each_can_be_renamed() {
 
 #[test]
 fn a_choice_that_misses_its_column_or_line_is_refused() {
-    let typed = Choices { kinds: [("prize".into(), Kind::Double)].into(), ..Choices::default() };
+    let typed = Choices { kinds: [("prize".into(), ColumnKind::Double)].into(), ..Choices::default() };
     assert_eq!(doubt(CLEAN, &typed), "in.csv has no column `prize`. Did you mean `price`?");
-    let dropped = Choices { lines: [(9, Fate::Drop)].into(), ..Choices::default() };
+    let dropped = Choices { lines: [(9, RowInclusion::Drop)].into(), ..Choices::default() };
     assert_eq!(doubt(CLEAN, &dropped), "in.csv, line 9: No row of data starts on this line.");
 }
 
 #[test]
 fn a_column_takes_another_name_or_type_and_a_value_that_does_not_fit_is_named() {
-    let choices = |kind: Kind| Choices {
+    let choices = |kind: ColumnKind| Choices {
         kinds: [("a".into(), kind)].into(),
         names: [("a".into(), "b".into())].into(),
         ..Choices::default()
     };
-    let corrected = |text: &str, kind: Kind| {
+    let corrected = |text: &str, kind: ColumnKind| {
         let import = settled(SPARK, text, &choices(kind));
         (SPARK.sql_type(import.columns[0].data_type), import.contents)
     };
     let typed = |name: &str, contents: &str| (name.to_owned(), contents.to_owned());
-    assert_eq!(corrected("a\n007\n0", Kind::Bigint), typed("BIGINT", "b\n7\n0\n"));
-    assert_eq!(corrected("a\n1.0\nNA\n-20.00", Kind::Bigint), typed("BIGINT", "b\n1\nNULL\n-20\n"));
-    assert_eq!(corrected("a\n20240317", Kind::Date), typed("DATE", "b\n2024-03-17\n"));
-    assert_eq!(corrected("a\n45306", Kind::Date), typed("DATE", "b\n2024-01-15\n"));
-    assert_eq!(corrected("a\n45325.5869212963", Kind::Timestamp), typed("TIMESTAMP", "b\n2024-02-03 14:05:10\n"));
+    assert_eq!(corrected("a\n007\n0", ColumnKind::Bigint), typed("BIGINT", "b\n7\n0\n"));
+    assert_eq!(corrected("a\n1.0\nNA\n-20.00", ColumnKind::Bigint), typed("BIGINT", "b\n1\nNULL\n-20\n"));
+    assert_eq!(corrected("a\n20240317", ColumnKind::Date), typed("DATE", "b\n2024-03-17\n"));
+    assert_eq!(corrected("a\n45306", ColumnKind::Date), typed("DATE", "b\n2024-01-15\n"));
+    assert_eq!(corrected("a\n45325.5869212963", ColumnKind::Timestamp), typed("TIMESTAMP", "b\n2024-02-03 14:05:10\n"));
     let one_time = "b\n2024-03-17 10:00:00\n2024-03-17 10:00:00.5\n";
-    assert_eq!(corrected("a\n1710669600\n1710669600500", Kind::Timestamp), typed("TIMESTAMP", one_time));
-    assert_eq!(corrected("a\n01/02/2024", Kind::String), typed("STRING", "b\n01/02/2024\n"));
-    assert_eq!(corrected("a\n12.5\n0.25", Kind::Decimal), typed("DECIMAL(18,2)", "b\n12.5\n0.25\n"));
-    assert_eq!(corrected("a\n2024-03-07", Kind::Timestamp), typed("TIMESTAMP", "b\n2024-03-07 00:00:00\n"));
-    assert_eq!(corrected("a\n\"$1,200.50\"", Kind::Double), typed("DOUBLE", "b\n1200.50\n"));
-    assert_eq!(corrected("a\n1.5E-3", Kind::Decimal), typed("DECIMAL(18,4)", "b\n0.0015\n"));
-    assert_eq!(corrected("a\nNA", Kind::Date), typed("DATE", "b\nNULL\n"));
+    assert_eq!(corrected("a\n1710669600\n1710669600500", ColumnKind::Timestamp), typed("TIMESTAMP", one_time));
+    assert_eq!(corrected("a\n01/02/2024", ColumnKind::String), typed("STRING", "b\n01/02/2024\n"));
+    assert_eq!(corrected("a\n12.5\n0.25", ColumnKind::Decimal), typed("DECIMAL(18,2)", "b\n12.5\n0.25\n"));
+    assert_eq!(corrected("a\n2024-03-07", ColumnKind::Timestamp), typed("TIMESTAMP", "b\n2024-03-07 00:00:00\n"));
+    assert_eq!(corrected("a\n\"$1,200.50\"", ColumnKind::Double), typed("DOUBLE", "b\n1200.50\n"));
+    assert_eq!(corrected("a\n1.5E-3", ColumnKind::Decimal), typed("DECIMAL(18,4)", "b\n0.0015\n"));
+    assert_eq!(corrected("a\nNA", ColumnKind::Date), typed("DATE", "b\nNULL\n"));
     let misfit = "a\n1\nNA\n\n2.5";
     assert_eq!(
-        doubt(misfit, &choices(Kind::Bigint)),
+        doubt(misfit, &choices(ColumnKind::Bigint)),
         "in.csv, line 5: '2.5' in column `a` is not a whole number (BIGINT)."
     );
-    assert_eq!(answering(misfit, choices(Kind::Bigint), &["Read it as NULL"]).contents, "b\n1\nNULL\nNULL\nNULL\n");
+    assert_eq!(
+        answering(misfit, choices(ColumnKind::Bigint), &["Read it as NULL"]).contents,
+        "b\n1\nNULL\nNULL\nNULL\n"
+    );
 }
 
 #[test]

@@ -52,7 +52,7 @@ fn a_total_is_found_wherever_it_stands() {
     assert_eq!(asked("id,amount\n1,10\n2,20\n,30"), [4]);
     assert_eq!(asked("shop,amount,currency\na,10,EUR\nb,20,EUR\n,30,EUR"), [4]);
     assert!(doubt("a,b\nx,1\ny,2\nTotal,3", &Choices::default()).ends_with("is the sum of other rows."));
-    let headless = Choices { header: Some(Header::Absent), ..Choices::default() };
+    let headless = Choices { header: Some(HeaderChoice::Absent), ..Choices::default() };
     assert!(doubt("a,1\nb,2\nTotal,3", &headless).contains("looks like a total"));
 }
 
@@ -108,7 +108,7 @@ fn a_real_row_that_equals_the_sum_is_kept_once_the_user_says_so() {
     let text = format!("{SALES}west,220.74\n");
     assert_eq!(answered(&text, &["Keep it"]), text);
     let two = "shop,n\na,10\nb,20\nTotal,30\nc,5\nGrand Total,35\n";
-    let choices = Choices { lines: [(4, Fate::Keep)].into(), ..Choices::default() };
+    let choices = Choices { lines: [(4, RowInclusion::Keep)].into(), ..Choices::default() };
     assert_eq!(answering(two, choices, &["Leave it out"]).contents, "shop,n\na,10\nb,20\nTotal,30\nc,5\n");
 }
 
@@ -161,6 +161,6 @@ fn the_preview_shows_a_total_at_the_end_of_a_long_file_beside_typed_rows() {
     let draft = draft(&text, &Choices::default());
     let [.., data, total] = draft.preview() else { panic!() };
     assert_eq!((data.line, data.hidden_above, data.cells[1].as_deref()), (101, 94, Some("5.00")));
-    assert_eq!((total.role, total.fate, total.cells[0].as_deref()), (Some(Role::Total), None, Some("Total")));
+    assert_eq!((total.role, total.fate, total.cells[0].as_deref()), (Some(RowRole::Total), None, Some("Total")));
     assert_eq!(draft.columns()[0].data_type, DataType::Int);
 }

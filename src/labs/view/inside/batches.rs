@@ -2,8 +2,8 @@
 
 use super::Sight;
 use crate::engine::sheet::{HEIGHT, LEFT, LINE, RIGHT, Sheet, figures};
-use crate::flink::operators::event::Remark;
-use crate::flink::operators::{Progress, Receiver};
+use crate::flink::operators::event::OperatorEvent;
+use crate::flink::operators::{BatchProgress, Receiver};
 use crate::protocol::scene::{point, polyline, rect};
 use crate::protocol::{Anchor, Font};
 use crate::sim::{Duration, Time};
@@ -16,7 +16,7 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
     let (job, now) = (sight.job, sight.now);
     let (vertex, schedule) =
         job.blueprint.graph.operators().find_map(|(vertex, it)| Some((vertex, it.logic_as::<Receiver>()?.0)))?;
-    let progress = Progress::of(Sight { vertex, chosen: None, ..sight }.states().next()?.1);
+    let progress = BatchProgress::of(Sight { vertex, chosen: None, ..sight }.states().next()?.1);
     let end_of = |batch: i64| Time::at_wall_clock(schedule.time_of(batch).0);
     // The one that is being gathered is shown too, and the one that runs stays in view.
     let newest = progress.cut
@@ -38,13 +38,13 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
         // What was said of this batch before its latest cut, a crash has undone.
         for (_, task, remark) in sight.all_remarks() {
             match *remark {
-                Remark::StageRan { batch: of, calls: more, .. }
+                OperatorEvent::StageRan { batch: of, calls: more, .. }
                     if of == batch && (sight.vertex == vertex || task.vertex == sight.vertex) =>
                 {
                     calls += more
                 }
-                Remark::BatchDone(done) if done.batch == batch => run = run.or(Some(done)),
-                Remark::BatchCut { batch: of, rows: count, .. } if of == batch => {
+                OperatorEvent::BatchDone(done) if done.batch == batch => run = run.or(Some(done)),
+                OperatorEvent::BatchCut { batch: of, rows: count, .. } if of == batch => {
                     rows += count;
                     if task.vertex == vertex {
                         break;

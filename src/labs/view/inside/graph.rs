@@ -7,8 +7,8 @@ use crate::base::units::counted;
 use crate::data::{Row, Value};
 use crate::engine::marks::KEY_COLOURS;
 use crate::engine::sheet::{HEIGHT, LEFT, LINE, RIGHT, Sheet, WIDTH};
-use crate::flink::operators::GraphSummary;
-use crate::flink::operators::event::{EdgeOutcome, Remark};
+use crate::flink::operators::GraphSummaryOperator;
+use crate::flink::operators::event::{EdgeOutcome, OperatorEvent};
 use crate::labs::graphs::{EDGES, LABELS};
 use crate::plan::dataflow::GraphAlgorithm;
 use crate::protocol::scene::{group, layer, point, rect};
@@ -28,13 +28,13 @@ fn arc(from: f64, to: f64, rise: f64, width: f64, class: &'static str) -> Shape 
     }
 }
 
-fn edge(remark: &Remark) -> Option<(&[Value; 2], &EdgeOutcome)> {
-    if let Remark::Edge { ends, outcome } = remark { Some((ends, outcome)) } else { None }
+fn edge(remark: &OperatorEvent) -> Option<(&[Value; 2], &EdgeOutcome)> {
+    if let OperatorEvent::Edge { ends, outcome } = remark { Some((ends, outcome)) } else { None }
 }
 
 pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
     let job = &sight.job.blueprint;
-    let logic = |vertex: VertexId| job.graph.operator(vertex)?.logic_as::<GraphSummary>();
+    let logic = |vertex: VertexId| job.graph.operator(vertex)?.logic_as::<GraphSummaryOperator>();
     // The merging task is the vertex straight after its partitions.
     let merger = VertexId(sight.vertex.0 + usize::from(logic(sight.vertex)?.is_partition));
     let first =
@@ -105,7 +105,7 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
     sheet.add(layer(vertices.iter().filter_map(node)));
 
     let round = merger.remarks().find_map(|(.., it)| {
-        if let Remark::Round { round, .. } = it { Some(format!(", after round {round}")) } else { None }
+        if let OperatorEvent::Round { round, .. } = it { Some(format!(", after round {round}")) } else { None }
     });
     let summary = match algorithm {
         GraphAlgorithm::Spanner { .. } => {

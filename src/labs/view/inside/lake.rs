@@ -4,9 +4,9 @@ use super::Sight;
 use crate::base::units::counted;
 use crate::engine::sheet::{LEFT, LIT, RIGHT, Sheet, WARNED, figures};
 use crate::flink::operators::LakeWriter;
-use crate::flink::operators::event::Remark;
-use crate::flink::state::Scope;
-use crate::labs::lake::{File, PreparedCommit, files};
+use crate::flink::operators::event::OperatorEvent;
+use crate::flink::state::KeyNamespace;
+use crate::labs::lake::{LakeFile, PreparedCommit, files};
 use crate::protocol::scene::point;
 use crate::sim::Time;
 
@@ -15,8 +15,8 @@ const PITCH: f64 = (RIGHT - LEFT + 6.0) / FILES_MAX as f64;
 const COMMITS_MAX: usize = 5;
 
 pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
-    let maps = sight.states().next()?.1.get(&Scope::ONLY)?;
-    let files: Vec<File> = files::files(&maps).collect();
+    let maps = sight.states().next()?.1.get(&KeyNamespace::ONLY)?;
+    let files: Vec<LakeFile> = files::files(&maps).collect();
     let (rows, deletes) = files
         .iter()
         .fold((0, 0), |(rows, deletes), it| (rows + it.rows, deletes + it.equality_deletes + it.position_deletes));
@@ -68,8 +68,8 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
             sheet.small(at.plus(9.0, 35.0 + 16.0 * f64::from(line)), PITCH - 16.0, class, &words);
         }
     }
-    let line = |(.., remark): (_, _, &Remark)| {
-        let Remark::Commit(it, _) = remark else { return None };
+    let line = |(.., remark): (_, _, &OperatorEvent)| {
+        let OperatorEvent::Commit(it, _) = remark else { return None };
         let name = if it.is_compaction { format!("{}, compaction", it.number) } else { it.number.to_string() };
         let counts = figures([it.changes, it.rows_read, it.rows_written, it.deletes_written]);
         Some((

@@ -4,9 +4,9 @@ use super::Sight;
 use crate::base::units::counted;
 use crate::engine::marks;
 use crate::engine::sheet::{LEFT, LIT, Sheet, WARNED, figures};
-use crate::flink::checkpoint::{InFlight, Part};
+use crate::flink::checkpoint::{InFlight, SubtaskState};
 use crate::flink::network::Changes;
-use crate::flink::operators::event::Remark;
+use crate::flink::operators::event::OperatorEvent;
 use crate::labs::iteration::Deadlock;
 use crate::protocol::Point;
 use crate::protocol::scene::point;
@@ -52,7 +52,10 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
         }
         (None, Some(latest)) => {
             let parts = latest.parts.iter().filter(|part| part.task.vertex == sight.vertex);
-            (format!("The log of checkpoint {}, in storage", latest.id), parts.flat_map(Part::read_in_flight).collect())
+            (
+                format!("The log of checkpoint {}, in storage", latest.id),
+                parts.flat_map(SubtaskState::read_in_flight).collect(),
+            )
         }
         (None, None) => ("The log is closed until a barrier comes".into(), Vec::new()),
     };
@@ -66,8 +69,8 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
         sheet.card(point(LEFT, 164.0), (CARD.0, 48.0), Some(WARNED), "Deadlock");
         sheet.small(point(LEFT + 9.0, 200.0), CARD.0 - 18.0, "trouble toned", reason);
     }
-    let line = |(.., remark): (_, _, &Remark)| match *remark {
-        Remark::LoopSaved { id, entered, exited, logged } => {
+    let line = |(.., remark): (_, _, &OperatorEvent)| match *remark {
+        OperatorEvent::LoopSaved { id, entered, exited, logged } => {
             Some(("", figures([id.0.into(), entered, exited, logged])))
         }
         _ => None,

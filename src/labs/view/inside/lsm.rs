@@ -7,7 +7,7 @@ use crate::data::{DataType, Row, Value};
 use crate::engine::marks;
 use crate::engine::sheet::{DONE, LEFT, LINE, LIT, RIGHT, Sheet};
 use crate::flink::checkpoint::StoredFile;
-use crate::flink::state::{Entry, Item};
+use crate::flink::state::{LsmEntry, LsmItem};
 use crate::protocol::scene::point;
 use crate::protocol::{Anchor, Font};
 
@@ -35,11 +35,11 @@ fn words(sight: Sight<'_>, row: &Row) -> String {
     comma_list(row.iter().take(4).map(printed))
 }
 
-fn entry_words(sight: Sight<'_>, entry: &Entry) -> String {
+fn entry_words(sight: Sight<'_>, entry: &LsmEntry) -> String {
     match entry {
-        Entry::Put(row) => words(sight, row),
-        Entry::Delete => "deleted".into(),
-        Entry::Merge(amount) => format!("{amount:+}"),
+        LsmEntry::Put(row) => words(sight, row),
+        LsmEntry::Delete => "deleted".into(),
+        LsmEntry::Merge(amount) => format!("{amount:+}"),
     }
 }
 
@@ -79,7 +79,7 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
             path.get(place).map(|found| if found.is_some() { DONE } else { LIT }),
             &heading,
         );
-        let is_sought = |item: &Item| Some(&item.0) == sought;
+        let is_sought = |item: &LsmItem| Some(&item.0) == sought;
         let skipped = run.iter().position(is_sought).unwrap_or(0).saturating_sub(ENTRIES_MAX - 1);
         for (line, item) in (2..).zip(run.iter().skip(skipped).take(ENTRIES_MAX)) {
             let (at, font) = (
@@ -92,7 +92,7 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
                 font,
                 at.plus(PITCH - 26.0, 0.0),
                 Anchor::End,
-                if item.1 == Entry::Delete { "trouble toned" } else { "" },
+                if item.1 == LsmEntry::Delete { "trouble toned" } else { "" },
                 &value,
             );
         }

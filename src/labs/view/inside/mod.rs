@@ -11,9 +11,9 @@ mod sketches;
 
 use crate::engine::sheet::Sheet;
 use crate::flink::graph::Head;
-use crate::flink::operators::event::Remark;
-use crate::flink::operators::{GraphSummary, LakeWriter, Panes, Process, Receiver, Stage};
-use crate::flink::runtime::{Event, Job};
+use crate::flink::operators::event::OperatorEvent;
+use crate::flink::operators::{GraphSummaryOperator, KeyedProcess, LakeWriter, Panes, Receiver, StageOperator};
+use crate::flink::runtime::{Job, TraceEvent};
 use crate::flink::state::KeyedState;
 use crate::protocol::{Scene, Subject, Subtask, VertexId};
 use crate::sim::Time;
@@ -48,12 +48,12 @@ fn kind_of(job: &Job, vertex: VertexId) -> Option<Kind> {
     };
     let kinds = [
         (operator.logic_as::<LakeWriter>().is_some(), Kind::Lake),
-        (operator.logic_as::<GraphSummary>().is_some(), Kind::Graph),
+        (operator.logic_as::<GraphSummaryOperator>().is_some(), Kind::Graph),
         (sketches::has_any(operator), Kind::Sketches),
-        (operator.logic_as::<Receiver>().is_some() || operator.logic_as::<Stage>().is_some(), Kind::Batches),
+        (operator.logic_as::<Receiver>().is_some() || operator.logic_as::<StageOperator>().is_some(), Kind::Batches),
         (job.blueprint.lsm.is_some(), Kind::Lsm),
         (operator.logic_as::<Panes>().is_some(), Kind::Panes),
-        (operator.logic_as::<Process>().is_some(), Kind::Program),
+        (operator.logic_as::<KeyedProcess>().is_some(), Kind::Program),
     ];
     kinds.into_iter().find_map(|(is_it, kind)| is_it.then_some(kind))
 }
@@ -94,15 +94,19 @@ pub fn inside(job: &Job, now: Time, horizon: Time, selected: Option<Subject>) ->
 
 impl<'a> Sight<'a> {
     /// What any task has said, newest first.
-    fn all_remarks(self) -> impl Iterator<Item = (Time, Subtask, &'a Remark)> {
+    fn all_remarks(self) -> impl Iterator<Item = (Time, Subtask, &'a OperatorEvent)> {
         let events = self.job.trace.iter().rev();
         events.filter_map(|timed| {
-            if let Event::Remarked(task, remark) = &timed.event { Some((timed.at, *task, &**remark)) } else { None }
+            if let TraceEvent::Remarked(task, remark) = &timed.event {
+                Some((timed.at, *task, &**remark))
+            } else {
+                None
+            }
         })
     }
 
     /// The same of the vertex, or of its selected subtask.
-    fn remarks(self) -> impl Iterator<Item = (Time, Subtask, &'a Remark)> {
+    fn remarks(self) -> impl Iterator<Item = (Time, Subtask, &'a OperatorEvent)> {
         self.all_remarks().filter(move |(_, task, _)| self.includes(*task))
     }
 

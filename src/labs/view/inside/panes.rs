@@ -4,8 +4,8 @@ use super::Sight;
 use crate::base::error::comma_list;
 use crate::engine::marks;
 use crate::engine::sheet::{HEIGHT, RIGHT, Sheet};
-use crate::flink::audit::row_trace::{Fate, Sighting, Verdict};
-use crate::flink::operators::event::{Pane, Remark, Timing};
+use crate::flink::audit::row_trace::{RowOutcome, RowTrace, TimeSample};
+use crate::flink::operators::event::{OperatorEvent, Pane, Timing};
 use crate::flink::runtime::SIGHTINGS_MAX;
 use crate::flink::time::{Clock, EventTime};
 use crate::protocol::scene::{group, layer, point, polyline, rect};
@@ -29,8 +29,9 @@ fn tone(pane: &Pane) -> (&'static str, &'static str) {
 
 pub(super) fn draw<'a>(sight: Sight<'a>, sheet: &mut Sheet) -> Option<()> {
     let (job, vertex) = (&sight.job.blueprint, sight.vertex);
-    let pane =
-        |(at, _, remark): (_, _, &'a Remark)| if let Remark::Pane(pane) = remark { Some((at, &**pane)) } else { None };
+    let pane = |(at, _, remark): (_, _, &'a OperatorEvent)| {
+        if let OperatorEvent::Pane(pane) = remark { Some((at, &**pane)) } else { None }
+    };
     let mut panes: Vec<(Time, &Pane)> = sight.remarks().filter_map(pane).take(PANES_MAX).collect();
     let line = |(_, pane): &(Time, &Pane)| {
         let results = |rows: &[_], sign: &str| {
@@ -50,10 +51,10 @@ pub(super) fn draw<'a>(sight: Sight<'a>, sheet: &mut Sheet) -> Option<()> {
 
     // Windows of different keys would lie on top of each other.
     let tasks = || sight.job.deployment.tasks.iter().filter(|task| sight.includes(task.subtask));
-    let row = |seen: &'_ Timed<Sighting>| {
-        if let Sighting::Row(fate) = &seen.event { Some((seen.at, fate.time?, (**fate).clone())) } else { None }
+    let row = |seen: &'_ Timed<TimeSample>| {
+        if let TimeSample::Row(fate) = &seen.event { Some((seen.at, fate.time?, (**fate).clone())) } else { None }
     };
-    let mut rows: Vec<(Time, EventTime, Fate)> = tasks().flat_map(|task| &task.sightings).filter_map(row).collect();
+    let mut rows: Vec<(Time, EventTime, RowTrace)> = tasks().flat_map(|task| &task.sightings).filter_map(row).collect();
     let latest = rows.iter().max_by_key(|(at, ..)| *at).map(|(.., fate)| (fate.task, fate.key.clone()));
     rows.retain(|(.., fate)| latest.as_ref().is_some_and(|(_, key)| *key == fate.key));
     panes.retain(|(_, pane)| latest.as_ref().is_some_and(|(_, key)| *key == pane.key));
@@ -139,7 +140,7 @@ pub(super) fn draw<'a>(sight: Sight<'a>, sheet: &mut Sheet) -> Option<()> {
     sheet.add(layer(boxes));
     let mut stairs: Vec<Point> = Vec::new();
     for seen in shown.iter().flat_map(|task| &task.sightings) {
-        if let Sighting::Watermark(time) = seen.event {
+        if let TimeSample::Watermark(time) = seen.event {
             let corner = point(x(time), y(seen.at));
             stairs.extend([point(stairs.last().map_or(PLANE_LEFT, |last| last.x), corner.y), corner]);
         }
@@ -148,9 +149,9 @@ pub(super) fn draw<'a>(sight: Sight<'a>, sheet: &mut Sheet) -> Option<()> {
     let watermark = tip.map(|tip| [polyline(stairs.into_iter().chain([tip]), 2.0, "stairs"), marks::diamond(tip)]);
     sheet.add(layer(watermark.into_iter().flatten()));
     sheet.add(polyline([point(PLANE_LEFT, y(sight.now)), point(PLANE_RIGHT, y(sight.now))], 1.0, "median"));
-    let dot = |(at, time, fate): &(Time, EventTime, Fate)| {
+    let dot = |(at, time, fate): &(Time, EventTime, RowTrace)| {
         let (place, is_lost) =
-            (point(x(*time), y(*at)), matches!(fate.verdict, Verdict::Late(_) | Verdict::SetAside(_)));
+            (point(x(*time), y(*at)), matches!(fate.verdict, RowOutcome::Late(_) | RowOutcome::SetAside(_)));
         match &fate.operand {
             Some((value, of)) => marks::valued_dot(place, &job.values([(value, *of)]), is_lost),
             None => marks::timed_dot(place, *time, is_lost),

@@ -5,10 +5,10 @@ use crate::base::error::comma_list;
 use crate::base::units::{counted, thousands};
 use crate::engine::sheet::{DONE, LEFT, LINE, LIT, RIGHT, Sheet};
 use crate::expr::types_of;
-use crate::flink::operators::Process;
-use crate::flink::operators::event::Remark;
+use crate::flink::operators::KeyedProcess;
+use crate::flink::operators::event::OperatorEvent;
 use crate::flink::operators::process::map_of;
-use crate::flink::state::{KeyGroup, Purpose, Scope};
+use crate::flink::state::{KeyGroup, KeyNamespace, Purpose};
 use crate::flink::time::EventTime;
 use crate::plan::program::{Block, StateKind};
 use crate::protocol::scene::point;
@@ -21,10 +21,10 @@ const STATES_LEFT: f64 = 290.0;
 
 pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
     let (job, program) =
-        (&sight.job.blueprint, &sight.job.blueprint.graph.operator(sight.vertex)?.logic_as::<Process>()?.program);
+        (&sight.job.blueprint, &sight.job.blueprint.graph.operator(sight.vertex)?.logic_as::<KeyedProcess>()?.program);
     let runs = || {
         sight.remarks().filter_map(|(_, task, it)| {
-            if let Remark::Ran { key, block, emitted } = it { Some((task, key, *block, *emitted)) } else { None }
+            if let OperatorEvent::Ran { key, block, emitted } = it { Some((task, key, *block, *emitted)) } else { None }
         })
     };
     let last = runs().next();
@@ -49,10 +49,11 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
 
     let keyed = runs().find(|run| run.2 != Block::Broadcast);
     let state = sight.states().find(|(task, _)| keyed.is_none_or(|run| run.0 == *task))?.1;
-    let is_own = |scope: &Scope| scope.group != KeyGroup::EVERYWHERE && keyed.is_some_and(|run| *run.1 == scope.key);
+    let is_own =
+        |scope: &KeyNamespace| scope.group != KeyGroup::EVERYWHERE && keyed.is_some_and(|run| *run.1 == scope.key);
     let (own, shared) = (
         state.scopes().find(|(scope, _)| is_own(scope)).map(|(_, maps)| maps),
-        state.get(&Scope::whole(KeyGroup::EVERYWHERE)),
+        state.get(&KeyNamespace::whole(KeyGroup::EVERYWHERE)),
     );
     let whose = keyed
         .filter(|run| !run.1.is_empty())
@@ -86,7 +87,7 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
             &rows().take(ROWS_MAX).map(|row| ("", cells(row))).collect::<Vec<_>>(),
         );
     }
-    let timer = |(purpose, time, _): (Purpose, EventTime, &Scope)| match purpose {
+    let timer = |(purpose, time, _): (Purpose, EventTime, &KeyNamespace)| match purpose {
         Purpose::Processing => format!("{} by the clock", Time::at_wall_clock(time.0)),
         _ if time.is_finite() => job.clock(time),
         _ => "the end of the input".into(),

@@ -6,7 +6,7 @@ use crate::base::sorting::Sorting;
 use crate::base::units::{counted, thousands};
 use crate::engine::sheet::{LEFT, LINE, RIGHT, Sheet};
 use crate::expr::aggregate::{AggregateFunction, Sketch};
-use crate::flink::operators::Keyed;
+use crate::flink::operators::KeyedOperator;
 use crate::protocol::scene::{point, rect};
 use crate::protocol::{Font, Point, Shape};
 
@@ -17,7 +17,7 @@ const CELLS_HEIGHT: f64 = 70.0;
 const COLUMNS_MAX: usize = 1024;
 const SHADES: [&str; 4] = ["cells shade1", "cells shade2", "cells shade3", "cells shade4"];
 
-pub(super) fn has_any(operator: &Keyed) -> bool {
+pub(super) fn has_any(operator: &KeyedOperator) -> bool {
     operator
         .logic
         .accumulators()

@@ -3,7 +3,7 @@
 use super::ROOM;
 use crate::base::units::counted;
 use crate::engine::sheet::{DONE, LEFT, LIT, Sheet, WARNED};
-use crate::flink::runtime::{Job, Status};
+use crate::flink::runtime::{Job, JobStatus};
 use crate::flink::state::KeyGroup;
 use crate::labs::load::{LoadEvent, Migration};
 use crate::protocol::scene::{group, layer, point, rect};
@@ -30,7 +30,7 @@ pub(super) fn draw(job: &Job, _: Option<Subtask>, now: Time, sheet: &mut Sheet) 
     sheet.card(point(LEFT, TOP + DROP), CARD, held.is_some().then_some(WARNED), &heading);
 
     let progress = |group: KeyGroup| match (job.status, &job.migration) {
-        (Status::Down { until }, Some(Migration { left, .. })) if left.contains(&group) => {
+        (JobStatus::Down { until }, Some(Migration { left, .. })) if left.contains(&group) => {
             job.outages().next().map_or(0.0, |outage| (now - outage.since).ratio(until - outage.since))
         }
         _ if let Some(leg) = leg.filter(|leg| leg.groups.iter().any(|(moving, _)| *moving == group)) => {

@@ -9,7 +9,7 @@ mod standby;
 use super::rates::{self, CHART_WIDTH, Chart};
 use crate::base::settings;
 use crate::engine::sheet::{RIGHT, Sheet};
-use crate::flink::runtime::{Event, Job};
+use crate::flink::runtime::{Job, TraceEvent};
 use crate::labs::load::LoadEvent;
 use crate::protocol::scene::layer;
 use crate::protocol::{Scene, Subject, Subtask};
@@ -23,7 +23,10 @@ type Draw = fn(&Job, Option<Subtask>, Time, &mut Sheet) -> Option<()>;
 
 /// What the policies have done, the latest first.
 fn deeds(job: &Job) -> impl Iterator<Item = &LoadEvent> {
-    job.trace.iter().rev().filter_map(|timed| if let Event::Load(event) = &timed.event { Some(event) } else { None })
+    job.trace
+        .iter()
+        .rev()
+        .filter_map(|timed| if let TraceEvent::Load(event) = &timed.event { Some(event) } else { None })
 }
 
 /// Of several policies, the one that disturbs the job most.

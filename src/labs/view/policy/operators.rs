@@ -3,7 +3,7 @@
 use super::{LINES_MAX, ROOM};
 use crate::base::units::{cost, counted, figure, percent};
 use crate::engine::sheet::{HEIGHT, LEFT, LINE, LIT, Sheet};
-use crate::flink::graph::StationId;
+use crate::flink::graph::OperatorId;
 use crate::flink::runtime::Job;
 use crate::labs::load::Sizing;
 use crate::protocol::Subtask;
@@ -36,10 +36,12 @@ pub(super) fn costs(job: &Job, _: Option<Subtask>, _: Time, sheet: &mut Sheet) -
     let (graph, (flows, _)) = (&job.blueprint.graph, job.present_flows());
     let (busiest, mut lines) = (job.bottleneck(&flows).0, Vec::new());
     for vertex in graph.ids() {
-        let chains =
-            [StationId(vertex.0)].into_iter().chain(graph.edges_from(vertex).map(|(edge, _)| graph.edge_station(edge)));
+        let chains = [OperatorId(vertex.0)]
+            .into_iter()
+            .chain(graph.edges_from(vertex).map(|(edge, _)| graph.edge_station(edge)));
         let chained = chains.flat_map(|start| &job.controls.chains[start.0]).filter_map(|link| link.station);
-        for station in [StationId(vertex.0)].into_iter().chain(chained).filter(|it| !graph.station(*it).name.is_empty())
+        for station in
+            [OperatorId(vertex.0)].into_iter().chain(chained).filter(|it| !graph.station(*it).name.is_empty())
         {
             let (count, tasks) = (
                 job.meter.profile[station.0],

@@ -4,8 +4,8 @@ use super::ROOM;
 use crate::base::units::counted;
 use crate::engine::marks;
 use crate::engine::sheet::{LEFT, LIT, Sheet, WARNED};
-use crate::flink::runtime::{Job, Role, Task};
-use crate::flink::state::{KeyedState, Scope};
+use crate::flink::runtime::{Job, Task, TaskRole};
+use crate::flink::state::{KeyNamespace, KeyedState};
 use crate::flink::view::task_cards;
 use crate::labs::load::LoadEvent;
 use crate::protocol::Subtask;
@@ -19,7 +19,7 @@ const KEYS_MAX: usize = 3;
 pub(super) fn draw(job: &Job, chosen: Option<Subtask>, now: Time, sheet: &mut Sheet) -> Option<()> {
     let protected = job.deployment.tasks.iter().filter(|task| task.standby.is_some());
     let task = protected.min_by_key(|task| (Some(task.subtask) != chosen, task.replay().is_none()))?;
-    let Task { role: Role::Keyed(operator, state), standby: Some(standby), .. } = task else { return None };
+    let Task { role: TaskRole::Keyed(operator, state), standby: Some(standby), .. } = task else { return None };
 
     let heading = format!(
         "Its senders keep {} for {}",
@@ -51,7 +51,7 @@ pub(super) fn draw(job: &Job, chosen: Option<Subtask>, now: Time, sheet: &mut Sh
         [(LEFT, tone, primary, state), (LEFT + ROOM / 2.0, None, "Secondary", &standby.secondary)];
     for (x, tone, heading, state) in cards {
         sheet.card(point(x, 80.0), HALF, tone, heading);
-        let line = |(scope, maps): (&Scope, std::borrow::Cow<'_, _>)| {
+        let line = |(scope, maps): (&KeyNamespace, std::borrow::Cow<'_, _>)| {
             format!("{} {}", job.blueprint.key(task.subtask.vertex, &scope.key), task_cards::held(job, operator, &maps))
         };
         let lines: Vec<String> = state.scopes().take(KEYS_MAX).map(line).collect();

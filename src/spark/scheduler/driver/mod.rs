@@ -7,10 +7,10 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use super::cost;
-use super::event::Event;
+use super::event::BatchEvent;
 use super::reruns::Reruns;
-use super::stage::{Output, Phase, Stage};
-use super::task::Task;
+use super::stage::{Stage, StagePhase, TaskOutput};
+use super::task::BatchTask;
 use crate::base::error::Result;
 use crate::base::small_map::SmallMap;
 use crate::base::{limits, settings};
@@ -19,11 +19,12 @@ use crate::expr::SubqueryId;
 use crate::plan::{Plan, Script};
 use crate::protocol::StageId;
 use crate::sim::{Log, Rank, Scheduler, Time, Trace};
+use crate::spark::CodegenId;
 use crate::spark::adaptive::replan::{self, Plans};
-use crate::spark::physical::{Op, Physical, Scan, Source, codegen};
+use crate::spark::adaptive::{self};
+use crate::spark::physical::{Physical, PhysicalOp, Scan, ScanSource, codegen};
 use crate::spark::planner::Planner;
 use crate::spark::planner::reuse::{self, Fingerprint};
-use crate::spark::{CodegenId, adaptive};
 
 #[derive(Clone)]
 enum Tick {
@@ -34,7 +35,7 @@ enum Tick {
     },
     Finish {
         slot: usize,
-        output: Output,
+        output: TaskOutput,
     },
     Slow {
         stage: StageId,
@@ -53,7 +54,7 @@ pub struct PlanVersion {
 #[derive(Clone)]
 pub struct TaskRun {
     pub stage: StageId,
-    pub phase: Phase,
+    pub phase: StagePhase,
     pub partition: u32,
     pub slot: usize,
     pub started: Time,
@@ -76,14 +77,14 @@ pub struct Execution {
     /// Of each stage that can be reused.
     fingerprints: Vec<(Rc<Fingerprint>, StageId)>,
     pub task_runs: Log<TaskRun>,
-    pub trace: Trace<Event>,
+    pub trace: Trace<BatchEvent>,
     /// The stage that gives the rows of `plan`. Once it has started, that plan is final.
     result_stage: Option<StageId>,
     last_group: CodegenId,
     /// How many times longer a stage's work takes.
     slowed: SmallMap<StageId, u32>,
     /// What each slot is running, with its place in `task_runs`.
-    slots: Vec<Option<(Task, usize)>>,
+    slots: Vec<Option<(BatchTask, usize)>>,
     reruns: Reruns,
     driver_is_due: bool,
     scheduler: Scheduler<Tick>,
@@ -125,7 +126,7 @@ impl Execution {
         };
         execution.begin_next_query();
         if !execution.is_adaptive() {
-            execution.record(Event::AdaptiveOff);
+            execution.record(BatchEvent::AdaptiveOff);
         }
         execution
     }
@@ -180,11 +181,11 @@ impl Execution {
             Some(Tick::Slow { stage, .. })
                 if self.stages.get(stage.index()).is_some_and(|stage| stage.tasks() == 0) =>
             {
-                self.record(Event::SlowingMissed { stage });
+                self.record(BatchEvent::SlowingMissed { stage });
             }
             Some(Tick::Slow { stage, factor }) => {
                 self.slowed.insert(stage, factor);
-                self.record(Event::Slowed { stage, factor });
+                self.record(BatchEvent::Slowed { stage, factor });
             }
             None => {}
         }
@@ -192,7 +193,7 @@ impl Execution {
         Ok(())
     }
 
-    fn record(&mut self, event: Event) {
+    fn record(&mut self, event: BatchEvent) {
         self.trace.record(self.scheduler.now(), event);
     }
 
@@ -212,7 +213,7 @@ impl Execution {
     /// One turn of the adaptive loop: plan again with what has been measured, then start all that can start.
     fn drive(&mut self) -> Result<()> {
         self.driver_is_due = false;
-        if self.is_adaptive() && self.plan.nodes().any(|node| matches!(node.op, Op::Stage { .. })) {
+        if self.is_adaptive() && self.plan.nodes().any(|node| matches!(node.op, PhysicalOp::Stage { .. })) {
             let current = Plans { logical: self.logical.clone(), physical: self.plan.clone() };
             let (next, events) = replan::replan(&current, &self.stages, &self.script.settings);
             Plans { logical: self.logical, physical: self.plan } = next;
@@ -226,7 +227,7 @@ impl Execution {
             let stage = StageId(self.stages.len() as u32);
             self.result_stage = Some(stage);
             if self.is_adaptive() && stage.0 > 0 && self.subquery().is_none() {
-                self.record(Event::FinalPlan { stage });
+                self.record(BatchEvent::FinalPlan { stage });
             }
             self.start_stage(self.plan.clone())?;
         }
@@ -235,7 +236,7 @@ impl Execution {
 
     /// Starts every exchange whose own inputs are done. Gives the plan, and whether all stages in it are done.
     fn start_ready_stages(&mut self, node: &Rc<Physical>) -> Result<(Rc<Physical>, bool)> {
-        if let Op::Stage { id, .. } = node.op {
+        if let PhysicalOp::Stage { id, .. } = node.op {
             return Ok((node.clone(), self.stages[id.index()].is_done()));
         }
         let (inputs, done): (Vec<_>, Vec<bool>) =
@@ -248,7 +249,7 @@ impl Execution {
         let fingerprint = Rc::new(Fingerprint::of(&exchange));
         let (id, plan, is_done) =
             if let Some(&(_, id)) = self.fingerprints.iter().find(|(known, _)| *known == fingerprint) {
-                self.record(Event::StageReused { stage: id });
+                self.record(BatchEvent::StageReused { stage: id });
                 (id, exchange.as_reused(), self.stages[id.index()].is_done())
             } else {
                 let plan = exchange.with_inputs(vec![self.tuned(exchange.input())]);
@@ -257,7 +258,7 @@ impl Execution {
                     .extend(self.script.settings.flag(&settings::REUSE_EXCHANGES).then_some((fingerprint, id)));
                 (id, plan, false)
             };
-        Ok((Physical::leaf(Op::Stage { id, plan }, node.output.clone(), None), is_done))
+        Ok((Physical::leaf(PhysicalOp::Stage { id, plan }, node.output.clone(), None), is_done))
     }
 
     /// Stops the stages that the plan no longer reads, and frees their slots.
@@ -265,13 +266,13 @@ impl Execution {
         let needed: Vec<StageId> = self
             .plan
             .nodes()
-            .filter_map(|node| if let Op::Stage { id, .. } = node.op { Some(id) } else { None })
+            .filter_map(|node| if let PhysicalOp::Stage { id, .. } = node.op { Some(id) } else { None })
             .collect();
         let running = self.stages.iter().filter(|stage| stage.tasks() > 0).map(|stage| stage.id);
         for stage in running.filter(|id| !needed.contains(id)).collect::<Vec<_>>() {
-            self.stages[stage.index()].phase = Phase::Cancelled;
+            self.stages[stage.index()].phase = StagePhase::Cancelled;
             self.fingerprints.retain(|(_, id)| *id != stage);
-            self.record(Event::StageCancelled { stage });
+            self.record(BatchEvent::StageCancelled { stage });
             for slot in 0..self.slots.len() {
                 if self.slots[slot].as_ref().is_some_and(|(task, _)| task.key.stage == stage) {
                     self.vacate(slot);
@@ -297,11 +298,11 @@ impl Execution {
         limits::OPERATORS.check(self.stages.len() as u64)?;
         let id = StageId(self.stages.len() as u32);
         for node in plan.nodes() {
-            if let Op::Scan(Scan { source: Source::Files(scan), name, .. }) = &node.op
+            if let PhysicalOp::Scan(Scan { source: ScanSource::Files(scan), name, .. }) = &node.op
                 && scan.is_checked
             {
                 let (skipped, files) = (scan.skipped.len(), scan.table.partitions.len());
-                self.record(Event::FilesChecked { stage: id, table: name.clone(), skipped, files });
+                self.record(BatchEvent::FilesChecked { stage: id, table: name.clone(), skipped, files });
             }
         }
         self.stages.push(Stage::new(id, plan)?);

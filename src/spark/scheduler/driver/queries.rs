@@ -8,7 +8,7 @@ use crate::protocol::StageId;
 use crate::spark::CodegenId;
 use crate::spark::physical::codegen;
 use crate::spark::planner::Planner;
-use crate::spark::scheduler::event::Event;
+use crate::spark::scheduler::event::BatchEvent;
 use crate::spark::shuffle::Stats;
 
 impl Execution {
@@ -21,7 +21,7 @@ impl Execution {
     pub(crate) fn begin_next_query(&mut self) {
         let next = self.script.scalars.get(self.values.len()).map_or(&self.script.optimized, |(_, plan)| plan);
         let known = |expr: &Expr| {
-            let expr::Op::Subquery(id, _) = expr.op else { return None };
+            let expr::ExprOp::Subquery(id, _) = expr.op else { return None };
             let subquery = &self.script.subqueries[id.0 as usize];
             let position = self.script.scalars.iter().position(|(first, _)| *first == subquery.first_id(id))?;
             Some(Expr::literal(self.values[position][subquery.column].clone(), expr.data_type))
@@ -33,7 +33,7 @@ impl Execution {
         }
         (self.result_stage, self.fingerprints) = (None, Vec::new());
         for join in self.plan.clone().nodes().filter_map(|node| node.as_join()) {
-            self.record(Event::JoinPlanned(join.choice.clone()));
+            self.record(BatchEvent::JoinPlanned(join.choice.clone()));
         }
         self.keep_version();
         self.wake_driver();
@@ -44,7 +44,7 @@ impl Execution {
         let Some(&Stats { rows, data_size, .. }) = stage.measured() else { return Ok(()) };
         match self.subquery() {
             _ if self.result_stage != Some(id) => {
-                self.record(Event::StageFinished {
+                self.record(BatchEvent::StageFinished {
                     stage: id,
                     rows,
                     size: data_size,
@@ -60,7 +60,7 @@ impl Execution {
             Some(subquery) => {
                 let row =
                     stage.collected().next().map_or(vec![Value::Null; self.plan.output.len()], |rows| rows.row(0));
-                self.record(Event::SubqueryFinished {
+                self.record(BatchEvent::SubqueryFinished {
                     subquery,
                     row: Batch::from_rows(expr::types_of(&self.plan.output), [&row]),
                 });
@@ -79,7 +79,7 @@ impl Execution {
             missed.extend(if let Tick::Slow { stage, .. } = tick { Some(*stage) } else { None });
             false
         });
-        missed.into_iter().for_each(|stage| self.record(Event::SlowingMissed { stage }));
-        self.record(Event::Finished { rows });
+        missed.into_iter().for_each(|stage| self.record(BatchEvent::SlowingMissed { stage }));
+        self.record(BatchEvent::Finished { rows });
     }
 }

@@ -5,11 +5,11 @@ use crate::base::error::Result;
 use crate::base::limits;
 use crate::protocol::StageId;
 use crate::sim::{Rank, Time};
-use crate::spark::physical::Op;
+use crate::spark::physical::PhysicalOp;
 use crate::spark::scheduler::cost;
-use crate::spark::scheduler::reruns::{Step, TaskKey};
-use crate::spark::scheduler::stage::{Output, Phase};
-use crate::spark::scheduler::task::{Progress, Task};
+use crate::spark::scheduler::reruns::{TaskKey, TaskStep};
+use crate::spark::scheduler::stage::{StagePhase, TaskOutput};
+use crate::spark::scheduler::task::{BatchTask, TaskProgress};
 
 impl Execution {
     /// From `at` on, the stage's work takes `factor` times as long.
@@ -28,8 +28,10 @@ impl Execution {
             let Some(stage) = waiting.min_by_key(|stage| !stage.is_broadcast()) else { return };
             let started = self.scheduler.now();
             let partition = stage.launch_task();
-            self.slots[slot] =
-                Some((Task::new(TaskKey { stage: stage.id, phase: stage.phase, partition }), self.task_runs.len()));
+            self.slots[slot] = Some((
+                BatchTask::new(TaskKey { stage: stage.id, phase: stage.phase, partition }),
+                self.task_runs.len(),
+            ));
             self.task_runs.push(TaskRun { stage: stage.id, phase: stage.phase, partition, slot, started, ended: None });
             self.schedule(slot, started + cost::TASK_LAUNCH, Tick::Step { slot });
         }
@@ -49,14 +51,17 @@ impl Execution {
         let (task, _) = self.slots[slot].as_mut().expect("only busy slots are stepped");
         let id = task.key.stage;
         match task.step(&self.stages, self.script.dialect, &self.reruns)? {
-            Progress::CaughtUp => self.schedule(slot, self.now(), Tick::Step { slot }),
-            Progress::Worked(Step { cost, rows_out, output }) => {
+            TaskProgress::CaughtUp => self.schedule(slot, self.now(), Tick::Step { slot }),
+            TaskProgress::Worked(TaskStep { cost, rows_out, output }) => {
                 let cost = cost * u64::from(self.slowed_by(id));
                 let stage = &mut self.stages[id.index()];
-                if stage.phase == Phase::Run {
+                if stage.phase == StagePhase::Run {
                     stage.rows_out.iter_mut().zip(rows_out).for_each(|(total, rows)| *total += rows);
-                    let limit =
-                        if let Op::Exchange(_) = stage.plan.op { limits::SHUFFLE_ROWS } else { limits::RESULT_ROWS };
+                    let limit = if let PhysicalOp::Exchange(_) = stage.plan.op {
+                        limits::SHUFFLE_ROWS
+                    } else {
+                        limits::RESULT_ROWS
+                    };
                     // An exchange's rows are counted at the node below it.
                     limit.check(stage.rows_out[usize::from(stage.plan.is_exchange())])?;
                 }
@@ -70,13 +75,13 @@ impl Execution {
         Ok(())
     }
 
-    pub(crate) fn vacate(&mut self, slot: usize) -> Task {
+    pub(crate) fn vacate(&mut self, slot: usize) -> BatchTask {
         let (task, run) = self.slots[slot].take().expect("only busy slots are vacated");
         self.task_runs.get_mut(run).expect("every task has a run").ended = Some(self.scheduler.now());
         task
     }
 
-    pub(crate) fn finish_task(&mut self, slot: usize, output: Output) -> Result<()> {
+    pub(crate) fn finish_task(&mut self, slot: usize, output: TaskOutput) -> Result<()> {
         let task = self.vacate(slot);
         self.stages[task.key.stage.index()].finish_task(task.key.partition, output);
         self.notice_if_done(task.key.stage)
