@@ -1,6 +1,7 @@
 //! Weir runs Spark SQL and Flink SQL for real, on a simulated cluster, and explains every decision.
 //!
-//! A [`Scenario`] holds the SQL, data, settings, seed and timed actions, and a run is a pure function of it.
+//! A [`Scenario`] holds the SQL, data, settings, seed and timed actions, and a run is a pure
+//! function of it.
 //!
 //! ```
 //! let scenario = weir::Scenario::from_toml(r#"
@@ -15,7 +16,8 @@
 //!
 //! `docs/architecture.md` is a tour of the source.
 
-// Much of the engine's state is read only by the page. The wasm build, which has the page, reports dead code.
+// Much of the engine's state is read only by the page. The wasm build, which has the page, reports
+// dead code.
 #![cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports))]
 
 mod base;
@@ -59,14 +61,15 @@ pub fn run(scenario: &Scenario) -> Result<Report, Error> {
 }
 
 impl Scenario {
-    /// Reads the scenario in a link: a whole address, or its fragment from the `#` on. If the link names a step of a
-    /// lesson, the scenario has that step's settings, choices and actions.
+    /// Reads the scenario in a link: a whole address, or its fragment from the `#` on. If the link
+    /// names a step of a lesson, the scenario has that step's settings, choices and actions.
     pub fn from_link(link: &str) -> Result<Scenario, Error> {
         run::scenario_of_link(&scenario::link::decode(link)?)
     }
 }
 
-/// The entry point of the `weir` binary: the command line natively, and the page in a browser. Not a stable API.
+/// The entry point of the `weir` binary: the command line natively, and the page in a browser. Not
+/// a stable API.
 #[doc(hidden)]
 pub fn main() -> std::process::ExitCode {
     #[cfg(not(target_arch = "wasm32"))]

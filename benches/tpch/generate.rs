@@ -1,4 +1,5 @@
-//! Writes TPC-H's tables as CSV and its 22 queries as SQL: `cargo run --example tpch -- SCALE FOLDER`.
+//! Writes TPC-H's tables as CSV and its 22 queries as SQL:
+//! `cargo run --example tpch -- SCALE FOLDER`.
 
 use std::error::Error;
 use std::fmt::Display;
@@ -9,7 +10,8 @@ use std::path::Path;
 use tpchgen::q_and_a::queries;
 use tpchgen::{csv, generators};
 
-/// The specification's validation values for each query, but for Q11's fraction, which depends on the scale.
+/// The specification's validation values for each query, but for Q11's fraction, which depends on
+/// the scale.
 const PARAMETERS: [&str; 22] = [
     "90",
     "15,BRASS,EUROPE",
@@ -40,11 +42,16 @@ fn query(number: i32, parameters: &str, scale: f64) -> String {
     if number == 11 {
         values.push(format!("{:.10}", 0.0001 / scale));
     }
-    let template = queries::query(number).expect("TPC-H has 22 queries").to_owned();
+    let template = queries::query(number)
+        .expect("TPC-H has 22 queries")
+        .to_owned();
     // From the last, since `:1` is the start of `:10`.
-    let fill = |text: String, (index, value): (usize, &String)| text.replace(&format!(":{}", index + 1), value);
+    let fill = |text: String, (index, value): (usize, &String)| {
+        text.replace(&format!(":{}", index + 1), value)
+    };
     let text = values.iter().enumerate().rfold(template, fill);
-    // Neither Spark nor DuckDB takes Q1's interval precision, and Q15 has to end in its query and be repeatable.
+    // Neither Spark nor DuckDB takes Q1's interval precision, and Q15 has to end in its query and
+    // be repeatable.
     text.replace("day (3)", "day")
         .replace("drop view revenue:s;", "")
         .replace("create view", "create or replace view")
@@ -65,7 +72,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     fs::create_dir_all(folder)?;
     macro_rules! table {
         ($file:literal, $generator:ident, $format:ident) => {
-            write_rows(&folder.join($file), generators::$generator::new(scale, 1, 1).iter().map(csv::$format::new))?
+            write_rows(
+                &folder.join($file),
+                generators::$generator::new(scale, 1, 1)
+                    .iter()
+                    .map(csv::$format::new),
+            )?
         };
     }
     table!("region.csv", RegionGenerator, RegionCsv);
@@ -77,7 +89,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     table!("orders.csv", OrderGenerator, OrderCsv);
     table!("lineitem.csv", LineItemGenerator, LineItemCsv);
     for (number, parameters) in (1..).zip(PARAMETERS) {
-        fs::write(folder.join(format!("q{number}.sql")), query(number, parameters, scale))?;
+        fs::write(
+            folder.join(format!("q{number}.sql")),
+            query(number, parameters, scale),
+        )?;
     }
     Ok(())
 }

@@ -17,7 +17,10 @@ pub struct Span {
 impl Span {
     /// From the start of this span to the end of `last`.
     pub fn to(self, last: Span) -> Span {
-        Span { start: self.start, end: last.end }
+        Span {
+            start: self.start,
+            end: last.end,
+        }
     }
 
     pub fn of(self, text: &str) -> &str {
@@ -27,7 +30,10 @@ impl Span {
 
 impl From<std::ops::Range<usize>> for Span {
     fn from(range: std::ops::Range<usize>) -> Self {
-        Span { start: range.start, end: range.end }
+        Span {
+            start: range.start,
+            end: range.end,
+        }
     }
 }
 
@@ -211,7 +217,13 @@ impl Error {
     #[cold]
     #[inline(never)]
     fn new(class: Class, message: String) -> Error {
-        Error(Box::new(Diagnostic { class, message, span: None, line: None, column: None }))
+        Error(Box::new(Diagnostic {
+            class,
+            message,
+            span: None,
+            line: None,
+            column: None,
+        }))
     }
 
     pub(crate) fn unsupported(feature: impl fmt::Display) -> Error {
@@ -267,16 +279,20 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// " Did you mean `x`?" for the candidate nearest to a name that was not found, or nothing if none is near.
+/// " Did you mean `x`?" for the candidate nearest to a name that was not found, or nothing if none
+/// is near.
 pub fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     let name = name.to_lowercase();
-    let likeness = |candidate: &str| strsim::normalized_damerau_levenshtein(&name, &candidate.to_lowercase());
+    let likeness =
+        |candidate: &str| strsim::normalized_damerau_levenshtein(&name, &candidate.to_lowercase());
     candidates
         .into_iter()
         .map(|candidate| (likeness(candidate), candidate))
         .filter(|(likeness, _)| *likeness >= 0.5)
         .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map_or_else(String::new, |(_, nearest)| format!(" Did you mean `{nearest}`?"))
+        .map_or_else(String::new, |(_, nearest)| {
+            format!(" Did you mean `{nearest}`?")
+        })
 }
 
 /// The texts of `items` with commas between them.

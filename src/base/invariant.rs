@@ -1,4 +1,5 @@
-//! What a snapshot protocol promises. Each is checked while a run goes on, by code apart from the protocols.
+//! What a snapshot protocol promises. Each is checked while a run goes on, by code apart from the
+//! protocols.
 
 use serde::Serialize;
 

@@ -1,4 +1,5 @@
-//! The sizes past which Weir refuses a scenario. Each is far above real use, and keeps the stack or memory bounded.
+//! The sizes past which Weir refuses a scenario. Each is far above real use, and keeps the stack or
+//! memory bounded.
 
 use super::error::{Class, Error};
 
@@ -59,7 +60,11 @@ limits! {
 
 impl Limit {
     pub fn check(self, amount: u64) -> Result<(), Error> {
-        if amount <= self.most { Ok(()) } else { Err(self.exceeded()) }
+        if amount <= self.most {
+            Ok(())
+        } else {
+            Err(self.exceeded())
+        }
     }
 
     pub fn exceeded(self) -> Error {

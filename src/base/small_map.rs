@@ -1,5 +1,5 @@
-//! A map in a sorted list, for those that stay small or are filled in order. The library's tree is compiled anew for each
-//! kind of key and value, at over 1 kB of download a time.
+//! A map in a sorted list, for those that stay small or are filled in order. The library's tree is
+//! compiled anew for each kind of key and value, at over 1 kB of download a time.
 
 use std::borrow::Borrow;
 
@@ -78,7 +78,9 @@ impl<K: Ord, V> SmallMap<K, V> {
 
 impl<K: Ord, V> Extend<(K, V)> for SmallMap<K, V> {
     fn extend<I: IntoIterator<Item = (K, V)>>(&mut self, entries: I) {
-        entries.into_iter().for_each(|(key, value)| self.insert(key, value));
+        entries
+            .into_iter()
+            .for_each(|(key, value)| self.insert(key, value));
     }
 }
 
@@ -106,14 +108,20 @@ mod tests {
 
     #[test]
     fn it_agrees_with_the_tree_of_the_library() {
-        let (mut small, mut tree, mut random) =
-            (SmallMap::default(), std::collections::BTreeMap::new(), Random::new(1, "map"));
+        let (mut small, mut tree, mut random) = (
+            SmallMap::default(),
+            std::collections::BTreeMap::new(),
+            Random::new(1, "map"),
+        );
         for value in 0..2_000 {
             let key = random.below(40);
             match random.below(3) {
                 0 => _ = (small.insert(key, value), tree.insert(key, value)),
                 1 => assert_eq!(small.remove(&key), tree.remove(&key)),
-                _ => assert_eq!(small.get_or(key, || value), tree.entry(key).or_insert(value)),
+                _ => assert_eq!(
+                    small.get_or(key, || value),
+                    tree.entry(key).or_insert(value)
+                ),
             }
             assert!(small.iter().eq(&tree));
         }

@@ -1,4 +1,5 @@
-//! One stable sort for every type. The library's is compiled anew for each comparison, at 6 kB of wasm a time.
+//! One stable sort for every type. The library's is compiled anew for each comparison, at 6 kB of
+//! wasm a time.
 
 use std::cmp::Ordering;
 
@@ -20,11 +21,15 @@ pub trait Sorting<T> {
 impl<T> Sorting<T> for [T] {
     fn order_by(&mut self, mut compare: impl FnMut(&T, &T) -> Ordering) {
         let swaps = swaps(self.len(), &mut |a, b| compare(&self[a], &self[b]));
-        swaps.into_iter().enumerate().for_each(|(place, other)| self.swap(place, other));
+        swaps
+            .into_iter()
+            .enumerate()
+            .for_each(|(place, other)| self.swap(place, other));
     }
 }
 
-/// For each place in turn, where its item is once the places before it have been filled by swapping.
+/// For each place in turn, where its item is once the places before it have been filled by
+/// swapping.
 #[inline(never)]
 fn swaps(length: usize, compare: &mut dyn FnMut(usize, usize) -> Ordering) -> Vec<usize> {
     let mut places: Vec<usize> = (0..length).collect();
@@ -45,7 +50,8 @@ pub fn distinct<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     items
 }
 
-/// Fills a tree item by item. `collect` would sort them first, and so bring in another copy of the sort.
+/// Fills a tree item by item. `collect` would sort them first, and so bring in another copy of the
+/// sort.
 pub fn tree<C: Default + Extend<T>, T>(items: impl IntoIterator<Item = T>) -> C {
     let mut tree = C::default();
     tree.extend(items);
@@ -59,7 +65,9 @@ mod tests {
     #[test]
     fn it_agrees_with_the_stable_sort_of_the_library() {
         for length in 0..200_u32 {
-            let mut ours: Vec<_> = (0..length).map(|place| ((place * place + 7 * length) % 13, place)).collect();
+            let mut ours: Vec<_> = (0..length)
+                .map(|place| ((place * place + 7 * length) % 13, place))
+                .collect();
             let mut theirs = ours.clone();
             ours.order_by_key(|item| item.0);
             theirs.sort_by_key(|item| item.0);

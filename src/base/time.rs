@@ -1,4 +1,5 @@
-//! Simulated time. Event time, the time written in a row, is a different thing: see `stream::EventTime`.
+//! Simulated time. Event time, the time written in a row, is a different thing: see
+//! `stream::EventTime`.
 
 use std::fmt;
 use std::ops::{Add, AddAssign, Mul, Sub};
@@ -23,7 +24,8 @@ impl Time {
         Time::START + Duration::millis(millis)
     }
 
-    /// The first whole millisecond by which this moment has happened. Reports, links and the playhead use these.
+    /// The first whole millisecond by which this moment has happened. Reports, links and the
+    /// playhead use these.
     pub fn millis(self) -> u64 {
         self.0.div_ceil(NANOS_PER_MILLI)
     }

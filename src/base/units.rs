@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-/// A size in bytes. Arithmetic saturates, since Spark's estimate for a join is the product of its sides.
+/// A size in bytes. Arithmetic saturates, since Spark's estimate for a join is the product of its
+/// sides.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Bytes(pub u64);
 
@@ -31,7 +32,12 @@ impl fmt::Display for Bytes {
         const UNITS: [&str; 7] = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
         let power = self.0.max(1).ilog2() / 10;
         let amount = format!("{:.1}", self.0 as f64 / (1u64 << (10 * power)) as f64);
-        write!(formatter, "{} {}", amount.trim_end_matches(".0"), UNITS[power as usize])
+        write!(
+            formatter,
+            "{} {}",
+            amount.trim_end_matches(".0"),
+            UNITS[power as usize]
+        )
     }
 }
 
@@ -45,7 +51,11 @@ pub fn thousands(number: u64) -> String {
 
 /// "1 row", "2,000 rows".
 pub fn counted(number: u64, noun: &str) -> String {
-    format!("{} {noun}{}", thousands(number), if number == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        thousands(number),
+        if number == 1 { "" } else { "s" }
+    )
 }
 
 /// A rate or a cost, with about three figures that matter.
@@ -74,6 +84,9 @@ mod tests {
     fn sizes_and_counts_read_naturally() {
         let sizes = [0, 1023, 1024, 72_000, 10 << 20].map(|size| Bytes(size).to_string());
         assert_eq!(sizes, ["0 B", "1023 B", "1 KiB", "70.3 KiB", "10 MiB"]);
-        assert_eq!([counted(1, "row"), counted(1_002_003, "row")], ["1 row", "1,002,003 rows"]);
+        assert_eq!(
+            [counted(1, "row"), counted(1_002_003, "row")],
+            ["1 row", "1,002,003 rows"]
+        );
     }
 }

@@ -1,7 +1,8 @@
 //! Reading the files that a script's tables name.
 //!
-//! A scenario file may come from a stranger, and `weir link` and `weir export` pass on whatever it has read. So it may
-//! read only below its own folder. A script given with `--sql` is the user's own, and may read any path.
+//! A scenario file may come from a stranger, and `weir link` and `weir export` pass on whatever it
+//! has read. So it may read only below its own folder. A script given with `--sql` is the user's
+//! own, and may read any path.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -17,7 +18,8 @@ use crate::scenario::Scenario;
 pub enum FileAccess {
     /// A link and a built-in lesson read nothing.
     Nowhere,
-    /// This folder, with its symbolic links resolved, and the folders inside it, without hidden files.
+    /// This folder, with its symbolic links resolved, and the folders inside it, without hidden
+    /// files.
     Below(PathBuf),
     Anywhere,
 }
@@ -25,7 +27,10 @@ pub enum FileAccess {
 impl FileAccess {
     pub fn of_scenario_file(file: &Path) -> Result<FileAccess> {
         let folder = Path::new(".").join(file.parent().unwrap_or(Path::new("")));
-        folder.canonicalize().map(FileAccess::Below).map_err(|error| unreadable(&folder, error))
+        folder
+            .canonicalize()
+            .map(FileAccess::Below)
+            .map_err(|error| unreadable(&folder, error))
     }
 
     /// Reads each file or folder that a table names and the scenario does not hold.
@@ -37,7 +42,11 @@ impl FileAccess {
         };
         let mut out_of_reach = Vec::new();
         for name in scenario.paths_named() {
-            if scenario.files.keys().any(|held| plan::is_under(held, &name)) {
+            if scenario
+                .files
+                .keys()
+                .any(|held| plan::is_under(held, &name))
+            {
                 continue;
             }
             let path = folder.join(&name);
@@ -59,9 +68,15 @@ impl FileAccess {
         };
         match path.canonicalize() {
             // The folder may be someone's home, where hidden files hold their keys.
-            Ok(resolved) => resolved.strip_prefix(folder).is_ok_and(|below| !below.iter().any(is_hidden)),
-            // A path that leads outside gets the same answer whether or not there is a file at its end.
-            Err(_) => path.starts_with(folder) && path.components().all(|part| part != Component::ParentDir),
+            Ok(resolved) => resolved
+                .strip_prefix(folder)
+                .is_ok_and(|below| !below.iter().any(is_hidden)),
+            // A path that leads outside gets the same answer whether or not there is a file at its
+            // end.
+            Err(_) => {
+                path.starts_with(folder)
+                    && path.components().all(|part| part != Component::ParentDir)
+            }
         }
     }
 }
@@ -80,26 +95,36 @@ fn files_at(name: &str, path: &Path) -> Vec<(String, PathBuf)> {
         let file_name = entry.file_name().to_string_lossy().into_owned();
         // Both engines pass over hidden files and markers such as _SUCCESS.
         if entry.path().is_file() && !file_name.starts_with(['.', '_']) {
-            files.push((format!("{}/{file_name}", name.trim_end_matches('/')), entry.path()));
+            files.push((
+                format!("{}/{file_name}", name.trim_end_matches('/')),
+                entry.path(),
+            ));
         }
     }
     files
 }
 
-/// A sink has a path too, which is never read and so may be anywhere. Only planning can tell the two apart.
+/// A sink has a path too, which is never read and so may be anywhere. Only planning can tell the
+/// two apart.
 fn refuse_if_needed(scenario: &Scenario, out_of_reach: &[String]) -> Result<()> {
     if out_of_reach.is_empty() {
         return Ok(());
     }
-    let Some(mut missing) = Run::start(scenario).err().filter(|error| error.class == Class::PathNotFound) else {
+    let Some(mut missing) = Run::start(scenario)
+        .err()
+        .filter(|error| error.class == Class::PathNotFound)
+    else {
         return Ok(());
     };
-    let Some(name) = out_of_reach.iter().find(|name| missing.message.contains(&format!("`{name}`"))) else {
+    let Some(name) = out_of_reach
+        .iter()
+        .find(|name| missing.message.contains(&format!("`{name}`")))
+    else {
         return Ok(());
     };
     missing.message = format!(
-        "`{name}` is hidden or outside the folder of the scenario file, and a scenario reads only below its own folder. \
-         Move the data there, or pass it with --table."
+        "`{name}` is hidden or outside the folder of the scenario file, and a scenario reads only \
+         below its own folder. Move the data there, or pass it with --table."
     );
     Err(missing)
 }
@@ -110,9 +135,10 @@ pub fn unreadable(path: &Path, error: io::Error) -> Error {
 
 pub fn read(path: &Path) -> Result<String> {
     fs::read_to_string(path).map_err(|error| match error.kind() {
-        ErrorKind::InvalidData => {
-            Class::WeirInvalidData.error(format!("{} is not UTF-8 text. Save it as UTF-8.", path.display()))
-        }
+        ErrorKind::InvalidData => Class::WeirInvalidData.error(format!(
+            "{} is not UTF-8 text. Save it as UTF-8.",
+            path.display()
+        )),
         _ => unreadable(path, error),
     })
 }

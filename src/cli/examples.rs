@@ -5,7 +5,8 @@ Examples:
   weir run --lesson adaptive-join --log
   weir run clicks.toml --set parallelism.default=3 --json
   weir run --mode batch --sql 'SELECT id % 3, count(*) FROM range(1000) GROUP BY 1'
-  weir run --mode batch --table sales=sales.csv --sql 'SELECT shop, sum(amount) FROM sales GROUP BY shop'
+  weir run --mode batch --table sales=sales.csv --sql 'SELECT shop, sum(amount) FROM sales GROUP \
+                       BY shop'
   weir run '#lesson=barriers'";
 
 pub const FIND_FAILURE: &str = "\
@@ -43,7 +44,13 @@ mod tests {
 
     /// As a shell would split it, given only single quotes.
     fn words(line: &str) -> Vec<&str> {
-        let split = |(index, piece)| if index % 2 == 1 { vec![piece] } else { str::split_whitespace(piece).collect() };
+        let split = |(index, piece)| {
+            if index % 2 == 1 {
+                vec![piece]
+            } else {
+                str::split_whitespace(piece).collect()
+            }
+        };
         line.split('\'').enumerate().flat_map(split).collect()
     }
 
@@ -51,8 +58,14 @@ mod tests {
     fn every_command_has_examples_that_are_valid_calls() {
         let weir = Arguments::command();
         for command in weir.get_subcommands().chain([&weir]) {
-            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
-            let calls: Vec<&str> = help.lines().filter(|line| line.starts_with("  weir ")).collect();
+            let help = command
+                .get_after_help()
+                .map(ToString::to_string)
+                .unwrap_or_default();
+            let calls: Vec<&str> = help
+                .lines()
+                .filter(|line| line.starts_with("  weir "))
+                .collect();
             assert!(!calls.is_empty(), "`{command}` has no examples");
             for call in calls {
                 Arguments::command()

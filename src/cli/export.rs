@@ -26,18 +26,33 @@ pub struct ExportOptions {
     no_result: bool,
 }
 
-pub fn export(scenario: &Scenario, ExportOptions { out, force, no_result }: &ExportOptions) -> Result<String> {
+pub fn export(
+    scenario: &Scenario,
+    ExportOptions {
+        out,
+        force,
+        no_result,
+    }: &ExportOptions,
+) -> Result<String> {
     if !force && !entries(out)?.is_empty() {
-        return Err(refusal(format!("{} is not empty. Name another folder, or add --force.", out.display())));
+        return Err(refusal(format!(
+            "{} is not empty. Name another folder, or add --force.",
+            out.display()
+        )));
     }
-    let run = if *no_result { Run::start(scenario)? } else { progress::run_to_end(scenario)? };
+    let run = if *no_result {
+        Run::start(scenario)?
+    } else {
+        progress::run_to_end(scenario)?
+    };
     let mut export = Export::new(scenario, &run)?;
     export.work(|| true);
     let folder = export.finish();
     check_no_stray_data(&folder, out)?;
     for (path, text) in &folder.files {
         let path = out.join(path);
-        let written = fs::create_dir_all(path.parent().unwrap_or(out)).and_then(|()| fs::write(&path, text));
+        let written =
+            fs::create_dir_all(path.parent().unwrap_or(out)).and_then(|()| fs::write(&path, text));
         written.map_err(|error| unwritable(&path, error))?;
     }
     if let Some(failure) = &run.failure {
@@ -56,7 +71,8 @@ fn unwritable(path: &Path, error: io::Error) -> Error {
 
 /// None for a folder that does not exist yet.
 fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
-    match fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect()) {
+    match fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
+    {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
         listed => listed.map_err(|error| unwritable(folder, error)),
     }
@@ -64,13 +80,23 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
 
 /// A table reads every file in its folder, so one from an earlier export would add rows.
 fn check_no_stray_data(folder: &Folder, out: &Path) -> Result<()> {
-    let data: Vec<PathBuf> =
-        folder.files.iter().filter(|(path, _)| path.starts_with("data/")).map(|(path, _)| out.join(path)).collect();
+    let data: Vec<PathBuf> = folder
+        .files
+        .iter()
+        .filter(|(path, _)| path.starts_with("data/"))
+        .map(|(path, _)| out.join(path))
+        .collect();
     let mut tables: Vec<&Path> = data.iter().filter_map(|file| file.parent()).collect();
     tables.dedup();
     for table in tables {
-        if let Some(stray) = entries(table)?.into_iter().find(|file| !data.contains(file)) {
-            return Err(refusal(format!("{} would be read as part of a table. Remove it first.", stray.display())));
+        if let Some(stray) = entries(table)?
+            .into_iter()
+            .find(|file| !data.contains(file))
+        {
+            return Err(refusal(format!(
+                "{} would be read as part of a table. Remove it first.",
+                stray.display()
+            )));
         }
     }
     Ok(())
@@ -78,10 +104,27 @@ fn check_no_stray_data(folder: &Folder, out: &Path) -> Result<()> {
 
 fn summary(folder: &Folder, out: &Path) -> String {
     let files = counted(folder.files.len() as u64, "file");
-    let mut text = format!("Wrote {files} to {}. Its README.txt says how to run them.", out.display());
-    text += if folder.left_out.is_empty() { "\nNothing was left out." } else { "\nLeft out:" };
-    folder.left_out.iter().for_each(|sentence| text += &format!("\n- {sentence}"));
-    text += if folder.doubts.is_empty() { "" } else { "\nThe rows cannot be compared with Weir's:" };
-    folder.doubts.iter().for_each(|sentence| text += &format!("\n- {sentence}"));
+    let mut text = format!(
+        "Wrote {files} to {}. Its README.txt says how to run them.",
+        out.display()
+    );
+    text += if folder.left_out.is_empty() {
+        "\nNothing was left out."
+    } else {
+        "\nLeft out:"
+    };
+    folder
+        .left_out
+        .iter()
+        .for_each(|sentence| text += &format!("\n- {sentence}"));
+    text += if folder.doubts.is_empty() {
+        ""
+    } else {
+        "\nThe rows cannot be compared with Weir's:"
+    };
+    folder
+        .doubts
+        .iter()
+        .for_each(|sentence| text += &format!("\n- {sentence}"));
     text
 }

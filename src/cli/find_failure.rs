@@ -31,8 +31,16 @@ struct Failure {
     link: String,
 }
 
-pub fn find(scenario: &Scenario, invariant: Option<Invariant>, most_runs: u32) -> Result<SearchReport> {
-    let usual = if scenario.mode == Mode::Processes { Invariant::ConsistentCut } else { Invariant::ExactlyOnce };
+pub fn find(
+    scenario: &Scenario,
+    invariant: Option<Invariant>,
+    most_runs: u32,
+) -> Result<SearchReport> {
+    let usual = if scenario.mode == Mode::Processes {
+        Invariant::ConsistentCut
+    } else {
+        Invariant::ExactlyOnce
+    };
     let mut search = FailureSearch::new(scenario, invariant.unwrap_or(usual), most_runs)?;
     let mut progress = Progress::begin();
     let finding = loop {
@@ -42,16 +50,39 @@ pub fn find(scenario: &Scenario, invariant: Option<Invariant>, most_runs: u32) -
         }
     };
     let failure = match finding {
-        Finding::Broken { scenario, violation } => {
+        Finding::Broken {
+            scenario,
+            violation,
+        } => {
             let at_ms = violation.at.millis();
-            let link = link::encode(&scenario, &LinkView { at_ms: Some(at_ms), ..LinkView::default() });
-            Some(Failure { seed: scenario.seed, at_ms, message: violation.sentence(), link })
+            let link = link::encode(
+                &scenario,
+                &LinkView {
+                    at_ms: Some(at_ms),
+                    ..LinkView::default()
+                },
+            );
+            Some(Failure {
+                seed: scenario.seed,
+                at_ms,
+                message: violation.sentence(),
+                link,
+            })
         }
         Finding::Moot(error) => return Err(error),
         Finding::Held => None,
     };
-    let runs = if failure.is_some() { search.runs } else { search.runs_judged };
-    Ok(SearchReport { invariant: search.invariant, runs, failure, warnings: search.overrides })
+    let runs = if failure.is_some() {
+        search.runs
+    } else {
+        search.runs_judged
+    };
+    Ok(SearchReport {
+        invariant: search.invariant,
+        runs,
+        failure,
+        warnings: search.overrides,
+    })
 }
 
 impl fmt::Display for SearchReport {
@@ -63,7 +94,12 @@ impl fmt::Display for SearchReport {
                 counted(self.runs.into(), "run"),
                 self.invariant.claim()
             ),
-            Some(Failure { seed, at_ms, message, link }) => {
+            Some(Failure {
+                seed,
+                at_ms,
+                message,
+                link,
+            }) => {
                 write!(
                     formatter,
                     "Run {}, with seed {seed}, fails at {at_ms} ms. {}\n{link}",

@@ -22,7 +22,12 @@ pub struct ScenarioInput {
     #[arg(long, value_name = "ID")]
     lesson: Option<String>,
     /// A script whose last statement is the query.
-    #[arg(long, value_name = "TEXT", requires = "mode", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "TEXT",
+        requires = "mode",
+        allow_hyphen_values = true
+    )]
     sql: Option<String>,
     /// The dialect of --sql.
     #[arg(long, conflicts_with_all = ["scenario", "lesson"])]
@@ -38,8 +43,10 @@ pub struct ScenarioInput {
 }
 
 pub(super) fn pair(text: &str) -> Result<(String, String), &'static str> {
-    let (key, value) =
-        text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("it needs a name, `=` and a value")?;
+    let (key, value) = text
+        .split_once('=')
+        .filter(|(key, _)| !key.is_empty())
+        .ok_or("it needs a name, `=` and a value")?;
     Ok((key.trim().to_owned(), value.to_owned()))
 }
 
@@ -56,8 +63,9 @@ impl ScenarioInput {
             let steps = shared.scenario.steps.len();
             if step.get() > steps {
                 let known = counted(steps as u64, "step");
-                return Err(Class::WeirInvalidScenario
-                    .error(format!("--step names step {step}, and the scenario has {known}.")));
+                return Err(Class::WeirInvalidScenario.error(format!(
+                    "--step names step {step}, and the scenario has {known}."
+                )));
             }
             shared.turn_to(step.get() as u32 - 1);
         }
@@ -67,7 +75,8 @@ impl ScenarioInput {
             reach.add_files_to(scenario)?;
             self.tables.add_to(scenario)?;
         } else if !self.tables.is_empty() {
-            return Err(Class::WeirInvalidScenario.error("Processes have no tables, so `--table` does not apply."));
+            return Err(Class::WeirInvalidScenario
+                .error("Processes have no tables, so `--table` does not apply."));
         }
         shared.scenario = run::scenario_of_link(&shared)?;
         Ok(shared)
@@ -75,19 +84,34 @@ impl ScenarioInput {
 
     fn source(&self) -> Result<(Shared, FileAccess)> {
         let as_written = |scenario| Shared::new(scenario, LinkView::default());
-        match (&self.scenario, &self.lesson, self.mode.zip(self.sql.clone())) {
+        match (
+            &self.scenario,
+            &self.lesson,
+            self.mode.zip(self.sql.clone()),
+        ) {
             // A link comes from someone else, so it never gets to read this machine's files.
             (Some(link), ..) if link.contains('#') && !Path::new(link).exists() => {
                 Ok((link::decode(link)?, FileAccess::Nowhere))
             }
             (Some(file), ..) => {
                 let path = Path::new(file);
-                let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
-                let parse = if is_json { Scenario::from_json } else { Scenario::from_toml };
-                Ok((as_written(parse(&read(path)?)?), FileAccess::of_scenario_file(path)?))
+                let is_json = path
+                    .extension()
+                    .is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+                let parse = if is_json {
+                    Scenario::from_json
+                } else {
+                    Scenario::from_toml
+                };
+                Ok((
+                    as_written(parse(&read(path)?)?),
+                    FileAccess::of_scenario_file(path)?,
+                ))
             }
             (_, Some(id), _) => Ok((as_written(lessons::find(id)?), FileAccess::Nowhere)),
-            (.., Some((mode, sql))) => Ok((as_written(Scenario::new(mode, sql)), FileAccess::Anywhere)),
+            (.., Some((mode, sql))) => {
+                Ok((as_written(Scenario::new(mode, sql)), FileAccess::Anywhere))
+            }
             _ => unreachable!("the argument parser requires one source"),
         }
     }

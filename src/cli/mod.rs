@@ -28,7 +28,8 @@ Examples:
   weir lessons
   weir run --lesson adaptive-join
   weir run clicks.toml --set parallelism.default=3 --json
-  weir run --mode batch --table sales=sales.csv --sql 'SELECT shop, sum(amount) FROM sales GROUP BY shop'
+  weir run --mode batch --table sales=sales.csv --sql 'SELECT shop, sum(amount) FROM sales GROUP \
+                        BY shop'
   weir link clicks.toml
   weir export clicks.toml --out clicks
   weir find-failure --lesson barriers --set execution.checkpointing.mode=AT_LEAST_ONCE
@@ -59,7 +60,8 @@ enum Command {
         #[arg(long, conflicts_with = "json")]
         log: bool,
     },
-    /// Tries seeds and crash points until a run breaks an invariant, and prints the link to that run.
+    /// Tries seeds and crash points until a run breaks an invariant, and prints the link to that
+    /// run.
     #[command(after_help = examples::FIND_FAILURE)]
     FindFailure {
         #[command(flatten)]
@@ -92,14 +94,20 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let (text, succeeded) = match Arguments::parse().command {
-        Command::Run { input, log: true, .. } => attempt(&input, |Shared { scenario, .. }| {
+        Command::Run {
+            input, log: true, ..
+        } => attempt(&input, |Shared { scenario, .. }| {
             let run = progress::run_to_end(scenario)?;
             // A run that fails has a story too, and it leads up to the error.
             let _ = terminal::print(&output::log(&run));
             run.failure.map_or(Ok(String::new()), Err)
         }),
-        Command::Run { input, json: true, .. } => {
-            let outcome = input.scenario().and_then(|scenario| progress::run_to_end(&scenario)?.report());
+        Command::Run {
+            input, json: true, ..
+        } => {
+            let outcome = input
+                .scenario()
+                .and_then(|scenario| progress::run_to_end(&scenario)?.report());
             (terminal::json(&report_json(&outcome)), outcome.is_ok())
         }
         Command::Run { input, .. } => attempt(&input, |Shared { scenario, .. }| {
@@ -108,10 +116,18 @@ pub fn main() -> ExitCode {
             warn(&step_problems::about_steps(scenario));
             Ok(output::table(&report))
         }),
-        Command::FindFailure { input, invariant, runs, json } => {
+        Command::FindFailure {
+            input,
+            invariant,
+            runs,
+            json,
+        } => {
             let find = |scenario: &Scenario| find_failure::find(scenario, invariant, runs);
             match json.then(|| input.scenario().and_then(|scenario| find(&scenario))) {
-                Some(Ok(outcome)) => (terminal::json(&serde_json::json!(outcome).to_string()), true),
+                Some(Ok(outcome)) => (
+                    terminal::json(&serde_json::json!(outcome).to_string()),
+                    true,
+                ),
                 Some(Err(error)) => (terminal::json(&report_json(&Err(error))), false),
                 None => attempt(&input, |shared| {
                     let outcome = find(&shared.scenario)?;
@@ -125,19 +141,35 @@ pub fn main() -> ExitCode {
             warn(&step_problems::about_steps(scenario));
             let files: Vec<&String> = scenario.named_files().map(|(name, _)| name).collect();
             if !files.is_empty() {
-                terminal::print_error(&format!("note: whoever has the link can read {}.", comma_list(files)));
+                terminal::print_error(&format!(
+                    "note: whoever has the link can read {}.",
+                    comma_list(files)
+                ));
             }
             // A flag may have changed the run, so a digest that came with a link no longer holds.
-            Ok(link::encode(scenario, &LinkView { digest: None, ..view.clone() }))
+            Ok(link::encode(
+                scenario,
+                &LinkView {
+                    digest: None,
+                    ..view.clone()
+                },
+            ))
         }),
-        Command::Export { input, options } => attempt(&input, |shared| export::export(&shared.scenario, &options)),
+        Command::Export { input, options } => {
+            attempt(&input, |shared| export::export(&shared.scenario, &options))
+        }
         Command::Lessons => {
-            let lines: Vec<String> =
-                lessons::all().map(|(id, lesson)| format!("{id:<26}{}", lesson.title.unwrap_or_default())).collect();
+            let lines: Vec<String> = lessons::all()
+                .map(|(id, lesson)| format!("{id:<26}{}", lesson.title.unwrap_or_default()))
+                .collect();
             (lines.join("\n"), true)
         }
     };
-    match if text.is_empty() { Ok(()) } else { terminal::print(&text) } {
+    match if text.is_empty() {
+        Ok(())
+    } else {
+        terminal::print(&text)
+    } {
         // A reader such as `head` may stop early.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             terminal::print_error(&format!("error: the output cannot be written: {error}"));
@@ -158,7 +190,10 @@ fn attempt(input: &ScenarioInput, work: impl FnOnce(&Shared) -> Result<String>) 
     match shared.as_ref().map_err(Clone::clone).and_then(work) {
         Ok(text) => (text, true),
         Err(error) => {
-            terminal::print_error(&output::diagnostic(&error, shared.as_ref().ok().map(|shared| &shared.scenario)));
+            terminal::print_error(&output::diagnostic(
+                &error,
+                shared.as_ref().ok().map(|shared| &shared.scenario),
+            ));
             (String::new(), false)
         }
     }

@@ -16,11 +16,22 @@ pub fn table(report: &Report) -> String {
         .load_preset(presets::ASCII_FULL_CONDENSED)
         .set_header(report.columns.iter().map(|column| one_line(&column.name)));
     // A value keeps its lines, so that the text of EXPLAIN can be read.
-    let lines = |text: &str| text.split('\n').map(one_line).collect::<Vec<_>>().join("\n");
+    let lines = |text: &str| {
+        text.split('\n')
+            .map(one_line)
+            .collect::<Vec<_>>()
+            .join("\n")
+    };
     for row in &report.rows {
-        table.add_row(row.iter().map(|cell| lines(cell.as_deref().unwrap_or("NULL"))));
+        table.add_row(
+            row.iter()
+                .map(|cell| lines(cell.as_deref().unwrap_or("NULL"))),
+        );
     }
-    let (rows, duration) = (counted(report.rows.len() as u64, "row"), Time::from_millis(report.duration_ms));
+    let (rows, duration) = (
+        counted(report.rows.len() as u64, "row"),
+        Time::from_millis(report.duration_ms),
+    );
     format!("{table}\n{rows} in {duration} of simulated time")
 }
 
@@ -30,16 +41,22 @@ pub fn diagnostic(error: &Error, scenario: Option<&Scenario>) -> String {
         return format!("error: {}", one_line(&error.to_string()));
     };
     let (class, message) = (error.class.to_string(), one_line(&error.message));
-    // Spelling out a control character makes the line longer, so the underline is placed afterwards.
+    // Spelling out a control character makes the line longer, so the underline is placed
+    // afterwards.
     let source = scenario.source();
     let before = terminal::lines(&source[..span.start]);
     let underlined = terminal::lines(span.of(source));
-    let source = format!("{before}{underlined}{}", terminal::lines(&source[span.end..]));
+    let source = format!(
+        "{before}{underlined}{}",
+        terminal::lines(&source[span.end..])
+    );
     let snippet = Snippet::source(&source)
         .origin(scenario.source_field())
         .fold(true)
         .annotation(Level::Error.span(before.len()..before.len() + underlined.len()));
-    Renderer::plain().render(Level::Error.title(&message).id(&class).snippet(snippet)).to_string()
+    Renderer::plain()
+        .render(Level::Error.title(&message).id(&class).snippet(snippet))
+        .to_string()
 }
 
 pub fn log(run: &Run) -> String {

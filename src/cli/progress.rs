@@ -22,12 +22,18 @@ pub struct Progress {
 
 impl Progress {
     pub fn begin() -> Progress {
-        Progress { began: Instant::now(), is_on_terminal: io::stderr().is_terminal(), width: 0 }
+        Progress {
+            began: Instant::now(),
+            is_on_terminal: io::stderr().is_terminal(),
+            width: 0,
+        }
     }
 
     /// A check that stays true until the line is due again.
     pub fn until_due(&self) -> impl FnMut() -> bool + use<> {
-        let due = self.is_on_terminal.then(|| (self.began + QUIET).max(Instant::now() + REFRESH));
+        let due = self
+            .is_on_terminal
+            .then(|| (self.began + QUIET).max(Instant::now() + REFRESH));
         move || due.is_none_or(|due| Instant::now() < due)
     }
 

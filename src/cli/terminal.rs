@@ -1,8 +1,8 @@
 //! Everything that the command prints goes through here.
 //!
-//! A scenario may come from a stranger, and its names, values and messages end up in the output. A terminal obeys
-//! control characters: they can recolour or hide text, retitle the window, or write to the clipboard. So they are
-//! spelled out at the last moment, where no caller can forget to.
+//! A scenario may come from a stranger, and its names, values and messages end up in the output. A
+//! terminal obeys control characters: they can recolour or hide text, retitle the window, or write
+//! to the clipboard. So they are spelled out at the last moment, where no caller can forget to.
 
 use std::io::{self, Write};
 
@@ -13,7 +13,11 @@ fn is_command(character: char) -> bool {
     character.is_control() || sets_direction
 }
 
-fn spell_out(text: &str, is_spelled: impl Fn(char) -> bool, spell: impl Fn(char) -> String) -> String {
+fn spell_out(
+    text: &str,
+    is_spelled: impl Fn(char) -> bool,
+    spell: impl Fn(char) -> String,
+) -> String {
     let mut spelled = String::with_capacity(text.len());
     for character in text.chars() {
         if is_spelled(character) {
@@ -27,18 +31,25 @@ fn spell_out(text: &str, is_spelled: impl Fn(char) -> bool, spell: impl Fn(char)
 
 /// The text with every control character spelled out, line breaks included.
 pub fn one_line(text: &str) -> String {
-    spell_out(text, is_command, |character| character.escape_default().to_string())
+    spell_out(text, is_command, |character| {
+        character.escape_default().to_string()
+    })
 }
 
 /// The text with its line breaks and tabs, and every other control character spelled out.
 pub fn lines(text: &str) -> String {
     let is_spelled = |character| is_command(character) && !matches!(character, '\n' | '\t');
-    spell_out(&text.replace("\r\n", "\n"), is_spelled, |character| character.escape_default().to_string())
+    spell_out(&text.replace("\r\n", "\n"), is_spelled, |character| {
+        character.escape_default().to_string()
+    })
 }
 
-/// The same JSON value. JSON itself escapes only the first 32 control characters, and the rest can only be in strings.
+/// The same JSON value. JSON itself escapes only the first 32 control characters, and the rest can
+/// only be in strings.
 pub fn json(text: &str) -> String {
-    spell_out(text, is_command, |character| format!("\\u{:04x}", u32::from(character)))
+    spell_out(text, is_command, |character| {
+        format!("\\u{:04x}", u32::from(character))
+    })
 }
 
 pub fn print(text: &str) -> io::Result<()> {

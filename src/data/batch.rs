@@ -24,9 +24,13 @@ impl Batch {
         Batch::new(Vec::new(), 1)
     }
 
-    pub fn from_rows<'a>(types: impl IntoIterator<Item = DataType>, rows: impl IntoIterator<Item = &'a Row>) -> Batch {
+    pub fn from_rows<'a>(
+        types: impl IntoIterator<Item = DataType>,
+        rows: impl IntoIterator<Item = &'a Row>,
+    ) -> Batch {
         let mut builder = BatchBuilder::new(types);
-        rows.into_iter().for_each(|row| builder.push(row.iter().map(Value::cell)));
+        rows.into_iter()
+            .for_each(|row| builder.push(row.iter().map(Value::cell)));
         builder.finish()
     }
 
@@ -58,7 +62,13 @@ impl Batch {
         if rows.len() == self.rows && rows.iter().copied().eq(0..self.rows as u32) {
             return self.clone();
         }
-        Batch::new(self.columns.iter().map(|column| Rc::new(column.take(rows))).collect(), rows.len())
+        Batch::new(
+            self.columns
+                .iter()
+                .map(|column| Rc::new(column.take(rows)))
+                .collect(),
+            rows.len(),
+        )
     }
 
     pub fn slice(&self, rows: Range<usize>) -> Batch {
@@ -72,7 +82,13 @@ impl Batch {
 
     /// The columns at these positions.
     pub fn select(&self, positions: &[usize]) -> Batch {
-        Batch::new(positions.iter().map(|&position| self.columns[position].clone()).collect(), self.rows)
+        Batch::new(
+            positions
+                .iter()
+                .map(|&position| self.columns[position].clone())
+                .collect(),
+            self.rows,
+        )
     }
 
     /// This batch's columns followed by those of `right`.
@@ -97,7 +113,10 @@ pub struct BatchBuilder {
 
 impl BatchBuilder {
     pub fn new(types: impl IntoIterator<Item = DataType>) -> BatchBuilder {
-        BatchBuilder { columns: types.into_iter().map(Column::new).collect(), rows: 0 }
+        BatchBuilder {
+            columns: types.into_iter().map(Column::new).collect(),
+            rows: 0,
+        }
     }
 
     pub fn rows(&self) -> usize {
@@ -105,7 +124,10 @@ impl BatchBuilder {
     }
 
     pub fn push<'a>(&mut self, cells: impl IntoIterator<Item = Cell<'a>>) {
-        self.columns.iter_mut().zip(cells).for_each(|(column, cell)| column.push(cell));
+        self.columns
+            .iter_mut()
+            .zip(cells)
+            .for_each(|(column, cell)| column.push(cell));
         self.rows += 1;
     }
 

@@ -1,4 +1,5 @@
-//! Flink's binary row layout (`BinaryRowData`): the size of a row, and the hash that Flink SQL gives a key.
+//! Flink's binary row layout (`BinaryRowData`): the size of a row, and the hash that Flink SQL
+//! gives a key.
 
 use super::value::canonical;
 use super::{Cell, DataType, decimal, murmur};
@@ -33,7 +34,8 @@ pub fn hash<'a>(key: impl Iterator<Item = Cell<'a>>, types: &[DataType]) -> i32 
     murmur::hash(&binary_row(key, types), 42)
 }
 
-/// A header of one byte and a null bit per field, then a slot per field, then what does not fit a slot.
+/// A header of one byte and a null bit per field, then a slot per field, then what does not fit a
+/// slot.
 fn binary_row<'a>(key: impl Iterator<Item = Cell<'a>>, types: &[DataType]) -> Vec<u8> {
     let header = header_size(types.len());
     let mut row = vec![0; header + SLOT * types.len()];
@@ -52,14 +54,20 @@ fn slot(row: &mut Vec<u8>, cell: Cell<'_>, data_type: DataType) -> u64 {
         (Cell::Null, _) => 0,
         (Cell::Bool(value), _) => value.into(),
         (Cell::Int(micros), DataType::Timestamp(4..) | DataType::Instant(4..)) => {
-            spill(row, &micros.div_euclid(1000).to_le_bytes(), SLOT) | (micros.rem_euclid(1000) as u64 * 1000)
+            spill(row, &micros.div_euclid(1000).to_le_bytes(), SLOT)
+                | (micros.rem_euclid(1000) as u64 * 1000)
         }
         (
             Cell::Int(micros),
-            DataType::Time(_) | DataType::Timestamp(_) | DataType::Instant(_) | DataType::Interval(_),
+            DataType::Time(_)
+            | DataType::Timestamp(_)
+            | DataType::Instant(_)
+            | DataType::Interval(_),
         ) => micros.div_euclid(1000) as u64,
         (Cell::Int(days), DataType::Date) => u64::from(days as u32),
-        (Cell::Int(value), _) => value as u64 & (u64::MAX >> (64 - data_type.integer_bits().unwrap_or(64))),
+        (Cell::Int(value), _) => {
+            value as u64 & (u64::MAX >> (64 - data_type.integer_bits().unwrap_or(64)))
+        }
         (Cell::Float(value), DataType::Float) => (canonical(value) as f32).to_bits().into(),
         (Cell::Float(value), _) => canonical(value).to_bits(),
         (Cell::Decimal(value), DataType::Decimal(wide)) if wide.precision > 18 => {
@@ -73,7 +81,9 @@ fn slot(row: &mut Vec<u8>, cell: Cell<'_>, data_type: DataType) -> u64 {
             inline[SLOT - 1] = 0x80 | text.len() as u8;
             u64::from_le_bytes(inline)
         }
-        (Cell::Text(text), _) => spill(row, text.as_bytes(), text.len().next_multiple_of(SLOT)) | text.len() as u64,
+        (Cell::Text(text), _) => {
+            spill(row, text.as_bytes(), text.len().next_multiple_of(SLOT)) | text.len() as u64
+        }
     }
 }
 

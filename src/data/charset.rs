@@ -28,8 +28,14 @@ const BYTE_ORDER_MARK: u16 = 0xfeff;
 
 impl Charset {
     pub fn named(name: &str) -> Result<Charset> {
-        let found = NAMES.iter().find(|(_, known)| known.eq_ignore_ascii_case(name)).map(|(charset, _)| *charset);
-        found.ok_or_else(|| Class::InvalidParameterValue.error(format!("'{name}' is no character set, such as UTF-8.")))
+        let found = NAMES
+            .iter()
+            .find(|(_, known)| known.eq_ignore_ascii_case(name))
+            .map(|(charset, _)| *charset);
+        found.ok_or_else(|| {
+            Class::InvalidParameterValue
+                .error(format!("'{name}' is no character set, such as UTF-8."))
+        })
     }
 
     pub fn encode(self, text: &str) -> Result<Vec<u8>> {
@@ -37,11 +43,21 @@ impl Charset {
         let units = mark.into_iter().chain(text.encode_utf16());
         let bytes = match self {
             Charset::Ascii => text.is_ascii().then(|| text.into()),
-            Charset::Latin1 => text.chars().map(|character| u8::try_from(character).ok()).collect(),
+            Charset::Latin1 => text
+                .chars()
+                .map(|character| u8::try_from(character).ok())
+                .collect(),
             Charset::Utf8 => Some(text.into()),
-            Charset::Utf16 | Charset::Utf16BigEndian => Some(units.flat_map(u16::to_be_bytes).collect()),
+            Charset::Utf16 | Charset::Utf16BigEndian => {
+                Some(units.flat_map(u16::to_be_bytes).collect())
+            }
             Charset::Utf16LittleEndian => Some(units.flat_map(u16::to_le_bytes).collect()),
-            Charset::Utf32 => Some(text.chars().map(u32::from).flat_map(u32::to_be_bytes).collect()),
+            Charset::Utf32 => Some(
+                text.chars()
+                    .map(u32::from)
+                    .flat_map(u32::to_be_bytes)
+                    .collect(),
+            ),
         };
         bytes.ok_or_else(malformed)
     }
@@ -49,16 +65,22 @@ impl Charset {
     pub fn decode(self, bytes: &[u8]) -> Result<String> {
         let text = match (self, bytes) {
             (Charset::Ascii, _) if !bytes.is_ascii() => None,
-            (Charset::Ascii | Charset::Latin1, _) => Some(bytes.iter().copied().map(char::from).collect()),
+            (Charset::Ascii | Charset::Latin1, _) => {
+                Some(bytes.iter().copied().map(char::from).collect())
+            }
             (Charset::Utf8, _) => String::from_utf8(bytes.into()).ok(),
             (Charset::Utf16, [0xff, 0xfe, rest @ ..]) | (Charset::Utf16LittleEndian, rest) => {
                 from_utf16(rest, u16::from_le_bytes)
             }
-            (Charset::Utf16, [0xfe, 0xff, rest @ ..]) | (Charset::Utf16 | Charset::Utf16BigEndian, rest) => {
+            (Charset::Utf16, [0xfe, 0xff, rest @ ..])
+            | (Charset::Utf16 | Charset::Utf16BigEndian, rest) => {
                 from_utf16(rest, u16::from_be_bytes)
             }
             (Charset::Utf32, _) => match bytes.as_chunks() {
-                (units, []) => units.iter().map(|unit| char::from_u32(u32::from_be_bytes(*unit))).collect(),
+                (units, []) => units
+                    .iter()
+                    .map(|unit| char::from_u32(u32::from_be_bytes(*unit)))
+                    .collect(),
                 _ => None,
             },
         };
@@ -67,10 +89,15 @@ impl Charset {
 }
 
 fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
-    let (pairs, []) = bytes.as_chunks() else { return None };
-    char::decode_utf16(pairs.iter().copied().map(unit)).map(Result::ok).collect()
+    let (pairs, []) = bytes.as_chunks() else {
+        return None;
+    };
+    char::decode_utf16(pairs.iter().copied().map(unit))
+        .map(Result::ok)
+        .collect()
 }
 
 fn malformed() -> Error {
-    Class::MalformedCharacterCoding.error("The value cannot be written in, or read from, this character set.")
+    Class::MalformedCharacterCoding
+        .error("The value cannot be written in, or read from, this character set.")
 }

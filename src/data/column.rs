@@ -24,7 +24,10 @@ pub enum Values {
 
 impl Values {
     pub fn of_strings(bytes: WordWriter, offsets: Vec<usize>) -> Values {
-        Values::Text { text: String::from_utf8(bytes.finish()).expect("whole strings were copied"), offsets }
+        Values::Text {
+            text: String::from_utf8(bytes.finish()).expect("whole strings were copied"),
+            offsets,
+        }
     }
 }
 
@@ -42,17 +45,27 @@ impl Column {
             DataType::Null | DataType::Boolean => Values::Bool(Vec::new()),
             DataType::Float | DataType::Double => Values::Float(Vec::new()),
             DataType::Decimal(_) => Values::Decimal(Vec::new()),
-            DataType::String | DataType::Binary => Values::Text { text: String::new(), offsets: vec![0] },
+            DataType::String | DataType::Binary => Values::Text {
+                text: String::new(),
+                offsets: vec![0],
+            },
             _ => Values::Int(Vec::new()),
         };
         Column::without_nulls(data_type, values)
     }
 
     pub fn without_nulls(data_type: DataType, values: Values) -> Column {
-        Column { data_type, values, nulls: Vec::new() }
+        Column {
+            data_type,
+            values,
+            nulls: Vec::new(),
+        }
     }
 
-    pub fn from_cells<'a>(data_type: DataType, cells: impl IntoIterator<Item = Cell<'a>>) -> Column {
+    pub fn from_cells<'a>(
+        data_type: DataType,
+        cells: impl IntoIterator<Item = Cell<'a>>,
+    ) -> Column {
         let mut column = Column::new(data_type);
         cells.into_iter().for_each(|cell| column.push(cell));
         column
@@ -65,14 +78,16 @@ impl Column {
             Cell::Int(value) => Values::Int(vec![value; rows]),
             Cell::Float(value) => Values::Float(vec![value; rows]),
             Cell::Decimal(value) => Values::Decimal(vec![value; rows]),
-            Cell::Text(value) => {
-                Values::Text { text: value.repeat(rows), offsets: (0..rows + 1).map(|row| row * value.len()).collect() }
-            }
+            Cell::Text(value) => Values::Text {
+                text: value.repeat(rows),
+                offsets: (0..rows + 1).map(|row| row * value.len()).collect(),
+            },
         };
         Column::without_nulls(data_type, values)
     }
 
-    /// What a kernel has computed from the values of `inputs`, placeholders included. It is NULL where any of them is.
+    /// What a kernel has computed from the values of `inputs`, placeholders included. It is NULL
+    /// where any of them is.
     pub fn computed(data_type: DataType, values: Values, inputs: &[&Column]) -> Column {
         let column = Column::without_nulls(data_type, values);
         if !inputs.iter().any(|input| input.has_nulls()) {
@@ -80,7 +95,9 @@ impl Column {
         }
         let mut rows: Vec<u32> = (0..column.len() as u32).collect();
         for input in inputs {
-            rows.iter_mut().zip(&input.nulls).for_each(|(row, &is_null)| *row = if is_null { NO_ROW } else { *row });
+            rows.iter_mut()
+                .zip(&input.nulls)
+                .for_each(|(row, &is_null)| *row = if is_null { NO_ROW } else { *row });
         }
         column.take(&rows)
     }
@@ -100,7 +117,10 @@ impl Column {
     /// For each row, whether it is NULL, or whether it is not.
     pub fn null_test(&self, wants_null: bool) -> Column {
         let mut verdicts = vec![!wants_null; self.len()];
-        verdicts.iter_mut().zip(&self.nulls).for_each(|(verdict, is_null)| *verdict ^= is_null);
+        verdicts
+            .iter_mut()
+            .zip(&self.nulls)
+            .for_each(|(verdict, is_null)| *verdict ^= is_null);
         Column::without_nulls(DataType::Boolean, Values::Bool(verdicts))
     }
 
@@ -149,7 +169,10 @@ impl Column {
                 offsets.push(text.len());
             }
             (_, Cell::Null) => self.push_null(),
-            _ => unreachable!("{cell:?} does not belong in a column of {:?}", self.data_type),
+            _ => unreachable!(
+                "{cell:?} does not belong in a column of {:?}",
+                self.data_type
+            ),
         }
     }
 
@@ -168,19 +191,42 @@ impl Column {
     pub fn append(&mut self, source: &Column, rows: Range<usize>) {
         let held = self.len();
         match (&mut self.values, &source.values) {
-            (Values::Bool(values), Values::Bool(more)) => values.extend_from_slice(&more[rows.clone()]),
-            (Values::Int(values), Values::Int(more)) => values.extend_from_slice(&more[rows.clone()]),
-            (Values::Float(values), Values::Float(more)) => values.extend_from_slice(&more[rows.clone()]),
-            (Values::Decimal(values), Values::Decimal(more)) => values.extend_from_slice(&more[rows.clone()]),
-            (Values::Text { text, offsets }, Values::Text { text: more, offsets: theirs }) => {
+            (Values::Bool(values), Values::Bool(more)) => {
+                values.extend_from_slice(&more[rows.clone()])
+            }
+            (Values::Int(values), Values::Int(more)) => {
+                values.extend_from_slice(&more[rows.clone()])
+            }
+            (Values::Float(values), Values::Float(more)) => {
+                values.extend_from_slice(&more[rows.clone()])
+            }
+            (Values::Decimal(values), Values::Decimal(more)) => {
+                values.extend_from_slice(&more[rows.clone()])
+            }
+            (
+                Values::Text { text, offsets },
+                Values::Text {
+                    text: more,
+                    offsets: theirs,
+                },
+            ) => {
                 let (from, to) = (theirs[rows.start], text.len());
                 text.push_str(&more[from..theirs[rows.end]]);
-                offsets.extend(theirs[rows.start + 1..rows.end + 1].iter().map(|end| end - from + to));
+                offsets.extend(
+                    theirs[rows.start + 1..rows.end + 1]
+                        .iter()
+                        .map(|end| end - from + to),
+                );
             }
             // A bare NULL has a form of its own.
             _ => return rows.for_each(|row| self.push(source.get(row))),
         }
-        let nulls = trimmed(source.nulls.get(rows.start..rows.end.min(source.nulls.len())).unwrap_or_default());
+        let nulls = trimmed(
+            source
+                .nulls
+                .get(rows.start..rows.end.min(source.nulls.len()))
+                .unwrap_or_default(),
+        );
         if !nulls.is_empty() {
             self.nulls.resize(held, false);
             self.nulls.extend_from_slice(nulls);
@@ -198,19 +244,31 @@ impl Column {
         };
         let mut nulls = Vec::new();
         if self.has_nulls() || rows.contains(&NO_ROW) {
-            nulls.extend(rows.iter().map(|&row| row == NO_ROW || self.is_null(row as usize)));
+            nulls.extend(
+                rows.iter()
+                    .map(|&row| row == NO_ROW || self.is_null(row as usize)),
+            );
             nulls.truncate(trimmed(&nulls).len());
         }
-        Column { data_type: self.data_type, values, nulls }
+        Column {
+            data_type: self.data_type,
+            values,
+            nulls,
+        }
     }
 }
 
 fn trimmed(nulls: &[bool]) -> &[bool] {
-    &nulls[..nulls.iter().rposition(|is_null| *is_null).map_or(0, |last| last + 1)]
+    &nulls[..nulls
+        .iter()
+        .rposition(|is_null| *is_null)
+        .map_or(0, |last| last + 1)]
 }
 
 fn gather<T: Copy + Default>(values: &[T], rows: &[u32]) -> Vec<T> {
-    rows.iter().map(|&row| values.get(row as usize).copied().unwrap_or_default()).collect()
+    rows.iter()
+        .map(|&row| values.get(row as usize).copied().unwrap_or_default())
+        .collect()
 }
 
 fn gather_text(text: &str, offsets: &[usize], rows: &[u32]) -> Values {
@@ -218,7 +276,10 @@ fn gather_text(text: &str, offsets: &[usize], rows: &[u32]) -> Values {
     let mut ends = vec![0; rows.len() + 1];
     for (end, &row) in ends[1..].iter_mut().zip(rows) {
         if row != NO_ROW {
-            gathered.copy(text.as_bytes(), offsets[row as usize]..offsets[row as usize + 1]);
+            gathered.copy(
+                text.as_bytes(),
+                offsets[row as usize]..offsets[row as usize + 1],
+            );
         }
         *end = gathered.written();
     }

@@ -23,7 +23,15 @@ pub const MONTH_NAMES: [&str; 12] = [
     "November",
     "December",
 ];
-pub const WEEKDAY_NAMES: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+pub const WEEKDAY_NAMES: [&str; 7] = [
+    "Monday",
+    "Tuesday",
+    "Wednesday",
+    "Thursday",
+    "Friday",
+    "Saturday",
+    "Sunday",
+];
 
 const EPOCH: DateTime = civil::datetime(1970, 1, 1, 0, 0, 0, 0);
 const DAYS: std::ops::RangeInclusive<i64> = -719_162..=2_932_896;
@@ -36,13 +44,15 @@ pub fn micros_in_range(micros: i64) -> bool {
     days_in_range(micros.div_euclid(MICROS_PER_DAY))
 }
 
-/// The real engines have longer calendars, so a time outside Weir's is refused, and never taken for a bad value.
+/// The real engines have longer calendars, so a time outside Weir's is refused, and never taken for
+/// a bad value.
 pub fn beyond_calendar() -> Error {
     Error::unsupported("dates and times outside the years 1 to 9999")
 }
 
-/// If `text` starts with a year that Spark reads and [`parse`] does not, such as `0000`, `-0044` or `12345`, the same
-/// text with a year that has the same days and that both read. Spark takes up to `most_digits` for a year.
+/// If `text` starts with a year that Spark reads and [`parse`] does not, such as `0000`, `-0044` or
+/// `12345`, the same text with a year that has the same days and that both read. Spark takes up to
+/// `most_digits` for a year.
 pub fn with_near_year(text: &str, most_digits: usize) -> Option<String> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let (year, rest) = unsigned.split_at(unsigned.bytes().take_while(u8::is_ascii_digit).count());
@@ -62,9 +72,12 @@ pub fn micros_of(reading: DateTime) -> i64 {
     reading.duration_since(EPOCH).as_micros() as i64
 }
 
-/// The same day `months` later, or that month's last. Beyond the calendar it gives a time that is not in range.
+/// The same day `months` later, or that month's last. Beyond the calendar it gives a time that is
+/// not in range.
 pub fn add_months(micros: i64, months: i64) -> i64 {
-    let later = jiff::Span::new().try_months(months).and_then(|span| civil(micros).checked_add(span));
+    let later = jiff::Span::new()
+        .try_months(months)
+        .and_then(|span| civil(micros).checked_add(span));
     later.map_or(i64::MAX, micros_of)
 }
 
@@ -73,12 +86,19 @@ pub fn truncate(micros: i64, digits: u8) -> i64 {
     micros - micros.rem_euclid(10_i64.pow(6_u32.saturating_sub(digits.into())))
 }
 
-/// Whether a timestamp's text has a seventh, eighth or ninth digit after the second that is not zero, and `data_type`
-/// has room for that digit. Flink keeps such digits, and Weir cannot.
+/// Whether a timestamp's text has a seventh, eighth or ninth digit after the second that is not
+/// zero, and `data_type` has room for that digit. Flink keeps such digits, and Weir cannot.
 pub fn loses_nanoseconds(text: &str, data_type: DataType) -> bool {
-    let (DataType::Timestamp(digits @ 7..) | DataType::Instant(digits @ 7..)) = data_type else { return false };
+    let (DataType::Timestamp(digits @ 7..) | DataType::Instant(digits @ 7..)) = data_type else {
+        return false;
+    };
     let fraction = text.rsplit_once('.').map_or("", |(_, fraction)| fraction);
-    fraction.bytes().take_while(u8::is_ascii_digit).take(digits.into()).skip(6).any(|digit| digit != b'0')
+    fraction
+        .bytes()
+        .take_while(u8::is_ascii_digit)
+        .take(digits.into())
+        .skip(6)
+        .any(|digit| digit != b'0')
 }
 
 pub fn too_fine() -> Error {
@@ -91,14 +111,22 @@ pub fn too_fine() -> Error {
 pub fn parse(text: &str) -> Option<i64> {
     if let &[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1] = text.as_bytes() {
         let number = |digits: &[u8]| {
-            digits
-                .iter()
-                .try_fold(0, |number, digit| digit.is_ascii_digit().then(|| 10 * number + i16::from(digit - b'0')))
+            digits.iter().try_fold(0, |number, digit| {
+                digit
+                    .is_ascii_digit()
+                    .then(|| 10 * number + i16::from(digit - b'0'))
+            })
         };
-        if let (Some(year), Some(month), Some(day)) = (number(&[y0, y1, y2, y3]), number(&[m0, m1]), number(&[d0, d1]))
-        {
-            let days =
-                civil::Date::new(year, month as i8, day as i8).ok()?.duration_since(EPOCH.date()).as_hours() / 24;
+        if let (Some(year), Some(month), Some(day)) = (
+            number(&[y0, y1, y2, y3]),
+            number(&[m0, m1]),
+            number(&[d0, d1]),
+        ) {
+            let days = civil::Date::new(year, month as i8, day as i8)
+                .ok()?
+                .duration_since(EPOCH.date())
+                .as_hours()
+                / 24;
             return days_in_range(days).then_some(days * MICROS_PER_DAY);
         }
     }
@@ -108,13 +136,22 @@ pub fn parse(text: &str) -> Option<i64> {
         return None;
     }
     let (clock, fraction) = time.split_once('.').unwrap_or((time, ""));
-    let [year, month, day] = three_numbers(date, '-', 1).filter(|_| date.find('-').unwrap_or(date.len()) == 4)?;
+    let [year, month, day] =
+        three_numbers(date, '-', 1).filter(|_| date.find('-').unwrap_or(date.len()) == 4)?;
     let [hour, minute, second] = three_numbers(clock, ':', 0)?;
-    let micros =
-        digits(format!("{fraction:0<6}").get(..6)?).filter(|_| fraction.bytes().all(|b| b.is_ascii_digit()))?;
+    let micros = digits(format!("{fraction:0<6}").get(..6)?)
+        .filter(|_| fraction.bytes().all(|b| b.is_ascii_digit()))?;
     let small = |number: i32| i8::try_from(number).ok();
-    let reading =
-        DateTime::new(year as i16, small(month)?, small(day)?, small(hour)?, small(minute)?, small(second)?, 0).ok()?;
+    let reading = DateTime::new(
+        year as i16,
+        small(month)?,
+        small(day)?,
+        small(hour)?,
+        small(minute)?,
+        small(second)?,
+        0,
+    )
+    .ok()?;
     Some(micros_of(reading) + i64::from(micros)).filter(|at| micros_in_range(*at))
 }
 
@@ -133,11 +170,12 @@ pub fn parse_sql_timestamp(text: &str) -> Option<i64> {
     Some(whole + parse_time(&format!("0:0:0.{fraction}"))?).filter(|at| micros_in_range(*at))
 }
 
-/// The reading of six fields, from year to second. As in Java, the 31st of a short month is its last day, and
-/// 24:00:00 is the next midnight.
+/// The reading of six fields, from year to second. As in Java, the 31st of a short month is its
+/// last day, and 24:00:00 is the next midnight.
 pub fn nearest_reading([year, month, day, hour, minute, second]: [i64; 6]) -> Option<i64> {
     let first = DateTime::new(year.try_into().ok()?, month.try_into().ok()?, 1, 0, 0, 0, 0).ok()?;
-    let is_clock = (0..24).contains(&hour) && (0..60).contains(&minute) && (0..60).contains(&second);
+    let is_clock =
+        (0..24).contains(&hour) && (0..60).contains(&minute) && (0..60).contains(&second);
     ((1..=31).contains(&day) && (is_clock || [hour, minute, second] == [24, 0, 0])).then(|| {
         let days = day.min(first.days_in_month().into()) - 1;
         micros_of(first) + (((days * 24 + hour) * 60 + minute) * 60 + second) * MICROS_PER_SECOND
@@ -145,19 +183,26 @@ pub fn nearest_reading([year, month, day, hour, minute, second]: [i64; 6]) -> Op
 }
 
 fn digits(text: &str) -> Option<i32> {
-    text.parse().ok().filter(|_| text.bytes().all(|byte| byte.is_ascii_digit()))
+    text.parse()
+        .ok()
+        .filter(|_| text.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
 fn three_numbers(text: &str, separator: char, missing: i32) -> Option<[i32; 3]> {
     let mut parts = text.splitn(3, separator).map(digits);
-    Some([parts.next()??, parts.next().unwrap_or(Some(missing))?, parts.next().unwrap_or(Some(missing))?])
+    Some([
+        parts.next()??,
+        parts.next().unwrap_or(Some(missing))?,
+        parts.next().unwrap_or(Some(missing))?,
+    ])
 }
 
 pub fn format_date(days: i64) -> String {
     civil(days * MICROS_PER_DAY).date().to_string()
 }
 
-/// Flink shows one place after the second if the type has any, and more only where they are not zero.
+/// Flink shows one place after the second if the type has any, and more only where they are not
+/// zero.
 pub fn format_time(micros: i64, digits: u8) -> String {
     let at = civil(micros);
     format!(
@@ -172,14 +217,26 @@ pub fn format_time(micros: i64, digits: u8) -> String {
 /// With at least `digits` places after the second, and more only where they are not zero.
 pub fn format_timestamp(micros: i64, digits: u8) -> String {
     let at = civil(micros);
-    format!("{} {:02}:{:02}:{:02}{}", at.date(), at.hour(), at.minute(), at.second(), fraction(micros, digits))
+    format!(
+        "{} {:02}:{:02}:{:02}{}",
+        at.date(),
+        at.hour(),
+        at.minute(),
+        at.second(),
+        fraction(micros, digits)
+    )
 }
 
-/// `.25` for a quarter past the second, padded to `digits` places; nothing if there is nothing to show.
+/// `.25` for a quarter past the second, padded to `digits` places; nothing if there is nothing to
+/// show.
 pub fn fraction(micros: i64, digits: u8) -> String {
     let all = format!("{:06}", micros.rem_euclid(MICROS_PER_SECOND));
     let shown = format!("{:0<1$}", all.trim_end_matches('0'), usize::from(digits));
-    if shown.is_empty() { shown } else { format!(".{shown}") }
+    if shown.is_empty() {
+        shown
+    } else {
+        format!(".{shown}")
+    }
 }
 
 #[cfg(test)]
@@ -190,10 +247,23 @@ mod tests {
     fn short_forms_are_completed_and_impossible_ones_refused() {
         let shown = |text| parse(text).map(|micros| format_timestamp(micros, 0));
         assert_eq!(shown("2024-3-7").unwrap(), "2024-03-07 00:00:00");
-        assert_eq!(shown("1969-12-31T23:59:59.5").unwrap(), "1969-12-31 23:59:59.5");
+        assert_eq!(
+            shown("1969-12-31T23:59:59.5").unwrap(),
+            "1969-12-31 23:59:59.5"
+        );
         assert_eq!(shown("0001-01-01").unwrap(), "0001-01-01 00:00:00");
-        assert_eq!(shown("9999-12-31 23:59:59.9999999").unwrap(), "9999-12-31 23:59:59.999999");
-        for text in ["2023-02-29", "07/03/2024", "24-01-01", "2024-01-01 25:00", "2024-01-01 1:2:3.é", ""] {
+        assert_eq!(
+            shown("9999-12-31 23:59:59.9999999").unwrap(),
+            "9999-12-31 23:59:59.999999"
+        );
+        for text in [
+            "2023-02-29",
+            "07/03/2024",
+            "24-01-01",
+            "2024-01-01 25:00",
+            "2024-01-01 1:2:3.é",
+            "",
+        ] {
             assert_eq!(parse(text), None, "{text}");
         }
     }

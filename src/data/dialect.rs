@@ -1,5 +1,5 @@
-//! What differs between Spark SQL and Flink SQL in names and in arithmetic. Printing is in `text`, and typing in
-//! `expr::typing`; everything else in the front end and the evaluator is shared.
+//! What differs between Spark SQL and Flink SQL in names and in arithmetic. Printing is in `text`,
+//! and typing in `expr::typing`; everything else in the front end and the evaluator is shared.
 
 use super::decimal::DecimalType;
 use super::{DataType, Length};
@@ -14,7 +14,8 @@ pub struct Dialect {
     pub zone: Zone,
     /// Spark's ANSI mode, in which bad values fail the query. Flink has none.
     pub ansi: bool,
-    /// Flink's casts as they were before 1.15, which forgive bad text and ignore the lengths of CHAR and VARCHAR.
+    /// Flink's casts as they were before 1.15, which forgive bad text and ignore the lengths of
+    /// CHAR and VARCHAR.
     pub legacy_casts: bool,
 }
 
@@ -30,15 +31,24 @@ impl Dialect {
 
     /// The engine with its default settings.
     pub const fn in_utc(engine: Engine) -> Dialect {
-        Dialect { engine, zone: Zone::UTC, ansi: matches!(engine, Engine::Spark), legacy_casts: false }
+        Dialect {
+            engine,
+            zone: Zone::UTC,
+            ansi: matches!(engine, Engine::Spark),
+            legacy_casts: false,
+        }
     }
 
     /// With ANSI mode on, for what Spark checks in either mode.
     pub fn strict(self) -> Dialect {
-        Dialect { ansi: self.is_spark(), ..self }
+        Dialect {
+            ansi: self.is_spark(),
+            ..self
+        }
     }
 
-    /// Whether this is Spark without ANSI mode, where it converts strings freely and prefers NULL to failing.
+    /// Whether this is Spark without ANSI mode, where it converts strings freely and prefers NULL
+    /// to failing.
     pub fn is_legacy(self) -> bool {
         self.is_spark() && !self.ansi
     }
@@ -65,14 +75,19 @@ impl Dialect {
 
     /// The zone in which a timestamp of this type is read off the clock.
     pub fn zone_of(self, data_type: DataType) -> Zone {
-        if let DataType::Instant(_) = data_type { self.zone } else { Zone::UTC }
+        if let DataType::Instant(_) = data_type {
+            self.zone
+        } else {
+            Zone::UTC
+        }
     }
 
     pub fn same_name(self, a: &str, b: &str) -> bool {
         a == b || (self.is_spark() && a.to_lowercase() == b.to_lowercase())
     }
 
-    /// Spark, in ANSI mode, fails on overflow. Otherwise an integer wraps around and a decimal becomes NULL.
+    /// Spark, in ANSI mode, fails on overflow. Otherwise an integer wraps around and a decimal
+    /// becomes NULL.
     pub fn fails_on_overflow(self) -> bool {
         self.ansi
     }
@@ -87,9 +102,13 @@ impl Dialect {
                 return format!("DECIMAL({precision}, {scale})");
             }
             (DataType::Timestamp(digits), Engine::Flink) => return format!("TIMESTAMP({digits})"),
-            (DataType::Instant(digits), Engine::Flink) => return format!("TIMESTAMP_LTZ({digits})"),
+            (DataType::Instant(digits), Engine::Flink) => {
+                return format!("TIMESTAMP_LTZ({digits})");
+            }
             (DataType::Time(digits), _) => &format!("time({digits})"),
-            (DataType::Interval(fields), Engine::Flink) if fields.counts_months() => "interval month",
+            (DataType::Interval(fields), Engine::Flink) if fields.counts_months() => {
+                "interval month"
+            }
             (DataType::Interval(_), Engine::Flink) => "interval second(3)",
             (DataType::Timestamp(_), Engine::Spark) => "timestamp_ntz",
             (DataType::Instant(_), Engine::Spark) => "timestamp",
@@ -107,14 +126,22 @@ impl Dialect {
             (DataType::Binary, _) => "binary",
             (DataType::Date, _) => "date",
         };
-        if self.is_spark() { shared.to_owned() } else { shared.to_uppercase() }
+        if self.is_spark() {
+            shared.to_owned()
+        } else {
+            shared.to_uppercase()
+        }
     }
 
     /// The type of a column, which in Flink shows the length of text.
     pub fn column_type(self, data_type: DataType, length: Length) -> String {
         match (data_type, self.engine, length) {
-            (DataType::String, Engine::Flink, Length::Exactly(characters)) => format!("CHAR({characters})"),
-            (DataType::String, Engine::Flink, Length::AtMost(characters)) => format!("VARCHAR({characters})"),
+            (DataType::String, Engine::Flink, Length::Exactly(characters)) => {
+                format!("CHAR({characters})")
+            }
+            (DataType::String, Engine::Flink, Length::AtMost(characters)) => {
+                format!("VARCHAR({characters})")
+            }
             _ => self.type_name(data_type),
         }
     }

@@ -1,11 +1,13 @@
-//! The digits that Java 17 prints for a FLOAT or a DOUBLE, which both engines also use to make a decimal of one.
+//! The digits that Java 17 prints for a FLOAT or a DOUBLE, which both engines also use to make a
+//! decimal of one.
 //!
-//! The method is Steele and White's (1990). The number is held as an exact fraction, and so is its *margin*: half the
-//! gap to the next floating-point number. Digits are produced by long division, until what remains is within the
-//! margin, so that no other floating-point number is nearer to the digits.
+//! The method is Steele and White's (1990). The number is held as an exact fraction, and so is its
+//! *margin*: half the gap to the next floating-point number. Digits are produced by long division,
+//! until what remains is within the margin, so that no other floating-point number is nearer to the
+//! digits.
 //!
-//! Rust, and Java from version 19 on, print the shortest such digits. Java 17 sometimes prints more, as in
-//! `1.9999999999999998E23` for `2E23`. Each of the causes is pointed out below.
+//! Rust, and Java from version 19 on, print the shortest such digits. Java 17 sometimes prints
+//! more, as in `1.9999999999999998E23` for `2E23`. Each of the causes is pointed out below.
 
 use std::cmp::Ordering;
 
@@ -13,7 +15,8 @@ use num_bigint::BigUint;
 
 use super::DataType;
 
-/// Java prints a number without an exponent if its first digit stands at one of these powers of ten.
+/// Java prints a number without an exponent if its first digit stands at one of these powers of
+/// ten.
 const PLAIN_EXPONENTS: std::ops::Range<i32> = -3..7;
 
 /// Java's `Float.toString` or `Double.toString`.
@@ -27,7 +30,9 @@ pub fn to_string(value: f64, data_type: DataType) -> String {
         format!("{sign}0.0")
     } else {
         let binary = Binary::of(value.abs(), data_type);
-        let decimal = binary.as_whole_number().unwrap_or_else(|| binary.by_long_division());
+        let decimal = binary
+            .as_whole_number()
+            .unwrap_or_else(|| binary.by_long_division());
         format!("{sign}{}", decimal.text())
     }
 }
@@ -37,7 +42,8 @@ pub fn to_string(value: f64, data_type: DataType) -> String {
 struct Binary {
     odd: u64,
     scale: i32,
-    /// How many significant bits its type has at this size. A subnormal number has fewer than usual.
+    /// How many significant bits its type has at this size. A subnormal number has fewer than
+    /// usual.
     precision: i32,
 }
 
@@ -51,7 +57,11 @@ impl Binary {
     fn of(value: f64, data_type: DataType) -> Binary {
         let (fraction, exponent) = libm::frexp(value);
         let whole = libm::ldexp(fraction, 53) as u64;
-        let (precision, least_scale) = if data_type == DataType::Float { (24, -149) } else { (53, -1074) };
+        let (precision, least_scale) = if data_type == DataType::Float {
+            (24, -149)
+        } else {
+            (53, -1074)
+        };
         Binary {
             odd: whole >> whole.trailing_zeros(),
             scale: exponent - 53 + whole.trailing_zeros() as i32,
@@ -64,7 +74,8 @@ impl Binary {
         self.scale + self.odd.ilog2() as i32
     }
 
-    /// Java prints a whole number that fits a long in full, and rounds off only the digits far below its precision.
+    /// Java prints a whole number that fits a long in full, and rounds off only the digits far
+    /// below its precision.
     fn as_whole_number(self) -> Option<Decimal> {
         if self.scale < 0 || self.exponent() > 62 {
             return None;
@@ -72,14 +83,20 @@ impl Binary {
         let missing_bits = (self.exponent() - self.precision - 1).max(0);
         let step = 10_u64.pow((1_u64 << missing_bits).ilog10());
         let text = (((self.odd << self.scale) + step / 2) / step * step).to_string();
-        Some(Decimal { digits: text.trim_end_matches('0').into(), exponent: text.len() as i32 - 1 })
+        Some(Decimal {
+            digits: text.trim_end_matches('0').into(),
+            exponent: text.len() as i32 - 1,
+        })
     }
 
     /// The power of ten of the first digit, or one more, from a tangent to the logarithm at 1.5.
     fn estimate_decimal_exponent(self) -> i32 {
         let mantissa = libm::ldexp(self.odd as f64, -(self.odd.ilog2() as i32));
         let logarithm = (mantissa - 1.5) * 0.289_529_654 + 0.176_091_259;
-        #[expect(clippy::approx_constant, reason = "these are the digits that Java uses")]
+        #[expect(
+            clippy::approx_constant,
+            reason = "these are the digits that Java uses"
+        )]
         let estimate = logarithm + f64::from(self.exponent()) * 0.301_029_995_663_981;
         estimate.floor() as i32
     }
@@ -112,12 +129,15 @@ impl Power {
 
     /// About how many bits it adds to a product.
     fn bits(self) -> u32 {
-        let of_fives = 5_i64.checked_pow(self.fives).map_or(3 * self.fives, |power| 64 - (power - 1).leading_zeros());
+        let of_fives = 5_i64
+            .checked_pow(self.fives)
+            .map_or(3 * self.fives, |power| 64 - (power - 1).leading_zeros());
         self.twos + of_fives
     }
 }
 
-/// A number divided by a power of ten, as `odd * numerator / denominator`, with the margin `margin / denominator`.
+/// A number divided by a power of ten, as `odd * numerator / denominator`, with the margin
+/// `margin / denominator`.
 #[derive(Clone, Copy)]
 struct Fraction {
     odd: u64,
@@ -128,23 +148,38 @@ struct Fraction {
 
 impl Fraction {
     fn new(number: Binary, decimal_exponent: i32) -> Fraction {
-        // Below a power of two the gap is half as wide. Java takes that narrower margin on both sides.
+        // Below a power of two the gap is half as wide. Java takes that narrower margin on both
+        // sides.
         let margin_scale = number.exponent() - number.precision - i32::from(number.odd == 1);
         // All three are scaled so that the smallest power of two among them is 1.
         let least = margin_scale.min(decimal_exponent);
         let fives = (-decimal_exponent).max(0) as u32;
         Fraction {
             odd: number.odd,
-            numerator: Power { twos: (number.scale - least) as u32, fives },
-            denominator: Power { twos: (decimal_exponent - least) as u32, fives: decimal_exponent.max(0) as u32 },
-            margin: Power { twos: (margin_scale - least) as u32, fives },
+            numerator: Power {
+                twos: (number.scale - least) as u32,
+                fives,
+            },
+            denominator: Power {
+                twos: (decimal_exponent - least) as u32,
+                fives: decimal_exponent.max(0) as u32,
+            },
+            margin: Power {
+                twos: (margin_scale - least) as u32,
+                fives,
+            },
         }
     }
 
     /// The width of the machine word in which Java divides, if one is wide enough.
     fn word_bits(self) -> Option<u32> {
-        let ten_denominators = Power { twos: self.denominator.twos + 1, fives: self.denominator.fives + 1 };
-        let needed = ten_denominators.bits().max(self.odd.ilog2() + 1 + self.numerator.bits());
+        let ten_denominators = Power {
+            twos: self.denominator.twos + 1,
+            fives: self.denominator.fives + 1,
+        };
+        let needed = ten_denominators
+            .bits()
+            .max(self.odd.ilog2() + 1 + self.numerator.bits());
         [32, 64].into_iter().find(|bits| needed < *bits)
     }
 }
@@ -179,7 +214,11 @@ impl WordDivision {
             remainder: fraction.odd as i64 * fraction.numerator.as_word(),
             denominator: fraction.denominator.as_word(),
             margin: fraction.margin.as_word(),
-            word: if bits == 32 { DataType::Int } else { DataType::BigInt },
+            word: if bits == 32 {
+                DataType::Int
+            } else {
+                DataType::BigInt
+            },
         }
     }
 }
@@ -230,7 +269,11 @@ impl Division for BigDivision {
         let may_round_up = &self.remainder + &self.margin >= self.denominator;
         self.remainder *= 10_u8;
         self.margin *= 10_u8;
-        Step { digit, may_round_down, may_round_up }
+        Step {
+            digit,
+            may_round_down,
+            may_round_up,
+        }
     }
 
     fn remainder_against_half(&self) -> Ordering {
@@ -240,7 +283,10 @@ impl Division for BigDivision {
 
 impl Decimal {
     fn divide(mut division: impl Division, exponent: i32) -> Decimal {
-        let mut decimal = Decimal { digits: Vec::new(), exponent };
+        let mut decimal = Decimal {
+            digits: Vec::new(),
+            exponent,
+        };
         let mut step = division.step();
         if step.digit == 0 && !step.may_round_up {
             // The estimate of the exponent was one too high.
@@ -284,7 +330,9 @@ impl Decimal {
             format!("{}.{}", &padded[..whole_digits], &padded[whole_digits..])
         };
         match self.exponent {
-            exponent if !PLAIN_EXPONENTS.contains(&exponent) => format!("{}E{exponent}", with_point_after(1)),
+            exponent if !PLAIN_EXPONENTS.contains(&exponent) => {
+                format!("{}E{exponent}", with_point_after(1))
+            }
             exponent @ 0.. => with_point_after(exponent as usize + 1),
             exponent => format!("0.{}{digits}", "0".repeat((-exponent - 1) as usize)),
         }
@@ -299,11 +347,29 @@ mod tests {
 
     #[test]
     fn it_prints_the_digits_of_java_17() {
-        for printed in ["1.9999999999999998E23", "2.82879384806159008E17", "4.9E-324", "0.002", "0.30000000000000004"] {
-            assert_eq!(to_string(printed.parse().unwrap(), DataType::Double), printed);
+        for printed in [
+            "1.9999999999999998E23",
+            "2.82879384806159008E17",
+            "4.9E-324",
+            "0.002",
+            "0.30000000000000004",
+        ] {
+            assert_eq!(
+                to_string(printed.parse().unwrap(), DataType::Double),
+                printed
+            );
         }
-        for printed in ["1.23456792E8", "4.5678899E15", "1.4E-45", "3.4028235E38", "-100.0"] {
-            assert_eq!(to_string(printed.parse::<f32>().unwrap().into(), DataType::Float), printed);
+        for printed in [
+            "1.23456792E8",
+            "4.5678899E15",
+            "1.4E-45",
+            "3.4028235E38",
+            "-100.0",
+        ] {
+            assert_eq!(
+                to_string(printed.parse::<f32>().unwrap().into(), DataType::Float),
+                printed
+            );
         }
     }
 
@@ -312,9 +378,15 @@ mod tests {
         let mut random = rand_pcg::Pcg32::seed_from_u64(17);
         for _ in 0..2000 {
             let double = f64::from_bits(random.next_u64());
-            assert!(double.is_nan() || to_string(double, DataType::Double).parse() == Ok(double), "{double:e}");
+            assert!(
+                double.is_nan() || to_string(double, DataType::Double).parse() == Ok(double),
+                "{double:e}"
+            );
             let float = f32::from_bits(random.next_u32());
-            assert!(float.is_nan() || to_string(float.into(), DataType::Float).parse() == Ok(float), "{float:e}");
+            assert!(
+                float.is_nan() || to_string(float.into(), DataType::Float).parse() == Ok(float),
+                "{float:e}"
+            );
         }
     }
 }

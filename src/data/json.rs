@@ -1,6 +1,6 @@
-//! JSON as Spark's functions read it, which is more loosely than the standard: strings may stand in single quotes and
-//! hold line breaks, a key may repeat, and whatever follows the first value is ignored. Flink's functions allow only the
-//! last two.
+//! JSON as Spark's functions read it, which is more loosely than the standard: strings may stand in
+//! single quotes and hold line breaks, a key may repeat, and whatever follows the first value is
+//! ignored. Flink's functions allow only the last two.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
@@ -20,12 +20,20 @@ pub enum Json {
 
 impl Json {
     pub fn parse(text: &str) -> Option<Json> {
-        Reader { rest: text, is_loose: true }.value(0)
+        Reader {
+            rest: text,
+            is_loose: true,
+        }
+        .value(0)
     }
 
     /// As Flink reads it.
     pub fn parse_standard(text: &str) -> Option<Json> {
-        Reader { rest: text, is_loose: false }.value(0)
+        Reader {
+            rest: text,
+            is_loose: false,
+        }
+        .value(0)
     }
 
     /// As Flink writes it: without spaces, and with the keys in order.
@@ -33,10 +41,20 @@ impl Json {
         let quoted = |text: &str| serde_json::Value::from(text).to_string();
         match self {
             Json::Text(text) => quoted(text),
-            Json::Array(items) => format!("[{}]", items.iter().map(Json::to_sorted_text).collect::<Vec<_>>().join(",")),
+            Json::Array(items) => format!(
+                "[{}]",
+                items
+                    .iter()
+                    .map(Json::to_sorted_text)
+                    .collect::<Vec<_>>()
+                    .join(",")
+            ),
             Json::Object(members) => {
-                let sorted: BTreeMap<&String, &Json> = sorting::tree(members.iter().map(|(key, value)| (key, value)));
-                let members = sorted.iter().map(|(key, value)| format!("{}:{}", quoted(key), value.to_sorted_text()));
+                let sorted: BTreeMap<&String, &Json> =
+                    sorting::tree(members.iter().map(|(key, value)| (key, value)));
+                let members = sorted
+                    .iter()
+                    .map(|(key, value)| format!("{}:{}", quoted(key), value.to_sorted_text()));
                 format!("{{{}}}", members.collect::<Vec<_>>().join(","))
             }
             Json::Null | Json::Scalar(_) => self.to_string(),
@@ -52,21 +70,31 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn eat(&mut self, token: &str) -> bool {
         self.rest = self.rest.trim_ascii_start();
-        self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(token)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn value(&mut self, depth: u64) -> Option<Json> {
         limits::NESTING.check(depth).ok()?;
         if self.eat("[") {
-            self.items("]", |reader| reader.value(depth + 1)).map(Json::Array)
+            self.items("]", |reader| reader.value(depth + 1))
+                .map(Json::Array)
         } else if self.eat("{") {
-            let member =
-                |reader: &mut Self| Some((reader.string().filter(|_| reader.eat(":"))?, reader.value(depth + 1)?));
+            let member = |reader: &mut Self| {
+                Some((
+                    reader.string().filter(|_| reader.eat(":"))?,
+                    reader.value(depth + 1)?,
+                ))
+            };
             self.items("}", member).map(Json::Object)
         } else if self.rest.starts_with(['"', '\'']) {
             self.string().map(Json::Text)
         } else {
-            let length = self.rest.find(|next: char| !next.is_ascii_alphanumeric() && !"+-.".contains(next));
+            let length = self
+                .rest
+                .find(|next: char| !next.is_ascii_alphanumeric() && !"+-.".contains(next));
             let (word, rest) = self.rest.split_at(length.unwrap_or(self.rest.len()));
             self.rest = rest;
             match word {
@@ -92,7 +120,9 @@ impl Reader<'_> {
     /// Collects UTF-16, since an escape may stand for half a character.
     fn string(&mut self) -> Option<String> {
         let mut rest = self.rest.trim_ascii_start().chars();
-        let quote = rest.next().filter(|quote| *quote == '"' || (*quote == '\'' && self.is_loose))?;
+        let quote = rest
+            .next()
+            .filter(|quote| *quote == '"' || (*quote == '\'' && self.is_loose))?;
         let mut units = Vec::new();
         loop {
             match rest.next()? {
@@ -108,22 +138,39 @@ impl Reader<'_> {
 }
 
 /// The letter after a backslash, and the character that it stands for.
-const ESCAPES: [(char, char); 7] =
-    [('"', '"'), ('\\', '\\'), ('b', '\u{8}'), ('f', '\u{c}'), ('n', '\n'), ('r', '\r'), ('t', '\t')];
+const ESCAPES: [(char, char); 7] = [
+    ('"', '"'),
+    ('\\', '\\'),
+    ('b', '\u{8}'),
+    ('f', '\u{c}'),
+    ('n', '\n'),
+    ('r', '\r'),
+    ('t', '\t'),
+];
 
 fn escaped(rest: &mut std::str::Chars<'_>) -> Option<u16> {
     match rest.next()? {
-        'u' => (0..4).try_fold(0, |unit, _| Some(unit * 16 + rest.next()?.to_digit(16)? as u16)),
+        'u' => (0..4).try_fold(0, |unit, _| {
+            Some(unit * 16 + rest.next()?.to_digit(16)? as u16)
+        }),
         plain @ ('/' | '\'') => Some(plain as u16),
-        letter => ESCAPES.iter().find(|(known, _)| *known == letter).map(|(_, meaning)| *meaning as u16),
+        letter => ESCAPES
+            .iter()
+            .find(|(known, _)| *known == letter)
+            .map(|(_, meaning)| *meaning as u16),
     }
 }
 
 /// A whole number keeps all its digits. Any other goes through a double.
 fn number(word: &str) -> Option<Json> {
     let size = word.strip_prefix('-').unwrap_or(word);
-    let (whole, rest) = size.split_at(size.find(|next: char| !next.is_ascii_digit()).unwrap_or(size.len()));
-    let has_bare_point = rest.strip_prefix('.').is_some_and(|after| !after.starts_with(char::is_numeric));
+    let (whole, rest) = size.split_at(
+        size.find(|next: char| !next.is_ascii_digit())
+            .unwrap_or(size.len()),
+    );
+    let has_bare_point = rest
+        .strip_prefix('.')
+        .is_some_and(|after| !after.starts_with(char::is_numeric));
     if whole.is_empty() || (whole.starts_with('0') && whole != "0") || has_bare_point {
         return None;
     }
@@ -132,29 +179,45 @@ fn number(word: &str) -> Option<Json> {
         _ if rest.is_empty() => word.into(),
         _ => {
             let value: f64 = word.parse().ok()?;
-            let printed = Dialect::in_utc(Engine::Spark).print(Cell::Float(value), DataType::Double)?;
-            if value.is_finite() { printed } else { format!("\"{printed}\"") }
+            let printed =
+                Dialect::in_utc(Engine::Spark).print(Cell::Float(value), DataType::Double)?;
+            if value.is_finite() {
+                printed
+            } else {
+                format!("\"{printed}\"")
+            }
         }
     }))
 }
 
-/// A number as Java's `BigDecimal` writes it back: with all its digits, and an exponent only if it is far from 1.
+/// A number as Java's `BigDecimal` writes it back: with all its digits, and an exponent only if it
+/// is far from 1.
 pub fn big_decimal(number: &str) -> Option<String> {
     let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let digits = format!("{:0>1}", [whole, fraction].concat().trim_start_matches(['-', '0']));
-    let sign = if whole.starts_with('-') && digits != "0" { "-" } else { "" };
+    let digits = format!(
+        "{:0>1}",
+        [whole, fraction].concat().trim_start_matches(['-', '0'])
+    );
+    let sign = if whole.starts_with('-') && digits != "0" {
+        "-"
+    } else {
+        ""
+    };
     let scale = fraction.len() as i64 - i64::from(exponent.parse::<i32>().ok()?);
     let magnitude = digits.len() as i64 - 1 - scale;
     let with_point = |digits: &str, before: usize| match digits.split_at(before) {
         (whole, "") => format!("{sign}{whole}"),
         (whole, fraction) => format!("{sign}{whole}.{fraction}"),
     };
-    digits.bytes().all(|byte| byte.is_ascii_digit()).then(|| match (scale, magnitude) {
-        (0.., 0..) => with_point(&digits, magnitude as usize + 1),
-        (0.., -6..) => with_point(&("0".repeat(-magnitude as usize) + &digits), 1),
-        _ => format!("{}E{magnitude:+}", with_point(&digits, 1)),
-    })
+    digits
+        .bytes()
+        .all(|byte| byte.is_ascii_digit())
+        .then(|| match (scale, magnitude) {
+            (0.., 0..) => with_point(&digits, magnitude as usize + 1),
+            (0.., -6..) => with_point(&("0".repeat(-magnitude as usize) + &digits), 1),
+            _ => format!("{}E{magnitude:+}", with_point(&digits, 1)),
+        })
 }
 
 /// Without any spaces.
@@ -191,7 +254,10 @@ fn write_string(formatter: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
         match ESCAPES.iter().find(|(_, meaning)| *meaning == next) {
             Some((letter, _)) => write!(formatter, "\\{letter}")?,
             None if (' '..='\u{ffff}').contains(&next) => formatter.write_char(next)?,
-            None => next.encode_utf16(&mut [0; 2]).iter().try_for_each(|unit| write!(formatter, "\\u{unit:04X}"))?,
+            None => next
+                .encode_utf16(&mut [0; 2])
+                .iter()
+                .try_for_each(|unit| write!(formatter, "\\u{unit:04X}"))?,
         }
     }
     formatter.write_char('"')

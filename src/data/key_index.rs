@@ -1,4 +1,5 @@
-//! A hash table that numbers distinct keys in the order they first appear, so that nothing depends on hash order.
+//! A hash table that numbers distinct keys in the order they first appear, so that nothing depends
+//! on hash order.
 
 use super::{Key, Keys, NO_ROW, words};
 
@@ -9,9 +10,13 @@ struct Slot {
     number: u32,
 }
 
-const FREE: Slot = Slot { hash: 0, number: NO_ROW };
+const FREE: Slot = Slot {
+    hash: 0,
+    number: NO_ROW,
+};
 
-/// Open addressing: a key sits in the first free slot from where its hash points. At most half are taken.
+/// Open addressing: a key sits in the first free slot from where its hash points. At most half are
+/// taken.
 #[derive(Clone)]
 pub struct KeyIndex {
     slots: Vec<Slot>,
@@ -20,7 +25,10 @@ pub struct KeyIndex {
 
 impl Default for KeyIndex {
     fn default() -> KeyIndex {
-        KeyIndex { slots: vec![FREE; 16], keys: Keys::default() }
+        KeyIndex {
+            slots: vec![FREE; 16],
+            keys: Keys::default(),
+        }
     }
 }
 
@@ -28,7 +36,10 @@ impl KeyIndex {
     /// The number of each key, or `NO_ROW`.
     pub fn find_all(&self, keys: &Keys) -> Vec<u32> {
         let (hashes, homes) = self.homes(keys);
-        let find = |row: usize| self.search(keys.get(row), hashes[row], homes[row]).unwrap_or(NO_ROW);
+        let find = |row: usize| {
+            self.search(keys.get(row), hashes[row], homes[row])
+                .unwrap_or(NO_ROW)
+        };
         (0..keys.len()).map(find).collect()
     }
 
@@ -44,11 +55,15 @@ impl KeyIndex {
         numbers
     }
 
-    /// Each key's hash, and the slot that it points to. In a loop with no branch, the processor fetches many at once.
+    /// Each key's hash, and the slot that it points to. In a loop with no branch, the processor
+    /// fetches many at once.
     fn homes(&self, keys: &Keys) -> (Vec<u64>, Vec<Slot>) {
         let hashes: Vec<u64> = (0..keys.len()).map(|row| hash(keys.get(row))).collect();
         let (slots, mask) = (self.slots.as_slice(), self.slots.len() - 1);
-        let homes = hashes.iter().map(|hash| slots[home(*hash) & mask]).collect();
+        let homes = hashes
+            .iter()
+            .map(|hash| slots[home(*hash) & mask])
+            .collect();
         (hashes, homes)
     }
 
@@ -101,7 +116,8 @@ fn home(hash: u64) -> usize {
     (hash >> 32) as usize
 }
 
-/// By 64-bit multiplications alone, since wasm has no wider ones. Each can be undone, so none loses a bit.
+/// By 64-bit multiplications alone, since wasm has no wider ones. Each can be undone, so none loses
+/// a bit.
 #[inline(always)]
 fn hash(Key { head, rest }: Key<'_>) -> u64 {
     let mix = |word: u64| (word ^ (word >> 32)).wrapping_mul(0x9e37_79b9_7f4a_7c15);

@@ -1,7 +1,9 @@
-//! Keys packed so that sorts, joins and aggregates compare and hash them alike, whatever their types.
+//! Keys packed so that sorts, joins and aggregates compare and hash them alike, whatever their
+//! types.
 //!
-//! A key is one word and then some bytes, and their plain order is its SQL order. The word, its *head*, sums up the
-//! first column. For a number or a short string it says everything, and such a key has no bytes at all.
+//! A key is one word and then some bytes, and their plain order is its SQL order. The word, its
+//! *head*, sums up the first column. For a number or a short string it says everything, and such a
+//! key has no bytes at all.
 
 use std::cmp::Ordering;
 
@@ -22,12 +24,19 @@ pub struct Direction {
 impl std::fmt::Display for Direction {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let order = if self.descending { "DESC" } else { "ASC" };
-        write!(formatter, "{order} NULLS {}", if self.nulls_first { "FIRST" } else { "LAST" })
+        write!(
+            formatter,
+            "{order} NULLS {}",
+            if self.nulls_first { "FIRST" } else { "LAST" }
+        )
     }
 }
 
 impl Direction {
-    pub const ASCENDING: Direction = Direction { descending: false, nulls_first: true };
+    pub const ASCENDING: Direction = Direction {
+        descending: false,
+        nulls_first: true,
+    };
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -44,13 +53,19 @@ pub struct OwnedKey {
 
 impl Key<'_> {
     pub fn owned(self) -> OwnedKey {
-        OwnedKey { head: self.head, rest: self.rest.to_vec() }
+        OwnedKey {
+            head: self.head,
+            rest: self.rest.to_vec(),
+        }
     }
 }
 
 impl OwnedKey {
     pub fn get(&self) -> Key<'_> {
-        Key { head: self.head, rest: &self.rest }
+        Key {
+            head: self.head,
+            rest: &self.rest,
+        }
     }
 }
 
@@ -67,7 +82,11 @@ impl Ord for Key<'_> {
     #[inline(always)]
     fn cmp(&self, other: &Self) -> Ordering {
         let is_settled = self.head != other.head || (self.rest.is_empty() && other.rest.is_empty());
-        if is_settled { self.head.cmp(&other.head) } else { self.rest.cmp(other.rest) }
+        if is_settled {
+            self.head.cmp(&other.head)
+        } else {
+            self.rest.cmp(other.rest)
+        }
     }
 }
 
@@ -90,18 +109,39 @@ pub struct Keys {
 impl Keys {
     /// Packs every column of `batch`. Those for which `directions` has no entry ascend.
     pub fn pack(batch: &Batch, directions: &[Direction]) -> Keys {
-        let direction = |position: usize| directions.get(position).copied().unwrap_or(Direction::ASCENDING);
-        let Some((first, others)) = batch.columns().split_first() else {
-            return Keys { heads: vec![0; batch.rows()], ..Keys::default() };
+        let direction = |position: usize| {
+            directions
+                .get(position)
+                .copied()
+                .unwrap_or(Direction::ASCENDING)
         };
-        let (heads, mut bytes, mut ends) = (heads(first, direction(0)), WordWriter::default(), Vec::new());
-        // A NULL shares its head with the least or the greatest value, and a long string with others.
+        let Some((first, others)) = batch.columns().split_first() else {
+            return Keys {
+                heads: vec![0; batch.rows()],
+                ..Keys::default()
+            };
+        };
+        let (heads, mut bytes, mut ends) = (
+            heads(first, direction(0)),
+            WordWriter::default(),
+            Vec::new(),
+        );
+        // A NULL shares its head with the least or the greatest value, and a long string with
+        // others.
         let long_text = matches!(first.values(), Values::Text { .. }).then(|| {
             let length = HEAD_TEXT_BYTES as u8 + 1;
-            if direction(0).descending { !length } else { length }
+            if direction(0).descending {
+                !length
+            } else {
+                length
+            }
         });
-        let columns: Vec<(&Column, Direction)> =
-            batch.columns().iter().enumerate().map(|(position, column)| (&**column, direction(position))).collect();
+        let columns: Vec<(&Column, Direction)> = batch
+            .columns()
+            .iter()
+            .enumerate()
+            .map(|(position, column)| (&**column, direction(position)))
+            .collect();
         for (row, &head) in heads.iter().enumerate() {
             let is_shared = head == 0 || head == u64::MAX || Some(head as u8) == long_text;
             if is_shared || !others.is_empty() {
@@ -114,7 +154,11 @@ impl Keys {
                 ends.push(bytes.written());
             }
         }
-        Keys { heads, bytes: bytes.finish(), ends }
+        Keys {
+            heads,
+            bytes: bytes.finish(),
+            ends,
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -132,7 +176,10 @@ impl Keys {
 
     #[inline(always)]
     pub fn get(&self, row: usize) -> Key<'_> {
-        Key { head: self.heads[row], rest: self.rest(row) }
+        Key {
+            head: self.heads[row],
+            rest: self.rest(row),
+        }
     }
 
     #[inline(always)]
@@ -165,7 +212,8 @@ impl Keys {
 
     pub fn take(&self, rows: &[u32]) -> Keys {
         let mut taken = Keys::default();
-        rows.iter().for_each(|&row| taken.push(self.get(row as usize)));
+        rows.iter()
+            .for_each(|&row| taken.push(self.get(row as usize)));
         taken
     }
 
@@ -182,20 +230,35 @@ impl Keys {
 pub fn heads(column: &Column, direction: Direction) -> Vec<u64> {
     let flip = if direction.descending { u64::MAX } else { 0 };
     let mut heads: Vec<u64> = match column.values() {
-        Values::Bool(values) => values.iter().map(|&value| (1 + u64::from(value)) ^ flip).collect(),
-        Values::Int(values) => values.iter().map(|&value| ordered_int(value) ^ flip).collect(),
-        Values::Float(values) => values.iter().map(|&value| ordered_float(value) ^ flip).collect(),
+        Values::Bool(values) => values
+            .iter()
+            .map(|&value| (1 + u64::from(value)) ^ flip)
+            .collect(),
+        Values::Int(values) => values
+            .iter()
+            .map(|&value| ordered_int(value) ^ flip)
+            .collect(),
+        Values::Float(values) => values
+            .iter()
+            .map(|&value| ordered_float(value) ^ flip)
+            .collect(),
         Values::Decimal(values) => {
             let clamped = |value: i128| value.clamp(i64::MIN.into(), i64::MAX.into()) as i64;
-            values.iter().map(|&value| ordered_int(clamped(value)) ^ flip).collect()
+            values
+                .iter()
+                .map(|&value| ordered_int(clamped(value)) ^ flip)
+                .collect()
         }
-        Values::Text { text, offsets } => {
-            offsets.windows(2).map(|ends| text_head(&text.as_bytes()[ends[0]..], ends[1] - ends[0]) ^ flip).collect()
-        }
+        Values::Text { text, offsets } => offsets
+            .windows(2)
+            .map(|ends| text_head(&text.as_bytes()[ends[0]..], ends[1] - ends[0]) ^ flip)
+            .collect(),
     };
     if column.has_nulls() {
         let null = if direction.nulls_first { 0 } else { u64::MAX };
-        (0..heads.len()).filter(|row| column.is_null(*row)).for_each(|row| heads[row] = null);
+        (0..heads.len())
+            .filter(|row| column.is_null(*row))
+            .for_each(|row| heads[row] = null);
     }
     heads
 }
@@ -221,7 +284,9 @@ fn text_head(bytes: &[u8], length: usize) -> u64 {
 /// One row's key as a single value, which sorts as the row should.
 pub fn sort_value(row: &[Value], directions: &[Direction]) -> Value {
     let mut bytes = WordWriter::default();
-    row.iter().zip(directions).for_each(|(value, direction)| pack_cell(&mut bytes, value.cell(), *direction));
+    row.iter()
+        .zip(directions)
+        .for_each(|(value, direction)| pack_cell(&mut bytes, value.cell(), *direction));
     super::binary::value(&bytes.finish())
 }
 
@@ -277,24 +342,53 @@ mod tests {
         [
             (
                 DataType::Double,
-                [f64::NEG_INFINITY, -2.5, -1e-300, -0.0, 0.0, 1.0, f64::INFINITY, -f64::NAN].map(Value::Float).into(),
+                [
+                    f64::NEG_INFINITY,
+                    -2.5,
+                    -1e-300,
+                    -0.0,
+                    0.0,
+                    1.0,
+                    f64::INFINITY,
+                    -f64::NAN,
+                ]
+                .map(Value::Float)
+                .into(),
             ),
-            (DataType::String, texts.map(|text| Value::Text(text.into())).into()),
-            (DataType::BigInt, [i64::MIN, -1, 0, 1, 8, 255, 256, i64::MAX].map(Value::Int).into()),
+            (
+                DataType::String,
+                texts.map(|text| Value::Text(text.into())).into(),
+            ),
+            (
+                DataType::BigInt,
+                [i64::MIN, -1, 0, 1, 8, 255, 256, i64::MAX]
+                    .map(Value::Int)
+                    .into(),
+            ),
             (DataType::Boolean, [false, true].map(Value::Bool).into()),
             (
                 DataType::Decimal(DecimalType::bounded(38, 0)),
-                [least - 1, least, 0, most, most + 1, most + 2].map(Value::Decimal).into(),
+                [least - 1, least, 0, most, most + 1, most + 2]
+                    .map(Value::Decimal)
+                    .into(),
             ),
         ]
     }
 
     fn sql_order(a: &Row, b: &Row, directions: &[Direction]) -> Ordering {
         let order = |((a, b), direction): ((&Value, &Value), &Direction)| {
-            let is_reversed = if a.is_null() || b.is_null() { !direction.nulls_first } else { direction.descending };
+            let is_reversed = if a.is_null() || b.is_null() {
+                !direction.nulls_first
+            } else {
+                direction.descending
+            };
             if is_reversed { b.cmp(a) } else { a.cmp(b) }
         };
-        a.iter().zip(b).zip(directions).map(order).fold(Ordering::Equal, Ordering::then)
+        a.iter()
+            .zip(b)
+            .zip(directions)
+            .map(order)
+            .fold(Ordering::Equal, Ordering::then)
     }
 
     #[test]
@@ -302,17 +396,30 @@ mod tests {
         let (mut dice, edges) = (rand_pcg::Pcg64::seed_from_u64(1), edges());
         let mut below = |bound: usize| dice.next_u32() as usize % bound;
         for _ in 0..300 {
-            let columns: Vec<_> = (0..1 + below(3)).map(|_| &edges[below(edges.len())]).collect();
-            let directions: Vec<_> =
-                columns.iter().map(|_| Direction { descending: below(2) == 0, nulls_first: below(2) == 0 }).collect();
+            let columns: Vec<_> = (0..1 + below(3))
+                .map(|_| &edges[below(edges.len())])
+                .collect();
+            let directions: Vec<_> = columns
+                .iter()
+                .map(|_| Direction {
+                    descending: below(2) == 0,
+                    nulls_first: below(2) == 0,
+                })
+                .collect();
             let rows: Vec<Row> = (0..1 + below(400))
                 .map(|_| {
-                    columns.iter().map(|(_, it)| it.get(below(it.len() + 1)).cloned().unwrap_or(Value::Null)).collect()
+                    columns
+                        .iter()
+                        .map(|(_, it)| it.get(below(it.len() + 1)).cloned().unwrap_or(Value::Null))
+                        .collect()
                 })
                 .collect();
             let mut keys = Keys::default();
             for batch in rows.chunks(1 + below(20)) {
-                keys.extend(&Keys::pack(&Batch::from_rows(columns.iter().map(|it| it.0), batch), &directions));
+                keys.extend(&Keys::pack(
+                    &Batch::from_rows(columns.iter().map(|it| it.0), batch),
+                    &directions,
+                ));
             }
             let mut wanted: Vec<u32> = (0..rows.len() as u32).collect();
             wanted.sort_by(|a, b| sql_order(&rows[*a as usize], &rows[*b as usize], &directions));
@@ -326,8 +433,17 @@ mod tests {
             let numbers: Vec<u32> = rows.iter().map(&mut number_of).collect();
             let (mut index, half) = (KeyIndex::default(), rows.len() / 2);
             let known = index.insert_all(&keys.take(&(0..half as u32).collect::<Vec<_>>()));
-            let if_known = |number: &u32| if known.contains(number) { *number } else { NO_ROW };
-            assert_eq!(index.find_all(&keys), numbers.iter().map(if_known).collect::<Vec<_>>());
+            let if_known = |number: &u32| {
+                if known.contains(number) {
+                    *number
+                } else {
+                    NO_ROW
+                }
+            };
+            assert_eq!(
+                index.find_all(&keys),
+                numbers.iter().map(if_known).collect::<Vec<_>>()
+            );
             assert_eq!(index.insert_all(&keys), numbers);
         }
     }

@@ -1,4 +1,5 @@
-//! Types, values and columns; their text forms; and the byte layouts by which Spark and Flink hash and size rows.
+//! Types, values and columns; their text forms; and the byte layouts by which Spark and Flink hash
+//! and size rows.
 
 mod batch;
 pub mod binary;

@@ -1,7 +1,7 @@
 //! MurmurHash3, x86 32-bit, in the form that Spark and Flink use.
 //!
-//! It equals the standard hash on whole words. Spark gives each leftover byte a full round of its own, sign-extended,
-//! where the standard packs them into one; Flink only ever hashes whole words.
+//! It equals the standard hash on whole words. Spark gives each leftover byte a full round of its
+//! own, sign-extended, where the standard packs them into one; Flink only ever hashes whole words.
 
 pub fn hash(bytes: &[u8], seed: i32) -> i32 {
     let (words, leftover) = bytes.as_chunks::<4>();
@@ -17,7 +17,10 @@ pub fn word(value: i32, seed: i32) -> i32 {
 
 #[inline(always)]
 pub fn long(value: i64, seed: i32) -> i32 {
-    finish(round(round(seed as u32, value as u32), (value >> 32) as u32), 8)
+    finish(
+        round(round(seed as u32, value as u32), (value >> 32) as u32),
+        8,
+    )
 }
 
 #[inline(always)]
@@ -30,6 +33,12 @@ fn finish(mut state: u32, length: usize) -> i32 {
 
 #[inline(always)]
 fn round(state: u32, word: u32) -> u32 {
-    let mixed = word.wrapping_mul(0xcc9e_2d51).rotate_left(15).wrapping_mul(0x1b87_3593);
-    (state ^ mixed).rotate_left(13).wrapping_mul(5).wrapping_add(0xe654_6b64)
+    let mixed = word
+        .wrapping_mul(0xcc9e_2d51)
+        .rotate_left(15)
+        .wrapping_mul(0x1b87_3593);
+    (state ^ mixed)
+        .rotate_left(13)
+        .wrapping_mul(5)
+        .wrapping_add(0xe654_6b64)
 }

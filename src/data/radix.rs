@@ -1,7 +1,9 @@
-//! Radix sort, most significant digit first. As in Spark, only a word of each key moves, with its row's number.
+//! Radix sort, most significant digit first. As in Spark, only a word of each key moves, with its
+//! row's number.
 //!
-//! A range is split into buckets by the leading bits in which its words differ, and each bucket is then split in
-//! turn, the first one first. So the order is settled from the front, and the work can stop after any split.
+//! A range is split into buckets by the leading bits in which its words differ, and each bucket is
+//! then split in turn, the first one first. So the order is settled from the front, and the work
+//! can stop after any split.
 
 use std::ops::Range;
 
@@ -24,20 +26,35 @@ struct Entry {
 
 pub struct RadixSort {
     entries: Vec<Entry>,
-    /// The ranges that are not in order, first last, each with how many bytes past the head its words reach.
+    /// The ranges that are not in order, first last, each with how many bytes past the head its
+    /// words reach.
     unsorted: Vec<(Range<usize>, usize)>,
     spare: Vec<Entry>,
 }
 
 impl RadixSort {
     pub fn new(keys: &Keys) -> RadixSort {
-        let entries = keys.heads().iter().enumerate().map(|(row, &word)| Entry { word, row: row as u32 }).collect();
-        RadixSort { entries, unsorted: vec![(0..keys.len(), 0)], spare: Vec::new() }
+        let entries = keys
+            .heads()
+            .iter()
+            .enumerate()
+            .map(|(row, &word)| Entry {
+                word,
+                row: row as u32,
+            })
+            .collect();
+        RadixSort {
+            entries,
+            unsorted: vec![(0..keys.len(), 0)],
+            spare: Vec::new(),
+        }
     }
 
     /// How many of the first rows are in their final places.
     pub fn settled(&self) -> usize {
-        self.unsorted.last().map_or(self.entries.len(), |(range, _)| range.start)
+        self.unsorted
+            .last()
+            .map_or(self.entries.len(), |(range, _)| range.start)
     }
 
     pub fn rows(&self, places: Range<usize>) -> Vec<u32> {
@@ -46,19 +63,30 @@ impl RadixSort {
 
     /// Works on the first range that is not in order, and gives its length.
     pub fn split_next(&mut self, keys: &Keys) -> usize {
-        let Some((range, depth)) = self.unsorted.pop() else { return 0 };
+        let Some((range, depth)) = self.unsorted.pop() else {
+            return 0;
+        };
         let entries = &mut self.entries[range.clone()];
-        let (least, most) =
-            entries.iter().fold((u64::MAX, 0), |(least, most), it| (it.word.min(least), it.word.max(most)));
+        let (least, most) = entries.iter().fold((u64::MAX, 0), |(least, most), it| {
+            (it.word.min(least), it.word.max(most))
+        });
         if entries.len() <= SHORT {
             insertion_sort(entries, keys);
         } else if least < most {
             self.split(range.clone(), depth, (least, most), keys);
-        } else if entries.iter().any(|entry| keys.rest(entry.row as usize).len() > depth) {
+        } else if entries
+            .iter()
+            .any(|entry| keys.rest(entry.row as usize).len() > depth)
+        {
             for entry in entries {
-                entry.word = words::first(keys.rest(entry.row as usize).get(depth..).unwrap_or_default());
+                entry.word = words::first(
+                    keys.rest(entry.row as usize)
+                        .get(depth..)
+                        .unwrap_or_default(),
+                );
             }
-            self.unsorted.push((range.clone(), depth + size_of::<u64>()));
+            self.unsorted
+                .push((range.clone(), depth + size_of::<u64>()));
         }
         range.len()
     }
@@ -71,7 +99,9 @@ impl RadixSort {
         let bucket = |word: u64| ((word - least) >> shift) as usize;
 
         let mut places = vec![0; bucket(most) + 1];
-        entries.iter().for_each(|entry| places[bucket(entry.word)] += 1);
+        entries
+            .iter()
+            .for_each(|entry| places[bucket(entry.word)] += 1);
         counts_to_starts(&mut places);
         self.spare.extend_from_slice(entries);
         for entry in &self.spare {
@@ -86,7 +116,8 @@ impl RadixSort {
         let (ends, earlier, mut start) = (places, self.unsorted.len(), 0);
         for end in ends.into_iter().map(|end| end as usize) {
             if end - start > SHORT {
-                self.unsorted.push((range.start + start..range.start + end, depth));
+                self.unsorted
+                    .push((range.start + start..range.start + end, depth));
             } else if end - start > 1 {
                 insertion_sort(&mut entries[start..end], keys);
             }
@@ -99,13 +130,17 @@ impl RadixSort {
 /// Turns the size of each bucket into the place where it starts.
 pub fn counts_to_starts(buckets: &mut [u32]) {
     let mut passed = 0;
-    buckets.iter_mut().for_each(|bucket| passed += std::mem::replace(bucket, passed));
+    buckets
+        .iter_mut()
+        .for_each(|bucket| passed += std::mem::replace(bucket, passed));
 }
 
 fn insertion_sort(entries: &mut [Entry], keys: &Keys) {
     let precedes = |a: Entry, b: Entry| {
         a.word < b.word
-            || (a.word == b.word && !keys.are_short() && keys.rest(a.row as usize) < keys.rest(b.row as usize))
+            || (a.word == b.word
+                && !keys.are_short()
+                && keys.rest(a.row as usize) < keys.rest(b.row as usize))
     };
     for next in 1..entries.len() {
         let (entry, mut place) = (entries[next], next);

@@ -24,7 +24,8 @@ pub enum DataType {
     Time(u8),
     /// A wall-clock reading in microseconds, with this many digits after the second.
     Timestamp(u8),
-    /// An instant in microseconds, shown in the run's time zone: Spark's TIMESTAMP and Flink's TIMESTAMP_LTZ.
+    /// An instant in microseconds, shown in the run's time zone: Spark's TIMESTAMP and Flink's
+    /// TIMESTAMP_LTZ.
     Instant(u8),
     /// A length of time, in months or in microseconds.
     Interval(IntervalType),
@@ -97,7 +98,11 @@ impl DataType {
 
     /// Rounds a double to what this floating type can hold.
     pub fn narrow(self, value: f64) -> f64 {
-        if self == DataType::Float { f64::from(value as f32) } else { value }
+        if self == DataType::Float {
+            f64::from(value as f32)
+        } else {
+            value
+        }
     }
 
     /// The decimal type that holds every value of an exact numeric type.
@@ -110,7 +115,10 @@ impl DataType {
             DataType::BigInt => 19,
             _ => return None,
         };
-        Some(DecimalType { precision, scale: 0 })
+        Some(DecimalType {
+            precision,
+            scale: 0,
+        })
     }
 }
 
@@ -124,6 +132,10 @@ pub struct Field {
 
 impl Field {
     pub fn new(name: String, data_type: DataType) -> Field {
-        Field { name, data_type, length: Length::Any }
+        Field {
+            name,
+            data_type,
+            length: Length::Any,
+        }
     }
 }

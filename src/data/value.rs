@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-/// One value, in the form in which columns store it. Its SQL type is kept beside it, not in it: a date, a
-/// timestamp and a TINYINT are all `Int`, and a `Decimal` is unscaled.
+/// One value, in the form in which columns store it. Its SQL type is kept beside it, not in it: a
+/// date, a timestamp and a TINYINT are all `Int`, and a `Decimal` is unscaled.
 #[derive(Clone, Copy, Debug)]
 pub enum Cell<'a> {
     Null,
@@ -41,22 +41,32 @@ impl<'a> Cell<'a> {
 
     #[inline(always)]
     pub fn int(self) -> i64 {
-        let Cell::Int(value) = self else { unreachable!("the analyser typed {self:?} as an integer") };
+        let Cell::Int(value) = self else {
+            unreachable!("the analyser typed {self:?} as an integer")
+        };
         value
     }
 
     pub fn float(self) -> f64 {
-        let Cell::Float(value) = self else { unreachable!("the analyser typed {self:?} as a double") };
+        let Cell::Float(value) = self else {
+            unreachable!("the analyser typed {self:?} as a double")
+        };
         value
     }
 
     /// The digits of a decimal or an integer.
     pub fn unscaled(self) -> i128 {
-        if let Cell::Decimal(value) = self { value } else { self.int().into() }
+        if let Cell::Decimal(value) = self {
+            value
+        } else {
+            self.int().into()
+        }
     }
 
     pub fn text(self) -> &'a str {
-        let Cell::Text(value) = self else { unreachable!("the analyser typed {self:?} as a string") };
+        let Cell::Text(value) = self else {
+            unreachable!("the analyser typed {self:?} as a string")
+        };
         value
     }
 
@@ -73,7 +83,11 @@ impl<'a> Cell<'a> {
 
     /// The value that stands for a group of equal ones.
     pub fn canonical(self) -> Cell<'a> {
-        if let Cell::Float(value) = self { Cell::Float(canonical(value)) } else { self }
+        if let Cell::Float(value) = self {
+            Cell::Float(canonical(value))
+        } else {
+            self
+        }
     }
 
     /// SQL's sort order within a type: NULL first, NaN last, and the two zeros equal.
@@ -103,7 +117,11 @@ impl<'a> Cell<'a> {
 
 /// One bit pattern for both zeros and one for every NaN, whose sign differs between processors.
 pub fn canonical(value: f64) -> f64 {
-    if value.is_nan() { f64::from_bits(0x7ff8 << 48) } else { value + 0.0 }
+    if value.is_nan() {
+        f64::from_bits(0x7ff8 << 48)
+    } else {
+        value + 0.0
+    }
 }
 
 impl Value {
@@ -127,7 +145,11 @@ impl Value {
 impl Ord for Value {
     #[inline(always)]
     fn cmp(&self, other: &Value) -> Ordering {
-        if let (Value::Int(a), Value::Int(b)) = (self, other) { a.cmp(b) } else { self.cell().compare(other.cell()) }
+        if let (Value::Int(a), Value::Int(b)) = (self, other) {
+            a.cmp(b)
+        } else {
+            self.cell().compare(other.cell())
+        }
     }
 }
 

@@ -1,4 +1,5 @@
-//! Short strings handled eight bytes at a time. In wasm, a call to copy or compare costs more than such a string does.
+//! Short strings handled eight bytes at a time. In wasm, a call to copy or compare costs more than
+//! such a string does.
 
 use std::ops::Range;
 
@@ -20,7 +21,9 @@ pub fn first(bytes: &[u8]) -> u64 {
 #[inline(always)]
 pub fn at(bytes: &[u8], start: usize) -> u64 {
     match bytes.last_chunk() {
-        Some(last) if start + 8 > bytes.len() => u64::from_be_bytes(*last) << (8 * (start + 8 - bytes.len())),
+        Some(last) if start + 8 > bytes.len() => {
+            u64::from_be_bytes(*last) << (8 * (start + 8 - bytes.len()))
+        }
         _ => first(&bytes[start..]),
     }
 }
@@ -36,7 +39,8 @@ pub fn are_equal(a: &[u8], b: &[u8]) -> bool {
 
 const CHUNK: usize = 32;
 
-/// Bytes that are written a fixed length at a time. What is too much is overwritten by the next write.
+/// Bytes that are written a fixed length at a time. What is too much is overwritten by the next
+/// write.
 #[derive(Default)]
 pub struct WordWriter {
     room: Vec<u8>,
@@ -45,7 +49,10 @@ pub struct WordWriter {
 
 impl WordWriter {
     pub fn with_capacity(bytes: usize) -> WordWriter {
-        WordWriter { room: vec![0; bytes + CHUNK], written: 0 }
+        WordWriter {
+            room: vec![0; bytes + CHUNK],
+            written: 0,
+        }
     }
 
     #[inline(always)]

@@ -1,4 +1,5 @@
-//! What the user has done with knobs and buttons, as a list that is replayed over the authored scenario.
+//! What the user has done with knobs and buttons, as a list that is replayed over the authored
+//! scenario.
 //!
 //! Nothing is ever overwritten, so taking a change back is just removing it from the list.
 
@@ -41,11 +42,19 @@ pub struct SettingChange {
 
 impl SettingChange {
     pub fn set(scope: LessonPart, key: &str, value: &str) -> SettingChange {
-        SettingChange { scope, key: key.to_owned(), value: Some(value.to_owned()) }
+        SettingChange {
+            scope,
+            key: key.to_owned(),
+            value: Some(value.to_owned()),
+        }
     }
 
     pub fn reset(scope: LessonPart, key: &str) -> SettingChange {
-        SettingChange { scope, key: key.to_owned(), value: None }
+        SettingChange {
+            scope,
+            key: key.to_owned(),
+            value: None,
+        }
     }
 
     pub fn key(&self) -> &str {
@@ -73,7 +82,8 @@ impl DraftChange {
 
     /// Whether it changes the actions of a scope, which is what Undo takes back.
     pub fn acts_in(&self, scope: LessonPart) -> bool {
-        matches!(self, DraftChange::Act { .. } | DraftChange::Failure { .. }) && self.scope() == scope
+        matches!(self, DraftChange::Act { .. } | DraftChange::Failure { .. })
+            && self.scope() == scope
     }
 
     /// Whether it changes a setting or a choice of a scope.
@@ -85,7 +95,10 @@ impl DraftChange {
     fn supersedes(&self, earlier: &DraftChange) -> bool {
         let is_about_the_same = match (self, earlier) {
             (DraftChange::Set(later), DraftChange::Set(earlier)) => later.key == earlier.key,
-            (DraftChange::Choose { label: later, .. }, DraftChange::Choose { label: earlier, .. }) => later == earlier,
+            (
+                DraftChange::Choose { label: later, .. },
+                DraftChange::Choose { label: earlier, .. },
+            ) => later == earlier,
             _ => false,
         };
         is_about_the_same && self.scope() == earlier.scope()
@@ -94,21 +107,38 @@ impl DraftChange {
     fn apply(&self, scenario: &mut Scenario, authored: &Scenario) {
         match self {
             DraftChange::Set(setting) => setting.apply(scenario),
-            DraftChange::Choose { scope: LessonPart::TopLevel, label, option } => scenario.choose(label, option),
-            DraftChange::Choose { scope: LessonPart::Step(number), label, option } => {
-                scenario.steps[*number].choose.insert(label.clone(), option.clone());
+            DraftChange::Choose {
+                scope: LessonPart::TopLevel,
+                label,
+                option,
+            } => scenario.choose(label, option),
+            DraftChange::Choose {
+                scope: LessonPart::Step(number),
+                label,
+                option,
+            } => {
+                scenario.steps[*number]
+                    .choose
+                    .insert(label.clone(), option.clone());
             }
             DraftChange::Act { scope, action } => {
-                // What the user had done later belonged to a future that no longer happens, but a lesson's own actions
-                // still do. Between processes every move depends on the ones before it, so no later move survives.
-                let is_own =
-                    |kept: &Action| authored.mode != Mode::Processes && authored.actions_of(*scope).contains(kept);
+                // What the user had done later belonged to a future that no longer happens, but a
+                // lesson's own actions still do. Between processes every move depends on the ones
+                // before it, so no later move survives.
+                let is_own = |kept: &Action| {
+                    authored.mode != Mode::Processes && authored.actions_of(*scope).contains(kept)
+                };
                 let mut actions = scenario.actions_of(*scope).to_vec();
                 actions.retain(|kept| kept.at_ms() <= action.at_ms() || is_own(kept));
                 actions.push(action.clone());
                 scenario.set_actions_of(*scope, actions);
             }
-            DraftChange::Failure { scope, seed, settings, actions } => {
+            DraftChange::Failure {
+                scope,
+                seed,
+                settings,
+                actions,
+            } => {
                 scenario.seed = *seed;
                 settings.iter().for_each(|setting| setting.apply(scenario));
                 scenario.set_actions_of(*scope, actions.clone());
@@ -129,15 +159,19 @@ impl DraftChanges {
 
     pub fn applied_to(&self, authored: &Scenario) -> Scenario {
         let mut scenario = authored.clone();
-        self.0.iter().for_each(|change| change.apply(&mut scenario, authored));
+        self.0
+            .iter()
+            .for_each(|change| change.apply(&mut scenario, authored));
         scenario
     }
 
     pub fn option_chosen(&self, scope: LessonPart, label: &str) -> Option<&String> {
         self.0.iter().find_map(|change| match change {
-            DraftChange::Choose { label: chosen, option, .. } if change.scope() == scope && chosen == label => {
-                Some(option)
-            }
+            DraftChange::Choose {
+                label: chosen,
+                option,
+                ..
+            } if change.scope() == scope && chosen == label => Some(option),
             _ => None,
         })
     }
@@ -168,9 +202,13 @@ impl DraftChanges {
                 | DraftChange::Act { scope, .. } => {
                     shift(scope);
                 }
-                DraftChange::Failure { scope, settings, .. } => {
+                DraftChange::Failure {
+                    scope, settings, ..
+                } => {
                     shift(scope);
-                    settings.iter_mut().for_each(|setting| shift(&mut setting.scope));
+                    settings
+                        .iter_mut()
+                        .for_each(|setting| shift(&mut setting.scope));
                 }
             }
         }

@@ -27,7 +27,10 @@ pub struct Profile {
 
 impl FakeBrowser {
     pub fn at(fragment: &str) -> FakeBrowser {
-        FakeBrowser(Rc::new(RefCell::new(Profile { entries: vec![(fragment.into(), None)], ..Profile::default() })))
+        FakeBrowser(Rc::new(RefCell::new(Profile {
+            entries: vec![(fragment.into(), None)],
+            ..Profile::default()
+        })))
     }
 
     pub fn profile(&self) -> RefMut<'_, Profile> {
@@ -47,8 +50,13 @@ impl FakeBrowser {
     /// Goes back or forward. False if the history ends there.
     pub fn go(&self, distance: isize) -> bool {
         let mut profile = self.profile();
-        let target = profile.position.checked_add_signed(distance).filter(|target| *target < profile.entries.len());
-        target.inspect(|target| profile.position = *target).is_some()
+        let target = profile
+            .position
+            .checked_add_signed(distance)
+            .filter(|target| *target < profile.entries.len());
+        target
+            .inspect(|target| profile.position = *target)
+            .is_some()
     }
 }
 

@@ -1,8 +1,9 @@
 //! A three-way merge of two scenarios that were edited from the same base.
 //!
-//! One was typed into the file while it had a mistake, and the other was edited in the page meanwhile. Whatever only one
-//! of them changed is kept. Where both changed the same value, or lines that touch, the file wins, as it was mended
-//! last. The page's version is then not thrown away, but handed back to be written into the file as a comment.
+//! One was typed into the file while it had a mistake, and the other was edited in the page
+//! meanwhile. Whatever only one of them changed is kept. Where both changed the same value, or
+//! lines that touch, the file wins, as it was mended last. The page's version is then not thrown
+//! away, but handed back to be written into the file as a comment.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -37,7 +38,8 @@ impl ThreeWayMerge {
     pub fn comments(&self) -> String {
         let mut comments = String::new();
         for (name, text) in &self.overruled {
-            let heading = format!("While this file had a mistake, `{name}` was also edited in the page, to:");
+            let heading =
+                format!("While this file had a mistake, `{name}` was also edited in the page, to:");
             comments.push('\n');
             for line in [heading.as_str()].into_iter().chain(text.lines()) {
                 // TOML allows no control character in a comment.
@@ -56,7 +58,9 @@ impl ThreeWayMerge {
 
     fn entries(&mut self, base: &Entries, mut typed: Entries, page: &Entries) -> Entries {
         let keys = base.keys().chain(page.keys());
-        let changed_in_page: BTreeSet<&String> = keys.filter(|key| base.get(*key) != page.get(*key)).collect();
+        let changed_in_page: BTreeSet<&String> = keys
+            .filter(|key| base.get(*key) != page.get(*key))
+            .collect();
         for key in changed_in_page {
             let base = base.get(key).map_or("", String::as_str);
             let merged = match (typed.remove(key), page.get(key)) {
@@ -71,7 +75,12 @@ impl ThreeWayMerge {
     }
 
     /// The page changes what steps set, but adds none while the file has a mistake.
-    fn steps(&mut self, base: &[LessonStep], mut typed: Vec<LessonStep>, page: &[LessonStep]) -> Vec<LessonStep> {
+    fn steps(
+        &mut self,
+        base: &[LessonStep],
+        mut typed: Vec<LessonStep>,
+        page: &[LessonStep],
+    ) -> Vec<LessonStep> {
         let has_same_steps = typed.len() == base.len();
         for (position, (base, page)) in base.iter().zip(page).enumerate() {
             // If the file has gained or lost steps, a step is known by its title.

@@ -8,14 +8,17 @@
 //!                                 the File tab, Save              the run, Share
 //! ```
 //!
-//! - The *authored* scenario is the one that was opened, with the text that has been typed into it since.
-//! - The user's [`changes`] are knobs turned, options chosen and actions taken. Because they are a list of their own,
-//!   Undo never removes a lesson's action, and a new step can take them over without touching the earlier steps.
+//! - The *authored* scenario is the one that was opened, with the text that has been typed into it
+//!   since.
+//! - The user's [`changes`] are knobs turned, options chosen and actions taken. Because they are a
+//!   list of their own, Undo never removes a lesson's action, and a new step can take them over
+//!   without touching the earlier steps.
 //! - The *step* is only a number. Turning it edits nothing, so it cannot lose anything.
 //!
-//! Text that is not yet a scenario is part of the draft too: the two boxes of the [`script`] as they were typed, and a
-//! scenario [`file`] with its comments or its mistake. The whole draft is plain data, which [`tab`] saves on every
-//! change and ties to the entry of the browser's history. Nothing here runs a scenario or touches a browser.
+//! Text that is not yet a scenario is part of the draft too: the two boxes of the [`script`] as
+//! they were typed, and a scenario [`file`] with its comments or its mistake. The whole draft is
+//! plain data, which [`tab`] saves on every change and ties to the entry of the browser's history.
+//! Nothing here runs a scenario or touches a browser.
 
 mod changes;
 #[cfg(test)]
@@ -62,7 +65,8 @@ pub struct Draft {
     derived: Derived,
 }
 
-/// The crash that the current step tells of. A step names an event, and only a run can say when that happens.
+/// The crash that the current step tells of. A step names an event, and only a run can say when
+/// that happens.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum StagedCrash {
@@ -110,17 +114,24 @@ impl Draft {
 
     /// A draft of a scenario that the user has brought, and that therefore exists in no link.
     pub fn of_own(scenario: Scenario) -> Draft {
-        Draft { last_edit: Some(EditedIn::File), ..Draft::open(Shared::new(scenario, LinkView::default())) }
+        Draft {
+            last_edit: Some(EditedIn::File),
+            ..Draft::open(Shared::new(scenario, LinkView::default()))
+        }
     }
 
-    /// Turns the last actions in force into changes of the user's, as they were for the author of a link.
+    /// Turns the last actions in force into changes of the user's, as they were for the author of a
+    /// link.
     fn count_as_by_hand(&mut self, count: usize) {
         let scope = self.scope_of_actions();
         let mut own = self.authored.actions_of(scope).to_vec();
         let by_hand = own.split_off(own.len().saturating_sub(count));
         let mut authored = self.authored.clone();
         authored.set_actions_of(scope, own);
-        let changes: DraftChanges = by_hand.into_iter().map(|action| DraftChange::Act { scope, action }).collect();
+        let changes: DraftChanges = by_hand
+            .into_iter()
+            .map(|action| DraftChange::Act { scope, action })
+            .collect();
         if changes.applied_to(&authored) == self.authored {
             self.authored = authored;
             self.changes = changes;
@@ -150,7 +161,8 @@ impl Draft {
         scenario
     }
 
-    /// What a link needs beside `linked`, the shown scenario or one with fewer actions, to open at this step.
+    /// What a link needs beside `linked`, the shown scenario or one with fewer actions, to open at
+    /// this step.
     pub fn place_in_link(&self, linked: &Scenario) -> LinkView {
         let own = self.authored.actions_of(self.scope_of_actions());
         let is_by_hand = |action: &&Action| !own.contains(action) && !self.is_staged(action);
@@ -167,19 +179,22 @@ impl Draft {
         self.last_edit.is_some()
     }
 
-    /// Whether the scenario is still what its link or its file says, with no later edit made in the page.
+    /// Whether the scenario is still what its link or its file says, with no later edit made in the
+    /// page.
     pub fn is_as_written(&self) -> bool {
         self.last_edit != Some(EditedIn::Page)
     }
 
-    /// Notes an edit. The run is now another one, so the step's event may have moved, and its crash with it.
+    /// Notes an edit. The run is now another one, so the step's event may have moved, and its crash
+    /// with it.
     fn edited(&mut self, place: EditedIn) {
         self.last_edit = Some(place);
         self.crash = StagedCrash::Unknown;
         self.derived = Derived::default();
     }
 
-    /// Notes that an action has come or gone. The crash stays where the user saw it when they acted.
+    /// Notes that an action has come or gone. The crash stays where the user saw it when they
+    /// acted.
     fn acted(&mut self) {
         self.last_edit = Some(EditedIn::Page);
         self.derived = Derived::default();
@@ -222,7 +237,12 @@ impl Draft {
 
     /// Whether the user has changed a setting or a choice that the current step makes.
     pub fn overrides_step(&self) -> bool {
-        let Some((authored, shown)) = self.authored.steps.get(self.step).zip(self.shown().steps.get(self.step)) else {
+        let Some((authored, shown)) = self
+            .authored
+            .steps
+            .get(self.step)
+            .zip(self.shown().steps.get(self.step))
+        else {
             return false;
         };
         authored.settings != shown.settings || authored.choose != shown.choose
@@ -262,21 +282,41 @@ impl Draft {
         self.edited(EditedIn::Page);
     }
 
-    /// Puts the typed script into the authored scenario, without the options that the step or the user has chosen.
+    /// Puts the typed script into the authored scenario, without the options that the step or the
+    /// user has chosen.
     fn write_script(&mut self) {
-        let labels: Vec<String> = self.authored.choices.iter().map(|choice| choice.label.clone()).collect();
-        let authored_options: Vec<_> =
-            labels.iter().map(|label| self.authored.chosen(label).map(String::from)).collect();
+        let labels: Vec<String> = self
+            .authored
+            .choices
+            .iter()
+            .map(|choice| choice.label.clone())
+            .collect();
+        let authored_options: Vec<_> = labels
+            .iter()
+            .map(|label| self.authored.chosen(label).map(String::from))
+            .collect();
         *self.authored.source_mut() = self.script.text();
         for (label, authored_option) in labels.into_iter().zip(authored_options) {
             let scope = self.scope_of_choice(&label);
-            let by_step = self.authored.steps.get(self.step).and_then(|step| step.choose.get(&label));
+            let by_step = self
+                .authored
+                .steps
+                .get(self.step)
+                .and_then(|step| step.choose.get(&label));
             let Some(in_force) = self.changes.option_chosen(scope, &label).or(by_step) else {
                 continue;
             };
             // To type another option's text is to choose that option.
-            if let Some(typed) = self.authored.chosen(&label).filter(|typed| typed != in_force) {
-                self.changes.push(DraftChange::Choose { scope, label: label.clone(), option: typed.to_owned() });
+            if let Some(typed) = self
+                .authored
+                .chosen(&label)
+                .filter(|typed| typed != in_force)
+            {
+                self.changes.push(DraftChange::Choose {
+                    scope,
+                    label: label.clone(),
+                    option: typed.to_owned(),
+                });
             }
             self.authored.unchoose(&label, authored_option.as_deref());
         }
@@ -293,10 +333,12 @@ impl Draft {
     }
 }
 
-/// Knobs and actions. A change goes to the current step if the step decides that thing, and else to the top level.
+/// Knobs and actions. A change goes to the current step if the step decides that thing, and else to
+/// the top level.
 impl Draft {
     pub fn set_setting(&mut self, key: &str, value: &str) {
-        self.changes.push(DraftChange::Set(self.setting_change(key, value)));
+        self.changes
+            .push(DraftChange::Set(self.setting_change(key, value)));
         self.edited(EditedIn::Page);
     }
 
@@ -306,32 +348,53 @@ impl Draft {
 
     /// Removes the value that is in force, which leaves the script's own `SET`.
     pub fn reset_setting(&mut self, key: &str) {
-        self.changes.push(DraftChange::Set(SettingChange::reset(self.scope_of_setting(self.shown(), key), key)));
+        self.changes.push(DraftChange::Set(SettingChange::reset(
+            self.scope_of_setting(self.shown(), key),
+            key,
+        )));
         self.edited(EditedIn::Page);
     }
 
     pub fn choose(&mut self, label: &str, option: &str) {
         let scope = self.scope_of_choice(label);
-        self.changes.push(DraftChange::Choose { scope, label: label.to_owned(), option: option.to_owned() });
+        self.changes.push(DraftChange::Choose {
+            scope,
+            label: label.to_owned(),
+            option: option.to_owned(),
+        });
         self.edited(EditedIn::Page);
         self.follow_script();
     }
 
     pub fn act(&mut self, action: Action) {
-        self.changes.push(DraftChange::Act { scope: self.scope_of_actions(), action });
+        self.changes.push(DraftChange::Act {
+            scope: self.scope_of_actions(),
+            action,
+        });
         self.acted();
     }
 
-    /// Takes over the seed, settings and actions of the run that a failure search has found, as one change.
+    /// Takes over the seed, settings and actions of the run that a failure search has found, as one
+    /// change.
     pub fn show_failure(&mut self, found: &Scenario) {
-        let differs = |(key, value): &(&String, &String)| self.shown().settings.get(*key) != Some(value);
-        let settings = found.settings.iter().filter(differs).map(|(key, value)| self.setting_change(key, value));
+        let differs =
+            |(key, value): &(&String, &String)| self.shown().settings.get(*key) != Some(value);
+        let settings = found
+            .settings
+            .iter()
+            .filter(differs)
+            .map(|(key, value)| self.setting_change(key, value));
         let mut actions = found.actions.clone();
         if actions.first().is_some_and(|first| self.is_staged(first)) {
             actions.remove(0);
         }
         let scope = self.scope_of_actions();
-        self.changes.push(DraftChange::Failure { scope, seed: found.seed, settings: settings.collect(), actions });
+        self.changes.push(DraftChange::Failure {
+            scope,
+            seed: found.seed,
+            settings: settings.collect(),
+            actions,
+        });
         self.acted();
     }
 
@@ -339,7 +402,8 @@ impl Draft {
         self.changes.can_undo(self.scope_of_actions())
     }
 
-    /// Takes back the user's latest action among those in force. The later actions that it had dropped come back.
+    /// Takes back the user's latest action among those in force. The later actions that it had
+    /// dropped come back.
     pub fn undo(&mut self) {
         if self.changes.undo(self.scope_of_actions()) {
             self.acted();
@@ -347,16 +411,33 @@ impl Draft {
     }
 
     fn scope_of_setting(&self, scenario: &Scenario, key: &str) -> LessonPart {
-        let is_of_step = scenario.steps.get(self.step).is_some_and(|step| step.settings.contains_key(key));
-        if is_of_step { LessonPart::Step(self.step) } else { LessonPart::TopLevel }
+        let is_of_step = scenario
+            .steps
+            .get(self.step)
+            .is_some_and(|step| step.settings.contains_key(key));
+        if is_of_step {
+            LessonPart::Step(self.step)
+        } else {
+            LessonPart::TopLevel
+        }
     }
 
     fn scope_of_choice(&self, label: &str) -> LessonPart {
-        let is_of_step = self.authored.steps.get(self.step).is_some_and(|step| step.choose.contains_key(label));
-        if is_of_step { LessonPart::Step(self.step) } else { LessonPart::TopLevel }
+        let is_of_step = self
+            .authored
+            .steps
+            .get(self.step)
+            .is_some_and(|step| step.choose.contains_key(label));
+        if is_of_step {
+            LessonPart::Step(self.step)
+        } else {
+            LessonPart::TopLevel
+        }
     }
 
     fn scope_of_actions(&self) -> LessonPart {
-        self.authored.acting_step(self.step).map_or(LessonPart::TopLevel, LessonPart::Step)
+        self.authored
+            .acting_step(self.step)
+            .map_or(LessonPart::TopLevel, LessonPart::Step)
     }
 }

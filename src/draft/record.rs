@@ -1,7 +1,8 @@
 //! A draft as it is stored.
 //!
-//! A draft is saved at every keystroke, and may hold many megabytes of data that have not changed. So each long text is
-//! lifted out of the JSON and named by its hash. What remains is small, and a text is written only the first time.
+//! A draft is saved at every keystroke, and may hold many megabytes of data that have not changed.
+//! So each long text is lifted out of the JSON and named by its hash. What remains is small, and a
+//! text is written only the first time.
 
 use std::collections::BTreeMap;
 use std::mem;
@@ -13,7 +14,8 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::Draft;
 use crate::scenario::Contrast;
 
-/// The format of saved work. A later release has to read every earlier one; `tests/drafts/` keeps an example of each.
+/// The format of saved work. A later release has to read every earlier one; `tests/drafts/` keeps
+/// an example of each.
 const VERSION: u32 = 1;
 /// A text of this many bytes is stored apart.
 const LONG_TEXT_BYTES: usize = 64 << 10;
@@ -57,14 +59,21 @@ impl DraftRecord {
         let mut lifted = Vec::new();
         lift_long_texts(&mut work, "", &mut lifted);
 
-        let mut outline = Outline { version: VERSION, work, long_texts: BTreeMap::new() };
+        let mut outline = Outline {
+            version: VERSION,
+            work,
+            long_texts: BTreeMap::new(),
+        };
         let mut long_texts = BTreeMap::new();
         for (pointer, text) in lifted {
             let id = TextId(format!("{:032x}", xxh3_128(text.as_bytes())));
             outline.long_texts.insert(pointer, id.clone());
             long_texts.insert(id, text);
         }
-        DraftRecord { outline: serde_json::to_string(&outline).expect("an outline is plain data"), long_texts }
+        DraftRecord {
+            outline: serde_json::to_string(&outline).expect("an outline is plain data"),
+            long_texts,
+        }
     }
 
     /// Puts a record together again from its parts. `None` if `fetch` cannot find one of its texts.
@@ -73,11 +82,18 @@ impl DraftRecord {
         fetch: impl AsyncFn(&TextId) -> Option<String>,
     ) -> Option<DraftRecord> {
         let mut long_texts = BTreeMap::new();
-        for id in serde_json::from_str::<Outline>(&outline).ok()?.long_texts.into_values() {
+        for id in serde_json::from_str::<Outline>(&outline)
+            .ok()?
+            .long_texts
+            .into_values()
+        {
             let text = fetch(&id).await?;
             long_texts.insert(id, text);
         }
-        Some(DraftRecord { outline, long_texts })
+        Some(DraftRecord {
+            outline,
+            long_texts,
+        })
     }
 
     pub fn outline(&self) -> &str {
@@ -90,7 +106,9 @@ impl DraftRecord {
 
     /// `None` if a newer release wrote it.
     pub(super) fn work(&self) -> Option<SavedWork> {
-        let mut outline = serde_json::from_str::<Outline>(&self.outline).ok().filter(|it| it.version <= VERSION)?;
+        let mut outline = serde_json::from_str::<Outline>(&self.outline)
+            .ok()
+            .filter(|it| it.version <= VERSION)?;
         for (pointer, id) in &outline.long_texts {
             *outline.work.pointer_mut(pointer)? = self.long_texts.get(id)?.as_str().into();
         }
@@ -100,7 +118,9 @@ impl DraftRecord {
 
 fn lift_long_texts(value: &mut Value, pointer: &str, lifted: &mut Vec<(String, String)>) {
     match value {
-        Value::String(text) if text.len() >= LONG_TEXT_BYTES => lifted.push((pointer.to_owned(), mem::take(text))),
+        Value::String(text) if text.len() >= LONG_TEXT_BYTES => {
+            lifted.push((pointer.to_owned(), mem::take(text)))
+        }
         Value::Array(items) => {
             for (position, item) in items.iter_mut().enumerate() {
                 lift_long_texts(item, &format!("{pointer}/{position}"), lifted);

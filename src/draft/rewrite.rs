@@ -1,7 +1,8 @@
 //! Making a scenario file say something else, while its comments and its layout stay.
 //!
-//! The scenario that the file describes and the one that it should describe are both printed afresh. Wherever the two
-//! prints differ, that one value is replaced in the user's own document, which `toml_edit` otherwise leaves untouched.
+//! The scenario that the file describes and the one that it should describe are both printed
+//! afresh. Wherever the two prints differ, that one value is replaced in the user's own document,
+//! which `toml_edit` otherwise leaves untouched.
 
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TableLike, Value};
 use toml_parser::Source;
@@ -10,7 +11,8 @@ use toml_parser::lexer::TokenKind;
 use crate::scenario::Scenario;
 
 pub fn as_toml(scenario: &Scenario) -> String {
-    toml::to_string(scenario).unwrap_or_else(|error| format!("# This cannot be written as TOML: {error}\n"))
+    toml::to_string(scenario)
+        .unwrap_or_else(|error| format!("# This cannot be written as TOML: {error}\n"))
 }
 
 /// `text`, changed as little as possible so that it describes `wanted`.
@@ -19,7 +21,8 @@ pub fn rewritten(text: &str, wanted: &Scenario) -> String {
     if described.as_ref() == Some(wanted) {
         return text.to_owned();
     }
-    // TOML allows layouts, such as two interleaved lists of tables, into which an entry cannot be put at will.
+    // TOML allows layouts, such as two interleaved lists of tables, into which an entry cannot be
+    // put at will.
     let patched = described.and_then(|described| patched(text, &described, wanted));
     let patched = patched.filter(|patched| Scenario::from_toml(patched).as_ref() == Ok(wanted));
     with_every_comment_of(text, patched.unwrap_or_else(|| as_toml(wanted)))
@@ -29,11 +32,17 @@ fn patched(text: &str, old: &Scenario, new: &Scenario) -> Option<String> {
     let mut document: DocumentMut = text.parse().ok()?;
     let old: DocumentMut = as_toml(old).parse().ok()?;
     let new: DocumentMut = as_toml(new).parse().ok()?;
-    patch_table(document.as_table_mut(), old.as_table(), new.as_table(), Depth::Document);
+    patch_table(
+        document.as_table_mut(),
+        old.as_table(),
+        new.as_table(),
+        Depth::Document,
+    );
     Some(document.to_string())
 }
 
-/// A new table gets a `[header]` at the top of the document, and is written on one line anywhere deeper.
+/// A new table gets a `[header]` at the top of the document, and is written on one line anywhere
+/// deeper.
 #[derive(Clone, Copy, PartialEq)]
 enum Depth {
     Document,
@@ -57,13 +66,23 @@ fn patch_table(target: &mut dyn TableLike, old: &dyn TableLike, new: &dyn TableL
     }
 }
 
-/// `old` is `None` if the file spells out a default, such as an empty table, which a print leaves out.
+/// `old` is `None` if the file spells out a default, such as an empty table, which a print leaves
+/// out.
 fn patch_item(target: &mut Item, old: Option<&Item>, new: &Item) {
     if let (Some(target), Some(new)) = (target.as_table_like_mut(), new.as_table_like()) {
         let empty = Table::new();
-        patch_table(target, old.and_then(Item::as_table_like).unwrap_or(&empty), new, Depth::Nested);
+        patch_table(
+            target,
+            old.and_then(Item::as_table_like).unwrap_or(&empty),
+            new,
+            Depth::Nested,
+        );
     } else if let Some(new) = new.as_array_of_tables() {
-        let old: Vec<&Table> = old.and_then(Item::as_array_of_tables).into_iter().flatten().collect();
+        let old: Vec<&Table> = old
+            .and_then(Item::as_array_of_tables)
+            .into_iter()
+            .flatten()
+            .collect();
         let new: Vec<&Table> = new.iter().collect();
         match target {
             Item::ArrayOfTables(target) => patch_list(target, &old, &new),
@@ -80,18 +99,28 @@ fn patch_item(target: &mut Item, old: Option<&Item>, new: &Item) {
 
 /// Patches a list of actions or steps. Entries that are the same at either end are left alone.
 fn patch_list(target: &mut impl TableList, old: &[&Table], new: &[&Table]) {
-    let is_kept =
-        |(old, new): &(&&Table, &&Table)| is_same(&Item::Table((**old).clone()), &Item::Table((**new).clone()));
+    let is_kept = |(old, new): &(&&Table, &&Table)| {
+        is_same(&Item::Table((**old).clone()), &Item::Table((**new).clone()))
+    };
     let start = old.iter().zip(new).take_while(is_kept).count();
-    let at_end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(is_kept).count();
+    let at_end = old[start..]
+        .iter()
+        .rev()
+        .zip(new[start..].iter().rev())
+        .take_while(is_kept)
+        .count();
     let old = &old[start..old.len() - at_end];
     let new = &new[start..new.len() - at_end];
 
-    // A step with another title is another step, so a new one does not take over the layout of its neighbour.
+    // A step with another title is another step, so a new one does not take over the layout of its
+    // neighbour.
     let title = |table: &Table| table.get("title").and_then(Item::as_str).map(str::to_owned);
     let mut old = old.iter().peekable();
     for (position, entry) in (start..).zip(new) {
-        match old.next_if(|old| title(old) == title(entry)).zip(target.table_at(position)) {
+        match old
+            .next_if(|old| title(old) == title(entry))
+            .zip(target.table_at(position))
+        {
             Some((old, own)) => patch_table(own, *old, *entry, Depth::Nested),
             None => target.insert_table(position, entry),
         }
@@ -136,7 +165,8 @@ impl TableList for Array {
     }
 }
 
-/// Finds a key also where it was written without quotes, as in `parallelism.default = 2`, which TOML nests.
+/// Finds a key also where it was written without quotes, as in `parallelism.default = 2`, which
+/// TOML nests.
 fn find<'t>(table: &'t mut dyn TableLike, key: &str) -> Option<&'t mut Item> {
     match nesting(table, key) {
         Some((outer, inner)) => find(table.get_mut(outer)?.as_table_like_mut()?, inner),
@@ -153,7 +183,9 @@ fn remove(table: &mut dyn TableLike, key: &str) -> Option<Item> {
 
 /// The name of the nested table that holds a dotted key, and the rest of the key.
 fn nesting<'k>(table: &dyn TableLike, key: &'k str) -> Option<(&'k str, &'k str)> {
-    let mut splits = key.match_indices('.').map(|(dot, _)| (&key[..dot], &key[dot + 1..]));
+    let mut splits = key
+        .match_indices('.')
+        .map(|(dot, _)| (&key[..dot], &key[dot + 1..]));
     splits.find(|(outer, inner)| {
         let nested = table.get(outer).and_then(Item::as_table_like);
         nested.is_some_and(|nested| nested.contains_key(inner) || nesting(nested, inner).is_some())
@@ -165,7 +197,10 @@ fn is_same(one: &Item, other: &Item) -> bool {
 }
 
 fn on_one_line(item: &Item) -> Value {
-    let mut value = item.clone().into_value().expect("a printed item has a value");
+    let mut value = item
+        .clone()
+        .into_value()
+        .expect("a printed item has a value");
     value.decor_mut().clear();
     value
 }
@@ -173,17 +208,23 @@ fn on_one_line(item: &Item) -> Value {
 fn with_headers(item: &Item) -> Item {
     match item {
         Item::Table(table) => Item::Table(with_header(table)),
-        Item::ArrayOfTables(tables) => Item::ArrayOfTables(tables.iter().map(with_header).collect()),
+        Item::ArrayOfTables(tables) => {
+            Item::ArrayOfTables(tables.iter().map(with_header).collect())
+        }
         _ => Item::Value(on_one_line(item)),
     }
 }
 
 /// A copy that has forgotten where it stood in the print, and so follows the table before it.
 fn with_header(table: &Table) -> Table {
-    table.iter().map(|(key, item)| (key, on_one_line(item))).collect()
+    table
+        .iter()
+        .map(|(key, item)| (key, on_one_line(item)))
+        .collect()
 }
 
-/// A comment goes when the entry under it is removed. It is the user's text, so it moves to the end of the file.
+/// A comment goes when the entry under it is removed. It is the user's text, so it moves to the end
+/// of the file.
 fn with_every_comment_of(original: &str, mut text: String) -> String {
     let mut lost = comments(original);
     for kept in comments(&text) {
@@ -198,8 +239,12 @@ fn with_every_comment_of(original: &str, mut text: String) -> String {
 }
 
 fn comments(text: &str) -> Vec<&str> {
-    let tokens = Source::new(text).lex().filter(|token| token.kind() == TokenKind::Comment);
-    tokens.map(|token| &text[token.span().start()..token.span().end()]).collect()
+    let tokens = Source::new(text)
+        .lex()
+        .filter(|token| token.kind() == TokenKind::Comment);
+    tokens
+        .map(|token| &text[token.span().start()..token.span().end()])
+        .collect()
 }
 
 #[cfg(test)]
@@ -239,33 +284,64 @@ actions = [{ do = "crash", at_ms = 5 }]
 
     #[test]
     fn only_the_changed_value_changes() {
-        let text = edited(|scenario| drop(scenario.settings.insert("parallelism.default".into(), "4".into())));
+        let text = edited(|scenario| {
+            drop(
+                scenario
+                    .settings
+                    .insert("parallelism.default".into(), "4".into()),
+            )
+        });
         assert_eq!(text, TYPED.replace("= 2 #", "= \"4\" #"));
-        assert_eq!(edited(|scenario| scenario.sql.push(' ')), TYPED.replace("SELECT 1", "SELECT 1 "));
-        let text = edited(|scenario| scenario.steps[1].actions.push(Action::Checkpoint { at_ms: 9 }));
-        assert_eq!(text, TYPED.replace("5 }]", "5 }, { do = \"checkpoint\", at_ms = 9 }]"));
+        assert_eq!(
+            edited(|scenario| scenario.sql.push(' ')),
+            TYPED.replace("SELECT 1", "SELECT 1 ")
+        );
+        let text = edited(|scenario| {
+            scenario.steps[1]
+                .actions
+                .push(Action::Checkpoint { at_ms: 9 })
+        });
+        assert_eq!(
+            text,
+            TYPED.replace("5 }]", "5 }, { do = \"checkpoint\", at_ms = 9 }]")
+        );
     }
 
     #[test]
     fn a_new_step_goes_between_its_neighbours_and_leaves_their_comments_with_them() {
         let settings = [("a.b".to_owned(), "1".to_owned())].into();
         let text = edited(|scenario| {
-            scenario.steps.insert(1, LessonStep { title: "b".into(), settings, ..LessonStep::default() })
+            scenario.steps.insert(
+                1,
+                LessonStep {
+                    title: "b".into(),
+                    settings,
+                    ..LessonStep::default()
+                },
+            )
         });
-        let step = "[[steps]]\ntitle = \"b\"\ntext = \"\"\nsettings = { \"a.b\" = \"1\" }\n\n# The ending";
+        let step =
+            "[[steps]]\ntitle = \"b\"\ntext = \"\"\nsettings = { \"a.b\" = \"1\" }\n\n# The ending";
         assert_eq!(text, TYPED.replace("# The ending", step));
     }
 
     #[test]
     fn the_comments_of_a_removed_entry_move_to_the_end() {
         let text = edited(|scenario| drop(scenario.settings.remove("parallelism.default")));
-        assert!(text.ends_with("\n\n# Enough to see a shuffle.\n# Or 3\n"), "{text}");
+        assert!(
+            text.ends_with("\n\n# Enough to see a shuffle.\n# Or 3\n"),
+            "{text}"
+        );
     }
 
     #[test]
     fn every_lesson_can_be_patched_in_place() {
         for (id, lesson) in lessons::all() {
-            assert_eq!(Scenario::from_toml(&as_toml(&lesson)).unwrap(), lesson, "{id}");
+            assert_eq!(
+                Scenario::from_toml(&as_toml(&lesson)).unwrap(),
+                lesson,
+                "{id}"
+            );
             let mut changed = lesson.clone();
             changed.seed += 1;
             changed.source_mut().push_str(" -- \"\"\" ''' \\");

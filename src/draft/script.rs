@@ -1,7 +1,8 @@
 //! The script as the page shows it, in two boxes: the statements that set things up, and the query.
 //!
-//! A scenario has one script. Where the query begins can usually be told from its text, but not while a box is empty or
-//! a quote is open. So the boxes are kept as they were typed, and the script is made by joining them.
+//! A scenario has one script. Where the query begins can usually be told from its text, but not
+//! while a box is empty or a quote is open. So the boxes are kept as they were typed, and the
+//! script is made by joining them.
 
 use serde::{Deserialize, Serialize};
 
@@ -25,11 +26,18 @@ impl ScriptParts {
         let (before, after) = text.split_at(query_start(text, engine));
         let (setup, gap) = before.split_at(before.trim_end().len());
         let (query, ending) = after.split_at(after.trim_end().len());
-        ScriptParts { setup: setup.into(), gap: gap.into(), query: query.into(), ending: ending.into() }
+        ScriptParts {
+            setup: setup.into(),
+            gap: gap.into(),
+            query: query.into(),
+            ending: ending.into(),
+        }
     }
 
     pub(super) fn text(&self) -> String {
-        [&self.setup, &self.gap, &self.query, &self.ending].map(String::as_str).concat()
+        [&self.setup, &self.gap, &self.query, &self.ending]
+            .map(String::as_str)
+            .concat()
     }
 
     pub fn setup(&self) -> &str {
@@ -63,7 +71,9 @@ impl ScriptParts {
 }
 
 fn words_and_symbols(text: &str, engine: Engine) -> impl DoubleEndedIterator<Item = Token> {
-    lexer::tokens(text, engine).into_iter().filter(|token| !matches!(token.kind, TokenKind::Comment | TokenKind::End))
+    lexer::tokens(text, engine)
+        .into_iter()
+        .filter(|token| !matches!(token.kind, TokenKind::Comment | TokenKind::End))
 }
 
 fn query_start(text: &str, engine: Engine) -> usize {
@@ -73,9 +83,18 @@ fn query_start(text: &str, engine: Engine) -> usize {
     }
     let start = lexer::last_statement_start(text, engine);
     let last_statement = &text[start..];
-    let first_word = words_and_symbols(last_statement, engine).next().map_or("", |token| token.span.of(last_statement));
+    let first_word = words_and_symbols(last_statement, engine)
+        .next()
+        .map_or("", |token| token.span.of(last_statement));
     // If a definition were shown as the query, the next query that is typed would overwrite it.
-    if SETUP_WORDS.iter().any(|word| word.eq_ignore_ascii_case(first_word)) { text.len() } else { start }
+    if SETUP_WORDS
+        .iter()
+        .any(|word| word.eq_ignore_ascii_case(first_word))
+    {
+        text.len()
+    } else {
+        start
+    }
 }
 
 /// The end of the box ends its last statement, also if the semicolon is missing.
@@ -109,11 +128,18 @@ mod tests {
 
     #[test]
     fn a_setup_without_its_last_semicolon_still_ends_before_the_query() {
-        for setup in ["CREATE TABLE t (a INT)", "CREATE TABLE t (a INT) -- mine", "CREATE TABLE t (a INT);"] {
+        for setup in [
+            "CREATE TABLE t (a INT)",
+            "CREATE TABLE t (a INT) -- mine",
+            "CREATE TABLE t (a INT);",
+        ] {
             let mut script = ScriptParts::split("SELECT 1", Engine::Spark);
             script.set_setup(setup.into(), Engine::Spark);
             assert_eq!(parse(&script.text(), Engine::Spark).unwrap().len(), 2);
-            assert_eq!(ScriptParts::split(&script.text(), Engine::Spark).query(), "SELECT 1");
+            assert_eq!(
+                ScriptParts::split(&script.text(), Engine::Spark).query(),
+                "SELECT 1"
+            );
         }
     }
 }

@@ -1,11 +1,13 @@
 //! Keeping drafts in the browser's storage.
 //!
-//! A browser has two stores, and neither will do alone. Its database (IndexedDB) takes any size, but writes some time
-//! later, so the last keystroke before a reload might not arrive. Its session storage writes at once, but holds only a
-//! few megabytes. So, as in a database with a write-ahead log, a draft's small outline goes to a *journal* in session
-//! storage first, and is struck out once the database has the whole record.
+//! A browser has two stores, and neither will do alone. Its database (IndexedDB) takes any size,
+//! but writes some time later, so the last keystroke before a reload might not arrive. Its session
+//! storage writes at once, but holds only a few megabytes. So, as in a database with a write-ahead
+//! log, a draft's small outline goes to a *journal* in session storage first, and is struck out
+//! once the database has the whole record.
 //!
-//! Until then the record also stays in memory. That is what Back and Forward read where all storage is denied.
+//! Until then the record also stays in memory. That is what Back and Forward read where all storage
+//! is denied.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
@@ -59,7 +61,8 @@ pub enum Safety {
 struct Unwritten {
     record: Rc<DraftRecord>,
     label: DraftLabel,
-    /// Whether it would be lost with the page: it holds edits, and the journal alone cannot bring them back.
+    /// Whether it would be lost with the page: it holds edits, and the journal alone cannot bring
+    /// them back.
     is_exposed: bool,
     was_refused: bool,
 }
@@ -82,13 +85,29 @@ impl DraftStore {
         work: &SavedWork<&Draft>,
     ) {
         let record = Rc::new(DraftRecord::of(work));
-        // An outline is of no use without its long texts, and must not replace an older one that is complete.
-        let has_all_texts = record.long_texts().keys().all(|text| self.stored_texts.borrow().contains(text));
+        // An outline is of no use without its long texts, and must not replace an older one that is
+        // complete.
+        let has_all_texts = record
+            .long_texts()
+            .keys()
+            .all(|text| self.stored_texts.borrow().contains(text));
         let is_journaled = has_all_texts && storage.write_journal(id.as_str(), record.outline());
         let is_exposed = work.draft.is_edited() && !is_journaled;
-        let label =
-            DraftLabel::new(work.draft, earlier, record.long_texts().keys().cloned().collect(), storage.now_ms());
-        self.unwritten.borrow_mut().insert(id.clone(), Unwritten { record, label, is_exposed, was_refused: false });
+        let label = DraftLabel::new(
+            work.draft,
+            earlier,
+            record.long_texts().keys().cloned().collect(),
+            storage.now_ms(),
+        );
+        self.unwritten.borrow_mut().insert(
+            id.clone(),
+            Unwritten {
+                record,
+                label,
+                is_exposed,
+                was_refused: false,
+            },
+        );
     }
 
     /// Lets go of a draft that has been saved again under another id.
@@ -100,7 +119,8 @@ impl DraftStore {
         }
     }
 
-    /// Writes to the database, one record at a time, until nothing is left. Of a burst of saves, most are skipped.
+    /// Writes to the database, one record at a time, until nothing is left. Of a burst of saves,
+    /// most are skipped.
     pub async fn flush(&self, storage: &impl BrowserStorage) {
         if self.is_flushing.replace(true) {
             return;
@@ -112,7 +132,10 @@ impl DraftStore {
             }
             let mut unwritten = self.unwritten.borrow_mut();
             // The draft may have been saved again while the database was busy.
-            let Some(latest) = unwritten.get_mut(&id).filter(|latest| Rc::ptr_eq(&latest.record, &record)) else {
+            let Some(latest) = unwritten
+                .get_mut(&id)
+                .filter(|latest| Rc::ptr_eq(&latest.record, &record))
+            else {
                 continue;
             };
             latest.was_refused = !is_written;
@@ -126,12 +149,15 @@ impl DraftStore {
 
     fn next_to_write(&self) -> Option<(DraftId, Rc<DraftRecord>, DraftLabel)> {
         let unwritten = self.unwritten.borrow();
-        let (id, next) = unwritten.iter().find(|(_, unwritten)| !unwritten.was_refused)?;
+        let (id, next) = unwritten
+            .iter()
+            .find(|(_, unwritten)| !unwritten.was_refused)?;
         Some((id.clone(), next.record.clone(), next.label.clone()))
     }
 
     fn note_stored_texts(&self, record: &DraftRecord) {
-        self.stored_texts.replace(record.long_texts().keys().cloned().collect());
+        self.stored_texts
+            .replace(record.long_texts().keys().cloned().collect());
     }
 
     /// The newest version of a draft that is complete.
@@ -157,11 +183,17 @@ impl DraftStore {
 
     /// That of the least safe draft, which may belong to another entry of the history.
     pub fn safety(&self) -> Safety {
-        let safety_of = |unwritten: &Unwritten| match (unwritten.is_exposed, unwritten.was_refused) {
+        let safety_of = |unwritten: &Unwritten| match (unwritten.is_exposed, unwritten.was_refused)
+        {
             (false, _) => Safety::Saved,
             (true, false) => Safety::Saving,
             (true, true) => Safety::Unsaved,
         };
-        self.unwritten.borrow().values().map(safety_of).max().unwrap_or(Safety::Saved)
+        self.unwritten
+            .borrow()
+            .values()
+            .map(safety_of)
+            .max()
+            .unwrap_or(Safety::Saved)
     }
 }

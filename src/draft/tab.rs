@@ -1,11 +1,12 @@
 //! A browser tab: which draft belongs to which entry of its history.
 //!
-//! The address is copied, synchronised between devices and kept in the browser's history, so it never holds an edit. It
-//! says only where the user started, and which step they are at. The entry's private *state* names the draft, which is
-//! in the [store](super::store). So reload, Back and Forward all find the draft that the entry last showed.
+//! The address is copied, synchronised between devices and kept in the browser's history, so it
+//! never holds an edit. It says only where the user started, and which step they are at. The
+//! entry's private *state* names the draft, which is in the [store](super::store). So reload, Back
+//! and Forward all find the draft that the entry last showed.
 //!
-//! Duplicating a tab copies its entries. To keep the two tabs from overwriting each other, a draft is saved under a new id
-//! each time that its entry is opened.
+//! Duplicating a tab copies its entries. To keep the two tabs from overwriting each other, a draft
+//! is saved under a new id each time that its entry is opened.
 
 use std::cell::{Cell, RefCell};
 
@@ -34,7 +35,8 @@ pub trait History {
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Entry {
     draft: Option<DraftId>,
-    /// The id that the draft had before, for the case that the page closes while it is first saved under the new one.
+    /// The id that the draft had before, for the case that the page closes while it is first saved
+    /// under the new one.
     earlier_draft: Option<DraftId>,
 }
 
@@ -52,7 +54,8 @@ struct State {
 pub struct Opened {
     pub draft: Draft,
     pub view: LinkView,
-    /// Whether the entry had a draft that the browser no longer has, so that this is only what its address opens.
+    /// Whether the entry had a draft that the browser no longer has, so that this is only what its
+    /// address opens.
     pub has_lost_draft: bool,
 }
 
@@ -76,25 +79,36 @@ impl<B: History + BrowserStorage> Tab<B> {
         }
     }
 
-    /// Opens the entry that the browser is at. To be called when the page loads, and after each move in the history.
+    /// Opens the entry that the browser is at. To be called when the page loads, and after each
+    /// move in the history.
     pub async fn open(&self) -> Result<Opened> {
         let fragment = self.browser.fragment();
-        if self.browser.state().is_none() && fragment == *self.fragment.borrow() && self.entry.borrow().draft.is_some()
+        if self.browser.state().is_none()
+            && fragment == *self.fragment.borrow()
+            && self.entry.borrow().draft.is_some()
         {
-            // Going to the very same address overwrites the entry. Its draft is put back, and the link gets a new entry.
+            // Going to the very same address overwrites the entry. Its draft is put back, and the
+            // link gets a new entry.
             self.write_entry();
             self.push(&fragment);
         }
         let raw_state = self.browser.state();
-        let state = raw_state.as_deref().and_then(|state| serde_json::from_str::<State>(state).ok());
-        // The first release kept the text of the scenario file here, and the scenario in the address.
+        let state = raw_state
+            .as_deref()
+            .and_then(|state| serde_json::from_str::<State>(state).ok());
+        // The first release kept the text of the scenario file here, and the scenario in the
+        // address.
         let file_text = raw_state.filter(|_| state.is_none());
-        let State { entry, rescued } = state.unwrap_or(State { entry: Entry::default(), rescued: None });
+        let State { entry, rescued } = state.unwrap_or(State {
+            entry: Entry::default(),
+            rescued: None,
+        });
         self.fragment.replace(fragment.clone());
         self.entry.replace(entry.clone());
         self.owns_draft.set(false);
         if self.browser.state().is_none() {
-            // With a state of its own, the entry can later be told from one that has been overwritten.
+            // With a state of its own, the entry can later be told from one that has been
+            // overwritten.
             self.write_entry();
         }
 
@@ -105,9 +119,15 @@ impl<B: History + BrowserStorage> Tab<B> {
         match saved {
             Some(work) => {
                 let opened = self.restored(work, &fragment);
-                // The user may have moved on meanwhile. A draft that is not to be run keeps its entry as it is.
-                if *self.entry.borrow() == entry && opened.view.staging.start != Some(StartMode::Edit) {
-                    let work = SavedWork { draft: &opened.draft, compare: opened.view.compare.clone() };
+                // The user may have moved on meanwhile. A draft that is not to be run keeps its
+                // entry as it is.
+                if *self.entry.borrow() == entry
+                    && opened.view.staging.start != Some(StartMode::Edit)
+                {
+                    let work = SavedWork {
+                        draft: &opened.draft,
+                        compare: opened.view.compare.clone(),
+                    };
                     self.entry.replace(self.save_under_new_id(&work, entry));
                     self.write_entry();
                 }
@@ -117,8 +137,14 @@ impl<B: History + BrowserStorage> Tab<B> {
                 let shared = link::decode(&self.link_of(&fragment))?;
                 let view = shared.view.clone();
                 let mut draft = Draft::open(shared);
-                file_text.into_iter().for_each(|text| draft.attach_file_text(text));
-                Ok(Opened { draft, view, has_lost_draft: entry.draft.is_some() })
+                file_text
+                    .into_iter()
+                    .for_each(|text| draft.attach_file_text(text));
+                Ok(Opened {
+                    draft,
+                    view,
+                    has_lost_draft: entry.draft.is_some(),
+                })
             }
         }
     }
@@ -134,11 +160,21 @@ impl<B: History + BrowserStorage> Tab<B> {
 
     fn restored(&self, SavedWork { draft, compare }: SavedWork, fragment: &str) -> Opened {
         let (_, options) = link::split(fragment);
-        let mut view = LinkView { compare, ..LinkView::from_options(options).unwrap_or_default() };
-        if self.running_mark().is_some_and(|mark| self.browser.read_journal(&mark).is_some()) {
+        let mut view = LinkView {
+            compare,
+            ..LinkView::from_options(options).unwrap_or_default()
+        };
+        if self
+            .running_mark()
+            .is_some_and(|mark| self.browser.read_journal(&mark).is_some())
+        {
             view.staging.start = Some(StartMode::Edit);
         }
-        Opened { draft, view, has_lost_draft: false }
+        Opened {
+            draft,
+            view,
+            has_lost_draft: false,
+        }
     }
 
     /// An address that names no scenario stands for the page's own, with any options that it has.
@@ -165,7 +201,10 @@ impl<B: History + BrowserStorage> Tab<B> {
     /// Goes to a new entry for a draft that is in the database. [`Tab::open`] then opens it.
     pub fn push_stored_draft(&self, id: DraftId) {
         self.push_draft();
-        self.entry.replace(Entry { draft: Some(id), earlier_draft: None });
+        self.entry.replace(Entry {
+            draft: Some(id),
+            earlier_draft: None,
+        });
         self.write_entry();
     }
 
@@ -173,16 +212,28 @@ impl<B: History + BrowserStorage> Tab<B> {
         &self.browser
     }
 
-    /// Saves the draft for the current entry. It is safe at once unless it has new long texts; see [`Tab::flush`].
+    /// Saves the draft for the current entry. It is safe at once unless it has new long texts; see
+    /// [`Tab::flush`].
     pub fn keep(&self, draft: &Draft, compare: Option<Contrast>, staging: Staging) {
-        let view = LinkView { step: draft.step() as u32, compare, staging, ..LinkView::default() };
+        let view = LinkView {
+            step: draft.step() as u32,
+            compare,
+            staging,
+            ..LinkView::default()
+        };
         let fragment = self.fragment_for(draft, &view);
         let mut entry = self.entry.borrow().clone();
-        // The address says all there is to say of an untouched lesson, so merely reading one stores nothing.
+        // The address says all there is to say of an untouched lesson, so merely reading one stores
+        // nothing.
         if draft.is_edited() || !link::names_a_lesson(&fragment) {
-            let work = SavedWork { draft, compare: view.compare };
+            let work = SavedWork {
+                draft,
+                compare: view.compare,
+            };
             match entry.draft.clone().filter(|_| self.owns_draft.get()) {
-                Some(id) => self.store.save(&self.browser, &id, entry.earlier_draft.clone(), &work),
+                Some(id) => self
+                    .store
+                    .save(&self.browser, &id, entry.earlier_draft.clone(), &work),
                 None => entry = self.save_under_new_id(&work, entry),
             }
         } else {
@@ -203,7 +254,10 @@ impl<B: History + BrowserStorage> Tab<B> {
             self.store.supersede(&self.browser, old, &id);
         }
         self.owns_draft.set(true);
-        Entry { draft: Some(id), earlier_draft: old.draft }
+        Entry {
+            draft: Some(id),
+            earlier_draft: old.draft,
+        }
     }
 
     /// The address keeps the scenario that it opened, and follows the step and the staging.
@@ -214,10 +268,15 @@ impl<B: History + BrowserStorage> Tab<B> {
             ("", _) if link::names_a_lesson(&home) => link::split(&home).0,
             (source, _) => source,
         };
-        // A link that holds its scenario may have been made at a later step, so there the first step is spelled out.
+        // A link that holds its scenario may have been made at a later step, so there the first
+        // step is spelled out.
         let needs_first_step = view.step == 0 && !draft.shown().steps.is_empty();
         let holds_scenario = !link::names_a_lesson(source) && source != link::DRAFT;
-        let first_step = if needs_first_step && holds_scenario { "&step=1" } else { "" };
+        let first_step = if needs_first_step && holds_scenario {
+            "&step=1"
+        } else {
+            ""
+        };
         format!("#{source}{first_step}{}", view.options())
     }
 
@@ -226,9 +285,17 @@ impl<B: History + BrowserStorage> Tab<B> {
         let (source, own_options) = {
             let fragment = self.fragment.borrow();
             let (source, own_options) = link::split(&fragment);
-            (source.to_owned(), if own_options.is_empty() { String::new() } else { format!("&{own_options}") })
+            (
+                source.to_owned(),
+                if own_options.is_empty() {
+                    String::new()
+                } else {
+                    format!("&{own_options}")
+                },
+            )
         };
-        self.fragment.replace(format!("#{source}{own_options}{options}"));
+        self.fragment
+            .replace(format!("#{source}{own_options}{options}"));
         self.write_entry();
     }
 
@@ -241,8 +308,9 @@ impl<B: History + BrowserStorage> Tab<B> {
         self.store.safety()
     }
 
-    /// Does something that may never return, such as planning the draft. If it does not, the draft is not run again at
-    /// the next reload, because otherwise the user could never get back to the editor.
+    /// Does something that may never return, such as planning the draft. If it does not, the draft
+    /// is not run again at the next reload, because otherwise the user could never get back to the
+    /// editor.
     pub fn guard<T>(&self, risky: impl FnOnce() -> T) -> T {
         let Some(mark) = self.running_mark() else {
             return risky();
@@ -254,21 +322,44 @@ impl<B: History + BrowserStorage> Tab<B> {
     }
 
     fn running_mark(&self) -> Option<String> {
-        Some(format!("{}/running", self.entry.borrow().draft.as_ref()?.as_str()))
+        Some(format!(
+            "{}/running",
+            self.entry.borrow().draft.as_ref()?.as_str()
+        ))
     }
 
-    /// Prepares the entry for a reload after a panic, when nothing more will be written to the database.
+    /// Prepares the entry for a reload after a panic, when nothing more will be written to the
+    /// database.
     pub fn rescue(&self) {
-        self.add_options(&Staging { start: Some(StartMode::Edit), ..Staging::default() }.options());
-        let record = self.entry.borrow().draft.as_ref().and_then(|id| self.store.in_memory(id));
-        self.browser.replace_entry(&self.fragment.borrow(), &self.state(record.as_deref().cloned()));
+        self.add_options(
+            &Staging {
+                start: Some(StartMode::Edit),
+                ..Staging::default()
+            }
+            .options(),
+        );
+        let record = self
+            .entry
+            .borrow()
+            .draft
+            .as_ref()
+            .and_then(|id| self.store.in_memory(id));
+        self.browser.replace_entry(
+            &self.fragment.borrow(),
+            &self.state(record.as_deref().cloned()),
+        );
     }
 
     fn write_entry(&self) {
-        self.browser.replace_entry(&self.fragment.borrow(), &self.state(None));
+        self.browser
+            .replace_entry(&self.fragment.borrow(), &self.state(None));
     }
 
     fn state(&self, rescued: Option<DraftRecord>) -> String {
-        serde_json::to_string(&State { entry: self.entry.borrow().clone(), rescued }).expect("a state is plain data")
+        serde_json::to_string(&State {
+            entry: self.entry.borrow().clone(),
+            rescued,
+        })
+        .expect("a state is plain data")
     }
 }

@@ -20,7 +20,11 @@ impl Page {
     fn load(browser: FakeBrowser) -> Page {
         let tab = Tab::new(browser.clone());
         let draft = at_once(tab.open()).unwrap().draft;
-        Page { browser, tab, draft }
+        Page {
+            browser,
+            tab,
+            draft,
+        }
     }
 
     /// The database gets no time to write.
@@ -56,16 +60,26 @@ fn large_file() -> String {
     "secret,1\n".repeat(200_000)
 }
 
-const OWN: &str = "# Mine\nversion = 1\nmode = 'batch' # Spark\nsql = '''\nSET a = 1;\n\nSELECT 1\n'''\n";
+const OWN: &str =
+    "# Mine\nversion = 1\nmode = 'batch' # Spark\nsql = '''\nSET a = 1;\n\nSELECT 1\n'''\n";
 
 #[test]
 fn an_edit_that_undoes_the_change_of_a_step_survives_a_reload_and_can_itself_be_undone() {
     let mut page = Page::at("#lesson=stream-joins&step=3");
     page.edit(|draft| draft.choose("Join", "window"));
     let mut page = page.reloaded();
-    assert_eq!((page.draft.shown().chosen("Join"), page.draft.overrides_step()), (Some("window"), true));
+    assert_eq!(
+        (
+            page.draft.shown().chosen("Join"),
+            page.draft.overrides_step()
+        ),
+        (Some("window"), true)
+    );
     page.edit(Draft::restore_step);
-    assert_eq!(page.reloaded().draft.shown().chosen("Join"), Some("unbounded"));
+    assert_eq!(
+        page.reloaded().draft.shown().chosen("Join"),
+        Some("unbounded")
+    );
 
     let mut page = Page::at("#lesson=one-task&step=3");
     let key = page.draft.shown().settings.keys().next().unwrap().clone();
@@ -98,8 +112,18 @@ fn a_large_file_survives_back_forward_and_a_reload_and_never_enters_the_address(
     assert_eq!(*page.draft.shown(), edited);
     assert_eq!(*page.reloaded().draft.shown(), edited);
     let profile = page.browser.profile();
-    assert!(profile.addresses_seen.iter().all(|address| link::names_a_lesson(address)));
-    assert!(profile.journal.values().all(|outline| outline.len() < 20_000));
+    assert!(
+        profile
+            .addresses_seen
+            .iter()
+            .all(|address| link::names_a_lesson(address))
+    );
+    assert!(
+        profile
+            .journal
+            .values()
+            .all(|outline| outline.len() < 20_000)
+    );
 }
 
 #[test]
@@ -125,11 +149,18 @@ fn where_storage_is_denied_back_still_works_and_leaving_is_warned_of() {
     assert_eq!(page.tab.safety(), Safety::Unsaved);
     page.go(-1);
     assert_eq!(page.draft.script().query(), "SELECT 2");
-    assert!(at_once(Tab::new(page.browser.clone()).open()).unwrap().has_lost_draft);
+    assert!(
+        at_once(Tab::new(page.browser.clone()).open())
+            .unwrap()
+            .has_lost_draft
+    );
 
     page.tab.rescue();
     let rescued = at_once(Tab::new(page.browser.clone()).open()).unwrap();
-    assert_eq!((rescued.draft.script().query(), rescued.view.staging.start), ("SELECT 2", Some(StartMode::Edit)));
+    assert_eq!(
+        (rescued.draft.script().query(), rescued.view.staging.start),
+        ("SELECT 2", Some(StartMode::Edit))
+    );
 }
 
 #[test]
@@ -166,7 +197,13 @@ fn a_duplicated_tab_does_not_overwrite_the_draft_of_the_first() {
 fn a_draft_whose_planning_never_returned_is_not_run_again() {
     let mut page = Page::at("#lesson=barriers");
     page.edit(|draft| draft.set_query("SELECT 2".into()));
-    let start_after_reload = || at_once(Tab::new(page.browser.clone()).open()).unwrap().view.staging.start;
+    let start_after_reload = || {
+        at_once(Tab::new(page.browser.clone()).open())
+            .unwrap()
+            .view
+            .staging
+            .start
+    };
     assert_eq!(page.tab.guard(start_after_reload), Some(StartMode::Edit));
     assert_eq!(start_after_reload(), None);
 }
@@ -180,7 +217,10 @@ fn an_empty_query_and_a_missing_semicolon_move_nothing_between_the_boxes() {
         page.edit(|draft| draft.set_query(query.into()));
         page = page.reloaded();
         let draft = &page.draft;
-        assert_eq!((draft.script().setup(), draft.script().query()), (setup.as_str(), query));
+        assert_eq!(
+            (draft.script().setup(), draft.script().query()),
+            (setup.as_str(), query)
+        );
         assert_eq!(draft_of(&draft.shown().link()).script().query(), query);
     }
 }
@@ -190,8 +230,13 @@ fn a_knob_and_the_query_box_keep_the_comments_of_the_file() {
     let mut draft = Draft::of_file(OWN.into());
     draft.set_query("SELECT  1".into());
     draft.set_setting("spark.sql.shuffle.partitions", "2");
-    let expected = OWN.replace("'''", "\"\"\"").replace("SELECT 1", "SELECT  1");
-    assert_eq!(draft.file_text(), expected + "\n[settings]\n\"spark.sql.shuffle.partitions\" = \"2\"\n");
+    let expected = OWN
+        .replace("'''", "\"\"\"")
+        .replace("SELECT 1", "SELECT  1");
+    assert_eq!(
+        draft.file_text(),
+        expected + "\n[settings]\n\"spark.sql.shuffle.partitions\" = \"2\"\n"
+    );
 }
 
 #[test]
@@ -200,14 +245,32 @@ fn a_file_with_a_mistake_opens_and_survives_a_change_of_theme_and_back() {
     let mut page = Page::at("#lesson=barriers");
     page.tab.push_draft();
     page.draft = Draft::of_file(broken.clone());
-    page.tab.keep(&page.draft, None, Staging { theme: Some(Theme::Dark), ..Staging::default() });
+    page.tab.keep(
+        &page.draft,
+        None,
+        Staging {
+            theme: Some(Theme::Dark),
+            ..Staging::default()
+        },
+    );
     assert_eq!(page.browser.fragment(), "#draft&theme=dark");
     page.navigate("#lesson=one-task");
     page.go(-1);
-    assert_eq!((page.draft.file_text(), page.draft.file_mistake().unwrap().line), (broken.as_str(), Some(3)));
+    assert_eq!(
+        (
+            page.draft.file_text(),
+            page.draft.file_mistake().unwrap().line
+        ),
+        (broken.as_str(), Some(3))
+    );
     page.edit(|draft| draft.set_file_text(OWN.into()));
     assert_eq!(**page.draft.shown(), Scenario::from_toml(OWN).unwrap());
-    assert!(link::decode("#draft&theme=dark").unwrap_err().message.contains("press Share"));
+    assert!(
+        link::decode("#draft&theme=dark")
+            .unwrap_err()
+            .message
+            .contains("press Share")
+    );
 }
 
 #[test]
@@ -221,7 +284,10 @@ fn mending_the_file_after_a_reload_keeps_the_edits_that_both_sides_made_to_the_s
     let mut draft = page.reloaded().draft;
     draft.set_file_text(format!("{typed}seed = 5"));
     let shown = draft.shown();
-    assert_eq!((shown.sql.as_str(), shown.seed, shown.settings.len()), ("SET a = 2;\n\nSELECT 7\n", 5, 1));
+    assert_eq!(
+        (shown.sql.as_str(), shown.seed, shown.settings.len()),
+        ("SET a = 2;\n\nSELECT 7\n", 5, 1)
+    );
     assert!(draft.file_text().starts_with("# Mine"));
 }
 
@@ -237,7 +303,13 @@ fn a_new_step_takes_the_knobs_choices_and_actions_and_the_other_steps_stay_as_th
         draft.set_file_text(format!("# Mine\n{}", draft.file_text()));
         let before = draft.shown().clone();
         draft.add_step(LessonStep::default());
-        assert_eq!(Scenario { steps: before.steps.clone(), ..(**draft.shown()).clone() }, *before);
+        assert_eq!(
+            Scenario {
+                steps: before.steps.clone(),
+                ..(**draft.shown()).clone()
+            },
+            *before
+        );
 
         let mut written = Scenario::from_toml(draft.file_text()).unwrap();
         written.steps.remove(step + 1);
@@ -252,7 +324,10 @@ fn a_new_step_that_acts_leaves_the_later_steps_their_crash() {
     draft.stage_crash(Some(crash.clone()));
     draft.act(Action::Checkpoint { at_ms: 5 });
     draft.add_step(LessonStep::default());
-    assert_eq!(draft.shown().actions, [crash.clone(), Action::Checkpoint { at_ms: 5 }]);
+    assert_eq!(
+        draft.shown().actions,
+        [crash.clone(), Action::Checkpoint { at_ms: 5 }]
+    );
     draft.go_to_step(6);
     assert_eq!(draft.shown().actions, [crash]);
 }
@@ -263,12 +338,19 @@ fn an_edit_of_the_query_that_the_mended_file_overrules_stays_as_a_comment() {
     draft.set_query("SELECT 'typed\tmeanwhile'".into());
     draft.set_file_text(OWN.into());
     assert_eq!(draft.script().query(), "SELECT 1");
-    assert!(draft.file_text().ends_with("`sql` was also edited in the page, to:\n# SELECT 'typed meanwhile'"));
+    assert!(
+        draft
+            .file_text()
+            .ends_with("`sql` was also edited in the page, to:\n# SELECT 'typed meanwhile'")
+    );
 }
 
 #[test]
 fn a_puzzle_that_is_saved_at_its_solution_opens_unsolved() {
-    assert_eq!(draft_of("#lesson=one-task&step=3").written(), lessons::find("one-task").unwrap());
+    assert_eq!(
+        draft_of("#lesson=one-task&step=3").written(),
+        lessons::find("one-task").unwrap()
+    );
 }
 
 #[test]
@@ -280,8 +362,14 @@ fn acting_and_undoing_leave_the_actions_of_a_lesson_alone_also_through_a_link() 
         assert_eq!((&draft.shown().actions, draft.can_undo()), (&own, false));
 
         draft.act(Action::Checkpoint { at_ms: 0 });
-        assert_eq!(draft.shown().actions, [&own[..], &[Action::Checkpoint { at_ms: 0 }]].concat());
-        let mut linked = draft_of(&link::encode(draft.shown(), &draft.place_in_link(draft.shown())));
+        assert_eq!(
+            draft.shown().actions,
+            [&own[..], &[Action::Checkpoint { at_ms: 0 }]].concat()
+        );
+        let mut linked = draft_of(&link::encode(
+            draft.shown(),
+            &draft.place_in_link(draft.shown()),
+        ));
         for draft in [&mut draft, &mut linked] {
             draft.undo();
             draft.undo();
@@ -303,15 +391,34 @@ fn the_text_that_the_first_release_kept_beside_the_address_is_still_there() {
 fn a_draft_that_was_saved_in_format_1_opens_whole() {
     let browser = FakeBrowser::at("#draft");
     browser.profile().entries[0].1 = Some(r#"{"draft":"kept","earlier_draft":null}"#.into());
-    browser.profile().journal.insert("kept".into(), include_str!("../../tests/drafts/v1.json").into());
+    browser.profile().journal.insert(
+        "kept".into(),
+        include_str!("../../tests/drafts/v1.json").into(),
+    );
     let opened = at_once(Tab::new(browser).open()).unwrap();
     let mut draft = opened.draft;
     assert_eq!(opened.view.compare, Some(Contrast::Undisturbed));
-    assert_eq!((draft.step(), draft.script().setup(), draft.script().query()), (1, "SET 'a' = 'b'", "SELECT 2 + 1"));
+    assert_eq!(
+        (draft.step(), draft.script().setup(), draft.script().query()),
+        (1, "SET 'a' = 'b'", "SELECT 2 + 1")
+    );
     assert!(draft.file_text().starts_with("# Kept") && draft.file_mistake().is_some());
     let shown = draft.shown().clone();
-    assert_eq!((shown.seed, shown.settings["k"].as_str(), shown.files["a.csv"].as_str()), (9, "found", "1\n"));
-    assert_eq!(shown.actions, [Action::crash(3, None), Action::Savepoint { at_ms: 7 }]);
+    assert_eq!(
+        (
+            shown.seed,
+            shown.settings["k"].as_str(),
+            shown.files["a.csv"].as_str()
+        ),
+        (9, "found", "1\n")
+    );
+    assert_eq!(
+        shown.actions,
+        [Action::crash(3, None), Action::Savepoint { at_ms: 7 }]
+    );
     draft.undo();
-    assert_eq!((draft.shown().seed, &draft.shown().actions[1..]), (0, &[Action::Checkpoint { at_ms: 5 }][..]));
+    assert_eq!(
+        (draft.shown().seed, &draft.shown().actions[1..]),
+        (0, &[Action::Checkpoint { at_ms: 5 }][..])
+    );
 }

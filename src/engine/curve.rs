@@ -33,12 +33,19 @@ impl Curve {
         }
         let turn = |a: Point, b: Point, out: f64| [a, a.plus(out, 0.0), b.plus(out, 0.0), b];
         let (down, up) = (point(from.x, y), point(to.x, y));
-        Curve::of(vec![turn(from, down, 1.5 * TURN), ease(down, up), turn(up, to, -1.5 * TURN)])
+        Curve::of(vec![
+            turn(from, down, 1.5 * TURN),
+            ease(down, up),
+            turn(up, to, -1.5 * TURN),
+        ])
     }
 
     fn of(pieces: Vec<[Point; 4]>) -> Curve {
         let mut samples = vec![(0.0, pieces[0][0])];
-        for (piece, step) in pieces.iter().flat_map(|piece| (1..=SEGMENTS).map(move |step| (piece, step))) {
+        for (piece, step) in pieces
+            .iter()
+            .flat_map(|piece| (1..=SEGMENTS).map(move |step| (piece, step)))
+        {
             let t = step as f64 / SEGMENTS as f64;
             let weights = [
                 (1.0 - t) * (1.0 - t) * (1.0 - t),
@@ -49,9 +56,14 @@ impl Curve {
             let next = piece
                 .iter()
                 .zip(weights)
-                .fold(Point::default(), |sum, (it, weight)| sum.plus(it.x * weight, it.y * weight));
+                .fold(Point::default(), |sum, (it, weight)| {
+                    sum.plus(it.x * weight, it.y * weight)
+                });
             let (distance, last) = samples[samples.len() - 1];
-            samples.push((distance + libm::hypot(next.x - last.x, next.y - last.y), next));
+            samples.push((
+                distance + libm::hypot(next.x - last.x, next.y - last.y),
+                next,
+            ));
         }
         Curve { pieces, samples }
     }
@@ -61,7 +73,10 @@ impl Curve {
     }
 
     pub fn at(&self, distance: f64) -> Point {
-        let after = self.samples.partition_point(|(passed, _)| *passed < distance).clamp(1, self.samples.len() - 1);
+        let after = self
+            .samples
+            .partition_point(|(passed, _)| *passed < distance)
+            .clamp(1, self.samples.len() - 1);
         let ((start, a), (end, b)) = (self.samples[after - 1], self.samples[after]);
         let share = (distance - start) / (end - start);
         a.plus((b.x - a.x) * share, (b.y - a.y) * share)
@@ -70,7 +85,10 @@ impl Curve {
     pub fn shape(&self, width: f64, class: &'static str) -> Shape {
         let mut data = format!("M{:.1} {:.1}", self.pieces[0][0].x, self.pieces[0][0].y);
         for [_, a, b, end] in &self.pieces {
-            data += &format!("C{:.1} {:.1} {:.1} {:.1} {:.1} {:.1}", a.x, a.y, b.x, b.y, end.x, end.y);
+            data += &format!(
+                "C{:.1} {:.1} {:.1} {:.1} {:.1} {:.1}",
+                a.x, a.y, b.x, b.y, end.x, end.y
+            );
         }
         Shape::Path { data, width, class }
     }

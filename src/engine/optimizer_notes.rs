@@ -8,12 +8,19 @@ use crate::plan::{JoinKind, Script};
 use crate::protocol::{Note, Tone};
 
 pub fn notes(script: &Script) -> Vec<Note> {
-    script.passes.iter().flat_map(|pass| of_pass(pass, script)).collect()
+    script
+        .passes
+        .iter()
+        .flat_map(|pass| of_pass(pass, script))
+        .collect()
 }
 
 pub fn of_pass(pass: &Pass, script: &Script) -> Vec<Note> {
     let naming = Naming::plain(script.dialect);
-    pass.reasons.iter().map(|reason| note(reason, naming).by(pass.rule, pass.is_applied())).collect()
+    pass.reasons
+        .iter()
+        .map(|reason| note(reason, naming).by(pass.rule, pass.is_applied()))
+        .collect()
 }
 
 pub(crate) fn emptied(effect: EmptyInputEffect) -> &'static str {
@@ -44,44 +51,78 @@ fn rows(count: u128) -> String {
 
 pub(crate) fn note(reason: &RewriteReason, naming: Naming) -> Note {
     let (title, why) = match reason {
-        RewriteReason::Folded { from, to } => {
-            ("Constant folded.".into(), format!("{} is {} for every row.", naming.bare(from), naming.bare(to)))
-        }
-        RewriteReason::FilterBelowJoin { condition, side } => {
-            ("Filter moved below the join.".into(), format!("{} reads only columns of {side}.", naming.bare(condition)))
-        }
+        RewriteReason::Folded { from, to } => (
+            "Constant folded.".into(),
+            format!(
+                "{} is {} for every row.",
+                naming.bare(from),
+                naming.bare(to)
+            ),
+        ),
+        RewriteReason::FilterBelowJoin { condition, side } => (
+            "Filter moved below the join.".into(),
+            format!("{} reads only columns of {side}.", naming.bare(condition)),
+        ),
         RewriteReason::FilterBelowAggregate { condition } => (
             "Filter moved below the aggregate.".into(),
-            format!("{} reads only the keys of the groups.", naming.bare(condition)),
+            format!(
+                "{} reads only the keys of the groups.",
+                naming.bare(condition)
+            ),
         ),
         RewriteReason::OuterJoinNarrowed { from, to, because } => (
             format!("The {} join became {}.", kind_name(*from), kind_name(*to)),
-            format!("{} is never true of a row that is padded with NULLs.", naming.bare(because)),
+            format!(
+                "{} is never true of a row that is padded with NULLs.",
+                naming.bare(because)
+            ),
         ),
-        RewriteReason::Inferred { condition, side } => {
-            ("Filter inferred.".into(), format!("A row of {side} can match only if {}.", naming.bare(condition)))
-        }
-        RewriteReason::Simplified { from, to } => {
-            ("Condition simplified.".into(), format!("{} says the same as {}.", naming.bare(to), naming.bare(from)))
-        }
-        RewriteReason::FilterKnown { condition } => {
-            ("Filter dropped.".into(), format!("Every row that reaches it already meets {}.", naming.bare(condition)))
-        }
-        RewriteReason::FilterImpossible { source } => {
-            ("No row can pass the filter.".into(), format!("So {source} is not read for it at all."))
-        }
+        RewriteReason::Inferred { condition, side } => (
+            "Filter inferred.".into(),
+            format!(
+                "A row of {side} can match only if {}.",
+                naming.bare(condition)
+            ),
+        ),
+        RewriteReason::Simplified { from, to } => (
+            "Condition simplified.".into(),
+            format!(
+                "{} says the same as {}.",
+                naming.bare(to),
+                naming.bare(from)
+            ),
+        ),
+        RewriteReason::FilterKnown { condition } => (
+            "Filter dropped.".into(),
+            format!(
+                "Every row that reaches it already meets {}.",
+                naming.bare(condition)
+            ),
+        ),
+        RewriteReason::FilterImpossible { source } => (
+            "No row can pass the filter.".into(),
+            format!("So {source} is not read for it at all."),
+        ),
         RewriteReason::JoinRemoved { side } => (
             "Outer join removed.".into(),
             format!("No column of {side} is read, and its matches cannot change the result."),
         ),
-        RewriteReason::SemiJoinMoved { side } => {
-            ("Semi or anti join moved below the join.".into(), format!("It tests only columns of {side}."))
-        }
+        RewriteReason::SemiJoinMoved { side } => (
+            "Semi or anti join moved below the join.".into(),
+            format!("It tests only columns of {side}."),
+        ),
         RewriteReason::CrossProductAvoided { order } => (
             "Joins reordered.".into(),
-            format!("As written, a join would have had no condition. The order is now {}.", and_list(order)),
+            format!(
+                "As written, a join would have had no condition. The order is now {}.",
+                and_list(order)
+            ),
         ),
-        RewriteReason::OrderedByCost { order, rows: new, rows_as_written } => (
+        RewriteReason::OrderedByCost {
+            order,
+            rows: new,
+            rows_as_written,
+        } => (
             "Joins reordered by cost.".into(),
             format!(
                 "{order} should pass on {} between its joins, against {} as written.",
@@ -89,14 +130,26 @@ pub(crate) fn note(reason: &RewriteReason, naming: Naming) -> Note {
                 rows(*rows_as_written)
             ),
         ),
-        RewriteReason::OrderKept { rows: kept } => {
-            ("Join order kept.".into(), format!("No other is cheaper than its {} between joins.", rows(*kept)))
-        }
-        RewriteReason::NoRowCount { table } => {
-            ("Joins not reordered.".into(), format!("There is no row count for {table}. ANALYZE TABLE gives one."))
-        }
-        RewriteReason::SubqueryJoined { kind, source, condition } => (
-            format!("The subquery became the right side of the {} join.", kind_name(*kind)),
+        RewriteReason::OrderKept { rows: kept } => (
+            "Join order kept.".into(),
+            format!(
+                "No other is cheaper than its {} between joins.",
+                rows(*kept)
+            ),
+        ),
+        RewriteReason::NoRowCount { table } => (
+            "Joins not reordered.".into(),
+            format!("There is no row count for {table}. ANALYZE TABLE gives one."),
+        ),
+        RewriteReason::SubqueryJoined {
+            kind,
+            source,
+            condition,
+        } => (
+            format!(
+                "The subquery became the right side of the {} join.",
+                kind_name(*kind)
+            ),
             match condition {
                 Some(condition) => format!(
                     "It reads {source} once for all rows, which find their share by {}.",
@@ -105,26 +158,39 @@ pub(crate) fn note(reason: &RewriteReason, naming: Naming) -> Note {
                 None => format!("It reads {source} once for all rows."),
             },
         ),
-        RewriteReason::Emptied(effect) => {
-            (emptied(*effect).into(), "An input is known to be empty, or to match nothing.".into())
-        }
-        RewriteReason::LimitPushed { rows, side } => {
-            ("Limit moved down.".into(), format!("No task needs more than {} of {side}.", counted(*rows, "row")))
-        }
-        RewriteReason::LimitNeedless { rows, most } => {
-            (format!("LIMIT {rows} dropped."), format!("Its input has at most {}.", counted(*most, "row")))
-        }
+        RewriteReason::Emptied(effect) => (
+            emptied(*effect).into(),
+            "An input is known to be empty, or to match nothing.".into(),
+        ),
+        RewriteReason::LimitPushed { rows, side } => (
+            "Limit moved down.".into(),
+            format!(
+                "No task needs more than {} of {side}.",
+                counted(*rows, "row")
+            ),
+        ),
+        RewriteReason::LimitNeedless { rows, most } => (
+            format!("LIMIT {rows} dropped."),
+            format!("Its input has at most {}.", counted(*most, "row")),
+        ),
         RewriteReason::GroupsLimited { ranking, rows } => (
             "Rows dropped before the window.".into(),
-            format!("A row whose {ranking} is over {rows} within its own task cannot pass the filter."),
+            format!(
+                "A row whose {ranking} is over {rows} within its own task cannot pass the filter."
+            ),
         ),
-        RewriteReason::SortNeedless => {
-            ("Sort dropped.".into(), "The operator above it does not keep the order.".into())
-        }
-        RewriteReason::OneRow => ("Sort or grouping dropped.".into(), "Its input has at most one row.".into()),
-        RewriteReason::AlreadyDistinct => {
-            ("DISTINCT dropped.".into(), "There are no duplicates here, or they would change nothing.".into())
-        }
+        RewriteReason::SortNeedless => (
+            "Sort dropped.".into(),
+            "The operator above it does not keep the order.".into(),
+        ),
+        RewriteReason::OneRow => (
+            "Sort or grouping dropped.".into(),
+            "Its input has at most one row.".into(),
+        ),
+        RewriteReason::AlreadyDistinct => (
+            "DISTINCT dropped.".into(),
+            "There are no duplicates here, or they would change nothing.".into(),
+        ),
         RewriteReason::DistinctExpanded { copies } => (
             "Rows expanded.".into(),
             format!(
@@ -132,24 +198,34 @@ pub(crate) fn note(reason: &RewriteReason, naming: Naming) -> Note {
                 counted(*copies as u64, "time")
             ),
         ),
-        RewriteReason::RepartitionOverridden => {
-            ("Shuffle dropped.".into(), "Of two neighbouring ways to arrange the rows, only one would last.".into())
-        }
+        RewriteReason::RepartitionOverridden => (
+            "Shuffle dropped.".into(),
+            "Of two neighbouring ways to arrange the rows, only one would last.".into(),
+        ),
         RewriteReason::AggregatesMerged { count, source } => (
             format!("{count} aggregates merged."),
             format!("They read the same rows of {source}, so one subquery computes them all."),
         ),
         RewriteReason::ExceptAsFilter { condition } => (
             "EXCEPT became a filter.".into(),
-            format!("Both sides read the same rows, and the second keeps those with {}.", naming.bare(condition)),
+            format!(
+                "Both sides read the same rows, and the second keeps those with {}.",
+                naming.bare(condition)
+            ),
         ),
         RewriteReason::Pruned { columns } => (
             "Columns pruned.".into(),
-            format!("No later operator needs {}.", and_list(columns.iter().map(|column| &column.name))),
+            format!(
+                "No later operator needs {}.",
+                and_list(columns.iter().map(|column| &column.name))
+            ),
         ),
         RewriteReason::EvaluatedEarly { rows } => (
             String::from("Filter run while planning."),
-            format!("Its rows are literals, and it keeps {}.", counted(*rows, "row")),
+            format!(
+                "Its rows are literals, and it keeps {}.",
+                counted(*rows, "row")
+            ),
         ),
     };
     Tone::Quiet.note(title, why)

@@ -2,7 +2,8 @@
 
 use crate::plan::outline::Outline;
 
-/// Beyond this many pairs of nodes, all between the first and the last difference counts as changed.
+/// Beyond this many pairs of nodes, all between the first and the last difference counts as
+/// changed.
 const PAIRS_MAX: usize = 250_000;
 
 /// For each plan, whether each of its nodes, parents first, is new, gone or moved in the other.
@@ -12,9 +13,17 @@ pub fn changed_nodes(before: &Outline, after: &Outline) -> [Vec<bool>; 2] {
     let (old, new) = (nodes(before), nodes(after));
     let is_same = |(a, b): &(&&Outline, &&Outline)| a.name == b.name && a.detail == b.detail;
     let head = old.iter().zip(&new).take_while(is_same).count();
-    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(is_same).count();
-    let mut changed =
-        [old.len(), new.len()].map(|len| (0..len).map(|at| (head..len - tail).contains(&at)).collect::<Vec<_>>());
+    let tail = old[head..]
+        .iter()
+        .rev()
+        .zip(new[head..].iter().rev())
+        .take_while(is_same)
+        .count();
+    let mut changed = [old.len(), new.len()].map(|len| {
+        (0..len)
+            .map(|at| (head..len - tail).contains(&at))
+            .collect::<Vec<_>>()
+    });
     let (old, new) = (&old[head..old.len() - tail], &new[head..new.len() - tail]);
     if old.len().saturating_mul(new.len()) > PAIRS_MAX {
         return changed;
@@ -24,7 +33,11 @@ pub fn changed_nodes(before: &Outline, after: &Outline) -> [Vec<bool>; 2] {
     let mut best = vec![vec![0; new.len() + 1]; old.len() + 1];
     for i in (0..old.len()).rev() {
         for j in (0..new.len()).rev() {
-            let paired = if is_same(&(&old[i], &new[j])) { best[i + 1][j + 1] + weight(old[i]) } else { 0 };
+            let paired = if is_same(&(&old[i], &new[j])) {
+                best[i + 1][j + 1] + weight(old[i])
+            } else {
+                0
+            };
             best[i][j] = paired.max(best[i + 1][j]).max(best[i][j + 1]);
         }
     }
@@ -42,14 +55,24 @@ pub fn changed_nodes(before: &Outline, after: &Outline) -> [Vec<bool>; 2] {
     changed
 }
 
-/// When a filter or a limit swaps places with another node, it is the one that is thought of as moving.
+/// When a filter or a limit swaps places with another node, it is the one that is thought of as
+/// moving.
 fn weight(node: &Outline) -> u32 {
-    if node.name == "Filter" || node.name.ends_with("Limit") { 1 } else { 2 }
+    if node.name == "Filter" || node.name.ends_with("Limit") {
+        1
+    } else {
+        2
+    }
 }
 
 fn nodes(outline: &Outline) -> Vec<&Outline> {
     let mut stack = vec![outline];
-    std::iter::from_fn(|| stack.pop().inspect(|node| stack.extend(node.inputs.iter().rev()))).collect()
+    std::iter::from_fn(|| {
+        stack
+            .pop()
+            .inspect(|node| stack.extend(node.inputs.iter().rev()))
+    })
+    .collect()
 }
 
 #[cfg(test)]
@@ -62,7 +85,10 @@ mod tests {
         let join = |right| Outline::new("Join", "Inner", vec![table("a"), right]);
         let before = join(table("b")).then("Filter", "x > 1".into());
         let after = join(table("b").then("Filter", "x > 1".into()));
-        assert_eq!(changed_nodes(&before, &after), [[true, false, false, false], [false, false, true, false]]);
+        assert_eq!(
+            changed_nodes(&before, &after),
+            [[true, false, false, false], [false, false, true, false]]
+        );
         assert_eq!(changed_nodes(&before, &before), [[false; 4]; 2]);
     }
 }

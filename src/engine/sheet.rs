@@ -20,11 +20,23 @@ pub struct Sheet {
 impl Sheet {
     /// With nothing on it but these words.
     pub fn saying(words: &str) -> Sheet {
-        Sheet { shapes: vec![Font::Body.at(point(WIDTH / 2.0, HEIGHT / 2.0), Anchor::Middle, "muted", words)] }
+        Sheet {
+            shapes: vec![Font::Body.at(
+                point(WIDTH / 2.0, HEIGHT / 2.0),
+                Anchor::Middle,
+                "muted",
+                words,
+            )],
+        }
     }
 
     pub fn into_scene(self, description: &'static str) -> Scene {
-        Scene { width: WIDTH, height: HEIGHT, description, shapes: vec![group(Point::default(), "", self.shapes)] }
+        Scene {
+            width: WIDTH,
+            height: HEIGHT,
+            description,
+            shapes: vec![group(Point::default(), "", self.shapes)],
+        }
     }
 
     pub fn add(&mut self, shape: Shape) {
@@ -45,19 +57,39 @@ impl Sheet {
     }
 
     /// A card with a heading. With a tone, it stands out.
-    pub fn card(&mut self, at: Point, (width, height): (f64, f64), tone: Option<&'static str>, heading: &str) {
-        let ground = group(at, tone.unwrap_or_default(), vec![rect(Point::default(), width, height, 7.0, "box")]);
+    pub fn card(
+        &mut self,
+        at: Point,
+        (width, height): (f64, f64),
+        tone: Option<&'static str>,
+        heading: &str,
+    ) {
+        let ground = group(
+            at,
+            tone.unwrap_or_default(),
+            vec![rect(Point::default(), width, height, 7.0, "box")],
+        );
         self.add(ground);
         self.strong(at.plus(9.0, 17.0), width - 16.0, "", heading);
     }
 
     /// Lines of cells under a line of headings, in columns of these widths.
-    pub fn table(&mut self, at: Point, columns: &[(&str, f64)], lines: &[(&'static str, Vec<String>)]) {
+    pub fn table(
+        &mut self,
+        at: Point,
+        columns: &[(&str, f64)],
+        lines: &[(&'static str, Vec<String>)],
+    ) {
         let mut x = at.x;
         for (position, (heading, width)) in columns.iter().enumerate() {
             self.small(point(x, at.y), width - 8.0, "muted", heading);
             for (line, (class, cells)) in (1..).zip(lines) {
-                self.small(point(x, at.y + LINE * f64::from(line)), width - 8.0, class, &cells[position]);
+                self.small(
+                    point(x, at.y + LINE * f64::from(line)),
+                    width - 8.0,
+                    class,
+                    &cells[position],
+                );
             }
             x += width;
         }

@@ -2,7 +2,9 @@
 
 /// "a", "a and b", "a, b and c"; past six, the rest are counted.
 pub fn and_list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-    joined_by_and(crate::base::error::texts(&mut items.into_iter().map(|item| item.to_string())))
+    joined_by_and(crate::base::error::texts(
+        &mut items.into_iter().map(|item| item.to_string()),
+    ))
 }
 
 fn joined_by_and(mut items: Vec<String>) -> String {
@@ -18,5 +20,10 @@ fn joined_by_and(mut items: Vec<String>) -> String {
 
 pub fn capitalised(text: &str) -> String {
     let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+    letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(letters)
+        .collect()
 }

@@ -1,4 +1,5 @@
-//! The texts that Weir hands out. A scenario may come from a stranger, so each keeps its words from becoming code.
+//! The texts that Weir hands out. A scenario may come from a stranger, so each keeps its words from
+//! becoming code.
 
 pub mod cluster;
 pub mod csv;
@@ -29,9 +30,20 @@ pub fn escaped(text: &str) -> String {
 
 /// The words of a title, as the start of a file's name.
 pub fn file_stem(title: Option<&str>) -> String {
-    let title: String = title.unwrap_or_default().chars().take(FILE_STEM_CHARACTERS_MAX).collect();
-    let words: Vec<&str> = title.split(|next: char| !next.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    if words.is_empty() { "weir".into() } else { words.join("-").to_lowercase() }
+    let title: String = title
+        .unwrap_or_default()
+        .chars()
+        .take(FILE_STEM_CHARACTERS_MAX)
+        .collect();
+    let words: Vec<&str> = title
+        .split(|next: char| !next.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
+    if words.is_empty() {
+        "weir".into()
+    } else {
+        words.join("-").to_lowercase()
+    }
 }
 
 #[cfg(test)]
@@ -46,6 +58,9 @@ mod tests {
 
     #[test]
     fn escaped_text_ends_no_tag_or_attribute_and_is_valid_xml() {
-        assert_eq!(escaped("</text>\"&\0é"), "&lt;/text&gt;&quot;&amp;\u{fffd}é");
+        assert_eq!(
+            escaped("</text>\"&\0é"),
+            "&lt;/text&gt;&quot;&amp;\u{fffd}é"
+        );
     }
 }

@@ -19,10 +19,18 @@ pub fn apply(
     }
     let mut column = Column::new(result);
     for (a, b) in left.cells().zip(right.cells()) {
-        column.push(match scalar(dialect, operator, (a, left.data_type()), (b, right.data_type()), result) {
-            Err(error) if dialect.forgives(&error) => Cell::Null,
-            outcome => outcome?,
-        });
+        column.push(
+            match scalar(
+                dialect,
+                operator,
+                (a, left.data_type()),
+                (b, right.data_type()),
+                result,
+            ) {
+                Err(error) if dialect.forgives(&error) => Cell::Null,
+                outcome => outcome?,
+            },
+        );
     }
     Ok(column)
 }
@@ -39,7 +47,13 @@ pub fn negated(dialect: Dialect, cell: Cell<'_>, data_type: DataType) -> Result<
     match cell {
         Cell::Float(value) => Ok(Cell::Float(-value)),
         Cell::Decimal(value) => Ok(Cell::Decimal(-value)),
-        _ => scalar(dialect, Arithmetic::Subtract, (Cell::Int(0), data_type), (cell, data_type), data_type),
+        _ => scalar(
+            dialect,
+            Arithmetic::Subtract,
+            (Cell::Int(0), data_type),
+            (cell, data_type),
+            data_type,
+        ),
     }
 }
 
@@ -54,20 +68,45 @@ pub fn scalar(
     let scale = |data_type: DataType| data_type.as_decimal().map_or(0, |decimal| decimal.scale);
     Ok(match (a, b, result) {
         (Cell::Null, ..) | (_, Cell::Null, _) => Cell::Null,
-        (Cell::Int(a), ..) if result.is_interval() || (b_type.is_interval() && !result.is_numeric()) => {
-            Cell::Int(time_arithmetic::apply(dialect, operator, (a, a_type), (b, b_type), result)?)
+        (Cell::Int(a), ..)
+            if result.is_interval() || (b_type.is_interval() && !result.is_numeric()) =>
+        {
+            Cell::Int(time_arithmetic::apply(
+                dialect,
+                operator,
+                (a, a_type),
+                (b, b_type),
+                result,
+            )?)
         }
-        (.., DataType::Decimal(result)) => {
-            decimal(dialect, operator, (a.unscaled(), scale(a_type)), (b.unscaled(), scale(b_type)), result)?
+        (.., DataType::Decimal(result)) => decimal(
+            dialect,
+            operator,
+            (a.unscaled(), scale(a_type)),
+            (b.unscaled(), scale(b_type)),
+            result,
+        )?,
+        (Cell::Decimal(a), Cell::Decimal(b), _) => {
+            Cell::Int(whole_quotient((a, scale(a_type)), (b, scale(b_type)))?)
         }
-        (Cell::Decimal(a), Cell::Decimal(b), _) => Cell::Int(whole_quotient((a, scale(a_type)), (b, scale(b_type)))?),
-        (Cell::Float(a), Cell::Float(b), _) => Cell::Float(result.narrow(float(dialect, operator, a, b)?)),
-        _ => Cell::Int(within_calendar(integer(dialect, operator, a.int(), b.int(), result)?, result)?),
+        (Cell::Float(a), Cell::Float(b), _) => {
+            Cell::Float(result.narrow(float(dialect, operator, a, b)?))
+        }
+        _ => Cell::Int(within_calendar(
+            integer(dialect, operator, a.int(), b.int(), result)?,
+            result,
+        )?),
     })
 }
 
 #[inline]
-pub fn integer(dialect: Dialect, operator: Arithmetic, a: i64, b: i64, result: DataType) -> Result<i64> {
+pub fn integer(
+    dialect: Dialect,
+    operator: Arithmetic,
+    a: i64,
+    b: i64,
+    result: DataType,
+) -> Result<i64> {
     let (value, overflowed) = match operator {
         Arithmetic::Add => a.overflowing_add(b),
         Arithmetic::Subtract => a.overflowing_sub(b),
@@ -78,7 +117,11 @@ pub fn integer(dialect: Dialect, operator: Arithmetic, a: i64, b: i64, result: D
     };
     let wrapped = result.wrap(value);
     if (overflowed || wrapped != value) && dialect.fails_on_overflow() {
-        let message = format!("{a} {} {b} does not fit a {}.", operator.symbol(), dialect.sql_type(result));
+        let message = format!(
+            "{a} {} {b} does not fit a {}.",
+            operator.symbol(),
+            dialect.sql_type(result)
+        );
         return Err(Class::ArithmeticOverflow.error(message));
     }
     Ok(wrapped)
@@ -121,17 +164,25 @@ fn decimal(
 /// `div` of two decimals, each with its scale.
 fn whole_quotient(a: (i128, u8), b: (i128, u8)) -> Result<i64> {
     let widened = |digits: i128, places: u8| I256::new(digits) * I256::new(10).pow(places.into());
-    let quotient =
-        widened(a.0, b.1).checked_div(widened(b.0, a.1)).ok_or_else(|| by_zero(Arithmetic::IntegerDivide))?;
-    i64::try_from(quotient).map_err(|_| Class::ArithmeticOverflow.error(format!("{quotient} does not fit a BIGINT.")))
+    let quotient = widened(a.0, b.1)
+        .checked_div(widened(b.0, a.1))
+        .ok_or_else(|| by_zero(Arithmetic::IntegerDivide))?;
+    i64::try_from(quotient)
+        .map_err(|_| Class::ArithmeticOverflow.error(format!("{quotient} does not fit a BIGINT.")))
 }
 
 /// The value, or what the dialect does with a decimal that did not fit.
-pub fn decimal_or_overflow(dialect: Dialect, value: Option<i128>, target: DecimalType) -> Result<Cell<'static>> {
+pub fn decimal_or_overflow(
+    dialect: Dialect,
+    value: Option<i128>,
+    target: DecimalType,
+) -> Result<Cell<'static>> {
     match value {
         Some(value) => Ok(Cell::Decimal(value)),
-        None if dialect.fails_on_overflow() => Err(Class::NumericValueOutOfRange
-            .error(format!("The value has too many digits for a {}.", dialect.sql_type(DataType::Decimal(target))))),
+        None if dialect.fails_on_overflow() => Err(Class::NumericValueOutOfRange.error(format!(
+            "The value has too many digits for a {}.",
+            dialect.sql_type(DataType::Decimal(target))
+        ))),
         None => Ok(Cell::Null),
     }
 }
@@ -142,13 +193,19 @@ pub fn within_calendar(value: i64, data_type: DataType) -> Result<i64> {
         DataType::Date => datetime::days_in_range(value),
         _ => !data_type.is_timestamp() || datetime::micros_in_range(value),
     };
-    if fits { Ok(value) } else { Err(datetime::beyond_calendar()) }
+    if fits {
+        Ok(value)
+    } else {
+        Err(datetime::beyond_calendar())
+    }
 }
 
 #[cold]
 fn by_zero(operator: Arithmetic) -> Error {
     match operator {
-        Arithmetic::Remainder => Class::RemainderByZero.error("The remainder of a division by zero was asked for."),
+        Arithmetic::Remainder => {
+            Class::RemainderByZero.error("The remainder of a division by zero was asked for.")
+        }
         _ => Class::DivideByZero.error("Division by zero."),
     }
 }

@@ -25,15 +25,24 @@ enum Style {
 
 impl Naming {
     pub fn for_names(dialect: Dialect) -> Naming {
-        Naming { dialect, style: Style::Name }
+        Naming {
+            dialect,
+            style: Style::Name,
+        }
     }
 
     pub fn plain(dialect: Dialect) -> Naming {
-        Naming { dialect, style: Style::Plain }
+        Naming {
+            dialect,
+            style: Style::Plain,
+        }
     }
 
     pub fn in_plans(dialect: Dialect) -> Naming {
-        Naming { dialect, style: Style::Plan }
+        Naming {
+            dialect,
+            style: Style::Plan,
+        }
     }
 
     pub fn column(self, column: &Attribute) -> String {
@@ -63,10 +72,15 @@ impl Naming {
     pub fn bare(self, expr: &Expr) -> String {
         let text = self.expr(expr);
         match expr.op {
-            ExprOp::Arithmetic(_) | ExprOp::Compare(_) | ExprOp::And | ExprOp::Or | ExprOp::Not | ExprOp::In => {
+            ExprOp::Arithmetic(_)
+            | ExprOp::Compare(_)
+            | ExprOp::And
+            | ExprOp::Or
+            | ExprOp::Not
+            | ExprOp::In => text[1..text.len() - 1].into(),
+            ExprOp::IsNull | ExprOp::IsNotNull if self.style != Style::Plan => {
                 text[1..text.len() - 1].into()
             }
-            ExprOp::IsNull | ExprOp::IsNotNull if self.style != Style::Plan => text[1..text.len() - 1].into(),
             _ => text,
         }
     }
@@ -86,11 +100,24 @@ impl Naming {
         match &expr.op {
             ExprOp::Column(column) => self.column(column),
             ExprOp::Literal(Value::Text(text)) if self.style == Style::Plain => format!("'{text}'"),
-            ExprOp::Literal(value) => self.dialect.print(value.cell(), expr.data_type).unwrap_or_else(|| "NULL".into()),
-            ExprOp::Cast(CastMode::Implicit | CastMode::Stored) if self.style != Style::Plan => arg(0),
+            ExprOp::Literal(value) => self
+                .dialect
+                .print(value.cell(), expr.data_type)
+                .unwrap_or_else(|| "NULL".into()),
+            ExprOp::Cast(CastMode::Implicit | CastMode::Stored) if self.style != Style::Plan => {
+                arg(0)
+            }
             ExprOp::Cast(mode) => {
-                let cast = if *mode == CastMode::Try { "TRY_CAST" } else { "CAST" };
-                format!("{cast}({} AS {})", arg(0), self.dialect.sql_type(expr.data_type))
+                let cast = if *mode == CastMode::Try {
+                    "TRY_CAST"
+                } else {
+                    "CAST"
+                };
+                format!(
+                    "{cast}({} AS {})",
+                    arg(0),
+                    self.dialect.sql_type(expr.data_type)
+                )
             }
             ExprOp::Arithmetic(operator) => infix(&operator.symbol()),
             ExprOp::Compare(comparison) => infix(&comparison.symbol()),
@@ -100,7 +127,9 @@ impl Naming {
             ExprOp::Clock(super::ClockReading::ProcessingTime) => "PROCTIME()".into(),
             ExprOp::Variable(_) => "?".into(),
             ExprOp::Clock(super::ClockReading::Now) => "NOW()".into(),
-            ExprOp::Clock(super::ClockReading::Watermark) => format!("CURRENT_WATERMARK({})", arg(0)),
+            ExprOp::Clock(super::ClockReading::Watermark) => {
+                format!("CURRENT_WATERMARK({})", arg(0))
+            }
             ExprOp::Negate => format!("(- {})", arg(0)),
             ExprOp::Not => format!("(NOT {})", arg(0)),
             ExprOp::IsNull if self.style == Style::Plan => format!("isnull({})", arg(0)),
@@ -117,7 +146,11 @@ impl Naming {
             }
             ExprOp::Subquery(id, kind) => {
                 let name = ["scalarsubquery", "exists", "insubquery"][*kind as usize];
-                let id = if self.style == Style::Plan { format!("#{}", id.0) } else { String::new() };
+                let id = if self.style == Style::Plan {
+                    format!("#{}", id.0)
+                } else {
+                    String::new()
+                };
                 format!("{name}{id}({})", self.exprs(&expr.args))
             }
             ExprOp::Coalesce => format!("coalesce({})", self.exprs(&expr.args)),
@@ -125,11 +158,19 @@ impl Naming {
                 ("~", _) => format!("~{}", arg(0)),
                 ("&" | "|" | "^" | "<<" | ">>" | ">>>" | "||", _) => infix(&function.name),
                 ("cast_char" | "cast_varchar", _) => {
-                    format!("CAST({} AS {})", arg(0), self.dialect.column_type(expr.data_type, expr.length()))
+                    format!(
+                        "CAST({} AS {})",
+                        arg(0),
+                        self.dialect.column_type(expr.data_type, expr.length())
+                    )
                 }
                 ("like", 2) => format!("{} LIKE {}", arg(0), arg(1)),
                 ("extract", _) => {
-                    format!("extract({} FROM {})", Naming::for_names(self.dialect).expr(&expr.args[0]), arg(1))
+                    format!(
+                        "extract({} FROM {})",
+                        Naming::for_names(self.dialect).expr(&expr.args[0]),
+                        arg(1)
+                    )
                 }
                 (name, _) => format!("{name}({})", self.exprs(&expr.args)),
             },
@@ -150,7 +191,11 @@ impl Naming {
             (ExprOp::And, [low, high])
                 if low.op == ExprOp::Compare(Comparison::GreaterOrEqual) && low.span.is_none() =>
             {
-                Some(format!("between({}, {})", self.exprs(&low.args), self.expr(high.args.last()?)))
+                Some(format!(
+                    "between({}, {})",
+                    self.exprs(&low.args),
+                    self.expr(high.args.last()?)
+                ))
             }
             _ => None,
         }
@@ -159,21 +204,35 @@ impl Naming {
     fn typed_literal(self, value: &Value, data_type: DataType) -> Option<String> {
         let printed = self.dialect.print(value.cell(), data_type)?;
         match data_type {
-            DataType::Binary => Some(format!("X'{}'", binary::to_hex(&binary::bytes(value.cell().text(), data_type)))),
-            _ => data_type.is_datetime().then(|| format!("{} '{printed}'", self.dialect.sql_type(data_type))),
+            DataType::Binary => Some(format!(
+                "X'{}'",
+                binary::to_hex(&binary::bytes(value.cell().text(), data_type))
+            )),
+            _ => data_type
+                .is_datetime()
+                .then(|| format!("{} '{printed}'", self.dialect.sql_type(data_type))),
         }
     }
 
     /// Spark moves a date by days with a function.
     fn moved_time(self, operator: Arithmetic, time: &Expr, length: &Expr) -> String {
-        let (moves_days, later) = (time.data_type == DataType::Date, operator == Arithmetic::Add);
+        let (moves_days, later) = (
+            time.data_type == DataType::Date,
+            operator == Arithmetic::Add,
+        );
         let (length_type, time, length) = (length.data_type, self.expr(time), self.expr(length));
-        match (moves_days && !length_type.is_year_month(), length_type.is_interval(), later) {
+        match (
+            moves_days && !length_type.is_year_month(),
+            length_type.is_interval(),
+            later,
+        ) {
             (false, ..) => format!("{time} {} {length}", operator.symbol()),
             (true, false, true) => format!("date_add({time}, {length})"),
             (true, false, false) => format!("date_sub({time}, {length})"),
             (true, true, true) => format!("date_add({time}, extractansiintervaldays({length}))"),
-            (true, true, false) => format!("date_add({time}, (- extractansiintervaldays({length})))"),
+            (true, true, false) => {
+                format!("date_add({time}, (- extractansiintervaldays({length})))")
+            }
         }
     }
 }

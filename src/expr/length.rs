@@ -11,17 +11,29 @@ impl Expr {
 
     /// `None` for a bare NULL, which takes the length of whatever it stands beside.
     fn own_length(&self) -> Option<Length> {
-        let either = |args: &mut dyn Iterator<Item = &Expr>| args.filter_map(Expr::own_length).reduce(Length::or);
+        let either = |args: &mut dyn Iterator<Item = &Expr>| {
+            args.filter_map(Expr::own_length).reduce(Length::or)
+        };
         let arg = |position: usize| self.args[position].length();
-        let number = || if let Some(Value::Int(number)) = self.args[1].as_literal() { *number as u32 } else { 0 };
+        let number = || {
+            if let Some(Value::Int(number)) = self.args[1].as_literal() {
+                *number as u32
+            } else {
+                0
+            }
+        };
         Some(match &self.op {
             _ if self.data_type == DataType::Null => return None,
             _ if self.data_type != DataType::String => Length::Any,
             ExprOp::Column(column) => column.length,
             // Java counts in UTF-16.
-            ExprOp::Literal(Value::Text(text)) => Length::Exactly(text.encode_utf16().count() as u32),
+            ExprOp::Literal(Value::Text(text)) => {
+                Length::Exactly(text.encode_utf16().count() as u32)
+            }
             ExprOp::Literal(_) => return None,
-            ExprOp::Cast(CastMode::Implicit) | ExprOp::Shared | ExprOp::Coalesce => either(&mut self.args.iter())?,
+            ExprOp::Cast(CastMode::Implicit) | ExprOp::Shared | ExprOp::Coalesce => {
+                either(&mut self.args.iter())?
+            }
             ExprOp::Case => either(&mut self.args.chunks(2).map(|arm| &arm[arm.len() - 1]))?,
             ExprOp::Function(function) => match function.name {
                 "upper" | "lower" | "initcap" => arg(0),

@@ -1,4 +1,5 @@
-//! Typed expressions, evaluated a batch at a time, and the functions and accumulators that they call.
+//! Typed expressions, evaluated a batch at a time, and the functions and accumulators that they
+//! call.
 
 pub mod aggregate;
 mod arithmetic;
@@ -54,7 +55,10 @@ impl Attribute {
     }
 
     pub fn position_in(&self, layout: &[Attribute]) -> usize {
-        layout.iter().position(|column| column == self).expect("plans read only columns that their inputs produce")
+        layout
+            .iter()
+            .position(|column| column == self)
+            .expect("plans read only columns that their inputs produce")
     }
 }
 
@@ -72,7 +76,10 @@ pub struct Named {
 impl Named {
     /// Passes a column through unchanged.
     pub fn same(column: &Attribute) -> Named {
-        Named { expr: column.expr(), column: column.clone() }
+        Named {
+            expr: column.expr(),
+            column: column.clone(),
+        }
     }
 
     pub fn is_passthrough(&self) -> bool {
@@ -89,13 +96,16 @@ pub struct Expr {
     pub op: ExprOp,
     pub args: Vec<Expr>,
     pub data_type: DataType,
-    /// Where the user wrote it, so that a failure while running can be underlined too. Equality ignores it.
+    /// Where the user wrote it, so that a failure while running can be underlined too. Equality
+    /// ignores it.
     pub span: Option<Span>,
-    /// What Spark calls the call that this was made of, whose name rewriting may have lost. Equality ignores it too.
+    /// What Spark calls the call that this was made of, whose name rewriting may have lost.
+    /// Equality ignores it too.
     pub call_name: Option<Rc<String>>,
 }
 
-/// By the time an expression is built, its arguments have been cast to the types that its operator works on.
+/// By the time an expression is built, its arguments have been cast to the types that its operator
+/// works on.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ExprOp {
     Column(Attribute),
@@ -164,7 +174,13 @@ impl PartialEq for Expr {
 
 impl Expr {
     pub fn new(op: ExprOp, args: Vec<Expr>, data_type: DataType) -> Expr {
-        Expr { op, args, data_type, span: None, call_name: None }
+        Expr {
+            op,
+            args,
+            data_type,
+            span: None,
+            call_name: None,
+        }
     }
 
     pub fn literal(value: Value, data_type: DataType) -> Expr {
@@ -180,28 +196,50 @@ impl Expr {
         if self.data_type == to {
             self
         } else {
-            Expr { span, ..Expr::new(ExprOp::Cast(CastMode::Implicit), vec![self], to) }
+            Expr {
+                span,
+                ..Expr::new(ExprOp::Cast(CastMode::Implicit), vec![self], to)
+            }
         }
     }
 
     /// Marks it as used twice, unless there is nothing in it to compute twice.
     pub fn shared(self) -> Expr {
         let (data_type, span) = (self.data_type, self.span);
-        if self.is_constant() { self } else { Expr { span, ..Expr::new(ExprOp::Shared, vec![self], data_type) } }
+        if self.is_constant() {
+            self
+        } else {
+            Expr {
+                span,
+                ..Expr::new(ExprOp::Shared, vec![self], data_type)
+            }
+        }
     }
 
     pub fn as_column(&self) -> Option<&Attribute> {
-        if let ExprOp::Column(column) = &self.op { Some(column) } else { None }
+        if let ExprOp::Column(column) = &self.op {
+            Some(column)
+        } else {
+            None
+        }
     }
 
     pub fn as_literal(&self) -> Option<&Value> {
-        if let ExprOp::Literal(value) = &self.op { Some(value) } else { None }
+        if let ExprOp::Literal(value) = &self.op {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     /// This node and all below it, parents first.
     pub fn nodes(&self) -> impl Iterator<Item = &Expr> {
         let mut stack = vec![self];
-        std::iter::from_fn(move || stack.pop().inspect(|node| stack.extend(node.args.iter().rev())))
+        std::iter::from_fn(move || {
+            stack
+                .pop()
+                .inspect(|node| stack.extend(node.args.iter().rev()))
+        })
     }
 
     /// Every column read, once for each time it is read.
@@ -215,7 +253,10 @@ impl Expr {
 
     pub fn is_constant(&self) -> bool {
         !self.nodes().any(|node| {
-            matches!(node.op, ExprOp::Column(_) | ExprOp::Subquery(..) | ExprOp::Clock(_) | ExprOp::Variable(_))
+            matches!(
+                node.op,
+                ExprOp::Column(_) | ExprOp::Subquery(..) | ExprOp::Clock(_) | ExprOp::Variable(_)
+            )
         })
     }
 
@@ -225,18 +266,29 @@ impl Expr {
 
     /// Replaces each outermost node for which `replace` has an answer.
     pub fn rewrite(&self, replace: &mut impl FnMut(&Expr) -> Option<Expr>) -> Expr {
-        replace(self).unwrap_or_else(|| self.with_args(self.args.iter().map(|arg| arg.rewrite(replace)).collect()))
+        replace(self).unwrap_or_else(|| {
+            self.with_args(self.args.iter().map(|arg| arg.rewrite(replace)).collect())
+        })
     }
 
     pub fn with_args(&self, args: Vec<Expr>) -> Expr {
-        Expr { op: self.op.clone(), args, data_type: self.data_type, span: self.span, call_name: None }
+        Expr {
+            op: self.op.clone(),
+            args,
+            data_type: self.data_type,
+            span: self.span,
+            call_name: None,
+        }
     }
 
     /// Replaces the columns that `definitions` produce by the expressions that produce them.
     pub fn inline(&self, definitions: &[Named]) -> Expr {
         self.rewrite(&mut |node| {
             let column = node.as_column()?;
-            definitions.iter().find(|item| item.column == *column).map(|item| item.expr.clone())
+            definitions
+                .iter()
+                .find(|item| item.column == *column)
+                .map(|item| item.expr.clone())
         })
     }
 
@@ -244,8 +296,15 @@ impl Expr {
     pub fn conjuncts(&self) -> Vec<Expr> {
         match self.op {
             ExprOp::And => {
-                let placed = |part: Expr| Expr { span: part.span.or(self.span), ..part };
-                self.args.iter().flat_map(Expr::conjuncts).map(placed).collect()
+                let placed = |part: Expr| Expr {
+                    span: part.span.or(self.span),
+                    ..part
+                };
+                self.args
+                    .iter()
+                    .flat_map(Expr::conjuncts)
+                    .map(placed)
+                    .collect()
             }
             _ => vec![self.clone()],
         }
@@ -253,7 +312,11 @@ impl Expr {
 
     /// All parts joined by AND, left to right; `None` if there are none.
     pub fn conjunction(mut parts: Vec<Expr>) -> Option<Expr> {
-        if parts.len() > 1 { Some(Expr::predicate(ExprOp::And, parts)) } else { parts.pop() }
+        if parts.len() > 1 {
+            Some(Expr::predicate(ExprOp::And, parts))
+        } else {
+            parts.pop()
+        }
     }
 
     /// Whether a NULL in any argument makes the result NULL.
@@ -266,21 +329,33 @@ impl Expr {
         }
     }
 
-    /// Whether the result can be NULL, given which columns can. Like Spark, it says so of every division.
+    /// Whether the result can be NULL, given which columns can. Like Spark, it says so of every
+    /// division.
     pub fn is_nullable(&self, column_is: &impl Fn(&Attribute) -> bool) -> bool {
         let nullable = |arg: &Expr| arg.is_nullable(column_is);
         match &self.op {
             ExprOp::Column(column) => column_is(column),
             ExprOp::Literal(value) => value.is_null(),
-            ExprOp::IsNull | ExprOp::IsNotNull | ExprOp::Compare(Comparison::NullSafeEqual) => false,
-            ExprOp::Arithmetic(Arithmetic::Divide | Arithmetic::Remainder | Arithmetic::IntegerDivide) => true,
+            ExprOp::IsNull | ExprOp::IsNotNull | ExprOp::Compare(Comparison::NullSafeEqual) => {
+                false
+            }
+            ExprOp::Arithmetic(
+                Arithmetic::Divide | Arithmetic::Remainder | Arithmetic::IntegerDivide,
+            ) => true,
             ExprOp::Subquery(_, kind) => *kind != SubqueryKind::Exists,
-            ExprOp::Cast(CastMode::Try) | ExprOp::Clock(ClockReading::Watermark) | ExprOp::Variable(_) => true,
+            ExprOp::Cast(CastMode::Try)
+            | ExprOp::Clock(ClockReading::Watermark)
+            | ExprOp::Variable(_) => true,
             ExprOp::Cast(_) if cast::can_give_null(self.args[0].data_type, self.data_type) => true,
-            ExprOp::Cast(_) | ExprOp::Arithmetic(_) if matches!(self.data_type, DataType::Decimal(_)) => true,
+            ExprOp::Cast(_) | ExprOp::Arithmetic(_)
+                if matches!(self.data_type, DataType::Decimal(_)) =>
+            {
+                true
+            }
             ExprOp::Coalesce => self.args.iter().all(nullable),
             ExprOp::Case => {
-                self.args.len().is_multiple_of(2) || self.args.chunks(2).any(|arm| nullable(&arm[arm.len() - 1]))
+                self.args.len().is_multiple_of(2)
+                    || self.args.chunks(2).any(|arm| nullable(&arm[arm.len() - 1]))
             }
             ExprOp::Function(function) if (function.makes_nulls)(&self.args) => true,
             _ => self.args.iter().any(nullable),

@@ -1,7 +1,7 @@
 //! Rows made by rule, as by Flink's `datagen` connector.
 //!
-//! A row depends on nothing but the seed and its number. So a source holds none of them, any subtask can make any
-//! row, and a replay after a crash gives the same rows again.
+//! A row depends on nothing but the seed and its number. So a source holds none of them, any
+//! subtask can make any row, and a replay after a crash gives the same rows again.
 
 use std::rc::Rc;
 
@@ -26,7 +26,8 @@ pub struct Recipe {
     pub data_type: DataType,
     pub source: FieldGenerator,
     pub null_rate: f64,
-    /// Zipf's exponent: the n-th possible value is as likely as 1 / n to this power. At 0 all are alike.
+    /// Zipf's exponent: the n-th possible value is as likely as 1 / n to this power. At 0 all are
+    /// alike.
     pub skew: f64,
 }
 
@@ -57,16 +58,24 @@ pub enum FieldGenerator {
 impl Generator {
     /// When the row with this number comes to be.
     pub fn arrival(&self, row: u64) -> Time {
-        let (mut since, mut rate, mut place) =
-            (Time::START, u64::from(self.rows_per_second), row - row % self.burst_rows);
+        let (mut since, mut rate, mut place) = (
+            Time::START,
+            u64::from(self.rows_per_second),
+            row - row % self.burst_rows,
+        );
         for &(until, next_rate) in &self.rate_changes {
-            let rows = (until - since).whole_millis().saturating_mul(rate).div_ceil(1000);
+            let rows = (until - since)
+                .whole_millis()
+                .saturating_mul(rate)
+                .div_ceil(1000);
             if place < rows {
                 break;
             }
             (since, rate, place) = (until, next_rate.into(), place - rows);
         }
-        since + Duration::millis(1000) * (place / rate) + Duration::nanos(place % rate * 1_000_000_000 / rate)
+        since
+            + Duration::millis(1000) * (place / rate)
+            + Duration::nanos(place % rate * 1_000_000_000 / rate)
     }
 
     /// The fields at the positions `columns` of these rows.
@@ -78,11 +87,22 @@ impl Generator {
         rows: impl ExactSizeIterator<Item = u64> + Clone,
     ) -> Batch {
         let column = |&position: &usize| {
-            let (recipe, mut column) = (&self.fields[position], Column::new(self.fields[position].data_type));
+            let (recipe, mut column) = (
+                &self.fields[position],
+                Column::new(self.fields[position].data_type),
+            );
             for row in rows.clone() {
-                let dice = Dice { seed, row, field: position as u64 };
+                let dice = Dice {
+                    seed,
+                    row,
+                    field: position as u64,
+                };
                 let is_null = recipe.null_rate > 0.0 && dice.share(u64::MAX) < recipe.null_rate;
-                let value = if is_null { Value::Null } else { recipe.value(dialect, dice, || self.arrival(row)) };
+                let value = if is_null {
+                    Value::Null
+                } else {
+                    recipe.value(dialect, dice, || self.arrival(row))
+                };
                 column.push(value.cell());
             }
             Rc::new(column)
@@ -102,7 +122,12 @@ struct Dice {
 impl Dice {
     #[inline(always)]
     fn bits(self, throw: u64) -> u64 {
-        xxh3_64_with_seed([self.row, self.field, throw].map(u64::to_le_bytes).as_flattened(), self.seed)
+        xxh3_64_with_seed(
+            [self.row, self.field, throw]
+                .map(u64::to_le_bytes)
+                .as_flattened(),
+            self.seed,
+        )
     }
 
     /// From 0 up to, but not including, 1.
@@ -133,8 +158,13 @@ impl Dice {
 impl Recipe {
     fn value(&self, dialect: Dialect, dice: Dice, arrival: impl Fn() -> Time) -> Value {
         let read = |text: String| dialect.read(&text, self.data_type).unwrap_or(Value::Null);
-        let whole =
-            |number: i64| if self.data_type.is_integer() { Value::Int(number) } else { read(number.to_string()) };
+        let whole = |number: i64| {
+            if self.data_type.is_integer() {
+                Value::Int(number)
+            } else {
+                read(number.to_string())
+            }
+        };
         match &self.source {
             FieldGenerator::Sequence { start } => whole(start + dice.row as i64),
             FieldGenerator::Whole { least, most } => {
@@ -150,21 +180,34 @@ impl Recipe {
                 }
             }
             FieldGenerator::Truth => Value::Bool(dice.up_to(1, 0.0) == 1),
-            FieldGenerator::Hexadecimal { length, may_be_shorter } => {
-                let length =
-                    if *may_be_shorter { 1 + dice.up_to(u64::from(length - 1), 0.0) } else { (*length).into() };
-                let digit = |place: u64| char::from(b"0123456789abcdef"[(dice.bits(1 + place) % 16) as usize]);
+            FieldGenerator::Hexadecimal {
+                length,
+                may_be_shorter,
+            } => {
+                let length = if *may_be_shorter {
+                    1 + dice.up_to(u64::from(length - 1), 0.0)
+                } else {
+                    (*length).into()
+                };
+                let digit = |place: u64| {
+                    char::from(b"0123456789abcdef"[(dice.bits(1 + place) % 16) as usize])
+                };
                 Cell::Text(&(0..length).map(digit).collect::<String>()).to_value()
             }
             FieldGenerator::Recent { max_past_ms } => {
-                let instant = (arrival().wall_clock_ms() - dice.up_to(*max_past_ms, self.skew) as i64) * 1000;
+                let instant =
+                    (arrival().wall_clock_ms() - dice.up_to(*max_past_ms, self.skew) as i64) * 1000;
                 Value::Int(match self.data_type {
                     DataType::Instant(digits) => datetime::truncate(instant, digits),
-                    DataType::Timestamp(digits) => datetime::truncate(dialect.zone.reading(instant), digits),
+                    DataType::Timestamp(digits) => {
+                        datetime::truncate(dialect.zone.reading(instant), digits)
+                    }
                     _ => dialect.zone.reading(instant).div_euclid(MICROS_PER_DAY),
                 })
             }
-            FieldGenerator::OneOf(values) => values[dice.up_to(values.len() as u64 - 1, self.skew) as usize].clone(),
+            FieldGenerator::OneOf(values) => {
+                values[dice.up_to(values.len() as u64 - 1, self.skew) as usize].clone()
+            }
         }
     }
 }

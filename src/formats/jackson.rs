@@ -1,7 +1,8 @@
 //! JSON as Flink writes it back when it reads an object or an array into a STRING.
 //!
-//! Flink parses the value into a tree with the Jackson library, and prints that tree. So spaces go, escapes are spelt
-//! anew, a repeated key keeps only its last value, and a number with a fraction is printed from its binary form.
+//! Flink parses the value into a tree with the Jackson library, and prints that tree. So spaces go,
+//! escapes are spelt anew, a repeated key keeps only its last value, and a number with a fraction
+//! is printed from its binary form.
 
 use std::fmt;
 
@@ -17,13 +18,18 @@ use crate::data::{Cell, DataType, Dialect};
 pub enum Fractions {
     /// A double: `10.50` becomes `10.5`, and `100.0` stays.
     Doubles,
-    /// A `BigDecimal` without trailing zeros: `100.0` becomes `1E+2`. Flink asks for this if it reads any DECIMAL.
+    /// A `BigDecimal` without trailing zeros: `100.0` becomes `1E+2`. Flink asks for this if it
+    /// reads any DECIMAL.
     Decimals,
 }
 
 /// `None` if `json`, which has to be valid, is nested too deeply.
 pub fn rewritten(json: &str, fractions: Fractions, dialect: Dialect) -> Option<String> {
-    let mut writer = Writer { text: String::new(), fractions, dialect };
+    let mut writer = Writer {
+        text: String::new(),
+        fractions,
+        dialect,
+    };
     writer.value(json, 0)?;
     Some(writer.text)
 }
@@ -81,7 +87,9 @@ impl Writer {
                 '\n' => self.text.push_str("\\n"),
                 '\r' => self.text.push_str("\\r"),
                 '\t' => self.text.push_str("\\t"),
-                ..' ' => self.text.push_str(&format!("\\u{:04X}", u32::from(character))),
+                ..' ' => self
+                    .text
+                    .push_str(&format!("\\u{:04X}", u32::from(character))),
                 _ => self.text.push(character),
             }
         }
@@ -97,7 +105,11 @@ impl Writer {
             let double: f64 = json.parse().ok()?;
             let printed = self.dialect.print(Cell::Float(double), DataType::Double)?;
             // JSON has no infinity, so inside an object or an array it becomes a string.
-            if double.is_finite() || depth == 0 { self.text.push_str(&printed) } else { self.string(&printed) }
+            if double.is_finite() || depth == 0 {
+                self.text.push_str(&printed)
+            } else {
+                self.string(&printed)
+            }
         }
         Some(())
     }
@@ -117,7 +129,8 @@ fn without_trailing_zeros(number: &str) -> Option<String> {
     big_decimal(&format!("{significant}e{exponent}"))
 }
 
-/// An object's members in their order. A repeated key keeps its first place and takes its last value.
+/// An object's members in their order. A repeated key keeps its first place and takes its last
+/// value.
 struct Members<'t>(Vec<(String, &'t RawValue)>);
 
 impl<'t> Deserialize<'t> for Members<'t> {

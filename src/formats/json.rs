@@ -1,4 +1,5 @@
-//! JSON tables, as Spark reads them: an object a line, with each column taken from the key of its name.
+//! JSON tables, as Spark reads them: an object a line, with each column taken from the key of its
+//! name.
 
 use std::collections::BTreeMap;
 
@@ -27,7 +28,12 @@ pub struct JsonFormat {
 
 impl JsonFormat {
     pub fn new(dialect: Dialect) -> JsonFormat {
-        JsonFormat { dialect, mode: ParseMode::Permissive, times: TimeFormats::default(), multi_line: false }
+        JsonFormat {
+            dialect,
+            mode: ParseMode::Permissive,
+            times: TimeFormats::default(),
+            multi_line: false,
+        }
     }
 
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
@@ -37,23 +43,48 @@ impl JsonFormat {
             // CSV's options, which people carry over and Spark passes by.
             "header" | "inferschema" => {}
             _ if self.times.set(key, value)? => {}
-            _ => return Err(Error::unsupported(format!("the option `{key}` of a JSON table"))),
+            _ => {
+                return Err(Error::unsupported(format!(
+                    "the option `{key}` of a JSON table"
+                )));
+            }
         }
         Ok(())
     }
 
     /// Each record's line, and its objects or what is wrong with it.
-    fn records<'t>(&self, text: &'t str) -> impl Iterator<Item = (u64, Result<Vec<Object<'t>>, String>)> {
-        let records: Vec<&str> = if self.multi_line { vec![text] } else { text.lines().collect() };
-        let hint = if self.multi_line { "" } else { " If one spans several lines, add multiLine 'true'." };
-        (1..).zip(records).filter(|(_, record)| !record.trim().is_empty()).map(move |(line, record)| {
-            let objects = match record.trim_start().starts_with('[') {
-                true => serde_json::from_str(record),
-                false => serde_json::from_str(record).map(|object| vec![object]),
-            };
-            let line = line + objects.as_ref().err().map_or(0, |error| error.line().saturating_sub(1) as u64);
-            (line, objects.map_err(|_| format!("this is not a JSON object.{hint}")))
-        })
+    fn records<'t>(
+        &self,
+        text: &'t str,
+    ) -> impl Iterator<Item = (u64, Result<Vec<Object<'t>>, String>)> {
+        let records: Vec<&str> = if self.multi_line {
+            vec![text]
+        } else {
+            text.lines().collect()
+        };
+        let hint = if self.multi_line {
+            ""
+        } else {
+            " If one spans several lines, add multiLine 'true'."
+        };
+        (1..)
+            .zip(records)
+            .filter(|(_, record)| !record.trim().is_empty())
+            .map(move |(line, record)| {
+                let objects = match record.trim_start().starts_with('[') {
+                    true => serde_json::from_str(record),
+                    false => serde_json::from_str(record).map(|object| vec![object]),
+                };
+                let line = line
+                    + objects
+                        .as_ref()
+                        .err()
+                        .map_or(0, |error| error.line().saturating_sub(1) as u64);
+                (
+                    line,
+                    objects.map_err(|_| format!("this is not a JSON object.{hint}")),
+                )
+            })
     }
 
     pub fn read(&self, file: &str, text: &str, fields: &[Field]) -> Result<FileRows> {
@@ -64,45 +95,71 @@ impl JsonFormat {
             let read = match record {
                 Ok(objects) => {
                     let rows = objects.iter().map(|object| self.row(object, fields));
-                    rows.collect::<Result<_>>().map_err(|error| found_in(error, file, line))?
+                    rows.collect::<Result<_>>()
+                        .map_err(|error| found_in(error, file, line))?
                 }
                 Err(problem) => vec![(vec![Value::Null; fields.len()], Some(problem), Vec::new())],
             };
             for (row, problem, bad_columns) in read {
                 let problem = problem.map(|problem| format!("{file}, line {line}: {problem}"));
                 match (problem, self.mode) {
-                    (Some(problem), ParseMode::FailFast) => return Err(Class::MalformedRecordInParsing.error(problem)),
+                    (Some(problem), ParseMode::FailFast) => {
+                        return Err(Class::MalformedRecordInParsing.error(problem));
+                    }
                     (Some(problem), ParseMode::DropMalformed) if !bad_columns.is_empty() => {
                         warnings.add(|| problem + " A query that reads this column skips the row.");
                         let noticed = bad_columns.into_iter().map(Noticed::InColumn);
-                        malformed.extend(noticed.map(|noticed| Malformed { row: lines.len(), noticed }));
+                        malformed.extend(noticed.map(|noticed| Malformed {
+                            row: lines.len(),
+                            noticed,
+                        }));
                     }
                     (Some(problem), ParseMode::DropMalformed) => {
                         warnings.add(|| problem + " The row is skipped.");
                         continue;
                     }
-                    (Some(problem), ParseMode::Permissive) => warnings.add(|| problem + " It is read as NULL."),
+                    (Some(problem), ParseMode::Permissive) => {
+                        warnings.add(|| problem + " It is read as NULL.")
+                    }
                     (None, _) => {}
                 }
                 rows.push(row.iter().map(Value::cell));
                 lines.push(line);
             }
         }
-        Ok(FileRows { rows: rows.finish(), lines, kinds: Vec::new(), malformed, warnings: warnings.finish(file) })
+        Ok(FileRows {
+            rows: rows.finish(),
+            lines,
+            kinds: Vec::new(),
+            malformed,
+            warnings: warnings.finish(file),
+        })
     }
 
     /// The row, the first problem in it, and the columns that have one.
-    fn row(&self, object: &Object<'_>, fields: &[Field]) -> Result<(Row, Option<String>, Vec<usize>)> {
+    fn row(
+        &self,
+        object: &Object<'_>,
+        fields: &[Field],
+    ) -> Result<(Row, Option<String>, Vec<usize>)> {
         let mut row = Row::new();
         let mut problem = None;
         let mut bad_columns = Vec::new();
-        for (column, Field { name, data_type, .. }) in fields.iter().enumerate() {
+        for (
+            column,
+            Field {
+                name, data_type, ..
+            },
+        ) in fields.iter().enumerate()
+        {
             let text = object.get(name).map_or("null", |value| value.get());
             let value = self.value(text, *data_type);
             if value.is_none() {
                 self.check_year(text, *data_type)?;
                 let expected = self.dialect.sql_type(*data_type);
-                problem.get_or_insert_with(|| format!("{} in `{name}` is not a valid {expected}.", shown(text)));
+                problem.get_or_insert_with(|| {
+                    format!("{} in `{name}` is not a valid {expected}.", shown(text))
+                });
                 bad_columns.push(column);
             }
             row.push(value.unwrap_or(Value::Null));
@@ -114,7 +171,9 @@ impl JsonFormat {
     fn check_year(&self, json: &str, data_type: DataType) -> Result<()> {
         match (serde_json::from_str::<String>(json), data_type) {
             (Ok(text), _) => self.times.check_year(self.dialect, &text, data_type),
-            (Err(_), DataType::Instant(_)) if json.parse::<i64>().is_ok() => Err(datetime::beyond_calendar()),
+            (Err(_), DataType::Instant(_)) if json.parse::<i64>().is_ok() => {
+                Err(datetime::beyond_calendar())
+            }
             _ => Ok(()),
         }
     }
@@ -123,7 +182,11 @@ impl JsonFormat {
         match (serde_json::from_str::<String>(json), data_type) {
             _ if json == "null" => Some(Value::Null),
             (text, DataType::String) => Some(Value::Text(text.as_deref().unwrap_or(json).into())),
-            (Ok(text), DataType::Float | DataType::Double) if text.bytes().any(|byte| byte.is_ascii_digit()) => None,
+            (Ok(text), DataType::Float | DataType::Double)
+                if text.bytes().any(|byte| byte.is_ascii_digit()) =>
+            {
+                None
+            }
             (Ok(_), _) if data_type.is_integer() || data_type == DataType::Boolean => None,
             (Ok(text), _) => self.times.read(self.dialect, &text, data_type),
             (Err(_), DataType::Instant(_)) => {
@@ -135,7 +198,8 @@ impl JsonFormat {
         }
     }
 
-    /// Every key, in alphabetical order, with the narrowest of Spark's types that holds all its values.
+    /// Every key, in alphabetical order, with the narrowest of Spark's types that holds all its
+    /// values.
     pub fn discover(&self, files: &[(&String, &String)]) -> Result<Vec<Field>> {
         let mut types: BTreeMap<String, DataType> = BTreeMap::new();
         for (file, text) in files {
@@ -145,21 +209,37 @@ impl JsonFormat {
                     (Ok(objects), _) => objects,
                     (Err(_), ParseMode::DropMalformed) => continue,
                     (Err(problem), _) => {
-                        return Err(Class::MalformedRecordInParsing.error(format!("{place}: {problem}")));
+                        return Err(
+                            Class::MalformedRecordInParsing.error(format!("{place}: {problem}"))
+                        );
                     }
                 };
                 for (key, value) in objects.into_iter().flatten() {
                     let found = type_of(value.get()).ok_or_else(|| {
                         let mut error = Error::unsupported("arrays and structs");
-                        error.message += &format!(" There is one in `{key}` at {place}. Declare the columns to read.");
+                        error.message += &format!(
+                            " There is one in `{key}` at {place}. Declare the columns to read."
+                        );
                         error
                     })?;
-                    types.entry(key).and_modify(|known| *known = wider(*known, found)).or_insert(found);
+                    types
+                        .entry(key)
+                        .and_modify(|known| *known = wider(*known, found))
+                        .or_insert(found);
                 }
             }
         }
-        let settled = |data_type: DataType| if data_type == DataType::Null { DataType::String } else { data_type };
-        Ok(types.into_iter().map(|(name, data_type)| Field::new(name, settled(data_type))).collect())
+        let settled = |data_type: DataType| {
+            if data_type == DataType::Null {
+                DataType::String
+            } else {
+                data_type
+            }
+        };
+        Ok(types
+            .into_iter()
+            .map(|(name, data_type)| Field::new(name, settled(data_type)))
+            .collect())
     }
 }
 
@@ -172,7 +252,10 @@ fn type_of(json: &str) -> Option<DataType> {
         b't' | b'f' => DataType::Boolean,
         _ if json.parse::<i64>().is_ok() => DataType::BigInt,
         _ if json.contains(['.', 'e', 'E']) || digits > MAX_PRECISION.into() => DataType::Double,
-        _ => DataType::Decimal(DecimalType { precision: digits.max(20) as u8, scale: 0 }),
+        _ => DataType::Decimal(DecimalType {
+            precision: digits.max(20) as u8,
+            scale: 0,
+        }),
     })
 }
 
@@ -182,6 +265,8 @@ fn wider(a: DataType, b: DataType) -> DataType {
         _ if a == b => a,
         _ if !a.is_numeric() || !b.is_numeric() => DataType::String,
         (DataType::Double, _) | (_, DataType::Double) => DataType::Double,
-        _ => std::cmp::max_by_key(a, b, |whole| whole.as_decimal().map(|decimal| decimal.precision)),
+        _ => std::cmp::max_by_key(a, b, |whole| {
+            whole.as_decimal().map(|decimal| decimal.precision)
+        }),
     }
 }

@@ -1,5 +1,5 @@
-//! Which records Spark's mode DROPMALFORMED drops. That depends on the query, because Spark parses only the columns
-//! that a query reads: `count(*)` counts a record that `SELECT *` leaves out.
+//! Which records Spark's mode DROPMALFORMED drops. That depends on the query, because Spark parses
+//! only the columns that a query reads: `count(*)` counts a record that `SELECT *` leaves out.
 
 /// A row that is read with NULLs, and that some scans drop.
 #[derive(Clone, Copy, Debug, PartialEq)]

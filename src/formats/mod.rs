@@ -1,5 +1,6 @@
-//! Data files. A table's CSV or JSON is read as its engine's connector reads it, strictness included. A user's own file
-//! first goes through [`import`], which forgives what the connectors do not and writes a CSV that they accept.
+//! Data files. A table's CSV or JSON is read as its engine's connector reads it, strictness
+//! included. A user's own file first goes through [`import`], which forgives what the connectors do
+//! not and writes a CSV that they accept.
 
 mod discover;
 mod field;
@@ -102,14 +103,24 @@ mod testing {
 
     pub fn format(dialect: Dialect, options: &[(&str, &str)]) -> CsvFormat {
         let mut format = CsvFormat::new(dialect);
-        options.iter().for_each(|(key, value)| format.set(key, value).unwrap());
+        options
+            .iter()
+            .for_each(|(key, value)| format.set(key, value).unwrap());
         format
     }
 
     /// Each row as `1|Ann|NULL`.
     pub fn printed(table: &FileRows) -> Vec<String> {
         let print = |(cell, data_type)| SPARK.print(cell, data_type).unwrap_or("NULL".into());
-        let row = |row| table.rows.cells(row).zip(table.rows.types()).map(print).collect::<Vec<_>>().join("|");
+        let row = |row| {
+            table
+                .rows
+                .cells(row)
+                .zip(table.rows.types())
+                .map(print)
+                .collect::<Vec<_>>()
+                .join("|")
+        };
         (0..table.rows.rows()).map(row).collect()
     }
 }

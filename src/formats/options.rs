@@ -7,16 +7,20 @@ use crate::base::error::{Class, Error, Result, did_you_mean};
 use crate::base::settings::Engine;
 use crate::data::Dialect;
 
-const SPARK_OPTIONS: &str = "header sep delimiter quote escape nullValue inferSchema comment multiLine mode encoding \
-    charset dateFormat timestampFormat timestampNTZFormat ignoreLeadingWhiteSpace ignoreTrailingWhiteSpace";
+const SPARK_OPTIONS: &str = "header sep delimiter quote escape nullValue inferSchema comment \
+                             multiLine mode encoding charset dateFormat timestampFormat \
+                             timestampNTZFormat ignoreLeadingWhiteSpace ignoreTrailingWhiteSpace";
 const SPARK_UNSUPPORTED: &str = "charToEscapeQuoteEscaping columnNameOfCorruptRecord compression emptyValue \
-    enableDateTimeParsingFallback enforceSchema escapeQuotes extension ignoreCorruptFiles ignoreMissingFiles lineSep \
-    locale maxCharsPerColumn maxColumns modifiedAfter modifiedBefore nanValue negativeInf pathGlobFilter positiveInf \
-    preferDate quoteAll recursiveFileLookup samplingRatio singleVariantColumn timeZone unescapedQuoteHandling";
-const FLINK_OPTIONS: &str = "csv.field-delimiter csv.quote-character csv.disable-quote-character csv.allow-comments \
-    csv.null-literal csv.ignore-parse-errors";
-const FLINK_UNSUPPORTED: &str = "csv.allow-trailing-comma csv.array-element-delimiter csv.empty-string-as-null \
-    csv.escape-character csv.fail-on-missing-columns csv.ignore-trailing-unmappable csv.trim-spaces";
+     enableDateTimeParsingFallback enforceSchema escapeQuotes extension ignoreCorruptFiles \
+     ignoreMissingFiles lineSep locale maxCharsPerColumn maxColumns modifiedAfter modifiedBefore \
+     nanValue negativeInf pathGlobFilter positiveInf preferDate quoteAll recursiveFileLookup \
+     samplingRatio singleVariantColumn timeZone unescapedQuoteHandling";
+const FLINK_OPTIONS: &str = "csv.field-delimiter csv.quote-character csv.disable-quote-character \
+                             csv.allow-comments csv.null-literal csv.ignore-parse-errors";
+const FLINK_UNSUPPORTED: &str = "csv.allow-trailing-comma csv.array-element-delimiter \
+                                 csv.empty-string-as-null csv.escape-character \
+                                 csv.fail-on-missing-columns csv.ignore-trailing-unmappable \
+                                 csv.trim-spaces";
 
 /// What becomes of a record that does not fit the table.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,7 +51,14 @@ impl CsvFormat {
     pub fn new(dialect: Dialect) -> CsvFormat {
         let standard = CsvSyntax::standard(b',');
         let (syntax, mode) = match dialect.engine {
-            Engine::Spark => (CsvSyntax { escape: Some(b'\\'), multi_line: false, ..standard }, ParseMode::Permissive),
+            Engine::Spark => (
+                CsvSyntax {
+                    escape: Some(b'\\'),
+                    multi_line: false,
+                    ..standard
+                },
+                ParseMode::Permissive,
+            ),
             Engine::Flink | Engine::Processes => (standard, ParseMode::FailFast),
         };
         CsvFormat {
@@ -63,8 +74,8 @@ impl CsvFormat {
         }
     }
 
-    /// One option other than path, connector and format. Flink's keys have their `csv.` prefix; Spark's may be in
-    /// any letter case.
+    /// One option other than path, connector and format. Flink's keys have their `csv.` prefix;
+    /// Spark's may be in any letter case.
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
         let option = GivenOption { key, value };
         match self.dialect.engine {
@@ -87,7 +98,8 @@ impl CsvFormat {
             "ignoreleadingwhitespace" => self.trimming.start = option.flag()?,
             "ignoretrailingwhitespace" => self.trimming.end = option.flag()?,
             _ if self.times.set(option.key, option.value)? => {}
-            "encoding" | "charset" if option.value.replace('-', "").eq_ignore_ascii_case("utf8") => {}
+            "encoding" | "charset"
+                if option.value.replace('-', "").eq_ignore_ascii_case("utf8") => {}
             "encoding" | "charset" => return Err(Error::unsupported("encodings other than UTF-8")),
             _ => return Err(self.refusal(option.key, SPARK_OPTIONS, SPARK_UNSUPPORTED)),
         }
@@ -102,7 +114,11 @@ impl CsvFormat {
             "csv.allow-comments" => self.syntax.comment = option.flag()?.then_some(b'#'),
             "csv.null-literal" => self.null_literal = Some(option.value.to_owned()),
             "csv.ignore-parse-errors" => {
-                self.mode = if option.flag()? { ParseMode::Permissive } else { ParseMode::FailFast }
+                self.mode = if option.flag()? {
+                    ParseMode::Permissive
+                } else {
+                    ParseMode::FailFast
+                }
             }
             _ => return Err(self.refusal(option.key, FLINK_OPTIONS, FLINK_UNSUPPORTED)),
         }
@@ -110,7 +126,10 @@ impl CsvFormat {
     }
 
     fn refusal(&self, key: &str, supported: &str, unsupported: &str) -> Error {
-        if let Some(real) = unsupported.split(' ').find(|real| self.dialect.same_name(real, key)) {
+        if let Some(real) = unsupported
+            .split(' ')
+            .find(|real| self.dialect.same_name(real, key))
+        {
             return Error::unsupported(format_args!("the table option `{real}`"));
         }
         let hint = did_you_mean(key, unsupported.split(' ').chain(supported.split(' ')));
@@ -118,7 +137,10 @@ impl CsvFormat {
     }
 
     pub(super) fn syntax(&self) -> CsvSyntax {
-        CsvSyntax { quote: self.syntax.quote.filter(|_| !self.quote_disabled), ..self.syntax }
+        CsvSyntax {
+            quote: self.syntax.quote.filter(|_| !self.quote_disabled),
+            ..self.syntax
+        }
     }
 
     pub(super) fn records(&self, file: &str, text: &str) -> Result<Vec<CsvRecord>> {
@@ -133,9 +155,15 @@ impl CsvFormat {
         self.null_literal.as_deref() == Some(text) || (text.is_empty() && self.dialect.is_spark())
     }
 
-    /// Spark reads `""` as an empty string, and then makes it NULL only if `nullValue` is empty, as it is by default.
+    /// Spark reads `""` as an empty string, and then makes it NULL only if `nullValue` is empty, as
+    /// it is by default.
     pub(super) fn is_empty_string(&self, text: &str, is_quoted: bool) -> bool {
-        text.is_empty() && is_quoted && self.null_literal.as_ref().is_some_and(|null| !null.is_empty())
+        text.is_empty()
+            && is_quoted
+            && self
+                .null_literal
+                .as_ref()
+                .is_some_and(|null| !null.is_empty())
     }
 }
 
@@ -148,7 +176,10 @@ pub(super) struct GivenOption<'a> {
 
 impl GivenOption<'_> {
     pub fn flag(self) -> Result<bool> {
-        self.value.to_lowercase().parse().map_err(|_| self.invalid("'true' or 'false'"))
+        self.value
+            .to_lowercase()
+            .parse()
+            .map_err(|_| self.invalid("'true' or 'false'"))
     }
 
     pub fn mode(self) -> Result<ParseMode> {
@@ -162,32 +193,45 @@ impl GivenOption<'_> {
 
     /// Both engines undo Java's escapes in a delimiter, after SQL has undone its own.
     fn delimiter(self) -> Result<u8> {
-        let code = self.value.strip_prefix("\\u").and_then(|hex| u8::from_str_radix(hex, 16).ok());
+        let code = self
+            .value
+            .strip_prefix("\\u")
+            .and_then(|hex| u8::from_str_radix(hex, 16).ok());
         match (self.value, code) {
             ("\\t", _) => Ok(b'\t'),
             (_, Some(code)) if code.is_ascii() && !b"\r\n".contains(&code) => Ok(code),
-            (longer, _) if longer.len() > 1 => Err(Error::unsupported("a delimiter other than one ASCII character")),
+            (longer, _) if longer.len() > 1 => Err(Error::unsupported(
+                "a delimiter other than one ASCII character",
+            )),
             _ => self.character(),
         }
     }
 
     fn character_or_none(self) -> Result<Option<u8>> {
-        if matches!(self.value, "" | "\0") { Ok(None) } else { self.character().map(Some) }
+        if matches!(self.value, "" | "\0") {
+            Ok(None)
+        } else {
+            self.character().map(Some)
+        }
     }
 
     fn character(self) -> Result<u8> {
         match self.value.as_bytes() {
             [b'\n' | b'\r'] => Err(self.invalid("a character other than a line break")),
             [byte] => Ok(*byte),
-            _ if self.value.chars().count() == 1 => {
-                Err(Error::unsupported(format_args!("a character outside ASCII for `{}`", self.key)))
-            }
+            _ if self.value.chars().count() == 1 => Err(Error::unsupported(format_args!(
+                "a character outside ASCII for `{}`",
+                self.key
+            ))),
             _ => Err(self.invalid("one character")),
         }
     }
 
     pub fn invalid(self, expected: &str) -> Error {
-        Class::WeirInvalidQuery.error(format!("The option `{}` takes {expected}, not '{}'.", self.key, self.value))
+        Class::WeirInvalidQuery.error(format!(
+            "The option `{}` takes {expected}, not '{}'.",
+            self.key, self.value
+        ))
     }
 }
 
@@ -198,13 +242,25 @@ mod tests {
 
     #[test]
     fn delimiters_may_be_escaped() {
-        let delimiter = |value| format(FLINK, &[("csv.field-delimiter", value)]).syntax().delimiter;
-        assert_eq!([";", "\t", "\\t", "\\u0001"].map(delimiter), [b';', b'\t', b'\t', 1]);
+        let delimiter = |value| {
+            format(FLINK, &[("csv.field-delimiter", value)])
+                .syntax()
+                .delimiter
+        };
+        assert_eq!(
+            [";", "\t", "\\t", "\\u0001"].map(delimiter),
+            [b';', b'\t', b'\t', 1]
+        );
     }
 
     #[test]
     fn refusals_tell_a_typo_from_a_missing_feature() {
-        let refusal = |dialect, key, value| CsvFormat::new(dialect).set(key, value).unwrap_err().to_string();
+        let refusal = |dialect, key, value| {
+            CsvFormat::new(dialect)
+                .set(key, value)
+                .unwrap_err()
+                .to_string()
+        };
         assert_eq!(
             refusal(SPARK, "heder", "true"),
             "[WEIR_INVALID_QUERY] A CSV table has no option `heder`. Did you mean `header`?"
@@ -213,7 +269,12 @@ mod tests {
             refusal(SPARK, "LINESEP", ";"),
             "[WEIR_UNSUPPORTED] Weir does not support the table option `lineSep` yet."
         );
-        assert!(refusal(SPARK, "Header", "yes").ends_with("`Header` takes 'true' or 'false', not 'yes'."));
-        assert!(refusal(FLINK, "field-delimiter", ";").ends_with("Did you mean `csv.field-delimiter`?"));
+        assert!(
+            refusal(SPARK, "Header", "yes")
+                .ends_with("`Header` takes 'true' or 'false', not 'yes'.")
+        );
+        assert!(
+            refusal(FLINK, "field-delimiter", ";").ends_with("Did you mean `csv.field-delimiter`?")
+        );
     }
 }

@@ -42,7 +42,10 @@ impl Warnings {
     }
 
     pub fn finish(mut self, file: &str) -> Vec<String> {
-        let more = format!("{file} has {}.", counted(self.unlisted, "more such problem"));
+        let more = format!(
+            "{file} has {}.",
+            counted(self.unlisted, "more such problem")
+        );
         self.listed.extend((self.unlisted > 0).then_some(more));
         self.listed
     }
@@ -60,7 +63,13 @@ enum Fault {
 impl CsvFormat {
     /// Reads `text` by position into `fields`. Messages call it `file`.
     pub fn read(&self, file: &str, text: &str, fields: &[Field]) -> Result<FileRows> {
-        let mut reader = Reader { format: self, file, fields, warnings: Warnings::default(), noticed: Vec::new() };
+        let mut reader = Reader {
+            format: self,
+            file,
+            fields,
+            warnings: Warnings::default(),
+            noticed: Vec::new(),
+        };
         let mut records = self.records(file, text)?.into_iter();
         if self.header
             && let Some(header) = records.next()
@@ -72,7 +81,10 @@ impl CsvFormat {
         let mut malformed = Vec::new();
         for record in records {
             if let Some(row) = reader.row(&record)? {
-                malformed.extend(reader.noticed.drain(..).map(|noticed| Malformed { row: lines.len(), noticed }));
+                malformed.extend(reader.noticed.drain(..).map(|noticed| Malformed {
+                    row: lines.len(),
+                    noticed,
+                }));
                 rows.push(row.iter().map(Value::cell));
                 lines.push(record.line);
             }
@@ -97,15 +109,20 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// A header in another order than the table's columns swaps them without any field being malformed.
+    /// A header in another order than the table's columns swaps them without any field being
+    /// malformed.
     fn check_header(&mut self, header: &CsvRecord) {
         let same = |name: &str, field: &Field| self.format.dialect.same_name(name, &field.name);
         let is_declared = |name: &str| self.fields.iter().any(|field| same(name, field));
         let mut pairs = header.fields.iter().zip(self.fields);
-        if let Some((name, field)) = pairs.find(|(name, field)| !same(name, field) && is_declared(name)) {
+        if let Some((name, field)) =
+            pairs.find(|(name, field)| !same(name, field) && is_declared(name))
+        {
             let (place, declared) = (self.place(header), &field.name);
-            let message = format!("{place}: the header has `{name}` where the table has `{declared}`.");
-            self.warnings.add(|| message + " Spark reads columns by position.");
+            let message =
+                format!("{place}: the header has `{name}` where the table has `{declared}`.");
+            self.warnings
+                .add(|| message + " Spark reads columns by position.");
         }
     }
 
@@ -119,22 +136,37 @@ impl Reader<'_> {
         }
         let mut row = vec![Value::Null; self.fields.len()];
         for (column, (text, field)) in record.fields.iter().zip(self.fields).enumerate() {
-            if self.format.is_null(text) && !self.format.is_empty_string(text, record.is_quoted(column)) {
+            if self.format.is_null(text)
+                && !self.format.is_empty_string(text, record.is_quoted(column))
+            {
                 continue;
             }
-            match field::read(self.format.dialect, &self.format.times, text, field.data_type) {
+            match field::read(
+                self.format.dialect,
+                &self.format.times,
+                text,
+                field.data_type,
+            ) {
                 FieldReading::Exact(value) => row[column] = value,
                 FieldReading::Altered(value) => {
                     self.warn(|reader| {
                         let printed = reader.format.dialect.print(value.cell(), field.data_type);
                         let problem = reader.problem(record, Fault::BadField { column });
-                        format!("{problem} It is read as {}.", printed.as_deref().unwrap_or("NULL"))
+                        format!(
+                            "{problem} It is read as {}.",
+                            printed.as_deref().unwrap_or("NULL")
+                        )
                     });
                     row[column] = value;
                 }
-                FieldReading::TooFine => return Err(found_in(datetime::too_fine(), self.file, record.line)),
+                FieldReading::TooFine => {
+                    return Err(found_in(datetime::too_fine(), self.file, record.line));
+                }
                 FieldReading::Malformed => {
-                    let checked = self.format.times.check_year(self.format.dialect, text, field.data_type);
+                    let checked =
+                        self.format
+                            .times
+                            .check_year(self.format.dialect, text, field.data_type);
                     checked.map_err(|error| found_in(error, self.file, record.line))?;
                     if !self.tolerate(record, Fault::BadField { column })? {
                         return Ok(None);
@@ -150,21 +182,31 @@ impl Reader<'_> {
         if record.has_unescaped_quote {
             self.warn(|reader| {
                 let is_doubling = reader.format.syntax().escape == reader.format.syntax().quote;
-                let hint = if is_doubling { "" } else { " If the file doubles its quotes, add escape '\"'." };
-                format!("{}: a quote inside quotes is not escaped, so Spark keeps it.{hint}", reader.place(record))
+                let hint = if is_doubling {
+                    ""
+                } else {
+                    " If the file doubles its quotes, add escape '\"'."
+                };
+                format!(
+                    "{}: a quote inside quotes is not escaped, so Spark keeps it.{hint}",
+                    reader.place(record)
+                )
             });
         }
         if record.unclosed && self.format.dialect.is_spark() {
             let problem = self.problem(record, Fault::UnclosedQuote);
             let hint = self.hint(record, Fault::UnclosedQuote);
-            self.warnings.add(|| format!("{problem} The field takes all that follows.{hint}"));
+            self.warnings
+                .add(|| format!("{problem} The field takes all that follows.{hint}"));
         }
     }
 
     fn shape_fault(&self, record: &CsvRecord) -> Option<Fault> {
         let (found, expected) = (record.fields.len(), self.fields.len());
         // Flink's parser allows one delimiter after the last field.
-        let trails = !self.format.dialect.is_spark() && found == expected + 1 && record.fields[expected].is_empty();
+        let trails = !self.format.dialect.is_spark()
+            && found == expected + 1
+            && record.fields[expected].is_empty();
         if record.unclosed && !self.format.dialect.is_spark() {
             Some(Fault::UnclosedQuote)
         } else if found < expected {
@@ -184,21 +226,33 @@ impl Reader<'_> {
             }
             (ParseMode::Permissive, Fault::BadField { .. }) => (true, "It is read as NULL."),
             (ParseMode::Permissive, Fault::TooFewFields) => (true, "The missing fields are NULL."),
-            (ParseMode::Permissive, Fault::TooManyFields) if is_spark => (true, "The extra fields are left out."),
+            (ParseMode::Permissive, Fault::TooManyFields) if is_spark => {
+                (true, "The extra fields are left out.")
+            }
             (ParseMode::DropMalformed, Fault::BadField { column }) => {
                 self.noticed.push(Noticed::InColumn(column));
                 (true, "A query that reads this column skips the row.")
             }
             // With multiLine, Spark cuts a record into all its fields whatever the query reads.
-            (ParseMode::DropMalformed, _) if self.format.syntax().multi_line => (false, "The row is skipped."),
+            (ParseMode::DropMalformed, _) if self.format.syntax().multi_line => {
+                (false, "The row is skipped.")
+            }
             (ParseMode::DropMalformed, _) => {
                 self.noticed.push(Noticed::InWholeRow);
                 (true, "A query that reads every column skips the row.")
             }
-            (_, Fault::UnclosedQuote) if self.format.syntax().multi_line => (false, "The rest of the file is skipped."),
+            (_, Fault::UnclosedQuote) if self.format.syntax().multi_line => {
+                (false, "The rest of the file is skipped.")
+            }
             _ => (false, "The row is skipped."),
         };
-        self.warn(|reader| format!("{} {outcome}{}", reader.problem(record, fault), reader.hint(record, fault)));
+        self.warn(|reader| {
+            format!(
+                "{} {outcome}{}",
+                reader.problem(record, fault),
+                reader.hint(record, fault)
+            )
+        });
         Ok(kept)
     }
 
@@ -216,7 +270,10 @@ impl Reader<'_> {
         let place = self.place(record);
         match fault {
             Fault::UnclosedQuote => {
-                format!("{place}: the quote that opens field {} never closes.", record.fields.len())
+                format!(
+                    "{place}: the quote that opens field {} never closes.",
+                    record.fields.len()
+                )
             }
             Fault::TooFewFields | Fault::TooManyFields => {
                 let found = counted(record.fields.len() as u64, "field");
@@ -226,8 +283,13 @@ impl Reader<'_> {
                 )
             }
             Fault::BadField { column } => {
-                let Field { name, data_type, .. } = &self.fields[column];
-                let (value, expected) = (shown(&record.fields[column]), self.format.dialect.sql_type(*data_type));
+                let Field {
+                    name, data_type, ..
+                } = &self.fields[column];
+                let (value, expected) = (
+                    shown(&record.fields[column]),
+                    self.format.dialect.sql_type(*data_type),
+                );
                 format!("{place}, column `{name}`: {value} is not a valid {expected}.")
             }
         }
@@ -236,7 +298,11 @@ impl Reader<'_> {
     /// A sentence on the likely cause, after a space, or nothing.
     fn hint(&self, record: &CsvRecord, fault: Fault) -> String {
         let is_spark = self.format.dialect.is_spark();
-        let is_name = |text: &str| self.fields.iter().any(|field| field.name.eq_ignore_ascii_case(text.trim()));
+        let is_name = |text: &str| {
+            self.fields
+                .iter()
+                .any(|field| field.name.eq_ignore_ascii_case(text.trim()))
+        };
         let is_header = record.fields.iter().any(is_name) && record.line == 1;
         let hint = match fault {
             Fault::TooFewFields => return self.delimiter_hint(record).unwrap_or_default(),
@@ -246,26 +312,50 @@ impl Reader<'_> {
             Fault::UnclosedQuote | Fault::TooManyFields => return String::new(),
             _ if is_header && is_spark => "Line 1 looks like a header: add header 'true'.",
             _ if is_header => "Line 1 looks like a header, which Flink does not expect: remove it.",
-            Fault::BadField { column } => match (&record.fields[column], self.fields[column].data_type) {
-                ("", _) => "To read empty fields as NULL, add 'csv.null-literal' = ''.",
-                (_, data_type) if self.format.times.has(data_type) => "It does not fit the table's pattern.",
-                (_, DataType::Date) => "Write it as 2024-03-07.",
-                (_, DataType::Instant(_)) if !is_spark => "Write it as 2024-03-07 10:30:00Z.",
-                (_, DataType::Timestamp(_) | DataType::Instant(_)) => "Write it as 2024-03-07 10:30:00.",
-                (text, _) if is_spark && text.trim() != text => "Spark does not trim the spaces around it.",
-                _ => return String::new(),
-            },
+            Fault::BadField { column } => {
+                match (&record.fields[column], self.fields[column].data_type) {
+                    ("", _) => "To read empty fields as NULL, add 'csv.null-literal' = ''.",
+                    (_, data_type) if self.format.times.has(data_type) => {
+                        "It does not fit the table's pattern."
+                    }
+                    (_, DataType::Date) => "Write it as 2024-03-07.",
+                    (_, DataType::Instant(_)) if !is_spark => "Write it as 2024-03-07 10:30:00Z.",
+                    (_, DataType::Timestamp(_) | DataType::Instant(_)) => {
+                        "Write it as 2024-03-07 10:30:00."
+                    }
+                    (text, _) if is_spark && text.trim() != text => {
+                        "Spark does not trim the spaces around it."
+                    }
+                    _ => return String::new(),
+                }
+            }
         };
         format!(" {hint}")
     }
 
     fn delimiter_hint(&self, record: &CsvRecord) -> Option<String> {
         let would_fit = |&delimiter: &u8| {
-            record.fields.as_slice().bytes().filter(|&byte| byte == delimiter).count() + 1 == self.fields.len()
+            record
+                .fields
+                .as_slice()
+                .bytes()
+                .filter(|&byte| byte == delimiter)
+                .count()
+                + 1
+                == self.fields.len()
         };
-        let delimiter = COMMON_DELIMITERS.into_iter().find(would_fit)?.escape_ascii();
-        let option = if self.format.dialect.is_spark() { "sep" } else { "'csv.field-delimiter' =" };
-        Some(format!(" The file seems to have another delimiter: add {option} '{delimiter}'."))
+        let delimiter = COMMON_DELIMITERS
+            .into_iter()
+            .find(would_fit)?
+            .escape_ascii();
+        let option = if self.format.dialect.is_spark() {
+            "sep"
+        } else {
+            "'csv.field-delimiter' ="
+        };
+        Some(format!(
+            " The file seems to have another delimiter: add {option} '{delimiter}'."
+        ))
     }
 }
 
@@ -277,7 +367,11 @@ mod tests {
 
     fn read(dialect: Dialect, options: &[(&str, &str)], text: &str) -> Result<FileRows> {
         let field = |(name, data_type): (&str, _)| Field::new(name.into(), data_type);
-        format(dialect, options).read("t.csv", text, &[("id", DataType::Int), ("name", DataType::String)].map(field))
+        format(dialect, options).read(
+            "t.csv",
+            text,
+            &[("id", DataType::Int), ("name", DataType::String)].map(field),
+        )
     }
 
     const FAULTY: &str = "1,Ann\nx,Bo\n3\n4,Di,extra\n5,\n";
@@ -285,21 +379,39 @@ mod tests {
     #[test]
     fn spark_modes_null_drop_or_fail() {
         let table = read(SPARK, &[], FAULTY).unwrap();
-        assert_eq!(printed(&table), ["1|Ann", "NULL|Bo", "3|NULL", "4|Di", "5|NULL"]);
+        assert_eq!(
+            printed(&table),
+            ["1|Ann", "NULL|Bo", "3|NULL", "4|Di", "5|NULL"]
+        );
         let warnings = [
             "t.csv, line 2, column `id`: 'x' is not a valid INT. It is read as NULL.",
-            "t.csv, line 3: the row has 1 field and the table has 2 columns. The missing fields are NULL.",
-            "t.csv, line 4: the row has 3 fields and the table has 2 columns. The extra fields are left out.",
+            "t.csv, line 3: the row has 1 field and the table has 2 columns. The missing fields \
+             are NULL.",
+            "t.csv, line 4: the row has 3 fields and the table has 2 columns. The extra fields \
+             are left out.",
         ];
         assert_eq!(table.warnings, warnings);
         let table = read(SPARK, &[("mode", "dropMalformed")], FAULTY).unwrap();
         let dropped = |columns: &[usize]| -> Vec<usize> {
-            table.malformed.iter().filter(|it| it.is_dropped(columns, 2)).map(|it| it.row).collect()
+            table
+                .malformed
+                .iter()
+                .filter(|it| it.is_dropped(columns, 2))
+                .map(|it| it.row)
+                .collect()
         };
-        assert_eq!([dropped(&[0, 1]), dropped(&[0]), dropped(&[1])], [vec![1, 2, 3], vec![1], vec![]]);
+        assert_eq!(
+            [dropped(&[0, 1]), dropped(&[0]), dropped(&[1])],
+            [vec![1, 2, 3], vec![1], vec![]]
+        );
         assert_eq!(table.warnings.len(), 3);
-        let error = read(SPARK, &[("mode", "FAILFAST")], FAULTY).unwrap_err().to_string();
-        assert_eq!(error, "[MALFORMED_RECORD_IN_PARSING] t.csv, line 2, column `id`: 'x' is not a valid INT.");
+        let error = read(SPARK, &[("mode", "FAILFAST")], FAULTY)
+            .unwrap_err()
+            .to_string();
+        assert_eq!(
+            error,
+            "[MALFORMED_RECORD_IN_PARSING] t.csv, line 2, column `id`: 'x' is not a valid INT."
+        );
     }
 
     #[test]
@@ -311,28 +423,60 @@ mod tests {
 
     #[test]
     fn options_change_quotes_comments_and_nulls() {
-        let options = [("csv.null-literal", ""), ("csv.allow-comments", "true"), ("csv.quote-character", "'")];
-        assert_eq!(printed(&read(FLINK, &options, "#\n,\n2,'a,\nb',").unwrap()), ["NULL|NULL", "2|a,\nb"]);
-        assert_eq!(printed(&read(FLINK, &[("csv.disable-quote-character", "true")], "1,\"a").unwrap()), ["1|\"a"]);
-        let options = [("header", "true"), ("sep", ";"), ("nullValue", "NA"), ("multiLine", "true"), ("comment", "%")];
-        assert_eq!(printed(&read(SPARK, &options, "%\nid;name\nNA;\"a\nb\"").unwrap()), ["NULL|a\nb"]);
+        let options = [
+            ("csv.null-literal", ""),
+            ("csv.allow-comments", "true"),
+            ("csv.quote-character", "'"),
+        ];
+        assert_eq!(
+            printed(&read(FLINK, &options, "#\n,\n2,'a,\nb',").unwrap()),
+            ["NULL|NULL", "2|a,\nb"]
+        );
+        assert_eq!(
+            printed(&read(FLINK, &[("csv.disable-quote-character", "true")], "1,\"a").unwrap()),
+            ["1|\"a"]
+        );
+        let options = [
+            ("header", "true"),
+            ("sep", ";"),
+            ("nullValue", "NA"),
+            ("multiLine", "true"),
+            ("comment", "%"),
+        ];
+        assert_eq!(
+            printed(&read(SPARK, &options, "%\nid;name\nNA;\"a\nb\"").unwrap()),
+            ["NULL|a\nb"]
+        );
     }
 
     #[test]
     fn spark_reads_two_quotes_as_an_empty_string_once_null_has_another_spelling() {
         let text = "1,\"\"\n2,\n\"3\",NA";
-        assert_eq!(printed(&read(SPARK, &[], text).unwrap()), ["1|NULL", "2|NULL", "3|NA"]);
-        assert_eq!(printed(&read(SPARK, &[("nullValue", "NA")], text).unwrap()), ["1|", "2|NULL", "3|NULL"]);
+        assert_eq!(
+            printed(&read(SPARK, &[], text).unwrap()),
+            ["1|NULL", "2|NULL", "3|NA"]
+        );
+        assert_eq!(
+            printed(&read(SPARK, &[("nullValue", "NA")], text).unwrap()),
+            ["1|", "2|NULL", "3|NULL"]
+        );
     }
 
     #[test]
     fn plain_causes_get_a_hint() {
         let failure = |text| read(FLINK, &[], text).unwrap_err().into_message();
-        assert!(failure("id,name\n1,Ann").ends_with("a header, which Flink does not expect: remove it."));
+        assert!(
+            failure("id,name\n1,Ann")
+                .ends_with("a header, which Flink does not expect: remove it.")
+        );
         assert!(failure("1;Ann").ends_with("add 'csv.field-delimiter' = ';'."));
         assert!(failure(",Ann").ends_with("add 'csv.null-literal' = ''."));
-        assert!(read(SPARK, &[], "1,\"a\nb\"").unwrap().warnings[0].ends_with("add multiLine 'true'."));
-        assert!(read(SPARK, &[], "1,\"a\"\"b\"").unwrap().warnings[0].ends_with("add escape '\"'."));
+        assert!(
+            read(SPARK, &[], "1,\"a\nb\"").unwrap().warnings[0].ends_with("add multiLine 'true'.")
+        );
+        assert!(
+            read(SPARK, &[], "1,\"a\"\"b\"").unwrap().warnings[0].ends_with("add escape '\"'.")
+        );
         let swapped = read(SPARK, &[("header", "true")], "name,id\n1,2").unwrap();
         assert!(swapped.warnings[0].contains("the header has `name` where the table has `id`"));
     }
@@ -340,6 +484,9 @@ mod tests {
     #[test]
     fn warnings_past_the_first_few_are_counted() {
         let table = read(SPARK, &[], &"x,y\n".repeat(12)).unwrap();
-        assert_eq!(table.warnings[WARNINGS_MAX..], ["t.csv has 7 more such problems."]);
+        assert_eq!(
+            table.warnings[WARNINGS_MAX..],
+            ["t.csv has 7 more such problems."]
+        );
     }
 }

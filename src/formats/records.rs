@@ -54,7 +54,11 @@ pub fn line_breaks(text: &[u8]) -> u64 {
 pub fn shown(value: &str) -> String {
     const CHARS_MAX: usize = 60;
     let start: String = value.chars().take(CHARS_MAX).collect();
-    format!("'{}{}'", start.replace('\n', "\\n"), if start.len() < value.len() { "…" } else { "" })
+    format!(
+        "'{}{}'",
+        start.replace('\n', "\\n"),
+        if start.len() < value.len() { "…" } else { "" }
+    )
 }
 
 /// Adds the place to a refusal of something in a file.
@@ -66,10 +70,17 @@ pub fn found_in(mut refusal: Error, file: &str, line: u64) -> Error {
 impl CsvSyntax {
     /// RFC 4180, with any delimiter.
     pub fn standard(delimiter: u8) -> CsvSyntax {
-        CsvSyntax { delimiter, quote: Some(b'"'), escape: None, comment: None, multi_line: true }
+        CsvSyntax {
+            delimiter,
+            quote: Some(b'"'),
+            escape: None,
+            comment: None,
+            multi_line: true,
+        }
     }
 
-    /// Every record but blank lines and comments, with quotes as in RFC 4180. Spark has rules of its own.
+    /// Every record but blank lines and comments, with quotes as in RFC 4180. Spark has rules of
+    /// its own.
     pub fn records(self, text: &str) -> Vec<CsvRecord> {
         let text = plain_lines(text);
         let bytes = text.as_bytes();
@@ -83,15 +94,26 @@ impl CsvSyntax {
             .comment(self.comment)
             .from_reader(bytes);
         let (mut records, mut fields, mut start) = (Vec::new(), ByteRecord::new(), 0);
-        while reader.read_byte_record(&mut fields).expect("bytes in memory, in records of any length, always read") {
+        while reader
+            .read_byte_record(&mut fields)
+            .expect("bytes in memory, in records of any length, always read")
+        {
             let end = reader.position().byte() as usize;
             // The reader's own line number is that of the blank lines and comments before a record.
-            let mut lines = bytes[start..end].split_inclusive(|&byte| byte == b'\n').peekable();
-            while lines.next_if(|text| text[0] == b'\n' || Some(text[0]) == self.comment).is_some() {
+            let mut lines = bytes[start..end]
+                .split_inclusive(|&byte| byte == b'\n')
+                .peekable();
+            while lines
+                .next_if(|text| text[0] == b'\n' || Some(text[0]) == self.comment)
+                .is_some()
+            {
                 line += 1;
             }
-            let is_blank = fields.len() == 1 && lines.peek().is_none_or(|text| text.trim_ascii().is_empty());
-            let (line_count, length) = lines.fold((0, 0), |(count, length), text| (count + 1, length + text.len()));
+            let is_blank =
+                fields.len() == 1 && lines.peek().is_none_or(|text| text.trim_ascii().is_empty());
+            let (line_count, length) = lines.fold((0, 0), |(count, length), text| {
+                (count + 1, length + text.len())
+            });
             if !is_blank {
                 // An open quote swallows even the line break that would have ended the record.
                 let unclosed = line_breaks(fields.as_slice()) == line_count;
@@ -109,9 +131,12 @@ impl CsvSyntax {
         records
     }
 
-    /// For each field of one record, whether it starts and ends with a quote. The `csv` crate does not tell.
+    /// For each field of one record, whether it starts and ends with a quote. The `csv` crate does
+    /// not tell.
     fn quoted_fields(self, record: &[u8]) -> Vec<bool> {
-        let Some(quote) = self.quote.filter(|quote| record.contains(quote)) else { return Vec::new() };
+        let Some(quote) = self.quote.filter(|quote| record.contains(quote)) else {
+            return Vec::new();
+        };
         let mut quoted = Vec::new();
         let mut start = 0;
         let mut is_inside = false;
@@ -128,7 +153,11 @@ impl CsvSyntax {
 }
 
 fn as_text(fields: &ByteRecord, unclosed: bool) -> StringRecord {
-    let fields = if unclosed { fields.iter().map(<[u8]>::trim_ascii_end).collect() } else { fields.clone() };
+    let fields = if unclosed {
+        fields.iter().map(<[u8]>::trim_ascii_end).collect()
+    } else {
+        fields.clone()
+    };
     StringRecord::from_byte_record_lossy(fields)
 }
 
@@ -148,29 +177,61 @@ mod tests {
     fn shown_records(records: &[CsvRecord]) -> Vec<String> {
         let show = |record: &CsvRecord| {
             let fields = record.fields.iter().collect::<Vec<_>>().join("|");
-            format!("{}: {fields}{}", record.line, if record.unclosed { " (open)" } else { "" })
+            format!(
+                "{}: {fields}{}",
+                record.line,
+                if record.unclosed { " (open)" } else { "" }
+            )
         };
         records.iter().map(show).collect()
     }
 
     #[test]
     fn lines_are_counted_through_blanks_comments_and_quoted_breaks() {
-        let syntax = CsvSyntax { comment: Some(b'#'), ..CsvSyntax::standard(b',') };
-        let text = "\u{feff}a,b\r\n\r\n# it's \"odd\r\n\"x\r\n\r\ny\",2\r\n  \r\n\"\"\r\nz,\"3\r\n#";
-        assert_eq!(split(syntax, text), ["1: a|b", "4: x\n\ny|2", "8: ", "9: z|3\n# (open)"]);
+        let syntax = CsvSyntax {
+            comment: Some(b'#'),
+            ..CsvSyntax::standard(b',')
+        };
+        let text =
+            "\u{feff}a,b\r\n\r\n# it's \"odd\r\n\"x\r\n\r\ny\",2\r\n  \r\n\"\"\r\nz,\"3\r\n#";
+        assert_eq!(
+            split(syntax, text),
+            ["1: a|b", "4: x\n\ny|2", "8: ", "9: z|3\n# (open)"]
+        );
         let in_spark = ["1: a|b", "4: x\n\ny|2", "7:   ", "8: ", "9: z|3\n# (open)"];
-        assert_eq!(split_as_spark(CsvSyntax { escape: Some(b'"'), ..syntax }, text), in_spark);
+        assert_eq!(
+            split_as_spark(
+                CsvSyntax {
+                    escape: Some(b'"'),
+                    ..syntax
+                },
+                text
+            ),
+            in_spark
+        );
     }
 
     #[test]
     fn without_multi_line_a_quote_ends_with_its_line() {
-        let syntax = CsvSyntax { multi_line: false, ..CsvSyntax::standard(b',') };
-        assert_eq!(split_as_spark(syntax, "1,\"x\ny\"\n2,z"), ["1: 1|x (open)", "2: y\"", "3: 2|z"]);
+        let syntax = CsvSyntax {
+            multi_line: false,
+            ..CsvSyntax::standard(b',')
+        };
+        assert_eq!(
+            split_as_spark(syntax, "1,\"x\ny\"\n2,z"),
+            ["1: 1|x (open)", "2: y\"", "3: 2|z"]
+        );
     }
 
     #[test]
     fn a_backslash_escapes_only_a_quote_or_itself() {
-        let syntax = CsvSyntax { escape: Some(b'\\'), ..CsvSyntax::standard(b',') };
-        assert_eq!(split_as_spark(syntax, r#""a\"b","C:\data","x\\",p\q"#), [r#"1: a"b|C:\data|x\|p\q"#]);
+        let syntax = CsvSyntax {
+            escape: Some(b'\\'),
+            ..CsvSyntax::standard(b',')
+        };
+        assert_eq!(
+            split_as_spark(syntax, r#""a\"b","C:\data","x\\",p\q"#),
+            [r#"1: a"b|C:\data|x\|p\q"#]
+        );
     }
 }

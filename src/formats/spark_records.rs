@@ -1,8 +1,9 @@
 //! Cuts CSV into records as Spark's reader, univocity, does.
 //!
-//! It differs from RFC 4180 inside quotes. There a quote has to follow the `escape` character, which by default is the
-//! backslash, so a doubled quote is *not* one quote. After a quote that neither is escaped nor ends the field, Spark
-//! gives up on the quoting: the field keeps its quotes and ends at the next delimiter.
+//! It differs from RFC 4180 inside quotes. There a quote has to follow the `escape` character,
+//! which by default is the backslash, so a doubled quote is *not* one quote. After a quote that
+//! neither is escaped nor ends the field, Spark gives up on the quoting: the field keeps its quotes
+//! and ends at the next delimiter.
 
 use csv::StringRecord;
 
@@ -17,7 +18,12 @@ pub struct Trimming {
 }
 
 /// Every record of `file` but blank lines and comments.
-pub fn records(syntax: CsvSyntax, trimming: Trimming, file: &str, text: &str) -> Result<Vec<CsvRecord>> {
+pub fn records(
+    syntax: CsvSyntax,
+    trimming: Trimming,
+    file: &str,
+    text: &str,
+) -> Result<Vec<CsvRecord>> {
     let text = plain_lines(text);
     let mut records: Vec<CsvRecord> = Vec::new();
     let mut value = String::new();
@@ -26,27 +32,53 @@ pub fn records(syntax: CsvSyntax, trimming: Trimming, file: &str, text: &str) ->
     while let Some((first_line, later_lines)) = rest.split_once('\n') {
         // With multiLine, a line of spaces is a record.
         let keeps_spaces = syntax.multi_line && !trimming.start;
-        let is_blank = if keeps_spaces { first_line.is_empty() } else { first_line.chars().all(is_whitespace) };
+        let is_blank = if keeps_spaces {
+            first_line.is_empty()
+        } else {
+            first_line.chars().all(is_whitespace)
+        };
         if is_blank || first_line.bytes().next() == syntax.comment {
             rest = later_lines;
             line += 1;
             continue;
         }
         // The last line break of the text is one that `plain_lines` has added.
-        let source = if syntax.multi_line { &rest[..rest.len() - 1] } else { first_line };
-        let mut cursor = Cursor { syntax, trimming, rest: source };
-        // Most records are as wide as the one before, so this spares growing each one field by field.
-        let fields = StringRecord::with_capacity(first_line.len(), records.last().map_or(0, |last| last.fields.len()));
-        records.push(cursor.record(line, fields, &mut value).ok_or_else(|| refusal(file, line))?);
+        let source = if syntax.multi_line {
+            &rest[..rest.len() - 1]
+        } else {
+            first_line
+        };
+        let mut cursor = Cursor {
+            syntax,
+            trimming,
+            rest: source,
+        };
+        // Most records are as wide as the one before, so this spares growing each one field by
+        // field.
+        let fields = StringRecord::with_capacity(
+            first_line.len(),
+            records.last().map_or(0, |last| last.fields.len()),
+        );
+        records.push(
+            cursor
+                .record(line, fields, &mut value)
+                .ok_or_else(|| refusal(file, line))?,
+        );
         let (taken, after) = rest.split_at(source.len() - cursor.rest.len() + 1);
-        line += if syntax.multi_line { line_breaks(taken.as_bytes()) } else { 1 };
+        line += if syntax.multi_line {
+            line_breaks(taken.as_bytes())
+        } else {
+            1
+        };
         rest = after;
     }
     Ok(records)
 }
 
 fn refusal(file: &str, line: u64) -> Error {
-    let error = Error::unsupported("an unescaped quote right before the escape character in a quoted CSV field");
+    let error = Error::unsupported(
+        "an unescaped quote right before the escape character in a quoted CSV field",
+    );
     let mut error = found_in(error, file, line);
     error.message += " If the file doubles its quotes, add escape '\"'.";
     error
@@ -73,10 +105,16 @@ struct Cursor<'t> {
 }
 
 impl<'t> Cursor<'t> {
-    /// Reads up to the line break that ends the record. `None` if the record has a form that Weir refuses.
-    /// `fields` is empty, and `value` is room to put one field together in.
+    /// Reads up to the line break that ends the record. `None` if the record has a form that Weir
+    /// refuses. `fields` is empty, and `value` is room to put one field together in.
     fn record(&mut self, line: u64, fields: StringRecord, value: &mut String) -> Option<CsvRecord> {
-        let mut record = CsvRecord { line, fields, unclosed: false, has_unescaped_quote: false, quoted: Vec::new() };
+        let mut record = CsvRecord {
+            line,
+            fields,
+            unclosed: false,
+            has_unescaped_quote: false,
+            quoted: Vec::new(),
+        };
         loop {
             if self.trimming.start {
                 self.whitespace();
@@ -121,7 +159,8 @@ impl<'t> Cursor<'t> {
         if self.rest.is_empty() {
             value.push(quote.into());
         }
-        // Without an escape character, Spark takes the quotes at the start of a field that is not just `""` as escaped.
+        // Without an escape character, Spark takes the quotes at the start of a field that is not
+        // just `""` as escaped.
         let is_empty = matches!(self.rest.as_bytes(), [_, next, ..] if [self.syntax.delimiter, b'\n'].contains(next));
         while self.syntax.escape.is_none() && !is_empty && self.eat(Some(quote)) {
             value.push(quote.into());
@@ -147,7 +186,8 @@ impl<'t> Cursor<'t> {
         }
     }
 
-    /// Reads what follows a quote that may close the field. Of several quotes in a row, only the last can.
+    /// Reads what follows a quote that may close the field. Of several quotes in a row, only the
+    /// last can.
     fn after_quote(&mut self, quote: u8, value: &mut String) -> Option<Quoting> {
         let mut quoting = Quoting::Closed;
         while self.eat(Some(quote)) {
@@ -158,7 +198,12 @@ impl<'t> Cursor<'t> {
             return None;
         }
         let gap = self.whitespace();
-        if self.rest.bytes().next().is_none_or(|next| next == self.syntax.delimiter || next == b'\n') {
+        if self
+            .rest
+            .bytes()
+            .next()
+            .is_none_or(|next| next == self.syntax.delimiter || next == b'\n')
+        {
             return Some(quoting);
         }
         let after_gap = self.up_to_delimiter();
@@ -166,9 +211,14 @@ impl<'t> Cursor<'t> {
         value.push(quote.into());
         value.push_str(gap);
         value.push_str(after_gap);
-        // At the end of the text, Spark adds a quote if the second character after a gap is one and the first is not.
+        // At the end of the text, Spark adds a quote if the second character after a gap is one and
+        // the first is not.
         let mut quotes = after_gap.chars().map(|next| next == char::from(quote));
-        if self.rest.is_empty() && !gap.is_empty() && quotes.next() == Some(false) && quotes.next() == Some(true) {
+        if self.rest.is_empty()
+            && !gap.is_empty()
+            && quotes.next() == Some(false)
+            && quotes.next() == Some(true)
+        {
             value.push(quote.into());
         }
         self.trim_end(value);
@@ -182,7 +232,9 @@ impl<'t> Cursor<'t> {
 
     fn take_until(&mut self, stops: impl Fn(u8) -> bool) -> &'t str {
         let taken;
-        (taken, self.rest) = self.rest.split_at(self.rest.bytes().position(stops).unwrap_or(self.rest.len()));
+        (taken, self.rest) = self
+            .rest
+            .split_at(self.rest.bytes().position(stops).unwrap_or(self.rest.len()));
         taken
     }
 

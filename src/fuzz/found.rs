@@ -4,12 +4,18 @@ use crate::base::error::Class;
 use crate::scenario::{Mode, Scenario};
 
 fn refusal(mode: Mode, sql: &str) -> Class {
-    crate::run(&Scenario::new(mode, sql.into())).expect_err(sql).class
+    crate::run(&Scenario::new(mode, sql.into()))
+        .expect_err(sql)
+        .class
 }
 
 #[test]
 fn a_window_over_the_alias_of_another_is_refused() {
-    for second in ["sum(id) OVER (ORDER BY c)", "sum(id) OVER (PARTITION BY c)", "lag(c) OVER (ORDER BY id)"] {
+    for second in [
+        "sum(id) OVER (ORDER BY c)",
+        "sum(id) OVER (PARTITION BY c)",
+        "lag(c) OVER (ORDER BY id)",
+    ] {
         let sql = format!("SELECT count(*) OVER (ORDER BY id) AS c, {second} FROM range(3)");
         assert_eq!(refusal(Mode::Batch, &sql), Class::UnsupportedFeature);
     }

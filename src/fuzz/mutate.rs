@@ -37,8 +37,10 @@ const STRINGS: [&str; 12] = [
     "$[",
     "9223372036854775807 ms",
 ];
-const SCRAPS: [&str; 18] =
-    ["(", ")", "'", "\"", "`", "\\", ",", ".", "*", "\n", "\0", "é", "\u{2003}", "/*", "[[", "{", "=", " NULL "];
+const SCRAPS: [&str; 18] = [
+    "(", ")", "'", "\"", "`", "\\", ",", ".", "*", "\n", "\0", "é", "\u{2003}", "/*", "[[", "{",
+    "=", " NULL ",
+];
 
 pub struct Mutator(Random);
 
@@ -74,7 +76,8 @@ impl Mutator {
         format!("{}{middle}{}", &text[..start], &text[end..])
     }
 
-    /// Mostly puts a token in the place of one of its kind, so that the mutant gets past the parser.
+    /// Mostly puts a token in the place of one of its kind, so that the mutant gets past the
+    /// parser.
     pub fn sql(&mut self, sql: &str, donor: &str) -> String {
         let (own, others) = (tokens(sql, Engine::Spark), tokens(donor, Engine::Spark));
         // The later of two, since the query comes last.
@@ -83,7 +86,9 @@ impl Mutator {
         let new = match (self.below(8), kind) {
             (0, _) => return self.text(sql),
             (1, _) => self.phrase(donor, &others),
-            (2, _) => self.phrase(sql, &own[position..]).repeat(*self.pick(&[0, 2, 300])),
+            (2, _) => self
+                .phrase(sql, &own[position..])
+                .repeat(*self.pick(&[0, 2, 300])),
             (3, _) => "NULL".to_owned(),
             (_, TokenKind::Number) => self.pick(&NUMBERS).to_string(),
             (4, TokenKind::String) => self.text(span.of(sql)),
@@ -91,11 +96,18 @@ impl Mutator {
             _ => {
                 let (text, all) = *self.pick(&[(sql, &own), (donor, &others)]);
                 let alike: Vec<&Token> = all.iter().filter(|token| token.kind == kind).collect();
-                alike.get(self.below(alike.len())).map_or("", |token| token.span.of(text)).to_owned()
+                alike
+                    .get(self.below(alike.len()))
+                    .map_or("", |token| token.span.of(text))
+                    .to_owned()
             }
         };
         let mutant = format!("{} {new} {}", &sql[..span.start], &sql[span.end..]);
-        if self.below(4) == 0 { self.sql(&mutant, donor) } else { mutant }
+        if self.below(4) == 0 {
+            self.sql(&mutant, donor)
+        } else {
+            mutant
+        }
     }
 
     /// A few tokens in a row, with a space after them.
@@ -111,7 +123,11 @@ impl Mutator {
     /// Changes one value, at any depth, mostly to another of its type.
     pub fn json(&mut self, mut root: Value) -> String {
         let mut value = &mut root;
-        while let Some(count @ 1..) = value.as_array().map(Vec::len).or(value.as_object().map(|fields| fields.len())) {
+        while let Some(count @ 1..) = value
+            .as_array()
+            .map(Vec::len)
+            .or(value.as_object().map(|fields| fields.len()))
+        {
             let position = self.below(count);
             value = match value {
                 Value::Object(fields) => fields.values_mut().nth(position).unwrap(),
@@ -119,7 +135,9 @@ impl Mutator {
             };
         }
         *value = match (&*value, self.below(8)) {
-            (_, 0) => self.pick(&[json!(null), json!([]), json!({}), json!(true)]).clone(),
+            (_, 0) => self
+                .pick(&[json!(null), json!([]), json!({}), json!(true)])
+                .clone(),
             (_, 1) => return self.text(&root.to_string()),
             (Value::String(_), 2) => json!(self.pick(&STRINGS)),
             (Value::String(text), _) => json!(self.text(text)),
@@ -130,7 +148,10 @@ impl Mutator {
 
     /// Turns a knob to an extreme, or does something to the job, as few scenarios of the corpus do.
     pub fn with_setting_and_action(&mut self, mut scenario: Scenario) -> Scenario {
-        let settings: Vec<_> = REGISTRY.iter().filter(|setting| scenario.mode.engine() == setting.engine).collect();
+        let settings: Vec<_> = REGISTRY
+            .iter()
+            .filter(|setting| scenario.mode.engine() == setting.engine)
+            .collect();
         let (at_ms, count) = (self.below(3_000), *self.pick(&[0, 1, 3, 128, u32::MAX]));
         let actions = [
             json!({ "do": "crash", "at_ms": at_ms }),
@@ -140,10 +161,18 @@ impl Mutator {
             json!({ "do": "watermark", "at_ms": at_ms, "table": "clicks", "time": self.pick(&STRINGS) }),
         ];
         if self.below(3) == 0 {
-            scenario.actions.extend(serde_json::from_value(self.pick(&actions).clone()).ok());
+            scenario
+                .actions
+                .extend(serde_json::from_value(self.pick(&actions).clone()).ok());
         } else {
-            let value = format!("{}{}", self.pick(&NUMBERS), self.pick(&["", "", " ms", " d"]));
-            scenario.settings.insert(self.pick(&settings).key.into(), value);
+            let value = format!(
+                "{}{}",
+                self.pick(&NUMBERS),
+                self.pick(&["", "", " ms", " d"])
+            );
+            scenario
+                .settings
+                .insert(self.pick(&settings).key.into(), value);
         }
         scenario
     }

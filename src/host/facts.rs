@@ -5,7 +5,8 @@ use crate::run::{Run, World};
 use crate::sim::Time;
 use crate::spark::view::facts::{of_join, of_stage};
 
-/// About `selected` if that exists at this moment, and otherwise about whatever is most worth a look.
+/// About `selected` if that exists at this moment, and otherwise about whatever is most worth a
+/// look.
 pub fn facts(run: &Run, selected: Option<Subject>, now: Time) -> Option<Facts> {
     match &run.world {
         World::Stream(job) => crate::flink::view::facts::facts(job, selected, now),
@@ -17,7 +18,9 @@ pub fn facts(run: &Run, selected: Option<Subject>, now: Time) -> Option<Facts> {
                 Some(Subject::Join(id)) => of_join(execution, Some(id)),
                 _ => None,
             };
-            chosen.or_else(|| of_join(execution, None)).or_else(|| execution.stages.last().map(of_stage))
+            chosen
+                .or_else(|| of_join(execution, None))
+                .or_else(|| execution.stages.last().map(of_stage))
         }
     }
 }

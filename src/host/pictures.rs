@@ -1,6 +1,8 @@
-//! From the state of a run to shapes. Every function here is pure: the same state and time give the same picture.
+//! From the state of a run to shapes. Every function here is pure: the same state and time give the
+//! same picture.
 //!
-//! Nothing is animated by a script. A dot moves because it is a row in a channel and the time has moved on.
+//! Nothing is animated by a script. A dot moves because it is a row in a channel and the time has
+//! moved on.
 
 use crate::flink::view::dataflow::dataflow;
 use crate::protocol::Scene;
@@ -38,9 +40,17 @@ pub mod tests {
     fn labels(shapes: &[Shape], origin: Point, found: &mut Vec<(String, [f64; 4])>) {
         for shape in shapes {
             match shape {
-                Shape::Group { class: "message", .. } => {}
+                Shape::Group {
+                    class: "message", ..
+                } => {}
                 Shape::Group { at, shapes, .. } => labels(shapes, origin.plus(at.x, at.y), found),
-                Shape::Text { at, text, font, anchor, .. } => {
+                Shape::Text {
+                    at,
+                    text,
+                    font,
+                    anchor,
+                    ..
+                } => {
                     let width = font.width(text);
                     let share = match anchor {
                         Anchor::Start => 0.0,
@@ -48,19 +58,26 @@ pub mod tests {
                         Anchor::End => 1.0,
                     };
                     let Point { x, y } = origin.plus(at.x - width * share, at.y);
-                    found.push((text.clone(), [x, y - font.size() * 0.75, x + width, y + font.size() * 0.15]));
+                    found.push((
+                        text.clone(),
+                        [x, y - font.size() * 0.75, x + width, y + font.size() * 0.15],
+                    ));
                 }
                 _ => {}
             }
         }
     }
 
-    /// The page tells the shapes of one list apart by their keys, and a debug build panics if two are the same.
+    /// The page tells the shapes of one list apart by their keys, and a debug build panics if two
+    /// are the same.
     fn assert_keys_differ(shapes: &[Shape], context: &str) {
         let mut keys = std::collections::BTreeSet::new();
         for shape in shapes {
             if let Shape::Group { key, shapes, .. } = shape {
-                assert!(key.as_ref().is_none_or(|key| keys.insert(key)), "{context}: two shapes have the key {key:?}");
+                assert!(
+                    key.as_ref().is_none_or(|key| keys.insert(key)),
+                    "{context}: two shapes have the key {key:?}"
+                );
                 assert_keys_differ(shapes, context);
             }
         }
@@ -76,7 +93,10 @@ pub mod tests {
                 "{context}: `{text}` is cut off"
             );
             for (other, [l, t, r, b]) in &found[..position] {
-                assert!(left >= r || l >= right || top >= b || t >= bottom, "{context}: `{text}` overlaps `{other}`");
+                assert!(
+                    left >= r || l >= right || top >= b || t >= bottom,
+                    "{context}: `{text}` overlaps `{other}`"
+                );
             }
         }
     }
@@ -87,25 +107,40 @@ pub mod tests {
         let queries = [
             &union,
             "SELECT id FROM range(9) EXCEPT ALL SELECT id % 2 FROM range(4)",
-            "SELECT * FROM (SELECT rank() OVER (PARTITION BY id % 3 ORDER BY id) AS r FROM range(99)) WHERE r < 3",
+            "SELECT * FROM (SELECT rank() OVER (PARTITION BY id % 3 ORDER BY id) AS r FROM \
+             range(99)) WHERE r < 3",
             "SELECT count(DISTINCT id % 3), count(DISTINCT id % 5) FROM range(99)",
-            "SELECT (SELECT max(id) FROM range(9) WHERE id < (SELECT avg(id) FROM range(7))), id FROM range(9) ORDER BY id",
-            "WITH t AS (SELECT id % 3 AS k, count(*) FROM range(9) GROUP BY k) SELECT * FROM t a FULL JOIN t b ON a.k = b.k",
-            "SELECT /*+ REBALANCE */ * FROM range(9) WHERE id NOT IN (SELECT nullif(id, 2) FROM range(4)) LIMIT 3",
+            "SELECT (SELECT max(id) FROM range(9) WHERE id < (SELECT avg(id) FROM range(7))), id \
+             FROM range(9) ORDER BY id",
+            "WITH t AS (SELECT id % 3 AS k, count(*) FROM range(9) GROUP BY k) SELECT * FROM t a \
+             FULL JOIN t b ON a.k = b.k",
+            "SELECT /*+ REBALANCE */ * FROM range(9) WHERE id NOT IN (SELECT nullif(id, 2) FROM \
+             range(4)) LIMIT 3",
             "SELECT id % 3 AS k, sum(1 / (id - 5)) FROM range(9) GROUP BY k",
             "SELECT (SELECT id FROM range(2))",
             "SELECT id % 3 AS k, min(id), sum(id) FROM range(9) GROUP BY k ORDER BY k",
         ];
-        for (sql, is_adaptive) in queries.into_iter().flat_map(|sql| [(sql, true), (sql, false)]) {
-            let script =
-                format!("SET spark.sql.shuffle.partitions = 5; SET spark.sql.adaptive.enabled = {is_adaptive}; {sql}");
+        for (sql, is_adaptive) in queries
+            .into_iter()
+            .flat_map(|sql| [(sql, true), (sql, false)])
+        {
+            let script = format!(
+                "SET spark.sql.shuffle.partitions = 5; SET spark.sql.adaptive.enabled = \
+                 {is_adaptive}; {sql}"
+            );
             let mut run = Run::start(&Scenario::new(Mode::Batch, script)).unwrap();
             while !run.is_over() {
                 run.step();
-                let (World::Batch(execution), has_failed) = (&run.world, run.failure.is_some()) else { unreachable!() };
+                let (World::Batch(execution), has_failed) = (&run.world, run.failure.is_some())
+                else {
+                    unreachable!()
+                };
                 let mut scenes = vec![main_view(&run, run.now()), initial_plan(execution)];
                 for stage in &execution.stages {
-                    assert!(crate::host::facts::facts(&run, Some(Subject::Stage(stage.id)), run.now()).is_some());
+                    assert!(
+                        crate::host::facts::facts(&run, Some(Subject::Stage(stage.id)), run.now())
+                            .is_some()
+                    );
                     scenes.extend(partition_chart(execution, has_failed, Some(stage.id)));
                 }
                 scenes.iter().for_each(|scene| assert_legible(scene, sql));
@@ -132,44 +167,61 @@ pub mod tests {
 
     #[test]
     fn no_label_overlaps_or_is_cut_off_at_any_moment_of_a_lesson() {
-        for ((id, mut scenario), parallelism) in
-            lessons::all().flat_map(variants).flat_map(|lesson| [1, 2, 3, 12].map(|width| (lesson.clone(), width)))
+        for ((id, mut scenario), parallelism) in lessons::all()
+            .flat_map(variants)
+            .flat_map(|lesson| [1, 2, 3, 12].map(|width| (lesson.clone(), width)))
         {
             if let Mode::Stream | Mode::Dataflow = scenario.mode {
-                scenario.settings.insert("parallelism.default".into(), parallelism.to_string());
-                scenario.settings.insert("restart-strategy.type".into(), "exponential-delay".into());
-                scenario.actions.push(Action::crash(end_ms(&scenario) * 2 / 3, None));
-                scenario.actions.extend((parallelism == 2).then_some(Action::Rescale {
-                    at_ms: end_ms(&scenario) * 4 / 5,
-                    parallelism: 3,
-                    savepoint: false,
-                }));
+                scenario
+                    .settings
+                    .insert("parallelism.default".into(), parallelism.to_string());
+                scenario
+                    .settings
+                    .insert("restart-strategy.type".into(), "exponential-delay".into());
+                scenario
+                    .actions
+                    .push(Action::crash(end_ms(&scenario) * 2 / 3, None));
+                scenario
+                    .actions
+                    .extend((parallelism == 2).then_some(Action::Rescale {
+                        at_ms: end_ms(&scenario) * 4 / 5,
+                        parallelism: 3,
+                        savepoint: false,
+                    }));
             } else if scenario.mode == Mode::Processes {
                 scenario.seed = parallelism;
             } else {
-                scenario
-                    .settings
-                    .insert("spark.sql.shuffle.partitions".into(), (parallelism * parallelism * 2).to_string());
+                scenario.settings.insert(
+                    "spark.sql.shuffle.partitions".into(),
+                    (parallelism * parallelism * 2).to_string(),
+                );
             }
             let end = end_ms(&scenario);
             let mut run = Run::start(&scenario).unwrap();
             for now in (0..=100).map(|percent| Time::from_millis(end * percent / 100)) {
                 run.advance_to(now, || true);
                 let below = match &run.world {
-                    World::Batch(execution) => {
-                        Some(task_chart(execution, run.failure.is_some(), now, Time::from_millis(end)))
-                    }
+                    World::Batch(execution) => Some(task_chart(
+                        execution,
+                        run.failure.is_some(),
+                        now,
+                        Time::from_millis(end),
+                    )),
                     World::Stream(job) => event_time_plane(job, now, None),
                     World::Processes(network) => {
-                        Some(crate::snapshots::view::history::as_it_happened(network, now, Time::from_millis(end)))
+                        Some(crate::snapshots::view::history::as_it_happened(
+                            network,
+                            now,
+                            Time::from_millis(end),
+                        ))
                     }
                 };
                 let close_up = match &run.world {
                     World::Batch(execution) => partition_chart(execution, false, None),
                     World::Stream(_) => None,
-                    World::Processes(network) => {
-                        network.reordered().map(|run| crate::snapshots::view::history::reordered(network, &run))
-                    }
+                    World::Processes(network) => network
+                        .reordered()
+                        .map(|run| crate::snapshots::view::history::reordered(network, &run)),
                 };
                 let of_stream = match &run.world {
                     World::Stream(job) => {
@@ -179,12 +231,19 @@ pub mod tests {
                             .chain(latency)
                             .chain(inside(job, now, Time::from_millis(end), None))
                             .chain(policy(job, now, Time::from_millis(end), None))
-                            .chain([false, true].map(|is_stacked| rates(job, now, Time::from_millis(end), is_stacked)))
+                            .chain([false, true].map(|is_stacked| {
+                                rates(job, now, Time::from_millis(end), is_stacked)
+                            }))
                             .collect()
                     }
                     _ => Vec::new(),
                 };
-                for scene in [main_view(&run, now)].into_iter().chain(below).chain(close_up).chain(of_stream) {
+                for scene in [main_view(&run, now)]
+                    .into_iter()
+                    .chain(below)
+                    .chain(close_up)
+                    .chain(of_stream)
+                {
                     assert_legible(&scene, &format!("{id} at {now}, width {parallelism}"));
                 }
             }

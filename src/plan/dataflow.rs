@@ -1,7 +1,8 @@
 //! A graph of boxes, with every name looked up and every expression typed.
 //!
-//! Unlike a query, it is run as it was drawn. Each box reads [`Node::Stream`]s with columns of its own, which match
-//! those of the box before it by position, so one stream can be read by many boxes and computed once.
+//! Unlike a query, it is run as it was drawn. Each box reads [`Node::Stream`]s with columns of its
+//! own, which match those of the box before it by position, so one stream can be read by many boxes
+//! and computed once.
 
 use std::rc::Rc;
 
@@ -49,7 +50,8 @@ pub enum StageWork {
     Timestamp,
     /// A row goes to the side output of the first condition that it meets.
     Split(Vec<Expr>),
-    /// Its rows are the key, for windows of time their start, end and time, the pane's timing, and the summary.
+    /// Its rows are the key, for windows of time their start, end and time, the pane's timing, and
+    /// the summary.
     Summarize(Rc<WindowRules>, Rc<WindowSummary>),
     /// A second input is broadcast.
     Process(Rc<Program>),
@@ -188,7 +190,13 @@ pub struct Clause {
 
 impl Plan {
     pub fn streams_read(&self) -> impl Iterator<Item = Outlet> {
-        self.nodes().filter_map(|plan| if let Node::Stream(outlet, _) = plan.node { Some(outlet) } else { None })
+        self.nodes().filter_map(|plan| {
+            if let Node::Stream(outlet, _) = plan.node {
+                Some(outlet)
+            } else {
+                None
+            }
+        })
     }
 }
 
@@ -197,7 +205,12 @@ pub fn reads(boxes: &[FlowBox], result: &Plan) -> Vec<Outlet> {
     let (mut reads, mut next): (Vec<Outlet>, _) = (result.streams_read().collect(), 0);
     while let Some(&Outlet { of, .. }) = reads.get(next) {
         if reads[..next].iter().all(|earlier| earlier.of != of) {
-            reads.extend(boxes[of.0].inputs.iter().flat_map(|input| input.streams_read()));
+            reads.extend(
+                boxes[of.0]
+                    .inputs
+                    .iter()
+                    .flat_map(|input| input.streams_read()),
+            );
         }
         next += 1;
     }
@@ -207,9 +220,13 @@ pub fn reads(boxes: &[FlowBox], result: &Plan) -> Vec<Outlet> {
 /// A warning for each pipeline of which nothing runs.
 pub(super) fn unread(boxes: &[FlowBox], result: &Plan) -> Vec<String> {
     let (reads, mut warnings) = (reads(boxes, result), Vec::new());
-    for name in boxes.iter().map(|it| &it.name).filter(|name| reads.iter().all(|read| boxes[read.of.0].name != **name))
+    for name in boxes
+        .iter()
+        .map(|it| &it.name)
+        .filter(|name| reads.iter().all(|read| boxes[read.of.0].name != **name))
     {
-        let warning = format!("The last statement does not read `{name}`, so it is checked and not run.");
+        let warning =
+            format!("The last statement does not read `{name}`, so it is checked and not run.");
         warnings.extend((!warnings.contains(&warning)).then_some(warning));
     }
     warnings

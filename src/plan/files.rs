@@ -3,7 +3,8 @@
 use crate::base::settings::Engine;
 use crate::sql::lexer::{self, Token, TokenKind};
 
-/// Whether a table with this `path` reads the file: the path is the file itself, or a folder that holds it.
+/// Whether a table with this `path` reads the file: the path is the file itself, or a folder that
+/// holds it.
 pub fn is_under(file: &str, path: &str) -> bool {
     let below_folder = file.strip_prefix(path.trim_end_matches('/'));
     file == path || below_folder.is_some_and(|rest| rest.starts_with('/'))
@@ -11,7 +12,8 @@ pub fn is_under(file: &str, path: &str) -> bool {
 
 /// Every `path` option and `LOCATION` in a script.
 ///
-/// This reads tokens and not the syntax tree, because a script with a mistake in it is shared too, and needs its files.
+/// This reads tokens and not the syntax tree, because a script with a mistake in it is shared too,
+/// and needs its files.
 pub fn paths_named(engine: Engine, sql: &str) -> Vec<String> {
     let mut tokens = lexer::tokens(sql, engine);
     tokens.retain(|token| token.kind != TokenKind::Comment && token.span.of(sql) != "=");
@@ -19,9 +21,15 @@ pub fn paths_named(engine: Engine, sql: &str) -> Vec<String> {
         TokenKind::String => lexer::unquote(token.span.of(sql), engine),
         _ => token.span.of(sql).trim_matches('`').to_owned(),
     };
-    let introduces_a_path = |token: &Token| matches!(text_of(token).to_lowercase().as_str(), "path" | "location");
+    let introduces_a_path =
+        |token: &Token| matches!(text_of(token).to_lowercase().as_str(), "path" | "location");
     let is_value = |token: &Token| matches!(token.kind, TokenKind::String | TokenKind::Number);
 
-    let options = tokens.array_windows().filter(|[key, value]| introduces_a_path(key) && is_value(value));
-    options.map(|[_, value]| text_of(value)).filter(|path| !path.is_empty()).collect()
+    let options = tokens
+        .array_windows()
+        .filter(|[key, value]| introduces_a_path(key) && is_value(value));
+    options
+        .map(|[_, value]| text_of(value))
+        .filter(|path| !path.is_empty())
+        .collect()
 }

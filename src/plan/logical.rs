@@ -141,7 +141,11 @@ impl Side {
     pub const BOTH: [Side; 2] = [Side::Left, Side::Right];
 
     pub fn other(self) -> Side {
-        if self == Side::Left { Side::Right } else { Side::Left }
+        if self == Side::Left {
+            Side::Right
+        } else {
+            Side::Left
+        }
     }
 
     /// The position among a join's inputs.
@@ -158,7 +162,9 @@ impl JoinKind {
     /// Whether a row of `side` that matches nothing still reaches the output.
     pub fn keeps_unmatched(self, side: Side) -> bool {
         match side {
-            Side::Left => !self.is_inner() && !matches!(self, JoinKind::RightOuter | JoinKind::LeftSemi),
+            Side::Left => {
+                !self.is_inner() && !matches!(self, JoinKind::RightOuter | JoinKind::LeftSemi)
+            }
             Side::Right => matches!(self, JoinKind::RightOuter | JoinKind::FullOuter),
         }
     }
@@ -168,7 +174,8 @@ impl JoinKind {
         matches!(self, JoinKind::LeftSemi | JoinKind::LeftAnti)
     }
 
-    /// Whether each left row has to meet all of its matches in one place, so that only the right side can be built.
+    /// Whether each left row has to meet all of its matches in one place, so that only the right
+    /// side can be built.
     pub fn decides_per_left_row(self) -> bool {
         self.only_tests() || matches!(self, JoinKind::LeftSingle | JoinKind::Existence)
     }
@@ -188,13 +195,23 @@ fn never_null(key: &Expr) -> Vec<Expr> {
         DataType::String => Value::Text("".into()),
         _ => Value::Int(0),
     };
-    let filled = Expr::new(ExprOp::Coalesce, vec![key.clone(), Expr::literal(stand_in, key.data_type)], key.data_type);
+    let filled = Expr::new(
+        ExprOp::Coalesce,
+        vec![key.clone(), Expr::literal(stand_in, key.data_type)],
+        key.data_type,
+    );
     vec![filled, Expr::predicate(ExprOp::IsNull, vec![key.clone()])]
 }
 
 impl Join {
     pub fn new(kind: JoinKind, condition: Option<Expr>) -> Join {
-        Join { kind, condition, mark: None, is_lateral: false, hints: [None; 2] }
+        Join {
+            kind,
+            condition,
+            mark: None,
+            is_lateral: false,
+            hints: [None; 2],
+        }
     }
 
     /// Splits the condition into the keys that each side must match on, and whatever else it asks.
@@ -202,11 +219,22 @@ impl Join {
         let (mut keys, mut rest) = ([Vec::new(), Vec::new()], Vec::new());
         for part in self.condition.iter().flat_map(Expr::conjuncts) {
             let sides = |a: &Expr, b: &Expr| {
-                !a.reads_only(&[]) && !b.reads_only(&[]) && a.reads_only(left) && b.reads_only(right)
+                !a.reads_only(&[])
+                    && !b.reads_only(&[])
+                    && a.reads_only(left)
+                    && b.reads_only(right)
             };
             let pair = match (&part.op, part.args.as_slice()) {
-                (ExprOp::Compare(Comparison::Equal | Comparison::NullSafeEqual), [a, b]) if sides(a, b) => [a, b],
-                (ExprOp::Compare(Comparison::Equal | Comparison::NullSafeEqual), [a, b]) if sides(b, a) => [b, a],
+                (ExprOp::Compare(Comparison::Equal | Comparison::NullSafeEqual), [a, b])
+                    if sides(a, b) =>
+                {
+                    [a, b]
+                }
+                (ExprOp::Compare(Comparison::Equal | Comparison::NullSafeEqual), [a, b])
+                    if sides(b, a) =>
+                {
+                    [b, a]
+                }
                 _ => {
                     rest.push(part);
                     continue;
@@ -223,11 +251,23 @@ impl Join {
         (keys, Expr::conjunction(rest))
     }
 
-    /// The keys of a one-column NOT IN: an anti join in which a NULL on either side counts as a match.
-    pub fn null_aware_keys(&self, left: &[Attribute], right: &[Attribute]) -> Option<[Vec<Expr>; 2]> {
-        let condition = self.condition.as_ref().filter(|condition| condition.op == ExprOp::Or)?;
-        let [equal, unknown] = condition.args.as_slice() else { return None };
-        let is_not_in = self.kind == JoinKind::LeftAnti && unknown.op == ExprOp::IsNull && unknown.args[0] == *equal;
+    /// The keys of a one-column NOT IN: an anti join in which a NULL on either side counts as a
+    /// match.
+    pub fn null_aware_keys(
+        &self,
+        left: &[Attribute],
+        right: &[Attribute],
+    ) -> Option<[Vec<Expr>; 2]> {
+        let condition = self
+            .condition
+            .as_ref()
+            .filter(|condition| condition.op == ExprOp::Or)?;
+        let [equal, unknown] = condition.args.as_slice() else {
+            return None;
+        };
+        let is_not_in = self.kind == JoinKind::LeftAnti
+            && unknown.op == ExprOp::IsNull
+            && unknown.args[0] == *equal;
         let (keys, rest) = Join::new(self.kind, Some(equal.clone())).keys(left, right);
         (is_not_in && rest.is_none() && keys[0].len() == 1).then_some(keys)
     }
@@ -248,14 +288,22 @@ impl Node {
             | Node::Empty => {
                 return None;
             }
-            Node::Project(items) | Node::Aggregate(Aggregate { results: items, .. }) => columns_of(items),
-            Node::Join(Join { mark: Some(mark), .. }) => [inputs[0].output.clone(), vec![mark.clone()]].concat(),
+            Node::Project(items) | Node::Aggregate(Aggregate { results: items, .. }) => {
+                columns_of(items)
+            }
+            Node::Join(Join {
+                mark: Some(mark), ..
+            }) => [inputs[0].output.clone(), vec![mark.clone()]].concat(),
 
-            Node::Join(join) if !join.kind.only_tests() => [&inputs[0].output[..], &inputs[1].output].concat(),
+            Node::Join(join) if !join.kind.only_tests() => {
+                [&inputs[0].output[..], &inputs[1].output].concat()
+            }
             Node::Window(window) => [inputs[0].output.clone(), window.columns()].concat(),
             Node::Windows(windows) => [&inputs[0].output[..], &windows.columns].concat(),
             Node::TemporalJoin(_) => [&inputs[0].output[..], &inputs[1].output].concat(),
-            Node::Recognize(clause) => [clause.partition.clone(), columns_of(&clause.measures)].concat(),
+            Node::Recognize(clause) => {
+                [clause.partition.clone(), columns_of(&clause.measures)].concat()
+            }
             _ => inputs[0].output.clone(),
         })
     }
@@ -266,23 +314,33 @@ impl Node {
         let exprs: Vec<&mut Expr> = match &mut node {
             Node::Watermark { expr, .. } | Node::Filter(expr) => vec![expr],
             Node::Project(items) => items.iter_mut().map(|item| &mut item.expr).collect(),
-            Node::Join(join) | Node::TemporalJoin(TemporalJoin { join, .. }) => join.condition.iter_mut().collect(),
+            Node::Join(join) | Node::TemporalJoin(TemporalJoin { join, .. }) => {
+                join.condition.iter_mut().collect()
+            }
             Node::Recognize(clause) => {
                 let MatchRecognize { order, probes, .. } = &mut **clause;
                 let keys = order.iter_mut().map(|key| &mut key.expr);
-                keys.chain(probes.iter_mut().map(|probe| &mut probe.operand)).collect()
+                keys.chain(probes.iter_mut().map(|probe| &mut probe.operand))
+                    .collect()
             }
             Node::Aggregate(Aggregate { calls, results, .. }) => {
                 let arguments = calls.iter_mut().flat_map(|named| named.call.exprs_mut());
-                arguments.chain(results.iter_mut().map(|item| &mut item.expr)).collect()
+                arguments
+                    .chain(results.iter_mut().map(|item| &mut item.expr))
+                    .collect()
             }
             Node::Window(window) => window.exprs_mut(),
             Node::Expand(copies) => copies.iter_mut().flatten().collect(),
             Node::Repartition(repartition) => repartition.keys.iter_mut().collect(),
-            Node::Sort(keys) | Node::LocalSort(keys) => keys.iter_mut().map(|key| &mut key.expr).collect(),
-            Node::GroupLimit(GroupLimit { partition, order, .. }) => {
-                partition.iter_mut().chain(order.iter_mut().map(|key| &mut key.expr)).collect()
+            Node::Sort(keys) | Node::LocalSort(keys) => {
+                keys.iter_mut().map(|key| &mut key.expr).collect()
             }
+            Node::GroupLimit(GroupLimit {
+                partition, order, ..
+            }) => partition
+                .iter_mut()
+                .chain(order.iter_mut().map(|key| &mut key.expr))
+                .collect(),
             _ => Vec::new(),
         };
         exprs.into_iter().for_each(|expr| *expr = change(expr));
@@ -302,11 +360,20 @@ impl Node {
 impl Plan {
     /// A leaf or a union, which bring their own columns.
     pub fn with_output(node: Node, inputs: Vec<Rc<Plan>>, output: Vec<Attribute>) -> Rc<Plan> {
-        Rc::new(Plan { id: NodeId::default(), node, inputs, output, span: None, source_name: None })
+        Rc::new(Plan {
+            id: NodeId::default(),
+            node,
+            inputs,
+            output,
+            span: None,
+            source_name: None,
+        })
     }
 
     pub fn new(node: Node, inputs: Vec<Rc<Plan>>) -> Rc<Plan> {
-        let output = node.output(&inputs).expect("leaves and unions are made by `with_output`");
+        let output = node
+            .output(&inputs)
+            .expect("leaves and unions are made by `with_output`");
         Plan::with_output(node, inputs, output)
     }
 
@@ -317,7 +384,10 @@ impl Plan {
 
     /// A filter on top of this node, unless there is nothing to test.
     pub fn filtered(self: &Rc<Plan>, conditions: Vec<Expr>) -> Rc<Plan> {
-        Expr::conjunction(conditions).map_or_else(|| self.clone(), |condition| self.then(Node::Filter(condition)))
+        Expr::conjunction(conditions).map_or_else(
+            || self.clone(),
+            |condition| self.then(Node::Filter(condition)),
+        )
     }
 
     /// Just these of its columns, in this order.
@@ -330,13 +400,23 @@ impl Plan {
     }
 
     pub fn at(self: Rc<Plan>, span: Span) -> Rc<Plan> {
-        Rc::new(Plan { span: Some(span), ..Rc::unwrap_or_clone(self) })
+        Rc::new(Plan {
+            span: Some(span),
+            ..Rc::unwrap_or_clone(self)
+        })
     }
 
     /// This node's place in the plan, taken by another node over other inputs.
     pub fn rebuilt(&self, node: Node, inputs: Vec<Rc<Plan>>) -> Rc<Plan> {
         let output = node.output(&inputs).unwrap_or_else(|| self.output.clone());
-        Rc::new(Plan { id: self.id, node, inputs, output, span: self.span, source_name: self.source_name.clone() })
+        Rc::new(Plan {
+            id: self.id,
+            node,
+            inputs,
+            output,
+            span: self.span,
+            source_name: self.source_name.clone(),
+        })
     }
 
     pub fn with_inputs(&self, inputs: Vec<Rc<Plan>>) -> Rc<Plan> {
@@ -344,12 +424,19 @@ impl Plan {
     }
 
     /// This node over the inputs that `change` gives for its own. `None` if it gives none.
-    pub fn with_changed_inputs(&self, change: impl FnMut(&Rc<Plan>) -> Option<Rc<Plan>>) -> Option<Rc<Plan>> {
+    pub fn with_changed_inputs(
+        &self,
+        change: impl FnMut(&Rc<Plan>) -> Option<Rc<Plan>>,
+    ) -> Option<Rc<Plan>> {
         let changed: Vec<_> = self.inputs.iter().map(change).collect();
         let is_changed = changed.iter().any(Option::is_some);
         is_changed.then(|| {
             self.with_inputs(
-                changed.into_iter().zip(&self.inputs).map(|(new, old)| new.unwrap_or(old.clone())).collect(),
+                changed
+                    .into_iter()
+                    .zip(&self.inputs)
+                    .map(|(new, old)| new.unwrap_or(old.clone()))
+                    .collect(),
             )
         })
     }
@@ -361,48 +448,89 @@ impl Plan {
     /// DISTINCT, which is a GROUP BY of every column.
     pub fn distinct(self: &Rc<Plan>) -> Rc<Plan> {
         let mut keys: Vec<Attribute> = Vec::new();
-        self.output.iter().for_each(|column| keys.extend((!keys.contains(column)).then(|| column.clone())));
+        self.output
+            .iter()
+            .for_each(|column| keys.extend((!keys.contains(column)).then(|| column.clone())));
         let results = self.output.iter().map(Named::same).collect();
-        self.then(Node::Aggregate(Aggregate { keys, calls: Vec::new(), results }))
+        self.then(Node::Aggregate(Aggregate {
+            keys,
+            calls: Vec::new(),
+            results,
+        }))
     }
 
-    /// This node's `aggregate` as one that only aggregates, under a projection that computes its results.
+    /// This node's `aggregate` as one that only aggregates, under a projection that computes its
+    /// results.
     pub fn with_results_apart(&self, aggregate: &Aggregate) -> Rc<Plan> {
-        let computed = aggregate.keys.iter().chain(aggregate.calls.iter().map(|named| &named.column));
-        let bare = Node::Aggregate(Aggregate { results: computed.map(Named::same).collect(), ..aggregate.clone() });
-        self.rebuilt(bare, self.inputs.clone()).then(Node::Project(aggregate.results.clone()))
+        let computed = aggregate
+            .keys
+            .iter()
+            .chain(aggregate.calls.iter().map(|named| &named.column));
+        let bare = Node::Aggregate(Aggregate {
+            results: computed.map(Named::same).collect(),
+            ..aggregate.clone()
+        });
+        self.rebuilt(bare, self.inputs.clone())
+            .then(Node::Project(aggregate.results.clone()))
     }
 
     /// Its own columns, and then these.
     pub fn adding(self: &Rc<Plan>, items: impl IntoIterator<Item = Named>) -> Rc<Plan> {
-        self.then(Node::Project(self.output.iter().map(Named::same).chain(items).collect()))
+        self.then(Node::Project(
+            self.output.iter().map(Named::same).chain(items).collect(),
+        ))
     }
 
     /// This node and all below it, parents first.
     pub fn nodes(&self) -> impl Iterator<Item = &Plan> {
         let mut stack = vec![self];
-        std::iter::from_fn(move || stack.pop().inspect(|plan| stack.extend(plan.inputs.iter().rev().map(Rc::as_ref))))
+        std::iter::from_fn(move || {
+            stack
+                .pop()
+                .inspect(|plan| stack.extend(plan.inputs.iter().rev().map(Rc::as_ref)))
+        })
     }
 
     /// The whole plan with `change` applied to each of its expressions.
     pub fn with_all_exprs(&self, change: &mut impl FnMut(&Expr) -> Expr) -> Rc<Plan> {
-        let inputs = self.inputs.iter().map(|input| input.with_all_exprs(change)).collect();
+        let inputs = self
+            .inputs
+            .iter()
+            .map(|input| input.with_all_exprs(change))
+            .collect();
         self.rebuilt(self.node.map_exprs(change), inputs)
     }
 
     /// Gives each node its own id, after the `last` one given.
     pub fn numbered(&self, last: &mut NodeId) -> Rc<Plan> {
-        let inputs = self.inputs.iter().map(|input| input.numbered(last)).collect();
+        let inputs = self
+            .inputs
+            .iter()
+            .map(|input| input.numbered(last))
+            .collect();
         last.0 += 1;
-        Rc::new(Plan { id: *last, inputs, ..self.clone() })
+        Rc::new(Plan {
+            id: *last,
+            inputs,
+            ..self.clone()
+        })
     }
 
     /// What a sentence calls these rows: the names of the tables that they come from.
     pub fn describe_sources(&self) -> String {
         match (&self.source_name, self.inputs.as_slice()) {
             (Some(name), _) => name.to_string(),
-            (None, []) => if matches!(self.node, Node::Range(_)) { "range" } else { "values" }.into(),
-            (None, inputs) => inputs.iter().map(|input| input.describe_sources()).collect::<Vec<_>>().join(" + "),
+            (None, []) => if matches!(self.node, Node::Range(_)) {
+                "range"
+            } else {
+                "values"
+            }
+            .into(),
+            (None, inputs) => inputs
+                .iter()
+                .map(|input| input.describe_sources())
+                .collect::<Vec<_>>()
+                .join(" + "),
         }
     }
 }

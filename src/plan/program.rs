@@ -1,7 +1,7 @@
 //! Programs: state, and blocks of SQL statements that read it, change it and emit rows.
 //!
-//! Process functions, user aggregates and the state functions of micro-batches are all these. They differ in which
-//! blocks they have, and in the [`Memory`] that their state lives in.
+//! Process functions, user aggregates and the state functions of micro-batches are all these. They
+//! differ in which blocks they have, and in the [`Memory`] that their state lives in.
 
 use std::rc::Rc;
 
@@ -55,7 +55,12 @@ pub enum Command {
 /// What a block does to the world outside its state.
 pub enum ProgramEffect {
     Emit(usize, Row),
-    Timer { fires: Block, micros: i64, is_set: bool, span: Option<Span> },
+    Timer {
+        fires: Block,
+        micros: i64,
+        is_set: bool,
+        span: Option<Span>,
+    },
 }
 
 /// The rows of each state. A VALUE has one row of one column, or none.
@@ -69,7 +74,10 @@ pub trait Memory {
     }
 
     fn add(&mut self, state: usize, amount: i64) {
-        let held = self.read(state).first().map_or(0, |row| row[0].cell().int());
+        let held = self
+            .read(state)
+            .first()
+            .map_or(0, |row| row[0].cell().int());
         self.write(state, vec![vec![Value::Int(held.wrapping_add(amount))]]);
     }
 }
@@ -95,23 +103,55 @@ pub struct BlockInput {
 
 impl Program {
     pub fn block(&self, block: Block) -> Option<&[Command]> {
-        self.blocks.iter().find(|(known, _)| *known == block).map(|(_, commands)| &commands[..])
+        self.blocks
+            .iter()
+            .find(|(known, _)| *known == block)
+            .map(|(_, commands)| &commands[..])
     }
 
     /// A block that the program does not have does nothing.
-    pub fn run(&self, block: Block, given: &BlockInput, memory: &mut dyn Memory) -> Result<Vec<ProgramEffect>> {
+    pub fn run(
+        &self,
+        block: Block,
+        given: &BlockInput,
+        memory: &mut dyn Memory,
+    ) -> Result<Vec<ProgramEffect>> {
         let (mut local, mut effects) = (Local::new(self, given, memory), Vec::new());
-        self.carry_out(self.block(block).unwrap_or_default(), &mut local, &mut effects)?;
+        self.carry_out(
+            self.block(block).unwrap_or_default(),
+            &mut local,
+            &mut effects,
+        )?;
         Ok(effects)
     }
 
     /// The rows that a block emits.
-    pub fn rows_of(&self, block: Block, given: &BlockInput, memory: &mut dyn Memory) -> Result<Vec<Row>> {
-        let emitted = |effect: ProgramEffect| if let ProgramEffect::Emit(_, row) = effect { Some(row) } else { None };
-        Ok(self.run(block, given, memory)?.into_iter().filter_map(emitted).collect())
+    pub fn rows_of(
+        &self,
+        block: Block,
+        given: &BlockInput,
+        memory: &mut dyn Memory,
+    ) -> Result<Vec<Row>> {
+        let emitted = |effect: ProgramEffect| {
+            if let ProgramEffect::Emit(_, row) = effect {
+                Some(row)
+            } else {
+                None
+            }
+        };
+        Ok(self
+            .run(block, given, memory)?
+            .into_iter()
+            .filter_map(emitted)
+            .collect())
     }
 
-    fn carry_out(&self, commands: &[Command], local: &mut Local<'_>, effects: &mut Vec<ProgramEffect>) -> Result<()> {
+    fn carry_out(
+        &self,
+        commands: &[Command],
+        local: &mut Local<'_>,
+        effects: &mut Vec<ProgramEffect>,
+    ) -> Result<()> {
         for command in commands {
             match command {
                 Command::Insert(state, query) => {
@@ -124,10 +164,16 @@ impl Program {
                         local.memory.write(*state, kind.arranged(all));
                     }
                 }
-                Command::Change { state, filter, values } => self.change(*state, filter, values, local)?,
+                Command::Change {
+                    state,
+                    filter,
+                    values,
+                } => self.change(*state, filter, values, local)?,
                 Command::Set(state, value) => {
                     let value = Some(local.value(value)?).filter(|value| !value.is_null());
-                    local.memory.write(*state, value.map(|value| vec![value]).into_iter().collect());
+                    local
+                        .memory
+                        .write(*state, value.map(|value| vec![value]).into_iter().collect());
                 }
                 Command::Add(state, amount) => {
                     if let Value::Int(amount) = local.value(amount)? {
@@ -136,17 +182,29 @@ impl Program {
                 }
                 Command::Emit(output, query) => {
                     let rows = local.rows_as(query, types_of(&self.outputs[*output]))?;
-                    effects.extend(rows.into_iter().map(|row| ProgramEffect::Emit(*output, row)));
+                    effects.extend(
+                        rows.into_iter()
+                            .map(|row| ProgramEffect::Emit(*output, row)),
+                    );
                 }
                 Command::If(condition, branches) => {
                     let holds = local.value(condition)?.cell().is_true();
                     self.carry_out(&branches[usize::from(!holds)], local, effects)?;
                 }
-                &Command::Timer { fires, ref time, is_set } => match local.value(time)? {
-                    Value::Int(micros) => effects.push(ProgramEffect::Timer { fires, micros, is_set, span: time.span }),
+                &Command::Timer {
+                    fires,
+                    ref time,
+                    is_set,
+                } => match local.value(time)? {
+                    Value::Int(micros) => effects.push(ProgramEffect::Timer {
+                        fires,
+                        micros,
+                        is_set,
+                        span: time.span,
+                    }),
                     _ if is_set => {
-                        let message =
-                            "A timer is set for NULL. A row has a `row_time` only if its table has a WATERMARK.";
+                        let message = "A timer is set for NULL. A row has a `row_time` only if \
+                                       its table has a WATERMARK.";
                         return Err(Class::WeirJobFailed.error(message).at(time.span));
                     }
                     _ => {}
@@ -163,15 +221,21 @@ impl Program {
         values: &Option<Vec<Expr>>,
         local: &mut Local<'_>,
     ) -> Result<()> {
-        let (ProgramState { columns, kind, .. }, mut rows) = (&self.states[state], local.memory.read(state));
+        let (ProgramState { columns, kind, .. }, mut rows) =
+            (&self.states[state], local.memory.read(state));
         let table = Batch::from_rows(types_of(columns), &rows);
         let always = Expr::literal(Value::Bool(true), DataType::Boolean);
         let chosen = local.matching(filter.as_ref().unwrap_or(&always), columns, &table)?;
         if let Some(values) = values {
             let changed = local.project(values, columns, &table.take(&chosen))?;
-            chosen.iter().enumerate().for_each(|(at, row)| rows[*row as usize] = changed.row(at));
+            chosen
+                .iter()
+                .enumerate()
+                .for_each(|(at, row)| rows[*row as usize] = changed.row(at));
         } else {
-            let kept = (0..).zip(rows).filter(|(at, _)| chosen.binary_search(at).is_err());
+            let kept = (0..)
+                .zip(rows)
+                .filter(|(at, _)| chosen.binary_search(at).is_err());
             rows = kept.map(|(_, row)| row).collect();
         }
         local.memory.write(state, kind.arranged(rows));

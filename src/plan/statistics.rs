@@ -1,4 +1,5 @@
-//! What is known about stored rows without reading them: what `ANALYZE TABLE` counts, and each file's extents.
+//! What is known about stored rows without reading them: what `ANALYZE TABLE` counts, and each
+//! file's extents.
 
 use super::Table;
 use crate::base::error::Result;
@@ -46,37 +47,71 @@ pub fn magnitude(value: &Value, data_type: DataType) -> Option<f64> {
 impl Table {
     /// Counts the rows, and describes the columns at these positions.
     pub fn analyze(&mut self, dialect: Dialect, positions: &[usize]) -> Result<()> {
-        let mut columns = self.statistics.take().map_or(vec![None; self.fields.len()], |known| known.columns);
+        let mut columns = self
+            .statistics
+            .take()
+            .map_or(vec![None; self.fields.len()], |known| known.columns);
         for &position in positions {
             columns[position] = Some(self.describe(dialect, position)?);
         }
-        self.statistics = Some(TableStatistics { rows: self.rows(), columns });
+        self.statistics = Some(TableStatistics {
+            rows: self.rows(),
+            columns,
+        });
         Ok(())
     }
 
     fn describe(&self, dialect: Dialect, position: usize) -> Result<ColumnStatistics> {
         let data_type = self.fields[position].data_type;
-        let cells = || self.partitions.iter().flat_map(|file| file.rows.columns()[position].cells());
-        let Extent { least, greatest, nulls } = Extent::of(cells());
+        let cells = || {
+            self.partitions
+                .iter()
+                .flat_map(|file| file.rows.columns()[position].cells())
+        };
+        let Extent {
+            least,
+            greatest,
+            nulls,
+        } = Extent::of(cells());
         let present = self.rows() - nulls;
 
         // Spark estimates even this, so the figure can be a few percent off.
-        let layout = [Attribute { id: ColumnId(0), name: "".into(), data_type, length: Default::default() }];
+        let layout = [Attribute {
+            id: ColumnId(0),
+            name: "".into(),
+            data_type,
+            length: Default::default(),
+        }];
         let call = AggregateCall::of(dialect, "approx_count_distinct", vec![layout[0].expr()])?;
-        let hashes = self
-            .partitions
-            .iter()
-            .map(|file| Evaluator { dialect, layout: &layout }.batch(&call.inputs(), &file.rows.select(&[position])));
-        let distinct =
-            GroupsAccumulator::over(&call, dialect, hashes.collect::<Result<Vec<_>>>()?)?.cell().int() as u64;
+        let hashes = self.partitions.iter().map(|file| {
+            Evaluator {
+                dialect,
+                layout: &layout,
+            }
+            .batch(&call.inputs(), &file.rows.select(&[position]))
+        });
+        let distinct = GroupsAccumulator::over(&call, dialect, hashes.collect::<Result<Vec<_>>>()?)?
+            .cell()
+            .int() as u64;
 
-        let length = |cell: Cell<'_>| if let Cell::Text(text) = cell { text.chars().count() as u64 } else { 0 };
+        let length = |cell: Cell<'_>| {
+            if let Cell::Text(text) = cell {
+                text.chars().count() as u64
+            } else {
+                0
+            }
+        };
         let bytes = match (data_type, present) {
             (DataType::String, 1..) => cells().map(length).sum::<u64>().div_ceil(present),
             _ => unsafe_row::assumed_width(data_type),
         };
         let range = magnitude(&least, data_type).zip(magnitude(&greatest, data_type));
-        Ok(ColumnStatistics { distinct: distinct.min(present).into(), nulls: nulls.into(), range, bytes })
+        Ok(ColumnStatistics {
+            distinct: distinct.min(present).into(),
+            nulls: nulls.into(),
+            range,
+            bytes,
+        })
     }
 }
 
@@ -85,14 +120,30 @@ impl Extent {
         let (mut least, mut greatest, mut nulls) = (Cell::Null, Cell::Null, 0);
         for cell in cells {
             nulls += u64::from(cell.is_null());
-            least = if least.is_null() || (!cell.is_null() && cell.compare(least).is_lt()) { cell } else { least };
-            greatest = if cell.compare(greatest).is_gt() { cell } else { greatest };
+            least = if least.is_null() || (!cell.is_null() && cell.compare(least).is_lt()) {
+                cell
+            } else {
+                least
+            };
+            greatest = if cell.compare(greatest).is_gt() {
+                cell
+            } else {
+                greatest
+            };
         }
-        Extent { least: least.to_value(), greatest: greatest.to_value(), nulls }
+        Extent {
+            least: least.to_value(),
+            greatest: greatest.to_value(),
+            nulls,
+        }
     }
 
     fn may_hold(&self, comparison: Comparison, value: &Value) -> bool {
-        let Extent { least, greatest, nulls } = self;
+        let Extent {
+            least,
+            greatest,
+            nulls,
+        } = self;
         match comparison {
             Comparison::NullSafeEqual if value.is_null() => *nulls > 0,
             _ if value.is_null() || least.is_null() => false,
@@ -110,16 +161,27 @@ impl Expr {
     pub fn may_hold_within(&self, layout: &[Attribute], extents: &[Option<Extent>]) -> bool {
         let extent = |expr: &Expr| extents[expr.as_column()?.position_in(layout)].as_ref();
         match (&self.op, self.args.as_slice()) {
-            (ExprOp::And, parts) => parts.iter().all(|part| part.may_hold_within(layout, extents)),
-            (ExprOp::Or, parts) => parts.iter().any(|part| part.may_hold_within(layout, extents)),
+            (ExprOp::And, parts) => parts
+                .iter()
+                .all(|part| part.may_hold_within(layout, extents)),
+            (ExprOp::Or, parts) => parts
+                .iter()
+                .any(|part| part.may_hold_within(layout, extents)),
             (ExprOp::IsNull, [column]) => extent(column).is_none_or(|extent| extent.nulls > 0),
-            (ExprOp::IsNotNull, [column]) => extent(column).is_none_or(|extent| !extent.least.is_null()),
+            (ExprOp::IsNotNull, [column]) => {
+                extent(column).is_none_or(|extent| !extent.least.is_null())
+            }
             (ExprOp::In, [column, listed @ ..]) => extent(column).is_none_or(|extent| {
-                listed.iter().any(|it| it.as_literal().is_none_or(|value| extent.may_hold(Comparison::Equal, value)))
+                listed.iter().any(|it| {
+                    it.as_literal()
+                        .is_none_or(|value| extent.may_hold(Comparison::Equal, value))
+                })
             }),
-            _ => self.as_test_of_column().is_none_or(|(column, comparison, value)| {
-                extent(&column.expr()).is_none_or(|extent| extent.may_hold(comparison, value))
-            }),
+            _ => self
+                .as_test_of_column()
+                .is_none_or(|(column, comparison, value)| {
+                    extent(&column.expr()).is_none_or(|extent| extent.may_hold(comparison, value))
+                }),
         }
     }
 }

@@ -39,7 +39,8 @@ pub struct TemporalJoin {
     pub version_time: Option<Attribute>,
 }
 
-/// Looks for runs of consecutive rows that fit a pattern. Its output is the partition's columns, then the measures.
+/// Looks for runs of consecutive rows that fit a pattern. Its output is the partition's columns,
+/// then the measures.
 #[derive(Clone, Debug)]
 pub struct MatchRecognize {
     pub partition: Vec<Attribute>,
@@ -108,20 +109,28 @@ impl Plan {
             Node::Watermark { time, .. } => Some(time.clone()),
             Node::Project(items) => {
                 let below = self.input().event_time()?;
-                items.iter().find(|item| item.expr.as_column() == Some(&below)).map(|item| item.column.clone())
+                items
+                    .iter()
+                    .find(|item| item.expr.as_column() == Some(&below))
+                    .map(|item| item.column.clone())
             }
-            Node::Alias(_) | Node::Filter(_) | Node::Window(_) | Node::Union => self.input().event_time(),
+            Node::Alias(_) | Node::Filter(_) | Node::Window(_) | Node::Union => {
+                self.input().event_time()
+            }
             _ => None,
         }
     }
 
     /// Whether this is a window's start, end or time, as made somewhere below.
     pub fn makes_window_column(&self, column: &Attribute) -> bool {
-        self.nodes().any(|plan| matches!(&plan.node, Node::Windows(windows) if windows.columns.contains(column)))
+        self.nodes().any(
+            |plan| matches!(&plan.node, Node::Windows(windows) if windows.columns.contains(column)),
+        )
     }
 }
 
-/// The operator whose state a `STATE_TTL` hint is about, by something that rewriting the plan leaves as it is.
+/// The operator whose state a `STATE_TTL` hint is about, by something that rewriting the plan
+/// leaves as it is.
 #[derive(Clone, Copy, PartialEq)]
 pub enum TtlTarget {
     /// The join that was written here.

@@ -1,7 +1,8 @@
 //! `CREATE AGGREGATE`, after Law, Wang and Zaniolo (2004), as an accumulator with one result.
 //!
-//! That is its form in a window or a batch query, where a group gives one row: the last value that it returns. On a
-//! stream without a window, an operator runs the same program, and each value goes out as it is returned.
+//! That is its form in a window or a batch query, where a group gives one row: the last value that
+//! it returns. On a stream without a window, an operator runs the same program, and each value goes
+//! out as it is returned.
 
 use std::any::Any;
 use std::rc::Rc;
@@ -18,7 +19,8 @@ pub struct UserAggregate {
     pub program: Rc<Program>,
 }
 
-/// The rows of each state, and then the value last returned. Without MERGE, the arguments of every row instead.
+/// The rows of each state, and then the value last returned. Without MERGE, the arguments of every
+/// row instead.
 type Tables = Vec<Vec<Row>>;
 
 fn pack(tables: &Tables) -> Value {
@@ -26,17 +28,29 @@ fn pack(tables: &Tables) -> Value {
 }
 
 fn unpack(state: &Value) -> Tables {
-    postcard::from_bytes(&binary::bytes(state.cell().text(), DataType::Binary)).expect("`pack` wrote it")
+    postcard::from_bytes(&binary::bytes(state.cell().text(), DataType::Binary))
+        .expect("`pack` wrote it")
 }
 
 impl UserAggregate {
     pub fn of(user: &UserAggregateFunction) -> &UserAggregate {
-        (&*user.0 as &dyn Any).downcast_ref().expect("there is no other definition")
+        (&*user.0 as &dyn Any)
+            .downcast_ref()
+            .expect("there is no other definition")
     }
 
     fn run(&self, block: Block, arguments: Row, tables: &mut Tables) -> Result<()> {
-        if let Some(returned) =
-            self.program.rows_of(block, &BlockInput { arguments, ..BlockInput::default() }, tables)?.pop()
+        if let Some(returned) = self
+            .program
+            .rows_of(
+                block,
+                &BlockInput {
+                    arguments,
+                    ..BlockInput::default()
+                },
+                tables,
+            )?
+            .pop()
         {
             tables[self.program.states.len()] = vec![returned];
         }
@@ -45,7 +59,11 @@ impl UserAggregate {
 
     /// The first row runs INITIALIZE instead of ITERATE.
     fn take_in(&self, tables: Option<Tables>, arguments: Row) -> Result<Tables> {
-        let block = if tables.is_some() { Block::Iterate } else { Block::Initialize };
+        let block = if tables.is_some() {
+            Block::Iterate
+        } else {
+            Block::Initialize
+        };
         let mut tables = tables.unwrap_or_else(|| vec![Vec::new(); self.program.states.len() + 1]);
         self.run(block, arguments, &mut tables).map(|()| tables)
     }
@@ -62,7 +80,9 @@ impl UserAggregateDefinition for UserAggregate {
 
     fn add(&self, state: &Value, arguments: Row) -> Result<Value> {
         match self.merges() {
-            true => Ok(pack(&self.take_in((!state.is_null()).then(|| unpack(state)), arguments)?)),
+            true => Ok(pack(
+                &self.take_in((!state.is_null()).then(|| unpack(state)), arguments)?,
+            )),
             false => self.merge(state, &pack(&vec![vec![arguments]])),
         }
     }
@@ -71,7 +91,8 @@ impl UserAggregateDefinition for UserAggregate {
         if state.is_null() || other.is_null() {
             return Ok(state.max(other).clone());
         }
-        let (mut tables, mut theirs, half) = (unpack(state), unpack(other), self.program.states.len() / 2);
+        let (mut tables, mut theirs, half) =
+            (unpack(state), unpack(other), self.program.states.len() / 2);
         if self.merges() {
             tables[half..2 * half].swap_with_slice(&mut theirs[..half]);
             self.run(Block::Merge, Row::new(), &mut tables)?;
@@ -84,11 +105,24 @@ impl UserAggregateDefinition for UserAggregate {
 
     fn result(&self, state: &Value) -> Result<Value> {
         let mut tables = (!state.is_null()).then(|| unpack(state));
-        for arguments in tables.take_if(|_| !self.merges()).into_iter().flatten().flatten() {
+        for arguments in tables
+            .take_if(|_| !self.merges())
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
             tables = Some(self.take_in(tables, arguments)?);
         }
-        let Some(mut tables) = tables else { return Ok(Value::Null) };
+        let Some(mut tables) = tables else {
+            return Ok(Value::Null);
+        };
         self.run(Block::Terminate, Row::new(), &mut tables)?;
-        Ok(tables.pop().into_iter().flatten().flatten().next().unwrap_or(Value::Null))
+        Ok(tables
+            .pop()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .next()
+            .unwrap_or(Value::Null))
     }
 }

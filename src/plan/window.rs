@@ -45,7 +45,8 @@ pub enum WindowFunction {
     Aggregate(AggregateCall),
 }
 
-/// Drops the rows of each partition whose `ranking` would pass `limit`, before any window has to hold them.
+/// Drops the rows of each partition whose `ranking` would pass `limit`, before any window has to
+/// hold them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct GroupLimit {
     pub partition: Vec<Expr>,
@@ -70,7 +71,10 @@ pub enum FrameBound {
 
 impl WindowFunction {
     pub fn is_ranking(&self) -> bool {
-        matches!(self, WindowFunction::RowNumber | WindowFunction::Rank | WindowFunction::DenseRank)
+        matches!(
+            self,
+            WindowFunction::RowNumber | WindowFunction::Rank | WindowFunction::DenseRank
+        )
     }
 
     pub fn name(&self) -> &'static str {
@@ -120,12 +124,20 @@ impl WindowCall {
 
 impl WindowCalls {
     pub fn exprs_mut(&mut self) -> Vec<&mut Expr> {
-        let keys = self.partition.iter_mut().chain(self.order.iter_mut().map(|key| &mut key.expr));
-        keys.chain(self.calls.iter_mut().flat_map(WindowCall::exprs_mut)).collect()
+        let keys = self
+            .partition
+            .iter_mut()
+            .chain(self.order.iter_mut().map(|key| &mut key.expr));
+        keys.chain(self.calls.iter_mut().flat_map(WindowCall::exprs_mut))
+            .collect()
     }
 
     pub fn exprs(&self) -> Vec<Expr> {
-        self.clone().exprs_mut().into_iter().map(|expr| expr.clone()).collect()
+        self.clone()
+            .exprs_mut()
+            .into_iter()
+            .map(|expr| expr.clone())
+            .collect()
     }
 
     pub fn columns(&self) -> Vec<Attribute> {

@@ -1,13 +1,15 @@
-//! The names of the things that a viewer can point at: a stage, a task, a row, a checkpoint or a process.
+//! The names of the things that a viewer can point at: a stage, a task, a row, a checkpoint or a
+//! process.
 //!
-//! The engines use these ids too. They are defined here so that the page can remember a selection without knowing
-//! anything about the engine that the selection belongs to.
+//! The engines use these ids too. They are defined here so that the page can remember a selection
+//! without knowing anything about the engine that the selection belongs to.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// A node of the optimized plan. Physical operators keep the id, so that a join is recognised when it is planned again.
+/// A node of the optimized plan. Physical operators keep the id, so that a join is recognised when
+/// it is planned again.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct NodeId(pub u32);
 
@@ -31,14 +33,16 @@ impl fmt::Display for StageId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct VertexId(pub usize);
 
-/// One parallel instance of a vertex: Flink's `ExecutionVertexID`. It keeps its meaning after a restart.
+/// One parallel instance of a vertex: Flink's `ExecutionVertexID`. It keeps its meaning after a
+/// restart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Subtask {
     pub vertex: VertexId,
     pub index: u32,
 }
 
-/// A checkpoint or a savepoint, numbered from 1 in the order in which the coordinator triggers them.
+/// A checkpoint or a savepoint, numbered from 1 in the order in which the coordinator triggers
+/// them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct CheckpointId(pub u32);
 

@@ -8,7 +8,8 @@ pub mod scene;
 
 pub use facts::Facts;
 pub use ids::{
-    ChannelId, CheckpointId, MessageId, NodeId, Place, ProcessId, RowId, StageId, Subtask, VertexId, WindowId,
+    ChannelId, CheckpointId, MessageId, NodeId, Place, ProcessId, RowId, StageId, Subtask,
+    VertexId, WindowId,
 };
 pub use moment::Moment;
 pub use note::{Note, Subject, Tone};

@@ -1,6 +1,8 @@
 //! An event in words. The log, the report and the timeline's marks are all made of notes.
 
-use super::ids::{ChannelId, CheckpointId, MessageId, NodeId, ProcessId, RowId, StageId, Subtask, WindowId};
+use super::ids::{
+    ChannelId, CheckpointId, MessageId, NodeId, ProcessId, RowId, StageId, Subtask, WindowId,
+};
 use super::moment::Moment;
 use crate::base::invariant::Invariant;
 use crate::sim::Time;
@@ -57,7 +59,9 @@ impl Subject {
     pub fn includes(self, other: Subject) -> bool {
         match (self, other) {
             (Subject::Task(task), Subject::Window(of, _)) => task == of,
-            (Subject::Window(task, window), Subject::Window(of, its)) => (task.vertex, window) == (of.vertex, its),
+            (Subject::Window(task, window), Subject::Window(of, its)) => {
+                (task.vertex, window) == (of.vertex, its)
+            }
             _ => self == other,
         }
     }
@@ -93,23 +97,39 @@ impl Tone {
 
 impl Note {
     pub fn by(self, rule: &'static str, applied: bool) -> Note {
-        Note { rule: Some((rule, applied)), ..self }
+        Note {
+            rule: Some((rule, applied)),
+            ..self
+        }
     }
 
     pub fn being(self, moment: Moment) -> Note {
-        Note { moment: Some(moment), ..self }
+        Note {
+            moment: Some(moment),
+            ..self
+        }
     }
 
     pub fn marked(self, mark: impl Into<String>) -> Note {
-        Note { mark: Some(mark.into()), ..self }
+        Note {
+            mark: Some(mark.into()),
+            ..self
+        }
     }
 
     pub fn about(self, subject: Subject) -> Note {
-        Note { subject: Some(subject), ..self }
+        Note {
+            subject: Some(subject),
+            ..self
+        }
     }
 
     pub fn breaking(self, invariant: Invariant) -> Note {
-        Note { breaks: Some(invariant), is_warning: true, ..self.being(Moment::Violation).marked("violation") }
+        Note {
+            breaks: Some(invariant),
+            is_warning: true,
+            ..self.being(Moment::Violation).marked("violation")
+        }
     }
 
     pub fn sentence(&self) -> String {

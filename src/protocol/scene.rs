@@ -1,4 +1,5 @@
-//! The few kinds of shape that a scene is made of. Colour is left to the stylesheet, through classes.
+//! The few kinds of shape that a scene is made of. Colour is left to the stylesheet, through
+//! classes.
 
 use super::note::Subject;
 
@@ -49,7 +50,8 @@ pub enum Shape {
         anchor: Anchor,
         class: &'static str,
     },
-    /// Shapes relative to `at`. A group with a `key` is the same thing from frame to frame, and glides when it moves.
+    /// Shapes relative to `at`. A group with a `key` is the same thing from frame to frame, and
+    /// glides when it moves.
     Group {
         at: Point,
         class: &'static str,
@@ -88,7 +90,11 @@ impl Font {
     }
 
     pub fn weight(self) -> u32 {
-        if matches!(self, Font::Body | Font::Small | Font::Tiny) { 400 } else { 600 }
+        if matches!(self, Font::Body | Font::Small | Font::Tiny) {
+            400
+        } else {
+            600
+        }
     }
 
     /// A slight overestimate for Inter, which the page ships. Measuring would need a browser.
@@ -102,7 +108,9 @@ impl Font {
             '\u{2e80}'.. => 1.05,
             _ => 0.59,
         };
-        text.chars().map(em).sum::<f64>() * self.size() * if self.weight() > 400 { 1.04 } else { 1.0 }
+        text.chars().map(em).sum::<f64>()
+            * self.size()
+            * if self.weight() > 400 { 1.04 } else { 1.0 }
     }
 
     /// As much of `text` as fits.
@@ -118,8 +126,20 @@ impl Font {
         text.chars().take_while(fits).chain(['…']).collect()
     }
 
-    pub fn at(self, at: Point, anchor: Anchor, class: &'static str, text: impl Into<String>) -> Shape {
-        Shape::Text { at, text: text.into(), font: self, anchor, class }
+    pub fn at(
+        self,
+        at: Point,
+        anchor: Anchor,
+        class: &'static str,
+        text: impl Into<String>,
+    ) -> Shape {
+        Shape::Text {
+            at,
+            text: text.into(),
+            font: self,
+            anchor,
+            class,
+        }
     }
 
     /// Text from `at` rightwards, cut to `width`.
@@ -129,15 +149,29 @@ impl Font {
 }
 
 pub fn rect(at: Point, width: f64, height: f64, radius: f64, class: &'static str) -> Shape {
-    Shape::Rect { at, width, height, radius, class }
+    Shape::Rect {
+        at,
+        width,
+        height,
+        radius,
+        class,
+    }
 }
 
 pub fn group(at: Point, class: &'static str, shapes: Vec<Shape>) -> Shape {
-    Shape::Group { at, class, key: None, subject: None, label: None, shapes }
+    Shape::Group {
+        at,
+        class,
+        key: None,
+        subject: None,
+        label: None,
+        shapes,
+    }
 }
 
-/// Several shapes as one. Those whose number changes from frame to frame need this: the page matches a list with the
-/// last frame's from its end, and would draw again everything that comes before them.
+/// Several shapes as one. Those whose number changes from frame to frame need this: the page
+/// matches a list with the last frame's from its end, and would draw again everything that comes
+/// before them.
 pub fn layer(shapes: impl IntoIterator<Item = Shape>) -> Shape {
     layer_of(&mut shapes.into_iter())
 }
@@ -153,7 +187,17 @@ pub fn polyline(points: impl IntoIterator<Item = Point>, width: f64, class: &'st
 }
 
 #[inline(never)]
-fn polyline_through(points: &mut dyn Iterator<Item = Point>, width: f64, class: &'static str) -> Shape {
-    let steps: Vec<String> = points.map(|Point { x, y }| format!("{x:.1} {y:.1}")).collect();
-    Shape::Path { data: format!("M{}", steps.join("L")), width, class }
+fn polyline_through(
+    points: &mut dyn Iterator<Item = Point>,
+    width: f64,
+    class: &'static str,
+) -> Shape {
+    let steps: Vec<String> = points
+        .map(|Point { x, y }| format!("{x:.1} {y:.1}"))
+        .collect();
+    Shape::Path {
+        data: format!("M{}", steps.join("L")),
+        width,
+        class,
+    }
 }

@@ -23,7 +23,11 @@ pub const STORAGE: &str = "storage";
 
 /// When an action on a stream takes place.
 pub fn time_of(action: &Action) -> Time {
-    let plus_us = if let Action::Crash { plus_us, .. } = action { *plus_us } else { 0 };
+    let plus_us = if let Action::Crash { plus_us, .. } = action {
+        *plus_us
+    } else {
+        0
+    };
     Time::from_millis(action.at_ms()) + Duration::micros(plus_us.into())
 }
 
@@ -32,13 +36,25 @@ fn refusal(message: String) -> Error {
 }
 
 pub fn slow_stage(action: &Action, execution: &mut Execution) -> Result<()> {
-    let Action::Slow { at_ms, target, factor } = action else {
+    let Action::Slow {
+        at_ms,
+        target,
+        factor,
+    } = action
+    else {
         return Err(Error::unsupported("any action on a batch query but `slow`"));
     };
-    limits::TIME_MS.check(*at_ms).and(limits::SLOWING.check(factor.get().into()))?;
-    let stage = target.strip_prefix("stage.").and_then(|number| number.parse().ok());
-    let stage = stage
-        .ok_or_else(|| refusal(format!("An action's target is `{target}`, and a stage is named as `stage.0`.")))?;
+    limits::TIME_MS
+        .check(*at_ms)
+        .and(limits::SLOWING.check(factor.get().into()))?;
+    let stage = target
+        .strip_prefix("stage.")
+        .and_then(|number| number.parse().ok());
+    let stage = stage.ok_or_else(|| {
+        refusal(format!(
+            "An action's target is `{target}`, and a stage is named as `stage.0`."
+        ))
+    })?;
     execution.slow(Time::from_millis(*at_ms), StageId(stage), factor.get());
     Ok(())
 }
@@ -46,19 +62,36 @@ pub fn slow_stage(action: &Action, execution: &mut Execution) -> Result<()> {
 /// What `action`, one of `all`, does to `job`.
 pub fn intervention(action: &Action, all: &[Action], job: &Job) -> Result<Intervention> {
     limits::TIME_MS.check(action.at_ms())?;
-    let rescaled = all
-        .iter()
-        .filter_map(|it| if let Action::Rescale { parallelism, .. } = it { Some(*parallelism) } else { None });
-    let names = Names { job, widest: rescaled.fold(job.deployment.layout.parallelism, u32::max) };
-    Ok(match action {
-        Action::Crash { plus_us: 1000.., .. } => {
-            return Err(refusal("A crash's `plus_us` is below 1000. Whole milliseconds go in `at_ms`.".into()));
+    let rescaled = all.iter().filter_map(|it| {
+        if let Action::Rescale { parallelism, .. } = it {
+            Some(*parallelism)
+        } else {
+            None
         }
-        Action::Crash { target: Some(name), .. } if name.trim() == COORDINATOR => Intervention::CrashCoordinator,
+    });
+    let names = Names {
+        job,
+        widest: rescaled.fold(job.deployment.layout.parallelism, u32::max),
+    };
+    Ok(match action {
+        Action::Crash {
+            plus_us: 1000.., ..
+        } => {
+            return Err(refusal(
+                "A crash's `plus_us` is below 1000. Whole milliseconds go in `at_ms`.".into(),
+            ));
+        }
+        Action::Crash {
+            target: Some(name), ..
+        } if name.trim() == COORDINATOR => Intervention::CrashCoordinator,
         Action::Crash { target, .. } => {
             Intervention::Crash(target.as_deref().map(|name| names.task(name)).transpose()?)
         }
-        Action::Rescale { parallelism, savepoint, .. } => {
+        Action::Rescale {
+            parallelism,
+            savepoint,
+            ..
+        } => {
             job.blueprint.check_parallelism(*parallelism)?;
             if *savepoint {
                 Intervention::Checkpoint(CheckpointTrigger::Rescale(*parallelism))
@@ -66,15 +99,24 @@ pub fn intervention(action: &Action, all: &[Action], job: &Job) -> Result<Interv
                 Intervention::Rescale(*parallelism)
             }
         }
-        &Action::Move { ref target, first_group, last_group, .. } => {
+        &Action::Move {
+            ref target,
+            first_group,
+            last_group,
+            ..
+        } => {
             let groups = job.blueprint.ownership.groups().min(32_768);
             if first_group > last_group || last_group >= groups {
                 return Err(refusal(format!(
-                    "A move names the key groups {first_group} to {last_group}, and the job's are 0 to {}.",
+                    "A move names the key groups {first_group} to {last_group}, and the job's are \
+                     0 to {}.",
                     groups - 1
                 )));
             }
-            Intervention::Move(KeyGroupMove { to: names.task(target)?, groups: first_group..=last_group })
+            Intervention::Move(KeyGroupMove {
+                to: names.task(target)?,
+                groups: first_group..=last_group,
+            })
         }
         Action::Slow { target, factor, .. } => {
             limits::SLOWING.check(factor.get().into())?;
@@ -87,13 +129,26 @@ pub fn intervention(action: &Action, all: &[Action], job: &Job) -> Result<Interv
         Action::Stall { target, .. } => Intervention::Drag(names.parts(target)?, Slowdown::Stalled),
         Action::Resume { target, .. } => Intervention::Drag(names.parts(target)?, Slowdown::NONE),
         Action::Send { .. } | Action::Deliver { .. } | Action::Record { .. } => {
-            return Err(refusal("`send`, `deliver` and `record` are actions of the mode `processes`.".into()));
+            return Err(refusal(
+                "`send`, `deliver` and `record` are actions of the mode `processes`.".into(),
+            ));
         }
-        Action::Close { table, partition, .. } => {
+        Action::Close {
+            table, partition, ..
+        } => {
             let (sources, _, partition) = names.table(table, *partition)?;
-            Intervention::Feed { sources, partition, additions: vec![Addition::Close] }
+            Intervention::Feed {
+                sources,
+                partition,
+                additions: vec![Addition::Close],
+            }
         }
-        Action::Watermark { table, partition, time, .. } => {
+        Action::Watermark {
+            table,
+            partition,
+            time,
+            ..
+        } => {
             let (sources, source, partition) = names.table(table, *partition)?;
             let rule = source
                 .watermark
@@ -101,20 +156,41 @@ pub fn intervention(action: &Action, all: &[Action], job: &Job) -> Result<Interv
                 .ok_or_else(|| refusal(format!("The table `{table}` has no WATERMARK to move.")))?;
             let value = job.blueprint.dialect.read(time.trim(), rule.time.data_type);
             let value = value.ok_or_else(|| {
-                refusal(format!("A watermark is a timestamp such as 2025-01-01 00:00:10, and not '{time}'."))
+                refusal(format!(
+                    "A watermark is a timestamp such as 2025-01-01 00:00:10, and not '{time}'."
+                ))
             })?;
-            Intervention::Feed { sources, partition, additions: vec![Addition::Watermark(EventTime::of(&value))] }
+            Intervention::Feed {
+                sources,
+                partition,
+                additions: vec![Addition::Watermark(EventTime::of(&value))],
+            }
         }
-        Action::AddRow { table, partition, row, at_ms } => {
+        Action::AddRow {
+            table,
+            partition,
+            row,
+            at_ms,
+        } => {
             let (sources, source, stated) = names.table(table, *partition)?;
-            let (table, place) =
-                (source.table.as_ref().expect("it was found by its table"), format!("the row added at {at_ms} ms"));
+            let (table, place) = (
+                source.table.as_ref().expect("it was found by its table"),
+                format!("the row added at {at_ms} ms"),
+            );
             if source.is_passive && table.feed().has_lookup_cache {
-                return Err(Error::unsupported(format!("adding a row to `{}`, whose lookups are cached,", table.name)));
+                return Err(Error::unsupported(format!(
+                    "adding a row to `{}`, whose lookups are cached,",
+                    table.name
+                )));
             }
             let read = table.feed().format.read(&place, row, &table.fields)?;
             if read.rows.rows() == 0 {
-                return Err(refusal(read.warnings.first().cloned().unwrap_or(format!("There is nothing in {place}."))));
+                return Err(refusal(
+                    read.warnings
+                        .first()
+                        .cloned()
+                        .unwrap_or(format!("There is nothing in {place}.")),
+                ));
             }
             let named = || {
                 partition_of(table, &read.rows, 0)
@@ -123,7 +199,10 @@ pub fn intervention(action: &Action, all: &[Action], job: &Job) -> Result<Interv
             let partition = stated.map_or_else(|| Ok(named()?.unwrap_or(0)), Ok::<_, Error>)?;
             names.table(&table.name, Some(partition as u32))?;
             let added = |row: usize| {
-                Addition::Row(read.kinds.get(row).copied().unwrap_or(RowKind::Insert), read.rows.slice(row..row + 1))
+                Addition::Row(
+                    read.kinds.get(row).copied().unwrap_or(RowKind::Insert),
+                    read.rows.slice(row..row + 1),
+                )
             };
             Intervention::Feed {
                 sources,
@@ -138,10 +217,18 @@ impl Run {
     /// What a name such as an action's target stands for, if anything.
     pub fn subject_named(&self, name: &str) -> Option<Subject> {
         match &self.world {
-            World::Batch(_) => Some(Subject::Stage(StageId(name.strip_prefix("stage.")?.parse().ok()?))),
+            World::Batch(_) => Some(Subject::Stage(StageId(
+                name.strip_prefix("stage.")?.parse().ok()?,
+            ))),
             World::Stream(_) if name == COORDINATOR => Some(Subject::Coordinator),
             World::Stream(job) => {
-                match (Names { job, widest: job.deployment.layout.parallelism }).parts(name).ok()?[..] {
+                match (Names {
+                    job,
+                    widest: job.deployment.layout.parallelism,
+                })
+                .parts(name)
+                .ok()?[..]
+                {
                     [JobComponent::Task(task)] => Some(Subject::Task(task)),
                     [JobComponent::Channel(from, to)] => Some(Subject::Channel(from, to)),
                     _ => None,
@@ -165,29 +252,60 @@ impl<'a> Names<'a> {
     /// An autoscaler may give it any number.
     fn most_subtasks(&self, vertex: VertexId) -> u32 {
         let vertex = self.job.blueprint.graph.vertex(vertex);
-        let is_scaled = self.job.blueprint.policies.autoscaler.is_some() && vertex.width == Parallelism::Job;
-        if is_scaled { limits::PARALLELISM.most as u32 } else { vertex.subtasks(self.widest) }
+        let is_scaled =
+            self.job.blueprint.policies.autoscaler.is_some() && vertex.width == Parallelism::Job;
+        if is_scaled {
+            limits::PARALLELISM.most as u32
+        } else {
+            vertex.subtasks(self.widest)
+        }
     }
 
     /// A vertex's bare name is its first task. It also goes by the name of its box.
     fn task(&self, name: &str) -> Result<Subtask> {
-        let Job { blueprint, deployment, .. } = self.job;
+        let Job {
+            blueprint,
+            deployment,
+            ..
+        } = self.job;
         let (vertex, index) = name.trim().split_once('.').unwrap_or((name.trim(), "0"));
         let graph = &blueprint.graph;
         let vertex = graph
             .ids()
             .find(|id| graph.vertex(*id).name == vertex)
             .or_else(|| graph.ids().find(|id| graph.operator_name(*id) == vertex));
-        let subtask = vertex.zip(index.parse().ok()).map(|(vertex, index)| Subtask { vertex, index });
-        subtask.filter(|task| task.index < self.most_subtasks(task.vertex)).ok_or_else(|| {
-            let known = comma_list(deployment.tasks.iter().take(12).map(|task| blueprint.task_name(task.subtask)));
-            refusal(format!("An action names the task `{name}`. The job's tasks are {known}."))
-        })
+        let subtask = vertex
+            .zip(index.parse().ok())
+            .map(|(vertex, index)| Subtask { vertex, index });
+        subtask
+            .filter(|task| task.index < self.most_subtasks(task.vertex))
+            .ok_or_else(|| {
+                let known = comma_list(
+                    deployment
+                        .tasks
+                        .iter()
+                        .take(12)
+                        .map(|task| blueprint.task_name(task.subtask)),
+                );
+                refusal(format!(
+                    "An action names the task `{name}`. The job's tasks are {known}."
+                ))
+            })
     }
 
     /// Every source that reads a table, the first of them, and the partition if the table has it.
-    fn table(&self, name: &str, partition: Option<u32>) -> Result<(Vec<VertexId>, &'a Source, Option<usize>)> {
-        let tables = || self.job.blueprint.graph.sources().filter(|(_, source)| source.table.is_some());
+    fn table(
+        &self,
+        name: &str,
+        partition: Option<u32>,
+    ) -> Result<(Vec<VertexId>, &'a Source, Option<usize>)> {
+        let tables = || {
+            self.job
+                .blueprint
+                .graph
+                .sources()
+                .filter(|(_, source)| source.table.is_some())
+        };
         let readers = || tables().filter(|(_, source)| source.name() == name);
         let (_, source) = readers().next().ok_or_else(|| {
             let known = comma_list(sorting::distinct(tables().map(|(_, source)| source.name())));
@@ -211,26 +329,40 @@ impl<'a> Names<'a> {
             return Ok(vec![JobComponent::Storage]);
         }
         if let Some(table) = target.strip_prefix("table.") {
-            let numbered = table.rsplit_once('.').and_then(|(name, number)| Some((name, Some(number.parse().ok()?))));
+            let numbered = table
+                .rsplit_once('.')
+                .and_then(|(name, number)| Some((name, Some(number.parse().ok()?))));
             let (name, partition) = numbered.unwrap_or((table, None));
             let (sources, source, partition) = self.table(name, partition)?;
             let partitions = partition.map_or(0..source.partitions.len(), |only| only..only + 1);
             return Ok(sources
                 .into_iter()
-                .flat_map(|id| partitions.clone().map(move |number| JobComponent::Partition(id, number)))
+                .flat_map(|id| {
+                    partitions
+                        .clone()
+                        .map(move |number| JobComponent::Partition(id, number))
+                })
                 .collect());
         }
-        let Some((from, to)) = target.split_once("->") else { return Ok(vec![JobComponent::Task(self.task(target)?)]) };
+        let Some((from, to)) = target.split_once("->") else {
+            return Ok(vec![JobComponent::Task(self.task(target)?)]);
+        };
         let (from, to, graph) = (self.task(from)?, self.task(to)?, &self.job.blueprint.graph);
         let is_uneven = self.most_subtasks(from.vertex) != self.most_subtasks(to.vertex)
             || self.job.blueprint.policies.autoscaler.is_some();
-        match graph.edges.iter().find(|edge| (edge.from, edge.to) == (from.vertex, to.vertex)) {
-            Some(edge) if edge.exchange != Exchange::Forward || is_uneven || from.index == to.index => {
+        match graph
+            .edges
+            .iter()
+            .find(|edge| (edge.from, edge.to) == (from.vertex, to.vertex))
+        {
+            Some(edge)
+                if edge.exchange != Exchange::Forward || is_uneven || from.index == to.index =>
+            {
                 Ok(vec![JobComponent::Channel(from, to)])
             }
-            _ => {
-                Err(refusal(format!("An action names the channel `{target}`, and there is none between those tasks.")))
-            }
+            _ => Err(refusal(format!(
+                "An action names the channel `{target}`, and there is none between those tasks."
+            ))),
         }
     }
 }

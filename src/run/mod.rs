@@ -19,7 +19,9 @@ pub use staged_crash::{CrashSearch, find_crash, scenario_of_link};
 pub use timeline::Timeline;
 
 use crate::base::error::{Class, Error, Result, did_you_mean};
-use crate::base::settings::{CONCURRENT_CHECKPOINTS, Engine, REGISTRY, SINK_KIND, STAY_OPEN, Setting, Settings};
+use crate::base::settings::{
+    CONCURRENT_CHECKPOINTS, Engine, REGISTRY, SINK_KIND, STAY_OPEN, Setting, Settings,
+};
 use crate::flink::runtime::Job;
 use crate::plan::{self, Script};
 use crate::scenario::{Mode, Scenario};
@@ -46,7 +48,10 @@ impl Run {
     /// Plans the query. Nothing has run yet, so an error here is a refusal and not a failure.
     pub fn start(scenario: &Scenario) -> Result<Run> {
         let world = World::new(scenario).map_err(|error| error.located_in(scenario.source()))?;
-        Ok(Run { world, failure: None })
+        Ok(Run {
+            world,
+            failure: None,
+        })
     }
 
     /// `None` for processes, which have no SQL.
@@ -68,17 +73,28 @@ impl Run {
 
     /// What the scenario holds that has no effect.
     pub fn warnings(&self) -> Vec<String> {
-        let warnings = self.script().map_or_else(|| self.settings().warnings(), |script| script.warnings.clone());
-        self.overridden_by_loop().into_iter().chain(warnings).collect()
+        let warnings = self.script().map_or_else(
+            || self.settings().warnings(),
+            |script| script.warnings.clone(),
+        );
+        self.overridden_by_loop()
+            .into_iter()
+            .chain(warnings)
+            .collect()
     }
 
     /// A warning if a loop keeps checkpoints from overlapping although a setting allows it.
     fn overridden_by_loop(&self) -> Option<String> {
-        let World::Stream(job) = &self.world else { return None };
+        let World::Stream(job) = &self.world else {
+            return None;
+        };
         let setting = &CONCURRENT_CHECKPOINTS;
         let allowed = self.settings().count(setting);
         (allowed > 1 && !job.blueprint.graph.loops.is_empty()).then(|| {
-            format!("`{}` = `{allowed}` has no effect, because a loop takes one checkpoint at a time.", setting.key)
+            format!(
+                "`{}` = `{allowed}` has no effect, because a loop takes one checkpoint at a time.",
+                setting.key
+            )
         })
     }
 
@@ -104,10 +120,18 @@ impl Run {
     /// A setting's value. For one that is left to the connectors, it is what the job got from them.
     pub fn in_force(&self, setting: &Setting) -> Option<&str> {
         match &self.world {
-            World::Stream(job) if setting.key == SINK_KIND.key => job.blueprint.graph.sink().kind().split(' ').next(),
+            World::Stream(job) if setting.key == SINK_KIND.key => {
+                job.blueprint.graph.sink().kind().split(' ').next()
+            }
             World::Stream(job) if setting.key == STAY_OPEN.key => {
-                let is_open = job.blueprint.graph.sources().any(|(_, source)| source.stays_open && !source.is_passive);
-                self.settings().text(setting).or(Some(if is_open { "true" } else { "false" }))
+                let is_open = job
+                    .blueprint
+                    .graph
+                    .sources()
+                    .any(|(_, source)| source.stays_open && !source.is_passive);
+                self.settings()
+                    .text(setting)
+                    .or(Some(if is_open { "true" } else { "false" }))
             }
             _ => self.settings().text(setting),
         }
@@ -124,7 +148,9 @@ impl Run {
             World::Stream(job) => job.step(),
             World::Processes(network) => return network.step(),
         };
-        self.failure = outcome.err().map(|error| error.located_in(self.script().map_or("", |script| &script.sql)));
+        self.failure = outcome
+            .err()
+            .map(|error| error.located_in(self.script().map_or("", |script| &script.sql)));
     }
 
     /// Takes every step up to and including `time`, while `may_go_on` allows. True if it got there.
@@ -145,16 +171,31 @@ impl World {
         scenario.check_source()?;
         let setup_steps = Cell::new(0);
         let set_up = |script| Execution::collect(script, &setup_steps);
-        let compile = || plan::compile(engine, &scenario.sql, &scenario.settings, &scenario.files, set_up).map(Rc::new);
-        if let Some(key) =
-            scenario.knobs.iter().find(|key| Setting::find(key).is_none_or(|setting| setting.engine != engine))
+        let compile = || {
+            plan::compile(
+                engine,
+                &scenario.sql,
+                &scenario.settings,
+                &scenario.files,
+                set_up,
+            )
+            .map(Rc::new)
+        };
+        if let Some(key) = scenario
+            .knobs
+            .iter()
+            .find(|key| Setting::find(key).is_none_or(|setting| setting.engine != engine))
         {
             let hint = did_you_mean(
                 key,
-                REGISTRY.iter().filter(|setting| setting.engine == engine).map(|setting| setting.key),
+                REGISTRY
+                    .iter()
+                    .filter(|setting| setting.engine == engine)
+                    .map(|setting| setting.key),
             );
-            return Err(Class::WeirUnknownSetting
-                .error(format!("A knob names `{key}`, which is no setting of this mode.{hint}")));
+            return Err(Class::WeirUnknownSetting.error(format!(
+                "A knob names `{key}`, which is no setting of this mode.{hint}"
+            )));
         }
         match engine {
             Engine::Spark => {
@@ -163,18 +204,29 @@ impl World {
                 if let Some(mode) = script.explain {
                     execution = Execution::new(Rc::new(script.answering(&execution.explain(mode))));
                 }
-                scenario.actions.iter().try_for_each(|action| actions::slow_stage(action, &mut execution))?;
+                scenario
+                    .actions
+                    .iter()
+                    .try_for_each(|action| actions::slow_stage(action, &mut execution))?;
                 Ok(World::Batch(Box::new(execution)))
             }
             Engine::Flink => {
                 let script = compile()?;
-                if let Some(first) = script.boxes.first().filter(|_| scenario.mode != Mode::Dataflow) {
-                    let message = "Pipelines and MERGE INTO are not Flink SQL. They belong to the mode `dataflow`.";
+                if let Some(first) = script
+                    .boxes
+                    .first()
+                    .filter(|_| scenario.mode != Mode::Dataflow)
+                {
+                    let message = "Pipelines and MERGE INTO are not Flink SQL. They belong to the \
+                                   mode `dataflow`.";
                     return Err(Class::WeirUnsupported.at(first.span, message));
                 }
                 let mut job = Job::new(script, scenario.seed)?;
                 for action in &scenario.actions {
-                    job.inject(actions::time_of(action), actions::intervention(action, &scenario.actions, &job)?);
+                    job.inject(
+                        actions::time_of(action),
+                        actions::intervention(action, &scenario.actions, &job)?,
+                    );
                 }
                 Ok(World::Stream(Box::new(job)))
             }

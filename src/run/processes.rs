@@ -20,24 +20,44 @@ fn refusal(message: impl Into<String>) -> Error {
 }
 
 pub fn network(scenario: &Scenario) -> Result<Network> {
-    let (system, mut settings) = (System::parse(&scenario.system)?, Settings::new(Engine::Processes));
-    scenario.settings.iter().try_for_each(|(key, value)| settings.set(key, value))?;
+    let (system, mut settings) = (
+        System::parse(&scenario.system)?,
+        Settings::new(Engine::Processes),
+    );
+    scenario
+        .settings
+        .iter()
+        .try_for_each(|(key, value)| settings.set(key, value))?;
     limits::MOVES.check(scenario.actions.len() as u64)?;
     let timed = |(number, action): (u32, &Action)| {
-        let chosen =
-            limits::TIME_MS.check(action.at_ms()).and_then(|()| move_of(action, &system)).map_err(|error| {
-                let message = format!("Action {number}, at {} ms, cannot be taken. {}", action.at_ms(), error.message);
+        let chosen = limits::TIME_MS
+            .check(action.at_ms())
+            .and_then(|()| move_of(action, &system))
+            .map_err(|error| {
+                let message = format!(
+                    "Action {number}, at {} ms, cannot be taken. {}",
+                    action.at_ms(),
+                    error.message
+                );
                 error.with_message(message)
             })?;
         Ok((Time::from_millis(action.at_ms()), chosen))
     };
-    let moves = (1..).zip(&scenario.actions).map(timed).collect::<Result<_>>()?;
+    let moves = (1..)
+        .zip(&scenario.actions)
+        .map(timed)
+        .collect::<Result<_>>()?;
     Network::new(system, settings, scenario.seed, moves)
 }
 
 fn move_of(action: &Action, system: &System) -> Result<ProcessMove> {
     match action {
-        Action::Send { target, amount, message, .. } => {
+        Action::Send {
+            target,
+            amount,
+            message,
+            ..
+        } => {
             let value = match (system.currency, amount, message) {
                 (_, None, None) => None,
                 (Some(_), Some(amount), None) => Some(ProcessValue::Amount(amount.get())),
@@ -45,19 +65,32 @@ fn move_of(action: &Action, system: &System) -> Result<ProcessMove> {
                     let hint = did_you_mean(name, system.words.iter().map(String::as_str));
                     refusal(format!("No rule has a message `{name}`.{hint}"))
                 })?),
-                (Some(_), ..) => return Err(refusal("These processes send an `amount`, and no `message`.")),
-                (None, ..) => return Err(refusal("These processes send a `message`, and no `amount`.")),
+                (Some(_), ..) => {
+                    return Err(refusal(
+                        "These processes send an `amount`, and no `message`.",
+                    ));
+                }
+                (None, ..) => {
+                    return Err(refusal(
+                        "These processes send a `message`, and no `amount`.",
+                    ));
+                }
             };
             Ok(ProcessMove::Send(system.channel_named(target)?, value))
         }
-        Action::Deliver { target, position, .. } => Ok(ProcessMove::Deliver(
+        Action::Deliver {
+            target, position, ..
+        } => Ok(ProcessMove::Deliver(
             system.channel_named(target)?,
             position.map_or(0, |from_one| from_one.get() as usize - 1),
         )),
-        Action::Record { target, .. } => {
-            system.find(target).map(ProcessMove::Record).ok_or_else(|| system.unknown("process or channel", target))
-        }
-        _ => Err(refusal("Processes take only `send`, `deliver` and `record`.")),
+        Action::Record { target, .. } => system
+            .find(target)
+            .map(ProcessMove::Record)
+            .ok_or_else(|| system.unknown("process or channel", target)),
+        _ => Err(refusal(
+            "Processes take only `send`, `deliver` and `record`.",
+        )),
     }
 }
 
@@ -68,14 +101,22 @@ pub fn action_of(chosen: ProcessMove, system: &System) -> Action {
             at_ms: 0,
             target: system[channel].name.clone(),
             amount: value.and_then(|value| value.amount().try_into().ok()),
-            message: value.filter(|_| system.currency.is_none()).map(|value| system.show(value)),
+            message: value
+                .filter(|_| system.currency.is_none())
+                .map(|value| system.show(value)),
         },
         ProcessMove::Deliver(channel, position) => Action::Deliver {
             at_ms: 0,
             target: system[channel].name.clone(),
-            position: (position as u32 + 1).try_into().ok().filter(|_| position > 0),
+            position: (position as u32 + 1)
+                .try_into()
+                .ok()
+                .filter(|_| position > 0),
         },
-        ProcessMove::Record(part) => Action::Record { at_ms: 0, target: system.name(part).into() },
+        ProcessMove::Record(part) => Action::Record {
+            at_ms: 0,
+            target: system.name(part).into(),
+        },
     }
 }
 
@@ -83,8 +124,16 @@ pub fn action_of(chosen: ProcessMove, system: &System) -> Action {
 pub fn rows(network: &Network) -> Vec<TextRow> {
     let system = &*network.system;
     let row = |part: SystemPart| {
-        let kind = if let SystemPart::Process(_) = part { "process" } else { "channel" };
-        vec![Some(kind.into()), Some(system.name(part).into()), network.snapshot.show(system, part)]
+        let kind = if let SystemPart::Process(_) = part {
+            "process"
+        } else {
+            "channel"
+        };
+        vec![
+            Some(kind.into()),
+            Some(system.name(part).into()),
+            network.snapshot.show(system, part),
+        ]
     };
     system.parts().map(row).collect()
 }
@@ -102,23 +151,45 @@ pub fn details(network: &Network) -> (ProcessesDetails, Vec<u8>) {
 
     let event = |timed: &Timed<ProcessEvent>| {
         let (name, part, message, state) = match timed.event {
-            ProcessEvent::Sent { message, after, .. } => {
-                ("send", SystemPart::Channel(message.channel), Some(message), Some(after))
-            }
-            ProcessEvent::Received { message, after, .. } => {
-                ("receive", SystemPart::Channel(message.channel), Some(message), Some(after))
-            }
+            ProcessEvent::Sent { message, after, .. } => (
+                "send",
+                SystemPart::Channel(message.channel),
+                Some(message),
+                Some(after),
+            ),
+            ProcessEvent::Received { message, after, .. } => (
+                "receive",
+                SystemPart::Channel(message.channel),
+                Some(message),
+                Some(after),
+            ),
             ProcessEvent::Recorded { process, state, .. } => {
                 ("record", SystemPart::Process(process), None, Some(state))
             }
-            ProcessEvent::ChannelSaved { channel, .. } => ("record", SystemPart::Channel(channel), None, None),
+            ProcessEvent::ChannelSaved { channel, .. } => {
+                ("record", SystemPart::Channel(channel), None, None)
+            }
             _ => return None,
         };
-        let (id, content) = message.map(|message| (message.id.0 as u64, system.show_message(&message))).unzip();
-        Some((timed.at.millis(), name, system.name(part), id, content, state.map(|state| system.show(state))))
+        let (id, content) = message
+            .map(|message| (message.id.0 as u64, system.show_message(&message)))
+            .unzip();
+        Some((
+            timed.at.millis(),
+            name,
+            system.name(part),
+            id,
+            content,
+            state.map(|state| system.show(state)),
+        ))
     };
     let events: Vec<_> = network.trace.iter().filter_map(event).collect();
-    let deed = |deed: &Deed| json!([if deed.is_send() { "send" } else { "receive" }, deed.message.id.0]);
+    let deed = |deed: &Deed| {
+        json!([
+            if deed.is_send() { "send" } else { "receive" },
+            deed.message.id.0
+        ])
+    };
     let details = ProcessesDetails {
         snapshot: json!({
             "started_ms": snapshot.started().map(Time::millis),

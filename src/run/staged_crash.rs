@@ -1,7 +1,8 @@
 //! Staging the crash of a lesson's step.
 //!
-//! A step says "crash this task when the second checkpoint starts", so that it survives edits. An action needs a time.
-//! To get one, the scenario runs without the crash until that event, and the crash is then added at its moment.
+//! A step says "crash this task when the second checkpoint starts", so that it survives edits. An
+//! action needs a time. To get one, the scenario runs without the crash until that event, and the
+//! crash is then added at its moment.
 
 use super::{Run, Timeline};
 use crate::base::error::Result;
@@ -18,8 +19,8 @@ pub enum CrashSearch {
     Settled(Option<Action>),
 }
 
-/// Looks for the moment of the crash that is in force at `step`, while `may_go_on` allows. `timeline` is the run of
-/// `scenario`.
+/// Looks for the moment of the crash that is in force at `step`, while `may_go_on` allows.
+/// `timeline` is the run of `scenario`.
 pub fn find_crash(
     scenario: &Scenario,
     step: usize,
@@ -32,7 +33,10 @@ pub fn find_crash(
     loop {
         if let Some(at_ms) = timeline.moment_of(crashing) {
             // If an edit has removed the step's task, any other task will do.
-            let target = crashing.crash.clone().filter(|task| timeline.current().subject_named(task).is_some());
+            let target = crashing
+                .crash
+                .clone()
+                .filter(|task| timeline.current().subject_named(task).is_some());
             return CrashSearch::Settled(Some(Action::crash(at_ms, target)));
         }
         if timeline.finished().is_some() {
@@ -58,7 +62,9 @@ pub fn scenario_of_link(shared: &Shared) -> Result<Scenario> {
     let step = shared.view.step as usize;
     if shared.awaits_staging() && crashing_step(&scenario, step).is_some() {
         let mut timeline = Timeline::new(Run::start(&scenario)?);
-        if let CrashSearch::Settled(Some(crash)) = find_crash(&scenario, step, &mut timeline, || true) {
+        if let CrashSearch::Settled(Some(crash)) =
+            find_crash(&scenario, step, &mut timeline, || true)
+        {
             scenario.actions.insert(0, crash);
         }
     }

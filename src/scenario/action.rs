@@ -6,10 +6,15 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::is_default;
 
-/// A `target` is a task, a channel, a partition or a stage. Without a `partition`, a row goes to the one that its
-/// data names or to the first, and anything else to all.
+/// A `target` is a task, a channel, a partition or a stage. Without a `partition`, a row goes to
+/// the one that its data names or to the first, and anything else to all.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(remote = "Self", tag = "do", rename_all = "kebab-case", deny_unknown_fields)]
+#[serde(
+    remote = "Self",
+    tag = "do",
+    rename_all = "kebab-case",
+    deny_unknown_fields
+)]
 pub enum Action {
     Crash {
         at_ms: u64,
@@ -96,7 +101,8 @@ pub enum Action {
         #[serde(default, skip_serializing_if = "is_default")]
         position: Option<NonZeroU32>,
     },
-    /// A process starts the snapshot. With markers off, a process or a channel is saved as it stands.
+    /// A process starts the snapshot. With markers off, a process or a channel is saved as it
+    /// stands.
     Record {
         at_ms: u64,
         target: String,
@@ -109,16 +115,22 @@ impl Serialize for Action {
     }
 }
 
-/// By way of one kind of value, since the derived reader is large, and would be compiled once for each format.
+/// By way of one kind of value, since the derived reader is large, and would be compiled once for
+/// each format.
 impl<'de> Deserialize<'de> for Action {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Action, D::Error> {
-        Action::deserialize(serde_json::Value::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+        Action::deserialize(serde_json::Value::deserialize(deserializer)?)
+            .map_err(serde::de::Error::custom)
     }
 }
 
 impl Action {
     pub fn crash(at_ms: u64, target: Option<String>) -> Action {
-        Action::Crash { at_ms, target, plus_us: 0 }
+        Action::Crash {
+            at_ms,
+            target,
+            plus_us: 0,
+        }
     }
 
     pub fn at_ms(&self) -> u64 {

@@ -1,11 +1,13 @@
 //! A lesson at one of its steps.
 //!
-//! A lesson has two forms. *As written*, it is the file: settings, script and actions at the top level, and steps that
-//! each say what they change. *At a step*, that step's changes have been laid over the top level, and the result is what
-//! runs. [`Scenario::enter_step`] goes from the first form to the second, and [`Scenario::leave_step`] goes back.
+//! A lesson has two forms. *As written*, it is the file: settings, script and actions at the top
+//! level, and steps that each say what they change. *At a step*, that step's changes have been laid
+//! over the top level, and the result is what runs. [`Scenario::enter_step`] goes from the first
+//! form to the second, and [`Scenario::leave_step`] goes back.
 //!
-//! A link holds the second form, so that whoever reads it gets the author's run without knowing about steps. What the
-//! step has covered travels beside it, so that the page can still show the other steps as they were written.
+//! A link holds the second form, so that whoever reads it gets the author's run without knowing
+//! about steps. What the step has covered travels beside it, so that the page can still show the
+//! other steps as they were written.
 
 use std::collections::BTreeMap;
 use std::mem;
@@ -36,8 +38,8 @@ pub enum LessonPart {
 }
 
 impl Scenario {
-    /// Lays a step's settings, choices and actions over the top level. A step's `crash` names an event and not a time,
-    /// so only a run can place it: see `run::staged_crash`.
+    /// Lays a step's settings, choices and actions over the top level. A step's `crash` names an
+    /// event and not a time, so only a run can place it: see `run::staged_crash`.
     pub(crate) fn enter_step(&mut self, number: usize) -> Covered {
         let mut covered = Covered::default();
         let Some(step) = self.steps.get(number).cloned() else {
@@ -49,7 +51,9 @@ impl Scenario {
             }
         }
         for (label, option) in step.choose {
-            let top_level = self.chosen(&label).filter(|chosen| Some(*chosen) != self.first_option(&label));
+            let top_level = self
+                .chosen(&label)
+                .filter(|chosen| Some(*chosen) != self.first_option(&label));
             if let Some(top_level) = top_level {
                 covered.options.insert(label.clone(), top_level.to_owned());
             }
@@ -61,8 +65,9 @@ impl Scenario {
         covered
     }
 
-    /// Goes back to the lesson as written. Whatever has been changed since the step was entered is written into the
-    /// step, so that entering it again gives the same run. The exception is the step's staged crash, which is returned.
+    /// Goes back to the lesson as written. Whatever has been changed since the step was entered is
+    /// written into the step, so that entering it again gives the same run. The exception is the
+    /// step's staged crash, which is returned.
     pub(crate) fn leave_step(&mut self, number: usize, mut covered: Covered) -> Option<Action> {
         let step = self.steps.get(number)?.clone();
         for key in step.settings.into_keys() {
@@ -84,17 +89,25 @@ impl Scenario {
         let mut in_force = mem::replace(&mut self.actions, covered.actions);
         let step = &self.steps[acting];
         let is_staged = |first: &Action| {
-            step.crash.is_some() && matches!(first, Action::Crash { .. }) && step.actions.first() != Some(first)
+            step.crash.is_some()
+                && matches!(first, Action::Crash { .. })
+                && step.actions.first() != Some(first)
         };
-        let staged_crash = in_force.first().is_some_and(is_staged).then(|| in_force.remove(0));
+        let staged_crash = in_force
+            .first()
+            .is_some_and(is_staged)
+            .then(|| in_force.remove(0));
         self.set_actions_of(LessonPart::Step(acting), in_force);
         staged_crash
     }
 
-    /// The step whose actions are in force at this one: itself, or an earlier one that crashed a task.
+    /// The step whose actions are in force at this one: itself, or an earlier one that crashed a
+    /// task.
     pub(crate) fn acting_step(&self, number: usize) -> Option<usize> {
         let so_far = self.steps.get(..=number)?;
-        let latest = so_far.iter().rposition(|step| step.crash.is_some() || !step.actions.is_empty())?;
+        let latest = so_far
+            .iter()
+            .rposition(|step| step.crash.is_some() || !step.actions.is_empty())?;
         (latest == number || so_far[latest].crash.is_some()).then_some(latest)
     }
 
@@ -117,7 +130,8 @@ impl Scenario {
             self.actions = actions;
             return;
         };
-        // A step that does nothing shows the top level's actions, so "none" has to be said there too.
+        // A step that does nothing shows the top level's actions, so "none" has to be said there
+        // too.
         if actions.is_empty() && self.steps[number].crash.is_none() {
             self.actions.clear();
         }

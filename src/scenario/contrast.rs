@@ -35,11 +35,17 @@ impl Contrast {
     pub fn applied_to(&self, scenario: &Scenario) -> Scenario {
         let mut other = scenario.clone();
         match self {
-            Contrast::Setting(key, value) => drop(other.settings.insert(key.clone(), value.clone())),
+            Contrast::Setting(key, value) => {
+                drop(other.settings.insert(key.clone(), value.clone()))
+            }
             Contrast::Choice(choice, option) => {
-                let names =
-                    scenario.choices.get(*choice).and_then(|it| Some((&it.label, &it.options.get(*option)?.name)));
-                names.into_iter().for_each(|(label, name)| other.choose(label, name));
+                let names = scenario
+                    .choices
+                    .get(*choice)
+                    .and_then(|it| Some((&it.label, &it.options.get(*option)?.name)));
+                names
+                    .into_iter()
+                    .for_each(|(label, name)| other.choose(label, name));
             }
             Contrast::Undisturbed => other.actions.clear(),
         }
@@ -51,9 +57,16 @@ impl Contrast {
 impl fmt::Display for Contrast {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Contrast::Setting(key, value) => write!(formatter, "{key}:{}", value.replace([' ', '&'], "")),
+            Contrast::Setting(key, value) => {
+                write!(formatter, "{key}:{}", value.replace([' ', '&'], ""))
+            }
             Contrast::Choice(choice, option) => {
-                write!(formatter, "{CHOICE}{}:{}", choice.saturating_add(1), option.saturating_add(1))
+                write!(
+                    formatter,
+                    "{CHOICE}{}:{}",
+                    choice.saturating_add(1),
+                    option.saturating_add(1)
+                )
             }
             Contrast::Undisturbed => formatter.write_str(UNDISTURBED),
         }

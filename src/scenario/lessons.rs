@@ -1,4 +1,5 @@
-//! The built-in lessons. Each is an ordinary scenario file; nothing in the engine or the page knows one from another.
+//! The built-in lessons. Each is an ordinary scenario file; nothing in the engine or the page knows
+//! one from another.
 
 use super::{Mode, Scenario};
 use crate::base::error::{Class, Result, comma_list};
@@ -57,49 +58,69 @@ const LESSONS: &[(&str, &str)] = lessons![
 ];
 
 pub fn all() -> impl Iterator<Item = (&'static str, Scenario)> {
-    LESSONS.iter().map(|&(id, text)| (id, Scenario::from_toml(text).expect("the tests read every lesson")))
+    LESSONS.iter().map(|&(id, text)| {
+        (
+            id,
+            Scenario::from_toml(text).expect("the tests read every lesson"),
+        )
+    })
 }
 
 /// The file of a lesson, with its comments, if `scenario` is one.
 pub fn text_of(scenario: &Scenario) -> Option<&'static str> {
-    // Reading every lesson would hold up the page's start, and most can be ruled out by their title.
+    // Reading every lesson would hold up the page's start, and most can be ruled out by their
+    // title.
     let title = scenario.title.as_deref()?;
-    let mut candidates = LESSONS.iter().map(|(_, text)| *text).filter(|text| text.contains(title));
+    let mut candidates = LESSONS
+        .iter()
+        .map(|(_, text)| *text)
+        .filter(|text| text.contains(title));
     candidates.find(|text| Scenario::from_toml(text).as_ref() == Ok(scenario))
 }
 
 /// A smallest scenario in each mode, with nothing set up that a pasted script could clash with.
 pub fn starters() -> impl Iterator<Item = Scenario> {
     let starters = [
-        (Mode::Batch, "Your own Spark SQL", "SELECT id % 3 AS k, COUNT(*) AS n\nFROM range(10000)\nGROUP BY k"),
+        (
+            Mode::Batch,
+            "Your own Spark SQL",
+            "SELECT id % 3 AS k, COUNT(*) AS n\nFROM range(10000)\nGROUP BY k",
+        ),
         (
             Mode::Stream,
             "Your own Flink SQL",
-            "SELECT word, COUNT(*) AS n\nFROM (VALUES ('a'), ('b'), ('a'))\n  AS words(word)\nGROUP BY word",
+            "SELECT word, COUNT(*) AS n\nFROM (VALUES ('a'), ('b'), ('a'))\n  AS \
+             words(word)\nGROUP BY word",
         ),
         (
             Mode::Dataflow,
             "Your own boxes and arrows",
-            "words = (VALUES ('to be or'), ('not to be'))\n    AS lines(line)\n  -> FLAT MAP word IN SPLIT(line, ' ')\n  -> KEY BY word\n  -> AGGREGATE COUNT(*) AS n",
+            "words = (VALUES ('to be or'), ('not to be'))\n    AS lines(line)\n  -> FLAT MAP word \
+             IN SPLIT(line, ' ')\n  -> KEY BY word\n  -> AGGREGATE COUNT(*) AS n",
         ),
         (
             Mode::Processes,
             "Your own processes",
-            "process a has 2 tokens\nprocess b has 1 token\nprocess c\nprocess d\n\nchannel a -> b -> c -> d -> a\nchannel a <-> c",
+            "process a has 2 tokens\nprocess b has 1 token\nprocess c\nprocess d\n\nchannel a -> \
+             b -> c -> d -> a\nchannel a <-> c",
         ),
     ];
-    starters
-        .into_iter()
-        .map(|(mode, title, sql)| Scenario { title: Some(title.into()), ..Scenario::new(mode, sql.into()) })
+    starters.into_iter().map(|(mode, title, sql)| Scenario {
+        title: Some(title.into()),
+        ..Scenario::new(mode, sql.into())
+    })
 }
 
 pub fn find(id: &str) -> Result<Scenario> {
-    let (_, text) = LESSONS.iter().find(|(known, _)| *known == id).ok_or_else(|| {
-        Class::WeirInvalidLink.error(format!(
-            "There is no lesson `{id}`. The lessons are {}.",
-            comma_list(LESSONS.iter().map(|(id, _)| id))
-        ))
-    })?;
+    let (_, text) = LESSONS
+        .iter()
+        .find(|(known, _)| *known == id)
+        .ok_or_else(|| {
+            Class::WeirInvalidLink.error(format!(
+                "There is no lesson `{id}`. The lessons are {}.",
+                comma_list(LESSONS.iter().map(|(id, _)| id))
+            ))
+        })?;
     Scenario::from_toml(text)
 }
 
@@ -117,11 +138,24 @@ mod tests {
                     scenario.choose(&choice.label, name);
                     scenario
                 };
-                let each = |so_far: Scenario| choice.options.iter().map(move |it| (so_far.clone(), it.name.as_str()));
-                combinations = combinations.into_iter().flat_map(each).map(chosen).collect();
+                let each = |so_far: Scenario| {
+                    choice
+                        .options
+                        .iter()
+                        .map(move |it| (so_far.clone(), it.name.as_str()))
+                };
+                combinations = combinations
+                    .into_iter()
+                    .flat_map(each)
+                    .map(chosen)
+                    .collect();
             }
             for scenario in combinations {
-                assert_eq!(Run::start(&scenario).err().map(|error| error.to_string()), None, "{id}");
+                assert_eq!(
+                    Run::start(&scenario).err().map(|error| error.to_string()),
+                    None,
+                    "{id}"
+                );
             }
         }
     }

@@ -35,7 +35,11 @@ pub struct LessonStep {
     #[serde(default, skip_serializing_if = "is_default")]
     pub crash: Option<String>,
     /// In force while the step is shown.
-    #[serde(default, skip_serializing_if = "is_default", deserialize_with = "settings")]
+    #[serde(
+        default,
+        skip_serializing_if = "is_default",
+        deserialize_with = "settings"
+    )]
     pub settings: BTreeMap<String, String>,
     /// Done while the step is shown.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -48,7 +52,8 @@ pub struct LessonStep {
     pub details: Option<LowerTab>,
 }
 
-/// A knob that swaps one part of the script for another. The first option is the one that the script starts with.
+/// A knob that swaps one part of the script for another. The first option is the one that the
+/// script starts with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Choice {
@@ -65,10 +70,13 @@ pub struct Alternative {
 }
 
 impl Choice {
-    /// The option whose text is in `sql`: the longest, since one may hold another. `None` once it has been edited.
+    /// The option whose text is in `sql`: the longest, since one may hold another. `None` once it
+    /// has been edited.
     pub fn chosen(&self, sql: &str) -> Option<&Alternative> {
-        let present =
-            self.options.iter().filter(|option| !option.sql.trim().is_empty() && sql.contains(option.sql.trim()));
+        let present = self
+            .options
+            .iter()
+            .filter(|option| !option.sql.trim().is_empty() && sql.contains(option.sql.trim()));
         present.max_by_key(|option| option.sql.trim().len())
     }
 }
@@ -78,7 +86,8 @@ impl Scenario {
         self.choices.iter().find(|choice| choice.label == label)
     }
 
-    /// The name of the option that the script holds. `None` once that part of the script has been edited.
+    /// The name of the option that the script holds. `None` once that part of the script has been
+    /// edited.
     pub(crate) fn chosen(&self, label: &str) -> Option<&str> {
         Some(&self.choice(label)?.chosen(self.source())?.name)
     }
@@ -89,23 +98,38 @@ impl Scenario {
 
     /// Swaps the part of the script that a choice is about.
     pub(crate) fn choose(&mut self, label: &str, name: &str) {
-        let Some(choice) = self.choice(label) else { return };
-        let Some(from) = choice.chosen(self.source()) else { return };
-        let Some(to) = choice.options.iter().find(|option| option.name == name) else { return };
+        let Some(choice) = self.choice(label) else {
+            return;
+        };
+        let Some(from) = choice.chosen(self.source()) else {
+            return;
+        };
+        let Some(to) = choice.options.iter().find(|option| option.name == name) else {
+            return;
+        };
         *self.source_mut() = self.source().replacen(from.sql.trim(), to.sql.trim(), 1);
     }
 
-    /// Takes a choice back to an earlier option, or with `None` to its first. The script stays as it is unless choosing
-    /// again would restore it exactly, which can fail if the user has typed an option's text somewhere else too.
+    /// Takes a choice back to an earlier option, or with `None` to its first. The script stays as
+    /// it is unless choosing again would restore it exactly, which can fail if the user has typed
+    /// an option's text somewhere else too.
     pub(crate) fn unchoose(&mut self, label: &str, earlier: Option<&str>) {
-        let Some(present) = self.chosen(label).map(str::to_owned) else { return };
-        let Some(earlier) = earlier.or(self.first_option(label)).map(str::to_owned) else { return };
+        let Some(present) = self.chosen(label).map(str::to_owned) else {
+            return;
+        };
+        let Some(earlier) = earlier.or(self.first_option(label)).map(str::to_owned) else {
+            return;
+        };
         let with_present = self.source().to_owned();
         self.choose(label, &earlier);
         let with_earlier = self.source().to_owned();
         self.choose(label, &present);
         let is_reversible = self.source() == with_present;
-        *self.source_mut() = if is_reversible { with_earlier } else { with_present };
+        *self.source_mut() = if is_reversible {
+            with_earlier
+        } else {
+            with_present
+        };
     }
 }
 

@@ -1,4 +1,5 @@
-//! The simulated world: a virtual clock, one queue of events, random streams and a trace of what happened.
+//! The simulated world: a virtual clock, one queue of events, random streams and a trace of what
+//! happened.
 //!
 //! Nothing here reads a wall clock or the host, so a run is a pure function of its scenario.
 

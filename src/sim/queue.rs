@@ -10,7 +10,8 @@ pub struct Rank(pub u32);
 
 impl Rank {
     pub const FIRST: Rank = Rank(0);
-    /// After all else of its instant, so that a click at the playhead cannot change what was already on screen.
+    /// After all else of its instant, so that a click at the playhead cannot change what was
+    /// already on screen.
     pub const LAST: Rank = Rank(u32::MAX);
 }
 
@@ -24,7 +25,11 @@ pub struct Scheduler<E> {
 
 impl<E> Default for Scheduler<E> {
     fn default() -> Self {
-        Scheduler { now: Time::START, scheduled: 0, queue: BTreeMap::new() }
+        Scheduler {
+            now: Time::START,
+            scheduled: 0,
+            queue: BTreeMap::new(),
+        }
     }
 }
 

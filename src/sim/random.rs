@@ -4,13 +4,17 @@ use rand_core::{RngCore, SeedableRng};
 use rand_pcg::Pcg32;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-/// The random stream for one purpose. Each purpose has its own, so that turning one knob reshuffles nothing else.
+/// The random stream for one purpose. Each purpose has its own, so that turning one knob reshuffles
+/// nothing else.
 #[derive(Clone)]
 pub struct Random(Pcg32);
 
 impl Random {
     pub fn new(seed: u64, purpose: &str) -> Random {
-        Random(Pcg32::seed_from_u64(xxh3_64_with_seed(purpose.as_bytes(), seed)))
+        Random(Pcg32::seed_from_u64(xxh3_64_with_seed(
+            purpose.as_bytes(),
+            seed,
+        )))
     }
 
     /// A number in `0..bound`.

@@ -27,10 +27,13 @@ impl<T: Clone> Log<T> {
     }
 
     pub fn len(&self) -> usize {
-        self.pages.last().map_or(0, |last| (self.pages.len() - 1) * PAGE_ITEMS + last.len())
+        self.pages
+            .last()
+            .map_or(0, |last| (self.pages.len() - 1) * PAGE_ITEMS + last.len())
     }
 
-    /// Forgets the oldest items, a page at a time, while at least `count` are left. Positions move with them.
+    /// Forgets the oldest items, a page at a time, while at least `count` are left. Positions move
+    /// with them.
     pub fn keep_last(&mut self, count: usize) {
         if self.len() >= count + PAGE_ITEMS {
             self.pages.remove(0);
@@ -47,7 +50,11 @@ impl<T: Clone> Log<T> {
 
     /// The items from position `start` on.
     pub fn since(&self, start: usize) -> impl Iterator<Item = &T> {
-        self.pages.iter().skip(start / PAGE_ITEMS).flat_map(|page| page.iter()).skip(start % PAGE_ITEMS)
+        self.pages
+            .iter()
+            .skip(start / PAGE_ITEMS)
+            .flat_map(|page| page.iter())
+            .skip(start % PAGE_ITEMS)
     }
 }
 

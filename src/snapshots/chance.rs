@@ -1,4 +1,5 @@
-//! The choices that the seed makes: who starts, who sends what and when, and how long each message takes.
+//! The choices that the seed makes: who starts, who sends what and when, and how long each message
+//! takes.
 //!
 //! These figures are part of the scenario format, since changing one would change every shared run.
 
@@ -30,22 +31,37 @@ pub struct Chance {
     latencies: Random,
 }
 
-/// Whole milliseconds, so that an action can be placed between any two events that are not simultaneous.
+/// Whole milliseconds, so that an action can be placed between any two events that are not
+/// simultaneous.
 fn around(usual: Duration, random: &mut Random) -> Duration {
-    Duration::millis(usual.scaled(random.around_one(SPREAD)).whole_millis().max(1))
+    Duration::millis(
+        usual
+            .scaled(random.around_one(SPREAD))
+            .whole_millis()
+            .max(1),
+    )
 }
 
 impl Chance {
     pub fn new(system: &System, settings: &Settings, seed: u64) -> Result<Chance> {
         let starter = |name| {
             system.process_named(name).map_err(|mut error| {
-                error.message = format!("`{}` cannot be followed. {}", settings::STARTERS.key, error.message);
+                error.message = format!(
+                    "`{}` cannot be followed. {}",
+                    settings::STARTERS.key,
+                    error.message
+                );
                 error
             })
         };
-        let named = settings.names(&settings::STARTERS).filter(|name| *name != ANY);
+        let named = settings
+            .names(&settings::STARTERS)
+            .filter(|name| *name != ANY);
         Ok(Chance {
-            start: settings.duration(&settings::START_AFTER).unless_zero().map(|wait| Time::START + wait),
+            start: settings
+                .duration(&settings::START_AFTER)
+                .unless_zero()
+                .map(|wait| Time::START + wait),
             starters: named.map(starter).collect::<Result<_>>()?,
             sends_wanted: settings.count(&settings::MESSAGES),
             latency: settings.duration(&settings::MESSAGE_LATENCY),
@@ -61,12 +77,19 @@ impl Chance {
     }
 
     /// One of `offers`, which are not empty. Of money, it sends anything up to what is offered.
-    pub fn send(&mut self, system: &System, offers: &[(ChannelId, ProcessValue)]) -> (ChannelId, ProcessValue) {
+    pub fn send(
+        &mut self,
+        system: &System,
+        offers: &[(ChannelId, ProcessValue)],
+    ) -> (ChannelId, ProcessValue) {
         let (channel, value) = offers[self.sending.below(offers.len() as u32) as usize];
         match system.currency {
             Some(Currency::Money) => {
                 let most = u32::try_from(value.amount()).unwrap_or(u32::MAX);
-                (channel, ProcessValue::Amount(1 + u64::from(self.sending.below(most))))
+                (
+                    channel,
+                    ProcessValue::Amount(1 + u64::from(self.sending.below(most))),
+                )
             }
             _ => (channel, value),
         }
@@ -74,7 +97,11 @@ impl Chance {
 
     /// When something sent `now` arrives, if it may not pass what is due at `ahead`.
     pub fn due(&mut self, now: Time, is_marker: bool, ahead: Option<Time>) -> Time {
-        let random = if is_marker { &mut self.marker_latencies } else { &mut self.latencies };
+        let random = if is_marker {
+            &mut self.marker_latencies
+        } else {
+            &mut self.latencies
+        };
         (now + around(self.latency, random)).max(ahead.map_or(now, |ahead| ahead + HEADWAY))
     }
 
@@ -84,6 +111,9 @@ impl Chance {
 
     /// With markers off: how long after the start each part is looked at.
     pub fn looks(&mut self, system: &System) -> Vec<(Duration, SystemPart)> {
-        system.parts().map(|part| (around(self.latency, &mut self.starting), part)).collect()
+        system
+            .parts()
+            .map(|part| (around(self.latency, &mut self.starting), part))
+            .collect()
     }
 }

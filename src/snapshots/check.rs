@@ -1,8 +1,8 @@
-//! Judges a snapshot by the trace of sends, receives and recordings. It knows nothing of markers, and so cannot share
-//! a mistake with the protocol.
+//! Judges a snapshot by the trace of sends, receives and recordings. It knows nothing of markers,
+//! and so cannot share a mistake with the protocol.
 //!
-//! A channel must be saved as what was sent before its sender recorded, less what was received before its receiver
-//! recorded; and nothing may be received before the cut that was sent after it.
+//! A channel must be saved as what was sent before its sender recorded, less what was received
+//! before its receiver recorded; and nothing may be received before the cut that was sent after it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -45,7 +45,8 @@ impl SnapshotViolation {
     }
 }
 
-/// Remembers how far it has judged, so that each violation is told once, and as early as it is certain.
+/// Remembers how far it has judged, so that each violation is told once, and as early as it is
+/// certain.
 #[derive(Clone, Default)]
 pub struct Checker {
     judged: BTreeSet<ChannelId>,
@@ -62,17 +63,21 @@ impl Checker {
     ) -> &[SnapshotViolation] {
         let known = self.violations.len();
         for channel in system.channel_ids() {
-            let have_ends_recorded =
-                [system[channel].from, system[channel].to].iter().all(|&end| snapshot.process(end).is_some());
+            let have_ends_recorded = [system[channel].from, system[channel].to]
+                .iter()
+                .all(|&end| snapshot.process(end).is_some());
             if let Some(saved) = snapshot.channel(channel).filter(|_| have_ends_recorded)
                 && self.judged.insert(channel)
             {
-                self.violations.extend(judge_channel(system, trace, channel, &saved.state));
+                self.violations
+                    .extend(judge_channel(system, trace, channel, &saved.state));
             }
         }
         let (found, expected) = (snapshot.total(), system.total());
         if snapshot.completed().is_some() && found != expected {
-            let culprit = self.faults().find(|(_, fault)| (*fault == MessageFault::Missing) == (found < expected));
+            let culprit = self
+                .faults()
+                .find(|(_, fault)| (*fault == MessageFault::Missing) == (found < expected));
             self.violations.push(SnapshotViolation::Total {
                 found,
                 expected,
@@ -83,14 +88,18 @@ impl Checker {
     }
 
     pub fn faults(&self) -> impl Iterator<Item = (ProcessMessage, MessageFault)> {
-        self.violations.iter().filter_map(|violation| match *violation {
-            SnapshotViolation::Cut(message, fault) => Some((message, fault)),
-            SnapshotViolation::Total { .. } => None,
-        })
+        self.violations
+            .iter()
+            .filter_map(|violation| match *violation {
+                SnapshotViolation::Cut(message, fault) => Some((message, fault)),
+                SnapshotViolation::Total { .. } => None,
+            })
     }
 
     pub fn has_found(&self, invariant: Invariant) -> bool {
-        self.violations.iter().any(|violation| violation.invariant() == invariant)
+        self.violations
+            .iter()
+            .any(|violation| violation.invariant() == invariant)
     }
 }
 
@@ -109,11 +118,15 @@ fn judge_channel(
                 has_sender_recorded |= process == system[channel].from;
                 has_receiver_recorded |= process == system[channel].to;
             }
-            ProcessEvent::Sent { message, .. } if message.channel == channel && message.value().is_some() => {
+            ProcessEvent::Sent { message, .. }
+                if message.channel == channel && message.value().is_some() =>
+            {
                 sides.insert(message.id, (message, !has_sender_recorded, false));
             }
             ProcessEvent::Received { message, .. } => {
-                sides.entry(message.id).and_modify(|(.., before)| *before = !has_receiver_recorded);
+                sides
+                    .entry(message.id)
+                    .and_modify(|(.., before)| *before = !has_receiver_recorded);
             }
             _ => {}
         }

@@ -25,18 +25,34 @@ pub enum Content {
 impl ProcessMessage {
     /// `None` for a marker.
     pub fn value(&self) -> Option<ProcessValue> {
-        if let Content::Value(value) = self.content { Some(value) } else { None }
+        if let Content::Value(value) = self.content {
+            Some(value)
+        } else {
+            None
+        }
     }
 }
 
 impl System {
     pub fn show_message(&self, message: &ProcessMessage) -> String {
-        message.value().map_or("marker".into(), |value| self.show(value))
+        message
+            .value()
+            .map_or("marker".into(), |value| self.show(value))
     }
 
     /// "[M, M']", oldest first.
-    pub fn show_messages<'a>(&self, messages: impl IntoIterator<Item = &'a ProcessMessage>) -> String {
-        format!("[{}]", comma_list(messages.into_iter().map(|message| self.show_message(message))))
+    pub fn show_messages<'a>(
+        &self,
+        messages: impl IntoIterator<Item = &'a ProcessMessage>,
+    ) -> String {
+        format!(
+            "[{}]",
+            comma_list(
+                messages
+                    .into_iter()
+                    .map(|message| self.show_message(message))
+            )
+        )
     }
 }
 

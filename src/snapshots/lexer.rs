@@ -4,12 +4,16 @@ use logos::Logos;
 
 use crate::base::error::Span;
 
-pub const KEYWORDS: [&str; 9] = ["process", "channel", "has", "token", "tokens", "in", "sends", "receives", "on"];
+pub const KEYWORDS: [&str; 9] = [
+    "process", "channel", "has", "token", "tokens", "in", "sends", "receives", "on",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Logos)]
 #[logos(skip r"[ \t\r]+")]
 pub enum SystemTokenKind {
-    #[regex(r"[A-Za-z_\u{c0}-\u{1fff}\u{3040}-\u{d7ff}][A-Za-z0-9_'′\u{c0}-\u{1fff}\u{3040}-\u{d7ff}]*")]
+    #[regex(
+        r"[A-Za-z_\u{c0}-\u{1fff}\u{3040}-\u{d7ff}][A-Za-z0-9_'′\u{c0}-\u{1fff}\u{3040}-\u{d7ff}]*"
+    )]
     Word,
     /// Wider than what is allowed, so that `-5` and `$1.50` can be refused for what they are.
     #[regex(r"-?\$?-?[0-9][0-9.,]*")]
@@ -37,6 +41,12 @@ pub struct SystemToken {
 pub fn tokens(text: &str) -> impl Iterator<Item = SystemToken> {
     let all = SystemTokenKind::lexer(text)
         .spanned()
-        .map(|(kind, span)| SystemToken { kind: kind.unwrap_or(SystemTokenKind::Stray), span: span.into() });
-    all.chain([SystemToken { kind: SystemTokenKind::LineEnd, span: (text.len()..text.len()).into() }])
+        .map(|(kind, span)| SystemToken {
+            kind: kind.unwrap_or(SystemTokenKind::Stray),
+            span: span.into(),
+        });
+    all.chain([SystemToken {
+        kind: SystemTokenKind::LineEnd,
+        span: (text.len()..text.len()).into(),
+    }])
 }

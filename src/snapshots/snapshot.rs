@@ -19,7 +19,10 @@ pub struct Recorded<T> {
 
 impl GlobalSnapshot {
     pub fn empty(system: &System) -> GlobalSnapshot {
-        GlobalSnapshot { processes: vec![None; system.processes.len()], channels: vec![None; system.channels.len()] }
+        GlobalSnapshot {
+            processes: vec![None; system.processes.len()],
+            channels: vec![None; system.channels.len()],
+        }
     }
 
     pub fn process(&self, process: ProcessId) -> Option<&Recorded<ProcessValue>> {
@@ -33,16 +36,24 @@ impl GlobalSnapshot {
     /// When and why the part was saved, if it has been.
     pub fn saving(&self, part: SystemPart) -> Option<(Time, RecordingCause)> {
         match part {
-            SystemPart::Process(process) => self.process(process).map(|saved| (saved.at, saved.cause)),
-            SystemPart::Channel(channel) => self.channel(channel).map(|saved| (saved.at, saved.cause)),
+            SystemPart::Process(process) => {
+                self.process(process).map(|saved| (saved.at, saved.cause))
+            }
+            SystemPart::Channel(channel) => {
+                self.channel(channel).map(|saved| (saved.at, saved.cause))
+            }
         }
     }
 
     /// The part's saved state, in words.
     pub fn show(&self, system: &System, part: SystemPart) -> Option<String> {
         match part {
-            SystemPart::Process(process) => self.process(process).map(|saved| system.show(saved.state)),
-            SystemPart::Channel(channel) => self.channel(channel).map(|saved| system.show_messages(&saved.state)),
+            SystemPart::Process(process) => {
+                self.process(process).map(|saved| system.show(saved.state))
+            }
+            SystemPart::Channel(channel) => self
+                .channel(channel)
+                .map(|saved| system.show_messages(&saved.state)),
         }
     }
 
@@ -60,22 +71,31 @@ impl GlobalSnapshot {
     }
 
     pub fn completed(&self) -> Option<Time> {
-        self.times().max().filter(|_| self.parts_saved() == self.processes.len() + self.channels.len())
+        self.times()
+            .max()
+            .filter(|_| self.parts_saved() == self.processes.len() + self.channels.len())
     }
 
     pub fn starters(&self) -> impl Iterator<Item = ProcessId> {
-        let has_started =
-            |process: &ProcessId| self.process(*process).is_some_and(|it| it.cause == RecordingCause::Started);
+        let has_started = |process: &ProcessId| {
+            self.process(*process)
+                .is_some_and(|it| it.cause == RecordingCause::Started)
+        };
         (0..self.processes.len()).map(ProcessId).filter(has_started)
     }
 
     pub fn in_channels(&self) -> impl Iterator<Item = &ProcessMessage> {
-        self.channels.iter().flatten().flat_map(|saved| &saved.state)
+        self.channels
+            .iter()
+            .flatten()
+            .flat_map(|saved| &saved.state)
     }
 
     /// The tokens or money in it.
     pub fn total(&self) -> u64 {
         let held = self.processes.iter().flatten().map(|saved| saved.state);
-        held.chain(self.in_channels().filter_map(ProcessMessage::value)).map(ProcessValue::amount).sum()
+        held.chain(self.in_channels().filter_map(ProcessMessage::value))
+            .map(ProcessValue::amount)
+            .sum()
     }
 }

@@ -1,4 +1,5 @@
-//! The processes and channels of a scenario, and what each process may do. None of it changes during a run.
+//! The processes and channels of a scenario, and what each process may do. None of it changes
+//! during a run.
 
 use crate::base::units::{counted, thousands};
 use crate::protocol::{ChannelId, ProcessId};
@@ -67,7 +68,11 @@ pub enum TransitionVerb {
 impl ProcessValue {
     /// What it adds to a total.
     pub fn amount(self) -> u64 {
-        if let ProcessValue::Amount(amount) = self { amount } else { 0 }
+        if let ProcessValue::Amount(amount) = self {
+            amount
+        } else {
+            0
+        }
     }
 }
 
@@ -97,15 +102,19 @@ impl System {
     }
 
     pub fn parts(&self) -> impl Iterator<Item = SystemPart> + use<> {
-        self.process_ids().map(SystemPart::Process).chain(self.channel_ids().map(SystemPart::Channel))
+        self.process_ids()
+            .map(SystemPart::Process)
+            .chain(self.channel_ids().map(SystemPart::Channel))
     }
 
     pub fn inputs(&self, process: ProcessId) -> impl Iterator<Item = ChannelId> {
-        self.channel_ids().filter(move |&channel| self[channel].to == process)
+        self.channel_ids()
+            .filter(move |&channel| self[channel].to == process)
     }
 
     pub fn outputs(&self, process: ProcessId) -> impl Iterator<Item = ChannelId> {
-        self.channel_ids().filter(move |&channel| self[channel].from == process)
+        self.channel_ids()
+            .filter(move |&channel| self[channel].from == process)
     }
 
     pub fn name(&self, part: SystemPart) -> &str {
@@ -121,10 +130,14 @@ impl System {
 
     /// All the tokens or money there is.
     pub fn total(&self) -> u64 {
-        self.processes.iter().map(|process| process.initial.amount()).sum()
+        self.processes
+            .iter()
+            .map(|process| process.initial.amount())
+            .sum()
     }
 
-    /// The state in which sending `message` leaves the channel's sender. `None` if it cannot send that in `state`.
+    /// The state in which sending `message` leaves the channel's sender. `None` if it cannot send
+    /// that in `state`.
     pub fn after_sending(
         &self,
         channel: ChannelId,
@@ -150,7 +163,9 @@ impl System {
         message: ProcessValue,
     ) -> Option<ProcessValue> {
         match (state, message) {
-            (ProcessValue::Amount(held), ProcessValue::Amount(received)) => Some(ProcessValue::Amount(held + received)),
+            (ProcessValue::Amount(held), ProcessValue::Amount(received)) => {
+                Some(ProcessValue::Amount(held + received))
+            }
             _ => self
                 .rules(TransitionVerb::Receives, channel, state)
                 .find(|rule| rule.message == message)
@@ -158,10 +173,14 @@ impl System {
         }
     }
 
-    /// What a sender in `state` would put on `channel`: one token, half its money, or any message its table allows.
+    /// What a sender in `state` would put on `channel`: one token, half its money, or any message
+    /// its table allows.
     pub fn offers(&self, channel: ChannelId, state: ProcessValue) -> Vec<ProcessValue> {
         match (self.currency, state.amount()) {
-            (None, _) => self.rules(TransitionVerb::Sends, channel, state).map(|rule| rule.message).collect(),
+            (None, _) => self
+                .rules(TransitionVerb::Sends, channel, state)
+                .map(|rule| rule.message)
+                .collect(),
             (_, 0) => Vec::new(),
             (Some(Currency::Tokens), _) => vec![ProcessValue::Amount(1)],
             (Some(Currency::Money), held) => vec![ProcessValue::Amount(held.div_ceil(2))],
@@ -174,26 +193,40 @@ impl System {
         channel: ChannelId,
         state: ProcessValue,
     ) -> impl Iterator<Item = &Transition> {
-        let owner = if verb == TransitionVerb::Sends { self[channel].from } else { self[channel].to };
-        self[owner].rules.iter().filter(move |rule| (rule.verb, rule.channel, rule.before) == (verb, channel, state))
+        let owner = if verb == TransitionVerb::Sends {
+            self[channel].from
+        } else {
+            self[channel].to
+        };
+        self[owner]
+            .rules
+            .iter()
+            .filter(move |rule| (rule.verb, rule.channel, rule.before) == (verb, channel, state))
     }
 
     /// The processes to which no path of channels leads from any of `starters`.
     pub fn out_of_reach(&self, starters: impl Iterator<Item = ProcessId>) -> Vec<ProcessId> {
-        let (mut is_reached, mut frontier) = (vec![false; self.processes.len()], starters.collect::<Vec<_>>());
+        let (mut is_reached, mut frontier) = (
+            vec![false; self.processes.len()],
+            starters.collect::<Vec<_>>(),
+        );
         while let Some(process) = frontier.pop() {
             if !std::mem::replace(&mut is_reached[process.0], true) {
                 frontier.extend(self.outputs(process).map(|channel| self[channel].to));
             }
         }
-        self.process_ids().filter(|process| !is_reached[process.0]).collect()
+        self.process_ids()
+            .filter(|process| !is_reached[process.0])
+            .collect()
     }
 
     /// "2 tokens", "$40" or "A".
     pub fn show(&self, value: ProcessValue) -> String {
         match (value, self.currency) {
             (ProcessValue::Word(word), _) => self.words[word].clone(),
-            (ProcessValue::Amount(amount), Some(Currency::Money)) => format!("${}", thousands(amount)),
+            (ProcessValue::Amount(amount), Some(Currency::Money)) => {
+                format!("${}", thousands(amount))
+            }
             (ProcessValue::Amount(amount), _) => counted(amount, "token"),
         }
     }

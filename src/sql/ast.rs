@@ -20,10 +20,26 @@ pub struct Statement {
 pub enum StatementKind {
     Set(Property),
     CreateTable(Box<CreateTable>),
-    CreateView { name: Name, columns: Vec<Name>, existing: IfExists, query: Query },
-    Insert { table: Name, columns: Vec<Name>, overwrites: bool, query: Query },
-    Analyze { table: Name, depth: Analysis },
-    Drop { name: Name, may_be_missing: bool },
+    CreateView {
+        name: Name,
+        columns: Vec<Name>,
+        existing: IfExists,
+        query: Query,
+    },
+    Insert {
+        table: Name,
+        columns: Vec<Name>,
+        overwrites: bool,
+        query: Query,
+    },
+    Analyze {
+        table: Name,
+        depth: Analysis,
+    },
+    Drop {
+        name: Name,
+        may_be_missing: bool,
+    },
     Explain(ExplainMode, Query),
     Pipeline(Box<Pipeline>),
     CreateAggregate(Box<CreateAggregate>),
@@ -104,8 +120,19 @@ pub struct Query {
 impl Query {
     /// A query with no clause around its body.
     pub fn of(body: QueryBody, span: Span) -> Query {
-        let (with, is_recursive, order_by, sorts_locally, distribute_by, limit, offset) = Default::default();
-        Query { with, is_recursive, body, order_by, sorts_locally, distribute_by, limit, offset, span }
+        let (with, is_recursive, order_by, sorts_locally, distribute_by, limit, offset) =
+            Default::default();
+        Query {
+            with,
+            is_recursive,
+            body,
+            order_by,
+            sorts_locally,
+            distribute_by,
+            limit,
+            offset,
+            span,
+        }
     }
 }
 
@@ -113,7 +140,12 @@ impl Query {
 pub enum QueryBody {
     Select(Box<Select>),
     Values(Vec<Vec<ParsedExpr>>),
-    Set { operator: SetOperator, sides: Box<[QueryBody; 2]>, all: bool, span: Span },
+    Set {
+        operator: SetOperator,
+        sides: Box<[QueryBody; 2]>,
+        all: bool,
+        span: Span,
+    },
     Nested(Box<Query>),
 }
 
@@ -179,8 +211,15 @@ pub struct Hint {
 
 #[derive(Debug)]
 pub enum SelectItem {
-    Star { table: Option<Name>, except: Vec<Name>, span: Span },
-    Expr { expr: ParsedExpr, alias: Option<Name> },
+    Star {
+        table: Option<Name>,
+        except: Vec<Name>,
+        span: Span,
+    },
+    Expr {
+        expr: ParsedExpr,
+        alias: Option<Name>,
+    },
 }
 
 /// `AS name (columns)`.
@@ -254,7 +293,8 @@ impl Quantifier {
         (self.least, self.most) == (0, Some(1))
     }
 
-    /// Whether it keeps every row that fits it from the next variable. In Flink a plain `?` does not.
+    /// Whether it keeps every row that fits it from the next variable. In Flink a plain `?` does
+    /// not.
     pub fn is_greedy(self) -> bool {
         !self.is_reluctant && !self.is_optional() && self.most != Some(self.least)
     }
@@ -423,6 +463,10 @@ impl Comparison {
 
 impl Statement {
     pub fn pipeline(&self) -> Option<&Pipeline> {
-        if let StatementKind::Pipeline(pipeline) = &self.kind { Some(pipeline) } else { None }
+        if let StatementKind::Pipeline(pipeline) = &self.kind {
+            Some(pipeline)
+        } else {
+            None
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! The syntax tree of what Weir adds to SQL: boxes joined by arrows, and the small programs inside some of them.
+//! The syntax tree of what Weir adds to SQL: boxes joined by arrows, and the small programs inside
+//! some of them.
 
 use super::ast::{Name, ParsedExpr, Query, SelectItem, TableReference};
 use crate::base::error::Span;

@@ -39,26 +39,36 @@ pub struct Token {
 
 /// Every token of `sql`, comments included, and last an `End`.
 pub fn tokens(sql: &str, engine: Engine) -> Vec<Token> {
-    let end = Token { kind: TokenKind::End, span: (sql.trim_end().len()..sql.trim_end().len()).into() };
+    let end = Token {
+        kind: TokenKind::End,
+        span: (sql.trim_end().len()..sql.trim_end().len()).into(),
+    };
     let lexer = TokenKind::lexer_with_extras(sql, Some(engine)).spanned();
     lexer
-        .map(|(kind, span)| Token { kind: kind.unwrap_or(TokenKind::Invalid), span: span.into() })
+        .map(|(kind, span)| Token {
+            kind: kind.unwrap_or(TokenKind::Invalid),
+            span: span.into(),
+        })
         .chain([end])
         .collect()
 }
 
-/// Where the last statement begins, with the comments above it. The page shows it apart, as the query.
+/// Where the last statement begins, with the comments above it. The page shows it apart, as the
+/// query.
 pub fn last_statement_start(sql: &str, engine: Engine) -> usize {
     let tokens = tokens(sql, engine).into_iter().rev();
-    let mut tokens = tokens
-        .skip_while(|token| matches!(token.kind, TokenKind::End | TokenKind::Comment) || token.span.of(sql) == ";");
+    let mut tokens = tokens.skip_while(|token| {
+        matches!(token.kind, TokenKind::End | TokenKind::Comment) || token.span.of(sql) == ";"
+    });
     // Between braces, a semicolon ends only a statement of a program.
     let mut depth = 0;
     let is_outermost = |token: &Token| {
         depth += i32::from(token.span.of(sql) == "}") - i32::from(token.span.of(sql) == "{");
         depth <= 0 && token.span.of(sql) == ";"
     };
-    let Some(semicolon) = tokens.find(is_outermost) else { return 0 };
+    let Some(semicolon) = tokens.find(is_outermost) else {
+        return 0;
+    };
     sql.len() - sql[semicolon.span.end..].trim_start().len()
 }
 
@@ -80,7 +90,10 @@ fn string(lexer: &mut Lexer<'_, TokenKind>) -> bool {
 
 /// Spark's `r'\d'`, in which nothing is an escape.
 fn raw_string(lexer: &mut Lexer<'_, TokenKind>) -> bool {
-    let end = lexer.remainder().find(&lexer.slice()[1..]).filter(|_| lexer.extras == Some(Engine::Spark));
+    let end = lexer
+        .remainder()
+        .find(&lexer.slice()[1..])
+        .filter(|_| lexer.extras == Some(Engine::Spark));
     end.map(|end| lexer.bump(end + 1)).is_some()
 }
 
@@ -91,7 +104,10 @@ fn from_digit_or_dot(lexer: &mut Lexer<'_, TokenKind>) -> TokenKind {
     let (kind, length) = match lexer.extras {
         _ if digits == 0 => (TokenKind::Symbol, 1),
         Some(Engine::Spark) => number_or_name(text, digits),
-        _ => (TokenKind::Number, digits + prefix_length(&text[digits..], u8::is_ascii_alphabetic)),
+        _ => (
+            TokenKind::Number,
+            digits + prefix_length(&text[digits..], u8::is_ascii_alphabetic),
+        ),
     };
     lexer.bump(length - 1);
     kind
@@ -120,19 +136,36 @@ fn unsuffixed_number(text: &str) -> usize {
     length
 }
 
-/// Spark takes the longer of the two readings. `text` starts with a number that has this many `digits`.
+/// Spark takes the longer of the two readings. `text` starts with a number that has this many
+/// `digits`.
 fn number_or_name(text: &str, digits: usize) -> (TokenKind, usize) {
     let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     let is_whole = text[..digits].bytes().all(|byte| byte.is_ascii_digit());
-    let suffixes: &[&str] = if is_whole { &["BD", "D", "F", "L", "S", "Y"] } else { &["BD", "D", "F"] };
-    let follows = |suffix: &&&str| text[digits..].get(..suffix.len()).is_some_and(|it| it.eq_ignore_ascii_case(suffix));
-    let number = digits + suffixes.iter().find(follows).map_or(0, |suffix| suffix.len());
+    let suffixes: &[&str] = if is_whole {
+        &["BD", "D", "F", "L", "S", "Y"]
+    } else {
+        &["BD", "D", "F"]
+    };
+    let follows = |suffix: &&&str| {
+        text[digits..]
+            .get(..suffix.len())
+            .is_some_and(|it| it.eq_ignore_ascii_case(suffix))
+    };
+    let number = digits
+        + suffixes
+            .iter()
+            .find(follows)
+            .map_or(0, |suffix| suffix.len());
     let name = prefix_length(text, is_in_name);
     if name > number {
         (TokenKind::Word, name)
     } else if text[..digits].contains('.') && prefix_length(&text[number..], is_in_name) > 0 {
         // The point of `t.1st` stands between two names.
-        if name == 0 { (TokenKind::Symbol, 1) } else { (TokenKind::Number, name) }
+        if name == 0 {
+            (TokenKind::Symbol, 1)
+        } else {
+            (TokenKind::Number, name)
+        }
     } else {
         (TokenKind::Number, number)
     }
@@ -141,7 +174,12 @@ fn number_or_name(text: &str, digits: usize) -> (TokenKind, usize) {
 /// In Spark, a backslash at the end of the line carries the comment on to the next.
 fn line_comment(lexer: &mut Lexer<'_, TokenKind>) {
     loop {
-        lexer.bump(lexer.remainder().find(['\n', '\r']).unwrap_or(lexer.remainder().len()));
+        lexer.bump(
+            lexer
+                .remainder()
+                .find(['\n', '\r'])
+                .unwrap_or(lexer.remainder().len()),
+        );
         let goes_on = lexer.slice().ends_with('\\') && lexer.remainder().starts_with('\n');
         if !goes_on || lexer.extras != Some(Engine::Spark) {
             return;
@@ -210,14 +248,18 @@ fn unescape(chars: &mut std::str::Chars<'_>, text: &mut String) {
     }
 }
 
-/// Reads `101`, `u00e9`, `U0001F600` or a surrogate pair from behind a backslash. Also gives its length.
+/// Reads `101`, `u00e9`, `U0001F600` or a surrogate pair from behind a backslash. Also gives its
+/// length.
 fn numbered_character(escape: &str) -> Option<(char, usize)> {
-    let number = |digits: std::ops::Range<usize>, radix| u32::from_str_radix(escape.get(digits)?, radix).ok();
+    let number = |digits: std::ops::Range<usize>, radix| {
+        u32::from_str_radix(escape.get(digits)?, radix).ok()
+    };
     let (code, length) = match escape.as_bytes() {
         [b'0' | b'1', ..] => (number(0..3, 8)?, 3),
         [b'U', ..] => (number(1..9, 16)?, 9),
         [b'u', _, _, _, _, b'\\', b'u', ..]
-            if let (high @ 0xd800..0xdc00, Some(low @ 0xdc00..0xe000)) = (number(1..5, 16)?, number(7..11, 16)) =>
+            if let (high @ 0xd800..0xdc00, Some(low @ 0xdc00..0xe000)) =
+                (number(1..5, 16)?, number(7..11, 16)) =>
         {
             (0x10000 + ((high - 0xd800) << 10) + (low - 0xdc00), 11)
         }
@@ -242,7 +284,10 @@ mod tests {
     #[test]
     fn the_query_starts_after_the_last_real_semicolon() {
         let sql = "SET a=1;\n-- why; not\nSELECT ';';; -- end";
-        assert_eq!(&sql[last_statement_start(sql, Engine::Spark)..], "-- why; not\nSELECT ';';; -- end");
+        assert_eq!(
+            &sql[last_statement_start(sql, Engine::Spark)..],
+            "-- why; not\nSELECT ';';; -- end"
+        );
         assert_eq!(last_statement_start("SELECT 1", Engine::Spark), 0);
     }
 
@@ -250,6 +295,9 @@ mod tests {
     fn a_semicolon_in_a_nested_comment_ends_a_statement_only_in_flink() {
         let sql = "/* a /* b */ ; -- */\nSELECT 1";
         assert_eq!(last_statement_start(sql, Engine::Spark), 0);
-        assert_eq!(&sql[last_statement_start(sql, Engine::Flink)..], "-- */\nSELECT 1");
+        assert_eq!(
+            &sql[last_statement_start(sql, Engine::Flink)..],
+            "-- */\nSELECT 1"
+        );
     }
 }

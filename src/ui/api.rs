@@ -17,8 +17,9 @@ use crate::sim::Time;
 pub type OnScreen = Rc<RefCell<Result<Rc<Scenario>>>>;
 
 pub fn install(on_screen: OnScreen) {
-    let run =
-        Closure::<dyn Fn(JsValue) -> Promise>::new(|scenario: JsValue| report(read_scenario(&scenario).map(Rc::new)));
+    let run = Closure::<dyn Fn(JsValue) -> Promise>::new(|scenario: JsValue| {
+        report(read_scenario(&scenario).map(Rc::new))
+    });
     let current = Closure::<dyn Fn() -> Promise>::new(move || report(on_screen.borrow().clone()));
     let weir = Object::new();
     let set = |target: &JsValue, name: &str, value: &JsValue| {
@@ -30,7 +31,9 @@ pub fn install(on_screen: OnScreen) {
 }
 
 pub fn report(scenario: Result<Rc<Scenario>>) -> Promise {
-    wasm_bindgen_futures::future_to_promise(async move { JSON::parse(&report_json(&run_to_end(scenario).await)) })
+    wasm_bindgen_futures::future_to_promise(async move {
+        JSON::parse(&report_json(&run_to_end(scenario).await))
+    })
 }
 
 async fn run_to_end(scenario: Result<Rc<Scenario>>) -> Result<Report> {

@@ -1,4 +1,5 @@
-//! How long the engine may run at a stretch, and how much memory it may take. It sees neither figure itself.
+//! How long the engine may run at a stretch, and how much memory it may take. It sees neither
+//! figure itself.
 
 use std::cell::Cell;
 
@@ -8,7 +9,8 @@ use crate::base::error::Result;
 use crate::base::limits;
 
 const WASM_PAGE_BYTES: u64 = 1 << 16;
-/// What the engine and the drawing should take together, which leaves the browser half of a frame at 60 Hz.
+/// What the engine and the drawing should take together, which leaves the browser half of a frame
+/// at 60 Hz.
 const FRAME_SCRIPT_MS: f64 = 6.5;
 const ENGINE_MS_MIN: f64 = 2.0;
 const ROOM_BYTES_MAX: u64 = 64 << 20;
@@ -31,8 +33,8 @@ fn memory_bytes() -> u64 {
     std::arch::wasm32::memory_size::<0>() as u64 * WASM_PAGE_BYTES
 }
 
-/// The allocator grows the memory by just what it lacks, and each growth costs a garbage collection. So after one,
-/// this has it grow by a quarter more.
+/// The allocator grows the memory by just what it lacks, and each growth costs a garbage
+/// collection. So after one, this has it grow by a quarter more.
 fn make_room() {
     if memory_bytes() > ROOMY_BYTES.get() {
         reserve((memory_bytes() / 4).min(ROOM_BYTES_MAX) as usize);

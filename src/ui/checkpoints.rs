@@ -1,4 +1,5 @@
-//! The lower panel's views of how a job is doing: its load and latency, and its checkpoints' history, files and cuts.
+//! The lower panel's views of how a job is doing: its load and latency, and its checkpoints'
+//! history, files and cuts.
 
 use std::rc::Rc;
 
@@ -20,18 +21,30 @@ use crate::scenario::LowerTab;
 use crate::sim::Time;
 
 pub fn view(view: &PageView<'_>, job: &Job, tab: LowerTab) -> Html {
-    let (now, empty) = (view.player.now(), |text: &str| html! { <p class="empty">{text.to_owned()}</p> });
+    let (now, empty) = (
+        view.player.now(),
+        |text: &str| html! { <p class="empty">{text.to_owned()}</p> },
+    );
     match (tab, checkpoint_facts::in_focus(job, view.focus.selected)) {
-        (LowerTab::SpaceTime, _) => picture::view(view, &stream_space_time(job, now, view.focus.selected)),
-        (LowerTab::Load, _) => picture::view(view, &crate::flink::view::load_chart::load_chart(job, now)),
-        (LowerTab::Latency, _) => match latency_chart(job, now, Time::from_millis(view.player.horizon_ms())) {
-            Some(chart) => picture::view(view, &chart),
-            None => empty(
-                "No row has led straight to a change in the sink yet. What a window gives has no one row to time.",
-            ),
-        },
+        (LowerTab::SpaceTime, _) => {
+            picture::view(view, &stream_space_time(job, now, view.focus.selected))
+        }
+        (LowerTab::Load, _) => {
+            picture::view(view, &crate::flink::view::load_chart::load_chart(job, now))
+        }
+        (LowerTab::Latency, _) => {
+            match latency_chart(job, now, Time::from_millis(view.player.horizon_ms())) {
+                Some(chart) => picture::view(view, &chart),
+                None => empty(
+                    "No row has led straight to a change in the sink yet. What a window gives has \
+                     no one row to time.",
+                ),
+            }
+        }
         (LowerTab::Snapshot, Some(id)) => snapshot(view, job, id),
-        (LowerTab::Snapshot, None) => empty("No checkpoint is pending or in storage at this moment."),
+        (LowerTab::Snapshot, None) => {
+            empty("No checkpoint is pending or in storage at this moment.")
+        }
         _ if job.coordinator.history.len() == 0 => empty("No checkpoint has been triggered yet."),
         _ => history(view, job),
     }
@@ -53,7 +66,12 @@ fn history(view: &PageView<'_>, job: &Job) -> Html {
             </tr>
         }
     };
-    let names = job.coordinator.history.iter().take(1).flat_map(|first| checkpoint_facts::metrics(first, now));
+    let names = job
+        .coordinator
+        .history
+        .iter()
+        .take(1)
+        .flat_map(|first| checkpoint_facts::metrics(first, now));
     html! {
         <table class="history">
             <thead><tr><th>{"ID"}</th>{for names.map(|(name, _)| html! { <th>{name}</th> })}</tr></thead>
@@ -63,7 +81,9 @@ fn history(view: &PageView<'_>, job: &Job) -> Html {
 }
 
 fn snapshot(view: &PageView<'_>, job: &Job, id: CheckpointId) -> Html {
-    let Some(record) = job.coordinator.record(id) else { return Html::default() };
+    let Some(record) = job.coordinator.record(id) else {
+        return Html::default();
+    };
     let name = format!("{} {id}", capitalised(record.occasion.noun()));
     let Some(parts) = checkpoint_facts::parts(job, id) else {
         // A checkpoint has its files until just before it is aborted, and from when it completes.
@@ -80,15 +100,24 @@ fn snapshot(view: &PageView<'_>, job: &Job, id: CheckpointId) -> Html {
     };
     let state = match record.outcome {
         CheckpointStatus::Pending => {
-            format!("pending: {} of {} are in", record.acknowledged, counted(record.needed.into(), "part"))
+            format!(
+                "pending: {} of {} are in",
+                record.acknowledged,
+                counted(record.needed.into(), "part")
+            )
         }
         _ => format!("{}, as read back from storage", record.size),
     };
-    let files = Files { job: job.blueprint.clone(), id, parts: parts.to_vec() };
+    let files = Files {
+        job: job.blueprint.clone(),
+        id,
+        parts: parts.to_vec(),
+    };
     html! { <><p class="caption">{format!("{name}, {state}")}</p><Contents {files} /></> }
 }
 
-/// A checkpoint's files, equal to others as long as none has been added. Reading them again each frame would be slow.
+/// A checkpoint's files, equal to others as long as none has been added. Reading them again each
+/// frame would be slow.
 struct Files {
     job: Rc<JobPlan>,
     id: CheckpointId,
@@ -97,7 +126,8 @@ struct Files {
 
 impl PartialEq for Files {
     fn eq(&self, other: &Files) -> bool {
-        Rc::ptr_eq(&self.job, &other.job) && (self.id, self.parts.len()) == (other.id, other.parts.len())
+        Rc::ptr_eq(&self.job, &other.job)
+            && (self.id, self.parts.len()) == (other.id, other.parts.len())
     }
 }
 
@@ -109,5 +139,8 @@ struct ContentsProps {
 #[component]
 fn Contents(ContentsProps { files }: &ContentsProps) -> Html {
     let lines = checkpoint_facts::contents(&files.job, &files.parts, ROWS_SHOWN_MAX);
-    table(["Task", "Saved", "Contents"].map(String::from), lines.into_iter().map(|line| line.map(Some).into()))
+    table(
+        ["Task", "Saved", "Contents"].map(String::from),
+        lines.into_iter().map(|line| line.map(Some).into()),
+    )
 }

@@ -1,4 +1,5 @@
-//! Two runs on one clock: the menu that picks their difference, their pictures, and what came of each.
+//! Two runs on one clock: the menu that picks their difference, their pictures, and what came of
+//! each.
 
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
@@ -15,18 +16,28 @@ use crate::scenario::Contrast;
 
 /// What one click compares with: the other values of each knob that has few, and no actions.
 pub fn offers(player: &Player) -> Vec<(String, Contrast)> {
-    let Some(LoadedRun { scenario, timeline, .. }) = &player.loaded else { return Vec::new() };
-    let mut offers =
-        Vec::from_iter((!scenario.actions.is_empty()).then(|| ("Without the actions".into(), Contrast::Undisturbed)));
+    let Some(LoadedRun {
+        scenario, timeline, ..
+    }) = &player.loaded
+    else {
+        return Vec::new();
+    };
+    let mut offers = Vec::from_iter(
+        (!scenario.actions.is_empty())
+            .then(|| ("Without the actions".into(), Contrast::Undisturbed)),
+    );
     for (number, choice) in scenario.choices.iter().enumerate() {
-        let others = choice
-            .options
-            .iter()
-            .enumerate()
-            .filter(|(_, option)| choice.chosen(scenario.source()).is_some_and(|it| it != *option));
-        offers.extend(
-            others.map(|(option, it)| (format!("{}: {}", choice.label, it.name), Contrast::Choice(number, option))),
-        );
+        let others = choice.options.iter().enumerate().filter(|(_, option)| {
+            choice
+                .chosen(scenario.source())
+                .is_some_and(|it| it != *option)
+        });
+        offers.extend(others.map(|(option, it)| {
+            (
+                format!("{}: {}", choice.label, it.name),
+                Contrast::Choice(number, option),
+            )
+        }));
     }
     for setting in knobs::offered(scenario, timeline.current().settings().engine()) {
         let values = match setting.kind {
@@ -35,9 +46,14 @@ pub fn offers(player: &Player) -> Vec<(String, Contrast)> {
             _ => &[][..],
         };
         let in_force = timeline.current().in_force(setting).unwrap_or_default();
-        let others = values.iter().filter(|value| !value.eq_ignore_ascii_case(in_force));
+        let others = values
+            .iter()
+            .filter(|value| !value.eq_ignore_ascii_case(in_force));
         offers.extend(others.map(|value| {
-            (format!("{}: {value}", setting.label), Contrast::Setting(setting.key.into(), value.to_string()))
+            (
+                format!("{}: {value}", setting.label),
+                Contrast::Setting(setting.key.into(), value.to_string()),
+            )
         }));
     }
     offers
@@ -51,20 +67,43 @@ pub struct MenuProps {
 }
 
 #[component]
-pub fn Menu(MenuProps { offers, engine, send }: &MenuProps) -> Html {
+pub fn Menu(
+    MenuProps {
+        offers,
+        engine,
+        send,
+    }: &MenuProps,
+) -> Html {
     let (chosen, value) = (use_state(|| 0), use_node_ref());
-    let settings: Vec<&Setting> = REGISTRY.iter().copied().filter(|setting| setting.engine == *engine).collect();
-    let (setting, field, choose) = (settings[(*chosen).min(settings.len() - 1)], value.clone(), chosen.setter());
+    let settings: Vec<&Setting> = REGISTRY
+        .iter()
+        .copied()
+        .filter(|setting| setting.engine == *engine)
+        .collect();
+    let (setting, field, choose) = (
+        settings[(*chosen).min(settings.len() - 1)],
+        value.clone(),
+        chosen.setter(),
+    );
     let onsubmit = send.reform(move |event: SubmitEvent| {
         event.prevent_default();
-        let value = field.cast::<HtmlInputElement>().map(|it| it.value()).unwrap_or_default();
-        PageMessage::Compare(Some(Contrast::Setting(setting.key.into(), value.trim().into())))
+        let value = field
+            .cast::<HtmlInputElement>()
+            .map(|it| it.value())
+            .unwrap_or_default();
+        PageMessage::Compare(Some(Contrast::Setting(
+            setting.key.into(),
+            value.trim().into(),
+        )))
     });
     let offer = |(words, contrast): &(String, Contrast)| {
         let message = PageMessage::Compare(Some(contrast.clone()));
         html! { <li><button onclick={send.reform(move |_| message.clone())}>{words}</button></li> }
     };
-    let options: Vec<String> = settings.iter().map(|setting| setting.key.to_owned()).collect();
+    let options: Vec<String> = settings
+        .iter()
+        .map(|setting| setting.key.to_owned())
+        .collect();
     html! {
         <details class="menu right">
             <summary class="button">{"Compare"}<span class="caret" /></summary>
@@ -84,9 +123,10 @@ pub fn Menu(MenuProps { offers, engine, send }: &MenuProps) -> Html {
 pub fn pictures(view: &PageView<'_>, loaded: &LoadedRun, rival: &ComparedRun) -> Html {
     let side = |letter: &'static str, name: &str, timeline: Result<&Timeline, &Error>| {
         let run = timeline.map(Timeline::current);
-        let latest = run
-            .ok()
-            .and_then(|run| run.failure_note().or_else(|| run.notes_since(run.note_count().saturating_sub(1)).last()));
+        let latest = run.ok().and_then(|run| {
+            run.failure_note()
+                .or_else(|| run.notes_since(run.note_count().saturating_sub(1)).last())
+        });
         html! {
             <figure>
                 <figcaption><b>{letter}</b>{name.to_owned()}</figcaption>

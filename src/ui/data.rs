@@ -10,17 +10,23 @@ use super::view::{PageMessage, PageView, maybe};
 const SHOWN_BYTES_MAX: usize = 200_000;
 
 pub fn view(view: &PageView<'_>) -> Html {
-    let (player, taken): (_, Vec<String>) = (view.player, view.player.scenario().files.keys().cloned().collect());
+    let (player, taken): (_, Vec<String>) = (
+        view.player,
+        view.player.scenario().files.keys().cloned().collect(),
+    );
     let file = |(name, text): (&String, &String)| {
-        let (is_cut, text) =
-            (text.len() > SHOWN_BYTES_MAX, text[..text.floor_char_boundary(SHOWN_BYTES_MAX)].to_owned());
+        let (is_cut, text) = (
+            text.len() > SHOWN_BYTES_MAX,
+            text[..text.floor_char_boundary(SHOWN_BYTES_MAX)].to_owned(),
+        );
         html! { <File key={name.clone()} name={name.clone()} {text} {is_cut} send={view.send.clone()} /> }
     };
     let add = maybe(view.send, move |event: Event| {
         let field: HtmlInputElement = event.target_unchecked_into();
         let name = field.value().trim().to_owned();
         field.set_value("");
-        (!name.is_empty() && !taken.contains(&name)).then(|| PageMessage::EditFile(name, Some(String::new())))
+        (!name.is_empty() && !taken.contains(&name))
+            .then(|| PageMessage::EditFile(name, Some(String::new())))
     });
     html! {
         <div class="data">
@@ -43,10 +49,20 @@ struct FileProps {
 }
 
 #[component]
-fn File(FileProps { name, text, is_cut, send }: &FileProps) -> Html {
+fn File(
+    FileProps {
+        name,
+        text,
+        is_cut,
+        send,
+    }: &FileProps,
+) -> Html {
     let (edited, removed) = (name.clone(), name.clone());
     let oninput = send.reform(move |event: InputEvent| {
-        PageMessage::EditFile(edited.clone(), Some(event.target_unchecked_into::<HtmlTextAreaElement>().value()))
+        PageMessage::EditFile(
+            edited.clone(),
+            Some(event.target_unchecked_into::<HtmlTextAreaElement>().value()),
+        )
     });
     html! {
         <div class="file">

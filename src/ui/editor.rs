@@ -1,5 +1,5 @@
-//! The editor: a transparent `textarea` over a coloured copy of its text. That keeps the browser's own undo,
-//! input methods and screen-reader support.
+//! The editor: a transparent `textarea` over a coloured copy of its text. That keeps the browser's
+//! own undo, input methods and screen-reader support.
 
 use wasm_bindgen::JsCast;
 use web_sys::{HtmlDocument, HtmlTextAreaElement};
@@ -27,7 +27,8 @@ pub struct EditorProps {
 
 impl PartialEq for EditorProps {
     fn eq(&self, other: &EditorProps) -> bool {
-        (self.label, &self.text, self.engine, self.mistake) == (other.label, &other.text, other.engine, other.mistake)
+        (self.label, &self.text, self.engine, self.mistake)
+            == (other.label, &other.text, other.engine, other.mistake)
             && self.context == other.context
     }
 }
@@ -46,14 +47,26 @@ struct Menu {
 fn caret(field: &HtmlTextAreaElement, text: &str) -> usize {
     let mut units = field.selection_start().ok().flatten().unwrap_or(0) as usize;
     text.chars()
-        .map_while(|next| units.checked_sub(next.len_utf16()).map(|rest| units = rest).map(|()| next.len_utf8()))
+        .map_while(|next| {
+            units
+                .checked_sub(next.len_utf16())
+                .map(|rest| units = rest)
+                .map(|()| next.len_utf8())
+        })
         .sum()
 }
 
 /// As if it had been typed, so that the browser can undo it.
 fn accept(field: &HtmlTextAreaElement, span: Span, offer: &Suggestion) {
-    let units = |end: usize| field.value().get(..end).map_or(0, |before| before.encode_utf16().count() as u32);
-    field.set_selection_range(units(span.start), units(span.end)).ok();
+    let units = |end: usize| {
+        field
+            .value()
+            .get(..end)
+            .map_or(0, |before| before.encode_utf16().count() as u32)
+    };
+    field
+        .set_selection_range(units(span.start), units(span.end))
+        .ok();
     gloo_utils::document()
         .unchecked_into::<HtmlDocument>()
         .exec_command_with_show_ui_and_value("insertText", false, &offer.text)
@@ -61,7 +74,17 @@ fn accept(field: &HtmlTextAreaElement, span: Span, offer: &Suggestion) {
 }
 
 #[component]
-pub fn Editor(EditorProps { label, text, context, engine, mistake, edit, send }: &EditorProps) -> Html {
+pub fn Editor(
+    EditorProps {
+        label,
+        text,
+        context,
+        engine,
+        mistake,
+        edit,
+        send,
+    }: &EditorProps,
+) -> Html {
     let (field, menu) = (use_node_ref(), use_state_eq(|| None::<Menu>));
     let suggest = {
         let (menu, context, engine) = (menu.clone(), context.clone(), *engine);
@@ -69,7 +92,10 @@ pub fn Editor(EditorProps { label, text, context, engine, mistake, edit, send }:
             let text = field.value();
             let found = complete(engine, &context, &text, caret(field, &text))
                 .filter(|it| it.span.end - it.span.start >= letters);
-            menu.set(found.map(|completion| Menu { completion, chosen: None }));
+            menu.set(found.map(|completion| Menu {
+                completion,
+                chosen: None,
+            }));
         }
     };
     let oninput = {
@@ -77,14 +103,24 @@ pub fn Editor(EditorProps { label, text, context, engine, mistake, edit, send }:
         move |event: InputEvent| {
             let field: HtmlTextAreaElement = event.target_unchecked_into();
             let is_one_letter = event.data().is_some_and(|typed| typed.chars().count() == 1);
-            suggest(&field, if is_one_letter { LETTERS_TO_OFFER } else { usize::MAX });
+            suggest(
+                &field,
+                if is_one_letter {
+                    LETTERS_TO_OFFER
+                } else {
+                    usize::MAX
+                },
+            );
             send.emit(edit(field.value()));
         }
     };
     let onkeydown = {
         let (menu, send) = (menu.clone(), send.clone());
         move |event: KeyboardEvent| {
-            let (field, is_command) = (event.target_unchecked_into(), event.ctrl_key() || event.meta_key());
+            let (field, is_command) = (
+                event.target_unchecked_into(),
+                event.ctrl_key() || event.meta_key(),
+            );
             match (event.key().as_str(), (*menu).clone()) {
                 ("Enter", _) if is_command => {
                     menu.set(None);
@@ -98,11 +134,24 @@ pub fn Editor(EditorProps { label, text, context, engine, mistake, edit, send }:
                     } else {
                         chosen.unwrap_or(0) + count - 1
                     };
-                    menu.set(Some(Menu { completion, chosen: Some(next % count) }));
+                    menu.set(Some(Menu {
+                        completion,
+                        chosen: Some(next % count),
+                    }));
                 }
                 ("Tab", Some(Menu { completion, chosen }))
-                | ("Enter", Some(Menu { completion, chosen: chosen @ Some(_) })) => {
-                    accept(&field, completion.span, &completion.offers[chosen.unwrap_or(0)]);
+                | (
+                    "Enter",
+                    Some(Menu {
+                        completion,
+                        chosen: chosen @ Some(_),
+                    }),
+                ) => {
+                    accept(
+                        &field,
+                        completion.span,
+                        &completion.offers[chosen.unwrap_or(0)],
+                    );
                     menu.set(None);
                 }
                 ("Escape", Some(_)) => {
@@ -130,13 +179,23 @@ pub fn Editor(EditorProps { label, text, context, engine, mistake, edit, send }:
 }
 
 /// An unseen copy of the text before the word puts the list on the line below it.
-fn offers(Menu { completion: Completion { span, offers }, chosen }: &Menu, text: &str, field: &NodeRef) -> Html {
+fn offers(
+    Menu {
+        completion: Completion { span, offers },
+        chosen,
+    }: &Menu,
+    text: &str,
+    field: &NodeRef,
+) -> Html {
     let line = |(at, offer): (usize, &Suggestion)| {
         let (field, span, taken) = (field.clone(), *span, offer.clone());
         // Not a click, before which the field would lose the focus.
         let onmousedown = move |event: MouseEvent| {
             event.prevent_default();
-            field.cast().into_iter().for_each(|field| accept(&field, span, &taken));
+            field
+                .cast()
+                .into_iter()
+                .for_each(|field| accept(&field, span, &taken));
         };
         html! {
             <li id={format!("offer-{at}")} role="option" aria-selected={(at == chosen.unwrap_or(0)).to_string()} {onmousedown}>
@@ -158,7 +217,9 @@ fn offers(Menu { completion: Completion { span, offers }, chosen }: &Menu, text:
 /// Each token of `text`, with its colour. The last is empty, and stands at the end.
 fn classified(text: &str, engine: Engine) -> Vec<(Span, Option<&'static str>)> {
     let of_system = |system::SystemToken { kind, span }| match kind {
-        system::SystemTokenKind::Word if system::KEYWORDS.contains(&span.of(text)) => (span, Some("keyword")),
+        system::SystemTokenKind::Word if system::KEYWORDS.contains(&span.of(text)) => {
+            (span, Some("keyword"))
+        }
         system::SystemTokenKind::Amount => (span, Some("number")),
         system::SystemTokenKind::Comment => (span, Some("comment")),
         _ => (span, None),
@@ -173,20 +234,28 @@ fn classified(text: &str, engine: Engine) -> Vec<(Span, Option<&'static str>)> {
         TokenKind::Comment | TokenKind::Hint => Some("comment"),
         _ => None,
     };
-    tokens(text, engine).into_iter().map(|token| (token.span, class(token.kind, token.span))).collect()
+    tokens(text, engine)
+        .into_iter()
+        .map(|token| (token.span, class(token.kind, token.span)))
+        .collect()
 }
 
 fn coloured(text: &str, engine: Engine, mistake: Option<Span>) -> Html {
     let (mut pieces, mut written) = (Vec::new(), 0);
     for (token, class) in classified(text, engine) {
         let word = token.of(text);
-        let Some(gap) = text.get(written..token.start) else { continue };
+        let Some(gap) = text.get(written..token.start) else {
+            continue;
+        };
         let covers = |start: usize| {
-            mistake.is_some_and(|span| span.start <= start && token.end <= span.end).then_some("mistake")
+            mistake
+                .is_some_and(|span| span.start <= start && token.end <= span.end)
+                .then_some("mistake")
         };
         // A mistake at the end of the text, or of a line, has no text of its own to underline.
         let is_missing = mistake.is_some_and(|span| {
-            span.start == span.end && (span.start == token.start || word.is_empty() && engine != Engine::Processes)
+            span.start == span.end
+                && (span.start == token.start || word.is_empty() && engine != Engine::Processes)
         });
         pieces.push(html! {
             <>

@@ -37,20 +37,34 @@ pub fn mode_switch(view: &PageView<'_>) -> Html {
     html! { <div class="segments" role="group" aria-label="Mode of EXPLAIN">{for MODES.iter().map(option)}</div> }
 }
 
-/// Every version that the lookahead has seen, with what made it. A click moves the playhead to its first moment.
+/// Every version that the lookahead has seen, with what made it. A click moves the playhead to its
+/// first moment.
 pub fn versions(view: &PageView<'_>, loaded: &LoadedRun, current: &Execution) -> Html {
     let furthest = loaded.timeline.furthest();
-    let World::Batch(execution) = &furthest.world else { return Html::default() };
+    let World::Batch(execution) = &furthest.world else {
+        return Html::default();
+    };
     let is_cause = |note: &Note| note.tone == Tone::Decision || note.mark.is_some();
     let causes: Vec<Note> = furthest.notes_since(0).filter(is_cause).collect();
     let mut started = Vec::new();
     let entry = |(number, (since, plan)): (usize, (Time, &Rc<Physical>))| {
-        let new: Vec<StageId> = stages_in(plan).filter(|stage| !started.contains(stage)).collect();
-        let titles = causes.iter().filter(|note| note.at == since).map(|note| note.title.clone());
-        let mut changes: Vec<String> = titles.chain(new.iter().map(|stage| format!("Stage {stage} starts."))).collect();
+        let new: Vec<StageId> = stages_in(plan)
+            .filter(|stage| !started.contains(stage))
+            .collect();
+        let titles = causes
+            .iter()
+            .filter(|note| note.at == since)
+            .map(|note| note.title.clone());
+        let mut changes: Vec<String> = titles
+            .chain(new.iter().map(|stage| format!("Stage {stage} starts.")))
+            .collect();
         changes.dedup();
         started.extend(new);
-        let words = if number == 1 { "Planned from estimates alone.".into() } else { changes.join(" ") };
+        let words = if number == 1 {
+            "Planned from estimates alone.".into()
+        } else {
+            changes.join(" ")
+        };
         let reached = current.versions.len();
         html! {
             <li class={(number > reached).then_some("to-come")}>
@@ -60,10 +74,21 @@ pub fn versions(view: &PageView<'_>, loaded: &LoadedRun, current: &Execution) ->
             </li>
         }
     };
-    let versions = (1..).zip(execution.versions.iter().map(|version| (version.since, &version.plan)));
+    let versions = (1..).zip(
+        execution
+            .versions
+            .iter()
+            .map(|version| (version.since, &version.plan)),
+    );
     html! { <ol class="versions">{for versions.map(entry)}</ol> }
 }
 
 fn stages_in(plan: &Rc<Physical>) -> impl Iterator<Item = StageId> {
-    plan.nodes().filter_map(|node| if let PhysicalOp::Stage { id, .. } = node.op { Some(id) } else { None })
+    plan.nodes().filter_map(|node| {
+        if let PhysicalOp::Stage { id, .. } = node.op {
+            Some(id)
+        } else {
+            None
+        }
+    })
 }

@@ -35,13 +35,24 @@ pub fn Gallery() -> Html {
     };
     let mut topic = None;
     let lessons = lessons::all().map(|(id, lesson)| {
-        let heading =
-            lesson.topic.clone().filter(|_| std::mem::replace(&mut topic, lesson.topic.clone()) != lesson.topic);
-        let link = entry(link::to_lesson(id, 0), lesson.title, lesson.steps.into_iter().next().map(|step| step.title));
+        let heading = lesson
+            .topic
+            .clone()
+            .filter(|_| std::mem::replace(&mut topic, lesson.topic.clone()) != lesson.topic);
+        let link = entry(
+            link::to_lesson(id, 0),
+            lesson.title,
+            lesson.steps.into_iter().next().map(|step| step.title),
+        );
         html! { <>if let Some(heading) = heading { <li><h2>{heading}</h2></li> }{link}</> }
     });
-    let starters = lessons::starters()
-        .map(|starter| entry(starter.link(), starter.title, Some("Start afresh, or paste a whole script.".into())));
+    let starters = lessons::starters().map(|starter| {
+        entry(
+            starter.link(),
+            starter.title,
+            Some("Start afresh, or paste a whole script.".into()),
+        )
+    });
     html! { <ul class="lessons">{for lessons}<li><h2>{"Playground"}</h2></li>{for starters}</ul> }
 }
 
@@ -49,11 +60,13 @@ fn draft_status(safety: Safety) -> Html {
     let (words, why) = match safety {
         Safety::Saved | Safety::Saving => (
             "Draft saved",
-            "Your edits are kept in this browser, and listed under Lessons. They are not in the address: press Share to pass them on.",
+            "Your edits are kept in this browser, and listed under Lessons. They are not in the \
+             address: press Share to pass them on.",
         ),
         Safety::Unsaved => (
             "Draft not saved",
-            "The browser's storage is denied or full, so your edits are lost when you leave. Keep them with Share or Export.",
+            "The browser's storage is denied or full, so your edits are lost when you leave. Keep \
+             them with Share or Export.",
         ),
     };
     html! { <span class={classes!("draft-status", (safety == Safety::Unsaved).then_some("unsaved"))} title={why}>{words}</span> }
@@ -61,7 +74,17 @@ fn draft_status(safety: Safety) -> Html {
 
 #[component]
 pub fn Header(
-    HeaderProps { topic, title, can_share, contrasts, theme, safety, drafts, shared, send }: &HeaderProps,
+    HeaderProps {
+        topic,
+        title,
+        can_share,
+        contrasts,
+        theme,
+        safety,
+        drafts,
+        shared,
+        send,
+    }: &HeaderProps,
 ) -> Html {
     let path: Vec<&str> = topic.iter().chain(title).map(AttrValue::as_str).collect();
     let is_open = shared.is_some();

@@ -1,6 +1,8 @@
-//! The engine for JavaScript, with no page, so that it also runs in Node. `www/package/run.ts` wraps it.
+//! The engine for JavaScript, with no page, so that it also runs in Node. `www/package/run.ts`
+//! wraps it.
 //!
-//! A method that gives a `bool` does one slice of work, and is to be called again until it gives true.
+//! A method that gives a `bool` does one slice of work, and is to be called again until it gives
+//! true.
 
 use js_sys::JSON;
 use serde::Serialize;
@@ -53,7 +55,8 @@ pub fn read_scenario(scenario: &JsValue) -> Result<Scenario> {
         .filter(|scenario| scenario.is_object())
         .and_then(|scenario| JSON::stringify(scenario).ok()?.as_string());
     Scenario::from_json(&json.ok_or_else(|| {
-        Class::WeirInvalidScenario.error("A scenario is a plain object with `version`, `mode` and `sql`.")
+        Class::WeirInvalidScenario
+            .error("A scenario is a plain object with `version`, `mode` and `sql`.")
     })?)
 }
 
@@ -72,16 +75,32 @@ impl Session {
             None => Shared::new(read_scenario(source)?, LinkView::default()),
         };
         budget::reserve(
-            opened.scenario.files.values().map(String::len).sum::<usize>().saturating_mul(ROOM_PER_FILE_BYTE),
+            opened
+                .scenario
+                .files
+                .values()
+                .map(String::len)
+                .sum::<usize>()
+                .saturating_mul(ROOM_PER_FILE_BYTE),
         );
         opened.scenario = scenario_of_link(&opened)?;
         let start = Run::start(&opened.scenario)?;
         let playhead_ms = opened.view.at_ms.unwrap_or(0);
-        Ok(Session { opened, current: start.clone(), ahead: start.clone(), start, playhead_ms })
+        Ok(Session {
+            opened,
+            current: start.clone(),
+            ahead: start.clone(),
+            start,
+            playhead_ms,
+        })
     }
 
     pub fn time_ms(&self) -> f64 {
-        (if self.is_over() { self.current.now().millis() } else { self.playhead_ms }) as f64
+        (if self.is_over() {
+            self.current.now().millis()
+        } else {
+            self.playhead_ms
+        }) as f64
     }
 
     pub fn is_over(&self) -> bool {
@@ -94,7 +113,11 @@ impl Session {
             self.current = self.start.clone();
         }
         let has_arrived = advance_a_slice(&mut self.current, time)?;
-        self.playhead_ms = if has_arrived { time_ms as u64 } else { self.current.now().millis() };
+        self.playhead_ms = if has_arrived {
+            time_ms as u64
+        } else {
+            self.current.now().millis()
+        };
         Ok(has_arrived)
     }
 
@@ -114,8 +137,26 @@ impl Session {
     }
 
     pub fn events_since(&self, seen: usize) -> Result<JsValue, JsValue> {
-        let event = |Note { at, moment, title, why, .. }| Event { at_ms: at.millis(), kind: moment, title, why };
-        plain(&self.current.notes_since(seen).chain(self.current.failure_note()).map(event).collect::<Vec<_>>())
+        let event = |Note {
+                         at,
+                         moment,
+                         title,
+                         why,
+                         ..
+                     }| Event {
+            at_ms: at.millis(),
+            kind: moment,
+            title,
+            why,
+        };
+        plain(
+            &self
+                .current
+                .notes_since(seen)
+                .chain(self.current.failure_note())
+                .map(event)
+                .collect::<Vec<_>>(),
+        )
     }
 
     pub fn rows(&self) -> Result<JsValue, JsValue> {
@@ -132,16 +173,31 @@ impl Session {
     /// Only once it has finished.
     pub fn report(&self) -> Result<JsValue, JsValue> {
         let mut report = self.ahead.report()?;
-        let warning = self.opened.view.digest.as_ref().and_then(|theirs| link::disagreement(theirs, report.digest()));
+        let warning = self
+            .opened
+            .view
+            .digest
+            .as_ref()
+            .and_then(|theirs| link::disagreement(theirs, report.digest()));
         report.warnings.extend(warning);
         plain(&report)
     }
 
     pub fn link(&self) -> String {
-        let report =
-            [&self.ahead, &self.current].into_iter().find(|run| run.is_over()).and_then(|run| run.report().ok());
-        let at_ms = Some(self.time_ms() as u64).filter(|at_ms| *at_ms > 0 || self.opened.view.at_ms.is_some());
+        let report = [&self.ahead, &self.current]
+            .into_iter()
+            .find(|run| run.is_over())
+            .and_then(|run| run.report().ok());
+        let at_ms = Some(self.time_ms() as u64)
+            .filter(|at_ms| *at_ms > 0 || self.opened.view.at_ms.is_some());
         let digest = report.map(|report| report.digest().to_owned());
-        link::shortest(&self.opened.scenario, &LinkView { at_ms, digest, ..self.opened.view.clone() })
+        link::shortest(
+            &self.opened.scenario,
+            &LinkView {
+                at_ms,
+                digest,
+                ..self.opened.view.clone()
+            },
+        )
     }
 }

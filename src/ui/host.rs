@@ -1,4 +1,5 @@
-//! Life in a frame: what a slide deck or a `<weir-playground>` says to the page, and the keys that go back to a deck.
+//! Life in a frame: what a slide deck or a `<weir-playground>` says to the page, and the keys that
+//! go back to a deck.
 
 use gloo_events::EventListener;
 use gloo_utils::{document, document_element, window};
@@ -32,7 +33,10 @@ enum Verb {
 }
 
 fn parent() -> Option<Window> {
-    window().parent().ok()?.filter(|parent| !js_sys::Object::is(parent, &window()))
+    window()
+        .parent()
+        .ok()?
+        .filter(|parent| !js_sys::Object::is(parent, &window()))
 }
 
 pub fn is_framed() -> bool {
@@ -48,17 +52,32 @@ pub fn listen(send: &Callback<PageMessage>, on_screen: &OnScreen) {
 
     let (send, on_screen) = (send.clone(), on_screen.clone());
     let receive = move |event: &MessageEvent| {
-        if event.source().is_some_and(|source| js_sys::Object::is(&source, &parent)) {
+        if event
+            .source()
+            .is_some_and(|source| js_sys::Object::is(&source, &parent))
+        {
             obey(event, &send, &on_screen);
         }
     };
-    inbox.dyn_ref::<Array>().into_iter().flat_map(Array::iter).for_each(|event| receive(event.unchecked_ref()));
-    EventListener::new(&window(), "message", move |event| receive(event.unchecked_ref())).forget();
+    inbox
+        .dyn_ref::<Array>()
+        .into_iter()
+        .flat_map(Array::iter)
+        .for_each(|event| receive(event.unchecked_ref()));
+    EventListener::new(&window(), "message", move |event| {
+        receive(event.unchecked_ref())
+    })
+    .forget();
 }
 
 fn watch_sight(send: Callback<PageMessage>) {
     let tell = Closure::<dyn Fn(Array)>::new(move |changes: Array| {
-        send.emit(PageMessage::InSight(changes.at(-1).unchecked_into::<IntersectionObserverEntry>().is_intersecting()));
+        send.emit(PageMessage::InSight(
+            changes
+                .at(-1)
+                .unchecked_into::<IntersectionObserverEntry>()
+                .is_intersecting(),
+        ));
     });
     if let Ok(observer) = IntersectionObserver::new(tell.into_js_value().unchecked_ref()) {
         observer.observe(&document_element());
@@ -70,12 +89,16 @@ fn obey(event: &MessageEvent, send: &Callback<PageMessage>, on_screen: &OnScreen
         Some("slide:start") => return send.emit(PageMessage::OnSlide(true)),
         Some("slide:stop") => {
             // Or the presenter's keys would go on reaching a slide that is gone.
-            parent().filter(|_| document().has_focus().unwrap_or(false)).map(|deck| deck.focus());
+            parent()
+                .filter(|_| document().has_focus().unwrap_or(false))
+                .map(|deck| deck.focus());
             return send.emit(PageMessage::OnSlide(false));
         }
         _ => {}
     }
-    let Ok(Request { weir: verb, at_ms }) = serde_wasm_bindgen::from_value(event.data()) else { return };
+    let Ok(Request { weir: verb, at_ms }) = serde_wasm_bindgen::from_value(event.data()) else {
+        return;
+    };
     let mut answer = js_sys::Promise::resolve(&JsValue::UNDEFINED);
     match verb {
         Verb::Play => send.emit(PageMessage::Play(true)),
@@ -85,13 +108,22 @@ fn obey(event: &MessageEvent, send: &Callback<PageMessage>, on_screen: &OnScreen
     }
     if let Ok(port) = event.ports().get(0).dyn_into::<MessagePort>() {
         wasm_bindgen_futures::spawn_local(async move {
-            port.post_message(&wasm_bindgen_futures::JsFuture::from(answer).await.unwrap_or_default()).ok();
+            port.post_message(
+                &wasm_bindgen_futures::JsFuture::from(answer)
+                    .await
+                    .unwrap_or_default(),
+            )
+            .ok();
         });
     }
 }
 
 /// A deck hears no keys once a frame in it has been clicked, so a presenter's remote would go dead.
 pub fn turn_slide(forward: bool) {
-    let call = if forward { r#"{"method":"next"}"# } else { r#"{"method":"prev"}"# };
+    let call = if forward {
+        r#"{"method":"next"}"#
+    } else {
+        r#"{"method":"prev"}"#
+    };
     parent().map(|deck| deck.post_message(&call.into(), "*"));
 }

@@ -14,7 +14,9 @@ use crate::spark::Execution;
 const SLOWINGS: [NonZeroU32; 2] = [NonZeroU32::new(3).unwrap(), NonZeroU32::new(10).unwrap()];
 
 pub fn view(view: &PageView<'_>) -> Html {
-    let Some(loaded) = &view.player.loaded else { return html! { <aside class="right" aria-label="Details" /> } };
+    let Some(loaded) = &view.player.loaded else {
+        return html! { <aside class="right" aria-label="Details" /> };
+    };
     let run = loaded.timeline.current();
     let about = facts(run, view.subject, view.player.now()).map(|Facts { subject, title, lines, considered, story }| html! {
         <section class="facts">
@@ -49,14 +51,22 @@ fn algorithms(view: &PageView<'_>, join: Subject, considered: &[Note]) -> Html {
         return html! { <button class="link more" onclick={view.on(PageMessage::Select(Some(join)))}>{"Why this algorithm? ›"}</button> };
     }
     let entry = |note: &Note| {
-        let outcome = if note.tone == Tone::Decision { "✓ chosen" } else { "lost" };
+        let outcome = if note.tone == Tone::Decision {
+            "✓ chosen"
+        } else {
+            "lost"
+        };
         html! { <li class={note.tone.name()}><strong>{&note.title}<span>{outcome}</span></strong>{log::unbroken(&note.why)}</li> }
     };
     html! { <><h2>{"Algorithms, as they are tried"}</h2><ol class="considered">{for considered.iter().map(entry)}</ol></> }
 }
 
 fn stage_actions(view: &PageView<'_>, execution: &Execution, stage: StageId) -> Html {
-    let when = if execution.stages[stage.index()].tasks() == 0 { "from its start" } else { "from this moment" };
+    let when = if execution.stages[stage.index()].tasks() == 0 {
+        "from its start"
+    } else {
+        "from this moment"
+    };
     let slow = |factor: NonZeroU32| {
         html! {
             <button class="button danger" disabled={view.player.is_stale() || execution.slowed_by(stage) == factor.get()}

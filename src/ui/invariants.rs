@@ -10,15 +10,25 @@ use crate::host::player::Hunt;
 use crate::run::World;
 
 pub fn view(view: &PageView<'_>) -> Html {
-    let Some(run) = view.player.loaded.as_ref().map(|loaded| loaded.timeline.current()) else { return Html::default() };
+    let Some(run) = view
+        .player
+        .loaded
+        .as_ref()
+        .map(|loaded| loaded.timeline.current())
+    else {
+        return Html::default();
+    };
     // Of a job that takes no checkpoints and survives no crash, there is nothing to check.
     let is_idle = matches!(&run.world, World::Stream(job) if job.blueprint.checkpoints.interval.is_none() && !job.would_restart());
     if is_idle || run.invariants().is_empty() {
         return Html::default();
     }
     let line = |invariant: Invariant| {
-        let (tone, tick, state) =
-            if run.has_broken(invariant) { ("trouble", "×", "broken") } else { ("progress", "✓", "holds") };
+        let (tone, tick, state) = if run.has_broken(invariant) {
+            ("trouble", "×", "broken")
+        } else {
+            ("progress", "✓", "holds")
+        };
         html! {
             <li class={tone}>
                 <span><b role="img" aria-label={state}>{tick}</b>{capitalised(invariant.claim())}</span>
@@ -46,14 +56,31 @@ fn outcome(view: &PageView<'_>, hunt: &Hunt) -> Html {
             link("Stop", PageMessage::FindFailure(None)),
         ),
         Hunt::Found { runs, violation } => {
-            let culprit = violation.subject.map(|subject| link("Show the cause ›", PageMessage::Select(Some(subject))));
+            let culprit = violation
+                .subject
+                .map(|subject| link("Show the cause ›", PageMessage::Select(Some(subject))));
             let links = html! { <>{culprit.unwrap_or_default()}{link("Get the link ›", PageMessage::Share(true))}</> };
-            ("trouble", format!("Run {runs} fails, and is on screen. {}", violation.title), links)
+            (
+                "trouble",
+                format!("Run {runs} fails, and is on screen. {}", violation.title),
+                links,
+            )
         }
-        Hunt::Held { runs, invariant, overrides } => (
+        Hunt::Held {
+            runs,
+            invariant,
+            overrides,
+        } => (
             "progress",
-            format!("No failure in {}: {} in them all.", counted((*runs).into(), "run"), invariant.claim()),
-            overrides.iter().map(|warning| html! { <>{" "}{warning}</> }).collect(),
+            format!(
+                "No failure in {}: {} in them all.",
+                counted((*runs).into(), "run"),
+                invariant.claim()
+            ),
+            overrides
+                .iter()
+                .map(|warning| html! { <>{" "}{warning}</> })
+                .collect(),
         ),
         Hunt::Refused(error) => ("quiet", error.message.clone(), Html::default()),
     };

@@ -33,11 +33,15 @@ pub fn shortcut(event: &KeyboardEvent) -> Option<PageMessage> {
             Some(PageMessage::TurnPage { forward })
         }
         _ if inside("select") => None,
-        "n" | "p" => Some(PageMessage::TurnStep { forward: event.key() == "n" }),
+        "n" | "p" => Some(PageMessage::TurnStep {
+            forward: event.key() == "n",
+        }),
         " " if !inside("button, summary, [role=button]") => Some(PageMessage::Toggle),
-        "ArrowLeft" | "ArrowRight" if event.shift_key() => {
-            Some(PageMessage::Nudge(if forward { NUDGE_MS } else { -NUDGE_MS }))
-        }
+        "ArrowLeft" | "ArrowRight" if event.shift_key() => Some(PageMessage::Nudge(if forward {
+            NUDGE_MS
+        } else {
+            -NUDGE_MS
+        })),
         "ArrowLeft" | "ArrowRight" => Some(PageMessage::StepToEvent { forward }),
         _ => None,
     }

@@ -1,4 +1,5 @@
-//! A control for each setting that the scenario offers, of the sort that the registry says it needs.
+//! A control for each setting that the scenario offers, of the sort that the registry says it
+//! needs.
 
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
@@ -10,33 +11,63 @@ use crate::scenario::{Choice, Scenario};
 
 fn usual(engine: Engine) -> [&'static Setting; 4] {
     match engine {
-        Engine::Spark => {
-            [&settings::ADAPTIVE, &settings::BROADCAST_THRESHOLD, &settings::COALESCE, &settings::SHUFFLE_PARTITIONS]
-        }
-        Engine::Flink => {
-            [&settings::PARALLELISM, &settings::CHECKPOINT_INTERVAL, &settings::SINK_KIND, &settings::SOURCE_RATE]
-        }
-        Engine::Processes => [&settings::MARKERS, &settings::FIFO, &settings::SCHEDULE, &settings::STARTERS],
+        Engine::Spark => [
+            &settings::ADAPTIVE,
+            &settings::BROADCAST_THRESHOLD,
+            &settings::COALESCE,
+            &settings::SHUFFLE_PARTITIONS,
+        ],
+        Engine::Flink => [
+            &settings::PARALLELISM,
+            &settings::CHECKPOINT_INTERVAL,
+            &settings::SINK_KIND,
+            &settings::SOURCE_RATE,
+        ],
+        Engine::Processes => [
+            &settings::MARKERS,
+            &settings::FIFO,
+            &settings::SCHEDULE,
+            &settings::STARTERS,
+        ],
     }
 }
 
 /// The scenario's own knobs, or with no knob or choice, the usual ones.
 pub fn offered(scenario: &Scenario, engine: Engine) -> Vec<&'static Setting> {
-    let own: Vec<&'static Setting> = scenario.knobs.iter().filter_map(|key| Setting::find(key)).collect();
-    if own.is_empty() && scenario.choices.is_empty() { usual(engine).into() } else { own }
+    let own: Vec<&'static Setting> = scenario
+        .knobs
+        .iter()
+        .filter_map(|key| Setting::find(key))
+        .collect();
+    if own.is_empty() && scenario.choices.is_empty() {
+        usual(engine).into()
+    } else {
+        own
+    }
 }
 
 pub fn view(view: &PageView<'_>, engine: Engine) -> Html {
     let draft = view.player.scenario();
-    let run = view.player.loaded.as_ref().map(|loaded| loaded.timeline.current());
+    let run = view
+        .player
+        .loaded
+        .as_ref()
+        .map(|loaded| loaded.timeline.current());
     let knob = |setting: &'static Setting| {
         let in_force = run.and_then(|run| run.in_force(setting));
-        let value = draft.settings.get(setting.key).map(String::as_str).or(in_force).unwrap_or_default();
+        let value = draft
+            .settings
+            .get(setting.key)
+            .map(String::as_str)
+            .or(in_force)
+            .unwrap_or_default();
         let is_turned = draft.settings.contains_key(setting.key);
         html! { <Knob key={setting.key} name={setting.key} value={value.to_owned()} {is_turned} send={view.send.clone()} /> }
     };
     let swap = |choice: &Choice| {
-        let chosen = choice.chosen(draft.source()).map(|option| option.name.clone());
+        let chosen = choice
+            .chosen(draft.source())
+            .map(|option| option.name.clone());
         html! { <Swap key={choice.label.clone()} choice={choice.clone()} {chosen} send={view.send.clone()} /> }
     };
     let settings = offered(draft, engine);
@@ -52,10 +83,22 @@ struct SwapProps {
 }
 
 #[component]
-fn Swap(SwapProps { choice, chosen, send }: &SwapProps) -> Html {
-    let (select, label) = (use_choice(chosen.clone().unwrap_or_default()), choice.label.clone());
+fn Swap(
+    SwapProps {
+        choice,
+        chosen,
+        send,
+    }: &SwapProps,
+) -> Html {
+    let (select, label) = (
+        use_choice(chosen.clone().unwrap_or_default()),
+        choice.label.clone(),
+    );
     let onchange = send.reform(move |event: Event| {
-        PageMessage::Choose(label.clone(), event.target_unchecked_into::<HtmlSelectElement>().value())
+        PageMessage::Choose(
+            label.clone(),
+            event.target_unchecked_into::<HtmlSelectElement>().value(),
+        )
     });
     html! {
         <div class="knob">
@@ -88,11 +131,20 @@ fn value_of(text: &str, kind: SettingKind) -> String {
 
 /// Its own component, so that a frame of the run does not reset what is being typed into it.
 #[component]
-fn Knob(KnobsProps { name, value, is_turned, send }: &KnobsProps) -> Html {
+fn Knob(
+    KnobsProps {
+        name,
+        value,
+        is_turned,
+        send,
+    }: &KnobsProps,
+) -> Html {
     let select = use_choice(value.to_lowercase());
     // The field keeps what is being typed, spaces and all, until that is set.
     let typed = use_state_eq(|| None::<String>);
-    let (key, Some(setting)) = (*name, Setting::find(name)) else { return Html::default() };
+    let (key, Some(setting)) = (*name, Setting::find(name)) else {
+        return Html::default();
+    };
     let control = match setting.kind {
         SettingKind::Flag => {
             let on = value.eq_ignore_ascii_case("true");
@@ -101,7 +153,10 @@ fn Knob(KnobsProps { name, value, is_turned, send }: &KnobsProps) -> Html {
         }
         SettingKind::Choice { known, .. } => {
             let onchange = send.reform(move |event: Event| {
-                PageMessage::Set(key, event.target_unchecked_into::<HtmlSelectElement>().value())
+                PageMessage::Set(
+                    key,
+                    event.target_unchecked_into::<HtmlSelectElement>().value(),
+                )
             });
             let option = |choice: &&'static str| {
                 html! {
@@ -131,7 +186,10 @@ fn Knob(KnobsProps { name, value, is_turned, send }: &KnobsProps) -> Html {
                     let onkeydown = |event: KeyboardEvent| {
                         if event.key() == "Enter" {
                             event.prevent_default();
-                            event.target_unchecked_into::<web_sys::HtmlElement>().blur().ok();
+                            event
+                                .target_unchecked_into::<web_sys::HtmlElement>()
+                                .blur()
+                                .ok();
                         }
                     };
                     html! { <textarea class="names" aria-label={setting.label} value={text} placeholder="none" spellcheck="false" {oninput} {onchange} {onkeydown} /> }

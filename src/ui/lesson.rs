@@ -15,7 +15,10 @@ use crate::scenario::{LowerTab, UpperTab};
 pub fn view(view: &PageView<'_>) -> Html {
     let player = view.player;
     let engine = player.scenario().mode.engine();
-    let warnings = player.loaded.iter().flat_map(|loaded| loaded.timeline.current().warnings());
+    let warnings = player
+        .loaded
+        .iter()
+        .flat_map(|loaded| loaded.timeline.current().warnings());
     let script = player.draft().script();
     let has_sql = engine != Engine::Processes;
     let label = if has_sql { "Query" } else { "System" };
@@ -72,7 +75,14 @@ fn step(view: &PageView<'_>) -> Html {
 }
 
 fn verdict(view: &PageView<'_>) -> Html {
-    let Some(verdict) = view.player.loaded.as_ref().and_then(|loaded| loaded.verdict()) else { return Html::default() };
+    let Some(verdict) = view
+        .player
+        .loaded
+        .as_ref()
+        .and_then(|loaded| loaded.verdict())
+    else {
+        return Html::default();
+    };
     html! {
         <p class={classes!("verdict", if verdict.is_same { "progress" } else { "trouble" })} role="status">
             {unbroken(&verdict.sentence)}{" "}
@@ -83,13 +93,17 @@ fn verdict(view: &PageView<'_>) -> Html {
 
 fn set_aside(view: &PageView<'_>) -> Html {
     let unfit = view.player.set_aside();
-    let Some(first) = unfit.first() else { return Html::default() };
+    let Some(first) = unfit.first() else {
+        return Html::default();
+    };
     let actions = counted(unfit.len() as u64, "action");
     html! { <p class="caution">{format!("This run leaves out {actions} that the edited job cannot take. {}", first.reason.message)}</p> }
 }
 
 fn problem(view: &PageView<'_>) -> Html {
-    let Some(error) = view.player.problem() else { return Html::default() };
+    let Some(error) = view.player.problem() else {
+        return Html::default();
+    };
     let quoted = |(position, text): (usize, &str)| {
         if position % 2 == 1 {
             html! { <code>{text}</code> }
@@ -97,8 +111,12 @@ fn problem(view: &PageView<'_>) -> Html {
             html! { {text} }
         }
     };
-    let is_clash = matches!(error.class, Class::TableOrViewAlreadyExists | Class::TempTableOrViewAlreadyExists);
-    let is_hidden = (view.player.problem_in_setup().is_some() || is_clash) && view.upper_tab() != UpperTab::Data;
+    let is_clash = matches!(
+        error.class,
+        Class::TableOrViewAlreadyExists | Class::TempTableOrViewAlreadyExists
+    );
+    let is_hidden = (view.player.problem_in_setup().is_some() || is_clash)
+        && view.upper_tab() != UpperTab::Data;
     html! {
         <div class="problem" role="alert">
             <span class="class">{error.class.to_string()}</span>

@@ -11,7 +11,11 @@ const LINES_MAX: usize = 40;
 pub fn view(view: &PageView<'_>, loaded: &LoadedRun) -> Html {
     let run = loaded.timeline.current();
     let start = run.note_count().saturating_sub(LINES_MAX);
-    let planning = if start == 0 { run.planning_notes() } else { Vec::new() };
+    let planning = if start == 0 {
+        run.planning_notes()
+    } else {
+        Vec::new()
+    };
     // Numbered from the first event, so that a line keeps its element as newer ones push it down.
     let numbered = (-(planning.len() as i64)..)
         .zip(planning)
@@ -20,7 +24,9 @@ pub fn view(view: &PageView<'_>, loaded: &LoadedRun) -> Html {
     let mut notes: Vec<(i64, Note)> = numbered
         .filter(|(_, note)| {
             note.breaks.is_some()
-                || selected.zip(note.subject).is_none_or(|(selected, subject)| selected.includes(subject))
+                || selected
+                    .zip(note.subject)
+                    .is_none_or(|(selected, subject)| selected.includes(subject))
         })
         .collect();
     notes.reverse();
@@ -36,10 +42,16 @@ struct LogProps {
 #[component]
 fn Log(LogProps { notes, send }: &LogProps) -> Html {
     let line = |(number, note): &(i64, Note)| {
-        let (at_ms, culprit, send) = (note.at.millis(), note.breaks.and(note.subject), send.clone());
+        let (at_ms, culprit, send) = (
+            note.at.millis(),
+            note.breaks.and(note.subject),
+            send.clone(),
+        );
         let onclick = move |_| {
             send.emit(PageMessage::Seek(at_ms));
-            culprit.into_iter().for_each(|culprit| send.emit(PageMessage::Select(Some(culprit))));
+            culprit
+                .into_iter()
+                .for_each(|culprit| send.emit(PageMessage::Select(Some(culprit))));
         };
         html! {
             <li key={*number} class={note.tone.name()}>
@@ -58,7 +70,8 @@ pub fn unbroken(text: &str) -> String {
     let mut words = text.split(' ');
     let first = words.next().unwrap_or_default().to_owned();
     words.fold(first, |text, word| {
-        let is_unit = ["B", "KiB", "MiB", "GiB", "ms", "s"].contains(&word.trim_end_matches(['.', ',', ';', ':', ')']));
+        let is_unit = ["B", "KiB", "MiB", "GiB", "ms", "s"]
+            .contains(&word.trim_end_matches(['.', ',', ';', ':', ')']));
         text + if is_unit { "\u{a0}" } else { " " } + word
     })
 }

@@ -1,4 +1,5 @@
-//! A step's text. It may come from a stranger, so HTML in it stays text and a picture is never fetched.
+//! A step's text. It may come from a stranger, so HTML in it stays text and a picture is never
+//! fetched.
 
 use pulldown_cmark::{Event, Parser, Tag};
 use yew::prelude::*;
@@ -31,11 +32,15 @@ pub fn Markdown(MarkdownProps { text }: &MarkdownProps) -> Html {
             }
             Event::End(_) => open.pop().map(Html::from).unwrap_or_default(),
             Event::Code(code) => html! { <code>{code.to_string()}</code> },
-            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => text.to_string().into(),
+            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => {
+                text.to_string().into()
+            }
             Event::HardBreak => html! { <br /> },
             _ => " ".into(),
         };
-        open.last_mut().expect("every end has had its start").add_child(child);
+        open.last_mut()
+            .expect("every end has had its start")
+            .add_child(child);
     }
     html! { <div class="prose">{for open.into_iter().map(Html::from)}</div> }
 }
@@ -53,7 +58,9 @@ fn element(tag: Tag<'_>) -> VTag {
         _ => "span",
     });
     match tag {
-        Tag::Link { dest_url, .. } if dest_url.starts_with('#') => element.add_attribute("href", dest_url.to_string()),
+        Tag::Link { dest_url, .. } if dest_url.starts_with('#') => {
+            element.add_attribute("href", dest_url.to_string())
+        }
         Tag::Link { dest_url, .. } if dest_url.starts_with("https://") => {
             element.add_attribute("href", dest_url.to_string());
             element.add_attribute("target", "_blank");

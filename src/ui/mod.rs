@@ -1,4 +1,5 @@
-//! The page: Yew components that draw a [`crate::player::Player`], and the interfaces for JavaScript.
+//! The page: Yew components that draw a [`crate::player::Player`], and the interfaces for
+//! JavaScript.
 
 mod add_data;
 mod api;

@@ -25,8 +25,12 @@ const BATCH_UPPER: &[(UpperTab, &str)] = &[
     (UpperTab::Partitions, "Partitions"),
     (UpperTab::File, "File"),
 ];
-const STREAM_UPPER: &[(UpperTab, &str)] =
-    &[(UpperTab::Main, "Dataflow"), (UpperTab::Optimized, "Plan"), (UpperTab::Data, "Data"), (UpperTab::File, "File")];
+const STREAM_UPPER: &[(UpperTab, &str)] = &[
+    (UpperTab::Main, "Dataflow"),
+    (UpperTab::Optimized, "Plan"),
+    (UpperTab::Data, "Data"),
+    (UpperTab::File, "File"),
+];
 const BATCH_LOWER: &[(LowerTab, &str)] = &[
     (LowerTab::Chart, "Tasks"),
     (LowerTab::Result, "Result"),
@@ -50,9 +54,13 @@ const STREAM_LOWER: &[(LowerTab, &str)] = &[
     (LowerTab::Snapshot, "Snapshot"),
     (LowerTab::SpaceTime, "Space-time"),
 ];
-const PROCESSES_UPPER: &[(UpperTab, &str)] = &[(UpperTab::Main, "Processes"), (UpperTab::File, "File")];
-const PROCESSES_LOWER: &[(LowerTab, &str)] =
-    &[(LowerTab::SpaceTime, "Space-time"), (LowerTab::Snapshot, "Snapshot"), (LowerTab::Reordered, "Reordered run")];
+const PROCESSES_UPPER: &[(UpperTab, &str)] =
+    &[(UpperTab::Main, "Processes"), (UpperTab::File, "File")];
+const PROCESSES_LOWER: &[(LowerTab, &str)] = &[
+    (LowerTab::SpaceTime, "Space-time"),
+    (LowerTab::Snapshot, "Snapshot"),
+    (LowerTab::Reordered, "Reordered run"),
+];
 
 pub fn view(view: &PageView<'_>) -> Html {
     let (class, upper_tabs, lower_tabs) = match view.player.scenario().mode {
@@ -60,13 +68,20 @@ pub fn view(view: &PageView<'_>) -> Html {
         Mode::Processes => (Some("processes"), PROCESSES_UPPER, PROCESSES_LOWER),
         Mode::Batch => (None, BATCH_UPPER, BATCH_LOWER),
     };
-    let run = view.player.loaded.as_ref().map(|loaded| loaded.timeline.current());
+    let run = view
+        .player
+        .loaded
+        .as_ref()
+        .map(|loaded| loaded.timeline.current());
     let upper_tab = Some(view.upper_tab())
         .filter(|chosen| upper_tabs.iter().any(|(tab, _)| tab == chosen))
         .unwrap_or(UpperTab::Main);
     let rivals = view.player.loaded.as_ref().zip(view.player.rival.as_ref());
-    let is_picture =
-        run.is_some() && matches!(upper_tab, UpperTab::Main | UpperTab::InitialPlan | UpperTab::Partitions);
+    let is_picture = run.is_some()
+        && matches!(
+            upper_tab,
+            UpperTab::Main | UpperTab::InitialPlan | UpperTab::Partitions
+        );
     let upper_body = match run {
         _ if upper_tab == UpperTab::Data => data::view(view),
         _ if upper_tab == UpperTab::File => scenario_file::view(view),
@@ -74,7 +89,9 @@ pub fn view(view: &PageView<'_>) -> Html {
             compare::pictures(view, loaded, rival)
         }
         Some(run) => upper(view, run, upper_tab),
-        None => html! { <p class="empty">{"There is nothing to draw until the scenario can run."}</p> },
+        None => {
+            html! { <p class="empty">{"There is nothing to draw until the scenario can run."}</p> }
+        }
     };
     let aside = match run.map(|run| &run.world) {
         Some(_) if view.player.is_stale() => "the last good run".into(),
@@ -83,10 +100,23 @@ pub fn view(view: &PageView<'_>) -> Html {
         }
         _ => String::new(),
     };
-    let job = run.and_then(|run| if let World::Stream(job) = &run.world { Some(&**job) } else { None });
+    let job = run.and_then(|run| {
+        if let World::Stream(job) = &run.world {
+            Some(&**job)
+        } else {
+            None
+        }
+    });
     let sheds = job.is_some_and(|job| !job.controls.droppers.is_empty());
     let name = |(tab, name): (LowerTab, &'static str)| {
-        (tab, if sheds && tab == LowerTab::BatchAnswer { "Accuracy" } else { name })
+        (
+            tab,
+            if sheds && tab == LowerTab::BatchAnswer {
+                "Accuracy"
+            } else {
+                name
+            },
+        )
     };
     let applies = |(tab, _): &(LowerTab, &str)| match tab {
         LowerTab::Inside => job.is_some_and(has_inside),
@@ -100,11 +130,18 @@ pub fn view(view: &PageView<'_>) -> Html {
         _ => true,
     };
     let differences = rivals.map(|_| (LowerTab::Differences, "Differences"));
-    let lower_tabs =
-        &differences.into_iter().chain(lower_tabs.iter().copied().filter(applies).map(name)).collect::<Vec<_>>();
-    let lower_tab = if rivals.is_some() { view.focus.lower } else { view.lower_tab() };
-    let lower_tab =
-        lower_tab.filter(|chosen| lower_tabs.iter().any(|(tab, _)| tab == chosen)).unwrap_or(lower_tabs[0].0);
+    let lower_tabs = &differences
+        .into_iter()
+        .chain(lower_tabs.iter().copied().filter(applies).map(name))
+        .collect::<Vec<_>>();
+    let lower_tab = if rivals.is_some() {
+        view.focus.lower
+    } else {
+        view.lower_tab()
+    };
+    let lower_tab = lower_tab
+        .filter(|chosen| lower_tabs.iter().any(|(tab, _)| tab == chosen))
+        .unwrap_or(lower_tabs[0].0);
     let aside = match rivals {
         Some(_) => {
             html! { <button class="link" onclick={view.on(PageMessage::Compare(None))}>{"Stop comparing"}</button> }
@@ -112,14 +149,26 @@ pub fn view(view: &PageView<'_>) -> Html {
         None => html! { <code>{aside}</code> },
     };
     let lower_body = match lower_tab {
-        LowerTab::Differences if let Some((loaded, rival)) = rivals => compare::differences(loaded, rival),
-        _ if let Some(chart) = run.and_then(|run| chart(view, run, lower_tab)) => picture::view(view, &chart),
-        _ => view.player.loaded.as_ref().map(|loaded| tables::view(view, loaded, lower_tab)).unwrap_or_default(),
+        LowerTab::Differences if let Some((loaded, rival)) = rivals => {
+            compare::differences(loaded, rival)
+        }
+        _ if let Some(chart) = run.and_then(|run| chart(view, run, lower_tab)) => {
+            picture::view(view, &chart)
+        }
+        _ => view
+            .player
+            .loaded
+            .as_ref()
+            .map(|loaded| tables::view(view, loaded, lower_tab))
+            .unwrap_or_default(),
     };
     let is_explaining = lower_tab == LowerTab::Explain;
     // A batch query's upper tabs fill their row, and a stream's lower ones fill theirs.
     let (upper_aside, lower_aside) = match run.map(|run| &run.world) {
-        _ if is_explaining => (Html::default(), html! { <>{rivals.map(|_| aside)}{explain::mode_switch(view)}</> }),
+        _ if is_explaining => (
+            Html::default(),
+            html! { <>{rivals.map(|_| aside)}{explain::mode_switch(view)}</> },
+        ),
         Some(World::Batch(_)) => (Html::default(), aside),
         _ => (aside, Html::default()),
     };
@@ -151,38 +200,68 @@ fn tabs<T: Copy + PartialEq>(
 }
 
 fn chart(view: &PageView<'_>, run: &Run, tab: LowerTab) -> Option<Scene> {
-    let (now, horizon, selected) =
-        (view.player.now(), Time::from_millis(view.player.horizon_ms()), view.focus.selected);
+    let (now, horizon, selected) = (
+        view.player.now(),
+        Time::from_millis(view.player.horizon_ms()),
+        view.focus.selected,
+    );
     match (tab, &run.world) {
         (LowerTab::Chart, World::Batch(execution)) => {
-            Some(crate::spark::view::task_chart::task_chart(execution, run.failure.is_some(), now, horizon))
+            Some(crate::spark::view::task_chart::task_chart(
+                execution,
+                run.failure.is_some(),
+                now,
+                horizon,
+            ))
         }
         (LowerTab::Chart, World::Stream(job)) => event_time_plane(job, now, selected),
-        (LowerTab::Policy, World::Stream(job)) => crate::labs::view::policy::policy(job, now, horizon, view.subject),
-        (LowerTab::Rates, World::Stream(job)) => {
-            Some(crate::labs::view::rates::rates(job, now, horizon, view.focus.staging.present.is_some()))
+        (LowerTab::Policy, World::Stream(job)) => {
+            crate::labs::view::policy::policy(job, now, horizon, view.subject)
         }
-        (LowerTab::Inside, World::Stream(job)) => crate::labs::view::inside::inside(job, now, horizon, view.subject),
+        (LowerTab::Rates, World::Stream(job)) => Some(crate::labs::view::rates::rates(
+            job,
+            now,
+            horizon,
+            view.focus.staging.present.is_some(),
+        )),
+        (LowerTab::Inside, World::Stream(job)) => {
+            crate::labs::view::inside::inside(job, now, horizon, view.subject)
+        }
         _ => None,
     }
 }
 
 fn upper(view: &PageView<'_>, run: &Run, tab: UpperTab) -> Html {
     let main = || picture::view(view, &main_view(run, view.player.now()));
-    let Some(script) = run.script() else { return main() };
+    let Some(script) = run.script() else {
+        return main();
+    };
     match (tab, &run.world) {
-        (UpperTab::Parsed, _) => {
-            plans::captioned("The query as written. No name has been looked up yet.", &script.parsed)
-        }
+        (UpperTab::Parsed, _) => plans::captioned(
+            "The query as written. No name has been looked up yet.",
+            &script.parsed,
+        ),
         (UpperTab::Analyzed, _) => plans::captioned(
             "Views are expanded, and every column has an id and a type.",
             &script.outline(&script.analyzed),
         ),
-        (UpperTab::Optimized, _) => html! { <Rules script={script.clone()} send={view.send.clone()} /> },
-        (UpperTab::InitialPlan, World::Batch(execution)) => picture::view(view, &initial_plan(execution)),
+        (UpperTab::Optimized, _) => {
+            html! { <Rules script={script.clone()} send={view.send.clone()} /> }
+        }
+        (UpperTab::InitialPlan, World::Batch(execution)) => {
+            picture::view(view, &initial_plan(execution))
+        }
         (UpperTab::Partitions, World::Batch(execution)) => {
-            let selected = if let Some(Subject::Stage(stage)) = view.focus.selected { Some(stage) } else { None };
-            match crate::spark::view::partition_chart::partition_chart(execution, run.failure.is_some(), selected) {
+            let selected = if let Some(Subject::Stage(stage)) = view.focus.selected {
+                Some(stage)
+            } else {
+                None
+            };
+            match crate::spark::view::partition_chart::partition_chart(
+                execution,
+                run.failure.is_some(),
+                selected,
+            ) {
                 Some(chart) => picture::view(view, &chart),
                 None => html! { <p class="empty">{"This plan has no shuffle."}</p> },
             }

@@ -16,8 +16,15 @@ pub fn tree(outline: &Outline, changed: &[bool]) -> Html {
 }
 
 fn node(outline: &Outline, changed: &mut std::slice::Iter<'_, bool>) -> Html {
-    let class = changed.next().is_some_and(|changed| *changed).then_some("changed");
-    let inputs: Html = outline.inputs.iter().map(|input| node(input, changed)).collect();
+    let class = changed
+        .next()
+        .is_some_and(|changed| *changed)
+        .then_some("changed");
+    let inputs: Html = outline
+        .inputs
+        .iter()
+        .map(|input| node(input, changed))
+        .collect();
     html! {
         <li>
             <div {class} title={outline.detail.clone()}>
@@ -32,6 +39,8 @@ fn node(outline: &Outline, changed: &mut std::slice::Iter<'_, bool>) -> Html {
 }
 
 fn size(estimate: &Estimate) -> String {
-    let rows = estimate.rows.map(|rows| format!(", {}", counted(rows.try_into().unwrap_or(u64::MAX), "row")));
+    let rows = estimate
+        .rows
+        .map(|rows| format!(", {}", counted(rows.try_into().unwrap_or(u64::MAX), "row")));
     format!("est. {}{}", estimate.size(), rows.unwrap_or_default())
 }

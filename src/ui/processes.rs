@@ -1,4 +1,5 @@
-//! The parts of the page that only plain processes have: their moves, the snapshot and the reordered run.
+//! The parts of the page that only plain processes have: their moves, the snapshot and the
+//! reordered run.
 
 use yew::prelude::*;
 
@@ -56,7 +57,10 @@ pub fn lower(view: &PageView<'_>, network: &Network, tab: LowerTab) -> Html {
         LowerTab::Reordered => reordered(view, network),
         _ => {
             let horizon = Time::from_millis(view.player.horizon_ms());
-            picture::view(view, &history::as_it_happened(network, view.player.now(), horizon))
+            picture::view(
+                view,
+                &history::as_it_happened(network, view.player.now(), horizon),
+            )
         }
     }
 }
@@ -85,7 +89,9 @@ fn reordered(view: &PageView<'_>, network: &Network) -> Html {
     let Some(run) = network.reordered() else {
         return html! { <p class="empty">{"Once the snapshot is complete, this shows the same events in an order that passes through it."}</p> };
     };
-    let Note { title, why, tone, .. } = reordering(&network.system, &run);
+    let Note {
+        title, why, tone, ..
+    } = reordering(&network.system, &run);
     html! {
         <div class="reordered">
             <p class={classes!("caption", tone.name())}><strong>{title}</strong>{" "}{why}</p>

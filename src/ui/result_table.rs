@@ -22,9 +22,16 @@ const SCROLL_PIXELS_MAX: f64 = 8e6;
 /// Until the playhead has any rows to show, those that the run will end with are shown faintly.
 pub fn view(view: &PageView<'_>, loaded: &LoadedRun) -> Html {
     let current = loaded.timeline.current();
-    let ahead = loaded.timeline.finished().filter(|_| current.rows_shown() == 0 && !current.is_over());
+    let ahead = loaded
+        .timeline
+        .finished()
+        .filter(|_| current.rows_shown() == 0 && !current.is_over());
     let shown = ahead.unwrap_or(current);
-    let snapshot = Snapshot { scenario: loaded.scenario.clone(), rows_shown: shown.rows_shown(), run: shown.clone() };
+    let snapshot = Snapshot {
+        scenario: loaded.scenario.clone(),
+        rows_shown: shown.rows_shown(),
+        run: shown.clone(),
+    };
     let state = match ahead {
         Some(_) => "to come, and none yet",
         None if current.is_over() => "",
@@ -43,7 +50,11 @@ pub fn view(view: &PageView<'_>, loaded: &LoadedRun) -> Html {
 /// The table as it stands at the playhead.
 pub fn table_so_far(loaded: &LoadedRun) -> Html {
     let run = loaded.timeline.current();
-    let snapshot = Snapshot { scenario: loaded.scenario.clone(), rows_shown: run.rows_shown(), run: run.clone() };
+    let snapshot = Snapshot {
+        scenario: loaded.scenario.clone(),
+        rows_shown: run.rows_shown(),
+        run: run.clone(),
+    };
     html! { <ResultTable {snapshot} state="in the table that they leave" verdict={None::<ComparisonVerdict>} /> }
 }
 
@@ -68,11 +79,19 @@ struct ResultProps {
 }
 
 #[component]
-fn ResultTable(ResultProps { snapshot, state, verdict }: &ResultProps) -> Html {
+fn ResultTable(
+    ResultProps {
+        snapshot,
+        state,
+        verdict,
+    }: &ResultProps,
+) -> Html {
     let first = use_state_eq(|| 0);
     let (count, mut rows) = snapshot.run.result(*first..*first + ROWS_SHOWN_MAX);
-    let (extra, total) =
-        (verdict.as_ref().map_or(&[][..], |verdict| &verdict.extra), format!("{} {state}", counted(count, "row")));
+    let (extra, total) = (
+        verdict.as_ref().map_or(&[][..], |verdict| &verdict.extra),
+        format!("{} {state}", counted(count, "row")),
+    );
     if count <= ROWS_SHOWN_MAX as u64 && *first == 0 {
         rows.order_by_key(|row| !extra.contains(row));
         let marks = if rows.first().is_some_and(|row| extra.contains(row)) {
@@ -87,12 +106,16 @@ fn ResultTable(ResultProps { snapshot, state, verdict }: &ResultProps) -> Html {
     let scrolled = first.setter();
     let onscroll = move |event: Event| {
         let pane: Element = event.target_unchecked_into();
-        let share = f64::from(pane.scroll_top()) / f64::from((pane.scroll_height() - pane.client_height()).max(1));
+        let share = f64::from(pane.scroll_top())
+            / f64::from((pane.scroll_height() - pane.client_height()).max(1));
         // The heading takes the room of one row.
         let in_sight = (f64::from(pane.client_height()) / ROW_PIXELS).floor() - 1.0;
         scrolled.set((share.min(1.0) * (count as f64 - in_sight)).round() as usize);
     };
-    let height = format!("height:{:.0}px", (ROW_PIXELS * (count + 1) as f64).min(SCROLL_PIXELS_MAX));
+    let height = format!(
+        "height:{:.0}px",
+        (ROW_PIXELS * (count + 1) as f64).min(SCROLL_PIXELS_MAX)
+    );
     html! {
         <div class="result long">
             <p class="caption">{format!("{}, from row {}", total.trim_end(), thousands(*first as u64 + 1))}</p>

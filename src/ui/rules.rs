@@ -1,4 +1,5 @@
-//! The optimised plan as a walk through the rules: each pass with its reasons, and the plan before and after it.
+//! The optimised plan as a walk through the rules: each pass with its reasons, and the plan before
+//! and after it.
 
 use std::rc::Rc;
 
@@ -28,17 +29,34 @@ impl PartialEq for RulesProps {
     }
 }
 
-/// A pass by its rule and by how many of that rule came before, which mostly survives an edit. `None` is the final plan.
+/// A pass by its rule and by how many of that rule came before, which mostly survives an edit.
+/// `None` is the final plan.
 type Place = Option<(&'static str, usize)>;
 
 #[component]
 pub fn Rules(RulesProps { script, send }: &RulesProps) -> Html {
     let passes = &script.passes;
-    let place_of =
-        |at: usize| Some((passes[at].rule, passes[..at].iter().filter(|it| it.rule == passes[at].rule).count()));
+    let place_of = |at: usize| {
+        Some((
+            passes[at].rule,
+            passes[..at]
+                .iter()
+                .filter(|it| it.rule == passes[at].rule)
+                .count(),
+        ))
+    };
     // The walk opens at the first pass that has something to say.
-    let place = use_state(|| passes.iter().position(|pass| !pass.reasons.is_empty()).and_then(place_of));
-    let chosen = place.and_then(|(rule, earlier)| (0..passes.len()).filter(|at| passes[*at].rule == rule).nth(earlier));
+    let place = use_state(|| {
+        passes
+            .iter()
+            .position(|pass| !pass.reasons.is_empty())
+            .and_then(place_of)
+    });
+    let chosen = place.and_then(|(rule, earlier)| {
+        (0..passes.len())
+            .filter(|at| passes[*at].rule == rule)
+            .nth(earlier)
+    });
     let choose = |to: Place| {
         let place = place.clone();
         Callback::from(move |_: MouseEvent| place.set(to))
@@ -113,7 +131,10 @@ fn final_plan(script: &Script) -> Html {
             "With the size that the planner expects of each node. Joins are chosen by these.",
             script.estimated_outline(),
         ),
-        false => ("The dataflow is built from this.", script.outline(&script.optimized)),
+        false => (
+            "The dataflow is built from this.",
+            script.outline(&script.optimized),
+        ),
     };
     html! { <><h3>{"Final plan"}</h3><p class="muted">{caption}</p>{plans::tree(&outline, &[])}</> }
 }

@@ -48,12 +48,19 @@ struct TextProps {
 
 /// Its own component, so that the frames of a run leave it alone.
 #[component]
-fn Text(TextProps { text, is_wrong, send }: &TextProps) -> Html {
+fn Text(
+    TextProps {
+        text,
+        is_wrong,
+        send,
+    }: &TextProps,
+) -> Html {
     let oninput = send.reform(|event: InputEvent| {
         PageMessage::EditScenario(event.target_unchecked_into::<HtmlTextAreaElement>().value())
     });
     let onkeydown = maybe(send, |event: KeyboardEvent| {
-        (event.key() == "Enter" && (event.ctrl_key() || event.meta_key())).then_some(PageMessage::Apply)
+        (event.key() == "Enter" && (event.ctrl_key() || event.meta_key()))
+            .then_some(PageMessage::Apply)
     });
     html! { <textarea aria-label="Scenario file" aria-invalid={is_wrong.to_string()} value={text.clone()} {oninput} {onkeydown} spellcheck="false" /> }
 }

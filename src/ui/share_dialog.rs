@@ -1,4 +1,5 @@
-//! The Share dialog: the link, a frame for a slide or a notebook, and the file for when a link will not do.
+//! The Share dialog: the link, a frame for a slide or a notebook, and the file for when a link will
+//! not do.
 
 use web_sys::{HtmlInputElement, HtmlTextAreaElement};
 use yew::prelude::*;
@@ -26,10 +27,15 @@ pub struct SharedLink {
 
 impl SharedLink {
     pub fn new(fragment: &str, player: &Player) -> SharedLink {
-        let files = player.shared_scenario().named_files().filter(|_| !link::names_a_lesson(fragment));
+        let files = player
+            .shared_scenario()
+            .named_files()
+            .filter(|_| !link::names_a_lesson(fragment));
         SharedLink {
             address: browser::address_with(fragment).into(),
-            files: files.map(|(name, text)| (name.clone(), Bytes(text.len() as u64))).collect(),
+            files: files
+                .map(|(name, text)| (name.clone(), Bytes(text.len() as u64)))
+                .collect(),
             is_outdated: player.file_mistake().is_some(),
         }
     }
@@ -44,7 +50,16 @@ pub struct ShareDialogProps {
 
 #[component]
 pub fn ShareDialog(
-    ShareDialogProps { offer: SharedLink { address, files, is_outdated }, title, send }: &ShareDialogProps,
+    ShareDialogProps {
+        offer:
+            SharedLink {
+                address,
+                files,
+                is_outdated,
+            },
+        title,
+        send,
+    }: &ShareDialogProps,
 ) -> Html {
     let (field, snippet_field) = (use_node_ref(), use_node_ref());
     let (host, copied) = (use_state(|| Host::Page), use_state(|| None::<AttrValue>));
@@ -52,13 +67,17 @@ pub fn ShareDialog(
         let copied = copied.setter();
         move |text: AttrValue| {
             let copied = copied.clone();
-            wasm_bindgen_futures::spawn_local(async move { copied.set(browser::copy(&text).await.then_some(text)) });
+            wasm_bindgen_futures::spawn_local(async move {
+                copied.set(browser::copy(&text).await.then_some(text))
+            });
         }
     });
     use_effect_with(address.clone(), {
         let (field, copy) = (field.clone(), copy.clone());
         move |address| {
-            field.cast::<HtmlInputElement>().inspect(|field| field.select());
+            field
+                .cast::<HtmlInputElement>()
+                .inspect(|field| field.select());
             copy.emit(address.clone());
         }
     });
@@ -68,7 +87,9 @@ pub fn ShareDialog(
     let copy_snippet = copy.reform({
         let (field, snippet) = (snippet_field.clone(), snippet.clone());
         move |_| {
-            field.cast::<HtmlTextAreaElement>().inspect(|field| field.select());
+            field
+                .cast::<HtmlTextAreaElement>()
+                .inspect(|field| field.select());
             snippet.clone()
         }
     });
@@ -78,9 +99,14 @@ pub fn ShareDialog(
     };
     let caution = if address.len() > LINK_CHARACTERS_SAFE {
         let length = thousands(address.len() as u64);
-        Some(format!("At {length} characters, some mail and chat programs will cut it off. Send the file instead."))
+        Some(format!(
+            "At {length} characters, some mail and chat programs will cut it off. Send the file \
+             instead."
+        ))
     } else {
-        address.starts_with("file:").then(|| "It opens only on this computer. Send the file instead.".into())
+        address
+            .starts_with("file:")
+            .then(|| "It opens only on this computer. Send the file instead.".into())
     };
     html! {
         <div class="popover share" role="dialog" aria-label="Share">

@@ -1,6 +1,7 @@
 //! The browser's side of [`crate::draft::Tab`]: its history, its session storage and its IndexedDB.
 //!
-//! Any of them may be denied, as in a sandboxed frame. Every failure is reported as a refusal, and never as a panic.
+//! Any of them may be denied, as in a sandboxed frame. Every failure is reported as a refusal, and
+//! never as a panic.
 
 use std::cell::OnceCell;
 
@@ -36,8 +37,11 @@ impl History for WebBrowser {
 
     /// An exported page has been saved with a link of its own.
     fn home(&self) -> String {
-        let saved = browser::find("meta[name=weir-link]").and_then(|slot| slot.get_attribute("content"));
-        saved.filter(|link| !link.is_empty()).unwrap_or_else(|| link::to_lesson(lessons::OPENING, 0))
+        let saved =
+            browser::find("meta[name=weir-link]").and_then(|slot| slot.get_attribute("content"));
+        saved
+            .filter(|link| !link.is_empty())
+            .unwrap_or_else(|| link::to_lesson(lessons::OPENING, 0))
     }
 
     fn state(&self) -> Option<String> {
@@ -45,7 +49,9 @@ impl History for WebBrowser {
     }
 
     fn replace_entry(&self, fragment: &str, state: &str) {
-        history().replace_state_with_url(&state.into(), "", Some(&browser::address_with(fragment))).ok();
+        history()
+            .replace_state_with_url(&state.into(), "", Some(&browser::address_with(fragment)))
+            .ok();
     }
 
     /// A frame shares the history of the page around it, and must not add to that.
@@ -53,7 +59,9 @@ impl History for WebBrowser {
         if host::is_framed() {
             return self.replace_entry(fragment, state);
         }
-        history().push_state_with_url(&state.into(), "", Some(&browser::address_with(fragment))).ok();
+        history()
+            .push_state_with_url(&state.into(), "", Some(&browser::address_with(fragment)))
+            .ok();
     }
 
     fn new_draft_id(&self) -> DraftId {
@@ -71,11 +79,17 @@ impl BrowserStorage for WebBrowser {
     }
 
     fn write_journal(&self, key: &str, text: &str) -> bool {
-        journal().is_some_and(|journal| journal.set_item(&format!("{JOURNAL_PREFIX}{key}"), text).is_ok())
+        journal().is_some_and(|journal| {
+            journal
+                .set_item(&format!("{JOURNAL_PREFIX}{key}"), text)
+                .is_ok()
+        })
     }
 
     fn read_journal(&self, key: &str) -> Option<String> {
-        journal()?.get_item(&format!("{JOURNAL_PREFIX}{key}")).ok()?
+        journal()?
+            .get_item(&format!("{JOURNAL_PREFIX}{key}"))
+            .ok()?
     }
 
     fn strike_journal(&self, key: &str) {
@@ -100,8 +114,15 @@ impl BrowserStorage for WebBrowser {
 impl WebBrowser {
     /// The drafts to offer, newest first.
     pub async fn drafts(&self) -> Vec<(DraftId, DraftLabel)> {
-        let labels =
-            async { read_labels(&self.database().await?.transaction(&[LABELS], TransactionMode::ReadOnly)?).await };
+        let labels = async {
+            read_labels(
+                &self
+                    .database()
+                    .await?
+                    .transaction(&[LABELS], TransactionMode::ReadOnly)?,
+            )
+            .await
+        };
         labels.await.ok().flatten().unwrap_or_default().offered()
     }
 
@@ -120,19 +141,35 @@ impl WebBrowser {
         }
         let database = builder.build().await?;
         // Drafts can be read and written whether or not the clean-up succeeds.
-        delete_drafts(&database, |labels| labels.expired(Date::now())).await.ok();
+        delete_drafts(&database, |labels| labels.expired(Date::now()))
+            .await
+            .ok();
         Ok(self.database.get_or_init(|| database))
     }
 
     async fn read(&self, table: &str, key: &str) -> Result<Option<String>, idb::Error> {
-        let transaction = self.database().await?.transaction(&[table], TransactionMode::ReadOnly)?;
-        let value = transaction.object_store(table)?.get(JsValue::from(key))?.await?;
+        let transaction = self
+            .database()
+            .await?
+            .transaction(&[table], TransactionMode::ReadOnly)?;
+        let value = transaction
+            .object_store(table)?
+            .get(JsValue::from(key))?
+            .await?;
         Ok(value.and_then(|value| value.as_string()))
     }
 
     /// False if the browser aborts the transaction, as it does when the disk or the quota is full.
-    async fn write(&self, id: &DraftId, record: &DraftRecord, label: &DraftLabel) -> Result<bool, idb::Error> {
-        let transaction = self.database().await?.transaction(&ALL_TABLES, TransactionMode::ReadWrite)?;
+    async fn write(
+        &self,
+        id: &DraftId,
+        record: &DraftRecord,
+        label: &DraftLabel,
+    ) -> Result<bool, idb::Error> {
+        let transaction = self
+            .database()
+            .await?
+            .transaction(&ALL_TABLES, TransactionMode::ReadWrite)?;
         let long_texts = transaction.object_store(LONG_TEXTS)?;
         for (hash, text) in record.long_texts() {
             let key = JsValue::from(hash.as_str());
@@ -142,28 +179,47 @@ impl WebBrowser {
         }
         let key = JsValue::from(id.as_str());
         let label = serde_json::to_string(label).expect("a label is plain data");
-        transaction.object_store(LABELS)?.put(&label.into(), Some(&key))?.await?;
-        transaction.object_store(OUTLINES)?.put(&record.outline().into(), Some(&key))?.await?;
+        transaction
+            .object_store(LABELS)?
+            .put(&label.into(), Some(&key))?
+            .await?;
+        transaction
+            .object_store(OUTLINES)?
+            .put(&record.outline().into(), Some(&key))?
+            .await?;
         Ok(transaction.commit()?.await?.is_committed())
     }
 }
 
 /// Deletes the drafts that `choose` picks, and every long text that no other draft holds.
-async fn delete_drafts(database: &Database, choose: impl FnOnce(&Labels) -> Vec<DraftId>) -> Result<(), idb::Error> {
+async fn delete_drafts(
+    database: &Database,
+    choose: impl FnOnce(&Labels) -> Vec<DraftId>,
+) -> Result<(), idb::Error> {
     let transaction = database.transaction(&ALL_TABLES, TransactionMode::ReadWrite)?;
-    // A label that cannot be read is a newer release's, and only that release knows which texts it needs.
+    // A label that cannot be read is a newer release's, and only that release knows which texts it
+    // needs.
     let Some(labels) = read_labels(&transaction).await? else {
         return Ok(());
     };
     let deleted = choose(&labels);
     for id in &deleted {
-        transaction.object_store(LABELS)?.delete(JsValue::from(id.as_str()))?.await?;
-        transaction.object_store(OUTLINES)?.delete(JsValue::from(id.as_str()))?.await?;
+        transaction
+            .object_store(LABELS)?
+            .delete(JsValue::from(id.as_str()))?
+            .await?;
+        transaction
+            .object_store(OUTLINES)?
+            .delete(JsValue::from(id.as_str()))?
+            .await?;
     }
     let texts_in_use = labels.texts_in_use_without(&deleted);
     let long_texts = transaction.object_store(LONG_TEXTS)?;
     for hash in long_texts.get_all_keys(None, None)?.await? {
-        if hash.as_string().is_some_and(|hash| !texts_in_use.contains(hash.as_str())) {
+        if hash
+            .as_string()
+            .is_some_and(|hash| !texts_in_use.contains(hash.as_str()))
+        {
             long_texts.delete(hash)?.await?;
         }
     }
@@ -175,7 +231,10 @@ async fn read_labels(transaction: &Transaction) -> Result<Option<Labels>, idb::E
     let ids = table.get_all_keys(None, None)?.await?;
     let labels = table.get_all(None, None)?.await?;
     let read = |(id, label): (JsValue, JsValue)| {
-        Some((DraftId::new(id.as_string()?), serde_json::from_str(&label.as_string()?).ok()?))
+        Some((
+            DraftId::new(id.as_string()?),
+            serde_json::from_str(&label.as_string()?).ok()?,
+        ))
     };
     Ok(ids.into_iter().zip(labels).map(read).collect())
 }

@@ -20,8 +20,10 @@ const CHANNEL_SLOWING: NonZeroU32 = NonZeroU32::new(5).unwrap();
 
 pub fn view(view: &PageView<'_>, job: &Job, subject: Subject) -> Html {
     // A run that has stopped with its job still up goes on when something is done to it.
-    let disabled =
-        matches!(job.status, JobStatus::Finished | JobStatus::Down { until: Time::NEVER }) || view.player.is_stale();
+    let disabled = matches!(
+        job.status,
+        JobStatus::Finished | JobStatus::Down { until: Time::NEVER }
+    ) || view.player.is_stale();
     let button = |class: &'static str, words: String, title: String, action: Action| {
         html! {
             <button class={classes!("button", class)} {disabled} {title} onclick={view.on(PageMessage::Act(action))}>{words}</button>
@@ -46,7 +48,11 @@ pub fn view(view: &PageView<'_>, job: &Job, subject: Subject) -> Html {
         Subject::Task(subtask) if let Some(task) = deployment.find(subtask) => {
             let (target, wider) = (name(subtask), deployment.layout.parallelism + 1);
             let factor = NonZeroU32::new(job.slowing_to_fall_behind()).unwrap_or(NonZeroU32::MIN);
-            let rescale = Action::Rescale { at_ms: 0, parallelism: wider, savepoint: false };
+            let rescale = Action::Rescale {
+                at_ms: 0,
+                parallelism: wider,
+                savepoint: false,
+            };
             let buttons = html! {
                 <>
                     {button("danger", "Crash".into(), format!("Crash {target} at this moment"), Action::crash(0, Some(target.clone())))}
@@ -62,19 +68,33 @@ pub fn view(view: &PageView<'_>, job: &Job, subject: Subject) -> Html {
             (buttons, feed(view, job, task, disabled))
         }
         Subject::Channel(from, to) => {
-            let channel = deployment
-                .channels
-                .iter()
-                .find(|it| [it.from, it.to].map(|end| deployment.tasks[end.0].subtask) == [from, to]);
+            let channel = deployment.channels.iter().find(|it| {
+                [it.from, it.to].map(|end| deployment.tasks[end.0].subtask) == [from, to]
+            });
             let drag = channel.map_or(Slowdown::NONE, |channel| channel.drag);
-            (speeds(format!("{}->{}", name(from), name(to)), drag, CHANNEL_SLOWING), Html::default())
+            (
+                speeds(
+                    format!("{}->{}", name(from), name(to)),
+                    drag,
+                    CHANNEL_SLOWING,
+                ),
+                Html::default(),
+            )
         }
         Subject::Coordinator | Subject::Checkpoint(_) => {
             let (at_ms, parallelism) = (0, deployment.layout.parallelism);
-            let plain = |words: &str, title: &str, action: Action| button("", words.into(), title.into(), action);
+            let plain = |words: &str, title: &str, action: Action| {
+                button("", words.into(), title.into(), action)
+            };
             let rescale = |parallelism: u32| {
-                let title = format!("Stop with a savepoint, and start from it with parallelism {parallelism}");
-                let action = Action::Rescale { at_ms, parallelism, savepoint: true };
+                let title = format!(
+                    "Stop with a savepoint, and start from it with parallelism {parallelism}"
+                );
+                let action = Action::Rescale {
+                    at_ms,
+                    parallelism,
+                    savepoint: true,
+                };
                 job.blueprint
                     .check_parallelism(parallelism)
                     .map(|()| plain(&format!("Rescale to {parallelism}"), &title, action))
@@ -121,12 +141,25 @@ fn feed(view: &PageView<'_>, job: &Job, selected: &Task, disabled: bool) -> Html
             None
         }
     }
-    let open = || job.deployment.tasks.iter().filter_map(source_of).find(|(_, source)| source.stays_open);
-    let Some((task, source)) = source_of(selected).or_else(open) else { return Html::default() };
-    let partition =
-        task.cursors().first().map(|cursor| cursor.partition as u32).filter(|_| task.subtask == selected.subtask);
-    let place = partition
-        .map_or(source.name().into(), |number| job.blueprint.partition_name(task.subtask.vertex, number as usize));
+    let open = || {
+        job.deployment
+            .tasks
+            .iter()
+            .filter_map(source_of)
+            .find(|(_, source)| source.stays_open)
+    };
+    let Some((task, source)) = source_of(selected).or_else(open) else {
+        return Html::default();
+    };
+    let partition = task
+        .cursors()
+        .first()
+        .map(|cursor| cursor.partition as u32)
+        .filter(|_| task.subtask == selected.subtask);
+    let place = partition.map_or(source.name().into(), |number| {
+        job.blueprint
+            .partition_name(task.subtask.vertex, number as usize)
+    });
     let (row, time) = examples(job, source, task.watermark.time);
     let time = Some(time).filter(|_| source.watermark.is_some());
     let (table, disabled) = (source.name().to_owned(), disabled || task.is_drained);
@@ -148,8 +181,12 @@ struct FeedProps {
 /// Its own component, so that what is typed into it outlasts the frames of the run.
 #[component]
 fn Feed(props: &FeedProps) -> Html {
-    let (row_field, time_field, partition, disabled) =
-        (use_node_ref(), use_node_ref(), props.partition, props.disabled);
+    let (row_field, time_field, partition, disabled) = (
+        use_node_ref(),
+        use_node_ref(),
+        props.partition,
+        props.disabled,
+    );
     let form = |field: &NodeRef,
                 label: &'static str,
                 example: &str,
@@ -161,7 +198,10 @@ fn Feed(props: &FeedProps) -> Html {
             PageMessage::Act(action(
                 table.clone(),
                 partition,
-                input.cast::<HtmlInputElement>().map(|it| it.value()).unwrap_or_default(),
+                input
+                    .cast::<HtmlInputElement>()
+                    .map(|it| it.value())
+                    .unwrap_or_default(),
             ))
         });
         html! {
@@ -171,7 +211,11 @@ fn Feed(props: &FeedProps) -> Html {
             </form>
         }
     };
-    let close = Action::Close { at_ms: 0, table: props.table.clone(), partition };
+    let close = Action::Close {
+        at_ms: 0,
+        table: props.table.clone(),
+        partition,
+    };
     html! {
         <div class="feed">
             <h2>

@@ -18,7 +18,13 @@ use crate::scenario::Scenario;
 
 /// Newest first, like the log, beside the table that the changes leave.
 pub fn changelog(loaded: &LoadedRun, job: &Job) -> Html {
-    let line = |ChangeLine { state, is_shown, is_replay, kind, values }: ChangeLine| {
+    let line = |ChangeLine {
+                    state,
+                    is_shown,
+                    is_replay,
+                    kind,
+                    values,
+                }: ChangeLine| {
         let cell = |value: Option<String>| html! { <td class={value.is_none().then_some("null")}>{value.unwrap_or("NULL".into())}</td> };
         html! {
             <tr class={classes!(if kind.adds() { "progress" } else { "trouble" }, (!is_shown).then_some("unseen"))}>
@@ -27,7 +33,9 @@ pub fn changelog(loaded: &LoadedRun, job: &Job) -> Html {
             </tr>
         }
     };
-    let head = ["Shown".into(), "Kind".into()].into_iter().chain(field_names(loaded.timeline.current()));
+    let head = ["Shown".into(), "Kind".into()]
+        .into_iter()
+        .chain(field_names(loaded.timeline.current()));
     html! {
         <div class="beside">
             <div>
@@ -54,7 +62,10 @@ pub fn state(view: &PageView<'_>, job: &Job) -> Html {
 }
 
 pub fn rows(view: &PageView<'_>, loaded: &LoadedRun, job: &Job) -> Html {
-    let fates = Fates { scenario: loaded.scenario.clone(), job: Rc::new(job.clone()) };
+    let fates = Fates {
+        scenario: loaded.scenario.clone(),
+        job: Rc::new(job.clone()),
+    };
     html! { <Rows {fates} selected={view.focus.selected} send={view.send.clone()} /> }
 }
 
@@ -78,8 +89,19 @@ struct RowsProps {
 }
 
 #[component]
-fn Rows(RowsProps { fates, selected, send }: &RowsProps) -> Html {
-    let line = |RowLine { id, name, values, outcome }: RowLine| {
+fn Rows(
+    RowsProps {
+        fates,
+        selected,
+        send,
+    }: &RowsProps,
+) -> Html {
+    let line = |RowLine {
+                    id,
+                    name,
+                    values,
+                    outcome,
+                }: RowLine| {
         let subject = Some(Subject::Row(id));
         html! {
             <tr class={classes!(outcome.as_ref().map(|note| note.tone.name()), (subject == *selected).then_some("differs"))}>
@@ -92,7 +114,13 @@ fn Rows(RowsProps { fates, selected, send }: &RowsProps) -> Html {
         }
     };
     let followed = &fates.job.blueprint.followed;
-    let is_cut = fates.job.deployment.offsets().iter().any(|offset| *offset > followed.end) || followed.start > 0;
+    let is_cut = fates
+        .job
+        .deployment
+        .offsets()
+        .iter()
+        .any(|offset| *offset > followed.end)
+        || followed.start > 0;
     let cut = format!(
         "Rows {} to {} of each partition are followed; '{}' moves that.",
         followed.start + 1,
@@ -112,7 +140,8 @@ fn Rows(RowsProps { fates, selected, send }: &RowsProps) -> Html {
 
 pub fn against_batch(loaded: &LoadedRun) -> Html {
     let Some(verdict) = loaded.batch_verdict() else {
-        let reason = "There is no batch answer to hold this against: the run failed, is large, or has windows of processing time.";
+        let reason = "There is no batch answer to hold this against: the run failed, is large, or \
+                      has windows of processing time.";
         return html! { <p class="empty">{if loaded.has_work() { "Still working it out…" } else { reason }}</p> };
     };
     let side = |caption: &'static str, rows: &[TextRow]| {

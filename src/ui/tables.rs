@@ -14,7 +14,10 @@ use crate::spark::{Execution, Stage};
 
 pub const ROWS_SHOWN_MAX: usize = 200;
 
-pub fn table(head: impl IntoIterator<Item = String>, rows: impl IntoIterator<Item = TextRow>) -> Html {
+pub fn table(
+    head: impl IntoIterator<Item = String>,
+    rows: impl IntoIterator<Item = TextRow>,
+) -> Html {
     marked_table(head, rows, &[])
 }
 
@@ -51,7 +54,11 @@ pub fn view(view: &PageView<'_>, loaded: &LoadedRun, tab: LowerTab) -> Html {
         (LowerTab::Rows, World::Stream(job)) => stream_tables::rows(view, loaded, job),
         (LowerTab::BatchAnswer, World::Stream(_)) => stream_tables::against_batch(loaded),
         (
-            LowerTab::Checkpoints | LowerTab::Snapshot | LowerTab::SpaceTime | LowerTab::Latency | LowerTab::Load,
+            LowerTab::Checkpoints
+            | LowerTab::Snapshot
+            | LowerTab::SpaceTime
+            | LowerTab::Latency
+            | LowerTab::Load,
             World::Stream(job),
         ) => super::checkpoints::view(view, job, tab),
         (_, World::Processes(network)) => processes::lower(view, network, tab),
@@ -61,22 +68,67 @@ pub fn view(view: &PageView<'_>, loaded: &LoadedRun, tab: LowerTab) -> Html {
 
 fn shuffles(execution: &Execution) -> Html {
     let row = |stage: &Stage| {
-        // A subquery that has finished is no longer in the plan, but its stages keep their parts of it.
-        let plans = [&execution.plan].into_iter().chain(execution.stages.iter().map(|stage| &stage.plan));
-        let reads = plans.flat_map(|plan| plan.all_nodes()).find_map(|(_, node)| match &node.op {
-            PhysicalOp::ShuffleRead(reads) if node.input().as_shuffle_stage()?.0 == stage.id => Some(reads),
-            _ => None,
-        });
+        // A subquery that has finished is no longer in the plan, but its stages keep their parts of
+        // it.
+        let plans = [&execution.plan]
+            .into_iter()
+            .chain(execution.stages.iter().map(|stage| &stage.plan));
+        let reads = plans
+            .flat_map(|plan| plan.all_nodes())
+            .find_map(|(_, node)| match &node.op {
+                PhysicalOp::ShuffleRead(reads)
+                    if node.input().as_shuffle_stage()?.0 == stage.id =>
+                {
+                    Some(reads)
+                }
+                _ => None,
+            });
         let read = reads.map_or("a partition a task".into(), |reads| {
-            format!("{}, {}", read_kind(reads), counted(reads.len() as u64, "task"))
+            format!(
+                "{}, {}",
+                read_kind(reads),
+                counted(reads.len() as u64, "task")
+            )
         });
-        let (stats, in_use) =
-            (&stage.stats, format!("{} of {}", stage.stats.occupancy().used, stage.plan.partitions()));
-        let largest = stats.partition_bytes.iter().max().copied().unwrap_or_default();
-        [stage.id.to_string(), thousands(stats.rows), stats.data_size.to_string(), in_use, largest.to_string(), read]
-            .map(Some)
-            .into()
+        let (stats, in_use) = (
+            &stage.stats,
+            format!(
+                "{} of {}",
+                stage.stats.occupancy().used,
+                stage.plan.partitions()
+            ),
+        );
+        let largest = stats
+            .partition_bytes
+            .iter()
+            .max()
+            .copied()
+            .unwrap_or_default();
+        [
+            stage.id.to_string(),
+            thousands(stats.rows),
+            stats.data_size.to_string(),
+            in_use,
+            largest.to_string(),
+            read,
+        ]
+        .map(Some)
+        .into()
     };
-    let stages = execution.stages.iter().filter(|stage| matches!(stage.plan.op, PhysicalOp::Exchange(_)));
-    table(["Stage", "Rows", "Data size", "Partitions in use", "Largest", "Read"].map(String::from), stages.map(row))
+    let stages = execution
+        .stages
+        .iter()
+        .filter(|stage| matches!(stage.plan.op, PhysicalOp::Exchange(_)));
+    table(
+        [
+            "Stage",
+            "Rows",
+            "Data size",
+            "Partitions in use",
+            "Largest",
+            "Read",
+        ]
+        .map(String::from),
+        stages.map(row),
+    )
 }

@@ -27,12 +27,17 @@ const MARKS_MAX: usize = 60;
 
 pub fn view(view: &PageView<'_>) -> Html {
     let player = view.player;
-    let button = |class: &'static str, label: &'static str, icon: &'static str, message: PageMessage| {
-        icon_button(class, label, icon, view.on(message))
-    };
+    let button =
+        |class: &'static str, label: &'static str, icon: &'static str, message: PageMessage| {
+            icon_button(class, label, icon, view.on(message))
+        };
     let (position, horizon) = (player.position_ms(), player.horizon_ms());
     let oninput = view.send.reform(|event: InputEvent| {
-        PageMessage::Seek(event.target_unchecked_into::<HtmlInputElement>().value_as_number() as u64)
+        PageMessage::Seek(
+            event
+                .target_unchecked_into::<HtmlInputElement>()
+                .value_as_number() as u64,
+        )
     });
     let is_working = player.loaded.is_some() && player.end_ms().is_none();
     html! {
@@ -58,7 +63,12 @@ pub fn view(view: &PageView<'_>) -> Html {
     }
 }
 
-fn icon_button(class: &'static str, label: &'static str, icon: &'static str, onclick: Callback<MouseEvent>) -> Html {
+fn icon_button(
+    class: &'static str,
+    label: &'static str,
+    icon: &'static str,
+    onclick: Callback<MouseEvent>,
+) -> Html {
     html! {
         <button {class} aria-label={label} title={label} {onclick}>
             <svg viewBox="0 0 24 24" aria-hidden="true"><path d={icon} /></svg>
@@ -98,24 +108,42 @@ fn presenting(view: &PageView<'_>, panel: Panel) -> Html {
     }
 }
 
-/// Labels go above the track, or below where that is taken. A crash or a re-plan chooses before routine progress.
+/// Labels go above the track, or below where that is taken. A crash or a re-plan chooses before
+/// routine progress.
 fn marks(view: &PageView<'_>, horizon_ms: u64) -> Html {
-    let marked =
-        || view.player.loaded.iter().flat_map(|loaded| loaded.timeline.milestones()).filter(|note| note.mark.is_some());
+    let marked = || {
+        view.player
+            .loaded
+            .iter()
+            .flat_map(|loaded| loaded.timeline.milestones())
+            .filter(|note| note.mark.is_some())
+    };
     let is_routine = |note: &&Note| matches!(note.tone, Tone::Progress | Tone::Quiet);
     let stride = marked().count().div_ceil(MARKS_MAX).max(1);
-    let letter_share = view.focus.staging.present.map_or(LETTER_SHARE, |_| LETTER_SHARE_PRESENTING);
+    let letter_share = view
+        .focus
+        .staging
+        .present
+        .map_or(LETTER_SHARE, |_| LETTER_SHARE_PRESENTING);
     let mut rows: [Vec<(f64, f64)>; 2] = Default::default();
     let mark = |note: &Note| {
-        let (label, at) =
-            (note.mark.as_deref().unwrap_or_default(), 100.0 * note.at.millis() as f64 / horizon_ms as f64);
+        let (label, at) = (
+            note.mark.as_deref().unwrap_or_default(),
+            100.0 * note.at.millis() as f64 / horizon_ms as f64,
+        );
         let reach = (label.chars().count() + 1) as f64 * letter_share / 2.0;
-        let is_free =
-            |row: &[(f64, f64)]| row.iter().all(|(other, other_reach)| (at - other).abs() > reach + other_reach);
-        let row = rows.iter_mut().zip(["above", "below"]).find(|(row, _)| is_free(row)).map(|(row, side)| {
-            row.push((at, reach));
-            html! { <b class={side}>{label}</b> }
-        });
+        let is_free = |row: &[(f64, f64)]| {
+            row.iter()
+                .all(|(other, other_reach)| (at - other).abs() > reach + other_reach)
+        };
+        let row = rows
+            .iter_mut()
+            .zip(["above", "below"])
+            .find(|(row, _)| is_free(row))
+            .map(|(row, side)| {
+                row.push((at, reach));
+                html! { <b class={side}>{label}</b> }
+            });
         let onclick = view.on(PageMessage::Seek(note.at.millis()));
         html! { <span class={note.tone.name()} style={format!("left:{at:.2}%")} {onclick}>{row.unwrap_or_default()}</span> }
     };
@@ -137,11 +165,20 @@ struct SpeedProps {
 fn Speed(SpeedProps { speed, send }: &SpeedProps) -> Html {
     let select = use_choice(speed.to_string());
     let onchange = maybe(send, |event: Event| {
-        event.target_unchecked_into::<HtmlSelectElement>().value().parse().ok().map(PageMessage::Speed)
+        event
+            .target_unchecked_into::<HtmlSelectElement>()
+            .value()
+            .parse()
+            .ok()
+            .map(PageMessage::Speed)
     });
     let option = |exponent: i32| {
         let (value, times) = (2_f64.powi(exponent), 1 << exponent.abs());
-        let label = if exponent < 0 { format!("1/{times}×") } else { format!("{times}×") };
+        let label = if exponent < 0 {
+            format!("1/{times}×")
+        } else {
+            format!("{times}×")
+        };
         html! { <option value={value.to_string()} >{label}</option> }
     };
     html! { <label>{"simulated ·"}<select ref={select} aria-label="Speed" {onchange}>{for SPEED_EXPONENTS.map(option)}</select></label> }

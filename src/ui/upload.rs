@@ -33,12 +33,19 @@ impl Upload {
     pub async fn read(file: File) -> Result<Upload> {
         limits::IMPORT_BYTES.check(file.size() as u64)?;
         let buffer = JsFuture::from(file.array_buffer()).await;
-        let buffer = buffer.map_err(|_| Class::PathNotFound.error(format!("{} cannot be read.", file.name())))?;
-        Ok(Upload { name: file.name(), bytes: Uint8Array::new(&buffer).to_vec().into() })
+        let buffer = buffer
+            .map_err(|_| Class::PathNotFound.error(format!("{} cannot be read.", file.name())))?;
+        Ok(Upload {
+            name: file.name(),
+            bytes: Uint8Array::new(&buffer).to_vec().into(),
+        })
     }
 
     pub fn pasted(text: &str) -> Upload {
-        Upload { name: PASTED.into(), bytes: text.as_bytes().into() }
+        Upload {
+            name: PASTED.into(),
+            bytes: text.as_bytes().into(),
+        }
     }
 
     pub fn is_pasted(&self) -> bool {
@@ -46,8 +53,13 @@ impl Upload {
     }
 
     pub fn text(&self, encoding: &str) -> Result<String> {
-        // Excel's "Unicode text" says what it is with a byte-order mark, which `TextDecoder` does not act on.
-        let encoding = if self.bytes.starts_with(&[0xff, 0xfe]) { "utf-16le" } else { encoding };
+        // Excel's "Unicode text" says what it is with a byte-order mark, which `TextDecoder` does
+        // not act on.
+        let encoding = if self.bytes.starts_with(&[0xff, 0xfe]) {
+            "utf-16le"
+        } else {
+            encoding
+        };
         let strict = TextDecoderOptions::new();
         strict.set_fatal(true);
         let decoded = TextDecoder::new_with_label_and_options(encoding, &strict)
@@ -56,14 +68,20 @@ impl Upload {
     }
 
     pub fn has_extension(&self, extension: &str) -> bool {
-        self.name.rsplit_once('.').is_some_and(|(_, own)| own.eq_ignore_ascii_case(extension))
+        self.name
+            .rsplit_once('.')
+            .is_some_and(|(_, own)| own.eq_ignore_ascii_case(extension))
     }
 
     /// `None` for a file of data.
     pub fn json_scenario(&self) -> Option<Result<Scenario>> {
-        let text = self.has_extension("json").then(|| self.text(UTF_8).ok())??;
-        let fields: serde_json::Map<String, serde_json::Value> = serde_json::from_str(&text).ok()?;
-        (fields.contains_key("version") && fields.contains_key("mode")).then(|| Scenario::from_json(&text))
+        let text = self
+            .has_extension("json")
+            .then(|| self.text(UTF_8).ok())??;
+        let fields: serde_json::Map<String, serde_json::Value> =
+            serde_json::from_str(&text).ok()?;
+        (fields.contains_key("version") && fields.contains_key("mode"))
+            .then(|| Scenario::from_json(&text))
     }
 }
 

@@ -20,9 +20,11 @@ use crate::scenario::{Action, Contrast, LowerTab, Scenario, UpperTab};
 #[derive(Clone)]
 pub enum PageMessage {
     Frame(f64),
-    /// Opens this fragment in a new entry of the history, or with none the entry that the browser has moved to.
+    /// Opens this fragment in a new entry of the history, or with none the entry that the browser
+    /// has moved to.
     Open(Option<String>),
-    /// The entry has been read. The number tells it from an earlier one that the user has already left again.
+    /// The entry has been read. The number tells it from an earlier one that the user has already
+    /// left again.
     Opened(u32, Box<Result<Opened>>),
     /// The database has taken the draft, or refused it.
     Flushed,
@@ -122,15 +124,20 @@ impl PageView<'_> {
     /// The tab that the user chose, or else the one that the lesson's step is about.
     pub fn upper_tab(&self) -> UpperTab {
         let of_step = || self.player.current_step()?.view;
-        self.focus.upper.or_else(of_step).unwrap_or(if self.player.loaded.is_some() {
-            UpperTab::Main
-        } else {
-            UpperTab::Data
-        })
+        self.focus
+            .upper
+            .or_else(of_step)
+            .unwrap_or(if self.player.loaded.is_some() {
+                UpperTab::Main
+            } else {
+                UpperTab::Data
+            })
     }
 
     pub fn lower_tab(&self) -> Option<LowerTab> {
-        self.focus.lower.or_else(|| self.player.current_step()?.details)
+        self.focus
+            .lower
+            .or_else(|| self.player.current_step()?.details)
     }
 
     /// A listener that sends `message`.
@@ -145,5 +152,9 @@ pub fn maybe<E: 'static>(
     choose: impl Fn(E) -> Option<PageMessage> + 'static,
 ) -> Callback<E> {
     let send = send.clone();
-    Callback::from(move |event: E| choose(event).into_iter().for_each(|message| send.emit(message)))
+    Callback::from(move |event: E| {
+        choose(event)
+            .into_iter()
+            .for_each(|message| send.emit(message))
+    })
 }

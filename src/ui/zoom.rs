@@ -14,13 +14,19 @@ struct Lens {
 }
 
 impl Lens {
-    const FIT: Lens = Lens { scale: 1.0, shift: (0.0, 0.0) };
+    const FIT: Lens = Lens {
+        scale: 1.0,
+        shift: (0.0, 0.0),
+    };
 
     /// What is at `pivot`, from the panel's centre, stays there.
     fn zoomed(self, factor: f64, pivot: (f64, f64)) -> Lens {
         let scale = (self.scale * factor).clamp(1.0, SCALE_MAX);
         let moved = |shift: f64, pivot: f64| pivot + (shift - pivot) * scale / self.scale;
-        Lens { scale, shift: (moved(self.shift.0, pivot.0), moved(self.shift.1, pivot.1)) }
+        Lens {
+            scale,
+            shift: (moved(self.shift.0, pivot.0), moved(self.shift.1, pivot.1)),
+        }
     }
 
     /// No edge of the picture comes inside the panel's.
@@ -29,7 +35,13 @@ impl Lens {
             let slack = f64::from(side) * (self.scale - 1.0) / 2.0;
             shift.clamp(-slack, slack)
         };
-        Lens { shift: (held(self.shift.0, panel.client_width()), held(self.shift.1, panel.client_height())), ..self }
+        Lens {
+            shift: (
+                held(self.shift.0, panel.client_width()),
+                held(self.shift.1, panel.client_height()),
+            ),
+            ..self
+        }
     }
 }
 
@@ -40,7 +52,12 @@ pub struct ZoomProps {
 }
 
 #[component]
-pub fn Panel(ZoomProps { is_picture, children }: &ZoomProps) -> Html {
+pub fn Panel(
+    ZoomProps {
+        is_picture,
+        children,
+    }: &ZoomProps,
+) -> Html {
     // Without one, a picture that would be too small to read scrolls.
     let (panel, lens) = (use_node_ref(), use_state_eq(|| None::<Lens>));
     let (now, is_picture) = (lens.unwrap_or(Lens::FIT), *is_picture);
@@ -51,8 +68,10 @@ pub fn Panel(ZoomProps { is_picture, children }: &ZoomProps) -> Html {
     let (wheeled, dragged, frame, held) = (set.clone(), set.clone(), panel.clone(), panel.clone());
     // A pinch on a trackpad comes as this too.
     let onwheel = move |event: WheelEvent| {
-        if let Some(frame) =
-            frame.cast::<Element>().filter(|_| is_picture && event.ctrl_key()).map(|it| it.get_bounding_client_rect())
+        if let Some(frame) = frame
+            .cast::<Element>()
+            .filter(|_| is_picture && event.ctrl_key())
+            .map(|it| it.get_bounding_client_rect())
         {
             event.prevent_default();
             let pivot = (
@@ -66,16 +85,23 @@ pub fn Panel(ZoomProps { is_picture, children }: &ZoomProps) -> Html {
         if is_picture && now.scale > 1.0 && event.buttons() == 1 {
             // Or letting go would be a click on what was grabbed.
             if event.movement_x().abs() + event.movement_y().abs() > 1 {
-                held.cast::<Element>().map(|panel| panel.set_pointer_capture(event.pointer_id()));
+                held.cast::<Element>()
+                    .map(|panel| panel.set_pointer_capture(event.pointer_id()));
             }
-            let shift = (now.shift.0 + f64::from(event.movement_x()), now.shift.1 + f64::from(event.movement_y()));
+            let shift = (
+                now.shift.0 + f64::from(event.movement_x()),
+                now.shift.1 + f64::from(event.movement_y()),
+            );
             dragged.emit(Lens { shift, ..now });
         }
     };
     let button = |label: &'static str, sign: &'static str, next: Lens| {
         html! { <button aria-label={label} title={label} onclick={set.reform(move |_| next)}>{sign}</button> }
     };
-    let style = format!("--zoom:{:.3};--shift:{:.0}px {:.0}px", now.scale, now.shift.0, now.shift.1);
+    let style = format!(
+        "--zoom:{:.3};--shift:{:.0}px {:.0}px",
+        now.scale, now.shift.0, now.shift.1
+    );
     let class = classes!(
         "panel",
         (is_picture && lens.is_some()).then_some("fitted"),

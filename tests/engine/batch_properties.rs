@@ -26,21 +26,42 @@ impl Trial {
         let mut dice = Dice::new(seed);
         let [a, b] = [(); 2].map(|()| {
             let (count, keys) = (dice.pick(&[0, 1, 5, 20, 40]), dice.pick(&[2, 6, 30]));
-            (0..count).map(|_| vec![dice.cell(keys), dice.cell(8)]).collect()
+            (0..count)
+                .map(|_| vec![dice.cell(keys), dice.cell(8)])
+                .collect()
         });
-        Trial { dice, a, b, operators: BTreeSet::new() }
+        Trial {
+            dice,
+            a,
+            b,
+            operators: BTreeSet::new(),
+        }
     }
 
-    /// In each table, one key has more rows than a batch of 2048, and only a few partners in the other.
+    /// In each table, one key has more rows than a batch of 2048, and only a few partners in the
+    /// other.
     fn with_hot_keys(seed: u64) -> Trial {
         let mut dice = Dice::new(seed);
         let [a, b] = [100, 200].map(|hot| {
-            let key = |dice: &mut Dice| if dice.below(4) > 0 { Some(hot) } else { dice.cell(300) };
-            let mut rows: Vec<Row> = (0..3000).map(|_| vec![key(&mut dice), dice.cell(8)]).collect();
+            let key = |dice: &mut Dice| {
+                if dice.below(4) > 0 {
+                    Some(hot)
+                } else {
+                    dice.cell(300)
+                }
+            };
+            let mut rows: Vec<Row> = (0..3000)
+                .map(|_| vec![key(&mut dice), dice.cell(8)])
+                .collect();
             rows.push(vec![Some(300 - hot), Some(4)]);
             rows
         });
-        Trial { dice, a, b, operators: BTreeSet::new() }
+        Trial {
+            dice,
+            a,
+            b,
+            operators: BTreeSet::new(),
+        }
     }
 
     pub fn scenario(&mut self, query: &str) -> Value {
@@ -70,30 +91,57 @@ impl Trial {
     fn check(&mut self, query: &str, want: &[Row]) {
         let scenario = self.scenario(query);
         let report = report(&scenario);
-        let order = if query.contains("ORDER BY") { std::convert::identity } else { sorted };
-        assert_rows(&order(rows(&report)), &order(naive::printed(want)), &scenario);
-        self.operators.extend(labels(&report["final_plan"]).into_iter().map(String::from));
+        let order = if query.contains("ORDER BY") {
+            std::convert::identity
+        } else {
+            sorted
+        };
+        assert_rows(
+            &order(rows(&report)),
+            &order(naive::printed(want)),
+            &scenario,
+        );
+        self.operators
+            .extend(labels(&report["final_plan"]).into_iter().map(String::from));
     }
 
     fn check_joins(&mut self, conditions: &[naive::Condition]) {
-        for (kind, on) in JOINS.into_iter().flat_map(|kind| conditions.iter().map(move |on| (kind, on))) {
+        for (kind, on) in JOINS
+            .into_iter()
+            .flat_map(|kind| conditions.iter().map(move |on| (kind, on)))
+        {
             let want = naive::join(&self.a, kind, &self.b, on);
-            self.check(&format!("SELECT * FROM a {kind} JOIN b ON {}", on.sql), &want);
+            self.check(
+                &format!("SELECT * FROM a {kind} JOIN b ON {}", on.sql),
+                &want,
+            );
         }
     }
 
     fn check_aggregates(&mut self) {
-        self.check(&format!("SELECT k, {AGGREGATES} FROM a GROUP BY k"), &naive::aggregate(&self.a, &[0], 1));
+        self.check(
+            &format!("SELECT k, {AGGREGATES} FROM a GROUP BY k"),
+            &naive::aggregate(&self.a, &[0], 1),
+        );
 
         let values: Vec<_> = self.b.iter().map(|row| row[1]).collect();
-        self.check(&format!("SELECT {AGGREGATES} FROM b"), &[naive::summary(&values)]);
+        self.check(
+            &format!("SELECT {AGGREGATES} FROM b"),
+            &[naive::summary(&values)],
+        );
 
         let mut large = naive::aggregate(&self.b, &[0], 1);
         large.retain(|group| naive::less(Some(9), group[3]));
-        self.check(&format!("SELECT k, {AGGREGATES} FROM b GROUP BY k HAVING SUM(v) > 9"), &large);
+        self.check(
+            &format!("SELECT k, {AGGREGATES} FROM b GROUP BY k HAVING SUM(v) > 9"),
+            &large,
+        );
 
         let distinct: BTreeSet<Row> = self.a.iter().chain(&self.b).cloned().collect();
-        self.check("SELECT * FROM a UNION SELECT * FROM b", &Vec::from_iter(distinct));
+        self.check(
+            "SELECT * FROM a UNION SELECT * FROM b",
+            &Vec::from_iter(distinct),
+        );
     }
 
     fn check_orders(&mut self) {
@@ -103,7 +151,10 @@ impl Trial {
         for (keys, want) in [("k, v", ascending), ("v DESC, k NULLS LAST", mixed)] {
             self.check(&format!("SELECT * FROM a ORDER BY {keys}"), &want);
             for limit in [0, 3, 2500] {
-                self.check(&format!("SELECT * FROM a ORDER BY {keys} LIMIT {limit}"), &want[..limit.min(want.len())]);
+                self.check(
+                    &format!("SELECT * FROM a ORDER BY {keys} LIMIT {limit}"),
+                    &want[..limit.min(want.len())],
+                );
             }
         }
         let count = vec![Some(self.a.len().min(7) as i64)];
@@ -115,7 +166,10 @@ impl Trial {
 #[track_caller]
 fn assert_ran(operators: &BTreeSet<String>, wanted: &[&str]) {
     for wanted in wanted {
-        assert!(operators.iter().any(|label| label.starts_with(wanted)), "no plan had {wanted}: {operators:?}");
+        assert!(
+            operators.iter().any(|label| label.starts_with(wanted)),
+            "no plan had {wanted}: {operators:?}"
+        );
     }
 }
 
@@ -127,9 +181,29 @@ fn joins_of_small_tables() {
         trial.check_joins(&NO_EQUALITY);
         operators.append(&mut trial.operators);
     }
-    assert_ran(&operators, &["SortMergeJoin FullOuter", "SortMergeJoin LeftAnti", "CartesianProduct"]);
-    assert_ran(&operators, &["BroadcastHashJoin Inner BuildLeft", "BroadcastHashJoin LeftSemi BuildRight"]);
-    assert_ran(&operators, &["BroadcastNestedLoopJoin FullOuter", "AQEShuffleRead local", "AQEShuffleRead coalesced"]);
+    assert_ran(
+        &operators,
+        &[
+            "SortMergeJoin FullOuter",
+            "SortMergeJoin LeftAnti",
+            "CartesianProduct",
+        ],
+    );
+    assert_ran(
+        &operators,
+        &[
+            "BroadcastHashJoin Inner BuildLeft",
+            "BroadcastHashJoin LeftSemi BuildRight",
+        ],
+    );
+    assert_ran(
+        &operators,
+        &[
+            "BroadcastNestedLoopJoin FullOuter",
+            "AQEShuffleRead local",
+            "AQEShuffleRead coalesced",
+        ],
+    );
 }
 
 #[test]
@@ -139,7 +213,14 @@ fn joins_on_keys_that_span_batches() {
         trial.check_joins(&EQUAL_KEYS[..2]);
         operators.append(&mut trial.operators);
     }
-    assert_ran(&operators, &["SortMergeJoin FullOuter", "SortMergeJoin Inner", "BroadcastHashJoin"]);
+    assert_ran(
+        &operators,
+        &[
+            "SortMergeJoin FullOuter",
+            "SortMergeJoin Inner",
+            "BroadcastHashJoin",
+        ],
+    );
 }
 
 #[test]
@@ -148,13 +229,27 @@ fn filters_and_aggregates_above_joins() {
         for kind in &JOINS[..4] {
             let joined = naive::join(&trial.a, kind, &trial.b, &EQUAL_KEYS[0]);
             let from = format!("FROM a {kind} JOIN b ON a.k = b.k");
-            let kept = |keep: fn(&Row) -> bool| joined.iter().filter(|row| keep(row)).cloned().collect::<Vec<_>>();
-            trial.check(&format!("SELECT * {from} WHERE b.v > 2"), &kept(|row| row[3] > Some(2)));
-            trial.check(&format!("SELECT * {from} WHERE a.v IS NULL"), &kept(|row| row[1].is_none()));
+            let kept = |keep: fn(&Row) -> bool| {
+                joined
+                    .iter()
+                    .filter(|row| keep(row))
+                    .cloned()
+                    .collect::<Vec<_>>()
+            };
+            trial.check(
+                &format!("SELECT * {from} WHERE b.v > 2"),
+                &kept(|row| row[3] > Some(2)),
+            );
+            trial.check(
+                &format!("SELECT * {from} WHERE a.v IS NULL"),
+                &kept(|row| row[1].is_none()),
+            );
 
-            // Grouping by a join key may reuse the join's partitioning, but only if that side is never padded.
+            // Grouping by a join key may reuse the join's partitioning, but only if that side is
+            // never padded.
             for (key, position) in [("a.k", 0), ("b.k", 2)] {
-                let query = format!("SELECT k, {AGGREGATES} FROM (SELECT {key}, b.v {from}) GROUP BY k");
+                let query =
+                    format!("SELECT k, {AGGREGATES} FROM (SELECT {key}, b.v {from}) GROUP BY k");
                 trial.check(&query, &naive::aggregate(&joined, &[position], 3));
             }
         }
@@ -163,8 +258,14 @@ fn filters_and_aggregates_above_joins() {
 
 #[test]
 fn hints_and_self_joins_change_no_row() {
-    const HINTS: [&str; 6] =
-        ["BROADCAST(x)", "BROADCAST(y)", "MERGE(y)", "SHUFFLE_HASH(x)", "SHUFFLE_HASH(y)", "SHUFFLE_REPLICATE_NL(x)"];
+    const HINTS: [&str; 6] = [
+        "BROADCAST(x)",
+        "BROADCAST(y)",
+        "MERGE(y)",
+        "SHUFFLE_HASH(x)",
+        "SHUFFLE_HASH(y)",
+        "SHUFFLE_REPLICATE_NL(x)",
+    ];
     const LAYOUTS: [&str; 7] = [
         "REPARTITION(3)",
         "REPARTITION(k)",
@@ -180,39 +281,67 @@ fn hints_and_self_joins_change_no_row() {
             let (hint, layout) = (trial.dice.pick(&HINTS), trial.dice.pick(&LAYOUTS));
             let moved = format!("(SELECT /*+ {layout} */ * FROM a)");
             let with_itself = naive::join(&trial.a, kind, &trial.a, &EQUAL_KEYS[0]);
-            trial.check(&format!("SELECT /*+ {hint} */ * FROM a x {kind} JOIN a y ON x.k = y.k"), &with_itself);
-            trial.check(&format!("SELECT * FROM {moved} x {kind} JOIN a y ON x.k = y.k"), &with_itself);
+            trial.check(
+                &format!("SELECT /*+ {hint} */ * FROM a x {kind} JOIN a y ON x.k = y.k"),
+                &with_itself,
+            );
+            trial.check(
+                &format!("SELECT * FROM {moved} x {kind} JOIN a y ON x.k = y.k"),
+                &with_itself,
+            );
             trial.check(
                 &format!("SELECT k, {AGGREGATES} FROM {moved} GROUP BY k"),
                 &naive::aggregate(&trial.a, &[0], 1),
             );
 
-            // A second join on the same key may count on the first one's partitions, unless those were split.
+            // A second join on the same key may count on the first one's partitions, unless those
+            // were split.
             let twice = naive::join(&with_itself, "SEMI", &trial.b, &EQUAL_KEYS[0]);
-            trial.check(&format!("SELECT * FROM a x {kind} JOIN a y ON x.k = y.k SEMI JOIN b ON x.k = b.k"), &twice);
+            trial.check(
+                &format!("SELECT * FROM a x {kind} JOIN a y ON x.k = y.k SEMI JOIN b ON x.k = b.k"),
+                &twice,
+            );
         }
         operators.append(&mut trial.operators);
     }
     assert_ran(
         &operators,
-        &["ShuffledHashJoin FullOuter BuildLeft", "ShuffledHashJoin LeftAnti BuildRight", "ReusedExchange"],
+        &[
+            "ShuffledHashJoin FullOuter BuildLeft",
+            "ShuffledHashJoin LeftAnti BuildRight",
+            "ReusedExchange",
+        ],
     );
     assert_ran(
         &operators,
-        &["SortMergeJoin(skew=true) Inner", "SortMergeJoin(skew=true) LeftOuter", "ShuffledHashJoin(skew=true)"],
+        &[
+            "SortMergeJoin(skew=true) Inner",
+            "SortMergeJoin(skew=true) LeftOuter",
+            "ShuffledHashJoin(skew=true)",
+        ],
     );
     assert_ran(
         &operators,
-        &["AQEShuffleRead coalesced and skewed", "Exchange RoundRobinPartitioning", "EmptyRelation"],
+        &[
+            "AQEShuffleRead coalesced and skewed",
+            "Exchange RoundRobinPartitioning",
+            "EmptyRelation",
+        ],
     );
 }
 
 #[test]
 fn aggregates() {
-    (200..260).map(Trial::small).chain((3..6).map(Trial::with_hot_keys)).for_each(|mut trial| trial.check_aggregates());
+    (200..260)
+        .map(Trial::small)
+        .chain((3..6).map(Trial::with_hot_keys))
+        .for_each(|mut trial| trial.check_aggregates());
 }
 
 #[test]
 fn orders_and_limits() {
-    (300..340).map(Trial::small).chain((6..9).map(Trial::with_hot_keys)).for_each(|mut trial| trial.check_orders());
+    (300..340)
+        .map(Trial::small)
+        .chain((6..9).map(Trial::with_hot_keys))
+        .for_each(|mut trial| trial.check_orders());
 }

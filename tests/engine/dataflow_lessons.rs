@@ -5,12 +5,22 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use crate::support::{
-    Dice, changes, choosing, dataflow, figures, lesson, list, report, rows, sorted, text, warns, with_actions,
-    with_choice, with_edit, with_file, with_setting,
+    Dice, changes, choosing, dataflow, figures, lesson, list, report, rows, sorted, text, warns,
+    with_actions, with_choice, with_edit, with_file, with_setting,
 };
 
 fn whole_numbers(report: &Value) -> Vec<Vec<i64>> {
-    sorted(rows(report).iter().map(|row| row.iter().flatten().map(|cell| cell.parse().unwrap()).collect()).collect())
+    sorted(
+        rows(report)
+            .iter()
+            .map(|row| {
+                row.iter()
+                    .flatten()
+                    .map(|cell| cell.parse().unwrap())
+                    .collect()
+            })
+            .collect(),
+    )
 }
 
 #[test]
@@ -18,25 +28,58 @@ fn a_blocking_mean_is_given_only_on_close() {
     let open = lesson("user-aggregates");
     assert_eq!(changes(&report(&open)), "");
     assert!(warns(&report(&open), "answers only when its input ends"));
-    assert_eq!(changes(&report(&with_actions(&open, open["steps"][1]["actions"].clone()))), "+I(5)");
-    assert_eq!(changes(&report(&choosing("user-aggregates", "Return from", "every row"))), "+I(2) +I(3) +I(5)");
+    assert_eq!(
+        changes(&report(&with_actions(
+            &open,
+            open["steps"][1]["actions"].clone()
+        ))),
+        "+I(5)"
+    );
+    assert_eq!(
+        changes(&report(&choosing(
+            "user-aggregates",
+            "Return from",
+            "every row"
+        ))),
+        "+I(2) +I(3) +I(5)"
+    );
 }
 
 #[test]
 fn no_input_runs_no_block() {
-    let loud = with_edit(&lesson("user-aggregates"), "SELECT total / n FROM state", "VALUES (0)");
+    let loud = with_edit(
+        &lesson("user-aggregates"),
+        "SELECT total / n FROM state",
+        "VALUES (0)",
+    );
     let closed = with_setting(&loud, "weir.source.stay-open", false);
     assert_eq!(changes(&report(&closed)), "+I(0)");
-    assert_eq!(changes(&report(&with_file(&closed, "readings.csv", ""))), "");
+    assert_eq!(
+        changes(&report(&with_file(&closed, "readings.csv", ""))),
+        ""
+    );
 }
 
 /// The totals of the panes in their order, with a minus before one that is taken back.
 fn panes(window: &str, trigger: &str, mode: &str) -> Vec<i64> {
-    let scenario =
-        with_choice(&with_choice(&choosing("triggers", "Window", window), "Trigger", trigger), "Panes", mode);
-    let total =
-        |change: &Value| format!("{}{}", &text(&change[0])[..1], text(list(change).last().unwrap())).parse().unwrap();
-    list(&report(&scenario)["changelog"]).iter().map(total).collect()
+    let scenario = with_choice(
+        &with_choice(&choosing("triggers", "Window", window), "Trigger", trigger),
+        "Panes",
+        mode,
+    );
+    let total = |change: &Value| {
+        format!(
+            "{}{}",
+            &text(&change[0])[..1],
+            text(list(change).last().unwrap())
+        )
+        .parse()
+        .unwrap()
+    };
+    list(&report(&scenario)["changelog"])
+        .iter()
+        .map(total)
+        .collect()
 }
 
 #[test]
@@ -45,19 +88,44 @@ fn the_ten_values_give_the_panes_of_the_dataflow_paper() {
     assert_eq!(sessions, [5, 7, 10, -7, -10, 25, 3, -5, -25, 39, -3, 12]);
     assert_eq!(sessions.iter().sum::<i64>(), 51);
     assert_eq!(panes("global", "watermark", "accumulating"), [51]);
-    assert_eq!(panes("global", "each minute", "accumulating"), [12, 22, 33, 51]);
-    assert_eq!(panes("global", "each minute", "discarding"), [12, 10, 11, 18]);
-    assert_eq!(panes("global", "two rows", "discarding"), [12, 7, 11, 12, 9]);
-    assert_eq!(panes("2 minutes", "watermark", "accumulating"), [5, 22, 3, 14, 12]);
+    assert_eq!(
+        panes("global", "each minute", "accumulating"),
+        [12, 22, 33, 51]
+    );
+    assert_eq!(
+        panes("global", "each minute", "discarding"),
+        [12, 10, 11, 18]
+    );
+    assert_eq!(
+        panes("global", "two rows", "discarding"),
+        [12, 7, 11, 12, 9]
+    );
+    assert_eq!(
+        panes("2 minutes", "watermark", "accumulating"),
+        [5, 22, 3, 14, 12]
+    );
 }
 
 #[test]
 fn the_second_window_has_two_early_panes() {
-    for (mode, want) in [("accumulating", ["7", "14", "22"]), ("discarding", ["7", "7", "8"])] {
-        let all = report(&with_choice(&choosing("triggers", "Trigger", "early too"), "Panes", mode));
-        let second = list(&all["changelog"]).iter().filter(|pane| text(&pane[1]).contains("12:02:00"));
-        let (timings, totals): (Vec<&str>, Vec<&str>) = second.map(|pane| (text(&pane[4]), text(&pane[5]))).unzip();
-        assert_eq!((timings, totals), (vec!["early", "early", "on time"], want.to_vec()));
+    for (mode, want) in [
+        ("accumulating", ["7", "14", "22"]),
+        ("discarding", ["7", "7", "8"]),
+    ] {
+        let all = report(&with_choice(
+            &choosing("triggers", "Trigger", "early too"),
+            "Panes",
+            mode,
+        ));
+        let second = list(&all["changelog"])
+            .iter()
+            .filter(|pane| text(&pane[1]).contains("12:02:00"));
+        let (timings, totals): (Vec<&str>, Vec<&str>) =
+            second.map(|pane| (text(&pane[4]), text(&pane[5]))).unzip();
+        assert_eq!(
+            (timings, totals),
+            (vec!["early", "early", "on time"], want.to_vec())
+        );
     }
 }
 
@@ -65,26 +133,59 @@ fn the_second_window_has_two_early_panes() {
 fn state_is_called_for_each_key_or_for_each_row() {
     let calls = |way| -> Vec<u64> {
         let report = report(&choosing("micro-batches", "Count by", way));
-        let stages = figures(&report, "stage", "batch").into_iter().zip(figures(&report, "stage", "calls"));
-        let of_batch = |batch| stages.clone().filter(|(own, _)| *own == batch).map(|(_, calls)| calls).sum();
-        figures(&report, "batch", "batch").into_iter().map(of_batch).collect()
+        let stages = figures(&report, "stage", "batch")
+            .into_iter()
+            .zip(figures(&report, "stage", "calls"));
+        let of_batch = |batch| {
+            stages
+                .clone()
+                .filter(|(own, _)| *own == batch)
+                .map(|(_, calls)| calls)
+                .sum()
+        };
+        figures(&report, "batch", "batch")
+            .into_iter()
+            .map(of_batch)
+            .collect()
     };
-    assert_eq!([calls("updateStateByKey"), calls("mapWithState")], [[2, 2, 2], [3, 1, 0]]);
+    assert_eq!(
+        [calls("updateStateByKey"), calls("mapWithState")],
+        [[2, 2, 2], [3, 1, 0]]
+    );
 }
 
 #[test]
 fn growing_state_delays_batches_on_steady_input() {
     let growing = choosing("micro-batches", "Words", "always new");
     let delays = figures(&report(&growing), "batch", "delay_ms");
-    assert!(delays[..3] == [0; 3] && delays[2..].is_sorted_by(|earlier, later| earlier < later), "{delays:?}");
-    assert_eq!(figures(&report(&with_choice(&growing, "Count by", "mapWithState")), "batch", "delay_ms"), [0; 7]);
+    assert!(
+        delays[..3] == [0; 3] && delays[2..].is_sorted_by(|earlier, later| earlier < later),
+        "{delays:?}"
+    );
+    assert_eq!(
+        figures(
+            &report(&with_choice(&growing, "Count by", "mapWithState")),
+            "batch",
+            "delay_ms"
+        ),
+        [0; 7]
+    );
 }
 
 #[test]
 fn a_window_of_two_batches_adds_and_subtracts() {
     let words = "a,100\nb,3100\nb,3200\na,6100\nb,6200\n";
-    let counts = rows(&report(&with_file(&choosing("micro-batches", "Count by", "last 2 batches"), "few.csv", words)));
-    let counts = sorted(counts.into_iter().map(|row| row.into_iter().flatten().collect::<String>()).collect());
+    let counts = rows(&report(&with_file(
+        &choosing("micro-batches", "Count by", "last 2 batches"),
+        "few.csv",
+        words,
+    )));
+    let counts = sorted(
+        counts
+            .into_iter()
+            .map(|row| row.into_iter().flatten().collect::<String>())
+            .collect(),
+    );
     assert_eq!(counts, ["1a1", "2a1", "2b2", "3a1", "3b3"]);
 }
 
@@ -93,7 +194,8 @@ fn rows_of_two_batches_meet_only_in_a_windowed_join() {
     let batches_with_a_match = |window: &str| {
         whole_numbers(&report(&dataflow(&format!(
             "CREATE TABLE t (side STRING, k INT, ms INT)
-             WITH ('connector' = 'kafka', 'scan.bounded.mode' = 'latest-offset', 'weir.arrival-column' = 'ms');
+             WITH ('connector' = 'kafka', 'scan.bounded.mode' = 'latest-offset', \
+             'weir.arrival-column' = 'ms');
              INSERT INTO t VALUES ('left', 1, 100), ('right', 1, 1100), ('neither', 0, 5100);
              cut = t -> BATCH EVERY INTERVAL '1' SECOND;
              r = cut -> FILTER side = 'right' {window};
@@ -112,16 +214,27 @@ fn incremental_checkpoints_upload_only_new_files() {
     assert_eq!(of(&incremental, "uploaded"), [2, 2, 2, 1]);
     assert_eq!(of(&incremental, "shared"), [0, 2, 1, 1]);
     assert_eq!(of(&incremental, "deleted"), [0, 0, 0, 3]);
-    let full = report(&with_setting(&lesson("lsm-state"), "execution.checkpointing.incremental", false));
+    let full = report(&with_setting(
+        &lesson("lsm-state"),
+        "execution.checkpointing.incremental",
+        false,
+    ));
     assert_eq!(of(&full, "uploaded"), [2, 4, 3, 2]);
 }
 
 #[test]
 fn a_put_and_two_operands_read_six_before_and_after_compaction() {
-    let putting =
-        with_edit(&lesson("lsm-state"), "ADD n TO total;", "IF n = 1 { SET total = n; } ELSE { ADD n TO total; }");
+    let putting = with_edit(
+        &lesson("lsm-state"),
+        "ADD n TO total;",
+        "IF n = 1 { SET total = n; } ELSE { ADD n TO total; }",
+    );
     // The checkpoints at 6 and 12 seconds flush, and the second flush sets off the compaction.
-    let hits = with_file(&putting, "hits.csv", "a,1,100\na,2,7000\na,3,13000\na,,14000\na,,17500\n");
+    let hits = with_file(
+        &putting,
+        "hits.csv",
+        "a,1,100\na,2,7000\na,3,13000\na,,14000\na,,17500\n",
+    );
     let report = report(&with_setting(&hits, "weir.lsm.compaction-files", 2));
     assert_eq!(changes(&report), "+I(a,6) +I(a,6)");
     assert!((14_600..18_100).contains(&figures(&report, "compaction", "at_ms")[0]));
@@ -131,36 +244,57 @@ fn a_put_and_two_operands_read_six_before_and_after_compaction() {
 fn every_row_that_entered_the_loop_has_exited_or_is_logged() {
     let scenario = lesson("loops");
     let plain = report(&scenario);
-    let [entered, exited, logged] = ["entered", "exited", "logged"].map(|figure| figures(&plain, "loop", figure));
-    assert_eq!(entered, exited.iter().zip(&logged).map(|(exited, logged)| exited + logged).collect::<Vec<_>>());
+    let [entered, exited, logged] =
+        ["entered", "exited", "logged"].map(|figure| figures(&plain, "loop", figure));
+    assert_eq!(
+        entered,
+        exited
+            .iter()
+            .zip(&logged)
+            .map(|(exited, logged)| exited + logged)
+            .collect::<Vec<_>>()
+    );
     assert_eq!((logged[0], &plain["deadlocked"]), (3, &json!(false)));
-    let crashed = report(&with_actions(&scenario, scenario["steps"][3]["actions"].clone()));
+    let crashed = report(&with_actions(
+        &scenario,
+        scenario["steps"][3]["actions"].clone(),
+    ));
     assert_eq!(crashed["recoveries"][0]["checkpoint"], 1);
     assert_eq!(sorted(rows(&crashed)), sorted(rows(&plain)));
 
-    // The counts go on from those of the restored checkpoint, also with rows in flight and at another parallelism.
+    // The counts go on from those of the restored checkpoint, also with rows in flight and at
+    // another parallelism.
     let unaligned = with_setting(&scenario, "execution.checkpointing.unaligned.enabled", true);
     let faults = json!([{ "do": "rescale", "parallelism": 2, "at_ms": 8000 }, { "do": "crash", "at_ms": 17_000 }]);
     for restored in [crashed, report(&with_actions(&unaligned, faults))] {
-        let last = ["entered", "exited", "logged"].map(|figure| figures(&restored, "loop", figure).pop());
+        let last =
+            ["entered", "exited", "logged"].map(|figure| figures(&restored, "loop", figure).pop());
         assert_eq!(last, [Some(10), Some(10), Some(0)]);
     }
 }
 
 #[test]
 fn both_deadlocks_of_a_loop_are_called_one() {
-    for (step, cause) in [(4, "waits for the barrier of its back edge"), (5, "are all full")] {
+    for (step, cause) in [
+        (4, "waits for the barrier of its back edge"),
+        (5, "are all full"),
+    ] {
         let mut scenario = lesson("loops");
         scenario["settings"] = scenario["steps"][step]["settings"].clone();
         let report = report(&scenario);
-        assert!(report["deadlocked"] == true && warns(&report, "Deadlock.") && warns(&report, cause));
+        assert!(
+            report["deadlocked"] == true && warns(&report, "Deadlock.") && warns(&report, cause)
+        );
     }
 }
 
 /// The sketch of the lesson's first 2,000 visits.
 fn sketch(of: &str, edit: impl Fn(Value) -> Value) -> Value {
-    let mut scenario =
-        with_setting(&with_edit(&lesson("sketches"), "'10000'", "'2000'"), "weir.sketch.keep-exact", false);
+    let mut scenario = with_setting(
+        &with_edit(&lesson("sketches"), "'10000'", "'2000'"),
+        "weir.sketch.keep-exact",
+        false,
+    );
     scenario = with_setting(&scenario, "weir.source.stay-open", false);
     let tables = text(&scenario["sql"]).split("summary =").next().unwrap();
     scenario["sql"] = format!("{tables} {of}").into();
@@ -178,24 +312,42 @@ fn merged_sketches_equal_the_sketch_of_the_whole_stream() {
             3,
         )
     });
-    let whole = "s = visits -> WINDOW GLOBAL -> AGGREGATE count_min(page, 32, 3) AS a, hyperloglog(page, 64) AS b";
-    assert_eq!(merged, sketch(whole, |scenario| with_setting(&scenario, "parallelism.default", 3)));
+    let whole = "s = visits -> WINDOW GLOBAL -> AGGREGATE count_min(page, 32, 3) AS a, \
+                 hyperloglog(page, 64) AS b";
+    assert_eq!(
+        merged,
+        sketch(whole, |scenario| with_setting(
+            &scenario,
+            "parallelism.default",
+            3
+        ))
+    );
 }
 
 #[test]
 fn a_replayed_row_inflates_count_min_but_never_hyperloglog() {
     let figures = |input: &str| {
-        let sql = format!("SELECT sketch_estimate(count_min(page, 32, 3), 1), hyperloglog(page, 64) FROM ({input})");
-        sketch(&sql, |scenario| with_setting(&scenario, "execution.runtime-mode", "batch"))[0].clone()
+        let sql = format!(
+            "SELECT sketch_estimate(count_min(page, 32, 3), 1), hyperloglog(page, 64) FROM \
+             ({input})"
+        );
+        sketch(&sql, |scenario| {
+            with_setting(&scenario, "execution.runtime-mode", "batch")
+        })[0]
+            .clone()
     };
-    let (once, again) = (figures("SELECT * FROM visits"), figures("SELECT * FROM visits UNION ALL VALUES (1)"));
+    let (once, again) = (
+        figures("SELECT * FROM visits"),
+        figures("SELECT * FROM visits UNION ALL VALUES (1)"),
+    );
     let count = |row: &Value| text(&row[0]).parse::<i64>().unwrap();
     assert_eq!((count(&again) - count(&once), &again[1]), (1, &once[1]));
 }
 
 #[test]
 fn the_sketches_of_the_lesson_have_their_stated_sizes_and_errors() {
-    let sized = "SELECT count_min_within(x, 0.01, 0.01) = count_min(x, 272, 5) FROM (VALUES (1)) AS t(x)";
+    let sized =
+        "SELECT count_min_within(x, 0.01, 0.01) = count_min(x, 272, 5) FROM (VALUES (1)) AS t(x)";
     assert_eq!(changes(&report(&dataflow(sized))), "+I(TRUE)");
     for (registers, share) in [("64 registers", 0.13), ("1,024 registers", 0.0325)] {
         let row = report(&choosing("sketches", "Sketch", registers))["rows"][0].clone();
@@ -206,28 +358,51 @@ fn the_sketches_of_the_lesson_have_their_stated_sizes_and_errors() {
 
 #[test]
 fn components_are_the_same_in_any_order_and_partitioning() {
-    let want: Vec<Vec<i64>> = (1..=8).map(|vertex| vec![vertex, if vertex <= 5 { 1 } else { 6 }]).collect();
+    let want: Vec<Vec<i64>> = (1..=8)
+        .map(|vertex| vec![vertex, if vertex <= 5 { 1 } else { 6 }])
+        .collect();
     for seed in 0..12 {
         let method = ["one forest", "two partitions", "batch"][seed as usize % 3];
-        let (scenario, mut dice) = (choosing("connected-components", "Method", method), Dice::new(seed));
+        let (scenario, mut dice) = (
+            choosing("connected-components", "Method", method),
+            Dice::new(seed),
+        );
         let mut edges: Vec<&str> = text(&scenario["files"]["edges.csv"]).lines().collect();
         edges.sort_by_cached_key(|_| dice.below(1000));
         let shuffled = with_file(&scenario, "edges.csv", &edges.join("\n"));
-        assert_eq!(whole_numbers(&report(&with_setting(&shuffled, "parallelism.default", 1 + seed % 4))), want);
+        assert_eq!(
+            whole_numbers(&report(&with_setting(
+                &shuffled,
+                "parallelism.default",
+                1 + seed % 4
+            ))),
+            want
+        );
     }
 }
 
 #[test]
 fn the_batch_needs_four_changing_rounds() {
     assert_eq!(
-        figures(&report(&choosing("connected-components", "Method", "batch")), "round", "changed"),
+        figures(
+            &report(&choosing("connected-components", "Method", "batch")),
+            "round",
+            "changed"
+        ),
         [6, 4, 2, 1, 0]
     );
 }
 
 fn hops(edges: &[Vec<i64>], from: i64, to: i64) -> usize {
     let widen = |reached: &BTreeSet<i64>| {
-        Some(edges.iter().filter(|ends| ends.iter().any(|end| reached.contains(end))).flatten().copied().collect())
+        Some(
+            edges
+                .iter()
+                .filter(|ends| ends.iter().any(|end| reached.contains(end)))
+                .flatten()
+                .copied()
+                .collect(),
+        )
     };
     std::iter::successors(Some(BTreeSet::from([from])), widen)
         .take(9)
@@ -239,18 +414,35 @@ fn hops(edges: &[Vec<i64>], from: i64, to: i64) -> usize {
 fn a_union_of_spanners_keeps_the_bound_and_filtering_again_does_not() {
     let kept = |spanner| whole_numbers(&report(&choosing("spanners", "Spanner", spanner)));
     assert_eq!(kept("stretch 3"), [[1, 2], [1, 5], [2, 3], [3, 4], [4, 5]]);
-    assert_eq!(kept("two, united"), [[1, 2], [1, 3], [2, 3], [3, 4], [3, 5], [4, 5]]);
-    assert_eq!([hops(&kept("two, united"), 1, 5), hops(&kept("two, filtered"), 1, 5)], [2, 4]);
+    assert_eq!(
+        kept("two, united"),
+        [[1, 2], [1, 3], [2, 3], [3, 4], [3, 5], [4, 5]]
+    );
+    assert_eq!(
+        [
+            hops(&kept("two, united"), 1, 5),
+            hops(&kept("two, filtered"), 1, 5)
+        ],
+        [2, 4]
+    );
 }
 
 #[test]
 fn a_lake_table_pays_on_write_or_on_read() {
     let first_commit = |mode: &str| {
         let report = report(&with_setting(&lesson("cdc-merge"), "weir.lake.mode", mode));
-        ["rows_written", "deletes_written", "scan_rows", "scan_deletes"]
-            .map(|figure| figures(&report, "commit", figure)[0])
+        [
+            "rows_written",
+            "deletes_written",
+            "scan_rows",
+            "scan_deletes",
+        ]
+        .map(|figure| figures(&report, "commit", figure)[0])
     };
-    assert_eq!([first_commit("copy-on-write"), first_commit("merge-on-read")], [[400, 0, 400, 0], [4, 4, 404, 4]]);
+    assert_eq!(
+        [first_commit("copy-on-write"), first_commit("merge-on-read")],
+        [[400, 0, 400, 0], [4, 4, 404, 4]]
+    );
 }
 
 #[test]
@@ -259,7 +451,11 @@ fn readers_see_the_last_change_of_each_key_in_every_mode() {
     let mut want = whole_numbers(&report(&with_file(&scenario, "changes.csv", "")));
     assert_eq!(want.len(), 400);
     for change in text(&scenario["files"]["changes.csv"]).lines() {
-        let row: Vec<i64> = change.split(',').skip(1).map(|cell| cell.parse().unwrap()).collect();
+        let row: Vec<i64> = change
+            .split(',')
+            .skip(1)
+            .map(|cell| cell.parse().unwrap())
+            .collect();
         want.retain(|old| old[0] != row[0]);
         want.extend((!change.starts_with('d')).then_some(row));
     }

@@ -1,4 +1,5 @@
-//! Plays every step of every lesson to its end, as the command line does, and allows only the failures that it teaches.
+//! Plays every step of every lesson to its end, as the command line does, and allows only the
+//! failures that it teaches.
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
@@ -8,7 +9,8 @@ use serde_json::Value;
 
 use crate::support::{lesson, list, text, warns};
 
-/// Something that went wrong in a run. A rescale is not among them, since a job is rescaled on purpose.
+/// Something that went wrong in a run. A rescale is not among them, since a job is rescaled on
+/// purpose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Failure {
     JobFailed,
@@ -28,7 +30,8 @@ enum Failure {
 
 use Failure::*;
 
-/// The failures that some steps of a lesson are there to show. They have to happen, and no others may.
+/// The failures that some steps of a lesson are there to show. They have to happen, and no others
+/// may.
 struct Intended {
     lesson: &'static str,
     steps: RangeInclusive<usize>,
@@ -118,14 +121,25 @@ const INTENDED: &[Intended] = &[
 ];
 
 fn weir(arguments: &[&str]) -> String {
-    let output = Command::new(env!("CARGO_BIN_EXE_weir")).args(arguments).output().expect("the command starts");
-    assert!(!output.stdout.is_empty(), "weir {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
+    let output = Command::new(env!("CARGO_BIN_EXE_weir"))
+        .args(arguments)
+        .output()
+        .expect("the command starts");
+    assert!(
+        !output.stdout.is_empty(),
+        "weir {arguments:?}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8(output.stdout).expect("it prints text")
 }
 
 fn failures_in(report: &Value) -> BTreeSet<Failure> {
     if let Some(error) = report.get("error") {
-        return BTreeSet::from([if error["class"] == "WEIR_JOB_FAILED" { JobFailed } else { Error }]);
+        return BTreeSet::from([if error["class"] == "WEIR_JOB_FAILED" {
+            JobFailed
+        } else {
+            Error
+        }]);
     }
     // A batch report has none of these lists.
     let each = |field: &str| report.get(field).map_or(&[][..], list);
@@ -148,23 +162,44 @@ fn failures_in(report: &Value) -> BTreeSet<Failure> {
         });
     }
     let signs = [
-        (CheckpointExpired, each("checkpoints").iter().any(|checkpoint| checkpoint["abort_reason"] == "expired")),
+        (
+            CheckpointExpired,
+            each("checkpoints")
+                .iter()
+                .any(|checkpoint| checkpoint["abort_reason"] == "expired"),
+        ),
         (Deadlock, report["deadlocked"] == true),
         (RowsLeftUncommitted, warns(report, "has not committed")),
         (ActionMissed, warns(report, "did nothing")),
     ];
-    found.extend(signs.into_iter().filter(|(_, is_there)| *is_there).map(|(failure, _)| failure));
+    found.extend(
+        signs
+            .into_iter()
+            .filter(|(_, is_there)| *is_there)
+            .map(|(failure, _)| failure),
+    );
     found
 }
 
 #[test]
 fn every_step_of_every_lesson_fails_only_as_it_intends() {
     let listing = weir(&["lessons"]);
-    let ids: Vec<&str> = listing.lines().filter_map(|line| line.split_whitespace().next()).collect();
+    let ids: Vec<&str> = listing
+        .lines()
+        .filter_map(|line| line.split_whitespace().next())
+        .collect();
     for intended in INTENDED {
-        assert!(ids.contains(&intended.lesson), "there is no lesson {}", intended.lesson);
+        assert!(
+            ids.contains(&intended.lesson),
+            "there is no lesson {}",
+            intended.lesson
+        );
         let steps = list(&lesson(intended.lesson)["steps"]).len();
-        assert!(*intended.steps.end() <= steps, "{} has only {steps} steps", intended.lesson);
+        assert!(
+            *intended.steps.end() <= steps,
+            "{} has only {steps} steps",
+            intended.lesson
+        );
     }
 
     let mut problems = Vec::new();
@@ -173,12 +208,20 @@ fn every_step_of_every_lesson_fails_only_as_it_intends() {
             let output = weir(&["run", "--lesson", id, "--step", &step.to_string(), "--json"]);
             let report: Value = serde_json::from_str(&output).expect("a report is JSON");
             let found = failures_in(&report);
-            let intended = INTENDED.iter().find(|it| it.lesson == id && it.steps.contains(&step));
-            let expected: BTreeSet<Failure> = intended.iter().flat_map(|it| it.failures).copied().collect();
+            let intended = INTENDED
+                .iter()
+                .find(|it| it.lesson == id && it.steps.contains(&step));
+            let expected: BTreeSet<Failure> = intended
+                .iter()
+                .flat_map(|it| it.failures)
+                .copied()
+                .collect();
             if found != expected {
                 let reason = intended.map_or("it teaches no failure", |it| it.reason);
                 let details = report.get("error").unwrap_or(&report["warnings"]);
-                problems.push(format!("{id}, step {step}: {found:?} in place of {expected:?} ({reason}). {details}"));
+                problems.push(format!(
+                    "{id}, step {step}: {found:?} in place of {expected:?} ({reason}). {details}"
+                ));
             }
         }
     }

@@ -3,19 +3,25 @@
 use serde_json::{Value, json};
 
 use crate::support::{
-    changes, choosing, dataflow, decisions, figures, lesson, list, number, report, rows, sorted, stream, text,
-    with_actions, with_edit, with_setting, with_settings,
+    changes, choosing, dataflow, decisions, figures, lesson, list, number, report, rows, sorted,
+    stream, text, with_actions, with_edit, with_setting, with_settings,
 };
 
 /// The lesson with the settings of one of its steps, from 1.
 fn at_step(id: &str, step: usize) -> Value {
     let mut scenario = lesson(id);
-    scenario["settings"] = scenario["steps"][step - 1].get("settings").cloned().unwrap_or(json!({}));
+    scenario["settings"] = scenario["steps"][step - 1]
+        .get("settings")
+        .cloned()
+        .unwrap_or(json!({}));
     scenario
 }
 
 fn series(report: &Value, figure: &str) -> Vec<u64> {
-    list(&report["load"]["samples"]).iter().map(|sample| sample[figure].as_u64().unwrap_or(0)).collect()
+    list(&report["load"]["samples"])
+        .iter()
+        .map(|sample| sample[figure].as_u64().unwrap_or(0))
+        .collect()
 }
 
 /// Over the second and third periods, by when a policy has acted and the input has not ended.
@@ -24,12 +30,18 @@ fn assert_pace(scenario: &Value, rows_a_second: f64) {
     let report = report(scenario);
     for figure in ["read", "predicted"] {
         let mean = series(&report, figure)[2..4].iter().sum::<u64>() as f64 / 2.0;
-        assert!((mean / rows_a_second - 1.0).abs() < 0.04, "{figure} {mean}, and not {rows_a_second}");
+        assert!(
+            (mean / rows_a_second - 1.0).abs() < 0.04,
+            "{figure} {mean}, and not {rows_a_second}"
+        );
     }
 }
 
 fn operator<'a>(report: &'a Value, name: &str) -> &'a Value {
-    list(&report["load"]["operators"]).iter().find(|it| it["name"] == name).unwrap()
+    list(&report["load"]["operators"])
+        .iter()
+        .find(|it| it["name"] == name)
+        .unwrap()
 }
 
 #[test]
@@ -39,18 +51,31 @@ fn the_more_selective_filter_first_costs_less_and_gives_the_same() {
     assert_pace(&reordered, 1000.0 / 11.0);
     assert_eq!(changes(&report(&plain)), changes(&report(&reordered)));
     let second = operator(&report(&plain), "sieve2").clone();
-    assert_eq!([&second["rows_in"], &second["rows_out"], &second["busy_us"]], [800, 80, 8_000_000]);
+    assert_eq!(
+        [&second["rows_in"], &second["rows_out"], &second["busy_us"]],
+        [800, 80, 8_000_000]
+    );
 }
 
 #[test]
 fn fusion_wins_only_when_a_hop_costs_more_than_an_operator() {
-    let all_pass = with_edit(&with_edit(&lesson("optimisations"), "id % 2 = 0", "id > 0"), "id % 20 < 2", "id < 0");
-    assert_pace(&with_setting(&all_pass, "weir.channel.row-time", "15 ms"), 50.0);
+    let all_pass = with_edit(
+        &with_edit(&lesson("optimisations"), "id % 2 = 0", "id > 0"),
+        "id % 20 < 2",
+        "id < 0",
+    );
+    assert_pace(
+        &with_setting(&all_pass, "weir.channel.row-time", "15 ms"),
+        50.0,
+    );
     for (hop, pace) in [("5 ms", 1000.0 / 15.0), ("10 ms", 50.0), ("15 ms", 40.0)] {
         assert_pace(
             &with_settings(
                 &all_pass,
-                &[("pipeline.operator-chaining.enabled", "false"), ("weir.channel.row-time", hop)],
+                &[
+                    ("pipeline.operator-chaining.enabled", "false"),
+                    ("weir.channel.row-time", hop),
+                ],
             ),
             pace,
         );
@@ -59,7 +84,13 @@ fn fusion_wins_only_when_a_hop_costs_more_than_an_operator() {
 
 #[test]
 fn placement_fission_and_merging_have_their_predicted_pace() {
-    for (step, pace) in [(3, 1000.0 / 11.0), (4, 50.0), (5, 62.5), (6, 200.0), (7, 5000.0 / 15.0)] {
+    for (step, pace) in [
+        (3, 1000.0 / 11.0),
+        (4, 50.0),
+        (5, 62.5),
+        (6, 200.0),
+        (7, 5000.0 / 15.0),
+    ] {
         assert_pace(&at_step("optimisations", step), pace);
     }
 }
@@ -75,19 +106,30 @@ fn the_busiest_worker_has_what_each_partitioner_allows() {
         ("hybrid-spread", 10, 12),
     ] {
         let report = report(&with_setting(&lesson("hot-keys"), "weir.partitioner", way));
-        let workers = list(&report["load"]["tasks"])
-            .iter()
-            .filter(|it| text(&it["name"]).starts_with(if way == "hash" { "group" } else { "partial" }));
+        let workers = list(&report["load"]["tasks"]).iter().filter(|it| {
+            text(&it["name"]).starts_with(if way == "hash" { "group" } else { "partial" })
+        });
         let busiest = workers.map(|it| number(&it["rows_in"])).max().unwrap();
-        assert!((least * 15..=most * 15).contains(&busiest), "{way}: {busiest} of 1,500");
+        assert!(
+            (least * 15..=most * 15).contains(&busiest),
+            "{way}: {busiest} of 1,500"
+        );
         assert_eq!(sorted(rows(&report)), want);
     }
 }
 
 #[test]
 fn lossy_counting_leaves_these_tables() {
-    for (letters, want) in [("abacd", "a(2,0)"), ("abacdabeaa", "a(5,0)"), ("abacdabeaabfabb", "a(6,0) b(3,2)")] {
-        let values = letters.chars().map(|letter| format!("('{letter}')")).collect::<Vec<_>>().join(", ");
+    for (letters, want) in [
+        ("abacd", "a(2,0)"),
+        ("abacdabeaa", "a(5,0)"),
+        ("abacdabeaabfabb", "a(6,0) b(3,2)"),
+    ] {
+        let values = letters
+            .chars()
+            .map(|letter| format!("('{letter}')"))
+            .collect::<Vec<_>>()
+            .join(", ");
         let counting = [
             ("weir.partitioner", "hybrid-spread"),
             ("weir.partitioner.error", "0.2"),
@@ -95,7 +137,9 @@ fn lossy_counting_leaves_these_tables() {
             ("parallelism.default", "2"),
         ];
         let report = report(&with_settings(
-            &stream(&format!("SELECT k, COUNT(*) FROM (VALUES {values}) AS t(k) GROUP BY k")),
+            &stream(&format!(
+                "SELECT k, COUNT(*) FROM (VALUES {values}) AS t(k) GROUP BY k"
+            )),
             &counting,
         ));
         let table = list(&report["load"]["tasks"][0]["counted"])
@@ -109,16 +153,33 @@ fn lossy_counting_leaves_these_tables() {
 fn backpressure_loses_nothing_and_lags_by_twenty_rows_a_second() {
     let report = report(&lesson("load-shedding"));
     assert_eq!(series(&report, "lag")[..5], [20, 40, 60, 80, 100]);
-    assert_eq!([&operator(&report, "a")["rows_in"], &operator(&report, "b")["rows_in"]], [1000, 1000]);
+    assert_eq!(
+        [
+            &operator(&report, "a")["rows_in"],
+            &operator(&report, "b")["rows_in"]
+        ],
+        [1000, 1000]
+    );
 }
 
 #[test]
 fn row_five_of_the_road_map_drops_half_before_a() {
-    let costs = [("weir.operator.row-time", "shared: 1 ms, a: 4 ms, b: 5 ms"), ("weir.shedding.headroom", "0.8")];
-    for scenario in [at_step("load-shedding", 2), with_settings(&at_step("load-shedding", 2), &costs)] {
+    let costs = [
+        ("weir.operator.row-time", "shared: 1 ms, a: 4 ms, b: 5 ms"),
+        ("weir.shedding.headroom", "0.8"),
+    ];
+    for scenario in [
+        at_step("load-shedding", 2),
+        with_settings(&at_step("load-shedding", 2), &costs),
+    ] {
         let report = report(&scenario);
-        let [reason] = decisions(&report, "shedding", true)[..] else { panic!("{}", report["decisions"]) };
-        assert!(reason.starts_with("Dropping 50% before a.") && reason.contains("Row 5 "), "{reason}");
+        let [reason] = decisions(&report, "shedding", true)[..] else {
+            panic!("{}", report["decisions"])
+        };
+        assert!(
+            reason.starts_with("Dropping 50% before a.") && reason.contains("Row 5 "),
+            "{reason}"
+        );
         assert!(series(&report, "lag").iter().all(|lag| *lag < 40));
     }
 }
@@ -127,16 +188,22 @@ fn row_five_of_the_road_map_drops_half_before_a() {
 fn each_kind_of_drop_loses_its_own_kind_of_accuracy() {
     let [random, semantic, window] =
         [3, 4, 5].map(|step| report(&at_step("load-shedding", step))["load"]["accuracy"].clone());
-    assert!(number(&random["wrong_rows"]) >= 17 && (74..=81).contains(&number(&random["total_percent"])), "{random}");
     assert!(
-        number(&semantic["wrong_rows"]) >= 17 && (86..=91).contains(&number(&semantic["total_percent"])),
+        number(&random["wrong_rows"]) >= 17
+            && (74..=81).contains(&number(&random["total_percent"])),
+        "{random}"
+    );
+    assert!(
+        number(&semantic["wrong_rows"]) >= 17
+            && (86..=91).contains(&number(&semantic["total_percent"])),
         "{semantic}"
     );
     assert_eq!([&window["wrong_rows"], &window["missing_rows"]], [0, 9]);
     assert_eq!(series(&report(&at_step("load-shedding", 6)), "lag")[8], 0);
 }
 
-/// What DS2 makes of two operators from one subtask each, given what one subtask takes and gives in a second.
+/// What DS2 makes of two operators from one subtask each, given what one subtask takes and gives in
+/// a second.
 fn ds2(source: u64, (first, gives): (f64, f64), second: f64) -> (usize, [u64; 2]) {
     let (whole, has_half) = ((gives / first) as u64, (gives / first).fract() > 0.0);
     let scenario = dataflow(&format!(
@@ -180,8 +247,10 @@ fn ds2_gives_the_widths_of_its_authors_in_one_step() {
 #[test]
 fn ds2_follows_the_rate_with_fewer_restarts_than_a_threshold() {
     let [ds2, threshold] = [3, 4].map(|step| report(&at_step("autoscaling", step)));
-    let titles: Vec<&str> =
-        decisions(&ds2, "autoscaler", true).iter().map(|it| it.split('.').next().unwrap()).collect();
+    let titles: Vec<&str> = decisions(&ds2, "autoscaler", true)
+        .iter()
+        .map(|it| it.split('.').next().unwrap())
+        .collect();
     assert_eq!(
         titles,
         [
@@ -191,20 +260,34 @@ fn ds2_follows_the_rate_with_fewer_restarts_than_a_threshold() {
         ]
     );
     assert!(list(&threshold["recoveries"]).len() > 2 * list(&ds2["recoveries"]).len());
-    assert!(series(&threshold, "lag").iter().max() > series(&ds2, "lag").iter().map(|lag| 2 * lag).max().as_ref());
+    assert!(
+        series(&threshold, "lag").iter().max()
+            > series(&ds2, "lag").iter().map(|lag| 2 * lag).max().as_ref()
+    );
     assert_eq!(sorted(rows(&ds2)), sorted(rows(&threshold)));
 }
 
 #[test]
 fn a_rescale_moves_and_reads_what_its_scheme_makes_it() {
-    let [modulo, indexed, ring, groups] = [1, 2, 3, 4].map(|step| report(&at_step("key-ownership", step)));
+    let [modulo, indexed, ring, groups] =
+        [1, 2, 3, 4].map(|step| report(&at_step("key-ownership", step)));
     let of = |report: &Value, figure| figures(report, "reread", figure)[0];
     assert!(of(&modulo, "keys") == 600 && (420..=480).contains(&of(&modulo, "moved")));
-    assert!((110..=190).contains(&of(&ring, "moved")) && of(&ring, "moved") == of(&ring, "to_newcomers"));
+    assert!(
+        (110..=190).contains(&of(&ring, "moved"))
+            && of(&ring, "moved") == of(&ring, "to_newcomers")
+    );
     assert_eq!(of(&modulo, "read_bytes"), 4 * of(&modulo, "stored_bytes"));
     assert!(of(&indexed, "read_bytes") < of(&modulo, "read_bytes") && of(&indexed, "seeks") > 400);
-    assert_eq!([of(&groups, "read_bytes"), of(&groups, "seeks")], [of(&groups, "stored_bytes"), 6]);
-    assert!([&indexed, &ring, &groups].iter().all(|other| sorted(rows(other)) == sorted(rows(&modulo))));
+    assert_eq!(
+        [of(&groups, "read_bytes"), of(&groups, "seeks")],
+        [of(&groups, "stored_bytes"), 6]
+    );
+    assert!(
+        [&indexed, &ring, &groups]
+            .iter()
+            .all(|other| sorted(rows(other)) == sorted(rows(&modulo)))
+    );
 }
 
 #[test]
@@ -214,19 +297,33 @@ fn sixty_five_of_128_key_groups_move_from_three_subtasks_to_four() {
         .args(["run", &scenario.link(), "--log"])
         .output()
         .unwrap();
-    assert!(String::from_utf8_lossy(&[log.stdout, log.stderr].concat()).contains("65 of its 128 key groups"));
+    assert!(
+        String::from_utf8_lossy(&[log.stdout, log.stderr].concat())
+            .contains("65 of its 128 key groups")
+    );
 }
 
 #[test]
 fn keys_fall_in_the_groups_of_the_data_stream_interface() {
-    for (quote, want) in [("'", [86, 54, 27, 33, 4, 79, 19, 115]), ("", [94, 86, 127, 113, 7, 126, 18, 113])] {
+    for (quote, want) in [
+        ("'", [86, 54, 27, 33, 4, 79, 19, 115]),
+        ("", [94, 86, 127, 113, 7, 126, 18, 113]),
+    ] {
         let group = |key: usize| {
             let scenario = dataflow(&format!(
-                "n = (VALUES (CAST({quote}{key}{quote} AS {}))) AS t(k) -> KEY BY k -> AGGREGATE COUNT(*) AS n",
+                "n = (VALUES (CAST({quote}{key}{quote} AS {}))) AS t(k) -> KEY BY k -> AGGREGATE \
+                 COUNT(*) AS n",
                 if quote.is_empty() { "INT" } else { "STRING" }
             ));
-            let report = report(&with_setting(&scenario, "weir.operator.parallelism", "n: 128"));
-            list(&report["load"]["tasks"])[1..].iter().position(|task| task["rows_in"] == 1).unwrap()
+            let report = report(&with_setting(
+                &scenario,
+                "weir.operator.parallelism",
+                "n: 128",
+            ));
+            list(&report["load"]["tasks"])[1..]
+                .iter()
+                .position(|task| task["rows_in"] == 1)
+                .unwrap()
         };
         assert_eq!(std::array::from_fn(group), want);
     }
@@ -234,7 +331,10 @@ fn keys_fall_in_the_groups_of_the_data_stream_interface() {
 
 #[test]
 fn a_move_pauses_for_all_its_groups_or_for_one_at_a_time() {
-    let still = sorted(rows(&report(&with_actions(&lesson("state-migration"), json!([])))));
+    let still = sorted(rows(&report(&with_actions(
+        &lesson("state-migration"),
+        json!([]),
+    ))));
     for (step, pauses, moved, unmoved) in [
         (1, 1000..1200, 1000..1200, 1000..1200),
         (2, 800..850, 790..850, 790..850),
@@ -243,13 +343,19 @@ fn a_move_pauses_for_all_its_groups_or_for_one_at_a_time() {
     ] {
         let report = report(&at_step("state-migration", step));
         let longest = |figure| series(&report, figure).into_iter().max().unwrap();
-        let (all, waits) =
-            (figures(&report, "move", "pause_ms"), (longest("moved_latency_ms"), longest("unmoved_latency_ms")));
+        let (all, waits) = (
+            figures(&report, "move", "pause_ms"),
+            (longest("moved_latency_ms"), longest("unmoved_latency_ms")),
+        );
         assert!(
-            all.len() == if step == 3 { 8 } else { 1 } && all.iter().all(|pause| pauses.contains(pause)),
+            all.len() == if step == 3 { 8 } else { 1 }
+                && all.iter().all(|pause| pauses.contains(pause)),
             "{step}: {all:?}"
         );
-        assert!(moved.contains(&waits.0) && unmoved.contains(&waits.1), "{step}: {waits:?}");
+        assert!(
+            moved.contains(&waits.0) && unmoved.contains(&waits.1),
+            "{step}: {waits:?}"
+        );
         assert_eq!(sorted(rows(&report)), still);
     }
 }
@@ -257,20 +363,44 @@ fn a_move_pauses_for_all_its_groups_or_for_one_at_a_time() {
 #[test]
 fn standbys_replay_one_row_none_and_three() {
     let reports = [1, 2, 3].map(|step| report(&at_step("standbys", step)));
-    assert_eq!(reports.each_ref().map(|report| figures(report, "takeover", "replayed_rows")), [[1], [0], [3]]);
+    assert_eq!(
+        reports
+            .each_ref()
+            .map(|report| figures(report, "takeover", "replayed_rows")),
+        [[1], [0], [3]]
+    );
     assert!(
         reports
             .iter()
-            .all(|report| changes(report) == "+I(15) +I(40) +I(65)" && list(&report["recoveries"]).is_empty())
+            .all(|report| changes(report) == "+I(15) +I(40) +I(65)"
+                && list(&report["recoveries"]).is_empty())
     );
-    let [passive, active, upstream] = reports
-        .each_ref()
-        .map(|it| (number(&it["load"]["tasks"][1]["standby_ms"]), figures(it, "takeover", "took_ms")[0]));
-    assert!(upstream.0 < passive.0 && passive.0 < active.0 && active.1 < passive.1 && passive.1 < upstream.1);
+    let [passive, active, upstream] = reports.each_ref().map(|it| {
+        (
+            number(&it["load"]["tasks"][1]["standby_ms"]),
+            figures(it, "takeover", "took_ms")[0],
+        )
+    });
+    assert!(
+        upstream.0 < passive.0
+            && passive.0 < active.0
+            && active.1 < passive.1
+            && passive.1 < upstream.1
+    );
 }
 
 #[test]
 fn upstream_backup_can_never_trim_a_running_total() {
-    let report = report(&with_setting(&choosing("standbys", "Sum", "running"), "weir.standby", "upstream-backup"));
-    assert_eq!((figures(&report, "takeover", "replayed_rows"), &report["rows"][14][0]), (vec![13], &json!("120")));
+    let report = report(&with_setting(
+        &choosing("standbys", "Sum", "running"),
+        "weir.standby",
+        "upstream-backup",
+    ));
+    assert_eq!(
+        (
+            figures(&report, "takeover", "replayed_rows"),
+            &report["rows"][14][0]
+        ),
+        (vec![13], &json!("120"))
+    );
 }

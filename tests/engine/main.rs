@@ -1,4 +1,5 @@
-//! The engine and the command line, tested from outside. One binary, because linking is the slow part.
+//! The engine and the command line, tested from outside. One binary, because linking is the slow
+//! part.
 #![cfg(not(target_arch = "wasm32"))]
 
 mod adaptive_join;
@@ -86,9 +87,17 @@ fn flink_fault_recordings() {
 
 #[test]
 fn flink_recordings_with_lsm_state() {
-    let tiny_tree =
-        [("state.backend.type", "rocksdb"), ("weir.lsm.memtable-entries", "2"), ("weir.lsm.compaction-files", "2")];
-    for recording in [recorded::FLINK_SQL, recorded::FLINK_SCALARS, recorded::FLINK_MORE, recorded::FLINK_FAULTS] {
+    let tiny_tree = [
+        ("state.backend.type", "rocksdb"),
+        ("weir.lsm.memtable-entries", "2"),
+        ("weir.lsm.compaction-files", "2"),
+    ];
+    for recording in [
+        recorded::FLINK_SQL,
+        recorded::FLINK_SCALARS,
+        recorded::FLINK_MORE,
+        recorded::FLINK_FAULTS,
+    ] {
         recording.check_with(&tiny_tree);
     }
 }

@@ -8,7 +8,8 @@ pub type Cell = Option<i64>;
 pub type Row = Vec<Cell>;
 
 /// What [`aggregate`] computes for each group, from a column called `v`.
-pub const AGGREGATES: &str = "COUNT(*), COUNT(v), SUM(v), MIN(v), MAX(v), COUNT(DISTINCT v), SUM(DISTINCT v)";
+pub const AGGREGATES: &str =
+    "COUNT(*), COUNT(v), SUM(v), MIN(v), MAX(v), COUNT(DISTINCT v), SUM(DISTINCT v)";
 
 /// An ON clause over `a(k, v)` and `b(k, v)`.
 pub struct Condition {
@@ -17,10 +18,22 @@ pub struct Condition {
 }
 
 pub const EQUAL_KEYS: [Condition; 5] = [
-    Condition { sql: "a.k = b.k", holds: |a, b| equal(a[0], b[0]) },
-    Condition { sql: "a.k = b.k AND a.v < b.v", holds: |a, b| equal(a[0], b[0]) && less(a[1], b[1]) },
-    Condition { sql: "b.k = a.k AND a.v = b.v", holds: |a, b| equal(a[0], b[0]) && equal(a[1], b[1]) },
-    Condition { sql: "a.k = b.k AND a.v > 3", holds: |a, b| equal(a[0], b[0]) && less(Some(3), a[1]) },
+    Condition {
+        sql: "a.k = b.k",
+        holds: |a, b| equal(a[0], b[0]),
+    },
+    Condition {
+        sql: "a.k = b.k AND a.v < b.v",
+        holds: |a, b| equal(a[0], b[0]) && less(a[1], b[1]),
+    },
+    Condition {
+        sql: "b.k = a.k AND a.v = b.v",
+        holds: |a, b| equal(a[0], b[0]) && equal(a[1], b[1]),
+    },
+    Condition {
+        sql: "a.k = b.k AND a.v > 3",
+        holds: |a, b| equal(a[0], b[0]) && less(Some(3), a[1]),
+    },
     Condition {
         sql: "a.k + 1 = b.k AND b.v IS NULL",
         holds: |a, b| equal(a[0].map(|k| k + 1), b[0]) && b[1].is_none(),
@@ -28,9 +41,18 @@ pub const EQUAL_KEYS: [Condition; 5] = [
 ];
 
 pub const NO_EQUALITY: [Condition; 3] = [
-    Condition { sql: "a.k < b.k", holds: |a, b| less(a[0], b[0]) },
-    Condition { sql: "a.k = b.k OR a.v = b.v", holds: |a, b| equal(a[0], b[0]) || equal(a[1], b[1]) },
-    Condition { sql: "a.k IS NOT DISTINCT FROM b.k", holds: |a, b| a[0] == b[0] },
+    Condition {
+        sql: "a.k < b.k",
+        holds: |a, b| less(a[0], b[0]),
+    },
+    Condition {
+        sql: "a.k = b.k OR a.v = b.v",
+        holds: |a, b| equal(a[0], b[0]) || equal(a[1], b[1]),
+    },
+    Condition {
+        sql: "a.k IS NOT DISTINCT FROM b.k",
+        holds: |a, b| a[0] == b[0],
+    },
 ];
 
 fn equal(a: Cell, b: Cell) -> bool {
@@ -55,7 +77,9 @@ pub fn join(a: &[Row], kind: &str, b: &[Row], on: &Condition) -> Vec<Row> {
         }
     }
     if matches!(kind, "RIGHT" | "FULL") {
-        let lonely = b.iter().filter(|right| !a.iter().any(|left| (on.holds)(left, right)));
+        let lonely = b
+            .iter()
+            .filter(|right| !a.iter().any(|left| (on.holds)(left, right)));
         joined.extend(lonely.map(|right| [&padding, &right[..]].concat()));
     }
     joined
@@ -65,9 +89,15 @@ pub fn join(a: &[Row], kind: &str, b: &[Row], on: &Condition) -> Vec<Row> {
 pub fn aggregate(rows: &[Row], keys: &[usize], value: usize) -> Vec<Row> {
     let mut groups: BTreeMap<Row, Vec<Cell>> = BTreeMap::new();
     for row in rows {
-        groups.entry(keys.iter().map(|&key| row[key]).collect()).or_default().push(row[value]);
+        groups
+            .entry(keys.iter().map(|&key| row[key]).collect())
+            .or_default()
+            .push(row[value]);
     }
-    groups.into_iter().map(|(key, cells)| [key, summary(&cells)].concat()).collect()
+    groups
+        .into_iter()
+        .map(|(key, cells)| [key, summary(&cells)].concat())
+        .collect()
 }
 
 /// The [`AGGREGATES`] of one group, which may be empty.
@@ -86,13 +116,24 @@ pub fn summary(cells: &[Cell]) -> Row {
 }
 
 pub fn printed(rows: &[Row]) -> Vec<TextRow> {
-    rows.iter().map(|row| row.iter().map(|cell| cell.map(|value| value.to_string())).collect()).collect()
+    rows.iter()
+        .map(|row| {
+            row.iter()
+                .map(|cell| cell.map(|value| value.to_string()))
+                .collect()
+        })
+        .collect()
 }
 
 /// Deals the rows out to the CSV files of the folder `name`. NULL is an empty field.
 pub fn add_files(scenario: &mut serde_json::Value, name: &str, rows: &[Row], files: usize) {
-    let line =
-        |row: &TextRow| row.iter().map(|cell| cell.as_deref().unwrap_or("")).collect::<Vec<_>>().join(",") + "\n";
+    let line = |row: &TextRow| {
+        row.iter()
+            .map(|cell| cell.as_deref().unwrap_or(""))
+            .collect::<Vec<_>>()
+            .join(",")
+            + "\n"
+    };
     let rows = printed(rows);
     for file in 0..files {
         let lines: String = rows.iter().skip(file).step_by(files).map(line).collect();

@@ -28,7 +28,9 @@ fn by_hand(system: &str, moves: &str) -> Value {
     let action = |(second, words): (u64, &str)| {
         let words: Vec<&str> = words.split(' ').collect();
         let mut action = json!({ "at_ms": second * 1000, "do": words[0], "target": words[1] });
-        words.get(2).inspect(|position| action["position"] = position.parse::<u32>().unwrap().into());
+        words
+            .get(2)
+            .inspect(|position| action["position"] = position.parse::<u32>().unwrap().into());
         action
     };
     let mut scenario = set(&seeded(system, 0), "schedule", "hand");
@@ -42,11 +44,18 @@ fn set(scenario: &Value, name: &str, value: impl Into<Value>) -> Value {
 
 fn saved(report: &Value) -> String {
     let part = |row: &Value| format!("{}={}", text(&row[1]), row[2].as_str().unwrap_or("?"));
-    list(&report["rows"]).iter().map(part).collect::<Vec<_>>().join(" ")
+    list(&report["rows"])
+        .iter()
+        .map(part)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn broken(report: &Value) -> Vec<&str> {
-    list(&report["violations"]).iter().map(|violation| text(&violation["invariant"])).collect()
+    list(&report["violations"])
+        .iter()
+        .map(|violation| text(&violation["invariant"]))
+        .collect()
 }
 
 #[test]
@@ -57,23 +66,38 @@ fn without_markers_the_one_token_is_found_twice_or_not_at_all() {
     assert_eq!(broken(&two), ["consistent-cut", "tokens-conserved"]);
     assert_eq!(
         two["violations"][1]["message"],
-        "The snapshot holds 2 tokens, and the system has 1 token. It counts twice the 1 token sent on c at 2.00 s."
+        "The snapshot holds 2 tokens, and the system has 1 token. It counts twice the 1 token \
+         sent on c at 2.00 s."
     );
 
     let none = looked("record c, send c, record p, record q, record c'");
     assert_eq!(saved(&none), "p=0 tokens q=0 tokens c=[] c'=[]");
-    assert_eq!((broken(&none).len(), &none["snapshot"]["miscounted"]), (2, &json!([0])));
+    assert_eq!(
+        (broken(&none).len(), &none["snapshot"]["miscounted"]),
+        (2, &json!([0]))
+    );
 
     let lucky = looked("send c, record p, record c, record q, record c'");
-    assert_eq!((broken(&lucky).len(), &lucky["snapshot"]["total"]), (0, &json!(1)));
+    assert_eq!(
+        (broken(&lucky).len(), &lucky["snapshot"]["total"]),
+        (0, &json!(1))
+    );
 }
 
 #[test]
 fn with_markers_the_one_token_is_found_once_wherever_it_is() {
     let mut found = std::collections::BTreeSet::new();
     for seed in 0..200 {
-        let report = report(&set(&seeded(TOKEN, seed), "starters", ["p", "q", "p, q", "any"][seed as usize % 4]));
-        assert_eq!((&report["snapshot"]["total"], &report["warnings"]), (&json!(1), &json!([])), "seed {seed}");
+        let report = report(&set(
+            &seeded(TOKEN, seed),
+            "starters",
+            ["p", "q", "p, q", "any"][seed as usize % 4],
+        ));
+        assert_eq!(
+            (&report["snapshot"]["total"], &report["warnings"]),
+            (&json!(1), &json!([])),
+            "seed {seed}"
+        );
         found.insert(saved(&report));
     }
     assert_eq!(found.len(), 4, "{found:?}");
@@ -81,37 +105,64 @@ fn with_markers_the_one_token_is_found_once_wherever_it_is() {
 
 #[test]
 fn the_marker_example_saves_a_state_that_occurs_only_with_the_sends_swapped() {
-    let paper = report(&by_hand(TABLES, "record p, send c, send c', deliver c', deliver c, deliver c'"));
+    let paper = report(&by_hand(
+        TABLES,
+        "record p, send c, send c', deliver c', deliver c, deliver c'",
+    ));
     assert_eq!(saved(&paper), "p=A q=D c=[] c'=[M']");
-    assert_eq!((&paper["snapshot"]["occurred_ms"], &paper["warnings"]), (&Value::Null, &json!([])));
+    assert_eq!(
+        (&paper["snapshot"]["occurred_ms"], &paper["warnings"]),
+        (&Value::Null, &json!([]))
+    );
     // The marker is message 0, M is 1, and M' is 2.
     let events = json!([["send", 2], ["send", 1], ["receive", 2]]);
-    assert_eq!(paper["reordered"], json!({ "events": events, "before_cut": 1, "passes_through": true }));
+    assert_eq!(
+        paper["reordered"],
+        json!({ "events": events, "before_cut": 1, "passes_through": true })
+    );
 
-    let swapped = report(&by_hand(TABLES, "record p, send c', send c, deliver c', deliver c, deliver c'"));
-    assert_eq!((saved(&swapped), &swapped["snapshot"]["occurred_ms"]), (saved(&paper), &json!(2000)));
+    let swapped = report(&by_hand(
+        TABLES,
+        "record p, send c', send c, deliver c', deliver c, deliver c'",
+    ));
+    assert_eq!(
+        (saved(&swapped), &swapped["snapshot"]["occurred_ms"]),
+        (saved(&paper), &json!(2000))
+    );
 }
 
 #[test]
 fn a_marker_behind_a_message_that_has_to_wait_still_arrives() {
     for seed in 0..100 {
         let report = report(&set(&seeded(TABLES, seed), "messages", seed % 5));
-        assert_eq!((&report["warnings"], &report["reordered"]["passes_through"]), (&json!([]), &json!(true)), "{seed}");
+        assert_eq!(
+            (&report["warnings"], &report["reordered"]["passes_through"]),
+            (&json!([]), &json!(true)),
+            "{seed}"
+        );
     }
 }
 
 #[test]
 fn a_marker_behind_a_message_that_no_rule_receives_is_said_to_be_held_up() {
-    let deaf = seeded("process p in A\n A -> A sends M on p->q\nprocess q in B\nchannel p -> q", 0);
+    let deaf = seeded(
+        "process p in A\n A -> A sends M on p->q\nprocess q in B\nchannel p -> q",
+        0,
+    );
     assert_eq!(
         report(&set(&deaf, "starters", "p"))["warnings"],
-        json!(["The marker on p->q is held up behind M. q is in state B, where no rule receives M."])
+        json!([
+            "The marker on p->q is held up behind M. q is in state B, where no rule receives M."
+        ])
     );
 }
 
 #[test]
 fn a_message_passes_the_marker_only_with_fifo_off_and_is_then_an_orphan() {
-    let scenario = by_hand(TOKEN, "record p, send c, deliver c 2, deliver c, deliver c'");
+    let scenario = by_hand(
+        TOKEN,
+        "record p, send c, deliver c 2, deliver c, deliver c'",
+    );
     let orderly = report(&scenario);
     assert_eq!(
         orderly["warnings"],
@@ -121,17 +172,32 @@ fn a_message_passes_the_marker_only_with_fifo_off_and_is_then_an_orphan() {
 
     let unruly = report(&set(&scenario, "fifo", false));
     assert_eq!(saved(&unruly), "p=1 token q=1 token c=[] c'=[]");
-    assert!(text(&unruly["violations"][0]["message"]).contains("before it is sent. The 1 token sent on c at 2.00 s"));
+    assert!(
+        text(&unruly["violations"][0]["message"])
+            .contains("before it is sent. The 1 token sent on c at 2.00 s")
+    );
     assert_eq!(unruly["reordered"]["passes_through"], false);
 }
 
 #[test]
 fn a_snapshot_that_cannot_reach_a_process_says_so() {
-    let line = seeded("process a has $9\nprocess b\nprocess c\nchannel a -> b -> c", 0);
+    let line = seeded(
+        "process a has $9\nprocess b\nprocess c\nchannel a -> b -> c",
+        0,
+    );
     let stuck = report(&set(&line, "starters", "b"));
-    assert!(text(&stuck["warnings"][0]).starts_with("The snapshot cannot end. No path of channels leads from b to a"));
-    assert_eq!((&stuck["snapshot"]["completed_ms"], &stuck["rows"][0][2]), (&Value::Null, &Value::Null));
-    assert_eq!(report(&set(&line, "starters", "b, a"))["snapshot"]["total"], 9);
+    assert!(
+        text(&stuck["warnings"][0])
+            .starts_with("The snapshot cannot end. No path of channels leads from b to a")
+    );
+    assert_eq!(
+        (&stuck["snapshot"]["completed_ms"], &stuck["rows"][0][2]),
+        (&Value::Null, &Value::Null)
+    );
+    assert_eq!(
+        report(&set(&line, "starters", "b, a"))["snapshot"]["total"],
+        9
+    );
 }
 
 /// Banks on a ring, so that any reaches all, with chords, parallel channels and loops.
@@ -149,24 +215,50 @@ impl Banks {
         let balances: Vec<i64> = (0..count).map(|_| 1 + below(200) as i64).collect();
         let mut channels: Vec<_> = (0..count).map(|from| (from, (from + 1) % count)).collect();
         channels.extend((0..below(10)).map(|_| (below(count), below(count))));
-        let processes = balances.iter().enumerate().map(|(n, balance)| format!("process p{n} has ${balance}\n"));
-        let lines = channels.iter().enumerate().map(|(n, (from, to))| format!("channel c{n}: p{from} -> p{to}\n"));
-        let starters: Vec<_> = (0..=below(3)).map(|_| format!("p{}", below(count))).collect();
+        let processes = balances
+            .iter()
+            .enumerate()
+            .map(|(n, balance)| format!("process p{n} has ${balance}\n"));
+        let lines = channels
+            .iter()
+            .enumerate()
+            .map(|(n, (from, to))| format!("channel c{n}: p{from} -> p{to}\n"));
+        let starters: Vec<_> = (0..=below(3))
+            .map(|_| format!("p{}", below(count)))
+            .collect();
         let scenario = seeded(&processes.chain(lines).collect::<String>(), seed);
-        Banks { balances, channels, scenario: set(&set(&scenario, "starters", starters.join(",")), "messages", 30) }
+        Banks {
+            balances,
+            channels,
+            scenario: set(
+                &set(&scenario, "starters", starters.join(",")),
+                "messages",
+                30,
+            ),
+        }
     }
 
-    /// Whether each channel is saved as what was sent before the cut less what was received before it, with no orphan.
+    /// Whether each channel is saved as what was sent before the cut less what was received before
+    /// it, with no orphan.
     fn is_cut_consistent(&self, report: &Value) -> bool {
         let events = list(&report["events"]);
         let before_recording = |process: usize, kind: &str, channel: usize| -> Vec<&Value> {
-            let past = events.iter().take_while(|it| it["target"] != format!("p{process}"));
-            let of_channel = past.filter(|it| it["event"] == kind && it["target"] == format!("c{channel}"));
-            of_channel.filter(|it| it["content"] != "marker").map(|it| &it["id"]).collect()
+            let past = events
+                .iter()
+                .take_while(|it| it["target"] != format!("p{process}"));
+            let of_channel =
+                past.filter(|it| it["event"] == kind && it["target"] == format!("c{channel}"));
+            of_channel
+                .filter(|it| it["content"] != "marker")
+                .map(|it| &it["id"])
+                .collect()
         };
         let mut in_flight = Vec::new();
         for (channel, &(from, to)) in self.channels.iter().enumerate() {
-            let (sent, received) = (before_recording(from, "send", channel), before_recording(to, "receive", channel));
+            let (sent, received) = (
+                before_recording(from, "send", channel),
+                before_recording(to, "receive", channel),
+            );
             if !received.iter().all(|id| sent.contains(id)) {
                 return false;
             }
@@ -176,23 +268,45 @@ impl Banks {
         in_flight.len() == stored.len() && stored.iter().all(|id| in_flight.contains(&id))
     }
 
-    /// Replays the reordered run, which has to keep FIFO order and never overdraw. Gives its state at the cut.
+    /// Replays the reordered run, which has to keep FIFO order and never overdraw. Gives its state
+    /// at the cut.
     fn replay(&self, report: &Value) -> String {
-        let sends = list(&report["events"]).iter().filter(|it| it["event"] == "send" && it["content"] != "marker");
+        let sends = list(&report["events"])
+            .iter()
+            .filter(|it| it["event"] == "send" && it["content"] != "marker");
         let number = |value: &Value| text(value)[1..].replace(',', "").parse::<i64>().unwrap();
-        let wires: BTreeMap<_, _> =
-            sends.map(|it| (it["id"].as_u64(), (number(&it["target"]) as usize, number(&it["content"])))).collect();
-        let (mut balances, mut queues) = (self.balances.clone(), vec![Vec::new(); self.channels.len()]);
+        let wires: BTreeMap<_, _> = sends
+            .map(|it| {
+                (
+                    it["id"].as_u64(),
+                    (number(&it["target"]) as usize, number(&it["content"])),
+                )
+            })
+            .collect();
+        let (mut balances, mut queues) =
+            (self.balances.clone(), vec![Vec::new(); self.channels.len()]);
         let (events, mut at_cut) = (list(&report["reordered"]["events"]), String::new());
         assert_eq!(events.len(), 2 * wires.len());
         for position in 0..=events.len() {
             if report["reordered"]["before_cut"] == position {
-                let held = balances.iter().enumerate().map(|(n, balance)| format!("p{n}=${balance}"));
-                let amounts = |ids: &Vec<_>| ids.iter().map(|id| format!("${}", wires[id].1)).collect::<Vec<_>>();
-                let moving = queues.iter().enumerate().map(|(n, ids)| format!("c{n}=[{}]", amounts(ids).join(", ")));
+                let held = balances
+                    .iter()
+                    .enumerate()
+                    .map(|(n, balance)| format!("p{n}=${balance}"));
+                let amounts = |ids: &Vec<_>| {
+                    ids.iter()
+                        .map(|id| format!("${}", wires[id].1))
+                        .collect::<Vec<_>>()
+                };
+                let moving = queues
+                    .iter()
+                    .enumerate()
+                    .map(|(n, ids)| format!("c{n}=[{}]", amounts(ids).join(", ")));
                 at_cut = held.chain(moving).collect::<Vec<_>>().join(" ");
             }
-            let Some(event) = events.get(position) else { break };
+            let Some(event) = events.get(position) else {
+                break;
+            };
             let (id, (channel, amount)) = (event[1].as_u64(), wires[&event[1].as_u64()]);
             let (from, to) = self.channels[channel];
             if event[0] == "send" {
@@ -216,8 +330,15 @@ fn on_any_graph_the_cut_is_consistent_and_the_reordered_run_passes_through_the_s
         let report = report(&banks.scenario);
         assert!(banks.is_cut_consistent(&report), "seed {seed}");
         assert_eq!(banks.replay(&report), saved(&report), "seed {seed}");
-        assert_eq!(report["snapshot"]["total"], banks.balances.iter().sum::<i64>(), "seed {seed}");
-        assert_eq!((&report["warnings"], &report["reordered"]["passes_through"]), (&json!([]), &json!(true)));
+        assert_eq!(
+            report["snapshot"]["total"],
+            banks.balances.iter().sum::<i64>(),
+            "seed {seed}"
+        );
+        assert_eq!(
+            (&report["warnings"], &report["reordered"]["passes_through"]),
+            (&json!([]), &json!(true))
+        );
         with_messages += usize::from(report["snapshot"]["in_flight"] != json!([]));
         never_occurred += usize::from(report["snapshot"]["occurred_ms"].is_null());
     }
@@ -234,9 +355,20 @@ fn without_fifo_or_markers_it_breaks_and_the_checker_reports_exactly_those_runs(
             let report = report(&set(&banks.scenario, setting, false));
             let is_conserved = report["snapshot"]["total"] == banks.balances.iter().sum::<i64>();
             let is_consistent = banks.is_cut_consistent(&report);
-            assert_eq!(broken(&report).contains(&"consistent-cut"), !is_consistent, "{setting} off, seed {seed}");
-            assert_eq!(broken(&report).contains(&"tokens-conserved"), !is_conserved, "{setting} off, seed {seed}");
-            assert!(!is_consistent || report["reordered"]["passes_through"] == true, "{setting} off, seed {seed}");
+            assert_eq!(
+                broken(&report).contains(&"consistent-cut"),
+                !is_consistent,
+                "{setting} off, seed {seed}"
+            );
+            assert_eq!(
+                broken(&report).contains(&"tokens-conserved"),
+                !is_conserved,
+                "{setting} off, seed {seed}"
+            );
+            assert!(
+                !is_consistent || report["reordered"]["passes_through"] == true,
+                "{setting} off, seed {seed}"
+            );
             failures += usize::from(!is_consistent);
         }
         println!("{setting} off: {failures} inconsistent");
@@ -248,21 +380,37 @@ fn without_fifo_or_markers_it_breaks_and_the_checker_reports_exactly_those_runs(
 fn the_lesson_counts_three_hundred_dollars_in_a_state_that_never_was_and_breaks_by_either_knob() {
     let scenario = lesson("chandy-lamport");
     let calm = report(&scenario);
-    assert_eq!((&calm["snapshot"]["total"], &calm["snapshot"]["occurred_ms"]), (&json!(300), &Value::Null));
+    assert_eq!(
+        (&calm["snapshot"]["total"], &calm["snapshot"]["occurred_ms"]),
+        (&json!(300), &Value::Null)
+    );
     for knob in ["fifo", "markers"] {
-        assert!(broken(&report(&set(&scenario, knob, false))).contains(&"tokens-conserved"), "{knob}");
+        assert!(
+            broken(&report(&set(&scenario, knob, false))).contains(&"tokens-conserved"),
+            "{knob}"
+        );
     }
-    let link = weir::Scenario::from_json(&scenario.to_string()).unwrap().link();
-    assert_eq!(weir::run(&weir::Scenario::from_link(&link).unwrap()).unwrap().digest(), calm["digest"]);
+    let link = weir::Scenario::from_json(&scenario.to_string())
+        .unwrap()
+        .link();
+    assert_eq!(
+        weir::run(&weir::Scenario::from_link(&link).unwrap())
+            .unwrap()
+            .digest(),
+        calm["digest"]
+    );
 }
 
 #[test]
 fn each_step_of_the_lesson_saves_what_its_text_says() {
     let lesson = lesson("chandy-lamport");
     let of_step = |step: &Value| {
-        let option = list(&lesson["choices"][0]["options"]).iter().find(|it| it["name"] == step["choose"]["Example"]);
+        let option = list(&lesson["choices"][0]["options"])
+            .iter()
+            .find(|it| it["name"] == step["choose"]["Example"]);
         let mut scenario = seeded(text(&option.unwrap()["sql"]), 0);
-        (scenario["settings"], scenario["actions"]) = (step["settings"].clone(), step["actions"].clone());
+        (scenario["settings"], scenario["actions"]) =
+            (step["settings"].clone(), step["actions"].clone());
         saved(&report(&scenario))
     };
     let expected = [
@@ -272,31 +420,66 @@ fn each_step_of_the_lesson_saves_what_its_text_says() {
         "p=A q=D c=[] c'=[M']",
         "p=1 token q=1 token c=[] c'=[]",
     ];
-    assert_eq!(list(&lesson["steps"])[1..6].iter().map(of_step).collect::<Vec<_>>(), expected);
+    assert_eq!(
+        list(&lesson["steps"])[1..6]
+            .iter()
+            .map(of_step)
+            .collect::<Vec<_>>(),
+        expected
+    );
 }
 
 #[test]
 fn a_mistake_in_the_system_is_named_with_its_place() {
     let crowd: String = (0..17).map(|n| format!("process p{n}\n")).collect();
     let cases = [
-        ("process ann\nchannel ann -> anne", "no process `anne`. Did you mean `ann`?", 2, 16),
+        (
+            "process ann\nchannel ann -> anne",
+            "no process `anne`. Did you mean `ann`?",
+            2,
+            16,
+        ),
         ("process p\nprocess p", "already a process called `p`", 2, 9),
-        ("process p\nprocess q\nchannel p <-> q -> p", "already a channel called `q->p`", 3, 15),
+        (
+            "process p\nprocess q\nchannel p <-> q -> p",
+            "already a channel called `q->p`",
+            3,
+            15,
+        ),
         ("process p has $-5", "less than nothing", 1, 15),
         ("process p has $1.50", "whole number", 1, 15),
-        ("process p has 99999999999999999999999 tokens", "at most 1000000000", 1, 15),
+        (
+            "process p has 99999999999999999999999 tokens",
+            "at most 1000000000",
+            1,
+            15,
+        ),
         ("process p has 5", "`tokens` after the number", 1, 16),
-        ("process p has $5\nprocess q has 1 token", "either tokens or money", 2, 15),
+        (
+            "process p has $5\nprocess q has 1 token",
+            "either tokens or money",
+            2,
+            15,
+        ),
         ("process p in A\nprocess q", "Either every process", 2, 9),
         ("process p\nprocess q\np -> q", "put `channel` first", 3, 1),
-        ("process p in A\n A -> B sends M on c\nprocess q in C\nchannel c: q -> p", "`p` cannot send on `c`", 2, 20),
+        (
+            "process p in A\n A -> B sends M on c\nprocess q in C\nchannel c: q -> p",
+            "`p` cannot send on `c`",
+            2,
+            20,
+        ),
         ("proces p", "found `proces`", 1, 1),
         (&crowd, "at most 16 processes", 17, 9),
     ];
     for (system, words, line, column) in cases {
         let error = error(&seeded(system, 0));
         assert!(text(&error["message"]).contains(words), "{error}");
-        assert_eq!((&error["line"], &error["column"]), (&json!(line), &json!(column)), "{error}");
+        assert_eq!(
+            (&error["line"], &error["column"]),
+            (&json!(line), &json!(column)),
+            "{error}"
+        );
     }
 }
 
@@ -313,11 +496,26 @@ fn a_mistake_elsewhere_in_the_scenario_is_named() {
             by_hand(TOKEN, "send c, send p"),
             "Action 2, at 2000 ms, cannot be taken. There is no channel `p`. That is a process.",
         ),
-        (acting(json!({ "at_ms": 1, "do": "crash" })), "only `send`, `deliver` and `record`"),
-        (acting(json!({ "at_ms": 1, "do": "send", "target": "c", "message": "M" })), "send an `amount`"),
-        (acting(json!({ "at_ms": 1, "do": "send", "target": "c", "amount": -3 })), "`-3`"),
-        (set(&seeded(TOKEN, 0), "starters", "p, r"), "There is no process `r`"),
-        (set(&seeded(TOKEN, 0), "messages", 1_000_000), "from 0 to 5000"),
+        (
+            acting(json!({ "at_ms": 1, "do": "crash" })),
+            "only `send`, `deliver` and `record`",
+        ),
+        (
+            acting(json!({ "at_ms": 1, "do": "send", "target": "c", "message": "M" })),
+            "send an `amount`",
+        ),
+        (
+            acting(json!({ "at_ms": 1, "do": "send", "target": "c", "amount": -3 })),
+            "`-3`",
+        ),
+        (
+            set(&seeded(TOKEN, 0), "starters", "p, r"),
+            "There is no process `r`",
+        ),
+        (
+            set(&seeded(TOKEN, 0), "messages", 1_000_000),
+            "from 0 to 5000",
+        ),
         (with("sql", json!("SELECT 1")), "has `system`, and no `sql`"),
         (with("mode", json!("batch")), "missing field `sql`"),
         (seeded("# nothing", 0), "has no process"),
@@ -330,8 +528,17 @@ fn a_mistake_elsewhere_in_the_scenario_is_named() {
 
 #[test]
 fn a_move_that_cannot_be_made_changes_nothing_and_warns() {
-    let report = report(&by_hand(TOKEN, "send c', deliver c, record c, record p, record p"));
-    let expected = ["q holds 0 tokens", "is empty", "its marker decides", "already", "still to be delivered on c."];
+    let report = report(&by_hand(
+        TOKEN,
+        "send c', deliver c, record c, record p, record p",
+    ));
+    let expected = [
+        "q holds 0 tokens",
+        "is empty",
+        "its marker decides",
+        "already",
+        "still to be delivered on c.",
+    ];
     assert_eq!(list(&report["warnings"]).len(), expected.len());
     for (warning, words) in list(&report["warnings"]).iter().zip(expected) {
         assert!(text(warning).contains(words), "{warning}");

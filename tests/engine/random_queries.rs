@@ -8,14 +8,17 @@ use crate::batch_properties::Trial;
 use crate::support::{Dice, assert_rows, list, report, rows, sorted, text, with_setting};
 
 const RULES: &str = "BooleanSimplification CollapseProject CollapseRepartition CollapseWindow ColumnPruning \
-    CombineUnions ConstantFolding ConvertToLocalRelation CostBasedJoinReorder EliminateLimits EliminateOuterJoin \
-    EliminateSorts InferFiltersFromConstraints InferWindowGroupLimit LimitPushDown LimitPushDownThroughWindow \
-    MergeSubplans OptimizeOneRowPlan PropagateEmptyRelation PruneFilters PushDownLeftSemiAntiJoin PushDownPredicates \
-    PushExtraPredicateThroughJoin PushPredicateThroughJoin PushProjectionThroughUnion RemoveLiteralFromGroupExpressions \
-    RemoveRedundantAggregates ReorderJoin ReplaceExceptWithFilter TransposeWindow UnwrapCastInBinaryComparison";
+     CombineUnions ConstantFolding ConvertToLocalRelation CostBasedJoinReorder EliminateLimits \
+     EliminateOuterJoin EliminateSorts InferFiltersFromConstraints InferWindowGroupLimit \
+     LimitPushDown LimitPushDownThroughWindow MergeSubplans OptimizeOneRowPlan \
+     PropagateEmptyRelation PruneFilters PushDownLeftSemiAntiJoin PushDownPredicates \
+     PushExtraPredicateThroughJoin PushPredicateThroughJoin PushProjectionThroughUnion \
+     RemoveLiteralFromGroupExpressions RemoveRedundantAggregates ReorderJoin \
+     ReplaceExceptWithFilter TransposeWindow UnwrapCastInBinaryComparison";
 
-/// In each, `@` is some relation with the whole-number columns `k` and `v`, and `=@` the one before it again. `?x` is
-/// a test of the table x, `~` a condition between x and y, and `%` a kind of join.
+/// In each, `@` is some relation with the whole-number columns `k` and `v`, and `=@` the one before
+/// it again. `?x` is a test of the table x, `~` a condition between x and y, and `%` a kind of
+/// join.
 const SHAPES: &[&str] = &[
     "SELECT * FROM @ x WHERE ?x",
     "SELECT v AS k, k + 1 AS v FROM @ x WHERE ?x AND ?x",
@@ -47,14 +50,16 @@ const SHAPES: &[&str] = &[
     "SELECT DISTINCT * FROM (SELECT k, count(*) AS v FROM @ x GROUP BY k) x",
     "SELECT * FROM @ x UNION SELECT * FROM @ y UNION SELECT v, k FROM @ z",
     "SELECT v AS k, k AS v FROM (SELECT * FROM @ x UNION ALL SELECT * FROM @ y) x WHERE ?x",
-    "SELECT k, sum(v) AS v FROM (SELECT k, min(v) v FROM @ x GROUP BY k UNION ALL SELECT k, max(v) FROM @ y GROUP BY k) GROUP BY k",
+    "SELECT k, sum(v) AS v FROM (SELECT k, min(v) v FROM @ x GROUP BY k UNION ALL SELECT k, \
+     max(v) FROM @ y GROUP BY k) GROUP BY k",
     "SELECT * FROM @ x EXCEPT SELECT * FROM =@ x WHERE ?x",
     "SELECT * FROM @ x EXCEPT ALL SELECT * FROM @ y",
     "SELECT * FROM @ x INTERSECT ALL SELECT * FROM @ y",
     "SELECT * FROM (SELECT * FROM @ x ORDER BY k, v DESC LIMIT 6 OFFSET 1) x WHERE ?x",
     "SELECT count(*) AS k, 1 AS v FROM (SELECT 1 FROM @ x LEFT JOIN @ y ON ~ LIMIT 5)",
     "SELECT * FROM (SELECT * FROM @ x ORDER BY v) x ORDER BY k",
-    "SELECT k, v FROM (SELECT *, rank() OVER (PARTITION BY k ORDER BY v) AS n FROM @ x) x WHERE n <= 2 AND ?x",
+    "SELECT k, v FROM (SELECT *, rank() OVER (PARTITION BY k ORDER BY v) AS n FROM @ x) x WHERE n \
+     <= 2 AND ?x",
     "SELECT k, n AS v FROM (SELECT *, row_number() OVER (ORDER BY v, k) AS n FROM @ x) WHERE n < 4",
     "SELECT count(*) OVER (PARTITION BY k, v) AS k, sum(v) OVER (PARTITION BY k) AS v FROM @ x",
 ];
@@ -104,16 +109,32 @@ fn relation(dice: &mut Dice, depth: u64) -> String {
         }
         "=@" => previous.clone(),
         "~" => word.replace('~', dice.pick(CONDITIONS)),
-        test @ ("?x" | "?y") => word.replace(test, &dice.pick(TESTS).replace("t.", &format!("{}.", &test[1..]))),
+        test @ ("?x" | "?y") => word.replace(
+            test,
+            &dice.pick(TESTS).replace("t.", &format!("{}.", &test[1..])),
+        ),
         _ => word.into(),
     };
-    let shape =
-        dice.pick(SHAPES).replace("% JOIN", &format!("{} JOIN", dice.pick(&["INNER", "LEFT", "RIGHT", "FULL"])));
-    format!("(SELECT k, v FROM ({}))", shape.split(' ').map(|word| fill(word, dice)).collect::<Vec<_>>().join(" "))
+    let shape = dice.pick(SHAPES).replace(
+        "% JOIN",
+        &format!("{} JOIN", dice.pick(&["INNER", "LEFT", "RIGHT", "FULL"])),
+    );
+    format!(
+        "(SELECT k, v FROM ({}))",
+        shape
+            .split(' ')
+            .map(|word| fill(word, dice))
+            .collect::<Vec<_>>()
+            .join(" ")
+    )
 }
 
 fn without(scenario: &Value, rules: impl Iterator<Item = &'static str>) -> Value {
-    with_setting(scenario, "spark.sql.optimizer.excludedRules", rules.collect::<Vec<_>>().join(","))
+    with_setting(
+        scenario,
+        "spark.sql.optimizer.excludedRules",
+        rules.collect::<Vec<_>>().join(","),
+    )
 }
 
 #[test]
@@ -123,26 +144,42 @@ fn no_rule_or_setting_changes_a_row() {
         let mut trial = Trial::small(seed);
         let query = format!("SELECT * FROM {}", relation(&mut trial.dice, 2));
         let mut plain = trial.scenario(&query);
-        plain["settings"] = json!({ "spark.sql.adaptive.enabled": false, "spark.sql.shuffle.partitions": 1 });
+        plain["settings"] =
+            json!({ "spark.sql.adaptive.enabled": false, "spark.sql.shuffle.partitions": 1 });
         let plain = report(&without(&plain, RULES.split_whitespace()));
         assert_eq!(plain["warnings"], json!([]), "a rule is misnamed");
 
-        let analyzed = "ANALYZE TABLE a COMPUTE STATISTICS FOR ALL COLUMNS; ANALYZE TABLE b COMPUTE STATISTICS;";
-        let by_cost =
-            format!("SET spark.sql.cbo.enabled = true; SET spark.sql.cbo.joinReorder.enabled = true; {analyzed}");
-        let stored = "CREATE TABLE c AS SELECT * FROM a ORDER BY k; DROP TABLE a; CREATE VIEW a AS SELECT * FROM c;";
-        let some_rules =
-            without(&trial.scenario(&query), RULES.split_whitespace().filter(|_| trial.dice.below(3) == 0));
-        let others = ["", &by_cost, stored].map(|setup| trial.scenario(&format!("{setup}\n{query}")));
+        let analyzed = "ANALYZE TABLE a COMPUTE STATISTICS FOR ALL COLUMNS; ANALYZE TABLE b \
+                        COMPUTE STATISTICS;";
+        let by_cost = format!(
+            "SET spark.sql.cbo.enabled = true; SET spark.sql.cbo.joinReorder.enabled = true; \
+             {analyzed}"
+        );
+        let stored = "CREATE TABLE c AS SELECT * FROM a ORDER BY k; DROP TABLE a; CREATE VIEW a \
+                      AS SELECT * FROM c;";
+        let some_rules = without(
+            &trial.scenario(&query),
+            RULES
+                .split_whitespace()
+                .filter(|_| trial.dice.below(3) == 0),
+        );
+        let others =
+            ["", &by_cost, stored].map(|setup| trial.scenario(&format!("{setup}\n{query}")));
         for scenario in others.into_iter().chain([some_rules]) {
             let report = report(&scenario);
             assert_rows(&sorted(rows(&report)), &sorted(rows(&plain)), &scenario);
-            let decisions = list(&report["decisions"]).iter().filter(|decision| decision["applied"] == true);
+            let decisions = list(&report["decisions"])
+                .iter()
+                .filter(|decision| decision["applied"] == true);
             applied.extend(decisions.map(|decision| text(&decision["rule"]).to_owned()));
         }
     }
-    let wanted = "CostBasedJoinReorder EliminateOuterJoin InferWindowGroupLimit LimitPushDown MergeSubplans ReorderJoin \
-        PushExtraPredicateThroughJoin ReplaceExceptWithFilter RewriteDistinctAggregates SkipFiles AQEPropagateEmptyRelation";
-    let missed: Vec<&str> = wanted.split_whitespace().filter(|rule| !applied.contains(*rule)).collect();
+    let wanted = "CostBasedJoinReorder EliminateOuterJoin InferWindowGroupLimit LimitPushDown \
+                  MergeSubplans ReorderJoin PushExtraPredicateThroughJoin ReplaceExceptWithFilter \
+                  RewriteDistinctAggregates SkipFiles AQEPropagateEmptyRelation";
+    let missed: Vec<&str> = wanted
+        .split_whitespace()
+        .filter(|rule| !applied.contains(*rule))
+        .collect();
     assert!(missed.is_empty(), "no query reached {missed:?}");
 }

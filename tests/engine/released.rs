@@ -1,14 +1,19 @@
-//! Links of each format version, with the digests that they gave. Reads no file, so that it also runs in a browser.
+//! Links of each format version, with the digests that they gave. Reads no file, so that it also
+//! runs in a browser.
 
 use weir::Scenario;
 
 /// Every kept link has to open and give its digest, on every platform.
 pub fn check_links() {
-    let lines = include_str!("../links/v1.txt").lines().filter(|line| !line.is_empty() && !line.starts_with("//"));
+    let lines = include_str!("../links/v1.txt")
+        .lines()
+        .filter(|line| !line.is_empty() && !line.starts_with("//"));
     let mut checked = 0;
     for line in lines {
         let (digest, link) = line.split_once(' ').expect("a line is a digest and a link");
-        let report = Scenario::from_link(link).and_then(|scenario| weir::run(&scenario)).expect("the link runs");
+        let report = Scenario::from_link(link)
+            .and_then(|scenario| weir::run(&scenario))
+            .expect("the link runs");
         assert_eq!(report.digest(), digest, "{link}");
         checked += 1;
     }

@@ -58,7 +58,10 @@ pub fn error(scenario: &Value) -> Value {
 /// The scenario without its files, which can be long.
 pub fn describe(scenario: &Value) -> String {
     let [seed, settings, actions] = ["seed", "settings", "actions"].map(|field| &scenario[field]);
-    format!("{}\nseed {seed}, settings {settings}, actions {actions}", text(&scenario["sql"]))
+    format!(
+        "{}\nseed {seed}, settings {settings}, actions {actions}",
+        text(&scenario["sql"])
+    )
 }
 
 pub fn list(value: &Value) -> &[Value] {
@@ -85,9 +88,20 @@ pub fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
 /// Like `assert_eq!`, but shows only the first difference, and the scenario.
 #[track_caller]
 pub fn assert_rows(got: &[TextRow], want: &[TextRow], scenario: &Value) {
-    let first = got.iter().zip(want).take_while(|(got, want)| got == want).count();
-    let (counts, scenario) = (format!("{} rows for {}", got.len(), want.len()), describe(scenario));
-    assert_eq!(got.get(first), want.get(first), "at row {first} of {counts}\n{scenario}");
+    let first = got
+        .iter()
+        .zip(want)
+        .take_while(|(got, want)| got == want)
+        .count();
+    let (counts, scenario) = (
+        format!("{} rows for {}", got.len(), want.len()),
+        describe(scenario),
+    );
+    assert_eq!(
+        got.get(first),
+        want.get(first),
+        "at row {first} of {counts}\n{scenario}"
+    );
 }
 
 /// The labels of a plan, from the top.
@@ -124,9 +138,21 @@ pub fn changes(report: &Value) -> String {
         other => other.unwrap_or("NULL").to_owned(),
     };
     let change = |change: &Value| {
-        format!("{}({})", text(&change[0]), list(change)[1..].iter().map(cell).collect::<Vec<_>>().join(","))
+        format!(
+            "{}({})",
+            text(&change[0]),
+            list(change)[1..]
+                .iter()
+                .map(cell)
+                .collect::<Vec<_>>()
+                .join(",")
+        )
     };
-    list(&report["changelog"]).iter().map(change).collect::<Vec<_>>().join(" ")
+    list(&report["changelog"])
+        .iter()
+        .map(change)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 pub fn with_actions(scenario: &Value, actions: Value) -> Value {
@@ -137,7 +163,9 @@ pub fn with_actions(scenario: &Value, actions: Value) -> Value {
 
 /// Whether some warning holds these words.
 pub fn warns(report: &Value, words: &str) -> bool {
-    list(&report["warnings"]).iter().any(|warning| text(warning).contains(words))
+    list(&report["warnings"])
+        .iter()
+        .any(|warning| text(warning).contains(words))
 }
 
 /// The lesson with one of a choice's options in place of its first.
@@ -146,15 +174,30 @@ pub fn choosing(id: &str, label: &str, name: &str) -> Value {
 }
 
 pub fn with_choice(lesson: &Value, label: &str, name: &str) -> Value {
-    let options = list(&list(&lesson["choices"]).iter().find(|choice| choice["label"] == label).unwrap()["options"]);
-    let chosen = options.iter().find(|option| option["name"] == name).unwrap();
-    with_edit(lesson, text(&options[0]["sql"]).trim(), text(&chosen["sql"]))
+    let options = list(
+        &list(&lesson["choices"])
+            .iter()
+            .find(|choice| choice["label"] == label)
+            .unwrap()["options"],
+    );
+    let chosen = options
+        .iter()
+        .find(|option| option["name"] == name)
+        .unwrap();
+    with_edit(
+        lesson,
+        text(&options[0]["sql"]).trim(),
+        text(&chosen["sql"]),
+    )
 }
 
 /// A copy of the scenario with one piece of its script changed.
 #[track_caller]
 pub fn with_edit(scenario: &Value, old: &str, new: &str) -> Value {
-    assert!(text(&scenario["sql"]).contains(old), "the script has no {old}");
+    assert!(
+        text(&scenario["sql"]).contains(old),
+        "the script has no {old}"
+    );
     let mut edited = scenario.clone();
     edited["sql"] = text(&scenario["sql"]).replace(old, new).into();
     edited
@@ -172,15 +215,25 @@ pub fn with_file(scenario: &Value, name: &str, contents: &str) -> Value {
 
 /// One figure of each measure of a kind.
 pub fn figures(report: &Value, kind: &str, figure: &str) -> Vec<u64> {
-    list(&report["measures"]).iter().filter(|it| it["kind"] == kind).map(|it| number(&it[figure])).collect()
+    list(&report["measures"])
+        .iter()
+        .filter(|it| it["kind"] == kind)
+        .map(|it| number(&it[figure]))
+        .collect()
 }
 
 pub fn with_settings(scenario: &Value, settings: &[(&str, &str)]) -> Value {
-    settings.iter().fold(scenario.clone(), |scenario, (key, value)| with_setting(&scenario, key, *value))
+    settings
+        .iter()
+        .fold(scenario.clone(), |scenario, (key, value)| {
+            with_setting(&scenario, key, *value)
+        })
 }
 
 /// The reasons of a rule's decisions to act, or else not to.
 pub fn decisions<'a>(report: &'a Value, rule: &str, applied: bool) -> Vec<&'a str> {
-    let own = list(&report["decisions"]).iter().filter(|it| it["rule"] == rule && it["applied"] == applied);
+    let own = list(&report["decisions"])
+        .iter()
+        .filter(|it| it["rule"] == rule && it["applied"] == applied);
     own.map(|it| text(&it["reason"])).collect()
 }

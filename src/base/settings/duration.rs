@@ -1,6 +1,8 @@
-//! Durations, as Flink writes them: a whole number with a unit, such as `5 s`, or ISO 8601, such as `PT5S`.
+//! Durations, as Flink writes them: a whole number with a unit, such as `5 s`, or ISO 8601, such as
+//! `PT5S`.
 //!
-//! Weir also reads a fraction, such as `1.5 s`. Flink rejects that form, so [`is_flinks`] tells the two apart.
+//! Weir also reads a fraction, such as `1.5 s`. Flink rejects that form, so [`is_flinks`] tells the
+//! two apart.
 
 const NANOS_PER_MILLI: i128 = 1_000_000;
 const NANOS_PER_SECOND: i128 = 1_000 * NANOS_PER_MILLI;
@@ -22,7 +24,11 @@ pub fn exact_millis(text: &str) -> Option<f64> {
         return Some(nanos as f64 / NANOS_PER_MILLI as f64);
     }
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let number = number.trim().parse::<f64>().ok().filter(|number| *number >= 0.0)?;
+    let number = number
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .filter(|number| *number >= 0.0)?;
     Some(number * (unit_nanos(unit)? as f64 / NANOS_PER_MILLI as f64))
 }
 
@@ -33,7 +39,10 @@ pub fn is_flinks(text: &str) -> bool {
 
 fn flink_nanos(text: &str) -> Option<i128> {
     let text = text.trim();
-    let (digits, unit) = text.split_at(text.find(|next: char| !next.is_ascii_digit()).unwrap_or(text.len()));
+    let (digits, unit) = text.split_at(
+        text.find(|next: char| !next.is_ascii_digit())
+            .unwrap_or(text.len()),
+    );
     if digits.is_empty() {
         return iso_nanos(&text.to_ascii_uppercase()).filter(|nanos| *nanos >= 0);
     }
@@ -53,15 +62,21 @@ fn unit_nanos(unit: &str) -> Option<i128> {
     })
 }
 
-/// Reads `PnDTnHnMn.nS` as Java's `Duration.parse` does. That differs from ISO 8601, and so from `jiff`: each part
-/// can have a sign, only seconds can have a fraction, and there are no weeks.
+/// Reads `PnDTnHnMn.nS` as Java's `Duration.parse` does. That differs from ISO 8601, and so from
+/// `jiff`: each part can have a sign, only seconds can have a fraction, and there are no weeks.
 fn iso_nanos(text: &str) -> Option<i128> {
     let (sign, unsigned) = split_sign(text);
-    let parts = unsigned.strip_prefix('P').filter(|parts| !parts.is_empty() && !parts.ends_with('T'))?;
+    let parts = unsigned
+        .strip_prefix('P')
+        .filter(|parts| !parts.is_empty() && !parts.ends_with('T'))?;
     let (date, mut time) = parts.split_once('T').unwrap_or((parts, ""));
     let whole = |number: &str| number.parse::<i64>().ok().map(i128::from);
 
-    let mut nanos = if date.is_empty() { 0 } else { whole(date.strip_suffix('D')?)? * NANOS_PER_DAY };
+    let mut nanos = if date.is_empty() {
+        0
+    } else {
+        whole(date.strip_suffix('D')?)? * NANOS_PER_DAY
+    };
     for (letter, unit) in [('H', NANOS_PER_HOUR), ('M', NANOS_PER_MINUTE)] {
         if let Some((number, rest)) = time.split_once(letter) {
             nanos += whole(number)? * unit;
@@ -74,7 +89,8 @@ fn iso_nanos(text: &str) -> Option<i128> {
         if fraction.len() > 9 || !fraction.bytes().all(|byte| byte.is_ascii_digit()) {
             return None;
         }
-        nanos += whole(seconds)? * NANOS_PER_SECOND + split_sign(seconds).0 * whole(&format!("{fraction:0<9}"))?;
+        nanos += whole(seconds)? * NANOS_PER_SECOND
+            + split_sign(seconds).0 * whole(&format!("{fraction:0<9}"))?;
     }
     Some(sign * nanos)
 }
@@ -103,7 +119,11 @@ mod tests {
             ("5000000 nanos", 5),
         ];
         for (text, length) in lengths {
-            assert_eq!((millis(text), is_flinks(text)), (Some(length), true), "{text}");
+            assert_eq!(
+                (millis(text), is_flinks(text)),
+                (Some(length), true),
+                "{text}"
+            );
         }
         assert_eq!((millis("1.5 s"), is_flinks("1.5 s")), (Some(1_500), false));
         assert_eq!(exact_millis("1250 micros"), Some(1.25));

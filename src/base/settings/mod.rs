@@ -1,9 +1,10 @@
-//! Settings: one registry describes those that Weir implements, and the parser, the page's knobs and the reference
-//! page all come from it.
+//! Settings: one registry describes those that Weir implements, and the parser, the page's knobs
+//! and the reference page all come from it.
 //!
-//! Spark and Flink have some 2,700 more. `real.rs` lists them, `verdicts.rs` classifies them, and `unimplemented.rs`
-//! lets one through only if it cannot make Weir's answer wrong. Nothing that a user sets is ignored in silence:
-//! `real_values.rs` warns of a value that the real engine rejects, and `overrides.rs` of one that loses to another.
+//! Spark and Flink have some 2,700 more. `real.rs` lists them, `verdicts.rs` classifies them, and
+//! `unimplemented.rs` lets one through only if it cannot make Weir's answer wrong. Nothing that a
+//! user sets is ignored in silence: `real_values.rs` warns of a value that the real engine rejects,
+//! and `overrides.rs` of one that loses to another.
 
 mod duration;
 mod overrides;
@@ -95,13 +96,22 @@ impl Setting {
         REGISTRY.iter().copied().find(|setting| setting.key == key)
     }
 
-    /// The implemented setting that `key` names in an engine, which may be by one of its older names.
+    /// The implemented setting that `key` names in an engine, which may be by one of its older
+    /// names.
     pub fn named(engine: Engine, key: &str) -> Option<&'static Setting> {
-        let own = || REGISTRY.iter().copied().filter(move |setting| setting.engine == engine);
-        let was_called_so = |setting: &&Setting| {
-            real::with_key(engine, setting.key).is_some_and(|real| real.other_names().any(|name| name == key))
+        let own = || {
+            REGISTRY
+                .iter()
+                .copied()
+                .filter(move |setting| setting.engine == engine)
         };
-        own().find(|setting| setting.key == key).or_else(|| own().find(was_called_so))
+        let was_called_so = |setting: &&Setting| {
+            real::with_key(engine, setting.key)
+                .is_some_and(|real| real.other_names().any(|name| name == key))
+        };
+        own()
+            .find(|setting| setting.key == key)
+            .or_else(|| own().find(was_called_so))
     }
 }
 
@@ -125,7 +135,10 @@ pub struct Precedence {
 
 impl Precedence {
     pub fn new(source: SettingSource, key: &str, setting: &Setting) -> Precedence {
-        Precedence { source, has_present_name: key == setting.key }
+        Precedence {
+            source,
+            has_present_name: key == setting.key,
+        }
     }
 }
 
@@ -149,11 +162,17 @@ pub struct Settings {
 
 impl Settings {
     pub fn new(engine: Engine) -> Settings {
-        let mut settings =
-            Settings { engine, values: SmallMap::default(), passed: BTreeMap::new(), contested: SmallMap::default() };
+        let mut settings = Settings {
+            engine,
+            values: SmallMap::default(),
+            passed: BTreeMap::new(),
+            contested: SmallMap::default(),
+        };
         for setting in REGISTRY.iter().filter(|setting| setting.engine == engine) {
             if let Some(default) = setting.default {
-                settings.assign(setting, setting.key, default, SettingSource::Default).expect("defaults are valid");
+                settings
+                    .assign(setting, setting.key, default, SettingSource::Default)
+                    .expect("defaults are valid");
             }
         }
         settings
@@ -169,16 +188,29 @@ impl Settings {
         if let Some(setting) = Setting::named(self.engine, key) {
             return self.assign(setting, key, text, source);
         }
-        self.passed.insert(key.to_owned(), unimplemented::judge(self.engine, key, text)?);
+        self.passed.insert(
+            key.to_owned(),
+            unimplemented::judge(self.engine, key, text)?,
+        );
         Ok(())
     }
 
-    fn assign(&mut self, setting: &'static Setting, key: &str, text: &str, source: SettingSource) -> Result<()> {
+    fn assign(
+        &mut self,
+        setting: &'static Setting,
+        key: &str,
+        text: &str,
+        source: SettingSource,
+    ) -> Result<()> {
         let text = real_values::usual_name(setting, text);
         let parsed = parse::value(setting, text)?;
         let precedence = Precedence::new(source, key, setting);
         if let Some(earlier) = self.values.get(setting.key) {
-            let differs = if parsed == Parsed::Names { earlier.text != text } else { earlier.parsed != parsed };
+            let differs = if parsed == Parsed::Names {
+                earlier.text != text
+            } else {
+                earlier.parsed != parsed
+            };
             if differs && earlier.precedence.source == source {
                 self.contested.insert(setting.key, source);
             }
@@ -186,7 +218,14 @@ impl Settings {
                 return Ok(());
             }
         }
-        self.values.insert(setting.key, Value { text: text.to_owned(), parsed, precedence });
+        self.values.insert(
+            setting.key,
+            Value {
+                text: text.to_owned(),
+                parsed,
+                precedence,
+            },
+        );
         Ok(())
     }
 
@@ -194,17 +233,29 @@ impl Settings {
         self.engine
     }
 
-    /// All that was set and does not act as it reads. The page shows only the first few, so the gravest lead.
+    /// All that was set and does not act as it reads. The page shows only the first few, so the
+    /// gravest lead.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = self.overrides();
         for (key, source) in self.contested.iter() {
             // A knob that wins over both values leaves nothing to tell.
-            if let Some(value) = self.values.get(key).filter(|value| value.precedence.source == *source) {
-                warnings.push(format!("`{key}` is set more than once. The whole script runs with `{}`.", value.text));
+            if let Some(value) = self
+                .values
+                .get(key)
+                .filter(|value| value.precedence.source == *source)
+            {
+                warnings.push(format!(
+                    "`{key}` is set more than once. The whole script runs with `{}`.",
+                    value.text
+                ));
             }
         }
         warnings.extend(self.rejections());
-        warnings.extend(self.passed.values().filter_map(|passed| passed.warning.clone()));
+        warnings.extend(
+            self.passed
+                .values()
+                .filter_map(|passed| passed.warning.clone()),
+        );
         warnings
     }
 
@@ -215,19 +266,26 @@ impl Settings {
 
     /// The value as it was written.
     pub fn text(&self, setting: &Setting) -> Option<&str> {
-        self.values.get(setting.key).map(|value| value.text.as_str())
+        self.values
+            .get(setting.key)
+            .map(|value| value.text.as_str())
     }
 
     /// Each name of a list, without its package.
     pub fn names(&self, setting: &Setting) -> impl Iterator<Item = &str> {
         let names = self.text(setting).unwrap_or_default().split(',');
-        names.filter_map(|name| name.trim().rsplit('.').next()).filter(|name| !name.is_empty())
+        names
+            .filter_map(|name| name.trim().rsplit('.').next())
+            .filter(|name| !name.is_empty())
     }
 
     /// Each operator that a setting names, with its value.
     pub fn by_operator(&self, setting: &Setting) -> Vec<(&str, Parsed)> {
-        let SettingKind::ByOperator(kind) = setting.kind else { return Vec::new() };
-        parse::by_operator(setting, *kind, self.text(setting).unwrap_or_default()).unwrap_or_default()
+        let SettingKind::ByOperator(kind) = setting.kind else {
+            return Vec::new();
+        };
+        parse::by_operator(setting, *kind, self.text(setting).unwrap_or_default())
+            .unwrap_or_default()
     }
 
     pub fn get(&self, setting: &Setting) -> Option<Parsed> {
@@ -244,28 +302,46 @@ impl Settings {
 
     /// The position of its value among the choices that it knows.
     pub fn choice(&self, setting: &Setting) -> Option<usize> {
-        let SettingKind::Choice { known, .. } = setting.kind else { return None };
+        let SettingKind::Choice { known, .. } = setting.kind else {
+            return None;
+        };
         known.iter().position(|choice| self.is(setting, choice))
     }
 
     /// Zero when unset.
     pub fn count(&self, setting: &Setting) -> u32 {
-        if let Some(Parsed::Count(count)) = self.get(setting) { count } else { 0 }
+        if let Some(Parsed::Count(count)) = self.get(setting) {
+            count
+        } else {
+            0
+        }
     }
 
     /// A fraction or a factor.
     pub fn number(&self, setting: &Setting) -> f64 {
-        if let Some(Parsed::Number(number)) = self.get(setting) { number } else { 0.0 }
+        if let Some(Parsed::Number(number)) = self.get(setting) {
+            number
+        } else {
+            0.0
+        }
     }
 
     /// `None` when unset or turned off.
     pub fn size(&self, setting: &Setting) -> Option<Bytes> {
-        if let Some(Parsed::Size(size)) = self.get(setting) { size } else { None }
+        if let Some(Parsed::Size(size)) = self.get(setting) {
+            size
+        } else {
+            None
+        }
     }
 
     /// Zero when unset.
     pub fn duration(&self, setting: &Setting) -> Duration {
-        if let Some(Parsed::Duration(duration)) = self.get(setting) { duration } else { Duration::ZERO }
+        if let Some(Parsed::Duration(duration)) = self.get(setting) {
+            duration
+        } else {
+            Duration::ZERO
+        }
     }
 
     pub fn zone(&self) -> Zone {
@@ -273,7 +349,11 @@ impl Settings {
             Engine::Spark => &SPARK_TIME_ZONE,
             Engine::Flink | Engine::Processes => &FLINK_TIME_ZONE,
         };
-        if let Some(Parsed::Zone(zone)) = self.get(setting) { zone } else { Zone::UTC }
+        if let Some(Parsed::Zone(zone)) = self.get(setting) {
+            zone
+        } else {
+            Zone::UTC
+        }
     }
 }
 
@@ -286,14 +366,27 @@ mod tests {
     fn values_are_read_as_the_real_engines_write_them() {
         let mut spark = Settings::new(Engine::Spark);
         assert_eq!(spark.size(&BROADCAST_THRESHOLD), Some(Bytes(10 << 20)));
-        for (text, size) in [("20k", Some(20_480)), ("1 MiB", Some(1 << 20)), ("50000", Some(50_000)), ("-1", None)] {
+        for (text, size) in [
+            ("20k", Some(20_480)),
+            ("1 MiB", Some(1 << 20)),
+            ("50000", Some(50_000)),
+            ("-1", None),
+        ] {
             spark.set(BROADCAST_THRESHOLD.key, text).unwrap();
             assert_eq!(spark.size(&BROADCAST_THRESHOLD), size.map(Bytes));
         }
         let mut flink = Settings::new(Engine::Flink);
-        for (text, millis) in [("2 s", 2000), ("1min", 60_000), ("250", 250), ("1.5 s", 1500)] {
+        for (text, millis) in [
+            ("2 s", 2000),
+            ("1min", 60_000),
+            ("250", 250),
+            ("1.5 s", 1500),
+        ] {
             flink.set(CHECKPOINT_INTERVAL.key, text).unwrap();
-            assert_eq!(flink.duration(&CHECKPOINT_INTERVAL), Duration::millis(millis));
+            assert_eq!(
+                flink.duration(&CHECKPOINT_INTERVAL),
+                Duration::millis(millis)
+            );
         }
         flink.set(FLINK_TIME_ZONE.key, "GMT-03:30").unwrap();
         assert_eq!(flink.zone(), Zone::Fixed(-12_600_000_000));
@@ -302,11 +395,26 @@ mod tests {
     #[test]
     fn a_misspelt_key_names_its_neighbour_and_an_inert_one_warns() {
         let mut settings = Settings::new(Engine::Spark);
-        let error = settings.set("spark.sql.shufle.partitions", "8").unwrap_err();
-        assert!(error.message.ends_with("Did you mean `spark.sql.shuffle.partitions`?"));
+        let error = settings
+            .set("spark.sql.shufle.partitions", "8")
+            .unwrap_err();
+        assert!(
+            error
+                .message
+                .ends_with("Did you mean `spark.sql.shuffle.partitions`?")
+        );
         settings.set("spark.executor.memory", "4g").unwrap();
         assert_eq!(settings.warnings().len(), 1);
-        assert_eq!(settings.set(SHUFFLE_PARTITIONS.key, "0").unwrap_err().class, Class::InvalidConfValue);
-        assert_eq!(settings.set(SHUFFLE_PARTITIONS.key, "99999999").unwrap_err().class, Class::WeirLimit);
+        assert_eq!(
+            settings.set(SHUFFLE_PARTITIONS.key, "0").unwrap_err().class,
+            Class::InvalidConfValue
+        );
+        assert_eq!(
+            settings
+                .set(SHUFFLE_PARTITIONS.key, "99999999")
+                .unwrap_err()
+                .class,
+            Class::WeirLimit
+        );
     }
 }

@@ -1,10 +1,12 @@
 //! Settings that another setting overrides.
 //!
-//! Two settings can each be valid and still ask for things that exclude each other. One then wins, and a user who is not
-//! told would credit the run to the one that lost. Each rule here names a loser and the setting that it loses to.
+//! Two settings can each be valid and still ask for things that exclude each other. One then wins,
+//! and a user who is not told would credit the run to the one that lost. Each rule here names a
+//! loser and the setting that it loses to.
 //!
-//! A loser is told of only if it asks for something, that is, if it is not at its default. A figure that merely tunes a
-//! feature which is plainly off, such as a skew factor without adaptive execution, has not lost to anything.
+//! A loser is told of only if it asks for something, that is, if it is not at its default. A figure
+//! that merely tunes a feature which is plainly off, such as a skew factor without adaptive
+//! execution, has not lost to anything.
 
 use super::registry::*;
 use super::{Engine, Parsed, Setting, Settings, parse};
@@ -19,7 +21,11 @@ struct Overrides<'s> {
 impl Settings {
     /// A warning for each setting that has no effect because of another.
     pub fn overrides(&self) -> Vec<String> {
-        let mut overrides = Overrides { settings: self, losers: Vec::new(), warnings: Vec::new() };
+        let mut overrides = Overrides {
+            settings: self,
+            losers: Vec::new(),
+            warnings: Vec::new(),
+        };
         match self.engine() {
             Engine::Spark => overrides.of_plans(),
             Engine::Flink => {
@@ -33,7 +39,9 @@ impl Settings {
     }
 
     fn is_changed(&self, setting: &Setting) -> bool {
-        let default = setting.default.and_then(|default| parse::value(setting, default).ok());
+        let default = setting
+            .default
+            .and_then(|default| parse::value(setting, default).ok());
         match self.get(setting) {
             Some(Parsed::Names) => self.text(setting) != setting.default,
             value => value != default,
@@ -82,12 +90,14 @@ impl Overrides<'_> {
         }
     }
 
-    /// A protocol cannot be broken by leaving out a part that it lacks. `chooser` is the setting that chose it.
+    /// A protocol cannot be broken by leaving out a part that it lacks. `chooser` is the setting
+    /// that chose it.
     fn of_the_part_left_out(&mut self, chooser: &Setting) {
         let settings = self.settings;
         // Unaligned checkpoints still align where a barrier may not overtake.
         let may_align = chooser.key == UNALIGNED.key;
-        let saves_channels = settings.is(&PROTOCOL, "chandy-lamport") || (may_align && settings.flag(&UNALIGNED));
+        let saves_channels =
+            settings.is(&PROTOCOL, "chandy-lamport") || (may_align && settings.flag(&UNALIGNED));
         if settings.is(&LEAVE_OUT, "alignment") && !may_align {
             // A savepoint can be aligned although checkpoints are not.
             self.tell(&LEAVE_OUT, "no effect on checkpoints", chooser);
@@ -105,7 +115,10 @@ impl Overrides<'_> {
             _ => "exponential-delay",
         };
         for setting in REGISTRY {
-            let owner = setting.key.strip_prefix("restart-strategy.").and_then(|rest| rest.split_once('.'));
+            let owner = setting
+                .key
+                .strip_prefix("restart-strategy.")
+                .and_then(|rest| rest.split_once('.'));
             if owner.is_some_and(|(strategy, _)| strategy != chosen) {
                 self.lose(&[setting], &RESTART_STRATEGY);
             }
@@ -115,7 +128,16 @@ impl Overrides<'_> {
     fn of_state_and_time(&mut self) {
         let settings = self.settings;
         if settings.is(&RUNTIME_MODE, "batch") {
-            self.lose(&[&STATE_TTL, &LATE_FIRE, &ALLOWED_LATENESS, &IDLE_TIMEOUT, &WATERMARK_INTERVAL], &RUNTIME_MODE);
+            self.lose(
+                &[
+                    &STATE_TTL,
+                    &LATE_FIRE,
+                    &ALLOWED_LATENESS,
+                    &IDLE_TIMEOUT,
+                    &WATERMARK_INTERVAL,
+                ],
+                &RUNTIME_MODE,
+            );
             // The job itself tells of the checkpoint interval.
             self.lose(&[&CHECKPOINT_MODE, &UNALIGNED, &PROTOCOL], &RUNTIME_MODE);
         }
@@ -129,7 +151,10 @@ impl Overrides<'_> {
 
     fn of_processes(&mut self) {
         if self.settings.is(&SCHEDULE, "hand") {
-            self.lose(&[&STARTERS, &START_AFTER, &MESSAGES, &MESSAGE_LATENCY], &SCHEDULE);
+            self.lose(
+                &[&STARTERS, &START_AFTER, &MESSAGES, &MESSAGE_LATENCY],
+                &SCHEDULE,
+            );
         }
     }
 
@@ -143,8 +168,14 @@ impl Overrides<'_> {
 
     fn tell(&mut self, loser: &'static Setting, effect: &str, winner: &Setting) {
         let asked = self.settings.text(loser).unwrap_or_default();
-        let cause = self.settings.text(winner).map_or("not set".into(), |text| format!("`{text}`"));
+        let cause = self
+            .settings
+            .text(winner)
+            .map_or("not set".into(), |text| format!("`{text}`"));
         self.losers.push(loser.key);
-        self.warnings.push(format!("`{}` = `{asked}` has {effect}, because `{}` is {cause}.", loser.key, winner.key));
+        self.warnings.push(format!(
+            "`{}` = `{asked}` has {effect}, because `{}` is {cause}.",
+            loser.key, winner.key
+        ));
     }
 }

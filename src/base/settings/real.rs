@@ -1,8 +1,9 @@
 //! Every setting of real Spark and Flink, as the engines themselves list them.
 //!
-//! `scripts/dev list-settings` writes `keys/spark.tsv` and `keys/flink.tsv`. Each line has a key, its type, its
-//! default, and the other names under which the engine looks for its value. In a key, `<name>` stands for a name of
-//! the user's. A setting of the type `map` also takes its entries one by one, each under `KEY.ENTRY`.
+//! `scripts/dev list-settings` writes `keys/spark.tsv` and `keys/flink.tsv`. Each line has a key,
+//! its type, its default, and the other names under which the engine looks for its value. In a key,
+//! `<name>` stands for a name of the user's. A setting of the type `map` also takes its entries one
+//! by one, each under `KEY.ENTRY`.
 
 use std::sync::LazyLock;
 
@@ -47,13 +48,20 @@ pub fn all(engine: Engine) -> &'static [RealSetting] {
 /// The setting whose own key this is.
 pub fn with_key(engine: Engine, key: &str) -> Option<&'static RealSetting> {
     let settings = all(engine);
-    settings.binary_search_by(|setting| setting.key.cmp(key)).ok().map(|position| &settings[position])
+    settings
+        .binary_search_by(|setting| setting.key.cmp(key))
+        .ok()
+        .map(|position| &settings[position])
 }
 
 /// The setting that the real engine sets when it is given `key`.
 pub fn find(engine: Engine, key: &str) -> Option<&'static RealSetting> {
     with_key(engine, key)
-        .or_else(|| all(engine).iter().find(|setting| setting.other_names().any(|name| name == key)))
+        .or_else(|| {
+            all(engine)
+                .iter()
+                .find(|setting| setting.other_names().any(|name| name == key))
+        })
         .or_else(|| all(engine).iter().find(|setting| setting.has_member(key)))
 }
 
@@ -64,7 +72,11 @@ impl RealSetting {
 
     /// Whether `key` is an entry of this map, or fills in the placeholders of this key.
     fn has_member(&self, key: &str) -> bool {
-        if self.value_type == Type::Map && key.strip_prefix(self.key).is_some_and(|entry| entry.starts_with('.')) {
+        if self.value_type == Type::Map
+            && key
+                .strip_prefix(self.key)
+                .is_some_and(|entry| entry.starts_with('.'))
+        {
             return true;
         }
         if !self.key.contains('<') {
@@ -72,25 +84,37 @@ impl RealSetting {
         }
         // A placeholder at the end takes all that is left, dots included.
         let mut parts = key.split('.');
-        let mut fits = |own: &str| parts.next().is_some_and(|part| part == own || own.starts_with('<'));
+        let mut fits = |own: &str| {
+            parts
+                .next()
+                .is_some_and(|part| part == own || own.starts_with('<'))
+        };
         self.key.split('.').all(&mut fits) && (parts.next().is_none() || self.key.ends_with('>'))
     }
 }
 
 impl Type {
-    /// One spelling for all the ways to write a value, so that two can be compared. `None` if `text` is not of this type.
+    /// One spelling for all the ways to write a value, so that two can be compared. `None` if
+    /// `text` is not of this type.
     pub fn normalized(self, engine: Engine, text: &str) -> Option<String> {
         let text = text.trim().to_lowercase();
         match self {
             Type::Boolean => text.parse::<bool>().ok().map(|flag| flag.to_string()),
             Type::Integer => text.parse::<i64>().ok().map(|number| number.to_string()),
             Type::Double => parse::java_double(&text).map(|number| number.to_string()),
-            Type::Size if engine == Engine::Spark => spark_bytes(&text).map(|bytes| bytes.to_string()),
+            Type::Size if engine == Engine::Spark => {
+                spark_bytes(&text).map(|bytes| bytes.to_string())
+            }
             Type::Size => flink_bytes(&text).map(|bytes| bytes.to_string()),
             Type::Duration if engine == Engine::Spark => spark_duration(&text),
-            Type::Duration if duration::is_flinks(&text) => duration::millis(&text).map(|millis| millis.to_string()),
+            Type::Duration if duration::is_flinks(&text) => {
+                duration::millis(&text).map(|millis| millis.to_string())
+            }
             Type::Duration => None,
-            Type::Enum(values) => values.split('|').any(|value| value.eq_ignore_ascii_case(&text)).then_some(text),
+            Type::Enum(values) => values
+                .split('|')
+                .any(|value| value.eq_ignore_ascii_case(&text))
+                .then_some(text),
             Type::Map | Type::Removed | Type::Text => Some(text),
         }
     }
@@ -111,8 +135,10 @@ impl Type {
 
 /// Cuts a whole number, which may be negative, from the unit that follows it.
 fn number_and_unit(text: &str) -> Option<(i64, &str)> {
-    let (number, unit) =
-        text.split_at(text.find(|next: char| !next.is_ascii_digit() && next != '-').unwrap_or(text.len()));
+    let (number, unit) = text.split_at(
+        text.find(|next: char| !next.is_ascii_digit() && next != '-')
+            .unwrap_or(text.len()),
+    );
     Some((number.parse().ok()?, unit))
 }
 
@@ -161,7 +187,10 @@ fn spark_duration(text: &str) -> Option<String> {
 }
 
 fn read(list: &'static str) -> Vec<RealSetting> {
-    list.lines().filter(|line| !line.starts_with('#')).map(read_line).collect()
+    list.lines()
+        .filter(|line| !line.starts_with('#'))
+        .map(read_line)
+        .collect()
 }
 
 fn read_line(line: &'static str) -> RealSetting {
@@ -179,7 +208,12 @@ fn read_line(line: &'static str) -> RealSetting {
         other => other.strip_prefix("enum ").map_or(Type::Text, Type::Enum),
     };
     let default = Some(field()).filter(|default| !default.is_empty());
-    RealSetting { key, value_type, default, other_names: field() }
+    RealSetting {
+        key,
+        value_type,
+        default,
+        other_names: field(),
+    }
 }
 
 #[cfg(test)]
@@ -200,18 +234,37 @@ mod tests {
 
     #[test]
     fn every_implemented_setting_is_real_or_weirs_own() {
-        for setting in REGISTRY.iter().filter(|setting| !setting.key.starts_with("weir.")) {
-            assert!(with_key(setting.engine, setting.key).is_some(), "{}", setting.key);
+        for setting in REGISTRY
+            .iter()
+            .filter(|setting| !setting.key.starts_with("weir."))
+        {
+            assert!(
+                with_key(setting.engine, setting.key).is_some(),
+                "{}",
+                setting.key
+            );
         }
     }
 
     #[test]
     fn a_setting_is_found_by_an_older_name_a_map_entry_or_a_placeholder() {
         let found = |key| find(Engine::Flink, key).map(|setting| setting.key);
-        assert_eq!(found("state.checkpoints.dir"), Some("execution.checkpointing.dir"));
-        assert_eq!(found("pipeline.global-job-parameters.a.b"), Some("pipeline.global-job-parameters"));
-        assert_eq!(found("flink.hadoop.dfs.replication"), Some("flink.hadoop.<key>"));
-        assert_eq!(found("external-resource.gpu.amount"), Some("external-resource.<resource_name>.amount"));
+        assert_eq!(
+            found("state.checkpoints.dir"),
+            Some("execution.checkpointing.dir")
+        );
+        assert_eq!(
+            found("pipeline.global-job-parameters.a.b"),
+            Some("pipeline.global-job-parameters")
+        );
+        assert_eq!(
+            found("flink.hadoop.dfs.replication"),
+            Some("flink.hadoop.<key>")
+        );
+        assert_eq!(
+            found("external-resource.gpu.amount"),
+            Some("external-resource.<resource_name>.amount")
+        );
         assert_eq!(found("external-resource.gpu.amount.more"), None);
         assert_eq!(found("pipeline.name.more"), None);
     }

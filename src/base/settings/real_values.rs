@@ -1,8 +1,8 @@
 //! Where the values that Weir takes differ from those that the real engine takes.
 //!
-//! The real engine has more than one name for some choices, and takes a few values that Weir cannot follow. Weir in
-//! turn reads some values that the real engine rejects, such as `1.5 s`. Those run with a warning, and an export
-//! writes the nearest valid value in their place.
+//! The real engine has more than one name for some choices, and takes a few values that Weir cannot
+//! follow. Weir in turn reads some values that the real engine rejects, such as `1.5 s`. Those run
+//! with a warning, and an export writes the nearest valid value in their place.
 
 use super::real::Type;
 use super::registry::*;
@@ -16,10 +16,26 @@ static SYNONYMS: [(&Setting, &str, &str); 9] = [
     (&RESTART_STRATEGY, "failurerate", "failure-rate"),
     (&RESTART_STRATEGY, "fixeddelay", "fixed-delay"),
     (&HIGH_AVAILABILITY, "standalone", "NONE"),
-    (&STATE_BACKEND, "org.apache.flink.runtime.state.hashmap.HashMapStateBackendFactory", "hashmap"),
-    (&STATE_BACKEND, "org.apache.flink.state.rocksdb.EmbeddedRocksDBStateBackendFactory", "rocksdb"),
-    (&STATE_BACKEND, "org.apache.flink.contrib.streaming.state.EmbeddedRocksDBStateBackendFactory", "rocksdb"),
-    (&STATE_BACKEND, "org.apache.flink.state.forst.ForStStateBackendFactory", "forst"),
+    (
+        &STATE_BACKEND,
+        "org.apache.flink.runtime.state.hashmap.HashMapStateBackendFactory",
+        "hashmap",
+    ),
+    (
+        &STATE_BACKEND,
+        "org.apache.flink.state.rocksdb.EmbeddedRocksDBStateBackendFactory",
+        "rocksdb",
+    ),
+    (
+        &STATE_BACKEND,
+        "org.apache.flink.contrib.streaming.state.EmbeddedRocksDBStateBackendFactory",
+        "rocksdb",
+    ),
+    (
+        &STATE_BACKEND,
+        "org.apache.flink.state.forst.ForStStateBackendFactory",
+        "forst",
+    ),
     // This means the machine's zone, and Weir's machines are in UTC.
     (&FLINK_TIME_ZONE, "default", "UTC"),
 ];
@@ -51,8 +67,12 @@ pub enum Substitute {
 
 /// The name by which Weir knows a value.
 pub fn usual_name<'t>(setting: &Setting, text: &'t str) -> &'t str {
-    let mut synonyms = SYNONYMS.iter().filter(|(owner, ..)| owner.key == setting.key);
-    synonyms.find(|(_, synonym, _)| synonym.eq_ignore_ascii_case(text)).map_or(text, |(.., usual)| usual)
+    let mut synonyms = SYNONYMS
+        .iter()
+        .filter(|(owner, ..)| owner.key == setting.key);
+    synonyms
+        .find(|(_, synonym, _)| synonym.eq_ignore_ascii_case(text))
+        .map_or(text, |(.., usual)| usual)
 }
 
 /// Whether the real engine takes a value that Weir cannot follow.
@@ -66,14 +86,16 @@ pub fn is_only_real(setting: &Setting, text: &str) -> bool {
 }
 
 impl Settings {
-    /// `None` if the real engine takes the setting's value as it is written, or has no such setting.
+    /// `None` if the real engine takes the setting's value as it is written, or has no such
+    /// setting.
     pub fn substitute(&self, setting: &Setting) -> Option<Substitute> {
         if setting.key.starts_with("weir.") {
             return None;
         }
         let text = self.text(setting)?;
         let value = self.get(setting)?;
-        self.out_of_range(setting, value).or_else(|| respelt(setting, text, value).map(Substitute::Value))
+        self.out_of_range(setting, value)
+            .or_else(|| respelt(setting, text, value).map(Substitute::Value))
     }
 
     fn out_of_range(&self, setting: &Setting, value: Parsed) -> Option<Substitute> {
@@ -93,8 +115,16 @@ impl Settings {
         } else if is(&BACKOFF_GROWTH) && self.number(setting) <= 1.0 {
             LEAST_BACKOFF_GROWTH.into()
         } else if is(&RESTART_BACKOFF) && self.first_backoff_is_above_longest() {
-            format!("{} ms", self.duration(&BACKOFF_LONGEST).whole_millis().max(1))
-        } else if is(&GROUP_LIMIT_THRESHOLD) && self.text(setting)?.parse::<i64>().is_ok_and(|limit| limit < -1) {
+            format!(
+                "{} ms",
+                self.duration(&BACKOFF_LONGEST).whole_millis().max(1)
+            )
+        } else if is(&GROUP_LIMIT_THRESHOLD)
+            && self
+                .text(setting)?
+                .parse::<i64>()
+                .is_ok_and(|limit| limit < -1)
+        {
             "-1".into()
         } else {
             return None;
@@ -114,10 +144,21 @@ impl Settings {
                 Substitute::Unset => "leaves the setting out".into(),
             };
             let text = self.text(setting)?;
-            let is_above_longest = setting.key == RESTART_BACKOFF.key && self.first_backoff_is_above_longest();
-            let context = if is_above_longest { " beside a lower `max-backoff`" } else { "" };
-            let rejection = format!("Real {:?} rejects `{}` = `{text}`{context}.", self.engine(), setting.key);
-            Some(format!("{rejection} Weir runs with it, and an export {remedy}."))
+            let is_above_longest =
+                setting.key == RESTART_BACKOFF.key && self.first_backoff_is_above_longest();
+            let context = if is_above_longest {
+                " beside a lower `max-backoff`"
+            } else {
+                ""
+            };
+            let rejection = format!(
+                "Real {:?} rejects `{}` = `{text}`{context}.",
+                self.engine(),
+                setting.key
+            );
+            Some(format!(
+                "{rejection} Weir runs with it, and an export {remedy}."
+            ))
         })
     }
 }
@@ -131,24 +172,39 @@ fn respelt(setting: &Setting, text: &str, value: Parsed) -> Option<String> {
         }
         (_, Parsed::Size(size)) => {
             // Weir reads this count of rows as a size, so that it can be turned off.
-            let real_type = if setting.key == GROUP_LIMIT_THRESHOLD.key { Type::Integer } else { Type::Size };
+            let real_type = if setting.key == GROUP_LIMIT_THRESHOLD.key {
+                Type::Integer
+            } else {
+                Type::Size
+            };
             is_not(real_type).then(|| size.map_or("-1".into(), |bytes| bytes.0.to_string()))
         }
-        (_, Parsed::Zone(Zone::Fixed(micros))) if is_rejected_offset(setting.engine, text) => Some(gmt_offset(micros)),
+        (_, Parsed::Zone(Zone::Fixed(micros))) if is_rejected_offset(setting.engine, text) => {
+            Some(gmt_offset(micros))
+        }
         _ => None,
     }
 }
 
-/// Spark wants capitals. Flink also wants an offset to start with `GMT`, and its hour to have two digits before a colon.
+/// Spark wants capitals. Flink also wants an offset to start with `GMT`, and its hour to have two
+/// digits before a colon.
 fn is_rejected_offset(engine: Engine, text: &str) -> bool {
     let upper = text.to_ascii_uppercase();
-    let is_offset = upper == "Z" || ["UT", "GMT", "+", "-"].iter().any(|start| upper.starts_with(start));
-    let is_flinks = text == "UTC" || (text.starts_with("GMT") && text.find(':').is_none_or(|at| at == "GMT+00".len()));
+    let is_offset = upper == "Z"
+        || ["UT", "GMT", "+", "-"]
+            .iter()
+            .any(|start| upper.starts_with(start));
+    let is_flinks = text == "UTC"
+        || (text.starts_with("GMT") && text.find(':').is_none_or(|at| at == "GMT+00".len()));
     is_offset && (upper != text || (engine == Engine::Flink && !is_flinks))
 }
 
 fn gmt_offset(micros: i64) -> String {
     let minutes = micros.abs() / 60_000_000;
     let sign = if micros < 0 { '-' } else { '+' };
-    if minutes == 0 { "UTC".into() } else { format!("GMT{sign}{:02}:{:02}", minutes / 60, minutes % 60) }
+    if minutes == 0 {
+        "UTC".into()
+    } else {
+        format!("GMT{sign}{:02}:{:02}", minutes / 60, minutes % 60)
+    }
 }

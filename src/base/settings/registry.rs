@@ -1,15 +1,25 @@
-//! Every setting that Weir knows. Real ones keep their real names; what only a simulator needs is `weir.*`.
+//! Every setting that Weir knows. Real ones keep their real names; what only a simulator needs is
+//! `weir.*`.
 
 use super::Engine::{Flink, Processes, Spark};
 use super::{Setting, SettingKind};
 use crate::base::limits;
 
-const TASKS: SettingKind = SettingKind::Count { least: 1, most: limits::TASKS.most };
+const TASKS: SettingKind = SettingKind::Count {
+    least: 1,
+    most: limits::TASKS.most,
+};
 const ANY_TIME: SettingKind = SettingKind::Duration { least_ms: 0 };
-const ANY_COUNT: SettingKind = SettingKind::Count { least: 0, most: i32::MAX as u64 };
+const ANY_COUNT: SettingKind = SettingKind::Count {
+    least: 0,
+    most: i32::MAX as u64,
+};
 
 const fn one_of(known: &'static [&'static str]) -> SettingKind {
-    SettingKind::Choice { known, unsupported: &[] }
+    SettingKind::Choice {
+        known,
+        unsupported: &[],
+    }
 }
 
 macro_rules! registry {

@@ -1,7 +1,7 @@
 //! The classification of the real settings that Weir does not implement.
 //!
-//! `keys/spark-verdicts.txt` and `keys/flink-verdicts.txt` are kept by hand. A heading gives a [`KeyVerdict`] and the
-//! reason that a user is told, and the lines below it name the settings:
+//! `keys/spark-verdicts.txt` and `keys/flink-verdicts.txt` are kept by hand. A heading gives a
+//! [`KeyVerdict`] and the reason that a user is told, and the lines below it name the settings:
 //!
 //! | Line | Covers |
 //! |---|---|
@@ -9,24 +9,29 @@
 //! | `spark.ui.* 1a2b3c4d` | A family: the listed settings that start so. The number is a checksum of their keys. |
 //! | `+spark.master`, `+spark.hadoop.*` | Keys that the engine accepts although it does not list them |
 //!
-//! The longest line that covers a key decides. `also=VALUE` after a fixed key names the value that Weir behaves as,
-//! where that is not the default. A key that is in the registry is implemented, whatever these files say.
+//! The longest line that covers a key decides. `also=VALUE` after a fixed key names the value that
+//! Weir behaves as, where that is not the default. A key that is in the registry is implemented,
+//! whatever these files say.
 //!
-//! The checksum is what keeps a family from passing a setting that nobody has read. When a new list adds a member, the
-//! checksum no longer fits, the whole family is refused, and a test says which line to look at.
+//! The checksum is what keeps a family from passing a setting that nobody has read. When a new list
+//! adds a member, the checksum no longer fits, the whole family is refused, and a test says which
+//! line to look at.
 
 use std::sync::LazyLock;
 
 use super::{Engine, real};
 
-static SPARK: LazyLock<Vec<Ruling>> = LazyLock::new(|| read(Engine::Spark, include_str!("keys/spark-verdicts.txt")));
-static FLINK: LazyLock<Vec<Ruling>> = LazyLock::new(|| read(Engine::Flink, include_str!("keys/flink-verdicts.txt")));
+static SPARK: LazyLock<Vec<Ruling>> =
+    LazyLock::new(|| read(Engine::Spark, include_str!("keys/spark-verdicts.txt")));
+static FLINK: LazyLock<Vec<Ruling>> =
+    LazyLock::new(|| read(Engine::Flink, include_str!("keys/flink-verdicts.txt")));
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum KeyVerdict {
     /// It can change rows or plans, so it is accepted only at a value that changes nothing.
     Fixed,
-    /// It tunes the query, and changes neither rows nor plans in Weir. It gives a warning, and an export keeps it.
+    /// It tunes the query, and changes neither rows nor plans in Weir. It gives a warning, and an
+    /// export keeps it.
     Tuning,
     /// It describes the cluster or the client. It gives a warning, and an export leaves it out.
     Cluster,
@@ -65,12 +70,18 @@ fn all(engine: Engine) -> &'static [Ruling] {
 
 fn deciding<'r>(rulings: impl Iterator<Item = &'r Ruling>, key: &str) -> Option<&'r Ruling> {
     let covering = rulings.filter(|ruling| ruling.covers(key));
-    covering.max_by_key(|ruling| (ruling.name.len(), !ruling.is_family)).filter(|ruling| !ruling.is_stale)
+    covering
+        .max_by_key(|ruling| (ruling.name.len(), !ruling.is_family))
+        .filter(|ruling| !ruling.is_stale)
 }
 
 impl Ruling {
     fn covers(&self, key: &str) -> bool {
-        if self.is_family { key.starts_with(self.name) } else { key == self.name }
+        if self.is_family {
+            key.starts_with(self.name)
+        } else {
+            key == self.name
+        }
     }
 
     pub fn is_family(&self) -> bool {
@@ -88,8 +99,14 @@ fn checksum(engine: Engine, prefix: &str) -> String {
 fn read(engine: Engine, file: &'static str) -> Vec<Ruling> {
     let mut rulings = Vec::new();
     let mut heading = None;
-    for line in file.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
-        match line.strip_prefix('[').and_then(|rest| rest.split_once("] ")) {
+    for line in file
+        .lines()
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+    {
+        match line
+            .strip_prefix('[')
+            .and_then(|rest| rest.split_once("] "))
+        {
             Some(("fixed", reason)) => heading = Some((KeyVerdict::Fixed, reason)),
             Some(("tuning", reason)) => heading = Some((KeyVerdict::Tuning, reason)),
             Some(("cluster", reason)) => heading = Some((KeyVerdict::Cluster, reason)),
@@ -103,13 +120,26 @@ fn read(engine: Engine, file: &'static str) -> Vec<Ruling> {
     rulings
 }
 
-fn read_line(engine: Engine, line: &'static str, verdict: KeyVerdict, reason: &'static str) -> Ruling {
+fn read_line(
+    engine: Engine,
+    line: &'static str,
+    verdict: KeyVerdict,
+    reason: &'static str,
+) -> Ruling {
     let (pattern, note) = line.split_once(' ').unwrap_or((line, ""));
     let name = pattern.trim_start_matches('+').trim_end_matches('*');
     let is_family = pattern.ends_with('*');
     let is_unlisted = pattern.starts_with('+');
     let is_stale = is_family && !is_unlisted && note != checksum(engine, name);
-    Ruling { name, is_family, is_unlisted, is_stale, verdict, reason, also_accepted: note.strip_prefix("also=") }
+    Ruling {
+        name,
+        is_family,
+        is_unlisted,
+        is_stale,
+        verdict,
+        reason,
+        also_accepted: note.strip_prefix("also="),
+    }
 }
 
 #[cfg(test)]
@@ -123,11 +153,17 @@ mod tests {
     fn every_classified_key_is_real() {
         for engine in ENGINES {
             for ruling in all(engine) {
-                let is_listed = real::all(engine).iter().any(|setting| ruling.covers(setting.key));
+                let is_listed = real::all(engine)
+                    .iter()
+                    .any(|setting| ruling.covers(setting.key));
                 if !ruling.is_unlisted {
                     assert!(is_listed, "{engine:?} has no `{}`", ruling.name);
                 } else if !ruling.is_family {
-                    assert!(!is_listed, "{engine:?} now lists `{}`, so drop its `+`", ruling.name);
+                    assert!(
+                        !is_listed,
+                        "{engine:?} now lists `{}`, so drop its `+`",
+                        ruling.name
+                    );
                 }
             }
         }
@@ -137,19 +173,28 @@ mod tests {
     fn every_real_key_is_implemented_or_classified() {
         for engine in ENGINES {
             let stale = all(engine).iter().filter(|ruling| ruling.is_stale);
-            let lines: Vec<String> = stale.map(|it| format!("{}* {}", it.name, checksum(engine, it.name))).collect();
-            assert!(lines.is_empty(), "Read what the new members of these families do, and then write: {lines:#?}");
+            let lines: Vec<String> = stale
+                .map(|it| format!("{}* {}", it.name, checksum(engine, it.name)))
+                .collect();
+            assert!(
+                lines.is_empty(),
+                "Read what the new members of these families do, and then write: {lines:#?}"
+            );
 
             let keys = real::all(engine).iter().map(|setting| setting.key);
-            let unclassified: Vec<&str> =
-                keys.filter(|key| Setting::find(key).is_none() && of_listed(engine, key).is_none()).collect();
+            let unclassified: Vec<&str> = keys
+                .filter(|key| Setting::find(key).is_none() && of_listed(engine, key).is_none())
+                .collect();
             assert!(unclassified.is_empty(), "Classify these: {unclassified:#?}");
         }
     }
 
     #[test]
     fn a_family_whose_members_have_changed_passes_nothing() {
-        let file = format!("[cluster] Why.\nspark.* {}\nspark.ui.* 00000000", checksum(Engine::Spark, "spark."));
+        let file = format!(
+            "[cluster] Why.\nspark.* {}\nspark.ui.* 00000000",
+            checksum(Engine::Spark, "spark.")
+        );
         let rulings = read(Engine::Spark, file.leak());
         assert!(deciding(rulings.iter(), "spark.jars").is_some());
         assert!(deciding(rulings.iter(), "spark.ui.port").is_none());

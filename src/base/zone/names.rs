@@ -1,4 +1,5 @@
-//! Finds a time zone by its name. Java has three ways to do so, which take different names, and the engines use all three.
+//! Finds a time zone by its name. Java has three ways to do so, which take different names, and the
+//! engines use all three.
 
 use std::cell::RefCell;
 
@@ -44,19 +45,23 @@ const SHORT_IDS: [(&str, &str); 28] = [
 const NOT_IN_JAVA: [&str; 5] = ["EST", "Factory", "HST", "MST", "ROC"];
 
 impl Zone {
-    /// As Spark finds a zone: by [`Zone::of_id`], by a short id such as `PST`, or by an offset such as `+1:30`.
+    /// As Spark finds a zone: by [`Zone::of_id`], by a short id such as `PST`, or by an offset such
+    /// as `+1:30`.
     pub fn named(name: &str) -> Result<Zone> {
-        let zone = Zone::of_id(expand_short_id(name)).or_else(|_| Zone::of_id(&with_two_digit_fields(name)));
+        let zone = Zone::of_id(expand_short_id(name))
+            .or_else(|_| Zone::of_id(&with_two_digit_fields(name)));
         zone.map_err(|_| unknown(name))
     }
 
     /// As `ZoneId.of` finds a zone: a region, or an offset that may follow `UTC`, `GMT` or `UT`.
     pub fn of_id(name: &str) -> Result<Zone> {
-        fixed_offset(name).or_else(|| region(name)).ok_or_else(|| unknown(name))
+        fixed_offset(name)
+            .or_else(|| region(name))
+            .ok_or_else(|| unknown(name))
     }
 
-    /// As the old `TimeZone.getTimeZone` finds a zone. It reads an offset only after `GMT`, and takes any name that it
-    /// does not know for UTC.
+    /// As the old `TimeZone.getTimeZone` finds a zone. It reads an offset only after `GMT`, and
+    /// takes any name that it does not know for UTC.
     pub fn of_legacy_id(name: &str) -> Zone {
         let full_name = expand_short_id(name);
         let zone = match name.strip_prefix("GMT") {
@@ -69,25 +74,39 @@ impl Zone {
 }
 
 fn unknown(name: &str) -> Error {
-    let known: Vec<String> = TimeZoneDatabase::bundled().available().map(|name| name.to_string()).collect();
-    let offered = known.iter().map(String::as_str).filter(|known| !NOT_IN_JAVA.contains(known));
-    Class::InvalidTimezone.error(format!("There is no time zone '{name}'.{}", did_you_mean(name, offered)))
+    let known: Vec<String> = TimeZoneDatabase::bundled()
+        .available()
+        .map(|name| name.to_string())
+        .collect();
+    let offered = known
+        .iter()
+        .map(String::as_str)
+        .filter(|known| !NOT_IN_JAVA.contains(known));
+    Class::InvalidTimezone.error(format!(
+        "There is no time zone '{name}'.{}",
+        did_you_mean(name, offered)
+    ))
 }
 
 fn expand_short_id(name: &str) -> &str {
-    SHORT_IDS.iter().find(|(short, _)| *short == name).map_or(name, |(_, full)| full)
+    SHORT_IDS
+        .iter()
+        .find(|(short, _)| *short == name)
+        .map_or(name, |(_, full)| full)
 }
 
 fn region(name: &str) -> Option<Zone> {
     thread_local! {
-        /// Each region is loaded once and never freed, which lets a `Zone` be copied. There are about 600 of them.
+        /// Each region is loaded once and never freed, which lets a `Zone` be copied. There are
+        /// about 600 of them.
         static LOADED: RefCell<SmallMap<String, Zone>> = RefCell::default();
     }
     if let Some(zone) = LOADED.with_borrow(|loaded| loaded.get(name).copied()) {
         return Some(zone);
     }
     let rules = load(name)?;
-    // A region whose clocks never changed, such as Etc/UTC, gets the faster arithmetic of a fixed offset.
+    // A region whose clocks never changed, such as Etc/UTC, gets the faster arithmetic of a fixed
+    // offset.
     let zone = match rules.following(jiff::Timestamp::MIN).next() {
         None => Zone::Fixed(super::micros(rules.to_offset(jiff::Timestamp::UNIX_EPOCH))),
         Some(_) => Zone::Region(Box::leak(Box::new(rules))),
@@ -107,7 +126,10 @@ fn fixed_offset(name: &str) -> Option<Zone> {
     if matches!(name, "Z" | "UT" | "UTC" | "GMT") {
         return Some(Zone::UTC);
     }
-    let offset = ["UTC", "GMT", "UT"].iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
+    let offset = ["UTC", "GMT", "UT"]
+        .iter()
+        .find_map(|prefix| name.strip_prefix(prefix))
+        .unwrap_or(name);
     let (sign, clock) = split_sign(offset)?;
     let [hours, minutes, seconds] = match clock.as_bytes() {
         [_] | [_, _] => [clock, "0", "0"],
@@ -134,11 +156,15 @@ fn legacy_offset(offset: &str) -> Option<Zone> {
     Some(Zone::Fixed(sign * minutes * 60 * MICROS_PER_SECOND))
 }
 
-/// Takes `-05:30` apart into -1 and `05:30`. The rest has only digits and colons, so it can be cut anywhere.
+/// Takes `-05:30` apart into -1 and `05:30`. The rest has only digits and colons, so it can be cut
+/// anywhere.
 fn split_sign(offset: &str) -> Option<(i64, &str)> {
     let clock = offset.strip_prefix(['+', '-'])?;
     let sign = if offset.starts_with('-') { -1 } else { 1 };
-    clock.bytes().all(|byte| byte.is_ascii_digit() || byte == b':').then_some((sign, clock))
+    clock
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || byte == b':')
+        .then_some((sign, clock))
 }
 
 fn below(digits: &str, limit: i64) -> Option<i64> {
@@ -149,7 +175,9 @@ fn below(digits: &str, limit: i64) -> Option<i64> {
 fn with_two_digit_fields(name: &str) -> String {
     let (prefix, offset) = name.split_at(name.find(['+', '-']).map_or(0, |sign| sign + 1));
     match offset.split_once(':') {
-        Some((hours, rest)) if !hours.is_empty() && !rest.is_empty() => format!("{prefix}{hours:0>2}:{rest:0>2}"),
+        Some((hours, rest)) if !hours.is_empty() && !rest.is_empty() => {
+            format!("{prefix}{hours:0>2}:{rest:0>2}")
+        }
         _ => name.to_owned(),
     }
 }

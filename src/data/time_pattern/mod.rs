@@ -1,4 +1,5 @@
-//! Spark's datetime patterns, such as `dd/MM/yyyy HH:mm`: a part of Java's `DateTimeFormatter`, in US English.
+//! Spark's datetime patterns, such as `dd/MM/yyyy HH:mm`: a part of Java's `DateTimeFormatter`, in
+//! US English.
 
 mod java;
 
@@ -36,7 +37,9 @@ impl TimePattern {
         let at = datetime::civil(local);
         let written = |piece: &Piece| match *piece {
             Piece::Plain(character) => character.to_string(),
-            Piece::Field(letter @ ('X' | 'x' | 'Z'), count) => format_offset(zone_micros, letter, count),
+            Piece::Field(letter @ ('X' | 'x' | 'Z'), count) => {
+                format_offset(zone_micros, letter, count)
+            }
             Piece::Field(letter, count) => format_field(at, letter, count),
         };
         self.pieces.iter().map(written).collect()
@@ -44,19 +47,34 @@ impl TimePattern {
 
     /// The reading that the whole of `text` spells, and its offset from UTC if it has one.
     pub fn parse(&self, text: &str) -> Result<(i64, Option<i64>)> {
-        if self.pieces.iter().any(|piece| matches!(piece, Piece::Field('E' | 'Q' | 'q', _))) {
+        if self
+            .pieces
+            .iter()
+            .any(|piece| matches!(piece, Piece::Field('E' | 'Q' | 'q', _)))
+        {
             let message = format!("In '{}', E and Q can be written but not read.", self.source);
             return Err(Class::InconsistentBehaviorCrossVersion.error(message));
         }
-        let mut reader = Reader { rest: text, fields: Vec::new() };
-        let read = (0..self.pieces.len()).try_for_each(|at| reader.piece(self.pieces[at], &self.pieces[at + 1..]));
-        let reading = read.filter(|()| reader.rest.is_empty()).and_then(|()| reader.reading());
+        let mut reader = Reader {
+            rest: text,
+            fields: Vec::new(),
+        };
+        let read = (0..self.pieces.len())
+            .try_for_each(|at| reader.piece(self.pieces[at], &self.pieces[at + 1..]));
+        let reading = read
+            .filter(|()| reader.rest.is_empty())
+            .and_then(|()| reader.reading());
         if reading.is_some_and(|micros| !datetime::micros_in_range(micros)) {
             return Err(datetime::beyond_calendar());
         }
-        reading.map(|reading| (reading, reader.field('X'))).ok_or_else(|| {
-            Class::CannotParseTimestamp.error(format!("'{text}' is no time of the pattern '{}'.", self.source))
-        })
+        reading
+            .map(|reading| (reading, reader.field('X')))
+            .ok_or_else(|| {
+                Class::CannotParseTimestamp.error(format!(
+                    "'{text}' is no time of the pattern '{}'.",
+                    self.source
+                ))
+            })
     }
 }
 
@@ -78,13 +96,16 @@ fn pieces(source: &str, check: impl Fn(char, usize) -> Result<()>) -> Result<Vec
         }
     }
     if quoted {
-        return Err(Class::InvalidDatetimePattern.error(format!("The pattern {source} leaves a quote open.")));
+        return Err(Class::InvalidDatetimePattern
+            .error(format!("The pattern {source} leaves a quote open.")));
     }
     Ok(pieces)
 }
 
 fn check_field(source: &str, letter: char, count: usize) -> Result<()> {
-    let refusal = |class: Class, why: &str| Err(class.error(format!("In the pattern '{source}', `{letter}` {why}.")));
+    let refusal = |class: Class, why: &str| {
+        Err(class.error(format!("In the pattern '{source}', `{letter}` {why}.")))
+    };
     let most = match letter {
         'a' => 1,
         'd' | 'H' | 'h' | 'K' | 'k' | 'm' | 's' => 2,
@@ -94,18 +115,41 @@ fn check_field(source: &str, letter: char, count: usize) -> Result<()> {
         'y' => 6,
         'S' => 9,
         'X' | 'x' | 'Z' | 'G' | 'F' | 'V' | 'z' | 'O' => {
-            return Err(Error::unsupported(format!("`{letter}` as in the datetime pattern '{source}'")));
+            return Err(Error::unsupported(format!(
+                "`{letter}` as in the datetime pattern '{source}'"
+            )));
         }
         'Y' | 'W' | 'w' | 'u' => {
-            return refusal(Class::InconsistentBehaviorCrossVersion, "counts by weeks, which Spark no longer allows");
+            return refusal(
+                Class::InconsistentBehaviorCrossVersion,
+                "counts by weeks, which Spark no longer allows",
+            );
         }
-        _ => return refusal(Class::InvalidDatetimePattern, "means nothing. Put plain text in quotes"),
+        _ => {
+            return refusal(
+                Class::InvalidDatetimePattern,
+                "means nothing. Put plain text in quotes",
+            );
+        }
     };
-    if count > most { refusal(Class::InconsistentBehaviorCrossVersion, "is repeated too often") } else { Ok(()) }
+    if count > most {
+        refusal(
+            Class::InconsistentBehaviorCrossVersion,
+            "is repeated too often",
+        )
+    } else {
+        Ok(())
+    }
 }
 
 fn format_field(at: DateTime, letter: char, count: usize) -> String {
-    let name = |full: &str| if count < 4 { full[..3].to_owned() } else { full.to_owned() };
+    let name = |full: &str| {
+        if count < 4 {
+            full[..3].to_owned()
+        } else {
+            full.to_owned()
+        }
+    };
     let quarter = (at.month() + 2) / 3;
     let number: i16 = match (letter, count) {
         ('M', 3..) => return name(MONTH_NAMES[at.month() as usize - 1]),
@@ -132,7 +176,10 @@ fn format_field(at: DateTime, letter: char, count: usize) -> String {
 }
 
 fn format_offset(micros: i64, letter: char, count: usize) -> String {
-    let (sign, size) = (if micros < 0 { '-' } else { '+' }, micros.abs() / MICROS_PER_MINUTE);
+    let (sign, size) = (
+        if micros < 0 { '-' } else { '+' },
+        micros.abs() / MICROS_PER_MINUTE,
+    );
     let (hours, minutes) = (size / 60, size % 60);
     match (letter, count) {
         ('X', _) if micros == 0 => "Z".into(),
@@ -161,35 +208,63 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn field(&self, letter: char) -> Option<i64> {
-        self.fields.iter().find(|(known, _)| *known == letter).map(|(_, value)| *value)
+        self.fields
+            .iter()
+            .find(|(known, _)| *known == letter)
+            .map(|(_, value)| *value)
     }
 
     fn eat(&mut self, wanted: &str) -> bool {
-        let found = self.rest.split_at_checked(wanted.len()).filter(|(start, _)| start.eq_ignore_ascii_case(wanted));
+        let found = self
+            .rest
+            .split_at_checked(wanted.len())
+            .filter(|(start, _)| start.eq_ignore_ascii_case(wanted));
         found.map(|(_, rest)| self.rest = rest).is_some()
     }
 
-    /// Gives the number and its count of digits, and leaves `spared` digits for the fields that follow at once.
+    /// Gives the number and its count of digits, and leaves `spared` digits for the fields that
+    /// follow at once.
     fn number(&mut self, (fewest, most): (usize, usize), spared: usize) -> Option<(i64, usize)> {
-        let available = self.rest.bytes().take(most + spared).take_while(u8::is_ascii_digit).count();
+        let available = self
+            .rest
+            .bytes()
+            .take(most + spared)
+            .take_while(u8::is_ascii_digit)
+            .count();
         let count = available.saturating_sub(spared).max(fewest);
-        let (digits, rest) = self.rest.split_at_checked(count).filter(|_| count <= available)?;
+        let (digits, rest) = self
+            .rest
+            .split_at_checked(count)
+            .filter(|_| count <= available)?;
         self.rest = rest;
         Some((digits.parse().ok()?, count))
     }
 
     fn piece(&mut self, piece: Piece, following: &[Piece]) -> Option<()> {
         let (letter, value) = match piece {
-            Piece::Plain(character) => return self.eat(character.encode_utf8(&mut [0; 4])).then_some(()),
-            Piece::Field('a', _) => ('a', ["AM", "PM"].iter().position(|half| self.eat(half))? as i64),
+            Piece::Plain(character) => {
+                return self.eat(character.encode_utf8(&mut [0; 4])).then_some(());
+            }
+            Piece::Field('a', _) => (
+                'a',
+                ["AM", "PM"].iter().position(|half| self.eat(half))? as i64,
+            ),
             Piece::Field('M', count @ 3..) => {
-                let month = MONTH_NAMES.iter().position(|name| self.eat(if count == 3 { &name[..3] } else { name }))?;
+                let month = MONTH_NAMES
+                    .iter()
+                    .position(|name| self.eat(if count == 3 { &name[..3] } else { name }))?;
                 ('M', month as i64 + 1)
             }
             Piece::Field(letter @ ('X' | 'x' | 'Z'), count) => ('X', self.offset(letter, count)?),
             Piece::Field(letter, count) => {
-                let adjacent = following.iter().take(8).map_while(|piece| digit_counts(*piece));
-                let (value, digits) = self.number(digit_counts(piece)?, adjacent.map(|(fewest, _)| fewest).sum())?;
+                let adjacent = following
+                    .iter()
+                    .take(8)
+                    .map_while(|piece| digit_counts(*piece));
+                let (value, digits) = self.number(
+                    digit_counts(piece)?,
+                    adjacent.map(|(fewest, _)| fewest).sum(),
+                )?;
                 match (letter, count) {
                     ('S', _) => ('S', value * 10_i64.pow(9 - digits as u32) / 1000),
                     ('y', 2) => ('y', 2000 + value),
@@ -213,26 +288,45 @@ impl Reader<'_> {
         if letter == 'X' && self.eat("Z") {
             return Some(0);
         }
-        let sign = if self.eat("-") { -1 } else { self.eat("+").then_some(1)? };
+        let sign = if self.eat("-") {
+            -1
+        } else {
+            self.eat("+").then_some(1)?
+        };
         let (hours, _) = self.number((2, 2), 0)?;
         let (minutes, _) = match (letter, count) {
             ('X' | 'x', 1) => self.number((2, 2), 0).unwrap_or_default(),
             ('X' | 'x', 3) if !self.eat(":") => return None,
             _ => self.number((2, 2), 0)?,
         };
-        (minutes < 60 && hours * 60 + minutes <= 18 * 60).then_some(sign * (hours * 60 + minutes) * MICROS_PER_MINUTE)
+        (minutes < 60 && hours * 60 + minutes <= 18 * 60)
+            .then_some(sign * (hours * 60 + minutes) * MICROS_PER_MINUTE)
     }
 
-    /// What is not given comes from the start of 1970. Fields that say the same thing have to agree.
+    /// What is not given comes from the start of 1970. Fields that say the same thing have to
+    /// agree.
     fn reading(&self) -> Option<i64> {
-        let small = |letter: char, missing: i8| self.field(letter).map_or(Some(missing), |value| value.try_into().ok());
+        let small = |letter: char, missing: i8| {
+            self.field(letter)
+                .map_or(Some(missing), |value| value.try_into().ok())
+        };
         let year = self.field('y').unwrap_or(1970).try_into().ok()?;
-        let default = Date::new(year, 1, 1).ok()?.with().day_of_year(self.field('D').unwrap_or(1).try_into().ok()?);
+        let default = Date::new(year, 1, 1)
+            .ok()?
+            .with()
+            .day_of_year(self.field('D').unwrap_or(1).try_into().ok()?);
         let default = default.build().ok()?;
-        let date = Date::new(year, small('M', default.month())?, small('d', default.day())?).ok()?;
+        let date = Date::new(
+            year,
+            small('M', default.month())?,
+            small('d', default.day())?,
+        )
+        .ok()?;
         let hour = small('H', small('K', 0)? + 12 * small('a', 0)?)?;
         let agrees = (self.field('D').is_none() || date == default)
-            && self.field('a').is_none_or(|half| half == i64::from(hour / 12));
+            && self
+                .field('a')
+                .is_none_or(|half| half == i64::from(hour / 12));
         let time = jiff::civil::Time::new(hour, small('m', 0)?, small('s', 0)?, 0).ok()?;
         let micros = datetime::micros_of(date.to_datetime(time)) + self.field('S').unwrap_or(0);
         agrees.then_some(micros)

@@ -1,4 +1,5 @@
-//! Durations in table options and hints. As in settings, Weir reads a fraction such as `1.5 s`, and Flink rejects it.
+//! Durations in table options and hints. As in settings, Weir reads a fraction such as `1.5 s`, and
+//! Flink rejects it.
 
 use super::draft::FolderParts;
 use super::omission::OmissionReason;
@@ -11,8 +12,13 @@ const OPTION_ENDINGS: [&str; 3] = ["interval", "max-past", "timeout"];
 /// An option's value as Flink takes it. A change is noted in the draft.
 pub fn option_value(draft: &mut FolderParts, table: &str, key: &str, value: &str) -> String {
     let is_duration = OPTION_ENDINGS.iter().any(|ending| key.ends_with(ending));
-    let Some(valid) = respelt(value).filter(|_| is_duration) else { return value.to_owned() };
-    draft.omit(OmissionReason::RejectedValue, format!("{key} = {value} of {table} (now {valid})"));
+    let Some(valid) = respelt(value).filter(|_| is_duration) else {
+        return value.to_owned();
+    };
+    draft.omit(
+        OmissionReason::RejectedValue,
+        format!("{key} = {value} of {table} (now {valid})"),
+    );
     valid
 }
 
@@ -44,5 +50,7 @@ pub fn mend_hints(draft: &mut FolderParts, statement: Span) {
 
 /// `None` if Flink takes `text` as it is, or if it is no duration at all.
 fn respelt(text: &str) -> Option<String> {
-    settings::millis(text).filter(|_| !settings::is_flink_duration(text)).map(|millis| format!("{millis} ms"))
+    settings::millis(text)
+        .filter(|_| !settings::is_flink_duration(text))
+        .map(|millis| format!("{millis} ms"))
 }

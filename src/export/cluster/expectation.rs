@@ -1,4 +1,5 @@
-//! Weir's result, for `run.py --check` to compare with, and the reasons why it may not be comparable.
+//! Weir's result, for `run.py --check` to compare with, and the reasons why it may not be
+//! comparable.
 
 use serde_json::{Value as Json, json};
 
@@ -25,15 +26,19 @@ impl Incomparability {
         match self {
             Incomparability::Unfinished => "Weir had not run the query to its end.",
             Incomparability::Failed => "The query fails in Weir, so there is no result.",
-            Incomparability::Explain => "The text of EXPLAIN holds ids that differ from run to run.",
+            Incomparability::Explain => {
+                "The text of EXPLAIN holds ids that differ from run to run."
+            }
             Incomparability::Random => "The query reads random data, which Flink draws anew.",
-            Incomparability::Endless => "A generator never ends, so the rows depend on when the job is stopped.",
+            Incomparability::Endless => {
+                "A generator never ends, so the rows depend on when the job is stopped."
+            }
             Incomparability::Clock => "The result depends on processing time.",
             Incomparability::Race => "Rows come late where streams meet, and which ones is a race.",
             Incomparability::Blackhole => "The sink keeps no rows.",
             Incomparability::Staged => {
-                "Weir's rows depend on a fault, a sink or a pace that only the simulator has: without those, Weir gives \
-                 other rows itself."
+                "Weir's rows depend on a fault, a sink or a pace that only the simulator has: \
+                 without those, Weir gives other rows itself."
             }
         }
     }
@@ -46,11 +51,18 @@ pub fn of(run: &Run) -> Result<Json, Incomparability> {
         (None, false) => return Err(Incomparability::Unfinished),
         (None, true) => {}
     }
-    let columns: Json = run.columns().into_iter().map(|column| json!([column.name, column.type_name])).collect();
+    let columns: Json = run
+        .columns()
+        .into_iter()
+        .map(|column| json!([column.name, column.type_name]))
+        .collect();
     let mut expected = json!({ "columns": columns, "rows": rows(run) });
     if let World::Batch(execution) = &run.world {
         let plan = execution.current_plan();
-        expected["plan"] = plan.all_nodes().map(|(depth, node)| json!([depth, node.label()])).collect();
+        expected["plan"] = plan
+            .all_nodes()
+            .map(|(depth, node)| json!([depth, node.label()]))
+            .collect();
         expected["sorted_by"] = sorted_by(&execution.script.analyzed).into();
     }
     Ok(expected)
@@ -59,7 +71,12 @@ pub fn of(run: &Run) -> Result<Json, Incomparability> {
 /// Whether `run` ends with the same rows, in any order.
 pub fn is_met(expected: &Json, run: &Run) -> bool {
     let sorted = |rows: &Json| {
-        let mut texts: Vec<String> = rows.as_array().into_iter().flatten().map(Json::to_string).collect();
+        let mut texts: Vec<String> = rows
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(Json::to_string)
+            .collect();
         texts.order();
         texts
     };
@@ -70,20 +87,28 @@ pub fn rows(run: &Run) -> Json {
     run.result(0..usize::MAX).1.into()
 }
 
-/// The positions of the leading keys of the query's ORDER BY that are in its result. Rows that tie have no order.
+/// The positions of the leading keys of the query's ORDER BY that are in its result. Rows that tie
+/// have no order.
 fn sorted_by(query: &Plan) -> Vec<usize> {
-    let (mut plan, mut columns): (_, Vec<Option<&Attribute>>) = (query, query.output.iter().map(Some).collect());
+    let (mut plan, mut columns): (_, Vec<Option<&Attribute>>) =
+        (query, query.output.iter().map(Some).collect());
     loop {
         match &plan.node {
             Node::Limit(_) | Node::Offset(_) => {}
             Node::Project(items) => {
                 for column in &mut columns {
-                    *column = items.iter().find(|it| Some(&it.column) == *column).and_then(|it| it.expr.as_column());
+                    *column = items
+                        .iter()
+                        .find(|it| Some(&it.column) == *column)
+                        .and_then(|it| it.expr.as_column());
                 }
             }
             Node::Sort(keys) => {
                 let position = |column| columns.iter().position(|shown| *shown == Some(column));
-                return keys.iter().map_while(|key| position(key.expr.as_column()?)).collect();
+                return keys
+                    .iter()
+                    .map_while(|key| position(key.expr.as_column()?))
+                    .collect();
             }
             _ => return Vec::new(),
         }

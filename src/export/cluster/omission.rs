@@ -42,8 +42,12 @@ impl OmissionReason {
             }
             OmissionReason::Action => "Actions, which only the simulator takes",
             OmissionReason::TableOption => "Table options that the real connector lacks",
-            OmissionReason::Source => "Connectors, each replaced by a file of the rows that Weir read",
-            OmissionReason::Partitions => "Partitioning, since each of these tables has all its rows in one file",
+            OmissionReason::Source => {
+                "Connectors, each replaced by a file of the rows that Weir read"
+            }
+            OmissionReason::Partitions => {
+                "Partitioning, since each of these tables has all its rows in one file"
+            }
             OmissionReason::Sink => "Connectors, each replaced by `print`",
             OmissionReason::Location => "Paths, each replaced by one in the output folder",
             OmissionReason::UnreadTable => "The storage of tables that the query does not use",
@@ -63,7 +67,10 @@ impl Omission {
             }
         }
         let sentence = |reason: OmissionReason| {
-            let names = all.iter().filter(|it| it.reason == reason).map(|it| it.name.replace(char::is_control, "?"));
+            let names = all
+                .iter()
+                .filter(|it| it.reason == reason)
+                .map(|it| it.name.replace(char::is_control, "?"));
             format!("{}: {}.", reason.heading(), comma_list(names))
         };
         reasons.into_iter().map(sentence).collect()

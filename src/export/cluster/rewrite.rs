@@ -20,7 +20,11 @@ impl ScriptRewrite {
             sql.replace_range(..'\u{feff}'.len_utf8(), "   ");
         }
         tokens.retain(|token| !matches!(token.kind, TokenKind::Comment | TokenKind::End));
-        ScriptRewrite { sql, tokens, edits: Vec::new() }
+        ScriptRewrite {
+            sql,
+            tokens,
+            edits: Vec::new(),
+        }
     }
 
     pub fn text(&self, span: Span) -> &str {
@@ -32,15 +36,23 @@ impl ScriptRewrite {
     }
 
     pub fn tokens_in(&self, span: Span) -> Vec<Span> {
-        self.tokens_from(span.start).take_while(|token| token.end <= span.end).collect()
+        self.tokens_from(span.start)
+            .take_while(|token| token.end <= span.end)
+            .collect()
     }
 
     fn tokens_from(&self, start: usize) -> impl Iterator<Item = Span> {
-        self.tokens[self.tokens.partition_point(|token| token.span.start < start)..].iter().map(|token| token.span)
+        self.tokens[self
+            .tokens
+            .partition_point(|token| token.span.start < start)..]
+            .iter()
+            .map(|token| token.span)
     }
 
     pub fn replace(&mut self, span: Span, text: String) {
-        let position = self.edits.partition_point(|(other, _)| other.start <= span.start);
+        let position = self
+            .edits
+            .partition_point(|(other, _)| other.start <= span.start);
         self.edits.insert(position, (span, text));
     }
 
@@ -50,10 +62,20 @@ impl ScriptRewrite {
 
     /// Puts a comment in place of a statement and its semicolon.
     pub fn replace_by_comment(&mut self, statement: Span, comment: &str) {
-        let semicolon = self.tokens_from(statement.end).next().filter(|next| self.text(*next) == ";");
+        let semicolon = self
+            .tokens_from(statement.end)
+            .next()
+            .filter(|next| self.text(*next) == ";");
         let span = statement.to(semicolon.unwrap_or(statement));
-        let lines: Vec<String> = comment.split(['\n', '\r']).map(|line| format!("-- {line}")).collect();
-        let line_end = if self.sql[span.end..].starts_with(['\n', '\r']) { "" } else { "\n" };
+        let lines: Vec<String> = comment
+            .split(['\n', '\r'])
+            .map(|line| format!("-- {line}"))
+            .collect();
+        let line_end = if self.sql[span.end..].starts_with(['\n', '\r']) {
+            ""
+        } else {
+            "\n"
+        };
         self.replace(span, lines.join("\n").replace("\\\n", "\\ \n") + line_end);
     }
 
@@ -70,8 +92,10 @@ impl ScriptRewrite {
     pub fn edited(&self, part: Span) -> String {
         let mut text = String::new();
         let mut copied = part.start;
-        for (span, replacement) in
-            self.edits.iter().filter(|(span, _)| part.start <= span.start && span.end <= part.end)
+        for (span, replacement) in self
+            .edits
+            .iter()
+            .filter(|(span, _)| part.start <= span.start && span.end <= part.end)
         {
             text += &self.sql[copied..span.start];
             text += replacement;
@@ -81,7 +105,8 @@ impl ScriptRewrite {
     }
 }
 
-/// Text between two of `mark`, in which `mark` is doubled: Flink's strings, and both engines' names.
+/// Text between two of `mark`, in which `mark` is doubled: Flink's strings, and both engines'
+/// names.
 pub fn quoted(text: &str, mark: &str) -> String {
     format!("{mark}{}{mark}", text.replace(mark, &mark.repeat(2)))
 }

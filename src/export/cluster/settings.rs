@@ -1,7 +1,8 @@
 //! Which settings go to the real engine. Those that do become the script's `SET` statements.
 //!
-//! Weir runs the whole script with one value for each setting. So the export keeps one `SET` for each, with that value
-//! in a form that the real engine takes, and names every other `SET` and every change among its omissions.
+//! Weir runs the whole script with one value for each setting. So the export keeps one `SET` for
+//! each, with that value in a form that the real engine takes, and names every other `SET` and
+//! every change among its omissions.
 
 use std::collections::BTreeMap;
 
@@ -16,7 +17,8 @@ use crate::plan::optimizer;
 use crate::scenario::Scenario;
 use crate::sql::ast::{Statement, StatementKind};
 
-/// Where Weir's default is not the real engine's. The time zone is among them, since the real default is the machine's.
+/// Where Weir's default is not the real engine's. The time zone is among them, since the real
+/// default is the machine's.
 static OWN_DEFAULTS: [&Setting; 6] = [
     &settings::SPARK_TIME_ZONE,
     &settings::DEFAULT_PARALLELISM,
@@ -35,19 +37,31 @@ struct Assignment<'a> {
     statement: Option<Span>,
 }
 
-pub fn translate(draft: &mut FolderParts, scenario: &Scenario, statements: &[Statement], in_force: &Settings) {
+pub fn translate(
+    draft: &mut FolderParts,
+    scenario: &Scenario,
+    statements: &[Statement],
+    in_force: &Settings,
+) {
     let engine = in_force.engine();
     let mut header = String::new();
     for (key, assignments) in assignments_by_key(scenario, statements, in_force) {
         let winner = winner(key, &assignments);
         let Some(value) = exported_value(draft, key, winner, in_force) else {
-            assignments.iter().filter_map(|it| it.statement).for_each(|span| draft.script.comment_out(span));
+            assignments
+                .iter()
+                .filter_map(|it| it.statement)
+                .for_each(|span| draft.script.comment_out(span));
             continue;
         };
         // A value from the scenario takes the place of the script's last `SET`.
-        let place = winner.and_then(|it| it.statement).or(assignments.iter().rev().find_map(|it| it.statement));
+        let place = winner
+            .and_then(|it| it.statement)
+            .or(assignments.iter().rev().find_map(|it| it.statement));
         for assignment in &assignments {
-            let Some(span) = assignment.statement else { continue };
+            let Some(span) = assignment.statement else {
+                continue;
+            };
             let is_kept = Some(span) == place;
             if !is_kept || winner.is_some_and(|winner| winner.value != assignment.value) {
                 let line = draft.script.line_of(span);
@@ -67,7 +81,10 @@ pub fn translate(draft: &mut FolderParts, scenario: &Scenario, statements: &[Sta
         }
     }
     draft.script.prepend(header);
-    for setting in OWN_DEFAULTS.iter().filter(|setting| setting.engine == engine) {
+    for setting in OWN_DEFAULTS
+        .iter()
+        .filter(|setting| setting.engine == engine)
+    {
         draft.manifest["defaults"][setting.key] = setting.default.into();
     }
 }
@@ -78,35 +95,57 @@ fn assignments_by_key<'a>(
     statements: &'a [Statement],
     in_force: &Settings,
 ) -> Vec<(&'a str, Vec<Assignment<'a>>)> {
-    let written = statements.iter().filter_map(|statement| match &statement.kind {
-        StatementKind::Set(set) => {
-            Some(Assignment { key: &set.key.text, value: set.value.text.trim(), statement: Some(statement.span) })
-        }
-        _ => None,
+    let written = statements
+        .iter()
+        .filter_map(|statement| match &statement.kind {
+            StatementKind::Set(set) => Some(Assignment {
+                key: &set.key.text,
+                value: set.value.text.trim(),
+                statement: Some(statement.span),
+            }),
+            _ => None,
+        });
+    let stated = scenario.settings.iter().map(|(key, value)| Assignment {
+        key,
+        value: value.trim(),
+        statement: None,
     });
-    let stated = scenario.settings.iter().map(|(key, value)| Assignment { key, value: value.trim(), statement: None });
 
     let mut groups: Vec<(&str, Vec<Assignment>)> = Vec::new();
     let mut positions: BTreeMap<&str, usize> = BTreeMap::new();
     for assignment in written.chain(stated) {
-        let key = Setting::named(in_force.engine(), assignment.key).map_or(assignment.key, |setting| setting.key);
+        let key = Setting::named(in_force.engine(), assignment.key)
+            .map_or(assignment.key, |setting| setting.key);
         let position = *positions.entry(key).or_insert_with(|| {
             groups.push((key, Vec::new()));
             groups.len() - 1
         });
         groups[position].1.push(assignment);
     }
-    // A default can be invalid beside another setting's value, as the first backoff is beside a lower maximum.
-    let unstated = REGISTRY.iter().filter(|setting| !positions.contains_key(setting.key));
-    groups.extend(unstated.filter(|setting| in_force.substitute(setting).is_some()).map(|it| (it.key, Vec::new())));
+    // A default can be invalid beside another setting's value, as the first backoff is beside a
+    // lower maximum.
+    let unstated = REGISTRY
+        .iter()
+        .filter(|setting| !positions.contains_key(setting.key));
+    groups.extend(
+        unstated
+            .filter(|setting| in_force.substitute(setting).is_some())
+            .map(|it| (it.key, Vec::new())),
+    );
     groups
 }
 
 /// The assignment that Weir ran with. `None` if it ran with the default.
 fn winner<'a>(key: &str, assignments: &'a [Assignment<'a>]) -> Option<&'a Assignment<'a>> {
-    let Some(setting) = Setting::find(key) else { return assignments.last() };
+    let Some(setting) = Setting::find(key) else {
+        return assignments.last();
+    };
     assignments.iter().max_by_key(|assignment| {
-        let source = if assignment.statement.is_some() { SettingSource::Script } else { SettingSource::Scenario };
+        let source = if assignment.statement.is_some() {
+            SettingSource::Script
+        } else {
+            SettingSource::Scenario
+        };
         Precedence::new(source, assignment.key, setting)
     })
 }
@@ -119,18 +158,26 @@ fn exported_value(
     in_force: &Settings,
 ) -> Option<String> {
     let setting = Setting::find(key);
-    let text = setting.and_then(|setting| in_force.text(setting)).or(winner.map(|winner| winner.value))?;
+    let text = setting
+        .and_then(|setting| in_force.text(setting))
+        .or(winner.map(|winner| winner.value))?;
     if let Some(reason) = why_left_out(key, text, in_force) {
         draft.omit(reason, key.to_owned());
         return None;
     }
     match setting.and_then(|setting| in_force.substitute(setting)) {
         Some(Substitute::Value(valid)) => {
-            draft.omit(OmissionReason::RejectedValue, format!("{key} = {text} (now {valid})"));
+            draft.omit(
+                OmissionReason::RejectedValue,
+                format!("{key} = {text} (now {valid})"),
+            );
             Some(valid)
         }
         Some(Substitute::Unset) => {
-            draft.omit(OmissionReason::RejectedValue, format!("{key} = {text} (now unset)"));
+            draft.omit(
+                OmissionReason::RejectedValue,
+                format!("{key} = {text} (now unset)"),
+            );
             None
         }
         None if key == settings::EXCLUDED_RULES.key => Some(with_packages(text)),
@@ -138,7 +185,8 @@ fn exported_value(
     }
 }
 
-/// Only settings of the query pass. The others can name a host, a folder or a command for the JVM to run.
+/// Only settings of the query pass. The others can name a host, a folder or a command for the JVM
+/// to run.
 fn why_left_out(key: &str, value: &str, in_force: &Settings) -> Option<OmissionReason> {
     let Some(passed) = in_force.passed(key) else {
         return match key {
@@ -156,14 +204,21 @@ fn why_left_out(key: &str, value: &str, in_force: &Settings) -> Option<OmissionR
     }
 }
 
-/// Weir knows a rule by its bare name. Spark wants its package too, and without it leaves the rule on.
+/// Weir knows a rule by its bare name. Spark wants its package too, and without it leaves the rule
+/// on.
 fn with_packages(rules: &str) -> String {
     let qualified = |rule: &str| match rule.trim().rsplit('.').next().unwrap_or_default() {
         name @ "MergeSubplans" => format!("org.apache.spark.sql.execution.planmerging.{name}"),
-        name if optimizer::can_be_turned_off(name) => format!("org.apache.spark.sql.catalyst.optimizer.{name}"),
+        name if optimizer::can_be_turned_off(name) => {
+            format!("org.apache.spark.sql.catalyst.optimizer.{name}")
+        }
         _ => rule.trim().to_owned(),
     };
-    rules.split(',').map(qualified).collect::<Vec<_>>().join(",")
+    rules
+        .split(',')
+        .map(qualified)
+        .collect::<Vec<_>>()
+        .join(",")
 }
 
 fn set_statement(engine: Engine, key: &str, value: &str) -> String {
@@ -171,7 +226,9 @@ fn set_statement(engine: Engine, key: &str, value: &str) -> String {
         let is_bare = |byte: u8| byte.is_ascii_alphanumeric() || b"._".contains(&byte);
         let unsigned = text.strip_prefix('-').unwrap_or(text);
         match engine {
-            Engine::Spark if !unsigned.is_empty() && unsigned.bytes().all(is_bare) => text.to_owned(),
+            Engine::Spark if !unsigned.is_empty() && unsigned.bytes().all(is_bare) => {
+                text.to_owned()
+            }
             Engine::Spark => quoted(text, "`"),
             _ => quoted(text, "'"),
         }

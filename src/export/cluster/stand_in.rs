@@ -25,8 +25,15 @@ pub struct StandIn {
 
 pub fn file(table: &Rc<Table>, job: &Job) -> Result<StandIn> {
     let (script, feed) = (&job.blueprint.script, table.feed());
-    if let Some(field) = table.fields.iter().find(|it| it.data_type == DataType::Binary || it.data_type.is_interval()) {
-        return Err(Error::unsupported(format!("exporting rows with a {}", script.dialect.sql_type(field.data_type))));
+    if let Some(field) = table
+        .fields
+        .iter()
+        .find(|it| it.data_type == DataType::Binary || it.data_type.is_interval())
+    {
+        return Err(Error::unsupported(format!(
+            "exporting rows with a {}",
+            script.dialect.sql_type(field.data_type)
+        )));
     }
     let columns: Vec<usize> = (0..table.fields.len()).collect();
     let source = Source::of_table(table, &columns, &script.settings, job.blueprint.seed)?;
@@ -34,35 +41,64 @@ pub fn file(table: &Rc<Table>, job: &Job) -> Result<StandIn> {
     if let Some(generator) = &feed.generator {
         let numbers = (0..generator.rows.unwrap_or_default() as u32).map(u64::from);
         let rows = generator.make(script.dialect, source.seed, &columns, numbers);
-        return Ok(StandIn { format: "json", text: (0..rows.rows()).map(|row| object(&rows, row) + "\n").collect() });
+        return Ok(StandIn {
+            format: "json",
+            text: (0..rows.rows())
+                .map(|row| object(&rows, row) + "\n")
+                .collect(),
+        });
     }
 
     let is_changelog = feed.is_upsert || feed.is_changelog;
     let mut lines: Vec<(Time, String)> = Vec::new();
     let mut latest: BTreeMap<String, String> = BTreeMap::new();
     for partition in &source.partitions {
-        let PartitionRows::Stored { rows, kinds, arrivals } = &partition.rows else { continue };
+        let PartitionRows::Stored {
+            rows,
+            kinds,
+            arrivals,
+        } = &partition.rows
+        else {
+            continue;
+        };
         let keys = rows.select(&feed.primary_key);
         for row in 0..rows.rows() {
             let this = object(rows, row);
             let line = match kinds.get(row) {
                 _ if !is_changelog => this,
                 Some(RowKind::UpdateBefore) => continue,
-                Some(RowKind::UpdateAfter) if row > 0 => change(Some(object(rows, row - 1)), Some(this)),
+                Some(RowKind::UpdateAfter) if row > 0 => {
+                    change(Some(object(rows, row - 1)), Some(this))
+                }
                 Some(RowKind::Delete) => change(Some(this), None),
                 _ if feed.is_upsert => {
                     let key = feed.primary_key.iter().zip(keys.cells(row));
-                    let key = key.map(|(at, cell)| value(script.dialect, cell, table.fields[*at].data_type) + ",");
+                    let key = key.map(|(at, cell)| {
+                        value(script.dialect, cell, table.fields[*at].data_type) + ","
+                    });
                     change(latest.insert(key.collect(), this.clone()), Some(this))
                 }
                 _ => change(None, Some(this)),
             };
-            lines.push((arrivals.get(row).copied().unwrap_or(Time::START + source.pace.row * row as u64), line + "\n"));
+            lines.push((
+                arrivals
+                    .get(row)
+                    .copied()
+                    .unwrap_or(Time::START + source.pace.row * row as u64),
+                line + "\n",
+            ));
         }
     }
     lines.order_by_key(|(arrival, _)| *arrival);
-    let format = if is_changelog { "debezium-json" } else { "json" };
-    Ok(StandIn { format, text: lines.into_iter().map(|(_, line)| line).collect() })
+    let format = if is_changelog {
+        "debezium-json"
+    } else {
+        "json"
+    };
+    Ok(StandIn {
+        format,
+        text: lines.into_iter().map(|(_, line)| line).collect(),
+    })
 }
 
 /// A Debezium record.
@@ -78,14 +114,28 @@ fn change(before: Option<String>, after: Option<String>) -> String {
 
 fn object<'c>(dialect: Dialect, fields: &[Field], cells: impl Iterator<Item = Cell<'c>>) -> String {
     let member = |(field, cell): (&Field, Cell<'_>)| {
-        format!("{}:{}", Json::from(field.name.as_str()), value(dialect, cell, field.data_type))
+        format!(
+            "{}:{}",
+            Json::from(field.name.as_str()),
+            value(dialect, cell, field.data_type)
+        )
     };
-    format!("{{{}}}", fields.iter().zip(cells).map(member).collect::<Vec<_>>().join(","))
+    format!(
+        "{{{}}}",
+        fields
+            .iter()
+            .zip(cells)
+            .map(member)
+            .collect::<Vec<_>>()
+            .join(",")
+    )
 }
 
 fn value(dialect: Dialect, cell: Cell<'_>, data_type: DataType) -> String {
     let text = match data_type {
-        DataType::Instant(digits) => dialect.print(cell, DataType::Timestamp(digits)).map(|utc| utc + "Z"),
+        DataType::Instant(digits) => dialect
+            .print(cell, DataType::Timestamp(digits))
+            .map(|utc| utc + "Z"),
         _ => dialect.print(cell, data_type),
     };
     match text {

@@ -1,7 +1,8 @@
-//! HyperLogLog++ (Heule, Nunkesser and Hall, 2013) with 512 registers, which is Spark's default of a 5% error.
+//! HyperLogLog++ (Heule, Nunkesser and Hall, 2013) with 512 registers, which is Spark's default of
+//! a 5% error.
 //!
-//! A hash picks a register by its first bits. The register keeps the longest run of zeros seen after them, and a run
-//! of n zeros takes about 2^n distinct values to turn up.
+//! A hash picks a register by its first bits. The register keeps the longest run of zeros seen
+//! after them, and a run of n zeros takes about 2^n distinct values to turn up.
 
 use super::Cells;
 use crate::base::sorting::Sorting;
@@ -17,7 +18,8 @@ pub const WORDS: usize = REGISTERS / PER_WORD + 1;
 const LINEAR_COUNTING_MAX: f64 = 400.0;
 const NEIGHBOURS: usize = 6;
 
-/// How far the raw estimate overshoots at 201 evenly spaced true counts, as the paper's appendix measured it.
+/// How far the raw estimate overshoots at 201 evenly spaced true counts, as the paper's appendix
+/// measured it.
 #[rustfmt::skip]
 const BIAS: [f64; 201] = [
     368.0, 361.8294, 355.2452, 348.6698, 342.1464, 336.2024, 329.8782, 323.6598, 317.462, 311.2826, 305.7102,
@@ -55,7 +57,11 @@ fn raise(state: &mut [Value], register: usize, to: i64) {
 
 pub fn add(state: &mut [Value], hash: u64) {
     let zeros = ((hash << INDEX_BITS) | (1 << (INDEX_BITS - 1))).leading_zeros();
-    raise(state, (hash >> (64 - INDEX_BITS)) as usize, i64::from(zeros) + 1);
+    raise(
+        state,
+        (hash >> (64 - INDEX_BITS)) as usize,
+        i64::from(zeros) + 1,
+    );
 }
 
 pub fn merge<'a>(state: &mut [Value], other: impl Cells<'a>) {
@@ -63,9 +69,12 @@ pub fn merge<'a>(state: &mut [Value], other: impl Cells<'a>) {
 }
 
 pub fn estimate(state: &[Value]) -> i64 {
-    let (registers, size) =
-        ((0..REGISTERS).map(|register| read(|word| state[word].cell(), register)), REGISTERS as f64);
-    let linear = size * libm::log(size / registers.clone().filter(|zeros| *zeros == 0).count() as f64);
+    let (registers, size) = (
+        (0..REGISTERS).map(|register| read(|word| state[word].cell(), register)),
+        REGISTERS as f64,
+    );
+    let linear =
+        size * libm::log(size / registers.clone().filter(|zeros| *zeros == 0).count() as f64);
     let harmonic: f64 = registers.map(|zeros| 1.0 / (1_u64 << zeros) as f64).sum();
     let raw = 0.7213 / (1.0 + 1.079 / size) * size * size / harmonic;
     let estimate = if linear <= LINEAR_COUNTING_MAX || (raw <= 2.5 * size && linear.is_finite()) {
@@ -79,9 +88,17 @@ pub fn estimate(state: &[Value]) -> i64 {
 }
 
 fn bias_near(raw: f64) -> f64 {
-    let measured =
-        |(point, bias): (usize, f64)| (((1 + point * (5 * REGISTERS - 1) / 200) as f64 + bias - raw).abs(), bias);
+    let measured = |(point, bias): (usize, f64)| {
+        (
+            ((1 + point * (5 * REGISTERS - 1) / 200) as f64 + bias - raw).abs(),
+            bias,
+        )
+    };
     let mut points: Vec<(f64, f64)> = BIAS.into_iter().enumerate().map(measured).collect();
     points.order_by(|a, b| a.0.total_cmp(&b.0));
-    points[..NEIGHBOURS].iter().map(|(_, bias)| bias).sum::<f64>() / NEIGHBOURS as f64
+    points[..NEIGHBOURS]
+        .iter()
+        .map(|(_, bias)| bias)
+        .sum::<f64>()
+        / NEIGHBOURS as f64
 }

@@ -42,7 +42,11 @@ impl GroupsAccumulator {
     }
 
     /// The call's result over `inputs`, whose columns are those of [`AggregateCall::inputs`].
-    pub fn over(call: &AggregateCall, dialect: Dialect, inputs: impl IntoIterator<Item = Batch>) -> Result<Value> {
+    pub fn over(
+        call: &AggregateCall,
+        dialect: Dialect,
+        inputs: impl IntoIterator<Item = Batch>,
+    ) -> Result<Value> {
         let mut only = GroupsAccumulator::single(call, dialect);
         for batch in inputs {
             only.add_all(&vec![0; batch.rows()], &batch)?;
@@ -54,9 +58,14 @@ impl GroupsAccumulator {
     pub fn open(&mut self, groups: usize) {
         (0..groups).for_each(|_| self.states.extend_from_slice(&self.initial));
         match &self.call.function {
-            AggregateFunction::Collected(_) => self.rows.resize(self.rows.len() + groups, Vec::new()),
+            AggregateFunction::Collected(_) => {
+                self.rows.resize(self.rows.len() + groups, Vec::new())
+            }
             AggregateFunction::ApproxPercentile(percentile) => {
-                self.summaries.resize(self.summaries.len() + groups, QuantileSummary::new(percentile.relative_error));
+                self.summaries.resize(
+                    self.summaries.len() + groups,
+                    QuantileSummary::new(percentile.relative_error),
+                );
             }
             _ => {}
         }
@@ -76,12 +85,18 @@ impl GroupsAccumulator {
     /// Takes in one row of `inputs`, whose columns are those of [`AggregateCall::inputs`].
     #[inline]
     pub fn add(&mut self, group: usize, inputs: &Batch, row: usize) -> Result<()> {
-        let (cell, arguments) = (|position: usize| inputs.columns()[position].get(row), self.call.arguments.len());
+        let (cell, arguments) = (
+            |position: usize| inputs.columns()[position].get(row),
+            self.call.arguments.len(),
+        );
         if self.call.filter.is_some() && !cell(arguments).is_true() {
             return Ok(());
         }
         if let Some(rows) = self.rows.get_mut(group) {
-            rows.extend((!cell(0).is_null()).then(|| (0..arguments).map(|at| cell(at).to_value()).collect()));
+            rows.extend(
+                (!cell(0).is_null())
+                    .then(|| (0..arguments).map(|at| cell(at).to_value()).collect()),
+            );
             return Ok(());
         }
         if let Some(summary) = self.summaries.get_mut(group) {
@@ -104,14 +119,29 @@ impl GroupsAccumulator {
                 }
                 Ok(())
             }
-            (_, Some(total)) => self.unless_settled(groups, inputs, GroupsAccumulator::add, |states, group, row| {
-                total.add(&mut states[group * width..][..width], values.get(row), 1)
-            }),
+            (_, Some(total)) => self.unless_settled(
+                groups,
+                inputs,
+                GroupsAccumulator::add,
+                |states, group, row| {
+                    total.add(&mut states[group * width..][..width], values.get(row), 1)
+                },
+            ),
             (function @ (AggregateFunction::Min | AggregateFunction::Max), _) => {
-                let better = if *function == AggregateFunction::Min { Ordering::Less } else { Ordering::Greater };
-                self.unless_settled(groups, inputs, GroupsAccumulator::add, |states, group, row| {
-                    !states[group].is_null() && values.get(row).compare(states[group].cell()) != better
-                })
+                let better = if *function == AggregateFunction::Min {
+                    Ordering::Less
+                } else {
+                    Ordering::Greater
+                };
+                self.unless_settled(
+                    groups,
+                    inputs,
+                    GroupsAccumulator::add,
+                    |states, group, row| {
+                        !states[group].is_null()
+                            && values.get(row).compare(states[group].cell()) != better
+                    },
+                )
             }
             _ => self.unless_settled(groups, inputs, GroupsAccumulator::add, |_, _, _| false),
         }
@@ -121,15 +151,25 @@ impl GroupsAccumulator {
     pub fn merge_all(&mut self, groups: &[u32], partials: &Batch) -> Result<()> {
         let (total, width) = (PlainTotal::of(&self.call), self.initial.len());
         let counts = (self.call.function == AggregateFunction::Avg).then(|| &partials.columns()[1]);
-        self.unless_settled(groups, partials, GroupsAccumulator::merge, |states, group, row| {
-            let rows = counts.map_or(1, |counts| counts.get(row).int());
-            total.is_some_and(|total| {
-                total.add(&mut states[group * width..][..width], partials.columns()[0].get(row), rows)
-            })
-        })
+        self.unless_settled(
+            groups,
+            partials,
+            GroupsAccumulator::merge,
+            |states, group, row| {
+                let rows = counts.map_or(1, |counts| counts.get(row).int());
+                total.is_some_and(|total| {
+                    total.add(
+                        &mut states[group * width..][..width],
+                        partials.columns()[0].get(row),
+                        rows,
+                    )
+                })
+            },
+        )
     }
 
-    /// Most rows need only a comparison or an addition, which `settles` makes. The rest go the general way.
+    /// Most rows need only a comparison or an addition, which `settles` makes. The rest go the
+    /// general way.
     #[inline(always)]
     fn unless_settled(
         &mut self,
@@ -153,7 +193,10 @@ impl GroupsAccumulator {
             return Ok(());
         }
         if let AggregateFunction::ApproxPercentile(percentile) = &self.call.function {
-            self.summaries[group].merge(QuantileSummary::unpack(cell(0).text(), percentile.relative_error));
+            self.summaries[group].merge(QuantileSummary::unpack(
+                cell(0).text(),
+                percentile.relative_error,
+            ));
             return Ok(());
         }
         let slots = self.slots(group);
@@ -162,14 +205,25 @@ impl GroupsAccumulator {
 
     /// The accumulators as they cross a shuffle. Collected rows go as one serialised value.
     pub fn states(&mut self, groups: Range<usize>) -> Batch {
-        let mut columns: Vec<Column> = self.call.state_types.iter().copied().map(Column::new).collect();
+        let mut columns: Vec<Column> = self
+            .call
+            .state_types
+            .iter()
+            .copied()
+            .map(Column::new)
+            .collect();
         for group in groups.clone() {
             match &self.call.function {
-                AggregateFunction::Collected(summary) => columns[0].push(Cell::Text(&summary.pack(&self.rows[group]))),
-                AggregateFunction::ApproxPercentile(_) => columns[0].push(Cell::Text(&self.summaries[group].pack())),
-                _ => {
-                    columns.iter_mut().zip(&self.states[self.slots(group)]).for_each(|(it, part)| it.push(part.cell()))
+                AggregateFunction::Collected(summary) => {
+                    columns[0].push(Cell::Text(&summary.pack(&self.rows[group])))
                 }
+                AggregateFunction::ApproxPercentile(_) => {
+                    columns[0].push(Cell::Text(&self.summaries[group].pack()))
+                }
+                _ => columns
+                    .iter_mut()
+                    .zip(&self.states[self.slots(group)])
+                    .for_each(|(it, part)| it.push(part.cell())),
             }
         }
         Batch::new(columns.into_iter().map(Rc::new).collect(), groups.len())
@@ -186,11 +240,14 @@ impl GroupsAccumulator {
     pub fn result(&mut self, group: usize) -> Result<Value> {
         match &self.call.function {
             AggregateFunction::Collected(summary) => summary.of(&self.rows[group]),
-            // Reading a summary compresses it, which shows in the later results of a growing window frame.
+            // Reading a summary compresses it, which shows in the later results of a growing window
+            // frame.
             AggregateFunction::ApproxPercentile(percentile) => {
                 self.summaries[group].result(self.dialect, percentile.share, self.call.data_type)
             }
-            _ => self.call.result(self.dialect, &self.states[self.slots(group)]),
+            _ => self
+                .call
+                .result(self.dialect, &self.states[self.slots(group)]),
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Aggregate functions, as small accumulators that batch and stream operators share.
 //!
-//! An accumulator is a few plain values. They are what a partial aggregate shuffles and what keyed state stores, so
-//! an average is kept as a sum and a count: those merge, where two averages would not.
+//! An accumulator is a few plain values. They are what a partial aggregate shuffles and what keyed
+//! state stores, so an average is kept as a sum and a count: those merge, where two averages would
+//! not.
 
 mod approx_distinct;
 mod collected;
@@ -61,7 +62,8 @@ pub enum Bits {
     Xor,
 }
 
-/// What an accumulator is to Spark. Of an aggregate's calls, the one that comes last here settles its algorithm.
+/// What an accumulator is to Spark. Of an aggregate's calls, the one that comes last here settles
+/// its algorithm.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum BufferStorage {
     /// Slots that a hash table can update in place.
@@ -118,8 +120,17 @@ impl AggregateCall {
     }
 
     /// A call of an aggregate that the script defines.
-    pub fn of_user(user: UserAggregateFunction, syntax: AggregateSyntax, data_type: DataType) -> AggregateCall {
-        let AggregateSyntax { arguments, filter, distinct, .. } = syntax;
+    pub fn of_user(
+        user: UserAggregateFunction,
+        syntax: AggregateSyntax,
+        data_type: DataType,
+    ) -> AggregateCall {
+        let AggregateSyntax {
+            arguments,
+            filter,
+            distinct,
+            ..
+        } = syntax;
         AggregateCall {
             function: AggregateFunction::User(user),
             name: "user aggregate",
@@ -133,7 +144,11 @@ impl AggregateCall {
     }
 
     pub fn user(&self) -> Option<&UserAggregateFunction> {
-        if let AggregateFunction::User(user) = &self.function { Some(user) } else { None }
+        if let AggregateFunction::User(user) = &self.function {
+            Some(user)
+        } else {
+            None
+        }
     }
 
     pub fn shown_name(&self) -> &str {
@@ -142,9 +157,14 @@ impl AggregateCall {
 
     pub fn describe(&self, naming: Naming) -> String {
         let distinct = if self.distinct { "DISTINCT " } else { "" };
-        let filter =
-            self.filter.as_ref().map_or(String::new(), |filter| format!(" FILTER (WHERE {})", naming.expr(filter)));
-        format!("{}({distinct}{}){filter}", self.shown_name(), naming.exprs(&self.arguments))
+        let filter = self.filter.as_ref().map_or(String::new(), |filter| {
+            format!(" FILTER (WHERE {})", naming.expr(filter))
+        });
+        format!(
+            "{}({distinct}{}){filter}",
+            self.shown_name(),
+            naming.exprs(&self.arguments)
+        )
     }
 
     pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
@@ -155,23 +175,39 @@ impl AggregateCall {
         self.arguments.iter_mut().chain(&mut self.filter)
     }
 
-    /// What to compute from each row: the arguments, then the filter. Where that fails they are NULL, and not
-    /// computed at all.
+    /// What to compute from each row: the arguments, then the filter. Where that fails they are
+    /// NULL, and not computed at all.
     pub fn inputs(&self) -> Vec<Expr> {
         let guarded = |argument: &Expr| match &self.filter {
-            Some(filter) => Expr::new(ExprOp::Case, vec![filter.clone(), argument.clone()], argument.data_type),
+            Some(filter) => Expr::new(
+                ExprOp::Case,
+                vec![filter.clone(), argument.clone()],
+                argument.data_type,
+            ),
             None => argument.clone(),
         };
-        self.arguments.iter().map(guarded).chain(self.filter.clone()).collect()
+        self.arguments
+            .iter()
+            .map(guarded)
+            .chain(self.filter.clone())
+            .collect()
     }
 
-    /// Whether the accumulator grows with the rows, so that it has to be kept outside a hash table's fixed slots.
+    /// Whether the accumulator grows with the rows, so that it has to be kept outside a hash
+    /// table's fixed slots.
     pub fn collects(&self) -> bool {
-        matches!(self.function, AggregateFunction::Collected(_) | AggregateFunction::ApproxPercentile(_))
+        matches!(
+            self.function,
+            AggregateFunction::Collected(_) | AggregateFunction::ApproxPercentile(_)
+        )
     }
 
     pub fn storage(&self) -> BufferStorage {
-        match self.state_types.iter().any(|part| part.is_string_or_binary()) {
+        match self
+            .state_types
+            .iter()
+            .any(|part| part.is_string_or_binary())
+        {
             _ if self.collects() => BufferStorage::Object,
             true => BufferStorage::Variable,
             false => BufferStorage::Fixed,
@@ -181,7 +217,11 @@ impl AggregateCall {
     /// Whether it gives the same result however often each row is repeated.
     pub fn ignores_duplicates(&self) -> bool {
         use AggregateFunction::{End, Max, Min};
-        self.distinct || matches!(self.function, Min | Max | End { .. } | AggregateFunction::Bits(Bits::And | Bits::Or))
+        self.distinct
+            || matches!(
+                self.function,
+                Min | Max | End { .. } | AggregateFunction::Bits(Bits::And | Bits::Or)
+            )
     }
 
     /// Whether the order in which rows arrive can change its result.
@@ -196,9 +236,17 @@ impl AggregateCall {
 
     /// The accumulator of a group that has no rows yet.
     pub fn initial(&self) -> Vec<Value> {
-        let empty = |(part, data_type): (usize, &DataType)| match (&self.function, part, data_type) {
-            (AggregateFunction::Spread(_) | AggregateFunction::Relation(_), ..) => Value::Float(0.0),
-            (AggregateFunction::Count | AggregateFunction::ApproxCountDistinct | AggregateFunction::Sketch(_), ..)
+        let empty = |(part, data_type): (usize, &DataType)| match (&self.function, part, data_type)
+        {
+            (AggregateFunction::Spread(_) | AggregateFunction::Relation(_), ..) => {
+                Value::Float(0.0)
+            }
+            (
+                AggregateFunction::Count
+                | AggregateFunction::ApproxCountDistinct
+                | AggregateFunction::Sketch(_),
+                ..,
+            )
             | (AggregateFunction::Avg, 1, _) => Value::Int(0),
             (AggregateFunction::Sum, 1, _) => Value::Bool(true),
             (AggregateFunction::End { .. }, 1, _) => Value::Bool(false),
@@ -209,35 +257,63 @@ impl AggregateCall {
 
     /// Takes in one row's arguments.
     #[inline]
-    pub fn add<'a>(&self, dialect: Dialect, state: &mut [Value], row: impl Cells<'a>) -> Result<()> {
+    pub fn add<'a>(
+        &self,
+        dialect: Dialect,
+        state: &mut [Value],
+        row: impl Cells<'a>,
+    ) -> Result<()> {
         match &self.function {
             AggregateFunction::End { skips_nulls, .. } if !(*skips_nulls && row(0).is_null()) => {
-                self.keep(state, |part| if part == 0 { row(0) } else { Cell::Bool(true) });
+                self.keep(
+                    state,
+                    |part| if part == 0 { row(0) } else { Cell::Bool(true) },
+                );
             }
             AggregateFunction::ValueAt(_) => self.keep(state, row),
             _ if (0..self.arguments.len()).any(|position| row(position).is_null()) => {}
             AggregateFunction::Count | AggregateFunction::Sum | AggregateFunction::Avg => {
-                totals::add(self, dialect, state, (row(0), self.arguments[0].data_type), 1)?;
+                totals::add(
+                    self,
+                    dialect,
+                    state,
+                    (row(0), self.arguments[0].data_type),
+                    1,
+                )?;
             }
-            AggregateFunction::Spread(_) if dialect.is_spark() => moments::add(state, row(0).float()),
+            AggregateFunction::Spread(_) if dialect.is_spark() => {
+                moments::add(state, row(0).float())
+            }
             AggregateFunction::Spread(_) => moments::add_or_remove(state, row(0).float(), 1.0),
-            AggregateFunction::Relation(_) => moments::add_pair(state, row(0).float(), row(1).float()),
-            AggregateFunction::ApproxCountDistinct => approx_distinct::add(state, row(0).int() as u64),
+            AggregateFunction::Relation(_) => {
+                moments::add_pair(state, row(0).float(), row(1).float())
+            }
+            AggregateFunction::ApproxCountDistinct => {
+                approx_distinct::add(state, row(0).int() as u64)
+            }
             AggregateFunction::Sketch(sketch) => sketch.add(state, row(0).text()),
             AggregateFunction::User(UserAggregateFunction(user)) => {
-                state[0] = user.add(&state[0], (0..self.arguments.len()).map(|at| row(at).to_value()).collect())?;
+                state[0] = user.add(
+                    &state[0],
+                    (0..self.arguments.len())
+                        .map(|at| row(at).to_value())
+                        .collect(),
+                )?;
             }
             _ => self.keep(state, row),
         }
         Ok(())
     }
 
-    /// An AVG as Flink computes it once its planner has rewritten it to `SUM / COUNT`. Any other call stays as it is.
+    /// An AVG as Flink computes it once its planner has rewritten it to `SUM / COUNT`. Any other
+    /// call stays as it is.
     ///
-    /// An AVG by itself adds up in a BIGINT or a DOUBLE. A SUM adds up in the type of its argument, so the total of an
-    /// INT can wrap around, and that of a FLOAT keeps only seven digits.
+    /// An AVG by itself adds up in a BIGINT or a DOUBLE. A SUM adds up in the type of its argument,
+    /// so the total of an INT can wrap around, and that of a FLOAT keeps only seven digits.
     pub fn with_mean_from_sum(mut self) -> AggregateCall {
-        if self.function == AggregateFunction::Avg && (self.data_type.is_integer() || self.data_type.is_floating()) {
+        if self.function == AggregateFunction::Avg
+            && (self.data_type.is_integer() || self.data_type.is_floating())
+        {
             self.state_types[0] = self.data_type;
         }
         self
@@ -249,11 +325,22 @@ impl AggregateCall {
             moments::add_or_remove(state, value.float(), -1.0);
             return Ok(());
         }
-        totals::add(self, dialect, state, (value, self.arguments[0].data_type), -1)
+        totals::add(
+            self,
+            dialect,
+            state,
+            (value, self.arguments[0].data_type),
+            -1,
+        )
     }
 
     /// Takes in another accumulator of the same call.
-    pub fn merge<'a>(&self, dialect: Dialect, state: &mut [Value], other: impl Cells<'a>) -> Result<()> {
+    pub fn merge<'a>(
+        &self,
+        dialect: Dialect,
+        state: &mut [Value],
+        other: impl Cells<'a>,
+    ) -> Result<()> {
         match &self.function {
             AggregateFunction::Count | AggregateFunction::Sum | AggregateFunction::Avg => {
                 totals::merge(self, dialect, state, other)?;
@@ -273,14 +360,19 @@ impl AggregateCall {
     /// For the functions that hold on to one candidate: takes the `offered` one if it is better.
     fn keep<'a>(&self, state: &mut [Value], offered: impl Cells<'a>) {
         let beats = |part: usize, wanted: Ordering| {
-            !offered(part).is_null() && (state[part].is_null() || offered(part).compare(state[part].cell()) == wanted)
+            !offered(part).is_null()
+                && (state[part].is_null() || offered(part).compare(state[part].cell()) == wanted)
         };
         let is_better = match (&self.function, &state[0], offered(0)) {
             (AggregateFunction::Min, ..) => beats(0, Ordering::Less),
             (AggregateFunction::Max, ..) => beats(0, Ordering::Greater),
             // On a tie the later row wins, as in Spark.
-            (AggregateFunction::ValueAt(wanted), ..) => beats(1, *wanted) || beats(1, Ordering::Equal),
-            (AggregateFunction::End { last, .. }, ..) => offered(1).is_true() && (*last || !state[1].cell().is_true()),
+            (AggregateFunction::ValueAt(wanted), ..) => {
+                beats(1, *wanted) || beats(1, Ordering::Equal)
+            }
+            (AggregateFunction::End { last, .. }, ..) => {
+                offered(1).is_true() && (*last || !state[1].cell().is_true())
+            }
             (AggregateFunction::Bits(operator), &Value::Int(held), Cell::Int(bits)) => {
                 state[0] = Value::Int(match operator {
                     Bits::And => held & bits,
@@ -292,7 +384,10 @@ impl AggregateCall {
             (_, held, _) => held.is_null(),
         };
         if is_better {
-            state.iter_mut().enumerate().for_each(|(part, held)| *held = offered(part).to_value());
+            state
+                .iter_mut()
+                .enumerate()
+                .for_each(|(part, held)| *held = offered(part).to_value());
         }
     }
 

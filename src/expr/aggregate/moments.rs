@@ -1,7 +1,8 @@
 //! Variance, correlation and their kin, in one pass.
 //!
-//! Sums of squares would cancel catastrophically. So the accumulator holds the count, the mean, and the sums of the
-//! powers of each value's distance from the mean (Welford), which are corrected whenever the mean moves (Pébay).
+//! Sums of squares would cancel catastrophically. So the accumulator holds the count, the mean, and
+//! the sums of the powers of each value's distance from the mean (Welford), which are corrected
+//! whenever the mean moves (Pébay).
 
 use super::Cells;
 use crate::data::Value;
@@ -13,7 +14,8 @@ pub enum Of {
     Sample,
 }
 
-/// A statistic of one column. Its accumulator is the count, the mean, and the moments from the second up.
+/// A statistic of one column. Its accumulator is the count, the mean, and the moments from the
+/// second up.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Variance {
     Variance(Of),
@@ -22,7 +24,8 @@ pub enum Variance {
     Kurtosis,
 }
 
-/// A statistic of two. Its accumulator is the count, both means, their co-moment and each one's second moment.
+/// A statistic of two. Its accumulator is the count, both means, their co-moment and each one's
+/// second moment.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Covariance {
     Covariance(Of),
@@ -43,14 +46,24 @@ pub enum CovariancePart {
 
 impl Of {
     fn mean(self, sum: f64, count: f64) -> Option<f64> {
-        let freedom = if self == Of::Sample { count - 1.0 } else { count };
+        let freedom = if self == Of::Sample {
+            count - 1.0
+        } else {
+            count
+        };
         (freedom > 0.0).then(|| sum / freedom)
     }
 }
 
 /// Parts that a statistic has no need of are not kept, and read as zero.
 fn load<'a, const N: usize>(kept: usize, cells: impl Cells<'a>) -> [f64; N] {
-    std::array::from_fn(|part| if part < kept { cells(part).float() } else { 0.0 })
+    std::array::from_fn(|part| {
+        if part < kept {
+            cells(part).float()
+        } else {
+            0.0
+        }
+    })
 }
 
 fn held<const N: usize>(state: &[Value]) -> [f64; N] {
@@ -58,7 +71,10 @@ fn held<const N: usize>(state: &[Value]) -> [f64; N] {
 }
 
 fn store<const N: usize>(state: &mut [Value], parts: [f64; N]) {
-    state.iter_mut().zip(parts).for_each(|(slot, part)| *slot = Value::Float(part));
+    state
+        .iter_mut()
+        .zip(parts)
+        .for_each(|(slot, part)| *slot = Value::Float(part));
 }
 
 pub fn add(state: &mut [Value], value: f64) {
@@ -77,11 +93,19 @@ pub fn add_or_remove(state: &mut [Value], value: f64, change: f64) {
     let [count, mean, m2] = held(state);
     let (count, delta) = (count + change, value - mean);
     let mean = mean + change * (delta / count);
-    store(state, [count, mean, (m2 + change * (delta * (value - mean))).max(0.0)]);
+    store(
+        state,
+        [
+            count,
+            mean,
+            (m2 + change * (delta * (value - mean))).max(0.0),
+        ],
+    );
 }
 
 pub fn merge<'a>(state: &mut [Value], other: impl Cells<'a>) {
-    let ([n, mean, a2, a3, a4], [m, other_mean, b2, b3, b4]) = (held(state), load(state.len(), other));
+    let ([n, mean, a2, a3, a4], [m, other_mean, b2, b3, b4]) =
+        (held(state), load(state.len(), other));
     let delta = other_mean - mean;
     let step = if n + m == 0.0 { 0.0 } else { delta / (n + m) };
     let m2 = a2 + b2 + delta * step * n * m;
@@ -99,16 +123,34 @@ pub fn add_pair(state: &mut [Value], a: f64, b: f64) {
     let (count, a_delta, b_delta) = (count + 1.0, a - a_mean, b - b_mean);
     let (a_mean, b_mean) = (a_mean + a_delta / count, b_mean + b_delta / count);
     let (a2, b2) = (a2 + a_delta * (a - a_mean), b2 + b_delta * (b - b_mean));
-    store(state, [count, a_mean, b_mean, both + a_delta * (b - b_mean), a2, b2]);
+    store(
+        state,
+        [count, a_mean, b_mean, both + a_delta * (b - b_mean), a2, b2],
+    );
 }
 
 pub fn merge_pairs<'a>(state: &mut [Value], other: impl Cells<'a>) {
-    let ([n, a_mean, b_mean, both, a2, b2], other): (_, [f64; 6]) = (held(state), load(state.len(), other));
+    let ([n, a_mean, b_mean, both, a2, b2], other): (_, [f64; 6]) =
+        (held(state), load(state.len(), other));
     let (m, a_delta, b_delta) = (other[0], other[1] - a_mean, other[2] - b_mean);
-    let [a_step, b_step] = [a_delta, b_delta].map(|delta| if n + m == 0.0 { 0.0 } else { delta / (n + m) });
+    let [a_step, b_step] =
+        [a_delta, b_delta].map(|delta| if n + m == 0.0 { 0.0 } else { delta / (n + m) });
     let both = both + other[3] + a_delta * b_step * n * m;
-    let (a2, b2) = (a2 + other[4] + a_delta * a_step * n * m, b2 + other[5] + b_delta * b_step * n * m);
-    store(state, [n + m, a_mean + a_step * m, b_mean + b_step * m, both, a2, b2]);
+    let (a2, b2) = (
+        a2 + other[4] + a_delta * a_step * n * m,
+        b2 + other[5] + b_delta * b_step * n * m,
+    );
+    store(
+        state,
+        [
+            n + m,
+            a_mean + a_step * m,
+            b_mean + b_step * m,
+            both,
+            a2,
+            b2,
+        ],
+    );
 }
 
 impl Variance {
@@ -135,7 +177,11 @@ impl Variance {
 
 impl Covariance {
     pub fn parts(self) -> usize {
-        if let Covariance::Covariance(_) = self { 4 } else { 6 }
+        if let Covariance::Covariance(_) = self {
+            4
+        } else {
+            6
+        }
     }
 
     pub fn of(self, state: &[Value]) -> Value {

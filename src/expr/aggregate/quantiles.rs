@@ -1,8 +1,10 @@
-//! The summary behind `percentile_approx`: Greenwald and Khanna's (2001), in the variant that Spark uses.
+//! The summary behind `percentile_approx`: Greenwald and Khanna's (2001), in the variant that Spark
+//! uses.
 //!
-//! The summary keeps some of the values in order, each with bounds on its rank among all the values seen. Neighbours
-//! are merged for as long as those bounds stay within the allowed error, so the summary grows only with the logarithm
-//! of the rows. Which values survive depends on the order of the rows and on how they were spread over tasks.
+//! The summary keeps some of the values in order, each with bounds on its rank among all the values
+//! seen. Neighbours are merged for as long as those bounds stay within the allowed error, so the
+//! summary grows only with the logarithm of the rows. Which values survive depends on the order of
+//! the rows and on how they were spread over tasks.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
@@ -34,7 +36,8 @@ pub struct ApproxPercentile {
 #[derive(Clone, Copy)]
 struct Sample {
     value: f64,
-    /// How much higher its least possible rank is than that of the sample before it. The paper calls this g.
+    /// How much higher its least possible rank is than that of the sample before it. The paper
+    /// calls this g.
     gap: u64,
     /// How much higher than that its rank may be.
     delta: u64,
@@ -52,7 +55,13 @@ pub struct QuantileSummary {
 
 impl QuantileSummary {
     pub fn new(relative_error: f64) -> QuantileSummary {
-        QuantileSummary { relative_error, samples: Vec::new(), count: 0, buffer: Vec::new(), is_compressed: true }
+        QuantileSummary {
+            relative_error,
+            samples: Vec::new(),
+            count: 0,
+            buffer: Vec::new(),
+            is_compressed: true,
+        }
     }
 
     /// Spark summarises every type as a double, so a BIGINT or a DECIMAL can lose digits.
@@ -88,17 +97,28 @@ impl QuantileSummary {
             self.count += 1;
             // The ranks of the least and the greatest value are known exactly.
             let is_greatest = earlier.peek().is_none() && position == values.len() - 1;
-            let delta = if self.samples.is_empty() || is_greatest { 0 } else { self.tolerance() as u64 };
-            self.samples.push(Sample { value, gap: 1, delta });
+            let delta = if self.samples.is_empty() || is_greatest {
+                0
+            } else {
+                self.tolerance() as u64
+            };
+            self.samples.push(Sample {
+                value,
+                gap: 1,
+                delta,
+            });
         }
         self.samples.extend(earlier);
     }
 
-    /// From the top down, each sample absorbs those below it while the tolerance allows. The least value stays.
+    /// From the top down, each sample absorbs those below it while the tolerance allows. The least
+    /// value stays.
     fn compress(&mut self) {
         self.insert_buffer();
         self.is_compressed = true;
-        let [least, ref middle @ .., mut upper] = self.samples[..] else { return };
+        let [least, ref middle @ .., mut upper] = self.samples[..] else {
+            return;
+        };
         let mut kept = Vec::new();
         for &sample in middle.iter().rev() {
             if ((sample.gap + upper.gap + upper.delta) as f64) < self.tolerance() {
@@ -134,14 +154,30 @@ impl QuantileSummary {
         let mut merged = Vec::new();
         let mut own_taken = 0;
         let mut other_taken = 0;
-        while let (Some(&own), Some(&theirs)) = (self.samples.get(own_taken), other.samples.get(other_taken)) {
+        while let (Some(&own), Some(&theirs)) =
+            (self.samples.get(own_taken), other.samples.get(other_taken))
+        {
             if own.value < theirs.value {
-                let added = if other_taken > 0 { other.tolerance() as u64 } else { 0 };
-                merged.push(Sample { delta: own.delta + added, ..own });
+                let added = if other_taken > 0 {
+                    other.tolerance() as u64
+                } else {
+                    0
+                };
+                merged.push(Sample {
+                    delta: own.delta + added,
+                    ..own
+                });
                 own_taken += 1;
             } else {
-                let added = if own_taken > 0 { self.tolerance() as u64 } else { 0 };
-                merged.push(Sample { delta: theirs.delta + added, ..theirs });
+                let added = if own_taken > 0 {
+                    self.tolerance() as u64
+                } else {
+                    0
+                };
+                merged.push(Sample {
+                    delta: theirs.delta + added,
+                    ..theirs
+                });
                 other_taken += 1;
             }
         }
@@ -152,7 +188,8 @@ impl QuantileSummary {
         self.compress();
     }
 
-    /// The first sample whose rank is surely near enough to the wanted one. `None` if there were no values.
+    /// The first sample whose rank is surely near enough to the wanted one. `None` if there were no
+    /// values.
     fn quantile(&mut self, share: f64) -> Option<f64> {
         self.settle();
         let greatest = self.samples.last()?.value;
@@ -161,7 +198,12 @@ impl QuantileSummary {
         } else if share >= 1.0 - self.relative_error {
             return Some(greatest);
         }
-        let slack = self.samples.iter().map(|sample| sample.gap + sample.delta).max()? / 2;
+        let slack = self
+            .samples
+            .iter()
+            .map(|sample| sample.gap + sample.delta)
+            .max()?
+            / 2;
         let wanted = (share * self.count as f64).ceil() as u64;
         let mut least_rank = 0;
         for sample in &self.samples {
@@ -190,7 +232,12 @@ impl QuantileSummary {
         self.settle();
         let mut packed = format!("{:0HEADER_BYTES$x}", self.count);
         for Sample { value, gap, delta } in &self.samples {
-            let bytes = [&value.to_be_bytes()[..], &gap.to_be_bytes()[3..], &delta.to_be_bytes()[3..]].concat();
+            let bytes = [
+                &value.to_be_bytes()[..],
+                &gap.to_be_bytes()[3..],
+                &delta.to_be_bytes()[3..],
+            ]
+            .concat();
             STANDARD_NO_PAD.encode_string(bytes, &mut packed);
         }
         packed
@@ -198,7 +245,11 @@ impl QuantileSummary {
 
     pub fn unpack(packed: &str, relative_error: f64) -> QuantileSummary {
         let (count, samples) = packed.split_at(HEADER_BYTES);
-        let number = |bytes: &[u8]| bytes.iter().fold(0, |number, byte| (number << 8) | u64::from(*byte));
+        let number = |bytes: &[u8]| {
+            bytes
+                .iter()
+                .fold(0, |number, byte| (number << 8) | u64::from(*byte))
+        };
         let sample = |bytes: &[u8]| Sample {
             value: f64::from_bits(number(&bytes[..8])),
             gap: number(&bytes[8..13]),

@@ -6,7 +6,9 @@ use std::ops::RangeInclusive;
 use super::moments::Of::{Population, Sample};
 use super::moments::{Covariance, CovariancePart, Variance};
 use super::quantiles::ApproxPercentile;
-use super::{AggregateCall, AggregateFunction, Bits, CollectedAggregate, Sketch, approx_distinct, totals};
+use super::{
+    AggregateCall, AggregateFunction, Bits, CollectedAggregate, Sketch, approx_distinct, totals,
+};
 use crate::base::error::{Class, Error, Result, comma_list};
 use crate::data::{DataType, Dialect, Direction, Value};
 use crate::expr::functions::{self, check_arity};
@@ -55,8 +57,9 @@ enum Form {
 type Entry = (&'static str, RangeInclusive<usize>, Form, &'static str);
 
 /// Those that Flink has too. It computes a spread from sums, which can be taken back.
-const IN_FLINK: &str = "count sum min max avg first_value last_value listagg variance var_samp var_pop stddev stddev_samp stddev_pop \
-    count_min count_min_within hyperloglog";
+const IN_FLINK: &str = "count sum min max avg first_value last_value listagg variance var_samp \
+                        var_pop stddev stddev_samp stddev_pop count_min count_min_within \
+                        hyperloglog";
 
 #[rustfmt::skip]
 const FUNCTIONS: &[Entry] = {
@@ -117,8 +120,12 @@ const FUNCTIONS: &[Entry] = {
 };
 
 fn entries(dialect: Dialect) -> impl Iterator<Item = (&'static str, &'static Entry)> {
-    let all = FUNCTIONS.iter().flat_map(|entry| entry.0.split(' ').map(move |name| (name, entry)));
-    all.filter(move |(name, _)| dialect.is_spark() || IN_FLINK.split(' ').any(|shared| shared == *name))
+    let all = FUNCTIONS
+        .iter()
+        .flat_map(|entry| entry.0.split(' ').map(move |name| (name, entry)));
+    all.filter(move |(name, _)| {
+        dialect.is_spark() || IN_FLINK.split(' ').any(|shared| shared == *name)
+    })
 }
 
 /// Each of the dialect's aggregate functions, with its line of help.
@@ -142,20 +149,48 @@ impl AggregateSyntax {
         };
         let key = |(key, direction): &(Expr, Direction)| match name.as_str() {
             "listagg" => format!("{} {direction}", naming.expr(key)),
-            _ => naming.expr(key) + if direction.descending == (name == "mode") { "" } else { " DESC" },
+            _ => {
+                naming.expr(key)
+                    + if direction.descending == (name == "mode") {
+                        ""
+                    } else {
+                        " DESC"
+                    }
+            }
         };
-        let clause =
-            |opening: &str, inside: String| if inside.is_empty() { inside } else { format!(" {opening} {inside})") };
-        let (distinct, arguments) = (if self.distinct { "DISTINCT " } else { "" }, naming.exprs(&self.arguments));
-        let order = clause("WITHIN GROUP (ORDER BY", comma_list(self.order.iter().map(key)));
-        format!("{name}({distinct}{arguments}{default}){order}{}", clause("FILTER (WHERE", naming.exprs(&self.filter)))
+        let clause = |opening: &str, inside: String| {
+            if inside.is_empty() {
+                inside
+            } else {
+                format!(" {opening} {inside})")
+            }
+        };
+        let (distinct, arguments) = (
+            if self.distinct { "DISTINCT " } else { "" },
+            naming.exprs(&self.arguments),
+        );
+        let order = clause(
+            "WITHIN GROUP (ORDER BY",
+            comma_list(self.order.iter().map(key)),
+        );
+        format!(
+            "{name}({distinct}{arguments}{default}){order}{}",
+            clause("FILTER (WHERE", naming.exprs(&self.filter))
+        )
     }
 }
 
 impl AggregateCall {
     /// A call without any clause, of a function for which [`is_aggregate`] holds.
     pub fn of(dialect: Dialect, name: &str, arguments: Vec<Expr>) -> Result<AggregateCall> {
-        AggregateCall::new(dialect, name, AggregateSyntax { arguments, ..AggregateSyntax::default() })
+        AggregateCall::new(
+            dialect,
+            name,
+            AggregateSyntax {
+                arguments,
+                ..AggregateSyntax::default()
+            },
+        )
     }
 
     pub fn new(dialect: Dialect, name: &str, mut syntax: AggregateSyntax) -> Result<AggregateCall> {
@@ -163,9 +198,15 @@ impl AggregateCall {
         let (name, (_, arity, form, _)) = found.expect("the caller has seen an aggregate");
         check_arity(name, arity, syntax.arguments.len())?;
         let function = Call { dialect, name }.function(form.clone(), &mut syntax)?;
-        let AggregateSyntax { arguments, distinct, filter, .. } = syntax;
+        let AggregateSyntax {
+            arguments,
+            distinct,
+            filter,
+            ..
+        } = syntax;
         let arguments = Call { dialect, name }.coerced(&function, arguments)?;
-        let (input, forgives_overflow) = (arguments[0].data_type, matches!(form, Form::Forgiving(_)));
+        let (input, forgives_overflow) =
+            (arguments[0].data_type, matches!(form, Form::Forgiving(_)));
         let (data_type, state_types) = match &function {
             AggregateFunction::Count => (DataType::BigInt, vec![DataType::BigInt]),
             AggregateFunction::Sum if forgives_overflow => {
@@ -174,20 +215,29 @@ impl AggregateCall {
             }
             AggregateFunction::Sum => totals::types(dialect, false, input),
             AggregateFunction::Avg => totals::types(dialect, true, input),
-            AggregateFunction::Min | AggregateFunction::Max | AggregateFunction::Only | AggregateFunction::Bits(_) => {
-                (input, vec![input])
-            }
+            AggregateFunction::Min
+            | AggregateFunction::Max
+            | AggregateFunction::Only
+            | AggregateFunction::Bits(_) => (input, vec![input]),
             AggregateFunction::ValueAt(_) => (input, vec![input, arguments[1].data_type]),
             AggregateFunction::End { .. } => (input, vec![input, DataType::Boolean]),
-            AggregateFunction::Spread(spread) => (DataType::Double, vec![DataType::Double; spread.parts()]),
-            AggregateFunction::Relation(relation) => (DataType::Double, vec![DataType::Double; relation.parts()]),
-            AggregateFunction::ApproxCountDistinct => {
-                (DataType::BigInt, vec![DataType::BigInt; approx_distinct::WORDS])
+            AggregateFunction::Spread(spread) => {
+                (DataType::Double, vec![DataType::Double; spread.parts()])
             }
-            AggregateFunction::Collected(_) | AggregateFunction::ApproxPercentile(_) | AggregateFunction::User(_) => {
-                (input, vec![DataType::String])
+            AggregateFunction::Relation(relation) => {
+                (DataType::Double, vec![DataType::Double; relation.parts()])
             }
-            AggregateFunction::Sketch(sketch) => (DataType::String, vec![DataType::BigInt; sketch.cell_count()]),
+            AggregateFunction::ApproxCountDistinct => (
+                DataType::BigInt,
+                vec![DataType::BigInt; approx_distinct::WORDS],
+            ),
+            AggregateFunction::Collected(_)
+            | AggregateFunction::ApproxPercentile(_)
+            | AggregateFunction::User(_) => (input, vec![DataType::String]),
+            AggregateFunction::Sketch(sketch) => (
+                DataType::String,
+                vec![DataType::BigInt; sketch.cell_count()],
+            ),
         };
         let call = AggregateCall {
             function,
@@ -199,7 +249,10 @@ impl AggregateCall {
             data_type,
             state_types,
         };
-        Ok(AggregateCall { distinct: distinct && !call.ignores_duplicates(), ..call })
+        Ok(AggregateCall {
+            distinct: distinct && !call.ignores_duplicates(),
+            ..call
+        })
     }
 }
 
@@ -212,7 +265,12 @@ struct Call {
 impl Call {
     /// Leaves in `syntax` only the arguments that are read from each row.
     fn function(self, form: Form, syntax: &mut AggregateSyntax) -> Result<AggregateFunction> {
-        let (Call { dialect, name }, AggregateSyntax { arguments, order, .. }) = (self, &mut *syntax);
+        let (
+            Call { dialect, name },
+            AggregateSyntax {
+                arguments, order, ..
+            },
+        ) = (self, &mut *syntax);
         let keys_wanted = match form {
             Form::OrderedPercentile { .. } => 1,
             Form::Mode => usize::from(arguments.is_empty()),
@@ -220,16 +278,23 @@ impl Call {
             _ => 0,
         };
         if order.len() != keys_wanted {
-            let message = format!("`{name}` takes {keys_wanted} keys in WITHIN GROUP, not {}.", order.len());
+            let message = format!(
+                "`{name}` takes {keys_wanted} keys in WITHIN GROUP, not {}.",
+                order.len()
+            );
             return Err(Class::InvalidWithinGroupExpression.error(message));
         }
-        let descending = order.first().is_some_and(|(_, direction)| direction.descending);
+        let descending = order
+            .first()
+            .is_some_and(|(_, direction)| direction.descending);
         let percentile = |share: &Expr, interpolates: bool| -> Result<AggregateFunction> {
-            Ok(AggregateFunction::Collected(CollectedAggregate::Percentile {
-                share: self.share(share)?,
-                interpolates,
-                descending,
-            }))
+            Ok(AggregateFunction::Collected(
+                CollectedAggregate::Percentile {
+                    share: self.share(share)?,
+                    interpolates,
+                    descending,
+                },
+            ))
         };
         let present = |value: &Expr| Expr::predicate(ExprOp::IsNotNull, vec![value.clone()]);
         Ok(match form {
@@ -237,7 +302,9 @@ impl Call {
                 if let Some(error) = arguments.split_off(1).pop()
                     && self.constant(&error, DataType::Double)? != Value::Float(0.05)
                 {
-                    return Err(Error::unsupported(format!("`{name}` with another error than 0.05")));
+                    return Err(Error::unsupported(format!(
+                        "`{name}` with another error than 0.05"
+                    )));
                 }
                 let hash = functions::resolve(dialect, "xxhash64", arguments.clone())?;
                 *arguments = vec![typing::case(dialect, vec![present(&arguments[0]), hash])?];
@@ -245,20 +312,32 @@ impl Call {
             }
             Form::Plain(function) | Form::Forgiving(function) => function,
             Form::OfCondition(function) => {
-                let condition = typing::boolean(dialect, &format!("`{name}`"), arguments.remove(0))?;
+                let condition =
+                    typing::boolean(dialect, &format!("`{name}`"), arguments.remove(0))?;
                 let counted = function == AggregateFunction::Count;
-                arguments.push(if counted { typing::case(dialect, vec![condition; 2])? } else { condition });
+                arguments.push(if counted {
+                    typing::case(dialect, vec![condition; 2])?
+                } else {
+                    condition
+                });
                 function
             }
             Form::OfPairs(function, position) => {
-                let arms = vec![present(&arguments[1 - position]), arguments[position].clone()];
+                let arms = vec![
+                    present(&arguments[1 - position]),
+                    arguments[position].clone(),
+                ];
                 *arguments = vec![typing::case(dialect, arms)?];
                 function
             }
             Form::End { last } => {
-                let flag = arguments.split_off(1).pop().map(|flag| self.constant(&flag, DataType::Boolean));
-                let skips_nulls =
-                    syntax.ignores_nulls || flag.transpose()? == Some(Value::Bool(true)) || !dialect.is_spark();
+                let flag = arguments
+                    .split_off(1)
+                    .pop()
+                    .map(|flag| self.constant(&flag, DataType::Boolean));
+                let skips_nulls = syntax.ignores_nulls
+                    || flag.transpose()? == Some(Value::Bool(true))
+                    || !dialect.is_spark();
                 AggregateFunction::End { last, skips_nulls }
             }
             Form::Sketch(sketch) => {
@@ -266,7 +345,11 @@ impl Call {
                     Value::Float(size) => Ok(size),
                     _ => Ok(f64::NAN),
                 };
-                let sizes = arguments.split_off(1).iter().map(size).collect::<Result<Vec<f64>>>()?;
+                let sizes = arguments
+                    .split_off(1)
+                    .iter()
+                    .map(size)
+                    .collect::<Result<Vec<f64>>>()?;
                 arguments[0] = functions::sketch_item(arguments[0].clone());
                 AggregateFunction::Sketch(sketch(&sizes)?)
             }
@@ -277,25 +360,36 @@ impl Call {
             Form::Percentile => percentile(&arguments.split_off(1)[0], true)?,
             Form::ApproxPercentile => {
                 let constants = arguments.split_off(1);
-                let accuracy = constants.get(1).map_or(Ok(DEFAULT_ACCURACY), |accuracy| self.accuracy(accuracy))?;
+                let accuracy = constants
+                    .get(1)
+                    .map_or(Ok(DEFAULT_ACCURACY), |accuracy| self.accuracy(accuracy))?;
                 let share = self.share(&constants[0])?;
-                AggregateFunction::ApproxPercentile(ApproxPercentile { share, relative_error: 1.0 / accuracy as f64 })
+                AggregateFunction::ApproxPercentile(ApproxPercentile {
+                    share,
+                    relative_error: 1.0 / accuracy as f64,
+                })
             }
             Form::OrderedPercentile { interpolates } => {
-                let values = typing::numeric(dialect, name, order.remove(0).0)?.cast(DataType::Double);
+                let values =
+                    typing::numeric(dialect, name, order.remove(0).0)?.cast(DataType::Double);
                 percentile(&std::mem::replace(&mut arguments[0], values), interpolates)?
             }
             Form::Mode => {
-                // Ties always go the same way here, so the flag that asks for that has only to be valid.
+                // Ties always go the same way here, so the flag that asks for that has only to be
+                // valid.
                 match arguments.drain(arguments.len().min(1)..).next() {
                     Some(flag) if !flag.is_constant() => {
-                        return Err(Class::NonFoldableArgument.error("The flag of `mode` has to be a constant."));
+                        return Err(Class::NonFoldableArgument
+                            .error("The flag of `mode` has to be a constant."));
                     }
                     Some(flag) if Evaluator::constant(dialect, &flag)?.is_null() => {
-                        return Err(Class::DatatypeMismatch.error("The flag of `mode` cannot be NULL."));
+                        return Err(
+                            Class::DatatypeMismatch.error("The flag of `mode` cannot be NULL.")
+                        );
                     }
                     Some(flag) if flag.data_type != DataType::Boolean => {
-                        return Err(Class::UnexpectedInputType.error("The flag of `mode` has to be true or false."));
+                        return Err(Class::UnexpectedInputType
+                            .error("The flag of `mode` has to be true or false."));
                     }
                     _ => {}
                 }
@@ -305,16 +399,28 @@ impl Call {
             Form::List => {
                 let usual = if dialect.is_spark() { "" } else { "," };
                 let is_binary = arguments[0].data_type == DataType::Binary;
-                let joined = if is_binary { DataType::Binary } else { DataType::String };
+                let joined = if is_binary {
+                    DataType::Binary
+                } else {
+                    DataType::String
+                };
                 let separator = arguments.split_off(1).pop();
                 if let Some(separator) = &separator
                     && separator.data_type != DataType::Null
                     && (separator.data_type == DataType::Binary) != is_binary
                 {
-                    return Err(mismatch(dialect, &format!("`{name}`"), &[arguments[0].clone(), separator.clone()]));
+                    return Err(mismatch(
+                        dialect,
+                        &format!("`{name}`"),
+                        &[arguments[0].clone(), separator.clone()],
+                    ));
                 }
                 let separator = separator.map(|separator| self.constant(&separator, joined));
-                let separator = if let Some(Value::Text(text)) = separator.transpose()? { text } else { usual.into() };
+                let separator = if let Some(Value::Text(text)) = separator.transpose()? {
+                    text
+                } else {
+                    usual.into()
+                };
                 let (keys, order): (Vec<Expr>, _) = order.drain(..).unzip();
                 *arguments = [vec![arguments[0].clone().cast(joined)], keys].concat();
                 AggregateFunction::Collected(CollectedAggregate::List { separator, order })
@@ -325,24 +431,35 @@ impl Call {
     fn share(self, argument: &Expr) -> Result<f64> {
         match self.constant(argument, DataType::Double)? {
             Value::Float(share @ 0.0..=1.0) => Ok(share),
-            _ => Err(Class::DatatypeMismatch.error(format!("`{}` needs a share from 0 to 1.", self.name))),
+            _ => Err(Class::DatatypeMismatch
+                .error(format!("`{}` needs a share from 0 to 1.", self.name))),
         }
     }
 
     fn accuracy(self, argument: &Expr) -> Result<i64> {
         match self.constant(argument, DataType::BigInt)? {
-            Value::Int(accuracy @ 1..=ACCURACY_MAX) if argument.data_type.is_integer() => Ok(accuracy),
+            Value::Int(accuracy @ 1..=ACCURACY_MAX) if argument.data_type.is_integer() => {
+                Ok(accuracy)
+            }
             _ => {
-                let message = format!("The accuracy of `{}` is a whole number from 1 to {ACCURACY_MAX}.", self.name);
-                Err(Class::DatatypeMismatch.error(message).with_span(argument.span))
+                let message = format!(
+                    "The accuracy of `{}` is a whole number from 1 to {ACCURACY_MAX}.",
+                    self.name
+                );
+                Err(Class::DatatypeMismatch
+                    .error(message)
+                    .with_span(argument.span))
             }
         }
     }
 
     fn constant(self, argument: &Expr, data_type: DataType) -> Result<Value> {
-        if !argument.is_constant() || typing::common_type(self.dialect, argument.data_type, data_type).is_none() {
+        if !argument.is_constant()
+            || typing::common_type(self.dialect, argument.data_type, data_type).is_none()
+        {
             let wanted = self.dialect.sql_type(data_type);
-            let error = Class::DatatypeMismatch.error(format!("`{}` needs a constant {wanted} here.", self.name));
+            let error = Class::DatatypeMismatch
+                .error(format!("`{}` needs a constant {wanted} here.", self.name));
             return Err(error.with_span(argument.span));
         }
         Evaluator::constant(self.dialect, &argument.clone().cast(data_type))
@@ -351,18 +468,29 @@ impl Call {
     fn coerced(self, function: &AggregateFunction, arguments: Vec<Expr>) -> Result<Vec<Expr>> {
         let Call { dialect, name } = self;
         let coerce = |argument: Expr| match (function, argument.data_type) {
-            (AggregateFunction::Sum | AggregateFunction::Avg, DataType::String) if !dialect.is_spark() => {
+            (AggregateFunction::Sum | AggregateFunction::Avg, DataType::String)
+                if !dialect.is_spark() =>
+            {
                 Err(mismatch(dialect, name, &[argument]))
             }
-            (AggregateFunction::Sum | AggregateFunction::Avg, DataType::Interval(_)) if dialect.is_spark() => {
+            (AggregateFunction::Sum | AggregateFunction::Avg, DataType::Interval(_))
+                if dialect.is_spark() =>
+            {
                 Ok(argument)
             }
-            (AggregateFunction::Sum | AggregateFunction::Avg, _) => typing::numeric(dialect, name, argument),
+            (AggregateFunction::Sum | AggregateFunction::Avg, _) => {
+                typing::numeric(dialect, name, argument)
+            }
             (
-                AggregateFunction::Collected(CollectedAggregate::Percentile { interpolates: true, .. }),
+                AggregateFunction::Collected(CollectedAggregate::Percentile {
+                    interpolates: true,
+                    ..
+                }),
                 DataType::Interval(_),
             ) => Err(Error::unsupported(format!("`{name}` of intervals"))),
-            (AggregateFunction::Bits(_), other) if !other.is_integer() => Err(mismatch(dialect, name, &[argument])),
+            (AggregateFunction::Bits(_), other) if !other.is_integer() => {
+                Err(mismatch(dialect, name, &[argument]))
+            }
             (AggregateFunction::ApproxPercentile(_), other) => {
                 if other.is_datetime() || other.is_interval() {
                     Ok(argument)

@@ -1,4 +1,5 @@
-//! Aggregates that a script defines. Their programs are plans, which this layer knows only through [`UserAggregateDefinition`].
+//! Aggregates that a script defines. Their programs are plans, which this layer knows only through
+//! [`UserAggregateDefinition`].
 
 use std::any::Any;
 use std::fmt;

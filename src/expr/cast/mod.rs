@@ -11,10 +11,13 @@ use crate::base::error::{Class, Result};
 use crate::data::{Cell, Column, DataType, Dialect, Value, binary, decimal, java_float};
 
 pub fn is_allowed(dialect: Dialect, from: DataType, to: DataType) -> bool {
-    let number_or_flag = |data_type: DataType| data_type.is_numeric() || data_type == DataType::Boolean;
+    let number_or_flag =
+        |data_type: DataType| data_type.is_numeric() || data_type == DataType::Boolean;
     // Of these pairs, each converts to the other.
     let counts = |time: DataType, number: DataType| match time {
-        DataType::Instant(_) => number.is_numeric() || (number == DataType::Boolean && dialect.is_legacy()),
+        DataType::Instant(_) => {
+            number.is_numeric() || (number == DataType::Boolean && dialect.is_legacy())
+        }
         DataType::Interval(_) => number.as_decimal().is_some(),
         _ => false,
     };
@@ -43,12 +46,22 @@ pub fn can_give_null(from: DataType, to: DataType) -> bool {
 }
 
 /// `TRY_CAST` judges a value as ANSI mode does, and gives NULL where that fails.
-pub fn column(dialect: Dialect, source: &Column, to: DataType, null_on_error: bool) -> Result<Column> {
+pub fn column(
+    dialect: Dialect,
+    source: &Column,
+    to: DataType,
+    null_on_error: bool,
+) -> Result<Column> {
     if let Some(column) = kernels::cast(source, to) {
         return Ok(column);
     }
-    let dialect = if null_on_error { dialect.strict() } else { dialect };
-    let null_on_error = null_on_error || (dialect.legacy_casts && source.data_type() == DataType::String);
+    let dialect = if null_on_error {
+        dialect.strict()
+    } else {
+        dialect
+    };
+    let null_on_error =
+        null_on_error || (dialect.legacy_casts && source.data_type() == DataType::String);
     // Even without ANSI mode, a cast to or from an interval fails if it overflows.
     let may_forgive = !source.data_type().is_interval() && !to.is_interval();
     let mut column = Column::new(to);
@@ -56,7 +69,9 @@ pub fn column(dialect: Dialect, source: &Column, to: DataType, null_on_error: bo
         match value(dialect, cell, source.data_type(), to) {
             Ok(value) => column.push(value.cell()),
             Err(error) if error.class == Class::WeirUnsupported => return Err(error),
-            Err(error) if null_on_error || (may_forgive && dialect.forgives(&error)) => column.push(Cell::Null),
+            Err(error) if null_on_error || (may_forgive && dialect.forgives(&error)) => {
+                column.push(Cell::Null)
+            }
             Err(error) => return Err(error),
         }
     }
@@ -67,8 +82,12 @@ pub fn value(dialect: Dialect, cell: Cell<'_>, from: DataType, to: DataType) -> 
     use DataType::{Date, Instant, Interval, String, TinyInt};
     Ok(match (cell, from, to) {
         _ if from == to || cell.is_null() => cell.to_value(),
-        (Cell::Text(bytes), DataType::Binary, String) => Value::Text(binary::to_string(bytes)?.into()),
-        (_, _, String) => dialect.print(cell, from).map_or(Value::Null, |text| Value::Text(text.into())),
+        (Cell::Text(bytes), DataType::Binary, String) => {
+            Value::Text(binary::to_string(bytes)?.into())
+        }
+        (_, _, String) => dialect
+            .print(cell, from)
+            .map_or(Value::Null, |text| Value::Text(text.into())),
         (Cell::Text(text), ..) => text::read(dialect, text, to)?,
         _ if (from.is_datetime() && to.is_datetime()) || (has_clock(from) && has_clock(to)) => {
             Value::Int(times::between(dialect, cell.int(), from, to))
@@ -95,18 +114,27 @@ fn from_number(dialect: Dialect, cell: Cell<'_>, from: DataType, to: DataType) -
     Ok(match (cell, to) {
         (_, DataType::Boolean) => Value::Bool(as_double() != 0.0),
         (_, DataType::Float | DataType::Double) => Value::Float(to.narrow(as_double())),
-        (Cell::Float(value), DataType::Decimal(_)) if !value.is_finite() => match dialect.is_spark() {
-            true => Value::Null,
-            false => return Err(Class::CastInvalidInput.error("A decimal cannot be made of NaN or infinity.")),
-        },
-        // A double becomes the decimal that its printed digits spell, not the binary fraction that it holds.
+        (Cell::Float(value), DataType::Decimal(_)) if !value.is_finite() => {
+            match dialect.is_spark() {
+                true => Value::Null,
+                false => {
+                    return Err(Class::CastInvalidInput
+                        .error("A decimal cannot be made of NaN or infinity."));
+                }
+            }
+        }
+        // A double becomes the decimal that its printed digits spell, not the binary fraction that
+        // it holds.
         (Cell::Float(value), DataType::Decimal(target)) => {
             let printed = java_float::to_string(value, DataType::Double);
             decimal_or_overflow(dialect, target.parse(&printed).flatten(), target)?.to_value()
         }
-        (_, DataType::Decimal(target)) => {
-            decimal_or_overflow(dialect, target.fit(I256::new(cell.unscaled()), scale.into()), target)?.to_value()
-        }
+        (_, DataType::Decimal(target)) => decimal_or_overflow(
+            dialect,
+            target.fit(I256::new(cell.unscaled()), scale.into()),
+            target,
+        )?
+        .to_value(),
         _ => Value::Int(to_integer(dialect, cell, from, to)?),
     })
 }
@@ -129,7 +157,9 @@ fn to_integer(dialect: Dialect, cell: Cell<'_>, from: DataType, to: DataType) ->
     let wrapped = to.wrap(whole as i64);
     if i128::from(wrapped) != whole && dialect.fails_on_overflow() {
         let shown = dialect.print(cell, from).unwrap_or_default();
-        return Err(Class::CastOverflow.error(format!("{shown} does not fit a {}.", dialect.sql_type(to))));
+        return Err(
+            Class::CastOverflow.error(format!("{shown} does not fit a {}.", dialect.sql_type(to)))
+        );
     }
     Ok(wrapped)
 }

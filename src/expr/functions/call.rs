@@ -53,20 +53,26 @@ impl<'a> Arguments<'a> {
     pub fn time_result(&self, local: i64) -> Result<Value> {
         let local = arithmetic::within_calendar(local, DataType::Timestamp(6))?;
         Ok(Value::Int(match self.result {
-            DataType::Instant(digits) => self.dialect.zone.instant(datetime::truncate(local, digits)),
+            DataType::Instant(digits) => {
+                self.dialect.zone.instant(datetime::truncate(local, digits))
+            }
             DataType::Timestamp(digits) => datetime::truncate(local, digits),
             DataType::Time(_) => local.rem_euclid(MICROS_PER_DAY),
             _ => local.div_euclid(MICROS_PER_DAY),
         }))
     }
 
-    /// The same for a reading that was computed from the argument at `origin`, whose offset it keeps in an overlap.
+    /// The same for a reading that was computed from the argument at `origin`, whose offset it
+    /// keeps in an overlap.
     pub fn time_result_from(&self, origin: usize, local: i64) -> Result<Value> {
-        let (DataType::Instant(_), DataType::Instant(_)) = (self.type_of(origin), self.result) else {
+        let (DataType::Instant(_), DataType::Instant(_)) = (self.type_of(origin), self.result)
+        else {
             return self.time_result(local);
         };
         let local = arithmetic::within_calendar(local, DataType::Timestamp(6))?;
-        Ok(Value::Int(self.dialect.zone.instant_from(self.int(origin), local)))
+        Ok(Value::Int(
+            self.dialect.zone.instant_from(self.int(origin), local),
+        ))
     }
 
     /// The bytes of a BINARY, or those of a string in UTF-8.

@@ -1,4 +1,5 @@
-//! Functions that choose between their arguments. Those that are short for a CASE or a COALESCE are as lazy.
+//! Functions that choose between their arguments. Those that are short for a CASE or a COALESCE are
+//! as lazy.
 
 use super::Body::{self, Lenient, Rewrite, Strict};
 use super::call::Arguments;
@@ -10,38 +11,110 @@ use crate::expr::{Comparison, Expr, ExprOp, typing};
 const COALESCE: Body = Rewrite(typing::coalesce);
 
 pub static FUNCTIONS: &[Function] = &[
-    Function::new("coalesce", 1..=usize::MAX, "The first argument that is not NULL.", COALESCE),
+    Function::new(
+        "coalesce",
+        1..=usize::MAX,
+        "The first argument that is not NULL.",
+        COALESCE,
+    ),
     Function::spark(
         "decode",
         2..=usize::MAX,
-        "Bytes as text by a character set; or a value, then pairs of a match and a result, then a default.",
+        "Bytes as text by a character set; or a value, then pairs of a match and a result, then a \
+         default.",
         Rewrite(decode),
     ),
-    Function::spark("equal_null", 2..=2, "The same as `<=>`.", Rewrite(equal_or_both_null)),
-    Function::spark("greatest", 2..=usize::MAX, "The largest, skipping NULLs.", Lenient(alike, greatest)),
-    Function::flink("greatest", 1..=usize::MAX, "The largest, or NULL if any is.", Strict(alike, greatest)),
-    Function::new("if", 3..=3, "The second argument if the first is true, else the third.", Rewrite(choose)),
-    Function::new("ifnull", 2..=2, "The first argument, or the second if that is NULL.", COALESCE),
-    Function::spark("isnan", 1..=1, "Whether it is NaN; false for NULL.", Lenient(takes!(Double => Boolean), is_nan)),
-    Function::spark("isnotnull", 1..=1, "The same as `IS NOT NULL`.", Rewrite(|_, args| Ok(is_not_null(args)))),
+    Function::spark(
+        "equal_null",
+        2..=2,
+        "The same as `<=>`.",
+        Rewrite(equal_or_both_null),
+    ),
+    Function::spark(
+        "greatest",
+        2..=usize::MAX,
+        "The largest, skipping NULLs.",
+        Lenient(alike, greatest),
+    ),
+    Function::flink(
+        "greatest",
+        1..=usize::MAX,
+        "The largest, or NULL if any is.",
+        Strict(alike, greatest),
+    ),
+    Function::new(
+        "if",
+        3..=3,
+        "The second argument if the first is true, else the third.",
+        Rewrite(choose),
+    ),
+    Function::new(
+        "ifnull",
+        2..=2,
+        "The first argument, or the second if that is NULL.",
+        COALESCE,
+    ),
+    Function::spark(
+        "isnan",
+        1..=1,
+        "Whether it is NaN; false for NULL.",
+        Lenient(takes!(Double => Boolean), is_nan),
+    ),
+    Function::spark(
+        "isnotnull",
+        1..=1,
+        "The same as `IS NOT NULL`.",
+        Rewrite(|_, args| Ok(is_not_null(args))),
+    ),
     Function::spark(
         "isnull",
         1..=1,
         "The same as `IS NULL`.",
         Rewrite(|_, args| Ok(Expr::predicate(ExprOp::IsNull, args))),
     ),
-    Function::spark("least", 2..=usize::MAX, "The smallest, skipping NULLs.", Lenient(alike, least)),
-    Function::flink("least", 1..=usize::MAX, "The smallest, or NULL if any is.", Strict(alike, least)),
-    Function::spark("nanvl", 2..=2, "The first number, or the second if that is NaN.", Lenient(floats, unless_nan)),
-    Function::new("nullif", 2..=2, "NULL if the two are equal, else the first.", Rewrite(null_if)),
-    Function::spark("nullifzero", 1..=1, "NULL for zero.", Rewrite(|dialect, args| null_if(dialect, and_zero(args)))),
+    Function::spark(
+        "least",
+        2..=usize::MAX,
+        "The smallest, skipping NULLs.",
+        Lenient(alike, least),
+    ),
+    Function::flink(
+        "least",
+        1..=usize::MAX,
+        "The smallest, or NULL if any is.",
+        Strict(alike, least),
+    ),
+    Function::spark(
+        "nanvl",
+        2..=2,
+        "The first number, or the second if that is NaN.",
+        Lenient(floats, unless_nan),
+    ),
+    Function::new(
+        "nullif",
+        2..=2,
+        "NULL if the two are equal, else the first.",
+        Rewrite(null_if),
+    ),
+    Function::spark(
+        "nullifzero",
+        1..=1,
+        "NULL for zero.",
+        Rewrite(|dialect, args| null_if(dialect, and_zero(args))),
+    ),
     Function::spark("nvl", 2..=2, "The same as `ifnull`.", COALESCE),
-    Function::spark("nvl2", 3..=3, "The second argument, or the third if the first is NULL.", Rewrite(by_presence)),
+    Function::spark(
+        "nvl2",
+        3..=3,
+        "The second argument, or the third if the first is NULL.",
+        Rewrite(by_presence),
+    ),
     Function::spark("zeroifnull", 1..=1, "Zero for NULL.", Rewrite(zero_if_null)),
 ];
 
 fn choose(dialect: Dialect, args: Vec<Expr>) -> Result<Expr> {
-    args.iter().try_for_each(|arg| typing::refuse_bare_null(dialect, arg))?;
+    args.iter()
+        .try_for_each(|arg| typing::refuse_bare_null(dialect, arg))?;
     typing::case(dialect, args)
 }
 
@@ -60,9 +133,13 @@ fn alike(dialect: Dialect, args: Vec<Expr>) -> Typed {
 }
 
 fn floats(_: Dialect, args: Vec<Expr>) -> Typed {
-    let is_narrow =
-        args[0].data_type == DataType::Float && matches!(args[1].data_type, DataType::Float | DataType::Null);
-    let common = if is_narrow { DataType::Float } else { DataType::Double };
+    let is_narrow = args[0].data_type == DataType::Float
+        && matches!(args[1].data_type, DataType::Float | DataType::Null);
+    let common = if is_narrow {
+        DataType::Float
+    } else {
+        DataType::Double
+    };
     fixed(args, &[common], common)
 }
 
@@ -75,7 +152,10 @@ fn least(call: &Arguments<'_>) -> Result<Value> {
 }
 
 fn known(call: &Arguments<'_>) -> impl Iterator<Item = Value> {
-    call.args.cells(call.row).filter(|cell| !cell.is_null()).map(Cell::to_value)
+    call.args
+        .cells(call.row)
+        .filter(|cell| !cell.is_null())
+        .map(Cell::to_value)
 }
 
 fn holds_nan(cell: Cell<'_>) -> bool {
@@ -95,7 +175,12 @@ fn is_not_null(args: Vec<Expr>) -> Expr {
 }
 
 fn equal_or_both_null(dialect: Dialect, mut args: Vec<Expr>) -> Result<Expr> {
-    typing::compare(dialect, Comparison::NullSafeEqual, args.remove(0), args.remove(0))
+    typing::compare(
+        dialect,
+        Comparison::NullSafeEqual,
+        args.remove(0),
+        args.remove(0),
+    )
 }
 
 /// Two functions share this name. In the one that is a CASE, NULL matches NULL.
@@ -130,5 +215,12 @@ fn zero_if_null(dialect: Dialect, args: Vec<Expr>) -> Result<Expr> {
 fn null_if(dialect: Dialect, mut args: Vec<Expr>) -> Result<Expr> {
     args[0] = args[0].clone().shared();
     let equal = typing::compare(dialect, Comparison::Equal, args[0].clone(), args[1].clone())?;
-    typing::case(dialect, vec![equal, Expr::literal(Value::Null, args[0].data_type), args[0].clone()])
+    typing::case(
+        dialect,
+        vec![
+            equal,
+            Expr::literal(Value::Null, args[0].data_type),
+            args[0].clone(),
+        ],
+    )
 }

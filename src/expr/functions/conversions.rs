@@ -13,7 +13,9 @@ macro_rules! cast {
             $name,
             1..=1,
             "A `CAST` to the type of this name.",
-            Rewrite(|dialect, mut args| typing::explicit_cast(dialect, args.remove(0), $to, CastMode::Explicit)),
+            Rewrite(|dialect, mut args| {
+                typing::explicit_cast(dialect, args.remove(0), $to, CastMode::Explicit)
+            }),
         )
     };
 }
@@ -23,7 +25,13 @@ pub static FUNCTIONS: &[Function] = &[
     cast!("binary", DataType::Binary),
     cast!("boolean", DataType::Boolean),
     cast!("date", DataType::Date),
-    cast!("decimal", DataType::Decimal(DecimalType { precision: 10, scale: 0 })),
+    cast!(
+        "decimal",
+        DataType::Decimal(DecimalType {
+            precision: 10,
+            scale: 0
+        })
+    ),
     cast!("double", DataType::Double),
     cast!("float", DataType::Float),
     cast!("int", DataType::Int),
@@ -31,9 +39,17 @@ pub static FUNCTIONS: &[Function] = &[
     cast!("string", DataType::String),
     cast!("timestamp", DataType::Instant(6)),
     cast!("tinyint", DataType::TinyInt),
-    Function::spark("typeof", 1..=1, "The name of the argument's type.", Rewrite(type_name)),
+    Function::spark(
+        "typeof",
+        1..=1,
+        "The name of the argument's type.",
+        Rewrite(type_name),
+    ),
 ];
 
 fn type_name(dialect: Dialect, args: Vec<Expr>) -> Result<Expr> {
-    Ok(Expr::literal(Value::Text(dialect.type_name(args[0].data_type).into()), DataType::String))
+    Ok(Expr::literal(
+        Value::Text(dialect.type_name(args[0].data_type).into()),
+        DataType::String,
+    ))
 }

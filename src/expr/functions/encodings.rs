@@ -12,27 +12,65 @@ use crate::data::charset::Charset;
 use crate::data::{Cell, DataType, Dialect, Value, binary};
 use crate::expr::Expr;
 
-const TO_BASE64: Body = Strict(takes!(Binary => String), |call| grown_text(&to_base64(&call.bytes(0))));
+const TO_BASE64: Body = Strict(takes!(Binary => String), |call| {
+    grown_text(&to_base64(&call.bytes(0)))
+});
 const FROM_BASE64: Body = Strict(takes!(String => Binary), from_mime_base64);
-const FROM_HEX: Body = Strict(takes!(String => Binary), |call| Ok(or_null(binary::from_hex(call.text(0)))));
+const FROM_HEX: Body = Strict(takes!(String => Binary), |call| {
+    Ok(or_null(binary::from_hex(call.text(0))))
+});
 const ENCODE: Body = Strict(takes!(String => Binary), encode);
 const READ: Body = Strict(text_and_format, read);
-const TRY_READ: Body = Strict(takes!(String => Binary), |call| read(call).or(Ok(Value::Null)));
+const TRY_READ: Body = Strict(takes!(String => Binary), |call| {
+    read(call).or(Ok(Value::Null))
+});
 
 pub static FUNCTIONS: &[Function] = &[
     Function::spark("base64", 1..=1, "Bytes in Base64.", TO_BASE64),
-    Function::spark("encode", 2..=2, "A string's bytes in a character set, such as `UTF-16`.", ENCODE),
-    Function::spark("to_binary", 1..=2, "Reads bytes from `hex`, the default, `base64` or `utf-8`.", READ),
-    Function::spark("try_to_binary", 1..=2, "`to_binary`, or NULL if the text is none.", TRY_READ).making_nulls(),
+    Function::spark(
+        "encode",
+        2..=2,
+        "A string's bytes in a character set, such as `UTF-16`.",
+        ENCODE,
+    ),
+    Function::spark(
+        "to_binary",
+        1..=2,
+        "Reads bytes from `hex`, the default, `base64` or `utf-8`.",
+        READ,
+    ),
+    Function::spark(
+        "try_to_binary",
+        1..=2,
+        "`to_binary`, or NULL if the text is none.",
+        TRY_READ,
+    )
+    .making_nulls(),
     Function::spark("unbase64", 1..=1, "Reads bytes from Base64.", FROM_BASE64),
-    Function::spark("unhex", 1..=1, "Reads bytes from hexadecimal, or gives NULL.", FROM_HEX).making_nulls(),
+    Function::spark(
+        "unhex",
+        1..=1,
+        "Reads bytes from hexadecimal, or gives NULL.",
+        FROM_HEX,
+    )
+    .making_nulls(),
 ];
 
 /// `decode` of bytes and a character set.
-pub static DECODE: Function = Function::spark("decode", 2..=2, "", Strict(takes!(Binary, String => String), decode));
+pub static DECODE: Function = Function::spark(
+    "decode",
+    2..=2,
+    "",
+    Strict(takes!(Binary, String => String), decode),
+);
 
 /// `to_char` of bytes and a format.
-pub static WRITE: Function = Function::spark("to_char", 2..=2, "", Strict(takes!(Binary, String => String), write));
+pub static WRITE: Function = Function::spark(
+    "to_char",
+    2..=2,
+    "",
+    Strict(takes!(Binary, String => String), write),
+);
 
 /// Like Java's, it does not insist on padding.
 pub const BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -58,16 +96,19 @@ impl Format {
             "hex" => Ok(Format::Hex),
             "base64" => Ok(Format::Base64),
             "utf-8" | "utf8" => Ok(Format::Utf8),
-            _ => Err(Class::InvalidParameterValue.error(format!("'{name}' is none of hex, base64 and utf-8."))),
+            _ => Err(Class::InvalidParameterValue
+                .error(format!("'{name}' is none of hex, base64 and utf-8."))),
         }
     }
 }
 
 fn text_and_format(dialect: Dialect, args: Vec<Expr>) -> Typed {
-    let is_known = args.get(1).is_none_or(|format| match constant(dialect, format) {
-        Some(Value::Text(name)) => Format::named(&name).is_ok(),
-        other => other == Some(Value::Null),
-    });
+    let is_known = args
+        .get(1)
+        .is_none_or(|format| match constant(dialect, format) {
+            Some(Value::Text(name)) => Format::named(&name).is_ok(),
+            other => other == Some(Value::Null),
+        });
     fixed(args, &[DataType::String], DataType::Binary).filter(|_| is_known)
 }
 
@@ -76,17 +117,25 @@ fn or_null(bytes: Option<Vec<u8>>) -> Value {
 }
 
 fn to_base64(bytes: &[u8]) -> String {
-    bytes.chunks(BYTES_PER_LINE).map(|line| BASE64.encode(line)).collect::<Vec<_>>().join("\r\n")
+    bytes
+        .chunks(BYTES_PER_LINE)
+        .map(|line| BASE64.encode(line))
+        .collect::<Vec<_>>()
+        .join("\r\n")
 }
 
-/// Reads as Java's MIME decoder does. It skips every character that Base64 does not use, except between two `=`.
+/// Reads as Java's MIME decoder does. It skips every character that Base64 does not use, except
+/// between two `=`.
 fn from_mime_base64(call: &Arguments<'_>) -> Result<Value> {
     let (body, padding) = split_padding(call.text(0));
     let digits = body.replace(|next| !is_base64_digit(next), "");
     let is_padding_valid = padding.is_empty()
         || (expected_padding(&digits).is_some_and(|expected| padding.starts_with(expected))
             && !padding.contains(is_base64_digit));
-    converted(call, BASE64.decode(digits).ok().filter(|_| is_padding_valid))
+    converted(
+        call,
+        BASE64.decode(digits).ok().filter(|_| is_padding_valid),
+    )
 }
 
 /// `to_binary` skips only whitespace, and takes padding only if that is complete and ends the text.
@@ -116,7 +165,9 @@ fn expected_padding(digits: &str) -> Option<&'static str> {
 }
 
 fn converted(call: &Arguments<'_>, bytes: Option<Vec<u8>>) -> Result<Value> {
-    let invalid = || Class::ConversionInvalidInput.error(format!("'{}' cannot be read as bytes.", call.text(0)));
+    let invalid = || {
+        Class::ConversionInvalidInput.error(format!("'{}' cannot be read as bytes.", call.text(0)))
+    };
     Ok(binary::value(&bytes.ok_or_else(invalid)?))
 }
 

@@ -10,12 +10,29 @@ use crate::expr::{Expr, Naming, typing};
 const RAISE: Body = Lenient(takes!(String => Null), raise);
 
 pub static FUNCTIONS: &[Function] = &[
-    Function::spark("assert_true", 1..=2, "NULL if the condition is true; else fails.", Rewrite(assertion)),
-    Function::spark("raise_error", 1..=1, "Fails the query with this message.", RAISE).making_nulls(),
+    Function::spark(
+        "assert_true",
+        1..=2,
+        "NULL if the condition is true; else fails.",
+        Rewrite(assertion),
+    ),
+    Function::spark(
+        "raise_error",
+        1..=1,
+        "Fails the query with this message.",
+        RAISE,
+    )
+    .making_nulls(),
 ];
 
 fn raise(call: &Arguments<'_>) -> Result<Value> {
-    Err(Class::UserRaisedException.error(if let Cell::Text(message) = call.arg(0) { message } else { "NULL" }))
+    Err(
+        Class::UserRaisedException.error(if let Cell::Text(message) = call.arg(0) {
+            message
+        } else {
+            "NULL"
+        }),
+    )
 }
 
 fn assertion(dialect: Dialect, mut args: Vec<Expr>) -> Result<Expr> {
@@ -25,5 +42,12 @@ fn assertion(dialect: Dialect, mut args: Vec<Expr>) -> Result<Expr> {
         Expr::literal(Value::Text(message.into()), DataType::String)
     });
     let failure = resolve(dialect, "raise_error", vec![message])?;
-    typing::case(dialect, vec![condition, Expr::literal(Value::Null, DataType::Null), failure])
+    typing::case(
+        dialect,
+        vec![
+            condition,
+            Expr::literal(Value::Null, DataType::Null),
+            failure,
+        ],
+    )
 }

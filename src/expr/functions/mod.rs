@@ -1,6 +1,7 @@
 //! The registry of scalar functions. The analyser and the reference page both read it.
 
-/// The signature of a function whose parameters have fixed types, as in `takes!(String, Int => String)`.
+/// The signature of a function whose parameters have fixed types, as in
+/// `takes!(String, Int => String)`.
 macro_rules! takes {
     ($($parameter:ident),* => $($result:tt)+) => {
         |_, args| {
@@ -89,7 +90,12 @@ enum Body {
 }
 
 impl Function {
-    const fn new(name: &'static str, arity: RangeInclusive<usize>, help: &'static str, body: Body) -> Function {
+    const fn new(
+        name: &'static str,
+        arity: RangeInclusive<usize>,
+        help: &'static str,
+        body: Body,
+    ) -> Function {
         Function {
             name,
             only_in: None,
@@ -102,11 +108,21 @@ impl Function {
         }
     }
 
-    const fn spark(name: &'static str, arity: RangeInclusive<usize>, help: &'static str, body: Body) -> Function {
+    const fn spark(
+        name: &'static str,
+        arity: RangeInclusive<usize>,
+        help: &'static str,
+        body: Body,
+    ) -> Function {
         Function::new(name, arity, help, body).only(Engine::Spark)
     }
 
-    const fn flink(name: &'static str, arity: RangeInclusive<usize>, help: &'static str, body: Body) -> Function {
+    const fn flink(
+        name: &'static str,
+        arity: RangeInclusive<usize>,
+        help: &'static str,
+        body: Body,
+    ) -> Function {
         Function::new(name, arity, help, body).only(Engine::Flink)
     }
 
@@ -144,15 +160,21 @@ impl Function {
         (self.check)(dialect, &args)?;
         match self.body {
             Body::Rewrite(rewrite) => rewrite(dialect, args),
-            Body::Strict(signature, _) | Body::Lenient(signature, _) => match signature(dialect, args.clone()) {
-                Some((typed, result)) => {
-                    if !dialect.is_spark() {
-                        flink::check_conversions(dialect, self.name, &args, &typed)?;
+            Body::Strict(signature, _) | Body::Lenient(signature, _) => {
+                match signature(dialect, args.clone()) {
+                    Some((typed, result)) => {
+                        if !dialect.is_spark() {
+                            flink::check_conversions(dialect, self.name, &args, &typed)?;
+                        }
+                        Ok(Expr::new(ExprOp::Function(self), typed, result))
                     }
-                    Ok(Expr::new(ExprOp::Function(self), typed, result))
+                    None => Err(typing::mismatch(
+                        dialect,
+                        &format!("`{}`", self.name),
+                        &args,
+                    )),
                 }
-                None => Err(typing::mismatch(dialect, &format!("`{}`", self.name), &args)),
-            },
+            }
         }
     }
 
@@ -163,13 +185,21 @@ impl Function {
         if let Some(column) = (self.by_column)(args, result) {
             return Ok(column);
         }
-        let (mut column, may_pass_null) = (Column::new(result), self.passes_null_on() && args.has_nulls());
+        let (mut column, may_pass_null) = (
+            Column::new(result),
+            self.passes_null_on() && args.has_nulls(),
+        );
         for row in 0..args.rows() {
             if may_pass_null && args.cells(row).any(Cell::is_null) {
                 column.push(Cell::Null);
                 continue;
             }
-            match kernel(&Arguments { dialect, args, row, result }) {
+            match kernel(&Arguments {
+                dialect,
+                args,
+                row,
+                result,
+            }) {
                 Err(error) if dialect.forgives(&error) => column.push(Cell::Null),
                 outcome => column.push(outcome?.cell()),
             }
@@ -231,26 +261,43 @@ pub fn all() -> impl Iterator<Item = &'static Function> {
 /// Types a call of the function `name`.
 pub fn resolve(dialect: Dialect, name: &str, args: Vec<Expr>) -> Result<Expr> {
     let name = name.to_lowercase();
-    let available = || all().filter(move |function| function.only_in.is_none_or(|engine| engine == dialect.engine));
+    let available = || {
+        all().filter(move |function| {
+            function
+                .only_in
+                .is_none_or(|engine| engine == dialect.engine)
+        })
+    };
     let Some(function) = available().find(|function| function.name == name) else {
         if missing::is_function(dialect, &name) {
             return Err(Error::unsupported(format!("the function `{name}`")));
         }
-        let known =
-            available().map(|function| function.name).chain(super::aggregate::names(dialect).map(|(name, _)| name));
+        let known = available()
+            .map(|function| function.name)
+            .chain(super::aggregate::names(dialect).map(|(name, _)| name));
         let hint = did_you_mean(&name, known);
         if !dialect.is_spark() && all().any(|function| function.name == name) {
-            return Err(Class::UnresolvedRoutine.error(format!("`{name}` is Spark's, and Flink has none.{hint}")));
+            return Err(Class::UnresolvedRoutine
+                .error(format!("`{name}` is Spark's, and Flink has none.{hint}")));
         }
-        return Err(Class::UnresolvedRoutine.error(format!("Weir knows no function `{name}`.{hint}")));
+        return Err(
+            Class::UnresolvedRoutine.error(format!("Weir knows no function `{name}`.{hint}"))
+        );
     };
     if missing::is_form(&name, &args) {
         let types = comma_list(args.iter().map(|arg| dialect.sql_type(arg.data_type)));
         return Err(Error::unsupported(format!("`{name}` of {types}")));
     }
-    let call_name = dialect.is_spark().then(|| names::of_call(dialect, &name, &args));
-    let call_name = call_name.filter(|name| name.len() <= LONGEST_CALL_NAME).map(Rc::new);
-    Ok(Expr { call_name, ..function.typed(dialect, args)? })
+    let call_name = dialect
+        .is_spark()
+        .then(|| names::of_call(dialect, &name, &args));
+    let call_name = call_name
+        .filter(|name| name.len() <= LONGEST_CALL_NAME)
+        .map(Rc::new);
+    Ok(Expr {
+        call_name,
+        ..function.typed(dialect, args)?
+    })
 }
 
 pub fn check_arity(name: &str, arity: &RangeInclusive<usize>, given: usize) -> Result<()> {
@@ -267,7 +314,10 @@ pub fn check_arity(name: &str, arity: &RangeInclusive<usize>, given: usize) -> R
 /// The signature of a function whose parameters have fixed types. The last type repeats.
 fn fixed(args: Vec<Expr>, parameters: &[DataType], result: DataType) -> Typed {
     let converted = |(position, arg): (usize, Expr)| {
-        let (from, to) = (arg.data_type, parameters[position.min(parameters.len() - 1)]);
+        let (from, to) = (
+            arg.data_type,
+            parameters[position.min(parameters.len() - 1)],
+        );
         let implicit = from == to
             || matches!(from, DataType::Null | DataType::String)
             || to == DataType::String
@@ -275,24 +325,46 @@ fn fixed(args: Vec<Expr>, parameters: &[DataType], result: DataType) -> Typed {
             || (from.is_datetime() && to.is_datetime());
         implicit.then(|| arg.cast(to))
     };
-    Some((args.into_iter().enumerate().map(converted).collect::<Option<_>>()?, result))
+    Some((
+        args.into_iter()
+            .enumerate()
+            .map(converted)
+            .collect::<Option<_>>()?,
+        result,
+    ))
 }
 
-/// Like [`fixed`], but if every string given is a BINARY, the function works on bytes and gives bytes.
+/// Like [`fixed`], but if every string given is a BINARY, the function works on bytes and gives
+/// bytes.
 fn text_or_bytes(args: Vec<Expr>, parameters: &[DataType], result: DataType) -> Typed {
     let parameter = |position: usize| parameters[position.min(parameters.len() - 1)];
-    let mut strings = args.iter().enumerate().filter(|(position, _)| parameter(*position) == DataType::String);
+    let mut strings = args
+        .iter()
+        .enumerate()
+        .filter(|(position, _)| parameter(*position) == DataType::String);
     let on_bytes = strings.all(|(_, arg)| arg.data_type == DataType::Binary);
-    let chosen = |of: DataType| if on_bytes && of == DataType::String { DataType::Binary } else { of };
-    fixed(args, &parameters.iter().copied().map(chosen).collect::<Vec<_>>(), chosen(result))
+    let chosen = |of: DataType| {
+        if on_bytes && of == DataType::String {
+            DataType::Binary
+        } else {
+            of
+        }
+    };
+    fixed(
+        args,
+        &parameters.iter().copied().map(chosen).collect::<Vec<_>>(),
+        chosen(result),
+    )
 }
 
 /// The value of an argument that reads no column, such as a unit or a number of places.
 fn constant(dialect: Dialect, arg: &Expr) -> Option<Value> {
-    arg.is_constant().then(|| Evaluator::constant(dialect, arg).ok())?
+    arg.is_constant()
+        .then(|| Evaluator::constant(dialect, arg).ok())?
 }
 
-/// A string as a result. A kernel that can multiply its input's length checks that before it builds the string.
+/// A string as a result. A kernel that can multiply its input's length checks that before it builds
+/// the string.
 fn text(text: &str) -> Result<Value> {
     Ok(Value::Text(text.into()))
 }

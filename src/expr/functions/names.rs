@@ -1,21 +1,27 @@
 //! The name that Spark generates for a column that is a call.
 //!
-//! Spark prints the expression that it made of the call, not the text. So arguments that were left out appear with
-//! their defaults, and some functions go by another name or in capitals.
+//! Spark prints the expression that it made of the call, not the text. So arguments that were left
+//! out appear with their defaults, and some functions go by another name or in capitals.
 
 use crate::data::{DataType, Dialect};
 use crate::expr::{Expr, Naming};
 
-const IN_CAPITALS: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh cot csc degrees e exp expm1 hypot log \
-    log10 log1p log2 pi power radians regexp regexp_like rlike sec signum sin sinh sqrt tan tanh";
+const IN_CAPITALS: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh cot csc degrees e \
+                           exp expm1 hypot log log10 log1p log2 pi power radians regexp \
+                           regexp_like rlike sec signum sin sinh sqrt tan tanh";
 
 /// Casts written as calls, which leave no trace.
-const CASTS: &str = "bigint binary boolean date decimal double float int smallint string timestamp tinyint";
+const CASTS: &str =
+    "bigint binary boolean date decimal double float int smallint string timestamp tinyint";
 
 /// Functions, the position of their first optional parameter, and the defaults from there on.
 const DEFAULTS: [(&str, usize, &[&str]); 14] = [
     ("bround round", 1, &["0"]),
-    ("from_unixtime to_unix_timestamp unix_timestamp", 1, &["yyyy-MM-dd HH:mm:ss"]),
+    (
+        "from_unixtime to_unix_timestamp unix_timestamp",
+        1,
+        &["yyyy-MM-dd HH:mm:ss"],
+    ),
     ("locate position", 2, &["1"]),
     ("lpad rpad", 2, &[" "]),
     ("make_dt_interval", 0, &["0", "0", "0", "0.000000"]),
@@ -35,15 +41,25 @@ fn listed(names: &str, name: &str) -> bool {
 }
 
 pub fn of_call(dialect: Dialect, name: &str, args: &[Expr]) -> String {
-    let mut shown: Vec<String> = args.iter().map(|arg| Naming::for_names(dialect).expr(arg)).collect();
+    let mut shown: Vec<String> = args
+        .iter()
+        .map(|arg| Naming::for_names(dialect).expr(arg))
+        .collect();
     if let Some((_, first, defaults)) = DEFAULTS.iter().find(|(names, ..)| listed(names, name)) {
-        shown.extend(defaults.iter().skip(args.len().saturating_sub(*first)).map(|default| (*default).to_owned()));
+        shown.extend(
+            defaults
+                .iter()
+                .skip(args.len().saturating_sub(*first))
+                .map(|default| (*default).to_owned()),
+        );
     }
     let call = |name: &str| format!("{name}({})", shown.join(", "));
     match (name, shown.as_slice()) {
         (_, [operand]) if listed(CASTS, name) => operand.clone(),
         ("~", [operand]) => format!("~{operand}"),
-        ("&" | "|" | "^" | "<<" | ">>" | ">>>", [left, right]) => format!("({left} {name} {right})"),
+        ("&" | "|" | "^" | "<<" | ">>" | ">>>", [left, right]) => {
+            format!("({left} {name} {right})")
+        }
         ("positive", [operand]) => format!("(+ {operand})"),
         ("isnull", [operand]) => format!("({operand} IS NULL)"),
         ("isnotnull", [operand]) => format!("({operand} IS NOT NULL)"),
@@ -60,7 +76,9 @@ pub fn of_call(dialect: Dialect, name: &str, args: &[Expr]) -> String {
         ("log", [number]) => format!("LOG(E(), {number})"),
         ("ceil" | "floor", [_]) => call(&name.to_uppercase()),
         ("dateadd", _) => call("date_add"),
-        ("to_char" | "to_varchar", [_, _]) if args[0].data_type.is_datetime() => call("date_format"),
+        ("to_char" | "to_varchar", [_, _]) if args[0].data_type.is_datetime() => {
+            call("date_format")
+        }
         ("to_char" | "to_varchar", [bytes, format]) if args[0].data_type == DataType::Binary => {
             match format.to_lowercase().as_str() {
                 "base64" | "hex" if name == "to_varchar" => format!("{name}({bytes})"),
@@ -70,13 +88,23 @@ pub fn of_call(dialect: Dialect, name: &str, args: &[Expr]) -> String {
         }
         ("to_varchar", _) => call("to_char"),
         ("instr", [text, part, from]) => format!("instr({text}, {part}, {from}, 1)"),
-        ("convert_timezone", [zone, time]) => format!("convert_timezone(current_timezone(), {zone}, {time})"),
+        ("convert_timezone", [zone, time]) => {
+            format!("convert_timezone(current_timezone(), {zone}, {time})")
+        }
         ("time_bucket", [size, time]) => {
-            let of = if matches!(args[1].data_type, DataType::Timestamp(_)) { "TIMESTAMP_NTZ" } else { "TIMESTAMP" };
+            let of = if matches!(args[1].data_type, DataType::Timestamp(_)) {
+                "TIMESTAMP_NTZ"
+            } else {
+                "TIMESTAMP"
+            };
             format!("time_bucket({size}, {time}, {of} '1970-01-01 00:00:00')")
         }
-        ("assert_true", [condition]) => format!("assert_true({condition}, '{condition}' is not true!)"),
-        ("raise_error", [message]) => format!("raise_error(USER_RAISED_EXCEPTION, map(errorMessage, {message}))"),
+        ("assert_true", [condition]) => {
+            format!("assert_true({condition}, '{condition}' is not true!)")
+        }
+        ("raise_error", [message]) => {
+            format!("raise_error(USER_RAISED_EXCEPTION, map(errorMessage, {message}))")
+        }
         _ if listed(IN_CAPITALS, name) => call(&name.to_uppercase()),
         _ => call(name),
     }

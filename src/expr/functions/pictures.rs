@@ -1,4 +1,5 @@
-//! Numbers to text and back by a picture of them. `to_char` also writes times and bytes, as other functions do.
+//! Numbers to text and back by a picture of them. `to_char` also writes times and bytes, as other
+//! functions do.
 
 use std::rc::Rc;
 
@@ -23,17 +24,32 @@ pub static FUNCTIONS: &[Function] = &[
         "A number by a picture such as `9,999.00`, or a time by a pattern.",
         Rewrite(to_char),
     ),
-    Function::spark("to_number", 2..=2, "Reads a decimal by a picture such as `S$9,999.00`.", READ)
-        .checked_by(check_picture),
-    Function::spark("to_varchar", 2..=2, "The same as `to_char`.", Rewrite(to_char)),
-    Function::spark("try_to_number", 2..=2, "`to_number`, or NULL if the text does not fit.", TRY_READ)
-        .checked_by(check_picture)
-        .making_nulls(),
+    Function::spark(
+        "to_number",
+        2..=2,
+        "Reads a decimal by a picture such as `S$9,999.00`.",
+        READ,
+    )
+    .checked_by(check_picture),
+    Function::spark(
+        "to_varchar",
+        2..=2,
+        "The same as `to_char`.",
+        Rewrite(to_char),
+    ),
+    Function::spark(
+        "try_to_number",
+        2..=2,
+        "`to_number`, or NULL if the text does not fit.",
+        TRY_READ,
+    )
+    .checked_by(check_picture)
+    .making_nulls(),
 ];
 
 /// `to_char` of a number.
-static WRITE: Function =
-    Function::spark("to_char", 2..=2, "", Strict(number_and_picture, write)).checked_by(check_picture);
+static WRITE: Function = Function::spark("to_char", 2..=2, "", Strict(number_and_picture, write))
+    .checked_by(check_picture);
 
 thread_local! {
     static COMPILED: Recent<NumberPicture> = const { Recent::new() };
@@ -55,7 +71,8 @@ fn check_picture(dialect: Dialect, args: &[Expr]) -> Result<()> {
     match constant(dialect, &args[1].clone().cast(DataType::String)) {
         Some(Value::Text(source)) => picture(&source).map(drop),
         Some(_) => Ok(()),
-        None => Err(Class::DatatypeMismatch.error("The format has to be a constant string, such as '999.99'.")),
+        None => Err(Class::DatatypeMismatch
+            .error("The format has to be a constant string, such as '999.99'.")),
     }
 }
 
@@ -68,7 +85,10 @@ fn text_and_picture(dialect: Dialect, args: Vec<Expr>) -> Typed {
     let (args, _) = fixed(args, &[DataType::String], DataType::String)?;
     let result = match constant(dialect, &args[1])? {
         Value::Text(source) => picture(&source).ok()?.decimal_type(),
-        _ => DecimalType { precision: 10, scale: 0 },
+        _ => DecimalType {
+            precision: 10,
+            scale: 0,
+        },
     };
     Some((args, DataType::Decimal(result)))
 }
@@ -79,6 +99,10 @@ fn write(call: &Arguments<'_>) -> Result<Value> {
 
 fn read(call: &Arguments<'_>) -> Result<Value> {
     let (written, source) = (call.text(0), call.text(1));
-    let misfit = || Class::InvalidFormat.error(format!("'{written}' does not fit the format '{source}'."));
-    picture(source)?.parse(written).map(Value::Decimal).ok_or_else(misfit)
+    let misfit =
+        || Class::InvalidFormat.error(format!("'{written}' does not fit the format '{source}'."));
+    picture(source)?
+        .parse(written)
+        .map(Value::Decimal)
+        .ok_or_else(misfit)
 }

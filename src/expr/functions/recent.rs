@@ -1,4 +1,5 @@
-//! Keeps compiled patterns between calls. A stream evaluates one row at a time, so a batch is too short a life.
+//! Keeps compiled patterns between calls. A stream evaluates one row at a time, so a batch is too
+//! short a life.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -8,7 +9,8 @@ use crate::base::error::Result;
 
 const CAPACITY: usize = 64;
 
-/// The outcomes of compiling the latest few texts. Compiling is pure, so what is kept never changes a result.
+/// The outcomes of compiling the latest few texts. Compiling is pure, so what is kept never changes
+/// a result.
 pub struct Recent<T>(RefCell<VecDeque<Compiled<T>>>);
 
 struct Compiled<T> {
@@ -28,7 +30,10 @@ impl<T> Recent<T> {
         }
         let outcome = compile(source).map(Rc::new);
         kept.truncate(CAPACITY - 1);
-        kept.push_front(Compiled { source: source.to_owned(), outcome: outcome.clone() });
+        kept.push_front(Compiled {
+            source: source.to_owned(),
+            outcome: outcome.clone(),
+        });
         outcome
     }
 }

@@ -1,4 +1,5 @@
-//! Regular expressions. Like Java's, those of `regex-lite` take `\w`, `\d`, `\s` and letter case to mean ASCII.
+//! Regular expressions. Like Java's, those of `regex-lite` take `\w`, `\d`, `\s` and letter case to
+//! mean ASCII.
 //!
 //! What only Java's have, such as look-around and back-references, is refused as unsupported.
 
@@ -23,17 +24,53 @@ const REPLACE: Body = Strict(takes!(String, String, String, Int => String), repl
 const FIRST: Body = Strict(takes!(String => String), first);
 
 pub static FUNCTIONS: &[Function] = &[
-    Function::new("regexp", 2..=2, "Whether the regular expression matches anywhere in the string.", FINDS),
+    Function::new(
+        "regexp",
+        2..=2,
+        "Whether the regular expression matches anywhere in the string.",
+        FINDS,
+    ),
     Function::new("regexp_count", 2..=2, "The number of matches.", COUNT),
-    Function::spark("regexp_extract", 2..=3, "A group, by default 1, of the first match, or ''.", EXTRACT),
-    Function::flink("regexp_extract", 2..=3, "A group, by default 0, of the first match, or NULL.", EXTRACT)
-        .making_nulls(),
-    Function::new("regexp_instr", 2..=3, "Where the first match starts, or 0.", POSITION),
+    Function::spark(
+        "regexp_extract",
+        2..=3,
+        "A group, by default 1, of the first match, or ''.",
+        EXTRACT,
+    ),
+    Function::flink(
+        "regexp_extract",
+        2..=3,
+        "A group, by default 0, of the first match, or NULL.",
+        EXTRACT,
+    )
+    .making_nulls(),
+    Function::new(
+        "regexp_instr",
+        2..=3,
+        "Where the first match starts, or 0.",
+        POSITION,
+    ),
     Function::spark("regexp_like", 2..=2, "The same as `regexp`.", FINDS),
-    Function::spark("regexp_replace", 3..=4, "Replaces every match from a position on; `$1` is a group.", REPLACE),
-    Function::flink("regexp_replace", 3..=3, "Replaces every match by plain text.", REPLACE).making_nulls(),
+    Function::spark(
+        "regexp_replace",
+        3..=4,
+        "Replaces every match from a position on; `$1` is a group.",
+        REPLACE,
+    ),
+    Function::flink(
+        "regexp_replace",
+        3..=3,
+        "Replaces every match by plain text.",
+        REPLACE,
+    )
+    .making_nulls(),
     Function::new("regexp_substr", 2..=2, "The first match, or NULL.", FIRST).making_nulls(),
-    Function::spark("rlike", 2..=2, "The same as `regexp`; also written `s RLIKE pattern`.", FINDS),
+    Function::spark(
+        "rlike",
+        2..=2,
+        "The same as `regexp`; also written `s RLIKE pattern`.",
+        FINDS,
+    ),
 ];
 
 thread_local! {
@@ -43,29 +80,48 @@ thread_local! {
 fn compile(pattern: &str) -> Result<Regex> {
     Regex::new(&from_java(pattern)?).map_err(|error| {
         let reason = error.to_string();
-        let is_plain_mistake = ["unclosed", "closing", "unmatched", "unopened", "must be applied", "invalid range"];
+        let is_plain_mistake = [
+            "unclosed",
+            "closing",
+            "unmatched",
+            "unopened",
+            "must be applied",
+            "invalid range",
+        ];
         match is_plain_mistake.iter().any(|words| reason.contains(words)) {
-            true => Class::InvalidParameterValue.error(format!("'{pattern}' is no regular expression: {reason}.")),
+            true => Class::InvalidParameterValue
+                .error(format!("'{pattern}' is no regular expression: {reason}.")),
             false => Error::unsupported(format!("the regular expression '{pattern}' ({reason})")),
         }
     })
 }
 
-/// Rewrites what `regex-lite` spells in another way, and refuses what it would silently take for something else.
+/// Rewrites what `regex-lite` spells in another way, and refuses what it would silently take for
+/// something else.
 fn from_java(pattern: &str) -> Result<String> {
     let (mut rewritten, mut rest, mut in_class) = (String::new(), pattern.chars(), false);
     while let Some(character) = rest.next() {
         match character {
             '\\' if let Some((class, after)) = ascii_class(rest.as_str()) => {
-                rewritten += &if in_class { class } else { format!("[{class}]") };
+                rewritten += &if in_class {
+                    class
+                } else {
+                    format!("[{class}]")
+                };
                 rest = after.chars();
                 continue;
             }
-            '[' if in_class => return Err(Error::unsupported("classes within classes in a regular expression")),
+            '[' if in_class => {
+                return Err(Error::unsupported(
+                    "classes within classes in a regular expression",
+                ));
+            }
             '[' | ']' => in_class = character == '[',
             // `a*+` would be read as `(a*)+`, which matches more.
             '*' | '+' | '?' | '}' if !in_class && rest.as_str().starts_with('+') => {
-                return Err(Error::unsupported("possessive quantifiers in a regular expression"));
+                return Err(Error::unsupported(
+                    "possessive quantifiers in a regular expression",
+                ));
             }
             _ => {}
         }
@@ -79,28 +135,48 @@ fn from_java(pattern: &str) -> Result<String> {
 
 /// Reads the `p{Alpha}` after a backslash as `[:alpha:]`, and gives the rest.
 fn ascii_class(escaped: &str) -> Option<(String, &str)> {
-    const NAMES: &str = "ASCII Alnum Alpha Blank Cntrl Digit Graph Lower Print Punct Space Upper XDigit";
-    let (name, after) = escaped.strip_prefix(['p', 'P'])?.strip_prefix('{')?.split_once('}')?;
+    const NAMES: &str =
+        "ASCII Alnum Alpha Blank Cntrl Digit Graph Lower Print Punct Space Upper XDigit";
+    let (name, after) = escaped
+        .strip_prefix(['p', 'P'])?
+        .strip_prefix('{')?
+        .split_once('}')?;
     let negation = if escaped.starts_with('P') { "^" } else { "" };
-    NAMES.split(' ').any(|known| known == name).then(|| (format!("[:{negation}{}:]", name.to_lowercase()), after))
+    NAMES
+        .split(' ')
+        .any(|known| known == name)
+        .then(|| (format!("[:{negation}{}:]", name.to_lowercase()), after))
 }
 
-/// Runs `kernel` with the call's pattern. Flink answers a malformed one with `in_flink`, where Spark fails.
-fn with_regex(call: &Arguments<'_>, in_flink: Value, kernel: impl FnOnce(Rc<Regex>) -> Result<Value>) -> Result<Value> {
+/// Runs `kernel` with the call's pattern. Flink answers a malformed one with `in_flink`, where
+/// Spark fails.
+fn with_regex(
+    call: &Arguments<'_>,
+    in_flink: Value,
+    kernel: impl FnOnce(Rc<Regex>) -> Result<Value>,
+) -> Result<Value> {
     match COMPILED.with(|compiled| compiled.get(call.text(1), compile)) {
-        Err(error) if error.class == Class::InvalidParameterValue && !call.dialect.is_spark() => Ok(in_flink),
+        Err(error) if error.class == Class::InvalidParameterValue && !call.dialect.is_spark() => {
+            Ok(in_flink)
+        }
         regex => kernel(regex?),
     }
 }
 
 /// Every match, with where it lies. As in Java, an empty one may directly follow another.
-fn matches<'t>(regex: &Regex, text: &'t str) -> impl Iterator<Item = (std::ops::Range<usize>, Captures<'t>)> {
+fn matches<'t>(
+    regex: &Regex,
+    text: &'t str,
+) -> impl Iterator<Item = (std::ops::Range<usize>, Captures<'t>)> {
     let mut from = Some(0);
     std::iter::from_fn(move || {
         let groups = regex.captures_at(text, from?)?;
         let found = groups.get(0)?.range();
         from = match found.is_empty() {
-            true => text[found.end..].chars().next().map(|skipped| found.end + skipped.len_utf8()),
+            true => text[found.end..]
+                .chars()
+                .next()
+                .map(|skipped| found.end + skipped.len_utf8()),
             false => Some(found.end),
         };
         Some((found, groups))
@@ -108,23 +184,33 @@ fn matches<'t>(regex: &Regex, text: &'t str) -> impl Iterator<Item = (std::ops::
 }
 
 fn finds(call: &Arguments<'_>) -> Result<Value> {
-    with_regex(call, Value::Bool(false), |regex| Ok(Value::Bool(regex.is_match(call.text(0)))))
+    with_regex(call, Value::Bool(false), |regex| {
+        Ok(Value::Bool(regex.is_match(call.text(0))))
+    })
 }
 
 fn count(call: &Arguments<'_>) -> Result<Value> {
-    with_regex(call, Value::Null, |regex| Ok(Value::Int(matches(&regex, call.text(0)).count() as i64)))
+    with_regex(call, Value::Null, |regex| {
+        Ok(Value::Int(matches(&regex, call.text(0)).count() as i64))
+    })
 }
 
 fn position(call: &Arguments<'_>) -> Result<Value> {
     let whole = call.text(0);
     with_regex(call, Value::Null, |regex| {
-        Ok(Value::Int(regex.find(whole).map_or(0, |found| length(&whole[..found.start()]) + 1)))
+        Ok(Value::Int(
+            regex
+                .find(whole)
+                .map_or(0, |found| length(&whole[..found.start()]) + 1),
+        ))
     })
 }
 
 fn first(call: &Arguments<'_>) -> Result<Value> {
     with_regex(call, Value::Null, |regex| {
-        let found = regex.find(call.text(0)).filter(|found| !found.is_empty() || !call.dialect.is_spark());
+        let found = regex
+            .find(call.text(0))
+            .filter(|found| !found.is_empty() || !call.dialect.is_spark());
         found.map_or(Ok(Value::Null), |found| text(found.as_str()))
     })
 }
@@ -135,22 +221,29 @@ fn extract(call: &Arguments<'_>) -> Result<Value> {
     with_regex(call, Value::Null, |regex| {
         let groups = regex.captures(call.text(0));
         if spark && groups.is_some() && !(0..regex.captures_len() as i64).contains(&index) {
-            return Err(Class::InvalidParameterValue.error(format!("'{}' has no group {index}.", call.text(1))));
+            return Err(Class::InvalidParameterValue
+                .error(format!("'{}' has no group {index}.", call.text(1))));
         }
         let group = groups.and_then(|groups| groups.get(usize::try_from(index).ok()?));
-        group.map(|group| group.as_str()).or(spark.then_some("")).map_or(Ok(Value::Null), text)
+        group
+            .map(|group| group.as_str())
+            .or(spark.then_some(""))
+            .map_or(Ok(Value::Null), text)
     })
 }
 
 fn replace(call: &Arguments<'_>) -> Result<Value> {
     let start = call.optional_int(3).unwrap_or(1);
     if start < 1 {
-        return Err(Class::DatatypeMismatch.error(format!("A position counts from 1, and this is {start}.")));
+        return Err(Class::DatatypeMismatch
+            .error(format!("A position counts from 1, and this is {start}.")));
     }
     let (before, searched) = split_after(call.text(0), start - 1);
     with_regex(call, Value::Null, |regex| {
         let (mut replaced, mut copied) = (before.to_owned(), 0);
-        for (found, groups) in matches(&regex, searched).take_while(|_| start == 1 || !searched.is_empty()) {
+        for (found, groups) in
+            matches(&regex, searched).take_while(|_| start == 1 || !searched.is_empty())
+        {
             replaced.push_str(&searched[copied..found.start]);
             match call.dialect.is_spark() {
                 true => expand(call.text(2), &groups, &mut replaced)?,
@@ -163,9 +256,14 @@ fn replace(call: &Arguments<'_>) -> Result<Value> {
     })
 }
 
-/// Java's replacements: `$1` and `${name}` are groups, and a backslash makes the next character plain.
+/// Java's replacements: `$1` and `${name}` are groups, and a backslash makes the next character
+/// plain.
 fn expand(replacement: &str, groups: &Captures<'_>, into: &mut String) -> Result<()> {
-    let invalid = || Class::InvalidRegexpReplace.error(format!("'{replacement}' has a stray `\\`, or names no group."));
+    let invalid = || {
+        Class::InvalidRegexpReplace.error(format!(
+            "'{replacement}' has a stray `\\`, or names no group."
+        ))
+    };
     let mut rest = replacement.chars();
     while let Some(character) = rest.next() {
         match character {
@@ -182,13 +280,27 @@ fn expand(replacement: &str, groups: &Captures<'_>, into: &mut String) -> Result
     Ok(())
 }
 
-/// The group named at the start of `reference`, and what follows. A number takes as many digits as still name one.
-fn group_reference<'t, 'r>(reference: &'r str, groups: &Captures<'t>) -> Option<(&'t str, &'r str)> {
+/// The group named at the start of `reference`, and what follows. A number takes as many digits as
+/// still name one.
+fn group_reference<'t, 'r>(
+    reference: &'r str,
+    groups: &Captures<'t>,
+) -> Option<(&'t str, &'r str)> {
     let (group, after) = match reference.strip_prefix('{') {
-        Some(named) => named.split_once('}').map(|(name, after)| (groups.name(name), after))?,
+        Some(named) => named
+            .split_once('}')
+            .map(|(name, after)| (groups.name(name), after))?,
         None => {
-            let number = |digits: usize| reference.get(..digits)?.parse().ok().filter(|index| *index < groups.len());
-            let (digits, index) = (1..).map_while(|digits| Some((digits, number(digits)?))).last()?;
+            let number = |digits: usize| {
+                reference
+                    .get(..digits)?
+                    .parse()
+                    .ok()
+                    .filter(|index| *index < groups.len())
+            };
+            let (digits, index) = (1..)
+                .map_while(|digits| Some((digits, number(digits)?)))
+                .last()?;
             (groups.get(index), &reference[digits..])
         }
     };

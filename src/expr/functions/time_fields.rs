@@ -25,18 +25,39 @@ const WEEKDAY: Body = Strict(
     |dialect, args| of_time(dialect, args, Field::IsoDayOfWeek),
     |call| Ok(Value::Int(Field::IsoDayOfWeek.of(reading(call, 0)) - 1)),
 );
-const DAY_NAME: Body = Strict(takes!(Date => String), |call| short_name(call, Field::IsoDayOfWeek, &WEEKDAY_NAMES));
-const MONTH_NAME: Body = Strict(takes!(Date => String), |call| short_name(call, Field::Month, &MONTH_NAMES));
+const DAY_NAME: Body = Strict(takes!(Date => String), |call| {
+    short_name(call, Field::IsoDayOfWeek, &WEEKDAY_NAMES)
+});
+const MONTH_NAME: Body = Strict(takes!(Date => String), |call| {
+    short_name(call, Field::Month, &MONTH_NAMES)
+});
 
 pub static FUNCTIONS: &[Function] = &[
-    Function::spark("date_part", 2..=2, "`extract`, with the field as a string.", EXTRACT).checked_by(check_field),
+    Function::spark(
+        "date_part",
+        2..=2,
+        "`extract`, with the field as a string.",
+        EXTRACT,
+    )
+    .checked_by(check_field),
     Function::spark("datepart", 2..=2, "The same as `date_part`.", EXTRACT).checked_by(check_field),
     Function::spark("day", 1..=1, "The same as `dayofmonth`.", field!(Day)),
     Function::spark("dayname", 1..=1, "`Mon` to `Sun`.", DAY_NAME),
     Function::new("dayofmonth", 1..=1, "The day, from 1.", field!(Day)),
-    Function::new("dayofweek", 1..=1, "From 1 for Sunday to 7.", field!(DayOfWeek)),
+    Function::new(
+        "dayofweek",
+        1..=1,
+        "From 1 for Sunday to 7.",
+        field!(DayOfWeek),
+    ),
     Function::new("dayofyear", 1..=1, "From 1 to 366.", field!(DayOfYear)),
-    Function::new("extract", 2..=2, "Written `EXTRACT(field FROM time)`.", EXTRACT).checked_by(check_field),
+    Function::new(
+        "extract",
+        2..=2,
+        "Written `EXTRACT(field FROM time)`.",
+        EXTRACT,
+    )
+    .checked_by(check_field),
     Function::new("hour", 1..=1, "The hour.", field!(Hour)),
     Function::new("minute", 1..=1, "The minute.", field!(Minute)),
     Function::new("month", 1..=1, "The month, from 1.", field!(Month)),
@@ -84,8 +105,16 @@ const NAMES: [(Field, &[&str], &str); 19] = [
     (Field::IsoDayOfWeek, &["DAYOFWEEK_ISO", "DOW_ISO"], "ISODOW"),
     (Field::DayOfYear, &["DOY"], "DOY"),
     (Field::Hour, &["HOUR", "H", "HOURS", "HR", "HRS"], "HOUR"),
-    (Field::Minute, &["MINUTE", "M", "MIN", "MINS", "MINUTES"], "MINUTE"),
-    (Field::Second, &["SECOND", "S", "SEC", "SECONDS", "SECS"], "SECOND"),
+    (
+        Field::Minute,
+        &["MINUTE", "M", "MIN", "MINS", "MINUTES"],
+        "MINUTE",
+    ),
+    (
+        Field::Second,
+        &["SECOND", "S", "SEC", "SECONDS", "SECS"],
+        "SECOND",
+    ),
     (Field::Millisecond, &[], "MILLISECOND"),
     (Field::Microsecond, &[], "MICROSECOND"),
     (Field::Nanosecond, &[], "NANOSECOND"),
@@ -98,10 +127,13 @@ const NAMES: [(Field, &[&str], &str); 19] = [
 impl Field {
     fn named(dialect: Dialect, name: &str) -> Result<Field> {
         let is_it = |known: &&str| known.eq_ignore_ascii_case(name);
-        match NAMES
-            .iter()
-            .find(|(_, spark, flink)| if dialect.is_spark() { spark.iter().any(is_it) } else { is_it(flink) })
-        {
+        match NAMES.iter().find(|(_, spark, flink)| {
+            if dialect.is_spark() {
+                spark.iter().any(is_it)
+            } else {
+                is_it(flink)
+            }
+        }) {
             Some((field, ..)) => Ok(*field),
             None if !dialect.is_spark() && is_it(&"DAYOFWEEK") => Ok(Field::DayOfWeek),
             None if !dialect.is_spark() && is_it(&"DAYOFYEAR") => Ok(Field::DayOfYear),
@@ -109,10 +141,15 @@ impl Field {
         }
     }
 
-    /// The type that a time is read as. Spark heeds a zone in a string only for the fields of the clock.
+    /// The type that a time is read as. Spark heeds a zone in a string only for the fields of the
+    /// clock.
     fn source(self, dialect: Dialect, given: DataType) -> DataType {
         match self {
-            Field::Hour | Field::Minute | Field::Second | Field::Millisecond if given.is_time_of_day() => given,
+            Field::Hour | Field::Minute | Field::Second | Field::Millisecond
+                if given.is_time_of_day() =>
+            {
+                given
+            }
             _ if given.is_time_of_day() => DataType::Date,
             _ if given != DataType::String || !dialect.is_spark() => DataType::Timestamp(6),
             Field::Hour | Field::Minute | Field::Second => DataType::Instant(6),
@@ -159,7 +196,11 @@ impl Field {
 }
 
 fn whole_number(dialect: Dialect) -> DataType {
-    if dialect.is_spark() { DataType::Int } else { DataType::BigInt }
+    if dialect.is_spark() {
+        DataType::Int
+    } else {
+        DataType::BigInt
+    }
 }
 
 fn of_time(dialect: Dialect, args: Vec<Expr>, field: Field) -> Typed {
@@ -169,16 +210,23 @@ fn of_time(dialect: Dialect, args: Vec<Expr>, field: Field) -> Typed {
 
 fn check_field(dialect: Dialect, args: &[Expr]) -> Result<()> {
     match (constant(dialect, &args[0]), args[1].data_type) {
-        (Some(Value::Text(name)), DataType::Interval(fields)) => interval_field(dialect, &name, fields).map(drop),
+        (Some(Value::Text(name)), DataType::Interval(fields)) => {
+            interval_field(dialect, &name, fields).map(drop)
+        }
         (Some(Value::Text(name)), _) => Field::named(dialect, &name).map(drop),
         (Some(Value::Null), _) => Ok(()),
-        _ => Err(Class::NonFoldableArgument.error("The field has to be a constant string, such as 'YEAR'.")),
+        _ => Err(Class::NonFoldableArgument
+            .error("The field has to be a constant string, such as 'YEAR'.")),
     }
 }
 
 fn interval_field(dialect: Dialect, name: &str, fields: IntervalType) -> Result<IntervalField> {
-    let field = Field::named(dialect, name).ok().and_then(|field| field.in_interval(fields));
-    field.ok_or_else(|| Class::InvalidExtractField.error(format!("An INTERVAL {fields} has no field {name}.")))
+    let field = Field::named(dialect, name)
+        .ok()
+        .and_then(|field| field.in_interval(fields));
+    field.ok_or_else(|| {
+        Class::InvalidExtractField.error(format!("An INTERVAL {fields} has no field {name}."))
+    })
 }
 
 /// Spark's seconds keep their fraction.
@@ -189,13 +237,22 @@ fn named_field_of_time(dialect: Dialect, args: Vec<Expr>) -> Typed {
     };
     let field = Field::named(dialect, &name).ok()?;
     let result = match given {
-        _ if dialect.is_spark() && field == Field::Second => DataType::Decimal(DecimalType { precision: 8, scale: 6 }),
-        DataType::Interval(fields) if dialect.is_spark() && field.in_interval(fields)?.radix().is_some() => {
+        _ if dialect.is_spark() && field == Field::Second => DataType::Decimal(DecimalType {
+            precision: 8,
+            scale: 6,
+        }),
+        DataType::Interval(fields)
+            if dialect.is_spark() && field.in_interval(fields)?.radix().is_some() =>
+        {
             DataType::TinyInt
         }
         _ => whole_number(dialect),
     };
-    let source = if given.is_interval() { given } else { field.source(dialect, given) };
+    let source = if given.is_interval() {
+        given
+    } else {
+        field.source(dialect, given)
+    };
     fixed(args, &[DataType::String, source], result)
 }
 
@@ -214,7 +271,9 @@ fn extract(call: &Arguments<'_>) -> Result<Value> {
             let count = call.int(1) / field.size();
             Value::Int(field.radix().map_or(count, |radix| count % radix))
         }
-        (_, DataType::Decimal(_)) => Value::Decimal(call.local_time(1).rem_euclid(60 * MICROS_PER_SECOND).into()),
+        (_, DataType::Decimal(_)) => {
+            Value::Decimal(call.local_time(1).rem_euclid(60 * MICROS_PER_SECOND).into())
+        }
         _ => Value::Int(Field::named(call.dialect, call.text(0))?.of(reading(call, 1))),
     })
 }

@@ -1,8 +1,10 @@
-//! Checks that an upsert sink without transactions ends with the table that the job means it to have.
+//! Checks that an upsert sink without transactions ends with the table that the job means it to
+//! have.
 //!
-//! A restart disowns the changes that the sink has shown since the checkpoint. That does no harm if the replay writes
-//! the same keys again. But where two streams meet, the replay can take another course: a key that was written before
-//! the crash is then never deleted, or one that was deleted never comes back.
+//! A restart disowns the changes that the sink has shown since the checkpoint. That does no harm if
+//! the replay writes the same keys again. But where two streams meet, the replay can take another
+//! course: a key that was written before the crash is then never deleted, or one that was deleted
+//! never comes back.
 
 use std::ops::Range;
 
@@ -36,8 +38,11 @@ impl Rollbacks {
             return None;
         }
         let changes = || outside.changelog.iter().map(|shown| &shown.event);
-        let is_disowned =
-            |at: usize, writer: u32| self.0.iter().any(|(own, range)| *own == writer && range.contains(&at));
+        let is_disowned = |at: usize, writer: u32| {
+            self.0
+                .iter()
+                .any(|(own, range)| *own == writer && range.contains(&at))
+        };
         let standing = changes().zip(outside.writers.iter()).enumerate();
         let standing = standing.filter(|(at, (_, writer))| !is_disowned(*at, **writer));
 
@@ -46,8 +51,13 @@ impl Rollbacks {
         meant.order();
         seen.order();
         let only_in = |table: &[&Row], other: &[&Row]| {
-            table.iter().find(|row| other.binary_search(row).is_err()).map(|row| (*row).clone())
+            table
+                .iter()
+                .find(|row| other.binary_search(row).is_err())
+                .map(|row| (*row).clone())
         };
-        only_in(&seen, &meant).map(Remnant::Stale).or_else(|| only_in(&meant, &seen).map(Remnant::Missing))
+        only_in(&seen, &meant)
+            .map(Remnant::Stale)
+            .or_else(|| only_in(&meant, &seen).map(Remnant::Missing))
     }
 }

@@ -1,7 +1,9 @@
-//! A task's side of a checkpoint: what it does with its inputs between its first barrier and its last.
+//! A task's side of a checkpoint: what it does with its inputs between its first barrier and its
+//! last.
 //!
-//! The head of a loop cannot wait for the barrier of its back edge, since that is the one that it has yet to send. So,
-//! after Carbone and others (2015), it saves once its other inputs are in, and logs the back edge until that returns.
+//! The head of a loop cannot wait for the barrier of its back edge, since that is the one that it
+//! has yet to send. So, after Carbone and others (2015), it saves once its other inputs are in, and
+//! logs the back edge until that returns.
 
 use super::Protocol;
 use crate::protocol::CheckpointId;
@@ -17,7 +19,11 @@ pub struct Barrier {
 impl Barrier {
     /// From when on it passes rows, on the edges that allow that.
     pub fn overtakes_from(self) -> Time {
-        if let Protocol::Unaligned { after } = self.protocol { self.triggered + after } else { Time::NEVER }
+        if let Protocol::Unaligned { after } = self.protocol {
+            self.triggered + after
+        } else {
+            Time::NEVER
+        }
     }
 }
 
@@ -25,7 +31,8 @@ impl Barrier {
 pub enum Handling {
     /// Read nothing behind a barrier, and save at the last.
     Block,
-    /// Read on, and save at the last. The rows behind an early barrier are then both saved and replayed.
+    /// Read on, and save at the last. The rows behind an early barrier are then both saved and
+    /// replayed.
     Count,
     /// Save at the first, and record what each other input brings before its own.
     Record,
@@ -55,7 +62,8 @@ pub enum BarrierEffect {
 
 #[derive(Clone)]
 pub struct BarrierHandler {
-    /// For each input, whether its sender is still there. One that has exited sends no barrier, and needs none.
+    /// For each input, whether its sender is still there. One that has exited sends no barrier, and
+    /// needs none.
     is_open: Vec<bool>,
     /// The inputs after this many are back edges, which are not waited for.
     aligned_inputs: usize,
@@ -85,10 +93,14 @@ impl BarrierHandler {
     }
 
     pub fn aligning_only(self, aligned_inputs: usize) -> BarrierHandler {
-        BarrierHandler { aligned_inputs, ..self }
+        BarrierHandler {
+            aligned_inputs,
+            ..self
+        }
     }
 
-    /// `input` is `None` for a call from the coordinator. The first barrier of a checkpoint decides its `handling`.
+    /// `input` is `None` for a call from the coordinator. The first barrier of a checkpoint decides
+    /// its `handling`.
     pub fn on_barrier(
         &mut self,
         input: Option<usize>,
@@ -103,21 +115,43 @@ impl BarrierHandler {
             if is_doomed {
                 return [effects, self.decline(barrier.id)].concat();
             }
-            let round = Alignment { barrier, handling, began: now, awaits: self.is_open.clone() };
-            effects.extend((handling == Handling::Record).then(|| BarrierEffect::Save(round.clone())));
+            let round = Alignment {
+                barrier,
+                handling,
+                began: now,
+                awaits: self.is_open.clone(),
+            };
+            effects
+                .extend((handling == Handling::Record).then(|| BarrierEffect::Save(round.clone())));
             self.rounds.push(round);
         }
         // Without a round, this is a straggler of a checkpoint that has been given up.
-        if let (Some(round), Some(input)) = (self.rounds.iter_mut().find(|it| it.barrier.id == barrier.id), input) {
-            assert!(std::mem::take(&mut round.awaits[input]), "two barriers of one checkpoint on one input");
-            effects.extend((round.handling == Handling::Record).then_some(BarrierEffect::EndRecording));
+        if let (Some(round), Some(input)) = (
+            self.rounds
+                .iter_mut()
+                .find(|it| it.barrier.id == barrier.id),
+            input,
+        ) {
+            assert!(
+                std::mem::take(&mut round.awaits[input]),
+                "two barriers of one checkpoint on one input"
+            );
+            effects.extend(
+                (round.handling == Handling::Record).then_some(BarrierEffect::EndRecording),
+            );
         }
         [effects, self.complete()].concat()
     }
 
     /// The alignment has taken too long: save now, and record the inputs that are still awaited.
     pub fn on_overdue(&mut self) -> Vec<BarrierEffect> {
-        let Some(round) = self.rounds.last_mut().filter(|it| it.handling == Handling::Block) else { return Vec::new() };
+        let Some(round) = self
+            .rounds
+            .last_mut()
+            .filter(|it| it.handling == Handling::Block)
+        else {
+            return Vec::new();
+        };
         let blocking = round.clone();
         round.handling = Handling::Record;
         vec![BarrierEffect::Save(blocking)]
@@ -134,23 +168,35 @@ impl BarrierHandler {
     /// The coordinator has given a checkpoint up.
     pub fn on_abort(&mut self, id: CheckpointId) -> Vec<BarrierEffect> {
         self.doomed.extend((Some(id) > self.newest).then_some(id));
-        if self.rounds.iter().any(|round| round.barrier.id == id) { self.decline(id) } else { Vec::new() }
+        if self.rounds.iter().any(|round| round.barrier.id == id) {
+            self.decline(id)
+        } else {
+            Vec::new()
+        }
     }
 
-    /// Older rounds go too: their barriers would leave behind its cancel marker, and be taken for stragglers.
+    /// Older rounds go too: their barriers would leave behind its cancel marker, and be taken for
+    /// stragglers.
     fn decline(&mut self, id: CheckpointId) -> Vec<BarrierEffect> {
         self.rounds.retain(|round| round.barrier.id != id);
-        [self.give_up(|round| round.barrier.id < id), vec![BarrierEffect::Decline(id)]].concat()
+        [
+            self.give_up(|round| round.barrier.id < id),
+            vec![BarrierEffect::Decline(id)],
+        ]
+        .concat()
     }
 
     /// The sender of an input has exited.
     pub fn on_closed(&mut self, input: usize) -> Vec<BarrierEffect> {
         self.is_open[input] = false;
-        self.rounds.iter_mut().for_each(|round| round.awaits[input] = false);
+        self.rounds
+            .iter_mut()
+            .for_each(|round| round.awaits[input] = false);
         self.complete()
     }
 
-    /// The input that brought `id` has skipped the older checkpoints, so waiting for those would be for ever.
+    /// The input that brought `id` has skipped the older checkpoints, so waiting for those would be
+    /// for ever.
     fn move_on_to(&mut self, id: CheckpointId) -> Vec<BarrierEffect> {
         self.newest = Some(id);
         self.doomed.retain(|doomed| *doomed > id);
@@ -167,20 +213,34 @@ impl BarrierHandler {
     /// Ends each round that has all its barriers. Older ones that do not are of no more use.
     fn complete(&mut self) -> Vec<BarrierEffect> {
         let is_whole = |round: &Alignment| round.awaited().next().is_none();
-        let over = self.rounds.iter().rposition(is_whole).map_or(0, |last| last + 1);
+        let over = self
+            .rounds
+            .iter()
+            .rposition(is_whole)
+            .map_or(0, |last| last + 1);
         let end = |round: Alignment| {
-            let save = (round.handling != Handling::Record).then(|| BarrierEffect::Save(round.clone()));
+            let save =
+                (round.handling != Handling::Record).then(|| BarrierEffect::Save(round.clone()));
             save.into_iter().chain([BarrierEffect::Seal(round)])
         };
-        let ended: Vec<BarrierEffect> = self.rounds.drain(..over).filter(is_whole).flat_map(end).collect();
+        let ended: Vec<BarrierEffect> = self
+            .rounds
+            .drain(..over)
+            .filter(is_whole)
+            .flat_map(end)
+            .collect();
         [ended, self.start_logging()].concat()
     }
 
     /// Only the newest round can log, so the others are given up.
     fn start_logging(&mut self) -> Vec<BarrierEffect> {
-        let awaits_only_back_edges =
-            |it: &&Alignment| it.handling != Handling::Record && it.awaited().all(|input| input >= self.aligned_inputs);
-        let Some(round) = self.rounds.iter().rfind(awaits_only_back_edges).cloned() else { return Vec::new() };
+        let awaits_only_back_edges = |it: &&Alignment| {
+            it.handling != Handling::Record
+                && it.awaited().all(|input| input >= self.aligned_inputs)
+        };
+        let Some(round) = self.rounds.iter().rfind(awaits_only_back_edges).cloned() else {
+            return Vec::new();
+        };
         if self.round() != Some(&round) {
             return self.decline(round.barrier.id);
         }
@@ -195,12 +255,14 @@ impl BarrierHandler {
     }
 
     pub fn is_blocked(&self, input: usize) -> bool {
-        self.round()
-            .is_some_and(|round| round.handling == Handling::Block && !round.awaits[input] && self.is_open[input])
+        self.round().is_some_and(|round| {
+            round.handling == Handling::Block && !round.awaits[input] && self.is_open[input]
+        })
     }
 
     pub fn is_recording(&self, input: usize) -> bool {
-        self.round().is_some_and(|round| round.handling == Handling::Record && round.awaits[input])
+        self.round()
+            .is_some_and(|round| round.handling == Handling::Record && round.awaits[input])
     }
 }
 
@@ -208,13 +270,17 @@ impl BarrierHandler {
 mod tests {
     use super::*;
 
-    /// Plays words such as `b1.0`, barrier 1 on input 0, to a gate of two inputs. Gives what follows each.
+    /// Plays words such as `b1.0`, barrier 1 on input 0, to a gate of two inputs. Gives what
+    /// follows each.
     fn play(handling: Handling, script: &str) -> Vec<String> {
         let mut gate = BarrierHandler::new(2);
         let event = |word: &str| {
             let digit = |at: usize| u32::from(word.as_bytes()[at] - b'0');
-            let barrier =
-                || Barrier { id: CheckpointId(digit(1)), protocol: Protocol::Aligned, triggered: Time::START };
+            let barrier = || Barrier {
+                id: CheckpointId(digit(1)),
+                protocol: Protocol::Aligned,
+                triggered: Time::START,
+            };
             let effects = match &word[..1] {
                 "b" => gate.on_barrier(Some(digit(3) as usize), barrier(), handling, Time::START),
                 "c" => gate.on_cancel(barrier().id),
@@ -228,24 +294,40 @@ mod tests {
                 BarrierEffect::Decline(id) => Some(format!("decline {id}")),
                 BarrierEffect::EndRecording => None,
             });
-            let blocked = (0..2).filter(|input| gate.is_blocked(*input)).map(|input| format!("block {input}"));
-            let recorded = (0..2).filter(|input| gate.is_recording(*input)).map(|input| format!("record {input}"));
-            told.chain(blocked).chain(recorded).collect::<Vec<_>>().join(", ")
+            let blocked = (0..2)
+                .filter(|input| gate.is_blocked(*input))
+                .map(|input| format!("block {input}"));
+            let recorded = (0..2)
+                .filter(|input| gate.is_recording(*input))
+                .map(|input| format!("record {input}"));
+            told.chain(blocked)
+                .chain(recorded)
+                .collect::<Vec<_>>()
+                .join(", ")
         };
         script.split(' ').map(event).collect()
     }
 
     #[test]
     fn the_handlings_differ_in_when_they_save_and_in_what_they_do_meanwhile() {
-        assert_eq!(play(Handling::Block, "b1.1 b1.0"), ["block 1", "save 1, seal 1"]);
+        assert_eq!(
+            play(Handling::Block, "b1.1 b1.0"),
+            ["block 1", "save 1, seal 1"]
+        );
         assert_eq!(play(Handling::Count, "b1.1 b1.0"), ["", "save 1, seal 1"]);
-        assert_eq!(play(Handling::Record, "b1.1 b1.0"), ["save 1, record 0", "seal 1"]);
+        assert_eq!(
+            play(Handling::Record, "b1.1 b1.0"),
+            ["save 1, record 0", "seal 1"]
+        );
     }
 
     #[test]
     fn a_newer_barrier_ends_an_alignment_whose_stragglers_are_then_ignored() {
         let effects = play(Handling::Block, "b1.0 b2.1 b1.0 b2.0");
-        assert_eq!(effects, ["block 0", "decline 1, block 1", "block 1", "save 2, seal 2"]);
+        assert_eq!(
+            effects,
+            ["block 0", "decline 1, block 1", "block 1", "save 2, seal 2"]
+        );
     }
 
     #[test]
@@ -258,16 +340,26 @@ mod tests {
 
     #[test]
     fn an_abort_frees_the_inputs_or_turns_a_later_barrier_into_a_cancel_marker() {
-        assert_eq!(play(Handling::Block, "b1.0 a1 b1.1"), ["block 0", "decline 1", ""]);
-        assert_eq!(play(Handling::Block, "b1.0 c1 c1"), ["block 0", "decline 1", ""]);
-        assert_eq!(play(Handling::Block, "a2 b1.0 b1.1 b2.0 b2.1"), ["", "block 0", "save 1, seal 1", "decline 2", ""]);
+        assert_eq!(
+            play(Handling::Block, "b1.0 a1 b1.1"),
+            ["block 0", "decline 1", ""]
+        );
+        assert_eq!(
+            play(Handling::Block, "b1.0 c1 c1"),
+            ["block 0", "decline 1", ""]
+        );
+        assert_eq!(
+            play(Handling::Block, "a2 b1.0 b1.1 b2.0 b2.1"),
+            ["", "block 0", "save 1, seal 1", "decline 2", ""]
+        );
     }
 
     #[test]
     fn no_barrier_is_passed_on_behind_the_cancel_marker_of_a_newer_checkpoint() {
         for script in ["b1.0 c2 b1.1", "b1.0 b2.0 a2 b1.1", "a2 b1.0 b2.0 b1.1"] {
             assert!(
-                play(Handling::Count, script).ends_with(&["decline 1, decline 2".into(), String::new()]),
+                play(Handling::Count, script)
+                    .ends_with(&["decline 1, decline 2".into(), String::new()]),
                 "{script}"
             );
         }
@@ -275,11 +367,17 @@ mod tests {
 
     #[test]
     fn an_input_that_has_closed_counts_as_aligned() {
-        assert_eq!(play(Handling::Block, "b1.0 x1 b2.0"), ["block 0", "save 1, seal 1", "save 2, seal 2"]);
+        assert_eq!(
+            play(Handling::Block, "b1.0 x1 b2.0"),
+            ["block 0", "save 1, seal 1", "save 2, seal 2"]
+        );
     }
 
     #[test]
     fn an_overdue_alignment_turns_into_a_recording() {
-        assert_eq!(play(Handling::Block, "b1.0 o b1.1"), ["block 0", "save 1, record 1", "seal 1"]);
+        assert_eq!(
+            play(Handling::Block, "b1.0 o b1.1"),
+            ["block 0", "save 1, record 1", "seal 1"]
+        );
     }
 }

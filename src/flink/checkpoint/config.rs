@@ -50,9 +50,9 @@ impl Protocol {
             () if settings.is(&settings::PROTOCOL, "stop-the-world") => Protocol::StopTheWorld,
             // As in Flink, this wins over the switch for unaligned checkpoints.
             () if settings.is(&settings::CHECKPOINT_MODE, "AT_LEAST_ONCE") => Protocol::AtLeastOnce,
-            () if settings.flag(&settings::UNALIGNED) => {
-                Protocol::Unaligned { after: settings.duration(&settings::ALIGNED_TIMEOUT) }
-            }
+            () if settings.flag(&settings::UNALIGNED) => Protocol::Unaligned {
+                after: settings.duration(&settings::ALIGNED_TIMEOUT),
+            },
             () => Protocol::Aligned,
         }
     }
@@ -74,9 +74,13 @@ impl Protocol {
 }
 
 impl Policy {
-    /// A lake table commits only at checkpoints, so a job that writes one takes them even if no interval is set.
+    /// A lake table commits only at checkpoints, so a job that writes one takes them even if no
+    /// interval is set.
     pub fn new(settings: &Settings, writes_lake_table: bool) -> Result<Policy> {
-        let (protocol, most_pending) = (Protocol::of(settings), settings.count(&settings::CONCURRENT_CHECKPOINTS));
+        let (protocol, most_pending) = (
+            Protocol::of(settings),
+            settings.count(&settings::CONCURRENT_CHECKPOINTS),
+        );
         if most_pending > 1 && !protocol.allows_overlap() {
             return Err(Class::InvalidConfValue.error(format!(
                 "`{}` is {most_pending}, and {} checkpoints are taken one at a time.",
@@ -98,14 +102,23 @@ impl Policy {
             protocol,
             interval: interval.unless_zero().map(|interval| interval.max(pause)),
             // A world that stopped for longer than the interval would otherwise never run again.
-            min_pause: if protocol == Protocol::StopTheWorld { pause.max(interval) } else { pause },
-            timeout: settings.duration(&settings::CHECKPOINT_TIMEOUT).unless_zero(),
+            min_pause: if protocol == Protocol::StopTheWorld {
+                pause.max(interval)
+            } else {
+                pause
+            },
+            timeout: settings
+                .duration(&settings::CHECKPOINT_TIMEOUT)
+                .unless_zero(),
             most_pending,
             tolerable_failures: settings.count(&settings::TOLERABLE_FAILURES),
             retained: settings.count(&settings::RETAINED_CHECKPOINTS),
             is_incremental: settings.flag(&settings::INCREMENTAL),
             goes_on_after_tasks_finish: settings.flag(&settings::CHECKPOINTS_AFTER_FINISH),
-            omission: omissions.into_iter().find(|(name, _)| settings.is(&settings::LEAVE_OUT, name)).map(|(_, it)| it),
+            omission: omissions
+                .into_iter()
+                .find(|(name, _)| settings.is(&settings::LEAVE_OUT, name))
+                .map(|(_, it)| it),
             storage_latency: settings.duration(&settings::STORAGE_LATENCY),
             storage_bytes_per_second: settings.count(&settings::STORAGE_RATE),
         })
@@ -114,7 +127,9 @@ impl Policy {
     /// A savepoint holds no rows in flight, so that another job can start from it.
     pub fn protocol_for(&self, occasion: CheckpointTrigger) -> Protocol {
         match self.protocol {
-            Protocol::Unaligned { .. } | Protocol::ChandyLamport if occasion.is_savepoint() => Protocol::Aligned,
+            Protocol::Unaligned { .. } | Protocol::ChandyLamport if occasion.is_savepoint() => {
+                Protocol::Aligned
+            }
             protocol => protocol,
         }
     }
@@ -125,6 +140,8 @@ impl Policy {
     }
 
     pub fn transfer_time(&self, size: Bytes) -> Duration {
-        Duration::nanos(size.0.saturating_mul(1_000_000_000) / u64::from(self.storage_bytes_per_second))
+        Duration::nanos(
+            size.0.saturating_mul(1_000_000_000) / u64::from(self.storage_bytes_per_second),
+        )
     }
 }

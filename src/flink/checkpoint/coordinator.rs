@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{
-    AbortReason, CheckpointStats, CheckpointStatus, CheckpointTrigger, CompletedCheckpoint, Policy, SubtaskState,
+    AbortReason, CheckpointStats, CheckpointStatus, CheckpointTrigger, CompletedCheckpoint, Policy,
+    SubtaskState,
 };
 use crate::base::small_map::SmallMap;
 use crate::protocol::CheckpointId;
@@ -56,7 +57,9 @@ impl CheckpointCoordinator {
     }
 
     pub fn record_mut(&mut self, id: CheckpointId) -> &mut CheckpointStats {
-        self.history.get_mut(id.0 as usize - 1).expect("ids are given out in order")
+        self.history
+            .get_mut(id.0 as usize - 1)
+            .expect("ids are given out in order")
     }
 
     /// Oldest first.
@@ -69,9 +72,11 @@ impl CheckpointCoordinator {
         self.pending.get(&id).map(Vec::as_slice)
     }
 
-    /// False if the same request was waiting already. Of two rescales that wait, only the later matters.
+    /// False if the same request was waiting already. Of two rescales that wait, only the later
+    /// matters.
     pub fn request(&mut self, occasion: CheckpointTrigger) -> bool {
-        self.requests.retain(|waiting| !(waiting.stops_job() && occasion.stops_job()));
+        self.requests
+            .retain(|waiting| !(waiting.stops_job() && occasion.stops_job()));
         self.requests.insert(occasion)
     }
 
@@ -82,16 +87,27 @@ impl CheckpointCoordinator {
     /// Whether a checkpoint of this occasion waits or is pending.
     pub fn is_under_way(&self, occasion: CheckpointTrigger) -> bool {
         self.requests.contains(&occasion)
-            || self.pending().any(|id| self.record(id).is_some_and(|it| it.occasion == occasion))
+            || self
+                .pending()
+                .any(|id| self.record(id).is_some_and(|it| it.occasion == occasion))
     }
 
     pub fn next_request(&self) -> Option<CheckpointTrigger> {
         self.requests.last().copied()
     }
 
-    /// What stands in the way of starting a checkpoint now, of the things that the coordinator knows by itself.
-    pub fn objection(&self, occasion: CheckpointTrigger, policy: &Policy, now: Time) -> Option<Refusal> {
-        if let Some(last) = self.pending().find(|id| self.record(*id).is_some_and(|it| it.occasion.stops_job())) {
+    /// What stands in the way of starting a checkpoint now, of the things that the coordinator
+    /// knows by itself.
+    pub fn objection(
+        &self,
+        occasion: CheckpointTrigger,
+        policy: &Policy,
+        now: Time,
+    ) -> Option<Refusal> {
+        if let Some(last) = self
+            .pending()
+            .find(|id| self.record(*id).is_some_and(|it| it.occasion.stops_job()))
+        {
             return Some(Refusal::Stopping(last));
         }
         let is_forced = occasion.is_savepoint() && policy.protocol.allows_overlap();
@@ -99,23 +115,45 @@ impl CheckpointCoordinator {
         let pause_ends = self.last_completion.map(|at| at + policy.min_pause);
         match self.pending().next() {
             Some(oldest) if is_full => Some(Refusal::Pending(oldest)),
-            _ => pause_ends.filter(|end| occasion == CheckpointTrigger::Periodic && now < *end).map(Refusal::TooSoon),
+            _ => pause_ends
+                .filter(|end| occasion == CheckpointTrigger::Periodic && now < *end)
+                .map(Refusal::TooSoon),
         }
     }
 
     /// `running` is the number of tasks that have not exited.
-    pub fn start(&mut self, occasion: CheckpointTrigger, policy: &Policy, running: u32, now: Time) -> CheckpointId {
+    pub fn start(
+        &mut self,
+        occasion: CheckpointTrigger,
+        policy: &Policy,
+        running: u32,
+        now: Time,
+    ) -> CheckpointId {
         let id = CheckpointId(self.history.len() as u32 + 1);
         self.withdraw(occasion);
-        self.history.push(CheckpointStats::new(id, occasion, policy.protocol_for(occasion), running, now));
+        self.history.push(CheckpointStats::new(
+            id,
+            occasion,
+            policy.protocol_for(occasion),
+            running,
+            now,
+        ));
         self.record_mut(id).size = self.carried.iter().map(SubtaskState::size).sum();
         self.pending.insert(id, self.carried.clone());
         id
     }
 
-    /// Takes in one task's part, and gives the checkpoint if that was the last. One that comes too late is ignored.
+    /// Takes in one task's part, and gives the checkpoint if that was the last. One that comes too
+    /// late is ignored.
     pub fn acknowledge(&mut self, word: Acknowledgement, now: Time) -> Option<CompletedCheckpoint> {
-        let Acknowledgement { id, part, first_barrier, alignment, blocked, overtaken_rows } = word;
+        let Acknowledgement {
+            id,
+            part,
+            first_barrier,
+            alignment,
+            blocked,
+            overtaken_rows,
+        } = word;
         self.pending.get_mut(&id)?.push(part.clone());
         let record = self.record_mut(id);
         record.acknowledged += 1;
@@ -136,10 +174,15 @@ impl CheckpointCoordinator {
             self.newest_completed = Some(id);
             self.expired_in_a_row = 0;
         }
-        Some(CompletedCheckpoint { id, occasion, parts: self.pending.remove(&id)?.into() })
+        Some(CompletedCheckpoint {
+            id,
+            occasion,
+            parts: self.pending.remove(&id)?.into(),
+        })
     }
 
-    /// Gives a checkpoint up, if it is pending. Its parts are no consistent cut, and are thrown away.
+    /// Gives a checkpoint up, if it is pending. Its parts are no consistent cut, and are thrown
+    /// away.
     pub fn abort(
         &mut self,
         id: CheckpointId,
@@ -153,11 +196,11 @@ impl CheckpointCoordinator {
         Some(record.clone())
     }
 
-    /// Counts an expired checkpoint. If more have now expired in a row than are tolerated, gives their number and
-    /// starts the count again. A crash does not reset the count.
+    /// Counts an expired checkpoint. If more have now expired in a row than are tolerated, gives
+    /// their number and starts the count again. A crash does not reset the count.
     ///
-    /// An abort for any other reason is no failure. Nor is the expiry of a savepoint, or of a checkpoint that is older
-    /// than a completed one.
+    /// An abort for any other reason is no failure. Nor is the expiry of a savepoint, or of a
+    /// checkpoint that is older than a completed one.
     pub fn count_expiry(&mut self, id: CheckpointId, policy: &Policy) -> Option<u32> {
         if self.record(id)?.occasion.is_savepoint() || Some(id) < self.newest_completed {
             return None;
@@ -181,11 +224,19 @@ impl CheckpointCoordinator {
     /// The tasks that `restarts` picks out run again, and so write parts of their own.
     pub fn on_failover(&mut self, restarts: impl Fn(&SubtaskState) -> bool) {
         self.carried.retain(|part| !restarts(part));
-        self.requests.retain(|request| !matches!(request, CheckpointTrigger::Periodic | CheckpointTrigger::Final));
+        self.requests.retain(|request| {
+            !matches!(
+                request,
+                CheckpointTrigger::Periodic | CheckpointTrigger::Final
+            )
+        });
     }
 
     /// A successor knows nothing but the next id. The history is kept for the report.
     pub fn successor(&self) -> CheckpointCoordinator {
-        CheckpointCoordinator { history: self.history.clone(), ..CheckpointCoordinator::default() }
+        CheckpointCoordinator {
+            history: self.history.clone(),
+            ..CheckpointCoordinator::default()
+        }
     }
 }

@@ -36,31 +36,60 @@ impl Heir<'_> {
         }
     }
 
-    /// Its share of rows that were in flight. They go where the next rows of their key will, and so stay ahead of them.
-    fn share(self, part: &SubtaskState, InFlight { edge, changes, .. }: &InFlight, blueprint: &JobPlan) -> Changes {
+    /// Its share of rows that were in flight. They go where the next rows of their key will, and so
+    /// stay ahead of them.
+    fn share(
+        self,
+        part: &SubtaskState,
+        InFlight { edge, changes, .. }: &InFlight,
+        blueprint: &JobPlan,
+    ) -> Changes {
         let is_own = |row: &u32| match &blueprint.graph.edge(*edge).exchange {
             Exchange::Broadcast => part.task.index == self.twin,
             Exchange::Hash(types) => self.owns(Lane::KeyGroup(
-                blueprint.grouping(part.task.vertex).of(changes.rows.cells(*row as usize), types),
+                blueprint
+                    .grouping(part.task.vertex)
+                    .of(changes.rows.cells(*row as usize), types),
             )),
             Exchange::Forward | Exchange::Rebalance | Exchange::Spread(_) => {
                 self.owns(changes.meta[*row as usize].lane)
             }
         };
         let mut share = changes.take(&(0..changes.len() as u32).filter(is_own).collect::<Vec<_>>());
-        share.meta.iter_mut().for_each(|meta| *meta = RowMeta { is_replay: true, ..*meta });
+        share.meta.iter_mut().for_each(|meta| {
+            *meta = RowMeta {
+                is_replay: true,
+                ..*meta
+            }
+        });
         share
     }
 }
 
 impl ExecutionGraph {
     /// Starts the tasks that an outage stopped, from a checkpoint or from nothing.
-    pub(crate) fn bring_up(&mut self, outage: &Outage, checkpoint: Option<&CompletedCheckpoint>, blueprint: &JobPlan) {
-        for tasks in self.tasks.chunk_by_mut(|a, b| a.subtask.vertex == b.subtask.vertex) {
+    pub(crate) fn bring_up(
+        &mut self,
+        outage: &Outage,
+        checkpoint: Option<&CompletedCheckpoint>,
+        blueprint: &JobPlan,
+    ) {
+        for tasks in self
+            .tasks
+            .chunk_by_mut(|a, b| a.subtask.vertex == b.subtask.vertex)
+        {
             let (vertex, subtasks) = (tasks[0].subtask.vertex, tasks.len() as u32);
-            let parts = checkpoint.iter().flat_map(|it| it.parts.iter()).filter(|part| part.task.vertex == vertex);
-            let files: Vec<Saved<'_>> = parts.map(|it| (it, it.read(), it.read_in_flight())).collect();
-            for task in tasks.iter_mut().filter(|task| outage.includes(task.subtask)) {
+            let parts = checkpoint
+                .iter()
+                .flat_map(|it| it.parts.iter())
+                .filter(|part| part.task.vertex == vertex);
+            let files: Vec<Saved<'_>> = parts
+                .map(|it| (it, it.read(), it.read_in_flight()))
+                .collect();
+            for task in tasks
+                .iter_mut()
+                .filter(|task| outage.includes(task.subtask))
+            {
                 (task.life, task.restored) = (ExecutionState::Running, checkpoint.map(|it| it.id));
                 let index = task.subtask.index;
                 let heir = Heir {
@@ -71,11 +100,19 @@ impl ExecutionGraph {
                 };
                 for (part, snapshot, in_flight) in &files {
                     task.restore_state(part, snapshot, heir, blueprint);
-                    let shares = in_flight
-                        .iter()
-                        .map(|run| (blueprint.graph.edge(run.edge).port, heir.share(part, run, blueprint)));
+                    let shares = in_flight.iter().map(|run| {
+                        (
+                            blueprint.graph.edge(run.edge).port,
+                            heir.share(part, run, blueprint),
+                        )
+                    });
                     let shares = shares.filter(|(_, changes)| changes.len() > 0);
-                    task.stored.extend(shares.map(|(port, changes)| PendingInput::Rows { input: None, port, changes }));
+                    task.stored
+                        .extend(shares.map(|(port, changes)| PendingInput::Rows {
+                            input: None,
+                            port,
+                            changes,
+                        }));
                 }
                 task.restore_lists(&files, heir);
                 task.restore_files(&files, heir);
@@ -86,15 +123,28 @@ impl ExecutionGraph {
 }
 
 impl Task {
-    fn restore_state(&mut self, part: &SubtaskState, snapshot: &OperatorSnapshot, heir: Heir<'_>, blueprint: &JobPlan) {
+    fn restore_state(
+        &mut self,
+        part: &SubtaskState,
+        snapshot: &OperatorSnapshot,
+        heir: Heir<'_>,
+        blueprint: &JobPlan,
+    ) {
         match (snapshot, &mut self.role) {
             (OperatorSnapshot::Source(positions), TaskRole::Source(_, reader)) => {
                 for cursor in &mut reader.cursors {
-                    let saved = positions.iter().find(|(partition, _)| *partition as usize == cursor.partition);
+                    let saved = positions
+                        .iter()
+                        .find(|(partition, _)| *partition as usize == cursor.partition);
                     cursor.position = saved.map_or(cursor.position, |(_, position)| *position);
                 }
             }
-            (OperatorSnapshot::Keyed { groups, late_rows, .. }, TaskRole::Keyed(_, state)) => {
+            (
+                OperatorSnapshot::Keyed {
+                    groups, late_rows, ..
+                },
+                TaskRole::Keyed(_, state),
+            ) => {
                 let is_own = |group: KeyGroup| match group {
                     KeyGroup::EVERYWHERE => part.task.index == heir.twin,
                     KeyGroup::SUBTASK => false,
@@ -102,7 +152,14 @@ impl Task {
                 };
                 let has_timers = blueprint.checkpoints.omission != Some(OmittedStep::Timers);
                 for (group, saved) in groups.iter().filter(|(group, _)| is_own(*group)) {
-                    state.restore(*group, if has_timers { saved.clone() } else { Rc::new(saved.without_timers()) });
+                    state.restore(
+                        *group,
+                        if has_timers {
+                            saved.clone()
+                        } else {
+                            Rc::new(saved.without_timers())
+                        },
+                    );
                 }
                 self.late_rows += if heir.index == 0 { *late_rows } else { 0 };
             }
@@ -116,67 +173,131 @@ impl Task {
         }
     }
 
-    /// Operator state. At the same parallelism each subtask has its own lists back. At another, all the subtasks' lists
-    /// of one name are put end to end, and cut evenly.
+    /// Operator state. At the same parallelism each subtask has its own lists back. At another, all
+    /// the subtasks' lists of one name are put end to end, and cut evenly.
     fn restore_lists(&mut self, saved: &[Saved<'_>], heir: Heir<'_>) {
-        let (TaskRole::Keyed(_, state), own) = (&mut self.role, KeyNamespace::whole(KeyGroup::SUBTASK)) else { return };
+        let (TaskRole::Keyed(_, state), own) =
+            (&mut self.role, KeyNamespace::whole(KeyGroup::SUBTASK))
+        else {
+            return;
+        };
         let mut entries: Vec<(MapId, u32, &Row)> = Vec::new();
         for (part, snapshot, _) in saved {
-            let OperatorSnapshot::Keyed { groups, .. } = snapshot else { continue };
-            let lists = groups.iter().filter_map(|(_, group)| group.get(&own)).flat_map(Maps::all);
+            let OperatorSnapshot::Keyed { groups, .. } = snapshot else {
+                continue;
+            };
+            let lists = groups
+                .iter()
+                .filter_map(|(_, group)| group.get(&own))
+                .flat_map(Maps::all);
             entries.extend(lists.map(|(map, _, row)| (map, part.task.index, row)));
         }
         entries.order_by_key(|(map, subtask, _)| (*map, *subtask));
         for list in entries.chunk_by(|a, b| a.0 == b.0) {
             for (place, (map, subtask, row)) in (0..).zip(list) {
                 let evenly = (place * u64::from(heir.subtasks) / list.len() as u64) as u32;
-                if heir.index == if saved.len() as u32 == heir.subtasks { *subtask } else { evenly } {
+                if heir.index
+                    == if saved.len() as u32 == heir.subtasks {
+                        *subtask
+                    } else {
+                        evenly
+                    }
+                {
                     state.update(&own, |maps| maps.push(*map, Row::new(), (*row).clone()));
                 }
             }
         }
     }
 
-    /// An LSM tree keeps its files, and need not upload them again, unless keys have changed owner. Then it is written anew.
+    /// An LSM tree keeps its files, and need not upload them again, unless keys have changed owner.
+    /// Then it is written anew.
     fn restore_files(&mut self, saved: &[Saved<'_>], heir: Heir<'_>) {
-        let TaskRole::Keyed(_, KeyedState { tree: Some(tree), .. }) = &mut self.role else { return };
+        let TaskRole::Keyed(
+            _,
+            KeyedState {
+                tree: Some(tree), ..
+            },
+        ) = &mut self.role
+        else {
+            return;
+        };
         let has_stayed = |(part, snapshot, _): &Saved<'_>| {
-            let OperatorSnapshot::Keyed { groups, .. } = snapshot else { return true };
-            let mut keyed = groups.iter().filter(|(group, _)| *group < KeyGroup::SUBTASK);
-            keyed.all(|(group, _)| Heir { index: part.task.index, ..heir }.owns(Lane::KeyGroup(*group)))
+            let OperatorSnapshot::Keyed { groups, .. } = snapshot else {
+                return true;
+            };
+            let mut keyed = groups
+                .iter()
+                .filter(|(group, _)| *group < KeyGroup::SUBTASK);
+            keyed.all(|(group, _)| {
+                Heir {
+                    index: part.task.index,
+                    ..heir
+                }
+                .owns(Lane::KeyGroup(*group))
+            })
         };
         let is_as_it_was = saved.len() as u32 == heir.subtasks && saved.iter().all(has_stayed);
-        match saved.iter().find(|(part, ..)| part.task.index == heir.index && is_as_it_was) {
+        match saved
+            .iter()
+            .find(|(part, ..)| part.task.index == heir.index && is_as_it_was)
+        {
             Some((part, ..)) => tree.adopt(part.read_files()),
             None => tree.flush(),
         }
     }
 
-    /// An operator that saves its watermark takes the least of all its subtasks', unless that is the end of time.
+    /// An operator that saves its watermark takes the least of all its subtasks', unless that is
+    /// the end of time.
     fn restore_watermark<'a>(&mut self, snapshots: impl Iterator<Item = &'a OperatorSnapshot>) {
-        let TaskRole::Keyed(operator, _) = &self.role else { return };
-        let saved = snapshots
-            .filter_map(|it| if let OperatorSnapshot::Keyed { watermark, .. } = it { Some(*watermark) } else { None });
+        let TaskRole::Keyed(operator, _) = &self.role else {
+            return;
+        };
+        let saved = snapshots.filter_map(|it| {
+            if let OperatorSnapshot::Keyed { watermark, .. } = it {
+                Some(*watermark)
+            } else {
+                None
+            }
+        });
 
-        if let Some(time) = saved.min().filter(|time| operator.logic.saves_watermark() && time.is_finite()) {
+        if let Some(time) = saved
+            .min()
+            .filter(|time| operator.logic.saves_watermark() && time.is_finite())
+        {
             // The tasks after this one start with no watermark, and must hear it again.
             self.watermark = Watermark { time, set_by: None };
-            self.stored.push_back(PendingInput::Timers { then_passes_watermark: true });
+            self.stored.push_back(PendingInput::Timers {
+                then_passes_watermark: true,
+            });
         }
     }
 }
 
 impl ExternalSink {
-    /// Commits the transactions that a checkpoint holds, whichever subtask prepared them. Gives the rows newly shown.
-    pub(crate) fn commit_again(&mut self, checkpoint: &CompletedCheckpoint, outage: &Outage, now: Time) -> u64 {
+    /// Commits the transactions that a checkpoint holds, whichever subtask prepared them. Gives the
+    /// rows newly shown.
+    pub(crate) fn commit_again(
+        &mut self,
+        checkpoint: &CompletedCheckpoint,
+        outage: &Outage,
+        now: Time,
+    ) -> u64 {
         let sink = checkpoint.parts.iter().map(|part| part.task.vertex).max();
         let mut shown = 0;
-        for part in checkpoint.parts.iter().filter(|part| Some(part.task.vertex) == sink && outage.includes(part.task))
+        for part in checkpoint
+            .parts
+            .iter()
+            .filter(|part| Some(part.task.vertex) == sink && outage.includes(part.task))
         {
-            let (OperatorSnapshot::Sink(prepared) | OperatorSnapshot::FileSink { prepared, .. }) = part.read() else {
+            let (OperatorSnapshot::Sink(prepared) | OperatorSnapshot::FileSink { prepared, .. }) =
+                part.read()
+            else {
                 unreachable!("the sink is last")
             };
-            shown += prepared.iter().map(|transaction| self.commit(part.task.index, transaction, now)).sum::<u64>();
+            shown += prepared
+                .iter()
+                .map(|transaction| self.commit(part.task.index, transaction, now))
+                .sum::<u64>();
         }
         shown
     }

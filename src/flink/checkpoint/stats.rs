@@ -75,7 +75,11 @@ impl CheckpointTrigger {
     }
 
     pub fn noun(self) -> &'static str {
-        if self.is_savepoint() { "savepoint" } else { "checkpoint" }
+        if self.is_savepoint() {
+            "savepoint"
+        } else {
+            "checkpoint"
+        }
     }
 }
 
@@ -85,7 +89,9 @@ impl AbortReason {
         match self {
             AbortReason::Requested | AbortReason::TasksStopped => "aborted",
             AbortReason::CoordinatorLost => "lost",
-            AbortReason::Expired | AbortReason::Subsumed(_) | AbortReason::Declined(_) => self.name(),
+            AbortReason::Expired | AbortReason::Subsumed(_) | AbortReason::Declined(_) => {
+                self.name()
+            }
         }
     }
 

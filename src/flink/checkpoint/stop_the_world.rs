@@ -1,6 +1,7 @@
 //! Stopping the world: halt the sources, let every channel run empty, copy all state, and go on.
 //!
-//! With nothing in flight, any moment is a consistent cut. The price is that no row is read all the while.
+//! With nothing in flight, any moment is a consistent cut. The price is that no row is read all the
+//! while.
 
 use super::{Barrier, BarrierHandler, Handling, Protocol};
 use crate::base::error::Result;
@@ -22,16 +23,27 @@ impl Job {
     pub(crate) fn halt_sources(&mut self, barrier: Barrier) {
         if self.coordinator.parts(barrier.id).is_some() {
             let is_draining = barrier.protocol == Protocol::StopTheWorld;
-            self.halt = Some(Halt { barrier, since: self.now(), is_draining });
+            self.halt = Some(Halt {
+                barrier,
+                since: self.now(),
+                is_draining,
+            });
         }
     }
 
     pub(crate) fn copy_if_drained(&mut self) -> Result<()> {
-        let Some(halt) = self.halt.filter(|halt| halt.is_draining) else { return Ok(()) };
+        let Some(halt) = self.halt.filter(|halt| halt.is_draining) else {
+            return Ok(());
+        };
         let (now, deployment) = (self.now(), &self.deployment);
-        let is_still =
-            deployment.channels.iter().all(|channel| channel.unread().all(|(it, _)| matches!(it, Payload::Closed)))
-                && deployment.tasks.iter().all(|task| task.unread.is_empty() && task.busy_until <= now);
+        let is_still = deployment.channels.iter().all(|channel| {
+            channel
+                .unread()
+                .all(|(it, _)| matches!(it, Payload::Closed))
+        }) && deployment
+            .tasks
+            .iter()
+            .all(|task| task.unread.is_empty() && task.busy_until <= now);
         if !is_still {
             return Ok(());
         }
@@ -43,8 +55,14 @@ impl Job {
         if has_sent {
             return Ok(());
         }
-        self.halt = Some(Halt { is_draining: false, ..halt });
-        self.record(CheckpointEvent::Drained { id: halt.barrier.id, waited: now - halt.since });
+        self.halt = Some(Halt {
+            is_draining: false,
+            ..halt
+        });
+        self.record(CheckpointEvent::Drained {
+            id: halt.barrier.id,
+            waited: now - halt.since,
+        });
         for task in self.deployment.running() {
             // No barrier will come, so there is no input to wait for.
             self.drive_gate(task, None, |_| {
@@ -71,7 +89,11 @@ impl Job {
     }
 
     pub(crate) fn end_halt(&mut self) -> Option<CheckpointEvent> {
-        let Halt { barrier: Barrier { id, .. }, since, .. } = self.halt.take()?;
+        let Halt {
+            barrier: Barrier { id, .. },
+            since,
+            ..
+        } = self.halt.take()?;
         let halted = self.now() - since;
         self.coordinator.record_mut(id).halted = halted;
         Some(CheckpointEvent::Released { id, halted })

@@ -28,21 +28,36 @@ impl CompletedCheckpoint {
 impl CheckpointStorage {
     /// How many of the checkpoints refer to a file. It is deleted when that falls to 0.
     pub fn references(&self, file: &StoredFile) -> usize {
-        self.held.iter().filter(|held| held.files().any(|other| other.is(file))).count()
+        self.held
+            .iter()
+            .filter(|held| held.files().any(|other| other.is(file)))
+            .count()
     }
 
-    /// Keeps the newest `retained` checkpoints. Savepoints belong to the user, and are never deleted.
-    /// Gives the one that has to go.
-    pub fn add(&mut self, checkpoint: CompletedCheckpoint, retained: u32) -> Option<CompletedCheckpoint> {
+    /// Keeps the newest `retained` checkpoints. Savepoints belong to the user, and are never
+    /// deleted. Gives the one that has to go.
+    pub fn add(
+        &mut self,
+        checkpoint: CompletedCheckpoint,
+        retained: u32,
+    ) -> Option<CompletedCheckpoint> {
         self.held.push(checkpoint);
         let is_checkpoint = |held: &CompletedCheckpoint| !held.occasion.is_savepoint();
-        let is_full = self.held.iter().filter(|held| is_checkpoint(held)).count() > retained as usize;
-        self.held.iter().position(is_checkpoint).filter(|_| is_full).map(|oldest| self.held.remove(oldest))
+        let is_full =
+            self.held.iter().filter(|held| is_checkpoint(held)).count() > retained as usize;
+        self.held
+            .iter()
+            .position(is_checkpoint)
+            .filter(|_| is_full)
+            .map(|oldest| self.held.remove(oldest))
     }
 
-    /// What a restart goes back to. The user may have moved a savepoint, so that counts only if the job stopped at it.
+    /// What a restart goes back to. The user may have moved a savepoint, so that counts only if the
+    /// job stopped at it.
     pub fn latest(&self) -> Option<&CompletedCheckpoint> {
-        self.held.iter().rfind(|held| held.occasion != CheckpointTrigger::Savepoint)
+        self.held
+            .iter()
+            .rfind(|held| held.occasion != CheckpointTrigger::Savepoint)
     }
 
     pub fn find(&self, id: CheckpointId) -> Option<&CompletedCheckpoint> {

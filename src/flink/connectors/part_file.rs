@@ -1,8 +1,9 @@
 //! The file that a file sink is writing, and when it is closed.
 //!
-//! A checkpoint commits only files that are closed. A file of JSON lines can be continued after a crash, so a
-//! checkpoint leaves it open and notes how far it had got. Its rows then stay hidden, however many checkpoints
-//! complete, until the *rolling policy* closes it: by default after 30 minutes.
+//! A checkpoint commits only files that are closed. A file of JSON lines can be continued after a
+//! crash, so a checkpoint leaves it open and notes how far it had got. Its rows then stay hidden,
+//! however many checkpoints complete, until the *rolling policy* closes it: by default after 30
+//! minutes.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -48,7 +49,12 @@ impl Rolling {
 
 impl PartFile {
     pub fn open(now: Time) -> PartFile {
-        PartFile { rows: 0, bytes: 0, opened_ms: now.millis(), written_ms: now.millis() }
+        PartFile {
+            rows: 0,
+            bytes: 0,
+            opened_ms: now.millis(),
+            written_ms: now.millis(),
+        }
     }
 
     pub fn rows(self) -> u64 {
@@ -61,14 +67,19 @@ impl PartFile {
         self.written_ms = now.millis();
     }
 
-    /// When it is closed if no more rows come. A file that is too large is closed by the next row or checkpoint.
+    /// When it is closed if no more rows come. A file that is too large is closed by the next row
+    /// or checkpoint.
     pub fn closes_at(self, policy: RollingPolicy) -> Time {
         if Bytes(self.bytes) > policy.file_size {
             return Time::from_millis(self.written_ms);
         }
         let too_old = self.opened_ms + policy.rollover_interval.whole_millis();
         let too_quiet = self.written_ms + policy.inactivity_interval.whole_millis();
-        Time::from_millis(too_old.min(too_quiet).next_multiple_of(policy.check_interval.whole_millis()))
+        Time::from_millis(
+            too_old
+                .min(too_quiet)
+                .next_multiple_of(policy.check_interval.whole_millis()),
+        )
     }
 }
 
@@ -86,9 +97,17 @@ mod tests {
             inactivity_interval: Duration::millis(4000),
             check_interval: Duration::millis(3000),
         };
-        let field = |name: &str, data_type| Field { name: name.into(), data_type, length: Default::default() };
+        let field = |name: &str, data_type| Field {
+            name: name.into(),
+            data_type,
+            length: Default::default(),
+        };
         let fields = vec![field("n", DataType::Int), field("s", DataType::String)];
-        let rolling = Rolling { policy, dialect: Dialect::in_utc(Engine::Flink), fields };
+        let rolling = Rolling {
+            policy,
+            dialect: Dialect::in_utc(Engine::Flink),
+            fields,
+        };
         let row = vec![Value::Int(12), Value::Text("a".into())];
         assert_eq!(rolling.size(&row), "{\"n\":12,\"s\":\"a\"}\n".len() as u64);
 

@@ -1,8 +1,9 @@
 //! Sinks, and the outside world that they write to.
 //!
-//! A crash rolls back everything inside the job and nothing outside it. So a plain sink repeats the rows that are
-//! replayed. A transactional one commits in two phases: it *prepares* its open rows at a barrier, as part of the
-//! checkpoint, and *commits* them only once that checkpoint is complete and can never be replayed.
+//! A crash rolls back everything inside the job and nothing outside it. So a plain sink repeats the
+//! rows that are replayed. A transactional one commits in two phases: it *prepares* its open rows
+//! at a barrier, as part of the checkpoint, and *commits* them only once that checkpoint is
+//! complete and can never be replayed.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -23,7 +24,8 @@ pub struct Sink {
     pub is_transactional: bool,
     /// Set if a checkpoint does not close the file that it writes.
     pub rolling: Option<Rolling>,
-    /// The positions of the key by which a row replaces another. A replay then writes the same rows again, harmlessly.
+    /// The positions of the key by which a row replaces another. A replay then writes the same rows
+    /// again, harmlessly.
     pub upsert_key: Option<Vec<usize>>,
     /// Whether the `+U` that is sure to follow makes a `-U` needless.
     pub skips_update_before: bool,
@@ -47,10 +49,15 @@ impl Sink {
     }
 
     pub fn check(&self, rows: &Batch) -> Result<()> {
-        let broken = self.required.iter().find(|(at, _)| rows.columns()[*at].cells().any(|cell| cell.is_null()));
+        let broken = self
+            .required
+            .iter()
+            .find(|(at, _)| rows.columns()[*at].cells().any(|cell| cell.is_null()));
         let failure = |(_, name): &(usize, String)| {
-            Class::WeirJobFailed
-                .error(format!("The sink's column `{name}` is NOT NULL or part of its key, and a row has NULL in it."))
+            Class::WeirJobFailed.error(format!(
+                "The sink's column `{name}` is NOT NULL or part of its key, and a row has NULL in \
+                 it."
+            ))
         };
         broken.map(failure).map_or(Ok(()), Err)
     }
@@ -60,10 +67,10 @@ impl Sink {
         let mut rows: Vec<Option<&Row>> = Vec::new();
         let mut places: BTreeMap<Vec<&Value>, Vec<usize>> = BTreeMap::new();
         for Change { kind, row, .. } in changes {
-            let identity = self
-                .upsert_key
-                .as_ref()
-                .map_or_else(|| row.iter().collect(), |key| key.iter().map(|&at| &row[at]).collect());
+            let identity = self.upsert_key.as_ref().map_or_else(
+                || row.iter().collect(),
+                |key| key.iter().map(|&at| &row[at]).collect(),
+            );
             let places = places.entry(identity).or_default();
             match (kind.adds(), places.last()) {
                 (true, Some(&place)) if self.upsert_key.is_some() => rows[place] = Some(row),
@@ -71,7 +78,10 @@ impl Sink {
                     places.push(rows.len());
                     rows.push(Some(row));
                 }
-                (false, _) => places.pop().into_iter().for_each(|place| rows[place] = None),
+                (false, _) => places
+                    .pop()
+                    .into_iter()
+                    .for_each(|place| rows[place] = None),
             }
         }
         rows.into_iter().flatten().collect()
@@ -109,7 +119,10 @@ impl ExternalSink {
 
     /// Gives the number of rows newly shown. A writer's transactions have to come oldest first.
     pub fn commit(&mut self, writer: u32, transaction: &Transaction, now: Time) -> u64 {
-        let last = &mut self.accounts.get_or(writer, Account::default).last_committed;
+        let last = &mut self
+            .accounts
+            .get_or(writer, Account::default)
+            .last_committed;
         if *last >= Some(transaction.checkpoint) {
             return 0;
         }
@@ -119,7 +132,9 @@ impl ExternalSink {
 
     /// Each subtask that has ever written, and how many changes it has shown.
     pub fn rows_shown(&self) -> impl Iterator<Item = (u32, u64)> {
-        self.accounts.iter().map(|(writer, account)| (*writer, account.rows_shown))
+        self.accounts
+            .iter()
+            .map(|(writer, account)| (*writer, account.rows_shown))
     }
 }
 
@@ -133,7 +148,8 @@ pub struct Transaction {
 pub struct SinkWriter {
     pub sink: Rc<Sink>,
     pub index: u32,
-    /// Not yet prepared. A crash loses those since the last barrier, and the replay writes them again.
+    /// Not yet prepared. A crash loses those since the last barrier, and the replay writes them
+    /// again.
     pub open: Log<Change>,
     /// The last of the open rows can be in a file that is not closed, and so cannot be prepared.
     pub file: Option<PartFile>,
@@ -158,12 +174,14 @@ impl SinkWriter {
     fn append_to_file(&mut self, row: &Row, now: Time) {
         self.roll(now);
         if let Some(rolling) = &self.sink.rolling {
-            self.file.get_or_insert(PartFile::open(now)).append(row, rolling, now);
+            self.file
+                .get_or_insert(PartFile::open(now))
+                .append(row, rolling, now);
         }
     }
 
-    /// Closes the file in progress if its time has come. Nobody can tell before the next row or barrier, so it needs
-    /// no timer.
+    /// Closes the file in progress if its time has come. Nobody can tell before the next row or
+    /// barrier, so it needs no timer.
     fn roll(&mut self, now: Time) {
         if self.file_closes_at().is_some_and(|time| time <= now) {
             self.file = None;
@@ -179,7 +197,8 @@ impl SinkWriter {
         self.file.map_or(0, PartFile::rows)
     }
 
-    /// Prepares the open rows for `checkpoint`, but for those in a file that stays open. The end of input closes it.
+    /// Prepares the open rows for `checkpoint`, but for those in a file that stays open. The end of
+    /// input closes it.
     pub fn prepare(&mut self, checkpoint: CheckpointId, has_ended: bool, now: Time) {
         self.roll(now);
         if has_ended {
@@ -189,35 +208,56 @@ impl SinkWriter {
         if ready > 0 {
             let open = std::mem::take(&mut self.open);
             let changes = Rc::new(open.iter().take(ready).cloned().collect());
-            self.prepared.push(Transaction { checkpoint, changes });
-            open.since(ready).for_each(|change| self.open.push(change.clone()));
+            self.prepared.push(Transaction {
+                checkpoint,
+                changes,
+            });
+            open.since(ready)
+                .for_each(|change| self.open.push(change.clone()));
         }
     }
 
-    /// Goes on with a file that a checkpoint found in progress. After a rescale it can inherit several, and closes all
-    /// but the last.
+    /// Goes on with a file that a checkpoint found in progress. After a rescale it can inherit
+    /// several, and closes all but the last.
     pub fn resume(&mut self, file: PartFile, changes: &[Change]) {
-        changes.iter().for_each(|change| self.open.push(change.clone()));
+        changes
+            .iter()
+            .for_each(|change| self.open.push(change.clone()));
         self.rows_written += file.rows();
         self.file = Some(file);
     }
 
-    /// Commits what was prepared up to `completed`, so that a checkpoint that was aborted, or whose notice was lost,
-    /// only delays its rows. Gives the number of rows newly shown.
-    pub fn commit(&mut self, completed: CheckpointId, outside: &mut ExternalSink, now: Time) -> u64 {
-        let due = self.prepared.extract_if(.., |transaction| transaction.checkpoint <= completed);
-        due.map(|transaction| outside.commit(self.index, &transaction, now)).sum()
+    /// Commits what was prepared up to `completed`, so that a checkpoint that was aborted, or whose
+    /// notice was lost, only delays its rows. Gives the number of rows newly shown.
+    pub fn commit(
+        &mut self,
+        completed: CheckpointId,
+        outside: &mut ExternalSink,
+        now: Time,
+    ) -> u64 {
+        let due = self
+            .prepared
+            .extract_if(.., |transaction| transaction.checkpoint <= completed);
+        due.map(|transaction| outside.commit(self.index, &transaction, now))
+            .sum()
     }
 
     /// Without periodic checkpoints, the end of the input commits everything.
     pub fn commit_all(&mut self, outside: &mut ExternalSink, now: Time) -> u64 {
         self.file = None;
         self.commit(CheckpointId(u32::MAX), outside, now)
-            + outside.show(self.index, std::mem::take(&mut self.open).iter().cloned(), now)
+            + outside.show(
+                self.index,
+                std::mem::take(&mut self.open).iter().cloned(),
+                now,
+            )
     }
 
     pub fn prepared_rows(&self) -> usize {
-        self.prepared.iter().map(|transaction| transaction.changes.len()).sum()
+        self.prepared
+            .iter()
+            .map(|transaction| transaction.changes.len())
+            .sum()
     }
 }
 
@@ -227,13 +267,27 @@ mod tests {
 
     #[test]
     fn rows_show_once_however_often_their_transaction_is_committed() {
-        let sink = Rc::new(Sink { is_transactional: true, keeps_rows: true, ..Sink::default() });
-        let (mut writer, mut outside) =
-            (SinkWriter { sink: sink.clone(), ..SinkWriter::default() }, ExternalSink::default());
+        let sink = Rc::new(Sink {
+            is_transactional: true,
+            keeps_rows: true,
+            ..Sink::default()
+        });
+        let (mut writer, mut outside) = (
+            SinkWriter {
+                sink: sink.clone(),
+                ..SinkWriter::default()
+            },
+            ExternalSink::default(),
+        );
         for (number, checkpoint) in [(10, 1), (20, 2)] {
             let row = vec![Value::Int(number)];
             writer.write(
-                Change { kind: RowKind::Insert, row, origin: None, is_replay: false },
+                Change {
+                    kind: RowKind::Insert,
+                    row,
+                    origin: None,
+                    is_replay: false,
+                },
                 &mut outside,
                 Time::START,
             );
@@ -242,7 +296,10 @@ mod tests {
         let mut restored = writer.clone();
         assert_eq!(outside.changelog.len(), 0);
         assert_eq!(writer.commit(CheckpointId(1), &mut outside, Time::START), 1);
-        assert_eq!(restored.commit(CheckpointId(2), &mut outside, Time::START), 1);
+        assert_eq!(
+            restored.commit(CheckpointId(2), &mut outside, Time::START),
+            1
+        );
         assert_eq!(
             sink.table(outside.changelog.iter().map(|shown| &shown.event)),
             [&vec![Value::Int(10)], &vec![Value::Int(20)]]

@@ -18,8 +18,16 @@ pub struct Chaos {
 
 impl Chaos {
     pub fn new(settings: &Settings, seed: u64) -> Chaos {
-        let most = if settings.flag(&settings::CHAOS) { settings.count(&settings::CHAOS_FAULTS) } else { 0 };
-        Chaos { random: Random::new(seed, "chaos"), struck: 0, most }
+        let most = if settings.flag(&settings::CHAOS) {
+            settings.count(&settings::CHAOS_FAULTS)
+        } else {
+            0
+        };
+        Chaos {
+            random: Random::new(seed, "chaos"),
+            struck: 0,
+            most,
+        }
     }
 }
 
@@ -27,15 +35,23 @@ impl Job {
     /// Counts from when the job is up, so that it has time to get somewhere between faults.
     pub(crate) fn schedule_chaos(&mut self) {
         if self.chaos.struck < self.chaos.most {
-            let usual = self.blueprint.checkpoints.interval.unwrap_or(self.blueprint.beat() * BEATS_APART);
-            let at = self.back_at().unwrap_or(self.now()) + usual.scaled(self.chaos.random.around_one(0.9));
+            let usual = self
+                .blueprint
+                .checkpoints
+                .interval
+                .unwrap_or(self.blueprint.beat() * BEATS_APART);
+            let at = self.back_at().unwrap_or(self.now())
+                + usual.scaled(self.chaos.random.around_one(0.9));
             self.scheduler.schedule(at, Rank::LAST, JobEvent::Chaos);
         }
     }
 
     pub(crate) fn strike(&mut self) -> Result<()> {
         self.chaos.struck += 1;
-        self.record(FaultEvent::Chaos { number: self.chaos.struck, most: self.chaos.most });
+        self.record(FaultEvent::Chaos {
+            number: self.chaos.struck,
+            most: self.chaos.most,
+        });
         let fault = self.choose_fault();
         self.intervene(fault)?;
         self.schedule_chaos();
@@ -45,15 +61,23 @@ impl Job {
     /// Only one that the job can survive.
     fn choose_fault(&mut self) -> Intervention {
         let survives_crash = self.would_restart();
-        let (has_standby, random, deployment) = (self.is_highly_available(), &mut self.chaos.random, &self.deployment);
-        let (parallelism, slowing) =
-            (1 + random.below(deployment.layout.parallelism + 2), Slowdown::Slowed(1 + random.below(6)));
+        let (has_standby, random, deployment) = (
+            self.is_highly_available(),
+            &mut self.chaos.random,
+            &self.deployment,
+        );
+        let (parallelism, slowing) = (
+            1 + random.below(deployment.layout.parallelism + 2),
+            Slowdown::Slowed(1 + random.below(6)),
+        );
         let channel = &deployment.channels[random.below(deployment.channels.len() as u32) as usize];
         let [from, to] = [channel.from, channel.to].map(|end| deployment.tasks[end.0].subtask);
         match random.below(12) {
             0 if has_standby => Intervention::CrashCoordinator,
             0..=3 if survives_crash => Intervention::Crash(None),
-            4 if self.blueprint.check_parallelism(parallelism).is_ok() => Intervention::Rescale(parallelism),
+            4 if self.blueprint.check_parallelism(parallelism).is_ok() => {
+                Intervention::Rescale(parallelism)
+            }
             5 if self.blueprint.check_parallelism(parallelism).is_ok() => {
                 Intervention::Checkpoint(CheckpointTrigger::Rescale(parallelism))
             }

@@ -1,8 +1,9 @@
 //! How the tasks find out that the coordinator is lost.
 //!
-//! The coordinator, which Flink calls the JobManager, sends a heartbeat to every TaskManager at a fixed interval. A
-//! TaskManager only answers, so it cannot notice a failed call. It notices silence: once no heartbeat has come for the
-//! length of the timeout, it fails all the tasks of the job.
+//! The coordinator, which Flink calls the JobManager, sends a heartbeat to every TaskManager at a
+//! fixed interval. A TaskManager only answers, so it cannot notice a failed call. It notices
+//! silence: once no heartbeat has come for the length of the timeout, it fails all the tasks of the
+//! job.
 
 use crate::base::error::{Class, Result};
 use crate::base::settings::{self, Settings};

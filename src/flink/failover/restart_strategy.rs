@@ -45,7 +45,13 @@ impl Restarts {
             _ => Strategy::None,
         };
         let jitter = Random::new(blueprint.seed, "restart jitter");
-        Restarts { strategy, failures: Vec::new(), delay: Duration::ZERO, restart_at: None, jitter }
+        Restarts {
+            strategy,
+            failures: Vec::new(),
+            delay: Duration::ZERO,
+            restart_at: None,
+            jitter,
+        }
     }
 
     /// The wait before the restart that follows a failure at `now`.
@@ -54,11 +60,13 @@ impl Restarts {
             Strategy::None => return Err(Exhausted::NoStrategy),
             Strategy::FixedDelay => settings.duration(&settings::FIXED_DELAY),
             Strategy::FailureRate => {
-                self.failures.retain(|at| now - *at <= settings.duration(&settings::RATE_INTERVAL));
+                self.failures
+                    .retain(|at| now - *at <= settings.duration(&settings::RATE_INTERVAL));
                 settings.duration(&settings::RATE_DELAY)
             }
             Strategy::ExponentialDelay => match self.restart_at {
-                // Only this strategy counts the failures that come before a pending restart as one attempt.
+                // Only this strategy counts the failures that come before a pending restart as one
+                // attempt.
                 Some(pending) if now <= pending => return Ok(pending - now),
                 _ => self.back_off(settings, now),
             },
@@ -66,7 +74,9 @@ impl Restarts {
         self.failures.push(now);
         let allowed = self.limit();
         match settings.get(allowed).map(|_| settings.count(allowed)) {
-            Some(most) if self.failures.len() > most as usize => Err(Exhausted::Attempts(allowed, most)),
+            Some(most) if self.failures.len() > most as usize => {
+                Err(Exhausted::Attempts(allowed, most))
+            }
             _ => Ok(delay),
         }
     }
@@ -87,14 +97,22 @@ impl Restarts {
     fn back_off(&mut self, settings: &Settings, now: Time) -> Duration {
         let initial = settings.duration(&settings::RESTART_BACKOFF);
         let longest = settings.duration(&settings::BACKOFF_LONGEST);
-        if self.restart_at.is_none_or(|at| now - at >= settings.duration(&settings::BACKOFF_RESET)) {
+        if self
+            .restart_at
+            .is_none_or(|at| now - at >= settings.duration(&settings::BACKOFF_RESET))
+        {
             self.failures.clear();
             self.delay = initial;
         } else {
-            self.delay = self.delay.scaled(settings.number(&settings::BACKOFF_GROWTH));
+            self.delay = self
+                .delay
+                .scaled(settings.number(&settings::BACKOFF_GROWTH));
         }
         self.delay = self.delay.min(longest);
-        let jittered = self.delay.scaled(self.jitter.around_one(settings.number(&settings::BACKOFF_JITTER)));
+        let jittered = self.delay.scaled(
+            self.jitter
+                .around_one(settings.number(&settings::BACKOFF_JITTER)),
+        );
         let delay = jittered.min(longest).max(initial);
         self.restart_at = Some(now + delay);
         delay

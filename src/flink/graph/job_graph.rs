@@ -41,7 +41,8 @@ pub struct OperatorInfo {
     pub weight: f64,
 }
 
-/// A stateless operator in a chain. One that only arranges columns for the next has no name, and no station.
+/// A stateless operator in a chain. One that only arranges columns for the next has no name, and no
+/// station.
 #[derive(Clone)]
 pub struct ChainedOperator {
     pub step: StatelessOperator,
@@ -114,11 +115,13 @@ pub struct JobEdge {
 
 #[derive(Clone, PartialEq)]
 pub enum Exchange {
-    /// To the subtask that owns the key: a row's first columns, which have these types. With none, to the first.
+    /// To the subtask that owns the key: a row's first columns, which have these types. With none,
+    /// to the first.
     Hash(Vec<DataType>),
     /// By the job's partitioner, to subtasks that add rows up in part. The key is as for `Hash`.
     Spread(Vec<DataType>),
-    /// To the subtask with the sender's own number. Between vertices of different widths it is a rebalance.
+    /// To the subtask with the sender's own number. Between vertices of different widths it is a
+    /// rebalance.
     Forward,
     /// To each subtask in turn.
     Rebalance,
@@ -149,7 +152,10 @@ impl JobGraph {
     }
 
     pub fn edges_from(&self, vertex: VertexId) -> impl Iterator<Item = (EdgeId, &JobEdge)> {
-        (0..).map(EdgeId).zip(&self.edges).filter(move |(_, edge)| edge.from == vertex)
+        (0..)
+            .map(EdgeId)
+            .zip(&self.edges)
+            .filter(move |(_, edge)| edge.from == vertex)
     }
 
     pub fn edges_to(&self, vertex: VertexId) -> impl Iterator<Item = &JobEdge> {
@@ -171,22 +177,35 @@ impl JobGraph {
 
     /// What the settings call a vertex.
     pub fn operator_name(&self, vertex: VertexId) -> &str {
-        self.vertex(vertex).box_name.as_deref().unwrap_or(&self.vertex(vertex).name)
+        self.vertex(vertex)
+            .box_name
+            .as_deref()
+            .unwrap_or(&self.vertex(vertex).name)
     }
 
-    /// Whether rows have to stay with the subtask of their number, so that none overtakes the one that it takes back.
+    /// Whether rows have to stay with the subtask of their number, so that none overtakes the one
+    /// that it takes back.
     pub fn is_tie(&self, edge: &JobEdge) -> bool {
         let is_wide = |end: VertexId| self.vertex(end).width == Parallelism::Job;
-        edge.has_updates && edge.exchange == Exchange::Forward && is_wide(edge.from) && is_wide(edge.to)
+        edge.has_updates
+            && edge.exchange == Exchange::Forward
+            && is_wide(edge.from)
+            && is_wide(edge.to)
     }
 
     /// The vertices that have to be as wide as this one, itself first.
     pub fn tied_to(&self, vertex: VertexId) -> Vec<VertexId> {
         let mut tied = vec![vertex];
-        while let Some(edge) =
-            self.edges.iter().find(|edge| self.is_tie(edge) && tied.contains(&edge.from) != tied.contains(&edge.to))
+        while let Some(edge) = self
+            .edges
+            .iter()
+            .find(|edge| self.is_tie(edge) && tied.contains(&edge.from) != tied.contains(&edge.to))
         {
-            tied.push(if tied.contains(&edge.from) { edge.to } else { edge.from });
+            tied.push(if tied.contains(&edge.from) {
+                edge.to
+            } else {
+                edge.from
+            });
         }
         tied
     }
@@ -196,7 +215,11 @@ impl JobGraph {
     }
 
     pub fn source(&self, id: VertexId) -> Option<&Rc<Source>> {
-        if let Head::Source(source) = &self.vertex(id).head { Some(source) } else { None }
+        if let Head::Source(source) = &self.vertex(id).head {
+            Some(source)
+        } else {
+            None
+        }
     }
 
     pub fn sources(&self) -> impl Iterator<Item = (VertexId, &Rc<Source>)> {
@@ -204,11 +227,16 @@ impl JobGraph {
     }
 
     pub fn operator(&self, id: VertexId) -> Option<&Rc<KeyedOperator>> {
-        if let Head::Keyed(operator) = &self.vertex(id).head { Some(operator) } else { None }
+        if let Head::Keyed(operator) = &self.vertex(id).head {
+            Some(operator)
+        } else {
+            None
+        }
     }
 
     pub fn writes_lake_table(&self) -> bool {
-        self.operators().any(|(_, operator)| operator.logic_as::<LakeWriter>().is_some())
+        self.operators()
+            .any(|(_, operator)| operator.logic_as::<LakeWriter>().is_some())
     }
 
     /// Only for a graph that has just been lowered, whose sink no task shares yet.
@@ -216,7 +244,9 @@ impl JobGraph {
         let Some(Head::Sink(sink)) = self.vertices.last_mut().map(|vertex| &mut vertex.head) else {
             unreachable!("the sink is last")
         };
-        Rc::get_mut(sink).expect("no task shares the sink yet").is_transactional = true;
+        Rc::get_mut(sink)
+            .expect("no task shares the sink yet")
+            .is_transactional = true;
     }
 
     pub fn operators(&self) -> impl Iterator<Item = (VertexId, &Rc<KeyedOperator>)> {
@@ -229,7 +259,11 @@ impl JobGraph {
     }
 
     pub fn sink(&self) -> &Rc<Sink> {
-        let Some(JobVertex { head: Head::Sink(sink), .. }) = self.vertices.last() else {
+        let Some(JobVertex {
+            head: Head::Sink(sink),
+            ..
+        }) = self.vertices.last()
+        else {
             unreachable!("the sink is last")
         };
         sink
@@ -237,8 +271,11 @@ impl JobGraph {
 
     /// Adds a vertex, with a number after its name if that is taken.
     pub fn add(&mut self, name: &str, title: String, head: Head, width: Parallelism) -> VertexId {
-        let name = free_name(name, &|name| self.vertices.iter().any(|vertex| vertex.name == name));
-        let (chain, combiner, branches, hashing, box_name, stated_width, slot, is_priced) = Default::default();
+        let name = free_name(name, &|name| {
+            self.vertices.iter().any(|vertex| vertex.name == name)
+        });
+        let (chain, combiner, branches, hashing, box_name, stated_width, slot, is_priced) =
+            Default::default();
         self.vertices.push(JobVertex {
             name,
             title,
@@ -268,6 +305,9 @@ impl JobVertex {
 
 /// The stem, with the least number after it that makes it new.
 pub fn free_name(stem: &str, is_taken: &dyn Fn(&str) -> bool) -> String {
-    let mut names = std::iter::once(stem.to_owned()).chain((2_u64..).map(|number| format!("{stem}{number}")));
-    names.find(|name| !is_taken(name)).expect("the numbers do not run out")
+    let mut names =
+        std::iter::once(stem.to_owned()).chain((2_u64..).map(|number| format!("{stem}{number}")));
+    names
+        .find(|name| !is_taken(name))
+        .expect("the numbers do not run out")
 }

@@ -42,7 +42,8 @@ pub struct JobPlan {
     pub lsm: Option<lsm::LsmOptions>,
     /// The offsets of the rows whose fates are kept.
     pub followed: Range<u64>,
-    /// The event time of the first row, near which times are shown in short, and the zone to show them in.
+    /// The event time of the first row, near which times are shown in short, and the zone to show
+    /// them in.
     pub first_time: EventTime,
     pub clock_zone: Zone,
     /// Between the event times of two rows, which gives an axis its scale.
@@ -57,14 +58,19 @@ impl JobPlan {
 
         let mut graph = lower(&script, seed)?;
         if graph.writes_lake_table() {
-            // What follows a lake table is what its readers see, and they see a commit only after its checkpoint.
+            // What follows a lake table is what its readers see, and they see a commit only after
+            // its checkpoint.
             graph.make_sink_transactional();
         }
         let is_batch = settings.is(&settings::RUNTIME_MODE, "batch");
         let start = EventTime(Time::START.wall_clock_ms());
-        let first = graph
-            .sources()
-            .find_map(|(_, source)| source.first_times(TaskClocks { dialect, now: start, watermark: EventTime::NONE }));
+        let first = graph.sources().find_map(|(_, source)| {
+            source.first_times(TaskClocks {
+                dialect,
+                now: start,
+                watermark: EventTime::NONE,
+            })
+        });
         let first_followed = u64::from(settings.count(&settings::FIRST_TRACED));
         let mut checkpoints = Policy::new(settings, graph.writes_lake_table())?;
         if !graph.loops.is_empty() {
@@ -75,7 +81,9 @@ impl JobPlan {
             // Flink turns checkpoints off in batch mode, whatever the settings say.
             checkpoints.interval = None;
         }
-        let has_batches = graph.operators().any(|(_, operator)| operator.logic_as::<Receiver>().is_some());
+        let has_batches = graph
+            .operators()
+            .any(|(_, operator)| operator.logic_as::<Receiver>().is_some());
         let policies = Policies::new(settings, graph.loops.is_empty() && !has_batches)?;
         Ok(JobPlan {
             dialect,
@@ -88,12 +96,17 @@ impl JobPlan {
             buffer_rows: settings.count(&settings::BUFFER_ROWS) as usize,
             checkpoints,
             heartbeats: Heartbeats::new(settings)?,
-            watermark_period: settings.duration(&settings::WATERMARK_INTERVAL).unless_zero(),
+            watermark_period: settings
+                .duration(&settings::WATERMARK_INTERVAL)
+                .unless_zero(),
 
             is_batch,
             followed: first_followed..first_followed + ROWS_FOLLOWED,
             first_time: first.as_ref().map_or(start, |(times, _)| times[0]),
-            usual_gap_ms: first.as_ref().and_then(|(times, _)| median_gap_ms(times)).unwrap_or(1000),
+            usual_gap_ms: first
+                .as_ref()
+                .and_then(|(times, _)| median_gap_ms(times))
+                .unwrap_or(1000),
             first_times: first.iter().flat_map(|(times, _)| times.clone()).collect(),
             clock_zone: first.map_or(dialect.zone, |(_, data_type)| dialect.zone_of(data_type)),
             script: script.clone(),
@@ -102,15 +115,21 @@ impl JobPlan {
 
     /// How the keys of the rows that go to a vertex are filed.
     pub fn grouping(&self, vertex: VertexId) -> KeyGroupAssignment {
-        KeyGroupAssignment { hashing: self.graph.vertex(vertex).hashing, groups: self.ownership.groups() }
+        KeyGroupAssignment {
+            hashing: self.graph.vertex(vertex).hashing,
+            groups: self.ownership.groups(),
+        }
     }
 
     /// Whether a run would go on for ever if nothing stopped it.
     pub fn is_endless(&self) -> bool {
-        let ticks = self.graph.operators().any(|(_, operator)| operator.logic.may_tick_for_ever());
-        self.graph
-            .sources()
-            .any(|(_, source)| source.is_endless() || (ticks && source.stays_open && !source.is_passive))
+        let ticks = self
+            .graph
+            .operators()
+            .any(|(_, operator)| operator.logic.may_tick_for_ever());
+        self.graph.sources().any(|(_, source)| {
+            source.is_endless() || (ticks && source.stays_open && !source.is_passive)
+        })
     }
 
     /// How an action names a task.
@@ -119,20 +138,32 @@ impl JobPlan {
     }
 
     pub fn is_followed(&self, origin: Option<RowId>) -> bool {
-        origin.is_some_and(
-            |row| if let Place::Offset(offset) = row.place { self.followed.contains(&offset) } else { true },
-        )
+        origin.is_some_and(|row| {
+            if let Place::Offset(offset) = row.place {
+                self.followed.contains(&offset)
+            } else {
+                true
+            }
+        })
     }
 
-    /// The time between two rows of the slowest source, which is the scale on which the job is watched.
+    /// The time between two rows of the slowest source, which is the scale on which the job is
+    /// watched.
     pub fn beat(&self) -> Duration {
-        self.graph.sources().map(|(_, source)| source.pace.row).max().unwrap_or_default()
+        self.graph
+            .sources()
+            .map(|(_, source)| source.pace.row)
+            .max()
+            .unwrap_or_default()
     }
 }
 
 fn median_gap_ms(times: &[EventTime]) -> Option<i64> {
-    let mut gaps: Vec<i64> =
-        times.windows(2).map(|pair| (pair[1].0 - pair[0].0).abs()).filter(|gap| *gap > 0).collect();
+    let mut gaps: Vec<i64> = times
+        .windows(2)
+        .map(|pair| (pair[1].0 - pair[0].0).abs())
+        .filter(|gap| *gap > 0)
+        .collect();
     gaps.order();
     gaps.get(gaps.len().saturating_sub(1) / 2).copied()
 }

@@ -5,7 +5,8 @@ mod job_plan;
 mod placement;
 
 pub use job_graph::{
-    ChainedOperator, EdgeId, Exchange, Head, JobEdge, JobGraph, JobVertex, Loop, OperatorId, OperatorInfo, Parallelism,
+    ChainedOperator, EdgeId, Exchange, Head, JobEdge, JobGraph, JobVertex, Loop, OperatorId,
+    OperatorInfo, Parallelism,
 };
 pub use job_plan::JobPlan;
 pub use placement::Placement;

@@ -9,7 +9,8 @@ use crate::flink::state::KeyGroup;
 use crate::flink::time::{EventTime, Watermark};
 use crate::protocol::RowId;
 
-/// What keeps a row in order with others: those of one lane pass through the same tasks until the next hash edge.
+/// What keeps a row in order with others: those of one lane pass through the same tasks until the
+/// next hash edge.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Lane {
     Partition(u32),
@@ -33,7 +34,13 @@ pub struct RowMeta {
 impl RowMeta {
     /// Of a row that no other row gave.
     pub fn insert(time: Option<EventTime>, lane: Lane) -> RowMeta {
-        RowMeta { kind: RowKind::Insert, time, lane, origin: None, is_replay: false }
+        RowMeta {
+            kind: RowKind::Insert,
+            time,
+            lane,
+            origin: None,
+            is_replay: false,
+        }
     }
 }
 
@@ -64,15 +71,26 @@ impl Changes {
         if rows.iter().copied().eq(0..self.len() as u32) {
             return self.clone();
         }
-        Changes { rows: self.rows.take(rows), meta: rows.iter().map(|&row| self.meta[row as usize]).collect() }
+        Changes {
+            rows: self.rows.take(rows),
+            meta: rows.iter().map(|&row| self.meta[row as usize]).collect(),
+        }
     }
 
     pub fn with_column(self, column: Column) -> Changes {
-        Changes { rows: self.rows.beside(Batch::new(vec![column.into()], self.meta.len())), ..self }
+        Changes {
+            rows: self
+                .rows
+                .beside(Batch::new(vec![column.into()], self.meta.len())),
+            ..self
+        }
     }
 
     pub fn slice(&self, rows: Range<usize>) -> Changes {
-        Changes { rows: self.rows.slice(rows.clone()), meta: self.meta[rows].to_vec() }
+        Changes {
+            rows: self.rows.slice(rows.clone()),
+            meta: self.meta[rows].to_vec(),
+        }
     }
 }
 
@@ -86,6 +104,10 @@ pub enum StreamElement {
 
 impl StreamElement {
     pub fn rows(&self) -> Option<&Changes> {
-        if let StreamElement::Rows(changes) = self { Some(changes) } else { None }
+        if let StreamElement::Rows(changes) = self {
+            Some(changes)
+        } else {
+            None
+        }
     }
 }

@@ -71,7 +71,8 @@ pub enum OperatorEvent {
     },
     /// A lake table's writer has written the files of a commit, which readers cannot see yet.
     FilesWritten(Commit),
-    /// Readers see a commit, since this checkpoint has completed, or else since the input has ended.
+    /// Readers see a commit, since this checkpoint has completed, or else since the input has
+    /// ended.
     Commit(Commit, Option<CheckpointId>),
     /// The rows of a loop in a completed checkpoint, counted since the job last started.
     LoopSaved {

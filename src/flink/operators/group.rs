@@ -17,7 +17,12 @@ pub struct GroupAggregate {
 impl StreamOperator for GroupAggregate {
     fn on_row(
         &self,
-        InputRow { scope, kind, operands, .. }: InputRow,
+        InputRow {
+            scope,
+            kind,
+            operands,
+            ..
+        }: InputRow,
         context: &mut OperatorContext<'_>,
     ) -> Result<RowOutcome> {
         let (accumulators, dialect) = (&self.accumulators, context.dialect);
@@ -27,9 +32,11 @@ impl StreamOperator for GroupAggregate {
             Ok((before, accumulators.results(maps, dialect)?))
         })?;
         context.renew(&scope, None);
-        // With a time to live, even an unchanged result is sent again, to keep the state after this one alive.
+        // With a time to live, even an unchanged result is sent again, to keep the state after this
+        // one alive.
         let (changes, repeats) = (before != after, context.ttl.is_some());
-        let mut emit = |kind: RowKind, results: Row| context.emit(kind, [scope.key.clone(), results].concat());
+        let mut emit =
+            |kind: RowKind, results: Row| context.emit(kind, [scope.key.clone(), results].concat());
         match (before, after) {
             (None, Some(after)) => emit(RowKind::Insert, after),
             (Some(before), None) => emit(RowKind::Delete, before),
@@ -46,11 +53,22 @@ impl StreamOperator for GroupAggregate {
         if self.always_answers && context.state.entry_count() == 0 {
             // A row of NULLs makes the group, and counts for nothing.
             let (scope, operands) = (
-                KeyNamespace { group: KeyGroup(0), key: Row::new(), window: None },
+                KeyNamespace {
+                    group: KeyGroup(0),
+                    key: Row::new(),
+                    window: None,
+                },
                 vec![Value::Null; self.accumulators.operands().len()],
             );
             self.on_row(
-                InputRow { port: 0, scope, kind: RowKind::Insert, time: EventTime::NONE, row: Row::new(), operands },
+                InputRow {
+                    port: 0,
+                    scope,
+                    kind: RowKind::Insert,
+                    time: EventTime::NONE,
+                    row: Row::new(),
+                    operands,
+                },
                 context,
             )?;
         }

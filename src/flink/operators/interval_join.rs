@@ -1,7 +1,8 @@
 //! Joins rows whose times lie within a fixed distance of each other.
 //!
-//! Partners are emitted as soon as both are there. A row is kept until the watermark passes the last time that a
-//! partner of it could have; only then is it known to have none, and padded. So nothing is ever taken back.
+//! Partners are emitted as soon as both are there. A row is kept until the watermark passes the
+//! last time that a partner of it could have; only then is it known to have none, and padded. So
+//! nothing is ever taken back.
 
 use super::join_output::map_of;
 use super::{InputRow, JoinCondition, OperatorContext, StateDescriptor, StreamOperator};
@@ -23,7 +24,11 @@ impl IntervalJoin {
     /// The first and the last time that a partner can have.
     fn reach(&self, side: Side, time: EventTime) -> [EventTime; 2] {
         let [least, most] = self.bounds_ms;
-        if side == Side::Left { [time.plus(-most), time.plus(-least)] } else { [time.plus(least), time.plus(most)] }
+        if side == Side::Left {
+            [time.plus(-most), time.plus(-least)]
+        } else {
+            [time.plus(least), time.plus(most)]
+        }
     }
 
     fn pad(&self, side: Side, row: &[Value], context: &mut OperatorContext<'_>) {
@@ -36,7 +41,13 @@ impl IntervalJoin {
 impl StreamOperator for IntervalJoin {
     fn on_row(
         &self,
-        InputRow { port, scope, time, mut row, .. }: InputRow,
+        InputRow {
+            port,
+            scope,
+            time,
+            mut row,
+            ..
+        }: InputRow,
         context: &mut OperatorContext<'_>,
     ) -> Result<RowOutcome> {
         let (side, dialect) = (Side::BOTH[port], context.dialect);
@@ -44,11 +55,20 @@ impl StreamOperator for IntervalJoin {
         let pairs = context.state.update(&scope, |maps| -> Result<Vec<_>> {
             let in_reach = maps.entries_mut(theirs, vec![Value::Int(first.0)]);
             let in_reach = in_reach.take_while(|(entry, _)| entry[0].cell().int() <= last.0);
-            let (mut flags, candidates): (Vec<&mut Value>, Vec<&[Value]>) =
-                in_reach.filter_map(|(_, stored)| stored.split_last_mut()).map(|(flag, other)| (flag, &*other)).unzip();
-            let partners = self.pairing.partners(&scope, (side, &row), &candidates, dialect)?;
-            partners.iter().for_each(|&partner| *flags[partner] = Value::Bool(true));
-            Ok(partners.into_iter().map(|partner| self.pairing.joined(side, &row, Some(candidates[partner]))).collect())
+            let (mut flags, candidates): (Vec<&mut Value>, Vec<&[Value]>) = in_reach
+                .filter_map(|(_, stored)| stored.split_last_mut())
+                .map(|(flag, other)| (flag, &*other))
+                .unzip();
+            let partners = self
+                .pairing
+                .partners(&scope, (side, &row), &candidates, dialect)?;
+            partners
+                .iter()
+                .for_each(|&partner| *flags[partner] = Value::Bool(true));
+            Ok(partners
+                .into_iter()
+                .map(|partner| self.pairing.joined(side, &row, Some(candidates[partner])))
+                .collect())
         })?;
         let partners = pairs.len() as u64;
         context.emit_all(pairs.into_iter().map(|pair| (RowKind::Insert, pair)));
@@ -57,22 +77,38 @@ impl StreamOperator for IntervalJoin {
             if partners == 0 {
                 self.pad(side, &row, context);
             }
-            return Ok(RowOutcome::Joined { partners, kept: Retention::No });
+            return Ok(RowOutcome::Joined {
+                partners,
+                kept: Retention::No,
+            });
         }
         row.push(Value::Bool(partners > 0));
-        context.state.update(&scope, |maps| maps.push(map_of(side), vec![Value::Int(time.0)], row));
+        context.state.update(&scope, |maps| {
+            maps.push(map_of(side), vec![Value::Int(time.0)], row)
+        });
         context.state.set_timer(last.plus(1), scope);
-        Ok(RowOutcome::Joined { partners, kept: Retention::Until(last) })
+        Ok(RowOutcome::Joined {
+            partners,
+            kept: Retention::Until(last),
+        })
     }
 
-    fn on_timer(&self, time: EventTime, scope: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
+    fn on_timer(
+        &self,
+        time: EventTime,
+        scope: &KeyNamespace,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<()> {
         for side in Side::BOTH {
-            let is_over = |entry: &[Value]| self.reach(side, EventTime(entry[0].cell().int()))[1] < time;
-            while let Some((entry, mut row)) =
-                context.state.update(scope, |maps| maps.pop_first_if(map_of(side), |entry, _| is_over(entry)))
-            {
+            let is_over =
+                |entry: &[Value]| self.reach(side, EventTime(entry[0].cell().int()))[1] < time;
+            while let Some((entry, mut row)) = context.state.update(scope, |maps| {
+                maps.pop_first_if(map_of(side), |entry, _| is_over(entry))
+            }) {
                 let own = EventTime(entry[0].cell().int());
-                context.evicted.push((scope.key.clone(), own, self.reach(side, own)[1]));
+                context
+                    .evicted
+                    .push((scope.key.clone(), own, self.reach(side, own)[1]));
                 if row.pop() == Some(Value::Bool(false)) {
                     self.pad(side, &row, context);
                 }
@@ -88,11 +124,18 @@ impl StreamOperator for IntervalJoin {
     fn can_emit(&self, _: EventTime, _: &KeyNamespace, maps: &Maps) -> bool {
         Side::BOTH.into_iter().any(|side| {
             self.pairing.kind.keeps_unmatched(side)
-                && maps.entries(map_of(side)).any(|(_, row)| row.last() == Some(&Value::Bool(false)))
+                && maps
+                    .entries(map_of(side))
+                    .any(|(_, row)| row.last() == Some(&Value::Bool(false)))
         })
     }
 
     fn shelves(&self) -> &'static [StateDescriptor] {
-        const { &[StateDescriptor::of(map_of(Side::Left), "left", 0), StateDescriptor::of(map_of(Side::Right), "right", 1)] }
+        const {
+            &[
+                StateDescriptor::of(map_of(Side::Left), "left", 0),
+                StateDescriptor::of(map_of(Side::Right), "right", 1),
+            ]
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! What all joins share: finding which rows of a key are partners, and putting two rows side by side.
+//! What all joins share: finding which rows of a key are partners, and putting two rows side by
+//! side.
 
 use crate::base::error::{Class, Result};
 use crate::data::{Batch, Dialect, Row, Value};
@@ -24,10 +25,15 @@ impl JoinCondition {
     pub fn joined(&self, side: Side, row: &[Value], other: Option<&[Value]>) -> Row {
         let padding = vec![Value::Null; self.layout.len() - row.len()];
         let other = other.unwrap_or(&padding);
-        if side == Side::Left { [row, other].concat() } else { [other, row].concat() }
+        if side == Side::Left {
+            [row, other].concat()
+        } else {
+            [other, row].concat()
+        }
     }
 
-    /// The positions of those `candidates`, rows of the other side with the same key, that `row` of `side` joins.
+    /// The positions of those `candidates`, rows of the other side with the same key, that `row` of
+    /// `side` joins.
     pub fn partners(
         &self,
         scope: &KeyNamespace,
@@ -39,10 +45,19 @@ impl JoinCondition {
         if scope.key.iter().any(Value::is_null) {
             return Ok(Vec::new());
         }
-        let Some(rest) = &self.rest else { return Ok((0..candidates.len()).collect()) };
-        let pairs: Vec<Row> = candidates.iter().map(|other| self.joined(side, row, Some(other))).collect();
+        let Some(rest) = &self.rest else {
+            return Ok((0..candidates.len()).collect());
+        };
+        let pairs: Vec<Row> = candidates
+            .iter()
+            .map(|other| self.joined(side, row, Some(other)))
+            .collect();
         let pairs = Batch::from_rows(types_of(&self.layout), &pairs);
-        let passing = Evaluator { dialect, layout: &self.layout }.matching_rows(rest, &pairs)?;
+        let passing = Evaluator {
+            dialect,
+            layout: &self.layout,
+        }
+        .matching_rows(rest, &pairs)?;
         Ok(passing.into_iter().map(|pair| pair as usize).collect())
     }
 

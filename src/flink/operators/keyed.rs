@@ -1,4 +1,5 @@
-//! What every stateful operator has in common: taking a row apart, finding its key group, and firing timers.
+//! What every stateful operator has in common: taking a row apart, finding its key group, and
+//! firing timers.
 
 use std::rc::Rc;
 
@@ -14,7 +15,8 @@ use crate::flink::state::{KeyGroup, KeyGroupAssignment, KeyNamespace, MapId, Map
 use crate::flink::time::{Clock, EventTime, Window};
 use crate::sim::Duration;
 
-/// A stateful operator. Each row that it gets is its key, its stamp, the input's columns and its operands.
+/// A stateful operator. Each row that it gets is its key, its stamp, the input's columns and its
+/// operands.
 pub struct KeyedOperator {
     pub key_types: Vec<DataType>,
     pub stamp: Stamp,
@@ -48,8 +50,8 @@ pub enum Stamp {
     EventTime,
     /// By its arrival.
     ProcessingTime,
-    /// By two columns: the start and the end of a window, on the clock of `zone`. The row's state goes in that
-    /// window, and the timer for its end is set for the operator.
+    /// By two columns: the start and the end of a window, on the clock of `zone`. The row's state
+    /// goes in that window, and the timer for its end is set for the operator.
     Window {
         clock: Clock,
         zone: Zone,
@@ -67,7 +69,10 @@ impl StateEntry {
     const ROWS_MAX: usize = 8;
 
     pub fn count(noun: &str, count: usize) -> StateEntry {
-        StateEntry { role: counted(count as u64, noun), values: Vec::new() }
+        StateEntry {
+            role: counted(count as u64, noun),
+            values: Vec::new(),
+        }
     }
 
     /// The first few rows of a map.
@@ -76,25 +81,38 @@ impl StateEntry {
             role: role.into(),
             values: row.iter().cloned().zip(types_of(columns)).collect(),
         };
-        maps.entries(map).take(StateEntry::ROWS_MAX).map(holding).collect()
+        maps.entries(map)
+            .take(StateEntry::ROWS_MAX)
+            .map(holding)
+            .collect()
     }
 }
 
 impl Stamp {
     pub fn by(clock: Clock) -> Stamp {
-        if clock == Clock::Event { Stamp::EventTime } else { Stamp::ProcessingTime }
+        if clock == Clock::Event {
+            Stamp::EventTime
+        } else {
+            Stamp::ProcessingTime
+        }
     }
 }
 
 fn values(columns: &[Rc<Column>], row: usize) -> Row {
     let mut values = Vec::with_capacity(columns.len());
-    columns.iter().for_each(|column| values.push(column.get(row).to_value()));
+    columns
+        .iter()
+        .for_each(|column| values.push(column.get(row).to_value()));
     values
 }
 
 /// An outer join pads a time with NULL. Flink then reads 1970.
 fn time_in(times: &Column, row: usize) -> EventTime {
-    if times.is_null(row) { EventTime(0) } else { EventTime::from_micros(times.get(row).int()) }
+    if times.is_null(row) {
+        EventTime(0)
+    } else {
+        EventTime::from_micros(times.get(row).int())
+    }
 }
 
 impl KeyedOperator {
@@ -117,12 +135,15 @@ impl KeyedOperator {
         values(&rows.columns()[..self.key_types.len()], row)
     }
 
-    /// The argument of its first call, unless that is a constant. Operands are a row's last columns.
+    /// The argument of its first call, unless that is a constant. Operands are a row's last
+    /// columns.
     pub fn operand_of(&self, rows: &Batch, row: usize) -> Option<(Value, DataType)> {
         let calls = &self.logic_as::<Panes>()?.summarizer.accumulators.calls;
-        calls.first().filter(|call| !call.arguments[0].is_constant())?;
-        let column =
-            &rows.columns()[rows.columns().len() - calls.iter().map(|call| call.arguments.len()).sum::<usize>()];
+        calls
+            .first()
+            .filter(|call| !call.arguments[0].is_constant())?;
+        let column = &rows.columns()
+            [rows.columns().len() - calls.iter().map(|call| call.arguments.len()).sum::<usize>()];
         Some((column.get(row).to_value(), column.data_type()))
     }
 
@@ -130,7 +151,13 @@ impl KeyedOperator {
         (&*self.logic as &dyn std::any::Any).downcast_ref()
     }
 
-    pub fn group_at(&self, port: usize, rows: &Batch, row: usize, grouping: KeyGroupAssignment) -> KeyGroup {
+    pub fn group_at(
+        &self,
+        port: usize,
+        rows: &Batch,
+        row: usize,
+        grouping: KeyGroupAssignment,
+    ) -> KeyGroup {
         self.group_of(port, &self.key_of(rows, row), grouping)
     }
 
@@ -142,8 +169,9 @@ impl KeyedOperator {
         }
     }
 
-    /// Adds up rows key by key, if the operator is [`Folding`]. It stops before the first that it would drop, and
-    /// gives how many it took. Each key's rows keep their order, so the state is what one row at a time would leave.
+    /// Adds up rows key by key, if the operator is [`Folding`]. It stops before the first that it
+    /// would drop, and gives how many it took. Each key's rows keep their order, so the state is
+    /// what one row at a time would leave.
     ///
     /// [`Folding`]: super::Folding
     pub fn fold_rows(
@@ -153,7 +181,9 @@ impl KeyedOperator {
         grouping: KeyGroupAssignment,
         context: &mut OperatorContext<'_>,
     ) -> Result<usize> {
-        let Some(folding) = self.logic.folding() else { return Ok(0) };
+        let Some(folding) = self.logic.folding() else {
+            return Ok(0);
+        };
         let (keys, rest) = changes.rows.columns().split_at(self.key_types.len());
         let (times, rest) = rest.split_at(usize::from(self.stamp == Stamp::EventTime));
         let (operands, now) = (&rest[self.inputs[0].len()..], context.now);
@@ -181,7 +211,11 @@ impl KeyedOperator {
         for together in order.chunk_by(|a, b| places.get(*a as usize) == places.get(*b as usize)) {
             let first = taken[together[0] as usize] as usize;
             let key = values(keys, first);
-            let scope = KeyNamespace { group: self.group_of(0, &key, grouping), key, window: None };
+            let scope = KeyNamespace {
+                group: self.group_of(0, &key, grouping),
+                key,
+                window: None,
+            };
             let rows = together.iter().map(|place| taken[*place as usize] as usize);
             let mut rows = rows.map(|row| (changes.meta[row].kind, values(operands, row)));
             folding.fold(scope, time_of(first), &mut rows, context)?;
@@ -202,7 +236,8 @@ impl KeyedOperator {
             Stamp::EventTime => (Some(time_in(&columns[0], row)), None, &columns[1..]),
             Stamp::ProcessingTime => (Some(now), None, columns),
             Stamp::Window { zone, .. } => {
-                let window = Window::between(time_in(&columns[0], row), time_in(&columns[1], row), zone);
+                let window =
+                    Window::between(time_in(&columns[0], row), time_in(&columns[1], row), zone);
                 (Some(window.last()), Some(window), &columns[2..])
             }
         }
@@ -222,8 +257,10 @@ impl KeyedOperator {
         context: &mut OperatorContext<'_>,
     ) -> Result<(Option<EventTime>, RowOutcome)> {
         let (meta, key) = (changes.meta[row], self.key_of(&changes.rows, row));
-        let (group, (time, window, columns)) =
-            (self.group_of(port, &key, grouping), self.stamp_of(&changes.rows, row, context.now));
+        let (group, (time, window, columns)) = (
+            self.group_of(port, &key, grouping),
+            self.stamp_of(&changes.rows, row, context.now),
+        );
         let time = window.and(meta.time).or(time);
         let scope = KeyNamespace { group, key, window };
         if let Some(window) = window {
@@ -232,7 +269,11 @@ impl KeyedOperator {
             }
             context.state.set_timer(window.last(), scope.clone());
         }
-        let lane = if self.homes[port] == StateDistribution::Key { Lane::KeyGroup(group) } else { meta.lane };
+        let lane = if self.homes[port] == StateDistribution::Key {
+            Lane::KeyGroup(group)
+        } else {
+            meta.lane
+        };
         (context.cause, context.ttl) = (RowMeta { lane, ..meta }, self.ttls[port]);
         let (whole, operands) = columns.split_at(self.inputs[port].len());
         let arrival = InputRow {
@@ -248,11 +289,20 @@ impl KeyedOperator {
 
     /// Fires the earliest timer that the operator's clock has reached. False if there is none.
     pub fn fire_next(&self, context: &mut OperatorContext<'_>) -> Result<bool> {
-        let Some((time, scope)) = context.state.next_due(context.progress) else { return Ok(false) };
-        context.cause = RowMeta::insert(time.is_finite().then_some(time), Lane::KeyGroup(scope.group));
+        let Some((time, scope)) = context.state.next_due(context.progress) else {
+            return Ok(false);
+        };
+        context.cause = RowMeta::insert(
+            time.is_finite().then_some(time),
+            Lane::KeyGroup(scope.group),
+        );
         let (before, remarks) = (context.output.len(), context.remarks.len());
         self.logic.on_timer(time, &scope, context)?;
-        match (scope.window, context.fired.last_mut(), (context.output.len() - before) as u64) {
+        match (
+            scope.window,
+            context.fired.last_mut(),
+            (context.output.len() - before) as u64,
+        ) {
             (None, ..) | (.., 0) => {}
             // The operator has said it better.
             _ if context.remarks.len() > remarks => {}
@@ -262,18 +312,30 @@ impl KeyedOperator {
         Ok(true)
     }
 
-    /// The same for the timers that go by the machine's clock. What they give has no event time of its own.
+    /// The same for the timers that go by the machine's clock. What they give has no event time of
+    /// its own.
     pub fn fire_next_by_machine(&self, context: &mut OperatorContext<'_>) -> Result<bool> {
-        let Some((time, scope)) = context.state.next_processing_timer(context.now) else { return Ok(false) };
+        let Some((time, scope)) = context.state.next_processing_timer(context.now) else {
+            return Ok(false);
+        };
         context.cause = RowMeta::insert(None, Lane::KeyGroup(scope.group));
-        self.logic.on_processing_timer(time, &scope, context).map(|()| true)
+        self.logic
+            .on_processing_timer(time, &scope, context)
+            .map(|()| true)
     }
 
     /// Rows for the main output, which is side 0, or for a side output.
     pub fn to_changes(&self, side: usize, output: &[(RowMeta, Row)]) -> Changes {
-        let types = if side == 0 { &self.output_types } else { &self.side_types[side - 1] };
+        let types = if side == 0 {
+            &self.output_types
+        } else {
+            &self.side_types[side - 1]
+        };
         let rows = Batch::from_rows(types.iter().copied(), output.iter().map(|(_, row)| row));
-        Changes { rows, meta: output.iter().map(|(meta, _)| *meta).collect() }
+        Changes {
+            rows,
+            meta: output.iter().map(|(meta, _)| *meta).collect(),
+        }
     }
 
     /// A key's results so far, if the operator aggregates, and then each row that it keeps.
@@ -281,21 +343,35 @@ impl KeyedOperator {
         let results = self.logic.accumulators().and_then(|accumulators| {
             let results = accumulators.results(maps, dialect).ok()??;
             let types = accumulators.calls.iter().map(|call| call.data_type);
-            Some(StateEntry { role: "so far".into(), values: results.into_iter().zip(types).collect() })
+            Some(StateEntry {
+                role: "so far".into(),
+                values: results.into_iter().zip(types).collect(),
+            })
         });
         let rows = self.logic.shelves().iter().flat_map(move |shelf| {
             maps.entries(shelf.map).map(move |(entry, value)| {
                 let row = if shelf.is_key { entry } else { value };
                 StateEntry {
                     role: shelf.role.into(),
-                    values: row.iter().cloned().zip(types_of(&self.inputs[shelf.port])).collect(),
+                    values: row
+                        .iter()
+                        .cloned()
+                        .zip(types_of(&self.inputs[shelf.port]))
+                        .collect(),
                 }
             })
         });
-        let parts = self.logic.accumulators().into_iter().flat_map(|accumulators| accumulators.parts_of_means(maps));
+        let parts = self
+            .logic
+            .accumulators()
+            .into_iter()
+            .flat_map(|accumulators| accumulators.parts_of_means(maps));
         results
             .into_iter()
-            .chain(parts.map(|values| StateEntry { role: "sum, count".into(), values }))
+            .chain(parts.map(|values| StateEntry {
+                role: "sum, count".into(),
+                values,
+            }))
             .chain(self.logic.holdings(maps))
             .chain(rows)
     }

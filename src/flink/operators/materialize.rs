@@ -1,7 +1,7 @@
 //! Stands before an upsert sink whose key is not the one by which the query updates its rows.
 //!
-//! Several rows can then share a sink key for a while, and taking one of them back must not delete the others. So
-//! all are kept, and the sink is given the newest.
+//! Several rows can then share a sink key for a while, and taking one of them back must not delete
+//! the others. So all are kept, and the sink is given the newest.
 
 use super::{InputRow, OperatorContext, StateDescriptor, StreamOperator};
 use crate::base::error::Result;
@@ -16,10 +16,16 @@ pub struct Materialize;
 impl StreamOperator for Materialize {
     fn on_row(
         &self,
-        InputRow { scope, kind, row, .. }: InputRow,
+        InputRow {
+            scope, kind, row, ..
+        }: InputRow,
         context: &mut OperatorContext<'_>,
     ) -> Result<RowOutcome> {
-        let newest = |maps: &Maps| maps.entries(ROWS).next_back().map(|(entry, row)| (entry.clone(), row.clone()));
+        let newest = |maps: &Maps| {
+            maps.entries(ROWS)
+                .next_back()
+                .map(|(entry, row)| (entry.clone(), row.clone()))
+        };
         let (before, after) = context.state.update(&scope, |maps| {
             let before = newest(maps);
             if kind.adds() {
@@ -33,10 +39,16 @@ impl StreamOperator for Materialize {
         match (before, after) {
             (None, Some((_, after))) => context.emit(RowKind::Insert, after),
             (Some((_, before)), None) => context.emit(RowKind::Delete, before),
-            (Some(before), Some(after)) if before != after => context.emit(RowKind::UpdateAfter, after.1),
+            (Some(before), Some(after)) if before != after => {
+                context.emit(RowKind::UpdateAfter, after.1)
+            }
             _ => {}
         }
-        Ok(if kind.adds() { RowOutcome::Kept } else { RowOutcome::Retracted })
+        Ok(if kind.adds() {
+            RowOutcome::Kept
+        } else {
+            RowOutcome::Retracted
+        })
     }
 
     fn shelves(&self) -> &'static [StateDescriptor] {
@@ -44,7 +56,8 @@ impl StreamOperator for Materialize {
     }
 }
 
-/// The same for a stream that already has the sink's key, where each new row simply replaces the one before.
+/// The same for a stream that already has the sink's key, where each new row simply replaces the
+/// one before.
 pub struct MaterializeUpserts;
 
 impl StreamOperator for MaterializeUpserts {
@@ -55,9 +68,18 @@ impl StreamOperator for MaterializeUpserts {
             RowKind::Insert | RowKind::UpdateAfter => {}
         }
         let is_new = context.state.take(&arrival.scope).is_empty();
-        context.state.update(&arrival.scope, |maps| maps.push(ROWS, Row::new(), arrival.row.clone()));
+        context.state.update(&arrival.scope, |maps| {
+            maps.push(ROWS, Row::new(), arrival.row.clone())
+        });
         context.renew(&arrival.scope, None);
-        context.emit(if is_new { RowKind::Insert } else { RowKind::UpdateAfter }, arrival.row);
+        context.emit(
+            if is_new {
+                RowKind::Insert
+            } else {
+                RowKind::UpdateAfter
+            },
+            arrival.row,
+        );
         Ok(RowOutcome::Kept)
     }
 
@@ -66,7 +88,8 @@ impl StreamOperator for MaterializeUpserts {
     }
 }
 
-/// The same before a table that has rows of its own, which the stream can take back without ever having given them.
+/// The same before a table that has rows of its own, which the stream can take back without ever
+/// having given them.
 pub struct MaterializeOverRows;
 
 impl StreamOperator for MaterializeOverRows {

@@ -1,7 +1,9 @@
-//! Streaming operators. They hold no state of their own: a stateful one is handed its subtask's [`KeyedState`].
+//! Streaming operators. They hold no state of their own: a stateful one is handed its subtask's
+//! [`KeyedState`].
 //!
-//! Each is incremental. It looks at one row, or one timer, changes its key's state, and emits what that changes in
-//! its result. What it keeps is cleared by the watermark wherever the query lets time bound it.
+//! Each is incremental. It looks at one row, or one timer, changes its key's state, and emits what
+//! that changes in its result. What it keeps is cleared by the watermark wherever the query lets
+//! time bound it.
 
 mod accumulators;
 mod dedup;
@@ -70,7 +72,12 @@ use crate::sim::Duration;
 pub trait StreamOperator: std::any::Any {
     fn on_row(&self, arrival: InputRow, context: &mut OperatorContext<'_>) -> Result<RowOutcome>;
 
-    fn on_timer(&self, _time: EventTime, _scope: &KeyNamespace, _context: &mut OperatorContext<'_>) -> Result<()> {
+    fn on_timer(
+        &self,
+        _time: EventTime,
+        _scope: &KeyNamespace,
+        _context: &mut OperatorContext<'_>,
+    ) -> Result<()> {
         Ok(())
     }
 
@@ -102,23 +109,27 @@ pub trait StreamOperator: std::any::Any {
         None
     }
 
-    /// How far its output's watermark has to stay behind its own, because it can still emit rows that old.
+    /// How far its output's watermark has to stay behind its own, because it can still emit rows
+    /// that old.
     fn watermark_lag_ms(&self) -> i64 {
         0
     }
 
-    /// Its output's watermark, if that does not simply follow its input's. The output ends only once this has.
+    /// Its output's watermark, if that does not simply follow its input's. The output ends only
+    /// once this has.
     fn own_watermark(&self, _input: EventTime, _state: &KeyedState) -> Option<EventTime> {
         None
     }
 
-    /// Whether it has its watermark back after a restore, so that a window that has fired cannot open again. In Flink
-    /// only `WindowAggOperator` does, which runs the aggregates, top-N and deduplication over a window table function.
+    /// Whether it has its watermark back after a restore, so that a window that has fired cannot
+    /// open again. In Flink only `WindowAggOperator` does, which runs the aggregates, top-N and
+    /// deduplication over a window table function.
     fn saves_watermark(&self) -> bool {
         false
     }
 
-    /// Whether, without a clock of its own, it still keeps rows back for a timer or for the end of its input.
+    /// Whether, without a clock of its own, it still keeps rows back for a timer or for the end of
+    /// its input.
     fn waits_for_time(&self) -> bool {
         false
     }
@@ -156,7 +167,8 @@ pub trait StreamOperator: std::any::Any {
     }
 }
 
-/// An operator that only adds rows up. It can take a key's rows of one buffer together, and find their state once.
+/// An operator that only adds rows up. It can take a key's rows of one buffer together, and find
+/// their state once.
 pub trait Folding {
     /// Where a row of this time is added. `None` if it is late, or in no window.
     fn slice_of(&self, time: EventTime, progress: EventTime) -> Option<Window>;
@@ -195,7 +207,12 @@ pub struct StateDescriptor {
 
 impl StateDescriptor {
     pub const fn of(map: MapId, role: &'static str, port: usize) -> StateDescriptor {
-        StateDescriptor { map, role, port, is_key: false }
+        StateDescriptor {
+            map,
+            role,
+            port,
+            is_key: false,
+        }
     }
 }
 
@@ -220,7 +237,8 @@ pub struct OperatorContext<'a> {
     pub extra_time: Duration,
     /// Each window that fired, with the number of rows that it gave.
     pub fired: Vec<(Window, u64)>,
-    /// The key and the time of each row that a join has let go, with the last time that a partner could have.
+    /// The key and the time of each row that a join has let go, with the last time that a partner
+    /// could have.
     pub evicted: Vec<(Row, EventTime, EventTime)>,
 }
 
@@ -235,7 +253,16 @@ impl OperatorContext<'_> {
     }
 
     fn emit_aside(&mut self, side: usize, row: Row) {
-        self.aside.push((side, (RowMeta { kind: RowKind::Insert, ..self.cause }, row)));
+        self.aside.push((
+            side,
+            (
+                RowMeta {
+                    kind: RowKind::Insert,
+                    ..self.cause
+                },
+                row,
+            ),
+        ));
     }
 
     /// Says how a key's one row has changed, if it has.
@@ -244,27 +271,42 @@ impl OperatorContext<'_> {
             (None, Some(after)) => self.emit(RowKind::Insert, after),
             (Some(before), None) => self.emit(RowKind::Delete, before),
             (Some(before), Some(after)) if before != after => {
-                self.emit_all([(RowKind::UpdateBefore, before), (RowKind::UpdateAfter, after)]);
+                self.emit_all([
+                    (RowKind::UpdateBefore, before),
+                    (RowKind::UpdateAfter, after),
+                ]);
             }
             _ => {}
         }
     }
 
     pub fn readings(&self) -> TaskClocks {
-        TaskClocks { dialect: self.dialect, now: self.now, watermark: self.progress }
+        TaskClocks {
+            dialect: self.dialect,
+            now: self.now,
+            watermark: self.progress,
+        }
     }
 
     pub fn emit_all(&mut self, changes: impl IntoIterator<Item = (RowKind, Row)>) {
-        changes.into_iter().for_each(|(kind, row)| self.emit(kind, row));
+        changes
+            .into_iter()
+            .for_each(|(kind, row)| self.emit(kind, row));
     }
 
-    /// Keeps a key's state alive as the operators do that Flink clears by a timer: OVER and the temporal join. To save
-    /// timers, Flink sets one for 1.5 times the time to live, and moves it only when less than one time to live is left.
+    /// Keeps a key's state alive as the operators do that Flink clears by a timer: OVER and the
+    /// temporal join. To save timers, Flink sets one for 1.5 times the time to live, and moves it
+    /// only when less than one time to live is left.
     fn renew_cleanup_timer(&mut self, scope: &KeyNamespace) {
         let Some(ttl) = self.ttl else { return };
         let needed_until = self.now.plus(ttl.whole_millis() as i64);
-        if self.state.deadline_of(scope).is_none_or(|deadline| deadline < needed_until) {
-            self.state.keep_until(scope.clone(), None, cleanup_time(self.now, ttl));
+        if self
+            .state
+            .deadline_of(scope)
+            .is_none_or(|deadline| deadline < needed_until)
+        {
+            self.state
+                .keep_until(scope.clone(), None, cleanup_time(self.now, ttl));
         }
     }
 

@@ -1,7 +1,9 @@
-//! OVER windows: each row gets values computed from the rows of its key that came before it in time.
+//! OVER windows: each row gets values computed from the rows of its key that came before it in
+//! time.
 //!
-//! Rows wait for the watermark, and are then taken in order. One set of accumulators follows the frame: a row is
-//! added as it enters and taken back as it leaves, so a long frame costs no more than a short one.
+//! Rows wait for the watermark, and are then taken in order. One set of accumulators follows the
+//! frame: a row is added as it enters and taken back as it leaves, so a long frame costs no more
+//! than a short one.
 
 use super::sort::{self, RELEASED, WAITING};
 use super::{Accumulators, InputRow, OperatorContext, StateDescriptor, StreamOperator};
@@ -12,7 +14,8 @@ use crate::flink::state::maps::bump;
 use crate::flink::state::{KeyNamespace, MapId, Maps};
 use crate::flink::time::{Clock, EventTime};
 
-/// The rows that will be needed again, by their numbers. Each is followed by its operands and its time.
+/// The rows that will be needed again, by their numbers. Each is followed by its operands and its
+/// time.
 const FRAME: MapId = MapId(2);
 /// How many rows there have been, and how many distinct times.
 const COUNTS: MapId = MapId(3);
@@ -57,7 +60,13 @@ pub struct OverAggregate {
 impl StreamOperator for OverAggregate {
     fn on_row(
         &self,
-        InputRow { scope, time, row, operands, .. }: InputRow,
+        InputRow {
+            scope,
+            time,
+            row,
+            operands,
+            ..
+        }: InputRow,
         context: &mut OperatorContext<'_>,
     ) -> Result<RowOutcome> {
         let lateness = match self.frame {
@@ -70,25 +79,35 @@ impl StreamOperator for OverAggregate {
         }
         match self.frame {
             OverFrame::Range(range_ms) => plan_clearing(&scope, time, range_ms, context),
-            OverFrame::AllRows | OverFrame::AllRange if self.clock == Clock::Processing => context.renew(&scope, None),
+            OverFrame::AllRows | OverFrame::AllRange if self.clock == Clock::Processing => {
+                context.renew(&scope, None)
+            }
             _ => context.renew_cleanup_timer(&scope),
         }
         let row = [row, operands].concat();
         match self.clock {
             Clock::Event => Ok(sort::hold(scope, (time, Value::Null), row, context)),
-            Clock::Processing => self.advance(&scope, time, vec![row], context).map(|()| RowOutcome::Passed),
+            Clock::Processing => self
+                .advance(&scope, time, vec![row], context)
+                .map(|()| RowOutcome::Passed),
         }
     }
 
-    fn on_timer(&self, time: EventTime, scope: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
-        if context
-            .state
-            .get(scope)
-            .is_some_and(|maps| maps.value(CLEAR_AT).is_some_and(|at| EventTime::of(&at[0]) <= time))
-        {
+    fn on_timer(
+        &self,
+        time: EventTime,
+        scope: &KeyNamespace,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<()> {
+        if context.state.get(scope).is_some_and(|maps| {
+            maps.value(CLEAR_AT)
+                .is_some_and(|at| EventTime::of(&at[0]) <= time)
+        }) {
             context.state.take(scope);
         }
-        let rows = context.state.update(scope, |maps| sort::release(maps, time));
+        let rows = context
+            .state
+            .update(scope, |maps| sort::release(maps, time));
         if rows.is_empty() {
             return Ok(());
         }
@@ -108,7 +127,12 @@ impl StreamOperator for OverAggregate {
     }
 
     fn shelves(&self) -> &'static [StateDescriptor] {
-        const { &[StateDescriptor::of(FRAME, "in frame", 0), StateDescriptor::of(WAITING, "waiting", 0)] }
+        const {
+            &[
+                StateDescriptor::of(FRAME, "in frame", 0),
+                StateDescriptor::of(WAITING, "waiting", 0),
+            ]
+        }
     }
 
     fn accumulators(&self) -> Option<&Accumulators> {
@@ -117,11 +141,21 @@ impl StreamOperator for OverAggregate {
 }
 
 /// Half a range of slack saves setting a timer for every row.
-fn plan_clearing(scope: &KeyNamespace, time: EventTime, range_ms: i64, context: &mut OperatorContext<'_>) {
-    let planned = context.state.get(scope).and_then(|maps| Some(EventTime::of(&maps.value(CLEAR_AT)?[0])));
+fn plan_clearing(
+    scope: &KeyNamespace,
+    time: EventTime,
+    range_ms: i64,
+    context: &mut OperatorContext<'_>,
+) {
+    let planned = context
+        .state
+        .get(scope)
+        .and_then(|maps| Some(EventTime::of(&maps.value(CLEAR_AT)?[0])));
     if planned.is_none_or(|planned| planned <= time.plus(range_ms)) {
         let clear_at = time.plus(range_ms + range_ms / 2 + 1);
-        context.state.update(scope, |maps| maps.set_value(CLEAR_AT, vec![clear_at.value()]));
+        context.state.update(scope, |maps| {
+            maps.set_value(CLEAR_AT, vec![clear_at.value()])
+        });
         context.state.set_timer(clear_at, scope.clone());
     }
 }
@@ -135,50 +169,90 @@ impl OverAggregate {
         rows: Vec<Row>,
         context: &mut OperatorContext<'_>,
     ) -> Result<()> {
-        let together = if matches!(self.frame, OverFrame::AllRange | OverFrame::Range(_)) { rows.len() } else { 1 };
+        let together = if matches!(self.frame, OverFrame::AllRange | OverFrame::Range(_)) {
+            rows.len()
+        } else {
+            1
+        };
         for peers in rows.chunks(together) {
-            let values = context.state.update(scope, |maps| self.take_in(maps, time, peers, context.dialect))?;
-            context.emit_all(peers.iter().map(|row| (RowKind::Insert, [&row[..self.width], &values].concat())));
+            let values = context.state.update(scope, |maps| {
+                self.take_in(maps, time, peers, context.dialect)
+            })?;
+            context.emit_all(
+                peers
+                    .iter()
+                    .map(|row| (RowKind::Insert, [&row[..self.width], &values].concat())),
+            );
         }
         Ok(())
     }
 
     /// Gives the values that all of `peers` get.
-    fn take_in(&self, maps: &mut Maps, time: EventTime, peers: &[Row], dialect: Dialect) -> Result<Row> {
+    fn take_in(
+        &self,
+        maps: &mut Maps,
+        time: EventTime,
+        peers: &[Row],
+        dialect: Dialect,
+    ) -> Result<Row> {
         maps.set_value(RELEASED, vec![time.value()]);
         let counts = maps.get_or(COUNTS, Row::new(), || vec![Value::Int(0); 2]);
-        let (latest, distinct) = (bump(&mut counts[0], peers.len() as i64), bump(&mut counts[1], 1));
+        let (latest, distinct) = (
+            bump(&mut counts[0], peers.len() as i64),
+            bump(&mut counts[1], 1),
+        );
         let first = latest + 1 - peers.len() as i64;
         for (number, row) in (first..).zip(peers) {
-            maps.put(FRAME, vec![Value::Int(number)], [&row[..], &[time.value()]].concat());
+            maps.put(
+                FRAME,
+                vec![Value::Int(number)],
+                [&row[..], &[time.value()]].concat(),
+            );
         }
 
-        let lags = self.calls.iter().map(|call| if let OverCall::Lag { rows, .. } = call { *rows } else { -1 });
+        let lags = self.calls.iter().map(|call| {
+            if let OverCall::Lag { rows, .. } = call {
+                *rows
+            } else {
+                -1
+            }
+        });
         let furthest_lag = lags.max().unwrap_or(-1);
         let has_left = |entry: &Row, row: &Row| match self.frame {
             OverFrame::Rows(before) => entry[0].cell().int() < latest - before,
             OverFrame::Range(range_ms) => EventTime::of(&row[row.len() - 1]) < time.plus(-range_ms),
-            OverFrame::AllRows | OverFrame::AllRange => entry[0].cell().int() < latest - furthest_lag,
+            OverFrame::AllRows | OverFrame::AllRange => {
+                entry[0].cell().int() < latest - furthest_lag
+            }
         };
         while let Some((_, row)) = maps.pop_first_if(FRAME, has_left) {
             if let OverFrame::Rows(_) | OverFrame::Range(_) = self.frame {
-                self.accumulators.apply(maps, RowKind::Delete, &row[self.width..], dialect)?;
+                self.accumulators
+                    .apply(maps, RowKind::Delete, &row[self.width..], dialect)?;
             }
         }
-        // Flink adds the new rows only after it has taken out the old, which decides how a sum of doubles rounds.
+        // Flink adds the new rows only after it has taken out the old, which decides how a sum of
+        // doubles rounds.
         for row in peers {
-            self.accumulators.apply(maps, RowKind::Insert, &row[self.width..], dialect)?;
+            self.accumulators
+                .apply(maps, RowKind::Insert, &row[self.width..], dialect)?;
         }
 
-        let mut results = self.accumulators.results(maps, dialect)?.into_iter().flatten();
+        let mut results = self
+            .accumulators
+            .results(maps, dialect)?
+            .into_iter()
+            .flatten();
         let value = |call: &OverCall| match *call {
             OverCall::Aggregate => results.next().unwrap_or(Value::Null),
             OverCall::RowNumber | OverCall::Rank => Value::Int(first),
             OverCall::DenseRank => Value::Int(distinct),
-            OverCall::Lag { rows, operand } => match maps.get(FRAME, vec![Value::Int(latest - rows)]) {
-                Some(earlier) => earlier[self.width + operand].clone(),
-                None => peers[peers.len() - 1][self.width + operand + 1].clone(),
-            },
+            OverCall::Lag { rows, operand } => {
+                match maps.get(FRAME, vec![Value::Int(latest - rows)]) {
+                    Some(earlier) => earlier[self.width + operand].clone(),
+                    None => peers[peers.len() - 1][self.width + operand + 1].clone(),
+                }
+            }
         };
         Ok(self.calls.iter().map(value).collect())
     }

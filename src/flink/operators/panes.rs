@@ -1,8 +1,9 @@
 //! Windows with triggers, as in *The Dataflow Model* (Akidau and others, 2015).
 //!
-//! Three questions are kept apart. The window says *where* in event time a row belongs. The trigger says *when* the
-//! window gives a result, a *pane*: early, on time as the watermark passes its end, or late. The refinement says *how*
-//! a pane relates to the last: it holds only the new rows, or all so far, or it also takes the last one back.
+//! Three questions are kept apart. The window says *where* in event time a row belongs. The trigger
+//! says *when* the window gives a result, a *pane*: early, on time as the watermark passes its end,
+//! or late. The refinement says *how* a pane relates to the last: it holds only the new rows, or
+//! all so far, or it also takes the last one back.
 
 use std::rc::Rc;
 
@@ -43,7 +44,10 @@ impl Panes {
     }
 
     fn timers(&self, scope: &KeyNamespace) -> [EventTime; 2] {
-        [Panes::end_of(scope), Panes::end_of(scope).plus(self.rules.lateness_ms)]
+        [
+            Panes::end_of(scope),
+            Panes::end_of(scope).plus(self.rules.lateness_ms),
+        ]
     }
 
     /// The windows that take a row of this time, after any merging.
@@ -56,7 +60,10 @@ impl Panes {
     ) -> Result<Vec<Window>> {
         let gone_up_to = context.progress.plus(-self.rules.lateness_ms);
         let WindowKind::Session { .. } = windowing.shape else {
-            return Ok(windowing.containing(time).filter(|window| window.last() > gone_up_to).collect());
+            return Ok(windowing
+                .containing(time)
+                .filter(|window| window.last() > gone_up_to)
+                .collect());
         };
         let (session, parts) = merged_session(windowing, scope, time, context);
         if session.last() <= gone_up_to {
@@ -64,47 +71,63 @@ impl Panes {
         }
         let mut merged = Maps::default();
         for part in parts.into_iter().map(|part| scope.within(part)) {
-            self.timers(&part).into_iter().for_each(|time| context.state.delete_timer(time, part.clone()));
+            self.timers(&part)
+                .into_iter()
+                .for_each(|time| context.state.delete_timer(time, part.clone()));
             let mut maps = context.state.take(&part);
             if merged.is_empty() {
                 merged = maps;
                 continue;
             }
             self.summarizer.merge(&mut merged, &maps, context.dialect)?;
-            maps.rows(GIVEN).into_iter().for_each(|row| drop(merged.push(GIVEN, Row::new(), row)));
+            maps.rows(GIVEN)
+                .into_iter()
+                .for_each(|row| drop(merged.push(GIVEN, Row::new(), row)));
             counts(&mut merged)
                 .iter_mut()
                 .zip(counts(&mut maps))
                 .for_each(|(own, theirs)| _ = bump(own, theirs.cell().int()));
         }
-        context.state.update(&scope.within(session), |maps| *maps = merged);
+        context
+            .state
+            .update(&scope.within(session), |maps| *maps = merged);
         Ok(vec![session])
     }
 
     /// Gives the rows since the last pane.
-    fn take_in(&self, scope: &KeyNamespace, input: Row, context: &mut OperatorContext<'_>) -> Result<u64> {
+    fn take_in(
+        &self,
+        scope: &KeyNamespace,
+        input: Row,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<u64> {
         let (rules, is_late) = (&self.rules, Panes::end_of(scope) <= context.progress);
         let unspoken = context.state.update(scope, |maps| -> Result<u64> {
             let rows = bump(&mut counts(maps)[1], 1) as u64;
             match rules.keeps_last {
                 Some(most) => {
                     maps.push(LATEST, Row::new(), input);
-                    maps.pop_first_if(LATEST, |_, _| rows > most).inspect(|_| _ = bump(&mut counts(maps)[1], -1));
+                    maps.pop_first_if(LATEST, |_, _| rows > most)
+                        .inspect(|_| _ = bump(&mut counts(maps)[1], -1));
                 }
                 None => self.summarizer.add(maps, input, context.dialect)?,
             }
             Ok(bump(&mut counts(maps)[0], 1) as u64)
         })?;
-        for time in self.timers(scope).into_iter().filter(|time| *time > context.progress && rules.speaks_at_close) {
+        for time in self
+            .timers(scope)
+            .into_iter()
+            .filter(|time| *time > context.progress && rules.speaks_at_close)
+        {
             context.state.set_timer(time, scope.clone());
         }
         match if is_late { rules.late } else { rules.early } {
             Some(cadence @ Cadence::Rows(rows)) if unspoken >= rows => {
                 self.fire(scope, Some(cadence), false, context)?
             }
-            Some(Cadence::Period(period)) => {
-                context.state.set_processing_timer(context.now.next_multiple_of(period), scope.clone())
-            }
+            Some(Cadence::Period(period)) => context
+                .state
+                .set_processing_timer(context.now.next_multiple_of(period), scope.clone()),
             _ => {}
         }
         Ok(unspoken)
@@ -124,41 +147,73 @@ impl Panes {
             true => Timing::Late,
             false => Timing::Early,
         };
-        let bounds = scope.window.map(|window| window.columns(Zone::UTC)).transpose()?;
-        let leading =
-            [&scope.key[..], bounds.as_ref().map_or(&[], |it| &it[..]), &[Value::Text(timing.name().into())]].concat();
-        let pane = context.state.update(scope, |maps| -> Result<Option<Pane>> {
-            if maps.value(COUNTS).is_none_or(|counts| counts[0] == Value::Int(0)) {
-                return Ok(None);
-            }
-            let results = match rules.keeps_last {
-                Some(_) => self.summarizer.of(maps.rows(LATEST), dialect)?,
-                None => self.summarizer.results(maps, dialect)?,
-            };
-            let given: Vec<Row> = results.iter().map(|result| [&leading[..], result].concat()).collect();
-            let (retracted, rows) = (maps.rows(GIVEN), counts(maps)[1].cell().int() as u64);
-            let entries = (maps.len() - retracted.len() - 1) as u64;
-            counts(maps)[0] = Value::Int(0);
-            match rules.refinement {
-                Refinement::Accumulating => {}
-                Refinement::Retracting => maps.set_rows(GIVEN, given.clone()),
-                // An empty session is still there to be merged with.
-                Refinement::Discarding if scope.window.is_some() => {
-                    maps.clear_from(CONTENTS);
-                    counts(maps)[1] = Value::Int(0);
+        let bounds = scope
+            .window
+            .map(|window| window.columns(Zone::UTC))
+            .transpose()?;
+        let leading = [
+            &scope.key[..],
+            bounds.as_ref().map_or(&[], |it| &it[..]),
+            &[Value::Text(timing.name().into())],
+        ]
+        .concat();
+        let pane = context
+            .state
+            .update(scope, |maps| -> Result<Option<Pane>> {
+                if maps
+                    .value(COUNTS)
+                    .is_none_or(|counts| counts[0] == Value::Int(0))
+                {
+                    return Ok(None);
                 }
-                Refinement::Discarding => *maps = Maps::default(),
-            }
-            let (key, window) = (scope.key.clone(), scope.window);
-            Ok(Some(Pane { key, window, timing, cadence, progress, retracted, given, rows, entries }))
-        })?;
+                let results = match rules.keeps_last {
+                    Some(_) => self.summarizer.of(maps.rows(LATEST), dialect)?,
+                    None => self.summarizer.results(maps, dialect)?,
+                };
+                let given: Vec<Row> = results
+                    .iter()
+                    .map(|result| [&leading[..], result].concat())
+                    .collect();
+                let (retracted, rows) = (maps.rows(GIVEN), counts(maps)[1].cell().int() as u64);
+                let entries = (maps.len() - retracted.len() - 1) as u64;
+                counts(maps)[0] = Value::Int(0);
+                match rules.refinement {
+                    Refinement::Accumulating => {}
+                    Refinement::Retracting => maps.set_rows(GIVEN, given.clone()),
+                    // An empty session is still there to be merged with.
+                    Refinement::Discarding if scope.window.is_some() => {
+                        maps.clear_from(CONTENTS);
+                        counts(maps)[1] = Value::Int(0);
+                    }
+                    Refinement::Discarding => *maps = Maps::default(),
+                }
+                let (key, window) = (scope.key.clone(), scope.window);
+                Ok(Some(Pane {
+                    key,
+                    window,
+                    timing,
+                    cadence,
+                    progress,
+                    retracted,
+                    given,
+                    rows,
+                    entries,
+                }))
+            })?;
         let Some(pane) = pane else { return Ok(()) };
         context.cause.time = scope.window.map(Window::last).or(context.cause.time);
         let is_update = matches!((&pane.retracted[..], &pane.given[..]), ([old], [_]) if old[..leading.len() - 1] == leading[..leading.len() - 1]);
-        let [out, into] =
-            if is_update { [RowKind::UpdateBefore, RowKind::UpdateAfter] } else { [RowKind::Delete, RowKind::Insert] };
-        pane.retracted.iter().for_each(|row| context.emit(out, row.clone()));
-        pane.given.iter().for_each(|row| context.emit(into, row.clone()));
+        let [out, into] = if is_update {
+            [RowKind::UpdateBefore, RowKind::UpdateAfter]
+        } else {
+            [RowKind::Delete, RowKind::Insert]
+        };
+        pane.retracted
+            .iter()
+            .for_each(|row| context.emit(out, row.clone()));
+        pane.given
+            .iter()
+            .for_each(|row| context.emit(into, row.clone()));
         context.remarks.push(OperatorEvent::Pane(Box::new(pane)));
         Ok(())
     }
@@ -167,10 +222,20 @@ impl Panes {
 impl StreamOperator for Panes {
     fn on_row(
         &self,
-        InputRow { scope, time, row, operands, .. }: InputRow,
+        InputRow {
+            scope,
+            time,
+            row,
+            operands,
+            ..
+        }: InputRow,
         context: &mut OperatorContext<'_>,
     ) -> Result<RowOutcome> {
-        let input = if self.summarizer.takes_rows() { &row } else { &operands };
+        let input = if self.summarizer.takes_rows() {
+            &row
+        } else {
+            &operands
+        };
         let Some(windowing) = self.windowing() else {
             return Ok(RowOutcome::remarked(OperatorEvent::Folded {
                 rows: self.take_in(&scope, input.clone(), context)?,
@@ -194,7 +259,12 @@ impl StreamOperator for Panes {
         })
     }
 
-    fn on_timer(&self, time: EventTime, scope: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
+    fn on_timer(
+        &self,
+        time: EventTime,
+        scope: &KeyNamespace,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<()> {
         let [end, close] = self.timers(scope);
         if time == close || self.rules.is_at_watermark {
             self.fire(scope, None, time == end, context)?;
@@ -205,15 +275,25 @@ impl StreamOperator for Panes {
         Ok(())
     }
 
-    fn on_processing_timer(&self, _: EventTime, scope: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
-        match if Panes::end_of(scope) <= context.progress { self.rules.late } else { self.rules.early } {
+    fn on_processing_timer(
+        &self,
+        _: EventTime,
+        scope: &KeyNamespace,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<()> {
+        match if Panes::end_of(scope) <= context.progress {
+            self.rules.late
+        } else {
+            self.rules.early
+        } {
             cadence @ Some(Cadence::Period(_)) => self.fire(scope, cadence, false, context),
             _ => Ok(()),
         }
     }
 
     fn can_emit(&self, _: EventTime, _: &KeyNamespace, maps: &Maps) -> bool {
-        maps.value(COUNTS).is_some_and(|counts| counts[0] != Value::Int(0))
+        maps.value(COUNTS)
+            .is_some_and(|counts| counts[0] != Value::Int(0))
     }
 
     fn waits_for_time(&self) -> bool {
@@ -232,6 +312,10 @@ impl StreamOperator for Panes {
     }
 
     fn windowing(&self) -> Option<WindowAssigner> {
-        self.rules.shape.map(|shape| WindowAssigner { shape, offset_ms: 0, zone: Zone::UTC })
+        self.rules.shape.map(|shape| WindowAssigner {
+            shape,
+            offset_ms: 0,
+            zone: Zone::UTC,
+        })
     }
 }

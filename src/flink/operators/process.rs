@@ -1,4 +1,5 @@
-//! Runs a program for each row and each timer: a process function, or a user aggregate without a window.
+//! Runs a program for each row and each timer: a process function, or a user aggregate without a
+//! window.
 
 use std::rc::Rc;
 
@@ -9,9 +10,12 @@ use crate::data::{Row, RowKind, Value};
 use crate::flink::audit::row_trace::RowOutcome;
 use crate::flink::state::{KeyGroup, KeyNamespace, KeyedState, MapId, Maps};
 use crate::flink::time::EventTime;
-use crate::plan::program::{Block, BlockInput, Memory, Program, ProgramEffect, StateKind, sets_timer};
+use crate::plan::program::{
+    Block, BlockInput, Memory, Program, ProgramEffect, StateKind, sets_timer,
+};
 
-/// Marks a group of an aggregate that has had its first row. The program's own states come after it.
+/// Marks a group of an aggregate that has had its first row. The program's own states come after
+/// it.
 const STARTED: MapId = MapId(0);
 
 pub struct KeyedProcess {
@@ -46,7 +50,11 @@ impl Memory for Backed<'_> {
         let (scope, map) = (self.scope_of(state), map_of(state));
         match self.program.states[state].kind {
             StateKind::Value => self.state.read_value(&scope, map).into_iter().collect(),
-            _ => self.state.get(&scope).map(|maps| maps.rows(map)).unwrap_or_default(),
+            _ => self
+                .state
+                .get(&scope)
+                .map(|maps| maps.rows(map))
+                .unwrap_or_default(),
         }
     }
 
@@ -59,13 +67,15 @@ impl Memory for Backed<'_> {
                 StateKind::Map(width) => width,
             };
             maps.set_rows(map, Vec::new());
-            rows.into_iter().for_each(|row| drop(maps.put(map, row[..width].to_vec(), row)));
+            rows.into_iter()
+                .for_each(|row| drop(maps.put(map, row[..width].to_vec(), row)));
         });
     }
 
     fn append(&mut self, state: usize, rows: Vec<Row>) {
         self.state.update(&self.scope_of(state), |maps| {
-            rows.into_iter().for_each(|row| drop(maps.push(map_of(state), Row::new(), row)))
+            rows.into_iter()
+                .for_each(|row| drop(maps.push(map_of(state), Row::new(), row)))
         });
     }
 
@@ -82,16 +92,32 @@ pub fn run(
     arguments: Row,
     context: &mut OperatorContext<'_>,
 ) -> Result<Vec<ProgramEffect>> {
-    let watermark = Some(context.progress).filter(|time| time.is_finite()).map(EventTime::micros);
-    let given = BlockInput { arguments, now: Some(context.now.micros()), watermark };
+    let watermark = Some(context.progress)
+        .filter(|time| time.is_finite())
+        .map(EventTime::micros);
+    let given = BlockInput {
+        arguments,
+        now: Some(context.now.micros()),
+        watermark,
+    };
     context.effort += 1;
-    program.run(block, &given, &mut Backed { program, state: context.state, scope })
+    program.run(
+        block,
+        &given,
+        &mut Backed {
+            program,
+            state: context.state,
+            scope,
+        },
+    )
 }
 
 pub fn holdings(program: &Program, maps: &Maps) -> Vec<StateEntry> {
     let states = program.states.iter().enumerate();
     states
-        .flat_map(|(position, state)| StateEntry::of_rows(&state.name, maps, map_of(position), &state.columns))
+        .flat_map(|(position, state)| {
+            StateEntry::of_rows(&state.name, maps, map_of(position), &state.columns)
+        })
         .collect()
 }
 
@@ -114,14 +140,21 @@ impl KeyedProcess {
                 }
                 ProgramEffect::Emit(0, row) => context.emit(RowKind::Insert, row),
                 ProgramEffect::Emit(side, row) => context.emit_aside(side, row),
-                ProgramEffect::Timer { fires, micros, is_set, span } => {
+                ProgramEffect::Timer {
+                    fires,
+                    micros,
+                    is_set,
+                    span,
+                } => {
                     let time = EventTime::from_micros(micros);
                     match (fires, is_set) {
                         (_, true) if fires == block && Some(time) <= due => {
-                            let message = "A timer sets one that is no later than itself, so they would fire for ever.";
+                            let message = "A timer sets one that is no later than itself, so they \
+                                           would fire for ever.";
                             return Err(Class::WeirJobFailed.error(message).at(span));
                         }
-                        // The last watermark is past every time, so a timer that sets the next would never stop.
+                        // The last watermark is past every time, so a timer that sets the next
+                        // would never stop.
                         (Block::Timer, true) if context.progress == EventTime::END => {}
                         (Block::Timer, true) => context.state.set_timer(time, scope.clone()),
                         (Block::Timer, false) => context.state.delete_timer(time, scope.clone()),
@@ -131,13 +164,19 @@ impl KeyedProcess {
                 }
             }
         }
-        let remark = OperatorEvent::Ran { key: scope.key.clone(), block, emitted };
+        let remark = OperatorEvent::Ran {
+            key: scope.key.clone(),
+            block,
+            emitted,
+        };
         context.remarks.push(remark.clone());
         Ok(remark)
     }
 
     fn last_block(&self) -> Option<Block> {
-        [Block::End, Block::Terminate].into_iter().find(|block| self.program.block(*block).is_some())
+        [Block::End, Block::Terminate]
+            .into_iter()
+            .find(|block| self.program.block(*block).is_some())
     }
 
     fn on_own_timer(
@@ -147,14 +186,27 @@ impl KeyedProcess {
         scope: &KeyNamespace,
         context: &mut OperatorContext<'_>,
     ) -> Result<()> {
-        self.call(block, scope, [&scope.key[..], &[time.value()]].concat(), Some(time), context).map(drop)
+        self.call(
+            block,
+            scope,
+            [&scope.key[..], &[time.value()]].concat(),
+            Some(time),
+            context,
+        )
+        .map(drop)
     }
 }
 
 impl StreamOperator for KeyedProcess {
     fn on_row(
         &self,
-        InputRow { port, scope, mut row, operands, .. }: InputRow,
+        InputRow {
+            port,
+            scope,
+            mut row,
+            operands,
+            ..
+        }: InputRow,
         context: &mut OperatorContext<'_>,
     ) -> Result<RowOutcome> {
         let (block, arguments) = match port {
@@ -162,7 +214,10 @@ impl StreamOperator for KeyedProcess {
             _ if self.is_aggregate && operands.iter().any(Value::is_null) => {
                 return Ok(RowOutcome::Aggregated { changes: false });
             }
-            _ if self.is_aggregate => match context.state.update(&scope, |maps| maps.set_value(STARTED, Row::new())) {
+            _ if self.is_aggregate => match context
+                .state
+                .update(&scope, |maps| maps.set_value(STARTED, Row::new()))
+            {
                 None => (Block::Initialize, operands),
                 Some(_) => (Block::Iterate, operands),
             },
@@ -174,14 +229,30 @@ impl StreamOperator for KeyedProcess {
         if port == 0 && scope.group != KeyGroup::SUBTASK && self.last_block().is_some() {
             context.state.set_timer(EventTime::END, scope.clone());
         }
-        self.call(block, &scope, arguments, None, context).map(RowOutcome::remarked)
+        self.call(block, &scope, arguments, None, context)
+            .map(RowOutcome::remarked)
     }
 
-    fn on_timer(&self, time: EventTime, scope: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
+    fn on_timer(
+        &self,
+        time: EventTime,
+        scope: &KeyNamespace,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<()> {
         let Some(block) = self.last_block().filter(|_| time == EventTime::END) else {
             return self.on_own_timer(Block::Timer, time, scope, context);
         };
-        self.call(block, scope, if self.is_aggregate { Row::new() } else { scope.key.clone() }, None, context)?;
+        self.call(
+            block,
+            scope,
+            if self.is_aggregate {
+                Row::new()
+            } else {
+                scope.key.clone()
+            },
+            None,
+            context,
+        )?;
         context.state.take(scope);
         Ok(())
     }
@@ -195,7 +266,8 @@ impl StreamOperator for KeyedProcess {
         self.on_own_timer(Block::ProcessingTimer, time, scope, context)
     }
 
-    /// Operator state has no timers. A subtask that holds none has nothing to say, also after a restart at the end.
+    /// Operator state has no timers. A subtask that holds none has nothing to say, also after a
+    /// restart at the end.
     fn on_end(&self, context: &mut OperatorContext<'_>) -> Result<()> {
         let own = KeyNamespace::whole(KeyGroup::SUBTASK);
         match self.last_block().is_some() && context.state.get(&own).is_some() {
@@ -205,14 +277,18 @@ impl StreamOperator for KeyedProcess {
     }
 
     fn waits_for_time(&self) -> bool {
-        self.program
-            .blocks
-            .iter()
-            .any(|(block, _)| matches!(block, Block::Timer | Block::ProcessingTimer | Block::End | Block::Terminate))
+        self.program.blocks.iter().any(|(block, _)| {
+            matches!(
+                block,
+                Block::Timer | Block::ProcessingTimer | Block::End | Block::Terminate
+            )
+        })
     }
 
     fn may_tick_for_ever(&self) -> bool {
-        self.program.block(Block::ProcessingTimer).is_some_and(sets_timer)
+        self.program
+            .block(Block::ProcessingTimer)
+            .is_some_and(sets_timer)
     }
 
     fn holdings(&self, maps: &Maps) -> Vec<StateEntry> {

@@ -1,4 +1,5 @@
-//! Puts rows in order of event time: each waits until the watermark says that no older one is to come.
+//! Puts rows in order of event time: each waits until the watermark says that no older one is to
+//! come.
 
 use super::{InputRow, OperatorContext, StateDescriptor, StreamOperator};
 use crate::base::error::Result;
@@ -19,19 +20,28 @@ pub(super) fn hold(
     row: Row,
     context: &mut OperatorContext<'_>,
 ) -> RowOutcome {
-    context.state.update(&scope, |maps| maps.push(WAITING, vec![Value::Int(time.0), tie_break], row));
+    context.state.update(&scope, |maps| {
+        maps.push(WAITING, vec![Value::Int(time.0), tie_break], row)
+    });
     context.state.set_timer(time, scope);
     RowOutcome::HeldUntil(time)
 }
 
 /// Takes out the rows that waited for `time`, in order.
 pub(super) fn release(maps: &mut Maps, time: EventTime) -> Vec<Row> {
-    let next = || maps.pop_first_if(WAITING, |entry, _| entry[0].cell().int() <= time.0).map(|(_, row)| row);
+    let next = || {
+        maps.pop_first_if(WAITING, |entry, _| entry[0].cell().int() <= time.0)
+            .map(|(_, row)| row)
+    };
     std::iter::from_fn(next).collect()
 }
 
 /// Why a row with this time can no longer go out in order, if it cannot.
-pub(super) fn overtaken(scope: &KeyNamespace, time: EventTime, context: &OperatorContext<'_>) -> Option<RowOutcome> {
+pub(super) fn overtaken(
+    scope: &KeyNamespace,
+    time: EventTime,
+    context: &OperatorContext<'_>,
+) -> Option<RowOutcome> {
     let released = EventTime::of(&context.state.get(scope)?.value(RELEASED)?[0]);
     (time <= released).then_some(RowOutcome::Late(Lateness::BehindEmitted(released)))
 }
@@ -42,23 +52,38 @@ pub struct TimeSort(pub Vec<Direction>);
 impl StreamOperator for TimeSort {
     fn on_row(
         &self,
-        InputRow { scope, kind, time, row, operands, .. }: InputRow,
+        InputRow {
+            scope,
+            kind,
+            time,
+            row,
+            operands,
+            ..
+        }: InputRow,
         context: &mut OperatorContext<'_>,
     ) -> Result<RowOutcome> {
         let tie_break = sort_value(&operands, &self.0);
         if kind.adds() {
-            return Ok(overtaken(&scope, time, context).unwrap_or_else(|| hold(scope, (time, tie_break), row, context)));
+            return Ok(overtaken(&scope, time, context)
+                .unwrap_or_else(|| hold(scope, (time, tie_break), row, context)));
         }
         context.state.update(&scope, |maps| {
             let place = vec![Value::Int(time.0), tie_break];
-            let entry =
-                maps.entries_from(WAITING, place).find(|(_, held)| **held == row).map(|(entry, _)| entry.clone());
+            let entry = maps
+                .entries_from(WAITING, place)
+                .find(|(_, held)| **held == row)
+                .map(|(entry, _)| entry.clone());
             entry.map(|entry| maps.remove(WAITING, entry))
         });
         Ok(RowOutcome::Retracted)
     }
 
-    fn on_timer(&self, time: EventTime, scope: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
+    fn on_timer(
+        &self,
+        time: EventTime,
+        scope: &KeyNamespace,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<()> {
         let rows = context.state.update(scope, |maps| {
             maps.set_value(RELEASED, vec![time.value()]);
             release(maps, time)

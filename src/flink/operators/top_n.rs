@@ -1,8 +1,8 @@
 //! The best few rows of each key, kept up to date.
 //!
-//! With the rank in the output, one row that enters moves every row below it, and each move is an update. Without
-//! it, one row goes and one comes. Over inserts only the best have to be kept. Over an input that takes rows back,
-//! any row may move up again, so all are.
+//! With the rank in the output, one row that enters moves every row below it, and each move is an
+//! update. Without it, one row goes and one comes. Over inserts only the best have to be kept. Over
+//! an input that takes rows back, any row may move up again, so all are.
 //!
 //! The rows that come out are the input's, then the rank.
 
@@ -29,7 +29,8 @@ pub struct Ranking {
 pub enum RankInput {
     Inserts,
     Retractions,
-    /// A row is known by the columns at these positions, and an update can only move it up, as with a count.
+    /// A row is known by the columns at these positions, and an update can only move it up, as with
+    /// a count.
     Improvements(Vec<usize>),
 }
 
@@ -52,37 +53,62 @@ impl Ranking {
         if !self.prefers_newer {
             return maps.push(RANKED, vec![key], row);
         }
-        let equal = maps.entries_from(RANKED, vec![key.clone()]).next().filter(|(entry, _)| entry[0] == key);
-        let entry = vec![key, Value::Int(equal.map_or(0, |(entry, _)| entry[1].cell().int() - 1))];
+        let equal = maps
+            .entries_from(RANKED, vec![key.clone()])
+            .next()
+            .filter(|(entry, _)| entry[0] == key);
+        let entry = vec![
+            key,
+            Value::Int(equal.map_or(0, |(entry, _)| entry[1].cell().int() - 1)),
+        ];
         maps.put(RANKED, entry.clone(), row);
         entry
     }
 
     fn rank_of(&self, maps: &Maps, wanted: &Row) -> Option<u64> {
-        (1..=self.last).zip(maps.entries(RANKED)).find(|(_, (entry, _))| *entry == wanted).map(|(rank, _)| rank)
+        (1..=self.last)
+            .zip(maps.entries(RANKED))
+            .find(|(_, (entry, _))| *entry == wanted)
+            .map(|(rank, _)| rank)
     }
 }
 
 impl StreamOperator for TopN {
     fn on_row(
         &self,
-        InputRow { scope, kind, row, operands, .. }: InputRow,
+        InputRow {
+            scope,
+            kind,
+            row,
+            operands,
+            ..
+        }: InputRow,
         context: &mut OperatorContext<'_>,
     ) -> Result<RowOutcome> {
-        let mut moves = Moves { top: self, changes: Vec::new() };
-        let verdict = context.state.update(&scope, |maps| match (&self.input, kind.adds()) {
-            (RankInput::Retractions, false) => moves.leave(maps, &operands, &row),
-            (_, false) => RowOutcome::Passed,
-            (RankInput::Improvements(key), true) => {
-                let same = maps.entries(RANKED).find(|(_, held)| key.iter().all(|&at| held[at] == row[at]));
-                match same.map(|(entry, _)| entry.clone()) {
-                    Some(entry) => moves.rise(maps, entry, &operands, row),
-                    None => moves.enter(maps, &operands, row),
+        let mut moves = Moves {
+            top: self,
+            changes: Vec::new(),
+        };
+        let verdict = context
+            .state
+            .update(&scope, |maps| match (&self.input, kind.adds()) {
+                (RankInput::Retractions, false) => moves.leave(maps, &operands, &row),
+                (_, false) => RowOutcome::Passed,
+                (RankInput::Improvements(key), true) => {
+                    let same = maps
+                        .entries(RANKED)
+                        .find(|(_, held)| key.iter().all(|&at| held[at] == row[at]));
+                    match same.map(|(entry, _)| entry.clone()) {
+                        Some(entry) => moves.rise(maps, entry, &operands, row),
+                        None => moves.enter(maps, &operands, row),
+                    }
                 }
-            }
-            (_, true) => moves.enter(maps, &operands, row),
-        });
-        if !matches!((&self.input, &verdict), (RankInput::Inserts, RowOutcome::Outranked(_))) {
+                (_, true) => moves.enter(maps, &operands, row),
+            });
+        if !matches!(
+            (&self.input, &verdict),
+            (RankInput::Inserts, RowOutcome::Outranked(_))
+        ) {
             context.renew(&scope, None);
         }
         context.emit_all(moves.changes);
@@ -103,34 +129,67 @@ impl Moves<'_> {
     fn emit(&mut self, kind: RowKind, row: &Row, rank: u64) {
         let first = self.top.ranking.first;
         let shown = Value::Int(if self.top.shows_rank { rank } else { first } as i64);
-        self.changes.extend((rank >= first).then(|| (kind, [&row[..], &[shown]].concat())));
+        self.changes
+            .extend((rank >= first).then(|| (kind, [&row[..], &[shown]].concat())));
     }
 
     /// A rank passes from one row to another, is newly filled, or falls empty.
     fn pass_on(&mut self, rank: u64, before: Option<&Row>, after: Option<&Row>) {
         let is_update = before.is_some() && after.is_some();
-        before
-            .into_iter()
-            .for_each(|row| self.emit(if is_update { RowKind::UpdateBefore } else { RowKind::Delete }, row, rank));
-        after
-            .into_iter()
-            .for_each(|row| self.emit(if is_update { RowKind::UpdateAfter } else { RowKind::Insert }, row, rank));
+        before.into_iter().for_each(|row| {
+            self.emit(
+                if is_update {
+                    RowKind::UpdateBefore
+                } else {
+                    RowKind::Delete
+                },
+                row,
+                rank,
+            )
+        });
+        after.into_iter().for_each(|row| {
+            self.emit(
+                if is_update {
+                    RowKind::UpdateAfter
+                } else {
+                    RowKind::Insert
+                },
+                row,
+                rank,
+            )
+        });
     }
 
-    /// For the row at `entry`, which has `rank`, and each after it in the top: its rank, itself and the next row.
-    fn down_from<'m>(&self, maps: &'m Maps, entry: &Row, rank: u64) -> Vec<(u64, &'m Row, Option<&'m Row>)> {
+    /// For the row at `entry`, which has `rank`, and each after it in the top: its rank, itself and
+    /// the next row.
+    fn down_from<'m>(
+        &self,
+        maps: &'m Maps,
+        entry: &Row,
+        rank: u64,
+    ) -> Vec<(u64, &'m Row, Option<&'m Row>)> {
         let rows = || maps.entries_from(RANKED, entry.clone()).map(|(_, row)| row);
         let next = rows().skip(1).map(Some).chain([None]);
-        (rank..=self.top.ranking.last).zip(rows()).zip(next).map(|((rank, row), next)| (rank, row, next)).collect()
+        (rank..=self.top.ranking.last)
+            .zip(rows())
+            .zip(next)
+            .map(|((rank, row), next)| (rank, row, next))
+            .collect()
     }
 
     fn enter(&mut self, maps: &mut Maps, operands: &[Value], row: Row) -> RowOutcome {
-        let (ranking, keeps_all) = (&self.top.ranking, matches!(self.top.input, RankInput::Retractions));
+        let (ranking, keeps_all) = (
+            &self.top.ranking,
+            matches!(self.top.input, RankInput::Retractions),
+        );
         let entry = ranking.file(maps, operands, row.clone());
         let is_full = maps.len() as u64 > ranking.last;
-        // Where only the best are kept, the one too many is the last, and no rank has to be counted.
+        // Where only the best are kept, the one too many is the last, and no rank has to be
+        // counted.
         let out = match keeps_all {
-            true => maps.entries(RANKED).nth(ranking.last.min(u32::MAX.into()) as usize),
+            true => maps
+                .entries(RANKED)
+                .nth(ranking.last.min(u32::MAX.into()) as usize),
             false => maps.entries(RANKED).next_back().filter(|_| is_full),
         };
         let verdict = match out {
@@ -138,7 +197,9 @@ impl Moves<'_> {
             _ if self.goes_by_rank() => {
                 let rank = ranking.rank_of(maps, &entry).expect("it is among the best");
                 let moved = self.down_from(maps, &entry, rank);
-                moved.into_iter().for_each(|(rank, after, before)| self.pass_on(rank, before, Some(after)));
+                moved
+                    .into_iter()
+                    .for_each(|(rank, after, before)| self.pass_on(rank, before, Some(after)));
                 RowOutcome::Ranked(Some(rank))
             }
             _ if ranking.last == 1 && !keeps_all => {
@@ -158,15 +219,27 @@ impl Moves<'_> {
     }
 
     fn leave(&mut self, maps: &mut Maps, operands: &[Value], row: &Row) -> RowOutcome {
-        let (ranking, key) = (&self.top.ranking, sort_value(operands, &self.top.ranking.directions));
-        let mut equals = maps.entries_from(RANKED, vec![key.clone()]).take_while(|(entry, _)| entry[0] == key);
-        let Some(entry) = equals.find(|(_, held)| *held == row).map(|(entry, _)| entry.clone()) else {
+        let (ranking, key) = (
+            &self.top.ranking,
+            sort_value(operands, &self.top.ranking.directions),
+        );
+        let mut equals = maps
+            .entries_from(RANKED, vec![key.clone()])
+            .take_while(|(entry, _)| entry[0] == key);
+        let Some(entry) = equals
+            .find(|(_, held)| *held == row)
+            .map(|(entry, _)| entry.clone())
+        else {
             return RowOutcome::Passed;
         };
         drop(equals);
-        let moved = ranking.rank_of(maps, &entry).map_or(Vec::new(), |rank| self.down_from(maps, &entry, rank));
+        let moved = ranking
+            .rank_of(maps, &entry)
+            .map_or(Vec::new(), |rank| self.down_from(maps, &entry, rank));
         if self.goes_by_rank() {
-            moved.into_iter().for_each(|(rank, before, after)| self.pass_on(rank, Some(before), after));
+            moved
+                .into_iter()
+                .for_each(|(rank, before, after)| self.pass_on(rank, Some(before), after));
         } else if let Some(&(.., next)) = moved.last() {
             self.pass_on(1, Some(row), None);
             self.pass_on(1, None, next);
@@ -175,13 +248,26 @@ impl Moves<'_> {
         RowOutcome::Retracted
     }
 
-    /// Moves a row that is among the best in one step, and so leaves the rows below its old place alone.
-    fn rise(&mut self, maps: &mut Maps, old_entry: Row, operands: &[Value], row: Row) -> RowOutcome {
+    /// Moves a row that is among the best in one step, and so leaves the rows below its old place
+    /// alone.
+    fn rise(
+        &mut self,
+        maps: &mut Maps,
+        old_entry: Row,
+        operands: &[Value],
+        row: Row,
+    ) -> RowOutcome {
         let ranking = &self.top.ranking;
-        let old_rank = ranking.rank_of(maps, &old_entry).expect("only the best are kept");
-        let old_row = maps.remove(RANKED, old_entry.clone()).expect("it was just found");
+        let old_rank = ranking
+            .rank_of(maps, &old_entry)
+            .expect("only the best are kept");
+        let old_row = maps
+            .remove(RANKED, old_entry.clone())
+            .expect("it was just found");
         let entry = match old_entry[0] == sort_value(operands, &ranking.directions) {
-            true => maps.put(RANKED, old_entry.clone(), row.clone()).unwrap_or(old_entry),
+            true => maps
+                .put(RANKED, old_entry.clone(), row.clone())
+                .unwrap_or(old_entry),
             false => ranking.file(maps, operands, row.clone()),
         };
         let rank = ranking.rank_of(maps, &entry).unwrap_or(old_rank);
@@ -189,8 +275,10 @@ impl Moves<'_> {
             self.pass_on(old_rank, Some(&old_row), Some(&row));
             return RowOutcome::Ranked(Some(rank));
         }
-        for (place, after, before) in
-            self.down_from(maps, &entry, rank).into_iter().take_while(|(place, ..)| *place <= old_rank)
+        for (place, after, before) in self
+            .down_from(maps, &entry, rank)
+            .into_iter()
+            .take_while(|(place, ..)| *place <= old_rank)
         {
             before
                 .filter(|_| place < old_rank)
@@ -214,7 +302,12 @@ pub struct WindowTopN {
 impl StreamOperator for WindowTopN {
     fn on_row(
         &self,
-        InputRow { scope, row, operands, .. }: InputRow,
+        InputRow {
+            scope,
+            row,
+            operands,
+            ..
+        }: InputRow,
         context: &mut OperatorContext<'_>,
     ) -> Result<RowOutcome> {
         let is_in = context.state.update(&scope, |maps| {
@@ -224,15 +317,28 @@ impl StreamOperator for WindowTopN {
             }
             maps.get(RANKED, entry).is_some()
         });
-        Ok(scope.window.filter(|_| is_in).map_or(RowOutcome::Outranked(self.ranking.last), RowOutcome::InWindow))
+        Ok(scope.window.filter(|_| is_in).map_or(
+            RowOutcome::Outranked(self.ranking.last),
+            RowOutcome::InWindow,
+        ))
     }
 
-    fn on_timer(&self, _: EventTime, scope: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
+    fn on_timer(
+        &self,
+        _: EventTime,
+        scope: &KeyNamespace,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<()> {
         let maps = context.state.take(scope);
-        let wanted = (1..).zip(maps.entries(RANKED)).filter(|(rank, _)| *rank >= self.ranking.first);
-        context.emit_all(
-            wanted.map(|(rank, (_, row))| (RowKind::Insert, [&row[..], &[Value::Int(rank as i64)]].concat())),
-        );
+        let wanted = (1..)
+            .zip(maps.entries(RANKED))
+            .filter(|(rank, _)| *rank >= self.ranking.first);
+        context.emit_all(wanted.map(|(rank, (_, row))| {
+            (
+                RowKind::Insert,
+                [&row[..], &[Value::Int(rank as i64)]].concat(),
+            )
+        }));
         Ok(())
     }
 

@@ -18,17 +18,31 @@ pub struct WindowJoin {
 impl StreamOperator for WindowJoin {
     fn on_row(
         &self,
-        InputRow { port, scope, row, .. }: InputRow,
+        InputRow {
+            port, scope, row, ..
+        }: InputRow,
         context: &mut OperatorContext<'_>,
     ) -> Result<RowOutcome> {
-        context.state.update(&scope, |maps| maps.push(map_of(Side::BOTH[port]), Row::new(), row));
-        Ok(scope.window.map_or(RowOutcome::InNoWindow, RowOutcome::InWindow))
+        context.state.update(&scope, |maps| {
+            maps.push(map_of(Side::BOTH[port]), Row::new(), row)
+        });
+        Ok(scope
+            .window
+            .map_or(RowOutcome::InNoWindow, RowOutcome::InWindow))
     }
 
-    fn on_timer(&self, _: EventTime, scope: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
+    fn on_timer(
+        &self,
+        _: EventTime,
+        scope: &KeyNamespace,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<()> {
         let (maps, pairing, mut output) = (context.state.take(scope), &self.pairing, Vec::new());
-        let [left, right] =
-            Side::BOTH.map(|side| maps.entries(map_of(side)).map(|(_, row)| &row[..]).collect::<Vec<&[Value]>>());
+        let [left, right] = Side::BOTH.map(|side| {
+            maps.entries(map_of(side))
+                .map(|(_, row)| &row[..])
+                .collect::<Vec<&[Value]>>()
+        });
         let mut is_matched = vec![false; right.len()];
         for row in left {
             let partners = pairing.partners(scope, (Side::Left, row), &right, context.dialect)?;
@@ -55,7 +69,12 @@ impl StreamOperator for WindowJoin {
     }
 
     fn shelves(&self) -> &'static [StateDescriptor] {
-        const { &[StateDescriptor::of(map_of(Side::Left), "left", 0), StateDescriptor::of(map_of(Side::Right), "right", 1)] }
+        const {
+            &[
+                StateDescriptor::of(map_of(Side::Left), "left", 0),
+                StateDescriptor::of(map_of(Side::Right), "right", 1),
+            ]
+        }
     }
 
     fn windowing(&self) -> Option<WindowAssigner> {

@@ -1,6 +1,8 @@
-//! Holds a job's rows to what its sink declares: NOT NULL, the lengths of text, and the primary key.
+//! Holds a job's rows to what its sink declares: NOT NULL, the lengths of text, and the primary
+//! key.
 //!
-//! The result of a bare SELECT counts as a sink too. Its columns have the constraints of those that they are copied from.
+//! The result of a bare SELECT counts as a sink too. Its columns have the constraints of those that
+//! they are copied from.
 
 use super::Lowering;
 use super::stateful::{OperatorInput, Stateful};
@@ -19,17 +21,26 @@ impl Lowering<'_> {
             return table.required.clone();
         }
         let query = &self.script.analyzed;
-        let required = query.output.iter().enumerate().filter(|(_, column)| query.is_declared_not_null(column));
-        required.map(|(position, column)| (position, column.name.to_string())).collect()
+        let required = query
+            .output
+            .iter()
+            .enumerate()
+            .filter(|(_, column)| query.is_declared_not_null(column));
+        required
+            .map(|(position, column)| (position, column.name.to_string()))
+            .collect()
     }
 
-    /// Flink's `ConstraintEnforcer`. By default it adds nothing here, and the sink itself fails on a forbidden NULL.
+    /// Flink's `ConstraintEnforcer`. By default it adds nothing here, and the sink itself fails on
+    /// a forbidden NULL.
     pub(super) fn enforce_constraints(&mut self, mut stream: Stream) -> Stream {
         let settings = &self.script.settings;
-        let is_present =
-            |(at, _): &(usize, String)| Expr::predicate(ExprOp::IsNotNull, vec![stream.layout[*at].expr()]);
+        let is_present = |(at, _): &(usize, String)| {
+            Expr::predicate(ExprOp::IsNotNull, vec![stream.layout[*at].expr()])
+        };
         if settings.is(&settings::NOT_NULL_ENFORCER, "DROP")
-            && let Some(condition) = Expr::conjunction(self.required_columns().iter().map(is_present).collect())
+            && let Some(condition) =
+                Expr::conjunction(self.required_columns().iter().map(is_present).collect())
         {
             stream = self.filter(stream, &condition);
         }
@@ -39,29 +50,50 @@ impl Lowering<'_> {
         }
         let lengths = match &self.script.sink {
             Some(table) => table.lengths.clone(),
-            None => self.script.fields.iter().map(|field| field.length).collect(),
+            None => self
+                .script
+                .fields
+                .iter()
+                .map(|field| field.length)
+                .collect(),
         };
         let enforced = |(column, length): (&Attribute, Length)| match length {
             Length::Any => column.expr(),
-            length if settings.is(&settings::LENGTH_ENFORCER, "ERROR") => enforcer::checked_for_length(column, length),
+            length if settings.is(&settings::LENGTH_ENFORCER, "ERROR") => {
+                enforcer::checked_for_length(column, length)
+            }
             length => enforcer::trimmed_or_padded(column, length),
         };
         let exprs: Vec<Expr> = stream.layout.iter().zip(lengths).map(enforced).collect();
         if exprs != stream.columns() {
-            self.chain(&stream, StatelessOperator::Project { layout: stream.layout.clone(), exprs });
+            self.chain(
+                &stream,
+                StatelessOperator::Project {
+                    layout: stream.layout.clone(),
+                    exprs,
+                },
+            );
         }
         stream
     }
 
-    /// Adds Flink's `SinkUpsertMaterializer` if the settings call for it. `upsert_key` is the key by which the sink
-    /// replaces rows, if it does.
-    pub(super) fn materialized(&mut self, stream: Stream, upsert_key: Option<&[Attribute]>) -> Stream {
+    /// Adds Flink's `SinkUpsertMaterializer` if the settings call for it. `upsert_key` is the key
+    /// by which the sink replaces rows, if it does.
+    pub(super) fn materialized(
+        &mut self,
+        stream: Stream,
+        upsert_key: Option<&[Attribute]>,
+    ) -> Stream {
         let settings = &self.script.settings;
         let table = self.script.sink.as_ref();
-        let primary_key: Vec<Attribute> =
-            table.iter().flat_map(|table| &table.primary_key).map(|&at| stream.layout[at].clone()).collect();
-        let is_forced =
-            settings.is(&settings::UPSERT_MATERIALIZE, "FORCE") && !primary_key.is_empty() && !self.is_batch;
+        let primary_key: Vec<Attribute> = table
+            .iter()
+            .flat_map(|table| &table.primary_key)
+            .map(|&at| stream.layout[at].clone())
+            .collect();
+        let is_forced = settings.is(&settings::UPSERT_MATERIALIZE, "FORCE")
+            && !primary_key.is_empty()
+            && !self.is_batch;
         let is_needed = |key: &[Attribute]| stream.updated_by.is_some() && !stream.is_keyed_by(key);
         let key = match upsert_key {
             _ if settings.is(&settings::UPSERT_MATERIALIZE, "NONE") => return stream,
@@ -77,6 +109,9 @@ impl Lowering<'_> {
         };
         let rows = OperatorInput::of_rows(&stream, key.iter().map(Attribute::expr).collect());
         let output = self.keyed(operator, vec![rows], &stream.layout);
-        Stream { updated_by: Some("an upsert"), ..output }
+        Stream {
+            updated_by: Some("an upsert"),
+            ..output
+        }
     }
 }

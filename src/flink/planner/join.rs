@@ -1,4 +1,5 @@
-//! Chooses a join's operator by what its condition says about time. That decides how long rows have to be kept.
+//! Chooses a join's operator by what its condition says about time. That decides how long rows have
+//! to be kept.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -11,8 +12,8 @@ use crate::data::{DataType, Row, Value};
 use crate::expr::{Arithmetic, Attribute, CastMode, Comparison, Expr, ExprOp};
 use crate::flink::graph::{Exchange, Head, Parallelism};
 use crate::flink::operators::{
-    IntervalJoin, JoinCondition, Lookup, Stamp, StateDistribution, StatelessOperator, StreamingJoin, TaskClocks,
-    TemporalJoinOperator, WindowJoin,
+    IntervalJoin, JoinCondition, Lookup, Stamp, StateDistribution, StatelessOperator,
+    StreamingJoin, TaskClocks, TemporalJoinOperator, WindowJoin,
 };
 use crate::flink::time::{Clock, EventTime};
 use crate::plan::{self, JoinKind, Node, Plan};
@@ -25,25 +26,48 @@ fn is_same_kind(a: DataType, b: DataType) -> bool {
 /// `expr` as a column plus a constant number of milliseconds, if it is one.
 pub(super) fn as_shifted(expr: &Expr) -> Option<(&Attribute, i64)> {
     let millis = |interval: &Expr| match (interval.as_literal(), interval.data_type) {
-        (Some(Value::Int(micros)), DataType::Interval(fields)) if !fields.counts_months() => Some(micros / 1000),
+        (Some(Value::Int(micros)), DataType::Interval(fields)) if !fields.counts_months() => {
+            Some(micros / 1000)
+        }
         _ => None,
     };
-    let shifted = |time, by: i64| as_shifted(time).map(|(column, shift)| (column, shift.saturating_add(by)));
+    let shifted =
+        |time, by: i64| as_shifted(time).map(|(column, shift)| (column, shift.saturating_add(by)));
     match (&expr.op, expr.args.as_slice()) {
         (ExprOp::Column(column), _) => Some((column, 0)),
-        (ExprOp::Cast(CastMode::Implicit), [time]) if is_same_kind(time.data_type, expr.data_type) => as_shifted(time),
-        (ExprOp::Arithmetic(Arithmetic::Add), [a, b]) => {
-            millis(b).and_then(|by| shifted(a, by)).or_else(|| shifted(b, millis(a)?))
+        (ExprOp::Cast(CastMode::Implicit), [time])
+            if is_same_kind(time.data_type, expr.data_type) =>
+        {
+            as_shifted(time)
         }
+        (ExprOp::Arithmetic(Arithmetic::Add), [a, b]) => millis(b)
+            .and_then(|by| shifted(a, by))
+            .or_else(|| shifted(b, millis(a)?)),
         (ExprOp::Function(function), [unit, count, time]) if function.name == "timestampadd" => {
-            let units =
-                [("SECOND", 1000), ("MINUTE", 60_000), ("HOUR", 3_600_000), ("DAY", 86_400_000), ("WEEK", 604_800_000)];
-            let (Value::Text(unit), &Value::Int(count)) = (unit.as_literal()?, count.as_literal()?) else {
+            let units = [
+                ("SECOND", 1000),
+                ("MINUTE", 60_000),
+                ("HOUR", 3_600_000),
+                ("DAY", 86_400_000),
+                ("WEEK", 604_800_000),
+            ];
+            let (Value::Text(unit), &Value::Int(count)) = (unit.as_literal()?, count.as_literal()?)
+            else {
                 return None;
             };
-            shifted(time, count.checked_mul(units.into_iter().find(|(name, _)| unit.eq_ignore_ascii_case(name))?.1)?)
+            shifted(
+                time,
+                count.checked_mul(
+                    units
+                        .into_iter()
+                        .find(|(name, _)| unit.eq_ignore_ascii_case(name))?
+                        .1,
+                )?,
+            )
         }
-        (ExprOp::Arithmetic(Arithmetic::Subtract), [time, interval]) => shifted(time, -millis(interval)?),
+        (ExprOp::Arithmetic(Arithmetic::Subtract), [time, interval]) => {
+            shifted(time, -millis(interval)?)
+        }
         _ => None,
     }
 }
@@ -57,7 +81,9 @@ struct Interval {
 
 impl Interval {
     fn of(part: &Expr, inputs: &[Stream; 2]) -> Option<Interval> {
-        let (ExprOp::Compare(comparison), [a, b]) = (&part.op, part.args.as_slice()) else { return None };
+        let (ExprOp::Compare(comparison), [a, b]) = (&part.op, part.args.as_slice()) else {
+            return None;
+        };
         let ((a, a_shift), (b, b_shift)) = (as_shifted(a)?, as_shifted(b)?);
         let limit = b_shift.saturating_sub(a_shift);
         let [least, most] = match comparison {
@@ -70,40 +96,75 @@ impl Interval {
         };
         let (times, bounds_ms) = match inputs[0].layout.contains(a) {
             true => ([a.expr(), b.expr()], [least, most]),
-            false => ([b.expr(), a.expr()], [most, least].map(|bound| Some(-bound?))),
+            false => (
+                [b.expr(), a.expr()],
+                [most, least].map(|bound| Some(-bound?)),
+            ),
         };
-        let clock = inputs[0].clock_of(&times[0]).filter(|clock| inputs[1].clock_of(&times[1]) == Some(*clock))?;
-        Some(Interval { times, clock, bounds_ms })
+        let clock = inputs[0]
+            .clock_of(&times[0])
+            .filter(|clock| inputs[1].clock_of(&times[1]) == Some(*clock))?;
+        Some(Interval {
+            times,
+            clock,
+            bounds_ms,
+        })
     }
 
-    /// The interval that the condition's parts give together, if it is closed at both ends, and the other parts.
+    /// The interval that the condition's parts give together, if it is closed at both ends, and the
+    /// other parts.
     fn closed(parts: Vec<Expr>, inputs: &[Stream; 2]) -> Option<(Interval, Vec<Expr>)> {
-        let (mut found, mut rest) = (parts.iter().find_map(|part| Interval::of(part, inputs))?, Vec::new());
+        let (mut found, mut rest) = (
+            parts.iter().find_map(|part| Interval::of(part, inputs))?,
+            Vec::new(),
+        );
         for part in parts {
             match Interval::of(&part, inputs).filter(|other| other.times == found.times) {
-                Some(Interval { bounds_ms: [least, most], .. }) => {
-                    found.bounds_ms = [found.bounds_ms[0].max(least), found.bounds_ms[1].into_iter().chain(most).min()];
+                Some(Interval {
+                    bounds_ms: [least, most],
+                    ..
+                }) => {
+                    found.bounds_ms = [
+                        found.bounds_ms[0].max(least),
+                        found.bounds_ms[1].into_iter().chain(most).min(),
+                    ];
                 }
                 None => rest.push(part),
             }
         }
-        found.bounds_ms.iter().all(Option::is_some).then_some((found, rest))
+        found
+            .bounds_ms
+            .iter()
+            .all(Option::is_some)
+            .then_some((found, rest))
     }
 }
 
 /// The keys of each side, and the rest of the join.
 fn pairing(join: &plan::Join, inputs: &[Stream; 2]) -> ([Vec<Expr>; 2], JoinCondition) {
     let (keys, rest) = join.keys(&inputs[0].layout, &inputs[1].layout);
-    (keys, JoinCondition { kind: join.kind, rest, layout: [&inputs[0].layout[..], &inputs[1].layout].concat() })
+    (
+        keys,
+        JoinCondition {
+            kind: join.kind,
+            rest,
+            layout: [&inputs[0].layout[..], &inputs[1].layout].concat(),
+        },
+    )
 }
 
 impl<'a> Lowering<'a> {
     pub(super) fn join(&mut self, plan: &'a Plan, join: &plan::Join) -> Result<Stream> {
         let inputs = [self.stream(&plan.inputs[0])?, self.stream(&plan.inputs[1])?];
         let in_time = |stream: Stream| {
-            let roles =
-                inputs.iter().flat_map(Stream::roles_in_time).filter(|(column, _)| plan.output.contains(column));
-            Stream { roles: roles.collect(), ..stream }
+            let roles = inputs
+                .iter()
+                .flat_map(Stream::roles_in_time)
+                .filter(|(column, _)| plan.output.contains(column));
+            Stream {
+                roles: roles.collect(),
+                ..stream
+            }
         };
         if let Some(stream) = self.window_join(plan, join, &inputs)? {
             return Ok(in_time(stream));
@@ -113,13 +174,18 @@ impl<'a> Lowering<'a> {
         }
         let (keys, pairing) = pairing(join, &inputs);
         let updated_by = match join.kind {
-            JoinKind::Inner | JoinKind::Cross | JoinKind::LeftSemi => inputs.iter().find_map(|input| input.updated_by),
+            JoinKind::Inner | JoinKind::Cross | JoinKind::LeftSemi => {
+                inputs.iter().find_map(|input| input.updated_by)
+            }
             JoinKind::LeftAnti | JoinKind::LeftSingle | JoinKind::Existence => Some("a subquery"),
             _ => Some("an outer join"),
         };
         // If a row can have only one partner, what told it from the others still does.
         let is_one = |side: usize| {
-            inputs[side].unique_key.as_ref().is_some_and(|key| key.iter().all(|it| keys[side].contains(&it.expr())))
+            inputs[side]
+                .unique_key
+                .as_ref()
+                .is_some_and(|key| key.iter().all(|it| keys[side].contains(&it.expr())))
         };
         let keeps_key = |side: usize| {
             let has_one_partner = is_one(1 - side) || join.kind.decides_per_left_row();
@@ -129,21 +195,38 @@ impl<'a> Lowering<'a> {
         };
         let keyed_side = (0..2).find(|side| keeps_key(*side) && inputs[*side].unique_key.is_some());
         let unique_key = keyed_side.and_then(|side| inputs[side].unique_key.clone());
-        let is_out_of_order = keyed_side
-            .is_some_and(|side| !inputs[side].stays_in_order(&keys[side]) || inputs[1 - side].is_out_of_order);
+        let is_out_of_order = keyed_side.is_some_and(|side| {
+            !inputs[side].stays_in_order(&keys[side]) || inputs[1 - side].is_out_of_order
+        });
         let ttl = |side: plan::Side| self.hinted_ttl(plan::TtlTarget::Join(plan.span?, side));
         let sides = inputs
             .iter()
             .zip(keys)
             .zip(plan::Side::BOTH)
-            .map(|((input, key), side)| OperatorInput { ttl: ttl(side), ..OperatorInput::of_rows(input, key) })
+            .map(|((input, key), side)| OperatorInput {
+                ttl: ttl(side),
+                ..OperatorInput::of_rows(input, key)
+            })
             .collect();
-        let stream =
-            self.keyed(Stateful::new("join", "Join", Stamp::None, StreamingJoin(pairing)), sides, &plan.output);
-        Ok(Stream { updated_by, unique_key, is_out_of_order, ..stream })
+        let stream = self.keyed(
+            Stateful::new("join", "Join", Stamp::None, StreamingJoin(pairing)),
+            sides,
+            &plan.output,
+        );
+        Ok(Stream {
+            updated_by,
+            unique_key,
+            is_out_of_order,
+            ..stream
+        })
     }
 
-    fn window_join(&mut self, plan: &Plan, join: &plan::Join, inputs: &[Stream; 2]) -> Result<Option<Stream>> {
+    fn window_join(
+        &mut self,
+        plan: &Plan,
+        join: &plan::Join,
+        inputs: &[Stream; 2],
+    ) -> Result<Option<Stream>> {
         let (keys, pairing) = pairing(join, inputs);
         let (Some((bounds, cut)), Some((theirs, other_cut))) =
             (inputs[0].window_in(&keys[0]), inputs[1].window_in(&keys[1]))
@@ -154,25 +237,66 @@ impl<'a> Lowering<'a> {
             return Ok(None);
         }
         if cut != other_cut {
-            return Err(self.refusal("Both sides of a window join need the same kind and length of window."));
+            return Err(self
+                .refusal("Both sides of a window join need the same kind and length of window."));
         }
-        inputs.iter().try_for_each(|input| self.require_inserts(input, "A window join"))?;
+        inputs
+            .iter()
+            .try_for_each(|input| self.require_inserts(input, "A window join"))?;
         let side = |(input, keys): (&Stream, Vec<Expr>)| {
-            let own = (0..keys.len()).filter(|at| !bounds.contains(at)).map(|at| keys[at].clone()).collect();
-            OperatorInput { stamp: bounds.map(|at| keys[at].clone()).into(), ..OperatorInput::of_rows(input, own) }
+            let own = (0..keys.len())
+                .filter(|at| !bounds.contains(at))
+                .map(|at| keys[at].clone())
+                .collect();
+            OperatorInput {
+                stamp: bounds.map(|at| keys[at].clone()).into(),
+                ..OperatorInput::of_rows(input, own)
+            }
         };
-        let logic = WindowJoin { pairing, windowing: cut.windowing };
-        let operator = Stateful::new("join", "Window join", self.window_stamp(cut, "A window join")?, logic);
-        Ok(Some(self.keyed(operator, inputs.iter().zip(keys).map(side).collect(), &plan.output)))
+        let logic = WindowJoin {
+            pairing,
+            windowing: cut.windowing,
+        };
+        let operator = Stateful::new(
+            "join",
+            "Window join",
+            self.window_stamp(cut, "A window join")?,
+            logic,
+        );
+        Ok(Some(self.keyed(
+            operator,
+            inputs.iter().zip(keys).map(side).collect(),
+            &plan.output,
+        )))
     }
 
-    fn interval_join(&mut self, plan: &Plan, join: &plan::Join, inputs: &[Stream; 2]) -> Result<Option<Stream>> {
+    fn interval_join(
+        &mut self,
+        plan: &Plan,
+        join: &plan::Join,
+        inputs: &[Stream; 2],
+    ) -> Result<Option<Stream>> {
         let parts = join.condition.iter().flat_map(Expr::conjuncts).collect();
         let found = Interval::closed(parts, inputs).filter(|_| !join.kind.decides_per_left_row());
-        let Some((Interval { times, clock, bounds_ms }, rest)) = found else { return Ok(None) };
-        inputs.iter().try_for_each(|input| self.require_inserts(input, "An interval join"))?;
+        let Some((
+            Interval {
+                times,
+                clock,
+                bounds_ms,
+            },
+            rest,
+        )) = found
+        else {
+            return Ok(None);
+        };
+        inputs
+            .iter()
+            .try_for_each(|input| self.require_inserts(input, "An interval join"))?;
         let (keys, pairing) = pairing(&plan::Join::new(join.kind, Expr::conjunction(rest)), inputs);
-        let logic = IntervalJoin { pairing, bounds_ms: bounds_ms.map(Option::unwrap_or_default) };
+        let logic = IntervalJoin {
+            pairing,
+            bounds_ms: bounds_ms.map(Option::unwrap_or_default),
+        };
         let sides = inputs
             .iter()
             .zip(keys)
@@ -185,7 +309,11 @@ impl<'a> Lowering<'a> {
         )))
     }
 
-    pub(super) fn temporal_join(&mut self, plan: &'a Plan, temporal: &plan::TemporalJoin) -> Result<Stream> {
+    pub(super) fn temporal_join(
+        &mut self,
+        plan: &'a Plan,
+        temporal: &plan::TemporalJoin,
+    ) -> Result<Stream> {
         let left = self.stream(&plan.inputs[0])?;
         let time = temporal.time.expr();
         let stream = match self.require_clock(&left, &time, "FOR SYSTEM_TIME AS OF")? {
@@ -195,48 +323,77 @@ impl<'a> Lowering<'a> {
                 let ([left_key, right_key], pairing) = pairing(&temporal.join, &inputs);
                 let version_time = temporal.version_time.as_ref().ok_or_else(|| {
                     self.refusal(
-                        "The right table of a temporal join needs a WATERMARK, to say from when each version holds.",
+                        "The right table of a temporal join needs a WATERMARK, to say from when \
+                         each version holds.",
                     )
                 })?;
                 if !is_same_kind(version_time.data_type, time.data_type) {
-                    return Err(self
-                        .refusal("Both event times of a temporal join have to be TIMESTAMP, or both TIMESTAMP_LTZ."));
-                }
-                let primary_key = inputs[1].unique_key.iter().flatten().map(Attribute::expr).collect::<Vec<_>>();
-                if primary_key.is_empty() || primary_key.iter().any(|column| !right_key.contains(column)) {
                     return Err(self.refusal(
-                        "The right table of a temporal join needs a primary key, and ON has to match all of it.",
+                        "Both event times of a temporal join have to be TIMESTAMP, or both \
+                         TIMESTAMP_LTZ.",
                     ));
                 }
-                // Versions replace each other by the primary key. Any other equality only tests the version found.
+                let primary_key = inputs[1]
+                    .unique_key
+                    .iter()
+                    .flatten()
+                    .map(Attribute::expr)
+                    .collect::<Vec<_>>();
+                if primary_key.is_empty()
+                    || primary_key.iter().any(|column| !right_key.contains(column))
+                {
+                    return Err(self.refusal(
+                        "The right table of a temporal join needs a primary key, and ON has to \
+                         match all of it.",
+                    ));
+                }
+                // Versions replace each other by the primary key. Any other equality only tests the
+                // version found.
                 let is_primary = |(_, right): &(Expr, Expr)| primary_key.contains(right);
-                let (keys, others): (Vec<_>, Vec<_>) = left_key.into_iter().zip(right_key).partition(is_primary);
-                let tests =
-                    others.into_iter().map(|(a, b)| Expr::predicate(ExprOp::Compare(Comparison::Equal), vec![a, b]));
-                let pairing =
-                    JoinCondition { rest: Expr::conjunction(tests.chain(pairing.rest.clone()).collect()), ..pairing };
+                let (keys, others): (Vec<_>, Vec<_>) =
+                    left_key.into_iter().zip(right_key).partition(is_primary);
+                let tests = others
+                    .into_iter()
+                    .map(|(a, b)| Expr::predicate(ExprOp::Compare(Comparison::Equal), vec![a, b]));
+                let pairing = JoinCondition {
+                    rest: Expr::conjunction(tests.chain(pairing.rest.clone()).collect()),
+                    ..pairing
+                };
                 let (left_key, right_key) = keys.into_iter().unzip();
                 let sides = vec![
                     OperatorInput::of_rows(&left, left_key).at(Clock::Event, &time),
-                    OperatorInput::of_rows(&inputs[1], right_key).at(Clock::Event, &version_time.expr()),
+                    OperatorInput::of_rows(&inputs[1], right_key)
+                        .at(Clock::Event, &version_time.expr()),
                 ];
                 self.keyed(
-                    Stateful::new("join", "Temporal join", Stamp::EventTime, TemporalJoinOperator(pairing)),
+                    Stateful::new(
+                        "join",
+                        "Temporal join",
+                        Stamp::EventTime,
+                        TemporalJoinOperator(pairing),
+                    ),
                     sides,
                     &plan.output,
                 )
             }
         };
-        Ok(Stream { updated_by: left.updated_by, roles: left.roles_in_time(), ..stream })
+        Ok(Stream {
+            updated_by: left.updated_by,
+            roles: left.roles_in_time(),
+            ..stream
+        })
     }
 
-    /// The table's rows are there from the start. Its source stays only to bring those that are added.
+    /// The table's rows are there from the start. Its source stays only to bring those that are
+    /// added.
     fn lookup_join(&mut self, plan: &'a Plan, join: &plan::Join, left: &Stream) -> Result<Stream> {
-        let is_asked = |node: &Plan| matches!(&node.node, Node::Scan(table, _) if table.feed().is_lookup);
+        let is_asked =
+            |node: &Plan| matches!(&node.node, Node::Scan(table, _) if table.feed().is_lookup);
         if !plan.inputs[1].nodes().any(is_asked) {
             return Err(self.refusal(
-                "A join AS OF a processing time needs a table that can be asked for a key, as a database can, and a file \
-                 cannot. Add 'weir.lookup' = 'true' to the table's options to have it stand for one.",
+                "A join AS OF a processing time needs a table that can be asked for a key, as a \
+                 database can, and a file cannot. Add 'weir.lookup' = 'true' to the table's \
+                 options to have it stand for one.",
             ));
         }
         let inputs = [left.clone(), self.stream(&plan.inputs[1])?];
@@ -251,13 +408,20 @@ impl<'a> Lowering<'a> {
         else {
             return Err(Error::unsupported("a lookup in anything but a plain table"));
         };
-        let readings = TaskClocks { dialect: self.dialect, now: EventTime::NONE, watermark: EventTime::NONE };
+        let readings = TaskClocks {
+            dialect: self.dialect,
+            now: EventTime::NONE,
+            watermark: EventTime::NONE,
+        };
         let keyed = StatelessOperator::Project {
             layout: right.layout.clone(),
             exprs: [right_key.clone(), right.columns()].concat(),
         };
         let mut table: BTreeMap<Row, Vec<Row>> = BTreeMap::new();
-        for changes in Rc::get_mut(source).expect("nothing else has it yet").hand_over(readings)? {
+        for changes in Rc::get_mut(source)
+            .expect("nothing else has it yet")
+            .hand_over(readings)?
+        {
             let changes = vertex
                 .chain
                 .iter()
@@ -270,14 +434,31 @@ impl<'a> Lowering<'a> {
             }
         }
         vertex.width = Parallelism::Fixed(1);
-        let primary_key =
-            right.unique_key.as_ref().map(|key| key.iter().map(|it| it.position_in(&right.layout)).collect());
-        let operator = Stateful::new("join", "Lookup join", Stamp::None, Lookup { pairing, table, primary_key });
-        let operator = Stateful { homes: vec![StateDistribution::Everywhere; 2], ..operator };
+        let primary_key = right
+            .unique_key
+            .as_ref()
+            .map(|key| key.iter().map(|it| it.position_in(&right.layout)).collect());
+        let operator = Stateful::new(
+            "join",
+            "Lookup join",
+            Stamp::None,
+            Lookup {
+                pairing,
+                table,
+                primary_key,
+            },
+        );
+        let operator = Stateful {
+            homes: vec![StateDistribution::Everywhere; 2],
+            ..operator
+        };
         let (width, exchange) = self.onward(left);
         let sides = vec![
             (OperatorInput::of_rows(left, left_key), exchange),
-            (OperatorInput::of_rows(right, right_key), Exchange::Broadcast),
+            (
+                OperatorInput::of_rows(right, right_key),
+                Exchange::Broadcast,
+            ),
         ];
         Ok(self.stateful(operator, sides, &plan.output, width))
     }

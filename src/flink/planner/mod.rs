@@ -1,7 +1,7 @@
 //! Lowers a logical plan to an operator graph, and refuses what cannot run on a stream.
 //!
-//! Stateless operators are chained onto the vertex before them. A stateful one starts a new vertex behind a hash
-//! edge, and its input is first projected so that the key is the leading columns.
+//! Stateless operators are chained onto the vertex before them. A stateful one starts a new vertex
+//! behind a hash edge, and its input is first projected so that the key is the leading columns.
 
 mod aggregate;
 mod boxes;
@@ -39,7 +39,8 @@ use crate::plan::{Node, Plan, Script};
 use crate::protocol::VertexId;
 
 pub fn lower(script: &Script, seed: u64) -> Result<JobGraph> {
-    let (graph, above, fused, branches, hashing, open_loops, pipeline, names, dissolved) = Default::default();
+    let (graph, above, fused, branches, hashing, open_loops, pipeline, names, dissolved) =
+        Default::default();
     let mut lowering = Lowering {
         script,
         dialect: script.dialect,
@@ -103,16 +104,27 @@ impl<'a> Lowering<'a> {
     fn operator(&mut self, plan: &'a Plan) -> Result<Stream> {
         self.check_expressions(plan)?;
         match &plan.node {
-            Node::Scan(..) | Node::Watermark { .. } | Node::Values(_) | Node::OneRow | Node::Empty => {
-                self.normalized(plan, None)?.map_or_else(|| self.source(plan), Ok)
-            }
-            Node::Project(items) => self.stream(plan.input()).map(|input| self.project(input, items)),
+            Node::Scan(..)
+            | Node::Watermark { .. }
+            | Node::Values(_)
+            | Node::OneRow
+            | Node::Empty => self
+                .normalized(plan, None)?
+                .map_or_else(|| self.source(plan), Ok),
+            Node::Project(items) => self
+                .stream(plan.input())
+                .map(|input| self.project(input, items)),
             Node::Filter(condition) => self.rows_where(plan.input(), condition),
-            Node::Expand(copies) => self.stream(plan.input()).map(|input| self.expand(input, copies, &plan.output)),
+            Node::Expand(copies) => self
+                .stream(plan.input())
+                .map(|input| self.expand(input, copies, &plan.output)),
             Node::Replicate(count) => {
                 let input = self.stream(plan.input())?;
                 let step = StatelessOperator::Replicate(count.position_in(&input.layout));
-                Ok(Stream { unique_key: None, ..self.then(input, step) })
+                Ok(Stream {
+                    unique_key: None,
+                    ..self.then(input, step)
+                })
             }
             Node::Stream(outlet, _) => self.outlet(*outlet, &plan.output),
             Node::Union => self.union(plan),
@@ -125,7 +137,11 @@ impl<'a> Lowering<'a> {
             Node::Window(window) => self.over(plan, window),
             Node::Recognize(clause) => self.pattern(plan, clause),
             Node::Alias(_) | Node::Hint(_) | Node::Repartition(_) => self.stream(plan.input()),
-            Node::Range(_) | Node::State(_) | Node::LocalSort(_) | Node::LocalLimit(_) | Node::GroupLimit(_) => {
+            Node::Range(_)
+            | Node::State(_)
+            | Node::LocalSort(_)
+            | Node::LocalLimit(_)
+            | Node::GroupLimit(_) => {
                 Err(Error::unsupported("this part of Spark's SQL on a stream"))
             }
         }
@@ -145,7 +161,10 @@ impl<'a> Lowering<'a> {
 
     fn check_expressions(&self, plan: &Plan) -> Result<()> {
         let exprs = plan.node.exprs();
-        let subquery = exprs.iter().flat_map(Expr::nodes).find(|expr| matches!(expr.op, ExprOp::Subquery(..)));
+        let subquery = exprs
+            .iter()
+            .flat_map(Expr::nodes)
+            .find(|expr| matches!(expr.op, ExprOp::Subquery(..)));
         let refusal = |expr: &Expr| Error::unsupported("a subquery here on a stream").at(expr.span);
         subquery.map(refusal).map_or(Ok(()), Err)
     }
@@ -154,23 +173,32 @@ impl<'a> Lowering<'a> {
     fn refusal(&self, message: impl Into<String>) -> Error {
         let message = message.into();
         match self.is_batch {
-            true => Class::WeirUnsupported.error(format!("In batch mode Weir runs only what a stream can. {message}")),
+            true => Class::WeirUnsupported.error(format!(
+                "In batch mode Weir runs only what a stream can. {message}"
+            )),
             false => Class::WeirInvalidQuery.error(message),
         }
     }
 
     fn require_inserts(&self, stream: &Stream, what: &str) -> Result<()> {
-        let refusal =
-            |cause: &str| self.refusal(format!("{what} takes only inserts, and {cause} before it takes rows back."));
+        let refusal = |cause: &str| {
+            self.refusal(format!(
+                "{what} takes only inserts, and {cause} before it takes rows back."
+            ))
+        };
         stream.updated_by.map(refusal).map_or(Ok(()), Err)
     }
 
     fn require_clock(&self, stream: &Stream, time: &Expr, what: &str) -> Result<Clock> {
         stream.clock_of(time).ok_or_else(|| {
-            let name = time.as_column().filter(|it| !it.name.starts_with("_w")).map_or("this".into(), |it| format!("`{}`", it.name));
+            let name = time
+                .as_column()
+                .filter(|it| !it.name.starts_with("_w"))
+                .map_or("this".into(), |it| format!("`{}`", it.name));
             self.refusal(format!(
-                "{what} needs a time attribute, and {name} is none. A column is one if its table has a WATERMARK FOR it \
-                 or defines it AS PROCTIME(), and only until it is computed with, or passes a GROUP BY or a regular join."
+                "{what} needs a time attribute, and {name} is none. A column is one if its table \
+                 has a WATERMARK FOR it or defines it AS PROCTIME(), and only until it is \
+                 computed with, or passes a GROUP BY or a regular join."
             ))
         })
     }
@@ -181,19 +209,26 @@ impl<'a> Lowering<'a> {
         let is_dropped = |plan: &&Plan| matches!(plan.node, Node::Project(_) | Node::Aggregate(_));
         let reads = |plan: &Plan| match &plan.node {
             Node::Aggregate(aggregate) if aggregate.keys.contains(column) => true,
-            Node::Project(_) | Node::Aggregate(_) | Node::Filter(_) => {
-                plan.node.exprs().iter().any(|expr| expr.columns().any(|read| read == column))
-            }
+            Node::Project(_) | Node::Aggregate(_) | Node::Filter(_) => plan
+                .node
+                .exprs()
+                .iter()
+                .any(|expr| expr.columns().any(|read| read == column)),
             _ => true,
         };
-        parents.find(|plan| reads(plan) || is_dropped(plan)).is_none_or(|plan| reads(plan))
+        parents
+            .find(|plan| reads(plan) || is_dropped(plan))
+            .is_none_or(|plan| reads(plan))
     }
 
     /// A column keeps a role only if it has it in every input.
     fn union(&mut self, plan: &'a Plan) -> Result<Stream> {
         let mut inputs = Vec::new();
         for input in &plan.inputs {
-            inputs.push(self.stream(input)?.renamed(&plan.output, &input.output.iter().map(Some).collect::<Vec<_>>()));
+            inputs.push(self.stream(input)?.renamed(
+                &plan.output,
+                &input.output.iter().map(Some).collect::<Vec<_>>(),
+            ));
         }
         let mut roles = inputs[0].roles_in_time();
         roles.retain(|role| inputs.iter().all(|input| input.roles.contains(role)));
@@ -209,10 +244,17 @@ impl<'a> Lowering<'a> {
 
 /// A column that an operator gives, and that the query does not ask for.
 fn unread(name: &str, data_type: DataType) -> Attribute {
-    Attribute { id: ColumnId(u64::MAX), name: name.into(), data_type, length: Default::default() }
+    Attribute {
+        id: ColumnId(u64::MAX),
+        name: name.into(),
+        data_type,
+        length: Default::default(),
+    }
 }
 
 fn processing_times(items: &[Named]) -> impl Iterator<Item = (Attribute, ColumnRole)> {
-    let marked = items.iter().filter(|item| item.expr.op == ExprOp::Clock(ClockReading::ProcessingTime));
+    let marked = items
+        .iter()
+        .filter(|item| item.expr.op == ExprOp::Clock(ClockReading::ProcessingTime));
     marked.map(|item| (item.column.clone(), ColumnRole::Time(Clock::Processing)))
 }

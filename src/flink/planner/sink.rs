@@ -20,35 +20,60 @@ impl Lowering<'_> {
         let is_kind = |kind: &'static str| {
             settings.get(&settings::SINK_KIND).is_some() && settings.is(&settings::SINK_KIND, kind)
         };
-        let refusal = |message: String| Class::WeirInvalidQuery.error(message).at(table.map(|it| it.name.span));
+        let refusal = |message: String| {
+            Class::WeirInvalidQuery
+                .error(message)
+                .at(table.map(|it| it.name.span))
+        };
         if self.is_batch && stream.updated_by.is_some() {
-            let by = |column: &Attribute| SortKey { expr: column.expr(), direction: Direction::ASCENDING };
+            let by = |column: &Attribute| SortKey {
+                expr: column.expr(),
+                direction: Direction::ASCENDING,
+            };
             let keys: Vec<SortKey> = stream.layout.iter().map(by).collect();
             stream = self.hold_to_end(stream, &keys);
         }
         let accepts = table.map_or(Accepts::Everything, |table| table.accepts);
-        if let Some(cause) = stream.updated_by.filter(|_| accepts == Accepts::Inserts || is_kind("append")) {
-            let name = table.map_or("An append sink".into(), |table| format!("The table `{}`", table.name.text));
+        if let Some(cause) = stream
+            .updated_by
+            .filter(|_| accepts == Accepts::Inserts || is_kind("append"))
+        {
+            let name = table.map_or("An append sink".into(), |table| {
+                format!("The table `{}`", table.name.text)
+            });
             return Err(refusal(format!(
-                "{name} takes only inserts, and {cause} takes back rows that it has given. Write to an upsert sink, which \
-                 has a primary key, or bound the query with a window."
+                "{name} takes only inserts, and {cause} takes back rows that it has given. Write \
+                 to an upsert sink, which has a primary key, or bound the query with a window."
             )));
         }
 
-        let declared =
-            table.map(|table| table.primary_key.iter().map(|&at| stream.layout[at].clone()).collect::<Vec<_>>());
-        let key = match declared.filter(|key| !key.is_empty()).or(stream.unique_key.clone()) {
+        let declared = table.map(|table| {
+            table
+                .primary_key
+                .iter()
+                .map(|&at| stream.layout[at].clone())
+                .collect::<Vec<_>>()
+        });
+        let key = match declared
+            .filter(|key| !key.is_empty())
+            .or(stream.unique_key.clone())
+        {
             _ if accepts != Accepts::Upserts && !is_kind("upsert") => None,
-            None => return Err(refusal(
-                "An upsert sink needs a key, and the result has none. Select all the columns of the GROUP BY, or INSERT INTO a table with a PRIMARY KEY.".into(),
-            )),
+            None => {
+                return Err(refusal(
+                    "An upsert sink needs a key, and the result has none. Select all the columns \
+                     of the GROUP BY, or INSERT INTO a table with a PRIMARY KEY."
+                        .into(),
+                ));
+            }
             key => key,
         };
         stream = self.enforce_constraints(stream);
         stream = self.materialized(stream, key.as_deref());
 
         let has_checkpoints = settings.duration(&settings::CHECKPOINT_INTERVAL) > Duration::ZERO;
-        // The setting overrules the connector. Without either, a result shows as Flink's client shows it.
+        // The setting overrules the connector. Without either, a result shows as Flink's client
+        // shows it.
         let is_transactional = match (settings.get(&settings::SINK_KIND), table) {
             (Some(_), _) => is_kind("transactional"),
             (None, Some(table)) => table.guarantee.is_transactional(),
@@ -59,21 +84,45 @@ impl Lowering<'_> {
         let sink = Sink {
             is_transactional,
             rolling: self.rolling(),
-            skips_update_before: stream.pairs_updates && key.as_ref().is_some_and(|key| stream.is_keyed_by(key)),
-            upsert_key: key.map(|key| key.iter().map(|column| column.position_in(&stream.layout)).collect()),
+            skips_update_before: stream.pairs_updates
+                && key.as_ref().is_some_and(|key| stream.is_keyed_by(key)),
+            upsert_key: key.map(|key| {
+                key.iter()
+                    .map(|column| column.position_in(&stream.layout))
+                    .collect()
+            }),
             required: self.required_columns(),
             keeps_rows: table.is_none_or(|table| table.keeps_rows),
             row_time: settings.duration(&settings::SINK_ROW_TIME),
         };
-        let exprs: Vec<_> = stream.columns().iter().map(|column| stream.reading(column)).collect();
+        let exprs: Vec<_> = stream
+            .columns()
+            .iter()
+            .map(|column| stream.reading(column))
+            .collect();
         if exprs != stream.columns() {
-            self.chain(&stream, StatelessOperator::Project { layout: stream.layout.clone(), exprs });
+            self.chain(
+                &stream,
+                StatelessOperator::Project {
+                    layout: stream.layout.clone(),
+                    exprs,
+                },
+            );
         }
         let title = table.map_or("Sink".into(), |table| format!("Sink: {}", table.name.text));
         let is_parallel = settings.flag(&settings::SINK_PARALLEL)
-            && stream.from.iter().all(|sender| self.graph.vertex(sender.vertex).width == Parallelism::Job);
-        let width = if is_parallel { Parallelism::Job } else { Parallelism::Fixed(1) };
-        let vertex = self.graph.add("sink", title, Head::Sink(Rc::new(sink)), width);
+            && stream
+                .from
+                .iter()
+                .all(|sender| self.graph.vertex(sender.vertex).width == Parallelism::Job);
+        let width = if is_parallel {
+            Parallelism::Job
+        } else {
+            Parallelism::Fixed(1)
+        };
+        let vertex = self
+            .graph
+            .add("sink", title, Head::Sink(Rc::new(sink)), width);
         self.connect(&stream, vertex, 0, &Exchange::Forward);
         Ok(())
     }
@@ -82,9 +131,11 @@ impl Lowering<'_> {
     fn rolling(&self) -> Option<Rolling> {
         let is_overruled = self.script.settings.get(&settings::SINK_KIND).is_some();
         match self.script.sink.as_ref()?.guarantee {
-            Guarantee::Files(Some(policy)) if !is_overruled => {
-                Some(Rolling { policy, dialect: self.dialect, fields: self.script.fields.clone() })
-            }
+            Guarantee::Files(Some(policy)) if !is_overruled => Some(Rolling {
+                policy,
+                dialect: self.dialect,
+                fields: self.script.fields.clone(),
+            }),
             _ => None,
         }
     }

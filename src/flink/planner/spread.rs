@@ -1,4 +1,5 @@
-//! Splits an aggregate in two, so that the rows of one key can be added up by several subtasks and merged by one.
+//! Splits an aggregate in two, so that the rows of one key can be added up by several subtasks and
+//! merged by one.
 
 use super::Lowering;
 use super::stateful::OperatorInput;
@@ -11,7 +12,8 @@ use crate::flink::time::WindowAssigner;
 use crate::labs::load::{LoadEvent, Partitioner};
 
 impl Lowering<'_> {
-    /// Puts a first phase before the operator of `input`, if the partitioner asks for one and the calls can be merged.
+    /// Puts a first phase before the operator of `input`, if the partitioner asks for one and the
+    /// calls can be merged.
     pub(super) fn spread(
         &mut self,
         input: OperatorInput,
@@ -19,23 +21,44 @@ impl Lowering<'_> {
         windowing: Option<WindowAssigner>,
     ) -> OperatorInput {
         let key_types: Vec<DataType> = input.key.iter().map(|key| key.data_type).collect();
-        let needs_order = accumulators.calls.iter().any(|call| matches!(call.function, AggregateFunction::End { .. }));
-        let is_wanted =
-            Partitioner::of(&self.script.settings).is_some_and(Partitioner::spreads) && !key_types.is_empty();
-        let Some(partials) = Partials::new(accumulators, windowing, &key_types).filter(|_| is_wanted && !needs_order)
+        let needs_order = accumulators
+            .calls
+            .iter()
+            .any(|call| matches!(call.function, AggregateFunction::End { .. }));
+        let is_wanted = Partitioner::of(&self.script.settings).is_some_and(Partitioner::spreads)
+            && !key_types.is_empty();
+        let Some(partials) = Partials::new(accumulators, windowing, &key_types)
+            .filter(|_| is_wanted && !needs_order)
         else {
             return input;
         };
         let (input, vertex) = (
-            OperatorInput { row: Vec::new(), ..input },
-            self.graph.add("partial", "Partial results".into(), Head::Relay, Parallelism::Job),
+            OperatorInput {
+                row: Vec::new(),
+                ..input
+            },
+            self.graph.add(
+                "partial",
+                "Partial results".into(),
+                Head::Relay,
+                Parallelism::Job,
+            ),
         );
         self.chain(&input.stream, input.preparation());
         self.connect(&input.stream, vertex, 0, &Exchange::Spread(key_types));
-        (self.graph.vertices[vertex.0].combiner, self.graph.vertices[vertex.0].hashing) =
-            (Some(partials), self.hashing);
+        (
+            self.graph.vertices[vertex.0].combiner,
+            self.graph.vertices[vertex.0].hashing,
+        ) = (Some(partials), self.hashing);
         self.graph.advice.push(LoadEvent::Spread);
         accumulators.takes_partials = true;
-        OperatorInput { stream: Stream { from: vec![vertex.into()], ..input.stream }, is_prepared: true, ..input }
+        OperatorInput {
+            stream: Stream {
+                from: vec![vertex.into()],
+                ..input.stream
+            },
+            is_prepared: true,
+            ..input
+        }
     }
 }

@@ -8,7 +8,9 @@ use crate::base::settings;
 use crate::data::DataType;
 use crate::expr::{Attribute, Expr, types_of};
 use crate::flink::graph::{Exchange, Head, Parallelism};
-use crate::flink::operators::{KeyedOperator, Stamp, StateDistribution, StatelessOperator, StreamOperator};
+use crate::flink::operators::{
+    KeyedOperator, Stamp, StateDistribution, StatelessOperator, StreamOperator,
+};
 use crate::flink::time::Clock;
 use crate::plan::TtlTarget;
 use crate::sim::Duration;
@@ -30,20 +32,50 @@ pub(super) struct OperatorInput {
 
 impl OperatorInput {
     pub(super) fn of_rows(stream: &Stream, key: Vec<Expr>) -> OperatorInput {
-        let row = stream.columns().iter().map(|column| stream.reading(column)).collect();
-        OperatorInput { stream: stream.clone(), key, row, ..OperatorInput::default() }
+        let row = stream
+            .columns()
+            .iter()
+            .map(|column| stream.reading(column))
+            .collect();
+        OperatorInput {
+            stream: stream.clone(),
+            key,
+            row,
+            ..OperatorInput::default()
+        }
     }
 
     /// Placed in time by `time`, which an operator that goes by its own clock does not need.
     pub(super) fn at(self, clock: Clock, time: &Expr) -> OperatorInput {
-        OperatorInput { stamp: if clock == Clock::Event { vec![time.clone()] } else { Vec::new() }, ..self }
+        OperatorInput {
+            stamp: if clock == Clock::Event {
+                vec![time.clone()]
+            } else {
+                Vec::new()
+            },
+            ..self
+        }
     }
 
     /// The step that gives each row the form in which its operator takes it.
     pub(super) fn preparation(&self) -> StatelessOperator {
-        let read = |exprs: &[Expr]| exprs.iter().map(|expr| self.stream.reading(expr)).collect::<Vec<_>>();
-        let exprs = [read(&self.key), self.stamp.clone(), self.row.clone(), read(&self.operands)].concat();
-        StatelessOperator::Project { layout: self.stream.layout.clone(), exprs }
+        let read = |exprs: &[Expr]| {
+            exprs
+                .iter()
+                .map(|expr| self.stream.reading(expr))
+                .collect::<Vec<_>>()
+        };
+        let exprs = [
+            read(&self.key),
+            self.stamp.clone(),
+            self.row.clone(),
+            read(&self.operands),
+        ]
+        .concat();
+        StatelessOperator::Project {
+            layout: self.stream.layout.clone(),
+            exprs,
+        }
     }
 
     pub(super) fn with_operands(self, operands: Vec<Expr>) -> OperatorInput {
@@ -69,26 +101,54 @@ impl Stateful {
         stamp: Stamp,
         logic: impl StreamOperator + 'static,
     ) -> Stateful {
-        Stateful { name, title: title.into(), stamp, logic: Box::new(logic), homes: Vec::new(), side_types: Vec::new() }
+        Stateful {
+            name,
+            title: title.into(),
+            stamp,
+            logic: Box::new(logic),
+            homes: Vec::new(),
+            side_types: Vec::new(),
+        }
     }
 }
 
 impl Lowering<'_> {
     pub(super) fn hinted_ttl(&self, target: TtlTarget) -> Option<Duration> {
-        self.script.ttl_hints.iter().find(|(known, _)| *known == target).map(|(_, ttl)| *ttl)
+        self.script
+            .ttl_hints
+            .iter()
+            .find(|(known, _)| *known == target)
+            .map(|(_, ttl)| *ttl)
     }
 
     pub(super) fn ttl_of(&self, input: &OperatorInput) -> Option<Duration> {
-        let ttl = input.ttl.unwrap_or(self.script.settings.duration(&settings::STATE_TTL));
+        let ttl = input
+            .ttl
+            .unwrap_or(self.script.settings.duration(&settings::STATE_TTL));
         ttl.unless_zero().filter(|_| !self.is_batch)
     }
 
-    /// Adds a vertex behind hash edges. Its rows have the columns `output`, and only insert unless the caller says more.
-    pub(super) fn keyed(&mut self, operator: Stateful, inputs: Vec<OperatorInput>, output: &[Attribute]) -> Stream {
+    /// Adds a vertex behind hash edges. Its rows have the columns `output`, and only insert unless
+    /// the caller says more.
+    pub(super) fn keyed(
+        &mut self,
+        operator: Stateful,
+        inputs: Vec<OperatorInput>,
+        output: &[Attribute],
+    ) -> Stream {
         let key_types: Vec<DataType> = inputs[0].key.iter().map(|expr| expr.data_type).collect();
-        let width = if key_types.is_empty() { Parallelism::Fixed(1) } else { Parallelism::Job };
+        let width = if key_types.is_empty() {
+            Parallelism::Fixed(1)
+        } else {
+            Parallelism::Job
+        };
         let exchanges = vec![Exchange::Hash(key_types); inputs.len()];
-        self.stateful(operator, inputs.into_iter().zip(exchanges).collect(), output, width)
+        self.stateful(
+            operator,
+            inputs.into_iter().zip(exchanges).collect(),
+            output,
+            width,
+        )
     }
 
     pub(super) fn stateful(
@@ -98,27 +158,44 @@ impl Lowering<'_> {
         output: &[Attribute],
         width: Parallelism,
     ) -> Stream {
-        let Stateful { name, title, stamp, logic, mut homes, side_types } = operator;
+        let Stateful {
+            name,
+            title,
+            stamp,
+            logic,
+            mut homes,
+            side_types,
+        } = operator;
         homes.resize(inputs.len(), StateDistribution::Key);
         let operator = KeyedOperator {
             key_types: inputs[0].0.key.iter().map(|expr| expr.data_type).collect(),
             stamp,
-            inputs: inputs.iter().map(|(input, _)| input.stream.layout[..input.row.len()].to_vec()).collect(),
+            inputs: inputs
+                .iter()
+                .map(|(input, _)| input.stream.layout[..input.row.len()].to_vec())
+                .collect(),
             output_types: types_of(output).collect(),
             ttls: inputs.iter().map(|(input, _)| self.ttl_of(input)).collect(),
             side_types,
             homes,
             logic,
         };
-        let vertex = self.graph.add(name, title, Head::Keyed(Rc::new(operator)), width);
+        let vertex = self
+            .graph
+            .add(name, title, Head::Keyed(Rc::new(operator)), width);
         self.graph.vertices[vertex.0].hashing = self.hashing;
-        self.graph.vertices[vertex.0].box_name = self.pipeline.is_some().then(|| self.next_name(""));
+        self.graph.vertices[vertex.0].box_name =
+            self.pipeline.is_some().then(|| self.next_name(""));
         for (port, (input, exchange)) in inputs.into_iter().enumerate() {
             if !input.is_prepared {
                 self.chain(&input.stream, input.preparation());
             }
             self.connect(&input.stream, vertex, port, &exchange);
         }
-        Stream { from: vec![vertex.into()], layout: output.to_vec(), ..Stream::default() }
+        Stream {
+            from: vec![vertex.into()],
+            layout: output.to_vec(),
+            ..Stream::default()
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! Window table functions: each row gets the bounds of its windows, unless an aggregate above will find them itself.
+//! Window table functions: each row gets the bounds of its windows, unless an aggregate above will
+//! find them itself.
 
 use super::Lowering;
 use super::stateful::{OperatorInput, Stateful};
@@ -10,11 +11,18 @@ use crate::flink::operators::{Sessions, Stamp, StatelessOperator};
 use crate::flink::time::{Clock, WindowAssigner};
 use crate::plan::{Aggregate, Node, Plan, WindowKind, Windows};
 
-/// The window node that `aggregate` can take over: one whose start and end it groups by, with nothing between the
-/// two that looks at them. Sessions also have to be those of the same key.
-pub(super) fn fusible<'p>(mut plan: &'p Plan, aggregate: &Aggregate) -> Option<(&'p Plan, &'p Windows)> {
+/// The window node that `aggregate` can take over: one whose start and end it groups by, with
+/// nothing between the two that looks at them. Sessions also have to be those of the same key.
+pub(super) fn fusible<'p>(
+    mut plan: &'p Plan,
+    aggregate: &Aggregate,
+) -> Option<(&'p Plan, &'p Windows)> {
     let mut keys: Vec<Option<Attribute>> = aggregate.keys.iter().cloned().map(Some).collect();
-    let mut read: Vec<Expr> = aggregate.calls.iter().flat_map(|named| named.call.inputs()).collect();
+    let mut read: Vec<Expr> = aggregate
+        .calls
+        .iter()
+        .flat_map(|named| named.call.inputs())
+        .collect();
     loop {
         match &plan.node {
             Node::Filter(condition) => read.push(condition.clone()),
@@ -28,13 +36,20 @@ pub(super) fn fusible<'p>(mut plan: &'p Plan, aggregate: &Aggregate) -> Option<(
             }
             Node::Windows(windows) => {
                 let is_key = |column: &Attribute| keys.contains(&Some(column.clone()));
-                let is_own = |key: &Attribute| windows.partition.contains(key) || windows.columns.contains(key);
-                let has_same_key =
-                    windows.partition.iter().all(is_key) && keys.iter().all(|key| key.as_ref().is_some_and(is_own));
-                let fits =
-                    windows.is_in_group_by || has_same_key || !matches!(windows.shape, WindowKind::Session { .. });
-                let is_read = read.iter().flat_map(Expr::columns).any(|column| windows.columns.contains(column));
-                return (fits && !is_read && windows.columns[..2].iter().all(is_key)).then_some((plan, windows));
+                let is_own = |key: &Attribute| {
+                    windows.partition.contains(key) || windows.columns.contains(key)
+                };
+                let has_same_key = windows.partition.iter().all(is_key)
+                    && keys.iter().all(|key| key.as_ref().is_some_and(is_own));
+                let fits = windows.is_in_group_by
+                    || has_same_key
+                    || !matches!(windows.shape, WindowKind::Session { .. });
+                let is_read = read
+                    .iter()
+                    .flat_map(Expr::columns)
+                    .any(|column| windows.columns.contains(column));
+                return (fits && !is_read && windows.columns[..2].iter().all(is_key))
+                    .then_some((plan, windows));
             }
             _ => return None,
         }
@@ -51,7 +66,11 @@ impl<'a> Lowering<'a> {
         };
         let zone = self.dialect.zone_of(time.data_type);
         let cut = AssignedWindows {
-            windowing: WindowAssigner { shape: windows.shape, offset_ms: windows.offset_ms, zone },
+            windowing: WindowAssigner {
+                shape: windows.shape,
+                offset_ms: windows.offset_ms,
+                zone,
+            },
             clock,
         };
         limits::WINDOWS_OF_ROW.check(cut.windowing.most_for_one_row())?;
@@ -62,18 +81,45 @@ impl<'a> Lowering<'a> {
         let layout = input.layout.clone();
         let stream = if self.fused.iter().any(|fused| std::ptr::eq(*fused, plan)) {
             // The row's own time stands in the window's columns, for the aggregate to find.
-            self.chain(&input, StatelessOperator::Project { layout, exprs: [input.columns(), vec![time; 3]].concat() });
+            self.chain(
+                &input,
+                StatelessOperator::Project {
+                    layout,
+                    exprs: [input.columns(), vec![time; 3]].concat(),
+                },
+            );
             input
         } else if let WindowKind::Session { .. } = windows.shape {
             let key = windows.partition.iter().map(Attribute::expr).collect();
-            let sessions = Sessions { windowing: cut.windowing, accumulators: None, saves_watermark: false };
+            let sessions = Sessions {
+                windowing: cut.windowing,
+                accumulators: None,
+                saves_watermark: false,
+            };
             let operator = Stateful::new("session", "Sessions", Stamp::by(clock), sessions);
-            self.keyed(operator, vec![OperatorInput::of_rows(&input, key).at(clock, &time)], &plan.output)
+            self.keyed(
+                operator,
+                vec![OperatorInput::of_rows(&input, key).at(clock, &time)],
+                &plan.output,
+            )
         } else {
             let (time, columns) = (input.reading(&time), windows.columns.clone());
-            self.then(input, StatelessOperator::Windows { layout, time, windowing: cut.windowing, columns })
+            self.then(
+                input,
+                StatelessOperator::Windows {
+                    layout,
+                    time,
+                    windowing: cut.windowing,
+                    columns,
+                },
+            )
         };
-        Ok(Stream { layout: plan.output.clone(), roles, unique_key: None, ..stream })
+        Ok(Stream {
+            layout: plan.output.clone(),
+            roles,
+            unique_key: None,
+            ..stream
+        })
     }
 
     /// The stamp of an operator whose rows bring their window with them.
@@ -83,8 +129,13 @@ impl<'a> Lowering<'a> {
         what: &str,
     ) -> Result<Stamp> {
         match clock {
-            Clock::Event => Ok(Stamp::Window { clock, zone: windowing.zone }),
-            Clock::Processing => Err(self.refusal(format!("{what} works only on windows of event time."))),
+            Clock::Event => Ok(Stamp::Window {
+                clock,
+                zone: windowing.zone,
+            }),
+            Clock::Processing => {
+                Err(self.refusal(format!("{what} works only on windows of event time.")))
+            }
         }
     }
 }

@@ -1,4 +1,5 @@
-//! What streaming work costs in simulated time. It depends on rows and bytes alone, never on how the code is written.
+//! What streaming work costs in simulated time. It depends on rows and bytes alone, never on how
+//! the code is written.
 //!
 //! These figures are part of the scenario format: changing one moves the moment of a shared crash.
 
@@ -15,6 +16,7 @@ pub const BUFFER_TIMEOUT: Duration = Duration::millis(100);
 pub const CALL: Duration = Duration::millis(5);
 /// Starting all tasks and loading their state.
 pub const DEPLOY: Duration = Duration::millis(200);
-/// Choosing a new leader among the standby coordinators, and that one's getting slots for the tasks.
+/// Choosing a new leader among the standby coordinators, and that one's getting slots for the
+/// tasks.
 pub const ELECTION: Duration = Duration::millis(1_000);
 pub const SLOTS: Duration = Duration::millis(1_000);

@@ -103,7 +103,8 @@ pub enum CheckpointEvent {
         occasion: CheckpointTrigger,
         offsets: Vec<u64>,
     },
-    /// The first barrier reached a task. `rows_ahead` of the slowest other one is `None` if that is not yet sent.
+    /// The first barrier reached a task. `rows_ahead` of the slowest other one is `None` if that is
+    /// not yet sent.
     InputBlocked {
         task: Subtask,
         id: CheckpointId,
@@ -185,7 +186,8 @@ pub enum FaultEvent {
         rows_in_flight: u64,
         restart_in: Result<Duration, Exhausted>,
     },
-    /// `moved` key groups change owner, at the operator where most do. It is `None` if keys move that have no groups.
+    /// `moved` key groups change owner, at the operator where most do. It is `None` if keys move
+    /// that have no groups.
     Rescaling {
         from: u32,
         to: u32,
@@ -266,12 +268,16 @@ impl TraceEvent {
         match self {
             Checkpoint(event) => !matches!(
                 event,
-                CheckpointEvent::NoticeLost(_) | CheckpointEvent::Exited { .. } | CheckpointEvent::LeftPending(_)
+                CheckpointEvent::NoticeLost(_)
+                    | CheckpointEvent::Exited { .. }
+                    | CheckpointEvent::LeftPending(_)
             ),
             WindowFired { .. }
             | RowDropped(_)
             | Remarked(..)
-            | Load(LoadEvent::Copied { .. } | LoadEvent::HeavyKeys { .. } | LoadEvent::Shedding { .. })
+            | Load(
+                LoadEvent::Copied { .. } | LoadEvent::HeavyKeys { .. } | LoadEvent::Shedding { .. },
+            )
             | WentIdle { .. }
             | Woke { .. }
             | Expired { .. }

@@ -28,15 +28,31 @@ pub struct ExecutionGraph {
 }
 
 impl ExecutionGraph {
-    /// Fresh tasks that run from `up_since`, and empty channels. The sources' first rows are due at `start`.
-    pub fn new(blueprint: &JobPlan, layout: Rc<Placement>, up_since: Time, start: Time) -> ExecutionGraph {
+    /// Fresh tasks that run from `up_since`, and empty channels. The sources' first rows are due at
+    /// `start`.
+    pub fn new(
+        blueprint: &JobPlan,
+        layout: Rc<Placement>,
+        up_since: Time,
+        start: Time,
+    ) -> ExecutionGraph {
         let (graph, settings) = (&blueprint.graph, &blueprint.script.settings);
-        let subtasks_of = |vertex: VertexId| (0..layout.width(vertex)).map(move |index| Subtask { vertex, index });
+        let subtasks_of = |vertex: VertexId| {
+            (0..layout.width(vertex)).map(move |index| Subtask { vertex, index })
+        };
         let subtasks: Vec<Subtask> = graph.ids().flat_map(subtasks_of).collect();
-        let ids = |vertex: VertexId| subtasks.iter().enumerate().filter(move |(_, task)| task.vertex == vertex);
+        let ids = |vertex: VertexId| {
+            subtasks
+                .iter()
+                .enumerate()
+                .filter(move |(_, task)| task.vertex == vertex)
+        };
 
         let mut channels = Vec::new();
-        let (mut inputs, mut outputs) = (vec![Vec::new(); subtasks.len()], vec![Vec::new(); subtasks.len()]);
+        let (mut inputs, mut outputs) = (
+            vec![Vec::new(); subtasks.len()],
+            vec![Vec::new(); subtasks.len()],
+        );
         for (number, edge) in graph.edges.iter().enumerate() {
             let is_pointwise = *layout.exchange(graph, EdgeId(number)) == Exchange::Forward;
             let credits = match settings.count(if edge.is_feedback {
@@ -51,14 +67,20 @@ impl ExecutionGraph {
             for ((from, sender), (to, receiver)) in
                 pairs.filter(|((_, from), (_, to))| !is_pointwise || from.index == to.index)
             {
-                let purpose = format!("latency of edge {number} from {} to {}", sender.index, receiver.index);
-                let factor =
-                    Random::new(blueprint.seed, &purpose).around_one(settings.number(&settings::LATENCY_SPREAD));
+                let purpose = format!(
+                    "latency of edge {number} from {} to {}",
+                    sender.index, receiver.index
+                );
+                let factor = Random::new(blueprint.seed, &purpose)
+                    .around_one(settings.number(&settings::LATENCY_SPREAD));
                 let latency = settings.duration(&settings::CHANNEL_LATENCY).scaled(factor);
                 outputs[from].push(channels.len());
                 inputs[to].push(channels.len());
-                let channel = Channel::new(EdgeId(number), TaskId(from), TaskId(to), latency, credits);
-                let is_local = graph.core_of(*sender).is_some_and(|core| graph.core_of(*receiver) == Some(core));
+                let channel =
+                    Channel::new(EdgeId(number), TaskId(from), TaskId(to), latency, credits);
+                let is_local = graph
+                    .core_of(*sender)
+                    .is_some_and(|core| graph.core_of(*receiver) == Some(core));
                 channels.push(if is_local { channel.local() } else { channel });
             }
         }
@@ -70,29 +92,62 @@ impl ExecutionGraph {
                     source.clone(),
                     SourceReader::new(source, subtask, layout.width(subtask.vertex), start),
                 ),
-                Head::Keyed(operator) => TaskRole::Keyed(operator.clone(), KeyedState::new(blueprint.lsm)),
-                Head::Relay | Head::Loop => TaskRole::Relay,
-                Head::Sink(sink) => {
-                    TaskRole::Sink(SinkWriter { sink: sink.clone(), index: subtask.index, ..SinkWriter::default() })
+                Head::Keyed(operator) => {
+                    TaskRole::Keyed(operator.clone(), KeyedState::new(blueprint.lsm))
                 }
+                Head::Relay | Head::Loop => TaskRole::Relay,
+                Head::Sink(sink) => TaskRole::Sink(SinkWriter {
+                    sink: sink.clone(),
+                    index: subtask.index,
+                    ..SinkWriter::default()
+                }),
             };
             let is_shuffled = |&channel: &usize| {
-                !matches!(layout.exchange(graph, channels[channel].edge), Exchange::Forward | Exchange::Broadcast)
+                !matches!(
+                    layout.exchange(graph, channels[channel].edge),
+                    Exchange::Forward | Exchange::Broadcast
+                )
             };
             let allows_overtaking = inputs.iter().all(is_shuffled);
-            let back_edges = inputs.iter().filter(|&&channel| graph.edge(channels[channel].edge).is_feedback).count();
-            let mut task = Task::new(subtask, role, vertex.combiner.clone(), allows_overtaking, [inputs, outputs]);
+            let back_edges = inputs
+                .iter()
+                .filter(|&&channel| graph.edge(channels[channel].edge).is_feedback)
+                .count();
+            let mut task = Task::new(
+                subtask,
+                role,
+                vertex.combiner.clone(),
+                allows_overtaking,
+                [inputs, outputs],
+            );
             let is_started = |operator: &&Rc<KeyedOperator>| operator.logic.needs_start();
             task.unread.extend(
-                graph.operator(subtask.vertex).filter(is_started).map(|_| PendingInput::Signal(Signal::Started)),
+                graph
+                    .operator(subtask.vertex)
+                    .filter(is_started)
+                    .map(|_| PendingInput::Signal(Signal::Started)),
             );
-            let spread =
-                graph.edges_from(subtask.vertex).filter(|(_, edge)| matches!(edge.exchange, Exchange::Spread(_)));
-            task.spreaders = spread.map(|(id, edge)| Spreader::new(id, layout.width(edge.to), subtask.index)).collect();
-            Task { up_since, ..task.with_back_edges(back_edges, settings.flag(&settings::ALIGN_BACK_EDGE)) }
+            let spread = graph
+                .edges_from(subtask.vertex)
+                .filter(|(_, edge)| matches!(edge.exchange, Exchange::Spread(_)));
+            task.spreaders = spread
+                .map(|(id, edge)| Spreader::new(id, layout.width(edge.to), subtask.index))
+                .collect();
+            Task {
+                up_since,
+                ..task.with_back_edges(back_edges, settings.flag(&settings::ALIGN_BACK_EDGE))
+            }
         };
-        let tasks = subtasks.iter().zip(inputs.into_iter().zip(outputs)).map(task).collect();
-        ExecutionGraph { layout, tasks, channels }
+        let tasks = subtasks
+            .iter()
+            .zip(inputs.into_iter().zip(outputs))
+            .map(task)
+            .collect();
+        ExecutionGraph {
+            layout,
+            tasks,
+            channels,
+        }
     }
 
     pub fn ids(&self) -> impl Iterator<Item = TaskId> + use<> {
@@ -100,11 +155,16 @@ impl ExecutionGraph {
     }
 
     pub fn id_of(&self, subtask: Subtask) -> Option<TaskId> {
-        self.tasks.iter().position(|task| task.subtask == subtask).map(TaskId)
+        self.tasks
+            .iter()
+            .position(|task| task.subtask == subtask)
+            .map(TaskId)
     }
 
     pub fn subtasks(&self, vertex: VertexId) -> impl Iterator<Item = &Task> + Clone {
-        self.tasks.iter().filter(move |task| task.subtask.vertex == vertex)
+        self.tasks
+            .iter()
+            .filter(move |task| task.subtask.vertex == vertex)
     }
 
     pub fn find(&self, subtask: Subtask) -> Option<&Task> {
@@ -112,22 +172,31 @@ impl ExecutionGraph {
     }
 
     pub fn tasks_of(&self, vertex: VertexId) -> impl Iterator<Item = (TaskId, &Task)> + Clone {
-        (0..).map(TaskId).zip(&self.tasks).filter(move |(_, task)| task.subtask.vertex == vertex)
+        (0..)
+            .map(TaskId)
+            .zip(&self.tasks)
+            .filter(move |(_, task)| task.subtask.vertex == vertex)
     }
 
     pub fn running(&self) -> impl Iterator<Item = TaskId> + use<> {
-        self.ids().filter(|id| self.tasks[id.0].life == ExecutionState::Running).collect::<Vec<_>>().into_iter()
+        self.ids()
+            .filter(|id| self.tasks[id.0].life == ExecutionState::Running)
+            .collect::<Vec<_>>()
+            .into_iter()
     }
 
     pub fn ends(&self, channel: &Channel) -> (Subtask, Subtask) {
-        (self.tasks[channel.from.0].subtask, self.tasks[channel.to.0].subtask)
+        (
+            self.tasks[channel.from.0].subtask,
+            self.tasks[channel.to.0].subtask,
+        )
     }
 
     pub fn has_running_sender(&self, task: TaskId) -> bool {
         let task = &self.tasks[task.0];
-        task.inputs[..task.forward_inputs]
-            .iter()
-            .any(|&channel| self.tasks[self.channels[channel].from.0].life != ExecutionState::Exited)
+        task.inputs[..task.forward_inputs].iter().any(|&channel| {
+            self.tasks[self.channels[channel].from.0].life != ExecutionState::Exited
+        })
     }
 
     /// The subtasks of the sink, which come last.
@@ -140,15 +209,24 @@ impl ExecutionGraph {
     }
 
     pub fn writers_mut(&mut self) -> impl Iterator<Item = &mut SinkWriter> {
-        self.tasks
-            .iter_mut()
-            .filter_map(|task| if let TaskRole::Sink(writer) = &mut task.role { Some(writer) } else { None })
+        self.tasks.iter_mut().filter_map(|task| {
+            if let TaskRole::Sink(writer) = &mut task.role {
+                Some(writer)
+            } else {
+                None
+            }
+        })
     }
 
-    /// The rows that the sink holds, open or prepared, and the changes that wait for a lake table's next commit.
+    /// The rows that the sink holds, open or prepared, and the changes that wait for a lake table's
+    /// next commit.
     pub fn uncommitted_rows(&self) -> u64 {
         let unwritten: u64 = self.tasks.iter().map(Task::unwritten_changes).sum();
-        unwritten + self.writers().map(|writer| (writer.open.len() + writer.prepared_rows()) as u64).sum::<u64>()
+        unwritten
+            + self
+                .writers()
+                .map(|writer| (writer.open.len() + writer.prepared_rows()) as u64)
+                .sum::<u64>()
     }
 
     /// Whether the end of the input has come all the way through.
@@ -158,29 +236,49 @@ impl ExecutionGraph {
 
     /// One slot holds a subtask of every vertex.
     pub fn slots(&self) -> u32 {
-        self.tasks.iter().map(|task| task.subtask.index + 1).max().unwrap_or(1)
+        self.tasks
+            .iter()
+            .map(|task| task.subtask.index + 1)
+            .max()
+            .unwrap_or(1)
     }
 
     /// The tasks that channels link to `task`, in either direction. `None` if that is all of them.
     pub fn region_of(&self, task: Subtask) -> Option<Rc<[Subtask]>> {
-        let (mut is_member, mut frontier) = (vec![false; self.tasks.len()], Vec::from_iter(self.id_of(task)));
+        let (mut is_member, mut frontier) = (
+            vec![false; self.tasks.len()],
+            Vec::from_iter(self.id_of(task)),
+        );
         while let Some(TaskId(next)) = frontier.pop() {
             if !std::mem::replace(&mut is_member[next], true) {
-                let channels =
-                    self.tasks[next].inputs.iter().chain(&self.tasks[next].outputs).map(|&it| &self.channels[it]);
-                frontier
-                    .extend(channels.flat_map(|channel| [channel.from, channel.to]).filter(|end| !is_member[end.0]));
+                let channels = self.tasks[next]
+                    .inputs
+                    .iter()
+                    .chain(&self.tasks[next].outputs)
+                    .map(|&it| &self.channels[it]);
+                frontier.extend(
+                    channels
+                        .flat_map(|channel| [channel.from, channel.to])
+                        .filter(|end| !is_member[end.0]),
+                );
             }
         }
-        let members =
-            self.tasks.iter().zip(&is_member).filter(|(_, is_member)| **is_member).map(|(task, _)| task.subtask);
+        let members = self
+            .tasks
+            .iter()
+            .zip(&is_member)
+            .filter(|(_, is_member)| **is_member)
+            .map(|(task, _)| task.subtask);
         is_member.contains(&false).then(|| members.collect())
     }
 
     /// Takes the tasks of one region, and their channels, from a deployment of the same shape.
     pub fn replace(&mut self, fresh: ExecutionGraph, is_member: impl Fn(Subtask) -> bool) {
-        for (old, new) in
-            self.channels.iter_mut().zip(fresh.channels).filter(|(old, _)| is_member(fresh.tasks[old.to.0].subtask))
+        for (old, new) in self
+            .channels
+            .iter_mut()
+            .zip(fresh.channels)
+            .filter(|(old, _)| is_member(fresh.tasks[old.to.0].subtask))
         {
             *old = new;
         }
@@ -192,7 +290,9 @@ impl ExecutionGraph {
     }
 
     pub fn is_backpressured(&self, task: &Task) -> bool {
-        task.outputs.iter().any(|&channel| !self.channels[channel].backlog.is_empty())
+        task.outputs
+            .iter()
+            .any(|&channel| !self.channels[channel].backlog.is_empty())
     }
 
     /// The offset of every partition, by source and then by partition.
@@ -200,7 +300,11 @@ impl ExecutionGraph {
         let mut cursors: Vec<_> = self
             .tasks
             .iter()
-            .flat_map(|task| task.cursors().iter().map(|c| (task.subtask.vertex, c.partition, c.position.offset)))
+            .flat_map(|task| {
+                task.cursors()
+                    .iter()
+                    .map(|c| (task.subtask.vertex, c.partition, c.position.offset))
+            })
             .collect();
         cursors.order();
         cursors.into_iter().map(|(.., offset)| offset).collect()
@@ -211,50 +315,108 @@ impl ExecutionGraph {
     }
 
     pub fn rows_bound_for(&self, task: &Task) -> u64 {
-        task.inputs.iter().map(|&channel| self.channels[channel].rows_in_flight()).sum()
+        task.inputs
+            .iter()
+            .map(|&channel| self.channels[channel].rows_in_flight())
+            .sum()
     }
 
     pub fn rows_in_flight(&self) -> u64 {
-        self.tasks.iter().map(|task| self.rows_bound_for(task)).sum()
+        self.tasks
+            .iter()
+            .map(|task| self.rows_bound_for(task))
+            .sum()
     }
 
-    /// Puts a task's output in its channels' backlogs: rows as each edge deals them out, and all else in every channel.
-    pub(crate) fn route(&mut self, task: TaskId, output: &[RoutedElement], blueprint: &JobPlan, now: Time) {
-        let ExecutionGraph { tasks, channels, layout } = self;
-        let (Task { outputs, rows_out, subtask, spreaders, .. }, mut start) = (&mut tasks[task.0], 0);
+    /// Puts a task's output in its channels' backlogs: rows as each edge deals them out, and all
+    /// else in every channel.
+    pub(crate) fn route(
+        &mut self,
+        task: TaskId,
+        output: &[RoutedElement],
+        blueprint: &JobPlan,
+        now: Time,
+    ) {
+        let ExecutionGraph {
+            tasks,
+            channels,
+            layout,
+        } = self;
+        let (
+            Task {
+                outputs,
+                rows_out,
+                subtask,
+                spreaders,
+                ..
+            },
+            mut start,
+        ) = (&mut tasks[task.0], 0);
         while let Some(id) = outputs.get(start).map(|&channel| channels[channel].edge) {
-            let own =
-                &outputs[start..start + outputs[start..].partition_point(|&channel| channels[channel].edge == id)];
-            let (edge, exchange) = (blueprint.graph.edge(id), layout.exchange(&blueprint.graph, id));
-            let (owners, mut spreader) = (layout.owners(edge.to), spreaders.iter_mut().find(|it| it.edge == id));
+            let own = &outputs[start
+                ..start
+                    + outputs[start..].partition_point(|&channel| channels[channel].edge == id)];
+            let (edge, exchange) = (
+                blueprint.graph.edge(id),
+                layout.exchange(&blueprint.graph, id),
+            );
+            let (owners, mut spreader) = (
+                layout.owners(edge.to),
+                spreaders.iter_mut().find(|it| it.edge == id),
+            );
             let (grouping, mut routed) = (blueprint.grouping(edge.to), vec![Vec::new(); own.len()]);
-            let mut turn =
-                u64::from(subtask.index) + own.iter().map(|&channel| channels[channel].rows_written).sum::<u64>();
-            for (_, element) in output.iter().filter(|(only, _)| only.is_none_or(|only| only == id)) {
+            let mut turn = u64::from(subtask.index)
+                + own
+                    .iter()
+                    .map(|&channel| channels[channel].rows_written)
+                    .sum::<u64>();
+            for (_, element) in output
+                .iter()
+                .filter(|(only, _)| only.is_none_or(|only| only == id))
+            {
                 let count = element.rows().map_or(0, |changes| changes.len() as u64);
                 match element {
-                    StreamElement::Rows(changes) if own.len() > 1 && *exchange != Exchange::Broadcast => {
+                    StreamElement::Rows(changes)
+                        if own.len() > 1 && *exchange != Exchange::Broadcast =>
+                    {
                         let mut receiver = |row: usize| match (exchange, &mut spreader) {
-                            (Exchange::Hash(key_types), _) => {
-                                owners.of(grouping.of(changes.rows.cells(row), key_types)).into()
-                            }
+                            (Exchange::Hash(key_types), _) => owners
+                                .of(grouping.of(changes.rows.cells(row), key_types))
+                                .into(),
                             (Exchange::Spread(key_types), Some(spreader)) => {
                                 let hash = grouping.hash(changes.rows.cells(row), key_types);
-                                let key =
-                                    changes.rows.cells(row).take(key_types.len()).map(|cell| cell.to_value()).collect();
+                                let key = changes
+                                    .rows
+                                    .cells(row)
+                                    .take(key_types.len())
+                                    .map(|cell| cell.to_value())
+                                    .collect();
                                 spreader
-                                    .choose(key, hash, owners.of(grouping.of_hash(hash)), &blueprint.policies)
+                                    .choose(
+                                        key,
+                                        hash,
+                                        owners.of(grouping.of_hash(hash)),
+                                        &blueprint.policies,
+                                    )
                                     .into()
                             }
                             _ => (turn + row as u64) % own.len() as u64,
                         };
                         let mut rows: Vec<Vec<u32>> = vec![Vec::new(); own.len()];
-                        (0..changes.len()).for_each(|row| rows[receiver(row) as usize].push(row as u32));
-                        let shares = routed.iter_mut().zip(rows).filter(|(_, rows)| !rows.is_empty());
-                        shares.for_each(|(share, rows)| share.push(StreamElement::Rows(changes.take(&rows))));
+                        (0..changes.len())
+                            .for_each(|row| rows[receiver(row) as usize].push(row as u32));
+                        let shares = routed
+                            .iter_mut()
+                            .zip(rows)
+                            .filter(|(_, rows)| !rows.is_empty());
+                        shares.for_each(|(share, rows)| {
+                            share.push(StreamElement::Rows(changes.take(&rows)))
+                        });
                     }
                     StreamElement::Watermark(_) | StreamElement::Idle(_) if edge.is_feedback => {}
-                    for_all => routed.iter_mut().for_each(|share| share.push(for_all.clone())),
+                    for_all => routed
+                        .iter_mut()
+                        .for_each(|share| share.push(for_all.clone())),
                 }
                 (turn, *rows_out) = (turn + count, *rows_out + count);
             }

@@ -55,7 +55,11 @@ impl Slowdown {
     pub const NONE: Slowdown = Slowdown::Slowed(1);
 
     pub fn stretch(self, duration: Duration) -> Duration {
-        if let Slowdown::Slowed(factor) = self { duration * factor.into() } else { duration }
+        if let Slowdown::Slowed(factor) = self {
+            duration * factor.into()
+        } else {
+            duration
+        }
     }
 }
 
@@ -65,7 +69,8 @@ impl Job {
         if let Intervention::Move(planned) = &intervention {
             self.meter.watched.push(planned.clone());
         }
-        self.scheduler.schedule(at, Rank::LAST, JobEvent::Intervene(intervention));
+        self.scheduler
+            .schedule(at, Rank::LAST, JobEvent::Intervene(intervention));
     }
 
     /// When the job is up again, if all of it is down or it has no coordinator.
@@ -77,14 +82,27 @@ impl Job {
     }
 
     pub(crate) fn intervene(&mut self, intervention: Intervention) -> Result<()> {
-        let needs_coordinator = !matches!(intervention, Intervention::Feed { .. } | Intervention::Drag(..));
-        match (self.back_at().filter(|_| needs_coordinator || self.status != JobStatus::Running), intervention) {
+        let needs_coordinator = !matches!(
+            intervention,
+            Intervention::Feed { .. } | Intervention::Drag(..)
+        );
+        match (
+            self.back_at()
+                .filter(|_| needs_coordinator || self.status != JobStatus::Running),
+            intervention,
+        ) {
             (_, Intervention::CrashCoordinator) => return self.crash_coordinator(),
             (_, Intervention::Crash(task)) if let Some(restart) = self.pending_restart(task) => {
-                self.record(FaultEvent::AlreadyDown { task, restart_in: restart - self.now() })
+                self.record(FaultEvent::AlreadyDown {
+                    task,
+                    restart_in: restart - self.now(),
+                })
             }
             (_, Intervention::Checkpoint(occasion)) if self.blueprint.is_batch => {
-                self.record(TraceEvent::ActionMissed { at_ms: self.now().millis(), why: Miss::BatchMode(occasion) })
+                self.record(TraceEvent::ActionMissed {
+                    at_ms: self.now().millis(),
+                    why: Miss::BatchMode(occasion),
+                })
             }
             // There is nothing to act on until the job is back.
             (Some(_), intervention) => self.postponed.push(intervention),
@@ -94,20 +112,38 @@ impl Job {
             (_, Intervention::Checkpoint(occasion)) => self.request_checkpoint(occasion),
             (_, Intervention::AbortCheckpoint) => match self.coordinator.pending().last() {
                 Some(id) => self.abort(id, AbortReason::Requested),
-                None => self.record(TraceEvent::ActionMissed { at_ms: self.now().millis(), why: Miss::NothingPending }),
+                None => self.record(TraceEvent::ActionMissed {
+                    at_ms: self.now().millis(),
+                    why: Miss::NothingPending,
+                }),
             },
             (_, Intervention::LoseNotice) => {
                 self.loses_notice = true;
                 self.record(CheckpointEvent::NoticeDoomed);
             }
-            (_, Intervention::Feed { sources, partition, additions }) => {
+            (
+                _,
+                Intervention::Feed {
+                    sources,
+                    partition,
+                    additions,
+                },
+            ) => {
                 for addition in additions {
-                    let taken = sources.iter().filter(|source| self.feed(**source, partition, &addition)).count();
+                    let taken = sources
+                        .iter()
+                        .filter(|source| self.feed(**source, partition, &addition))
+                        .count();
                     self.record(match taken {
-                        0 => {
-                            TraceEvent::ActionMissed { at_ms: self.now().millis(), why: Miss::SourceEnded(sources[0]) }
-                        }
-                        _ => TraceEvent::Fed { source: sources[0], partition, addition },
+                        0 => TraceEvent::ActionMissed {
+                            at_ms: self.now().millis(),
+                            why: Miss::SourceEnded(sources[0]),
+                        },
+                        _ => TraceEvent::Fed {
+                            source: sources[0],
+                            partition,
+                            addition,
+                        },
                     });
                 }
             }
@@ -119,21 +155,33 @@ impl Job {
                 }
                 self.apply_drags();
                 self.wake_all();
-                std::mem::take(&mut self.stalled_writes).into_iter().for_each(|word| self.write(word));
+                std::mem::take(&mut self.stalled_writes)
+                    .into_iter()
+                    .for_each(|word| self.write(word));
             }
         }
         Ok(())
     }
 
     /// False if every partition that it is meant for has ended.
-    pub(crate) fn feed(&mut self, source: VertexId, partition: Option<usize>, addition: &Addition) -> bool {
+    pub(crate) fn feed(
+        &mut self,
+        source: VertexId,
+        partition: Option<usize>,
+        addition: &Addition,
+    ) -> bool {
         let mut is_taken = false;
         for task in self.deployment.subtasks(source) {
             for (input, cursor) in task.cursors().iter().enumerate() {
                 let is_open = task.watermarks().input(input).time != EventTime::END
                     && !self.inbox.is_closed(source, cursor.partition);
                 if is_open && partition.is_none_or(|wanted| wanted == cursor.partition) {
-                    self.inbox.add(source, cursor.partition, cursor.position.offset, addition.clone());
+                    self.inbox.add(
+                        source,
+                        cursor.partition,
+                        cursor.position.offset,
+                        addition.clone(),
+                    );
                     is_taken = true;
                 }
             }
@@ -142,7 +190,8 @@ impl Job {
         is_taken
     }
 
-    /// How many times slower a task has to be to need about two of a source's rows for each one that it handles.
+    /// How many times slower a task has to be to need about two of a source's rows for each one
+    /// that it handles.
     pub fn slowing_to_fall_behind(&self) -> u32 {
         let ratio = (self.blueprint.beat() * 2).ratio(cost::MESSAGE + cost::ROW);
         [10, 100, 1_000, 2_000, 5_000, 10_000, 20_000]
@@ -151,12 +200,18 @@ impl Job {
             .unwrap_or(50_000)
     }
 
-    /// Has this job, which has not started, read just the rows that `other` has. Both have the same sources.
+    /// Has this job, which has not started, read just the rows that `other` has. Both have the same
+    /// sources.
     pub fn read_as_far_as(&mut self, other: &Job) {
         self.inbox = other.inbox.clone();
         for task in &other.deployment.tasks {
             for cursor in task.cursors() {
-                self.inbox.add(task.subtask.vertex, cursor.partition, cursor.position.offset, Addition::Close);
+                self.inbox.add(
+                    task.subtask.vertex,
+                    cursor.partition,
+                    cursor.position.offset,
+                    Addition::Close,
+                );
             }
         }
     }
@@ -170,20 +225,25 @@ impl Job {
         let drag_of = |part: JobComponent| drag_of(&self.drags, part);
         let tasks = &mut self.deployment.tasks;
         for channel in &mut self.deployment.channels {
-            channel.drag = drag_of(JobComponent::Channel(tasks[channel.from.0].subtask, tasks[channel.to.0].subtask));
+            channel.drag = drag_of(JobComponent::Channel(
+                tasks[channel.from.0].subtask,
+                tasks[channel.to.0].subtask,
+            ));
         }
         for task in tasks {
             task.drag = drag_of(JobComponent::Task(task.subtask));
             if let TaskRole::Source(_, reader) = &mut task.role {
-                reader
-                    .cursors
-                    .iter_mut()
-                    .for_each(|it| it.drag = drag_of(JobComponent::Partition(task.subtask.vertex, it.partition)));
+                reader.cursors.iter_mut().for_each(|it| {
+                    it.drag = drag_of(JobComponent::Partition(task.subtask.vertex, it.partition))
+                });
             }
         }
     }
 }
 
 fn drag_of(drags: &[(JobComponent, Slowdown)], part: JobComponent) -> Slowdown {
-    drags.iter().find(|(known, _)| *known == part).map_or(Slowdown::NONE, |(_, drag)| *drag)
+    drags
+        .iter()
+        .find(|(known, _)| *known == part)
+        .map_or(Slowdown::NONE, |(_, drag)| *drag)
 }

@@ -15,7 +15,8 @@ use crate::flink::audit::row_trace::RowTrace;
 use crate::flink::audit::traffic::Traffic;
 use crate::flink::checkpoint::stop_the_world::Halt;
 use crate::flink::checkpoint::{
-    AbortReason, Acknowledgement, Barrier, CheckpointCoordinator, CheckpointStorage, CheckpointTrigger,
+    AbortReason, Acknowledgement, Barrier, CheckpointCoordinator, CheckpointStorage,
+    CheckpointTrigger,
 };
 use crate::flink::connectors::ExternalSink;
 use crate::flink::connectors::source::Inbox;
@@ -113,7 +114,8 @@ pub struct Job {
     pub road_map: RoadMap,
     pub(crate) moves: VecDeque<KeyGroupMove>,
     pub migration: Option<Migration>,
-    /// What the job will be once it has stopped at a savepoint, and what it was before its latest change.
+    /// What the job will be once it has stopped at a savepoint, and what it was before its latest
+    /// change.
     pub(crate) planned: Option<Rc<Placement>>,
     pub former: Option<Rc<Placement>>,
     /// These only watch.
@@ -151,11 +153,18 @@ impl Job {
             .iter()
             .filter_map(|it| it.stated_width)
             .try_for_each(|it| blueprint.check_width(it))?;
-        let stated = blueprint.script.settings.duration(&settings::RUN_DURATION).unless_zero();
+        let stated = blueprint
+            .script
+            .settings
+            .duration(&settings::RUN_DURATION)
+            .unless_zero();
         let length = stated.or(blueprint.is_endless().then_some(ENDLESS_RUN));
         let mut job = Job::start(Rc::new(Placement::new(&blueprint, parallelism)?), blueprint);
         job.schedule_chaos();
-        length.into_iter().for_each(|length| job.scheduler.schedule(Time::START + length, Rank::LAST, JobEvent::Stop));
+        length.into_iter().for_each(|length| {
+            job.scheduler
+                .schedule(Time::START + length, Rank::LAST, JobEvent::Stop)
+        });
         Ok(job)
     }
 
@@ -222,7 +231,9 @@ impl Job {
     }
 
     pub fn step(&mut self) -> Result<()> {
-        let Some(tick) = self.scheduler.pop() else { return Ok(()) };
+        let Some(tick) = self.scheduler.pop() else {
+            return Ok(());
+        };
         self.measure();
         match tick {
             JobEvent::Wake(task) | JobEvent::Alarm { task, .. } => self.wake(task)?,
@@ -261,7 +272,8 @@ impl Job {
             self.trace.record(self.scheduler.now(), event);
         }
         if self.trace.len() == EVENTS_KEPT {
-            self.trace.record(self.scheduler.now(), TraceEvent::LogThinned);
+            self.trace
+                .record(self.scheduler.now(), TraceEvent::LogThinned);
         }
     }
 
@@ -271,7 +283,10 @@ impl Job {
 
     /// The table that readers of the sink see.
     pub fn table(&self) -> Vec<&Row> {
-        self.blueprint.graph.sink().table(self.outside.changelog.iter().map(|shown| &shown.event))
+        self.blueprint
+            .graph
+            .sink()
+            .table(self.outside.changelog.iter().map(|shown| &shown.event))
     }
 
     pub(crate) fn start_tasks(&mut self) {
@@ -282,7 +297,9 @@ impl Job {
     }
 
     pub(crate) fn wake_all(&mut self) {
-        self.deployment.ids().for_each(|task| self.schedule(self.now(), JobEvent::Wake(task)));
+        self.deployment
+            .ids()
+            .for_each(|task| self.schedule(self.now(), JobEvent::Wake(task)));
     }
 }
 
@@ -295,15 +312,20 @@ mod tests {
     #[test]
     fn what_a_long_stream_holds_stops_growing() {
         let sql = "SET 'weir.channel.buffer-rows' = '100'; SET 'parallelism.default' = '2';
-            CREATE TABLE t (k INT, ts TIMESTAMP_LTZ(3), WATERMARK FOR ts AS ts) WITH ('connector' = 'datagen',
-                'number-of-rows' = '100000', 'rows-per-second' = '1000', 'fields.k.min' = '1', 'fields.k.max' = '5');
+            CREATE TABLE t (k INT, ts TIMESTAMP_LTZ(3), WATERMARK FOR ts AS ts) WITH ('connector' \
+                   = 'datagen',
+                'number-of-rows' = '100000', 'rows-per-second' = '1000', 'fields.k.min' = '1', \
+                   'fields.k.max' = '5');
             CREATE TABLE nowhere (n BIGINT) WITH ('connector' = 'blackhole');
             INSERT INTO nowhere SELECT COUNT(*)
-            FROM HOP(TABLE t, DESCRIPTOR(ts), INTERVAL '0.01' SECOND, INTERVAL '0.03' SECOND) GROUP BY k, window_start, window_end";
+            FROM HOP(TABLE t, DESCRIPTOR(ts), INTERVAL '0.01' SECOND, INTERVAL '0.03' SECOND) \
+                   GROUP BY k, window_start, window_end";
         let mut run = Run::start(&Scenario::new(Mode::Stream, sql.into())).unwrap();
         let mut held_at = |seconds: u64| {
             run.advance_to(Time::from_millis(seconds * 1000), || true);
-            let World::Stream(job) = &run.world else { unreachable!() };
+            let World::Stream(job) = &run.world else {
+                unreachable!()
+            };
             let state = job
                 .deployment
                 .tasks
@@ -311,9 +333,15 @@ mod tests {
                 .filter_map(|task| task.state())
                 .map(|it| it.entry_count() + it.timer_count());
             assert!(
-                job.status == JobStatus::Running && state.sum::<usize>() < 500 && job.scheduler.pending().count() < 100
+                job.status == JobStatus::Running
+                    && state.sum::<usize>() < 500
+                    && job.scheduler.pending().count() < 100
             );
-            (job.trace.len(), job.fates.len(), job.outside.changelog.len())
+            (
+                job.trace.len(),
+                job.fates.len(),
+                job.outside.changelog.len(),
+            )
         };
         assert_eq!(held_at(50), held_at(99));
     }

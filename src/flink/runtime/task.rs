@@ -1,4 +1,5 @@
-//! One subtask: a source, a stateful operator or the sink, with the stateless operators chained after it.
+//! One subtask: a source, a stateful operator or the sink, with the stateless operators chained
+//! after it.
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -155,26 +156,41 @@ impl Task {
     /// Makes it the head of a loop, whose last inputs bring neither watermarks nor an end.
     pub(crate) fn with_back_edges(mut self, count: usize, aligns_them: bool) -> Task {
         self.forward_inputs -= count;
-        (self.forward_inputs..self.inputs.len()).for_each(|input| _ = self.valve.advance(input, Watermark::END));
+        (self.forward_inputs..self.inputs.len())
+            .for_each(|input| _ = self.valve.advance(input, Watermark::END));
         Task {
-            gate: self.gate.aligning_only(if aligns_them { self.inputs.len() } else { self.forward_inputs }),
+            gate: self.gate.aligning_only(if aligns_them {
+                self.inputs.len()
+            } else {
+                self.forward_inputs
+            }),
             ..self
         }
     }
 
     /// Whether an input is left unread, for a checkpoint or for a move of state.
     pub fn is_blocked(&self, input: usize) -> bool {
-        self.gate.is_blocked(input) || self.handover.as_ref().is_some_and(|handover| handover.blocks(input))
+        self.gate.is_blocked(input)
+            || self
+                .handover
+                .as_ref()
+                .is_some_and(|handover| handover.blocks(input))
     }
 
     pub(crate) fn has_signal(&self) -> bool {
-        self.unread.iter().any(|it| matches!(it, PendingInput::Signal(_)))
+        self.unread
+            .iter()
+            .any(|it| matches!(it, PendingInput::Signal(_)))
     }
 
-    /// Whether it can still give rows when its input gives none, as a receiver and the head of a loop can.
+    /// Whether it can still give rows when its input gives none, as a receiver and the head of a
+    /// loop can.
     pub(crate) fn holds_back(&self) -> bool {
         match &self.role {
-            TaskRole::Keyed(operator, state) => operator.logic.own_watermark(self.watermark.time, state).is_some(),
+            TaskRole::Keyed(operator, state) => operator
+                .logic
+                .own_watermark(self.watermark.time, state)
+                .is_some(),
             _ => self.forward_inputs < self.inputs.len(),
         }
     }
@@ -190,28 +206,54 @@ impl Task {
 
     /// Lets an LSM tree's compaction get on, and gives what the tree has to say.
     pub(crate) fn tend_files(&mut self, now: Time) -> Vec<TraceEvent> {
-        let TaskRole::Keyed(_, KeyedState { tree: Some(tree), .. }) = &mut self.role else { return Vec::new() };
+        let TaskRole::Keyed(
+            _,
+            KeyedState {
+                tree: Some(tree), ..
+            },
+        ) = &mut self.role
+        else {
+            return Vec::new();
+        };
         tree.compact(EventTime(now.wall_clock_ms()));
-        tree.remarks.drain(..).map(|remark| TraceEvent::Remarked(self.subtask, Box::new(remark))).collect()
+        tree.remarks
+            .drain(..)
+            .map(|remark| TraceEvent::Remarked(self.subtask, Box::new(remark)))
+            .collect()
     }
 
     pub fn cursors(&self) -> &[SplitReader] {
-        if let TaskRole::Source(_, reader) = &self.role { &reader.cursors } else { &[] }
+        if let TaskRole::Source(_, reader) = &self.role {
+            &reader.cursors
+        } else {
+            &[]
+        }
     }
 
     pub fn state(&self) -> Option<&KeyedState> {
-        if let TaskRole::Keyed(_, state) = &self.role { Some(state) } else { None }
+        if let TaskRole::Keyed(_, state) = &self.role {
+            Some(state)
+        } else {
+            None
+        }
     }
 
     pub fn writer(&self) -> Option<&SinkWriter> {
-        if let TaskRole::Sink(writer) = &self.role { Some(writer) } else { None }
+        if let TaskRole::Sink(writer) = &self.role {
+            Some(writer)
+        } else {
+            None
+        }
     }
 
-    /// The changes that a lake table's writer holds until the next barrier. Any other task has none.
+    /// The changes that a lake table's writer holds until the next barrier. Any other task has
+    /// none.
     pub(crate) fn unwritten_changes(&self) -> u64 {
         match &self.role {
             TaskRole::Keyed(operator, state) if operator.logic_as::<LakeWriter>().is_some() => {
-                state.get(&KeyNamespace::ONLY).map_or(0, |maps| LakeWriter::pending(&maps).0)
+                state
+                    .get(&KeyNamespace::ONLY)
+                    .map_or(0, |maps| LakeWriter::pending(&maps).0)
             }
             _ => 0,
         }
@@ -224,42 +266,83 @@ impl Task {
     /// The rows that were in flight at its checkpoint, and that it has not handled since.
     pub fn stored_rows(&self) -> u64 {
         let rows = |unread: &PendingInput| {
-            if let PendingInput::Rows { input: None, changes, .. } = unread { changes.len() } else { 0 }
+            if let PendingInput::Rows {
+                input: None,
+                changes,
+                ..
+            } = unread
+            {
+                changes.len()
+            } else {
+                0
+            }
         };
-        self.unread.iter().chain(&self.stored).map(rows).sum::<usize>() as u64
+        self.unread
+            .iter()
+            .chain(&self.stored)
+            .map(rows)
+            .sum::<usize>() as u64
     }
 
     pub fn is_recovering(&self) -> bool {
         self.is_down()
             || self.replay().is_some()
-            || self.unread.iter().chain(&self.stored).any(|it| matches!(it, PendingInput::Rows { input: None, .. }))
+            || self
+                .unread
+                .iter()
+                .chain(&self.stored)
+                .any(|it| matches!(it, PendingInput::Rows { input: None, .. }))
     }
 
     /// The rows that it has taken from an input and not yet handled.
     pub(crate) fn unread_rows(&self) -> impl Iterator<Item = (usize, &Changes)> {
         self.unread.iter().filter_map(|it| {
-            if let PendingInput::Rows { input, changes, .. } = it { Some(((*input)?, changes)) } else { None }
+            if let PendingInput::Rows { input, changes, .. } = it {
+                Some(((*input)?, changes))
+            } else {
+                None
+            }
         })
     }
 
     /// What its watermark is the least of: a source's partitions, or any other task's channels.
     pub fn watermarks(&self) -> &WatermarkValve {
-        if let TaskRole::Source(_, reader) = &self.role { &reader.valve } else { &self.valve }
+        if let TaskRole::Source(_, reader) = &self.role {
+            &reader.valve
+        } else {
+            &self.valve
+        }
     }
 
     /// The time that it has spent working and waiting for credit, up to `now`.
     pub fn load(&self, now: Time) -> Load {
-        let waiting = self.load.backpressured_since.map_or(Duration::ZERO, |since| now - since);
+        let waiting = self
+            .load
+            .backpressured_since
+            .map_or(Duration::ZERO, |since| now - since);
         let busy = (Time::START + self.load.busy) - (Time::START + (self.busy_until - now));
-        Load { busy, backpressured: self.load.backpressured + waiting, ..self.load }
+        Load {
+            busy,
+            backpressured: self.load.backpressured + waiting,
+            ..self.load
+        }
     }
 
     /// `uploaded` are the files that an incremental checkpoint can refer to.
-    pub(crate) fn snapshot(&mut self, id: CheckpointId, uploaded: Option<&[&StoredFile]>, now: Time) -> SubtaskState {
+    pub(crate) fn snapshot(
+        &mut self,
+        id: CheckpointId,
+        uploaded: Option<&[&StoredFile]>,
+        now: Time,
+    ) -> SubtaskState {
         let snapshot = match &mut self.role {
-            TaskRole::Source(_, reader) => {
-                OperatorSnapshot::Source(reader.cursors.iter().map(|at| (at.partition as u32, at.position)).collect())
-            }
+            TaskRole::Source(_, reader) => OperatorSnapshot::Source(
+                reader
+                    .cursors
+                    .iter()
+                    .map(|at| (at.partition as u32, at.position))
+                    .collect(),
+            ),
             TaskRole::Keyed(_, state) => {
                 state.tree.iter_mut().for_each(|tree| tree.flush());
                 OperatorSnapshot::Keyed {
@@ -273,17 +356,20 @@ impl Task {
                 writer.prepare(id, self.is_drained, now);
                 let prepared = writer.prepared.clone();
                 match writer.file {
-                    Some(file) => {
-                        OperatorSnapshot::FileSink { prepared, file, changes: writer.open.iter().cloned().collect() }
-                    }
+                    Some(file) => OperatorSnapshot::FileSink {
+                        prepared,
+                        file,
+                        changes: writer.open.iter().cloned().collect(),
+                    },
                     None => OperatorSnapshot::Sink(prepared),
                 }
             }
         };
         let tree = self.state().and_then(|state| state.tree.as_ref());
-        let part = tree
-            .into_iter()
-            .fold(SubtaskState::write(self.subtask, &snapshot), |part, tree| part.with_files(tree, uploaded));
+        let part = tree.into_iter().fold(
+            SubtaskState::write(self.subtask, &snapshot),
+            |part, tree| part.with_files(tree, uploaded),
+        );
         self.saved = Some((id, part.size()));
         self.drained_before = self.drained_before.or(self.is_drained.then_some(id));
         part

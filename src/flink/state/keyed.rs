@@ -1,10 +1,11 @@
 //! Keyed state and timers: all that a stateful operator remembers.
 //!
-//! Everything is filed by *key group*, a fixed share of the key space. A group is the unit that is serialised into a
-//! checkpoint and handed to another subtask when the job is rescaled. It is also the page that keyframes share.
+//! Everything is filed by *key group*, a fixed share of the key space. A group is the unit that is
+//! serialised into a checkpoint and handed to another subtask when the job is rescaled. It is also
+//! the page that keyframes share.
 //!
-//! There are two backends. The entries are either plain maps in their groups, or all in one [`LsmTree`]. Timers are
-//! always in the groups.
+//! There are two backends. The entries are either plain maps in their groups, or all in one
+//! [`LsmTree`]. Timers are always in the groups.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -43,11 +44,18 @@ impl KeyNamespace {
     pub const ONLY: KeyNamespace = KeyNamespace::whole(KeyGroup(0));
 
     pub const fn whole(group: KeyGroup) -> KeyNamespace {
-        KeyNamespace { group, key: Row::new(), window: None }
+        KeyNamespace {
+            group,
+            key: Row::new(),
+            window: None,
+        }
     }
 
     pub fn within(&self, window: Window) -> KeyNamespace {
-        KeyNamespace { window: Some(window), ..self.clone() }
+        KeyNamespace {
+            window: Some(window),
+            ..self.clone()
+        }
     }
 }
 
@@ -74,18 +82,25 @@ pub struct GroupState {
 
 impl GroupState {
     pub fn without_timers(&self) -> GroupState {
-        GroupState { scopes: self.scopes.clone(), ..GroupState::default() }
+        GroupState {
+            scopes: self.scopes.clone(),
+            ..GroupState::default()
+        }
     }
 
     /// The logical size of the group's entries and timers.
     pub fn size(&self) -> Bytes {
         let entries = self.scopes.iter().flat_map(|(scope, maps)| {
-            maps.all().map(move |(_, entry_key, value)| size::of_entry(scope, entry_key, value))
+            maps.all()
+                .map(move |(_, entry_key, value)| size::of_entry(scope, entry_key, value))
         });
-        let timers = self.timers.iter().map(|(purpose, _, (scope, _))| match purpose {
-            Purpose::Expiry => size::TIMESTAMP,
-            Purpose::Operator | Purpose::Processing => size::of_timer(scope),
-        });
+        let timers = self
+            .timers
+            .iter()
+            .map(|(purpose, _, (scope, _))| match purpose {
+                Purpose::Expiry => size::TIMESTAMP,
+                Purpose::Operator | Purpose::Processing => size::of_timer(scope),
+            });
         entries.chain(timers).sum()
     }
 
@@ -109,7 +124,8 @@ impl GroupState {
 pub struct KeyedState {
     /// In the order of their numbers. Every row looks one up, which a tree does more slowly.
     groups: Vec<(KeyGroup, Rc<GroupState>)>,
-    /// Which groups have a timer when, so that a watermark need not look into each. It may name one that is gone.
+    /// Which groups have a timer when, so that a watermark need not look into each. It may name one
+    /// that is gone.
     agenda: BTreeSet<(Purpose, EventTime, KeyGroup)>,
     entries: usize,
     /// With one, the groups hold only timers.
@@ -118,11 +134,15 @@ pub struct KeyedState {
 
 impl KeyedState {
     pub fn new(backend: Option<lsm::LsmOptions>) -> KeyedState {
-        KeyedState { tree: backend.map(|options| Box::new(LsmTree::new(options))), ..KeyedState::default() }
+        KeyedState {
+            tree: backend.map(|options| Box::new(LsmTree::new(options))),
+            ..KeyedState::default()
+        }
     }
 
     fn place_of(&self, group: KeyGroup) -> Result<usize, usize> {
-        self.groups.binary_search_by_key(&group, |(number, _)| *number)
+        self.groups
+            .binary_search_by_key(&group, |(number, _)| *number)
     }
 
     fn shared(&mut self, group: KeyGroup) -> &mut Rc<GroupState> {
@@ -143,14 +163,19 @@ impl KeyedState {
 
     pub fn get(&self, scope: &KeyNamespace) -> Option<Cow<'_, Maps>> {
         match &self.tree {
-            Some(tree) => tree.scan(scope, &|other| other == scope).next().map(|(_, maps)| Cow::Owned(maps)),
+            Some(tree) => tree
+                .scan(scope, &|other| other == scope)
+                .next()
+                .map(|(_, maps)| Cow::Owned(maps)),
             None => self.scopes_in(scope.group)?.get(scope).map(Cow::Borrowed),
         }
     }
 
     /// A single value, without the rest of its scope.
     pub fn read_value(&mut self, scope: &KeyNamespace, map: MapId) -> Option<Row> {
-        let Some(tree) = &mut self.tree else { return self.get(scope)?.value(map).cloned() };
+        let Some(tree) = &mut self.tree else {
+            return self.get(scope)?.value(map).cloned();
+        };
         let key = (scope.clone(), map, Row::new());
         (tree.get(&key), tree.last_key = Some(key)).0
     }
@@ -158,7 +183,9 @@ impl KeyedState {
     /// Adds to a single number, which starts at 0. A tree only notes the amount.
     pub fn add(&mut self, scope: &KeyNamespace, map: MapId, amount: i64) {
         let Some(tree) = &mut self.tree else {
-            return self.update(scope, |maps| maps.set_numbers(map, &[maps.numbers::<1>(map)[0].wrapping_add(amount)]));
+            return self.update(scope, |maps| {
+                maps.set_numbers(map, &[maps.numbers::<1>(map)[0].wrapping_add(amount)])
+            });
         };
         let key = (scope.clone(), map, Row::new());
         // This read is the simulator's, to keep count.
@@ -169,12 +196,17 @@ impl KeyedState {
     /// Lets `change` read and write a scope's maps. A scope that is left empty is forgotten.
     pub fn update<T>(&mut self, scope: &KeyNamespace, change: impl FnOnce(&mut Maps) -> T) -> T {
         let (mut change, mut result) = (Some(change), None);
-        self.change(scope, &mut |maps| result = change.take().map(|change| change(maps)));
+        self.change(scope, &mut |maps| {
+            result = change.take().map(|change| change(maps))
+        });
         result.expect("it is called once")
     }
 
     fn change(&mut self, scope: &KeyNamespace, change: &mut dyn FnMut(&mut Maps)) {
-        let before = self.tree.is_some().then(|| self.get(scope).unwrap_or_default().into_owned());
+        let before = self
+            .tree
+            .is_some()
+            .then(|| self.get(scope).unwrap_or_default().into_owned());
         if let Some((tree, before)) = self.tree.as_mut().zip(before) {
             let mut after = before.clone();
             change(&mut after);
@@ -197,15 +229,27 @@ impl KeyedState {
         self.update(scope, std::mem::take)
     }
 
-    /// The windows in which the key of `scope` has state, of those that start at `from` or later, by their starts.
-    pub fn windows_of(&self, scope: &KeyNamespace, from: EventTime) -> impl Iterator<Item = (Window, Cow<'_, Maps>)> {
-        let (first, is_same_key) = (scope.within(Window::first_from(from)), |it: &KeyNamespace| {
-            (it.group, &it.key) == (scope.group, &scope.key)
-        });
-        let in_tree = self.tree.as_ref().map(|tree| tree.scan(&first, &is_same_key));
-        let on_heap = self.scopes_in(scope.group).map(|scopes| scopes.range(first..));
-        either(on_heap.into_iter().flatten(), in_tree.into_iter().flatten())
-            .map_while(|(other, maps)| Some((other.window.filter(|_| other.key == scope.key)?, maps)))
+    /// The windows in which the key of `scope` has state, of those that start at `from` or later,
+    /// by their starts.
+    pub fn windows_of(
+        &self,
+        scope: &KeyNamespace,
+        from: EventTime,
+    ) -> impl Iterator<Item = (Window, Cow<'_, Maps>)> {
+        let (first, is_same_key) = (
+            scope.within(Window::first_from(from)),
+            |it: &KeyNamespace| (it.group, &it.key) == (scope.group, &scope.key),
+        );
+        let in_tree = self
+            .tree
+            .as_ref()
+            .map(|tree| tree.scan(&first, &is_same_key));
+        let on_heap = self
+            .scopes_in(scope.group)
+            .map(|scopes| scopes.range(first..));
+        either(on_heap.into_iter().flatten(), in_tree.into_iter().flatten()).map_while(
+            |(other, maps)| Some((other.window.filter(|_| other.key == scope.key)?, maps)),
+        )
     }
 
     /// Setting the same timer again changes nothing.
@@ -214,7 +258,9 @@ impl KeyedState {
     }
 
     pub fn delete_timer(&mut self, time: EventTime, scope: KeyNamespace) {
-        self.group(scope.group).timers.remove(&(Purpose::Operator, time, (scope, None)));
+        self.group(scope.group)
+            .timers
+            .remove(&(Purpose::Operator, time, (scope, None)));
     }
 
     pub fn set_processing_timer(&mut self, time: EventTime, scope: KeyNamespace) {
@@ -222,7 +268,9 @@ impl KeyedState {
     }
 
     pub fn delete_processing_timer(&mut self, time: EventTime, scope: KeyNamespace) {
-        self.group(scope.group).timers.remove(&(Purpose::Processing, time, (scope, None)));
+        self.group(scope.group)
+            .timers
+            .remove(&(Purpose::Processing, time, (scope, None)));
     }
 
     fn arm(&mut self, purpose: Purpose, time: EventTime, part: Part) {
@@ -234,7 +282,10 @@ impl KeyedState {
 
     /// No timer of this purpose is earlier.
     pub fn next_time(&self, purpose: Purpose) -> Option<EventTime> {
-        let (found, time, _) = self.agenda.range((purpose, EventTime::NONE, KeyGroup(0))..).next()?;
+        let (found, time, _) = self
+            .agenda
+            .range((purpose, EventTime::NONE, KeyGroup(0))..)
+            .next()?;
         (*found == purpose).then_some(*time)
     }
 
@@ -242,10 +293,19 @@ impl KeyedState {
         loop {
             let time = self.next_time(purpose).filter(|time| *time <= reached)?;
             let &(.., group) = self.agenda.range((purpose, time, KeyGroup(0))..).next()?;
-            let (least, timers) =
-                (KeyNamespace { group, key: Row::new(), window: None }, &mut self.group(group).timers);
+            let (least, timers) = (
+                KeyNamespace {
+                    group,
+                    key: Row::new(),
+                    window: None,
+                },
+                &mut self.group(group).timers,
+            );
             let first = timers.range((purpose, time, (least, None))..).next();
-            match first.filter(|timer| (timer.0, timer.1) == (purpose, time)).cloned() {
+            match first
+                .filter(|timer| (timer.0, timer.1) == (purpose, time))
+                .cloned()
+            {
                 Some(timer) => return timers.take(&timer).map(|(_, time, part)| (time, part)),
                 None => self.agenda.remove(&(purpose, time, group)),
             };
@@ -254,28 +314,43 @@ impl KeyedState {
 
     /// Takes out the earliest of the operator's timers that `progress` has reached.
     pub fn next_due(&mut self, progress: EventTime) -> Option<(EventTime, KeyNamespace)> {
-        self.pop_due(Purpose::Operator, progress).map(|(time, (scope, _))| (time, scope))
+        self.pop_due(Purpose::Operator, progress)
+            .map(|(time, (scope, _))| (time, scope))
     }
 
     pub fn next_processing_timer(&mut self, now: EventTime) -> Option<(EventTime, KeyNamespace)> {
-        self.pop_due(Purpose::Processing, now).map(|(time, (scope, _))| (time, scope))
+        self.pop_due(Purpose::Processing, now)
+            .map(|(time, (scope, _))| (time, scope))
     }
 
     /// Has a scope, or one entry of it, dropped at `deadline` unless this is called for it again.
-    pub fn keep_until(&mut self, scope: KeyNamespace, entry: Option<(MapId, Row)>, deadline: EventTime) {
+    pub fn keep_until(
+        &mut self,
+        scope: KeyNamespace,
+        entry: Option<(MapId, Row)>,
+        deadline: EventTime,
+    ) {
         let part = (scope, entry);
-        if self.group(part.0.group).deadlines.insert(part.clone(), deadline).is_none() {
+        if self
+            .group(part.0.group)
+            .deadlines
+            .insert(part.clone(), deadline)
+            .is_none()
+        {
             self.arm(Purpose::Expiry, deadline, part);
         }
     }
 
     /// When the whole of a scope is to be dropped, if ever.
     pub fn deadline_of(&mut self, scope: &KeyNamespace) -> Option<EventTime> {
-        self.group(scope.group).deadlines.get(&(scope.clone(), None)).copied()
+        self.group(scope.group)
+            .deadlines
+            .get(&(scope.clone(), None))
+            .copied()
     }
 
-    /// Drops the next part whose time to live has run out by `now`, and gives its scope. A scope for which `postponed`
-    /// gives a later deadline stays until then.
+    /// Drops the next part whose time to live has run out by `now`, and gives its scope. A scope
+    /// for which `postponed` gives a later deadline stays until then.
     pub fn expire_next(
         &mut self,
         now: EventTime,
@@ -294,7 +369,9 @@ impl KeyedState {
                 continue;
             }
             let was_there = match part.1 {
-                Some((map, entry)) => self.update(&part.0, |maps| maps.remove(map, entry)).is_some(),
+                Some((map, entry)) => self
+                    .update(&part.0, |maps| maps.remove(map, entry))
+                    .is_some(),
                 None => !self.take(&part.0).is_empty(),
             };
             if was_there {
@@ -304,14 +381,23 @@ impl KeyedState {
     }
 
     pub fn scopes(&self) -> Box<dyn Iterator<Item = (&KeyNamespace, Cow<'_, Maps>)> + '_> {
-        let in_tree = self.tree.iter().flat_map(|tree| lsm::scopes_in(tree.runs().collect()));
-        Box::new(either(self.groups.iter().flat_map(|(_, group)| &group.scopes), in_tree))
+        let in_tree = self
+            .tree
+            .iter()
+            .flat_map(|tree| lsm::scopes_in(tree.runs().collect()));
+        Box::new(either(
+            self.groups.iter().flat_map(|(_, group)| &group.scopes),
+            in_tree,
+        ))
     }
 
     pub fn timers(&self) -> impl Iterator<Item = (Purpose, EventTime, &KeyNamespace)> {
         self.groups.iter().flat_map(|(_, group)| {
             group.timers.iter().map(|(purpose, time, part)| {
-                let deadline = group.deadlines.get(part).filter(|_| *purpose == Purpose::Expiry);
+                let deadline = group
+                    .deadlines
+                    .get(part)
+                    .filter(|_| *purpose == Purpose::Expiry);
                 (*purpose, *deadline.unwrap_or(time), &part.0)
             })
         })
@@ -321,7 +407,10 @@ impl KeyedState {
         if self.tree.is_some() {
             self.scopes().count()
         } else {
-            self.groups.iter().map(|(_, group)| group.scopes.len()).sum()
+            self.groups
+                .iter()
+                .map(|(_, group)| group.scopes.len())
+                .sum()
         }
     }
 
@@ -330,29 +419,47 @@ impl KeyedState {
     }
 
     pub fn timer_count(&self) -> usize {
-        self.groups.iter().map(|(_, group)| group.timers.len()).sum()
+        self.groups
+            .iter()
+            .map(|(_, group)| group.timers.len())
+            .sum()
     }
 
     /// The groups that hold anything.
     pub fn snapshot(&self) -> Vec<(KeyGroup, Rc<GroupState>)> {
-        let in_use = self.groups.iter().filter(|(_, state)| !state.scopes.is_empty() || !state.timers.is_empty());
+        let in_use = self
+            .groups
+            .iter()
+            .filter(|(_, state)| !state.scopes.is_empty() || !state.timers.is_empty());
         in_use.cloned().collect()
     }
 
     /// The same, with the entries of a tree put in their groups.
     pub fn export(&self) -> SmallMap<KeyGroup, Rc<GroupState>> {
-        let mut groups: SmallMap<KeyGroup, Rc<GroupState>> = crate::base::sorting::tree(self.snapshot());
-        for (scope, maps) in self.tree.iter().flat_map(|tree| lsm::scopes_in(tree.runs().collect())) {
+        let mut groups: SmallMap<KeyGroup, Rc<GroupState>> =
+            crate::base::sorting::tree(self.snapshot());
+        for (scope, maps) in self
+            .tree
+            .iter()
+            .flat_map(|tree| lsm::scopes_in(tree.runs().collect()))
+        {
             Rc::make_mut(groups.get_or(scope.group, Rc::default)).insert(scope.clone(), maps);
         }
         groups
     }
 
-    /// Takes out these groups, with their timers. Each comes in the form that [`KeyedState::restore`] takes.
+    /// Takes out these groups, with their timers. Each comes in the form that
+    /// [`KeyedState::restore`] takes.
     pub fn give_up(&mut self, groups: &[KeyGroup]) -> Vec<Rc<GroupState>> {
         let mut all = self.export();
-        let given: Vec<Rc<GroupState>> = groups.iter().map(|group| all.remove(group).unwrap_or_default()).collect();
-        given.iter().flat_map(|group| group.scopes.keys()).for_each(|scope| drop(self.take(scope)));
+        let given: Vec<Rc<GroupState>> = groups
+            .iter()
+            .map(|group| all.remove(group).unwrap_or_default())
+            .collect();
+        given
+            .iter()
+            .flat_map(|group| group.scopes.keys())
+            .for_each(|scope| drop(self.take(scope)));
         self.groups.retain(|(group, _)| !groups.contains(group));
         given
     }
@@ -362,12 +469,20 @@ impl KeyedState {
     }
 
     pub fn restore(&mut self, group: KeyGroup, mut state: Rc<GroupState>) {
-        self.agenda.extend(state.timers.iter().map(|(purpose, time, _)| (*purpose, *time, group)));
+        self.agenda.extend(
+            state
+                .timers
+                .iter()
+                .map(|(purpose, time, _)| (*purpose, *time, group)),
+        );
         self.entries += state.scopes.values().map(Maps::len).sum::<usize>();
         if let Some(tree) = &mut self.tree {
             for (scope, maps) in std::mem::take(&mut Rc::make_mut(&mut state).scopes) {
                 maps.all().for_each(|(map, entry, row)| {
-                    tree.load((scope.clone(), map, entry.clone()), LsmEntry::Put(row.clone()))
+                    tree.load(
+                        (scope.clone(), map, entry.clone()),
+                        LsmEntry::Put(row.clone()),
+                    )
                 });
             }
         }

@@ -1,9 +1,10 @@
 //! A log-structured merge tree: the state backend that stands for RocksDB.
 //!
-//! Nothing is changed in place. A write goes to the *memtable*, and a full memtable becomes an immutable sorted *file*.
-//! So a key can stand in many places, and a read goes from the newest to the oldest until it knows the answer.
-//! *Compaction* merges files in the background, to keep that path short. Because a file never changes, a checkpoint
-//! need upload only the files that the last one did not have.
+//! Nothing is changed in place. A write goes to the *memtable*, and a full memtable becomes an
+//! immutable sorted *file*. So a key can stand in many places, and a read goes from the newest to
+//! the oldest until it knows the answer. *Compaction* merges files in the background, to keep that
+//! path short. Because a file never changes, a checkpoint need upload only the files that the last
+//! one did not have.
 
 use std::fmt;
 use std::rc::Rc;
@@ -19,7 +20,8 @@ use crate::data::{Row, Value};
 use crate::flink::operators::event::OperatorEvent;
 use crate::flink::time::EventTime;
 
-/// Keys sort by key group first, so a group, a key's windows and a window's entries are each one range.
+/// Keys sort by key group first, so a group, a key's windows and a window's entries are each one
+/// range.
 pub type LsmKey = (KeyNamespace, MapId, Row);
 pub type LsmItem = (LsmKey, LsmEntry);
 
@@ -76,7 +78,9 @@ impl LsmEntry {
     /// What this entry and an older one of the same key say together.
     fn over(self, older: &LsmEntry) -> LsmEntry {
         match (self, older) {
-            (LsmEntry::Merge(amount), LsmEntry::Merge(earlier)) => LsmEntry::Merge(amount.wrapping_add(*earlier)),
+            (LsmEntry::Merge(amount), LsmEntry::Merge(earlier)) => {
+                LsmEntry::Merge(amount.wrapping_add(*earlier))
+            }
             (LsmEntry::Merge(amount), LsmEntry::Put(row)) => {
                 LsmEntry::Put(vec![Value::Int(row[0].cell().int().wrapping_add(amount))])
             }
@@ -87,7 +91,11 @@ impl LsmEntry {
 
     /// Once nothing older is left.
     fn value(self) -> Option<Row> {
-        if let LsmEntry::Put(row) = self.over(&LsmEntry::Delete) { Some(row) } else { None }
+        if let LsmEntry::Put(row) = self.over(&LsmEntry::Delete) {
+            Some(row)
+        } else {
+            None
+        }
     }
 }
 
@@ -103,8 +111,18 @@ impl fmt::Display for FileName {
 
 impl SstFile {
     fn write(name: FileName, tier: u32, items: Vec<LsmItem>) -> Rc<SstFile> {
-        let file = SstFile { name, tier, items, bytes: Rc::default() };
-        Rc::new(SstFile { bytes: postcard::to_allocvec(&file).expect("state is plain data").into(), ..file })
+        let file = SstFile {
+            name,
+            tier,
+            items,
+            bytes: Rc::default(),
+        };
+        Rc::new(SstFile {
+            bytes: postcard::to_allocvec(&file)
+                .expect("state is plain data")
+                .into(),
+            ..file
+        })
     }
 
     pub fn read(bytes: &Rc<[u8]>) -> Rc<SstFile> {
@@ -125,7 +143,10 @@ impl SstFile {
     }
 
     fn may_hold(&self, key: &LsmKey) -> bool {
-        self.items.first().zip(self.items.last()).is_some_and(|(first, last)| first.0 <= *key && *key <= last.0)
+        self.items
+            .first()
+            .zip(self.items.last())
+            .is_some_and(|(first, last)| first.0 <= *key && *key <= last.0)
     }
 }
 
@@ -147,9 +168,17 @@ fn find(run: &[LsmItem], key: &LsmKey) -> Result<usize, usize> {
 /// Goes through sorted runs, given newest first, in the order of their keys. Each key comes once.
 fn merged(mut runs: Vec<&[LsmItem]>) -> impl Iterator<Item = (&LsmKey, LsmEntry)> {
     std::iter::from_fn(move || {
-        let least = runs.iter().filter_map(|run| run.first()).map(|(key, _)| key).min()?;
-        let holders = runs.iter_mut().filter(|run| run.first().is_some_and(|(key, _)| key == least));
-        let mut entries = holders.filter_map(|run| run.split_off_first()).map(|(_, entry)| entry);
+        let least = runs
+            .iter()
+            .filter_map(|run| run.first())
+            .map(|(key, _)| key)
+            .min()?;
+        let holders = runs
+            .iter_mut()
+            .filter(|run| run.first().is_some_and(|(key, _)| key == least));
+        let mut entries = holders
+            .filter_map(|run| run.split_off_first())
+            .map(|(_, entry)| entry);
         let newest = entries.next()?.clone();
         Some((least, entries.fold(newest, LsmEntry::over)))
     })
@@ -157,7 +186,9 @@ fn merged(mut runs: Vec<&[LsmItem]>) -> impl Iterator<Item = (&LsmKey, LsmEntry)
 
 /// Each scope that sorted runs, given newest first, hold anything for.
 pub fn scopes_in(runs: Vec<&[LsmItem]>) -> impl Iterator<Item = (&KeyNamespace, Maps)> {
-    let mut live = merged(runs).filter_map(|(key, entry)| Some((key, entry.value()?))).peekable();
+    let mut live = merged(runs)
+        .filter_map(|(key, entry)| Some((key, entry.value()?)))
+        .peekable();
     std::iter::from_fn(move || {
         let (scope, mut maps) = (&live.peek()?.0.0, Maps::default());
         while let Some(((_, map, entry), row)) = live.next_if(|((other, ..), _)| other == scope) {
@@ -170,15 +201,26 @@ pub fn scopes_in(runs: Vec<&[LsmItem]>) -> impl Iterator<Item = (&KeyNamespace, 
 impl LsmTree {
     pub fn new(options: LsmOptions) -> LsmTree {
         let (memtable, files, compaction, flushes, last_key, remarks) = Default::default();
-        LsmTree { options, memtable, files, compaction, flushes, last_key, remarks }
+        LsmTree {
+            options,
+            memtable,
+            files,
+            compaction,
+            flushes,
+            last_key,
+            remarks,
+        }
     }
 
     /// Newest first.
     pub fn runs(&self) -> impl Iterator<Item = &[LsmItem]> {
-        [&self.memtable[..]].into_iter().chain(self.files.iter().rev().map(|file| &file.items[..]))
+        [&self.memtable[..]]
+            .into_iter()
+            .chain(self.files.iter().rev().map(|file| &file.items[..]))
     }
 
-    /// What a read finds in each of the runs that it has to look into. A put or a tombstone ends it.
+    /// What a read finds in each of the runs that it has to look into. A put or a tombstone ends
+    /// it.
     pub fn read_path(&self, key: &LsmKey) -> Vec<Option<&LsmEntry>> {
         let mut path = Vec::new();
         for run in self.runs() {
@@ -229,7 +271,10 @@ impl LsmTree {
 
     /// Writes what has changed between two versions of a scope.
     pub fn write_changes(&mut self, scope: &KeyNamespace, before: &Maps, after: &Maps) {
-        for (map, entry, _) in before.all().filter(|(map, entry, _)| after.get(*map, entry.to_vec()).is_none()) {
+        for (map, entry, _) in before
+            .all()
+            .filter(|(map, entry, _)| after.get(*map, entry.to_vec()).is_none())
+        {
             self.write((scope.clone(), map, entry.clone()), LsmEntry::Delete);
         }
         // Equal doubles can still differ, as 0.0 and -0.0 do.
@@ -240,8 +285,14 @@ impl LsmTree {
                     .all(|pair| !matches!(pair, (Value::Float(a), Value::Float(b)) if a.to_bits() != b.to_bits()))
         };
         for (map, entry, row) in after.all() {
-            if before.get(map, entry.clone()).is_none_or(|old| !is_same(old, row)) {
-                self.write((scope.clone(), map, entry.clone()), LsmEntry::Put(row.clone()));
+            if before
+                .get(map, entry.clone())
+                .is_none_or(|old| !is_same(old, row))
+            {
+                self.write(
+                    (scope.clone(), map, entry.clone()),
+                    LsmEntry::Put(row.clone()),
+                );
             }
         }
     }
@@ -249,20 +300,35 @@ impl LsmTree {
     pub fn flush(&mut self) {
         if !self.memtable.is_empty() {
             self.flushes += 1;
-            let (name, items) =
-                (FileName { first: self.flushes, last: self.flushes }, std::mem::take(&mut self.memtable));
+            let (name, items) = (
+                FileName {
+                    first: self.flushes,
+                    last: self.flushes,
+                },
+                std::mem::take(&mut self.memtable),
+            );
             let is_full = items.len() >= self.options.memtable_entries;
-            self.remarks.push(OperatorEvent::Flushed { file: name, entries: items.len() as u64, is_full });
-            self.files.push(SstFile::write(name, 0, Rc::unwrap_or_clone(items)));
+            self.remarks.push(OperatorEvent::Flushed {
+                file: name,
+                entries: items.len() as u64,
+                is_full,
+            });
+            self.files
+                .push(SstFile::write(name, 0, Rc::unwrap_or_clone(items)));
         }
     }
 
     /// Takes up the files of a checkpoint as they are.
     pub fn adopt(&mut self, files: Vec<Rc<SstFile>>) {
-        *self = LsmTree { flushes: files.last().map_or(0, |file| file.name.last), files, ..LsmTree::new(self.options) };
+        *self = LsmTree {
+            flushes: files.last().map_or(0, |file| file.name.last),
+            files,
+            ..LsmTree::new(self.options)
+        };
     }
 
-    /// Ends the compaction that is due, and starts the next. Files of one tier stand together, and merge into the next.
+    /// Ends the compaction that is due, and starts the next. Files of one tier stand together, and
+    /// merge into the next.
     pub fn compact(&mut self, now: EventTime) {
         loop {
             if let Some((files, _)) = self.compaction.take_if(|(_, done)| *done <= now) {
@@ -283,17 +349,34 @@ impl LsmTree {
     }
 
     fn replace(&mut self, positions: std::ops::Range<usize>) {
-        let (older, files) = (&self.files[..positions.start], &self.files[positions.clone()]);
-        // With nothing older to hide or to add to, a tombstone can go and an operand becomes a value.
-        let settled = |(key, entry): (&LsmKey, LsmEntry)| match older.iter().any(|file| file.may_hold(key)) {
-            true => Some((key.clone(), entry)),
-            false => Some((key.clone(), LsmEntry::Put(entry.value()?))),
+        let (older, files) = (
+            &self.files[..positions.start],
+            &self.files[positions.clone()],
+        );
+        // With nothing older to hide or to add to, a tombstone can go and an operand becomes a
+        // value.
+        let settled =
+            |(key, entry): (&LsmKey, LsmEntry)| match older.iter().any(|file| file.may_hold(key)) {
+                true => Some((key.clone(), entry)),
+                false => Some((key.clone(), LsmEntry::Put(entry.value()?))),
+            };
+        let items: Vec<LsmItem> = merged(files.iter().rev().map(|file| &file.items[..]).collect())
+            .filter_map(settled)
+            .collect();
+        let name = FileName {
+            first: files[0].name.first,
+            last: files[files.len() - 1].name.last,
         };
-        let items: Vec<LsmItem> =
-            merged(files.iter().rev().map(|file| &file.items[..]).collect()).filter_map(settled).collect();
-        let name = FileName { first: files[0].name.first, last: files[files.len() - 1].name.last };
-        let (before, after) = (files.iter().map(|file| file.items.len() as u64).sum(), items.len() as u64);
-        self.remarks.push(OperatorEvent::Compacted { file: name, files: files.len() as u64, before, after });
+        let (before, after) = (
+            files.iter().map(|file| file.items.len() as u64).sum(),
+            items.len() as u64,
+        );
+        self.remarks.push(OperatorEvent::Compacted {
+            file: name,
+            files: files.len() as u64,
+            before,
+            after,
+        });
         let file = SstFile::write(name, files[0].tier + 1, items);
         self.files.splice(positions, [file]);
     }

@@ -10,7 +10,8 @@ use crate::data::{Row, Value};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct MapId(pub u32);
 
-/// A single value is a map with one, empty, entry key. A list is a map whose entry keys end in a running number.
+/// A single value is a map with one, empty, entry key. A list is a map whose entry keys end in a
+/// running number.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Maps(BTreeMap<(MapId, Row), Row>);
 
@@ -63,16 +64,30 @@ impl Maps {
         self.entries_from(map, Row::new())
     }
 
-    pub fn entries_from(&self, map: MapId, first: Row) -> impl DoubleEndedIterator<Item = (&Row, &Row)> {
-        self.0.range((map, first)..(MapId(map.0 + 1), Row::new())).map(|((_, entry), value)| (entry, value))
+    pub fn entries_from(
+        &self,
+        map: MapId,
+        first: Row,
+    ) -> impl DoubleEndedIterator<Item = (&Row, &Row)> {
+        self.0
+            .range((map, first)..(MapId(map.0 + 1), Row::new()))
+            .map(|((_, entry), value)| (entry, value))
     }
 
-    pub fn entries_mut(&mut self, map: MapId, first: Row) -> impl Iterator<Item = (&Row, &mut Row)> {
-        self.0.range_mut((map, first)..(MapId(map.0 + 1), Row::new())).map(|((_, entry), value)| (entry, value))
+    pub fn entries_mut(
+        &mut self,
+        map: MapId,
+        first: Row,
+    ) -> impl Iterator<Item = (&Row, &mut Row)> {
+        self.0
+            .range_mut((map, first)..(MapId(map.0 + 1), Row::new()))
+            .map(|((_, entry), value)| (entry, value))
     }
 
     pub fn all(&self) -> impl Iterator<Item = (MapId, &Row, &Row)> {
-        self.0.iter().map(|((map, entry), value)| (*map, entry, value))
+        self.0
+            .iter()
+            .map(|((map, entry), value)| (*map, entry, value))
     }
 
     /// The values of a map, in the order of their keys.
@@ -83,12 +98,14 @@ impl Maps {
     /// Makes a map the list of these rows.
     pub fn set_rows(&mut self, map: MapId, rows: Vec<Row>) {
         while self.pop_last(map).is_some() {}
-        rows.into_iter().for_each(|row| drop(self.push(map, Row::new(), row)));
+        rows.into_iter()
+            .for_each(|row| drop(self.push(map, Row::new(), row)));
     }
 
     /// The start of a value that is a row of counters. They are 0 until it is set.
     pub fn numbers<const N: usize>(&self, map: MapId) -> [i64; N] {
-        self.value(map).map_or([0; N], |row| std::array::from_fn(|at| row[at].cell().int()))
+        self.value(map)
+            .map_or([0; N], |row| std::array::from_fn(|at| row[at].cell().int()))
     }
 
     pub fn set_numbers(&mut self, map: MapId, numbers: &[i64]) {
@@ -97,22 +114,36 @@ impl Maps {
 
     /// Takes out the values that are filed under `last` or before it.
     pub fn pop_up_to(&mut self, map: MapId, last: &Value) -> Vec<Row> {
-        std::iter::from_fn(|| self.pop_first_if(map, |entry, _| entry[0] <= *last)).map(|(_, value)| value).collect()
+        std::iter::from_fn(|| self.pop_first_if(map, |entry, _| entry[0] <= *last))
+            .map(|(_, value)| value)
+            .collect()
     }
 
     /// Files `value` under `order`, behind any that are there. Gives its entry key.
     pub fn push(&mut self, map: MapId, order: Row, value: Row) -> Row {
         let numbered = |number: i64| (map, [&order[..], &[Value::Int(number)]].concat());
         let latest = self.0.range(numbered(0)..numbered(i64::MAX)).next_back();
-        let entry = numbered(latest.map_or(0, |((_, entry), _)| entry[order.len()].cell().int() + 1));
+        let entry =
+            numbered(latest.map_or(0, |((_, entry), _)| entry[order.len()].cell().int() + 1));
         self.0.insert(entry.clone(), value);
         entry.1
     }
 
     /// Takes out a map's first entry, if it is `wanted`.
-    pub fn pop_first_if(&mut self, map: MapId, wanted: impl FnOnce(&Row, &Row) -> bool) -> Option<(Row, Row)> {
-        let first = self.entries(map).next().filter(|(entry, value)| wanted(entry, value))?.0.clone();
-        self.0.remove_entry(&(map, first)).map(|((_, entry), value)| (entry, value))
+    pub fn pop_first_if(
+        &mut self,
+        map: MapId,
+        wanted: impl FnOnce(&Row, &Row) -> bool,
+    ) -> Option<(Row, Row)> {
+        let first = self
+            .entries(map)
+            .next()
+            .filter(|(entry, value)| wanted(entry, value))?
+            .0
+            .clone();
+        self.0
+            .remove_entry(&(map, first))
+            .map(|((_, entry), value)| (entry, value))
     }
 
     pub fn pop_last(&mut self, map: MapId) -> Option<Row> {
@@ -122,7 +153,11 @@ impl Maps {
 
     /// Takes out the first entry that holds `value`, and gives its key.
     pub fn remove_value(&mut self, map: MapId, value: &[Value]) -> Option<Row> {
-        let entry = self.entries(map).find(|(_, held)| *held == value)?.0.clone();
+        let entry = self
+            .entries(map)
+            .find(|(_, held)| *held == value)?
+            .0
+            .clone();
         self.remove(map, entry.clone()).map(|_| entry)
     }
 

@@ -1,7 +1,8 @@
 //! Which subtask owns a key, in three ways that differ in what a rescale moves.
 //!
-//! *Modulo* changes the owner of nearly every key. *Consistent hashing* moves only what the newcomer takes. Flink's
-//! *key groups* move more than that, and in return each subtask owns one range, which a restore reads in one piece.
+//! *Modulo* changes the owner of nearly every key. *Consistent hashing* moves only what the
+//! newcomer takes. Flink's *key groups* move more than that, and in return each subtask owns one
+//! range, which a restore reads in one piece.
 
 use std::ops::RangeInclusive;
 
@@ -45,24 +46,38 @@ impl Ownership {
                 Ownership::Ring(settings.count(&settings::RING_POINTS))
             }
             // Flink's default leaves room to grow by half.
-            0 => Ownership::KeyGroups((parallelism + parallelism / 2).next_power_of_two().clamp(128, 32_768)),
+            0 => Ownership::KeyGroups(
+                (parallelism + parallelism / 2)
+                    .next_power_of_two()
+                    .clamp(128, 32_768),
+            ),
             groups => Ownership::KeyGroups(groups),
         }
     }
 
     pub fn groups(self) -> u32 {
-        if let Ownership::KeyGroups(groups) = self { groups } else { HASHES }
+        if let Ownership::KeyGroups(groups) = self {
+            groups
+        } else {
+            HASHES
+        }
     }
 }
 
 impl Owners {
     pub fn new(ownership: Ownership, subtasks: u32) -> Owners {
         let rule = match ownership {
-            Ownership::KeyGroups(groups) => Rule::Table((0..groups).map(|group| group * subtasks / groups).collect()),
+            Ownership::KeyGroups(groups) => {
+                Rule::Table((0..groups).map(|group| group * subtasks / groups).collect())
+            }
             Ownership::Modulo => Rule::Modulo,
             Ownership::Ring(points) => {
-                let point =
-                    |number: u32| ((xxhash_rust::xxh3::xxh3_64(&number.to_le_bytes()) >> 33) as u32, number / points);
+                let point = |number: u32| {
+                    (
+                        (xxhash_rust::xxh3::xxh3_64(&number.to_le_bytes()) >> 33) as u32,
+                        number / points,
+                    )
+                };
                 let mut ring: Vec<(u32, u32)> = (0..subtasks * points).map(point).collect();
                 ring.order();
                 Rule::Ring(ring)
@@ -75,19 +90,25 @@ impl Owners {
         match &self.rule {
             Rule::Table(owners) => owners[group as usize],
             Rule::Modulo => group % self.subtasks,
-            Rule::Ring(ring) => ring[ring.partition_point(|(point, _)| *point < group) % ring.len()].1,
+            Rule::Ring(ring) => {
+                ring[ring.partition_point(|(point, _)| *point < group) % ring.len()].1
+            }
         }
     }
 
     /// How many key groups have another owner there. `None` if keys are not owned by group.
     pub fn moved_in(&self, other: &Owners) -> Option<u32> {
-        let (Rule::Table(old), Rule::Table(new)) = (&self.rule, &other.rule) else { return None };
+        let (Rule::Table(old), Rule::Table(new)) = (&self.rule, &other.rule) else {
+            return None;
+        };
         Some(old.iter().zip(new).filter(|(old, new)| old != new).count() as u32)
     }
 
     pub fn give(&mut self, groups: &[KeyGroup], to: u32) {
         if let Rule::Table(owners) = &mut self.rule {
-            groups.iter().for_each(|group| owners[group.0 as usize] = to);
+            groups
+                .iter()
+                .for_each(|group| owners[group.0 as usize] = to);
         }
     }
 
@@ -116,31 +137,53 @@ mod tests {
 
     #[test]
     fn keys_go_where_real_flink_sent_them() {
-        let recorded: serde_json::Value =
-            serde_json::from_str(include_str!("../../../tests/recordings/flink-key-groups.json")).unwrap();
+        let recorded: serde_json::Value = serde_json::from_str(include_str!(
+            "../../../tests/recordings/flink-key-groups.json"
+        ))
+        .unwrap();
         let flink = Dialect::in_utc(Engine::Flink);
         let known = [DataType::Int, DataType::BigInt, DataType::String];
         for key in recorded["keys"].as_array().unwrap() {
-            let type_of =
-                |name: &serde_json::Value| known.into_iter().find(|known| flink.type_name(*known) == *name).unwrap();
-            let types: Vec<_> = key["types"].as_array().unwrap().iter().map(type_of).collect();
+            let type_of = |name: &serde_json::Value| {
+                known
+                    .into_iter()
+                    .find(|known| flink.type_name(*known) == *name)
+                    .unwrap()
+            };
+            let types: Vec<_> = key["types"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(type_of)
+                .collect();
             let texts = key["values"].as_array().unwrap().iter().zip(&types);
             let values: Row = texts
-                .map(|(text, to)| text.as_str().map_or(Value::Null, |text| flink.read(text, *to).unwrap()))
+                .map(|(text, to)| {
+                    text.as_str()
+                        .map_or(Value::Null, |text| flink.read(text, *to).unwrap())
+                })
                 .collect();
-            let KeyGroup(group) =
-                KeyGroupAssignment { hashing: Hashing::Sql, groups: 128 }.of(values.iter().map(Value::cell), &types);
+            let KeyGroup(group) = KeyGroupAssignment {
+                hashing: Hashing::Sql,
+                groups: 128,
+            }
+            .of(values.iter().map(Value::cell), &types);
             assert_eq!(key["key_group"], group, "{key}");
             for (subtasks, owner) in key["subtask"].as_object().unwrap() {
                 assert_eq!(
                     *owner,
-                    Owners::new(Ownership::KeyGroups(128), subtasks.parse().unwrap()).of(KeyGroup(group))
+                    Owners::new(Ownership::KeyGroups(128), subtasks.parse().unwrap())
+                        .of(KeyGroup(group))
                 );
             }
         }
         for (subtasks, ranges) in recorded["ranges"].as_object().unwrap() {
             let owners = Owners::new(Ownership::KeyGroups(128), subtasks.parse().unwrap());
-            let owned: Vec<_> = owners.runs().into_iter().map(|(run, _)| run.into_inner()).collect();
+            let owned: Vec<_> = owners
+                .runs()
+                .into_iter()
+                .map(|(run, _)| run.into_inner())
+                .collect();
             assert_eq!(*ranges, serde_json::json!(owned));
         }
     }

@@ -1,9 +1,11 @@
-//! The logical size of state: what a snapshot is charged for, whatever the structs that hold it look like.
+//! The logical size of state: what a snapshot is charged for, whatever the structs that hold it
+//! look like.
 //!
-//! Size decides how long a snapshot takes to write, and so when everything after it happens. A shared link has to
-//! replay the same way in every release, so size must not depend on how Weir lays state out in memory. It is worked out
-//! from the keys and values alone, in the way that Flink's canonical savepoint format stores them: one record for each
-//! entry, with every row in Flink's binary row layout (`BinaryRowData`).
+//! Size decides how long a snapshot takes to write, and so when everything after it happens. A
+//! shared link has to replay the same way in every release, so size must not depend on how Weir
+//! lays state out in memory. It is worked out from the keys and values alone, in the way that
+//! Flink's canonical savepoint format stores them: one record for each entry, with every row in
+//! Flink's binary row layout (`BinaryRowData`).
 //!
 //! | What | Is charged |
 //! |---|---|
@@ -37,7 +39,11 @@ pub fn of_row(row: &[Value]) -> Bytes {
 }
 
 fn of_scope(scope: &KeyNamespace) -> Bytes {
-    let window = if scope.window.is_some() { WINDOW } else { Bytes(0) };
+    let window = if scope.window.is_some() {
+        WINDOW
+    } else {
+        Bytes(0)
+    };
     of_row(&scope.key) + window
 }
 
@@ -59,12 +65,16 @@ mod tests {
     #[test]
     fn a_row_has_a_header_a_slot_for_each_field_and_then_what_fits_no_slot() {
         assert_eq!(of_row(&[Value::Int(1)]), Bytes(16));
-        assert_eq!(of_row(&[Value::Null, Value::Text("1234567".into())]), Bytes(24));
+        assert_eq!(
+            of_row(&[Value::Null, Value::Text("1234567".into())]),
+            Bytes(24)
+        );
         assert_eq!(of_row(&[Value::Text("12345678".into())]), Bytes(24));
         assert_eq!(of_row(&[Value::Text("123456789".into())]), Bytes(32));
         assert_eq!(of_row(&[Value::Decimal(10_i128.pow(18) - 1)]), Bytes(16));
         assert_eq!(of_row(&[Value::Decimal(-10_i128.pow(18))]), Bytes(32));
-        // The header has a byte for the row's kind and a null bit for each field, so 57 fields need a second word.
+        // The header has a byte for the row's kind and a null bit for each field, so 57 fields need
+        // a second word.
         assert_eq!(of_row(&vec![Value::Null; 56]), Bytes(8 + 56 * 8));
         assert_eq!(of_row(&vec![Value::Null; 57]), Bytes(16 + 57 * 8));
     }
@@ -72,8 +82,15 @@ mod tests {
     #[test]
     fn an_entry_and_a_timer_each_repeat_their_key_and_window() {
         let window = Window::between(EventTime(0), EventTime(10), Zone::UTC);
-        let scope = KeyNamespace { group: KeyGroup(3), key: vec![Value::Int(7)], window: Some(window) };
-        assert_eq!(of_entry(&scope, &[], &[Value::Int(1), Value::Int(2)]), Bytes(16 + 16 + 24));
+        let scope = KeyNamespace {
+            group: KeyGroup(3),
+            key: vec![Value::Int(7)],
+            window: Some(window),
+        };
+        assert_eq!(
+            of_entry(&scope, &[], &[Value::Int(1), Value::Int(2)]),
+            Bytes(16 + 16 + 24)
+        );
         assert_eq!(of_timer(&scope), Bytes(16 + 16 + 8));
     }
 }

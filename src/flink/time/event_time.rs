@@ -6,7 +6,8 @@ use crate::base::zone::{At, Zone};
 use crate::data::Value;
 use crate::protocol::RowId;
 
-/// The time written in a row, in milliseconds since 1970. It has nothing to do with when the row arrives.
+/// The time written in a row, in milliseconds since 1970. It has nothing to do with when the row
+/// arrives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct EventTime(pub i64);
 
@@ -63,7 +64,11 @@ impl EventTime {
 
     /// `NONE` and `END` stay what they are.
     pub fn plus(self, millis: i64) -> EventTime {
-        if self.is_finite() { EventTime(self.0.saturating_add(millis)) } else { self }
+        if self.is_finite() {
+            EventTime(self.0.saturating_add(millis))
+        } else {
+            self
+        }
     }
 }
 
@@ -84,6 +89,12 @@ pub struct Watermark {
 }
 
 impl Watermark {
-    pub const NONE: Watermark = Watermark { time: EventTime::NONE, set_by: None };
-    pub const END: Watermark = Watermark { time: EventTime::END, set_by: None };
+    pub const NONE: Watermark = Watermark {
+        time: EventTime::NONE,
+        set_by: None,
+    };
+    pub const END: Watermark = Watermark {
+        time: EventTime::END,
+        set_by: None,
+    };
 }

@@ -1,7 +1,8 @@
 //! Combines the watermarks of several inputs.
 //!
-//! The output is the least of the inputs, since any of them may still bring a row that old. It never goes back. An
-//! idle input is left out, and one that wakes counts again only once it has caught up with the output.
+//! The output is the least of the inputs, since any of them may still bring a row that old. It
+//! never goes back. An idle input is left out, and one that wakes counts again only once it has
+//! caught up with the output.
 
 use super::event_time::{EventTime, Watermark};
 
@@ -20,7 +21,13 @@ struct Input {
 impl WatermarkValve {
     pub fn new(inputs: usize) -> WatermarkValve {
         WatermarkValve {
-            inputs: vec![Input { watermark: Watermark::NONE, is_idle: false }; inputs],
+            inputs: vec![
+                Input {
+                    watermark: Watermark::NONE,
+                    is_idle: false
+                };
+                inputs
+            ],
             output: Watermark::NONE,
         }
     }
@@ -41,13 +48,18 @@ impl WatermarkValve {
         self.settle()
     }
 
-    /// An input that has ended promises everything, so it must not be mistaken for the one that is furthest ahead.
+    /// An input that has ended promises everything, so it must not be mistaken for the one that is
+    /// furthest ahead.
     fn open(&self) -> impl Iterator<Item = (usize, &Input)> {
-        self.inputs.iter().enumerate().filter(|(_, input)| input.watermark.time != EventTime::END)
+        self.inputs
+            .iter()
+            .enumerate()
+            .filter(|(_, input)| input.watermark.time != EventTime::END)
     }
 
     fn counted(&self) -> impl Iterator<Item = (usize, &Input)> {
-        self.open().filter(|(_, input)| !input.is_idle && input.watermark.time >= self.output.time)
+        self.open()
+            .filter(|(_, input)| !input.is_idle && input.watermark.time >= self.output.time)
     }
 
     fn settle(&mut self) -> Option<Watermark> {
@@ -58,7 +70,9 @@ impl WatermarkValve {
             Some(_) if self.is_idle() => self.open().max_by_key(time)?.1.watermark,
             Some(_) => self.counted().min_by_key(time)?.1.watermark,
         };
-        (next.time > self.output.time).then(|| self.output = next).map(|()| next)
+        (next.time > self.output.time)
+            .then(|| self.output = next)
+            .map(|()| next)
     }
 
     pub fn output(&self) -> Watermark {
@@ -80,13 +94,17 @@ impl WatermarkValve {
     /// The input that has to move before the output can.
     pub fn slowest(&self) -> Option<usize> {
         let time = |(_, input): &(usize, &Input)| input.watermark.time;
-        self.counted().min_by_key(time).or_else(|| self.open().max_by_key(time)).map(|(position, _)| position)
+        self.counted()
+            .min_by_key(time)
+            .or_else(|| self.open().max_by_key(time))
+            .map(|(position, _)| position)
     }
 
     /// The input that keeps the output from rising, if another is ahead of it.
     pub fn held_by(&self) -> Option<usize> {
         let is_ahead = |input: &Input| input.watermark.time > self.output.time;
-        self.slowest().filter(|_| self.inputs.iter().any(is_ahead) && !self.is_idle())
+        self.slowest()
+            .filter(|_| self.inputs.iter().any(is_ahead) && !self.is_idle())
     }
 }
 
@@ -95,7 +113,10 @@ mod tests {
     use super::*;
 
     fn at(time: i64) -> Watermark {
-        Watermark { time: EventTime(time), set_by: None }
+        Watermark {
+            time: EventTime(time),
+            set_by: None,
+        }
     }
 
     #[test]
@@ -104,7 +125,10 @@ mod tests {
         assert_eq!((valve.advance(0, at(10)), valve.held_by()), (None, Some(1)));
         assert_eq!(valve.advance(1, at(4)), Some(at(4)));
         assert_eq!(valve.advance(1, at(3)), None);
-        assert_eq!((valve.advance(1, Watermark::END), valve.held_by()), (Some(at(10)), Some(0)));
+        assert_eq!(
+            (valve.advance(1, Watermark::END), valve.held_by()),
+            (Some(at(10)), Some(0))
+        );
     }
 
     #[test]
@@ -112,9 +136,15 @@ mod tests {
         let mut valve = WatermarkValve::new(2);
         valve.advance(0, at(10));
         assert_eq!(valve.set_idle(1, true), Some(at(10)));
-        assert_eq!((valve.set_idle(1, false), valve.advance(1, at(5))), (None, None));
+        assert_eq!(
+            (valve.set_idle(1, false), valve.advance(1, at(5))),
+            (None, None)
+        );
         assert_eq!(valve.advance(0, at(20)), Some(at(20)));
-        assert_eq!((valve.advance(1, at(22)), valve.advance(0, at(30))), (None, Some(at(22))));
+        assert_eq!(
+            (valve.advance(1, at(22)), valve.advance(0, at(30))),
+            (None, Some(at(22)))
+        );
     }
 
     #[test]
@@ -125,6 +155,9 @@ mod tests {
             .enumerate()
             .for_each(|(input, time)| _ = valve.advance(input, time));
         assert_eq!((valve.set_idle(0, true), valve.is_idle()), (None, false));
-        assert_eq!((valve.set_idle(1, true), valve.is_idle()), (Some(at(10)), true));
+        assert_eq!(
+            (valve.set_idle(1, true), valve.is_idle()),
+            (Some(at(10)), true)
+        );
     }
 }

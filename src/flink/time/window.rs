@@ -18,19 +18,32 @@ pub struct Window {
 }
 
 impl Window {
-    /// An end that the clocks show twice comes the second time, and one that they skip comes as they do so.
+    /// An end that the clocks show twice comes the second time, and one that they skip comes as
+    /// they do so.
     pub fn between(start: EventTime, end: EventTime, zone: Zone) -> Window {
         if zone == Zone::UTC {
-            return Window { start, end, ahead_ms: 0 };
+            return Window {
+                start,
+                end,
+                ahead_ms: 0,
+            };
         }
         let last = end.plus(-1);
 
-        Window { start, end, ahead_ms: ((last.micros() - zone.passes(last.micros())) / 1000) as i32 }
+        Window {
+            start,
+            end,
+            ahead_ms: ((last.micros() - zone.passes(last.micros())) / 1000) as i32,
+        }
     }
 
     /// No window with this start sorts before it.
     pub fn first_from(start: EventTime) -> Window {
-        Window { start, end: EventTime::NONE, ahead_ms: 0 }
+        Window {
+            start,
+            end: EventTime::NONE,
+            ahead_ms: 0,
+        }
     }
 
     /// The last event time that belongs to the window. It fires when the watermark gets here.
@@ -41,22 +54,35 @@ impl Window {
     /// `window_start`, `window_end` and `window_time`.
     pub fn columns(self, zone: Zone) -> Result<[Value; 3]> {
         let times = [self.start, self.end, self.end.plus(-1).instant(zone)];
-        match times.iter().all(|time| datetime::micros_in_range(time.micros())) {
+        match times
+            .iter()
+            .all(|time| datetime::micros_in_range(time.micros()))
+        {
             true => Ok(times.map(EventTime::value)),
-            false => Err(Class::DatetimeOverflow.error("A window reaches outside the years 1 to 9999.")),
+            false => {
+                Err(Class::DatetimeOverflow.error("A window reaches outside the years 1 to 9999."))
+            }
         }
     }
 }
 
 impl From<Window> for WindowId {
     fn from(window: Window) -> WindowId {
-        WindowId { start_ms: window.start.0, end_ms: window.end.0, last_ms: window.last().0 }
+        WindowId {
+            start_ms: window.start.0,
+            end_ms: window.end.0,
+            last_ms: window.last().0,
+        }
     }
 }
 
 impl From<WindowId> for Window {
     fn from(id: WindowId) -> Window {
         let ahead_ms = (id.end_ms - 1 - id.last_ms) as i32;
-        Window { start: EventTime(id.start_ms), end: EventTime(id.end_ms), ahead_ms }
+        Window {
+            start: EventTime(id.start_ms),
+            end: EventTime(id.end_ms),
+            ahead_ms,
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! The arithmetic of windows that are fixed in advance: tumbling, hopping and cumulating.
 //!
-//! Where windows overlap, time is also cut into *slices* that no window boundary crosses. A row is added up once, in
-//! its slice, and a window is the sum of its slices.
+//! Where windows overlap, time is also cut into *slices* that no window boundary crosses. A row is
+//! added up once, in its slice, and a window is the sum of its slices.
 
 use super::event_time::EventTime;
 use super::window::Window;
@@ -43,13 +43,16 @@ impl WindowAssigner {
             WindowKind::Tumble { size: width } | WindowKind::Cumulate { step: width, .. } => {
                 (self.floor(reading.0, width), width)
             }
-            WindowKind::Hop { slide, size } => (self.floor(reading.0, gcd(slide, size)), gcd(slide, size)),
+            WindowKind::Hop { slide, size } => {
+                (self.floor(reading.0, gcd(slide, size)), gcd(slide, size))
+            }
             WindowKind::Session { gap } => (reading.0, gap),
         };
         self.between(start, start + width)
     }
 
-    /// The first window that holds `reading` and ends after `reached`, both being readings of the clock.
+    /// The first window that holds `reading` and ends after `reached`, both being readings of the
+    /// clock.
     pub fn first_beyond(self, reading: EventTime, reached: EventTime) -> Option<Window> {
         let reached = reading.max(reached).0;
         let window = match self.shape {
@@ -68,7 +71,9 @@ impl WindowAssigner {
 
     fn ending_after(self, time: EventTime, reached: EventTime) -> impl Iterator<Item = Window> {
         let reading = time.reading(self.zone);
-        std::iter::successors(self.first_beyond(reading, reached), move |window| self.first_beyond(reading, window.end))
+        std::iter::successors(self.first_beyond(reading, reached), move |window| {
+            self.first_beyond(reading, window.end)
+        })
     }
 
     /// The first window that holds `time` and has not ended by `progress`.
@@ -76,9 +81,13 @@ impl WindowAssigner {
         if progress == EventTime::END {
             return None;
         }
-        // If the clocks are about to go back, the windows of the hour that they repeat are still open.
-        let for_certain = progress.reading(self.zone).min(progress.plus(HOUR_MS).reading(self.zone).plus(-HOUR_MS));
-        self.ending_after(time, for_certain).find(|window| window.last() > progress)
+        // If the clocks are about to go back, the windows of the hour that they repeat are still
+        // open.
+        let for_certain = progress
+            .reading(self.zone)
+            .min(progress.plus(HOUR_MS).reading(self.zone).plus(-HOUR_MS));
+        self.ending_after(time, for_certain)
+            .find(|window| window.last() > progress)
     }
 
     /// Every window that holds `time`, in the order in which they end.
@@ -114,21 +123,47 @@ mod tests {
 
     #[test]
     fn the_arithmetic_finds_what_trying_every_window_finds() {
-        let hop =
-            |slide, size| (WindowKind::Hop { slide, size }, (-20..20).map(|n| (n * slide, n * slide + size)).collect());
-        let cumulate = (-5..5).flat_map(|n| [4, 8, 12].map(|end| (n * 12, n * 12 + end))).collect();
-        let cases: [(WindowKind, Vec<(i64, i64)>); 4] =
-            [hop(5, 15), hop(4, 10), hop(7, 3), (WindowKind::Cumulate { step: 4, size: 12 }, cumulate)];
+        let hop = |slide, size| {
+            (
+                WindowKind::Hop { slide, size },
+                (-20..20).map(|n| (n * slide, n * slide + size)).collect(),
+            )
+        };
+        let cumulate = (-5..5)
+            .flat_map(|n| [4, 8, 12].map(|end| (n * 12, n * 12 + end)))
+            .collect();
+        let cases: [(WindowKind, Vec<(i64, i64)>); 4] = [
+            hop(5, 15),
+            hop(4, 10),
+            hop(7, 3),
+            (WindowKind::Cumulate { step: 4, size: 12 }, cumulate),
+        ];
         for (shape, all) in cases {
-            let windowing = WindowAssigner { shape, offset_ms: 3, zone: Zone::Fixed(1000) };
-            let all = all.iter().map(|(start, end)| windowing.between(start + 3, end + 3));
+            let windowing = WindowAssigner {
+                shape,
+                offset_ms: 3,
+                zone: Zone::Fixed(1000),
+            };
+            let all = all
+                .iter()
+                .map(|(start, end)| windowing.between(start + 3, end + 3));
             for time in (-25..25).map(EventTime) {
-                let holding: Vec<Window> =
-                    all.clone().filter(|it| it.start.0 <= time.0 + 1 && time <= it.last()).collect();
-                assert_eq!(windowing.containing(time).collect::<Vec<_>>(), holding, "{shape:?} at {time:?}");
+                let holding: Vec<Window> = all
+                    .clone()
+                    .filter(|it| it.start.0 <= time.0 + 1 && time <= it.last())
+                    .collect();
+                assert_eq!(
+                    windowing.containing(time).collect::<Vec<_>>(),
+                    holding,
+                    "{shape:?} at {time:?}"
+                );
                 assert_eq!(windowing.last_containing(time), holding.last().copied());
                 let slice = windowing.slice(time);
-                assert!(holding.iter().all(|it| it.start <= slice.start && slice.end <= it.end));
+                assert!(
+                    holding
+                        .iter()
+                        .all(|it| it.start <= slice.start && slice.end <= it.end)
+                );
             }
         }
     }

@@ -1,4 +1,5 @@
-//! The card of one streaming task: a source's offsets, an operator's state, or the sink's transactions.
+//! The card of one streaming task: a source's offsets, an operator's state, or the sink's
+//! transactions.
 
 use super::dataflow_layout::CardFrame;
 use super::notes::checkpoints::barrier_noun;
@@ -38,9 +39,21 @@ pub fn size(head: &Head, crowd: u32) -> (f64, f64) {
 
 /// `holdups` are what the job's timers wait for.
 pub fn card(job: &Job, task: &Task, frame: CardFrame, holdups: &[Holdup], now: Time) -> Shape {
-    let (title, class) =
-        (title(job, task), if is_deadlocked(job, task) { "task outlined trouble" } else { state_class(task) });
-    let mut shapes = vec![rect(Point::default(), frame.width, frame.height, 9.0, "card")];
+    let (title, class) = (
+        title(job, task),
+        if is_deadlocked(job, task) {
+            "task outlined trouble"
+        } else {
+            state_class(task)
+        },
+    );
+    let mut shapes = vec![rect(
+        Point::default(),
+        frame.width,
+        frame.height,
+        9.0,
+        "card",
+    )];
     let mut title_room = frame.width - 2.0 * PAD;
     match (&task.role, task.life) {
         (TaskRole::Sink(writer), _) => {
@@ -48,12 +61,20 @@ pub fn card(job: &Job, task: &Task, frame: CardFrame, holdups: &[Holdup], now: T
             footer(job, task, frame, now, &mut shapes);
         }
         (_, ExecutionState::Down { has_crashed, .. }) => {
-            let (tone, text) = if has_crashed { ("trouble toned", "crashed") } else { ("muted", "stopped") };
+            let (tone, text) = if has_crashed {
+                ("trouble toned", "crashed")
+            } else {
+                ("muted", "stopped")
+            };
             shapes.push(Font::Strong.at(point(PAD, FIRST_LINE), Anchor::Start, tone, text));
         }
         (TaskRole::Source(rows, _), _) => source(job, (task, rows), frame, holdups, &mut shapes),
         (TaskRole::Relay, _) => {
-            let passed = format!("{} → {}", thousands(task.rows_in), counted(task.rows_out, "row"));
+            let passed = format!(
+                "{} → {}",
+                thousands(task.rows_in),
+                counted(task.rows_out, "row")
+            );
             shapes.push(Font::Body.within(point(PAD, FIRST_LINE), title_room, "muted", &passed));
             if frame.height > 70.0 {
                 footer(job, task, frame, now, &mut shapes);
@@ -63,8 +84,16 @@ pub fn card(job: &Job, task: &Task, frame: CardFrame, holdups: &[Holdup], now: T
             if task.watermark.time != EventTime::NONE {
                 let time = Font::Strong.fit(&job.blueprint.brief_clock(task.watermark.time), 72.0);
                 let width = Font::Strong.width(&time);
-                shapes.push(marks::diamond(point(frame.width - PAD - width - 12.0, 18.5)));
-                shapes.push(Font::Strong.at(point(frame.width - PAD, 23.0), Anchor::End, "progress toned", time));
+                shapes.push(marks::diamond(point(
+                    frame.width - PAD - width - 12.0,
+                    18.5,
+                )));
+                shapes.push(Font::Strong.at(
+                    point(frame.width - PAD, 23.0),
+                    Anchor::End,
+                    "progress toned",
+                    time,
+                ));
                 title_room -= width + 22.0;
             }
             state_lines(job, task, operator, state, frame, &mut shapes);
@@ -72,7 +101,10 @@ pub fn card(job: &Job, task: &Task, frame: CardFrame, holdups: &[Holdup], now: T
         }
     }
     shapes.push(Font::Strong.within(point(PAD, 23.0), title_room, "", &title));
-    let (name, label) = (job.blueprint.task_name(task.subtask), job.blueprint.describe(task.subtask));
+    let (name, label) = (
+        job.blueprint.task_name(task.subtask),
+        job.blueprint.describe(task.subtask),
+    );
     Shape::Group {
         at: frame.at,
         class,
@@ -93,12 +125,16 @@ fn title(job: &Job, task: &Task) -> String {
 }
 
 fn is_deadlocked(job: &Job, task: &Task) -> bool {
-    job.deadlock.as_ref().is_some_and(|deadlock| deadlock.tasks().contains(&task.subtask))
+    job.deadlock
+        .as_ref()
+        .is_some_and(|deadlock| deadlock.tasks().contains(&task.subtask))
 }
 
 fn state_class(task: &Task) -> &'static str {
     match task.life {
-        ExecutionState::Down { has_crashed: true, .. } => "task outlined trouble",
+        ExecutionState::Down {
+            has_crashed: true, ..
+        } => "task outlined trouble",
         ExecutionState::Down { .. } | ExecutionState::Exited => "task stopped",
         _ if task.drag != Slowdown::NONE || task.replay().is_some() => "task outlined trouble",
         _ if task.handover.is_some() => "task outlined decision",
@@ -108,13 +144,23 @@ fn state_class(task: &Task) -> &'static str {
     }
 }
 
-fn source(job: &Job, (task, source): (&Task, &Source), frame: CardFrame, holdups: &[Holdup], shapes: &mut Vec<Shape>) {
+fn source(
+    job: &Job,
+    (task, source): (&Task, &Source),
+    frame: CardFrame,
+    holdups: &[Holdup],
+    shapes: &mut Vec<Shape>,
+) {
     let room = frame.width - 2.0 * PAD;
     let offsets = match task.cursors() {
         [] => "no partition".into(),
         [only] => {
-            let (position, total) =
-                (only.position, source.partitions[only.partition].len().filter(|_| !source.stays_open));
+            let (position, total) = (
+                only.position,
+                source.partitions[only.partition]
+                    .len()
+                    .filter(|_| !source.stays_open),
+            );
             let offset = format!("offset {}", thousands(position.offset));
             total
                 .map(|rows| format!("{offset} of {}", thousands(rows)))
@@ -122,19 +168,31 @@ fn source(job: &Job, (task, source): (&Task, &Source), frame: CardFrame, holdups
                 .unwrap_or(offset)
         }
         several => {
-            format!("offsets {}", comma_list(several.iter().take(8).map(|cursor| cursor.position.offset)))
+            format!(
+                "offsets {}",
+                comma_list(several.iter().take(8).map(|cursor| cursor.position.offset))
+            )
         }
     };
     let is_silent = task.watermark.time == EventTime::NONE && !task.watermarks().is_idle();
     let is_holdup = |holdup: &Holdup| match *holdup {
         Holdup::NoPartition(holder)
-        | Holdup::Partition { task: holder, is_behind: true, watermark: EventTime::NONE, .. } => {
-            is_silent && holder.vertex == task.subtask.vertex
-        }
+        | Holdup::Partition {
+            task: holder,
+            is_behind: true,
+            watermark: EventTime::NONE,
+            ..
+        } => is_silent && holder.vertex == task.subtask.vertex,
         _ => false,
     };
     let badge = match task.saved {
-        _ if let Some(drag) = task.cursors().iter().map(|it| it.drag).chain([task.drag]).find_map(drag_words) => {
+        _ if let Some(drag) = task
+            .cursors()
+            .iter()
+            .map(|it| it.drag)
+            .chain([task.drag])
+            .find_map(drag_words) =>
+        {
             Some(("trouble", drag))
         }
         _ if task.life == ExecutionState::Exited => Some(("quiet", "exited".into())),
@@ -147,7 +205,9 @@ fn source(job: &Job, (task, source): (&Task, &Source), frame: CardFrame, holdups
         None => (source.stays_open && !task.is_drained).then(|| ("quiet", "stays open".into())),
     };
     if frame.height < 100.0 {
-        let trouble = badge.filter(|(tone, _)| *tone == "trouble").map(|(_, text)| ("trouble toned", text));
+        let trouble = badge
+            .filter(|(tone, _)| *tone == "trouble")
+            .map(|(_, text)| ("trouble toned", text));
         let (class, text) = trouble.unwrap_or(("muted", offsets));
         return shapes.push(Font::Body.within(point(PAD, FIRST_LINE), room, class, &text));
     }
@@ -155,9 +215,16 @@ fn source(job: &Job, (task, source): (&Task, &Source), frame: CardFrame, holdups
     if task.watermark.time != EventTime::NONE && !source.is_passive {
         let time = job.blueprint.brief_clock(task.watermark.time);
         shapes.push(marks::diamond(point(PAD + 8.0, FIRST_LINE + LINE - 4.5)));
-        shapes.push(Font::Strong.within(point(PAD + 22.0, FIRST_LINE + LINE), room - 22.0, "progress toned", &time));
+        shapes.push(Font::Strong.within(
+            point(PAD + 22.0, FIRST_LINE + LINE),
+            room - 22.0,
+            "progress toned",
+            &time,
+        ));
     }
-    shapes.extend(badge.map(|(tone, text): (_, String)| marks::pill(point(PAD, frame.height - 20.0), tone, &text).0));
+    shapes.extend(badge.map(|(tone, text): (_, String)| {
+        marks::pill(point(PAD, frame.height - 20.0), tone, &text).0
+    }));
 }
 
 /// `None` at the usual speed.
@@ -179,7 +246,10 @@ fn state_lines(
     shapes: &mut Vec<Shape>,
 ) {
     const SORTED_MAX: usize = 200;
-    let (lines, total) = (((frame.height - FIRST_LINE - 6.0) / LINE) as usize, state.scope_count());
+    let (lines, total) = (
+        ((frame.height - FIRST_LINE - 6.0) / LINE) as usize,
+        state.scope_count(),
+    );
     let mut scopes: Vec<(&KeyNamespace, _)> = state.scopes().take(SORTED_MAX).collect();
     scopes.order_by_key(|(scope, _)| (scope.window, &scope.key));
     for (line, (scope, maps)) in scopes.into_iter().take(lines).enumerate() {
@@ -194,15 +264,24 @@ fn state_lines(
             break;
         }
         let key = job.blueprint.key(task.subtask.vertex, &scope.key);
-        let value = Font::Strong.fit(&held(job, operator, &maps), if scope.window.is_some() { 64.0 } else { 96.0 });
+        let value = Font::Strong.fit(
+            &held(job, operator, &maps),
+            if scope.window.is_some() { 64.0 } else { 96.0 },
+        );
         let whose = match scope.group {
-            KeyGroup::EVERYWHERE if operator.homes[0] != StateDistribution::Everywhere => "broadcast".into(),
+            KeyGroup::EVERYWHERE if operator.homes[0] != StateDistribution::Everywhere => {
+                "broadcast".into()
+            }
             KeyGroup::SUBTASK => "its own".into(),
             _ if key.is_empty() => "all rows".into(),
             _ => key,
         };
-        let name = scope.window.map_or(whose, |window| job.blueprint.span(window));
-        let first_key = job.blueprint.key(task.subtask.vertex, &scope.key[..scope.key.len().min(1)]);
+        let name = scope
+            .window
+            .map_or(whose, |window| job.blueprint.span(window));
+        let first_key = job
+            .blueprint
+            .key(task.subtask.vertex, &scope.key[..scope.key.len().min(1)]);
         shapes.push(marks::dot(at.plus(9.0, -4.5), &first_key, false));
         shapes.push(Font::Body.within(
             at.plus(26.0, 0.0),
@@ -218,20 +297,34 @@ fn state_lines(
 pub(crate) fn held(job: &Job, operator: &KeyedOperator, maps: &Maps) -> String {
     const COUNTED_MAX: usize = 999;
     let count = |port: usize| {
-        let shelves = operator.logic.shelves().iter().filter(|shelf| shelf.port == port);
-        shelves.flat_map(|shelf| maps.entries(shelf.map)).take(COUNTED_MAX).count() as u64
+        let shelves = operator
+            .logic
+            .shelves()
+            .iter()
+            .filter(|shelf| shelf.port == port);
+        shelves
+            .flat_map(|shelf| maps.entries(shelf.map))
+            .take(COUNTED_MAX)
+            .count() as u64
     };
     let more = if maps.len() > COUNTED_MAX { "+" } else { "" };
     let own = operator.logic.holdings(maps);
-    match (operator.holdings(maps, job.blueprint.dialect).next(), operator.inputs.len()) {
-        _ if let [first, rest @ ..] = &own[..] => match rest.iter().filter(|other| other.role == first.role).count() {
-            _ if first.values.is_empty() => first.role.clone(),
-            0 => job.blueprint.values(first.values.iter().map(|(value, of)| (value, *of))),
-            others => format!("{}{} rows", others + 1, if others >= 7 { "+" } else { "" }),
-        },
-        (Some(results), 1) if count(0) == 0 && operator.logic.accumulators().is_some() => {
-            job.blueprint.values(results.values.iter().map(|(value, of)| (value, *of)))
+    match (
+        operator.holdings(maps, job.blueprint.dialect).next(),
+        operator.inputs.len(),
+    ) {
+        _ if let [first, rest @ ..] = &own[..] => {
+            match rest.iter().filter(|other| other.role == first.role).count() {
+                _ if first.values.is_empty() => first.role.clone(),
+                0 => job
+                    .blueprint
+                    .values(first.values.iter().map(|(value, of)| (value, *of))),
+                others => format!("{}{} rows", others + 1, if others >= 7 { "+" } else { "" }),
+            }
         }
+        (Some(results), 1) if count(0) == 0 && operator.logic.accumulators().is_some() => job
+            .blueprint
+            .values(results.values.iter().map(|(value, of)| (value, *of))),
         (_, 2) => format!("{} × {}{more}", count(0), count(1)),
         _ if count(0) == 0 => String::new(),
         _ => counted(count(0), "row") + more,
@@ -239,50 +332,90 @@ pub(crate) fn held(job: &Job, operator: &KeyedOperator, maps: &Maps) -> String {
 }
 
 fn footer(job: &Job, task: &Task, frame: CardFrame, now: Time, shapes: &mut Vec<Shape>) {
-    let (busy, inputs) = (task.load(now).busy.ratio(now - task.up_since), task.inputs.len());
+    let (busy, inputs) = (
+        task.load(now).busy.ratio(now - task.up_since),
+        task.inputs.len(),
+    );
     let (class, text) = match (task.gate.round(), task.saved) {
         _ if let Some(drag) = drag_words(task.drag) => ("trouble toned", drag),
         _ if is_deadlocked(job, task) => ("trouble toned", "deadlock".into()),
         _ if task.life == ExecutionState::Exited => ("muted", "exited".into()),
-        _ if let Some(replay) = task.replay() => {
-            ("trouble toned", if now < replay.begins { "crashed" } else { "replaying" }.into())
-        }
+        _ if let Some(replay) = task.replay() => (
+            "trouble toned",
+            if now < replay.begins {
+                "crashed"
+            } else {
+                "replaying"
+            }
+            .into(),
+        ),
         _ if let Some(handover) = &task.handover => match handover.held_rows() {
             _ if handover.pauses => ("trouble toned", "paused for a move".into()),
             0 => ("decision toned", "in a move".into()),
-            rows => ("trouble toned", format!("{} held for state", counted(rows, "row"))),
+            rows => (
+                "trouble toned",
+                format!("{} held for state", counted(rows, "row")),
+            ),
         },
         (Some(round), _) => {
             let (id, noun) = (round.barrier.id, barrier_noun(round.barrier.protocol));
             let seen = format!("{} of {inputs} {noun}s", inputs - round.awaited().count());
             let (verb, progress) = match (round.handling, &task.saving) {
-                (Handling::Record, Some(saving)) => {
-                    ("recording", counted(saving.in_flight.iter().map(|run| run.changes.len() as u64).sum(), "row"))
-                }
+                (Handling::Record, Some(saving)) => (
+                    "recording",
+                    counted(
+                        saving
+                            .in_flight
+                            .iter()
+                            .map(|run| run.changes.len() as u64)
+                            .sum(),
+                        "row",
+                    ),
+                ),
                 (Handling::Count, _) => ("counting", seen),
                 _ => ("aligning", seen),
             };
             (
                 "barrier toned",
-                if frame.width < 150.0 { format!("{verb} {id}") } else { format!("{verb} {id} · {progress}") },
+                if frame.width < 150.0 {
+                    format!("{verb} {id}")
+                } else {
+                    format!("{verb} {id} · {progress}")
+                },
             )
         }
-        _ if let rows @ 1.. = task.stored_rows() => ("decision toned", format!("{} to replay", thousands(rows))),
+        _ if let rows @ 1.. = task.stored_rows() => {
+            ("decision toned", format!("{} to replay", thousands(rows)))
+        }
         _ if job.deployment.is_backpressured(task) => ("trouble toned", "backpressured".into()),
         (None, Some((id, size))) => ("muted", format!("saved {id} · {size}")),
-        (None, None) if let Some(id) = task.restored => ("decision toned", format!("restored {id}")),
-        (None, None) if busy >= 0.01 => ("muted", format!("busy {}", percent(busy.min(1.0)))),
-        (None, None) if task.late_rows > 0 => {
-            ("trouble toned", format!("{} dropped", counted(task.late_rows, "late row")))
+        (None, None) if let Some(id) = task.restored => {
+            ("decision toned", format!("restored {id}"))
         }
+        (None, None) if busy >= 0.01 => ("muted", format!("busy {}", percent(busy.min(1.0)))),
+        (None, None) if task.late_rows > 0 => (
+            "trouble toned",
+            format!("{} dropped", counted(task.late_rows, "late row")),
+        ),
         (None, None) => return,
     };
-    shapes.push(Font::SmallStrong.within(point(PAD, frame.height - 11.0), frame.width - 2.0 * PAD + 6.0, class, &text));
+    shapes.push(Font::SmallStrong.within(
+        point(PAD, frame.height - 11.0),
+        frame.width - 2.0 * PAD + 6.0,
+        class,
+        &text,
+    ));
 }
 
 fn sink(job: &Job, task: &Task, writer: &SinkWriter, frame: CardFrame, shapes: &mut Vec<Shape>) {
-    let is_own = |(index, _): &(u32, u64)| *index == writer.index || job.deployment.sinks().len() == 1;
-    let shown = job.outside.rows_shown().filter(is_own).map(|(_, rows)| rows as usize).sum();
+    let is_own =
+        |(index, _): &(u32, u64)| *index == writer.index || job.deployment.sinks().len() == 1;
+    let shown = job
+        .outside
+        .rows_shown()
+        .filter(is_own)
+        .map(|(_, rows)| rows as usize)
+        .sum();
     let count = |rows: usize, state: &str| format!("{} {state}", thousands(rows as u64));
     let mut lines = vec![(
         Font::Strong,
@@ -295,8 +428,16 @@ fn sink(job: &Job, task: &Task, writer: &SinkWriter, frame: CardFrame, shapes: &
     )];
     if writer.sink.is_transactional && frame.height > 100.0 {
         let class = |rows: usize| if rows > 0 { "" } else { "muted" };
-        lines.push((Font::Body, class(writer.prepared_rows()), count(writer.prepared_rows(), "prepared")));
-        lines.push((Font::Body, class(writer.open.len()), count(writer.open.len(), "open")));
+        lines.push((
+            Font::Body,
+            class(writer.prepared_rows()),
+            count(writer.prepared_rows(), "prepared"),
+        ));
+        lines.push((
+            Font::Body,
+            class(writer.open.len()),
+            count(writer.open.len(), "open"),
+        ));
     }
     for (line, (font, class, text)) in lines.into_iter().enumerate() {
         shapes.push(font.within(

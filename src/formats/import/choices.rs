@@ -1,8 +1,10 @@
-//! What a user can say about a file: that which it leaves in doubt, and corrections to what was inferred.
+//! What a user can say about a file: that which it leaves in doubt, and corrections to what was
+//! inferred.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Everything that has been said about one file. Columns go by their headings, and rows by their lines.
+/// Everything that has been said about one file. Columns go by their headings, and rows by their
+/// lines.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Choices {
     pub delimiter: Option<Delimiter>,
@@ -32,10 +34,20 @@ pub enum ImportChoice {
     Decimal(Option<DecimalMark>),
     Role(RowRole, RowInclusion),
     Line(u64, RowInclusion),
-    Name { column: String, name: String },
-    Kind { column: String, kind: Option<ColumnKind> },
-    MisfitsAsNull { column: String },
-    SplitUnits { column: String },
+    Name {
+        column: String,
+        name: String,
+    },
+    Kind {
+        column: String,
+        kind: Option<ColumnKind>,
+    },
+    MisfitsAsNull {
+        column: String,
+    },
+    SplitUnits {
+        column: String,
+    },
 }
 
 impl Choices {
@@ -70,7 +82,11 @@ impl Choices {
 
     /// The headings of the columns that something has been said about.
     pub(super) fn columns(&self) -> impl Iterator<Item = &String> {
-        self.names.keys().chain(self.kinds.keys()).chain(&self.misfits_as_null).chain(&self.split_units)
+        self.names
+            .keys()
+            .chain(self.kinds.keys())
+            .chain(&self.misfits_as_null)
+            .chain(&self.split_units)
     }
 
     /// With another delimiter or header, or after an edit, the file has other rows and columns.
@@ -104,7 +120,10 @@ pub enum HeaderChoice {
 /// How `01/02/03` is meant.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(clap::ValueEnum))]
-#[allow(clippy::enum_variant_names, reason = "the names are also the values of --dates")]
+#[allow(
+    clippy::enum_variant_names,
+    reason = "the names are also the values of --dates"
+)]
 pub enum DateOrder {
     DayFirst,
     MonthFirst,
@@ -197,6 +216,9 @@ impl ColumnKind {
     }
 
     pub(super) fn is_number(self) -> bool {
-        matches!(self, ColumnKind::Bigint | ColumnKind::Double | ColumnKind::Decimal)
+        matches!(
+            self,
+            ColumnKind::Bigint | ColumnKind::Double | ColumnKind::Decimal
+        )
     }
 }

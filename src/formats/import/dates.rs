@@ -10,8 +10,8 @@ use crate::data::datetime::{self, MICROS_PER_SECOND};
 
 /// Nobody puts the month first between dots, so these all have one meaning.
 const UNAMBIGUOUS: [&str; 10] = [
-    "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%B-%Y", "%b %d %Y",
-    "%B %d %Y",
+    "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%B-%Y",
+    "%b %d %Y", "%B %d %Y",
 ];
 const CLOCKS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p"];
 
@@ -32,7 +32,12 @@ pub struct DateStyle {
 
 impl DateStyle {
     fn trying(order: DateOrder) -> DateStyle {
-        DateStyle { order, is_chosen: false, is_surely_date: false, first_year: POSIX_FIRST_YEAR }
+        DateStyle {
+            order,
+            is_chosen: false,
+            is_surely_date: false,
+            first_year: POSIX_FIRST_YEAR,
+        }
     }
 }
 
@@ -48,7 +53,9 @@ pub struct ParsedDateTime {
 impl ParsedDateTime {
     /// The date as nobody can misread it: `1 Feb 2024`.
     pub fn in_words(self) -> String {
-        datetime::civil(self.micros).strftime("%-d %b %Y").to_string()
+        datetime::civil(self.micros)
+            .strftime("%-d %b %Y")
+            .to_string()
     }
 }
 
@@ -60,13 +67,20 @@ pub fn parse(text: &str, style: DateStyle, zone: Zone) -> Option<ParsedDateTime>
         None => parse_short_date(date, style).map(|date| (date, Some(date.year() % 100)))?,
     };
     let (clock, offset_micros) = time.map_or(Some((Time::midnight(), None)), parse_time)?;
-    let written = Offset::UTC.to_timestamp(date.to_datetime(clock)).ok()?.as_microsecond();
+    let written = Offset::UTC
+        .to_timestamp(date.to_datetime(clock))
+        .ok()?
+        .as_microsecond();
     let micros = offset_micros.map_or(written, |offset| zone.reading(written - offset));
-    datetime::micros_in_range(micros).then_some(ParsedDateTime { micros, has_time: time.is_some(), short_year })
+    datetime::micros_in_range(micros).then_some(ParsedDateTime {
+        micros,
+        has_time: time.is_some(),
+        short_year,
+    })
 }
 
-/// `20240317`, seconds or milliseconds since 1970, or a spreadsheet's day number. These are numbers, unless their column
-/// is said to hold times.
+/// `20240317`, seconds or milliseconds since 1970, or a spreadsheet's day number. These are
+/// numbers, unless their column is said to hold times.
 pub fn of_digits(text: &str, zone: Zone) -> Option<ParsedDateTime> {
     if text.split('.').next().is_some_and(|days| days.len() == 5) {
         return of_day_number(text.parse().ok()?);
@@ -81,30 +95,49 @@ pub fn of_digits(text: &str, zone: Zone) -> Option<ParsedDateTime> {
         12 | 13 => count * 1000,
         _ => return None,
     };
-    Some(ParsedDateTime { micros: zone.reading(micros), has_time: true, short_year: None })
+    Some(ParsedDateTime {
+        micros: zone.reading(micros),
+        has_time: true,
+        short_year: None,
+    })
 }
 
-/// A cell without a date's format shows the days since 30 December 1899, with the time of day as their fraction.
+/// A cell without a date's format shows the days since 30 December 1899, with the time of day as
+/// their fraction.
 fn of_day_number(days: f64) -> Option<ParsedDateTime> {
     const DAYS_BEFORE_1970: f64 = 25_569.0;
     const SECONDS_PER_DAY: f64 = 86_400.0;
     let seconds = ((days - DAYS_BEFORE_1970) * SECONDS_PER_DAY).round() as i64;
-    let moment =
-        || ParsedDateTime { micros: seconds * MICROS_PER_SECOND, has_time: days.fract() != 0.0, short_year: None };
+    let moment = || ParsedDateTime {
+        micros: seconds * MICROS_PER_SECOND,
+        has_time: days.fract() != 0.0,
+        short_year: None,
+    };
     (10_000.0..100_000.0).contains(&days).then(moment)
 }
 
 /// Whether `text` is a date in any order.
 pub fn is_date(text: &str) -> bool {
-    let orders = [DateOrder::DayFirst, DateOrder::MonthFirst, DateOrder::YearFirst];
-    orders.into_iter().any(|order| parse(text, DateStyle::trying(order), Zone::UTC).is_some())
+    let orders = [
+        DateOrder::DayFirst,
+        DateOrder::MonthFirst,
+        DateOrder::YearFirst,
+    ];
+    orders
+        .into_iter()
+        .any(|order| parse(text, DateStyle::trying(order), Zone::UTC).is_some())
 }
 
 /// The time begins with the digits before the first colon.
 fn split_time(text: &str) -> Option<(&str, Option<&str>)> {
-    let Some(colon) = text.find(':') else { return Some((text, None)) };
+    let Some(colon) = text.find(':') else {
+        return Some((text, None));
+    };
     let date = text[..colon].trim_end_matches(|next: char| next.is_ascii_digit());
-    Some((date.strip_suffix([' ', 'T'])?.trim_end_matches([' ', ',']), Some(&text[date.len()..])))
+    Some((
+        date.strip_suffix([' ', 'T'])?.trim_end_matches([' ', ',']),
+        Some(&text[date.len()..]),
+    ))
 }
 
 fn parse_date(text: &str, order: DateOrder) -> Option<Date> {
@@ -114,13 +147,22 @@ fn parse_date(text: &str, order: DateOrder) -> Option<Date> {
         DateOrder::YearFirst => &[],
     };
     // `%Y` takes fewer than four digits too, which would make a date of the version 1.2.3.
-    let year: i16 = text.split(|next: char| !next.is_ascii_digit()).find(|digits| digits.len() == 4)?.parse().ok()?;
+    let year: i16 = text
+        .split(|next: char| !next.is_ascii_digit())
+        .find(|digits| digits.len() == 4)?
+        .parse()
+        .ok()?;
     let text = text.replace(", ", " ");
-    let read = |pattern: &&str| Date::strptime(pattern, &text).ok().filter(|date| date.year() == year);
+    let read = |pattern: &&str| {
+        Date::strptime(pattern, &text)
+            .ok()
+            .filter(|date| date.year() == year)
+    };
     UNAMBIGUOUS.iter().chain(ordered).find_map(read)
 }
 
-/// A date with a two-digit year, such as `1/15/24`, `15.01.24` or `15-Jan-24`. It is read by writing the year out.
+/// A date with a two-digit year, such as `1/15/24`, `15.01.24` or `15-Jan-24`. It is read by
+/// writing the year out.
 fn parse_short_date(text: &str, style: DateStyle) -> Option<Date> {
     let separator = text.chars().find(|next| "/-. ".contains(*next))?;
     let mut parts: Vec<String> = text.split(separator).map(str::to_owned).collect();
@@ -142,11 +184,16 @@ fn parse_short_date(text: &str, style: DateStyle) -> Option<Date> {
 /// The clock, and its offset from UTC in microseconds if it has one.
 fn parse_time(text: &str) -> Option<(Time, Option<i64>)> {
     let (clock, zone) = text.split_at(text.find(['+', '-', 'Z', 'U', 'G']).unwrap_or(text.len()));
-    let clock = CLOCKS.iter().find_map(|pattern| Time::strptime(pattern, clock.trim_end()).ok())?;
+    let clock = CLOCKS
+        .iter()
+        .find_map(|pattern| Time::strptime(pattern, clock.trim_end()).ok())?;
     let offset_seconds = match zone {
         "" => return Some((clock, None)),
         "Z" | "UTC" | "GMT" => 0,
-        _ => ["%:z", "%z", "%:::z"].iter().find_map(|pattern| strtime::parse(pattern, zone).ok()?.offset())?.seconds(),
+        _ => ["%:z", "%z", "%:::z"]
+            .iter()
+            .find_map(|pattern| strtime::parse(pattern, zone).ok()?.offset())?
+            .seconds(),
     };
     Some((clock, Some(i64::from(offset_seconds) * MICROS_PER_SECOND)))
 }
@@ -157,13 +204,25 @@ mod tests {
 
     fn read(text: &str) -> Option<String> {
         let an_hour_ahead = 3600 * MICROS_PER_SECOND;
-        parse(text, DateStyle::trying(DateOrder::MonthFirst), Zone::Fixed(an_hour_ahead))
-            .map(|moment| datetime::format_timestamp(moment.micros, 0))
+        parse(
+            text,
+            DateStyle::trying(DateOrder::MonthFirst),
+            Zone::Fixed(an_hour_ahead),
+        )
+        .map(|moment| datetime::format_timestamp(moment.micros, 0))
     }
 
     #[test]
     fn spellings_of_one_day_agree() {
-        for text in ["2024-3-7", "2024/03/07", "7.3.2024", "3/7/2024", "07-MAR-2024", "7 March 2024", "Mar 7, 2024"] {
+        for text in [
+            "2024-3-7",
+            "2024/03/07",
+            "7.3.2024",
+            "3/7/2024",
+            "07-MAR-2024",
+            "7 March 2024",
+            "Mar 7, 2024",
+        ] {
             assert_eq!(read(text).as_deref(), Some("2024-03-07 00:00:00"), "{text}");
         }
         for text in ["3/7/24", "03-07-24", "07.03.24", "7-Mar-24", "Mar 7, 24"] {
@@ -187,10 +246,20 @@ mod tests {
 
     #[test]
     fn offsets_move_a_time_to_the_zone_of_the_run() {
-        for time in
-            [" 14:30", ", 2:30:00 PM", "T13:30:00.000Z", " 13:30 UTC", "T19:00+05:30", " 08:30 -0500", " 15:30+02"]
-        {
-            assert_eq!(read(&format!("2024-03-07{time}")).as_deref(), Some("2024-03-07 14:30:00"), "{time}");
+        for time in [
+            " 14:30",
+            ", 2:30:00 PM",
+            "T13:30:00.000Z",
+            " 13:30 UTC",
+            "T19:00+05:30",
+            " 08:30 -0500",
+            " 15:30+02",
+        ] {
+            assert_eq!(
+                read(&format!("2024-03-07{time}")).as_deref(),
+                Some("2024-03-07 14:30:00"),
+                "{time}"
+            );
         }
     }
 }

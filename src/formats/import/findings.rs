@@ -1,8 +1,8 @@
 //! What an import has to ask or tell its user.
 //!
-//! A doubt never ends the reading. It becomes a [`Question`], and the reading goes on with a guess, so that there is a
-//! table to look at while answering. Every answer is a [`ImportChoice`], which the page offers as a button and the command as
-//! a flag.
+//! A doubt never ends the reading. It becomes a [`Question`], and the reading goes on with a guess,
+//! so that there is a table to look at while answering. Every answer is a [`ImportChoice`], which
+//! the page offers as a button and the command as a flag.
 
 use super::ImportChoice;
 
@@ -25,22 +25,34 @@ pub struct Answer {
 
 impl Question {
     pub(super) fn new(line: impl Into<Option<u64>>, problem: impl Into<String>) -> Question {
-        Question { line: line.into(), column: None, problem: problem.into(), answers: Vec::new() }
+        Question {
+            line: line.into(),
+            column: None,
+            problem: problem.into(),
+            answers: Vec::new(),
+        }
     }
 
     pub(super) fn about(self, column: &str) -> Question {
-        Question { column: Some(column.to_owned()), ..self }
+        Question {
+            column: Some(column.to_owned()),
+            ..self
+        }
     }
 
     pub(super) fn answer(mut self, label: impl Into<String>, choice: ImportChoice) -> Question {
-        self.answers.push(Answer { label: label.into(), choice });
+        self.answers.push(Answer {
+            label: label.into(),
+            choice,
+        });
         self
     }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Findings {
-    /// In the order in which they should be answered, since an answer may do away with later questions.
+    /// In the order in which they should be answered, since an answer may do away with later
+    /// questions.
     pub questions: Vec<Question>,
     /// Sentences on what was left out, or read as something that it does not spell.
     pub notes: Vec<String>,
@@ -54,5 +66,9 @@ pub(super) fn listed(lines: &[u64]) -> String {
         parts.push(format!("{} more", lines.len() - LISTED_MAX));
     }
     let last = parts.pop().unwrap_or_default();
-    if parts.is_empty() { format!("line {last}") } else { format!("lines {} and {last}", parts.join(", ")) }
+    if parts.is_empty() {
+        format!("line {last}")
+    } else {
+        format!("lines {} and {last}", parts.join(", "))
+    }
 }

@@ -1,16 +1,16 @@
 //! Turns a user's own file into a clean CSV and the statement that reads it.
 //!
-//! A spreadsheet saves what is on its screen: titles, units, totals, `$1,200.50` and `1/15/24`. An import undoes that
-//! in four steps:
+//! A spreadsheet saves what is on its screen: titles, units, totals, `$1,200.50` and `1/15/24`. An
+//! import undoes that in four steps:
 //!
 //! 1. `delimited` or `json_lines` finds the cells, and gives a `sheet`.
 //! 2. `stray_rows`, `totals` and `outlines` find the rows that are not data.
-//! 3. `columns` gives the rest types. It reads cells with `numbers`, `amounts` and `dates`, and weighs rival
-//!    `readings`.
+//! 3. `columns` gives the rest types. It reads cells with `numbers`, `amounts` and `dates`, and
+//!    weighs rival `readings`.
 //! 4. `output` writes the result.
 //!
-//! Where a file can mean two things, no step guesses in silence. It asks a question (`findings`), whose answers are
-//! `choices`, and the file is read again with the answer.
+//! Where a file can mean two things, no step guesses in silence. It asks a question (`findings`),
+//! whose answers are `choices`, and the file is read again with the answer.
 
 mod amounts;
 mod choices;
@@ -35,7 +35,8 @@ use std::fmt::Display;
 use std::rc::Rc;
 
 pub use choices::{
-    Choices, ColumnKind, DateOrder, DecimalMark, Delimiter, HeaderChoice, ImportChoice, RowInclusion, RowRole,
+    Choices, ColumnKind, DateOrder, DecimalMark, Delimiter, HeaderChoice, ImportChoice,
+    RowInclusion, RowRole,
 };
 pub use columns::TypedColumn;
 use findings::Findings;
@@ -61,7 +62,8 @@ pub struct Import {
     pub columns: Vec<TypedColumn>,
 }
 
-/// A file as it reads with the choices made so far. It can always be shown, and can be used once nothing is in doubt.
+/// A file as it reads with the choices made so far. It can always be shown, and can be used once
+/// nothing is in doubt.
 pub struct ImportDraft {
     import: Rc<Import>,
     preview: Vec<PreviewRow>,
@@ -71,7 +73,10 @@ pub struct ImportDraft {
 impl ImportDraft {
     /// The table, or the first question that stands in its way.
     pub fn settled(&self) -> Result<&Rc<Import>, &Question> {
-        self.findings.questions.first().map_or(Ok(&self.import), Err)
+        self.findings
+            .questions
+            .first()
+            .map_or(Ok(&self.import), Err)
     }
 
     pub fn columns(&self) -> &[TypedColumn] {
@@ -88,14 +93,25 @@ impl ImportDraft {
     }
 }
 
-/// Reads CSV, TSV or JSON Lines as the table `table`. It fails only if there is no table to show. Messages call the
-/// text `file`.
-pub fn import(dialect: Dialect, table: &str, file: &str, text: &str, choices: &Choices) -> Result<ImportDraft> {
+/// Reads CSV, TSV or JSON Lines as the table `table`. It fails only if there is no table to show.
+/// Messages call the text `file`.
+pub fn import(
+    dialect: Dialect,
+    table: &str,
+    file: &str,
+    text: &str,
+    choices: &Choices,
+) -> Result<ImportDraft> {
     limits::IMPORT_BYTES.check(text.len() as u64)?;
     // Unlike the connectors, an import has to know whether the last line is blank.
-    let text = plain_lines(text.strip_suffix("\r\n").or(text.strip_suffix(['\r', '\n'])).unwrap_or(text));
+    let text = plain_lines(
+        text.strip_suffix("\r\n")
+            .or(text.strip_suffix(['\r', '\n']))
+            .unwrap_or(text),
+    );
     if let Some((before, _)) = text.split_once('\0') {
-        let problem = "There is a NUL character. Save the file as UTF-8 text, or set the option encoding to utf-16le.";
+        let problem = "There is a NUL character. Save the file as UTF-8 text, or set the option \
+                       encoding to utf-16le.";
         return Err(invalid(file, line_breaks(before.as_bytes()) + 1, problem));
     }
     let mut findings = Findings::default();
@@ -111,38 +127,71 @@ pub fn import(dialect: Dialect, table: &str, file: &str, text: &str, choices: &C
     check_choices(file, &sheet, choices)?;
     let questions_on_layout = findings.questions.len();
 
-    let previewer = Previewer::new(&sheet, stray_rows::find(&sheet, !is_json, choices, &mut findings));
+    let previewer = Previewer::new(
+        &sheet,
+        stray_rows::find(&sheet, !is_json, choices, &mut findings),
+    );
     sheet.retain_rows(&previewer.kept());
     let columns = columns::infer(dialect, &mut sheet, choices, &mut findings);
     if let Some(question) = value_in_header(&sheet, &columns, choices) {
         findings.questions.insert(questions_on_layout, question);
     }
-    findings.questions.extend(clashing_name(dialect, &sheet, &columns, choices));
+    findings
+        .questions
+        .extend(clashing_name(dialect, &sheet, &columns, choices));
     if table.trim().is_empty() {
-        findings.questions.push(Question::new(None, "The table needs a name."));
+        findings
+            .questions
+            .push(Question::new(None, "The table needs a name."));
     }
     let preview = previewer.rows(&columns, &findings.questions);
-    Ok(ImportDraft { import: Rc::new(output::write(dialect, table, columns)), preview, findings })
+    Ok(ImportDraft {
+        import: Rc::new(output::write(dialect, table, columns)),
+        preview,
+        findings,
+    })
 }
 
 /// What to say of a file whose bytes are no text in this encoding.
 pub fn wrong_encoding(file: &str, encoding: &str) -> Error {
-    if [".xlsx", ".xls", ".ods", ".numbers", ".parquet"].iter().any(|ending| file.to_lowercase().ends_with(ending)) {
-        return Class::WeirInvalidData.error(format!("{file} is not text. Save or export it as CSV."));
+    if [".xlsx", ".xls", ".ods", ".numbers", ".parquet"]
+        .iter()
+        .any(|ending| file.to_lowercase().ends_with(ending))
+    {
+        return Class::WeirInvalidData
+            .error(format!("{file} is not text. Save or export it as CSV."));
     }
-    let advice = "Set the option encoding to the one that it was saved in, such as windows-1252 or utf-16le.";
-    Class::WeirInvalidData.error(format!("{file} is not {} text. {advice}", encoding.to_uppercase()))
+    let advice = "Set the option encoding to the one that it was saved in, such as windows-1252 \
+                  or utf-16le.";
+    Class::WeirInvalidData.error(format!(
+        "{file} is not {} text. {advice}",
+        encoding.to_uppercase()
+    ))
 }
 
-/// A choice that misses its column or its row would leave in the table what the user believes to be gone.
+/// A choice that misses its column or its row would leave in the table what the user believes to be
+/// gone.
 fn check_choices(file: &str, sheet: &ImportSheet, choices: &Choices) -> Result<()> {
     let headings = || sheet.columns.iter().map(|column| column.heading.as_str());
-    let is_of_units = |name: &str| name.strip_suffix("_unit").is_some_and(|it| choices.split_units.contains(it));
-    if let Some(unknown) = choices.columns().find(|name| !is_of_units(name) && headings().all(|it| it != *name)) {
+    let is_of_units = |name: &str| {
+        name.strip_suffix("_unit")
+            .is_some_and(|it| choices.split_units.contains(it))
+    };
+    if let Some(unknown) = choices
+        .columns()
+        .find(|name| !is_of_units(name) && headings().all(|it| it != *name))
+    {
         let hint = did_you_mean(unknown, headings());
-        return Err(Class::WeirInvalidData.error(format!("{file} has no column `{unknown}`.{hint}")));
+        return Err(
+            Class::WeirInvalidData.error(format!("{file} has no column `{unknown}`.{hint}"))
+        );
     }
-    match choices.lines.keys().find(|line| sheet.rows.binary_search_by_key(*line, |row| row.line).is_err()) {
+    match choices.lines.keys().find(|line| {
+        sheet
+            .rows
+            .binary_search_by_key(*line, |row| row.line)
+            .is_err()
+    }) {
         Some(&line) => Err(invalid(file, line, "No row of data starts on this line.")),
         None => Ok(()),
     }
@@ -150,48 +199,99 @@ fn check_choices(file: &str, sheet: &ImportSheet, choices: &Choices) -> Result<(
 
 /// Whether `text` is a number, an amount, a date or a boolean, in any convention.
 fn is_value(text: &str) -> bool {
-    DecimalMark::ALL.into_iter().any(|mark| amounts::parse(text, mark).is_some())
+    DecimalMark::ALL
+        .into_iter()
+        .any(|mark| amounts::parse(text, mark).is_some())
         || dates::is_date(text)
         || text.to_lowercase().parse::<bool>().is_ok()
 }
 
-/// Asks if every column of values is also named by a value. Years are common headings, and do not count.
-fn value_in_header(sheet: &ImportSheet, columns: &[TypedColumn], choices: &Choices) -> Option<Question> {
-    let line = sheet.header_line.filter(|_| choices.header.is_none() && !sheet.quotes_text)?;
-    let is_typed = |heading: &str| columns.iter().any(|it| it.heading == heading && it.data_type != DataType::String);
-    let typed = sheet.columns.iter().filter(|column| is_typed(&column.heading));
+/// Asks if every column of values is also named by a value. Years are common headings, and do not
+/// count.
+fn value_in_header(
+    sheet: &ImportSheet,
+    columns: &[TypedColumn],
+    choices: &Choices,
+) -> Option<Question> {
+    let line = sheet
+        .header_line
+        .filter(|_| choices.header.is_none() && !sheet.quotes_text)?;
+    let is_typed = |heading: &str| {
+        columns
+            .iter()
+            .any(|it| it.heading == heading && it.data_type != DataType::String)
+    };
+    let typed = sheet
+        .columns
+        .iter()
+        .filter(|column| is_typed(&column.heading));
     let titles: Vec<&str> = typed.map(|column| column.title.as_str()).collect();
     let is_data = |title: &&str| is_value(title) && !matches!(title.parse(), Ok(1900..=2100));
     let value = titles.first().filter(|_| titles.iter().all(is_data))?;
-    let question = Question::new(line, format!("{} looks like a value, and not like a column name.", shown(value)))
-        .answer("The file has no header", ImportChoice::Header(Some(HeaderChoice::Absent)))
-        .answer("This line is the header", ImportChoice::Header(Some(HeaderChoice::Line(line))));
+    let question = Question::new(
+        line,
+        format!(
+            "{} looks like a value, and not like a column name.",
+            shown(value)
+        ),
+    )
+    .answer(
+        "The file has no header",
+        ImportChoice::Header(Some(HeaderChoice::Absent)),
+    )
+    .answer(
+        "This line is the header",
+        ImportChoice::Header(Some(HeaderChoice::Line(line))),
+    );
     Some(question)
 }
 
-/// Asks about the first column that has the name of an earlier one. Numbering it in silence would let `sum(amount)`
-/// pick one of two columns without the user knowing of the other.
+/// Asks about the first column that has the name of an earlier one. Numbering it in silence would
+/// let `sum(amount)` pick one of two columns without the user knowing of the other.
 fn clashing_name(
     dialect: Dialect,
     sheet: &ImportSheet,
     columns: &[TypedColumn],
     choices: &Choices,
 ) -> Option<Question> {
-    let folded = |name: &str| if dialect.is_spark() { name.to_lowercase() } else { name.to_owned() };
+    let folded = |name: &str| {
+        if dialect.is_spark() {
+            name.to_lowercase()
+        } else {
+            name.to_owned()
+        }
+    };
     let mut seen = BTreeSet::new();
     let (column, name) = columns.iter().find_map(|column| {
-        let title = sheet.columns.iter().find(|it| it.heading == column.heading).map(|it| &it.title);
-        let unchanged = title.filter(|title| !title.is_empty() && !choices.names.contains_key(&column.heading));
+        let title = sheet
+            .columns
+            .iter()
+            .find(|it| it.heading == column.heading)
+            .map(|it| &it.title);
+        let unchanged =
+            title.filter(|title| !title.is_empty() && !choices.names.contains_key(&column.heading));
         let name = unchanged.unwrap_or(&column.name);
         (!seen.insert(folded(name))).then_some((column, name))
     })?;
-    let is_free =
-        |free: &String| columns.iter().all(|it| it.heading == column.heading || folded(&it.name) != folded(free));
-    let free = (2..).map(|number| format!("{name}_{number}")).find(is_free)?;
-    let question = Question::new(sheet.header_line, format!("Two columns are named `{name}`.")).about(&column.heading);
+    let is_free = |free: &String| {
+        columns
+            .iter()
+            .all(|it| it.heading == column.heading || folded(&it.name) != folded(free))
+    };
+    let free = (2..)
+        .map(|number| format!("{name}_{number}"))
+        .find(is_free)?;
+    let question = Question::new(
+        sheet.header_line,
+        format!("Two columns are named `{name}`."),
+    )
+    .about(&column.heading);
     Some(question.answer(
         format!("Call the later one {free}"),
-        ImportChoice::Name { column: column.heading.clone(), name: free },
+        ImportChoice::Name {
+            column: column.heading.clone(),
+            name: free,
+        },
     ))
 }
 

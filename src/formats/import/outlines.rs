@@ -1,13 +1,16 @@
-//! Recognises a table that is laid out in groups, each with a subtotal above or below it, and perhaps a grand total.
+//! Recognises a table that is laid out in groups, each with a subtotal above or below it, and
+//! perhaps a grand total.
 //!
-//! One subtotal may prove nothing: that of a group of one row only repeats the row. The evidence is the pattern, in
-//! which group after group adds up. So an outline is accepted or rejected as a whole, with all of its totals.
+//! One subtotal may prove nothing: that of a group of one row only repeats the row. The evidence is
+//! the pattern, in which group after group adds up. So an outline is accepted or rejected as a
+//! whole, with all of its totals.
 //!
 //! Rows go by their position in `numbers`, which is one column of the table.
 
 use super::tally::Tally;
 
-/// A reading is given up once its misfits outnumber its totals by this many, which keeps long ledgers quick.
+/// A reading is given up once its misfits outnumber its totals by this many, which keeps long
+/// ledgers quick.
 const MISFIT_LEAD_MAX: usize = 20;
 /// How many groups a total of groups may span. A grand total may span any number.
 const MERGED_GROUPS_MAX: usize = 500;
@@ -28,10 +31,12 @@ enum Misfit {
     StaleTotal,
 }
 
-/// Each outline in which the totals are the rows that `marks` singles out. `keys` are the cells that the rows may be
-/// grouped by.
+/// Each outline in which the totals are the rows that `marks` singles out. `keys` are the cells
+/// that the rows may be grouped by.
 pub fn marked(numbers: &[Option<f64>], marks: &[bool], keys: &[&str]) -> Vec<GroupOutline> {
-    let downwards: Vec<usize> = (0..numbers.len()).filter(|&at| numbers[at].is_some()).collect();
+    let downwards: Vec<usize> = (0..numbers.len())
+        .filter(|&at| numbers[at].is_some())
+        .collect();
     let upwards: Vec<usize> = downwards.iter().rev().copied().collect();
     let read = |leading: &[usize], rows: &[usize], misfit: Misfit| {
         let mut walk = Walk::default();
@@ -73,7 +78,8 @@ struct Walk<'a> {
     closed: Vec<Tally>,
     /// The data since the last total.
     open: Tally,
-    /// The end of `open` that has the same `key`. Some reports give a single row no subtotal, which then stays open.
+    /// The end of `open` that has the same `key`. Some reports give a single row no subtotal, which
+    /// then stays open.
     run: Tally,
     key: &'a str,
     all: Tally,
@@ -130,7 +136,8 @@ impl<'a> Walk<'a> {
         self.has_telling_total |= is_telling;
     }
 
-    /// A total further on may well have been computed from the stale number, so that number stands for the group.
+    /// A total further on may well have been computed from the stale number, so that number stands
+    /// for the group.
     fn accept_stale(&mut self, at: usize, number: f64) {
         self.outline.stale.push(at);
         if !self.open.is_empty() {
@@ -147,16 +154,22 @@ impl<'a> Walk<'a> {
         summed
     }
 
-    /// Makes one group of the last few, if they add up to a `total` that follows their subtotals directly.
+    /// Makes one group of the last few, if they add up to a `total` that follows their subtotals
+    /// directly.
     fn merge_groups(&mut self, total: f64) -> Option<Tally> {
         if !self.open.is_empty() {
             return None;
         }
         let mut merged = Tally::default();
-        let further_back = self.closed.iter().rev().take(MERGED_GROUPS_MAX).position(|group| {
-            merged.merge(*group);
-            merged.sums_to(total)
-        })?;
+        let further_back = self
+            .closed
+            .iter()
+            .rev()
+            .take(MERGED_GROUPS_MAX)
+            .position(|group| {
+                merged.merge(*group);
+                merged.sums_to(total)
+            })?;
         self.closed.truncate(self.closed.len() - 1 - further_back);
         self.closed.push(merged);
         Some(merged)
@@ -166,14 +179,16 @@ impl<'a> Walk<'a> {
         self.misses + self.outline.stale.len()
     }
 
-    /// Most marked rows have to add up. If each could do so by chance, no row may be left outside the groups.
+    /// Most marked rows have to add up. If each could do so by chance, no row may be left outside
+    /// the groups.
     fn is_convincing(&self) -> bool {
         let is_complete = self.misses == 0 && self.open.is_empty() && !self.all.is_zeros();
         self.outline.totals.len() > self.misfits().max(1) && (self.has_telling_total || is_complete)
     }
 }
 
-/// The totals, if all of `rows` fall into groups by their numbers alone, but for a grand total at either end.
+/// The totals, if all of `rows` fall into groups by their numbers alone, but for a grand total at
+/// either end.
 pub fn unmarked_totals(numbers: &[Option<f64>], rows: &[usize]) -> Option<Vec<usize>> {
     let (&first, all_but_first) = rows.split_first()?;
     let (&last, all_but_last) = rows.split_last()?;
@@ -190,7 +205,10 @@ pub fn unmarked_totals(numbers: &[Option<f64>], rows: &[usize]) -> Option<Vec<us
         }
     }
     // The row at an end may also be a grand total that is out of date.
-    let groups = [rows, all_but_last, all_but_first].into_iter().flat_map(readings).find(Groups::is_convincing)?;
+    let groups = [rows, all_but_last, all_but_first]
+        .into_iter()
+        .flat_map(readings)
+        .find(Groups::is_convincing)?;
     Some(groups.heads)
 }
 

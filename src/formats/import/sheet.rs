@@ -5,17 +5,20 @@ use std::collections::BTreeSet;
 use super::DecimalMark;
 
 /// What programs write for a missing value. In a column of text they are text: NA is also Namibia.
-const MISSING: [&str; 12] =
-    ["", "NA", "N/A", "NULL", "None", "\\N", "-", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!"];
+const MISSING: [&str; 12] = [
+    "", "NA", "N/A", "NULL", "None", "\\N", "-", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!",
+];
 
 #[derive(Default)]
 pub struct ImportSheet {
     pub header_line: Option<u64>,
     pub rows: Vec<SheetRow>,
     pub columns: Vec<TextColumn>,
-    /// Spreadsheets write semicolons where the comma is the decimal mark, so `1.234` may be a whole number.
+    /// Spreadsheets write semicolons where the comma is the decimal mark, so `1.234` may be a whole
+    /// number.
     pub has_semicolons: bool,
-    /// Whether the header is quoted and numbers are not, so that the header cannot be a row of data.
+    /// Whether the header is quoted and numbers are not, so that the header cannot be a row of
+    /// data.
     pub quotes_text: bool,
 }
 
@@ -57,14 +60,27 @@ pub enum ColumnSyntax {
 
 impl SheetRow {
     pub fn at(line: u64) -> SheetRow {
-        SheetRow { line, follows_gap: false, ragged: None }
+        SheetRow {
+            line,
+            follows_gap: false,
+            ragged: None,
+        }
     }
 }
 
 impl TextColumn {
     pub fn new(title: &str, cells: Vec<Option<String>>) -> TextColumn {
-        let title = title.trim_start_matches('\u{feff}').split_whitespace().collect::<Vec<_>>().join(" ");
-        TextColumn { heading: title.clone(), title, cells, syntax: ColumnSyntax::Unknown }
+        let title = title
+            .trim_start_matches('\u{feff}')
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
+        TextColumn {
+            heading: title.clone(),
+            title,
+            cells,
+            syntax: ColumnSyntax::Unknown,
+        }
     }
 
     /// The cell without spaces around it, and empty for NULL.
@@ -74,7 +90,11 @@ impl TextColumn {
 
     /// The cell, unless it is empty or marks a missing value.
     pub fn value(&self, row: usize) -> Option<&str> {
-        Some(self.text(row)).filter(|text| !MISSING.iter().any(|marker| marker.eq_ignore_ascii_case(text)))
+        Some(self.text(row)).filter(|text| {
+            !MISSING
+                .iter()
+                .any(|marker| marker.eq_ignore_ascii_case(text))
+        })
     }
 
     /// Every [`Self::value`] with its row.
@@ -88,15 +108,26 @@ impl TextColumn {
 }
 
 impl ImportSheet {
-    /// Gives a nameless column Spark's name for it, and a number to the second column of a name: `amount_2`.
+    /// Gives a nameless column Spark's name for it, and a number to the second column of a name:
+    /// `amount_2`.
     pub fn name_columns(&mut self) {
-        let titles: BTreeSet<String> = self.columns.iter().map(|column| column.title.clone()).collect();
+        let titles: BTreeSet<String> = self
+            .columns
+            .iter()
+            .map(|column| column.title.clone())
+            .collect();
         let mut taken = BTreeSet::new();
         for (position, column) in self.columns.iter_mut().enumerate() {
-            let base = if column.title.is_empty() { format!("_c{position}") } else { column.title.clone() };
+            let base = if column.title.is_empty() {
+                format!("_c{position}")
+            } else {
+                column.title.clone()
+            };
             column.heading = base.clone();
             let mut number = 1;
-            while taken.contains(&column.heading) || (number > 1 && titles.contains(&column.heading)) {
+            while taken.contains(&column.heading)
+                || (number > 1 && titles.contains(&column.heading))
+            {
                 number += 1;
                 column.heading = format!("{base}_{number}");
             }
@@ -111,6 +142,8 @@ impl ImportSheet {
             items.retain(|_| is_kept.next() == Some(&true));
         }
         retain(&mut self.rows, is_kept);
-        self.columns.iter_mut().for_each(|column| retain(&mut column.cells, is_kept));
+        self.columns
+            .iter_mut()
+            .for_each(|column| retain(&mut column.cells, is_kept));
     }
 }

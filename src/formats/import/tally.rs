@@ -39,10 +39,14 @@ impl Tally {
         self.count > 0 && self.nonzero == 0
     }
 
-    /// A spreadsheet adds the exact values and saves them rounded, so each row may put the total off by half a cent,
-    /// or by half a unit if it shows no cents.
+    /// A spreadsheet adds the exact values and saves them rounded, so each row may put the total
+    /// off by half a cent, or by half a unit if it shows no cents.
     pub fn sums_to(self, total: f64) -> bool {
-        let step = if self.has_fractions || total.fract() != 0.0 { 0.01 } else { 1.0 };
+        let step = if self.has_fractions || total.fract() != 0.0 {
+            0.01
+        } else {
+            1.0
+        };
         let rounding = step * f64::from(self.count.max(2)) / 2.0;
         let tolerance = rounding.min(total.abs() / 1000.0).max(0.01);
         self.nonzero > 0 && (self.sum - total).abs() <= tolerance * 1.001
@@ -54,12 +58,16 @@ impl Tally {
     }
 
     pub fn averages_to(self, mean: f64) -> bool {
-        self.nonzero > 1 && (self.sum / f64::from(self.count) - mean).abs() <= (mean.abs() / 200.0).clamp(0.005, 0.5)
+        self.nonzero > 1
+            && (self.sum / f64::from(self.count) - mean).abs()
+                <= (mean.abs() / 200.0).clamp(0.005, 0.5)
     }
 
     /// Whether so many rows, or so many digits, would hardly add up to `total` by chance.
     pub fn is_telling(self, total: f64) -> bool {
-        let figures = format!("{:.0}", total.abs() * 100.0).trim_matches('0').len();
+        let figures = format!("{:.0}", total.abs() * 100.0)
+            .trim_matches('0')
+            .len();
         self.nonzero >= 3 || (self.nonzero == 2 && figures >= 3)
     }
 }

@@ -28,7 +28,8 @@ pub struct Autoplay {
 impl Autoplay {
     pub fn new(player: &mut Player, view: &LinkView, prefers_stillness: bool) -> Autoplay {
         let (start, has_moment) = (view.staging.start, view.at_ms.is_some());
-        let is_manual = prefers_stillness || matches!(start, Some(StartMode::Click | StartMode::Edit));
+        let is_manual =
+            prefers_stillness || matches!(start, Some(StartMode::Click | StartMode::Edit));
         let wait = match start {
             Some(StartMode::Slide | StartMode::Click) if !has_moment => Some(Wait::ForStill),
             Some(StartMode::Slide | StartMode::Auto) if has_moment => Some(Wait::AtMoment),
@@ -36,8 +37,12 @@ impl Autoplay {
             _ => None,
         };
         player.is_playing &= !is_manual && wait.is_none();
-        let mut cue =
-            Autoplay { is_manual, is_off_slide: start == Some(StartMode::Slide), is_out_of_sight: false, wait };
+        let mut cue = Autoplay {
+            is_manual,
+            is_off_slide: start == Some(StartMode::Slide),
+            is_out_of_sight: false,
+            wait,
+        };
         cue.direct(player);
         cue
     }
@@ -60,7 +65,8 @@ impl Autoplay {
         (self.wait, self.is_off_slide, self.is_out_of_sight) = (None, false, false);
     }
 
-    /// Plays, as the Play button does. A still picture was not a pause, so from there it goes back to the beginning.
+    /// Plays, as the Play button does. A still picture was not a pause, so from there it goes back
+    /// to the beginning.
     pub fn play(&mut self, player: &mut Player) {
         match self.wait {
             Some(Wait::ForStill | Wait::AtStill) => {
@@ -78,8 +84,12 @@ impl Autoplay {
 
     /// Works out the first picture without waiting for frames, as far as `may_go_on` allows.
     pub fn prepare(&mut self, player: &mut Player, mut may_go_on: impl FnMut() -> bool) {
-        let has_work =
-            |player: &Player| player.loaded.as_ref().is_some_and(|loaded| player.step_is_pending || loaded.has_work());
+        let has_work = |player: &Player| {
+            player
+                .loaded
+                .as_ref()
+                .is_some_and(|loaded| player.step_is_pending || loaded.has_work())
+        };
         while has_work(player) && may_go_on() {
             player.tick(0.0, &mut may_go_on);
             self.direct(player);
@@ -89,12 +99,18 @@ impl Autoplay {
     /// Stops, poses or starts the player. To be called after each of its ticks.
     pub fn direct(&mut self, player: &mut Player) {
         let is_held = self.is_off_slide || self.is_out_of_sight;
-        if self.wait.is_some() && !is_held && (!self.is_manual || self.wait == Some(Wait::Interrupted)) {
+        if self.wait.is_some()
+            && !is_held
+            && (!self.is_manual || self.wait == Some(Wait::Interrupted))
+        {
             return self.play(player);
         }
         if self.wait == Some(Wait::ForStill) && !player.step_is_pending {
             player.is_playing = false;
-            if let Some(at_ms) = player.pause_at_ms.or(player.end_ms().map(|end_ms| end_ms / 2)) {
+            if let Some(at_ms) = player
+                .pause_at_ms
+                .or(player.end_ms().map(|end_ms| end_ms / 2))
+            {
                 player.seek(at_ms);
                 self.wait = Some(Wait::AtStill);
             }
@@ -159,7 +175,11 @@ mod tests {
         let mut player = Player::at("#lesson=autoscaling");
         player.catch_up(|| true);
         (0..400).for_each(|_| player.tick(50.0, || true));
-        assert!(!player.is_playing && (3_000..3_200).contains(&player.position_ms()), "{}", player.position_ms());
+        assert!(
+            !player.is_playing && (3_000..3_200).contains(&player.position_ms()),
+            "{}",
+            player.position_ms()
+        );
     }
 
     #[test]
@@ -167,7 +187,10 @@ mod tests {
         assert_eq!(Embed::open("&at=1000").after(4), 1000);
         assert_eq!(Embed::open("&at=1000&start=auto").after(4), 1200);
         assert_eq!(Embed::open("&at=1000").on_slide(true).after(4), 1200);
-        assert_eq!(Embed::open("&at=1000&start=click").on_slide(true).after(4), 1000);
+        assert_eq!(
+            Embed::open("&at=1000&start=click").on_slide(true).after(4),
+            1000
+        );
     }
 
     #[test]
@@ -179,7 +202,9 @@ mod tests {
         assert_eq!(embed.after(4), 200);
 
         embed.0.toggle();
-        [false, true].into_iter().for_each(|is_in_sight| embed.1.set_in_sight(is_in_sight, &mut embed.0));
+        [false, true]
+            .into_iter()
+            .for_each(|is_in_sight| embed.1.set_in_sight(is_in_sight, &mut embed.0));
         assert_eq!(embed.after(4), 200);
     }
 }

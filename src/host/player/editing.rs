@@ -23,14 +23,20 @@ impl Player {
         self.hunt = None;
         if *self.draft.script() != script {
             // The refusal's place no longer matches the text.
-            self.refusal.iter_mut().for_each(|refusal| refusal.span = None);
+            self.refusal
+                .iter_mut()
+                .for_each(|refusal| refusal.span = None);
         }
     }
 
     /// Declares the table after the other statements that set things up.
     pub fn add_table(&mut self, import: &Import) {
-        let setup = self.draft.script().setup_with(&import.statement, self.scenario().mode.engine());
-        self.draft.set_data_file(import.file_name.clone(), Some(import.contents.clone()));
+        let setup = self
+            .draft
+            .script()
+            .setup_with(&import.statement, self.scenario().mode.engine());
+        self.draft
+            .set_data_file(import.file_name.clone(), Some(import.contents.clone()));
         self.draft.set_setup(setup);
         self.apply();
     }
@@ -45,11 +51,16 @@ impl Player {
     pub fn problem_in_query(&self) -> Option<Span> {
         let Span { start, end } = self.problem()?.span?;
         let query_start = self.draft.script().query_start();
-        Some(Span { start: start.checked_sub(query_start)?, end: end - query_start })
+        Some(Span {
+            start: start.checked_sub(query_start)?,
+            end: end - query_start,
+        })
     }
 
     pub fn problem_in_setup(&self) -> Option<Span> {
-        self.problem()?.span.filter(|span| span.start < self.draft.script().query_start())
+        self.problem()?
+            .span
+            .filter(|span| span.start < self.draft.script().query_start())
     }
 
     /// Runs the draft from its start, if it can run.
@@ -81,7 +92,11 @@ impl Player {
         let Some(loaded) = &self.loaded else { return };
         let off = || loaded.timeline.current().settings().names(&EXCLUDED_RULES);
         let added = off().all(|name| name != rule).then_some(rule);
-        let names = off().filter(|name| *name != rule).chain(added).collect::<Vec<_>>().join(", ");
+        let names = off()
+            .filter(|name| *name != rule)
+            .chain(added)
+            .collect::<Vec<_>>()
+            .join(", ");
         // An empty list has to be said if the script has one of its own.
         if names.is_empty() && !self.scenario().sql.contains(EXCLUDED_RULES.key) {
             self.draft.reset_setting(EXCLUDED_RULES.key);
@@ -91,15 +106,32 @@ impl Player {
         self.apply();
     }
 
-    /// Slows a stage from the playhead on. One that has already ended runs again, slowed from its first task.
+    /// Slows a stage from the playhead on. One that has already ended runs again, slowed from its
+    /// first task.
     pub fn slow_stage(&mut self, stage: StageId, factor: NonZeroU32) {
-        if let Some(World::Batch(execution)) = self.loaded.as_ref().map(|loaded| &loaded.timeline.current().world)
-            && execution.stages.get(stage.index()).is_some_and(|stage| stage.tasks() == 0)
-            && let Some(started) = { execution.task_runs.iter().find(|run| run.stage == stage).map(|run| run.started) }
+        if let Some(World::Batch(execution)) = self
+            .loaded
+            .as_ref()
+            .map(|loaded| &loaded.timeline.current().world)
+            && execution
+                .stages
+                .get(stage.index())
+                .is_some_and(|stage| stage.tasks() == 0)
+            && let Some(started) = {
+                execution
+                    .task_runs
+                    .iter()
+                    .find(|run| run.stage == stage)
+                    .map(|run| run.started)
+            }
         {
             self.seek(started.millis());
         }
-        self.act(|at_ms| Action::Slow { at_ms, target: format!("stage.{stage}"), factor });
+        self.act(|at_ms| Action::Slow {
+            at_ms,
+            target: format!("stage.{stage}"),
+            factor,
+        });
     }
 
     /// Does something at the playhead, unless the job refuses it.
@@ -109,7 +141,10 @@ impl Player {
         self.draft.act(action.clone());
         self.load();
         let unfit = self.set_aside().iter().find(|unfit| unfit.action == action);
-        self.action_refusal = self.refusal.clone().or(unfit.map(|unfit| unfit.reason.clone()));
+        self.action_refusal = self
+            .refusal
+            .clone()
+            .or(unfit.map(|unfit| unfit.reason.clone()));
         if self.action_refusal.is_some() {
             self.draft = before;
             self.load();

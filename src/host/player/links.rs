@@ -10,13 +10,17 @@ use crate::scenario::link::{self, LinkView};
 const DIGEST_ROWS_MAX: u64 = 200_000;
 
 impl Player {
-    /// The scenario that a link holds: that of the run on screen. A draft that was refused goes in its place, since
-    /// that is what a bug report is about.
+    /// The scenario that a link holds: that of the run on screen. A draft that was refused goes in
+    /// its place, since that is what a bug report is about.
     pub fn shared_scenario(&self) -> &Scenario {
-        self.loaded.as_ref().filter(|_| !self.is_stale()).map_or(self.scenario(), |loaded| &loaded.scenario)
+        self.loaded
+            .as_ref()
+            .filter(|_| !self.is_stale())
+            .map_or(self.scenario(), |loaded| &loaded.scenario)
     }
 
-    /// The fragment that reopens the run on screen at this moment, with the tabs and staging of `view`.
+    /// The fragment that reopens the run on screen at this moment, with the tabs and staging of
+    /// `view`.
     pub fn share(&self, view: LinkView) -> String {
         let scenario = self.shared_scenario();
         let view = LinkView {
@@ -32,9 +36,15 @@ impl Player {
         link::shortest(scenario, &view)
     }
 
-    /// `None` until the lookahead has reached the end, and for a run that fails or has a very long result.
+    /// `None` until the lookahead has reached the end, and for a run that fails or has a very long
+    /// result.
     fn digest(&self) -> Option<String> {
-        let finished = self.loaded.as_ref()?.timeline.finished().filter(|run| run.rows_shown() <= DIGEST_ROWS_MAX)?;
+        let finished = self
+            .loaded
+            .as_ref()?
+            .timeline
+            .finished()
+            .filter(|run| run.rows_shown() <= DIGEST_ROWS_MAX)?;
         Some(finished.report().ok()?.digest().to_owned())
     }
 }
@@ -51,19 +61,35 @@ pub enum DigestCheck {
 impl DigestCheck {
     pub fn new(player: &Player, digest: Option<String>) -> DigestCheck {
         let opened = player.loaded.as_ref().map(|loaded| loaded.scenario.clone());
-        opened.zip(digest).map_or(DigestCheck::Settled, |(scenario, digest)| DigestCheck::Pending(scenario, digest))
+        opened
+            .zip(digest)
+            .map_or(DigestCheck::Settled, |(scenario, digest)| {
+                DigestCheck::Pending(scenario, digest)
+            })
     }
 
     /// Compares once the run has ended. After an edit there is nothing left to compare.
     pub fn update(&mut self, player: &Player) {
-        let (DigestCheck::Pending(opened, _) | DigestCheck::Differs(opened, _)) = self else { return };
-        let Some(loaded) = player.loaded.as_ref().filter(|loaded| Rc::ptr_eq(&loaded.scenario, opened)) else {
-            return *self = DigestCheck::Settled;
-        };
-        let (DigestCheck::Pending(opened, theirs), Some(finished)) = (&*self, loaded.timeline.finished()) else {
+        let (DigestCheck::Pending(opened, _) | DigestCheck::Differs(opened, _)) = self else {
             return;
         };
-        let ours = if finished.failure.is_some() { Some("an error".into()) } else { player.digest() };
+        let Some(loaded) = player
+            .loaded
+            .as_ref()
+            .filter(|loaded| Rc::ptr_eq(&loaded.scenario, opened))
+        else {
+            return *self = DigestCheck::Settled;
+        };
+        let (DigestCheck::Pending(opened, theirs), Some(finished)) =
+            (&*self, loaded.timeline.finished())
+        else {
+            return;
+        };
+        let ours = if finished.failure.is_some() {
+            Some("an error".into())
+        } else {
+            player.digest()
+        };
         *self = match ours.and_then(|ours| link::disagreement(theirs, &ours)) {
             Some(warning) => DigestCheck::Differs(opened.clone(), warning),
             None => DigestCheck::Settled,
@@ -71,7 +97,11 @@ impl DigestCheck {
     }
 
     pub fn warning(&self) -> Option<&str> {
-        if let DigestCheck::Differs(_, warning) = self { Some(warning) } else { None }
+        if let DigestCheck::Differs(_, warning) = self {
+            Some(warning)
+        } else {
+            None
+        }
     }
 }
 
@@ -91,8 +121,17 @@ mod tests {
     #[test]
     fn a_shared_link_has_the_digest_of_a_headless_run_and_agrees_with_it() {
         let (player, _) = checked("#lesson=one-task&step=3&at=100&speed=0.3");
-        let (fragment, report) = (player.share(LinkView::default()), crate::run(player.scenario()).unwrap());
-        assert_eq!(fragment, format!("#lesson=one-task&step=3&at=100&speed=0.25&digest={}", report.digest()));
+        let (fragment, report) = (
+            player.share(LinkView::default()),
+            crate::run(player.scenario()).unwrap(),
+        );
+        assert_eq!(
+            fragment,
+            format!(
+                "#lesson=one-task&step=3&at=100&speed=0.25&digest={}",
+                report.digest()
+            )
+        );
         assert_eq!(checked(&fragment).1.warning(), None);
     }
 
@@ -101,7 +140,10 @@ mod tests {
         let (mut player, _) = checked("#lesson=adaptive-join");
         player.type_in(|draft| draft.set_query("SELECT nope FROM shops".into()));
         player.apply();
-        assert_eq!(checked(&player.share(LinkView::default())).0.problem(), Some(player.problem().unwrap()));
+        assert_eq!(
+            checked(&player.share(LinkView::default())).0.problem(),
+            Some(player.problem().unwrap())
+        );
     }
 
     #[test]
@@ -116,7 +158,9 @@ mod tests {
     #[test]
     fn a_rescued_draft_runs_only_when_asked() {
         let (mut player, _) = checked("#lesson=barriers&start=edit");
-        assert!(player.loaded.is_none() && player.draft.script().query().starts_with("SELECT page"));
+        assert!(
+            player.loaded.is_none() && player.draft.script().query().starts_with("SELECT page")
+        );
         player.apply();
         assert!(player.loaded.is_some() && player.problem().is_none());
     }

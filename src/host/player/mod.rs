@@ -1,6 +1,7 @@
 //! What the page is showing, as plain Rust: the draft, the run on screen and the playhead.
 //!
-//! The components only draw this and call its verbs, so all of its behaviour is tested without a browser.
+//! The components only draw this and call its verbs, so all of its behaviour is tested without a
+//! browser.
 
 mod comparison;
 pub mod completion;
@@ -78,7 +79,8 @@ impl Player {
             draft,
         };
         if view.staging.start == Some(StartMode::Edit) {
-            let advice = "This has not been run, because Weir stopped the last time. Edit it, or press Ctrl+Enter.";
+            let advice = "This has not been run, because Weir stopped the last time. Edit it, or \
+                          press Ctrl+Enter.";
             player.give_up(Class::WeirInvalidScenario.error(advice));
             return player;
         }
@@ -109,11 +111,13 @@ impl Player {
         self.file_mistake = self.draft.file_mistake();
         let scenario = self.draft.shown().clone();
         if self.file_mistake.is_some() && scenario.source().is_empty() {
-            let advice = "The scenario file has a mistake, so nothing has run. Mend it in the File tab.";
+            let advice =
+                "The scenario file has a mistake, so nothing has run. Mend it in the File tab.";
             return self.give_up(Class::WeirInvalidScenario.error(advice));
         }
         let mut outcome = LoadedRun::new(scenario.clone());
-        // A wrong action in a link or a file is a mistake to report. One that an edit has outdated is only in the way.
+        // A wrong action in a link or a file is a mistake to report. One that an edit has outdated
+        // is only in the way.
         if outcome.is_err() && !scenario.actions.is_empty() && !self.draft.is_as_written() {
             outcome = LoadedRun::without_unfit_actions(&scenario);
         }
@@ -140,7 +144,9 @@ impl Player {
 
     /// Whether the run on screen is that of the draft as it is now.
     fn is_up_to_date(&self) -> bool {
-        self.loaded_from.as_ref().is_some_and(|scenario| Rc::ptr_eq(scenario, self.draft.shown()))
+        self.loaded_from
+            .as_ref()
+            .is_some_and(|scenario| Rc::ptr_eq(scenario, self.draft.shown()))
     }
 
     /// Whether something has been typed that has not been run yet.
@@ -150,8 +156,13 @@ impl Player {
 
     /// Why the draft was refused, or why its query fails when it runs.
     pub fn problem(&self) -> Option<&Error> {
-        let on_screen = self.loaded.as_ref().filter(|loaded| loaded.scenario.source() == self.scenario().source());
-        self.refusal.as_ref().or_else(|| on_screen?.timeline.finished()?.failure.as_ref())
+        let on_screen = self
+            .loaded
+            .as_ref()
+            .filter(|loaded| loaded.scenario.source() == self.scenario().source());
+        self.refusal
+            .as_ref()
+            .or_else(|| on_screen?.timeline.finished()?.failure.as_ref())
     }
 
     pub fn file_mistake(&self) -> Option<&Error> {
@@ -160,12 +171,19 @@ impl Player {
 
     /// The draft's actions that the run on screen leaves out.
     pub fn set_aside(&self) -> &[UnfitAction] {
-        self.loaded.as_ref().filter(|_| !self.is_stale()).map_or(&[], |loaded| &loaded.set_aside)
+        self.loaded
+            .as_ref()
+            .filter(|_| !self.is_stale())
+            .map_or(&[], |loaded| &loaded.set_aside)
     }
 
     /// The moment that is drawn.
     pub fn now(&self) -> Time {
-        self.loaded.as_ref().map_or(Time::from_millis(self.position_ms()), |loaded| self.now_in(&loaded.timeline))
+        self.loaded
+            .as_ref()
+            .map_or(Time::from_millis(self.position_ms()), |loaded| {
+                self.now_in(&loaded.timeline)
+            })
     }
 }
 
@@ -198,7 +216,16 @@ mod tests {
     }
 
     fn last_title(player: &Player) -> String {
-        player.loaded.as_ref().unwrap().timeline.current().notes_since(0).last().unwrap().title
+        player
+            .loaded
+            .as_ref()
+            .unwrap()
+            .timeline
+            .current()
+            .notes_since(0)
+            .last()
+            .unwrap()
+            .title
     }
 
     #[test]
@@ -210,7 +237,11 @@ mod tests {
                 settle(&mut player);
                 let at_end = Some(player.position_ms()) == player.end_ms();
                 let plays_through = matches!(step.pause_at, None | Some(Moment::Finished));
-                assert_eq!((at_end, player.misses_step()), (plays_through, false), "{id}, step {number}");
+                assert_eq!(
+                    (at_end, player.misses_step()),
+                    (plays_through, false),
+                    "{id}, step {number}"
+                );
             }
         }
     }
@@ -224,23 +255,37 @@ mod tests {
         }
         let mut undone = || {
             player.undo_action();
-            player.scenario().actions.iter().map(Action::at_ms).collect::<Vec<_>>()
+            player
+                .scenario()
+                .actions
+                .iter()
+                .map(Action::at_ms)
+                .collect::<Vec<_>>()
         };
-        assert_eq!([undone(), undone(), undone()], [vec![12_000, 20_000], vec![12_000], vec![]]);
+        assert_eq!(
+            [undone(), undone(), undone()],
+            [vec![12_000, 20_000], vec![12_000], vec![]]
+        );
     }
 
     #[test]
     fn a_link_to_a_step_opens_with_its_settings() {
         let mut walked = lesson("one-task");
         walked.go_to_step(2);
-        assert_eq!(Player::at("#lesson=one-task&step=3").scenario(), walked.scenario());
+        assert_eq!(
+            Player::at("#lesson=one-task&step=3").scenario(),
+            walked.scenario()
+        );
     }
 
     #[test]
     fn a_link_to_a_step_after_a_crash_makes_that_crash() {
         let mut player = Player::at("#lesson=coordinator-dies&step=4");
         settle(&mut player);
-        assert_eq!((last_title(&player).as_str(), player.misses_step()), ("Restored from checkpoint 2.", false));
+        assert_eq!(
+            (last_title(&player).as_str(), player.misses_step()),
+            ("Restored from checkpoint 2.", false)
+        );
     }
 
     #[test]
@@ -248,14 +293,19 @@ mod tests {
         let mut player = lesson("barriers");
         player.go_to_step(2);
         settle(&mut player);
-        let World::Stream(job) = &player.loaded.as_ref().unwrap().timeline.current().world else { panic!() };
-        let held = job
-            .deployment
-            .tasks
-            .iter()
-            .flat_map(|task| task.inputs.iter().enumerate().filter(|(input, _)| task.gate.is_blocked(*input)));
+        let World::Stream(job) = &player.loaded.as_ref().unwrap().timeline.current().world else {
+            panic!()
+        };
+        let held = job.deployment.tasks.iter().flat_map(|task| {
+            task.inputs
+                .iter()
+                .enumerate()
+                .filter(|(input, _)| task.gate.is_blocked(*input))
+        });
         assert!(
-            held.map(|(_, &channel)| job.deployment.channels[channel].rows_arrived(player.now())).sum::<usize>() > 0
+            held.map(|(_, &channel)| job.deployment.channels[channel].rows_arrived(player.now()))
+                .sum::<usize>()
+                > 0
         );
     }
 
@@ -267,8 +317,19 @@ mod tests {
         player.apply();
         assert_eq!(*player.loaded.as_ref().unwrap().scenario, good);
         assert_eq!(player.problem().unwrap().class, Class::UnresolvedColumn);
-        assert_eq!(player.problem_in_query().unwrap().of(player.draft.script().query()), "regoin");
-        assert_eq!(link::decode(&player.share(LinkView::default())).unwrap().scenario, *player.scenario());
+        assert_eq!(
+            player
+                .problem_in_query()
+                .unwrap()
+                .of(player.draft.script().query()),
+            "regoin"
+        );
+        assert_eq!(
+            link::decode(&player.share(LinkView::default()))
+                .unwrap()
+                .scenario,
+            *player.scenario()
+        );
     }
 
     #[test]
@@ -280,14 +341,33 @@ mod tests {
         }
         player.seek(7_000);
         settle(&mut player);
-        assert_eq!(player.scenario().actions.iter().map(Action::at_ms).collect::<Vec<_>>(), [7_000]);
+        assert_eq!(
+            player
+                .scenario()
+                .actions
+                .iter()
+                .map(Action::at_ms)
+                .collect::<Vec<_>>(),
+            [7_000]
+        );
 
         let mut reopened = Player::at(&player.share(LinkView::default()));
         settle(&mut reopened);
-        assert_eq!((reopened.now(), last_title(&reopened)), (player.now(), last_title(&player)));
+        assert_eq!(
+            (reopened.now(), last_title(&reopened)),
+            (player.now(), last_title(&player))
+        );
 
         player.undo_action();
-        assert_eq!(player.scenario().actions.iter().map(Action::at_ms).collect::<Vec<_>>(), [12_000]);
+        assert_eq!(
+            player
+                .scenario()
+                .actions
+                .iter()
+                .map(Action::at_ms)
+                .collect::<Vec<_>>(),
+            [12_000]
+        );
         player.undo_action();
         assert_eq!(*player.scenario(), lessons::find("barriers").unwrap());
     }
@@ -296,11 +376,16 @@ mod tests {
     fn the_crash_step_makes_its_own_crash_whatever_was_done_before() {
         let mut player = lesson("barriers");
         player.act(|at_ms| Action::crash(at_ms, None));
-        player.type_in(|draft| draft.set_query("SELECT page, COUNT(*) FROM clicks GROUP BY page".into()));
+        player.type_in(|draft| {
+            draft.set_query("SELECT page, COUNT(*) FROM clicks GROUP BY page".into())
+        });
         player.apply();
         player.go_to_step(4);
         settle(&mut player);
-        assert_eq!(player.scenario().actions, [Action::crash(player.position_ms(), None)]);
+        assert_eq!(
+            player.scenario().actions,
+            [Action::crash(player.position_ms(), None)]
+        );
     }
 
     #[test]
@@ -309,7 +394,11 @@ mod tests {
         player.go_to_step(3);
         settle(&mut player);
         assert!(!player.misses_step());
-        assert!(player.share(LinkView::default()).starts_with("#lesson=adaptive-join&step=4&at="));
+        assert!(
+            player
+                .share(LinkView::default())
+                .starts_with("#lesson=adaptive-join&step=4&at=")
+        );
         player.set_setting("spark.sql.adaptive.localShuffleReader.enabled", "false");
         settle(&mut player);
         assert!(player.misses_step());
@@ -322,26 +411,51 @@ mod tests {
             player.set_setting(key, value);
             player.go_to_step(4);
             settle(&mut player);
-            player.loaded.as_ref().unwrap().verdict().unwrap().sentence.clone()
+            player
+                .loaded
+                .as_ref()
+                .unwrap()
+                .verdict()
+                .unwrap()
+                .sentence
+                .clone()
         };
-        assert!(verdict("weir.sink.kind", "").starts_with("It ends with the same 20 rows as without the crash"));
-        assert_eq!(verdict("weir.sink.kind", "plain"), "It ends with 2 rows more than without the crash.");
+        assert!(
+            verdict("weir.sink.kind", "")
+                .starts_with("It ends with the same 20 rows as without the crash")
+        );
+        assert_eq!(
+            verdict("weir.sink.kind", "plain"),
+            "It ends with 2 rows more than without the crash."
+        );
     }
 
     #[test]
     fn a_rule_is_turned_off_and_on_again_also_against_the_script() {
         let mut player = lesson("sql-to-stages");
         let prunes = |player: &Player| {
-            let script = player.loaded.as_ref().unwrap().timeline.current().script().unwrap();
-            script.passes.iter().any(|pass| pass.rule == "ColumnPruning")
+            let script = player
+                .loaded
+                .as_ref()
+                .unwrap()
+                .timeline
+                .current()
+                .script()
+                .unwrap();
+            script
+                .passes
+                .iter()
+                .any(|pass| pass.rule == "ColumnPruning")
         };
         player.toggle_rule("ColumnPruning");
         assert!(!prunes(&player));
         player.toggle_rule("ColumnPruning");
         assert_eq!(*player.scenario(), lessons::find("sql-to-stages").unwrap());
 
-        let setup =
-            format!("SET spark.sql.optimizer.excludedRules = ColumnPruning;\n{}", player.draft.script().setup());
+        let setup = format!(
+            "SET spark.sql.optimizer.excludedRules = ColumnPruning;\n{}",
+            player.draft.script().setup()
+        );
         player.type_in(|draft| draft.set_setup(setup));
         player.apply();
         assert!(!prunes(&player));
@@ -355,7 +469,15 @@ mod tests {
         settle(&mut player);
         let calm_end = player.end_ms();
         player.slow_stage(StageId(0), 3.try_into().unwrap());
-        assert_eq!(player.scenario().actions.iter().map(Action::at_ms).collect::<Vec<_>>(), [40]);
+        assert_eq!(
+            player
+                .scenario()
+                .actions
+                .iter()
+                .map(Action::at_ms)
+                .collect::<Vec<_>>(),
+            [40]
+        );
         settle(&mut player);
         assert!(player.end_ms() > calm_end);
     }
@@ -367,18 +489,39 @@ mod tests {
             let (first, last) = (player.scenario().clone(), player.scenario().steps.len() - 1);
             player.go_to_step(last);
             assert_ne!(*player.scenario(), first);
-            assert_eq!(Player::at(&link::to_lesson(id, last as u32)).scenario(), player.scenario());
+            assert_eq!(
+                Player::at(&link::to_lesson(id, last as u32)).scenario(),
+                player.scenario()
+            );
             player.go_to_step(0);
-            assert_eq!((player.scenario(), player.draft.script().query()), (&first, lesson(id).draft.script().query()));
+            assert_eq!(
+                (player.scenario(), player.draft.script().query()),
+                (&first, lesson(id).draft.script().query())
+            );
         }
     }
 
     #[test]
     fn a_row_that_cannot_be_read_is_refused_and_changes_nothing() {
         let mut player = lesson("window-never-fires");
-        player.act(|at_ms| Action::AddRow { at_ms, table: "clicks".into(), partition: None, row: "api,soon".into() });
-        assert!(player.action_refusal.as_ref().unwrap().message.contains("soon"));
-        assert_eq!((player.is_stale(), player.scenario().actions.len()), (false, 0));
+        player.act(|at_ms| Action::AddRow {
+            at_ms,
+            table: "clicks".into(),
+            partition: None,
+            row: "api,soon".into(),
+        });
+        assert!(
+            player
+                .action_refusal
+                .as_ref()
+                .unwrap()
+                .message
+                .contains("soon")
+        );
+        assert_eq!(
+            (player.is_stale(), player.scenario().actions.len()),
+            (false, 0)
+        );
     }
 
     #[test]
@@ -393,7 +536,11 @@ mod tests {
         });
         settle(&mut player);
         let verdict = player.loaded.as_ref().unwrap().batch_verdict().unwrap();
-        let counts = |rows: &[TextRow]| rows.iter().map(|row| row[1].clone().unwrap()).collect::<Vec<_>>();
+        let counts = |rows: &[TextRow]| {
+            rows.iter()
+                .map(|row| row[1].clone().unwrap())
+                .collect::<Vec<_>>()
+        };
         assert_eq!(
             (counts(&verdict.extra), counts(&verdict.missing)),
             (vec!["3".into()], vec!["4".into(), "2".into()])
@@ -407,7 +554,13 @@ mod tests {
         player.find_failure(Some(Invariant::ExactlyOnce));
         settle(&mut player);
         assert!(matches!(player.hunt, Some(Hunt::Found { runs: 2.., .. })));
-        assert_eq!((last_title(&player).as_str(), player.scenario().actions.len()), ("Rows will show twice.", 1));
+        assert_eq!(
+            (
+                last_title(&player).as_str(),
+                player.scenario().actions.len()
+            ),
+            ("Rows will show twice.", 1)
+        );
 
         player.set_setting("weir.sink.kind", "");
         assert!(player.hunt.is_none());
@@ -420,11 +573,26 @@ mod tests {
     fn the_crash_of_a_task_that_an_edit_has_removed_is_set_aside_until_the_task_is_back() {
         let mut player = lesson("barriers");
         player.act(|at_ms| Action::crash(at_ms, Some("window.1".into())));
-        let running_actions = |player: &Player| player.loaded.as_ref().unwrap().scenario.actions.len();
+        let running_actions =
+            |player: &Player| player.loaded.as_ref().unwrap().scenario.actions.len();
         player.set_setting("parallelism.default", "1");
-        assert_eq!((player.problem(), running_actions(&player), player.set_aside().len()), (None, 0, 1));
+        assert_eq!(
+            (
+                player.problem(),
+                running_actions(&player),
+                player.set_aside().len()
+            ),
+            (None, 0, 1)
+        );
         player.set_setting("parallelism.default", "");
-        assert_eq!((player.problem(), running_actions(&player), player.set_aside().len()), (None, 1, 0));
+        assert_eq!(
+            (
+                player.problem(),
+                running_actions(&player),
+                player.set_aside().len()
+            ),
+            (None, 1, 0)
+        );
     }
 
     #[test]
@@ -447,8 +615,14 @@ mod tests {
     fn a_row_that_was_selected_in_a_table_that_is_gone_selects_nothing() {
         let mut player = lesson("stream-joins");
         settle(&mut player);
-        let World::Stream(job) = &player.loaded.as_ref().unwrap().timeline.current().world else { panic!() };
-        let rows: Vec<_> = job.fates.iter().filter_map(|fate| fate.event.origin).collect();
+        let World::Stream(job) = &player.loaded.as_ref().unwrap().timeline.current().world else {
+            panic!()
+        };
+        let rows: Vec<_> = job
+            .fates
+            .iter()
+            .filter_map(|fate| fate.event.origin)
+            .collect();
         player.type_in(|draft| draft.set_query("SELECT 1".into()));
         player.apply();
         let run = player.loaded.as_ref().unwrap().timeline.current();

@@ -32,32 +32,60 @@ impl ComparedRun {
         let names = match &contrast {
             Contrast::Setting(key, value) => {
                 let setting = Setting::find(key);
-                let own = setting.and_then(|setting| run.in_force(setting)).unwrap_or("unset");
-                [own, value].map(|value| format!("{}: {value}", setting.map_or(key.as_str(), |setting| setting.label)))
+                let own = setting
+                    .and_then(|setting| run.in_force(setting))
+                    .unwrap_or("unset");
+                [own, value].map(|value| {
+                    format!(
+                        "{}: {value}",
+                        setting.map_or(key.as_str(), |setting| setting.label)
+                    )
+                })
             }
             Contrast::Choice(choice, _) => [scenario, &other].map(|side| {
-                let name = |it: &Choice| Some(format!("{}: {}", it.label, it.chosen(side.source())?.name));
-                side.choices.get(*choice).and_then(name).unwrap_or("As edited".into())
+                let name =
+                    |it: &Choice| Some(format!("{}: {}", it.label, it.chosen(side.source())?.name));
+                side.choices
+                    .get(*choice)
+                    .and_then(name)
+                    .unwrap_or("As edited".into())
             }),
-            Contrast::Undisturbed => {
-                [format!("With {}", counted(scenario.actions.len() as u64, "action")), "Undisturbed".into()]
-            }
+            Contrast::Undisturbed => [
+                format!("With {}", counted(scenario.actions.len() as u64, "action")),
+                "Undisturbed".into(),
+            ],
         };
-        ComparedRun { contrast, names, timeline: Run::start(&other).map(Timeline::new), outcome: None }
+        ComparedRun {
+            contrast,
+            names,
+            timeline: Run::start(&other).map(Timeline::new),
+            outcome: None,
+        }
     }
 
     pub(super) fn has_work(&self) -> bool {
-        self.timeline.as_ref().is_ok_and(|timeline| timeline.has_work() || self.outcome.is_none())
+        self.timeline
+            .as_ref()
+            .is_ok_and(|timeline| timeline.has_work() || self.outcome.is_none())
     }
 
     pub(super) fn work(&mut self, first: &Timeline, may_go_on: impl FnMut() -> bool) {
-        let Ok(timeline) = &mut self.timeline else { return };
+        let Ok(timeline) = &mut self.timeline else {
+            return;
+        };
         timeline.work(may_go_on);
-        if let (None, Some(one), Some(other)) = (&self.outcome, first.finished(), timeline.finished()) {
+        if let (None, Some(one), Some(other)) =
+            (&self.outcome, first.finished(), timeline.finished())
+        {
             let pairs = figures::of(one).into_iter().zip(figures::of(other));
-            let mut figures: Vec<_> = pairs.map(|((name, one), (_, other))| (name, [one, other])).collect();
+            let mut figures: Vec<_> = pairs
+                .map(|((name, one), (_, other))| (name, [one, other]))
+                .collect();
             figures.order_by_key(|(_, [one, other])| one == other);
-            self.outcome = Some(ComparisonOutcome { verdict: comparison::judge(one, other, "the other"), figures });
+            self.outcome = Some(ComparisonOutcome {
+                verdict: comparison::judge(one, other, "the other"),
+                figures,
+            });
         }
     }
 }
@@ -79,18 +107,27 @@ impl Player {
     /// That of the run on screen, and then its rival's.
     pub(super) fn timelines(&self) -> impl Iterator<Item = &Timeline> {
         let second = self.rival.iter().flat_map(|rival| &rival.timeline);
-        self.loaded.iter().map(|loaded| &loaded.timeline).chain(second)
+        self.loaded
+            .iter()
+            .map(|loaded| &loaded.timeline)
+            .chain(second)
     }
 
     pub(super) fn timelines_mut(&mut self) -> impl Iterator<Item = &mut Timeline> {
         let second = self.rival.iter_mut().flat_map(|rival| &mut rival.timeline);
-        self.loaded.iter_mut().map(|loaded| &mut loaded.timeline).chain(second)
+        self.loaded
+            .iter_mut()
+            .map(|loaded| &mut loaded.timeline)
+            .chain(second)
     }
 
     /// The moment at which a run is drawn: the playhead, or as near as it has got.
     pub fn now_in(&self, timeline: &Timeline) -> Time {
         let playhead = Time::from_millis(self.position_ms());
-        timeline.current().next_time().map_or(playhead, |next| next.min(playhead))
+        timeline
+            .current()
+            .next_time()
+            .map_or(playhead, |next| next.min(playhead))
     }
 }
 
@@ -111,29 +148,64 @@ mod tests {
     fn two_runs_share_a_clock_that_lasts_as_long_as_the_slower_and_their_differences_come_first() {
         let player = settled("#lesson=adaptive-join&compare=spark.sql.adaptive.enabled:false");
         let rival = player.rival.as_ref().unwrap();
-        assert_eq!(rival.names, ["Adaptive execution: true", "Adaptive execution: false"]);
-        let ends: Vec<u64> = player.timelines().map(|it| it.current().now().millis()).collect();
+        assert_eq!(
+            rival.names,
+            ["Adaptive execution: true", "Adaptive execution: false"]
+        );
+        let ends: Vec<u64> = player
+            .timelines()
+            .map(|it| it.current().now().millis())
+            .collect();
         assert!(ends[0] != ends[1] && player.timelines().all(|it| it.current().is_over()));
         assert_eq!(Some(player.position_ms()), ends.into_iter().max());
 
         let outcome = rival.outcome.as_ref().unwrap();
         assert!(outcome.verdict.as_ref().unwrap().is_same);
-        let joins = outcome.figures.iter().position(|(name, _)| *name == "Joins").unwrap();
-        assert_eq!(outcome.figures[joins].1, ["BroadcastHashJoin", "SortMergeJoin"]);
-        assert!(outcome.figures[..joins].iter().all(|(_, [one, other])| one != other));
+        let joins = outcome
+            .figures
+            .iter()
+            .position(|(name, _)| *name == "Joins")
+            .unwrap();
+        assert_eq!(
+            outcome.figures[joins].1,
+            ["BroadcastHashJoin", "SortMergeJoin"]
+        );
+        assert!(
+            outcome.figures[..joins]
+                .iter()
+                .all(|(_, [one, other])| one != other)
+        );
     }
 
     #[test]
     fn a_comparison_follows_edits_travels_in_a_link_and_says_when_its_value_is_wrong() {
         let mut player = settled("#lesson=barriers");
-        player.compare(Some(Contrast::Setting("execution.checkpointing.interval".into(), "2 s".into())));
-        assert_eq!(settled(&player.share(LinkView::default())).rival.unwrap().names, ["Interval: 5 s", "Interval: 2s"]);
+        player.compare(Some(Contrast::Setting(
+            "execution.checkpointing.interval".into(),
+            "2 s".into(),
+        )));
+        assert_eq!(
+            settled(&player.share(LinkView::default()))
+                .rival
+                .unwrap()
+                .names,
+            ["Interval: 5 s", "Interval: 2s"]
+        );
         player.set_setting("execution.checkpointing.interval", "3 s");
         assert_eq!(
-            settled(&player.share(LinkView::default())).rival.unwrap().names,
+            settled(&player.share(LinkView::default()))
+                .rival
+                .unwrap()
+                .names,
             ["Interval: 3 s", "Interval: 2 s"]
         );
         let refused = settled("#lesson=barriers&compare=parallelism.default:many");
-        assert!(refused.rival.unwrap().timeline.is_err_and(|error| error.message.contains("many")));
+        assert!(
+            refused
+                .rival
+                .unwrap()
+                .timeline
+                .is_err_and(|error| error.message.contains("many"))
+        );
     }
 }

@@ -31,17 +31,27 @@ impl Player {
 
     /// A lesson opens by playing from the beginning, unless its first step pauses somewhere.
     pub(super) fn step_has_a_cue(&self) -> bool {
-        self.draft.step() > 0 || self.current_step().is_some_and(|step| step.pause_at.is_some())
+        self.draft.step() > 0
+            || self
+                .current_step()
+                .is_some_and(|step| step.pause_at.is_some())
     }
 
     /// When the step's event happens, as far as the lookahead has seen.
     fn step_moment_ms(&self) -> Option<u64> {
-        self.loaded.as_ref()?.timeline.moment_of(self.current_step()?)
+        self.loaded
+            .as_ref()?
+            .timeline
+            .moment_of(self.current_step()?)
     }
 
     /// What the current step points at.
     pub fn highlighted(&self) -> Option<Subject> {
-        self.loaded.as_ref()?.timeline.current().subject_named(self.current_step()?.highlight.as_ref()?)
+        self.loaded
+            .as_ref()?
+            .timeline
+            .current()
+            .subject_named(self.current_step()?.highlight.as_ref()?)
     }
 
     /// Whether the run on screen may still get the crash that the step tells of.
@@ -53,8 +63,15 @@ impl Player {
         if !self.is_staging_crash() {
             return;
         }
-        let Some(loaded) = &mut self.loaded else { return };
-        let search = find_crash(&loaded.scenario, self.draft.step(), &mut loaded.timeline, may_go_on);
+        let Some(loaded) = &mut self.loaded else {
+            return;
+        };
+        let search = find_crash(
+            &loaded.scenario,
+            self.draft.step(),
+            &mut loaded.timeline,
+            may_go_on,
+        );
         if let CrashSearch::Settled(crash) = search {
             self.draft.stage_crash(crash);
             if !self.is_up_to_date() {
@@ -64,7 +81,9 @@ impl Player {
     }
 
     fn awaits_event(&self) -> bool {
-        self.current_step().is_some_and(|step| step.pause_at.is_some()) && self.step_moment_ms().is_none()
+        self.current_step()
+            .is_some_and(|step| step.pause_at.is_some())
+            && self.step_moment_ms().is_none()
     }
 
     /// Whether the run, as it has been changed, never has the event that the step tells of.
@@ -72,13 +91,19 @@ impl Player {
         self.awaits_event() && self.end_ms().is_some()
     }
 
-    /// Starts playing towards the step's moment, as soon as the lookahead has found it. With none, the whole run plays.
+    /// Starts playing towards the step's moment, as soon as the lookahead has found it. With none,
+    /// the whole run plays.
     pub(super) fn find_step_moment(&mut self) {
-        if !self.step_is_pending || self.is_staging_crash() || (self.awaits_event() && self.end_ms().is_none()) {
+        if !self.step_is_pending
+            || self.is_staging_crash()
+            || (self.awaits_event() && self.end_ms().is_none())
+        {
             return;
         }
         let at_ms = self.step_moment_ms();
-        let lead_in = at_ms.map_or(0, |at_ms| at_ms.saturating_sub((LEAD_IN_MS * self.speed()) as u64));
+        let lead_in = at_ms.map_or(0, |at_ms| {
+            at_ms.saturating_sub((LEAD_IN_MS * self.speed()) as u64)
+        });
         let is_near = at_ms.is_some_and(|at_ms| (lead_in..=at_ms).contains(&self.position_ms()));
         self.seek(if is_near { self.position_ms() } else { lead_in });
         (self.is_playing, self.pause_at_ms) = (true, at_ms);

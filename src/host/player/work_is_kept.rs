@@ -1,7 +1,9 @@
-//! A user who edits, turns knobs, walks through steps, undoes, reloads and moves through the history at random.
+//! A user who edits, turns knobs, walks through steps, undoes, reloads and moves through the
+//! history at random.
 //!
-//! The test remembers what each entry of the history last had on screen, and that is what has to come back. After each
-//! edit it also checks that the edit shows, and that the file and a link say the same as the screen.
+//! The test remembers what each entry of the history last had on screen, and that is what has to
+//! come back. After each edit it also checks that the edit shows, and that the file and a link say
+//! the same as the screen.
 
 use super::Player;
 use crate::draft::fake_browser::{FakeBrowser, at_once};
@@ -15,7 +17,8 @@ use crate::sim::Random;
 
 const USERS: u64 = 60;
 const DEEDS_OF_A_USER: u32 = 60;
-/// Between them they have choices, settings and actions of steps, staged crashes, and actions at the top level.
+/// Between them they have choices, settings and actions of steps, staged crashes, and actions at
+/// the top level.
 const LESSONS: [&str; 8] = [
     "stream-joins",
     "barriers",
@@ -26,7 +29,13 @@ const LESSONS: [&str; 8] = [
     "coordinator-dies",
     "watermarks",
 ];
-const QUERIES: [&str; 5] = ["", "SELECT 1", "SELECT 'open", "SELECT 1; SELECT \"\"\" ''' \\", "  -- é\n"];
+const QUERIES: [&str; 5] = [
+    "",
+    "SELECT 1",
+    "SELECT 'open",
+    "SELECT 1; SELECT \"\"\" ''' \\",
+    "  -- é\n",
+];
 const KNOB_VALUES: [&str; 5] = ["", "1", "2 s", "true", "nonsense"];
 
 /// All of the user's work, as the page shows it.
@@ -65,7 +74,11 @@ struct User {
 }
 
 fn player_of(tab: &Tab<FakeBrowser>) -> Player {
-    let Opened { draft, view, has_lost_draft } = at_once(tab.open()).unwrap();
+    let Opened {
+        draft,
+        view,
+        has_lost_draft,
+    } = at_once(tab.open()).unwrap();
     assert!(!has_lost_draft);
     Player::new(draft, &view)
 }
@@ -78,11 +91,20 @@ impl User {
         let tab = Tab::new(browser.clone());
         let player = player_of(&tab);
         let screens = vec![Screen::of(player.draft())];
-        User { random: Random::new(seed, "user"), browser, tab, player, screens, selected: Vec::new() }
+        User {
+            random: Random::new(seed, "user"),
+            browser,
+            tab,
+            player,
+            screens,
+            selected: Vec::new(),
+        }
     }
 
     fn pick<T: Clone>(&mut self, among: &[T]) -> Option<T> {
-        among.get(self.random.below(among.len() as u32) as usize).cloned()
+        among
+            .get(self.random.below(among.len() as u32) as usize)
+            .cloned()
     }
 
     fn do_something(&mut self) {
@@ -113,7 +135,8 @@ impl User {
             10 => self.add_a_step(),
             _ => {
                 let text = "1\n".repeat(self.pick(&[1, 40_000]).unwrap());
-                self.player.type_in(|draft| draft.set_data_file("a/b~.csv".into(), Some(text.clone())));
+                self.player
+                    .type_in(|draft| draft.set_data_file("a/b~.csv".into(), Some(text.clone())));
                 assert_eq!(self.player.scenario().files["a/b~.csv"], text);
             }
         }
@@ -130,12 +153,21 @@ impl User {
         let script = self.player.draft().script().clone();
         let mut queries = Vec::new();
         for choice in &self.player.scenario().choices {
-            let Some(chosen) = choice.chosen(script.query()) else { continue };
-            queries
-                .extend(choice.options.iter().map(|other| script.query().replace(chosen.sql.trim(), other.sql.trim())));
+            let Some(chosen) = choice.chosen(script.query()) else {
+                continue;
+            };
+            queries.extend(
+                choice
+                    .options
+                    .iter()
+                    .map(|other| script.query().replace(chosen.sql.trim(), other.sql.trim())),
+            );
         }
         queries.extend(QUERIES.map(String::from));
-        queries.extend([format!("{} ", script.query()), format!("{}\n", script.query())]);
+        queries.extend([
+            format!("{} ", script.query()),
+            format!("{}\n", script.query()),
+        ]);
         let mut query = script.query().to_owned();
         let mut setup = script.setup().to_owned();
         if self.random.below(4) == 0 && !setup.is_empty() {
@@ -151,7 +183,12 @@ impl User {
 
     fn turn_a_knob(&mut self) {
         let scenario = self.player.scenario();
-        let keys: Vec<String> = scenario.knobs.iter().chain(scenario.settings.keys()).cloned().collect();
+        let keys: Vec<String> = scenario
+            .knobs
+            .iter()
+            .chain(scenario.settings.keys())
+            .cloned()
+            .collect();
         let Some(key) = self.pick(&keys) else { return };
         let value = self.pick(&KNOB_VALUES).unwrap();
         self.player.set_setting(&key, value);
@@ -161,12 +198,17 @@ impl User {
     }
 
     fn choose(&mut self) {
-        let Some(choice) = self.pick(&self.player.scenario().choices.clone()) else { return };
+        let Some(choice) = self.pick(&self.player.scenario().choices.clone()) else {
+            return;
+        };
         let option = self.pick(&choice.options).unwrap();
         // The page disables a choice whose part of the script has been edited.
         if self.player.scenario().chosen(&choice.label).is_some() {
             self.player.choose(&choice.label, &option.name);
-            assert_eq!(self.player.scenario().chosen(&choice.label), Some(option.name.as_str()));
+            assert_eq!(
+                self.player.scenario().chosen(&choice.label),
+                Some(option.name.as_str())
+            );
         }
     }
 
@@ -176,7 +218,13 @@ impl User {
         let step = self.random.below(before.written.steps.len() as u32) as usize;
         self.player.go_to_step(step);
         self.player.go_to_step(before.step);
-        assert_eq!((self.player.scenario().source(), self.player.draft().file_text()), (&*source, &*before.file));
+        assert_eq!(
+            (
+                self.player.scenario().source(),
+                self.player.draft().file_text()
+            ),
+            (&*source, &*before.file)
+        );
         self.player.go_to_step(step);
         assert_eq!(self.player.draft().written(), before.written);
     }
@@ -189,7 +237,10 @@ impl User {
             Action::crash(0, None),
             Action::crash(0, Some("window.1".into())),
             Action::Checkpoint { at_ms: 0 },
-            Action::Record { at_ms: 0, target: "p".into() },
+            Action::Record {
+                at_ms: 0,
+                target: "p".into(),
+            },
         ];
         let action = self.pick(&actions).unwrap();
         self.player.act(|at_ms| action.at(at_ms));
@@ -218,7 +269,11 @@ impl User {
     fn add_a_step(&mut self) {
         let run_of = |player: &Player| {
             let shown = player.scenario();
-            (shown.source().to_owned(), shown.settings.clone(), shown.seed)
+            (
+                shown.source().to_owned(),
+                shown.settings.clone(),
+                shown.seed,
+            )
         };
         let before = run_of(&self.player);
         self.player.add_step(None);
@@ -231,22 +286,54 @@ impl User {
             let mut from_file = Scenario::from_toml(draft.file_text()).unwrap();
             assert_eq!(from_file, draft.written());
             from_file.enter_step(draft.step());
-            assert_eq!((from_file.source(), &from_file.settings), (draft.shown().source(), &draft.shown().settings));
+            assert_eq!(
+                (from_file.source(), &from_file.settings),
+                (draft.shown().source(), &draft.shown().settings)
+            );
         }
         let shown = draft.shown();
-        let link = link::shortest(shown, &LinkView { at_ms: Some(0), ..draft.place_in_link(shown) });
+        let link = link::shortest(
+            shown,
+            &LinkView {
+                at_ms: Some(0),
+                ..draft.place_in_link(shown)
+            },
+        );
         let linked = Draft::open(link::decode(&link).unwrap());
-        let files = shown.named_files().map(|(name, text)| (name.clone(), text.clone())).collect();
-        assert_eq!(**linked.shown(), Scenario { files, ..(**shown).clone() });
+        let files = shown
+            .named_files()
+            .map(|(name, text)| (name.clone(), text.clone()))
+            .collect();
+        assert_eq!(
+            **linked.shown(),
+            Scenario {
+                files,
+                ..(**shown).clone()
+            }
+        );
     }
 
     fn watch(&mut self) {
         let mut budget = 0..400;
         self.player.tick(3_000.0, || budget.next().is_some());
-        let Some(run) = self.player.loaded.as_ref().map(|loaded| loaded.timeline.furthest()) else { return };
-        self.selected.extend(run.notes_since(0).filter_map(|note| note.subject).take(20));
+        let Some(run) = self
+            .player
+            .loaded
+            .as_ref()
+            .map(|loaded| loaded.timeline.furthest())
+        else {
+            return;
+        };
+        self.selected
+            .extend(run.notes_since(0).filter_map(|note| note.subject).take(20));
         if let World::Stream(job) = &run.world {
-            self.selected.extend(job.fates.iter().filter_map(|fate| fate.event.origin).max().map(Subject::Row));
+            self.selected.extend(
+                job.fates
+                    .iter()
+                    .filter_map(|fate| fate.event.origin)
+                    .max()
+                    .map(Subject::Row),
+            );
         }
         for subject in &self.selected {
             facts(run, Some(*subject), run.now());
@@ -275,7 +362,10 @@ impl User {
 
     fn arrive(&mut self) {
         self.player = player_of(&self.tab);
-        assert_eq!(Screen::of(self.player.draft()), self.screens[self.browser.profile().position]);
+        assert_eq!(
+            Screen::of(self.player.draft()),
+            self.screens[self.browser.profile().position]
+        );
     }
 
     fn follow_a_link(&mut self) {

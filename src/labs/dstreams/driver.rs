@@ -1,4 +1,5 @@
-//! The driver of micro-batches. It runs one batch's job at a time, which is why a slow batch delays all later ones.
+//! The driver of micro-batches. It runs one batch's job at a time, which is why a slow batch delays
+//! all later ones.
 
 use crate::flink::checkpoint::CheckpointTrigger;
 use crate::flink::graph::JobGraph;
@@ -12,19 +13,26 @@ fn is_behind_receiver(graph: &JobGraph, vertex: VertexId) -> bool {
     let mut behind = vec![false; graph.vertices.len()];
     // The edges into a vertex come before those out of it.
     for edge in graph.edges.iter().filter(|edge| !edge.is_feedback) {
-        let is_receiver = graph.operator(edge.from).is_some_and(|it| it.logic_as::<Receiver>().is_some());
+        let is_receiver = graph
+            .operator(edge.from)
+            .is_some_and(|it| it.logic_as::<Receiver>().is_some());
         behind[edge.to.0] |= is_receiver || behind[edge.from.0];
     }
     behind[vertex.0]
 }
 
 fn progress_of(task: &Task) -> Option<BatchProgress> {
-    let TaskRole::Keyed(operator, state) = &task.role else { return None };
-    operator.logic_as::<Receiver>().map(|_| BatchProgress::of(state))
+    let TaskRole::Keyed(operator, state) = &task.role else {
+        return None;
+    };
+    operator
+        .logic_as::<Receiver>()
+        .map(|_| BatchProgress::of(state))
 }
 
 impl Job {
-    /// Tells each receiver once every stage has finished its batch, and the batch's checkpoint, if it has one, is over.
+    /// Tells each receiver once every stage has finished its batch, and the batch's checkpoint, if
+    /// it has one, is over.
     pub(crate) fn drive_batches(&mut self) {
         // A world that is being stopped would never come to rest.
         if !self.blueprint.has_batches || self.halt.is_some() {
@@ -41,14 +49,23 @@ impl Job {
         }
     }
 
-    /// A job has one clock. So a receiver whose input has ended goes on with empty batches until the others' have too,
-    /// and its windows go on sliding. One that is fed by another's batches is not waited for: it ends only after that.
+    /// A job has one clock. So a receiver whose input has ended goes on with empty batches until
+    /// the others' have too, and its windows go on sliding. One that is fed by another's batches is
+    /// not waited for: it ends only after that.
     fn last_batch(&self, id: TaskId) -> Option<i64> {
-        let has_ended = |task: &Task| task.life == ExecutionState::Running && task.watermark.time == EventTime::END;
-        let task = Some(&self.deployment.tasks[id.0]).filter(|it| has_ended(it) && !it.has_signal())?;
+        let has_ended = |task: &Task| {
+            task.life == ExecutionState::Running && task.watermark.time == EventTime::END
+        };
+        let task =
+            Some(&self.deployment.tasks[id.0]).filter(|it| has_ended(it) && !it.has_signal())?;
         let own = progress_of(task).filter(|progress| progress.last == 0)?;
-        let receivers = self.deployment.tasks.iter().filter_map(|task| Some((task, progress_of(task)?)));
-        let mut awaited = receivers.filter(|(task, _)| !is_behind_receiver(&self.blueprint.graph, task.subtask.vertex));
+        let receivers = self
+            .deployment
+            .tasks
+            .iter()
+            .filter_map(|task| Some((task, progress_of(task)?)));
+        let mut awaited = receivers
+            .filter(|(task, _)| !is_behind_receiver(&self.blueprint.graph, task.subtask.vertex));
         awaited.try_fold(own.cut + 1, |last, (task, theirs)| match theirs.last {
             0 => has_ended(task).then_some(last.max(theirs.cut + 1)),
             known => Some(last.max(known)),
@@ -56,14 +73,21 @@ impl Job {
     }
 
     fn finished_batch(&self, id: TaskId) -> Option<(EventTime, bool)> {
-        let task =
-            Some(&self.deployment.tasks[id.0]).filter(|it| it.life == ExecutionState::Running && !it.has_signal())?;
-        let TaskRole::Keyed(operator, state) = &task.role else { return None };
+        let task = Some(&self.deployment.tasks[id.0])
+            .filter(|it| it.life == ExecutionState::Running && !it.has_signal())?;
+        let TaskRole::Keyed(operator, state) = &task.role else {
+            return None;
+        };
         let (time, is_checkpointed) = operator.logic_as::<Receiver>()?.running(state)?;
-        let is_part =
-            |task: &&Task| matches!(&task.role, TaskRole::Keyed(it, _) if it.logic_as::<StageOperator>().is_some());
+        let is_part = |task: &&Task| matches!(&task.role, TaskRole::Keyed(it, _) if it.logic_as::<StageOperator>().is_some());
         let is_done = |task: &Task| task.sent_watermark >= time && task.works_until <= self.now();
-        self.deployment.tasks.iter().filter(is_part).chain([task]).all(is_done).then_some((time, is_checkpointed))
+        self.deployment
+            .tasks
+            .iter()
+            .filter(is_part)
+            .chain([task])
+            .all(is_done)
+            .then_some((time, is_checkpointed))
     }
 
     fn has_checkpointed(&mut self, batch: EventTime, receiver: TaskId) -> bool {

@@ -1,8 +1,9 @@
 //! Cuts a stream into micro-batches, as in *Discretized Streams* (Zaharia and others, 2013).
 //!
-//! The rows that arrive in one interval are one dataset. When the interval is over the dataset is queued, and when the
-//! batch before it has finished it is sent out, followed by a watermark at the interval's end. Each [`Stage`] waits for
-//! that watermark from all its senders, just as a batch stage waits for its parents.
+//! The rows that arrive in one interval are one dataset. When the interval is over the dataset is
+//! queued, and when the batch before it has finished it is sent out, followed by a watermark at the
+//! interval's end. Each [`Stage`] waits for that watermark from all its senders, just as a batch
+//! stage waits for its parents.
 //!
 //! [`Stage`]: super::Stage
 
@@ -46,18 +47,28 @@ impl Schedule {
     }
 
     pub fn is_checkpointed(self, batch: i64) -> bool {
-        self.checkpoint_every.is_some_and(|every| batch % every == 0)
+        self.checkpoint_every
+            .is_some_and(|every| batch % every == 0)
     }
 }
 
 impl BatchProgress {
     pub fn of(state: &KeyedState) -> BatchProgress {
-        state.get(&KeyNamespace::ONLY).map(|maps| BatchProgress::in_maps(&maps)).unwrap_or_default()
+        state
+            .get(&KeyNamespace::ONLY)
+            .map(|maps| BatchProgress::in_maps(&maps))
+            .unwrap_or_default()
     }
 
     fn in_maps(maps: &Maps) -> BatchProgress {
         let [cut, started, finished, last, started_at_ms] = maps.numbers(PROGRESS);
-        BatchProgress { cut, started, finished, last, started_at_ms }
+        BatchProgress {
+            cut,
+            started,
+            finished,
+            last,
+            started_at_ms,
+        }
     }
 
     fn is_closed(self) -> bool {
@@ -68,26 +79,44 @@ impl BatchProgress {
 impl Receiver {
     /// The time of the batch whose job is running, and whether it is one to checkpoint.
     pub fn running(&self, state: &KeyedState) -> Option<(EventTime, bool)> {
-        let BatchProgress { started, finished, .. } = BatchProgress::of(state);
+        let BatchProgress {
+            started, finished, ..
+        } = BatchProgress::of(state);
         (started > finished).then(|| (self.0.time_of(started), self.0.is_checkpointed(started)))
     }
 
-    /// Notes a change, then starts the next batch if its turn has come, and sets the clock for the next cut.
+    /// Notes a change, then starts the next batch if its turn has come, and sets the clock for the
+    /// next cut.
     fn advance(&self, context: &mut OperatorContext<'_>, change: impl FnOnce(&mut BatchProgress)) {
         let mut progress = BatchProgress::of(context.state);
         change(&mut progress);
         if progress.started == progress.finished && progress.started < progress.cut {
-            progress = BatchProgress { started: progress.started + 1, started_at_ms: context.now.0, ..progress };
+            progress = BatchProgress {
+                started: progress.started + 1,
+                started_at_ms: context.now.0,
+                ..progress
+            };
             let batch = Value::Int(progress.started);
             context.cause.time = Some(self.0.time_of(progress.started));
-            for row in context.state.update(&KeyNamespace::ONLY, |maps| maps.pop_up_to(ROWS, &batch)) {
+            for row in context
+                .state
+                .update(&KeyNamespace::ONLY, |maps| maps.pop_up_to(ROWS, &batch))
+            {
                 context.emit(RowKind::Insert, [vec![batch.clone()], row].concat());
             }
         }
         if !progress.is_closed() {
-            context.state.set_processing_timer(self.0.time_of(progress.cut + 1), KeyNamespace::ONLY);
+            context
+                .state
+                .set_processing_timer(self.0.time_of(progress.cut + 1), KeyNamespace::ONLY);
         }
-        let BatchProgress { cut, started, finished, last, started_at_ms } = progress;
+        let BatchProgress {
+            cut,
+            started,
+            finished,
+            last,
+            started_at_ms,
+        } = progress;
         context.state.update(&KeyNamespace::ONLY, |maps| {
             maps.set_numbers(PROGRESS, &[cut, started, finished, last, started_at_ms])
         });
@@ -95,18 +124,31 @@ impl Receiver {
 }
 
 impl StreamOperator for Receiver {
-    fn on_row(&self, InputRow { row, .. }: InputRow, context: &mut OperatorContext<'_>) -> Result<RowOutcome> {
+    fn on_row(
+        &self,
+        InputRow { row, .. }: InputRow,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<RowOutcome> {
         let batch = BatchProgress::of(context.state).cut + 1;
-        context.state.update(&KeyNamespace::ONLY, |maps| maps.push(ROWS, vec![Value::Int(batch)], row));
+        context.state.update(&KeyNamespace::ONLY, |maps| {
+            maps.push(ROWS, vec![Value::Int(batch)], row)
+        });
         Ok(RowOutcome::remarked(OperatorEvent::InBatch(batch)))
     }
 
-    fn on_processing_timer(&self, time: EventTime, _: &KeyNamespace, context: &mut OperatorContext<'_>) -> Result<()> {
-        let (batch, finished) = (self.0.batch_at(time), BatchProgress::of(context.state).finished);
-        let rows = context
-            .state
-            .get(&KeyNamespace::ONLY)
-            .map_or(0, |maps| maps.entries_from(ROWS, vec![Value::Int(batch)]).count());
+    fn on_processing_timer(
+        &self,
+        time: EventTime,
+        _: &KeyNamespace,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<()> {
+        let (batch, finished) = (
+            self.0.batch_at(time),
+            BatchProgress::of(context.state).finished,
+        );
+        let rows = context.state.get(&KeyNamespace::ONLY).map_or(0, |maps| {
+            maps.entries_from(ROWS, vec![Value::Int(batch)]).count()
+        });
         context.remarks.push(OperatorEvent::BatchCut {
             batch,
             rows: rows as u64,
@@ -122,10 +164,17 @@ impl StreamOperator for Receiver {
     }
 
     fn on_signal(&self, signal: Signal, context: &mut OperatorContext<'_>) -> Result<()> {
-        let BatchProgress { started: batch, started_at_ms, .. } = BatchProgress::of(context.state);
+        let BatchProgress {
+            started: batch,
+            started_at_ms,
+            ..
+        } = BatchProgress::of(context.state);
         if signal == Signal::BatchDone {
-            let [delay, took] = [started_at_ms - self.0.time_of(batch).0, context.now.0 - started_at_ms]
-                .map(|it| Duration::millis(it as u64));
+            let [delay, took] = [
+                started_at_ms - self.0.time_of(batch).0,
+                context.now.0 - started_at_ms,
+            ]
+            .map(|it| Duration::millis(it as u64));
             context.remarks.push(OperatorEvent::BatchDone(BatchRun {
                 batch,
                 delay,
@@ -143,7 +192,13 @@ impl StreamOperator for Receiver {
 
     fn own_watermark(&self, input: EventTime, state: &KeyedState) -> Option<EventTime> {
         Some(match BatchProgress::of(state) {
-            progress if progress.is_closed() && progress.finished == progress.cut && input == EventTime::END => input,
+            progress
+                if progress.is_closed()
+                    && progress.finished == progress.cut
+                    && input == EventTime::END =>
+            {
+                input
+            }
             BatchProgress { started: 0, .. } => EventTime::NONE,
             BatchProgress { started, .. } => self.0.time_of(started),
         })

@@ -37,7 +37,8 @@ pub struct Dropper {
     pub dropped: u64,
     random: Random,
     values: VecDeque<Value>,
-    /// Whether each window is dropped, by its end. Its first row settles that, for all subtasks and any replay.
+    /// Whether each window is dropped, by its end. Its first row settles that, for all subtasks and
+    /// any replay.
     windows: SmallMap<EventTime, bool>,
     /// The part of a window that is still to be dropped.
     owed: f64,
@@ -45,15 +46,25 @@ pub struct Dropper {
 
 impl Dropper {
     pub fn new(seed: u64, place: PlaceId) -> Dropper {
-        let (random, (values, windows)) =
-            (Random::new(seed, &format!("drops at place {}", place.0)), Default::default());
-        Dropper { share: 0.0, dropped: 0, random, values, windows, owed: 0.0 }
+        let (random, (values, windows)) = (
+            Random::new(seed, &format!("drops at place {}", place.0)),
+            Default::default(),
+        );
+        Dropper {
+            share: 0.0,
+            dropped: 0,
+            random,
+            values,
+            windows,
+            owed: 0.0,
+        }
     }
 
     /// The positions of the rows that go on.
     pub fn keep(&mut self, changes: &Changes, victims: Victims) -> Vec<u32> {
-        let kept: Vec<u32> =
-            (0..changes.len() as u32).filter(|row| !self.drops(changes, *row as usize, victims)).collect();
+        let kept: Vec<u32> = (0..changes.len() as u32)
+            .filter(|row| !self.drops(changes, *row as usize, victims))
+            .collect();
         self.dropped += (changes.len() - kept.len()) as u64;
         kept
     }
@@ -68,11 +79,14 @@ impl Dropper {
                     .map(|is| self.values.iter().filter(|other| is(other, &value)).count() as f64);
                 self.values.push_back(value);
                 let rank = (below + chance * (equal + 1.0)) / self.values.len() as f64;
-                self.values.drain(..self.values.len().saturating_sub(VALUES_KEPT));
+                self.values
+                    .drain(..self.values.len().saturating_sub(VALUES_KEPT));
                 rank < self.share
             }
             Victims::Windows(windowing) => {
-                let Some(time) = changes.meta[row].time else { return false };
+                let Some(time) = changes.meta[row].time else {
+                    return false;
+                };
                 let is_dropped = *self.windows.get_or(windowing.slice(time).end, || {
                     let owed = self.owed + self.share;
                     self.owed = owed - f64::from(owed + HAIR >= 1.0);

@@ -39,7 +39,8 @@ pub enum LoadEvent {
         keys: Vec<(Row, u64)>,
         rows: u64,
     },
-    /// Another row of the road map is in force. `load` is that of the busiest core, were nothing dropped.
+    /// Another row of the road map is in force. `load` is that of the busiest core, were nothing
+    /// dropped.
     Shedding {
         number: usize,
         row: RoadRow,
@@ -109,7 +110,8 @@ pub enum PolicyObstacle {
     NoKeyGroups,
     NoSuchSubtask,
     AlreadyOwned,
-    /// Its updates go on, in order, to something that a second operator feeds or that commits by subtask.
+    /// Its updates go on, in order, to something that a second operator feeds or that commits by
+    /// subtask.
     Entangled,
     InputEnded,
     Rescaled,

@@ -1,9 +1,10 @@
 //! One task's part in a move of state.
 //!
-//! Each sender puts a marker in its channels where it begins to route by the new owners. A task aligns those as it
-//! would barriers, so the old owner and the new one both come to the same point of the stream: all rows before it are
-//! in the state that is shipped, and both have the same watermark. Until that state is there, the new owner holds back
-//! the rows that need it, and every watermark, which would otherwise pass timers that are still on their way.
+//! Each sender puts a marker in its channels where it begins to route by the new owners. A task
+//! aligns those as it would barriers, so the old owner and the new one both come to the same point
+//! of the stream: all rows before it are in the state that is shipped, and both have the same
+//! watermark. Until that state is there, the new owner holds back the rows that need it, and every
+//! watermark, which would otherwise pass timers that are still on their way.
 
 use std::collections::VecDeque;
 
@@ -35,7 +36,13 @@ impl Handover {
     pub fn held_rows(&self) -> u64 {
         self.held
             .iter()
-            .map(|held| if let PendingInput::Rows { changes, .. } = held { changes.len() as u64 } else { 0 })
+            .map(|held| {
+                if let PendingInput::Rows { changes, .. } = held {
+                    changes.len() as u64
+                } else {
+                    0
+                }
+            })
             .sum()
     }
 }
@@ -43,26 +50,41 @@ impl Handover {
 impl Task {
     /// Puts aside those of the elements just read that have to wait for state.
     pub(crate) fn hold_for_handover(&mut self, blueprint: &JobPlan) {
-        let (Some(handover), TaskRole::Keyed(operator, _)) = (&mut self.handover, &self.role) else { return };
+        let (Some(handover), TaskRole::Keyed(operator, _)) = (&mut self.handover, &self.role)
+        else {
+            return;
+        };
         if !handover.is_aligned() || handover.incoming.is_empty() {
             return;
         }
         for unread in std::mem::take(&mut self.unread) {
-            let PendingInput::Rows { input, port, changes } = unread else {
+            let PendingInput::Rows {
+                input,
+                port,
+                changes,
+            } = unread
+            else {
                 handover.held.push_back(unread);
                 continue;
             };
             let group = |row: &u32| {
-                operator.group_at(port, &changes.rows, *row as usize, blueprint.grouping(self.subtask.vertex))
-            };
-            let (held, free): (Vec<u32>, Vec<u32>) =
-                (0..changes.len() as u32).partition(|row| handover.incoming.binary_search(&group(row)).is_ok());
-            let part = |rows: Vec<u32>| {
-                Some(changes.take(&rows)).filter(|it| it.len() > 0).map(|changes: Changes| PendingInput::Rows {
-                    input,
+                operator.group_at(
                     port,
-                    changes,
-                })
+                    &changes.rows,
+                    *row as usize,
+                    blueprint.grouping(self.subtask.vertex),
+                )
+            };
+            let (held, free): (Vec<u32>, Vec<u32>) = (0..changes.len() as u32)
+                .partition(|row| handover.incoming.binary_search(&group(row)).is_ok());
+            let part = |rows: Vec<u32>| {
+                Some(changes.take(&rows))
+                    .filter(|it| it.len() > 0)
+                    .map(|changes: Changes| PendingInput::Rows {
+                        input,
+                        port,
+                        changes,
+                    })
             };
             handover.held.extend(part(held));
             self.unread.extend(part(free));

@@ -1,6 +1,8 @@
-//! What an operator has handled, in its order, so that a second copy of its state can be brought to the same point.
+//! What an operator has handled, in its order, so that a second copy of its state can be brought to
+//! the same point.
 //!
-//! An operator's state follows from its input, the order of that input, and its clocks. An entry holds all three.
+//! An operator's state follows from its input, the order of that input, and its clocks. An entry
+//! holds all three.
 
 use std::rc::Rc;
 
@@ -34,7 +36,11 @@ pub(crate) struct Handled {
 
 impl Handled {
     pub fn rows(&self) -> Option<(usize, &Changes)> {
-        if let PendingInput::Rows { port, changes, .. } = &self.cause { Some((*port, changes)) } else { None }
+        if let PendingInput::Rows { port, changes, .. } = &self.cause {
+            Some((*port, changes))
+        } else {
+            None
+        }
     }
 
     pub fn row_count(&self) -> u64 {
@@ -48,15 +54,32 @@ impl Handled {
             port,
             changes: changes.take(positions),
         };
-        Handled { cause: self.rows().map_or_else(|| self.cause.clone(), only), ..*self }
+        Handled {
+            cause: self.rows().map_or_else(|| self.cause.clone(), only),
+            ..*self
+        }
     }
 
-    /// Handles it again, on `state`. What that gives has been sent before, and is dropped. Gives the time that it takes.
-    pub fn redo(&self, subtask: Subtask, state: &mut KeyedState, blueprint: &JobPlan) -> Result<Duration> {
-        let operator: Rc<KeyedOperator> =
-            blueprint.graph.operator(subtask.vertex).expect("only an operator has a journal").clone();
-        let mut twin =
-            Task::new(subtask, TaskRole::Keyed(operator, std::mem::take(state)), None, false, Default::default());
+    /// Handles it again, on `state`. What that gives has been sent before, and is dropped. Gives
+    /// the time that it takes.
+    pub fn redo(
+        &self,
+        subtask: Subtask,
+        state: &mut KeyedState,
+        blueprint: &JobPlan,
+    ) -> Result<Duration> {
+        let operator: Rc<KeyedOperator> = blueprint
+            .graph
+            .operator(subtask.vertex)
+            .expect("only an operator has a journal")
+            .clone();
+        let mut twin = Task::new(
+            subtask,
+            TaskRole::Keyed(operator, std::mem::take(state)),
+            None,
+            false,
+            Default::default(),
+        );
         let (mut work, mut next) = (StepOutput::default(), Some(self.cause.clone()));
         twin.watermark = self.watermark;
         while let Some(unread) = next {
@@ -81,25 +104,45 @@ pub(super) struct Liveness<'a> {
 
 impl<'a> Liveness<'a> {
     pub fn of(operator: &'a KeyedOperator, state: &'a KeyedState) -> Liveness<'a> {
-        let slack = if operator.logic.windowing().is_some_and(|it| it.zone != Zone::UTC) { CLOCK_CHANGE_MS } else { 0 };
+        let slack = if operator
+            .logic
+            .windowing()
+            .is_some_and(|it| it.zone != Zone::UTC)
+        {
+            CLOCK_CHANGE_MS
+        } else {
+            0
+        };
         let mut firsts: Vec<(&Row, EventTime)> = Vec::new();
-        for scope in state.scopes().map(|(scope, _)| scope).chain(state.timers().map(|(.., scope)| scope)) {
-            let first = scope.window.map_or(EventTime::NONE, |it| it.last().plus(1 + it.start.0 - it.end.0 - slack));
+        for scope in state
+            .scopes()
+            .map(|(scope, _)| scope)
+            .chain(state.timers().map(|(.., scope)| scope))
+        {
+            let first = scope.window.map_or(EventTime::NONE, |it| {
+                it.last().plus(1 + it.start.0 - it.end.0 - slack)
+            });
             firsts.push((&scope.key, first));
         }
         firsts.order();
         firsts.dedup_by_key(|(key, _)| *key);
-        Liveness { operator, horizons: tree(firsts) }
+        Liveness {
+            operator,
+            horizons: tree(firsts),
+        }
     }
 
     /// Of an entry with one row. False for one without any.
     pub fn is_spent(&self, entry: &Handled) -> bool {
-        let Some((_, changes)) =
-            entry.rows().filter(|(port, _)| self.operator.homes[*port] != StateDistribution::Everywhere)
+        let Some((_, changes)) = entry
+            .rows()
+            .filter(|(port, _)| self.operator.homes[*port] != StateDistribution::Everywhere)
         else {
             return false;
         };
-        let (time, ..) = self.operator.stamp_of(&changes.rows, 0, EventTime(entry.at.wall_clock_ms()));
+        let (time, ..) =
+            self.operator
+                .stamp_of(&changes.rows, 0, EventTime(entry.at.wall_clock_ms()));
         self.horizons
             .get(&&self.operator.key_of(&changes.rows, 0))
             .is_none_or(|first| time.is_some_and(|time| time < *first))

@@ -1,7 +1,8 @@
 //! Lossy counting (Manku and Motwani, 2002): the frequent keys of a stream, in little memory.
 //!
-//! Rows are taken in buckets of `1 / error`. At the end of each, a key is forgotten unless it may have come more than
-//! once a bucket. So a count is never too high, and is short by at most `error` of all rows.
+//! Rows are taken in buckets of `1 / error`. At the end of each, a key is forgotten unless it may
+//! have come more than once a bucket. So a count is never too high, and is short by at most `error`
+//! of all rows.
 
 use crate::base::small_map::SmallMap;
 use crate::data::Row;
@@ -24,18 +25,28 @@ impl LossyCounter {
     /// True if that ends a bucket.
     pub fn add(&mut self, key: Row, error: f64) -> bool {
         let width = libm::ceil(1.0 / error - super::HAIR) as u64;
-        self.table.get_or(key, || LossyCount { count: 0, missed: self.rows / width }).count += 1;
+        self.table
+            .get_or(key, || LossyCount {
+                count: 0,
+                missed: self.rows / width,
+            })
+            .count += 1;
         self.rows += 1;
         let is_full = self.rows.is_multiple_of(width);
         if is_full {
-            self.table.retain(|_, entry| entry.count + entry.missed > self.rows / width);
+            self.table
+                .retain(|_, entry| entry.count + entry.missed > self.rows / width);
         }
         is_full
     }
 
-    /// Every key that has more than `support` of the rows, and none that has less than `support - error`.
+    /// Every key that has more than `support` of the rows, and none that has less than
+    /// `support - error`.
     pub fn frequent(&self, support: f64, error: f64) -> impl Iterator<Item = (&Row, u64)> {
         let least = (support - error) * self.rows as f64 - super::HAIR;
-        self.table.iter().map(|(key, entry)| (key, entry.count)).filter(move |(_, count)| *count as f64 >= least)
+        self.table
+            .iter()
+            .map(|(key, entry)| (key, entry.count))
+            .filter(move |(_, count)| *count as f64 >= least)
     }
 }

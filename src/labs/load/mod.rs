@@ -1,9 +1,10 @@
 //! What a job can do under pressure.
 //!
-//! The [`meter`] counts rows and time at every operator, and the [`model`] works out from those counts what load some
-//! other rate, order or width would bring. Three policies decide by it: [`reorder`] moves filters forward, [`shedding`]
-//! drops rows, and [`scaling`] adds subtasks. [`spreading`] shares a hot key out. The rest is about state: [`migration`]
-//! moves it while the job runs, [`rereading`] counts what a rescale reads of it, and a [`standby`] keeps it at hand.
+//! The [`meter`] counts rows and time at every operator, and the [`model`] works out from those
+//! counts what load some other rate, order or width would bring. Three policies decide by it:
+//! [`reorder`] moves filters forward, [`shedding`] drops rows, and [`scaling`] adds subtasks.
+//! [`spreading`] shares a hot key out. The rest is about state: [`migration`] moves it while the
+//! job runs, [`rereading`] counts what a rescale reads of it, and a [`standby`] keeps it at hand.
 
 mod dropper;
 mod event;
@@ -58,35 +59,47 @@ pub struct Policies {
     pub autoscaler: Option<Autoscaler>,
     pub strategy: MigrationStrategy,
     pub scheme: Option<StandbyScheme>,
-    /// False for a job that the simulator drives from outside its channels, as it does loops and micro-batches.
+    /// False for a job that the simulator drives from outside its channels, as it does loops and
+    /// micro-batches.
     pub is_plain: bool,
 }
 
 impl Policies {
     pub fn new(settings: &Settings, is_plain: bool) -> Result<Policies> {
-        let (support, counting_error) =
-            (settings.number(&settings::HEAVY_SUPPORT), settings.number(&settings::HEAVY_ERROR));
-        let refusal = |key: &str, need: &str| Err(Class::InvalidConfValue.error(format!("`{key}` has to be {need}.")));
+        let (support, counting_error) = (
+            settings.number(&settings::HEAVY_SUPPORT),
+            settings.number(&settings::HEAVY_ERROR),
+        );
+        let refusal = |key: &str, need: &str| {
+            Err(Class::InvalidConfValue.error(format!("`{key}` has to be {need}.")))
+        };
         if counting_error == 0.0 || counting_error >= support {
             return refusal(
                 settings::HEAVY_ERROR.key,
                 &format!("above 0, and below `{}`", settings::HEAVY_SUPPORT.key),
             );
         }
-        if let Some(share) =
-            [&settings::UTILIZATION, &settings::HEADROOM].into_iter().find(|it| settings.number(it) == 0.0)
+        if let Some(share) = [&settings::UTILIZATION, &settings::HEADROOM]
+            .into_iter()
+            .find(|it| settings.number(it) == 0.0)
         {
             return refusal(share.key, "above 0");
         }
         let choice = |setting| settings.choice(setting).unwrap_or(0);
         Ok(Policies {
-            period: settings.duration(&settings::MEASURE_PERIOD).unless_zero().unwrap_or(USUAL_PERIOD),
+            period: settings
+                .duration(&settings::MEASURE_PERIOD)
+                .unless_zero()
+                .unwrap_or(USUAL_PERIOD),
             hop_time: settings.duration(&settings::HOP_TIME),
             partitioner: Partitioner::of(settings),
-            merge_interval: settings.duration(&settings::MERGE_INTERVAL).max(Duration::millis(1)),
+            merge_interval: settings
+                .duration(&settings::MERGE_INTERVAL)
+                .max(Duration::millis(1)),
             support,
             counting_error,
-            autoscaler: [None, Some(Autoscaler::Ds2), Some(Autoscaler::Threshold)][choice(&settings::AUTOSCALER)],
+            autoscaler: [None, Some(Autoscaler::Ds2), Some(Autoscaler::Threshold)]
+                [choice(&settings::AUTOSCALER)],
             strategy: MigrationStrategy::ALL[choice(&settings::MIGRATION)],
             scheme: [
                 None,
@@ -109,17 +122,23 @@ pub struct Controls {
     /// By station, since the run began.
     pub counts: Vec<FlowCount>,
     declined: Vec<(LoadPolicy, Rc<str>, PolicyObstacle)>,
-    /// The pairs of operators that have changed places. None does so twice, or correlated filters might never settle.
+    /// The pairs of operators that have changed places. None does so twice, or correlated filters
+    /// might never settle.
     swapped: Vec<[OperatorId; 2]>,
 }
 
 impl Controls {
     pub fn new(JobPlan { graph, seed, .. }: &JobPlan) -> Controls {
-        let chains =
-            graph.vertices.iter().map(|it| it.chain.clone()).chain(graph.edges.iter().map(|it| it.chain.clone()));
+        let chains = graph
+            .vertices
+            .iter()
+            .map(|it| it.chain.clone())
+            .chain(graph.edges.iter().map(|it| it.chain.clone()));
         Controls {
             chains: Rc::new(chains.collect()),
-            droppers: (0..graph.drop_places.len()).map(|place| Dropper::new(*seed, PlaceId(place))).collect(),
+            droppers: (0..graph.drop_places.len())
+                .map(|place| Dropper::new(*seed, PlaceId(place)))
+                .collect(),
             counts: vec![FlowCount::default(); graph.stations.len()],
             declined: Vec::new(),
             swapped: Vec::new(),
@@ -127,13 +146,18 @@ impl Controls {
     }
 
     pub fn count(&mut self, station: OperatorId, rows_in: u64, rows_out: u64, spent: Duration) {
-        let more = FlowCount { rows_in: rows_in as f64, rows_out: rows_out as f64, seconds: spent.seconds() };
+        let more = FlowCount {
+            rows_in: rows_in as f64,
+            rows_out: rows_out as f64,
+            seconds: spent.seconds(),
+        };
         self.counts[station.0] = self.counts[station.0].plus(more, 1.0);
     }
 }
 
 impl Job {
-    /// Called before each tick. Closes the periods that have ended since the last, and lets the policies act.
+    /// Called before each tick. Closes the periods that have ended since the last, and lets the
+    /// policies act.
     pub(crate) fn measure(&mut self) {
         let (period, now) = (self.blueprint.policies.period, self.now());
         if now < self.meter.since + period {
@@ -153,18 +177,20 @@ impl Job {
     }
     /// Says so if the lag keeps growing for a cause that neither shedding nor scaling goes by.
     fn explain_lag(&mut self) {
-        let (blueprint, samples) =
-            (self.blueprint.clone(), Vec::from_iter(self.meter.samples.iter().rev().take(PATIENCE + 1)));
+        let (blueprint, samples) = (
+            self.blueprint.clone(),
+            Vec::from_iter(self.meter.samples.iter().rev().take(PATIENCE + 1)),
+        );
         let is_scaled = blueprint.policies.autoscaler.is_some();
         let is_falling_behind = samples.len() > PATIENCE
-            && samples.windows(2).all(|it| it[0].lag > it[1].lag && it[0].read < 0.8 * it[0].offered);
+            && samples
+                .windows(2)
+                .all(|it| it[0].lag > it[1].lag && it[0].read < 0.8 * it[0].offered);
         let is_steady = self.planned.is_none()
             && self.migration.is_none()
-            && self
-                .deployment
-                .tasks
-                .iter()
-                .all(|task| task.up_since + blueprint.policies.period * PATIENCE as u64 <= self.now());
+            && self.deployment.tasks.iter().all(|task| {
+                task.up_since + blueprint.policies.period * PATIENCE as u64 <= self.now()
+            });
         if !is_falling_behind || !is_steady || (!is_scaled && self.controls.droppers.is_empty()) {
             return;
         }
@@ -172,12 +198,20 @@ impl Job {
             return self.decline(LoadPolicy::Model, "", PolicyObstacle::NoCoreIsBusy);
         }
         let is_saturated = |vertex: VertexId| {
-            self.deployment.tasks_of(vertex).any(|(id, _)| self.meter.busy.get(id.0).is_some_and(|busy| *busy > 0.95))
+            self.deployment
+                .tasks_of(vertex)
+                .any(|(id, _)| self.meter.busy.get(id.0).is_some_and(|busy| *busy > 0.95))
         };
-        let skewed =
-            blueprint.graph.ids().find(|vertex| is_scaled && is_saturated(*vertex) && self.skew(*vertex) > 1.25);
+        let skewed = blueprint
+            .graph
+            .ids()
+            .find(|vertex| is_scaled && is_saturated(*vertex) && self.skew(*vertex) > 1.25);
         skewed.into_iter().for_each(|vertex| {
-            self.decline(LoadPolicy::Autoscaler, blueprint.graph.operator_name(vertex), PolicyObstacle::Skew)
+            self.decline(
+                LoadPolicy::Autoscaler,
+                blueprint.graph.operator_name(vertex),
+                PolicyObstacle::Skew,
+            )
         });
     }
 
@@ -185,15 +219,24 @@ impl Job {
     pub(crate) fn give_advice(&mut self) {
         let blueprint = self.blueprint.clone();
         let (graph, policies) = (&blueprint.graph, &blueprint.policies);
-        graph.advice.iter().for_each(|event| self.record(event.clone()));
-        for (vertex, operator) in graph.operators().filter(|_| policies.partitioner.is_some_and(Partitioner::spreads)) {
+        graph
+            .advice
+            .iter()
+            .for_each(|event| self.record(event.clone()));
+        for (vertex, operator) in graph
+            .operators()
+            .filter(|_| policies.partitioner.is_some_and(Partitioner::spreads))
+        {
             let is_merge = graph.edges.iter().any(|edge| {
-                matches!(edge.exchange, Exchange::Spread(_)) && graph.edges_from(edge.to).any(|(_, on)| on.to == vertex)
+                matches!(edge.exchange, Exchange::Spread(_))
+                    && graph.edges_from(edge.to).any(|(_, on)| on.to == vertex)
             });
             if operator.has_keys() && !is_merge {
                 let why = match operator.logic.accumulators() {
                     None => PolicyObstacle::NoAggregate,
-                    Some(_) if graph.edges_to(vertex).any(|edge| edge.has_updates) => PolicyObstacle::Updates,
+                    Some(_) if graph.edges_to(vertex).any(|edge| edge.has_updates) => {
+                        PolicyObstacle::Updates
+                    }
                     Some(_) => PolicyObstacle::NoMerge,
                 };
                 self.decline(LoadPolicy::Partitioner, graph.operator_name(vertex), why);
@@ -201,15 +244,28 @@ impl Job {
         }
         let has_loops = !graph.loops.is_empty();
         for (rule, is_hindered) in [
-            (LoadPolicy::Shedding, has_loops && !blueprint.script.settings.is(&settings::SHEDDING, "off")),
-            (LoadPolicy::Autoscaler, has_loops && policies.autoscaler == Some(Autoscaler::Ds2)),
-            (LoadPolicy::Standby, !policies.is_plain && policies.scheme.is_some()),
+            (
+                LoadPolicy::Shedding,
+                has_loops && !blueprint.script.settings.is(&settings::SHEDDING, "off"),
+            ),
+            (
+                LoadPolicy::Autoscaler,
+                has_loops && policies.autoscaler == Some(Autoscaler::Ds2),
+            ),
+            (
+                LoadPolicy::Standby,
+                !policies.is_plain && policies.scheme.is_some(),
+            ),
         ] {
             if is_hindered {
                 self.decline(
                     rule,
                     "this job",
-                    if rule == LoadPolicy::Standby { PolicyObstacle::NotPlain } else { PolicyObstacle::Loop },
+                    if rule == LoadPolicy::Standby {
+                        PolicyObstacle::NotPlain
+                    } else {
+                        PolicyObstacle::Loop
+                    },
                 );
             }
         }
@@ -219,7 +275,11 @@ impl Job {
     fn decline(&mut self, rule: LoadPolicy, subject: &str, why: PolicyObstacle) {
         let said = (rule, Rc::from(subject), why);
         if !self.controls.declined.contains(&said) {
-            self.record(LoadEvent::Declined { rule, subject: said.1.clone(), why });
+            self.record(LoadEvent::Declined {
+                rule,
+                subject: said.1.clone(),
+                why,
+            });
             self.controls.declined.push(said);
         }
     }

@@ -1,9 +1,10 @@
 //! Two autoscalers.
 //!
-//! An operator behind a bottleneck is starved, and one before it is blocked, so the rates that they show say little.
-//! DS2 (Kalavri and others, 2018) goes by each one's *true* rate: rows over the time that it was at work. From the rate
-//! that the sources are offered it then sizes the whole graph in one pass. A threshold sees only who is busy now, so it
-//! finds one bottleneck at a time, and pays a restart for each.
+//! An operator behind a bottleneck is starved, and one before it is blocked, so the rates that they
+//! show say little. DS2 (Kalavri and others, 2018) goes by each one's *true* rate: rows over the
+//! time that it was at work. From the rate that the sources are offered it then sizes the whole
+//! graph in one pass. A threshold sees only who is busy now, so it finds one bottleneck at a time,
+//! and pays a restart for each.
 
 use super::{HAIR, LoadEvent, LoadPolicy, PolicyObstacle};
 use crate::base::{limits, settings};
@@ -31,36 +32,69 @@ pub struct Sizing {
     pub to: u32,
 }
 
-/// DS2 takes subtasks away only if fewer would still do for this many times the work. Measures are noisy.
+/// DS2 takes subtasks away only if fewer would still do for this many times the work. Measures are
+/// noisy.
 const MARGIN: f64 = 1.25;
 
 impl Job {
     /// Each vertex, with the width that DS2 would give it if it stood alone.
     pub fn sizings(&self) -> Vec<Sizing> {
-        let (graph, aim) = (&self.blueprint.graph, self.blueprint.script.settings.number(&settings::UTILIZATION));
+        let (graph, aim) = (
+            &self.blueprint.graph,
+            self.blueprint
+                .script
+                .settings
+                .number(&settings::UTILIZATION),
+        );
         let flows = self.flows(&self.meter.offered, &[]);
         let sizing = |vertex: VertexId| {
-            let (demand, work, from) =
-                (flows.demand[vertex.0], flows.work[vertex.0], self.deployment.layout.width(vertex));
-            let busy = self.deployment.tasks_of(vertex).filter_map(|(id, _)| self.meter.busy.get(id.0)).sum::<f64>()
+            let (demand, work, from) = (
+                flows.demand[vertex.0],
+                flows.work[vertex.0],
+                self.deployment.layout.width(vertex),
+            );
+            let busy = self
+                .deployment
+                .tasks_of(vertex)
+                .filter_map(|(id, _)| self.meter.busy.get(id.0))
+                .sum::<f64>()
                 / f64::from(from);
             let needed = |work: f64| (libm::ceil(work / aim - HAIR) as u32).max(1);
-            let to = if needed(work * MARGIN) < from { needed(work) } else { needed(work).max(from) };
-            Sizing { vertex, demand, true_rate: if work > 0.0 { demand / work } else { 0.0 }, busy, from, to }
+            let to = if needed(work * MARGIN) < from {
+                needed(work)
+            } else {
+                needed(work).max(from)
+            };
+            Sizing {
+                vertex,
+                demand,
+                true_rate: if work > 0.0 { demand / work } else { 0.0 },
+                busy,
+                from,
+                to,
+            }
         };
         graph.ids().map(sizing).collect()
     }
 
     pub(super) fn autoscale(&mut self) {
         let blueprint = self.blueprint.clone();
-        let (graph, settings, Some(policy)) =
-            (&blueprint.graph, &blueprint.script.settings, blueprint.policies.autoscaler)
-        else {
+        let (graph, settings, Some(policy)) = (
+            &blueprint.graph,
+            &blueprint.script.settings,
+            blueprint.policies.autoscaler,
+        ) else {
             return;
         };
         // A period in which the job was partly down would make it look idle.
-        let settled = settings.duration(&settings::SCALING_INTERVAL).max(blueprint.policies.period);
-        let is_steady = self.deployment.tasks.iter().all(|task| task.up_since + settled <= self.now());
+        let settled = settings
+            .duration(&settings::SCALING_INTERVAL)
+            .max(blueprint.policies.period);
+        let is_steady = self
+            .deployment
+            .tasks
+            .iter()
+            .all(|task| task.up_since + settled <= self.now());
         let is_hindered = policy == Autoscaler::Ds2 && !graph.loops.is_empty();
         if !is_steady
             || is_hindered
@@ -78,31 +112,51 @@ impl Job {
         let wanted: Vec<u32> = sizings.iter().map(|sizing| sizing.to).collect();
         for sizing in &mut sizings {
             let tied = graph.tied_to(sizing.vertex);
-            let (wanted, most) =
-                (tied.iter().map(|id| wanted[id.0]).max().unwrap_or(1), self.most_subtasks(sizing.vertex));
+            let (wanted, most) = (
+                tied.iter().map(|id| wanted[id.0]).max().unwrap_or(1),
+                self.most_subtasks(sizing.vertex),
+            );
             if sizing.to > most {
-                self.decline(LoadPolicy::Autoscaler, graph.operator_name(sizing.vertex), PolicyObstacle::FixedWidth);
+                self.decline(
+                    LoadPolicy::Autoscaler,
+                    graph.operator_name(sizing.vertex),
+                    PolicyObstacle::FixedWidth,
+                );
             }
-            sizing.to =
-                if graph.vertex(sizing.vertex).width == Parallelism::Job { wanted.min(most) } else { sizing.from };
+            sizing.to = if graph.vertex(sizing.vertex).width == Parallelism::Job {
+                wanted.min(most)
+            } else {
+                sizing.from
+            };
         }
         if sizings.iter().all(|sizing| sizing.to == sizing.from) {
             return;
         }
-        match self.deployment.layout.resized(&blueprint, &sizings.iter().map(|sizing| sizing.to).collect::<Vec<_>>()) {
+        match self.deployment.layout.resized(
+            &blueprint,
+            &sizings.iter().map(|sizing| sizing.to).collect::<Vec<_>>(),
+        ) {
             Ok(layout) => {
                 sizings.retain(|sizing| sizing.to != sizing.from);
                 self.record(LoadEvent::Scaled(sizings));
                 self.plan(layout);
             }
-            Err(_) => self.decline(LoadPolicy::Autoscaler, "this job", PolicyObstacle::TooManyChannels),
+            Err(_) => self.decline(
+                LoadPolicy::Autoscaler,
+                "this job",
+                PolicyObstacle::TooManyChannels,
+            ),
         }
     }
 
-    /// The first vertex that is too busy grows by half. If none is, the first that is half idle shrinks by a quarter.
+    /// The first vertex that is too busy grows by half. If none is, the first that is half idle
+    /// shrinks by a quarter.
     fn by_threshold(&self, sizings: &mut [Sizing], limit: f64) {
-        sizings.iter_mut().for_each(|sizing| sizing.to = sizing.from);
-        let is_free = |sizing: &Sizing| self.blueprint.graph.vertex(sizing.vertex).width == Parallelism::Job;
+        sizings
+            .iter_mut()
+            .for_each(|sizing| sizing.to = sizing.from);
+        let is_free =
+            |sizing: &Sizing| self.blueprint.graph.vertex(sizing.vertex).width == Parallelism::Job;
         let is_too_busy = |sizing: &Sizing| sizing.busy > limit + HAIR;
         if let Some(at) = sizings
             .iter()
@@ -110,7 +164,10 @@ impl Job {
             .or(sizings.iter().position(is_too_busy))
         {
             sizings[at].to += sizings[at].from.div_ceil(2);
-        } else if let Some(idle) = sizings.iter_mut().find(|it| is_free(it) && it.from > 1 && it.busy < limit / 2.0) {
+        } else if let Some(idle) = sizings
+            .iter_mut()
+            .find(|it| is_free(it) && it.from > 1 && it.busy < limit / 2.0)
+        {
             idle.to -= idle.from.div_ceil(4);
         }
     }
@@ -120,12 +177,16 @@ impl Job {
         let graph = &self.blueprint.graph;
         let own = |id: VertexId| match graph.vertex(id).width {
             Parallelism::Fixed(subtasks) => subtasks,
-            Parallelism::Job => graph.source(id).map_or(u32::MAX, |source| source.partitions.len().max(1) as u32),
+            Parallelism::Job => graph
+                .source(id)
+                .map_or(u32::MAX, |source| source.partitions.len().max(1) as u32),
         };
-        graph
-            .tied_to(vertex)
-            .into_iter()
-            .map(own)
-            .fold(self.blueprint.ownership.groups().min(limits::PARALLELISM.most as u32), u32::min)
+        graph.tied_to(vertex).into_iter().map(own).fold(
+            self.blueprint
+                .ownership
+                .groups()
+                .min(limits::PARALLELISM.most as u32),
+            u32::min,
+        )
     }
 }

@@ -1,6 +1,8 @@
-//! Ways to deal keyed rows out so that one hot key does not set the pace. Each sender decides by its own counts alone.
+//! Ways to deal keyed rows out so that one hot key does not set the pace. Each sender decides by
+//! its own counts alone.
 //!
-//! They trade balance against copies: each subtask that gets a key has a partial result for it, which has to be merged.
+//! They trade balance against copies: each subtask that gets a key has a partial result for it,
+//! which has to be merged.
 
 use super::lossy::LossyCounter;
 use super::{LoadEvent, Policies};
@@ -19,7 +21,8 @@ pub enum Partitioner {
     RoundRobin,
     /// Partial key grouping (Nasir and others, 2015): the less used of a key's two candidates.
     TwoChoices,
-    /// These two hash all keys but the heavy ones. Each of those gets one lightly loaded subtask, or all.
+    /// These two hash all keys but the heavy ones. Each of those gets one lightly loaded subtask,
+    /// or all.
     HybridWhole,
     HybridSpread,
 }
@@ -27,7 +30,10 @@ pub enum Partitioner {
 impl Partitioner {
     pub fn of(settings: &Settings) -> Option<Partitioner> {
         use Partitioner::*;
-        Some([Hash, RoundRobin, TwoChoices, HybridWhole, HybridSpread][settings.choice(&settings::PARTITIONER)?])
+        Some(
+            [Hash, RoundRobin, TwoChoices, HybridWhole, HybridSpread]
+                [settings.choice(&settings::PARTITIONER)?],
+        )
     }
 
     pub fn spreads(self) -> bool {
@@ -42,7 +48,8 @@ pub struct Spreader {
     pub counter: LossyCounter,
     /// Each with the subtask that it has if it is placed whole.
     pub heavy: SmallMap<Row, u32>,
-    /// Where the rows of the first few keys have gone, by receiver. Only the page and the report read this.
+    /// Where the rows of the first few keys have gone, by receiver. Only the page and the report
+    /// read this.
     pub followed: SmallMap<Row, Vec<u64>>,
     /// By receiver: all rows, and those of keys that were not heavy.
     sent: Vec<u64>,
@@ -55,17 +62,36 @@ pub struct Spreader {
 impl Spreader {
     pub fn new(edge: EdgeId, receivers: u32, sender: u32) -> Spreader {
         let (none, (counter, heavy, followed)) = (vec![0; receivers as usize], Default::default());
-        Spreader { edge, counter, heavy, followed, sent: none.clone(), hashed: none, first: sender, has_news: false }
+        Spreader {
+            edge,
+            counter,
+            heavy,
+            followed,
+            sent: none.clone(),
+            hashed: none,
+            first: sender,
+            has_news: false,
+        }
     }
 
     /// The receiver of a row whose key has the hash code `hash`, and belongs to `owner`.
     pub fn choose(&mut self, key: Row, hash: i32, owner: u32, policies: &Policies) -> u32 {
-        let (all, sent) = (self.sent.len() as u32, |receiver: &u32| self.sent[*receiver as usize]);
-        let least_used = || (0..all).map(|turn| (self.first + turn) % all).min_by_key(sent).unwrap_or(owner);
+        let (all, sent) = (self.sent.len() as u32, |receiver: &u32| {
+            self.sent[*receiver as usize]
+        });
+        let least_used = || {
+            (0..all)
+                .map(|turn| (self.first + turn) % all)
+                .min_by_key(sent)
+                .unwrap_or(owner)
+        };
         let receiver = match (policies.partitioner, self.heavy.get(&key)) {
-            (Some(Partitioner::RoundRobin), _) | (Some(Partitioner::HybridSpread), Some(_)) => least_used(),
+            (Some(Partitioner::RoundRobin), _) | (Some(Partitioner::HybridSpread), Some(_)) => {
+                least_used()
+            }
             (Some(Partitioner::TwoChoices), _) => {
-                // A second hash of the key itself, so that two keys of one key group need not share both candidates.
+                // A second hash of the key itself, so that two keys of one key group need not share
+                // both candidates.
                 let other = (owner + 1 + murmur::word(hash, 1) as u32 % (all - 1).max(1)) % all;
                 std::cmp::min_by_key(owner, other, sent)
             }
@@ -79,7 +105,9 @@ impl Spreader {
         if self.followed.len() < KEYS_FOLLOWED || self.followed.contains_key(&key) {
             self.followed.get_or(key.clone(), || vec![0; all as usize])[receiver as usize] += 1;
         }
-        if policies.partitioner.is_some_and(|it| matches!(it, Partitioner::HybridWhole | Partitioner::HybridSpread))
+        if policies
+            .partitioner
+            .is_some_and(|it| matches!(it, Partitioner::HybridWhole | Partitioner::HybridSpread))
             && self.counter.add(key, policies.counting_error)
         {
             self.place_heavy_keys(policies);
@@ -87,13 +115,21 @@ impl Spreader {
         receiver
     }
 
-    /// One that is still heavy stays where it is. The new ones go, heaviest first, each to the lightest subtask.
+    /// One that is still heavy stays where it is. The new ones go, heaviest first, each to the
+    /// lightest subtask.
     fn place_heavy_keys(&mut self, policies: &Policies) {
-        let mut found: Vec<(&Row, u64)> = self.counter.frequent(policies.support, policies.counting_error).collect();
-        found.order_by_key(|(key, count)| (!self.heavy.contains_key(*key), std::cmp::Reverse(*count)));
+        let mut found: Vec<(&Row, u64)> = self
+            .counter
+            .frequent(policies.support, policies.counting_error)
+            .collect();
+        found.order_by_key(|(key, count)| {
+            (!self.heavy.contains_key(*key), std::cmp::Reverse(*count))
+        });
         let (mut loads, mut placed) = (self.hashed.clone(), SmallMap::default());
         for (key, count) in found {
-            let lightest = (0..loads.len() as u32).min_by_key(|receiver| loads[*receiver as usize]).unwrap_or(0);
+            let lightest = (0..loads.len() as u32)
+                .min_by_key(|receiver| loads[*receiver as usize])
+                .unwrap_or(0);
             let home = self.heavy.get(key).copied().unwrap_or(lightest);
             loads[home as usize] += count;
             placed.insert(key.clone(), home);
@@ -103,7 +139,12 @@ impl Spreader {
     }
 
     pub fn news(&mut self, task: Subtask) -> Option<LoadEvent> {
-        let count = |key: &Row| (key.clone(), self.counter.table.get(key).map_or(0, |entry| entry.count));
+        let count = |key: &Row| {
+            (
+                key.clone(),
+                self.counter.table.get(key).map_or(0, |entry| entry.count),
+            )
+        };
         std::mem::take(&mut self.has_news).then(|| LoadEvent::HeavyKeys {
             task,
             edge: self.edge,
@@ -125,9 +166,14 @@ mod tests {
     #[test]
     fn keys_of_one_key_group_have_second_choices_of_their_own() {
         let mut settings = Settings::new(Engine::Flink);
-        settings.set(settings::PARTITIONER.key, "two-choices").unwrap();
+        settings
+            .set(settings::PARTITIONER.key, "two-choices")
+            .unwrap();
         let policies = Policies::new(&settings, true).unwrap();
-        let grouping = KeyGroupAssignment { hashing: Hashing::Sql, groups: 8 };
+        let grouping = KeyGroupAssignment {
+            hashing: Hashing::Sql,
+            groups: 8,
+        };
         let mut second_choices = BTreeSet::new();
         for key in (0..1000).map(Value::Int) {
             let hash = grouping.hash([key.cell()].into_iter(), &[DataType::BigInt]);

@@ -30,7 +30,10 @@ impl Arrangement<'_> {
 
     /// `keys` are those that [`Analyzer::arrangement_keys`] gave.
     pub fn apply(self, mut plan: Rc<Plan>, mut keys: Vec<SortKey>) -> Rc<Plan> {
-        let spread: Vec<Expr> = keys.drain(..self.distribute_by.len()).map(|key| key.expr).collect();
+        let spread: Vec<Expr> = keys
+            .drain(..self.distribute_by.len())
+            .map(|key| key.expr)
+            .collect();
         if !spread.is_empty() {
             plan = plan.then(Node::Repartition(Repartition {
                 kind: RepartitionKind::Hash,
@@ -39,7 +42,9 @@ impl Arrangement<'_> {
             }));
         }
         match self.order_by.first() {
-            Some((first, _)) if self.sorts_locally => plan.then(Node::LocalSort(keys)).at(first.span),
+            Some((first, _)) if self.sorts_locally => {
+                plan.then(Node::LocalSort(keys)).at(first.span)
+            }
             Some((first, _)) => plan.then(Node::Sort(keys)).at(first.span),
             None => plan,
         }
@@ -57,10 +62,17 @@ impl<'a> Analyzer<'a> {
     ) -> Result<Vec<SortKey>> {
         let mut keys = Vec::new();
         for syntax in arrangement.distribute_by {
-            keys.push(SortKey { expr: self.expr(syntax, place)?, direction: Direction::ASCENDING });
+            keys.push(SortKey {
+                expr: self.expr(syntax, place)?,
+                direction: Direction::ASCENDING,
+            });
         }
         // After DISTINCT, the columns that were not selected are gone.
-        let input = if is_distinct { &NameScope::default() } else { place.scope };
+        let input = if is_distinct {
+            &NameScope::default()
+        } else {
+            place.scope
+        };
         let sorts_by_all = match arrangement.order_by {
             [(only, _)] => !arrangement.sorts_locally && self.is_keyword_all(only, items, input),
             _ => false,
@@ -71,16 +83,31 @@ impl<'a> Analyzer<'a> {
                 Some(item) => vec![item?],
                 None => vec![self.expr(syntax, place)?],
             };
-            let key = |expr: Expr| SortKey { expr: Expr { span: Some(syntax.span), ..expr }, direction: *direction };
+            let key = |expr: Expr| SortKey {
+                expr: Expr {
+                    span: Some(syntax.span),
+                    ..expr
+                },
+                direction: *direction,
+            };
             keys.extend(exprs.into_iter().map(key));
         }
         Ok(keys)
     }
 
-    /// Whether the only key of ORDER BY or GROUP BY is Spark's keyword ALL. A column of that name comes first.
-    pub(super) fn is_keyword_all(&self, key: &ast::ParsedExpr, items: &[Named], input: &NameScope) -> bool {
+    /// Whether the only key of ORDER BY or GROUP BY is Spark's keyword ALL. A column of that name
+    /// comes first.
+    pub(super) fn is_keyword_all(
+        &self,
+        key: &ast::ParsedExpr,
+        items: &[Named],
+        input: &NameScope,
+    ) -> bool {
         let is_all = |name: &str| name.eq_ignore_ascii_case("all");
-        let mut columns = items.iter().map(|item| &item.column).chain(input.star(self.dialect, None));
+        let mut columns = items
+            .iter()
+            .map(|item| &item.column)
+            .chain(input.star(self.dialect, None));
         self.dialect.is_spark()
             && matches!(&key.kind, ExprKind::Column { table: None, name } if is_all(&name.text))
             && !columns.any(|column| is_all(&column.name))

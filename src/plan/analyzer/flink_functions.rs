@@ -27,19 +27,29 @@ impl<'a> Analyzer<'a> {
         }
         let name = match &syntax.kind {
             ExprKind::Call(call) => call.name.text.to_lowercase(),
-            ExprKind::Column { table: None, name } if place.scope.find(self.dialect, None, name)?.is_none() => {
+            ExprKind::Column { table: None, name }
+                if place.scope.find(self.dialect, None, name)?.is_none() =>
+            {
                 let keywords = ["current_timestamp", "localtimestamp", "current_date"];
-                keywords.into_iter().find(|word| name.text.eq_ignore_ascii_case(word)).unwrap_or_default().into()
+                keywords
+                    .into_iter()
+                    .find(|word| name.text.eq_ignore_ascii_case(word))
+                    .unwrap_or_default()
+                    .into()
             }
             _ => return Ok(None),
         };
         let clock = |reading: ClockReading, to: DataType| {
             check_arity(&name, &(0..=0), syntax.args.len())?;
-            Ok(Some(Expr::new(ExprOp::Clock(reading), Vec::new(), DataType::Instant(3)).cast(to)))
+            Ok(Some(
+                Expr::new(ExprOp::Clock(reading), Vec::new(), DataType::Instant(3)).cast(to),
+            ))
         };
         match name.as_str() {
             "proctime" => clock(ClockReading::ProcessingTime, DataType::Instant(3)),
-            "now" | "current_timestamp" | "current_row_timestamp" => clock(ClockReading::Now, DataType::Instant(3)),
+            "now" | "current_timestamp" | "current_row_timestamp" => {
+                clock(ClockReading::Now, DataType::Instant(3))
+            }
             "localtimestamp" => clock(ClockReading::Now, DataType::Timestamp(3)),
             "current_date" => clock(ClockReading::Now, DataType::Date),
             "current_watermark" => {
@@ -49,7 +59,11 @@ impl<'a> Analyzer<'a> {
                     DataType::Instant(_) => DataType::Instant(3),
                     _ => DataType::Timestamp(3),
                 };
-                Ok(Some(Expr::new(ExprOp::Clock(ClockReading::Watermark), vec![time], data_type)))
+                Ok(Some(Expr::new(
+                    ExprOp::Clock(ClockReading::Watermark),
+                    vec![time],
+                    data_type,
+                )))
             }
             // The table's watermarks are then only those that actions send.
             "source_watermark" => Ok(Some(Expr::literal(Value::Null, DataType::Timestamp(3)))),
@@ -57,7 +71,8 @@ impl<'a> Analyzer<'a> {
         }
     }
 
-    /// An aggregate of a GROUP BY. Flink computes a variance in doubles, and casts it to the type of its argument.
+    /// An aggregate of a GROUP BY. Flink computes a variance in doubles, and casts it to the type
+    /// of its argument.
     pub(super) fn as_flink_computes(
         &mut self,
         name: &str,
@@ -67,12 +82,15 @@ impl<'a> Analyzer<'a> {
         let (call, value) = self.flink_aggregate(name, syntax)?;
         let column = collect(self, call);
         match value {
-            Some(value) => typing::explicit_cast(self.dialect, column, value.data_type, CastMode::Implicit),
+            Some(value) => {
+                typing::explicit_cast(self.dialect, column, value.data_type, CastMode::Implicit)
+            }
             None => Ok(column),
         }
     }
 
-    /// An aggregate of an OVER frame or of a pattern's rows, where Flink computes a mean or a variance from sums.
+    /// An aggregate of an OVER frame or of a pattern's rows, where Flink computes a mean or a
+    /// variance from sums.
     pub(super) fn as_flink_computes_over_rows(
         &mut self,
         name: &str,
@@ -81,21 +99,29 @@ impl<'a> Analyzer<'a> {
     ) -> Result<Expr> {
         let (call, value) = self.flink_aggregate(name, syntax)?;
         match (&call.function, value) {
-            (&AggregateFunction::Spread(spread), Some(value)) => self.variance_from_sums(&call, spread, value, collect),
+            (&AggregateFunction::Spread(spread), Some(value)) => {
+                self.variance_from_sums(&call, spread, value, collect)
+            }
             _ if self.dialect.is_spark() => Ok(collect(self, call)),
             _ => Ok(collect(self, call.with_mean_from_sum())),
         }
     }
 
     /// The call, and for one of Flink's variances also its argument in the type of the result.
-    fn flink_aggregate(&self, name: &str, syntax: AggregateSyntax) -> Result<(AggregateCall, Option<Expr>)> {
+    fn flink_aggregate(
+        &self,
+        name: &str,
+        syntax: AggregateSyntax,
+    ) -> Result<(AggregateCall, Option<Expr>)> {
         let is_flink = !self.dialect.is_spark();
         if is_flink && name.eq_ignore_ascii_case("count") {
             check_arity("count", &(0..=1), syntax.arguments.len())?;
         }
         let written = syntax.arguments.first().cloned();
         let call = AggregateCall::new(self.dialect, name, syntax)?;
-        let Some(value) = written.filter(|_| is_flink && matches!(call.function, AggregateFunction::Spread(_))) else {
+        let Some(value) =
+            written.filter(|_| is_flink && matches!(call.function, AggregateFunction::Spread(_)))
+        else {
             return Ok((call, None));
         };
         let result = self.variance_type(call.name, value.clone())?;

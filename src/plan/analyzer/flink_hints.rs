@@ -1,4 +1,5 @@
-//! Flink's hints. On a stream only `STATE_TTL` changes anything; those that pick a join algorithm are for batch jobs.
+//! Flink's hints. On a stream only `STATE_TTL` changes anything; those that pick a join algorithm
+//! are for batch jobs.
 
 use super::Analyzer;
 use crate::base::error::{Class, Result};
@@ -10,7 +11,9 @@ use crate::sql::ast::{self, Comparison, ExprKind, Hint};
 
 /// `'orders' = '1d'`.
 fn name_and_length(argument: &ast::ParsedExpr) -> Option<(&str, Duration)> {
-    let (ExprKind::Compare(Comparison::Equal), [name, length]) = (&argument.kind, argument.args.as_slice()) else {
+    let (ExprKind::Compare(Comparison::Equal), [name, length]) =
+        (&argument.kind, argument.args.as_slice())
+    else {
         return None;
     };
     let (ExprKind::Literal(Value::Text(name), _), ExprKind::Literal(Value::Text(length), _)) =
@@ -18,7 +21,8 @@ fn name_and_length(argument: &ast::ParsedExpr) -> Option<(&str, Duration)> {
     else {
         return None;
     };
-    let millis = settings::millis(&length.trim().to_lowercase()).filter(|millis| *millis <= limits::TIME_MS.most)?;
+    let millis = settings::millis(&length.trim().to_lowercase())
+        .filter(|millis| *millis <= limits::TIME_MS.most)?;
     Some((name, Duration::millis(millis)))
 }
 
@@ -29,7 +33,9 @@ fn joined(from: &Plan, name: &str) -> Option<TtlTarget> {
         Node::Join(_) if let Some(side) = Side::BOTH.into_iter().find(is_named) => {
             Some(TtlTarget::Join(from.span?, side))
         }
-        Node::Join(_) | Node::Project(_) => from.inputs.iter().find_map(|input| joined(input, name)),
+        Node::Join(_) | Node::Project(_) => {
+            from.inputs.iter().find_map(|input| joined(input, name))
+        }
         _ => None,
     }
 }
@@ -43,17 +49,27 @@ impl Analyzer<'_> {
             .flat_map(|hint| &hint.arguments);
         for argument in arguments {
             let refusal = |message: String| Class::WeirInvalidQuery.at(argument.span, message);
-            let (name, ttl) = name_and_length(argument)
-                .ok_or_else(|| refusal("Write STATE_TTL('table' = '1 h'), with up to a year.".into()))?;
+            let (name, ttl) = name_and_length(argument).ok_or_else(|| {
+                refusal("Write STATE_TTL('table' = '1 h'), with up to a year.".into())
+            })?;
             if matches!(&from.node, Node::Alias(alias) if **alias == *name) {
-                let own = whole.nodes().take_while(|plan| !matches!(plan.node, Node::Alias(_)));
+                let own = whole
+                    .nodes()
+                    .take_while(|plan| !matches!(plan.node, Node::Alias(_)));
                 let calls = own.filter_map(|plan| {
-                    if let Node::Aggregate(aggregate) = &plan.node { aggregate.calls.first() } else { None }
+                    if let Node::Aggregate(aggregate) = &plan.node {
+                        aggregate.calls.first()
+                    } else {
+                        None
+                    }
                 });
-                self.ttl_hints.extend(calls.map(|call| (TtlTarget::Aggregate(call.column.id), ttl)));
+                self.ttl_hints
+                    .extend(calls.map(|call| (TtlTarget::Aggregate(call.column.id), ttl)));
             } else {
                 let target = joined(from, name).ok_or_else(|| {
-                    refusal(format!("The hint names `{name}`, which is no table or alias of its FROM."))
+                    refusal(format!(
+                        "The hint names `{name}`, which is no table or alias of its FROM."
+                    ))
                 })?;
                 self.ttl_hints.push((target, ttl));
             }

@@ -1,7 +1,7 @@
 //! Which values Flink's INSERT stores in a column without a CAST, and how it converts them.
 //!
-//! An integer may widen but never narrow, so a BIGINT count does not fit an INT. The other rules are less careful: any
-//! number fits a DECIMAL, and text that is too long for a VARCHAR is cut.
+//! An integer may widen but never narrow, so a BIGINT count does not fit an INT. The other rules
+//! are less careful: any number fits a DECIMAL, and text that is too long for a VARCHAR is cut.
 
 use super::Analyzer;
 use crate::base::error::{Class, Result};
@@ -13,11 +13,17 @@ use crate::sql::ast::{Name, Query};
 
 /// Flink's `LogicalTypeCasts.supportsImplicitCast`.
 fn casts_implicitly(value: &Expr, to: &Field) -> bool {
-    use DataType::{Date, Decimal, Double, Float, Instant, Interval, Null, String, Time, Timestamp};
+    use DataType::{
+        Date, Decimal, Double, Float, Instant, Interval, Null, String, Time, Timestamp,
+    };
     match (value.data_type, to.data_type) {
         (Null, _) => true,
-        (String, String) => matches!(value.length(), Length::Exactly(_)) || !matches!(to.length, Length::Exactly(_)),
-        (from, to) if from.is_integer() && to.is_integer() => from.integer_bits() <= to.integer_bits(),
+        (String, String) => {
+            matches!(value.length(), Length::Exactly(_)) || !matches!(to.length, Length::Exactly(_))
+        }
+        (from, to) if from.is_integer() && to.is_integer() => {
+            from.integer_bits() <= to.integer_bits()
+        }
         (Double, Float) => false,
         (from, Decimal(_) | Float | Double) => from.is_numeric(),
         (Timestamp(_), Date | Time(_)) | (Time(_), Time(_)) => true,
@@ -28,8 +34,8 @@ fn casts_implicitly(value: &Expr, to: &Field) -> bool {
 }
 
 impl<'a> Analyzer<'a> {
-    /// The query, with its columns in the order and the types of a table's fields. `names` are the columns that the
-    /// INSERT lists, if it lists any.
+    /// The query, with its columns in the order and the types of a table's fields. `names` are the
+    /// columns that the INSERT lists, if it lists any.
     pub(super) fn stored_in(
         &mut self,
         table: &str,
@@ -51,10 +57,16 @@ impl<'a> Analyzer<'a> {
                 Some(at) => given[at].expr(),
                 None => Expr::literal(Value::Null, DataType::Null),
             };
-            let expr = self.converted(value, field).map_err(|error| error.at(query.span))?;
+            let expr = self
+                .converted(value, field)
+                .map_err(|error| error.at(query.span))?;
             items.push(self.named(&field.name, expr));
         }
-        Ok(Analyzed { plan: source.plan.then(Node::Project(items)), columns: self.columns, ..source })
+        Ok(Analyzed {
+            plan: source.plan.then(Node::Project(items)),
+            columns: self.columns,
+            ..source
+        })
     }
 
     fn converted(&self, value: Expr, to: &Field) -> Result<Expr> {
@@ -62,8 +74,9 @@ impl<'a> Analyzer<'a> {
             let from_type = self.dialect.column_type(value.data_type, value.length());
             let to_type = self.dialect.column_type(to.data_type, to.length);
             return Err(Class::IncompatibleDataForTable.error(format!(
-                "The column `{}` has the type {to_type}, and its value has the type {from_type}. Flink does not \
-                 convert this by itself. Write CAST(... AS {to_type}), or change the column's type.",
+                "The column `{}` has the type {to_type}, and its value has the type {from_type}. \
+                 Flink does not convert this by itself. Write CAST(... AS {to_type}), or change \
+                 the column's type.",
                 to.name
             )));
         }

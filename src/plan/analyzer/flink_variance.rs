@@ -1,8 +1,9 @@
 //! Flink's variances and standard deviations, which it computes in two ways that round differently.
 //!
-//! In a GROUP BY it runs Welford's method in doubles. In OVER and MATCH_RECOGNIZE it writes out the textbook formula,
-//! `(Σx² - (Σx)² / n) / n`, with every step in the type of the result. So there an INT's divisions drop their
-//! remainders and its squares can wrap around, and a FLOAT keeps only seven digits.
+//! In a GROUP BY it runs Welford's method in doubles. In OVER and MATCH_RECOGNIZE it writes out the
+//! textbook formula, `(Σx² - (Σx)² / n) / n`, with every step in the type of the result. So there
+//! an INT's divisions drop their remainders and its squares can wrap around, and a FLOAT keeps only
+//! seven digits.
 
 use super::Analyzer;
 use super::flink_functions::Collect;
@@ -16,7 +17,9 @@ impl Analyzer<'_> {
     pub(super) fn variance_type(&self, name: &str, value: Expr) -> Result<DataType> {
         let value = typing::numeric(self.dialect, name, value)?;
         match value.data_type {
-            DataType::Decimal(_) => Ok(AggregateCall::of(self.dialect, "avg", vec![value])?.data_type),
+            DataType::Decimal(_) => {
+                Ok(AggregateCall::of(self.dialect, "avg", vec![value])?.data_type)
+            }
             other => Ok(other),
         }
     }
@@ -40,27 +43,38 @@ impl Analyzer<'_> {
             };
             Ok(collect(self, AggregateCall::new(dialect, name, syntax)?))
         };
-        let compute =
-            |left: Expr, operator: Arithmetic, right: Expr| typing::arithmetic(dialect, operator, left, right);
-        let square = |it: Expr| compute(it.clone(), Arithmetic::Multiply, it).map(|square| square.cast(result));
+        let compute = |left: Expr, operator: Arithmetic, right: Expr| {
+            typing::arithmetic(dialect, operator, left, right)
+        };
+        let square = |it: Expr| {
+            compute(it.clone(), Arithmetic::Multiply, it).map(|square| square.cast(result))
+        };
 
         let sum_of_squares = aggregate("sum", square(value.clone())?)?.cast(result);
         let sum = aggregate("sum", value.clone())?.cast(result);
         let count = aggregate("count", value)?;
         let correction = compute(square(sum)?, Arithmetic::Divide, count.clone().cast(result))?;
-        let squared_distances = compute(sum_of_squares, Arithmetic::Subtract, correction)?.cast(result);
+        let squared_distances =
+            compute(sum_of_squares, Arithmetic::Subtract, correction)?.cast(result);
 
         let degrees_of_freedom = match spread {
             Variance::Variance(Of::Sample) | Variance::Deviation(Of::Sample) => {
                 let one = Expr::literal(Value::Int(1), DataType::BigInt);
-                let has_several = typing::compare(dialect, Comparison::Greater, count.clone(), one.clone())?;
-                typing::case(dialect, vec![has_several, compute(count, Arithmetic::Subtract, one)?])?
+                let has_several =
+                    typing::compare(dialect, Comparison::Greater, count.clone(), one.clone())?;
+                typing::case(
+                    dialect,
+                    vec![has_several, compute(count, Arithmetic::Subtract, one)?],
+                )?
             }
             _ => count.cast(result),
         };
-        let variance = compute(squared_distances, Arithmetic::Divide, degrees_of_freedom)?.cast(result);
+        let variance =
+            compute(squared_distances, Arithmetic::Divide, degrees_of_freedom)?.cast(result);
         match spread {
-            Variance::Deviation(_) => Ok(functions::resolve(dialect, "sqrt", vec![variance])?.cast(result)),
+            Variance::Deviation(_) => {
+                Ok(functions::resolve(dialect, "sqrt", vec![variance])?.cast(result))
+            }
             _ => Ok(variance),
         }
     }

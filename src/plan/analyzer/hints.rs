@@ -24,13 +24,17 @@ fn join_hint(hint: &Hint) -> Option<JoinHint> {
 impl<'a> Analyzer<'a> {
     /// Marks each table of `from` that a join hint names.
     pub(super) fn hint_joins(&mut self, mut from: Rc<Plan>, hints: &[Hint]) -> Result<Rc<Plan>> {
-        for (hint, kind) in hints.iter().filter_map(|hint| Some((hint, join_hint(hint)?))) {
+        for (hint, kind) in hints
+            .iter()
+            .filter_map(|hint| Some((hint, join_hint(hint)?)))
+        {
             for argument in &hint.arguments {
                 let name = match &argument.kind {
                     ExprKind::Column { name, .. } => name.text.as_str(),
                     ExprKind::Literal(Value::Text(name), _) => name,
                     _ => {
-                        return Err(Class::WeirInvalidQuery.at(argument.span, "A join hint takes the names of tables."));
+                        return Err(Class::WeirInvalidQuery
+                            .at(argument.span, "A join hint takes the names of tables."));
                     }
                 };
                 match self.marked(&from, name, kind) {
@@ -48,14 +52,21 @@ impl<'a> Analyzer<'a> {
     /// An alias hides the names behind it.
     fn marked(&self, plan: &Rc<Plan>, name: &str, hint: JoinHint) -> Option<Rc<Plan>> {
         if let Node::Alias(alias) = &plan.node {
-            return self.dialect.same_name(alias, name).then(|| plan.then(Node::Hint(hint)));
+            return self
+                .dialect
+                .same_name(alias, name)
+                .then(|| plan.then(Node::Hint(hint)));
         }
         plan.with_changed_inputs(|input| self.marked(input, name, hint))
     }
 
-    /// Applies the other hints to a SELECT's output, the first of them outermost. One without arguments is a join
-    /// hint for that whole output.
-    pub(super) fn hint_output(&mut self, mut plan: Rc<Plan>, hints: &'a [Hint]) -> Result<Rc<Plan>> {
+    /// Applies the other hints to a SELECT's output, the first of them outermost. One without
+    /// arguments is a join hint for that whole output.
+    pub(super) fn hint_output(
+        &mut self,
+        mut plan: Rc<Plan>,
+        hints: &'a [Hint],
+    ) -> Result<Rc<Plan>> {
         if !self.dialect.is_spark() {
             return Ok(plan);
         }
@@ -66,7 +77,11 @@ impl<'a> Analyzer<'a> {
                 ("REBALANCE", _) => RepartitionKind::Rebalance,
                 ("COALESCE", _) => RepartitionKind::Coalesce,
                 (_, Some(whole)) => {
-                    plan = if hint.arguments.is_empty() { plan.then(Node::Hint(whole)) } else { plan };
+                    plan = if hint.arguments.is_empty() {
+                        plan.then(Node::Hint(whole))
+                    } else {
+                        plan
+                    };
                     continue;
                 }
                 (_, None) => {
@@ -74,15 +89,24 @@ impl<'a> Analyzer<'a> {
                     continue;
                 }
             };
-            let repartition = self.repartition(kind, hint, &plan).map_err(|error| error.at(hint.name.span))?;
+            let repartition = self
+                .repartition(kind, hint, &plan)
+                .map_err(|error| error.at(hint.name.span))?;
             plan = plan.then(Node::Repartition(repartition));
         }
         Ok(plan)
     }
 
-    fn repartition(&mut self, kind: RepartitionKind, hint: &'a Hint, input: &Plan) -> Result<Repartition> {
+    fn repartition(
+        &mut self,
+        kind: RepartitionKind,
+        hint: &'a Hint,
+        input: &Plan,
+    ) -> Result<Repartition> {
         let (partitions, columns) = match hint.arguments.split_first() {
-            Some((first, rest)) if let ExprKind::Literal(Value::Int(partitions), _) = first.kind => {
+            Some((first, rest))
+                if let ExprKind::Literal(Value::Int(partitions), _) = first.kind =>
+            {
                 (Some(partitions), rest)
             }
             _ => (None, hint.arguments.as_slice()),
@@ -96,18 +120,27 @@ impl<'a> Analyzer<'a> {
             _ => None,
         };
         if let Some(wanted) = problem {
-            return Err(Class::WeirInvalidQuery.error(format!("The hint {} needs {wanted}.", hint.name.text)));
+            return Err(Class::WeirInvalidQuery
+                .error(format!("The hint {} needs {wanted}.", hint.name.text)));
         }
         limits::TASKS.check(partitions.unwrap_or(0) as u64)?;
         let scope = NameScope::new(None, &input.output);
-        let keys = columns
-            .iter()
-            .map(|key| self.expr(key, &mut ExpressionContext::row(&scope, Class::WeirInvalidQuery, "a hint")));
-        Ok(Repartition { kind, keys: keys.collect::<Result<_>>()?, partitions: partitions.map(|count| count as u32) })
+        let keys = columns.iter().map(|key| {
+            self.expr(
+                key,
+                &mut ExpressionContext::row(&scope, Class::WeirInvalidQuery, "a hint"),
+            )
+        });
+        Ok(Repartition {
+            kind,
+            keys: keys.collect::<Result<_>>()?,
+            partitions: partitions.map(|count| count as u32),
+        })
     }
 
     /// A view is analysed at each use, but its warning is given once.
     pub(super) fn warn(&mut self, warning: String) {
-        self.warnings.extend((!self.warnings.contains(&warning)).then_some(warning));
+        self.warnings
+            .extend((!self.warnings.contains(&warning)).then_some(warning));
     }
 }

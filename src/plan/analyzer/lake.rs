@@ -22,12 +22,17 @@ impl<'a> Analyzer<'a> {
     fn lake(&mut self, name: &Name) -> Result<Lake> {
         let entry = self.declared.require(self.dialect, name)?;
         let RelationDefinition::Table { create, loaded } = &entry.definition else {
-            return Err(Class::ExpectTableNotView.at(name.span, format!("`{}` is not a table.", name.text)));
+            return Err(
+                Class::ExpectTableNotView.at(name.span, format!("`{}` is not a table.", name.text))
+            );
         };
         let table = match loaded.borrow().clone() {
             Some(table) => table,
             None => {
-                let options = TableOptions { dialect: self.dialect, create };
+                let options = TableOptions {
+                    dialect: self.dialect,
+                    create,
+                };
                 Rc::new(
                     connector::load_for_insert(&options, self.files, &mut self.warnings)
                         .map_err(|error| error.at(name.span))?,
@@ -36,32 +41,73 @@ impl<'a> Analyzer<'a> {
         };
         let key = table.feed().primary_key.clone();
         if key.is_empty() {
-            return Err(
-                refusal(format!("`{}` needs a PRIMARY KEY, by which a change finds its row.", name.text)).at(name.span)
-            );
+            return Err(refusal(format!(
+                "`{}` needs a PRIMARY KEY, by which a change finds its row.",
+                name.text
+            ))
+            .at(name.span));
         }
-        let columns: Vec<Attribute> = table.fields.iter().map(|it| self.new_column(&it.name, it.data_type)).collect();
-        let scan = Plan::with_output(Node::Scan(table, (0..columns.len()).collect()), Vec::new(), columns.clone());
-        let (first_rows, mut seen) =
-            (self.all_rows(&scan).map_err(|error| error.at(name.span))?, BTreeMap::<Row, Row>::new());
+        let columns: Vec<Attribute> = table
+            .fields
+            .iter()
+            .map(|it| self.new_column(&it.name, it.data_type))
+            .collect();
+        let scan = Plan::with_output(
+            Node::Scan(table, (0..columns.len()).collect()),
+            Vec::new(),
+            columns.clone(),
+        );
+        let (first_rows, mut seen) = (
+            self.all_rows(&scan).map_err(|error| error.at(name.span))?,
+            BTreeMap::<Row, Row>::new(),
+        );
         for (number, row) in (1..).zip(&first_rows) {
             let own: Row = key.iter().map(|at| row[*at].clone()).collect();
             if own.iter().any(Value::is_null) || seen.insert(own, Row::new()).is_some() {
-                let message =
-                    format!("Row {number} of `{}` has NULL in its key, or the key of an earlier row.", name.text);
+                let message = format!(
+                    "Row {number} of `{}` has NULL in its key, or the key of an earlier row.",
+                    name.text
+                );
                 return Err(Class::WeirInvalidData.at(name.span, message));
             }
         }
         let (sought, both, clauses) = Default::default();
-        Ok(Lake { name: name.text.clone(), span: name.span, columns, key, first_rows, sought, both, clauses })
+        Ok(Lake {
+            name: name.text.clone(),
+            span: name.span,
+            columns,
+            key,
+            first_rows,
+            sought,
+            both,
+            clauses,
+        })
     }
 
     fn lake_box(&mut self, lake: Lake, changes: Rc<Plan>, site: Site<'a>) -> Result<StreamHandle> {
-        let (title, output) = (if lake.clauses.is_empty() { "Upsert" } else { "Merge" }, lake.columns.clone());
-        self.add_box(site, title, (vec![changes], Vec::new()), StageWork::Lake(Rc::new(lake)), vec![output])
+        let (title, output) = (
+            if lake.clauses.is_empty() {
+                "Upsert"
+            } else {
+                "Merge"
+            },
+            lake.columns.clone(),
+        );
+        self.add_box(
+            site,
+            title,
+            (vec![changes], Vec::new()),
+            StageWork::Lake(Rc::new(lake)),
+            vec![output],
+        )
     }
 
-    pub(super) fn upsert_into(&mut self, arrow: &StreamHandle, table: &Name, site: Site<'a>) -> Result<StreamHandle> {
+    pub(super) fn upsert_into(
+        &mut self,
+        arrow: &StreamHandle,
+        table: &Name,
+        site: Site<'a>,
+    ) -> Result<StreamHandle> {
         let (lake, rows) = (self.lake(table)?, self.read(arrow));
         self.check_fit(&rows.output, &lake.columns, &format!("`{}`", table.text))?;
         let fitted = self.cast_to(&rows.output, &lake.columns);
@@ -76,8 +122,12 @@ impl<'a> Analyzer<'a> {
         syntax: &'a MergeStatement,
         site: Site<'a>,
     ) -> Result<StreamHandle> {
-        let (mut lake, (changes, of_change, _)) = (self.lake(&syntax.table)?, self.open(arrow, site));
-        let mut of_both = NameScope::new(Some(&syntax.alias.as_ref().unwrap_or(&syntax.table).text), &lake.columns);
+        let (mut lake, (changes, of_change, _)) =
+            (self.lake(&syntax.table)?, self.open(arrow, site));
+        let mut of_both = NameScope::new(
+            Some(&syntax.alias.as_ref().unwrap_or(&syntax.table).text),
+            &lake.columns,
+        );
         of_both.entries.extend(of_change.entries.clone());
         lake.sought = self.sought(&syntax.on, &of_both, &changes.output, &lake)?;
         lake.both = [&changes.output[..], &lake.columns].concat();
@@ -86,11 +136,22 @@ impl<'a> Analyzer<'a> {
             let scope = if is_matched { &of_both } else { &of_change };
             let row = match action {
                 MergeAction::Delete => None,
-                MergeAction::Update(assignments) => Some(self.updated(assignments, scope, &lake)?),
-                MergeAction::Insert(names, values) => Some(self.inserted(names, values, scope, &lake.columns)?),
+                MergeAction::Update(assignments) => {
+                    Some(self.updated(assignments, scope, &lake)?)
+                }
+                MergeAction::Insert(names, values) => {
+                    Some(self.inserted(names, values, scope, &lake.columns)?)
+                }
             };
-            let condition = condition.as_ref().map(|it| self.condition(it, scope, "WHEN")).transpose()?;
-            lake.clauses.push(Clause { is_matched, condition, row });
+            let condition = condition
+                .as_ref()
+                .map(|it| self.condition(it, scope, "WHEN"))
+                .transpose()?;
+            lake.clauses.push(Clause {
+                is_matched,
+                condition,
+                row,
+            });
         }
         self.lake_box(lake, changes, site)
     }
@@ -104,20 +165,30 @@ impl<'a> Analyzer<'a> {
         lake: &Lake,
     ) -> Result<Vec<Expr>> {
         let ([theirs, own], rest) =
-            Join::new(JoinKind::Inner, Some(self.condition(on, scope, "ON")?)).keys(changes, &lake.columns);
+            Join::new(JoinKind::Inner, Some(self.condition(on, scope, "ON")?))
+                .keys(changes, &lake.columns);
         let is_column = |expr: &Expr, column: &Attribute| {
-            let is_widened = expr.op == ExprOp::Cast(CastMode::Implicit) && expr.data_type.is_integer();
+            let is_widened =
+                expr.op == ExprOp::Cast(CastMode::Implicit) && expr.data_type.is_integer();
             if is_widened { &expr.args[0] } else { expr }.as_column() == Some(column)
         };
         let partner = |at: &usize| {
             let column = &lake.columns[*at];
-            own.iter().position(|expr| is_column(expr, column)).map(|at| theirs[at].clone())
+            own.iter()
+                .position(|expr| is_column(expr, column))
+                .map(|at| theirs[at].clone())
         };
         let found = lake.key.iter().map(partner).collect::<Option<Vec<Expr>>>();
-        found.filter(|found| rest.is_none() && found.len() == own.len()).ok_or_else(|| {
-            let key = comma_list(lake.key.iter().map(|at| &lake.columns[*at].name));
-            refusal(format!("ON has to match the primary key ({key}) with values of its types, and nothing else. Other tests go after WHEN MATCHED AND.")).at(on.span)
-        })
+        found
+            .filter(|found| rest.is_none() && found.len() == own.len())
+            .ok_or_else(|| {
+                let key = comma_list(lake.key.iter().map(|at| &lake.columns[*at].name));
+                refusal(format!(
+                    "ON has to match the primary key ({key}) with values of its types, and \
+                     nothing else. Other tests go after WHEN MATCHED AND."
+                ))
+                .at(on.span)
+            })
     }
 
     fn updated(
@@ -126,7 +197,11 @@ impl<'a> Analyzer<'a> {
         scope: &NameScope,
         lake: &Lake,
     ) -> Result<Vec<Expr>> {
-        let is_key = |name: &&Name| lake.key.iter().any(|at| *lake.columns[*at].name == *name.text);
+        let is_key = |name: &&Name| {
+            lake.key
+                .iter()
+                .any(|at| *lake.columns[*at].name == *name.text)
+        };
         if let Some(name) = assignments.iter().map(|(name, _)| name).find(is_key) {
             return Err(refusal("UPDATE cannot change the primary key.").at(name.span));
         }
@@ -142,10 +217,17 @@ impl<'a> Analyzer<'a> {
     ) -> Result<Vec<Expr>> {
         let targets = self.positions(&columns.iter().map(Into::into).collect::<Vec<_>>(), names)?;
         if targets.len() != values.len() {
-            let message = format!("These are {} values for {} columns.", values.len(), targets.len());
+            let message = format!(
+                "These are {} values for {} columns.",
+                values.len(),
+                targets.len()
+            );
             return Err(Class::InsertColumnArityMismatch.at(values[0].span, message));
         }
-        let mut row: Vec<Expr> = columns.iter().map(|column| Expr::literal(Value::Null, column.data_type)).collect();
+        let mut row: Vec<Expr> = columns
+            .iter()
+            .map(|column| Expr::literal(Value::Null, column.data_type))
+            .collect();
         for (at, value) in targets.into_iter().zip(values) {
             let value = self.scalar(value, scope)?;
             row[at] = self.stored_as(value, columns[at].data_type, &columns[at].name)?;

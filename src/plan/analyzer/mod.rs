@@ -1,4 +1,5 @@
-//! The analyser turns syntax into a logical plan in which every name is a column and every expression has a type.
+//! The analyser turns syntax into a logical plan in which every name is a column and every
+//! expression has a type.
 
 mod aggregate;
 mod arrangement;
@@ -61,9 +62,11 @@ pub struct Analyzer<'a> {
     outer: Option<Rc<scope::NameScope>>,
     columns: Columns,
     subqueries: Vec<Subquery>,
-    /// The Spark tables that the script has written to, each by its name in its CREATE, with its `path`.
+    /// The Spark tables that the script has written to, each by its name in its CREATE, with its
+    /// `path`.
     written_paths: Vec<(Name, String)>,
-    /// Views are expanded where they are used, so a short script can describe a vast plan. These two stop that.
+    /// Views are expanded where they are used, so a short script can describe a vast plan. These
+    /// two stop that.
     tables_read: u64,
     depth: u64,
     /// The window in the GROUP BY of the SELECT that is being analysed.
@@ -81,7 +84,8 @@ pub struct Analyzer<'a> {
 
 impl<'a> Analyzer<'a> {
     pub fn new(settings: &'a Settings, files: &'a Files, run: Run<'a>) -> Analyzer<'a> {
-        let (declared, catalog, outer, columns, subqueries, tables_read, depth, warnings) = Default::default();
+        let (declared, catalog, outer, columns, subqueries, tables_read, depth, warnings) =
+            Default::default();
         let (group_window, pattern, variables, aggregates, graph, ttl_hints) = Default::default();
         Analyzer {
             run,
@@ -109,9 +113,14 @@ impl<'a> Analyzer<'a> {
 
     /// Analyses the query of one statement.
     pub fn statement(&mut self, query: &'a Query) -> Result<Analyzed> {
-        (self.catalog, self.columns, self.tables_read) = (self.declared.clone(), Columns::default(), 0);
+        (self.catalog, self.columns, self.tables_read) =
+            (self.declared.clone(), Columns::default(), 0);
         let plan = self.query(query)?;
-        Ok(Analyzed { plan, subqueries: std::mem::take(&mut self.subqueries), columns: self.columns })
+        Ok(Analyzed {
+            plan,
+            subqueries: std::mem::take(&mut self.subqueries),
+            columns: self.columns,
+        })
     }
 
     fn new_column(&mut self, name: &str, data_type: DataType) -> Attribute {
@@ -120,7 +129,8 @@ impl<'a> Analyzer<'a> {
 
     fn named(&mut self, name: &str, expr: Expr) -> Named {
         let mut named = self.columns.named(name, expr);
-        // In Spark, CHAR(n) and VARCHAR(n) belong to a table's column and its aliases. Any expression is a STRING.
+        // In Spark, CHAR(n) and VARCHAR(n) belong to a table's column and its aliases. Any
+        // expression is a STRING.
         if self.dialect.is_spark() && named.expr.as_column().is_none() {
             named.column.length = Length::Any;
         }
@@ -129,14 +139,26 @@ impl<'a> Analyzer<'a> {
 
     /// A column that holds `expr`: a new one, unless it is one already.
     fn column_for(&mut self, name: &str, expr: Expr) -> Named {
-        expr.as_column().map(Named::same).unwrap_or_else(|| self.named(name, expr))
+        expr.as_column()
+            .map(Named::same)
+            .unwrap_or_else(|| self.named(name, expr))
     }
 
-    fn check_distinct<'n>(&self, names: impl Iterator<Item = &'n Name>, class: Class) -> Result<()> {
+    fn check_distinct<'n>(
+        &self,
+        names: impl Iterator<Item = &'n Name>,
+        class: Class,
+    ) -> Result<()> {
         let mut seen: Vec<&Name> = Vec::new();
         for name in names {
-            if seen.iter().any(|earlier| self.dialect.same_name(&earlier.text, &name.text)) {
-                return Err(class.at(name.span, format!("The name `{}` is used twice.", name.text)));
+            if seen
+                .iter()
+                .any(|earlier| self.dialect.same_name(&earlier.text, &name.text))
+            {
+                return Err(class.at(
+                    name.span,
+                    format!("The name `{}` is used twice.", name.text),
+                ));
             }
             seen.push(name);
             limits::COLUMNS.check(seen.len() as u64)?;
@@ -148,8 +170,12 @@ impl<'a> Analyzer<'a> {
     fn nested<T>(&mut self, span: Span, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.depth += 1;
         self.tables_read += 1;
-        let within_limits = limits::NESTING.check(self.depth).and(limits::TABLES.check(self.tables_read));
-        let result = within_limits.and_then(|()| inner(self)).map_err(|error: Error| error.at(span));
+        let within_limits = limits::NESTING
+            .check(self.depth)
+            .and(limits::TABLES.check(self.tables_read));
+        let result = within_limits
+            .and_then(|()| inner(self))
+            .map_err(|error: Error| error.at(span));
         self.depth -= 1;
         result
     }

@@ -50,8 +50,17 @@ impl Site<'_> {
 }
 
 pub(super) fn qualifier(table: &ast::TableReference) -> Option<&str> {
-    let own = if let TableKind::Named(name) = &table.kind { Some(name) } else { None };
-    table.alias.as_ref().map(|alias| &alias.name).or(own).map(|name| name.text.as_str())
+    let own = if let TableKind::Named(name) = &table.kind {
+        Some(name)
+    } else {
+        None
+    };
+    table
+        .alias
+        .as_ref()
+        .map(|alias| &alias.name)
+        .or(own)
+        .map(|name| name.text.as_str())
 }
 
 impl<'a> Analyzer<'a> {
@@ -59,23 +68,30 @@ impl<'a> Analyzer<'a> {
     pub fn declare_streams(&mut self, pipeline: &'a Pipeline) -> Result<()> {
         let mut sides: Vec<&Name> = Vec::new();
         // Several statements of one program can emit to the same side output.
-        pipeline
-            .sides
-            .iter()
-            .for_each(|side| sides.extend(sides.iter().all(|it| it.text != side.text).then_some(side)));
+        pipeline.sides.iter().for_each(|side| {
+            sides.extend(sides.iter().all(|it| it.text != side.text).then_some(side))
+        });
         for name in [&pipeline.name].into_iter().chain(sides) {
             self.make_room(name, ast::IfExists::Fail, Class::TableOrViewAlreadyExists)?;
-            self.declared.add(name, RelationDefinition::Stream { pipeline, resolved: RefCell::new(None) });
+            self.declared.add(
+                name,
+                RelationDefinition::Stream {
+                    pipeline,
+                    resolved: RefCell::new(None),
+                },
+            );
         }
         Ok(())
     }
 
     /// Gives `name` to a stream.
     pub(super) fn name_stream(&mut self, name: &Name, arrow: StreamHandle) -> Result<()> {
-        if let RelationDefinition::Stream { resolved, .. } = &self.declared.require(self.dialect, name)?.definition
+        if let RelationDefinition::Stream { resolved, .. } =
+            &self.declared.require(self.dialect, name)?.definition
             && resolved.replace(Some(arrow)).is_some()
         {
-            return Err(Class::TableOrViewAlreadyExists.at(name.span, format!("`{}` already exists.", name.text)));
+            return Err(Class::TableOrViewAlreadyExists
+                .at(name.span, format!("`{}` already exists.", name.text)));
         }
         Ok(())
     }
@@ -89,12 +105,24 @@ impl<'a> Analyzer<'a> {
         if let Some(arrow) = resolved.borrow().clone() {
             return Ok(arrow);
         }
-        if let Some(first) = self.graph.open.iter().position(|open| std::ptr::eq(*open, *pipeline)) {
-            let readers = self.graph.open[first + 1..].iter().rev().map(|open| open.name.text.as_str());
-            let cycle: Vec<&str> =
-                [name.text.as_str()].into_iter().chain(readers).chain([name.text.as_str()]).collect();
+        if let Some(first) = self
+            .graph
+            .open
+            .iter()
+            .position(|open| std::ptr::eq(*open, *pipeline))
+        {
+            let readers = self.graph.open[first + 1..]
+                .iter()
+                .rev()
+                .map(|open| open.name.text.as_str());
+            let cycle: Vec<&str> = [name.text.as_str()]
+                .into_iter()
+                .chain(readers)
+                .chain([name.text.as_str()])
+                .collect();
             let message = format!(
-                "This makes a cycle: {}. Rows can come back only by a feedback edge, as in `-> LOOP FEEDBACK {}`.",
+                "This makes a cycle: {}. Rows can come back only by a feedback edge, as in `-> \
+                 LOOP FEEDBACK {}`.",
                 cycle.join(" -> "),
                 name.text
             );
@@ -103,109 +131,215 @@ impl<'a> Analyzer<'a> {
         self.graph.open.push(pipeline);
         self.nested(name.span, |this| this.apart(|this| this.pipeline(pipeline)))?;
         self.graph.open.pop();
-        Ok(resolved.borrow().clone().expect("a pipeline names each of its outputs"))
+        Ok(resolved
+            .borrow()
+            .clone()
+            .expect("a pipeline names each of its outputs"))
     }
 
     /// Analyses a statement of its own, in the middle of another.
     fn apart<T>(&mut self, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         use std::mem::{replace, take};
-        let names = (replace(&mut self.catalog, self.declared.clone()), self.outer.take(), take(&mut self.variables));
-        let parts =
-            (take(&mut self.subqueries), self.group_window.take(), self.pattern.take(), take(&mut self.tables_read));
+        let names = (
+            replace(&mut self.catalog, self.declared.clone()),
+            self.outer.take(),
+            take(&mut self.variables),
+        );
+        let parts = (
+            take(&mut self.subqueries),
+            self.group_window.take(),
+            self.pattern.take(),
+            take(&mut self.tables_read),
+        );
         let (is_in_program, inner) = (take(&mut self.is_in_program), inner(self));
         self.is_in_program = is_in_program;
         (self.catalog, self.outer, self.variables) = names;
-        (self.subqueries, self.group_window, self.pattern, self.tables_read) = parts;
+        (
+            self.subqueries,
+            self.group_window,
+            self.pattern,
+            self.tables_read,
+        ) = parts;
         inner
     }
 
     fn pipeline(&mut self, pipeline: &'a Pipeline) -> Result<()> {
-        let mut arrow = self.input(&pipeline.input, Site { pipeline, span: pipeline.input.span })?;
+        let mut arrow = self.input(
+            &pipeline.input,
+            Site {
+                pipeline,
+                span: pipeline.input.span,
+            },
+        )?;
         let mut had_key = false;
         for operator in &pipeline.operators {
-            let site = Site { pipeline, span: operator.span };
-            let keeps_state = matches!(operator.kind, OperatorKind::Summarize(..) | OperatorKind::Process(..));
+            let site = Site {
+                pipeline,
+                span: operator.span,
+            };
+            let keeps_state = matches!(
+                operator.kind,
+                OperatorKind::Summarize(..) | OperatorKind::Process(..)
+            );
             if keeps_state && had_key && arrow.key.is_empty() {
                 self.warnings.push(format!(
-                    "In `{}`, a box that keeps state takes all keys together: a KEY BY holds only for the box straight after it.",
+                    "In `{}`, a box that keeps state takes all keys together: a KEY BY holds only \
+                     for the box straight after it.",
                     pipeline.name.text
                 ));
             }
             had_key = !keeps_state && (had_key || !arrow.key.is_empty());
-            arrow = self.operator(arrow, &operator.kind, site).map_err(|error| error.at(site.span))?;
+            arrow = self
+                .operator(arrow, &operator.kind, site)
+                .map_err(|error| error.at(site.span))?;
             if let Some(subquery) = self.subqueries.first() {
-                let message =
-                    "A box's expressions have no subqueries. Begin a pipeline with the query: `name = SELECT ...`.";
-                return Err(Class::WeirInvalidQuery.error(message).at(subquery.plan.span));
+                let message = "A box's expressions have no subqueries. Begin a pipeline with the \
+                               query: `name = SELECT ...`.";
+                return Err(Class::WeirInvalidQuery
+                    .error(message)
+                    .at(subquery.plan.span));
             }
         }
         self.name_stream(&pipeline.name, arrow)
     }
 
-    pub(super) fn input(&mut self, table: &'a ast::TableReference, site: Site<'a>) -> Result<StreamHandle> {
+    pub(super) fn input(
+        &mut self,
+        table: &'a ast::TableReference,
+        site: Site<'a>,
+    ) -> Result<StreamHandle> {
         match &table.kind {
-            TableKind::Named(name) if table.alias.iter().all(|it| it.columns.is_empty()) => self.stream(name, site),
+            TableKind::Named(name) if table.alias.iter().all(|it| it.columns.is_empty()) => {
+                self.stream(name, site)
+            }
             _ => self.query_box(site, |this| Ok(this.first_table(table)?.0)),
         }
     }
 
     /// The only kind of box that is optimised.
-    fn query_box(&mut self, site: Site<'a>, query: impl FnOnce(&mut Self) -> Result<Rc<Plan>>) -> Result<StreamHandle> {
-        let (plan, subqueries) = self.apart(|this| Ok((query(this)?, std::mem::take(&mut this.subqueries))))?;
-        let (output, analyzed) = (plan.output.clone(), Analyzed { plan, subqueries, columns: self.columns });
+    fn query_box(
+        &mut self,
+        site: Site<'a>,
+        query: impl FnOnce(&mut Self) -> Result<Rc<Plan>>,
+    ) -> Result<StreamHandle> {
+        let (plan, subqueries) =
+            self.apart(|this| Ok((query(this)?, std::mem::take(&mut this.subqueries))))?;
+        let (output, analyzed) = (
+            plan.output.clone(),
+            Analyzed {
+                plan,
+                subqueries,
+                columns: self.columns,
+            },
+        );
         let plan = optimizer::optimize(&analyzed, self.settings)?.plan;
-        self.add_box(site, "", (vec![plan], Vec::new()), StageWork::Query, vec![output])
+        self.add_box(
+            site,
+            "",
+            (vec![plan], Vec::new()),
+            StageWork::Query,
+            vec![output],
+        )
     }
 
     /// Resolves every pipeline, also those that nothing reads, and closes the loops.
     pub fn finish_graph(&mut self, pipelines: &[&'a Pipeline]) -> Result<()> {
         for &pipeline in pipelines {
-            self.stream(&pipeline.name, Site { pipeline, span: pipeline.name.span })?;
+            self.stream(
+                &pipeline.name,
+                Site {
+                    pipeline,
+                    span: pipeline.name.span,
+                },
+            )?;
         }
         for (head, name) in std::mem::take(&mut self.graph.feedbacks) {
-            let arrow = self.stream(name, Site { pipeline: pipelines[0], span: name.span })?;
-            let (back, circling) = (self.read(&arrow), self.graph.boxes[head.0].outputs[0].clone());
-            self.check_fit(&back.output, &circling, "the loop").map_err(|error| error.at(name.span))?;
+            let arrow = self.stream(
+                name,
+                Site {
+                    pipeline: pipelines[0],
+                    span: name.span,
+                },
+            )?;
+            let (back, circling) = (
+                self.read(&arrow),
+                self.graph.boxes[head.0].outputs[0].clone(),
+            );
+            self.check_fit(&back.output, &circling, "the loop")
+                .map_err(|error| error.at(name.span))?;
             let items = self.cast_to(&back.output, &circling);
-            self.graph.boxes[head.0].inputs.push(back.then(Node::Project(items)).at(name.span));
+            self.graph.boxes[head.0]
+                .inputs
+                .push(back.then(Node::Project(items)).at(name.span));
         }
         Ok(())
     }
 
     /// Each column under the name, and as the type, of the one in its place.
     pub(super) fn cast_to(&mut self, from: &[Attribute], to: &[Attribute]) -> Vec<Named> {
-        from.iter().zip(to).map(|(from, to)| self.named(&to.name, from.expr().cast(to.data_type))).collect()
+        from.iter()
+            .zip(to)
+            .map(|(from, to)| self.named(&to.name, from.expr().cast(to.data_type)))
+            .collect()
     }
 
     /// The stream of this name as a table. `pipeline` is the one that gives it.
     pub(super) fn stream_table(&mut self, name: &Name, pipeline: &'a Pipeline) -> Result<Rc<Plan>> {
-        let arrow = self.stream(name, Site { pipeline, span: name.span })?;
+        let arrow = self.stream(
+            name,
+            Site {
+                pipeline,
+                span: name.span,
+            },
+        )?;
         Ok(self.read(&arrow))
     }
 
     /// All the rows of a pipeline, as the query of a script that ends with it.
     pub fn result_of(&mut self, pipeline: &'a Pipeline) -> Result<Analyzed> {
         let plan = self.stream_table(&pipeline.name, pipeline)?;
-        Ok(Analyzed { plan, subqueries: Vec::new(), columns: self.columns })
+        Ok(Analyzed {
+            plan,
+            subqueries: Vec::new(),
+            columns: self.columns,
+        })
     }
 
     /// A stream's rows, in columns that no other reader has.
     pub(super) fn read(&mut self, arrow: &StreamHandle) -> Rc<Plan> {
-        let own =
-            |column: &Attribute| Attribute { length: column.length, ..self.new_column(&column.name, column.data_type) };
+        let own = |column: &Attribute| Attribute {
+            length: column.length,
+            ..self.new_column(&column.name, column.data_type)
+        };
         let columns = arrow.columns.iter().map(own).collect();
         self.leaf(arrow.outlet, columns)
     }
 
     fn leaf(&self, outlet: Outlet, columns: Vec<Attribute>) -> Rc<Plan> {
-        Plan::with_output(Node::Stream(outlet, self.graph.boxes[outlet.of.0].name.clone()), Vec::new(), columns)
+        Plan::with_output(
+            Node::Stream(outlet, self.graph.boxes[outlet.of.0].name.clone()),
+            Vec::new(),
+            columns,
+        )
     }
 
     /// The same, with the scope of a box's expressions, and the columns of the key.
-    pub(super) fn open(&mut self, arrow: &StreamHandle, site: Site<'a>) -> (Rc<Plan>, NameScope, Vec<Attribute>) {
+    pub(super) fn open(
+        &mut self,
+        arrow: &StreamHandle,
+        site: Site<'a>,
+    ) -> (Rc<Plan>, NameScope, Vec<Attribute>) {
         let rows = self.read(arrow);
-        let key = arrow.key.iter().map(|at| rows.output[*at].clone()).collect();
-        (rows.clone(), NameScope::new(site.qualifier(), &rows.output), key)
+        let key = arrow
+            .key
+            .iter()
+            .map(|at| rows.output[*at].clone())
+            .collect();
+        (
+            rows.clone(),
+            NameScope::new(site.qualifier(), &rows.output),
+            key,
+        )
     }
 
     pub(super) fn add_box(
@@ -216,7 +350,13 @@ impl<'a> Analyzer<'a> {
         work: StageWork,
         outputs: Vec<Vec<Attribute>>,
     ) -> Result<StreamHandle> {
-        let (outlet, columns) = (Outlet { of: BoxId(self.graph.boxes.len()), side: 0 }, outputs[0].clone());
+        let (outlet, columns) = (
+            Outlet {
+                of: BoxId(self.graph.boxes.len()),
+                side: 0,
+            },
+            outputs[0].clone(),
+        );
         let schedule = match &work {
             StageWork::Receive(schedule) => Some(*schedule),
             StageWork::Stage(stage) => Some(stage.schedule),
@@ -231,11 +371,23 @@ impl<'a> Analyzer<'a> {
             work,
             outputs,
         });
-        limits::BOXES.check(self.graph.boxes.len() as u64).map_err(|error| error.at(span))?;
-        Ok(StreamHandle { outlet, columns, key: Vec::new(), schedule })
+        limits::BOXES
+            .check(self.graph.boxes.len() as u64)
+            .map_err(|error| error.at(span))?;
+        Ok(StreamHandle {
+            outlet,
+            columns,
+            key: Vec::new(),
+            schedule,
+        })
     }
 
-    pub(super) fn plain_box(&mut self, site: Site<'a>, title: &'static str, plan: Rc<Plan>) -> Result<StreamHandle> {
+    pub(super) fn plain_box(
+        &mut self,
+        site: Site<'a>,
+        title: &'static str,
+        plan: Rc<Plan>,
+    ) -> Result<StreamHandle> {
         self.add_box(
             site,
             title,
@@ -253,12 +405,21 @@ impl<'a> Analyzer<'a> {
         site: Site<'a>,
     ) -> Result<StreamHandle> {
         number_namesakes(&mut items);
-        let plan = self.leaf(arrow.outlet, arrow.columns).then(Node::Project(items));
-        Ok(StreamHandle { schedule: arrow.schedule, ..self.plain_box(site, "", plan)? })
+        let plan = self
+            .leaf(arrow.outlet, arrow.columns)
+            .then(Node::Project(items));
+        Ok(StreamHandle {
+            schedule: arrow.schedule,
+            ..self.plain_box(site, "", plan)?
+        })
     }
 
     /// Of several columns with one name, keeps the first.
-    pub(super) fn without_namesakes(&mut self, arrow: StreamHandle, site: Site<'a>) -> Result<StreamHandle> {
+    pub(super) fn without_namesakes(
+        &mut self,
+        arrow: StreamHandle,
+        site: Site<'a>,
+    ) -> Result<StreamHandle> {
         let items = first_of_each_name(&arrow.columns);
         self.tidied(arrow, items, site)
     }
@@ -271,14 +432,32 @@ impl<'a> Analyzer<'a> {
     ) -> Result<()> {
         for (side, name) in (1..).zip(names) {
             let columns = self.graph.boxes[arrow.outlet.of.0].outputs[side].clone();
-            self.name_stream(name, StreamHandle { outlet: Outlet { side, ..arrow.outlet }, columns, ..arrow.clone() })?;
+            self.name_stream(
+                name,
+                StreamHandle {
+                    outlet: Outlet {
+                        side,
+                        ..arrow.outlet
+                    },
+                    columns,
+                    ..arrow.clone()
+                },
+            )?;
         }
         Ok(())
     }
 }
 
 pub(super) fn first_of_each_name(columns: &[Attribute]) -> Vec<Named> {
-    let is_first =
-        |(at, column): &(usize, &Attribute)| columns[..*at].iter().all(|earlier| earlier.name != column.name);
-    columns.iter().enumerate().filter(is_first).map(|(_, column)| Named::same(column)).collect()
+    let is_first = |(at, column): &(usize, &Attribute)| {
+        columns[..*at]
+            .iter()
+            .all(|earlier| earlier.name != column.name)
+    };
+    columns
+        .iter()
+        .enumerate()
+        .filter(is_first)
+        .map(|(_, column)| Named::same(column))
+        .collect()
 }

@@ -1,4 +1,5 @@
-//! Resolves a subquery in an expression. It stays an expression until the optimiser has found the best place for it.
+//! Resolves a subquery in an expression. It stays an expression until the optimiser has found the
+//! best place for it.
 
 use std::rc::Rc;
 
@@ -27,12 +28,19 @@ impl<'a> Analyzer<'a> {
         let columns = plan.output.len();
         match kind {
             SubqueryKind::Value if columns != 1 => {
-                let message = format!("A subquery that is used as a value has to give one column, not {columns}.");
+                let message = format!(
+                    "A subquery that is used as a value has to give one column, not {columns}."
+                );
                 return Err(Class::InvalidSubqueryExpression.error(message));
             }
             SubqueryKind::In if columns != values.len() => {
-                let (values, columns) = (counted(values.len() as u64, "value"), counted(columns as u64, "column"));
-                return Err(Class::DatatypeMismatch.error(format!("IN compares {values} with {columns}.")));
+                let (values, columns) = (
+                    counted(values.len() as u64, "value"),
+                    counted(columns as u64, "column"),
+                );
+                return Err(
+                    Class::DatatypeMismatch.error(format!("IN compares {values} with {columns}."))
+                );
             }
             SubqueryKind::In => plan = self.comparable(&mut values, &plan)?,
             // It has one answer for all rows, so one row of it settles the matter.
@@ -50,19 +58,39 @@ impl<'a> Analyzer<'a> {
         let (tested, naming) = (values.len(), Naming::for_names(self.dialect));
         let expr = self.register(kind, plan.at(query.span), values);
         let name = || {
-            format!("({} IN (listquery({})))", naming.exprs(&expr.args[..tested]), naming.exprs(&expr.args[tested..]))
+            format!(
+                "({} IN (listquery({})))",
+                naming.exprs(&expr.args[..tested]),
+                naming.exprs(&expr.args[tested..])
+            )
         };
-        Ok(Expr { call_name: (kind == SubqueryKind::In).then(|| name().into()), ..expr })
+        Ok(Expr {
+            call_name: (kind == SubqueryKind::In).then(|| name().into()),
+            ..expr
+        })
     }
 
     /// Spark takes a subquery that gives each row its own value only in some places.
-    pub(super) fn refuse_value_for_each_row(&self, expr: &Expr, class: Class, place: &str) -> Result<()> {
-        let is_refused =
-            |part: &&Expr| matches!(part.op, ExprOp::Subquery(_, SubqueryKind::Value)) && part.needs_join();
-        let message =
-            format!("A subquery that reads the row around it cannot give a value in {place}. Select it first.");
-        let refused = expr.nodes().find(is_refused).filter(|_| self.dialect.is_spark());
-        refused.map_or(Ok(()), |part| Err(class.error(message).with_span(part.span)))
+    pub(super) fn refuse_value_for_each_row(
+        &self,
+        expr: &Expr,
+        class: Class,
+        place: &str,
+    ) -> Result<()> {
+        let is_refused = |part: &&Expr| {
+            matches!(part.op, ExprOp::Subquery(_, SubqueryKind::Value)) && part.needs_join()
+        };
+        let message = format!(
+            "A subquery that reads the row around it cannot give a value in {place}. Select it \
+             first."
+        );
+        let refused = expr
+            .nodes()
+            .find(is_refused)
+            .filter(|_| self.dialect.is_spark());
+        refused.map_or(Ok(()), |part| {
+            Err(class.error(message).with_span(part.span))
+        })
     }
 
     /// Casts each of `values` and its column of `plan` to the type that they share.
@@ -77,10 +105,21 @@ impl<'a> Analyzer<'a> {
     }
 
     fn register(&mut self, kind: SubqueryKind, plan: Rc<Plan>, mut args: Vec<Expr>) -> Expr {
-        let data_type = if kind == SubqueryKind::Value { plan.output[0].data_type } else { DataType::Boolean };
-        let (id, parameters) = (SubqueryId(self.subqueries.len() as u32), plan.free_columns());
+        let data_type = if kind == SubqueryKind::Value {
+            plan.output[0].data_type
+        } else {
+            DataType::Boolean
+        };
+        let (id, parameters) = (
+            SubqueryId(self.subqueries.len() as u32),
+            plan.free_columns(),
+        );
         args.extend(parameters.iter().map(Attribute::expr));
-        self.subqueries.push(Subquery { plan, parameters, column: 0 });
+        self.subqueries.push(Subquery {
+            plan,
+            parameters,
+            column: 0,
+        });
         Expr::new(ExprOp::Subquery(id, kind), args, data_type)
     }
 }

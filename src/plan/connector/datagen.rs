@@ -15,11 +15,17 @@ pub(super) const COLUMN_OPTIONS: OptionList = OptionList {
 };
 
 pub(super) fn generator(options: &TableOptions<'_>, fields: &[Field]) -> Result<Generator> {
-    let (mut rows, mut recipes) = (options.within("number-of-rows", 0, i64::MAX as u64)?, Vec::new());
+    let (mut rows, mut recipes) = (
+        options.within("number-of-rows", 0, i64::MAX as u64)?,
+        Vec::new(),
+    );
     for field in fields {
-        let is_sequence = options.parsed(&key_of(field, "kind"), "'random' or 'sequence'", |kind| {
-            ["random", "sequence"].iter().position(|known| *known == kind)
-        })? == Some(1);
+        let is_sequence =
+            options.parsed(&key_of(field, "kind"), "'random' or 'sequence'", |kind| {
+                ["random", "sequence"]
+                    .iter()
+                    .position(|known| *known == kind)
+            })? == Some(1);
         let source = if is_sequence {
             // The table ends with its shortest sequence.
             let (start, length) = sequence(options, field)?;
@@ -31,26 +37,45 @@ pub(super) fn generator(options: &TableOptions<'_>, fields: &[Field]) -> Result<
         recipes.push(Recipe {
             data_type: field.data_type,
             source,
-            null_rate: options.within(&key_of(field, "null-rate"), 0.0, 1.0)?.unwrap_or(0.0),
-            skew: options.within(&key_of(field, "weir.skew"), 0.0, 10.0)?.unwrap_or(0.0),
+            null_rate: options
+                .within(&key_of(field, "null-rate"), 0.0, 1.0)?
+                .unwrap_or(0.0),
+            skew: options
+                .within(&key_of(field, "weir.skew"), 0.0, 10.0)?
+                .unwrap_or(0.0),
         });
     }
     Ok(Generator {
         fields: recipes,
         rows,
-        rows_per_second: options.within("rows-per-second", 1, 1_000_000_000)?.unwrap_or(10_000),
+        rows_per_second: options
+            .within("rows-per-second", 1, 1_000_000_000)?
+            .unwrap_or(10_000),
         rate_changes: options
-            .parsed("weir.rate-changes", "rising times with rates, as in '10 s: 200, 30 s: 50'", rate_changes)?
+            .parsed(
+                "weir.rate-changes",
+                "rising times with rates, as in '10 s: 200, 30 s: 50'",
+                rate_changes,
+            )?
             .unwrap_or_default(),
-        burst_rows: options.within("weir.burst-rows", 1, 1_000_000_000)?.unwrap_or(1),
+        burst_rows: options
+            .within("weir.burst-rows", 1, 1_000_000_000)?
+            .unwrap_or(1),
     })
 }
 
 fn rate_changes(text: &str) -> Option<Vec<(Time, u32)>> {
     let change = |entry: &str| {
         let (time, rate) = entry.split_once(':')?;
-        let time = settings::millis(&time.trim().to_lowercase()).filter(|ms| *ms <= limits::TIME_MS.most)?;
-        Some((Time::from_millis(time), rate.trim().parse().ok().filter(|rate| (1..=1_000_000_000).contains(rate))?))
+        let time = settings::millis(&time.trim().to_lowercase())
+            .filter(|ms| *ms <= limits::TIME_MS.most)?;
+        Some((
+            Time::from_millis(time),
+            rate.trim()
+                .parse()
+                .ok()
+                .filter(|rate| (1..=1_000_000_000).contains(rate))?,
+        ))
     };
     let changes: Vec<(Time, u32)> = text.split(',').map(change).collect::<Option<_>>()?;
     changes.is_sorted_by(|a, b| a.0 < b.0).then_some(changes)
@@ -70,11 +95,16 @@ fn sequence(options: &TableOptions<'_>, field: &Field) -> Result<(i64, u64)> {
     let (least, most) = whole_range(field.data_type);
     let start = options.within(&key_of(field, "start"), least, most)?;
     let end = options.within(&key_of(field, "end"), start.unwrap_or(least), most)?;
-    match start.zip(end).filter(|_| field.data_type.is_numeric() || field.data_type == DataType::String) {
+    match start
+        .zip(end)
+        .filter(|_| field.data_type.is_numeric() || field.data_type == DataType::String)
+    {
         Some((start, end)) => Ok((start, end.abs_diff(start).min(i64::MAX as u64 - 1) + 1)),
         None => {
             let [start, end] = ["start", "end"].map(|option| key_of(field, option));
-            Err(Class::WeirInvalidQuery.error(format!("A sequence needs numbers or strings, `{start}` and `{end}`.")))
+            Err(Class::WeirInvalidQuery.error(format!(
+                "A sequence needs numbers or strings, `{start}` and `{end}`."
+            )))
         }
     }
 }
@@ -82,9 +112,15 @@ fn sequence(options: &TableOptions<'_>, field: &Field) -> Result<(i64, u64)> {
 fn random(options: &TableOptions<'_>, field: &Field) -> Result<FieldGenerator> {
     let (data_type, key) = (field.data_type, |option: &str| key_of(field, option));
     let listed = |text: &str| -> Option<Vec<Value>> {
-        text.split(',').map(|value| options.dialect.read(value.trim(), data_type)).collect()
+        text.split(',')
+            .map(|value| options.dialect.read(value.trim(), data_type))
+            .collect()
     };
-    if let Some(values) = options.parsed(&key("weir.values"), "values of its type, with commas between them", listed)? {
+    if let Some(values) = options.parsed(
+        &key("weir.values"),
+        "values of its type, with commas between them",
+        listed,
+    )? {
         return Ok(FieldGenerator::OneOf(values));
     }
     Ok(match data_type {
@@ -93,17 +129,21 @@ fn random(options: &TableOptions<'_>, field: &Field) -> Result<FieldGenerator> {
             length: options.within(&key("length"), 1, 10_000)?.unwrap_or(100),
             may_be_shorter: options.flag(&key("var-len"))?.unwrap_or(false),
         },
-        _ if data_type.is_datetime() => {
-            FieldGenerator::Recent { max_past_ms: options.millis(&key("max-past"))?.unwrap_or(0) }
-        }
+        _ if data_type.is_datetime() => FieldGenerator::Recent {
+            max_past_ms: options.millis(&key("max-past"))?.unwrap_or(0),
+        },
         _ if data_type.is_integer() => {
             let (least, most) = whole_range(data_type);
             let least = options.within(&key("min"), least, most)?.unwrap_or(least);
-            FieldGenerator::Whole { least, most: options.within(&key("max"), least, most)?.unwrap_or(most) }
+            FieldGenerator::Whole {
+                least,
+                most: options.within(&key("max"), least, most)?.unwrap_or(most),
+            }
         }
         _ if data_type.is_numeric() => {
             let most = match data_type {
-                // A hair less than the first number that is too large, so that no rounding gets there.
+                // A hair less than the first number that is too large, so that no rounding gets
+                // there.
                 DataType::Decimal(it) => {
                     libm::pow(10.0, (it.precision - it.scale).into()) * (1.0 - 1e-14)
                         - libm::pow(10.0, -f64::from(it.scale)) / 2.0
@@ -111,8 +151,16 @@ fn random(options: &TableOptions<'_>, field: &Field) -> Result<FieldGenerator> {
                 _ => f64::from(f32::MAX),
             };
             let least = options.within(&key("min"), -most, most)?.unwrap_or(0.0);
-            FieldGenerator::Fraction { least, most: options.within(&key("max"), least, most)?.unwrap_or(most) }
+            FieldGenerator::Fraction {
+                least,
+                most: options.within(&key("max"), least, most)?.unwrap_or(most),
+            }
         }
-        _ => return Err(Error::unsupported(format!("generating a {}", options.dialect.sql_type(data_type)))),
+        _ => {
+            return Err(Error::unsupported(format!(
+                "generating a {}",
+                options.dialect.sql_type(data_type)
+            )));
+        }
     })
 }

@@ -31,7 +31,8 @@ pub struct ConnectorOptions {
     pub partitions: Option<u32>,
     pub partition_column: Option<usize>,
     pub arrival_column: Option<usize>,
-    /// Whether a subtask reads all its files side by side, as Kafka's partitions are, and not one after another.
+    /// Whether a subtask reads all its files side by side, as Kafka's partitions are, and not one
+    /// after another.
     pub has_partition_per_file: bool,
     pub watermark_emission: WatermarkEmission,
     /// Whether it can be asked for one key's rows, as a database can.
@@ -40,9 +41,11 @@ pub struct ConnectorOptions {
     pub has_lookup_cache: bool,
     /// Whether its format can update and delete rows.
     pub is_changelog: bool,
-    /// Whether a row that is read replaces the one with the same primary key, as in a compacted topic.
+    /// Whether a row that is read replaces the one with the same primary key, as in a compacted
+    /// topic.
     pub is_upsert: bool,
-    /// Whether it holds only the last row that was inserted for each primary key, as a database does.
+    /// Whether it holds only the last row that was inserted for each primary key, as a database
+    /// does.
     pub keeps_last_of_key: bool,
     /// `weir.stay-open`, which overrules the connector's own options.
     stays_open: Option<bool>,
@@ -69,13 +72,18 @@ impl ConnectorOptions {
             _ => None,
         };
         let column = |key: &str, expected: &str, fits: fn(DataType) -> bool| {
-            let is_wanted =
-                |field: &Field, name: &str| field.name == name && fits(field.data_type) && generator.is_none();
-            options.parsed(key, expected, |name| fields.iter().position(|field| is_wanted(field, name)))
+            let is_wanted = |field: &Field, name: &str| {
+                field.name == name && fits(field.data_type) && generator.is_none()
+            };
+            options.parsed(key, expected, |name| {
+                fields.iter().position(|field| is_wanted(field, name))
+            })
         };
         let is_time = |data_type: DataType| data_type.is_integer() || data_type.is_timestamp();
 
-        let idle_timeout = options.millis("scan.watermark.idle-timeout")?.map(Duration::millis);
+        let idle_timeout = options
+            .millis("scan.watermark.idle-timeout")?
+            .map(Duration::millis);
         let end = range::stated_end(declaration)?;
         let boundedness = traits.source.unwrap_or(Boundedness::Bounded);
         let stands_for_database = options.flag("weir.lookup")?.unwrap_or(false);
@@ -88,7 +96,9 @@ impl ConnectorOptions {
             _ => false,
         };
         let primary_key = declaration.primary_key(fields)?;
-        let is_not_null = |at: &usize| primary_key.contains(at) || options.create.not_null.contains(&fields[*at].name);
+        let is_not_null = |at: &usize| {
+            primary_key.contains(at) || options.create.not_null.contains(&fields[*at].name)
+        };
         Ok(ConnectorOptions {
             format: declaration.reader()?,
             not_null: (0..fields.len()).filter(is_not_null).collect(),
@@ -113,7 +123,9 @@ impl ConnectorOptions {
             watermark_emission: watermark_emission(declaration)?,
             is_lookup: traits.is_lookup || stands_for_database,
             has_lookup_cache: has_lookup_cache(declaration)?,
-            is_changelog: declaration.format.is_some_and(|format| format.is_changelog()),
+            is_changelog: declaration
+                .format
+                .is_some_and(|format| format.is_changelog()),
             is_upsert: upserts && (traits.changelog == ChangelogMode::UpsertLog || is_lake_stream),
             keeps_last_of_key: upserts && (is_store || stands_for_database),
             stays_open: options.flag("weir.stay-open")?,
@@ -122,35 +134,56 @@ impl ConnectorOptions {
         })
     }
 
-    /// Whether it starts after the rows that the script gave it. Rows with a time of arrival come while the job runs.
+    /// Whether it starts after the rows that the script gave it. Rows with a time of arrival come
+    /// while the job runs.
     pub fn skips_inserted_rows(&self) -> bool {
         matches!(self.start, StartupMode::Latest { .. }) && self.arrival_column.is_none()
     }
 
-    /// Whether it waits for more rows after its last. The table's options come first, then the setting for all tables,
-    /// and then what the connector does by itself.
+    /// Whether it waits for more rows after its last. The table's options come first, then the
+    /// setting for all tables, and then what the connector does by itself.
     pub fn stays_open(&self, settings: &Settings) -> bool {
         let by_options = self.end.as_ref().map(|end| *end == End::Never);
-        let by_setting = settings.get(&settings::STAY_OPEN).map(|_| settings.flag(&settings::STAY_OPEN));
-        self.stays_open.or(by_options).or(by_setting).unwrap_or(self.boundedness == Boundedness::Unbounded)
+        let by_setting = settings
+            .get(&settings::STAY_OPEN)
+            .map(|_| settings.flag(&settings::STAY_OPEN));
+        self.stays_open
+            .or(by_options)
+            .or(by_setting)
+            .unwrap_or(self.boundedness == Boundedness::Unbounded)
     }
 }
 
 fn watermark_emission(declaration: &Declaration<'_>) -> Result<WatermarkEmission> {
-    let strategies = [("on-periodic", WatermarkEmission::Periodic), ("on-event", WatermarkEmission::OnEvent)];
-    let stated = declaration.options.choice("scan.watermark.emit.strategy", &strategies, "")?;
+    let strategies = [
+        ("on-periodic", WatermarkEmission::Periodic),
+        ("on-event", WatermarkEmission::OnEvent),
+    ];
+    let stated = declaration
+        .options
+        .choice("scan.watermark.emit.strategy", &strategies, "")?;
     let usual = match declaration.connector.generates_watermarks() {
         true => WatermarkEmission::Periodic,
         false => WatermarkEmission::PeriodicOrOnAdvance,
     };
-    Ok(stated.filter(|_| declaration.heeds_watermark_options()).unwrap_or(usual))
+    Ok(stated
+        .filter(|_| declaration.heeds_watermark_options())
+        .unwrap_or(usual))
 }
 
 fn has_lookup_cache(declaration: &Declaration<'_>) -> Result<bool> {
     let options = declaration.options;
-    let caches = [("NONE", false), ("PARTIAL", true), ("FULL", true), ("AUTO", true)];
-    let in_older_words = options.get("lookup.cache.max-rows").is_some() && options.get("lookup.cache.ttl").is_some();
-    Ok(options.choice("lookup.cache", &caches, "")?.unwrap_or(in_older_words))
+    let caches = [
+        ("NONE", false),
+        ("PARTIAL", true),
+        ("FULL", true),
+        ("AUTO", true),
+    ];
+    let in_older_words =
+        options.get("lookup.cache.max-rows").is_some() && options.get("lookup.cache.ttl").is_some();
+    Ok(options
+        .choice("lookup.cache", &caches, "")?
+        .unwrap_or(in_older_words))
 }
 
 impl PartialEq for ConnectorOptions {

@@ -1,7 +1,8 @@
 //! Formats: how a connector's bytes stand for rows.
 //!
-//! Rows that the script inserts are never encoded, so of most formats Weir needs to know only whether they can hold
-//! changes. CSV, JSON and Debezium JSON it can also read, from a file or from a row that an action adds.
+//! Rows that the script inserts are never encoded, so of most formats Weir needs to know only
+//! whether they can hold changes. CSV, JSON and Debezium JSON it can also read, from a file or from
+//! a row that an action adds.
 
 use super::option_lists::OptionList;
 use crate::base::error::{Class, Result, did_you_mean};
@@ -43,11 +44,11 @@ const NAMES: &[(&str, MessageFormat)] = &[
 ];
 
 /// The options that every JSON format has for writing.
-const JSON_ENCODING: &str =
-    "map-null-key.mode map-null-key.literal encode.decimal-as-plain-number encode.ignore-null-fields";
+const JSON_ENCODING: &str = "map-null-key.mode map-null-key.literal \
+                             encode.decimal-as-plain-number encode.ignore-null-fields";
 
-const SCHEMA_REGISTRY: &str = "url subject schema schema-registry.* basic-auth.* bearer-auth.* ssl.* properties \
-    properties.*";
+const SCHEMA_REGISTRY: &str =
+    "url subject schema schema-registry.* basic-auth.* bearer-auth.* ssl.* properties properties.*";
 
 impl MessageFormat {
     pub fn named(name: &Name) -> Result<MessageFormat> {
@@ -55,21 +56,38 @@ impl MessageFormat {
             return Ok(*format);
         }
         let hint = did_you_mean(&name.text, NAMES.iter().map(|(known, _)| *known));
-        let class = if hint.is_empty() { Class::WeirUnsupported } else { Class::WeirInvalidQuery };
-        Err(class.at(name.span, format!("Weir knows no format `{}`.{hint}", name.text)))
+        let class = if hint.is_empty() {
+            Class::WeirUnsupported
+        } else {
+            Class::WeirInvalidQuery
+        };
+        Err(class.at(
+            name.span,
+            format!("Weir knows no format `{}`.{hint}", name.text),
+        ))
     }
 
     pub fn name(self) -> &'static str {
-        NAMES.iter().find(|(_, format)| *format == self).map_or("", |(name, _)| name)
+        NAMES
+            .iter()
+            .find(|(_, format)| *format == self)
+            .map_or("", |(name, _)| name)
     }
 
     /// Whether a record can update or delete a row.
     pub fn is_changelog(self) -> bool {
-        matches!(self, Self::DebeziumJson | Self::DebeziumAvro | Self::CanalJson | Self::MaxwellJson | Self::OggJson)
+        matches!(
+            self,
+            Self::DebeziumJson
+                | Self::DebeziumAvro
+                | Self::CanalJson
+                | Self::MaxwellJson
+                | Self::OggJson
+        )
     }
 
-    /// Whether a file sink has to close its files at each checkpoint, because a half-written one cannot be continued.
-    /// Flink writes CSV in this way too.
+    /// Whether a file sink has to close its files at each checkpoint, because a half-written one
+    /// cannot be continued. Flink writes CSV in this way too.
     pub fn is_bulk(self) -> bool {
         matches!(self, Self::Csv | Self::Avro | Self::Parquet | Self::Orc)
     }
@@ -84,17 +102,25 @@ impl MessageFormat {
         }
     }
 
-    /// Without the format's name before them. Those that are applied go to its reader, which may refuse them.
+    /// Without the format's name before them. Those that are applied go to its reader, which may
+    /// refuse them.
     pub fn options(self) -> Vec<OptionList> {
-        let applied = |applied| OptionList { applied, ..OptionList::EMPTY };
-        let inert = |inert| OptionList { inert, ..OptionList::EMPTY };
+        let applied = |applied| OptionList {
+            applied,
+            ..OptionList::EMPTY
+        };
+        let inert = |inert| OptionList {
+            inert,
+            ..OptionList::EMPTY
+        };
         let json_decoding = "ignore-parse-errors timestamp-format.standard";
         match self {
             Self::Csv => vec![
                 applied(
-                    "field-delimiter quote-character disable-quote-character allow-comments ignore-parse-errors \
-                     null-literal array-element-delimiter escape-character trim-spaces empty-string-as-null \
-                     allow-trailing-comma fail-on-missing-columns ignore-trailing-unmappable",
+                    "field-delimiter quote-character disable-quote-character allow-comments \
+                     ignore-parse-errors null-literal array-element-delimiter escape-character \
+                     trim-spaces empty-string-as-null allow-trailing-comma \
+                     fail-on-missing-columns ignore-trailing-unmappable",
                 ),
                 inert("write-bigdecimal-in-scientific-notation"),
             ],
@@ -104,16 +130,27 @@ impl MessageFormat {
                 inert("decode.json-parser.enabled"),
                 inert(JSON_ENCODING),
             ],
-            Self::DebeziumJson => vec![applied(json_decoding), applied("schema-include"), inert(JSON_ENCODING)],
+            Self::DebeziumJson => vec![
+                applied(json_decoding),
+                applied("schema-include"),
+                inert(JSON_ENCODING),
+            ],
             Self::CanalJson => {
-                vec![inert(json_decoding), inert("database.include table.include"), inert(JSON_ENCODING)]
+                vec![
+                    inert(json_decoding),
+                    inert("database.include table.include"),
+                    inert(JSON_ENCODING),
+                ]
             }
             Self::MaxwellJson | Self::OggJson => vec![inert(json_decoding), inert(JSON_ENCODING)],
             Self::Raw => vec![inert("charset endianness")],
             Self::Avro => vec![inert("encoding codec timestamp_mapping.legacy")],
             Self::ConfluentAvro | Self::DebeziumAvro => vec![inert(SCHEMA_REGISTRY)],
             Self::Protobuf => {
-                vec![inert("message-class-name ignore-parse-errors read-default-values write-null-string-literal")]
+                vec![inert(
+                    "message-class-name ignore-parse-errors read-default-values \
+                     write-null-string-literal",
+                )]
             }
             // These pass any option on to their library, where it sets how a file is laid out.
             Self::Parquet | Self::Orc => vec![inert("*")],

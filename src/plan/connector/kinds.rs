@@ -76,8 +76,9 @@ const NAMES: &[(&str, Connector)] = &[
 ];
 
 /// Real connectors whose behaviour Weir has no description of.
-const UNSUPPORTED: &str = "bigquery cassandra cloudwatch delta dynamic-kafka faker fluss hive http kudu legacy-csv \
-    prometheus pubsub python-input-format rabbitmq rest-lookup sqs upsert-pulsar values";
+const UNSUPPORTED: &str = "bigquery cassandra cloudwatch delta dynamic-kafka faker fluss hive \
+                           http kudu legacy-csv prometheus pubsub python-input-format rabbitmq \
+                           rest-lookup sqs upsert-pulsar values";
 
 /// What a connector does when no option says otherwise.
 pub(super) struct Traits {
@@ -102,7 +103,8 @@ pub(super) enum Boundedness {
 pub(super) enum ChangelogMode {
     /// Only inserts, unless its format can write down changes, as Debezium's does.
     OfFormat,
-    /// A log in which a row replaces the earlier one with its primary key. A reader sees each change.
+    /// A log in which a row replaces the earlier one with its primary key. A reader sees each
+    /// change.
     UpsertLog,
     /// A database, which keeps one row for each primary key. A reader sees only the latest.
     KeyedStore,
@@ -134,7 +136,8 @@ impl Connector {
             error.message += advice;
             return Err(error.at(name.span));
         }
-        // Anyone can write a connector, so only a name that is close to a known one is taken for a mistake.
+        // Anyone can write a connector, so only a name that is close to a known one is taken for a
+        // mistake.
         let unknown = format!("Weir knows no connector `{}`.", name.text);
         let hint = did_you_mean(&name.text, NAMES.iter().map(|(known, _)| *known));
         Err(match hint.is_empty() {
@@ -151,32 +154,140 @@ impl Connector {
         const PULSARS_CHOICE: Delivery = ChosenBy("pulsar.sink.deliveryGuarantee");
 
         let (source, is_lookup, changelog, sink, options) = match self {
-            Self::FileSystem => (Some(Bounded), false, OfFormat, Some(RolledFiles), &lists::FILESYSTEM),
+            Self::FileSystem => (
+                Some(Bounded),
+                false,
+                OfFormat,
+                Some(RolledFiles),
+                &lists::FILESYSTEM,
+            ),
             // A generator without a last row never reaches its end.
             Self::DataGen => (Some(Bounded), false, OfFormat, None, &lists::DATAGEN),
             Self::Print => (None, false, All, Some(AtLeastOnce), &lists::PRINT),
             Self::BlackHole => (None, false, All, Some(AtLeastOnce), &lists::BLACKHOLE),
-            Self::Kafka => (Some(Unbounded), false, OfFormat, Some(KAFKAS_CHOICE), &lists::KAFKA),
-            Self::UpsertKafka => (Some(Unbounded), false, UpsertLog, Some(KAFKAS_CHOICE), &lists::UPSERT_KAFKA),
-            Self::Pulsar => (Some(Unbounded), false, OfFormat, Some(PULSARS_CHOICE), &lists::PULSAR),
-            Self::Kinesis => (Some(Unbounded), false, OfFormat, Some(AtLeastOnce), &lists::KINESIS),
+            Self::Kafka => (
+                Some(Unbounded),
+                false,
+                OfFormat,
+                Some(KAFKAS_CHOICE),
+                &lists::KAFKA,
+            ),
+            Self::UpsertKafka => (
+                Some(Unbounded),
+                false,
+                UpsertLog,
+                Some(KAFKAS_CHOICE),
+                &lists::UPSERT_KAFKA,
+            ),
+            Self::Pulsar => (
+                Some(Unbounded),
+                false,
+                OfFormat,
+                Some(PULSARS_CHOICE),
+                &lists::PULSAR,
+            ),
+            Self::Kinesis => (
+                Some(Unbounded),
+                false,
+                OfFormat,
+                Some(AtLeastOnce),
+                &lists::KINESIS,
+            ),
             Self::Firehose => (None, false, OfFormat, Some(AtLeastOnce), &lists::FIREHOSE),
-            Self::Jdbc => (Some(Bounded), true, KeyedStore, Some(AtLeastOnce), &lists::JDBC),
-            Self::HBase => (Some(Bounded), true, KeyedStore, Some(AtLeastOnce), &lists::HBASE),
-            Self::MongoDb => (Some(Bounded), true, KeyedStore, Some(AtLeastOnce), &lists::MONGODB),
-            Self::Redis => (Some(Bounded), true, KeyedStore, Some(AtLeastOnce), &lists::REDIS),
-            Self::Elasticsearch => (Some(Bounded), true, KeyedStore, Some(AtLeastOnce), &lists::SEARCH_INDEX),
-            Self::OpenSearch => (None, false, KeyedStore, Some(AtLeastOnce), &lists::SEARCH_INDEX),
+            Self::Jdbc => (
+                Some(Bounded),
+                true,
+                KeyedStore,
+                Some(AtLeastOnce),
+                &lists::JDBC,
+            ),
+            Self::HBase => (
+                Some(Bounded),
+                true,
+                KeyedStore,
+                Some(AtLeastOnce),
+                &lists::HBASE,
+            ),
+            Self::MongoDb => (
+                Some(Bounded),
+                true,
+                KeyedStore,
+                Some(AtLeastOnce),
+                &lists::MONGODB,
+            ),
+            Self::Redis => (
+                Some(Bounded),
+                true,
+                KeyedStore,
+                Some(AtLeastOnce),
+                &lists::REDIS,
+            ),
+            Self::Elasticsearch => (
+                Some(Bounded),
+                true,
+                KeyedStore,
+                Some(AtLeastOnce),
+                &lists::SEARCH_INDEX,
+            ),
+            Self::OpenSearch => (
+                None,
+                false,
+                KeyedStore,
+                Some(AtLeastOnce),
+                &lists::SEARCH_INDEX,
+            ),
             Self::DynamoDb => (None, false, KeyedStore, Some(AtLeastOnce), &lists::DYNAMODB),
-            Self::Doris => (Some(Bounded), true, KeyedStore, Some(ExactlyOnce), &lists::DORIS),
-            Self::StarRocks => (Some(Bounded), true, KeyedStore, Some(ChosenBy("sink.semantic")), &lists::STARROCKS),
-            Self::ClickHouse => (Some(Bounded), true, KeyedStore, Some(AtLeastOnce), &lists::CLICKHOUSE),
+            Self::Doris => (
+                Some(Bounded),
+                true,
+                KeyedStore,
+                Some(ExactlyOnce),
+                &lists::DORIS,
+            ),
+            Self::StarRocks => (
+                Some(Bounded),
+                true,
+                KeyedStore,
+                Some(ChosenBy("sink.semantic")),
+                &lists::STARROCKS,
+            ),
+            Self::ClickHouse => (
+                Some(Bounded),
+                true,
+                KeyedStore,
+                Some(AtLeastOnce),
+                &lists::CLICKHOUSE,
+            ),
             Self::MySqlCdc | Self::Cdc => (Some(Unbounded), false, UpsertLog, None, &lists::CDC),
-            Self::Paimon => (Some(Unbounded), true, KeyedStore, Some(ExactlyOnce), &lists::PAIMON),
-            Self::Iceberg => (Some(Bounded), false, KeyedStore, Some(ExactlyOnce), &lists::ICEBERG),
-            Self::Hudi => (Some(Bounded), false, KeyedStore, Some(ExactlyOnce), &lists::HUDI),
+            Self::Paimon => (
+                Some(Unbounded),
+                true,
+                KeyedStore,
+                Some(ExactlyOnce),
+                &lists::PAIMON,
+            ),
+            Self::Iceberg => (
+                Some(Bounded),
+                false,
+                KeyedStore,
+                Some(ExactlyOnce),
+                &lists::ICEBERG,
+            ),
+            Self::Hudi => (
+                Some(Bounded),
+                false,
+                KeyedStore,
+                Some(ExactlyOnce),
+                &lists::HUDI,
+            ),
         };
-        Traits { source, is_lookup, changelog, sink, options }
+        Traits {
+            source,
+            is_lookup,
+            changelog,
+            sink,
+            options,
+        }
     }
 
     /// Whether its tables have to declare a primary key, unless an option lifts that.
@@ -184,15 +295,21 @@ impl Connector {
         matches!(self, Self::UpsertKafka | Self::MySqlCdc)
     }
 
-    /// Whether it ships with Flink. Only then is the list of its options known to be whole, since the others have
-    /// releases of their own.
+    /// Whether it ships with Flink. Only then is the list of its options known to be whole, since
+    /// the others have releases of their own.
     pub fn is_built_in(self) -> bool {
-        matches!(self, Self::FileSystem | Self::DataGen | Self::Print | Self::BlackHole)
+        matches!(
+            self,
+            Self::FileSystem | Self::DataGen | Self::Print | Self::BlackHole
+        )
     }
 
-    /// Whether each partition makes its own watermarks inside the source. After any other source, Flink plans a
-    /// separate operator for them, the watermark assigner.
+    /// Whether each partition makes its own watermarks inside the source. After any other source,
+    /// Flink plans a separate operator for them, the watermark assigner.
     pub fn generates_watermarks(self) -> bool {
-        matches!(self, Self::Kafka | Self::UpsertKafka | Self::Pulsar | Self::Kinesis | Self::Paimon)
+        matches!(
+            self,
+            Self::Kafka | Self::UpsertKafka | Self::Pulsar | Self::Kinesis | Self::Paimon
+        )
     }
 }

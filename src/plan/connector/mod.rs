@@ -1,8 +1,10 @@
-//! A Flink table's WITH clause: where its rows come from and when, or what it does with them as a sink.
+//! A Flink table's WITH clause: where its rows come from and when, or what it does with them as a
+//! sink.
 //!
-//! Weir connects to nothing, and yet the connector decides much of a job's result. A Kafka topic never ends, so its
-//! last window never fires. A file sink hides its rows until a checkpoint, and a `print` sink repeats them after a
-//! crash. So each connector is described here, and the script's own `INSERT ... VALUES` stand in for what it holds.
+//! Weir connects to nothing, and yet the connector decides much of a job's result. A Kafka topic
+//! never ends, so its last window never fires. A file sink hides its rows until a checkpoint, and a
+//! `print` sink repeats them after a crash. So each connector is described here, and the script's
+//! own `INSERT ... VALUES` stand in for what it holds.
 //!
 //! | File | Its job |
 //! |---|---|
@@ -42,7 +44,11 @@ use crate::data::Batch;
 pub(super) const INSERTED: &str = "VALUES";
 
 /// A table that the script reads without having given it rows.
-pub(super) fn load(options: &TableOptions<'_>, files: &Files, warnings: &mut Vec<String>) -> Result<Table> {
+pub(super) fn load(
+    options: &TableOptions<'_>,
+    files: &Files,
+    warnings: &mut Vec<String>,
+) -> Result<Table> {
     let declaration = Declaration::of_source(options, warnings)?;
     match declaration.connector {
         Connector::FileSystem => of_files(&declaration, files, warnings),
@@ -50,8 +56,9 @@ pub(super) fn load(options: &TableOptions<'_>, files: &Files, warnings: &mut Vec
         _ if options.flag("weir.stay-open")? == Some(true) => stand_in(&declaration),
         _ => {
             let message = format!(
-                "Weir connects to nothing, so the `{connector}` table `{name}` has no rows. Give it some before the \
-                 query, with INSERT INTO {name} VALUES (...), or put them in a file and write {example}.",
+                "Weir connects to nothing, so the `{connector}` table `{name}` has no rows. Give \
+                 it some before the query, with INSERT INTO {name} VALUES (...), or put them in a \
+                 file and write {example}.",
                 connector = declaration.name.text,
                 name = options.create.name.text,
                 example = options.example(),
@@ -61,10 +68,17 @@ pub(super) fn load(options: &TableOptions<'_>, files: &Files, warnings: &mut Vec
     }
 }
 
-/// A table whose rows the script gives itself. Those stand in for whatever its connector would have reached.
-pub(super) fn load_for_insert(options: &TableOptions<'_>, files: &Files, warnings: &mut Vec<String>) -> Result<Table> {
+/// A table whose rows the script gives itself. Those stand in for whatever its connector would have
+/// reached.
+pub(super) fn load_for_insert(
+    options: &TableOptions<'_>,
+    files: &Files,
+    warnings: &mut Vec<String>,
+) -> Result<Table> {
     let declaration = Declaration::of_source(options, warnings)?;
-    let has_files = options.get("path").is_some_and(|path| files_under(path, files).is_ok());
+    let has_files = options
+        .get("path")
+        .is_some_and(|path| files_under(path, files).is_ok());
     let table = match declaration.connector {
         Connector::FileSystem if has_files => of_files(&declaration, files, warnings)?,
         Connector::DataGen => empty(&declaration)?,
@@ -74,8 +88,8 @@ pub(super) fn load_for_insert(options: &TableOptions<'_>, files: &Files, warning
         && table.feed().skips_inserted_rows()
     {
         warnings.push(format!(
-            "The source of `{}` starts at the latest record, so it skips the rows that were inserted before the job. \
-             To read them, write {remedy}.",
+            "The source of `{}` starts at the latest record, so it skips the rows that were \
+             inserted before the job. To read them, write {remedy}.",
             table.name
         ));
     }
@@ -89,19 +103,34 @@ fn empty(declaration: &Declaration<'_>) -> Result<Table> {
     Ok(table)
 }
 
-fn of_files(declaration: &Declaration<'_>, files: &Files, warnings: &mut Vec<String>) -> Result<Table> {
+fn of_files(
+    declaration: &Declaration<'_>,
+    files: &Files,
+    warnings: &mut Vec<String>,
+) -> Result<Table> {
     let options = declaration.options;
-    // Flink would read only folders such as `dt=2025-01-01`, and take those columns from the folders' names.
+    // Flink would read only folders such as `dt=2025-01-01`, and take those columns from the
+    // folders' names.
     if let Some(column) = options.create.partitioned_by.first() {
-        return Err(Error::unsupported("reading the files of a table with PARTITIONED BY").at(column.span));
+        return Err(
+            Error::unsupported("reading the files of a table with PARTITIONED BY").at(column.span),
+        );
     }
     let format_name = options.require("format")?;
-    if declaration.format.and_then(|format| format.reader(options.dialect)).is_none() {
+    if declaration
+        .format
+        .and_then(|format| format.reader(options.dialect))
+        .is_none()
+    {
         return Err(options.refusal("format", format_name));
     }
     let mut table = empty(declaration)?;
     let feed = table.feed.clone().expect("it has just been given one");
-    table.read_files(&feed.format, &files_under(options.require("path")?, files)?, warnings)?;
+    table.read_files(
+        &feed.format,
+        &files_under(options.require("path")?, files)?,
+        warnings,
+    )?;
     Ok(table)
 }
 
@@ -115,7 +144,11 @@ fn stand_in(declaration: &Declaration<'_>) -> Result<Table> {
 
 /// Adds rows to the partition of those that the script inserts, and starts it if there is none.
 pub(super) fn append_inserted(table: &mut Table, rows: Batch) {
-    match table.partitions.last_mut().filter(|last| last.file == INSERTED) {
+    match table
+        .partitions
+        .last_mut()
+        .filter(|last| last.file == INSERTED)
+    {
         Some(last) => last.rows.extend(&rows),
         None => table.partitions.push(TableFile {
             file: INSERTED.into(),

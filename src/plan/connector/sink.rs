@@ -50,7 +50,8 @@ pub enum Guarantee {
     },
     /// The connector always commits at a checkpoint, as a lake table does.
     ExactlyOnce,
-    /// A file is committed at the first checkpoint after it is closed. `None` if each checkpoint closes it.
+    /// A file is committed at the first checkpoint after it is closed. `None` if each checkpoint
+    /// closes it.
     Files(Option<RollingPolicy>),
 }
 
@@ -68,7 +69,10 @@ pub struct RollingPolicy {
 
 impl Guarantee {
     pub fn is_transactional(self) -> bool {
-        !matches!(self, Guarantee::AtLeastOnce | Guarantee::TransactionsOff { .. })
+        !matches!(
+            self,
+            Guarantee::AtLeastOnce | Guarantee::TransactionsOff { .. }
+        )
     }
 }
 
@@ -81,7 +85,8 @@ impl SinkTable {
     ) -> Result<(SinkTable, Vec<Field>)> {
         let options = TableOptions { dialect, create };
         let declaration = Declaration::of_sink(&options, warnings)?;
-        // A sink decodes nothing, so of its format's options only a value that Flink would refuse matters.
+        // A sink decodes nothing, so of its format's options only a value that Flink would refuse
+        // matters.
         if let Err(error) = declaration.reader()
             && error.class != Class::WeirUnsupported
         {
@@ -90,8 +95,12 @@ impl SinkTable {
         let mut fields = options.declared_fields();
         fields.retain(|field| !create.read_only.contains(&field.name));
         let primary_key = declaration.primary_key(&fields)?;
-        let is_required = |at: &usize| primary_key.contains(at) || create.not_null.contains(&fields[*at].name);
-        let required = (0..fields.len()).filter(is_required).map(|at| (at, fields[at].name.clone())).collect();
+        let is_required =
+            |at: &usize| primary_key.contains(at) || create.not_null.contains(&fields[*at].name);
+        let required = (0..fields.len())
+            .filter(is_required)
+            .map(|at| (at, fields[at].name.clone()))
+            .collect();
         let table = SinkTable {
             name: create.name.clone(),
             connector: declaration.name.text.clone(),
@@ -111,7 +120,9 @@ fn accepts(declaration: &Declaration<'_>) -> Result<Accepts> {
     let has_key = !declaration.options.create.primary_key.is_empty();
     Ok(match declaration.connector.traits().changelog {
         ChangelogMode::All => Accepts::Everything,
-        ChangelogMode::OfFormat if declaration.format.is_some_and(MessageFormat::is_changelog) => Accepts::Everything,
+        ChangelogMode::OfFormat if declaration.format.is_some_and(MessageFormat::is_changelog) => {
+            Accepts::Everything
+        }
         ChangelogMode::OfFormat => Accepts::Inserts,
         _ if upserts => Accepts::Upserts,
         // Iceberg without upserts deletes by the key, but an insert replaces nothing.
@@ -122,12 +133,21 @@ fn accepts(declaration: &Declaration<'_>) -> Result<Accepts> {
 
 fn guarantee(declaration: &Declaration<'_>) -> Result<Guarantee> {
     let options = declaration.options;
-    // With `none`, a crash may also lose rows that were still in a buffer. That it loses none is one of its outcomes.
-    let guarantees = [("none", false), ("at-least-once", false), ("exactly-once", true)];
+    // With `none`, a crash may also lose rows that were still in a buffer. That it loses none is
+    // one of its outcomes.
+    let guarantees = [
+        ("none", false),
+        ("at-least-once", false),
+        ("exactly-once", true),
+    ];
     Ok(match declaration.connector.traits().sink {
         Some(Delivery::ChosenBy(usual)) => {
             // Kafka's option once had another name, which still counts.
-            let option = if options.get("sink.semantic").is_some() { "sink.semantic" } else { usual };
+            let option = if options.get("sink.semantic").is_some() {
+                "sink.semantic"
+            } else {
+                usual
+            };
             match options.choice(option, &guarantees, "")? {
                 Some(true) => Guarantee::TransactionsOn { option },
                 _ => Guarantee::TransactionsOff { option },
@@ -153,11 +173,17 @@ fn rolling_policy(declaration: &Declaration<'_>) -> Result<Option<RollingPolicy>
     let options = declaration.options;
     let interval = |name: &str, usual_minutes: u64| -> Result<Duration> {
         let key = format!("sink.rolling-policy.{name}");
-        options.parsed(&key, "a duration above 0", |text| (settings::millis(text) != Some(0)).then_some(()))?;
-        Ok(Duration::millis(options.millis(&key)?.unwrap_or(usual_minutes * 60_000)))
+        options.parsed(&key, "a duration above 0", |text| {
+            (settings::millis(text) != Some(0)).then_some(())
+        })?;
+        Ok(Duration::millis(
+            options.millis(&key)?.unwrap_or(usual_minutes * 60_000),
+        ))
     };
     let policy = RollingPolicy {
-        file_size: options.parsed(FILE_SIZE, "a size such as 128MB", memory_size)?.unwrap_or(USUAL_FILE_SIZE),
+        file_size: options
+            .parsed(FILE_SIZE, "a size such as 128MB", memory_size)?
+            .unwrap_or(USUAL_FILE_SIZE),
         rollover_interval: interval("rollover-interval", 30)?,
         inactivity_interval: interval("inactivity-interval", 30)?,
         check_interval: interval("check-interval", 1)?,
@@ -175,9 +201,22 @@ fn rolling_policy(declaration: &Declaration<'_>) -> Result<Option<RollingPolicy>
 
 /// A size above 0, as Flink writes it.
 fn memory_size(text: &str) -> Option<Bytes> {
-    const UNITS: [&str; 5] = [" b bytes", "k kb kibibytes", "m mb mebibytes", "g gb gibibytes", "t tb tebibytes"];
-    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-    let power = UNITS.iter().position(|names| names.split(' ').any(|name| name.eq_ignore_ascii_case(unit.trim())))?;
+    const UNITS: [&str; 5] = [
+        " b bytes",
+        "k kb kibibytes",
+        "m mb mebibytes",
+        "g gb gibibytes",
+        "t tb tebibytes",
+    ];
+    let (number, unit) = text.split_at(
+        text.find(|c: char| !c.is_ascii_digit())
+            .unwrap_or(text.len()),
+    );
+    let power = UNITS.iter().position(|names| {
+        names
+            .split(' ')
+            .any(|name| name.eq_ignore_ascii_case(unit.trim()))
+    })?;
     let bytes = number.parse::<u64>().ok()?.checked_mul(1 << (10 * power))?;
     (bytes > 0).then_some(Bytes(bytes))
 }

@@ -10,7 +10,12 @@ use crate::sql::ast::Name;
 
 impl TableOptions<'_> {
     /// An option's value, as `read` makes it out. `expected` describes what it takes.
-    pub(super) fn parsed<T>(&self, key: &str, expected: &str, read: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
+    pub(super) fn parsed<T>(
+        &self,
+        key: &str,
+        expected: &str,
+        read: impl Fn(&str) -> Option<T>,
+    ) -> Result<Option<T>> {
         let parse = |value: &Name| {
             let message = format!("The option `{key}` takes {expected}, not '{}'.", value.text);
             read(value.text.trim()).ok_or_else(|| Class::WeirInvalidQuery.at(value.span, message))
@@ -19,7 +24,9 @@ impl TableOptions<'_> {
     }
 
     pub(super) fn flag(&self, key: &str) -> Result<Option<bool>> {
-        self.parsed(key, "'true' or 'false'", |text| text.to_lowercase().parse().ok())
+        self.parsed(key, "'true' or 'false'", |text| {
+            text.to_lowercase().parse().ok()
+        })
     }
 
     pub(super) fn within<T>(&self, key: &str, least: T, most: T) -> Result<Option<T>>
@@ -27,17 +34,31 @@ impl TableOptions<'_> {
         T: FromStr + PartialOrd + fmt::Display + Copy,
     {
         let expected = format!("a number from {least} to {most}");
-        self.parsed(key, &expected, |text| text.parse().ok().filter(|number| (least..=most).contains(number)))
+        self.parsed(key, &expected, |text| {
+            text.parse()
+                .ok()
+                .filter(|number| (least..=most).contains(number))
+        })
     }
 
     pub(super) fn millis(&self, key: &str) -> Result<Option<u64>> {
-        let read = |text: &str| settings::millis(&text.to_lowercase()).filter(|millis| *millis <= limits::TIME_MS.most);
+        let read = |text: &str| {
+            settings::millis(&text.to_lowercase()).filter(|millis| *millis <= limits::TIME_MS.most)
+        };
         self.parsed(key, "a duration such as 5 s, up to a year", read)
     }
 
-    /// One of the `known` words. `unsupported` has the other words that Flink takes, with spaces between them.
-    pub(super) fn choice<T: Copy>(&self, key: &str, known: &[(&str, T)], unsupported: &str) -> Result<Option<T>> {
-        let Some(Name { text, span }) = self.get(key) else { return Ok(None) };
+    /// One of the `known` words. `unsupported` has the other words that Flink takes, with spaces
+    /// between them.
+    pub(super) fn choice<T: Copy>(
+        &self,
+        key: &str,
+        known: &[(&str, T)],
+        unsupported: &str,
+    ) -> Result<Option<T>> {
+        let Some(Name { text, span }) = self.get(key) else {
+            return Ok(None);
+        };
         let is_given = |word: &str| word.eq_ignore_ascii_case(text.trim());
         if let Some((_, choice)) = known.iter().find(|(word, _)| is_given(word)) {
             return Ok(Some(*choice));
@@ -45,9 +66,17 @@ impl TableOptions<'_> {
         if unsupported.split_whitespace().any(is_given) {
             return Err(self.unsupported_value(key));
         }
-        let words = || known.iter().map(|(word, _)| *word).chain(unsupported.split_whitespace());
+        let words = || {
+            known
+                .iter()
+                .map(|(word, _)| *word)
+                .chain(unsupported.split_whitespace())
+        };
         let hint = did_you_mean(text, words());
-        let message = format!("The option `{key}` takes one of {}, not '{text}'.{hint}", comma_list(words()));
+        let message = format!(
+            "The option `{key}` takes one of {}, not '{text}'.{hint}",
+            comma_list(words())
+        );
         Err(Class::WeirInvalidQuery.at(*span, message))
     }
 
@@ -55,6 +84,7 @@ impl TableOptions<'_> {
     pub(super) fn unsupported_value(&self, key: &str) -> Error {
         let value = self.get(key);
         let text = value.map_or("", |value| &value.text);
-        Error::unsupported(format!("the table option '{key}' = '{text}'")).at(value.map(|value| value.span))
+        Error::unsupported(format!("the table option '{key}' = '{text}'"))
+            .at(value.map(|value| value.span))
     }
 }

@@ -1,4 +1,5 @@
-//! Hands each join hint to the nearest join above it. It runs first, before any rule can move the two apart.
+//! Hands each join hint to the nearest join above it. It runs first, before any rule can move the
+//! two apart.
 
 use std::rc::Rc;
 
@@ -8,9 +9,19 @@ use crate::plan::{Join, JoinHint, Node, Plan, Side};
 pub const RULE: Rule = Rule::required("EliminateResolvedHint", rewrite);
 
 fn rewrite(plan: &Rc<Plan>, _: &mut RuleContext) -> Option<Rc<Plan>> {
-    let Node::Join(join) = &plan.node else { return None };
+    let Node::Join(join) = &plan.node else {
+        return None;
+    };
     let hints = Side::BOTH.map(|side| hint_of(&plan.inputs[side.index()]));
-    (hints != join.hints).then(|| plan.rebuilt(Node::Join(Join { hints, ..join.clone() }), plan.inputs.clone()))
+    (hints != join.hints).then(|| {
+        plan.rebuilt(
+            Node::Join(Join {
+                hints,
+                ..join.clone()
+            }),
+            plan.inputs.clone(),
+        )
+    })
 }
 
 pub fn hint_of(plan: &Plan) -> Option<JoinHint> {

@@ -1,5 +1,5 @@
-//! Adds the filters that a join or a filter implies: what is compared is not NULL, and what holds for one key holds
-//! for its equal.
+//! Adds the filters that a join or a filter implies: what is compared is not NULL, and what holds
+//! for one key holds for its equal.
 //!
 //! They change no result, but drop rows before the shuffle instead of after it.
 
@@ -22,13 +22,22 @@ fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
         }
         Node::Join(join) => {
             let given = plan.inputs.iter().flat_map(|input| input.constraints());
-            let facts = closure(&given.chain(join.condition.iter().flat_map(Expr::conjuncts)).collect::<Vec<_>>());
+            let facts = closure(
+                &given
+                    .chain(join.condition.iter().flat_map(Expr::conjuncts))
+                    .collect::<Vec<_>>(),
+            );
             let mut sides = Side::BOTH.into_iter();
             plan.with_changed_inputs(|input| {
-                let new =
-                    sides.next().filter(|side| !join.kind.keeps_unmatched(*side)).map(|_| news_for(input, &facts))?;
+                let new = sides
+                    .next()
+                    .filter(|side| !join.kind.keeps_unmatched(*side))
+                    .map(|_| news_for(input, &facts))?;
                 let condition = Expr::conjunction(new.clone())?;
-                context.because(RewriteReason::Inferred { condition, side: input.describe_sources() });
+                context.because(RewriteReason::Inferred {
+                    condition,
+                    side: input.describe_sources(),
+                });
                 Some(input.filtered(new))
             })
         }
@@ -36,11 +45,17 @@ fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     }
 }
 
-/// Those of `facts` that are about the columns of `plan`, and that its rows are not yet known to meet.
+/// Those of `facts` that are about the columns of `plan`, and that its rows are not yet known to
+/// meet.
 fn news_for(plan: &Plan, facts: &[Expr]) -> Vec<Expr> {
     let (known, nullable) = (plan.constraints(), plan.nullable_columns());
-    let is_obvious =
-        |fact: &Expr| fact.op == ExprOp::IsNotNull && !fact.args[0].is_nullable(&|it| nullable.contains(it));
+    let is_obvious = |fact: &Expr| {
+        fact.op == ExprOp::IsNotNull && !fact.args[0].is_nullable(&|it| nullable.contains(it))
+    };
     let is_about_plan = |fact: &Expr| !fact.reads_only(&[]) && fact.reads_only(&plan.output);
-    facts.iter().filter(|fact| is_about_plan(fact) && !is_obvious(fact) && !fact.is_among(&known)).cloned().collect()
+    facts
+        .iter()
+        .filter(|fact| is_about_plan(fact) && !is_obvious(fact) && !fact.is_among(&known))
+        .cloned()
+        .collect()
 }

@@ -1,6 +1,7 @@
 //! The optimiser: an ordered list of rewrites, each of which keeps the rows and says what it did.
 //!
-//! Rules carry the names that Spark gives them and run in Spark's order, since the order shapes the plan.
+//! Rules carry the names that Spark gives them and run in Spark's order, since the order shapes the
+//! plan.
 
 mod attach_hints;
 mod collapse_projections;
@@ -105,15 +106,27 @@ struct Rule {
 
 impl Rule {
     const fn shared(name: &'static str, rewrite: Rewrite) -> Rule {
-        Rule { name, rewrite, on_each_node: true, spark_only: false, is_required: false }
+        Rule {
+            name,
+            rewrite,
+            on_each_node: true,
+            spark_only: false,
+            is_required: false,
+        }
     }
 
     const fn spark(name: &'static str, rewrite: Rewrite) -> Rule {
-        Rule { spark_only: true, ..Rule::shared(name, rewrite) }
+        Rule {
+            spark_only: true,
+            ..Rule::shared(name, rewrite)
+        }
     }
 
     const fn required(name: &'static str, rewrite: Rewrite) -> Rule {
-        Rule { is_required: true, ..Rule::shared(name, rewrite) }
+        Rule {
+            is_required: true,
+            ..Rule::shared(name, rewrite)
+        }
     }
 }
 
@@ -123,10 +136,12 @@ enum Batch {
 }
 
 const REMOVE_ALIASES: Rule = Rule::required("EliminateSubqueryAliases", |plan, _| {
-    std::iter::successors(Some(plan), |plan| matches!(plan.node, Node::Alias(_) | Node::Hint(_)).then(|| plan.input()))
-        .skip(1)
-        .last()
-        .cloned()
+    std::iter::successors(Some(plan), |plan| {
+        matches!(plan.node, Node::Alias(_) | Node::Hint(_)).then(|| plan.input())
+    })
+    .skip(1)
+    .last()
+    .cloned()
 });
 
 const SIMPLIFY: Batch = Batch::Repeated(&[
@@ -182,15 +197,30 @@ const BATCHES: &[Batch] = &[
     // A projection that has lost its computed columns no longer stands in a semi join's way.
     Batch::Repeated(&[push_semi_joins::RULE, collapse_projections::RULE]),
     PRUNE,
-    Batch::Once(&[order_joins_by_cost::RULE, remove_sorts::RULE, remove_sorts::ONE_ROW, expand_distinct::RULE]),
-    Batch::Repeated(&[join_subqueries::TESTS, push_join_conditions::RULE, limits::PUSH]),
+    Batch::Once(&[
+        order_joins_by_cost::RULE,
+        remove_sorts::RULE,
+        remove_sorts::ONE_ROW,
+        expand_distinct::RULE,
+    ]),
+    Batch::Repeated(&[
+        join_subqueries::TESTS,
+        push_join_conditions::RULE,
+        limits::PUSH,
+    ]),
     PRUNE,
     Batch::Once(&[merge_aggregates::RULE]),
-    Batch::Repeated(&[limit_groups::RULE, limits::THROUGH_WINDOW, limits::ELIMINATE]),
+    Batch::Repeated(&[
+        limit_groups::RULE,
+        limits::THROUGH_WINDOW,
+        limits::ELIMINATE,
+    ]),
 ];
 
 fn optional_rules() -> impl Iterator<Item = &'static str> {
-    let rules = BATCHES.iter().flat_map(|(Batch::Once(rules) | Batch::Repeated(rules))| rules.iter());
+    let rules = BATCHES
+        .iter()
+        .flat_map(|(Batch::Once(rules) | Batch::Repeated(rules))| rules.iter());
     rules.filter(|rule| !rule.is_required).map(|rule| rule.name)
 }
 
@@ -200,21 +230,48 @@ pub fn can_be_turned_off(rule: &str) -> bool {
 
 /// One for each name among the excluded rules that turns nothing off.
 pub fn warnings(settings: &Settings) -> Vec<String> {
-    let unknown = settings.names(&settings::EXCLUDED_RULES).filter(|name| !can_be_turned_off(name));
+    let unknown = settings
+        .names(&settings::EXCLUDED_RULES)
+        .filter(|name| !can_be_turned_off(name));
     unknown
-        .map(|name| format!("`{name}` is no rule that Weir can leave out.{}", did_you_mean(name, optional_rules())))
+        .map(|name| {
+            format!(
+                "`{name}` is no rule that Weir can leave out.{}",
+                did_you_mean(name, optional_rules())
+            )
+        })
         .collect()
 }
 
 pub fn optimize(analyzed: &Analyzed, settings: &Settings) -> Result<Optimized> {
-    let (dialect, columns, subqueries) = (Dialect::of(settings), analyzed.columns, analyzed.subqueries.clone());
+    let (dialect, columns, subqueries) = (
+        Dialect::of(settings),
+        analyzed.columns,
+        analyzed.subqueries.clone(),
+    );
     let (depth, reasons, passes, failure) = Default::default();
-    let mut context =
-        RuleContext { dialect, settings: settings.clone(), columns, subqueries, depth, reasons, passes, failure };
+    let mut context = RuleContext {
+        dialect,
+        settings: settings.clone(),
+        columns,
+        subqueries,
+        depth,
+        reasons,
+        passes,
+        failure,
+    };
     let (plan, mut scalars) = (context.optimized(&analyzed.plan), Vec::new());
     context.depth += 1;
     context.optimize_scalars(&plan, &mut scalars);
-    context.failure.map_or(Ok(Optimized { plan, subqueries: context.subqueries, scalars, passes: context.passes }), Err)
+    context.failure.map_or(
+        Ok(Optimized {
+            plan,
+            subqueries: context.subqueries,
+            scalars,
+            passes: context.passes,
+        }),
+        Err,
+    )
 }
 
 impl RuleContext {
@@ -224,7 +281,9 @@ impl RuleContext {
 
     /// The value, or nothing and the end of all optimising.
     fn succeed<T>(&mut self, outcome: Result<T>) -> Option<T> {
-        outcome.map_err(|error| self.failure = self.failure.take().or(Some(error))).ok()
+        outcome
+            .map_err(|error| self.failure = self.failure.take().or(Some(error)))
+            .ok()
     }
 
     fn optimized(&mut self, plan: &Rc<Plan>) -> Rc<Plan> {
@@ -247,7 +306,8 @@ impl RuleContext {
         plan
     }
 
-    /// Adds the subqueries that are still expressions in `plan`, each after those that it needs itself.
+    /// Adds the subqueries that are still expressions in `plan`, each after those that it needs
+    /// itself.
     fn optimize_scalars(&mut self, plan: &Plan, found: &mut Vec<(SubqueryId, Rc<Plan>)>) {
         let exprs: Vec<Expr> = plan.nodes().flat_map(|plan| plan.node.exprs()).collect();
         for expr in exprs.iter().flat_map(Expr::nodes) {
@@ -264,7 +324,11 @@ impl RuleContext {
     }
 
     fn apply(&mut self, rule: &Rule, before: Rc<Plan>) -> Rc<Plan> {
-        let is_off = !rule.is_required && self.settings.names(&settings::EXCLUDED_RULES).any(|name| name == rule.name);
+        let is_off = !rule.is_required
+            && self
+                .settings
+                .names(&settings::EXCLUDED_RULES)
+                .any(|name| name == rule.name);
         if is_off || (rule.spark_only && !self.dialect.is_spark()) || self.failure.is_some() {
             return before;
         }
@@ -272,24 +336,49 @@ impl RuleContext {
             true => top_down(&before, rule.rewrite, self),
             false => (rule.rewrite)(&before, self),
         };
-        let (after, reasons) = (changed.unwrap_or_else(|| before.clone()), std::mem::take(&mut self.reasons));
-        let pass = Pass { rule: rule.name, reasons, before, after: after.clone(), in_subquery: self.depth > 1 };
-        self.passes.extend((pass.is_applied() || !pass.reasons.is_empty()).then_some(pass));
+        let (after, reasons) = (
+            changed.unwrap_or_else(|| before.clone()),
+            std::mem::take(&mut self.reasons),
+        );
+        let pass = Pass {
+            rule: rule.name,
+            reasons,
+            before,
+            after: after.clone(),
+            in_subquery: self.depth > 1,
+        };
+        self.passes
+            .extend((pass.is_applied() || !pass.reasons.is_empty()).then_some(pass));
         after
     }
 }
 
 fn top_down(plan: &Rc<Plan>, rewrite: Rewrite, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let replaced = rewrite(plan, context);
-    replaced.as_ref().unwrap_or(plan).with_changed_inputs(|input| top_down(input, rewrite, context)).or(replaced)
+    replaced
+        .as_ref()
+        .unwrap_or(plan)
+        .with_changed_inputs(|input| top_down(input, rewrite, context))
+        .or(replaced)
 }
 
-/// `expr` with the columns of `items` replaced by their definitions, unless that would make it unreasonably large
-/// or copy a subquery that will be a join.
+/// `expr` with the columns of `items` replaced by their definitions, unless that would make it
+/// unreasonably large or copy a subquery that will be a join.
 fn inlined(expr: &Expr, items: &[Named]) -> Option<Expr> {
-    let definition = |column: &Attribute| items.iter().find(|item| item.column == *column).map(|item| &item.expr);
-    let size: usize = expr.columns().map(|column| definition(column).map_or(1, |expr| expr.nodes().count())).sum();
-    let copies_subquery = expr.columns().filter_map(definition).any(Expr::has_part_that_needs_join);
+    let definition = |column: &Attribute| {
+        items
+            .iter()
+            .find(|item| item.column == *column)
+            .map(|item| &item.expr)
+    };
+    let size: usize = expr
+        .columns()
+        .map(|column| definition(column).map_or(1, |expr| expr.nodes().count()))
+        .sum();
+    let copies_subquery = expr
+        .columns()
+        .filter_map(definition)
+        .any(Expr::has_part_that_needs_join);
     (size as u64 <= stated::EXPRESSION_NODES.most && !copies_subquery)
         .then(|| expr.inline(items))
         .filter(|expr| expr.height() <= stated::NESTING.most)

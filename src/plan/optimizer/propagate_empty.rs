@@ -1,4 +1,5 @@
-//! Removes what cannot give a row because its input has none. Adaptive execution does the same with empty stages.
+//! Removes what cannot give a row because its input has none. Adaptive execution does the same with
+//! empty stages.
 
 use std::rc::Rc;
 
@@ -30,24 +31,44 @@ fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
 
 pub fn no_rows(plan: &Plan) -> Rc<Plan> {
     let node = Node::Values(Batch::from_rows(types_of(&plan.output), []));
-    Rc::new(Plan { node, inputs: Vec::new(), source_name: Some(plan.describe_sources().into()), ..plan.clone() })
+    Rc::new(Plan {
+        node,
+        inputs: Vec::new(),
+        source_name: Some(plan.describe_sources().into()),
+        ..plan.clone()
+    })
 }
 
 fn is_empty(plan: &Plan) -> bool {
-    matches!(&plan.node, Node::Empty) || matches!(&plan.node, Node::Values(rows) if rows.rows() == 0)
+    matches!(&plan.node, Node::Empty)
+        || matches!(&plan.node, Node::Values(rows) if rows.rows() == 0)
 }
 
 /// If an empty input changes this node: what is left of it, which may be nothing, and why.
 pub fn without_empty_inputs(plan: &Plan) -> Option<(Option<Rc<Plan>>, EmptyInputEffect)> {
-    let left: Vec<Rc<Plan>> = plan.inputs.iter().filter(|input| !is_empty(input)).cloned().collect();
-    let never_matches = |condition: &Expr| condition.as_literal().is_some_and(|value| !value.cell().is_true());
+    let left: Vec<Rc<Plan>> = plan
+        .inputs
+        .iter()
+        .filter(|input| !is_empty(input))
+        .cloned()
+        .collect();
+    let never_matches = |condition: &Expr| {
+        condition
+            .as_literal()
+            .is_some_and(|value| !value.cell().is_true())
+    };
     match (&plan.node, left.as_slice()) {
         (Node::Join(join), [_, _]) if !join.condition.as_ref().is_some_and(never_matches) => None,
         (Node::Join(join), _) => {
-            let is_kept = |side: &Side| join.kind.keeps_unmatched(*side) && !is_empty(&plan.inputs[side.index()]);
+            let is_kept = |side: &Side| {
+                join.kind.keeps_unmatched(*side) && !is_empty(&plan.inputs[side.index()])
+            };
             match Side::BOTH.into_iter().filter(is_kept).collect::<Vec<_>>()[..] {
                 [] => Some((None, EmptyInputEffect::JoinEmpty)),
-                [side] => Some((Some(padded(plan, join, &plan.inputs[side.index()])), EmptyInputEffect::JoinSkipped)),
+                [side] => Some((
+                    Some(padded(plan, join, &plan.inputs[side.index()])),
+                    EmptyInputEffect::JoinSkipped,
+                )),
                 _ => None,
             }
         }
@@ -57,10 +78,17 @@ pub fn without_empty_inputs(plan: &Plan) -> Option<(Option<Rc<Plan>>, EmptyInput
             (!aggregate.keys.is_empty()).then_some((None, EmptyInputEffect::AggregateEmpty))
         }
         (Node::Union, [only]) => Some((
-            Some(in_place_of(plan, only, only.output.iter().map(Attribute::expr))),
+            Some(in_place_of(
+                plan,
+                only,
+                only.output.iter().map(Attribute::expr),
+            )),
             EmptyInputEffect::UnionShortened,
         )),
-        (Node::Union, [_, ..]) => Some((Some(plan.with_inputs(left)), EmptyInputEffect::UnionShortened)),
+        (Node::Union, [_, ..]) => Some((
+            Some(plan.with_inputs(left)),
+            EmptyInputEffect::UnionShortened,
+        )),
         _ => Some((None, EmptyInputEffect::PassedOn)),
     }
 }
@@ -79,6 +107,9 @@ fn in_place_of(replaced: &Plan, input: &Rc<Plan>, exprs: impl Iterator<Item = Ex
     if input.output == replaced.output {
         return input.clone();
     }
-    let items = exprs.zip(&replaced.output).map(|(expr, column)| Named { expr, column: column.clone() });
+    let items = exprs.zip(&replaced.output).map(|(expr, column)| Named {
+        expr,
+        column: column.clone(),
+    });
     replaced.rebuilt(Node::Project(items.collect()), vec![input.clone()])
 }

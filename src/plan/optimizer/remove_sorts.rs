@@ -12,11 +12,20 @@ pub const ONE_ROW: Rule = Rule::spark("OptimizeOneRowPlan", |plan, context| {
 
 fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let global_too = match &plan.node {
-        Node::Sort(keys) | Node::LocalSort(keys) if keys.iter().all(|key| key.expr.is_constant()) => {
+        Node::Sort(keys) | Node::LocalSort(keys)
+            if keys.iter().all(|key| key.expr.is_constant()) =>
+        {
             return Some(plan.input().clone());
         }
         Node::Sort(_) | Node::Join(_) => true,
-        Node::Aggregate(aggregate) if !aggregate.calls.iter().any(|named| named.call.depends_on_order()) => true,
+        Node::Aggregate(aggregate)
+            if !aggregate
+                .calls
+                .iter()
+                .any(|named| named.call.depends_on_order()) =>
+        {
+            true
+        }
         Node::LocalSort(_) => false,
         _ => return None,
     };
@@ -27,8 +36,12 @@ fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
 fn unsorted(plan: &Rc<Plan>, global_too: bool) -> Option<Rc<Plan>> {
     match plan.node {
         Node::Sort(_) if !global_too => None,
-        Node::Sort(_) | Node::LocalSort(_) => unsorted(plan.input(), global_too).or(Some(plan.input().clone())),
-        Node::Project(_) | Node::Filter(_) => plan.with_changed_inputs(|input| unsorted(input, global_too)),
+        Node::Sort(_) | Node::LocalSort(_) => {
+            unsorted(plan.input(), global_too).or(Some(plan.input().clone()))
+        }
+        Node::Project(_) | Node::Filter(_) => {
+            plan.with_changed_inputs(|input| unsorted(input, global_too))
+        }
         Node::Repartition(_) => plan.with_changed_inputs(|input| unsorted(input, true)),
         _ => None,
     }
@@ -36,11 +49,18 @@ fn unsorted(plan: &Rc<Plan>, global_too: bool) -> Option<Rc<Plan>> {
 
 /// At most one row is sorted and distinct already.
 pub fn for_one_row(plan: &Plan, measured: &dyn Fn(&Plan) -> Option<u64>) -> Option<Rc<Plan>> {
-    let has_one_row = || plan.input().most_rows(measured).is_some_and(|most| most <= 1);
+    let has_one_row = || {
+        plan.input()
+            .most_rows(measured)
+            .is_some_and(|most| most <= 1)
+    };
     match &plan.node {
         Node::Sort(_) | Node::LocalSort(_) if has_one_row() => Some(plan.input().clone()),
         Node::Aggregate(aggregate) if aggregate.only_groups() && has_one_row() => {
-            Some(plan.rebuilt(Node::Project(aggregate.results.clone()), plan.inputs.clone()))
+            Some(plan.rebuilt(
+                Node::Project(aggregate.results.clone()),
+                plan.inputs.clone(),
+            ))
         }
         _ => None,
     }

@@ -21,13 +21,40 @@ fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     {
         return rewrite(&plan.with_results_apart(aggregate), context);
     }
-    let may_add = context.dialect.is_spark() && !matches!(plan.node, Node::Join(Join { is_lateral: true, .. }));
-    let mut sharing = Sharing { plan, context, operands: vec![Vec::new(); plan.inputs.len()] };
-    let node = plan.node.map_exprs(&mut |expr| sharing.unmarked(expr, may_add));
-    let widened = |(input, operands): (&Rc<Plan>, Vec<Named>)| {
-        if operands.is_empty() { input.clone() } else { input.adding(operands) }
+    let may_add = context.dialect.is_spark()
+        && !matches!(
+            plan.node,
+            Node::Join(Join {
+                is_lateral: true,
+                ..
+            })
+        );
+    let mut sharing = Sharing {
+        plan,
+        context,
+        operands: vec![Vec::new(); plan.inputs.len()],
     };
-    Some(plan.rebuilt(node, plan.inputs.iter().zip(sharing.operands).map(widened).collect()).keeping(&plan.output))
+    let node = plan
+        .node
+        .map_exprs(&mut |expr| sharing.unmarked(expr, may_add));
+    let widened = |(input, operands): (&Rc<Plan>, Vec<Named>)| {
+        if operands.is_empty() {
+            input.clone()
+        } else {
+            input.adding(operands)
+        }
+    };
+    Some(
+        plan.rebuilt(
+            node,
+            plan.inputs
+                .iter()
+                .zip(sharing.operands)
+                .map(widened)
+                .collect(),
+        )
+        .keeping(&plan.output),
+    )
 }
 
 struct Sharing<'a> {
@@ -38,22 +65,30 @@ struct Sharing<'a> {
 }
 
 impl Sharing<'_> {
-    /// Only an operand that `is_always_computed` may be computed ahead, since in a branch not taken it could fail.
+    /// Only an operand that `is_always_computed` may be computed ahead, since in a branch not taken
+    /// it could fail.
     fn unmarked(&mut self, expr: &Expr, is_always_computed: bool) -> Expr {
         if expr.op != ExprOp::Shared {
             let is_lazy = matches!(expr.op, ExprOp::Case | ExprOp::Coalesce);
-            let args = expr
-                .args
-                .iter()
-                .enumerate()
-                .map(|(at, arg)| self.unmarked(arg, is_always_computed && (at == 0 || !is_lazy)));
+            let args =
+                expr.args.iter().enumerate().map(|(at, arg)| {
+                    self.unmarked(arg, is_always_computed && (at == 0 || !is_lazy))
+                });
             return expr.with_args(args.collect());
         }
         let operand = &expr.args[0];
-        let Some(side) = self.plan.inputs.iter().position(|input| operand.reads_only(&input.output)) else {
+        let Some(side) = self
+            .plan
+            .inputs
+            .iter()
+            .position(|input| operand.reads_only(&input.output))
+        else {
             return self.unmarked(operand, false);
         };
-        match self.operands[side].iter().find(|known| known.expr == *operand) {
+        match self.operands[side]
+            .iter()
+            .find(|known| known.expr == *operand)
+        {
             Some(known) => known.column.expr(),
             None if operand.args.is_empty() || !is_always_computed => self.unmarked(operand, false),
             None => {

@@ -1,8 +1,9 @@
 //! The `OPTIONS` of a table that the script writes to.
 //!
-//! Spark hands a table's options both to the writer of its files and to their reader. An option can so change which rows
-//! come back: `pathGlobFilter` hides files, and `partitionOverwriteMode` decides what `INSERT OVERWRITE` deletes. Each
-//! option is therefore followed, known to change no row, or refused by name.
+//! Spark hands a table's options both to the writer of its files and to their reader. An option can
+//! so change which rows come back: `pathGlobFilter` hides files, and `partitionOverwriteMode`
+//! decides what `INSERT OVERWRITE` deletes. Each option is therefore followed, known to change no
+//! row, or refused by name.
 
 use super::{FileFormat, TableOptions};
 use crate::base::error::{Class, Error, Result};
@@ -41,7 +42,8 @@ impl WriteOptions {
             has_blank_delimiter: false,
         };
         for option in &options.create.options {
-            read.set(option, format).map_err(|error| error.at(option.key.span.to(option.value.span)))?;
+            read.set(option, format)
+                .map_err(|error| error.at(option.key.span.to(option.value.span)))?;
         }
         Ok(read)
     }
@@ -62,8 +64,13 @@ impl WriteOptions {
             // No row that Spark itself wrote is malformed.
             ("mode", _) => {}
             // Only CSV looks at these.
-            ("header" | "sep" | "delimiter" | "escape", FileFormat::Json | FileFormat::Parquet | FileFormat::Orc) => {}
-            ("sep" | "delimiter", FileFormat::Csv) if let Some(delimiter) = safe_delimiter(value) => {
+            (
+                "header" | "sep" | "delimiter" | "escape",
+                FileFormat::Json | FileFormat::Parquet | FileFormat::Orc,
+            ) => {}
+            ("sep" | "delimiter", FileFormat::Csv)
+                if let Some(delimiter) = safe_delimiter(value) =>
+            {
                 self.has_blank_delimiter = delimiter <= b' ';
             }
             ("escape", FileFormat::Csv) if matches!(value.as_str(), "\\" | "\"") => {}
@@ -73,13 +80,18 @@ impl WriteOptions {
                     "the option `{key}` = '{value}' in a table stored as {format}"
                 )));
             }
-            _ => return Err(Error::unsupported(format!("the option `{key}` in a table stored as {format}"))),
+            _ => {
+                return Err(Error::unsupported(format!(
+                    "the option `{key}` in a table stored as {format}"
+                )));
+            }
         }
         Ok(())
     }
 }
 
-/// The delimiter, if CSV reads back each field as it was written. With a quote as the delimiter, for one, it does not.
+/// The delimiter, if CSV reads back each field as it was written. With a quote as the delimiter,
+/// for one, it does not.
 fn safe_delimiter(value: &str) -> Option<u8> {
     match value.as_bytes() {
         b"\\t" => Some(b'\t'),
@@ -92,9 +104,33 @@ fn safe_delimiter(value: &str) -> Option<u8> {
 /// The codecs that Spark can write without further libraries.
 fn codecs(format: FileFormat) -> &'static [&'static str] {
     match format {
-        FileFormat::Parquet => &["none", "uncompressed", "snappy", "gzip", "lz4", "lz4_raw", "zstd"],
-        FileFormat::Orc => &["none", "uncompressed", "snappy", "zlib", "lzo", "lz4", "zstd"],
-        FileFormat::Csv | FileFormat::Json => &["none", "uncompressed", "bzip2", "deflate", "gzip", "lz4", "snappy"],
+        FileFormat::Parquet => &[
+            "none",
+            "uncompressed",
+            "snappy",
+            "gzip",
+            "lz4",
+            "lz4_raw",
+            "zstd",
+        ],
+        FileFormat::Orc => &[
+            "none",
+            "uncompressed",
+            "snappy",
+            "zlib",
+            "lzo",
+            "lz4",
+            "zstd",
+        ],
+        FileFormat::Csv | FileFormat::Json => &[
+            "none",
+            "uncompressed",
+            "bzip2",
+            "deflate",
+            "gzip",
+            "lz4",
+            "snappy",
+        ],
     }
 }
 
@@ -107,9 +143,17 @@ fn overwrite_mode(option: &Property) -> Result<OverwriteMode> {
 }
 
 fn flag(option: &Property) -> Result<bool> {
-    option.value.text.to_lowercase().parse().map_err(|_| invalid(option, "'true' or 'false'"))
+    option
+        .value
+        .text
+        .to_lowercase()
+        .parse()
+        .map_err(|_| invalid(option, "'true' or 'false'"))
 }
 
 fn invalid(Property { key, value }: &Property, expected: &str) -> Error {
-    Class::WeirInvalidQuery.error(format!("The option `{}` takes {expected}, not '{}'.", key.text, value.text))
+    Class::WeirInvalidQuery.error(format!(
+        "The option `{}` takes {expected}, not '{}'.",
+        key.text, value.text
+    ))
 }

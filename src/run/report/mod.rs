@@ -1,4 +1,5 @@
-//! The report of a finished run. Its fields are a promise to programs: they may be added to, and never changed.
+//! The report of a finished run. Its fields are a promise to programs: they may be added to, and
+//! never changed.
 
 mod load;
 mod stream;
@@ -16,7 +17,9 @@ use crate::plan::outline::Outline;
 use crate::plan::{ExplainMode, Script};
 use crate::protocol::Note;
 use crate::spark::Execution;
-use crate::spark::physical::{Physical, PhysicalOp, Read, Scan, ScanSource, ShufflePartitioning, Split};
+use crate::spark::physical::{
+    Physical, PhysicalOp, Read, Scan, ScanSource, ShufflePartitioning, Split,
+};
 
 /// One row, as the dialect's `CAST(x AS STRING)` prints it.
 pub type TextRow = Vec<Option<String>>;
@@ -79,19 +82,24 @@ struct Decision {
 
 impl Decision {
     fn of(note: Note) -> Option<Decision> {
-        note.rule.map(|(rule, applied)| Decision { rule, applied, reason: note.sentence(), at_ms: note.at.millis() })
+        note.rule.map(|(rule, applied)| Decision {
+            rule,
+            applied,
+            reason: note.sentence(),
+            at_ms: note.at.millis(),
+        })
     }
 }
 
 impl Report {
-    /// The result, as the dialect's `CAST(x AS STRING)` prints it. For a stream, the table that the sink ends with.
-    /// For processes, the snapshot.
+    /// The result, as the dialect's `CAST(x AS STRING)` prints it. For a stream, the table that the
+    /// sink ends with. For processes, the snapshot.
     pub fn rows(&self) -> &[Vec<Option<String>>] {
         &self.rows
     }
 
-    /// A hash of the outputs, applied decisions, checkpoints and recoveries, with their simulated times. It is the
-    /// same on every platform.
+    /// A hash of the outputs, applied decisions, checkpoints and recoveries, with their simulated
+    /// times. It is the same on every platform.
     pub fn digest(&self) -> &str {
         &self.digest
     }
@@ -108,7 +116,10 @@ pub fn report_json(outcome: &Result<Report>) -> String {
 
 impl Script {
     pub fn print_row<'a>(&self, cells: impl Iterator<Item = Cell<'a>>) -> TextRow {
-        cells.zip(&self.fields).map(|(cell, field)| self.dialect.print(cell, field.data_type)).collect()
+        cells
+            .zip(&self.fields)
+            .map(|(cell, field)| self.dialect.print(cell, field.data_type))
+            .collect()
     }
 }
 
@@ -116,9 +127,10 @@ impl Run {
     /// How many rows, or changes to rows, have reached the outside.
     pub fn rows_shown(&self) -> u64 {
         match &self.world {
-            World::Batch(execution) => {
-                execution.answer().and_then(|stage| stage.measured()).map_or(0, |stats| stats.rows)
-            }
+            World::Batch(execution) => execution
+                .answer()
+                .and_then(|stage| stage.measured())
+                .map_or(0, |stats| stats.rows),
             World::Stream(job) => job.outside.changelog.len() as u64,
             World::Processes(network) => network.snapshot.parts_saved() as u64,
         }
@@ -129,12 +141,19 @@ impl Run {
         match &self.world {
             World::Batch(execution) => {
                 let script = &execution.script;
-                execution.answer().filter(|stage| stage.is_done()).map_or((0, Vec::new()), |stage| {
-                    let rows = stage.collected().flat_map(|batch| (0..batch.rows()).map(move |row| (batch, row)));
-                    let rows =
-                        rows.take(wanted.end).skip(wanted.start).map(|(batch, row)| script.print_row(batch.cells(row)));
-                    (stage.stats.rows, rows.collect())
-                })
+                execution.answer().filter(|stage| stage.is_done()).map_or(
+                    (0, Vec::new()),
+                    |stage| {
+                        let rows = stage
+                            .collected()
+                            .flat_map(|batch| (0..batch.rows()).map(move |row| (batch, row)));
+                        let rows = rows
+                            .take(wanted.end)
+                            .skip(wanted.start)
+                            .map(|(batch, row)| script.print_row(batch.cells(row)));
+                        (stage.stats.rows, rows.collect())
+                    },
+                )
             }
             World::Stream(job) => {
                 let (script, table) = (&job.blueprint.script, job.table());
@@ -150,7 +169,13 @@ impl Run {
             }
             World::Processes(network) => {
                 let rows = processes::rows(network);
-                (rows.len() as u64, rows.into_iter().take(wanted.end).skip(wanted.start).collect())
+                (
+                    rows.len() as u64,
+                    rows.into_iter()
+                        .take(wanted.end)
+                        .skip(wanted.start)
+                        .collect(),
+                )
             }
         }
     }
@@ -158,7 +183,10 @@ impl Run {
     pub(crate) fn columns(&self) -> Vec<ReportColumn> {
         let Some(script) = self.script() else {
             return processes::COLUMNS
-                .map(|name| ReportColumn { name: name.into(), type_name: "STRING".into() })
+                .map(|name| ReportColumn {
+                    name: name.into(),
+                    type_name: "STRING".into(),
+                })
                 .into();
         };
         let column = |field: &Field| ReportColumn {
@@ -176,8 +204,12 @@ impl Run {
             World::Batch(execution) => self.batch_details(execution),
             World::Stream(job) => {
                 let (details, history) = stream::details(job, load::details(self, job));
-                let decisions =
-                    self.sink_note().into_iter().chain(self.notes_since(0)).filter_map(Decision::of).collect();
+                let decisions = self
+                    .sink_note()
+                    .into_iter()
+                    .chain(self.notes_since(0))
+                    .filter_map(Decision::of)
+                    .collect();
                 (Details::Stream { details, decisions }, history)
             }
             World::Processes(network) => {
@@ -185,13 +217,24 @@ impl Run {
                 (Details::Processes(details), history)
             }
         };
-        let missed = self.notes_since(0).filter(|note| note.is_warning).map(|note| note.sentence());
-        let violation =
-            |note: Note| Some(Violation { invariant: note.breaks?, at_ms: note.at.millis(), message: note.sentence() });
+        let missed = self
+            .notes_since(0)
+            .filter(|note| note.is_warning)
+            .map(|note| note.sentence());
+        let violation = |note: Note| {
+            Some(Violation {
+                invariant: note.breaks?,
+                at_ms: note.at.millis(),
+                message: note.sentence(),
+            })
+        };
         Ok(Report {
             violations: self.notes_since(0).filter_map(violation).collect(),
             columns: self.columns(),
-            digest: format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&bytes_of(&(&rows, duration_ms, history)))),
+            digest: format!(
+                "{:016x}",
+                xxhash_rust::xxh3::xxh3_64(&bytes_of(&(&rows, duration_ms, history)))
+            ),
             warnings: self.warnings().into_iter().chain(missed).collect(),
             rows,
             duration_ms,
@@ -202,7 +245,9 @@ impl Run {
     /// The details, and the part of them that goes into the digest.
     fn batch_details(&self, execution: &Execution) -> (Details, Vec<u8>) {
         let labels = |plan: &std::rc::Rc<Physical>| -> Vec<_> {
-            plan.all_nodes().map(|(depth, node)| (depth, node.label())).collect()
+            plan.all_nodes()
+                .map(|(depth, node)| (depth, node.label()))
+                .collect()
         };
         let plan = execution.current_plan();
         let shuffle = |node: &Physical| {
@@ -210,7 +255,8 @@ impl Run {
             let stats = execution.stages[id.index()].measured()?;
             let mut figures = json!({ "rows": stats.rows, "data_size": stats.data_size.0 });
             if !matches!(partitioning.scheme, ShufflePartitioning::Range(_)) {
-                figures["partition_bytes"] = stats.partition_bytes.iter().map(|size| size.0).collect();
+                figures["partition_bytes"] =
+                    stats.partition_bytes.iter().map(|size| size.0).collect();
             }
             Some(figures)
         };
@@ -224,17 +270,34 @@ impl Run {
 
         let while_running: Vec<Decision> = self.notes_since(0).filter_map(Decision::of).collect();
         // The optimiser's rewrites count only through the plan that they lead to.
-        let applied: Vec<_> =
-            while_running.iter().filter(|made| made.applied).map(|made| (made.rule, made.at_ms)).collect();
+        let applied: Vec<_> = while_running
+            .iter()
+            .filter(|made| made.applied)
+            .map(|made| (made.rule, made.at_ms))
+            .collect();
         let history = bytes_of(&(applied, labels(plan)));
         let details = Details::Batch {
             initial_plan: labels(&execution.initial_plan),
             final_plan: labels(plan),
-            shuffles: plan.all_nodes().filter_map(|(_, node)| shuffle(node)).collect(),
-            reads: plan.all_nodes().filter_map(|(_, node)| reads(node)).collect(),
-            decisions: self.planning_notes().into_iter().filter_map(Decision::of).chain(while_running).collect(),
+            shuffles: plan
+                .all_nodes()
+                .filter_map(|(_, node)| shuffle(node))
+                .collect(),
+            reads: plan
+                .all_nodes()
+                .filter_map(|(_, node)| reads(node))
+                .collect(),
+            decisions: self
+                .planning_notes()
+                .into_iter()
+                .filter_map(Decision::of)
+                .chain(while_running)
+                .collect(),
             estimates: estimates(&execution.script.estimated_outline(), 0),
-            scan_tasks: plan.all_nodes().filter_map(|(_, node)| scan_tasks(node)).collect(),
+            scan_tasks: plan
+                .all_nodes()
+                .filter_map(|(_, node)| scan_tasks(node))
+                .collect(),
             explain: execution.explain(ExplainMode::Simple),
         };
         (details, history)
@@ -243,15 +306,40 @@ impl Run {
 
 /// Sizes and counts are text, since they can pass what a JSON number holds.
 fn estimates(node: &Outline, depth: u32) -> Vec<Json> {
-    let Some(estimate) = &node.estimate else { return Vec::new() };
-    let own = json!([depth, node.name, estimate.bytes.to_string(), estimate.rows.map(|rows| rows.to_string())]);
-    [own].into_iter().chain(node.inputs.iter().flat_map(|input| estimates(input, depth + 1))).collect()
+    let Some(estimate) = &node.estimate else {
+        return Vec::new();
+    };
+    let own = json!([
+        depth,
+        node.name,
+        estimate.bytes.to_string(),
+        estimate.rows.map(|rows| rows.to_string())
+    ]);
+    [own]
+        .into_iter()
+        .chain(
+            node.inputs
+                .iter()
+                .flat_map(|input| estimates(input, depth + 1)),
+        )
+        .collect()
 }
 
 fn scan_tasks(node: &Physical) -> Option<Json> {
-    let PhysicalOp::Scan(Scan { source: ScanSource::Files(scan), .. }) = &node.op else { return None };
+    let PhysicalOp::Scan(Scan {
+        source: ScanSource::Files(scan),
+        ..
+    }) = &node.op
+    else {
+        return None;
+    };
     let range = |split: &Split| json!([split.bytes.start, split.bytes.end - split.bytes.start]);
-    Some(scan.tasks.iter().map(|task| task.iter().map(range).collect::<Json>()).collect())
+    Some(
+        scan.tasks
+            .iter()
+            .map(|task| task.iter().map(range).collect::<Json>())
+            .collect(),
+    )
 }
 
 fn read_spec(read: &Read) -> Json {
@@ -259,7 +347,9 @@ fn read_spec(read: &Read) -> Json {
         Read::Coalesced { reducers } => json!(["coalesced", reducers.start, reducers.end]),
         Read::Skew { reducer, mappers } => json!(["skew", reducer, mappers.start, mappers.end]),
         Read::Local { mapper, reducers } => json!(["local", mapper, reducers.start, reducers.end]),
-        Read::LocalCoalesced { mappers, reducers } => json!(["local-coalesced", mappers.start, mappers.end, reducers]),
+        Read::LocalCoalesced { mappers, reducers } => {
+            json!(["local-coalesced", mappers.start, mappers.end, reducers])
+        }
     }
 }
 
@@ -270,7 +360,11 @@ pub(super) fn bytes_of(value: &impl Serialize) -> Vec<u8> {
 
 pub(super) fn object(texts: &[(&str, &str)], figures: &[(&str, u64)]) -> Json {
     let mut object = json!({});
-    texts.iter().for_each(|(name, text)| object[*name] = (*text).into());
-    figures.iter().for_each(|(name, figure)| object[*name] = (*figure).into());
+    texts
+        .iter()
+        .for_each(|(name, text)| object[*name] = (*text).into());
+    figures
+        .iter()
+        .for_each(|(name, figure)| object[*name] = (*figure).into());
     object
 }

@@ -54,12 +54,24 @@ pub fn details(job: &Job, load: Json) -> (StreamDetails, Vec<u8>) {
     let line = |change: &Change| {
         [
             vec![Some(change.kind.symbol().to_owned())],
-            job.blueprint.script.print_row(change.row.iter().map(Value::cell)),
+            job.blueprint
+                .script
+                .print_row(change.row.iter().map(Value::cell)),
         ]
         .concat()
     };
-    let changelog: Vec<TextRow> = job.outside.changelog.iter().map(|shown| line(&shown.event)).collect();
-    let shown_at: Vec<u64> = job.outside.changelog.iter().map(|shown| shown.at.millis()).collect();
+    let changelog: Vec<TextRow> = job
+        .outside
+        .changelog
+        .iter()
+        .map(|shown| line(&shown.event))
+        .collect();
+    let shown_at: Vec<u64> = job
+        .outside
+        .changelog
+        .iter()
+        .map(|shown| shown.at.millis())
+        .collect();
     let checkpoints: Vec<Checkpoint> = (job.coordinator.history.iter())
         .map(|record| {
             let (status, completed_ms, abort_reason) = match record.outcome {
@@ -89,29 +101,55 @@ pub fn details(job: &Job, load: Json) -> (StreamDetails, Vec<u8>) {
             checkpoint: done.checkpoint.map(|id| id.0),
             parallelism: done.parallelism,
             cause: done.outage.cause.name(),
-            region: done
-                .outage
-                .region
-                .as_ref()
-                .map(|tasks| tasks.iter().map(|task| job.blueprint.task_name(*task)).collect()),
+            region: done.outage.region.as_ref().map(|tasks| {
+                tasks
+                    .iter()
+                    .map(|task| job.blueprint.task_name(*task))
+                    .collect()
+            }),
         })
         .collect();
     // Spelt out field by field, so that a field added to the report leaves every digest as it was.
     let history = bytes_of(&(
         (&changelog, shown_at),
-        checkpoints.iter().map(|taken| (taken.id, taken.completed_ms, taken.in_flight_rows)).collect::<Vec<_>>(),
-        recoveries.iter().map(|done| (done.at_ms, done.checkpoint, done.parallelism)).collect::<Vec<_>>(),
+        checkpoints
+            .iter()
+            .map(|taken| (taken.id, taken.completed_ms, taken.in_flight_rows))
+            .collect::<Vec<_>>(),
+        recoveries
+            .iter()
+            .map(|done| (done.at_ms, done.checkpoint, done.parallelism))
+            .collect::<Vec<_>>(),
     ));
     let (late_rows, deadlocked) = (job.deployment.late_rows(), job.deadlock.is_some());
-    let measures = job.trace.iter().filter_map(|timed| measure(timed, job)).collect();
-    (StreamDetails { changelog, late_rows, checkpoints, recoveries, deadlocked, measures, load }, history)
+    let measures = job
+        .trace
+        .iter()
+        .filter_map(|timed| measure(timed, job))
+        .collect();
+    (
+        StreamDetails {
+            changelog,
+            late_rows,
+            checkpoints,
+            recoveries,
+            deadlocked,
+            measures,
+            load,
+        },
+        history,
+    )
 }
 
 /// The figures of an event that tells what some work cost.
 fn measure(Timed { at, event }: &Timed<TraceEvent>, job: &Job) -> Option<Json> {
-    let TraceEvent::Remarked(task, remark) = event else { return super::load::measure(*at, event, job) };
+    let TraceEvent::Remarked(task, remark) = event else {
+        return super::load::measure(*at, event, job);
+    };
     let (kind, figures): (&str, &[(&str, u64)]) = match **remark {
-        OperatorEvent::Pane(ref pane) => ("pane", &[("rows", pane.rows), ("entries", pane.entries)]),
+        OperatorEvent::Pane(ref pane) => {
+            ("pane", &[("rows", pane.rows), ("entries", pane.entries)])
+        }
         OperatorEvent::BatchDone(run) => (
             "batch",
             &[
@@ -120,14 +158,40 @@ fn measure(Timed { at, event }: &Timed<TraceEvent>, job: &Job) -> Option<Json> {
                 ("took_ms", run.took.whole_millis()),
             ],
         ),
-        OperatorEvent::StageRan { batch, rows, calls, timed_out } => {
-            ("stage", &[("batch", batch as u64), ("rows", rows), ("calls", calls), ("timed_out", timed_out)])
-        }
+        OperatorEvent::StageRan {
+            batch,
+            rows,
+            calls,
+            timed_out,
+        } => (
+            "stage",
+            &[
+                ("batch", batch as u64),
+                ("rows", rows),
+                ("calls", calls),
+                ("timed_out", timed_out),
+            ],
+        ),
         OperatorEvent::Flushed { entries, .. } => ("flush", &[("entries", entries)]),
-        OperatorEvent::Compacted { files, before, after, .. } => {
-            ("compaction", &[("files", files), ("entries_read", before), ("entries_written", after)])
-        }
-        OperatorEvent::Stored { id, ref uploaded, ref shared, ref deleted } => (
+        OperatorEvent::Compacted {
+            files,
+            before,
+            after,
+            ..
+        } => (
+            "compaction",
+            &[
+                ("files", files),
+                ("entries_read", before),
+                ("entries_written", after),
+            ],
+        ),
+        OperatorEvent::Stored {
+            id,
+            ref uploaded,
+            ref shared,
+            ref deleted,
+        } => (
             "files",
             &[
                 ("checkpoint", id.0.into()),
@@ -136,12 +200,29 @@ fn measure(Timed { at, event }: &Timed<TraceEvent>, job: &Job) -> Option<Json> {
                 ("deleted", deleted.len() as u64),
             ],
         ),
-        OperatorEvent::LoopSaved { id, entered, exited, logged } => {
-            ("loop", &[("checkpoint", id.0.into()), ("entered", entered), ("exited", exited), ("logged", logged)])
+        OperatorEvent::LoopSaved {
+            id,
+            entered,
+            exited,
+            logged,
+        } => (
+            "loop",
+            &[
+                ("checkpoint", id.0.into()),
+                ("entered", entered),
+                ("exited", exited),
+                ("logged", logged),
+            ],
+        ),
+        OperatorEvent::Round { round, changed } => {
+            ("round", &[("round", round as u64), ("changed", changed)])
         }
-        OperatorEvent::Round { round, changed } => ("round", &[("round", round as u64), ("changed", changed)]),
         OperatorEvent::Commit(it, _) => (
-            if it.is_compaction { "table-compaction" } else { "commit" },
+            if it.is_compaction {
+                "table-compaction"
+            } else {
+                "commit"
+            },
             &[
                 ("changes", it.changes),
                 ("staleness_ms", it.staleness.whole_millis()),

@@ -1,8 +1,9 @@
 //! Links. The whole scenario rides in the fragment, which a browser never sends to any server.
 //!
-//! A fragment is `#v1.LENGTH.CHECKSUM.PAYLOAD`, where the payload is JSON, deflated, in URL-safe Base64. The length
-//! and checksum come first so that they survive when a chat or mail program cuts the link off. A built-in lesson
-//! is just `#lesson=ID`. Either may be followed by options, as in `&at=1500&present`.
+//! A fragment is `#v1.LENGTH.CHECKSUM.PAYLOAD`, where the payload is JSON, deflated, in URL-safe
+//! Base64. The length and checksum come first so that they survive when a chat or mail program cuts
+//! the link off. A built-in lesson is just `#lesson=ID`. Either may be followed by options, as in
+//! `&at=1500&present`.
 
 mod view;
 
@@ -18,7 +19,8 @@ use crate::base::error::{Class, Error, Result};
 use crate::base::limits;
 
 const LESSON_PREFIX: &str = "lesson=";
-/// What the page's address says in place of a link, while it shows a scenario that came from a file.
+/// What the page's address says in place of a link, while it shows a scenario that came from a
+/// file.
 pub const DRAFT: &str = "draft";
 /// What a sentence may put straight after a link.
 const PUNCTUATION: [char; 11] = ['.', ',', ';', ':', '!', '?', ')', ']', '>', '"', '\''];
@@ -30,14 +32,19 @@ pub struct Shared {
     pub scenario: Scenario,
     #[serde(default)]
     pub view: LinkView,
-    /// Whether the link's own step was entered only on opening it, so that a `crash` of that step is still to be staged.
+    /// Whether the link's own step was entered only on opening it, so that a `crash` of that step
+    /// is still to be staged.
     #[serde(skip)]
     is_step_fresh: bool,
 }
 
 impl Shared {
     pub fn new(scenario: Scenario, view: LinkView) -> Shared {
-        Shared { scenario, view, is_step_fresh: false }
+        Shared {
+            scenario,
+            view,
+            is_step_fresh: false,
+        }
     }
 
     /// Moves to another step of the lesson, or to its last if it has fewer.
@@ -52,15 +59,20 @@ impl Shared {
         self.view.actions_by_hand = 0;
     }
 
-    /// Makes the scenario the lesson as it was written, and returns the crash that had been staged for the step.
+    /// Makes the scenario the lesson as it was written, and returns the crash that had been staged
+    /// for the step.
     pub fn leave_step(&mut self) -> Option<Action> {
         if !self.view.is_at_step() {
             return None;
         }
-        self.scenario.leave_step(self.view.step as usize, self.view.covered.take().unwrap_or_default())
+        self.scenario.leave_step(
+            self.view.step as usize,
+            self.view.covered.take().unwrap_or_default(),
+        )
     }
 
-    /// Whether the step's `crash`, if it has one, is still to be added. A digest says that the run is complete as it is.
+    /// Whether the step's `crash`, if it has one, is still to be added. A digest says that the run
+    /// is complete as it is.
     pub fn awaits_staging(&self) -> bool {
         self.is_step_fresh && self.view.digest.is_none()
     }
@@ -70,10 +82,17 @@ fn checksum(payload: &str) -> String {
     format!("{:08x}", xxh3_64(payload.as_bytes()) as u32)
 }
 
-/// A file that no table names stays out of the link: its owner may well have forgotten that it is there.
+/// A file that no table names stays out of the link: its owner may well have forgotten that it is
+/// there.
 pub fn encode(scenario: &Scenario, view: &LinkView) -> String {
-    let files = scenario.named_files().map(|(name, text)| (name.clone(), text.clone())).collect();
-    let scenario = Scenario { files, ..scenario.clone() };
+    let files = scenario
+        .named_files()
+        .map(|(name, text)| (name.clone(), text.clone()))
+        .collect();
+    let scenario = Scenario {
+        files,
+        ..scenario.clone()
+    };
     let json = serde_json::json!({ "scenario": scenario, "view": view }).to_string();
     seal(&miniz_oxide::deflate::compress_to_vec(json.as_bytes(), 9)) + &view.staging.options()
 }
@@ -86,14 +105,26 @@ pub fn seal(deflated: &[u8]) -> String {
 
 /// The short link to a built-in lesson as it is.
 pub fn to_lesson(id: &str, step: u32) -> String {
-    format!("#{LESSON_PREFIX}{id}{}", LinkView { step, ..LinkView::default() }.options())
+    format!(
+        "#{LESSON_PREFIX}{id}{}",
+        LinkView {
+            step,
+            ..LinkView::default()
+        }
+        .options()
+    )
 }
 
-/// A link that names the lesson, if that would open the same scenario, and otherwise one that holds it.
+/// A link that names the lesson, if that would open the same scenario, and otherwise one that holds
+/// it.
 pub fn shortest(scenario: &Scenario, view: &LinkView) -> String {
     let covered = view.covered.clone().unwrap_or_default();
     for (id, mut lesson) in lessons::all() {
-        let covered_in_lesson = if view.step > 0 { lesson.enter_step(view.step as usize) } else { Covered::default() };
+        let covered_in_lesson = if view.step > 0 {
+            lesson.enter_step(view.step as usize)
+        } else {
+            Covered::default()
+        };
         if lesson == *scenario && covered_in_lesson == covered {
             return format!("#{LESSON_PREFIX}{id}{}", view.options());
         }
@@ -103,7 +134,11 @@ pub fn shortest(scenario: &Scenario, view: &LinkView) -> String {
 
 /// The part of a link that says which scenario it opens, and the options after that.
 pub fn split(link: &str) -> (&str, &str) {
-    let fragment = link.split_once('#').map_or(link, |(_, fragment)| fragment).trim().trim_end_matches(PUNCTUATION);
+    let fragment = link
+        .split_once('#')
+        .map_or(link, |(_, fragment)| fragment)
+        .trim()
+        .trim_end_matches(PUNCTUATION);
     fragment.split_once('&').unwrap_or((fragment, ""))
 }
 
@@ -118,7 +153,8 @@ pub fn decode(link: &str) -> Result<Shared> {
         Some(id) => Shared::new(find_lesson(id)?, LinkView::default()),
         None => unpack(source)?,
     };
-    // The step comes first, because turning to it forgets the moment, which another option may then give.
+    // The step comes first, because turning to it forgets the moment, which another option may then
+    // give.
     if view::split_options(options).any(|(name, _)| name == "step") {
         shared.turn_to(LinkView::from_options(options)?.step);
     }
@@ -132,27 +168,34 @@ pub fn decode(link: &str) -> Result<Shared> {
 pub fn disagreement(their_digest: &str, ours: &str) -> Option<String> {
     (their_digest != ours).then(|| {
         format!(
-            "This is not quite the run that the link's author saw. Theirs had the digest {their_digest:.16}, and this \
-             release of Weir gives {ours}, so a row, a decision or a time differs."
+            "This is not quite the run that the link's author saw. Theirs had the digest \
+             {their_digest:.16}, and this release of Weir gives {ours}, so a row, a decision or a \
+             time differs."
         )
     })
 }
 
 fn find_lesson(id: &str) -> Result<Scenario> {
-    lessons::find(id).map_err(|unknown| match lessons::all().find(|(known, _)| known.starts_with(id)) {
-        Some(_) => unknown.class.error(format!("This link seems to be cut off. {}", unknown.message)),
-        None => unknown,
+    lessons::find(id).map_err(|unknown| {
+        match lessons::all().find(|(known, _)| known.starts_with(id)) {
+            Some(_) => unknown.class.error(format!(
+                "This link seems to be cut off. {}",
+                unknown.message
+            )),
+            None => unknown,
+        }
     })
 }
 
 fn unpack(fragment: &str) -> Result<Shared> {
     let refusal = |why: &str| Class::WeirInvalidLink.error(why);
-    let damaged = || refusal("This link has been damaged: it does not match its checksum. Ask for it again.");
+    let damaged =
+        || refusal("This link has been damaged: it does not match its checksum. Ask for it again.");
     let mut parts = fragment.splitn(4, '.');
     if fragment == DRAFT {
         return Err(refusal(
-            "This address stands for a draft, which is kept only in the browser where it was made, and is listed there \
-             under Lessons. To pass a draft on, open it and press Share.",
+            "This address stands for a draft, which is kept only in the browser where it was \
+             made, and is listed there under Lessons. To pass a draft on, open it and press Share.",
         ));
     }
     match parts.next().and_then(|version| version.strip_prefix('v')) {
@@ -163,21 +206,34 @@ fn unpack(fragment: &str) -> Result<Shared> {
         }
         _ => return Err(refusal("This is not a link to a Weir scenario.")),
     }
-    let (Some(length), Some(sum), Some(payload)) = (parts.next(), parts.next(), parts.next()) else {
-        return Err(refusal("This link is cut off: only its first few characters are here. Ask for the whole link."));
+    let (Some(length), Some(sum), Some(payload)) = (parts.next(), parts.next(), parts.next())
+    else {
+        return Err(refusal(
+            "This link is cut off: only its first few characters are here. Ask for the whole link.",
+        ));
     };
     let length: usize = length.parse().map_err(|_| damaged())?;
     if let Some(missing @ 1..) = length.checked_sub(payload.len()) {
         return Err(refusal(&format!(
-            "This link is cut off: the last {missing} of its characters are missing. Ask for the whole link."
+            "This link is cut off: the last {missing} of its characters are missing. Ask for the \
+             whole link."
         )));
     }
     // Words that have run into the payload are not part of the link.
-    let payload = payload.get(..length).filter(|payload| checksum(payload) == sum).ok_or_else(damaged)?;
+    let payload = payload
+        .get(..length)
+        .filter(|payload| checksum(payload) == sum)
+        .ok_or_else(damaged)?;
     let deflated = URL_SAFE_NO_PAD.decode(payload).map_err(|_| damaged())?;
-    let json = decompress_to_vec_with_limit(&deflated, limits::LINK_BYTES.most as usize).map_err(|error| {
-        if error.status == TINFLStatus::HasMoreOutput { limits::LINK_BYTES.exceeded() } else { damaged() }
-    })?;
+    let json = decompress_to_vec_with_limit(&deflated, limits::LINK_BYTES.most as usize).map_err(
+        |error| {
+            if error.status == TINFLStatus::HasMoreOutput {
+                limits::LINK_BYTES.exceeded()
+            } else {
+                damaged()
+            }
+        },
+    )?;
     read_payload(&json)
 }
 
@@ -190,7 +246,10 @@ fn read_payload(json: &[u8]) -> Result<Shared> {
         Class::WeirInvalidLink.error(format!("The link's scenario cannot be read: {error}."))
     };
     let json = String::from_utf8_lossy(json);
-    serde_json::from_str::<Versioned>(&json).map_err(unreadable)?.scenario.check()?;
+    serde_json::from_str::<Versioned>(&json)
+        .map_err(unreadable)?
+        .scenario
+        .check()?;
     serde_json::from_str(&json).map_err(unreadable)
 }
 
@@ -222,15 +281,26 @@ mod tests {
     /// Options are part of the format, so this spelling has to stay readable for ever.
     #[test]
     fn a_lesson_as_its_step_leaves_it_has_a_short_link_and_an_edited_one_does_not() {
-        let kept = "#lesson=one-task&step=3&at=6760&view=initial-plan&details=batch-answer&speed=0.25\
-            &digest=0123456789abcdef&present=details&bare&start=slide&theme=dark";
-        let Shared { mut scenario, view, .. } = decode(kept).unwrap();
-        assert_eq!(view, LinkView { covered: Some(Covered::default()), ..everything() });
+        let kept = "#lesson=one-task&step=3&at=6760&view=initial-plan&details=batch-answer&\
+                    speed=0.25&digest=0123456789abcdef&present=details&bare&start=slide&theme=dark";
+        let Shared {
+            mut scenario, view, ..
+        } = decode(kept).unwrap();
+        assert_eq!(
+            view,
+            LinkView {
+                covered: Some(Covered::default()),
+                ..everything()
+            }
+        );
         assert_ne!(scenario, lessons::find("one-task").unwrap());
         assert_eq!(shortest(&scenario, &view), kept);
 
         scenario.seed += 1;
-        assert_eq!(decode(&shortest(&scenario, &view)).unwrap().scenario, scenario);
+        assert_eq!(
+            decode(&shortest(&scenario, &view)).unwrap().scenario,
+            scenario
+        );
     }
 
     #[test]
@@ -240,20 +310,34 @@ mod tests {
             PPkTTc9dWlNY1oQXldUvjV5kJ3T-Zc-1XjGWLKIAV23IfIaAFVmYwWvsbSy2D5Cq3imtYli8";
         let Shared { scenario, view, .. } = decode(kept).unwrap();
         let digest = Some(crate::run(&scenario).unwrap().digest().to_owned());
-        assert_eq!(view, LinkView { at_ms: Some(70), digest, staging: Staging::default(), ..everything() });
+        assert_eq!(
+            view,
+            LinkView {
+                at_ms: Some(70),
+                digest,
+                staging: Staging::default(),
+                ..everything()
+            }
+        );
     }
 
     #[test]
     fn a_comparison_travels_as_an_option_and_in_the_payload() {
         let scenario = lessons::find("barriers").unwrap();
         for (option, contrast) in [
-            ("parallelism.default:3", Contrast::Setting("parallelism.default".into(), "3".into())),
+            (
+                "parallelism.default:3",
+                Contrast::Setting("parallelism.default".into(), "3".into()),
+            ),
             ("choice.1:2", Contrast::Choice(0, 1)),
             ("undisturbed", Contrast::Undisturbed),
         ] {
             let (link, view) = (
                 format!("#lesson=barriers&compare={option}"),
-                LinkView { compare: Some(contrast), ..LinkView::default() },
+                LinkView {
+                    compare: Some(contrast),
+                    ..LinkView::default()
+                },
             );
             assert_eq!(decode(&link).unwrap().view, view);
             assert_eq!(shortest(&scenario, &view), link);
@@ -263,17 +347,30 @@ mod tests {
 
     #[test]
     fn options_win_over_the_payload_in_any_order() {
-        let link =
-            encode(&lessons::find("barriers").unwrap(), &LinkView { staging: Staging::default(), ..everything() });
-        let view = decode(&format!("{link}&at=5&step=2&view=data")).unwrap().view;
-        assert_eq!((view.at_ms, view.step, view.upper, view.digest), (Some(5), 1, Some(UpperTab::Data), None));
+        let link = encode(
+            &lessons::find("barriers").unwrap(),
+            &LinkView {
+                staging: Staging::default(),
+                ..everything()
+            },
+        );
+        let view = decode(&format!("{link}&at=5&step=2&view=data"))
+            .unwrap()
+            .view;
+        assert_eq!(
+            (view.at_ms, view.step, view.upper, view.digest),
+            (Some(5), 1, Some(UpperTab::Data), None)
+        );
     }
 
     #[test]
     fn another_step_in_a_long_link_takes_back_the_settings_of_the_first() {
         let solved = decode("#lesson=one-task&step=3").unwrap();
         let long_link = encode(&solved.scenario, &solved.view);
-        assert_eq!(decode(&format!("{long_link}&step=1")).unwrap().scenario, lessons::find("one-task").unwrap());
+        assert_eq!(
+            decode(&format!("{long_link}&step=1")).unwrap().scenario,
+            lessons::find("one-task").unwrap()
+        );
     }
 
     #[test]
@@ -292,11 +389,22 @@ mod tests {
             "#,
         )
         .unwrap();
-        for name in ["a.csv", "a.csv.old", "choice.csv", "commented.csv", "folder/0.csv", "folder2", "literal.csv"] {
+        for name in [
+            "a.csv",
+            "a.csv.old",
+            "choice.csv",
+            "commented.csv",
+            "folder/0.csv",
+            "folder2",
+            "literal.csv",
+        ] {
             scenario.files.insert(name.into(), "1".into());
         }
         let linked = decode(&scenario.link()).unwrap().scenario;
-        assert_eq!(linked.files.keys().collect::<Vec<_>>(), ["a.csv", "choice.csv", "folder/0.csv"]);
+        assert_eq!(
+            linked.files.keys().collect::<Vec<_>>(),
+            ["a.csv", "choice.csv", "folder/0.csv"]
+        );
     }
 
     #[test]
@@ -310,7 +418,9 @@ mod tests {
             ("at=-1", "whole milliseconds"),
             ("digest=0123", "cut off"),
         ] {
-            let message = decode(&format!("#lesson=barriers&{option}")).unwrap_err().into_message();
+            let message = decode(&format!("#lesson=barriers&{option}"))
+                .unwrap_err()
+                .into_message();
             assert!(message.contains(words), "{message}");
         }
     }
@@ -325,15 +435,28 @@ mod tests {
     #[test]
     fn a_link_holds_the_scenario_and_the_moment_also_inside_a_sentence() {
         let (scenario, view) = (lessons::find("barriers").unwrap(), everything());
-        let shared = decode(&format!("https://example.org/weir/{}).", encode(&scenario, &view))).unwrap();
+        let shared = decode(&format!(
+            "https://example.org/weir/{}).",
+            encode(&scenario, &view)
+        ))
+        .unwrap();
         assert_eq!((shared.scenario, shared.view), (scenario, view));
     }
 
     #[test]
     fn a_link_cut_off_anywhere_says_so() {
-        for link in [lessons::find("adaptive-join").unwrap().link(), to_lesson("barriers", 0)] {
+        for link in [
+            lessons::find("adaptive-join").unwrap().link(),
+            to_lesson("barriers", 0),
+        ] {
             for length in 2..link.len() {
-                assert!(decode(&link[..length]).unwrap_err().message.contains("cut off"), "{length}");
+                assert!(
+                    decode(&link[..length])
+                        .unwrap_err()
+                        .message
+                        .contains("cut off"),
+                    "{length}"
+                );
             }
         }
     }
@@ -341,8 +464,18 @@ mod tests {
     #[test]
     fn a_changed_character_is_caught() {
         let link = lessons::find("adaptive-join").unwrap().link();
-        let changed = format!("{}{}{}", &link[..60], if &link[60..61] == "A" { "B" } else { "A" }, &link[61..]);
+        let changed = format!(
+            "{}{}{}",
+            &link[..60],
+            if &link[60..61] == "A" { "B" } else { "A" },
+            &link[61..]
+        );
         assert!(decode(&changed).unwrap_err().message.contains("damaged"));
-        assert!(decode(&link.replace("#v1.", "#v2.")).unwrap_err().message.contains("newer release"));
+        assert!(
+            decode(&link.replace("#v1.", "#v2."))
+                .unwrap_err()
+                .message
+                .contains("newer release")
+        );
     }
 }

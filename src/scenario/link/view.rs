@@ -7,8 +7,10 @@ use serde::{Deserialize, Serialize};
 use crate::base::error::{Class, Result, did_you_mean};
 use crate::scenario::{Contrast, Covered, LowerTab, UpperTab, is_default};
 
-const OPTIONS: [&str; 11] =
-    ["step", "at", "view", "details", "speed", "compare", "digest", "present", "bare", "start", "theme"];
+const OPTIONS: [&str; 11] = [
+    "step", "at", "view", "details", "speed", "compare", "digest", "present", "bare", "start",
+    "theme",
+];
 const DIGEST_DIGITS: usize = 16;
 
 /// Where in a run the page stands, and what it shows.
@@ -31,7 +33,8 @@ pub struct LinkView {
     /// What the run gave for the link's author.
     #[serde(skip_serializing_if = "is_default")]
     pub digest: Option<String>,
-    /// What the step has covered. `None`, in a view with no moment, means that the step has not been entered yet.
+    /// What the step has covered. `None`, in a view with no moment, means that the step has not
+    /// been entered yet.
     #[serde(skip_serializing_if = "is_default")]
     pub covered: Option<Covered>,
     /// How many of the scenario's last actions were done by hand, and so can be undone.
@@ -96,32 +99,65 @@ impl LinkView {
     pub(super) fn set(&mut self, name: &str, value: Option<&str>) -> Result<()> {
         let text = value.unwrap_or_default();
         let wrong = |wanted: &str| {
-            Class::WeirInvalidLink.error(format!("This link is cut off, or its option `{name}` is wrong: {wanted}."))
+            Class::WeirInvalidLink.error(format!(
+                "This link is cut off, or its option `{name}` is wrong: {wanted}."
+            ))
         };
         // Serde's message ends with the names that it would have taken.
         let unnamed = |error: value::Error| {
-            wrong(&format!("it takes {}", error.to_string().rsplit("expected ").next().unwrap_or_default()))
+            wrong(&format!(
+                "it takes {}",
+                error
+                    .to_string()
+                    .rsplit("expected ")
+                    .next()
+                    .unwrap_or_default()
+            ))
         };
         match name {
             "step" => {
-                let step = text.parse::<u32>().ok().and_then(|step| step.checked_sub(1));
+                let step = text
+                    .parse::<u32>()
+                    .ok()
+                    .and_then(|step| step.checked_sub(1));
                 self.step = step.ok_or_else(|| wrong("it takes a number from 1 up"))?;
             }
-            "at" => self.at_ms = Some(text.parse().map_err(|_| wrong("it takes whole milliseconds"))?),
+            "at" => {
+                self.at_ms = Some(
+                    text.parse()
+                        .map_err(|_| wrong("it takes whole milliseconds"))?,
+                )
+            }
             "view" => self.upper = Some(from_name(text).map_err(unnamed)?),
             "details" => self.lower = Some(from_name(text).map_err(unnamed)?),
             "speed" => {
-                let speed = text.parse().ok().filter(|speed: &f64| speed.is_finite() && *speed > 0.0);
-                self.speed = Some(speed.ok_or_else(|| wrong("it takes a number above 0, such as 0.5"))?);
+                let speed = text
+                    .parse()
+                    .ok()
+                    .filter(|speed: &f64| speed.is_finite() && *speed > 0.0);
+                self.speed =
+                    Some(speed.ok_or_else(|| wrong("it takes a number above 0, such as 0.5"))?);
             }
-            "digest" if text.len() == DIGEST_DIGITS && text.bytes().all(|digit| digit.is_ascii_hexdigit()) => {
+            "digest"
+                if text.len() == DIGEST_DIGITS
+                    && text.bytes().all(|digit| digit.is_ascii_hexdigit()) =>
+            {
                 self.digest = Some(text.to_ascii_lowercase())
             }
-            "digest" => return Err(wrong(&format!("it takes {DIGEST_DIGITS} hexadecimal digits"))),
-            "present" => self.staging.present = Some(value.map_or(Ok(Panel::View), from_name).map_err(unnamed)?),
+            "digest" => {
+                return Err(wrong(&format!(
+                    "it takes {DIGEST_DIGITS} hexadecimal digits"
+                )));
+            }
+            "present" => {
+                self.staging.present =
+                    Some(value.map_or(Ok(Panel::View), from_name).map_err(unnamed)?)
+            }
             "compare" => {
-                self.compare =
-                    Some(Contrast::parse(text).ok_or_else(|| wrong("it takes KEY:VALUE, choice.N:M or undisturbed"))?)
+                self.compare = Some(
+                    Contrast::parse(text)
+                        .ok_or_else(|| wrong("it takes KEY:VALUE, choice.N:M or undisturbed"))?,
+                )
             }
             "theme" => self.staging.theme = Some(from_name(text).map_err(unnamed)?),
             "bare" if value.is_none() => self.staging.bare = true,
@@ -129,7 +165,9 @@ impl LinkView {
             "start" => self.staging.start = Some(from_name(text).map_err(unnamed)?),
             _ => {
                 let hint = did_you_mean(name, OPTIONS);
-                let message = format!("This link is cut off, or from a newer release: there is no option `{name}`.");
+                let message = format!(
+                    "This link is cut off, or from a newer release: there is no option `{name}`."
+                );
                 return Err(Class::WeirInvalidLink.error(message + &hint));
             }
         }
@@ -144,17 +182,30 @@ impl LinkView {
             self.upper.map(|tab| format!("&view={}", name_of(tab))),
             self.lower.map(|tab| format!("&details={}", name_of(tab))),
             self.speed.map(|speed| format!("&speed={speed}")),
-            self.compare.as_ref().map(|contrast| format!("&compare={contrast}")),
-            self.digest.as_ref().map(|digest| format!("&digest={digest}")),
+            self.compare
+                .as_ref()
+                .map(|contrast| format!("&compare={contrast}")),
+            self.digest
+                .as_ref()
+                .map(|digest| format!("&digest={digest}")),
         ];
-        options.into_iter().flatten().chain([self.staging.options()]).collect()
+        options
+            .into_iter()
+            .flatten()
+            .chain([self.staging.options()])
+            .collect()
     }
 }
 
 impl Staging {
     pub fn options(self) -> String {
-        let present =
-            |panel| if panel == Panel::View { "&present".into() } else { format!("&present={}", name_of(panel)) };
+        let present = |panel| {
+            if panel == Panel::View {
+                "&present".into()
+            } else {
+                format!("&present={}", name_of(panel))
+            }
+        };
         let options = [
             self.present.map(present),
             self.bare.then(|| "&bare".into()),
@@ -168,7 +219,11 @@ impl Staging {
 /// The name of each option, and its value if it has one.
 pub(super) fn split_options(options: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
     let options = options.split('&').filter(|option| !option.is_empty());
-    options.map(|option| option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value))))
+    options.map(|option| {
+        option
+            .split_once('=')
+            .map_or((option, None), |(name, value)| (name, Some(value)))
+    })
 }
 
 fn from_name<T: DeserializeOwned>(name: &str) -> Result<T, value::Error> {

@@ -1,4 +1,5 @@
-//! Hash and sort aggregation. They differ only in how a row finds its group, and so in when a group is finished.
+//! Hash and sort aggregation. They differ only in how a row finds its group, and so in when a group
+//! is finished.
 
 use std::rc::Rc;
 
@@ -37,19 +38,43 @@ impl AggregateExec {
         plan: physical::PhysicalAggregate,
         dialect: Dialect,
     ) -> AggregateExec {
-        let finder = if plan.sorted { Finder::Latest(None) } else { Finder::Hash(KeyIndex::default()) };
-        let accumulators = plan.calls.iter().map(|(named, _)| GroupsAccumulator::new(&named.call, dialect)).collect();
+        let finder = if plan.sorted {
+            Finder::Latest(None)
+        } else {
+            Finder::Hash(KeyIndex::default())
+        };
+        let accumulators = plan
+            .calls
+            .iter()
+            .map(|(named, _)| GroupsAccumulator::new(&named.call, dialect))
+            .collect();
         let keys = BatchBuilder::new(types_of(&plan.finished_layout()[..plan.keys.len()])).finish();
-        AggregateExec { input: Some(input), layout, plan, finder, keys, accumulators, emitted: 0 }
+        AggregateExec {
+            input: Some(input),
+            layout,
+            plan,
+            finder,
+            keys,
+            accumulators,
+            emitted: 0,
+        }
     }
 
     fn open_groups(&mut self, keys: &Batch) {
         let canonical = |column: &Rc<Column>| match column.data_type().is_floating() {
-            true => Rc::new(Column::from_cells(column.data_type(), column.cells().map(|cell| cell.canonical()))),
+            true => Rc::new(Column::from_cells(
+                column.data_type(),
+                column.cells().map(|cell| cell.canonical()),
+            )),
             false => column.clone(),
         };
-        self.keys.extend(&Batch::new(keys.columns().iter().map(canonical).collect(), keys.rows()));
-        self.accumulators.iter_mut().for_each(|groups| groups.open(keys.rows()));
+        self.keys.extend(&Batch::new(
+            keys.columns().iter().map(canonical).collect(),
+            keys.rows(),
+        ));
+        self.accumulators
+            .iter_mut()
+            .for_each(|groups| groups.open(keys.rows()));
     }
 
     /// The group of each row, opening new ones as needed.
@@ -61,7 +86,10 @@ impl AggregateExec {
             Finder::Latest(latest) => {
                 let mut count = held;
                 let group = |row: usize| {
-                    if latest.as_ref().is_none_or(|latest| latest.get() != packed.get(row)) {
+                    if latest
+                        .as_ref()
+                        .is_none_or(|latest| latest.get() != packed.get(row))
+                    {
                         (*latest, count) = (Some(packed.get(row).owned()), count + 1);
                     }
                     count - 1
@@ -80,9 +108,18 @@ impl AggregateExec {
     }
 
     fn absorb(&mut self, batch: &Batch, context: &mut TaskContext<'_>) -> Result<()> {
-        context.charge(if self.plan.sorted { cost::MERGE_ROW } else { cost::HASH_ROW }, batch.rows());
+        context.charge(
+            if self.plan.sorted {
+                cost::MERGE_ROW
+            } else {
+                cost::HASH_ROW
+            },
+            batch.rows(),
+        );
         let emitted = std::mem::take(&mut self.emitted);
-        self.accumulators.iter_mut().for_each(|groups| groups.close(emitted));
+        self.accumulators
+            .iter_mut()
+            .for_each(|groups| groups.close(emitted));
         self.keys = self.keys.slice(emitted..self.keys.rows());
         let groups = self.find_groups(&context.over(&self.layout).project(&self.plan.keys, batch)?);
         for ((named, feed), accumulators) in self.plan.calls.iter().zip(&mut self.accumulators) {
@@ -107,18 +144,31 @@ impl AggregateExec {
             });
         }
         self.emitted = groups.end;
-        let Some(results) = &self.plan.results else { return Ok(rows) };
+        let Some(results) = &self.plan.results else {
+            return Ok(rows);
+        };
         context.charge(cost::of_calls(results.iter().map(|item| &item.expr)), count);
-        context.over(&self.plan.finished_layout()).project(results, &rows)
+        context
+            .over(&self.plan.finished_layout())
+            .project(results, &rows)
     }
 }
 
 impl BatchOperator for AggregateExec {
     fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
-        let finished = match self.input.as_mut().map(|input| input.poll(context)).transpose()? {
+        let finished = match self
+            .input
+            .as_mut()
+            .map(|input| input.poll(context))
+            .transpose()?
+        {
             Some(Poll::Rows(batch)) => {
                 self.absorb(&batch, context)?;
-                if self.plan.sorted { self.keys.rows() - 1 } else { 0 }
+                if self.plan.sorted {
+                    self.keys.rows() - 1
+                } else {
+                    0
+                }
             }
             Some(Poll::Busy) => 0,
             Some(Poll::Done) => {
@@ -132,6 +182,10 @@ impl BatchOperator for AggregateExec {
             None if self.keys.rows() == self.emitted => return Ok(Poll::Done),
             None => (self.keys.rows() - self.emitted).min(BATCH_ROWS),
         };
-        Ok(if finished == 0 { Poll::Busy } else { self.emit(finished, context)?.into() })
+        Ok(if finished == 0 {
+            Poll::Busy
+        } else {
+            self.emit(finished, context)?.into()
+        })
     }
 }

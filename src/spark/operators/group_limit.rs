@@ -1,4 +1,5 @@
-//! Keeps the first rows of each window partition. They arrive sorted, so a count and the previous row's keys suffice.
+//! Keeps the first rows of each window partition. They arrive sorted, so a count and the previous
+//! row's keys suffice.
 
 use super::{BatchOperator, Input, Poll, TaskContext};
 use crate::base::error::Result;
@@ -19,21 +20,44 @@ pub struct WindowGroupLimitExec {
 }
 
 impl WindowGroupLimitExec {
-    pub fn new(input: Input, layout: Vec<Attribute>, plan: plan::GroupLimit) -> WindowGroupLimitExec {
-        WindowGroupLimitExec { input, layout, plan, previous: None, row_number: 0, rank: 0 }
+    pub fn new(
+        input: Input,
+        layout: Vec<Attribute>,
+        plan: plan::GroupLimit,
+    ) -> WindowGroupLimitExec {
+        WindowGroupLimitExec {
+            input,
+            layout,
+            plan,
+            previous: None,
+            row_number: 0,
+            rank: 0,
+        }
     }
 
-    /// Like Spark, it learns that a run of ties is over only from a row that it then lets through as well.
+    /// Like Spark, it learns that a run of ties is over only from a row that it then lets through
+    /// as well.
     fn keeps(&mut self, partition: Key<'_>, order: Key<'_>) -> bool {
-        let previous = self.previous.as_ref().filter(|(previous, _)| previous.get() == partition);
+        let previous = self
+            .previous
+            .as_ref()
+            .filter(|(previous, _)| previous.get() == partition);
         let is_peer = previous.is_some_and(|(_, previous)| previous.get() == order);
         if previous.is_none() {
             (self.row_number, self.rank) = (0, 0);
         }
         self.row_number += 1;
-        let known = if self.plan.ranking == WindowFunction::RowNumber { self.row_number } else { self.rank };
+        let known = if self.plan.ranking == WindowFunction::RowNumber {
+            self.row_number
+        } else {
+            self.rank
+        };
         if !is_peer {
-            self.rank = if self.plan.ranking == WindowFunction::DenseRank { self.rank + 1 } else { self.row_number };
+            self.rank = if self.plan.ranking == WindowFunction::DenseRank {
+                self.rank + 1
+            } else {
+                self.row_number
+            };
             self.previous = Some((partition.owned(), order.owned()));
         }
         known <= self.plan.limit
@@ -43,12 +67,17 @@ impl WindowGroupLimitExec {
 impl BatchOperator for WindowGroupLimitExec {
     fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
         let polled = self.input.poll(context)?;
-        let Poll::Rows(batch) = polled else { return Ok(polled) };
+        let Poll::Rows(batch) = polled else {
+            return Ok(polled);
+        };
         context.charge(cost::COMPUTE_ROW, batch.rows());
         let evaluator = context.over(&self.layout);
         let partitions = Keys::pack(&evaluator.batch(&self.plan.partition, &batch)?, &[]);
         let order = sort_keys(&self.plan.order, evaluator, &batch)?;
-        let is_kept = |row: &u32| self.keeps(partitions.get(*row as usize), order.get(*row as usize));
-        Ok(batch.take(&(0..batch.rows() as u32).filter(is_kept).collect::<Vec<_>>()).into())
+        let is_kept =
+            |row: &u32| self.keeps(partitions.get(*row as usize), order.get(*row as usize));
+        Ok(batch
+            .take(&(0..batch.rows() as u32).filter(is_kept).collect::<Vec<_>>())
+            .into())
     }
 }

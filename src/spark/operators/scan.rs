@@ -16,22 +16,36 @@ use crate::spark::{BATCH_ROWS, Stage};
 
 pub fn scan(scan: &Scan, partition: u32) -> Input {
     let share = |rows: u64| {
-        rows * u64::from(partition) / u64::from(scan.tasks)..rows * u64::from(partition + 1) / u64::from(scan.tasks)
+        rows * u64::from(partition) / u64::from(scan.tasks)
+            ..rows * u64::from(partition + 1) / u64::from(scan.tasks)
     };
     let (source, positions) = match &scan.source {
-        ScanSource::Range(range) => (Rows::Counted { start: range.start, step: range.step }, share(range.rows)),
+        ScanSource::Range(range) => (
+            Rows::Counted {
+                start: range.start,
+                step: range.step,
+            },
+            share(range.rows),
+        ),
         ScanSource::Empty => (Rows::Stored(Batch::unit()), 0..0),
         ScanSource::Values(rows) => (Rows::Stored(rows.clone()), share(rows.rows() as u64)),
         ScanSource::OneRow => (Rows::Stored(Batch::unit()), 0..1),
         ScanSource::Files(files) => {
-            let splits = files.tasks[partition as usize].iter().filter(|split| !files.skipped.contains(&split.file));
-            return Box::new(splits.map(|split| Box::new(read_split(files, split)) as Input).collect::<VecDeque<_>>());
+            let splits = files.tasks[partition as usize]
+                .iter()
+                .filter(|split| !files.skipped.contains(&split.file));
+            return Box::new(
+                splits
+                    .map(|split| Box::new(read_split(files, split)) as Input)
+                    .collect::<VecDeque<_>>(),
+            );
         }
     };
     Box::new(Scanner { source, positions })
 }
 
-/// A split cannot know whether it starts with a whole line. So it skips its first, and reads one line past its end.
+/// A split cannot know whether it starts with a whole line. So it skips its first, and reads one
+/// line past its end.
 fn read_split(scan: &FileScan, split: &Split) -> Scanner {
     let file = &scan.table.partitions[split.file];
     let first_after = |byte: u64| match &file.offsets {
@@ -42,12 +56,24 @@ fn read_split(scan: &FileScan, split: &Split) -> Scanner {
     let positions = first_after(split.bytes.start)..first_after(split.bytes.end);
     let rows = file.rows.select(&scan.columns);
     if file.malformed.is_empty() {
-        return Scanner { source: Rows::Stored(rows), positions };
+        return Scanner {
+            source: Rows::Stored(rows),
+            positions,
+        };
     }
-    let dropped = file.malformed.iter().filter(|it| it.is_dropped(&scan.columns, scan.table.fields.len()));
+    let dropped = file
+        .malformed
+        .iter()
+        .filter(|it| it.is_dropped(&scan.columns, scan.table.fields.len()));
     let dropped: Vec<u64> = dropped.map(|it| it.row as u64).collect();
-    let kept: Vec<u32> = positions.filter(|row| dropped.binary_search(row).is_err()).map(|row| row as u32).collect();
-    Scanner { source: Rows::Stored(rows.take(&kept)), positions: 0..kept.len() as u64 }
+    let kept: Vec<u32> = positions
+        .filter(|row| dropped.binary_search(row).is_err())
+        .map(|row| row as u32)
+        .collect();
+    Scanner {
+        source: Rows::Stored(rows.take(&kept)),
+        positions: 0..kept.len() as u64,
+    }
 }
 
 enum Rows {
@@ -65,15 +91,25 @@ impl BatchOperator for Scanner {
         if self.positions.is_empty() {
             return Ok(Poll::Done);
         }
-        let (first, end) = (self.positions.start, self.positions.end.min(self.positions.start + BATCH_ROWS as u64));
+        let (first, end) = (
+            self.positions.start,
+            self.positions
+                .end
+                .min(self.positions.start + BATCH_ROWS as u64),
+        );
         self.positions.start = end;
         context.cost += cost::SCAN_ROW * (end - first);
         Ok(Poll::Rows(match &self.source {
             Rows::Stored(rows) => rows.slice(first as usize..end as usize),
             Rows::Counted { start, step } => {
-                let ids = (first..end).map(|position| start.wrapping_add(step.wrapping_mul(position as i64))).collect();
+                let ids = (first..end)
+                    .map(|position| start.wrapping_add(step.wrapping_mul(position as i64)))
+                    .collect();
                 Batch::new(
-                    vec![Rc::new(Column::without_nulls(DataType::BigInt, Values::Int(ids)))],
+                    vec![Rc::new(Column::without_nulls(
+                        DataType::BigInt,
+                        Values::Int(ids),
+                    ))],
                     (end - first) as usize,
                 )
             }
@@ -95,11 +131,18 @@ impl BatchOperator for std::vec::IntoIter<Batch> {
 pub fn read_shuffle(stage: &Stage, read: &Read) -> Input {
     let (mappers, reducers) = read.blocks(stage.partitions);
     Box::new(ShuffleReader {
-        outputs: mappers.rev().map(|mapper| stage.map_output(mapper)).collect(),
+        outputs: mappers
+            .rev()
+            .map(|mapper| stage.map_output(mapper))
+            .collect(),
         next_chunk: 0,
         reducers,
         types: types_of(&stage.plan.output).collect(),
-        byte_cost: if read.is_local() { cost::LOCAL_READ_BYTE } else { cost::REMOTE_READ_BYTE },
+        byte_cost: if read.is_local() {
+            cost::LOCAL_READ_BYTE
+        } else {
+            cost::REMOTE_READ_BYTE
+        },
     })
 }
 
@@ -124,8 +167,12 @@ impl BatchOperator for ShuffleReader {
                 gathered.append(&chunk.rows, chunk.rows_for(&self.reducers));
                 self.next_chunk += 1;
             } else {
-                context.cost +=
-                    self.byte_cost * self.reducers.clone().map(|reducer| output.blocks[reducer as usize].0).sum();
+                context.cost += self.byte_cost
+                    * self
+                        .reducers
+                        .clone()
+                        .map(|reducer| output.blocks[reducer as usize].0)
+                        .sum();
                 self.outputs.pop();
                 self.next_chunk = 0;
             }

@@ -20,9 +20,17 @@ pub struct Project {
 impl BatchOperator for Project {
     fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
         let polled = self.input.poll(context)?;
-        let Poll::Rows(batch) = polled else { return Ok(polled) };
-        context.charge(cost::COMPUTE_ROW + cost::of_calls(self.items.iter().map(|item| &item.expr)), batch.rows());
-        context.over(&self.layout).project(&self.items, &batch).map(Poll::Rows)
+        let Poll::Rows(batch) = polled else {
+            return Ok(polled);
+        };
+        context.charge(
+            cost::COMPUTE_ROW + cost::of_calls(self.items.iter().map(|item| &item.expr)),
+            batch.rows(),
+        );
+        context
+            .over(&self.layout)
+            .project(&self.items, &batch)
+            .map(Poll::Rows)
     }
 }
 
@@ -35,10 +43,22 @@ pub struct FilterExec {
 impl BatchOperator for FilterExec {
     fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
         let polled = self.input.poll(context)?;
-        let Poll::Rows(batch) = polled else { return Ok(polled) };
-        context.charge(cost::COMPUTE_ROW + cost::of_calls([&self.condition]), batch.rows());
-        let kept = context.over(&self.layout).matching_rows(&self.condition, &batch)?;
-        Ok(if kept.len() == batch.rows() { batch } else { batch.take(&kept) }.into())
+        let Poll::Rows(batch) = polled else {
+            return Ok(polled);
+        };
+        context.charge(
+            cost::COMPUTE_ROW + cost::of_calls([&self.condition]),
+            batch.rows(),
+        );
+        let kept = context
+            .over(&self.layout)
+            .matching_rows(&self.condition, &batch)?;
+        Ok(if kept.len() == batch.rows() {
+            batch
+        } else {
+            batch.take(&kept)
+        }
+        .into())
     }
 }
 
@@ -51,11 +71,20 @@ pub struct LimitExec {
 impl BatchOperator for LimitExec {
     fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
         let Slice { limit, offset } = self.slice;
-        let polled = if limit == Some(0) { Poll::Done } else { self.input.poll(context)? };
-        let Poll::Rows(batch) = polled else { return Ok(polled) };
+        let polled = if limit == Some(0) {
+            Poll::Done
+        } else {
+            self.input.poll(context)?
+        };
+        let Poll::Rows(batch) = polled else {
+            return Ok(polled);
+        };
         let taken = limit.unwrap_or(u64::MAX).min(batch.rows() as u64);
         let skipped = offset.min(taken);
-        self.slice = Slice { limit: limit.map(|limit| limit - taken), offset: offset - skipped };
+        self.slice = Slice {
+            limit: limit.map(|limit| limit - taken),
+            offset: offset - skipped,
+        };
         Ok(batch.slice(skipped as usize..taken as usize).into())
     }
 }
@@ -70,7 +99,11 @@ pub struct Replicate {
 
 impl BatchOperator for Replicate {
     fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
-        let (batch, mut row, mut given) = match self.pending.take().filter(|(batch, row, _)| *row < batch.rows()) {
+        let (batch, mut row, mut given) = match self
+            .pending
+            .take()
+            .filter(|(batch, row, _)| *row < batch.rows())
+        {
             Some(pending) => pending,
             None => match self.input.poll(context)? {
                 Poll::Rows(batch) => (batch, 0, 0),
@@ -81,7 +114,11 @@ impl BatchOperator for Replicate {
         while row < batch.rows() && copies.len() < BATCH_ROWS {
             let is_due = given < batch.columns()[self.count].get(row).int();
             copies.extend(is_due.then_some(row as u32));
-            (row, given) = if is_due { (row, given + 1) } else { (row + 1, 0) };
+            (row, given) = if is_due {
+                (row, given + 1)
+            } else {
+                (row + 1, 0)
+            };
         }
         context.charge(cost::COMPUTE_ROW, copies.len());
         let rows = batch.take(&copies);
@@ -100,7 +137,11 @@ pub struct Expand {
 
 impl BatchOperator for Expand {
     fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
-        let (batch, copy) = match self.pending.take().filter(|(_, copy)| *copy < self.copies.len()) {
+        let (batch, copy) = match self
+            .pending
+            .take()
+            .filter(|(_, copy)| *copy < self.copies.len())
+        {
             Some(pending) => pending,
             None => match self.input.poll(context)? {
                 Poll::Rows(batch) => (batch, 0),
@@ -108,7 +149,9 @@ impl BatchOperator for Expand {
             },
         };
         context.charge(cost::COMPUTE_ROW, batch.rows());
-        let rows = context.over(&self.layout).batch(&self.copies[copy], &batch)?;
+        let rows = context
+            .over(&self.layout)
+            .batch(&self.copies[copy], &batch)?;
         self.pending = Some((batch, copy + 1));
         Ok(Poll::Rows(rows))
     }
@@ -117,7 +160,11 @@ impl BatchOperator for Expand {
 /// Runs each to its end, one after another.
 impl BatchOperator for VecDeque<Input> {
     fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
-        match self.front_mut().map(|first| first.poll(context)).transpose()? {
+        match self
+            .front_mut()
+            .map(|first| first.poll(context))
+            .transpose()?
+        {
             Some(Poll::Done) => Ok(self.pop_front().map_or(Poll::Done, |_| Poll::Busy)),
             polled => Ok(polled.unwrap_or(Poll::Done)),
         }
@@ -133,13 +180,21 @@ pub struct EachPartition {
 
 impl EachPartition {
     pub(super) fn new(place: Place, partitions: std::ops::Range<u64>) -> EachPartition {
-        EachPartition { place, remaining: partitions, current: None }
+        EachPartition {
+            place,
+            remaining: partitions,
+            current: None,
+        }
     }
 }
 
 impl BatchOperator for EachPartition {
     fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
-        match self.current.as_mut().map_or(Ok(Poll::Done), |current| current.poll(context))? {
+        match self
+            .current
+            .as_mut()
+            .map_or(Ok(Poll::Done), |current| current.poll(context))?
+        {
             Poll::Done if let Some(next) = self.remaining.next() => {
                 TASKS.check(self.place.node.partitions())?;
                 self.current = Some(self.place.build(next as u32, context.stages));

@@ -26,15 +26,41 @@ pub struct SortExec {
 }
 
 impl SortExec {
-    pub fn new(input: Input, layout: Vec<Attribute>, order: Vec<SortKey>, wanted: Option<u64>) -> SortExec {
+    pub fn new(
+        input: Input,
+        layout: Vec<Attribute>,
+        order: Vec<SortKey>,
+        wanted: Option<u64>,
+    ) -> SortExec {
         let rows = BatchBuilder::new(types_of(&layout)).finish();
-        SortExec { input, layout, order, wanted, rows, keys: Keys::default(), sorting: None, emitted: 0 }
+        SortExec {
+            input,
+            layout,
+            order,
+            wanted,
+            rows,
+            keys: Keys::default(),
+            sorting: None,
+            emitted: 0,
+        }
     }
 
     fn add(&mut self, rows: &Batch, context: &mut TaskContext<'_>) -> Result<()> {
-        context.charge(if self.wanted.is_some() { cost::MERGE_ROW } else { cost::SORT_ROW }, rows.rows());
-        let values = context.over(&self.layout).batch(self.order.iter().map(|key| &key.expr), rows)?;
-        match self.wanted.filter(|wanted| (1..=BATCH_ROWS as u64).contains(wanted)) {
+        context.charge(
+            if self.wanted.is_some() {
+                cost::MERGE_ROW
+            } else {
+                cost::SORT_ROW
+            },
+            rows.rows(),
+        );
+        let values = context
+            .over(&self.layout)
+            .batch(self.order.iter().map(|key| &key.expr), rows)?;
+        match self
+            .wanted
+            .filter(|wanted| (1..=BATCH_ROWS as u64).contains(wanted))
+        {
             Some(wanted) => self.keep_best(wanted as usize, rows, &values),
             None => self.hold(rows, &values),
         }
@@ -47,10 +73,14 @@ impl SortExec {
         self.keys.extend(&Keys::pack(key_values, &directions));
     }
 
-    /// A small top-k holds only its best rows so far, in order. Most others lose to the last of them by their heads.
+    /// A small top-k holds only its best rows so far, in order. Most others lose to the last of
+    /// them by their heads.
     fn keep_best(&mut self, wanted: usize, rows: &Batch, key_values: &Batch) {
         let mut contenders: Vec<u32> = (0..rows.rows() as u32).collect();
-        if let (Some(last), Some(first)) = (self.keys.heads().get(wanted - 1), key_values.columns().first()) {
+        if let (Some(last), Some(first)) = (
+            self.keys.heads().get(wanted - 1),
+            key_values.columns().first(),
+        ) {
             let heads = heads(first, self.order[0].direction);
             contenders.retain(|row| heads[*row as usize] <= *last);
         }
@@ -78,7 +108,10 @@ impl BatchOperator for SortExec {
             }
             return Ok(Poll::Busy);
         };
-        let (next, mut moves) = (self.emitted..self.rows.rows().min(self.emitted + BATCH_ROWS), 0);
+        let (next, mut moves) = (
+            self.emitted..self.rows.rows().min(self.emitted + BATCH_ROWS),
+            0,
+        );
         while sorting.settled() < next.end {
             if moves >= STEP_MOVES {
                 return Ok(Poll::Busy);
@@ -86,6 +119,10 @@ impl BatchOperator for SortExec {
             moves += sorting.split_next(&self.keys);
         }
         self.emitted = next.end;
-        Ok(if next.is_empty() { Poll::Done } else { Poll::Rows(self.rows.take(&sorting.rows(next))) })
+        Ok(if next.is_empty() {
+            Poll::Done
+        } else {
+            Poll::Rows(self.rows.take(&sorting.rows(next)))
+        })
     }
 }

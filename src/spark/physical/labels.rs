@@ -1,8 +1,9 @@
-//! Physical plans under Spark's names: the labels of a report, and the details that `explain()` adds.
+//! Physical plans under Spark's names: the labels of a report, and the details that `explain()`
+//! adds.
 
 use super::{
-    AggregateInput, JoinStrategy, LimitScope, Partitioning, Physical, PhysicalJoin, PhysicalOp, Read, Scan, ScanSource,
-    ShufflePartitioning, Slice,
+    AggregateInput, JoinStrategy, LimitScope, Partitioning, Physical, PhysicalJoin, PhysicalOp,
+    Read, Scan, ScanSource, ShufflePartitioning, Slice,
 };
 use crate::base::error::comma_list;
 use crate::expr::Naming;
@@ -23,7 +24,11 @@ impl JoinStrategy {
 
 impl PhysicalJoin {
     fn kind_name(&self) -> String {
-        format!("{:?}{}", self.kind, if self.mark.is_some() { "Join" } else { "" })
+        format!(
+            "{:?}{}",
+            self.kind,
+            if self.mark.is_some() { "Join" } else { "" }
+        )
     }
 }
 
@@ -46,7 +51,12 @@ impl Physical {
             PhysicalOp::Project(_) => "Project",
             PhysicalOp::Filter(_) => "Filter",
             PhysicalOp::Aggregate(aggregate) if aggregate.sorted => "SortAggregate",
-            PhysicalOp::Aggregate(aggregate) if aggregate.calls.iter().any(|(named, _)| named.call.collects()) => {
+            PhysicalOp::Aggregate(aggregate)
+                if aggregate
+                    .calls
+                    .iter()
+                    .any(|(named, _)| named.call.collects()) =>
+            {
                 "ObjectHashAggregate"
             }
             PhysicalOp::Aggregate(_) => "HashAggregate",
@@ -75,7 +85,11 @@ impl Physical {
         format!(
             "{}{}",
             self.name(),
-            if self.as_join().is_some_and(PhysicalJoin::is_skewed) { "(skew=true)" } else { "" }
+            if self.as_join().is_some_and(PhysicalJoin::is_skewed) {
+                "(skew=true)"
+            } else {
+                ""
+            }
         )
     }
 
@@ -83,7 +97,10 @@ impl Physical {
     pub fn label(&self) -> String {
         let suffix = match &self.op {
             _ if self.is_reused => String::new(),
-            PhysicalOp::Scan(Scan { source: ScanSource::Files(files), .. }) => files.table.qualified_name(),
+            PhysicalOp::Scan(Scan {
+                source: ScanSource::Files(files),
+                ..
+            }) => files.table.qualified_name(),
             PhysicalOp::Coalesce(partitions) => partitions.to_string(),
             PhysicalOp::Exchange(partitioning) => partitioning.describe(|_| String::new()),
             PhysicalOp::ShuffleRead(reads) => read_kind(reads).into(),
@@ -100,7 +117,12 @@ impl Physical {
     pub fn detail(&self, naming: Naming) -> String {
         match &self.op {
             PhysicalOp::Scan(scan) => {
-                format!("{} [{}], splits={}", scan.name, naming.columns(&self.output), scan.tasks)
+                format!(
+                    "{} [{}], splits={}",
+                    scan.name,
+                    naming.columns(&self.output),
+                    scan.tasks
+                )
             }
             PhysicalOp::Project(items) => format!("[{}]", naming.items(items)),
             PhysicalOp::Filter(condition) => naming.expr(condition),
@@ -113,24 +135,43 @@ impl Physical {
                     };
                     format!("{step}{}", named.call.describe(naming))
                 });
-                format!("(keys=[{}], functions=[{}])", naming.items(&aggregate.keys), comma_list(functions))
+                format!(
+                    "(keys=[{}], functions=[{}])",
+                    naming.items(&aggregate.keys),
+                    comma_list(functions)
+                )
             }
             PhysicalOp::Join(join) => {
-                let keys =
-                    join.keys.iter().filter(|keys| !keys.is_empty()).map(|keys| format!("[{}]", naming.exprs(keys)));
-                let built = join.strategy().built_side().map(|side| format!("Build{side:?}"));
+                let keys = join
+                    .keys
+                    .iter()
+                    .filter(|keys| !keys.is_empty())
+                    .map(|keys| format!("[{}]", naming.exprs(keys)));
+                let built = join
+                    .strategy()
+                    .built_side()
+                    .map(|side| format!("Build{side:?}"));
                 comma_list(
                     keys.chain([join.kind_name()
-                        + &join.mark.as_ref().map_or(String::new(), |it| format!("({})", naming.column(it)))])
+                        + &join
+                            .mark
+                            .as_ref()
+                            .map_or(String::new(), |it| format!("({})", naming.column(it)))])
                         .chain(built)
                         .chain(join.rest.iter().map(|rest| naming.expr(rest))),
                 )
             }
             PhysicalOp::Sort { keys, global } => format!("[{}], {global}", sort_keys(keys, naming)),
-            PhysicalOp::TopK { keys, slice, .. } => format!("limit={slice}, orderBy=[{}]", sort_keys(keys, naming)),
+            PhysicalOp::TopK { keys, slice, .. } => {
+                format!("limit={slice}, orderBy=[{}]", sort_keys(keys, naming))
+            }
             PhysicalOp::Limit(_, slice) => slice.to_string(),
             PhysicalOp::GroupLimit { limit, is_final } => {
-                format!("{}, {}", group_limit_detail(limit, naming), if *is_final { "Final" } else { "Partial" })
+                format!(
+                    "{}, {}",
+                    group_limit_detail(limit, naming),
+                    if *is_final { "Final" } else { "Partial" }
+                )
             }
             PhysicalOp::Replicate(count) => {
                 format!("replicaterows({})", naming.column(count))
@@ -154,7 +195,12 @@ impl Physical {
 impl std::fmt::Display for Slice {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let offset = (self.offset > 0).then(|| format!("offset={}", self.offset));
-        formatter.write_str(&comma_list(self.limit.map(|rows| rows.to_string()).into_iter().chain(offset)))
+        formatter.write_str(&comma_list(
+            self.limit
+                .map(|rows| rows.to_string())
+                .into_iter()
+                .chain(offset),
+        ))
     }
 }
 
@@ -162,16 +208,31 @@ impl Partitioning {
     fn describe(&self, keys: impl Fn(&ShufflePartitioning) -> String) -> String {
         match self.scheme {
             ShufflePartitioning::Single => "SinglePartition".into(),
-            ShufflePartitioning::RoundRobin => format!("RoundRobinPartitioning({})", self.partitions),
-            ShufflePartitioning::Hash(_) => format!("hashpartitioning({}{})", keys(&self.scheme), self.partitions),
-            ShufflePartitioning::Range(_) => format!("rangepartitioning({}{})", keys(&self.scheme), self.partitions),
+            ShufflePartitioning::RoundRobin => {
+                format!("RoundRobinPartitioning({})", self.partitions)
+            }
+            ShufflePartitioning::Hash(_) => format!(
+                "hashpartitioning({}{})",
+                keys(&self.scheme),
+                self.partitions
+            ),
+            ShufflePartitioning::Range(_) => format!(
+                "rangepartitioning({}{})",
+                keys(&self.scheme),
+                self.partitions
+            ),
         }
     }
 }
 
 pub fn read_kind(reads: &[Read]) -> &'static str {
-    let merges = reads.iter().any(|read| matches!(read, Read::Coalesced { reducers } if reducers.len() > 1));
-    match (merges, reads.iter().any(|read| matches!(read, Read::Skew { .. }))) {
+    let merges = reads
+        .iter()
+        .any(|read| matches!(read, Read::Coalesced { reducers } if reducers.len() > 1));
+    match (
+        merges,
+        reads.iter().any(|read| matches!(read, Read::Skew { .. })),
+    ) {
         _ if reads.iter().any(Read::is_local) => "local",
         (true, true) => "coalesced and skewed",
         (true, false) => "coalesced",

@@ -22,9 +22,11 @@ pub struct Physical {
     pub op: PhysicalOp,
     pub inputs: Vec<Rc<Physical>>,
     pub output: Vec<Attribute>,
-    /// The logical node that this computes. Exchanges and sorts that were only added to suit a parent have none.
+    /// The logical node that this computes. Exchanges and sorts that were only added to suit a
+    /// parent have none.
     pub origin: Option<NodeId>,
-    /// A logical node above `origin` that turned out to need no operator, so that these are its rows too.
+    /// A logical node above `origin` that turned out to need no operator, so that these are its
+    /// rows too.
     pub also_computes: Option<NodeId>,
     /// The loop that Spark would compile it into, once the plan around it is settled.
     pub group: Option<CodegenId>,
@@ -61,7 +63,8 @@ pub enum PhysicalOp {
     /// Where Spark turns a columnar file's batches into rows. Weir keeps columns throughout.
     ColumnarToRow,
     Expand(Vec<Vec<Expr>>),
-    /// An aligned one has sides that are partitioned alike, and keeps them so: a task runs one partition of each.
+    /// An aligned one has sides that are partitioned alike, and keeps them so: a task runs one
+    /// partition of each.
     Union {
         is_aligned: bool,
     },
@@ -206,11 +209,20 @@ pub enum Read {
     /// Neighbouring reducers, from every mapper.
     Coalesced { reducers: ops::Range<u32> },
     /// Part of one reducer's partition.
-    Skew { reducer: u32, mappers: ops::Range<u32> },
+    Skew {
+        reducer: u32,
+        mappers: ops::Range<u32>,
+    },
     /// Part of one mapper's output, on that mapper's machine.
-    Local { mapper: u32, reducers: ops::Range<u32> },
+    Local {
+        mapper: u32,
+        reducers: ops::Range<u32>,
+    },
     /// All the output of neighbouring mappers.
-    LocalCoalesced { mappers: ops::Range<u32>, reducers: u32 },
+    LocalCoalesced {
+        mappers: ops::Range<u32>,
+        reducers: u32,
+    },
 }
 
 impl Read {
@@ -232,19 +244,30 @@ impl Read {
 impl JoinStrategy {
     pub fn broadcast_side(self) -> Option<Side> {
         match self {
-            JoinStrategy::BroadcastHash(side) | JoinStrategy::BroadcastNestedLoop(side) => Some(side),
-            JoinStrategy::SortMerge | JoinStrategy::ShuffledHash(_) | JoinStrategy::Cartesian => None,
+            JoinStrategy::BroadcastHash(side) | JoinStrategy::BroadcastNestedLoop(side) => {
+                Some(side)
+            }
+            JoinStrategy::SortMerge | JoinStrategy::ShuffledHash(_) | JoinStrategy::Cartesian => {
+                None
+            }
         }
     }
 
     /// The side that is held in a table.
     pub fn built_side(self) -> Option<Side> {
-        if let JoinStrategy::ShuffledHash(side) = self { Some(side) } else { self.broadcast_side() }
+        if let JoinStrategy::ShuffledHash(side) = self {
+            Some(side)
+        } else {
+            self.broadcast_side()
+        }
     }
 
     /// Whether both sides are partitioned by key, and each task joins one partition of each.
     pub fn is_shuffled(self) -> bool {
-        matches!(self, JoinStrategy::SortMerge | JoinStrategy::ShuffledHash(_))
+        matches!(
+            self,
+            JoinStrategy::SortMerge | JoinStrategy::ShuffledHash(_)
+        )
     }
 }
 
@@ -255,7 +278,11 @@ impl PhysicalJoin {
 
     /// The side whose rows are looked up. The other one streams past, and keeps its order.
     pub fn build_side(&self) -> Side {
-        let by_kind = if self.kind == JoinKind::RightOuter { Side::Left } else { Side::Right };
+        let by_kind = if self.kind == JoinKind::RightOuter {
+            Side::Left
+        } else {
+            Side::Right
+        };
         self.strategy().built_side().unwrap_or(by_kind)
     }
 
@@ -270,14 +297,19 @@ impl PhysicalJoin {
 
     /// Only a task that sees every streamed row can tell which broadcast rows matched none.
     pub fn needs_one_task(&self) -> bool {
-        self.strategy().broadcast_side().is_some_and(|side| self.kind.keeps_unmatched(side))
+        self.strategy()
+            .broadcast_side()
+            .is_some_and(|side| self.kind.keeps_unmatched(side))
     }
 }
 
 impl PhysicalAggregate {
     /// The columns that `results` is written in.
     pub fn finished_layout(&self) -> Vec<Attribute> {
-        columns_of(&self.keys).into_iter().chain(self.calls.iter().map(|(named, _)| named.column.clone())).collect()
+        columns_of(&self.keys)
+            .into_iter()
+            .chain(self.calls.iter().map(|(named, _)| named.column.clone()))
+            .collect()
     }
 
     pub fn key_exprs(&self) -> Vec<Expr> {
@@ -290,7 +322,9 @@ impl NamedCall {
     pub fn sources(&self, feed: AggregateInput) -> Vec<Expr> {
         match feed {
             AggregateInput::Rows => self.call.inputs(),
-            AggregateInput::Accumulators => self.state_columns().map(|column| column.expr()).collect(),
+            AggregateInput::Accumulators => {
+                self.state_columns().map(|column| column.expr()).collect()
+            }
         }
     }
 
@@ -298,17 +332,27 @@ impl NamedCall {
     pub fn state_columns(&self) -> impl Iterator<Item = Attribute> {
         // Derived from the result's id, so that planning the query again gives the same columns.
 
-        (1..).zip(&self.call.state_types).map(move |(part, &data_type)| Attribute {
-            id: self.column.id.part(part),
-            data_type,
-            ..self.column.clone()
-        })
+        (1..)
+            .zip(&self.call.state_types)
+            .map(move |(part, &data_type)| Attribute {
+                id: self.column.id.part(part),
+                data_type,
+                ..self.column.clone()
+            })
     }
 }
 
 impl Physical {
     pub fn leaf(op: PhysicalOp, output: Vec<Attribute>, origin: Option<NodeId>) -> Rc<Physical> {
-        Rc::new(Physical { op, inputs: Vec::new(), output, origin, also_computes: None, group: None, is_reused: false })
+        Rc::new(Physical {
+            op,
+            inputs: Vec::new(),
+            output,
+            origin,
+            also_computes: None,
+            group: None,
+            is_reused: false,
+        })
     }
 
     /// A node with one input.
@@ -317,22 +361,42 @@ impl Physical {
     }
 
     /// Any node but a leaf, an expansion or a union, which name their own columns.
-    pub fn above(op: PhysicalOp, inputs: Vec<Rc<Physical>>, origin: Option<NodeId>) -> Rc<Physical> {
+    pub fn above(
+        op: PhysicalOp,
+        inputs: Vec<Rc<Physical>>,
+        origin: Option<NodeId>,
+    ) -> Rc<Physical> {
         let first = inputs[0].output.iter().cloned();
         let output = match &op {
             PhysicalOp::Project(items)
             | PhysicalOp::TopK { items, .. }
-            | PhysicalOp::Aggregate(PhysicalAggregate { results: Some(items), .. }) => columns_of(items),
-            PhysicalOp::Aggregate(PhysicalAggregate { keys, calls, .. }) => {
-                columns_of(keys).into_iter().chain(calls.iter().flat_map(|(call, _)| call.state_columns())).collect()
+            | PhysicalOp::Aggregate(PhysicalAggregate {
+                results: Some(items),
+                ..
+            }) => columns_of(items),
+            PhysicalOp::Aggregate(PhysicalAggregate { keys, calls, .. }) => columns_of(keys)
+                .into_iter()
+                .chain(calls.iter().flat_map(|(call, _)| call.state_columns()))
+                .collect(),
+            PhysicalOp::Join(PhysicalJoin {
+                mark: Some(mark), ..
+            }) => first.chain([mark.clone()]).collect(),
+            PhysicalOp::Join(join) if !join.kind.only_tests() => {
+                first.chain(inputs[1].output.clone()).collect()
             }
-            PhysicalOp::Join(PhysicalJoin { mark: Some(mark), .. }) => first.chain([mark.clone()]).collect(),
-            PhysicalOp::Join(join) if !join.kind.only_tests() => first.chain(inputs[1].output.clone()).collect(),
             PhysicalOp::Window(window) => first.chain(window.columns()).collect(),
 
             _ => first.collect(),
         };
-        Rc::new(Physical { op, inputs, output, origin, also_computes: None, group: None, is_reused: false })
+        Rc::new(Physical {
+            op,
+            inputs,
+            output,
+            origin,
+            also_computes: None,
+            group: None,
+            is_reused: false,
+        })
     }
 
     pub fn input(&self) -> &Rc<Physical> {
@@ -340,42 +404,73 @@ impl Physical {
     }
 
     pub fn with_inputs(&self, inputs: Vec<Rc<Physical>>) -> Rc<Physical> {
-        Rc::new(Physical { op: self.op.clone(), inputs, output: self.output.clone(), ..*self })
+        Rc::new(Physical {
+            op: self.op.clone(),
+            inputs,
+            output: self.output.clone(),
+            ..*self
+        })
     }
 
     /// This node, giving the rows that `replaced` gave.
     pub fn in_place_of(&self, replaced: &Physical) -> Rc<Physical> {
-        let also_computes = replaced.also_computes.or(replaced.origin).or(self.also_computes);
-        Rc::new(Physical { also_computes, ..self.clone() })
+        let also_computes = replaced
+            .also_computes
+            .or(replaced.origin)
+            .or(self.also_computes);
+        Rc::new(Physical {
+            also_computes,
+            ..self.clone()
+        })
     }
 
     pub fn as_reused(&self) -> Rc<Physical> {
-        Rc::new(Physical { is_reused: true, ..self.clone() })
+        Rc::new(Physical {
+            is_reused: true,
+            ..self.clone()
+        })
     }
 
     /// The plan with each of these very nodes swapped for its partner.
     pub fn replacing(self: &Rc<Physical>, swaps: &[(&Rc<Physical>, Rc<Physical>)]) -> Rc<Physical> {
         match swaps.iter().find(|(old, _)| Rc::ptr_eq(old, self)) {
             Some((_, new)) => new.clone(),
-            None => self.with_inputs(self.inputs.iter().map(|input| input.replacing(swaps)).collect()),
+            None => self.with_inputs(
+                self.inputs
+                    .iter()
+                    .map(|input| input.replacing(swaps))
+                    .collect(),
+            ),
         }
     }
 
     /// Rebuilds the plan from the leaves up, passing each node through `change`.
     pub fn bottom_up(&self, change: &mut impl FnMut(Rc<Physical>) -> Rc<Physical>) -> Rc<Physical> {
-        let inputs = self.inputs.iter().map(|input| input.bottom_up(change)).collect();
+        let inputs = self
+            .inputs
+            .iter()
+            .map(|input| input.bottom_up(change))
+            .collect();
         change(self.with_inputs(inputs))
     }
 
     /// This node and all below it down to the stages, parents first.
     pub fn nodes(self: &Rc<Physical>) -> impl Iterator<Item = &Rc<Physical>> {
         let mut stack = vec![self];
-        std::iter::from_fn(move || stack.pop().inspect(|node| stack.extend(node.inputs.iter().rev())))
+        std::iter::from_fn(move || {
+            stack
+                .pop()
+                .inspect(|node| stack.extend(node.inputs.iter().rev()))
+        })
     }
 
     /// The inputs, or for a stage the exchange that it runs.
     pub fn below(&self) -> &[Rc<Physical>] {
-        if let PhysicalOp::Stage { plan, .. } = &self.op { std::slice::from_ref(plan) } else { &self.inputs }
+        if let PhysicalOp::Stage { plan, .. } = &self.op {
+            std::slice::from_ref(plan)
+        } else {
+            &self.inputs
+        }
     }
 
     /// What is shown below this node: nothing if it does not run.
@@ -387,28 +482,48 @@ impl Physical {
     pub fn all_nodes(self: &Rc<Physical>) -> impl Iterator<Item = (u32, &Rc<Physical>)> {
         let mut stack = vec![(0, self)];
         std::iter::from_fn(move || {
-            stack
-                .pop()
-                .inspect(|(depth, node)| stack.extend(node.shown_below().iter().rev().map(|input| (depth + 1, input))))
+            stack.pop().inspect(|(depth, node)| {
+                stack.extend(
+                    node.shown_below()
+                        .iter()
+                        .rev()
+                        .map(|input| (depth + 1, input)),
+                )
+            })
         })
     }
 
     pub fn is_exchange(&self) -> bool {
-        matches!(self.op, PhysicalOp::Exchange(_) | PhysicalOp::BroadcastExchange(_))
+        matches!(
+            self.op,
+            PhysicalOp::Exchange(_) | PhysicalOp::BroadcastExchange(_)
+        )
     }
 
     pub fn is_by_range(&self) -> bool {
-        matches!(self.op, PhysicalOp::Exchange(Partitioning { scheme: ShufflePartitioning::Range(_), .. }))
+        matches!(
+            self.op,
+            PhysicalOp::Exchange(Partitioning {
+                scheme: ShufflePartitioning::Range(_),
+                ..
+            })
+        )
     }
 
     /// The logical node whose rows come out here.
     pub fn computes(&self) -> NodeId {
-        self.also_computes.or(self.origin).unwrap_or_else(|| self.below()[0].computes())
+        self.also_computes
+            .or(self.origin)
+            .unwrap_or_else(|| self.below()[0].computes())
     }
 
     /// For a shuffle read, the stage that it reads; otherwise the node itself.
     pub fn shuffle(self: &Rc<Physical>) -> &Rc<Physical> {
-        if let PhysicalOp::ShuffleRead(_) = self.op { self.input() } else { self }
+        if let PhysicalOp::ShuffleRead(_) = self.op {
+            self.input()
+        } else {
+            self
+        }
     }
 
     /// If this is a started shuffle: its stage, and how it partitions.
@@ -422,7 +537,11 @@ impl Physical {
     }
 
     pub fn as_join(&self) -> Option<&PhysicalJoin> {
-        if let PhysicalOp::Join(join) = &self.op { Some(join) } else { None }
+        if let PhysicalOp::Join(join) = &self.op {
+            Some(join)
+        } else {
+            None
+        }
     }
 
     /// How many tasks it takes to run this node.
@@ -434,9 +553,10 @@ impl Physical {
             PhysicalOp::ShuffleRead(reads) => reads.len() as u64,
             PhysicalOp::TopK { .. } | PhysicalOp::Limit(LimitScope::Collect, _) => 1,
             PhysicalOp::Coalesce(most) => self.input().partitions().min((*most).into()),
-            PhysicalOp::Union { is_aligned: false } => {
-                self.inputs.iter().fold(0, |total, input| total.saturating_add(input.partitions()))
-            }
+            PhysicalOp::Union { is_aligned: false } => self
+                .inputs
+                .iter()
+                .fold(0, |total, input| total.saturating_add(input.partitions())),
             PhysicalOp::Join(join) if join.needs_one_task() => 1,
             PhysicalOp::Join(join) if join.strategy() == JoinStrategy::Cartesian => {
                 of(Side::Left).saturating_mul(of(Side::Right))

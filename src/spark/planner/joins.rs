@@ -1,7 +1,7 @@
 //! Picks a join's algorithm, and keeps the numbers that decided it.
 //!
-//! A hint wins if it is legal. Then a side that is small enough is broadcast. Otherwise both are shuffled, and
-//! sorted unless one side's partitions are known to fit in a hash table.
+//! A hint wins if it is legal. Then a side that is small enough is broadcast. Otherwise both are
+//! shuffled, and sorted unless one side's partitions are known to fit in a hash table.
 
 use std::mem::discriminant;
 use std::rc::Rc;
@@ -57,7 +57,8 @@ pub enum Basis {
     Hint(JoinHint),
     /// A NOT IN, which only a task that sees the whole right side can decide.
     NullAware,
-    /// Sort-merge is not preferred, and the built side is at least this many times smaller than the other.
+    /// Sort-merge is not preferred, and the built side is at least this many times smaller than the
+    /// other.
     MuchSmaller {
         factor: u32,
     },
@@ -94,7 +95,8 @@ pub enum BroadcastVerdict {
     BroadcastsOff,
     /// Every task holds the whole broadcast side, so each would emit its unmatched rows.
     RowsMustBeKept,
-    /// With so few partitions in use, most tasks of a shuffled join have nothing to do and end at once.
+    /// With so few partitions in use, most tasks of a shuffled join have nothing to do and end at
+    /// once.
     Sparse {
         side: Side,
         occupancy: Occupancy,
@@ -120,8 +122,15 @@ impl Candidate<'_> {
     }
 
     /// Of the sides that qualify, the one with less `weight`; the right one on a tie.
-    fn lighter(&self, qualifies: impl Fn(Side) -> bool, weight: impl Fn(Side) -> Bytes) -> Option<Side> {
-        [Side::Right, Side::Left].into_iter().filter(|side| qualifies(*side)).min_by_key(|side| weight(*side))
+    fn lighter(
+        &self,
+        qualifies: impl Fn(Side) -> bool,
+        weight: impl Fn(Side) -> Bytes,
+    ) -> Option<Side> {
+        [Side::Right, Side::Left]
+            .into_iter()
+            .filter(|side| qualifies(*side))
+            .min_by_key(|side| weight(*side))
     }
 
     fn smaller(&self, qualifies: impl Fn(Side) -> bool) -> Option<Side> {
@@ -133,25 +142,35 @@ impl Candidate<'_> {
         self.has_keys && (side == Side::Right || !self.join.kind.decides_per_left_row())
     }
 
-    /// The side that a nested loop builds when either would do: the one whose unmatched rows are not kept.
+    /// The side that a nested loop builds when either would do: the one whose unmatched rows are
+    /// not kept.
     fn natural_side(&self) -> Side {
         match self.join.kind {
-            JoinKind::Inner | JoinKind::Cross | JoinKind::FullOuter => self.smaller(|_| true).unwrap_or(Side::Right),
+            JoinKind::Inner | JoinKind::Cross | JoinKind::FullOuter => {
+                self.smaller(|_| true).unwrap_or(Side::Right)
+            }
             JoinKind::RightOuter => Side::Left,
             _ => Side::Right,
         }
     }
 
     fn broadcast(&self, qualifies: impl Fn(Side) -> bool) -> Option<JoinStrategy> {
-        let side = [self.natural_side(), self.natural_side().other()].into_iter().find(|side| qualifies(*side))?;
-        Some(if self.has_keys { JoinStrategy::BroadcastHash(side) } else { JoinStrategy::BroadcastNestedLoop(side) })
+        let side = [self.natural_side(), self.natural_side().other()]
+            .into_iter()
+            .find(|side| qualifies(*side))?;
+        Some(if self.has_keys {
+            JoinStrategy::BroadcastHash(side)
+        } else {
+            JoinStrategy::BroadcastNestedLoop(side)
+        })
     }
 
     fn as_hinted(&self) -> Option<(JoinStrategy, Basis)> {
         let legal = |hint: JoinHint| match hint {
             _ if !self.join.hints.contains(&Some(hint)) => None,
             JoinHint::Broadcast => self.broadcast(|side| {
-                self.hint(side) == Some(hint) && self.facts(side).verdict != BroadcastVerdict::RowsMustBeKept
+                self.hint(side) == Some(hint)
+                    && self.facts(side).verdict != BroadcastVerdict::RowsMustBeKept
             }),
             JoinHint::Merge => self.has_keys.then_some(JoinStrategy::SortMerge),
             JoinHint::ShuffleHash => self
@@ -159,8 +178,15 @@ impl Candidate<'_> {
                 .map(JoinStrategy::ShuffledHash),
             JoinHint::Cartesian => self.join.kind.is_inner().then_some(JoinStrategy::Cartesian),
         };
-        let by_priority = [JoinHint::Broadcast, JoinHint::Merge, JoinHint::ShuffleHash, JoinHint::Cartesian];
-        by_priority.into_iter().find_map(|hint| Some((legal(hint)?, Basis::Hint(hint))))
+        let by_priority = [
+            JoinHint::Broadcast,
+            JoinHint::Merge,
+            JoinHint::ShuffleHash,
+            JoinHint::Cartesian,
+        ];
+        by_priority
+            .into_iter()
+            .find_map(|hint| Some((legal(hint)?, Basis::Hint(hint))))
     }
 }
 
@@ -168,28 +194,69 @@ impl Planner<'_> {
     pub(super) fn join(&self, plan: &Plan, join: &Join) -> physical::PhysicalJoin {
         let (left, right) = (&plan.inputs[0].output, &plan.inputs[1].output);
         let null_aware = join.null_aware_keys(left, right);
-        let (keys, rest) = null_aware.clone().map_or_else(|| join.keys(left, right), |keys| (keys, None));
-        let choice = Rc::new(self.choose_join(plan, join, !keys[0].is_empty(), null_aware.is_some()));
-        // A hint can ask for a cartesian product although there are keys. It then tests the whole condition.
+        let (keys, rest) = null_aware
+            .clone()
+            .map_or_else(|| join.keys(left, right), |keys| (keys, None));
+        let choice =
+            Rc::new(self.choose_join(plan, join, !keys[0].is_empty(), null_aware.is_some()));
+        // A hint can ask for a cartesian product although there are keys. It then tests the whole
+        // condition.
         let is_cartesian = choice.strategy == JoinStrategy::Cartesian;
-        let (keys, rest) = if is_cartesian { (Default::default(), join.condition.clone()) } else { (keys, rest) };
-        physical::PhysicalJoin { kind: join.kind, keys, rest, mark: join.mark.clone(), choice, skew: Vec::new() }
+        let (keys, rest) = if is_cartesian {
+            (Default::default(), join.condition.clone())
+        } else {
+            (keys, rest)
+        };
+        physical::PhysicalJoin {
+            kind: join.kind,
+            keys,
+            rest,
+            mark: join.mark.clone(),
+            choice,
+            skew: Vec::new(),
+        }
     }
 
-    fn choose_join(&self, plan: &Plan, join: &Join, has_keys: bool, is_null_aware: bool) -> JoinChoice {
-        let measured =
-            |plan: &Plan| self.finished_stage(plan).map(|it| Estimate::measured(it.stats.data_size, it.stats.rows));
+    fn choose_join(
+        &self,
+        plan: &Plan,
+        join: &Join,
+        has_keys: bool,
+        is_null_aware: bool,
+    ) -> JoinChoice {
+        let measured = |plan: &Plan| {
+            self.finished_stage(plan)
+                .map(|it| Estimate::measured(it.stats.data_size, it.stats.rows))
+        };
         let estimator = Estimator::new(self.settings).knowing(&measured);
         let sides = Side::BOTH.map(|side| {
             let input = &plan.inputs[side.index()];
-            let size = Size { bytes: estimator.of(input).size(), measured: measured(input).is_some() };
-            let (estimate, occupancy) =
-                (estimator.unmeasured(input).size(), self.shuffle_stats(input).map(Stats::occupancy));
+            let size = Size {
+                bytes: estimator.of(input).size(),
+                measured: measured(input).is_some(),
+            };
+            let (estimate, occupancy) = (
+                estimator.unmeasured(input).size(),
+                self.shuffle_stats(input).map(Stats::occupancy),
+            );
             let verdict = self.verdict(plan, join.kind, side, size, has_keys);
-            SideFacts { name: input.describe_sources(), estimate, size, occupancy, verdict }
+            SideFacts {
+                name: input.describe_sources(),
+                estimate,
+                size,
+                occupancy,
+                verdict,
+            }
         });
-        let candidate = Candidate { plan, join, has_keys, sides };
-        let by_size = Basis::Sizes { ignored: join.hints.into_iter().flatten().next() };
+        let candidate = Candidate {
+            plan,
+            join,
+            has_keys,
+            sides,
+        };
+        let by_size = Basis::Sizes {
+            ignored: join.hints.into_iter().flatten().next(),
+        };
         let broadcast = || {
             let is = |wanted: fn(BroadcastVerdict) -> bool| {
                 candidate.broadcast(|side| wanted(candidate.facts(side).verdict))
@@ -202,14 +269,21 @@ impl Planner<'_> {
             false if join.kind.is_inner() => JoinStrategy::Cartesian,
             false => JoinStrategy::BroadcastNestedLoop(candidate.natural_side()),
         };
-        let (strategy, basis) = (is_null_aware.then_some((JoinStrategy::BroadcastHash(Side::Right), Basis::NullAware)))
-            .or_else(|| candidate.as_hinted())
-            .or_else(|| Some((broadcast()?, by_size)))
-            .or_else(|| self.hash_much_smaller_side(&candidate))
-            .or_else(|| self.hash_small_partitions(&candidate))
-            .unwrap_or((last_resort, by_size));
+        let (strategy, basis) = (is_null_aware
+            .then_some((JoinStrategy::BroadcastHash(Side::Right), Basis::NullAware)))
+        .or_else(|| candidate.as_hinted())
+        .or_else(|| Some((broadcast()?, by_size)))
+        .or_else(|| self.hash_much_smaller_side(&candidate))
+        .or_else(|| self.hash_small_partitions(&candidate))
+        .unwrap_or((last_resort, by_size));
         let considered = self.considered(&candidate, strategy, basis);
-        JoinChoice { join: plan.id, strategy, basis, sides: candidate.sides, considered }
+        JoinChoice {
+            join: plan.id,
+            strategy,
+            basis,
+            sides: candidate.sides,
+            considered,
+        }
     }
 
     fn considered(
@@ -230,7 +304,9 @@ impl Planner<'_> {
         all.map(|strategy| {
             let loss = match strategy {
                 _ if discriminant(&strategy) == discriminant(&winner) => return (winner, None),
-                JoinStrategy::BroadcastHash(_) | JoinStrategy::ShuffledHash(_) | JoinStrategy::SortMerge
+                JoinStrategy::BroadcastHash(_)
+                | JoinStrategy::ShuffledHash(_)
+                | JoinStrategy::SortMerge
                     if !candidate.has_keys =>
                 {
                     Loss::NoEquality
@@ -238,11 +314,18 @@ impl Planner<'_> {
                 JoinStrategy::Cartesian if !candidate.join.kind.is_inner() => Loss::NotInner,
                 _ if is_forced => Loss::Outranked,
                 JoinStrategy::BroadcastHash(_) => Loss::NoSideToBroadcast,
-                JoinStrategy::BroadcastNestedLoop(_) if winner == JoinStrategy::Cartesian => Loss::NoSideToBroadcast,
-                JoinStrategy::ShuffledHash(_) if winner == JoinStrategy::SortMerge => Loss::NoSideToHash {
-                    prefers_sort_merge: self.settings.flag(&settings::PREFER_SORT_MERGE),
-                    partition_threshold: self.settings.size(&settings::HASH_JOIN_THRESHOLD).unwrap_or_default(),
-                },
+                JoinStrategy::BroadcastNestedLoop(_) if winner == JoinStrategy::Cartesian => {
+                    Loss::NoSideToBroadcast
+                }
+                JoinStrategy::ShuffledHash(_) if winner == JoinStrategy::SortMerge => {
+                    Loss::NoSideToHash {
+                        prefers_sort_merge: self.settings.flag(&settings::PREFER_SORT_MERGE),
+                        partition_threshold: self
+                            .settings
+                            .size(&settings::HASH_JOIN_THRESHOLD)
+                            .unwrap_or_default(),
+                    }
+                }
                 _ => Loss::Outranked,
             };
             (strategy, Some(loss))
@@ -254,14 +337,22 @@ impl Planner<'_> {
             .settings
             .size(&settings::BROADCAST_THRESHOLD)
             .filter(|_| !self.settings.flag(&settings::PREFER_SORT_MERGE))?;
-        let (factor, size) = (self.settings.count(&settings::HASH_JOIN_FACTOR), |side: Side| {
-            u128::from(candidate.facts(side).size.bytes.0)
-        });
-        let fits = |side: Side| size(side) < u128::from(threshold.0) * u128::from(self.shuffle_partitions());
+        let (factor, size) = (
+            self.settings.count(&settings::HASH_JOIN_FACTOR),
+            |side: Side| u128::from(candidate.facts(side).size.bytes.0),
+        );
+        let fits = |side: Side| {
+            size(side) < u128::from(threshold.0) * u128::from(self.shuffle_partitions())
+        };
         let side = candidate.smaller(|side| {
-            candidate.may_hash(side) && fits(side) && size(side) * u128::from(factor) <= size(side.other())
+            candidate.may_hash(side)
+                && fits(side)
+                && size(side) * u128::from(factor) <= size(side.other())
         })?;
-        Some((JoinStrategy::ShuffledHash(side), Basis::MuchSmaller { factor }))
+        Some((
+            JoinStrategy::ShuffledHash(side),
+            Basis::MuchSmaller { factor },
+        ))
     }
 
     /// Coalescing will merge partitions up to the advisory size, so that has to fit as well.
@@ -271,22 +362,40 @@ impl Planner<'_> {
             .size(&settings::HASH_JOIN_THRESHOLD)
             .filter(|most| Some(*most) >= self.settings.size(&settings::ADVISORY_SIZE))?;
         let sizes = |side: Side| {
-            self.shuffle_stats(&candidate.plan.inputs[side.index()]).map_or(&[][..], |stats| &stats.partition_bytes)
+            self.shuffle_stats(&candidate.plan.inputs[side.index()])
+                .map_or(&[][..], |stats| &stats.partition_bytes)
         };
         let largest = |side: Side| sizes(side).iter().copied().max();
-        let fits = |side: Side| candidate.may_hash(side) && largest(side).is_some_and(|largest| largest <= threshold);
+        let fits = |side: Side| {
+            candidate.may_hash(side) && largest(side).is_some_and(|largest| largest <= threshold)
+        };
         let side = candidate.lighter(fits, |side| sizes(side).iter().copied().sum())?;
-        Some((JoinStrategy::ShuffledHash(side), Basis::PartitionsFit { largest: largest(side)?, threshold }))
+        Some((
+            JoinStrategy::ShuffledHash(side),
+            Basis::PartitionsFit {
+                largest: largest(side)?,
+                threshold,
+            },
+        ))
     }
 
-    fn verdict(&self, join: &Plan, kind: JoinKind, side: Side, size: Size, has_keys: bool) -> BroadcastVerdict {
+    fn verdict(
+        &self,
+        join: &Plan,
+        kind: JoinKind,
+        side: Side,
+        size: Size,
+        has_keys: bool,
+    ) -> BroadcastVerdict {
         let input = |side: Side| &join.inputs[side.index()];
         if let Some(started) = self.started.get(&input(side).id)
             && matches!(&started.op, PhysicalOp::Stage { plan, .. } if matches!(plan.op, PhysicalOp::BroadcastExchange(_)))
         {
             return BroadcastVerdict::AlreadyBroadcast;
         }
-        if (has_keys && kind.keeps_unmatched(side)) || (kind.decides_per_left_row() && side == Side::Left) {
+        if (has_keys && kind.keeps_unmatched(side))
+            || (kind.decides_per_left_row() && side == Side::Left)
+        {
             return BroadcastVerdict::RowsMustBeKept;
         }
         let adaptive = &settings::ADAPTIVE_BROADCAST_THRESHOLD;
@@ -295,7 +404,9 @@ impl Planner<'_> {
         } else {
             &settings::BROADCAST_THRESHOLD
         };
-        let Some(threshold) = self.settings.size(setting) else { return BroadcastVerdict::BroadcastsOff };
+        let Some(threshold) = self.settings.size(setting) else {
+            return BroadcastVerdict::BroadcastsOff;
+        };
         if size.bytes > threshold {
             return BroadcastVerdict::TooLarge { threshold };
         }
@@ -306,11 +417,18 @@ impl Planner<'_> {
                 .shuffle_stats(input(side))
                 .map(Stats::occupancy)
                 .filter(|held| held.used > 0 && held.share() < least_share)?;
-            Some(BroadcastVerdict::Sparse { side, occupancy, least_share })
+            Some(BroadcastVerdict::Sparse {
+                side,
+                occupancy,
+                least_share,
+            })
         };
-        let other_side_counts = kind.keeps_unmatched(side.other()) && self.shuffle_stats(input(side)).is_some();
+        let other_side_counts =
+            kind.keeps_unmatched(side.other()) && self.shuffle_stats(input(side)).is_some();
         let demoted = sparse(side).or_else(|| sparse(side.other()).filter(|_| other_side_counts));
-        demoted.filter(|_| has_keys).unwrap_or(BroadcastVerdict::Fits { threshold })
+        demoted
+            .filter(|_| has_keys)
+            .unwrap_or(BroadcastVerdict::Fits { threshold })
     }
 
     /// The figures of a node that is itself a finished shuffle.

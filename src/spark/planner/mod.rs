@@ -1,5 +1,6 @@
-//! From a logical plan to a physical one. The same planner makes the first plan and every adaptive one: all that
-//! changes is that stages already started stand in for the logical nodes they compute, with their measured sizes.
+//! From a logical plan to a physical one. The same planner makes the first plan and every adaptive
+//! one: all that changes is that stages already started stand in for the logical nodes they
+//! compute, with their measured sizes.
 
 mod aggregates;
 mod joins;
@@ -16,7 +17,8 @@ pub use requirements::is_satisfied;
 
 use super::Stage;
 use super::physical::{
-    LimitScope, Partitioning, Physical, PhysicalOp, Scan, ScanSource, ShuffleOrigin, ShufflePartitioning, Slice,
+    LimitScope, Partitioning, Physical, PhysicalOp, Scan, ScanSource, ShuffleOrigin,
+    ShufflePartitioning, Slice,
 };
 use crate::base::settings::{self, Settings};
 use crate::base::small_map::SmallMap;
@@ -34,16 +36,36 @@ pub struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     /// A planner that builds on the stages in `current`, if there is a plan already.
-    pub fn new(settings: &'a Settings, stages: &'a [Stage], current: Option<&Rc<Physical>>) -> Planner<'a> {
+    pub fn new(
+        settings: &'a Settings,
+        stages: &'a [Stage],
+        current: Option<&Rc<Physical>>,
+    ) -> Planner<'a> {
         let nodes = || current.into_iter().flat_map(Physical::nodes);
         let pin = |stage: &Rc<Physical>| {
             // The stage of a partial aggregate is of no use without the final aggregate above it.
             let id = stage.below()[0].computes();
-            let whole = nodes().find(|node| node.origin == Some(id)).unwrap_or(stage);
-            (id, Rc::new(Physical { also_computes: None, ..Physical::clone(whole) }))
+            let whole = nodes()
+                .find(|node| node.origin == Some(id))
+                .unwrap_or(stage);
+            (
+                id,
+                Rc::new(Physical {
+                    also_computes: None,
+                    ..Physical::clone(whole)
+                }),
+            )
         };
-        let started = tree(nodes().filter(|node| matches!(node.op, PhysicalOp::Stage { .. })).map(pin));
-        Planner { settings, stages, started }
+        let started = tree(
+            nodes()
+                .filter(|node| matches!(node.op, PhysicalOp::Stage { .. }))
+                .map(pin),
+        );
+        Planner {
+            settings,
+            stages,
+            started,
+        }
     }
 
     pub fn plan(&self, logical: &Rc<Plan>) -> Rc<Physical> {
@@ -68,30 +90,55 @@ impl<'a> Planner<'a> {
         // A global aggregate shuffles a row for each task, but gives exactly one.
         let one_row = matches!(&plan.node, Node::Aggregate(aggregate) if aggregate.keys.is_empty());
         let stage = |node: &Rc<Physical>| {
-            if let PhysicalOp::Stage { id, .. } = node.op { Some(&self.stages[id.index()]) } else { None }
+            if let PhysicalOp::Stage { id, .. } = node.op {
+                Some(&self.stages[id.index()])
+            } else {
+                None
+            }
         };
-        self.started.get(&plan.id).filter(|_| !one_row)?.nodes().find_map(stage).filter(|stage| stage.is_done())
+        self.started
+            .get(&plan.id)
+            .filter(|_| !one_row)?
+            .nodes()
+            .find_map(stage)
+            .filter(|stage| stage.is_done())
     }
 
-    fn repartition(&self, Repartition { kind, keys, partitions }: &Repartition) -> PhysicalOp {
+    fn repartition(
+        &self,
+        Repartition {
+            kind,
+            keys,
+            partitions,
+        }: &Repartition,
+    ) -> PhysicalOp {
         let count = partitions.unwrap_or(self.shuffle_partitions());
         let scheme = match kind {
             RepartitionKind::Coalesce => return PhysicalOp::Coalesce(count),
             _ if count == 1 => ShufflePartitioning::Single,
             _ if keys.is_empty() => ShufflePartitioning::RoundRobin,
-            RepartitionKind::Range => ShufflePartitioning::Range(properties::ascending(keys.clone())),
-            RepartitionKind::Hash | RepartitionKind::Rebalance => ShufflePartitioning::Hash(keys.clone()),
+            RepartitionKind::Range => {
+                ShufflePartitioning::Range(properties::ascending(keys.clone()))
+            }
+            RepartitionKind::Hash | RepartitionKind::Rebalance => {
+                ShufflePartitioning::Hash(keys.clone())
+            }
         };
         let cause = match (kind, partitions) {
             (RepartitionKind::Rebalance, _) => ShuffleOrigin::Rebalance,
             (_, Some(_)) => ShuffleOrigin::HintWithNumber,
             (_, None) => ShuffleOrigin::Hint,
         };
-        PhysicalOp::Exchange(Partitioning { scheme, partitions: count, cause })
+        PhysicalOp::Exchange(Partitioning {
+            scheme,
+            partitions: count,
+            cause,
+        })
     }
 
     fn shuffle_partitions(&self) -> u32 {
-        let coalescing = self.settings.flag(&settings::ADAPTIVE) && self.settings.flag(&settings::COALESCE);
+        let coalescing =
+            self.settings.flag(&settings::ADAPTIVE) && self.settings.flag(&settings::COALESCE);
         match self.settings.count(&settings::COALESCE_INITIAL_PARTITIONS) {
             initial @ 1.. if coalescing => initial,
             _ => self.settings.count(&settings::SHUFFLE_PARTITIONS),
@@ -99,7 +146,11 @@ impl<'a> Planner<'a> {
     }
 
     fn operator(&self, plan: &Rc<Plan>) -> Rc<Physical> {
-        if let Some(started) = self.started.get(&plan.id).filter(|_| !matches!(plan.node, Node::Empty)) {
+        if let Some(started) = self
+            .started
+            .get(&plan.id)
+            .filter(|_| !matches!(plan.node, Node::Empty))
+        {
             return started.clone();
         }
         if let Some(scan) = self.file_scan(plan) {
@@ -109,12 +160,21 @@ impl<'a> Planner<'a> {
         let default_tasks = self.settings.count(&settings::DEFAULT_PARALLELISM);
         let scan = |source: ScanSource, tasks: u32| {
             Physical::leaf(
-                PhysicalOp::Scan(Scan { source, name: plan.describe_sources(), tasks }),
+                PhysicalOp::Scan(Scan {
+                    source,
+                    name: plan.describe_sources(),
+                    tasks,
+                }),
                 plan.output.clone(),
                 origin,
             )
         };
-        let inputs = || plan.inputs.iter().map(|input| self.operator(input)).collect();
+        let inputs = || {
+            plan.inputs
+                .iter()
+                .map(|input| self.operator(input))
+                .collect()
+        };
         let above_inputs = |op: PhysicalOp| Physical::above(op, inputs(), origin);
         let own_output = |op: PhysicalOp| {
             Rc::new(Physical {
@@ -128,28 +188,49 @@ impl<'a> Planner<'a> {
             })
         };
         match &plan.node {
-            Node::Range(range) => scan(ScanSource::Range(*range), range.tasks.unwrap_or(default_tasks)),
-            Node::Values(rows) => scan(ScanSource::Values(rows.clone()), default_tasks.min(rows.rows() as u32)),
+            Node::Range(range) => scan(
+                ScanSource::Range(*range),
+                range.tasks.unwrap_or(default_tasks),
+            ),
+            Node::Values(rows) => scan(
+                ScanSource::Values(rows.clone()),
+                default_tasks.min(rows.rows() as u32),
+            ),
             Node::OneRow => scan(ScanSource::OneRow, 1),
             Node::Empty => scan(ScanSource::Empty, 0),
             Node::Repartition(repartition) => above_inputs(self.repartition(repartition)),
             Node::Project(items) => above_inputs(PhysicalOp::Project(items.clone())),
             Node::Filter(condition) => above_inputs(PhysicalOp::Filter(condition.clone())),
-            Node::Sort(keys) => above_inputs(PhysicalOp::Sort { keys: keys.clone(), global: true }),
-            Node::LocalSort(keys) => above_inputs(PhysicalOp::Sort { keys: keys.clone(), global: false }),
+            Node::Sort(keys) => above_inputs(PhysicalOp::Sort {
+                keys: keys.clone(),
+                global: true,
+            }),
+            Node::LocalSort(keys) => above_inputs(PhysicalOp::Sort {
+                keys: keys.clone(),
+                global: false,
+            }),
             Node::Union => own_output(PhysicalOp::Union { is_aligned: false }),
             Node::Window(window) => above_inputs(PhysicalOp::Window(window.clone())),
             Node::GroupLimit(limit) => {
-                let step = |is_final: bool| PhysicalOp::GroupLimit { limit: limit.clone(), is_final };
+                let step = |is_final: bool| PhysicalOp::GroupLimit {
+                    limit: limit.clone(),
+                    is_final,
+                };
                 above_inputs(step(false)).then(step(true), origin)
             }
             Node::Replicate(count) => above_inputs(PhysicalOp::Replicate(count.clone())),
             Node::Expand(copies) => own_output(PhysicalOp::Expand(copies.clone())),
-            Node::LocalLimit(rows) => {
-                above_inputs(PhysicalOp::Limit(LimitScope::Local, Slice { limit: Some(*rows), offset: 0 }))
-            }
+            Node::LocalLimit(rows) => above_inputs(PhysicalOp::Limit(
+                LimitScope::Local,
+                Slice {
+                    limit: Some(*rows),
+                    offset: 0,
+                },
+            )),
             Node::Limit(_) | Node::Offset(_) => self.limit(plan, LimitScope::Global),
-            Node::Aggregate(aggregate) => aggregates::plan(aggregate, self.operator(plan.input()), plan.id),
+            Node::Aggregate(aggregate) => {
+                aggregates::plan(aggregate, self.operator(plan.input()), plan.id)
+            }
             Node::Join(join) => above_inputs(PhysicalOp::Join(self.join(plan, join))),
             Node::Scan(..)
             | Node::Alias(_)
@@ -170,7 +251,11 @@ impl<'a> Planner<'a> {
         if let Some(started) = self.started.get(&plan.id) {
             return started.clone();
         }
-        let (offset, below) = if let Node::Offset(rows) = plan.node { (rows, plan.input()) } else { (0, plan) };
+        let (offset, below) = if let Node::Offset(rows) = plan.node {
+            (rows, plan.input())
+        } else {
+            (0, plan)
+        };
         let (limit, below) = match below.node {
             Node::Limit(rows) if !self.has_started(below) => (Some(rows), below.input()),
             _ => (None, below),
@@ -181,11 +266,21 @@ impl<'a> Planner<'a> {
             _ => (below.output.iter().map(Named::same).collect(), below),
         };
         if let (Node::Sort(keys), Some(_)) = (&sort.node, limit) {
-            return self.operator(sort.input()).then(PhysicalOp::TopK { keys: keys.clone(), slice, items }, origin);
+            return self.operator(sort.input()).then(
+                PhysicalOp::TopK {
+                    keys: keys.clone(),
+                    slice,
+                    items,
+                },
+                origin,
+            );
         }
         let mut input = self.operator(below);
         if scope == LimitScope::Global && limit.is_some() {
-            input = input.then(PhysicalOp::Limit(LimitScope::Local, Slice { limit, offset: 0 }), origin);
+            input = input.then(
+                PhysicalOp::Limit(LimitScope::Local, Slice { limit, offset: 0 }),
+                origin,
+            );
         }
         input.then(PhysicalOp::Limit(scope, slice), origin)
     }

@@ -1,6 +1,8 @@
-//! What batch work costs in simulated time. It depends on rows and bytes alone, never on how the code is written.
+//! What batch work costs in simulated time. It depends on rows and bytes alone, never on how the
+//! code is written.
 //!
-//! These figures are part of the scenario format: changing one moves the moment that a shared link opens at.
+//! These figures are part of the scenario format: changing one moves the moment that a shared link
+//! opens at.
 
 use crate::expr::{Expr, ExprOp};
 use crate::sim::Duration;
@@ -24,5 +26,9 @@ pub const LOCAL_READ_BYTE: Duration = Duration::nanos(50);
 
 /// What the functions in these expressions cost for one row.
 pub fn of_calls<'e>(exprs: impl IntoIterator<Item = &'e Expr>) -> Duration {
-    CALL * exprs.into_iter().flat_map(Expr::nodes).filter(|expr| matches!(expr.op, ExprOp::Function(_))).count() as u64
+    CALL * exprs
+        .into_iter()
+        .flat_map(Expr::nodes)
+        .filter(|expr| matches!(expr.op, ExprOp::Function(_)))
+        .count() as u64
 }

@@ -1,9 +1,10 @@
 //! What finished tasks did, step by step, shared by all copies of a run.
 //!
-//! The page goes through a run many times: once to look ahead, once to show it, and again after each jump back. A task
-//! is a pure function of finished stages, so only the first copy to finish it has to work on the rows. The others read
-//! its steps from here, and share its output. This holds only while the copies have the same future: every action is
-//! scheduled before the first copy is made, and a fork starts a new run.
+//! The page goes through a run many times: once to look ahead, once to show it, and again after
+//! each jump back. A task is a pure function of finished stages, so only the first copy to finish
+//! it has to work on the rows. The others read its steps from here, and share its output. This
+//! holds only while the copies have the same future: every action is scheduled before the first
+//! copy is made, and a fork starts a new run.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -13,7 +14,8 @@ use super::stage::{StagePhase, TaskOutput};
 use crate::protocol::StageId;
 use crate::sim::Duration;
 
-/// About 30 MB, without the tasks' output. A task that does not fit is worked out again by each copy.
+/// About 30 MB, without the tasks' output. A task that does not fit is worked out again by each
+/// copy.
 const STEPS_KEPT_MAX: usize = 250_000;
 /// So that one endless task cannot hold on to all of that while it runs.
 const TASK_STEPS_KEPT_MAX: usize = 25_000;
@@ -46,7 +48,8 @@ struct Kept {
 impl Reruns {
     /// Whether a task of this many steps would be kept. A run that has no copy keeps nothing.
     pub fn wants(&self, steps: usize) -> bool {
-        Rc::strong_count(&self.0) > 1 && steps <= TASK_STEPS_KEPT_MAX.min(STEPS_KEPT_MAX - self.0.borrow().steps)
+        Rc::strong_count(&self.0) > 1
+            && steps <= TASK_STEPS_KEPT_MAX.min(STEPS_KEPT_MAX - self.0.borrow().steps)
     }
 
     pub fn keep(&self, task: TaskKey, steps: Vec<TaskStep>) {

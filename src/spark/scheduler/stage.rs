@@ -53,7 +53,8 @@ pub struct Stage {
     /// Of the tasks done so far.
     pub stats: Rc<Stats>,
     pub(crate) bounds: Rc<Vec<OwnedKey>>,
-    /// The partitions of [`StagePhase::Resample`], each with the number of keys that is due from it.
+    /// The partitions of [`StagePhase::Resample`], each with the number of keys that is due from
+    /// it.
     undersampled: Vec<(u32, usize)>,
     pub(crate) outputs: Vec<Option<TaskOutput>>,
 }
@@ -70,7 +71,11 @@ impl Stage {
         let mut stage = Stage {
             id,
             partitions: partitions as u32,
-            phase: if plan.is_by_range() { StagePhase::Sample } else { StagePhase::Run },
+            phase: if plan.is_by_range() {
+                StagePhase::Sample
+            } else {
+                StagePhase::Run
+            },
             tasks_launched: 0,
             tasks_done: 0,
             rows_out: vec![0; plan.nodes().count()],
@@ -111,17 +116,30 @@ impl Stage {
     pub(crate) fn launch_task(&mut self) -> u32 {
         let task = self.tasks_launched;
         self.tasks_launched += 1;
-        if self.phase == StagePhase::Resample { self.undersampled[task as usize].0 } else { task }
+        if self.phase == StagePhase::Resample {
+            self.undersampled[task as usize].0
+        } else {
+            task
+        }
     }
 
-    /// How many partitions the stage's shuffle has. By range, that is known only after the sampling.
+    /// How many partitions the stage's shuffle has. By range, that is known only after the
+    /// sampling.
     pub(crate) fn reducers(&self) -> usize {
-        if self.plan.is_by_range() { self.bounds.len() + 1 } else { self.plan.partitions() as usize }
+        if self.plan.is_by_range() {
+            self.bounds.len() + 1
+        } else {
+            self.plan.partitions() as usize
+        }
     }
 
     /// The empty sample that the task for `partition` fills in the current phase.
     pub(crate) fn reservoir(&self, partition: u32) -> Reservoir {
-        let capacity = match self.undersampled.iter().find(|(undersampled, _)| *undersampled == partition) {
+        let capacity = match self
+            .undersampled
+            .iter()
+            .find(|(undersampled, _)| *undersampled == partition)
+        {
             Some((_, due)) => *due,
             None => SampleSize::for_ranges(self.plan.partitions()).even_share(self.partitions),
         };
@@ -138,32 +156,50 @@ impl Stage {
     fn find_undersampled(&self) -> Vec<(u32, usize)> {
         let size = SampleSize::for_ranges(self.plan.partitions());
         let total = self.samples().map(Reservoir::rows).sum();
-        let due = self.samples().map(|sample| size.fair_share(sample.rows(), total));
-        (0..).zip(due).filter(|(_, due)| *due > size.even_share(self.partitions)).collect()
+        let due = self
+            .samples()
+            .map(|sample| size.fair_share(sample.rows(), total));
+        (0..)
+            .zip(due)
+            .filter(|(_, due)| *due > size.even_share(self.partitions))
+            .collect()
     }
 
-    /// The reported size of each partition. A range shuffle with few distinct keys has fewer than were planned.
+    /// The reported size of each partition. A range shuffle with few distinct keys has fewer than
+    /// were planned.
     pub fn partition_sizes(&self) -> &[Bytes] {
         let sizes = &self.stats.partition_bytes;
-        if self.plan.is_by_range() { &sizes[..sizes.len().min(self.bounds.len() + 1)] } else { sizes }
+        if self.plan.is_by_range() {
+            &sizes[..sizes.len().min(self.bounds.len() + 1)]
+        } else {
+            sizes
+        }
     }
 
     /// What each mapper reported for one reducer.
     pub fn reported_blocks(&self, reducer: u32) -> Vec<Bytes> {
-        (0..self.partitions).map(|mapper| self.map_output(mapper).reported(reducer as usize)).collect()
+        (0..self.partitions)
+            .map(|mapper| self.map_output(mapper).reported(reducer as usize))
+            .collect()
     }
 
     /// The rows that the tasks handed to the driver, in order of partition.
     pub fn collected(&self) -> impl Iterator<Item = &Batch> {
-        self.outputs
-            .iter()
-            .flat_map(|output| if let Some(TaskOutput::Rows(rows)) = output { rows.as_slice() } else { &[] })
+        self.outputs.iter().flat_map(|output| {
+            if let Some(TaskOutput::Rows(rows)) = output {
+                rows.as_slice()
+            } else {
+                &[]
+            }
+        })
     }
 
     /// Each task's rows as one batch.
     pub fn rows_by_task(&self) -> Vec<Batch> {
         let joined = |output: &Option<TaskOutput>| {
-            let Some(TaskOutput::Rows(batches)) = output else { return None };
+            let Some(TaskOutput::Rows(batches)) = output else {
+                return None;
+            };
             batches.iter().cloned().reduce(|mut rows, more| {
                 rows.extend(&more);
                 rows
@@ -214,11 +250,16 @@ impl Stage {
                     StagePhase::Resample
                 }
                 StagePhase::Resample => {
-                    self.bounds = Rc::new(range_partitioner::bounds(self.samples(), self.plan.partitions()));
+                    self.bounds = Rc::new(range_partitioner::bounds(
+                        self.samples(),
+                        self.plan.partitions(),
+                    ));
                     StagePhase::Run
                 }
                 StagePhase::Run if self.is_broadcast() => StagePhase::Build,
-                StagePhase::Run if matches!(self.plan.op, PhysicalOp::TopK { .. }) => StagePhase::Merge,
+                StagePhase::Run if matches!(self.plan.op, PhysicalOp::TopK { .. }) => {
+                    StagePhase::Merge
+                }
                 _ => StagePhase::Done,
             };
         }

@@ -13,8 +13,9 @@ use crate::spark::operators::{self, BatchOperator, BuildTable, Poll, TaskContext
 use crate::spark::physical::{Partitioning, PhysicalOp, ShufflePartitioning};
 use crate::spark::shuffle::{MapOutput, Reservoir, writer};
 
-/// A task is a pure function of finished stages. So a keyframe need not copy its operators: it keeps the number of
-/// steps taken. After a restore the task goes on from its [`Reruns`], or else silently takes those steps again.
+/// A task is a pure function of finished stages. So a keyframe need not copy its operators: it
+/// keeps the number of steps taken. After a restore the task goes on from its [`Reruns`], or else
+/// silently takes those steps again.
 pub struct BatchTask {
     pub key: TaskKey,
     steps_taken: usize,
@@ -23,7 +24,10 @@ pub struct BatchTask {
 
 impl Clone for BatchTask {
     fn clone(&self) -> BatchTask {
-        BatchTask { pipeline: None, ..*self }
+        BatchTask {
+            pipeline: None,
+            ..*self
+        }
     }
 }
 
@@ -51,7 +55,11 @@ enum Writer {
 
 impl BatchTask {
     pub fn new(key: TaskKey) -> BatchTask {
-        BatchTask { key, steps_taken: 0, pipeline: None }
+        BatchTask {
+            key,
+            steps_taken: 0,
+            pipeline: None,
+        }
     }
 
     /// Whether a copy of it would have to take its steps again.
@@ -59,17 +67,32 @@ impl BatchTask {
         self.steps_taken > 0 && !reruns.has(self.key)
     }
 
-    pub fn step(&mut self, stages: &[Stage], dialect: Dialect, reruns: &Reruns) -> Result<TaskProgress> {
+    pub fn step(
+        &mut self,
+        stages: &[Stage],
+        dialect: Dialect,
+        reruns: &Reruns,
+    ) -> Result<TaskProgress> {
         if let Some(step) = reruns.step(self.key, self.steps_taken) {
             (self.steps_taken, self.pipeline) = (self.steps_taken + 1, None);
             return Ok(TaskProgress::Worked(step));
         }
         let stage = &stages[self.key.stage.index()];
-        let pipeline = self.pipeline.get_or_insert_with(|| Pipeline::new(stage, self.key.partition, stages, dialect));
-        let mut context =
-            TaskContext { dialect, stages, cost: Duration::ZERO, rows_out: vec![0; stage.rows_out.len()] };
+        let pipeline = self
+            .pipeline
+            .get_or_insert_with(|| Pipeline::new(stage, self.key.partition, stages, dialect));
+        let mut context = TaskContext {
+            dialect,
+            stages,
+            cost: Duration::ZERO,
+            rows_out: vec![0; stage.rows_out.len()],
+        };
         let output = pipeline.step(stage, &mut context)?;
-        let step = TaskStep { cost: context.cost, rows_out: context.rows_out, output };
+        let step = TaskStep {
+            cost: context.cost,
+            rows_out: context.rows_out,
+            output,
+        };
         pipeline.remember(&step, self.key, reruns);
         if pipeline.steps_taken <= self.steps_taken {
             return Ok(TaskProgress::CaughtUp);
@@ -82,21 +105,35 @@ impl BatchTask {
 impl Pipeline {
     fn new(stage: &Stage, partition: u32, stages: &[Stage], dialect: Dialect) -> Pipeline {
         let writer = match (stage.phase, &stage.plan.op) {
-            (StagePhase::Sample | StagePhase::Resample, _) => Writer::Sample(stage.reservoir(partition)),
+            (StagePhase::Sample | StagePhase::Resample, _) => {
+                Writer::Sample(stage.reservoir(partition))
+            }
             (StagePhase::Build, _) => Writer::Build(BuildTable::new(types_of(&stage.plan.output))),
-            (_, PhysicalOp::Exchange(partitioning)) => Writer::Shuffle(MapOutput::new(partitioning), partition),
+            (_, PhysicalOp::Exchange(partitioning)) => {
+                Writer::Shuffle(MapOutput::new(partitioning), partition)
+            }
             _ => Writer::Collect(Vec::new()),
         };
         let root = match stage.phase {
             StagePhase::Build => operators::replay(stage.collected().cloned().collect()),
-            StagePhase::Merge => operators::top_k(&stage.plan, operators::replay(stage.collected().cloned().collect())),
+            StagePhase::Merge => operators::top_k(
+                &stage.plan,
+                operators::replay(stage.collected().cloned().collect()),
+            ),
             _ => operators::for_task(&stage.plan, partition, stages, dialect),
         };
-        Pipeline { root, writer: Some(writer), steps_taken: 0, steps: Some(Vec::new()) }
+        Pipeline {
+            root,
+            writer: Some(writer),
+            steps_taken: 0,
+            steps: Some(Vec::new()),
+        }
     }
 
     fn remember(&mut self, step: &TaskStep, task: TaskKey, reruns: &Reruns) {
-        let Some(mut steps) = self.steps.take().filter(|_| reruns.wants(self.steps_taken)) else { return };
+        let Some(mut steps) = self.steps.take().filter(|_| reruns.wants(self.steps_taken)) else {
+            return;
+        };
         steps.push(step.clone());
         match step.output {
             Some(_) => reruns.keep(task, steps),
@@ -107,7 +144,9 @@ impl Pipeline {
     fn step(&mut self, stage: &Stage, context: &mut TaskContext<'_>) -> Result<Option<TaskOutput>> {
         self.steps_taken += 1;
         match (self.root.poll(context)?, &mut self.writer) {
-            (Poll::Rows(batch), Some(writer)) => writer.write(&batch, stage, context).map(|()| None),
+            (Poll::Rows(batch), Some(writer)) => {
+                writer.write(&batch, stage, context).map(|()| None)
+            }
             (Poll::Done, writer) => Ok(writer.take().map(|writer| writer.finish(stage))),
             _ => Ok(None),
         }
@@ -116,18 +155,26 @@ impl Pipeline {
 
 impl Writer {
     fn write(&mut self, batch: &Batch, stage: &Stage, context: &mut TaskContext<'_>) -> Result<()> {
-        let evaluator = Evaluator { dialect: context.dialect, layout: &stage.plan.output };
+        let evaluator = Evaluator {
+            dialect: context.dialect,
+            layout: &stage.plan.output,
+        };
         match (self, &stage.plan.op) {
             (
                 Writer::Sample(sample),
-                PhysicalOp::Exchange(Partitioning { scheme: ShufflePartitioning::Range(keys), .. }),
+                PhysicalOp::Exchange(Partitioning {
+                    scheme: ShufflePartitioning::Range(keys),
+                    ..
+                }),
             ) => {
                 sample.add(&writer::sort_keys(keys, evaluator, batch)?);
             }
             (Writer::Shuffle(output, mapper), PhysicalOp::Exchange(partitioning)) => {
                 let turn = writer::first_turn(*mapper, partitioning.partitions) + output.rows;
-                let written =
-                    output.write(batch, &writer::reducers(partitioning, &stage.bounds, turn, evaluator, batch)?);
+                let written = output.write(
+                    batch,
+                    &writer::reducers(partitioning, &stage.bounds, turn, evaluator, batch)?,
+                );
                 context.cost += cost::SHUFFLE_WRITE_BYTE * written.0;
             }
             (Writer::Build(table), PhysicalOp::BroadcastExchange(keys)) => {
@@ -143,7 +190,9 @@ impl Writer {
     fn finish(self, stage: &Stage) -> TaskOutput {
         match self {
             Writer::Sample(sample) => TaskOutput::Sample(Rc::new(sample)),
-            Writer::Shuffle(output, _) => TaskOutput::Shuffle(Rc::new(output.finish(stage.reducers()))),
+            Writer::Shuffle(output, _) => {
+                TaskOutput::Shuffle(Rc::new(output.finish(stage.reducers())))
+            }
             Writer::Collect(batches) => TaskOutput::Rows(Rc::new(batches)),
             Writer::Build(table) => TaskOutput::Table(Rc::new(table)),
         }

@@ -1,7 +1,7 @@
 //! What a mapper tells the driver about the sizes of its blocks.
 //!
-//! The driver holds one size for every pair of mapper and reducer, so Spark keeps them small at the cost of accuracy.
-//! Adaptive execution sees only these reported sizes, and never the true ones.
+//! The driver holds one size for every pair of mapper and reducer, so Spark keeps them small at the
+//! cost of accuracy. Adaptive execution sees only these reported sizes, and never the true ones.
 
 use crate::base::units::Bytes;
 
@@ -15,8 +15,8 @@ pub enum MapStatus {
     /// Each size is one byte, as a power of 1.1, so the driver sees it up to 10% too large.
     #[default]
     Compressed,
-    /// Only empty and huge blocks are told apart, and all others are reported as their average. The driver therefore
-    /// cannot see skew among blocks under the threshold.
+    /// Only empty and huge blocks are told apart, and all others are reported as their average. The
+    /// driver therefore cannot see skew among blocks under the threshold.
     HighlyCompressed { average: Bytes },
 }
 
@@ -28,7 +28,9 @@ impl MapStatus {
         }
         let averaged = blocks.iter().copied().filter(|block| is_averaged(*block));
         let count = averaged.clone().count() as u64;
-        MapStatus::HighlyCompressed { average: Bytes(averaged.sum::<Bytes>().0 / count.max(1)) }
+        MapStatus::HighlyCompressed {
+            average: Bytes(averaged.sum::<Bytes>().0 / count.max(1)),
+        }
     }
 
     /// The size that the driver sees for a block of this exact size.
@@ -48,7 +50,9 @@ fn compressed(block: Bytes) -> Bytes {
     if block.0 == 0 {
         return block;
     }
-    let exponent = (libm::log(block.0 as f64) / libm::log(1.1)).ceil().min(255.0);
+    let exponent = (libm::log(block.0 as f64) / libm::log(1.1))
+        .ceil()
+        .min(255.0);
     Bytes(libm::pow(1.1, exponent) as u64)
 }
 
@@ -62,7 +66,10 @@ mod tests {
         let mut blocks = vec![Bytes(0); 2001];
         blocks[..3].copy_from_slice(&[Bytes(10), Bytes(91), huge]);
         let status = MapStatus::of(&blocks);
-        let reported: Vec<Bytes> = blocks[..4].iter().map(|block| status.reported(*block)).collect();
+        let reported: Vec<Bytes> = blocks[..4]
+            .iter()
+            .map(|block| status.reported(*block))
+            .collect();
         assert_eq!(reported, [Bytes(50), Bytes(50), compressed(huge), Bytes(0)]);
     }
 }

@@ -1,11 +1,13 @@
 //! How a range shuffle finds its bounds, as Spark's `RangePartitioner` does.
 //!
-//! No task knows the distribution of the keys, so the stage first runs only to sample them. Each task keeps a
-//! *reservoir*: a fixed number of keys, in which every row has the same chance to be, however many rows come. The
-//! choice has to be random, because every n-th row of a periodic key would always be the same key.
+//! No task knows the distribution of the keys, so the stage first runs only to sample them. Each
+//! task keeps a *reservoir*: a fixed number of keys, in which every row has the same chance to be,
+//! however many rows come. The choice has to be random, because every n-th row of a periodic key
+//! would always be the same key.
 //!
-//! A task with far more than its share of the rows is underrepresented by its reservoir, and runs once more with a
-//! larger one. The driver then sorts the sampled keys, and cuts them into runs that stand for equally many rows.
+//! A task with far more than its share of the rows is underrepresented by its reservoir, and runs
+//! once more with a larger one. The driver then sorts the sampled keys, and cuts them into runs
+//! that stand for equally many rows.
 
 use crate::base::sorting::Sorting;
 use crate::data::{Keys, OwnedKey};
@@ -15,7 +17,8 @@ use crate::sim::Random;
 /// The default of `spark.sql.execution.rangeExchange.sampleSizePerPartition`.
 const KEYS_PER_RANGE: u64 = 100;
 const KEYS_MAX: u64 = 1_000_000;
-/// A reservoir holds this many times the task's even share of the sample, since tasks differ in size.
+/// A reservoir holds this many times the task's even share of the sample, since tasks differ in
+/// size.
 const OVERSAMPLING: u64 = 3;
 
 /// How many keys the driver wants from all tasks together.
@@ -50,10 +53,16 @@ impl Reservoir {
     /// The seed depends only on the task, so a task that is replayed takes the same sample.
     pub fn new(capacity: usize, stage: StageId, partition: u32) -> Reservoir {
         let seed = (u64::from(stage.0) << 32) | u64::from(partition);
-        Reservoir { keys: Vec::new(), capacity, rows: 0, random: Random::new(seed, "range sample") }
+        Reservoir {
+            keys: Vec::new(),
+            capacity,
+            rows: 0,
+            random: Random::new(seed, "range sample"),
+        }
     }
 
-    /// Once the reservoir is full, the n-th row takes the place of a random key with probability capacity / n.
+    /// Once the reservoir is full, the n-th row takes the place of a random key with probability
+    /// capacity / n.
     pub fn add(&mut self, keys: &Keys) {
         for row in 0..keys.len() {
             self.rows += 1;
@@ -79,7 +88,8 @@ impl Reservoir {
     }
 }
 
-/// The highest key of each range but the last. Equal keys share a range, so there can be fewer than `ranges`.
+/// The highest key of each range but the last. Equal keys share a range, so there can be fewer than
+/// `ranges`.
 pub fn bounds<'a>(reservoirs: impl Iterator<Item = &'a Reservoir>, ranges: u64) -> Vec<OwnedKey> {
     let mut candidates: Vec<(&OwnedKey, f64)> = Vec::new();
     for reservoir in reservoirs {
@@ -108,7 +118,8 @@ mod tests {
     use crate::scenario::Scenario;
     use crate::spark::StagePhase;
 
-    /// The size of each range of the column `k` of `keys`, and the partitions that were sampled twice.
+    /// The size of each range of the column `k` of `keys`, and the partitions that were sampled
+    /// twice.
     fn shuffle_by_range(ranges: u32, keys: &str) -> (Vec<u64>, Vec<u32>) {
         let sql = format!("SELECT /*+ REPARTITION_BY_RANGE({ranges}, k) */ k FROM ({keys})");
         let scenario = serde_json::json!({ "version": 1, "mode": "batch", "sql": sql });
@@ -116,25 +127,45 @@ mod tests {
         while !run.is_over() {
             run.step();
         }
-        let World::Batch(execution) = run.world else { unreachable!("it is a batch query") };
-        let resampled = execution.task_runs.iter().filter(|task| task.phase == StagePhase::Resample);
-        let sizes = execution.stages[0].partition_sizes().iter().map(|size| size.0);
-        (sizes.collect(), resampled.map(|task| task.partition).collect())
+        let World::Batch(execution) = run.world else {
+            unreachable!("it is a batch query")
+        };
+        let resampled = execution
+            .task_runs
+            .iter()
+            .filter(|task| task.phase == StagePhase::Resample);
+        let sizes = execution.stages[0]
+            .partition_sizes()
+            .iter()
+            .map(|size| size.0);
+        (
+            sizes.collect(),
+            resampled.map(|task| task.partition).collect(),
+        )
     }
 
     #[test]
     fn a_periodic_key_fills_its_ranges() {
-        let (sizes, resampled) = shuffle_by_range(8, "SELECT id % 8 AS k FROM range(0, 100000, 1, 4)");
-        assert!(sizes.iter().filter(|size| **size > 0).count() >= 7, "{sizes:?}");
+        let (sizes, resampled) =
+            shuffle_by_range(8, "SELECT id % 8 AS k FROM range(0, 100000, 1, 4)");
+        assert!(
+            sizes.iter().filter(|size| **size > 0).count() >= 7,
+            "{sizes:?}"
+        );
         assert!(resampled.is_empty());
     }
 
     #[test]
     fn a_task_with_most_of_the_rows_is_sampled_again() {
-        let (sizes, resampled) =
-            shuffle_by_range(4, "SELECT id AS k FROM range(0, 50000, 1, 50) WHERE id DIV 1000 = 7");
+        let (sizes, resampled) = shuffle_by_range(
+            4,
+            "SELECT id AS k FROM range(0, 50000, 1, 50) WHERE id DIV 1000 = 7",
+        );
         assert_eq!(resampled, [7]);
         assert_eq!(sizes.len(), 4);
-        assert!(2 * sizes.iter().max().unwrap() < 3 * sizes.iter().min().unwrap(), "{sizes:?}");
+        assert!(
+            2 * sizes.iter().max().unwrap() < 3 * sizes.iter().min().unwrap(),
+            "{sizes:?}"
+        );
     }
 }

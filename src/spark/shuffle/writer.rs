@@ -1,4 +1,5 @@
-//! The write side of a shuffle: which reducer gets a row, what a mapper leaves behind, and how large Spark says it is.
+//! The write side of a shuffle: which reducer gets a row, what a mapper leaves behind, and how
+//! large Spark says it is.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -40,7 +41,10 @@ impl Chunk {
 
 impl MapOutput {
     pub fn new(partitioning: &Partitioning) -> MapOutput {
-        MapOutput { blocks: vec![Bytes(0); partitioning.partitions as usize], ..MapOutput::default() }
+        MapOutput {
+            blocks: vec![Bytes(0); partitioning.partitions as usize],
+            ..MapOutput::default()
+        }
     }
 
     /// Adds rows, each for the reducer at its position in `reducers`, and gives the bytes written.
@@ -57,16 +61,23 @@ impl MapOutput {
             (order[*place as usize], owners[*place as usize]) = (row as u32, reducer);
             *place += 1;
         }
-        self.chunks.push(Chunk { rows: batch.take(&order), reducers: owners });
+        self.chunks.push(Chunk {
+            rows: batch.take(&order),
+            reducers: owners,
+        });
         let data_size = Bytes(sizes.iter().sum());
         self.rows += batch.rows() as u64;
         self.data_size += data_size;
         data_size + Bytes(LENGTH_PREFIX * batch.rows() as u64)
     }
 
-    /// Ends the writing. The shuffle has this many `reducers`, which by range can be fewer than were planned.
+    /// Ends the writing. The shuffle has this many `reducers`, which by range can be fewer than
+    /// were planned.
     pub fn finish(self, reducers: usize) -> MapOutput {
-        MapOutput { status: MapStatus::of(&self.blocks[..reducers]), ..self }
+        MapOutput {
+            status: MapStatus::of(&self.blocks[..reducers]),
+            ..self
+        }
     }
 
     /// The size of one reducer's block, as the driver sees it.
@@ -75,7 +86,8 @@ impl MapOutput {
     }
 }
 
-/// The reducer of each row. `bounds` are those of a range partitioning, and `turn` is where round-robin stands.
+/// The reducer of each row. `bounds` are those of a range partitioning, and `turn` is where
+/// round-robin stands.
 pub fn reducers(
     partitioning: &Partitioning,
     bounds: &[OwnedKey],
@@ -86,21 +98,26 @@ pub fn reducers(
     let rows = 0..batch.rows();
     Ok(match &partitioning.scheme {
         ShufflePartitioning::Single => vec![0; batch.rows()],
-        ShufflePartitioning::RoundRobin => {
-            rows.map(|row| ((turn + 1 + row as u64) % u64::from(partitioning.partitions)) as u32).collect()
-        }
+        ShufflePartitioning::RoundRobin => rows
+            .map(|row| ((turn + 1 + row as u64) % u64::from(partitioning.partitions)) as u32)
+            .collect(),
         ShufflePartitioning::Hash(keys) => {
             let hashes = unsafe_row::hashes(&evaluator.batch(keys, batch)?);
-            hashes.into_iter().map(|hash| hash.rem_euclid(partitioning.partitions as i32) as u32).collect()
+            hashes
+                .into_iter()
+                .map(|hash| hash.rem_euclid(partitioning.partitions as i32) as u32)
+                .collect()
         }
         ShufflePartitioning::Range(keys) => {
             let keys = sort_keys(keys, evaluator, batch)?;
-            rows.map(|row| bounds.partition_point(|bound| bound.get() < keys.get(row)) as u32).collect()
+            rows.map(|row| bounds.partition_point(|bound| bound.get() < keys.get(row)) as u32)
+                .collect()
         }
     })
 }
 
-/// Where a mapper's round-robin starts: the first draw of Spark's XORShift generator, seeded with the mapper's number.
+/// Where a mapper's round-robin starts: the first draw of Spark's XORShift generator, seeded with
+/// the mapper's number.
 pub fn first_turn(mapper: u32, partitions: u32) -> u64 {
     let bytes = u64::from(mapper).to_be_bytes();
     let low = murmur::hash(&bytes, 0x3c07_4a61);
@@ -109,12 +126,19 @@ pub fn first_turn(mapper: u32, partitions: u32) -> u64 {
     state ^= state >> 35;
     state ^= state << 4;
     let (draw, partitions) = (state & 0x7fff_ffff, u64::from(partitions));
-    if partitions.is_power_of_two() { (partitions * draw) >> 31 } else { draw % partitions }
+    if partitions.is_power_of_two() {
+        (partitions * draw) >> 31
+    } else {
+        draw % partitions
+    }
 }
 
 pub fn sort_keys(keys: &[SortKey], evaluator: Evaluator<'_>, batch: &Batch) -> Result<Keys> {
     let directions: Vec<Direction> = keys.iter().map(|key| key.direction).collect();
-    Ok(Keys::pack(&evaluator.batch(keys.iter().map(|key| &key.expr), batch)?, &directions))
+    Ok(Keys::pack(
+        &evaluator.batch(keys.iter().map(|key| &key.expr), batch)?,
+        &directions,
+    ))
 }
 
 /// What the driver knows about a stage's output.
@@ -152,7 +176,14 @@ impl Stats {
     }
 
     pub fn occupancy(&self) -> Occupancy {
-        let used = self.partition_bytes.iter().filter(|size| size.0 > 0).count();
-        Occupancy { used: used as u32, partitions: self.partition_bytes.len() as u32 }
+        let used = self
+            .partition_bytes
+            .iter()
+            .filter(|size| size.0 > 0)
+            .count();
+        Occupancy {
+            used: used as u32,
+            partitions: self.partition_bytes.len() as u32,
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! A stage's card while it is being drawn: boxes stacked from the top, with a frame around those that are fused.
+//! A stage's card while it is being drawn: boxes stacked from the top, with a frame around those
+//! that are fused.
 
 use crate::base::error::comma_list;
 use crate::protocol::scene::{group, layer, point, polyline, rect};
@@ -28,7 +29,18 @@ pub struct Drawn {
 impl Drawn {
     pub fn new(width: f64, key: String, class: &'static str, subject: Option<Subject>) -> Drawn {
         let (entry_y, exit_y, shapes, fused, frames) = Default::default();
-        Drawn { width, height: 32.0, entry_y, exit_y, shapes, key, class, subject, fused, frames }
+        Drawn {
+            width,
+            height: 32.0,
+            entry_y,
+            exit_y,
+            shapes,
+            key,
+            class,
+            subject,
+            fused,
+            frames,
+        }
     }
 
     pub fn inner_width(&self) -> f64 {
@@ -42,7 +54,8 @@ impl Drawn {
         (point(PAD, top), top + height / 2.0)
     }
 
-    /// Adds a box of one line, or of two if there is a `detail`, and gives the height of its middle.
+    /// Adds a box of one line, or of two if there is a `detail`, and gives the height of its
+    /// middle.
     pub fn add_box(&mut self, class: &'static str, title: &str, detail: Option<&str>) -> f64 {
         self.add_box_with(class, title, detail, (Vec::new(), 0.0))
     }
@@ -55,12 +68,23 @@ impl Drawn {
         detail: Option<&str>,
         (below, below_height): (Vec<Shape>, f64),
     ) -> f64 {
-        let (text_height, room) = (if detail.is_some() { 40.0 } else { 26.0 }, self.inner_width() - 16.0);
+        let (text_height, room) = (
+            if detail.is_some() { 40.0 } else { 26.0 },
+            self.inner_width() - 16.0,
+        );
         let mut shapes = vec![
-            rect(Point::default(), self.inner_width(), text_height + below_height, 6.0, "box"),
+            rect(
+                Point::default(),
+                self.inner_width(),
+                text_height + below_height,
+                6.0,
+                "box",
+            ),
             Font::Body.within(point(9.0, 17.5), room, "", title),
         ];
-        shapes.extend(detail.map(|detail| Font::Small.within(point(9.0, 32.5), room, "muted", detail)));
+        shapes.extend(
+            detail.map(|detail| Font::Small.within(point(9.0, 32.5), room, "muted", detail)),
+        );
         shapes.push(group(point(9.0, text_height), "", below));
         let (corner, middle) = self.make_room(text_height + below_height);
         self.shapes.push(group(corner, class, shapes));
@@ -71,25 +95,39 @@ impl Drawn {
     pub fn add_divider(&mut self, words: &str) {
         self.fuse(&[]);
         let (corner, middle) = self.make_room(11.0);
-        let rule = [point(PAD + Font::Small.width(words) + 6.0, middle), point(self.width - PAD, middle)];
-        self.shapes.push(Font::Small.at(corner.plus(0.0, 9.5), Anchor::Start, "muted", words));
+        let rule = [
+            point(PAD + Font::Small.width(words) + 6.0, middle),
+            point(self.width - PAD, middle),
+        ];
+        self.shapes
+            .push(Font::Small.at(corner.plus(0.0, 9.5), Anchor::Start, "muted", words));
         self.shapes.push(polyline(rule, 1.0, "divider"));
     }
 
-    /// Says which groups the next boxes belong to. A frame ends, and another starts, where that changes.
+    /// Says which groups the next boxes belong to. A frame ends, and another starts, where that
+    /// changes.
     pub fn fuse(&mut self, groups: &[CodegenId]) {
         let (open, top) = &self.fused;
         if open == groups {
             return;
         }
         if !open.is_empty() {
-            let frame = rect(point(PAD - 5.0, *top), self.inner_width() + 10.0, self.height - top, 9.0, "fused");
+            let frame = rect(
+                point(PAD - 5.0, *top),
+                self.inner_width() + 10.0,
+                self.height - top,
+                9.0,
+                "fused",
+            );
             self.frames.push(frame);
             self.height += GAP;
         }
         self.fused = (groups.to_vec(), self.height);
         if !groups.is_empty() {
-            let name = format!("WholeStageCodegen ({})", comma_list(groups.iter().map(|group| group.0.to_string())));
+            let name = format!(
+                "WholeStageCodegen ({})",
+                comma_list(groups.iter().map(|group| group.0.to_string()))
+            );
             self.shapes.push(Font::Tiny.within(
                 point(PAD + 2.0, self.height + 12.0),
                 self.inner_width(),
@@ -104,11 +142,18 @@ impl Drawn {
     pub fn closed(mut self) -> Drawn {
         self.height += 5.0;
         let frames = layer(std::mem::take(&mut self.frames));
-        self.shapes.splice(..0, [rect(Point::default(), self.width, self.height, 10.0, "card"), frames]);
+        self.shapes.splice(
+            ..0,
+            [
+                rect(Point::default(), self.width, self.height, 10.0, "card"),
+                frames,
+            ],
+        );
         self
     }
 
-    /// Two exchanges of one operator can look alike, and the page needs a key of its own for each card.
+    /// Two exchanges of one operator can look alike, and the page needs a key of its own for each
+    /// card.
     pub fn distinguish_from<'a>(&mut self, others: impl Iterator<Item = &'a Drawn> + Clone) {
         while others.clone().any(|other| other.key == self.key) {
             self.key.push('+');
@@ -116,8 +161,19 @@ impl Drawn {
     }
 
     pub fn at(&self, at: Point) -> Shape {
-        let label = if let Some(Subject::Stage(id)) = self.subject { Some(format!("stage {id}")) } else { None };
+        let label = if let Some(Subject::Stage(id)) = self.subject {
+            Some(format!("stage {id}"))
+        } else {
+            None
+        };
         let (key, shapes) = (Some(self.key.clone()), self.shapes.clone());
-        Shape::Group { at, class: self.class, key, subject: self.subject, label, shapes }
+        Shape::Group {
+            at,
+            class: self.class,
+            key,
+            subject: self.subject,
+            label,
+            shapes,
+        }
     }
 }

@@ -1,4 +1,5 @@
-//! A join's box, with the comparison that decided it, under its sorts or under the join that it replaced.
+//! A join's box, with the comparison that decided it, under its sorts or under the join that it
+//! replaced.
 
 use std::rc::Rc;
 
@@ -24,23 +25,42 @@ pub fn add(
     join: &PhysicalJoin,
     picture: &Picture<'_>,
 ) -> f64 {
-    let change =
-        picture.execution.trace.iter().rev().filter(|_| picture.is_live).find_map(|timed| match &timed.event {
+    let change = picture
+        .execution
+        .trace
+        .iter()
+        .rev()
+        .filter(|_| picture.is_live)
+        .find_map(|timed| match &timed.event {
             BatchEvent::JoinReplanned(change)
-                if change.choice.join == join.choice.join && change.outcome == ReplanOutcome::Changed =>
+                if change.choice.join == join.choice.join
+                    && change.outcome == ReplanOutcome::Changed =>
             {
                 Some((timed.at, change))
             }
             _ => None,
         });
     let is_own_sort = |other: &Rc<Physical>| {
-        matches!(other.op, PhysicalOp::Sort { .. }) && node.inputs.iter().any(|input| Rc::ptr_eq(input, other))
+        matches!(other.op, PhysicalOp::Sort { .. })
+            && node.inputs.iter().any(|input| Rc::ptr_eq(input, other))
     };
-    let sorts: Vec<usize> = card.nodes().filter(|(_, other)| is_own_sort(other)).map(|(at, _)| at).collect();
+    let sorts: Vec<usize> = card
+        .nodes()
+        .filter(|(_, other)| is_own_sort(other))
+        .map(|(at, _)| at)
+        .collect();
     if let Some((at, change)) = change {
-        let sorts = if change.before == JoinStrategy::SortMerge { "Sort, Sort, " } else { "" };
+        let sorts = if change.before == JoinStrategy::SortMerge {
+            "Sort, Sort, "
+        } else {
+            ""
+        };
         drawn.fuse(&[]);
-        drawn.add_box("replaced", &format!("{sorts}{}", change.before.name()), None);
+        drawn.add_box(
+            "replaced",
+            &format!("{sorts}{}", change.before.name()),
+            None,
+        );
         let (_, middle) = drawn.make_room(13.0);
         let words = format!("↓ re-planned at {at}");
         drawn.shapes.push(Font::SmallStrong.at(
@@ -51,12 +71,25 @@ pub fn add(
         ));
     }
     if join.strategy() == JoinStrategy::SortMerge && !sorts.is_empty() {
-        drawn.fuse(&sorts.iter().filter_map(|at| card.fused(*at)).collect::<Vec<_>>());
+        drawn.fuse(
+            &sorts
+                .iter()
+                .filter_map(|at| card.fused(*at))
+                .collect::<Vec<_>>(),
+        );
         drawn.add_box("", &vec!["Sort"; sorts.len()].join(", "), None);
     }
 
-    let choice = if picture.is_live { deciding_choice(picture.execution, join) } else { &join.choice };
-    let why = if join.is_skewed() { "skewed partitions split".into() } else { basis(choice) };
+    let choice = if picture.is_live {
+        deciding_choice(picture.execution, join)
+    } else {
+        &join.choice
+    };
+    let why = if join.is_skewed() {
+        "skewed partitions split".into()
+    } else {
+        basis(choice)
+    };
     let room = drawn.inner_width() - 16.0;
     let shapes = vec![
         rect(Point::default(), drawn.inner_width(), HEIGHT, 7.0, "box"),
@@ -67,7 +100,11 @@ pub fn add(
     let (at, middle) = drawn.make_room(HEIGHT);
     drawn.shapes.push(Shape::Group {
         at,
-        class: if change.is_some() { "join decision tinted-box arrived" } else { "join" },
+        class: if change.is_some() {
+            "join decision tinted-box arrived"
+        } else {
+            "join"
+        },
         key: Some(format!("join {} {}", choice.join.0, node.name())),
         subject: Some(Subject::Join(choice.join)),
         label: Some(node.name().to_owned()),
@@ -79,19 +116,29 @@ pub fn add(
 fn basis(choice: &JoinChoice) -> String {
     match choice.basis {
         Basis::Sizes { .. } => {
-            let broadcast = choice.strategy.broadcast_side().map(|side| &choice.sides[side.index()]);
+            let broadcast = choice
+                .strategy
+                .broadcast_side()
+                .map(|side| &choice.sides[side.index()]);
             let nearest = || {
-                choice
-                    .sides
-                    .iter()
-                    .min_by_key(|side| (side.verdict == BroadcastVerdict::RowsMustBeKept, side.size.bytes))
+                choice.sides.iter().min_by_key(|side| {
+                    (
+                        side.verdict == BroadcastVerdict::RowsMustBeKept,
+                        side.size.bytes,
+                    )
+                })
             };
-            broadcast.or_else(nearest).map(comparison).unwrap_or_default()
+            broadcast
+                .or_else(nearest)
+                .map(comparison)
+                .unwrap_or_default()
         }
         Basis::Hint(_) => "as a hint asks".into(),
         Basis::NullAware => "NOT IN needs the whole side".into(),
         Basis::MuchSmaller { factor } => format!("one side is over {factor}× smaller"),
-        Basis::PartitionsFit { largest, threshold } => format!("partitions {largest} ≤ {threshold}"),
+        Basis::PartitionsFit { largest, threshold } => {
+            format!("partitions {largest} ≤ {threshold}")
+        }
     }
 }
 
@@ -105,7 +152,10 @@ fn comparison(side: &SideFacts) -> String {
         BroadcastVerdict::BroadcastsOff => "broadcasts are off".into(),
         BroadcastVerdict::RowsMustBeKept => "no side may be broadcast".into(),
         BroadcastVerdict::Sparse { occupancy, .. } => {
-            format!("only {} of {} partitions in use", occupancy.used, occupancy.partitions)
+            format!(
+                "only {} of {} partitions in use",
+                occupancy.used, occupancy.partitions
+            )
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Cuts a physical plan at its exchanges into cards: one for each stage, or for the part that will become one.
+//! Cuts a physical plan at its exchanges into cards: one for each stage, or for the part that will
+//! become one.
 
 use std::rc::Rc;
 
@@ -33,11 +34,17 @@ pub enum CardPart<'a> {
 
 /// The last card of each subquery and then of the query, as they stand now.
 pub fn current(execution: &Execution) -> Vec<StageCard<'_>> {
-    // They run one after another, and each ends in the only stage of its plan that has no exchange on top.
-    let mut last_stages = execution.stages.iter().filter(|stage| !stage.plan.is_exchange());
+    // They run one after another, and each ends in the only stage of its plan that has no exchange
+    // on top.
+    let mut last_stages = execution
+        .stages
+        .iter()
+        .filter(|stage| !stage.plan.is_exchange());
     let cut = |(subquery, first_plan)| {
         let card = match last_stages.next() {
-            stage if subquery == execution.subquery() => StageCard::cut(&execution.plan, stage, execution),
+            stage if subquery == execution.subquery() => {
+                StageCard::cut(&execution.plan, stage, execution)
+            }
             Some(stage) => StageCard::cut(&stage.plan, Some(stage), execution),
             None => StageCard::cut(first_plan, None, execution),
         };
@@ -49,18 +56,36 @@ pub fn current(execution: &Execution) -> Vec<StageCard<'_>> {
 /// The same, as they were planned before anything ran.
 pub fn initial(execution: &Execution) -> Vec<StageCard<'_>> {
     first_plans(execution)
-        .map(|(subquery, plan)| StageCard { subquery, ..StageCard::cut(plan, None, execution) })
+        .map(|(subquery, plan)| StageCard {
+            subquery,
+            ..StageCard::cut(plan, None, execution)
+        })
         .collect()
 }
 
 fn first_plans(execution: &Execution) -> impl Iterator<Item = (Option<SubqueryId>, &Rc<Physical>)> {
-    execution.initial_subqueries.iter().map(|(id, plan)| (Some(*id), plan)).chain([(None, &execution.initial_plan)])
+    execution
+        .initial_subqueries
+        .iter()
+        .map(|(id, plan)| (Some(*id), plan))
+        .chain([(None, &execution.initial_plan)])
 }
 
 impl<'a> StageCard<'a> {
     /// The card of the stage whose top is `top`, with the cards of all stages before it.
-    fn cut(top: &'a Rc<Physical>, stage: Option<&'a Stage>, execution: &'a Execution) -> StageCard<'a> {
-        let mut card = StageCard { top, stage, parts: Vec::new(), inputs: Vec::new(), reads: None, subquery: None };
+    fn cut(
+        top: &'a Rc<Physical>,
+        stage: Option<&'a Stage>,
+        execution: &'a Execution,
+    ) -> StageCard<'a> {
+        let mut card = StageCard {
+            top,
+            stage,
+            parts: Vec::new(),
+            inputs: Vec::new(),
+            reads: None,
+            subquery: None,
+        };
         card.gather(top, None, &mut 0, execution);
         card
     }
@@ -74,10 +99,13 @@ impl<'a> StageCard<'a> {
     ) {
         let position = std::mem::replace(next_position, *next_position + 1);
         match &node.op {
-            PhysicalOp::Stage { id, plan } => self
-                .inputs
-                .push(StageCard { reads, ..StageCard::cut(plan, Some(&execution.stages[id.index()]), execution) }),
-            _ if node.is_exchange() && position > 0 => self.inputs.push(StageCard::cut(node, None, execution)),
+            PhysicalOp::Stage { id, plan } => self.inputs.push(StageCard {
+                reads,
+                ..StageCard::cut(plan, Some(&execution.stages[id.index()]), execution)
+            }),
+            _ if node.is_exchange() && position > 0 => {
+                self.inputs.push(StageCard::cut(node, None, execution))
+            }
             PhysicalOp::Union { .. } => {
                 let mut starts = Vec::new();
                 for (side, input) in node.inputs.iter().enumerate() {
@@ -92,22 +120,35 @@ impl<'a> StageCard<'a> {
                 self.parts.push(CardPart::Node(position, node));
             }
             op => {
-                let reads = if let PhysicalOp::ShuffleRead(reads) = op { Some(reads.as_slice()) } else { None };
-                node.shown_below().iter().for_each(|input| self.gather(input, reads, next_position, execution));
+                let reads = if let PhysicalOp::ShuffleRead(reads) = op {
+                    Some(reads.as_slice())
+                } else {
+                    None
+                };
+                node.shown_below()
+                    .iter()
+                    .for_each(|input| self.gather(input, reads, next_position, execution));
                 self.parts.push(CardPart::Node(position, node));
             }
         }
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = (usize, &'a Rc<Physical>)> {
-        self.parts
-            .iter()
-            .filter_map(|part| if let CardPart::Node(position, node) = *part { Some((position, node)) } else { None })
+        self.parts.iter().filter_map(|part| {
+            if let CardPart::Node(position, node) = *part {
+                Some((position, node))
+            } else {
+                None
+            }
+        })
     }
 
     /// This card and all before it.
     pub fn all(&self) -> Vec<&StageCard<'a>> {
-        [self].into_iter().chain(self.inputs.iter().flat_map(StageCard::all)).collect()
+        [self]
+            .into_iter()
+            .chain(self.inputs.iter().flat_map(StageCard::all))
+            .collect()
     }
 
     /// Spark generates code for a stage only when it starts it.
@@ -124,6 +165,7 @@ impl<'a> StageCard<'a> {
     }
 
     pub fn is_running(&self) -> bool {
-        self.stage.is_some_and(|stage| stage.tasks() > 0 && stage.tasks_launched > stage.tasks_done)
+        self.stage
+            .is_some_and(|stage| stage.tasks() > 0 && stage.tasks_launched > stage.tasks_done)
     }
 }

@@ -1,4 +1,5 @@
-//! Calls, and the functions whose arguments are set apart by keywords, such as `EXTRACT(YEAR FROM d)`.
+//! Calls, and the functions whose arguments are set apart by keywords, such as
+//! `EXTRACT(YEAR FROM d)`.
 
 use super::expression::{Binding, call_of};
 use super::{Parser, listed};
@@ -12,7 +13,11 @@ const UNITS: &str = "YEAR QUARTER MONTH WEEK DAY HOUR MINUTE SECOND MILLISECOND 
 
 impl Parser<'_> {
     pub(super) fn call(&mut self) -> Result<ParsedExpr> {
-        self.refuse(if self.engine == Engine::Spark { &["JSON_VALUE"] } else { &["JSON_OBJECTAGG", "JSON_ARRAYAGG"] })?;
+        self.refuse(if self.engine == Engine::Spark {
+            &["JSON_VALUE"]
+        } else {
+            &["JSON_OBJECTAGG", "JSON_ARRAYAGG"]
+        })?;
         let mut name = self.any_word()?;
         let start = name.span;
         self.expect("(")?;
@@ -28,7 +33,9 @@ impl Parser<'_> {
             self.arguments(&mut name.text, distinct)?
         };
         let mut ignores_nulls = self.eat("IGNORE NULLS");
-        if self.peek().kind == TokenKind::Word && ["TO", "ORDER", "FROM"].iter().any(|word| self.at(word)) {
+        if self.peek().kind == TokenKind::Word
+            && ["TO", "ORDER", "FROM"].iter().any(|word| self.at(word))
+        {
             return Err(self.unsupported(&format!("this form of {}", name.text)));
         }
         self.expect(")")?;
@@ -37,11 +44,21 @@ impl Parser<'_> {
             within_group = self.comma_separated(Self::sort_key)?;
             self.expect(")")?;
         }
-        let filter = self.at("FILTER (").then(|| self.aggregate_filter()).transpose()?;
+        let filter = self
+            .at("FILTER (")
+            .then(|| self.aggregate_filter())
+            .transpose()?;
         ignores_nulls |= !self.eat("RESPECT NULLS") && self.eat("IGNORE NULLS");
         let over = self.over()?;
         self.node(
-            ExprKind::Call(Box::new(FunctionCall { name, distinct, filter, ignores_nulls, within_group, over })),
+            ExprKind::Call(Box::new(FunctionCall {
+                name,
+                distinct,
+                filter,
+                ignores_nulls,
+                within_group,
+                over,
+            })),
             args,
             start,
         )
@@ -54,17 +71,32 @@ impl Parser<'_> {
         let mut args = match name.as_str() {
             "count" if !distinct && self.at("* )") => {
                 self.advance();
-                return Ok(vec![self.node(ExprKind::Literal(Value::Int(1), DataType::Int), Vec::new(), start)?]);
+                return Ok(vec![self.node(
+                    ExprKind::Literal(Value::Int(1), DataType::Int),
+                    Vec::new(),
+                    start,
+                )?]);
             }
-            "count" if self.engine == Engine::Spark && self.at_star() && self.is(1, ".") && self.is(3, ")") => {
-                let message = "Spark does not take `count(table.*)`. Write `count(*)`, or list the columns.";
+            "count"
+                if self.engine == Engine::Spark
+                    && self.at_star()
+                    && self.is(1, ".")
+                    && self.is(3, ")") =>
+            {
+                let message =
+                    "Spark does not take `count(table.*)`. Write `count(*)`, or list the columns.";
                 return Err(Class::InvalidUsageOfStarWithTableIdentifierInCount.at(start, message));
             }
             "trim" => return self.trim_arguments(function),
             "extract" if self.is(1, "FROM") => vec![self.word_as_string()?],
             "timestampadd" | "timestampdiff" => vec![self.word_as_string()?],
             "dateadd" | "date_add" | "datediff" | "date_diff" if self.at_unit_of_three() => {
-                *function = if name.ends_with("add") { "timestampadd" } else { "timestampdiff" }.into();
+                *function = if name.ends_with("add") {
+                    "timestampadd"
+                } else {
+                    "timestampdiff"
+                }
+                .into();
                 vec![self.word_as_string()?]
             }
             // The IN that follows is no predicate.
@@ -92,7 +124,12 @@ impl Parser<'_> {
             .into();
         }
         if listed("floor ceil ceiling", &name) && self.engine == Engine::Flink && self.eat("TO") {
-            *function = if name == "floor" { "floor_to" } else { "ceil_to" }.into();
+            *function = if name == "floor" {
+                "floor_to"
+            } else {
+                "ceil_to"
+            }
+            .into();
             args.insert(0, self.word_as_string()?);
         }
         while self.eat(",") {
@@ -130,15 +167,33 @@ impl Parser<'_> {
 
     /// A unit or a field, which functions take as a string.
     fn word_as_string(&mut self) -> Result<ParsedExpr> {
-        let word = if self.peek().kind == TokenKind::String { self.string()? } else { self.any_word()? };
-        self.node(ExprKind::Literal(Value::Text(word.text.into()), DataType::String), Vec::new(), word.span)
+        let word = if self.peek().kind == TokenKind::String {
+            self.string()?
+        } else {
+            self.any_word()?
+        };
+        self.node(
+            ExprKind::Literal(Value::Text(word.text.into()), DataType::String),
+            Vec::new(),
+            word.span,
+        )
     }
 
     /// `[BOTH | LEADING | TRAILING] [characters] FROM string`, or plain arguments.
     fn trim_arguments(&mut self, function: &mut String) -> Result<Vec<ParsedExpr>> {
-        let sides = [("BOTH", "trim"), ("LEADING", "ltrim"), ("TRAILING", "rtrim")];
-        let side = sides.into_iter().find(|(word, _)| !self.is(1, ")") && self.eat(word));
-        let mut args = if self.at("FROM") { Vec::new() } else { self.comma_separated(Self::expression)? };
+        let sides = [
+            ("BOTH", "trim"),
+            ("LEADING", "ltrim"),
+            ("TRAILING", "rtrim"),
+        ];
+        let side = sides
+            .into_iter()
+            .find(|(word, _)| !self.is(1, ")") && self.eat(word));
+        let mut args = if self.at("FROM") {
+            Vec::new()
+        } else {
+            self.comma_separated(Self::expression)?
+        };
         if side.is_none() && !self.at("FROM") && (self.engine == Engine::Spark || args.len() == 1) {
             return Ok(args);
         }
@@ -159,19 +214,25 @@ impl Parser<'_> {
         Ok(condition)
     }
 
-    /// What follows `left LIKE`, `left ILIKE` or `left SIMILAR`, with any NOT before the operator applied.
+    /// What follows `left LIKE`, `left ILIKE` or `left SIMILAR`, with any NOT before the operator
+    /// applied.
     pub(super) fn like(&mut self, left: ParsedExpr, negated: bool) -> Result<ParsedExpr> {
         let (start, ignores_case) = (left.span, self.at("ILIKE"));
         let (operator, is_similar) = (self.peek().span, self.eat("SIMILAR"));
         self.expect(if is_similar { "TO" } else { self.text() })?;
         let mut args = vec![left];
-        let function = if !is_similar && ["ALL (", "ANY (", "SOME ("].iter().any(|words| self.at(words)) {
+        let function = if !is_similar
+            && ["ALL (", "ANY (", "SOME ("]
+                .iter()
+                .any(|words| self.at(words))
+        {
             // To be unlike any pattern is not to be like all of them.
             let all = self.at("ALL") != negated;
             self.advance();
             args.extend(self.list(Self::expression)?);
             if ignores_case {
-                let lowered = |arg: ParsedExpr| self.node(call_of("lower", operator), vec![arg], start);
+                let lowered =
+                    |arg: ParsedExpr| self.node(call_of("lower", operator), vec![arg], start);
                 args = args.into_iter().map(lowered).collect::<Result<_>>()?;
             }
             if all { "likeall" } else { "likeany" }
@@ -188,6 +249,9 @@ impl Parser<'_> {
                 "like"
             }
         };
-        self.negated_if(negated, self.node(call_of(function, operator), args, start)?)
+        self.negated_if(
+            negated,
+            self.node(call_of(function, operator), args, start)?,
+        )
     }
 }

@@ -5,7 +5,9 @@ use crate::base::error::{Class, Result, Span};
 use crate::base::limits;
 use crate::base::settings::Engine;
 use crate::data::{DataType, Length, Value};
-use crate::sql::ast::{Arithmetic, Comparison, ExprKind, FunctionCall, Name, ParsedExpr, SubqueryKind};
+use crate::sql::ast::{
+    Arithmetic, Comparison, ExprKind, FunctionCall, Name, ParsedExpr, SubqueryKind,
+};
 
 /// How tightly an operator binds, loosest first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -27,19 +29,63 @@ pub(super) enum Binding {
 const OPERATORS: [(&str, Binding, ExprKind); 15] = [
     ("OR", Binding::Or, ExprKind::Or),
     ("AND", Binding::And, ExprKind::And),
-    ("=", Binding::Predicate, ExprKind::Compare(Comparison::Equal)),
-    ("==", Binding::Predicate, ExprKind::Compare(Comparison::Equal)),
-    ("<=>", Binding::Predicate, ExprKind::Compare(Comparison::NullSafeEqual)),
+    (
+        "=",
+        Binding::Predicate,
+        ExprKind::Compare(Comparison::Equal),
+    ),
+    (
+        "==",
+        Binding::Predicate,
+        ExprKind::Compare(Comparison::Equal),
+    ),
+    (
+        "<=>",
+        Binding::Predicate,
+        ExprKind::Compare(Comparison::NullSafeEqual),
+    ),
     ("<", Binding::Predicate, ExprKind::Compare(Comparison::Less)),
-    ("<=", Binding::Predicate, ExprKind::Compare(Comparison::LessOrEqual)),
-    (">", Binding::Predicate, ExprKind::Compare(Comparison::Greater)),
-    (">=", Binding::Predicate, ExprKind::Compare(Comparison::GreaterOrEqual)),
+    (
+        "<=",
+        Binding::Predicate,
+        ExprKind::Compare(Comparison::LessOrEqual),
+    ),
+    (
+        ">",
+        Binding::Predicate,
+        ExprKind::Compare(Comparison::Greater),
+    ),
+    (
+        ">=",
+        Binding::Predicate,
+        ExprKind::Compare(Comparison::GreaterOrEqual),
+    ),
     ("+", Binding::Sum, ExprKind::Arithmetic(Arithmetic::Add)),
-    ("-", Binding::Sum, ExprKind::Arithmetic(Arithmetic::Subtract)),
-    ("*", Binding::Product, ExprKind::Arithmetic(Arithmetic::Multiply)),
-    ("/", Binding::Product, ExprKind::Arithmetic(Arithmetic::Divide)),
-    ("%", Binding::Product, ExprKind::Arithmetic(Arithmetic::Remainder)),
-    ("DIV", Binding::Product, ExprKind::Arithmetic(Arithmetic::IntegerDivide)),
+    (
+        "-",
+        Binding::Sum,
+        ExprKind::Arithmetic(Arithmetic::Subtract),
+    ),
+    (
+        "*",
+        Binding::Product,
+        ExprKind::Arithmetic(Arithmetic::Multiply),
+    ),
+    (
+        "/",
+        Binding::Product,
+        ExprKind::Arithmetic(Arithmetic::Divide),
+    ),
+    (
+        "%",
+        Binding::Product,
+        ExprKind::Arithmetic(Arithmetic::Remainder),
+    ),
+    (
+        "DIV",
+        Binding::Product,
+        ExprKind::Arithmetic(Arithmetic::IntegerDivide),
+    ),
 ];
 
 /// Operators that stand for a function.
@@ -71,7 +117,10 @@ const NOT_IN_FLINK: [(&str, &str); 6] = [
 /// A call that the grammar writes as an operator, such as `||`.
 pub(super) fn call_of(function: &str, span: Span) -> ExprKind {
     ExprKind::Call(Box::new(FunctionCall {
-        name: Name { text: function.to_owned(), span },
+        name: Name {
+            text: function.to_owned(),
+            span,
+        },
         distinct: false,
         filter: None,
         ignores_nulls: false,
@@ -84,8 +133,16 @@ pub(super) fn call_of(function: &str, span: Span) -> ExprKind {
 fn size(expr: &ParsedExpr) -> u64 {
     let mut below: Vec<&ParsedExpr> = expr.args.iter().collect();
     if let ExprKind::Call(call) = &expr.kind {
-        let keys = call.over.iter().flat_map(|over| &over.order_by).chain(&call.within_group).map(|(key, _)| key);
-        below.extend(keys.chain(&call.filter).chain(call.over.iter().flat_map(|over| &over.partition_by)));
+        let keys = call
+            .over
+            .iter()
+            .flat_map(|over| &over.order_by)
+            .chain(&call.within_group)
+            .map(|(key, _)| key);
+        below.extend(
+            keys.chain(&call.filter)
+                .chain(call.over.iter().flat_map(|over| &over.partition_by)),
+        );
     }
     1 + below.into_iter().map(size).sum::<u64>()
 }
@@ -96,16 +153,32 @@ impl Parser<'_> {
     }
 
     /// A node that reaches from `start` to the token last taken.
-    pub(super) fn node(&self, kind: ExprKind, args: Vec<ParsedExpr>, start: Span) -> Result<ParsedExpr> {
+    pub(super) fn node(
+        &self,
+        kind: ExprKind,
+        args: Vec<ParsedExpr>,
+        start: Span,
+    ) -> Result<ParsedExpr> {
         let span = self.since(start);
         let height = 1 + args.iter().map(|arg| arg.height).max().unwrap_or(0);
-        limits::NESTING.check(height.into()).map_err(|error| error.at(span))?;
-        Ok(ParsedExpr { kind, args, span, height })
+        limits::NESTING
+            .check(height.into())
+            .map_err(|error| error.at(span))?;
+        Ok(ParsedExpr {
+            kind,
+            args,
+            span,
+            height,
+        })
     }
 
     pub(super) fn negated_if(&self, negated: bool, expr: ParsedExpr) -> Result<ParsedExpr> {
         let start = expr.span;
-        if negated { self.node(ExprKind::Not, vec![expr], start) } else { Ok(expr) }
+        if negated {
+            self.node(ExprKind::Not, vec![expr], start)
+        } else {
+            Ok(expr)
+        }
     }
 
     pub(super) fn tighter_than(&mut self, floor: Binding) -> Result<ParsedExpr> {
@@ -117,29 +190,39 @@ impl Parser<'_> {
                 }
                 parser.refuse(&["[", "COLLATE"])?;
                 parser.check_operator()?;
-                if let Some((_, feature)) = OTHER_OPERATORS
-                    .iter()
-                    .find(|(symbols, _)| parser.sql[parser.peek().span.start..].starts_with(symbols))
-                {
+                if let Some((_, feature)) = OTHER_OPERATORS.iter().find(|(symbols, _)| {
+                    parser.sql[parser.peek().span.start..].starts_with(symbols)
+                }) {
                     return Err(parser.unsupported(feature));
                 }
                 let start = left.span;
-                let operator = OPERATORS.into_iter().find(|(word, binding, _)| *binding > floor && parser.at(word));
-                let operator = operator.filter(|(word, ..)| *word != "DIV" || parser.engine == Engine::Spark);
-                let call =
-                    CALL_OPERATORS.into_iter().find(|(symbol, binding, _)| *binding > floor && parser.at(symbol));
+                let operator = OPERATORS
+                    .into_iter()
+                    .find(|(word, binding, _)| *binding > floor && parser.at(word));
+                let operator =
+                    operator.filter(|(word, ..)| *word != "DIV" || parser.engine == Engine::Spark);
+                let call = CALL_OPERATORS
+                    .into_iter()
+                    .find(|(symbol, binding, _)| *binding > floor && parser.at(symbol));
                 left = if let Some((_, binding, kind)) = operator {
                     parser.advance();
                     let right = parser.tighter_than(binding)?;
                     parser.node(kind, vec![left, right], start)?
                 } else if let Some((_, binding, function)) = call {
                     // Flink's `||` keeps count of lengths, and its CONCAT does not.
-                    let function = if parser.engine == Engine::Flink { parser.text() } else { function };
+                    let function = if parser.engine == Engine::Flink {
+                        parser.text()
+                    } else {
+                        function
+                    };
                     let call = call_of(function, parser.advance().span);
                     let right = parser.tighter_than(binding)?;
                     parser.node(call, vec![left, right], start)?
                 } else if parser.engine == Engine::Spark && parser.eat("::") {
-                    let cast = ExprKind::Cast { to: parser.data_type()?, null_on_error: false };
+                    let cast = ExprKind::Cast {
+                        to: parser.data_type()?,
+                        null_on_error: false,
+                    };
                     parser.node(cast, vec![left], start)?
                 } else if floor < Binding::Predicate && parser.at_predicate() {
                     parser.predicate(left)?
@@ -151,18 +234,27 @@ impl Parser<'_> {
     }
 
     fn check_operator(&self) -> Result<()> {
-        match NOT_IN_FLINK.iter().find(|(symbols, _)| self.engine == Engine::Flink && listed(symbols, self.text())) {
-            Some((_, advice)) => {
-                Err(Class::ParseSyntaxError.at(self.peek().span, format!("Flink has no `{}`. {advice}", self.text())))
-            }
+        match NOT_IN_FLINK
+            .iter()
+            .find(|(symbols, _)| self.engine == Engine::Flink && listed(symbols, self.text()))
+        {
+            Some((_, advice)) => Err(Class::ParseSyntaxError.at(
+                self.peek().span,
+                format!("Flink has no `{}`. {advice}", self.text()),
+            )),
             None => Ok(()),
         }
     }
 
     fn at_predicate(&self) -> bool {
         let after_not = usize::from(self.at("NOT"));
-        let words = ["BETWEEN", "IN", "LIKE", "ILIKE", "RLIKE", "REGEXP", "SIMILAR"];
-        self.at("IS") || self.at("<>") || self.at("!=") || words.iter().any(|word| self.is(after_not, word))
+        let words = [
+            "BETWEEN", "IN", "LIKE", "ILIKE", "RLIKE", "REGEXP", "SIMILAR",
+        ];
+        self.at("IS")
+            || self.at("<>")
+            || self.at("!=")
+            || words.iter().any(|word| self.is(after_not, word))
     }
 
     fn predicate(&mut self, left: ParsedExpr) -> Result<ParsedExpr> {
@@ -180,8 +272,13 @@ impl Parser<'_> {
         let kind = if is && (self.eat("NULL") || self.eat("UNKNOWN")) {
             ExprKind::IsNull
         } else if is && flink && self.eat("JSON") {
-            let kind = ["VALUE", "OBJECT", "ARRAY", "SCALAR"].into_iter().find(|kind| self.eat(kind));
-            args.push(self.implied(Value::Text(kind.unwrap_or("VALUE").into()), DataType::String)?);
+            let kind = ["VALUE", "OBJECT", "ARRAY", "SCALAR"]
+                .into_iter()
+                .find(|kind| self.eat(kind));
+            args.push(self.implied(
+                Value::Text(kind.unwrap_or("VALUE").into()),
+                DataType::String,
+            )?);
             call_of("is_json", operator)
         } else if is {
             let distinct = self.eat("DISTINCT FROM");
@@ -202,13 +299,21 @@ impl Parser<'_> {
             args.push(self.tighter_than(Binding::Predicate)?);
             self.expect("AND")?;
             args.push(self.tighter_than(Binding::Predicate)?);
-            if is_symmetric { call_of("between_symmetric", operator) } else { ExprKind::Between }
+            if is_symmetric {
+                call_of("between_symmetric", operator)
+            } else {
+                ExprKind::Between
+            }
         } else {
             let regex = self.at("RLIKE") || self.at("REGEXP");
             self.advance();
             negated ^= !regex;
             args.push(self.tighter_than(Binding::Predicate)?);
-            if regex { call_of("rlike", operator) } else { ExprKind::Compare(Comparison::Equal) }
+            if regex {
+                call_of("rlike", operator)
+            } else {
+                ExprKind::Compare(Comparison::Equal)
+            }
         };
         self.negated_if(negated, self.node(kind, args, start)?)
     }
@@ -219,7 +324,14 @@ impl Parser<'_> {
             return self.node(ExprKind::Literal(value, data_type), Vec::new(), start);
         }
         if self.engine == Engine::Flink {
-            self.refuse(&["ANY ( SELECT", "SOME ( SELECT", "ALL ( SELECT", "ARRAY [", "MULTISET [", "U &"])?;
+            self.refuse(&[
+                "ANY ( SELECT",
+                "SOME ( SELECT",
+                "ALL ( SELECT",
+                "ARRAY [",
+                "MULTISET [",
+                "U &",
+            ])?;
             self.check_operator()?;
             if self.at("INTERVAL") {
                 return self.counted_interval();
@@ -244,7 +356,9 @@ impl Parser<'_> {
 
     /// Spark reserves next to no words, and these are common names of columns.
     fn at_column(&self) -> bool {
-        self.at_name() || (self.engine == Engine::Spark && listed("CLUSTER END OFFSET SORT WINDOW", self.text()))
+        self.at_name()
+            || (self.engine == Engine::Spark
+                && listed("CLUSTER END OFFSET SORT WINDOW", self.text()))
     }
 
     pub(super) fn at_bare_call(&self) -> bool {
@@ -258,7 +372,11 @@ impl Parser<'_> {
         } else if self.eat("(") {
             let inner = self.expression()?;
             if self.at(",") {
-                return if self.at_overlaps() { self.overlaps(inner, start) } else { self.row_test(inner, start) };
+                return if self.at_overlaps() {
+                    self.overlaps(inner, start)
+                } else {
+                    self.row_test(inner, start)
+                };
             }
             self.expect(")")?;
             if self.at_reserved()
@@ -267,7 +385,10 @@ impl Parser<'_> {
             {
                 return self.time_difference(inner.args, start);
             }
-            Ok(ParsedExpr { span: self.since(start), ..inner })
+            Ok(ParsedExpr {
+                span: self.since(start),
+                ..inner
+            })
         } else if self.eat("CASE") {
             self.case(start)
         } else if self.at("CAST (") || self.at("TRY_CAST (") {
@@ -275,15 +396,27 @@ impl Parser<'_> {
         } else if self.at("EXISTS (") {
             self.advance();
             self.subquery(SubqueryKind::Exists, Vec::new(), start)
-        } else if self.is(1, "(") && (self.at_column() || self.at("LEFT") || self.at("RIGHT") || self.at("LIKE")) {
+        } else if self.is(1, "(")
+            && (self.at_column() || self.at("LEFT") || self.at("RIGHT") || self.at("LIKE"))
+        {
             self.call()
         } else if self.at_bare_call() {
             let name = self.any_word()?;
             self.node(call_of(&name.text, name.span), Vec::new(), start)
         } else if self.at_column() {
-            self.refuse(&["CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "CURRENT_USER", "LOCALTIMESTAMP"])?;
+            self.refuse(&[
+                "CURRENT_DATE",
+                "CURRENT_TIME",
+                "CURRENT_TIMESTAMP",
+                "CURRENT_USER",
+                "LOCALTIMESTAMP",
+            ])?;
             let first = self.any_name()?;
-            let (table, name) = if self.eat(".") { (Some(first), self.any_name()?) } else { (None, first) };
+            let (table, name) = if self.eat(".") {
+                (Some(first), self.any_name()?)
+            } else {
+                (None, first)
+            };
             self.node(ExprKind::Column { table, name }, Vec::new(), start)
         } else {
             Err(self.expected("an expression"))
@@ -297,7 +430,8 @@ impl Parser<'_> {
             depth += i32::from(self.is(distance, "(")) - i32::from(self.is(distance, ")"));
             depth == 0
         });
-        self.engine == Engine::Flink && closing.is_some_and(|distance| self.is(distance + 1, "OVERLAPS"))
+        self.engine == Engine::Flink
+            && closing.is_some_and(|distance| self.is(distance + 1, "OVERLAPS"))
     }
 
     fn overlaps(&mut self, first: ParsedExpr, start: Span) -> Result<ParsedExpr> {
@@ -312,19 +446,34 @@ impl Parser<'_> {
 
     fn case(&mut self, start: Span) -> Result<ParsedExpr> {
         let operand = !self.at("WHEN");
-        let mut args = if operand { vec![self.expression()?] } else { Vec::new() };
+        let mut args = if operand {
+            vec![self.expression()?]
+        } else {
+            Vec::new()
+        };
         self.expect("WHEN")?;
         loop {
             let several = operand && self.engine == Engine::Flink;
-            let tests = if several { self.comma_separated(Self::expression)? } else { vec![self.expression()?] };
+            let tests = if several {
+                self.comma_separated(Self::expression)?
+            } else {
+                vec![self.expression()?]
+            };
             self.expect("THEN")?;
             let result = self.expression()?;
             // Each value gets its own copy of the result, which nesting would multiply.
             if tests.len() > 1 {
-                limits::EXPRESSION_NODES.check(tests.len() as u64 * size(&result)).map_err(|error| error.at(start))?;
+                limits::EXPRESSION_NODES
+                    .check(tests.len() as u64 * size(&result))
+                    .map_err(|error| error.at(start))?;
             }
             let results = std::iter::repeat_n(result, tests.len());
-            args.extend(tests.into_iter().zip(results).flat_map(<[ParsedExpr; 2]>::from));
+            args.extend(
+                tests
+                    .into_iter()
+                    .zip(results)
+                    .flat_map(<[ParsedExpr; 2]>::from),
+            );
             if !self.eat("WHEN") {
                 break;
             }
@@ -345,9 +494,15 @@ impl Parser<'_> {
             Ok((operand, parser.type_and_length()?))
         })?;
         // To Spark, a cast to CHAR(n) or VARCHAR(n) is one to STRING.
-        let length = if self.engine == Engine::Spark { Length::Any } else { length };
+        let length = if self.engine == Engine::Spark {
+            Length::Any
+        } else {
+            length
+        };
         let function = match length {
-            Length::Any => return self.node(ExprKind::Cast { to, null_on_error }, vec![operand], start),
+            Length::Any => {
+                return self.node(ExprKind::Cast { to, null_on_error }, vec![operand], start);
+            }
             Length::Exactly(_) => "cast_char",
             Length::AtMost(_) => "cast_varchar",
         };

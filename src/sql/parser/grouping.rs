@@ -10,18 +10,31 @@ type Sets = Vec<Vec<usize>>;
 
 /// Every way to take one set from each list.
 fn product(lists: &[Sets]) -> Result<Sets> {
-    lists.iter().try_fold(vec![Vec::new()], |so_far: Sets, next| {
-        limits::GROUPING_SETS.check(so_far.len() as u64 * next.len() as u64)?;
-        Ok(so_far.iter().flat_map(|set| next.iter().map(move |more| [&set[..], more].concat())).collect())
-    })
+    lists
+        .iter()
+        .try_fold(vec![Vec::new()], |so_far: Sets, next| {
+            limits::GROUPING_SETS.check(so_far.len() as u64 * next.len() as u64)?;
+            Ok(so_far
+                .iter()
+                .flat_map(|set| next.iter().map(move |more| [&set[..], more].concat()))
+                .collect())
+        })
 }
 
 fn rollup(parts: &[Vec<usize>]) -> Sets {
-    (0..=parts.len()).rev().map(|length| parts[..length].concat()).collect()
+    (0..=parts.len())
+        .rev()
+        .map(|length| parts[..length].concat())
+        .collect()
 }
 
 fn cube(parts: &[Vec<usize>]) -> Result<Sets> {
-    product(&parts.iter().map(|part| vec![part.clone(), Vec::new()]).collect::<Vec<_>>())
+    product(
+        &parts
+            .iter()
+            .map(|part| vec![part.clone(), Vec::new()])
+            .collect::<Vec<_>>(),
+    )
 }
 
 impl Parser<'_> {
@@ -29,7 +42,9 @@ impl Parser<'_> {
     pub(super) fn group_by(&mut self, keys: &mut Vec<ParsedExpr>) -> Result<Option<Sets>> {
         let mut is_plain = true;
         let elements = self.comma_separated(|parser| {
-            is_plain &= !["ROLLUP (", "CUBE (", "GROUPING SETS", "( )"].iter().any(|opening| parser.at(opening));
+            is_plain &= !["ROLLUP (", "CUBE (", "GROUPING SETS", "( )"]
+                .iter()
+                .any(|opening| parser.at(opening));
             parser.grouping_element(keys)
         })?;
         let start = self.peek().span;
@@ -49,15 +64,25 @@ impl Parser<'_> {
 
     fn grouping_element(&mut self, keys: &mut Vec<ParsedExpr>) -> Result<Sets> {
         if self.eat("GROUPING SETS") {
-            let sets = self.nested(|parser| parser.list(|parser| parser.grouping_element(keys)))?.concat();
-            limits::GROUPING_SETS.check(sets.len() as u64).map(|()| sets)
+            let sets = self
+                .nested(|parser| parser.list(|parser| parser.grouping_element(keys)))?
+                .concat();
+            limits::GROUPING_SETS
+                .check(sets.len() as u64)
+                .map(|()| sets)
         } else if self.at("ROLLUP (") || self.at("CUBE (") {
             let is_cube = self.at("CUBE");
             let start = self.advance().span;
             let parts = self.list(|parser| parser.grouping_set(keys))?;
             limits::GROUPING_SETS
                 .check(parts.len() as u64)
-                .and_then(|()| if is_cube { cube(&parts) } else { Ok(rollup(&parts)) })
+                .and_then(|()| {
+                    if is_cube {
+                        cube(&parts)
+                    } else {
+                        Ok(rollup(&parts))
+                    }
+                })
                 .map_err(|error| error.at(start))
         } else {
             Ok(vec![self.grouping_set(keys)?])
@@ -81,6 +106,9 @@ impl Parser<'_> {
             *depth += i64::from(self.is(distance, "(")) - i64::from(self.is(distance, ")"));
             (*depth > 0).then_some((*depth, distance))
         });
-        !self.at_query() && depths.into_iter().any(|(depth, distance)| depth == 1 && self.is(distance, ","))
+        !self.at_query()
+            && depths
+                .into_iter()
+                .any(|(depth, distance)| depth == 1 && self.is(distance, ","))
     }
 }

@@ -10,7 +10,9 @@ impl Parser<'_> {
     pub(super) fn json_arguments(&mut self, function: &str) -> Result<Option<Vec<ParsedExpr>>> {
         match function.to_lowercase().as_str() {
             "json_value" | "json_query" => self.look_up(DataType::String, Value::Null).map(Some),
-            "json_exists" => self.look_up(DataType::Boolean, Value::Bool(false)).map(Some),
+            "json_exists" => self
+                .look_up(DataType::Boolean, Value::Bool(false))
+                .map(Some),
             "json_array" => self.members(false).map(Some),
             "json_object" => self.members(true).map(Some),
             _ => Ok(None),
@@ -19,10 +21,15 @@ impl Parser<'_> {
 
     /// A constant that stands for the words last taken.
     pub(super) fn implied(&self, value: Value, data_type: DataType) -> Result<ParsedExpr> {
-        self.node(ExprKind::Literal(value, data_type), Vec::new(), self.tokens[self.position - 1].span)
+        self.node(
+            ExprKind::Literal(value, data_type),
+            Vec::new(),
+            self.tokens[self.position - 1].span,
+        )
     }
 
-    /// The document and the path. After any clause also the results ON EMPTY and ON ERROR, and the other words.
+    /// The document and the path. After any clause also the results ON EMPTY and ON ERROR, and the
+    /// other words.
     fn look_up(&mut self, mut returned: DataType, usual: Value) -> Result<Vec<ParsedExpr>> {
         let mut args = vec![self.expression()?];
         self.expect(",")?;
@@ -30,7 +37,10 @@ impl Parser<'_> {
         if self.at(")") {
             return Ok(args);
         }
-        let mut results = [self.implied(usual.clone(), returned)?, self.implied(usual, returned)?];
+        let mut results = [
+            self.implied(usual.clone(), returned)?,
+            self.implied(usual, returned)?,
+        ];
         if self.eat("RETURNING") {
             returned = self.data_type()?;
         }
@@ -48,7 +58,14 @@ impl Parser<'_> {
         }
         for result in results {
             let start = result.span;
-            args.push(self.node(ExprKind::Cast { to: returned, null_on_error: false }, vec![result], start)?);
+            args.push(self.node(
+                ExprKind::Cast {
+                    to: returned,
+                    null_on_error: false,
+                },
+                vec![result],
+                start,
+            )?);
         }
         args.push(self.implied(Value::Text(words.join(", ").into()), DataType::String)?);
         Ok(args)
@@ -71,10 +88,17 @@ impl Parser<'_> {
 
     /// What stands before ON EMPTY or ON ERROR; `None` for ERROR.
     fn result_instead(&mut self) -> Result<Option<ParsedExpr>> {
-        let empty = [("EMPTY OBJECT", "{}"), ("EMPTY ARRAY", "[]")].into_iter().find(|(words, _)| self.eat(words));
+        let empty = [("EMPTY OBJECT", "{}"), ("EMPTY ARRAY", "[]")]
+            .into_iter()
+            .find(|(words, _)| self.eat(words));
         if let Some((_, json)) = empty {
-            self.implied(Value::Text(json.into()), DataType::String).map(Some)
-        } else if self.eat("DEFAULT") || ["NULL", "TRUE", "FALSE", "UNKNOWN"].iter().any(|word| self.at(word)) {
+            self.implied(Value::Text(json.into()), DataType::String)
+                .map(Some)
+        } else if self.eat("DEFAULT")
+            || ["NULL", "TRUE", "FALSE", "UNKNOWN"]
+                .iter()
+                .any(|word| self.at(word))
+        {
             self.expression().map(Some)
         } else if self.eat("ERROR") {
             Ok(None)
@@ -97,9 +121,15 @@ impl Parser<'_> {
             parts.push(parser.expression()?);
             Ok(parts)
         };
-        let members = if self.at(")") { Vec::new() } else { self.comma_separated(member)? };
+        let members = if self.at(")") {
+            Vec::new()
+        } else {
+            self.comma_separated(member)?
+        };
         let keeps_nulls = self.eat("NULL ON NULL") || (!self.eat("ABSENT ON NULL") && have_keys);
         let flag = self.implied(Value::Bool(keeps_nulls), DataType::Boolean)?;
-        Ok(std::iter::once(flag).chain(members.into_iter().flatten()).collect())
+        Ok(std::iter::once(flag)
+            .chain(members.into_iter().flatten())
+            .collect())
     }
 }

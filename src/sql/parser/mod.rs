@@ -1,4 +1,5 @@
-//! A recursive-descent parser. This file is the cursor over tokens; the grammar is in the files beside it.
+//! A recursive-descent parser. This file is the cursor over tokens; the grammar is in the files
+//! beside it.
 
 mod call;
 mod expression;
@@ -29,21 +30,29 @@ use crate::base::limits;
 use crate::base::settings::Engine;
 
 /// Words that end an expression or a table, and so cannot be an alias without AS.
-const CLAUSE_WORDS: &str = "AND ANTI AS BETWEEN CLUSTER CROSS DISTRIBUTE ELSE END EXCEPT FETCH FOR FROM FULL GROUP \
-    HAVING IN INNER INTERSECT IS JOIN LATERAL LEFT LIKE LIMIT MATCH_RECOGNIZE MINUS NATURAL NOT OFFSET ON OR ORDER \
-    PIVOT QUALIFY RIGHT SELECT SEMI SORT TABLESAMPLE THEN UNION UNPIVOT USING WHEN WHERE WINDOW WITH";
+const CLAUSE_WORDS: &str = "AND ANTI AS BETWEEN CLUSTER CROSS DISTRIBUTE ELSE END EXCEPT FETCH \
+                            FOR FROM FULL GROUP HAVING IN INNER INTERSECT IS JOIN LATERAL LEFT \
+                            LIKE LIMIT MATCH_RECOGNIZE MINUS NATURAL NOT OFFSET ON OR ORDER PIVOT \
+                            QUALIFY RIGHT SELECT SEMI SORT TABLESAMPLE THEN UNION UNPIVOT USING \
+                            WHEN WHERE WINDOW WITH";
 
-const OTHER_KEYWORDS: &str = "ALL ANALYZE ASC BY CASE CAST CREATE DAY DESC DESCRIPTOR DISTINCT EXISTS FALSE FILTER HOUR \
-    INTERVAL MINUTE NULL OPTIONS OUTER REPLACE SECOND SET TABLE TEMP TEMPORARY TRUE TUMBLE VALUES VIEW WATERMARK";
+const OTHER_KEYWORDS: &str = "ALL ANALYZE ASC BY CASE CAST CREATE DAY DESC DESCRIPTOR DISTINCT \
+                              EXISTS FALSE FILTER HOUR INTERVAL MINUTE NULL OPTIONS OUTER REPLACE \
+                              SECOND SET TABLE TEMP TEMPORARY TRUE TUMBLE VALUES VIEW WATERMARK";
 
-/// Those of boxes and their programs. Many make good names too, so they are coloured only in capitals.
-const BOX_WORDS: &str = "ACCUMULATING ADD AGGREGATE ALLOWED AT BATCH BATCHES BROADCAST CHECKPOINT COMPONENTS COUNTER \
-    DEFAULT DELETE DISCARDING EARLY EMIT EVERY FEEDBACK FLAT GLOBAL IF INITIALIZE INSERT INTO ITERATE ITERATION KEY LAST \
-    LATE LATENESS LIST LOOP MAP MATCHED MERGE PROCESS PROCESSING REDUCE RETRACTING RETURN RETURNS ROW ROWS SPANNER SPLIT \
-    STATE STRETCH TERMINATE TIMEOUT TIMER TO TRIGGER UPDATE UPSERT VALUE";
+/// Those of boxes and their programs. Many make good names too, so they are coloured only in
+/// capitals.
+const BOX_WORDS: &str = "ACCUMULATING ADD AGGREGATE ALLOWED AT BATCH BATCHES BROADCAST CHECKPOINT \
+                         COMPONENTS COUNTER DEFAULT DELETE DISCARDING EARLY EMIT EVERY FEEDBACK \
+                         FLAT GLOBAL IF INITIALIZE INSERT INTO ITERATE ITERATION KEY LAST LATE \
+                         LATENESS LIST LOOP MAP MATCHED MERGE PROCESS PROCESSING REDUCE \
+                         RETRACTING RETURN RETURNS ROW ROWS SPANNER SPLIT STATE STRETCH TERMINATE \
+                         TIMEOUT TIMER TO TRIGGER UPDATE UPSERT VALUE";
 
 fn listed(words: &str, word: &str) -> bool {
-    words.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
+    words
+        .split(' ')
+        .any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
 /// Those that the editor colours and completes.
@@ -67,12 +76,22 @@ pub fn is_reserved(word: &str, engine: Engine) -> bool {
 
 /// Parses a script of statements separated by semicolons.
 pub fn parse(sql: &str, engine: Engine) -> Result<Vec<Statement>> {
-    let tokens: Vec<Token> =
-        lexer::tokens(sql, engine).into_iter().filter(|token| token.kind != TokenKind::Comment).collect();
+    let tokens: Vec<Token> = lexer::tokens(sql, engine)
+        .into_iter()
+        .filter(|token| token.kind != TokenKind::Comment)
+        .collect();
     if engine == Engine::Spark {
         refuse_variables(sql, &tokens)?;
     }
-    let mut parser = Parser { sql, engine, tokens, position: 0, depth: 0, tables: Vec::new(), sides: Vec::new() };
+    let mut parser = Parser {
+        sql,
+        engine,
+        tokens,
+        position: 0,
+        depth: 0,
+        tables: Vec::new(),
+        sides: Vec::new(),
+    };
     let mut statements = Vec::new();
     while parser.peek().kind != TokenKind::End {
         if !parser.eat(";") {
@@ -80,7 +99,11 @@ pub fn parse(sql: &str, engine: Engine) -> Result<Vec<Statement>> {
             if parser.peek().kind != TokenKind::End && !parser.at(";") {
                 let error = parser.expected("the end of the statement");
                 // The name of the next pipeline has been taken for an alias.
-                let hint = if parser.at("=") { " Is a `;` missing before the name to its left?" } else { "" };
+                let hint = if parser.at("=") {
+                    " Is a `;` missing before the name to its left?"
+                } else {
+                    ""
+                };
                 let message = format!("{}{hint}", error.message);
                 return Err(error.with_message(message));
             }
@@ -89,18 +112,27 @@ pub fn parse(sql: &str, engine: Engine) -> Result<Vec<Statement>> {
     Ok(statements)
 }
 
-/// Before it parses a statement, Spark replaces each `${name}` by that variable's value, or by nothing if there is no
-/// such variable. It does so inside strings too, where taking the text as it stands would give other rows.
+/// Before it parses a statement, Spark replaces each `${name}` by that variable's value, or by
+/// nothing if there is no such variable. It does so inside strings too, where taking the text as it
+/// stands would give other rows.
 fn refuse_variables(sql: &str, tokens: &[Token]) -> Result<()> {
-    static VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\{\S+?\}").expect("the pattern is valid"));
+    static VARIABLE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\$\{\S+?\}").expect("the pattern is valid"));
     if !sql.contains("${") {
         return Ok(());
     }
-    for span in VARIABLE.find_iter(sql).map(|found| Span::from(found.range())) {
+    for span in VARIABLE
+        .find_iter(sql)
+        .map(|found| Span::from(found.range()))
+    {
         let token = tokens.get(tokens.partition_point(|token| token.span.end <= span.start));
         let is_in_comment = token.is_none_or(|token| token.span.start > span.start);
         if !is_in_comment {
-            return Err(Error::unsupported(format!("the substitution of variables, as in `{}`", span.of(sql))).at(span));
+            return Err(Error::unsupported(format!(
+                "the substitution of variables, as in `{}`",
+                span.of(sql)
+            ))
+            .at(span));
         }
     }
     Ok(())
@@ -143,12 +175,18 @@ impl<'a> Parser<'a> {
     }
 
     fn is(&self, distance: usize, word: &str) -> bool {
-        self.ahead(distance).span.of(self.sql).eq_ignore_ascii_case(word)
+        self.ahead(distance)
+            .span
+            .of(self.sql)
+            .eq_ignore_ascii_case(word)
     }
 
     /// Whether the next tokens are these keywords or symbols, given with spaces between them.
     fn at(&self, words: &str) -> bool {
-        words.split(' ').enumerate().all(|(distance, word)| self.is(distance, word))
+        words
+            .split(' ')
+            .enumerate()
+            .all(|(distance, word)| self.is(distance, word))
     }
 
     fn eat(&mut self, words: &str) -> bool {
@@ -160,7 +198,11 @@ impl<'a> Parser<'a> {
     }
 
     fn expect(&mut self, words: &str) -> Result<()> {
-        if self.eat(words) { Ok(()) } else { Err(self.expected(&format!("`{words}`"))) }
+        if self.eat(words) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{words}`")))
+        }
     }
 
     fn expected(&self, wanted: &str) -> Error {
@@ -169,14 +211,17 @@ impl<'a> Parser<'a> {
             (TokenKind::End, _) => format!("Expected {wanted}, but the text ends here."),
             (TokenKind::Invalid, "'" | "\"") => "This string has no closing quote.".into(),
             (TokenKind::Invalid, "/*") if self.engine == Engine::Spark => {
-                let message = "This comment has no closing `*/`. Each `/*` inside it needs one of its own.";
+                let message =
+                    "This comment has no closing `*/`. Each `/*` inside it needs one of its own.";
                 return Class::UnclosedBracketedComment.at(span, message);
             }
             (TokenKind::Invalid, "/*" | "/*+") => "This comment has no closing `*/`.".into(),
             (TokenKind::Invalid, "‘" | "’" | "“" | "”") => {
                 "This is a curly quote. SQL needs a straight one: '.".into()
             }
-            (TokenKind::Invalid, text) if text.starts_with('`') => "This name has no closing backtick.".into(),
+            (TokenKind::Invalid, text) if text.starts_with('`') => {
+                "This name has no closing backtick.".into()
+            }
             (TokenKind::Invalid, text) if text.chars().all(char::is_alphabetic) => {
                 format!("A name that contains `{text}` has to be written in backticks.")
             }
@@ -199,20 +244,28 @@ impl<'a> Parser<'a> {
 
     fn at_name(&self) -> bool {
         match self.peek().kind {
-            TokenKind::Word if listed(CLAUSE_WORDS, self.text()) => self.engine == Engine::Flink && !self.at_reserved(),
+            TokenKind::Word if listed(CLAUSE_WORDS, self.text()) => {
+                self.engine == Engine::Flink && !self.at_reserved()
+            }
             TokenKind::Word => true,
             kind => kind == TokenKind::QuotedName,
         }
     }
 
     fn at_reserved(&self) -> bool {
-        self.engine == Engine::Flink && self.peek().kind == TokenKind::Word && reserved::in_flink(self.text())
+        self.engine == Engine::Flink
+            && self.peek().kind == TokenKind::Word
+            && reserved::in_flink(self.text())
     }
 
-    /// A name, for places where a keyword cannot be meant. Spark takes any word for one, and Flink does not.
+    /// A name, for places where a keyword cannot be meant. Spark takes any word for one, and Flink
+    /// does not.
     fn any_name(&mut self) -> Result<Name> {
         if self.at_reserved() {
-            let message = format!("Flink reserves the word {0}. As a name it needs backticks: `{0}`.", self.text());
+            let message = format!(
+                "Flink reserves the word {0}. As a name it needs backticks: `{0}`.",
+                self.text()
+            );
             return Err(Class::ParseSyntaxError.at(self.peek().span, message));
         }
         self.any_word()
@@ -225,7 +278,10 @@ impl<'a> Parser<'a> {
             (TokenKind::QuotedName, quoted) => quoted[1..quoted.len() - 1].replace("``", "`"),
             _ => return Err(self.expected("a name")),
         };
-        Ok(Name { text, span: self.advance().span })
+        Ok(Name {
+            text,
+            span: self.advance().span,
+        })
     }
 
     fn string(&mut self) -> Result<Name> {
@@ -236,10 +292,16 @@ impl<'a> Parser<'a> {
             let message = "Flink writes strings in 'single quotes' and names in `backticks`.";
             return Err(Class::ParseSyntaxError.at(self.peek().span, message));
         }
-        Ok(Name { text: lexer::unquote(self.text(), self.engine), span: self.advance().span })
+        Ok(Name {
+            text: lexer::unquote(self.text(), self.engine),
+            span: self.advance().span,
+        })
     }
 
-    fn comma_separated<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    fn comma_separated<T>(
+        &mut self,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let mut items = vec![item(self)?];
         while self.eat(",") {
             items.push(item(self)?);
@@ -269,6 +331,8 @@ impl<'a> Parser<'a> {
 
     fn deepen(&mut self) -> Result<()> {
         self.depth += 1;
-        limits::NESTING.check(self.depth).map_err(|error| error.at(self.peek().span))
+        limits::NESTING
+            .check(self.depth)
+            .map_err(|error| error.at(self.peek().span))
     }
 }

@@ -16,20 +16,37 @@ impl Parser<'_> {
             } else {
                 self.advance();
                 let keeps_nulls = !self.eat("EXCLUDE NULLS") && self.eat("INCLUDE NULLS");
-                TableKind::Unpivot(Box::new(table), self.parenthesised(|parser| parser.unpivot(keeps_nulls))?)
+                TableKind::Unpivot(
+                    Box::new(table),
+                    self.parenthesised(|parser| parser.unpivot(keeps_nulls))?,
+                )
             };
-            table = TableReference { kind, span: self.since(start), alias: self.alias()? };
+            table = TableReference {
+                kind,
+                span: self.since(start),
+                alias: self.alias()?,
+            };
         }
         Ok(table)
     }
 
     fn pivot(&mut self) -> Result<Pivot> {
-        let aggregates = self.comma_separated(|parser| Ok((parser.expression()?, parser.column_alias()?)))?;
+        let aggregates =
+            self.comma_separated(|parser| Ok((parser.expression()?, parser.column_alias()?)))?;
         self.expect("FOR")?;
         let keys = self.one_or_several(Self::any_name)?;
         self.expect("IN")?;
-        let cases = self.list(|parser| Ok((parser.one_or_several(Self::expression)?, parser.column_alias()?)))?;
-        Ok(Pivot { aggregates, keys, cases })
+        let cases = self.list(|parser| {
+            Ok((
+                parser.one_or_several(Self::expression)?,
+                parser.column_alias()?,
+            ))
+        })?;
+        Ok(Pivot {
+            aggregates,
+            keys,
+            cases,
+        })
     }
 
     fn unpivot(&mut self, keeps_nulls: bool) -> Result<Unpivot> {
@@ -37,8 +54,14 @@ impl Parser<'_> {
         self.expect("FOR")?;
         let label = self.any_name()?;
         self.expect("IN")?;
-        let sources = self.list(|parser| Ok((parser.one_or_several(Self::any_name)?, parser.label()?)))?;
-        Ok(Unpivot { keeps_nulls, values, label, sources })
+        let sources =
+            self.list(|parser| Ok((parser.one_or_several(Self::any_name)?, parser.label()?)))?;
+        Ok(Unpivot {
+            keeps_nulls,
+            values,
+            label,
+            sources,
+        })
     }
 
     fn label(&mut self) -> Result<Option<Name>> {
@@ -50,7 +73,14 @@ impl Parser<'_> {
         self.column_alias()
     }
 
-    fn one_or_several<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        if self.at("(") { self.list(item) } else { Ok(vec![item(self)?]) }
+    fn one_or_several<T>(
+        &mut self,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        if self.at("(") {
+            self.list(item)
+        } else {
+            Ok(vec![item(self)?])
+        }
     }
 }

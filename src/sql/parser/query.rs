@@ -7,14 +7,17 @@ use crate::base::error::{Class, Error, Result, Span};
 use crate::base::settings::Engine;
 use crate::data::Direction;
 use crate::sql::ast::{
-    Alias, Comparison, ExprKind, Name, ParsedExpr, Query, QueryBody, Select, SelectItem, SetOperator, SubqueryKind,
+    Alias, Comparison, ExprKind, Name, ParsedExpr, Query, QueryBody, Select, SelectItem,
+    SetOperator, SubqueryKind,
 };
 
 impl Parser<'_> {
     /// Whether a query starts here, behind any number of opening parentheses.
     pub(super) fn at_query(&self) -> bool {
         let depth = (0..).take_while(|&distance| self.is(distance, "(")).count();
-        ["SELECT", "WITH", "VALUES"].iter().any(|word| self.is(depth, word))
+        ["SELECT", "WITH", "VALUES"]
+            .iter()
+            .any(|word| self.is(depth, word))
     }
 
     pub(super) fn query(&mut self) -> Result<Query> {
@@ -28,16 +31,27 @@ impl Parser<'_> {
                 Vec::new()
             };
             let body = parser.set_operations(false)?;
-            let mut query = Query { with, is_recursive, ..Query::of(body, start) };
+            let mut query = Query {
+                with,
+                is_recursive,
+                ..Query::of(body, start)
+            };
             parser.arrangement(&mut query)?;
-            query.limit = if parser.eat("LIMIT ALL") { None } else { parser.clause("LIMIT")? };
+            query.limit = if parser.eat("LIMIT ALL") {
+                None
+            } else {
+                parser.clause("LIMIT")?
+            };
             query.offset = parser.clause("OFFSET")?;
             if parser.engine == Engine::Flink {
                 parser.fetch(&mut query)?;
             } else if parser.at("| >") {
                 return Err(parser.unsupported("the pipe operator `|>`"));
             }
-            Ok(Query { span: parser.since(start), ..query })
+            Ok(Query {
+                span: parser.since(start),
+                ..query
+            })
         })
     }
 
@@ -57,7 +71,11 @@ impl Parser<'_> {
         let spark = self.engine == Engine::Spark;
         if spark && self.eat("CLUSTER BY") {
             query.distribute_by = self.comma_separated(Self::expression)?;
-            query.order_by = query.distribute_by.iter().map(|key| (key.clone(), Direction::ASCENDING)).collect();
+            query.order_by = query
+                .distribute_by
+                .iter()
+                .map(|key| (key.clone(), Direction::ASCENDING))
+                .collect();
             query.sorts_locally = true;
             return Ok(());
         }
@@ -85,31 +103,59 @@ impl Parser<'_> {
     fn set_operations(&mut self, intersections: bool) -> Result<QueryBody> {
         let operators: &[(&str, SetOperator)] = match intersections {
             true => &[("INTERSECT", SetOperator::Intersect)],
-            false => &[("UNION", SetOperator::Union), ("EXCEPT", SetOperator::Except), ("MINUS", SetOperator::Except)],
+            false => &[
+                ("UNION", SetOperator::Union),
+                ("EXCEPT", SetOperator::Except),
+                ("MINUS", SetOperator::Except),
+            ],
         };
-        let operand = |parser: &mut Self| if intersections { parser.body() } else { parser.set_operations(true) };
+        let operand = |parser: &mut Self| {
+            if intersections {
+                parser.body()
+            } else {
+                parser.set_operations(true)
+            }
+        };
         let mut body = operand(self)?;
         loop {
             let span = self.peek().span;
-            let Some(&(_, operator)) = operators.iter().find(|(word, _)| self.eat(word)) else { return Ok(body) };
+            let Some(&(_, operator)) = operators.iter().find(|(word, _)| self.eat(word)) else {
+                return Ok(body);
+            };
             self.deepen()?;
             let all = self.eat("ALL");
             let _ = all || self.eat("DISTINCT");
-            body = QueryBody::Set { operator, sides: Box::new([body, operand(self)?]), all, span };
+            body = QueryBody::Set {
+                operator,
+                sides: Box::new([body, operand(self)?]),
+                all,
+                span,
+            };
         }
     }
 
-    pub(super) fn subquery(&mut self, kind: SubqueryKind, args: Vec<ParsedExpr>, start: Span) -> Result<ParsedExpr> {
+    pub(super) fn subquery(
+        &mut self,
+        kind: SubqueryKind,
+        args: Vec<ParsedExpr>,
+        start: Span,
+    ) -> Result<ParsedExpr> {
         let query = Rc::new(self.parenthesised(Self::query)?);
         self.node(ExprKind::Subquery(kind, query), args, start)
     }
 
-    pub(super) fn in_subquery(&mut self, values: Vec<ParsedExpr>, negated: bool, start: Span) -> Result<ParsedExpr> {
+    pub(super) fn in_subquery(
+        &mut self,
+        values: Vec<ParsedExpr>,
+        negated: bool,
+        start: Span,
+    ) -> Result<ParsedExpr> {
         let test = self.subquery(SubqueryKind::In, values, start)?;
         self.negated_if(negated, test)
     }
 
-    /// The rest of `(first, ...) IN ...` or `(first, ...) = (...)`, which are the only uses of a row that Weir has.
+    /// The rest of `(first, ...) IN ...` or `(first, ...) = (...)`, which are the only uses of a
+    /// row that Weir has.
     pub(super) fn row_test(&mut self, first: ParsedExpr, start: Span) -> Result<ParsedExpr> {
         self.expect(",")?;
         let values = [vec![first], self.comma_separated(Self::expression)?].concat();
@@ -120,7 +166,8 @@ impl Parser<'_> {
             return self.in_subquery(values, negated, start);
         } else if is_list {
             self.list(|parser| parser.list(Self::expression))?
-        } else if (self.at("= (") || (self.engine == Engine::Spark && (self.at("<> (") || self.at("!= ("))))
+        } else if (self.at("= (")
+            || (self.engine == Engine::Spark && (self.at("<> (") || self.at("!= ("))))
             && !self.is(2, "SELECT")
         {
             self.advance();
@@ -129,16 +176,31 @@ impl Parser<'_> {
             return Err(Error::unsupported("rows as values").at(self.since(start)));
         };
         // Within Spark's structs, NULL equals NULL.
-        let equal = if self.engine == Engine::Spark { Comparison::NullSafeEqual } else { Comparison::Equal };
-        let same =
-            |(a, b): (&ParsedExpr, ParsedExpr)| self.node(ExprKind::CompareFields(equal), vec![a.clone(), b], start);
+        let equal = if self.engine == Engine::Spark {
+            Comparison::NullSafeEqual
+        } else {
+            Comparison::Equal
+        };
+        let same = |(a, b): (&ParsedExpr, ParsedExpr)| {
+            self.node(ExprKind::CompareFields(equal), vec![a.clone(), b], start)
+        };
         let same_row = |row: Vec<ParsedExpr>| match row.len() == values.len() {
-            true => self.node(ExprKind::And, values.iter().zip(row).map(same).collect::<Result<_>>()?, start),
-            false => Err(Class::DatatypeMismatch.at(self.since(start), "These rows differ in length.")),
+            true => self.node(
+                ExprKind::And,
+                values.iter().zip(row).map(same).collect::<Result<_>>()?,
+                start,
+            ),
+            false => {
+                Err(Class::DatatypeMismatch.at(self.since(start), "These rows differ in length."))
+            }
         };
         self.negated_if(
             negated,
-            self.node(ExprKind::Or, rows.into_iter().map(same_row).collect::<Result<_>>()?, start)?,
+            self.node(
+                ExprKind::Or,
+                rows.into_iter().map(same_row).collect::<Result<_>>()?,
+                start,
+            )?,
         )
     }
 
@@ -148,7 +210,9 @@ impl Parser<'_> {
         } else if self.at("VALUES") {
             self.values()
         } else if self.at("(") {
-            Ok(QueryBody::Nested(Box::new(self.parenthesised(Self::query)?)))
+            Ok(QueryBody::Nested(Box::new(
+                self.parenthesised(Self::query)?,
+            )))
         } else {
             Err(self.expected("SELECT"))
         }
@@ -171,11 +235,30 @@ impl Parser<'_> {
         let from = self.eat("FROM").then(|| self.joined_tables()).transpose()?;
         let filter = self.clause("WHERE")?;
         let mut group_by = Vec::new();
-        let grouping_sets = if self.eat("GROUP BY") { self.group_by(&mut group_by)? } else { None };
+        let grouping_sets = if self.eat("GROUP BY") {
+            self.group_by(&mut group_by)?
+        } else {
+            None
+        };
         let having = self.clause("HAVING")?;
-        let windows = if self.eat("WINDOW") { self.comma_separated(Self::named_window)? } else { Vec::new() };
+        let windows = if self.eat("WINDOW") {
+            self.comma_separated(Self::named_window)?
+        } else {
+            Vec::new()
+        };
         let qualify = self.clause("QUALIFY")?;
-        Ok(Select { hints, distinct, items, from, filter, group_by, grouping_sets, having, windows, qualify })
+        Ok(Select {
+            hints,
+            distinct,
+            items,
+            from,
+            filter,
+            group_by,
+            grouping_sets,
+            having,
+            windows,
+            qualify,
+        })
     }
 
     pub(super) fn select_items(&mut self) -> Result<Vec<SelectItem>> {
@@ -184,15 +267,27 @@ impl Parser<'_> {
 
     fn select_item(&mut self) -> Result<SelectItem> {
         let start = self.peek().span;
-        if self.engine == Engine::Spark && self.at("FROM") && self.tokens[self.position - 1].span.of(self.sql) == "," {
-            return Err(Class::TrailingCommaInSelect.at(start, "There is a comma too many before FROM."));
+        if self.engine == Engine::Spark
+            && self.at("FROM")
+            && self.tokens[self.position - 1].span.of(self.sql) == ","
+        {
+            return Err(
+                Class::TrailingCommaInSelect.at(start, "There is a comma too many before FROM.")
+            );
         }
         if self.at_star() {
             let (table, except) = self.star()?;
-            return Ok(SelectItem::Star { table, except, span: self.since(start) });
+            return Ok(SelectItem::Star {
+                table,
+                except,
+                span: self.since(start),
+            });
         }
         // A call without parentheses names its column, as a column would.
-        let word = self.at_bare_call().then(|| Name { text: self.text().into(), span: start });
+        let word = self.at_bare_call().then(|| Name {
+            text: self.text().into(),
+            span: start,
+        });
         let expr = self.expression()?;
         if self.engine == Engine::Spark && self.at("AS (") {
             return Err(self.unsupported("functions that give several columns"));
@@ -211,12 +306,18 @@ impl Parser<'_> {
         let table = qualified.then(|| self.any_name()).transpose()?;
         self.position += if qualified { 2 } else { 1 };
         let excepts = self.engine == Engine::Spark && self.at("EXCEPT (") && !self.is(2, "SELECT");
-        let except = if excepts && self.eat("EXCEPT") { self.list(Self::any_name)? } else { Vec::new() };
+        let except = if excepts && self.eat("EXCEPT") {
+            self.list(Self::any_name)?
+        } else {
+            Vec::new()
+        };
         Ok((table, except))
     }
 
     pub(super) fn column_alias(&mut self) -> Result<Option<Name>> {
-        (self.eat("AS") || self.at_name()).then(|| self.any_name()).transpose()
+        (self.eat("AS") || self.at_name())
+            .then(|| self.any_name())
+            .transpose()
     }
 
     pub(super) fn sort_key(&mut self) -> Result<(ParsedExpr, Direction)> {
@@ -224,6 +325,12 @@ impl Parser<'_> {
         let descending = self.eat("DESC");
         let _ = descending || self.eat("ASC");
         let nulls_first = self.eat("NULLS FIRST") || (!self.eat("NULLS LAST") && !descending);
-        Ok((key, Direction { descending, nulls_first }))
+        Ok((
+            key,
+            Direction {
+                descending,
+                nulls_first,
+            },
+        ))
     }
 }

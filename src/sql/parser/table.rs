@@ -3,7 +3,9 @@
 use super::Parser;
 use crate::base::error::Result;
 use crate::base::settings::Engine;
-use crate::sql::ast::{Alias, Argument, ArgumentValue, JoinKind, JoinOn, Name, Query, TableKind, TableReference};
+use crate::sql::ast::{
+    Alias, Argument, ArgumentValue, JoinKind, JoinOn, Name, Query, TableKind, TableReference,
+};
 use crate::sql::lexer::TokenKind;
 
 const JOINS: [(&str, JoinKind); 9] = [
@@ -33,14 +35,27 @@ impl Parser<'_> {
                 left = parser.pivots(left)?;
                 let natural = parser.eat("NATURAL");
                 let Some(kind) = parser.join_kind() else {
-                    return if natural { Err(parser.expected("JOIN")) } else { Ok(left) };
+                    return if natural {
+                        Err(parser.expected("JOIN"))
+                    } else {
+                        Ok(left)
+                    };
                 };
                 parser.deepen()?;
                 let right = Box::new(parser.table()?);
-                let on = if natural { JoinOn::Natural } else { parser.join_on()? };
+                let on = if natural {
+                    JoinOn::Natural
+                } else {
+                    parser.join_on()?
+                };
                 let span = parser.since(left.span);
                 left = TableReference {
-                    kind: TableKind::Join { left: Box::new(left), right, kind, on },
+                    kind: TableKind::Join {
+                        left: Box::new(left),
+                        right,
+                        kind,
+                        on,
+                    },
                     alias: None,
                     span,
                 };
@@ -49,9 +64,18 @@ impl Parser<'_> {
     }
 
     fn join_kind(&mut self) -> Option<JoinKind> {
-        let spark_only: &[_] = if self.engine == Engine::Spark { &SPARK_JOINS } else { &[] };
-        let mut joins = JOINS.iter().chain(spark_only).chain(&[(",", JoinKind::Inner)]);
-        joins.find(|(words, _)| self.eat(words)).map(|(_, kind)| *kind)
+        let spark_only: &[_] = if self.engine == Engine::Spark {
+            &SPARK_JOINS
+        } else {
+            &[]
+        };
+        let mut joins = JOINS
+            .iter()
+            .chain(spark_only)
+            .chain(&[(",", JoinKind::Inner)]);
+        joins
+            .find(|(words, _)| self.eat(words))
+            .map(|(_, kind)| *kind)
     }
 
     fn join_on(&mut self) -> Result<JoinOn> {
@@ -64,12 +88,14 @@ impl Parser<'_> {
         })
     }
 
-    /// Tells `((SELECT ...) a JOIN b)` from `((SELECT ...) UNION ...)`, by what follows the inner parenthesis.
+    /// Tells `((SELECT ...) a JOIN b)` from `((SELECT ...) UNION ...)`, by what follows the inner
+    /// parenthesis.
     fn at_join_of_subquery(&self) -> bool {
         let mut leading = (0..).take_while(|&distance| self.is(distance, "(")).count();
         let (mut depth, mut distance) = (leading, leading);
         while leading > 1 && self.ahead(distance).kind != TokenKind::End {
-            depth = depth + usize::from(self.is(distance, "(")) - usize::from(self.is(distance, ")"));
+            depth =
+                depth + usize::from(self.is(distance, "(")) - usize::from(self.is(distance, ")"));
             distance += 1;
             if depth < leading {
                 leading = depth;
@@ -98,7 +124,10 @@ impl Parser<'_> {
         } else if self.at("( VALUES") && self.engine == Engine::Spark {
             // Spark also takes the alias inside: `(VALUES (1) AS t(a))`.
             let inner = self.parenthesised(Self::joined_tables)?;
-            return Ok(TableReference { alias: self.alias()?.or(inner.alias), ..inner });
+            return Ok(TableReference {
+                alias: self.alias()?.or(inner.alias),
+                ..inner
+            });
         } else if self.at("(") && self.at_query() && !self.at_join_of_subquery() {
             TableKind::Query(Box::new(self.parenthesised(Self::query)?))
         } else if self.at("(") {
@@ -113,21 +142,41 @@ impl Parser<'_> {
         } else {
             TableKind::Named(self.table_name()?)
         };
-        let mut table = TableReference { kind, alias: None, span: self.since(start) };
+        let mut table = TableReference {
+            kind,
+            alias: None,
+            span: self.since(start),
+        };
         if self.peek().kind == TokenKind::Hint {
             return Err(self.unsupported("hints"));
         }
         let flink = self.engine == Engine::Flink;
         if flink && self.eat("FOR SYSTEM_TIME AS OF") {
             let kind = TableKind::AsOf(Box::new(table), self.expression()?);
-            table = TableReference { kind, alias: None, span: self.since(start) };
+            table = TableReference {
+                kind,
+                alias: None,
+                span: self.since(start),
+            };
         }
         table.alias = self.alias()?;
         if flink && self.eat("MATCH_RECOGNIZE") {
-            let kind = TableKind::Recognize(Box::new(table), Box::new(self.parenthesised(Self::recognize)?));
-            table = TableReference { kind, span: self.since(start), alias: self.alias()? };
+            let kind = TableKind::Recognize(
+                Box::new(table),
+                Box::new(self.parenthesised(Self::recognize)?),
+            );
+            table = TableReference {
+                kind,
+                span: self.since(start),
+                alias: self.alias()?,
+            };
         }
-        self.refuse(&["FOR SYSTEM_TIME", "MATCH_RECOGNIZE", "TABLESAMPLE", "LATERAL VIEW"])?;
+        self.refuse(&[
+            "FOR SYSTEM_TIME",
+            "MATCH_RECOGNIZE",
+            "TABLESAMPLE",
+            "LATERAL VIEW",
+        ])?;
         Ok(table)
     }
 
@@ -136,22 +185,39 @@ impl Parser<'_> {
             let _ = self.eat("spark_catalog . default .") || self.eat("default .");
         }
         let name = self.any_name()?;
-        if self.at(".") { Err(self.unsupported("databases and catalogs")) } else { Ok(name) }
+        if self.at(".") {
+            Err(self.unsupported("databases and catalogs"))
+        } else {
+            Ok(name)
+        }
     }
 
     pub(super) fn alias(&mut self) -> Result<Option<Alias>> {
-        (self.eat("AS") || self.at_name()).then(|| self.name_and_columns()).transpose()
+        (self.eat("AS") || self.at_name())
+            .then(|| self.name_and_columns())
+            .transpose()
     }
 
     pub(super) fn name_and_columns(&mut self) -> Result<Alias> {
         let name = self.any_name()?;
-        Ok(Alias { name, columns: if self.at("(") { self.list(Self::any_name)? } else { Vec::new() } })
+        Ok(Alias {
+            name,
+            columns: if self.at("(") {
+                self.list(Self::any_name)?
+            } else {
+                Vec::new()
+            },
+        })
     }
 
     fn table_function(&mut self) -> Result<TableKind> {
         let name = self.any_word()?;
         let has_none = self.engine == Engine::Spark && self.eat("( )");
-        let arguments = if has_none { Vec::new() } else { self.list(Self::argument)? };
+        let arguments = if has_none {
+            Vec::new()
+        } else {
+            self.list(Self::argument)?
+        };
         Ok(TableKind::Function { name, arguments })
     }
 
@@ -174,7 +240,11 @@ impl Parser<'_> {
             true => TableKind::Query(Box::new(self.parenthesised(Self::query)?)),
             false => TableKind::Named(self.table_name()?),
         };
-        let table = TableReference { kind, alias: None, span: self.since(start) };
+        let table = TableReference {
+            kind,
+            alias: None,
+            span: self.since(start),
+        };
         let keys = match self.eat("PARTITION BY") {
             true if self.at("(") => self.list(Self::any_name)?,
             true => vec![self.any_name()?],

@@ -13,7 +13,10 @@ impl Parser<'_> {
         Ok(Some(if self.at("(") {
             self.window()?
         } else {
-            OverClause { name: Some(self.any_name()?), ..OverClause::default() }
+            OverClause {
+                name: Some(self.any_name()?),
+                ..OverClause::default()
+            }
         }))
     }
 
@@ -26,23 +29,47 @@ impl Parser<'_> {
 
     fn window(&mut self) -> Result<OverClause> {
         self.parenthesised(|parser| {
-            let name = (parser.at_name() && parser.is(1, ")")).then(|| parser.any_name()).transpose()?;
-            let partition_by =
-                if parser.eat("PARTITION BY") { parser.comma_separated(Self::expression)? } else { Vec::new() };
-            let order_by = if parser.eat("ORDER BY") { parser.comma_separated(Self::sort_key)? } else { Vec::new() };
+            let name = (parser.at_name() && parser.is(1, ")"))
+                .then(|| parser.any_name())
+                .transpose()?;
+            let partition_by = if parser.eat("PARTITION BY") {
+                parser.comma_separated(Self::expression)?
+            } else {
+                Vec::new()
+            };
+            let order_by = if parser.eat("ORDER BY") {
+                parser.comma_separated(Self::sort_key)?
+            } else {
+                Vec::new()
+            };
             let by_rows = parser.eat("ROWS");
-            let frame = (by_rows || parser.eat("RANGE")).then(|| parser.frame(by_rows)).transpose()?;
-            Ok(OverClause { name, partition_by, order_by, frame })
+            let frame = (by_rows || parser.eat("RANGE"))
+                .then(|| parser.frame(by_rows))
+                .transpose()?;
+            Ok(OverClause {
+                name,
+                partition_by,
+                order_by,
+                frame,
+            })
         })
     }
 
     fn frame(&mut self, by_rows: bool) -> Result<WindowFrame> {
         if !self.eat("BETWEEN") {
-            return Ok(WindowFrame { by_rows, start: self.bound("PRECEDING")?, end: Bound::Current });
+            return Ok(WindowFrame {
+                by_rows,
+                start: self.bound("PRECEDING")?,
+                end: Bound::Current,
+            });
         }
         let start = self.bound("PRECEDING")?;
         self.expect("AND")?;
-        Ok(WindowFrame { by_rows, start, end: self.bound("FOLLOWING")? })
+        Ok(WindowFrame {
+            by_rows,
+            start,
+            end: self.bound("FOLLOWING")?,
+        })
     }
 
     fn bound(&mut self, open_towards: &str) -> Result<Bound> {

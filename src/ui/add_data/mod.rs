@@ -1,4 +1,5 @@
-//! The Add data dialog: a file or pasted text, the table that is inferred from it, and the means to correct that.
+//! The Add data dialog: a file or pasted text, the table that is inferred from it, and the means to
+//! correct that.
 
 mod options;
 mod preview;
@@ -16,7 +17,9 @@ use crate::base::error::Result;
 use crate::base::settings::Engine;
 use crate::base::units::counted;
 use crate::data::Dialect;
-use crate::formats::import::{Answer, Choices, Import, ImportChoice, ImportDraft, Question, import};
+use crate::formats::import::{
+    Answer, Choices, Import, ImportChoice, ImportDraft, Question, import,
+};
 use crate::scenario::{Mode, Scenario};
 use crate::sql::is_reserved;
 
@@ -36,7 +39,8 @@ const ENCODINGS: [&str; 10] = [
 #[derive(Properties, PartialEq)]
 pub struct AddDataProps {
     pub upload: Option<Upload>,
-    /// The dialect of the scenario on screen and the names that it has taken, if it can take another.
+    /// The dialect of the scenario on screen and the names that it has taken, if it can take
+    /// another.
     pub host: Option<(Dialect, Vec<String>)>,
     pub is_lesson: bool,
     pub send: Callback<PageMessage>,
@@ -55,7 +59,11 @@ struct Form {
 
 /// A name that needs no quotes.
 fn table_name(upload: &Upload) -> String {
-    let stem = upload.name.rsplit_once('.').map_or("data", |(stem, _)| stem).to_lowercase();
+    let stem = upload
+        .name
+        .rsplit_once('.')
+        .map_or("data", |(stem, _)| stem)
+        .to_lowercase();
     let is_accent = |next: char| ('\u{300}'..'\u{370}').contains(&next);
     let stem = String::from(js_sys::JsString::from(stem).normalize("NFD")).replace(is_accent, "");
     let name = stem
@@ -71,50 +79,108 @@ fn table_name(upload: &Upload) -> String {
 }
 
 #[component]
-pub fn AddData(AddDataProps { upload, host, is_lesson, send }: &AddDataProps) -> Html {
+pub fn AddData(
+    AddDataProps {
+        upload,
+        host,
+        is_lesson,
+        send,
+    }: &AddDataProps,
+) -> Html {
     let (dialog, form) = (use_node_ref(), use_state(Form::default));
-    use_effect_with(dialog.clone(), |dialog| drop(dialog.cast::<HtmlDialogElement>().map(|it| it.show_modal())));
-    // Corrections belong to one file. An edit of pasted text may move its rows and columns, but keeps its conventions.
+    use_effect_with(dialog.clone(), |dialog| {
+        drop(dialog.cast::<HtmlDialogElement>().map(|it| it.show_modal()))
+    });
+    // Corrections belong to one file. An edit of pasted text may move its rows and columns, but
+    // keeps its conventions.
     let afresh = form.clone();
     use_effect_with(upload.clone(), move |upload| match upload {
-        Some(upload) if upload.is_pasted() && afresh.is_pasted => update(&afresh, |form| form.choices.forget_cells()),
+        Some(upload) if upload.is_pasted() && afresh.is_pasted => {
+            update(&afresh, |form| form.choices.forget_cells())
+        }
         _ => {
             let is_pasted = upload.as_ref().is_some_and(Upload::is_pasted);
-            afresh.set(Form { destination: afresh.destination, is_pasted, ..Form::default() })
+            afresh.set(Form {
+                destination: afresh.destination,
+                is_pasted,
+                ..Form::default()
+            })
         }
     });
 
-    let own = host.as_ref().map(|(dialect, _)| ("this scenario", *dialect));
-    let fresh = [("a new Spark SQL scenario", Engine::Spark), ("a new Flink SQL scenario", Engine::Flink)];
-    let destinations: Vec<(&str, Dialect)> =
-        fresh.map(|(words, engine)| (words, Dialect::in_utc(engine))).into_iter().chain(own).collect();
-    let usual = own.map_or(0, |(_, dialect)| if *is_lesson { usize::from(!dialect.is_spark()) } else { fresh.len() });
+    let own = host
+        .as_ref()
+        .map(|(dialect, _)| ("this scenario", *dialect));
+    let fresh = [
+        ("a new Spark SQL scenario", Engine::Spark),
+        ("a new Flink SQL scenario", Engine::Flink),
+    ];
+    let destinations: Vec<(&str, Dialect)> = fresh
+        .map(|(words, engine)| (words, Dialect::in_utc(engine)))
+        .into_iter()
+        .chain(own)
+        .collect();
+    let usual = own.map_or(0, |(_, dialect)| {
+        if *is_lesson {
+            usize::from(!dialect.is_spark())
+        } else {
+            fresh.len()
+        }
+    });
     let destination = form.destination.unwrap_or(usual);
     let (dialect, is_hosted) = (destinations[destination].1, destination == fresh.len());
-    let name = form.name.clone().or(upload.as_ref().map(table_name)).unwrap_or_default();
+    let name = form
+        .name
+        .clone()
+        .or(upload.as_ref().map(table_name))
+        .unwrap_or_default();
     let is_taken = is_hosted
         && host
             .iter()
             .flat_map(|(_, tables)| tables)
             .any(|table| dialect.same_name(table.trim_matches('`'), name.trim()));
 
-    let inputs = (upload.clone(), form.encoding, form.choices.clone(), dialect, name.clone());
+    let inputs = (
+        upload.clone(),
+        form.encoding,
+        form.choices.clone(),
+        dialect,
+        name.clone(),
+    );
     let outcome = use_memo(inputs, |(upload, encoding, choices, dialect, name)| {
         let read = |upload: &Upload| -> Result<ImportDraft> {
-            import(*dialect, name.trim(), &upload.name, &upload.text(ENCODINGS[*encoding])?, choices)
+            import(
+                *dialect,
+                name.trim(),
+                &upload.name,
+                &upload.text(ENCODINGS[*encoding])?,
+                choices,
+            )
         };
         upload.as_ref().map(read)
     });
-    let draft = (*outcome).as_ref().and_then(|outcome| outcome.as_ref().ok());
-    let ready = draft.and_then(|draft| draft.settled().ok()).filter(|_| !is_taken);
+    let draft = (*outcome)
+        .as_ref()
+        .and_then(|outcome| outcome.as_ref().ok());
+    let ready = draft
+        .and_then(|draft| draft.settled().ok())
+        .filter(|_| !is_taken);
     // The last answer takes its own button away, which would leave the keyboard nowhere.
     let add_button = use_node_ref();
-    use_effect_with((add_button.clone(), ready.is_some()), |(button, is_ready)| {
-        let has_lost_focus = document().active_element().is_none_or(|focused| focused.tag_name() == "BODY");
-        if let Some(button) = button.cast::<HtmlElement>().filter(|_| *is_ready && has_lost_focus) {
-            let _ = button.focus();
-        }
-    });
+    use_effect_with(
+        (add_button.clone(), ready.is_some()),
+        |(button, is_ready)| {
+            let has_lost_focus = document()
+                .active_element()
+                .is_none_or(|focused| focused.tag_name() == "BODY");
+            if let Some(button) = button
+                .cast::<HtmlElement>()
+                .filter(|_| *is_ready && has_lost_focus)
+            {
+                let _ = button.focus();
+            }
+        },
+    );
     let add = {
         let ready = ready.cloned();
         let name = name.trim().to_owned();
@@ -125,7 +191,9 @@ pub fn AddData(AddDataProps { upload, host, is_lesson, send }: &AddDataProps) ->
         })
     };
 
-    let choose = editing(&form, |form, choice: ImportChoice| form.choices.make(choice));
+    let choose = editing(&form, |form, choice: ImportChoice| {
+        form.choices.make(choice)
+    });
     let rename = editing(&form, |form, event: Event| {
         form.name = Some(event.target_unchecked_into::<HtmlInputElement>().value());
     });
@@ -134,7 +202,9 @@ pub fn AddData(AddDataProps { upload, host, is_lesson, send }: &AddDataProps) ->
         form.encoding = position;
         form.choices.forget_cells();
     });
-    let undo = editing(&form, |form, _: MouseEvent| form.choices = Choices::default());
+    let undo = editing(&form, |form, _: MouseEvent| {
+        form.choices = Choices::default()
+    });
     let paste = send.reform(|event: InputEvent| {
         let text = event.target_unchecked_into::<HtmlTextAreaElement>().value();
         PageMessage::AddData(Some(Upload::pasted(&text)).filter(|_| !text.trim().is_empty()))
@@ -144,7 +214,11 @@ pub fn AddData(AddDataProps { upload, host, is_lesson, send }: &AddDataProps) ->
         Some(Ok(_)) if is_taken => html! {
             <p class="problem" role="alert">{format!("The scenario has a table or a file `{name}` already. Choose another name.")}</p>
         },
-        Some(Ok(draft)) => draft.settled().err().map(|asked| question(asked, &choose)).unwrap_or_default(),
+        Some(Ok(draft)) => draft
+            .settled()
+            .err()
+            .map(|asked| question(asked, &choose))
+            .unwrap_or_default(),
         None => Html::default(),
     };
     html! {
@@ -210,16 +284,35 @@ fn update(form: &UseStateHandle<Form>, edit: impl FnOnce(&mut Form)) {
 }
 
 fn querying(import: &Import, name: &str, dialect: Dialect) -> Scenario {
-    let mode = if dialect.is_spark() { Mode::Batch } else { Mode::Stream };
-    let mut scenario =
-        Scenario::new(mode, format!("{}\nSELECT *\nFROM `{}`", import.statement, name.replace('`', "``")));
-    scenario.files.insert(import.file_name.clone(), import.contents.clone());
-    Scenario { title: Some(name.into()), ..scenario }
+    let mode = if dialect.is_spark() {
+        Mode::Batch
+    } else {
+        Mode::Stream
+    };
+    let mut scenario = Scenario::new(
+        mode,
+        format!(
+            "{}\nSELECT *\nFROM `{}`",
+            import.statement,
+            name.replace('`', "``")
+        ),
+    );
+    scenario
+        .files
+        .insert(import.file_name.clone(), import.contents.clone());
+    Scenario {
+        title: Some(name.into()),
+        ..scenario
+    }
 }
 
 fn size(draft: &ImportDraft) -> String {
     let rows = draft.columns()[0].cells.len();
-    format!("{}, {}", counted(rows as u64, "row"), counted(draft.columns().len() as u64, "column"))
+    format!(
+        "{}, {}",
+        counted(rows as u64, "row"),
+        counted(draft.columns().len() as u64, "column")
+    )
 }
 
 fn question(question: &Question, choose: &Callback<ImportChoice>) -> Html {

@@ -1,4 +1,5 @@
-//! The table as it reads so far. Its head renames and retypes columns, and a tick keeps or drops a row.
+//! The table as it reads so far. Its head renames and retypes columns, and a tick keeps or drops a
+//! row.
 
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
@@ -6,7 +7,8 @@ use yew::prelude::*;
 use crate::base::units::counted;
 use crate::data::Dialect;
 use crate::formats::import::{
-    Choices, ColumnKind, ImportChoice, ImportDraft, PreviewRow, Question, RowInclusion, RowRole, TypedColumn,
+    Choices, ColumnKind, ImportChoice, ImportDraft, PreviewRow, Question, RowInclusion, RowRole,
+    TypedColumn,
 };
 use crate::ui::choice::Select;
 
@@ -31,7 +33,10 @@ impl Preview<'_> {
     }
 
     fn question_about(&self, column: &TypedColumn) -> Option<&Question> {
-        self.draft.settled().err().filter(|question| question.column.as_ref() == Some(&column.heading))
+        self.draft
+            .settled()
+            .err()
+            .filter(|question| question.column.as_ref() == Some(&column.heading))
     }
 
     fn heading(&self, typed: &TypedColumn) -> Html {
@@ -42,13 +47,22 @@ impl Preview<'_> {
             name: event.target_unchecked_into::<HtmlInputElement>().value(),
         });
         let column = heading.clone();
-        let retype = self.choose.reform(move |position: usize| ImportChoice::Kind {
-            column: column.clone(),
-            kind: position.checked_sub(1).map(|at| ColumnKind::ALL[at]),
-        });
+        let retype = self
+            .choose
+            .reform(move |position: usize| ImportChoice::Kind {
+                column: column.clone(),
+                kind: position.checked_sub(1).map(|at| ColumnKind::ALL[at]),
+            });
         let kind = self.choices.kinds.get(heading);
-        let inferred = if kind.is_some() { "as found".into() } else { self.dialect.sql_type(typed.data_type) };
-        let options: Vec<String> = [inferred].into_iter().chain(ColumnKind::ALL.map(ColumnKind::name)).collect();
+        let inferred = if kind.is_some() {
+            "as found".into()
+        } else {
+            self.dialect.sql_type(typed.data_type)
+        };
+        let options: Vec<String> = [inferred]
+            .into_iter()
+            .chain(ColumnKind::ALL.map(ColumnKind::name))
+            .collect();
         let chosen = kind.map_or(0, |kind| *kind as usize + 1);
         html! {
             <th class={self.question_about(typed).map(|_| "asked")}>
@@ -61,17 +75,29 @@ impl Preview<'_> {
     fn row(&self, row: &PreviewRow) -> Html {
         let line = row.line;
         let is_kept = row.fate == Some(RowInclusion::Keep);
-        let toggle = self
-            .choose
-            .reform(move |_| ImportChoice::Line(line, if is_kept { RowInclusion::Drop } else { RowInclusion::Keep }));
+        let toggle = self.choose.reform(move |_| {
+            ImportChoice::Line(
+                line,
+                if is_kept {
+                    RowInclusion::Drop
+                } else {
+                    RowInclusion::Keep
+                },
+            )
+        });
         let class = match row.fate {
             None => Some("asked"),
             Some(RowInclusion::Drop) => Some("dropped"),
             Some(RowInclusion::Keep) => None,
         };
         let cell = |(cell, column): (&Option<String>, &TypedColumn)| {
-            let is_asked = self.question_about(column).is_some_and(|question| question.line == Some(line));
-            let class = classes!(is_asked.then_some("asked"), column.data_type.is_numeric().then_some("numeric"));
+            let is_asked = self
+                .question_about(column)
+                .is_some_and(|question| question.line == Some(line));
+            let class = classes!(
+                is_asked.then_some("asked"),
+                column.data_type.is_numeric().then_some("numeric")
+            );
             match cell {
                 None if is_kept => html! { <td class={classes!(class, "null")}>{"NULL"}</td> },
                 _ => html! { <td {class}>{cell.as_deref().unwrap_or_default()}</td> },

@@ -10,20 +10,22 @@ use crate::ui::upload::{UTF_8, Upload};
 use crate::ui::view::{Focus, PageMessage};
 use crate::ui::{browser, budget, host, rescue};
 
-/// A frame that cannot be seen gets no animation frames, and may yet be printed. So it works out its picture at once.
+/// A frame that cannot be seen gets no animation frames, and may yet be printed. So it works out
+/// its picture at once.
 const STILL_BUDGET_MS: f64 = 400.0;
 
 impl App {
-    /// Starts to open the entry that the browser is at. Until that is done, there is nothing that could be edited.
+    /// Starts to open the entry that the browser is at. Until that is done, there is nothing that
+    /// could be edited.
     pub(super) fn open(&mut self) {
         self.visits += 1;
         self.is_opening = true;
         self.player = Err(Class::WeirInvalidScenario.error("No scenario is on screen."));
         browser::clear_status();
         let (tab, visit, send) = (self.tab.clone(), self.visits, self.send.clone());
-        wasm_bindgen_futures::spawn_local(
-            async move { send.emit(PageMessage::Opened(visit, Box::new(tab.open().await))) },
-        );
+        wasm_bindgen_futures::spawn_local(async move {
+            send.emit(PageMessage::Opened(visit, Box::new(tab.open().await)))
+        });
     }
 
     pub(super) fn arrive(&mut self, opened: Result<Opened>) {
@@ -33,7 +35,11 @@ impl App {
         self.shared = None;
         self.notice = None;
         self.typing = None;
-        let Opened { draft, view, has_lost_draft } = match opened {
+        let Opened {
+            draft,
+            view,
+            has_lost_draft,
+        } = match opened {
             Ok(opened) => opened,
             Err(refusal) => {
                 self.player = Err(refusal);
@@ -43,17 +49,33 @@ impl App {
         self.flush();
         if theme.is_some() && view.staging.theme.is_none() {
             // Or a reload would lose it.
-            self.tab.add_options(&Staging { theme, ..Staging::default() }.options());
+            self.tab.add_options(
+                &Staging {
+                    theme,
+                    ..Staging::default()
+                }
+                .options(),
+            );
         }
         if has_lost_draft {
-            let notice = "Your edits to this page could not be found: they were deleted, expired or never stored. \
-                The drafts that this browser has are listed under Lessons.";
+            let notice = "Your edits to this page could not be found: they were deleted, expired \
+                          or never stored. The drafts that this browser has are listed under \
+                          Lessons.";
             self.notice = Some(notice.into());
         }
         let start = view.staging.start.filter(|start| *start != StartMode::Edit);
-        let staging = Staging { start, theme: view.staging.theme.or(theme), ..view.staging };
+        let staging = Staging {
+            start,
+            theme: view.staging.theme.or(theme),
+            ..view.staging
+        };
         let upper = draft.file_mistake().map(|_| UpperTab::File).or(view.upper);
-        self.focus = Focus { upper, lower: view.lower, staging, ..Focus::default() };
+        self.focus = Focus {
+            upper,
+            lower: view.lower,
+            staging,
+            ..Focus::default()
+        };
 
         rescue::keep(&draft, view.at_ms);
         let mut player = self.tab.guard(|| Player::new(draft, &view));
@@ -61,7 +83,8 @@ impl App {
         self.cue = Autoplay::new(&mut player, &view, browser::prefers_reduced_motion());
         self.digest_check = DigestCheck::new(&player, view.digest);
         if host::is_framed() {
-            self.cue.prepare(&mut player, budget::for_the_next(STILL_BUDGET_MS));
+            self.cue
+                .prepare(&mut player, budget::for_the_next(STILL_BUDGET_MS));
         }
         self.digest_check.update(&player);
         rescue::keep(player.draft(), Some(player.position_ms()));
@@ -95,14 +118,19 @@ impl App {
             if let Some(id) = to_delete
                 && let Err(error) = tab.browser().delete_draft(&id).await
             {
-                send.emit(PageMessage::Notice(Some(format!("The draft could not be deleted: {error}."))));
+                send.emit(PageMessage::Notice(Some(format!(
+                    "The draft could not be deleted: {error}."
+                ))));
             }
-            send.emit(PageMessage::DraftsListed(tab.browser().drafts().await.into()));
+            send.emit(PageMessage::DraftsListed(
+                tab.browser().drafts().await.into(),
+            ));
         });
     }
 
     pub(super) fn take_in(&mut self, upload: Upload) {
-        // A scenario file opens also with a mistake in it, since the File tab is where that can be mended.
+        // A scenario file opens also with a mistake in it, since the File tab is where that can be
+        // mended.
         let draft = if upload.has_extension("toml") {
             upload.text(UTF_8).map(Draft::of_file)
         } else if let Some(scenario) = upload.json_scenario() {
@@ -113,7 +141,9 @@ impl App {
         match draft {
             Ok(draft) => self.replace(draft),
             Err(error) => {
-                let place = error.line.map_or(String::new(), |line| format!(", line {line}"));
+                let place = error
+                    .line
+                    .map_or(String::new(), |line| format!(", line {line}"));
                 self.notice = Some(format!("{}{place}: {}", upload.name, error.message));
             }
         }
@@ -122,11 +152,22 @@ impl App {
     /// Opens a scenario that has no link, in a new entry of the history.
     pub(super) fn replace(&mut self, draft: Draft) {
         self.visits += 1;
-        self.focus.staging = Staging { theme: self.focus.staging.theme, ..Staging::default() };
+        self.focus.staging = Staging {
+            theme: self.focus.staging.theme,
+            ..Staging::default()
+        };
         self.tab.push_draft();
         self.keep_draft(&draft, None);
         let lower = draft.shown().steps.is_empty().then_some(LowerTab::Result);
-        let view = link::LinkView { lower, staging: self.focus.staging, ..link::LinkView::default() };
-        self.arrive(Ok(Opened { draft, view, has_lost_draft: false }));
+        let view = link::LinkView {
+            lower,
+            staging: self.focus.staging,
+            ..link::LinkView::default()
+        };
+        self.arrive(Ok(Opened {
+            draft,
+            view,
+            has_lost_draft: false,
+        }));
     }
 }

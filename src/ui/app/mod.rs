@@ -1,4 +1,5 @@
-//! The root component. It owns the player, turns clicks and keys into its verbs, and draws a frame while it is active.
+//! The root component. It owns the player, turns clicks and keys into its verbs, and draws a frame
+//! while it is active.
 
 mod drafts;
 mod verbs;
@@ -19,7 +20,9 @@ use super::share_dialog::SharedLink;
 use super::storage::WebBrowser;
 use super::upload::Upload;
 use super::view::{Focus, PageMessage, PageView};
-use super::{api, browser, budget, compare, draft_list, host, inspector, keys, lesson, panels, transport};
+use super::{
+    api, browser, budget, compare, draft_list, host, inspector, keys, lesson, panels, transport,
+};
 use crate::base::error::{Class, Result};
 use crate::draft::{Draft, DraftId, DraftLabel, Safety, Tab};
 use crate::host::player::{Autoplay, DigestCheck, Player, completion};
@@ -41,7 +44,8 @@ impl PartialEq for AppProps {
 
 pub struct App {
     tab: Rc<Tab<WebBrowser>>,
-    /// How many entries of the history have been visited, and whether the latest is still being read from storage.
+    /// How many entries of the history have been visited, and whether the latest is still being
+    /// read from storage.
     visits: u32,
     is_opening: bool,
     is_listening_to_host: bool,
@@ -65,7 +69,8 @@ pub struct App {
     _listeners: [EventListener; 7],
 }
 
-/// The page follows its own links, so that a lesson opens afresh also when the address already names it.
+/// The page follows its own links, so that a lesson opens afresh also when the address already
+/// names it.
 fn follow_link(click: &Event) -> Option<PageMessage> {
     let mouse = click.dyn_ref::<MouseEvent>()?;
     let asks_for_new_tab = mouse.ctrl_key() || mouse.meta_key() || mouse.shift_key();
@@ -76,11 +81,16 @@ fn follow_link(click: &Event) -> Option<PageMessage> {
 /// Makes the browser ask first, if leaving would lose an edit.
 fn warn_before_leaving(tab: Rc<Tab<WebBrowser>>) -> EventListener {
     let options = EventListenerOptions::enable_prevent_default();
-    EventListener::new_with_options(&gloo_utils::window(), "beforeunload", options, move |event| {
-        if tab.safety() != Safety::Saved {
-            event.prevent_default();
-        }
-    })
+    EventListener::new_with_options(
+        &gloo_utils::window(),
+        "beforeunload",
+        options,
+        move |event| {
+            if tab.safety() != Safety::Saved {
+                event.prevent_default();
+            }
+        },
+    )
 }
 
 impl Component for App {
@@ -88,7 +98,10 @@ impl Component for App {
     type Properties = AppProps;
 
     fn create(context: &Context<Self>) -> App {
-        let (send, window) = (context.link().callback(|message| message), gloo_utils::window());
+        let (send, window) = (
+            context.link().callback(|message| message),
+            gloo_utils::window(),
+        );
         let on_address = send.clone();
         // An event that has a message has no other effect.
         let intercept = |kind, meaning: fn(&Event) -> Option<PageMessage>| {
@@ -107,7 +120,9 @@ impl Component for App {
         };
         let listeners = [
             EventListener::new(&window, "click", browser::after_click),
-            EventListener::new(&window, "popstate", move |_| on_address.emit(PageMessage::Open(None))),
+            EventListener::new(&window, "popstate", move |_| {
+                on_address.emit(PageMessage::Open(None))
+            }),
             warn_before_leaving(context.props().tab.clone()),
             intercept("click", follow_link),
             intercept("drop", |event| {
@@ -171,7 +186,9 @@ impl Component for App {
                 self.tab.push_stored_draft(id);
                 self.open();
             }
-            PageMessage::Select(subject) => self.focus.selected = subject.filter(|_| self.focus.selected != subject),
+            PageMessage::Select(subject) => {
+                self.focus.selected = subject.filter(|_| self.focus.selected != subject)
+            }
             PageMessage::ShowUpper(tab) => self.focus.upper = Some(tab),
             PageMessage::ShowLower(tab) => self.focus.lower = Some(tab),
             PageMessage::Explain(mode) => self.focus.explain = Some(mode),
@@ -181,13 +198,16 @@ impl Component for App {
             }
             PageMessage::GoToStep(_) => {
                 // A step chooses its own view, except for someone who is writing it.
-                (self.focus.upper, self.focus.lower) = (self.focus.upper.filter(|tab| *tab == UpperTab::File), None);
+                (self.focus.upper, self.focus.lower) =
+                    (self.focus.upper.filter(|tab| *tab == UpperTab::File), None);
                 self.drive(message);
             }
             PageMessage::Share(false) => self.close_dialog(),
             PageMessage::Share(true) => self.share(),
             PageMessage::Export(file) => self.export(file),
-            PageMessage::Notice(notice) => (self.notice, self.digest_check) = (notice, DigestCheck::Settled),
+            PageMessage::Notice(notice) => {
+                (self.notice, self.digest_check) = (notice, DigestCheck::Settled)
+            }
             PageMessage::Present(panel) => self.present(panel),
             PageMessage::Theme(theme) => {
                 self.focus.staging.theme = theme;
@@ -196,24 +216,25 @@ impl Component for App {
             PageMessage::Dropped(file) => {
                 let send = self.send.clone();
                 wasm_bindgen_futures::spawn_local(async move {
-                    send.emit(
-                        Upload::read(file).await.map_or_else(
-                            |error| PageMessage::Notice(Some(error.into_message())),
-                            PageMessage::Uploaded,
-                        ),
-                    )
+                    send.emit(Upload::read(file).await.map_or_else(
+                        |error| PageMessage::Notice(Some(error.into_message())),
+                        PageMessage::Uploaded,
+                    ))
                 });
             }
             PageMessage::Uploaded(upload) => self.take_in(upload),
             PageMessage::AddData(upload) => self.focus.adding = Some(upload),
-            PageMessage::Replace(scenario) => self.replace(Draft::of_own(Rc::unwrap_or_clone(scenario))),
+            PageMessage::Replace(scenario) => {
+                self.replace(Draft::of_own(Rc::unwrap_or_clone(scenario)))
+            }
             PageMessage::AddTable(_) => {
                 (self.focus.adding, self.focus.upper) = (None, Some(UpperTab::Data));
                 self.drive(message);
             }
             PageMessage::Compare(_) => {
                 browser::close_menus(None);
-                (self.focus.upper, self.focus.lower, self.focus.selected) = (Some(UpperTab::Main), None, None);
+                (self.focus.upper, self.focus.lower, self.focus.selected) =
+                    (Some(UpperTab::Main), None, None);
                 self.drive(message);
             }
             PageMessage::TurnStep { forward } => self.turn_step(forward),
@@ -233,10 +254,22 @@ impl Component for App {
             return html! { <div class="page" /> };
         }
         let scenario = self.player.as_ref().ok().map(Player::scenario);
-        let is_edited = self.player.as_ref().is_ok_and(|player| player.draft().is_edited());
+        let is_edited = self
+            .player
+            .as_ref()
+            .is_ok_and(|player| player.draft().is_edited());
         let text = |text: Option<&String>| text.cloned().map(AttrValue::from);
         let of_run = |player: &Player| {
-            Some((player.loaded.as_ref()?.timeline.current().settings().engine(), compare::offers(player)))
+            Some((
+                player
+                    .loaded
+                    .as_ref()?
+                    .timeline
+                    .current()
+                    .settings()
+                    .engine(),
+                compare::offers(player),
+            ))
         };
         let contrasts = self.player.as_ref().ok().and_then(of_run);
         let header = html! {
@@ -244,15 +277,30 @@ impl Component for App {
                 can_share={scenario.is_some()} {contrasts} theme={self.focus.staging.theme} safety={is_edited.then(|| self.tab.safety())}
                 drafts={self.stored_drafts.clone()} shared={self.shared.clone()} send={self.send.clone()} />
         };
-        let header = html! { <>{header}{self.focus.adding.clone().map(|upload| self.add_data(upload))}</> };
+        let header =
+            html! { <>{header}{self.focus.adding.clone().map(|upload| self.add_data(upload))}</> };
         match &self.player {
             Ok(player) => {
                 let subject = self.focus.selected.or_else(|| player.highlighted());
-                let view = PageView { player, focus: &self.focus, subject, send: &self.send };
-                let Staging { present, bare, start, .. } = self.focus.staging;
+                let view = PageView {
+                    player,
+                    focus: &self.focus,
+                    subject,
+                    send: &self.send,
+                };
+                let Staging {
+                    present,
+                    bare,
+                    start,
+                    ..
+                } = self.focus.staging;
                 let class = classes!(
                     "page",
-                    present.map(|panel| if panel == Panel::View { "present" } else { "present details" }),
+                    present.map(|panel| if panel == Panel::View {
+                        "present"
+                    } else {
+                        "present details"
+                    }),
                     bare.then_some("bare"),
                     player.rival.as_ref().map(|_| "comparing"),
                     self.focus.selected.map(|_| "inspecting"),
@@ -292,10 +340,15 @@ impl Component for App {
             return;
         }
         self.frame_budget.end_drawing();
-        let on_screen =
-            self.player.as_ref().map_err(Clone::clone).and_then(|player| match (&player.loaded, player.problem()) {
+        let on_screen = self
+            .player
+            .as_ref()
+            .map_err(Clone::clone)
+            .and_then(|player| match (&player.loaded, player.problem()) {
                 (None, Some(refusal)) => Err(refusal.clone()),
-                (loaded, _) => Ok(loaded.as_ref().expect("a scenario is either loaded or refused")),
+                (loaded, _) => Ok(loaded
+                    .as_ref()
+                    .expect("a scenario is either loaded or refused")),
             });
         match &on_screen {
             Ok(loaded) if loaded.timeline.is_at_playhead() => browser::set_status("ready"),
@@ -313,7 +366,9 @@ impl Component for App {
             self.last_frame_ms = None;
         } else if self.next_frame.is_none() {
             let send = self.send.clone();
-            self.next_frame = Some(request_animation_frame(move |time_ms| send.emit(PageMessage::Frame(time_ms))));
+            self.next_frame = Some(request_animation_frame(move |time_ms| {
+                send.emit(PageMessage::Frame(time_ms))
+            }));
         }
     }
 }
@@ -323,10 +378,20 @@ impl App {
         let player = self.player.as_ref().ok();
         let host = player.and_then(|player| {
             let dialect = player.loaded.as_ref()?.timeline.current().script()?.dialect;
-            let declared =
-                completion::declared(player.scenario().mode.engine(), player.draft().script().setup()).into_iter();
-            let tables = declared.filter(|it| it.sort == completion::SuggestionKind::Table).map(|it| it.text);
-            let files = player.scenario().files.keys().filter_map(|name| name.strip_suffix(".csv")).map(str::to_owned);
+            let declared = completion::declared(
+                player.scenario().mode.engine(),
+                player.draft().script().setup(),
+            )
+            .into_iter();
+            let tables = declared
+                .filter(|it| it.sort == completion::SuggestionKind::Table)
+                .map(|it| it.text);
+            let files = player
+                .scenario()
+                .files
+                .keys()
+                .filter_map(|name| name.strip_suffix(".csv"))
+                .map(str::to_owned);
             Some((dialect, tables.chain(files).collect()))
         });
         html! { <AddData {upload} {host} is_lesson={player.is_some_and(|it| !it.scenario().steps.is_empty())} send={self.send.clone()} /> }
@@ -350,11 +415,15 @@ impl App {
     fn share(&mut self) {
         let fragment = self.link();
         let player = self.player.as_ref().ok();
-        self.shared = fragment.zip(player).map(|(fragment, player)| SharedLink::new(&fragment, player));
+        self.shared = fragment
+            .zip(player)
+            .map(|(fragment, player)| SharedLink::new(&fragment, player));
     }
 
     fn export(&mut self, file: ExportFile) {
-        let (Some(fragment), Ok(player)) = (self.link(), &self.player) else { return };
+        let (Some(fragment), Ok(player)) = (self.link(), &self.player) else {
+            return;
+        };
         // What was said of an earlier export does not hold for this one.
         self.notice = None;
         let (saving, send) = (export::save(file, player, fragment), self.send.clone());
@@ -372,17 +441,26 @@ impl App {
     }
 
     fn close_dialog(&mut self) {
-        self.shared.take().and_then(|_| browser::find("#share")).map(|button| button.focus());
+        self.shared
+            .take()
+            .and_then(|_| browser::find("#share"))
+            .map(|button| button.focus());
     }
 
     /// Closes the innermost thing that is open. An embed stays as its author laid it out.
     fn escape(&mut self) {
         if self.focus.adding.take().is_some() {
             // Until the dialog has gone, nothing outside it can have the focus.
-            Timeout::new(0, || drop(browser::find("#add").map(|button| button.focus()))).forget();
+            Timeout::new(0, || {
+                drop(browser::find("#add").map(|button| button.focus()))
+            })
+            .forget();
         } else if browser::close_menus(None) || self.shared.is_some() {
             self.close_dialog();
-        } else if self.focus.selected.take().is_none() && self.focus.staging.present.is_some() && !host::is_framed() {
+        } else if self.focus.selected.take().is_none()
+            && self.focus.staging.present.is_some()
+            && !host::is_framed()
+        {
             self.present(None);
         }
     }
@@ -397,7 +475,10 @@ impl App {
 
     fn turn_step(&self, forward: bool) {
         let Ok(player) = &self.player else { return };
-        let step = player.draft().step().checked_add_signed(if forward { 1 } else { -1 });
+        let step = player
+            .draft()
+            .step()
+            .checked_add_signed(if forward { 1 } else { -1 });
         if let Some(step) = step.filter(|step| *step < player.scenario().steps.len()) {
             self.send.emit(PageMessage::GoToStep(step));
         }

@@ -20,13 +20,21 @@ impl App {
             self.next_frame = None;
         }
         let Ok(player) = &mut self.player else { return };
-        if !is_frame && !matches!(message, PageMessage::OnSlide(_) | PageMessage::InSight(_) | PageMessage::Speed(_)) {
+        if !is_frame
+            && !matches!(
+                message,
+                PageMessage::OnSlide(_) | PageMessage::InSight(_) | PageMessage::Speed(_)
+            )
+        {
             self.focus.is_stopped = matches!(message, PageMessage::Stop);
-            if !matches!(message, PageMessage::Toggle | PageMessage::Play(true)) || player.is_playing {
+            if !matches!(message, PageMessage::Toggle | PageMessage::Play(true))
+                || player.is_playing
+            {
                 self.cue.hand_over();
             }
         }
-        // The open Share dialog has the link to a moment and a scenario that this message may leave behind.
+        // The open Share dialog has the link to a moment and a scenario that this message may leave
+        // behind.
         if !is_frame && !matches!(message, PageMessage::OnSlide(_) | PageMessage::InSight(_)) {
             self.shared = None;
         }
@@ -42,8 +50,10 @@ impl App {
         let changes_place = matches!(message, PageMessage::GoToStep(_) | PageMessage::Compare(_));
         match message {
             PageMessage::Frame(time_ms) => {
-                let elapsed =
-                    self.last_frame_ms.replace(time_ms).map_or(0.0, |last| (time_ms - last).min(FRAME_MS_MAX));
+                let elapsed = self
+                    .last_frame_ms
+                    .replace(time_ms)
+                    .map_or(0.0, |last| (time_ms - last).min(FRAME_MS_MAX));
                 player.tick(elapsed, self.frame_budget.for_the_engine());
                 self.frame_budget.begin_drawing();
                 self.cue.direct(player);
@@ -60,13 +70,16 @@ impl App {
             PageMessage::Speed(speed) => player.set_speed(speed),
             PageMessage::EditSetup(setup) => player.type_in(|draft| draft.set_setup(setup)),
             PageMessage::EditQuery(query) => player.type_in(|draft| draft.set_query(query)),
-            PageMessage::EditFile(name, text) => player.type_in(|draft| draft.set_data_file(name, text)),
+            PageMessage::EditFile(name, text) => {
+                player.type_in(|draft| draft.set_data_file(name, text))
+            }
             PageMessage::EditScenario(text) => player.type_in(|draft| draft.set_file_text(text)),
             PageMessage::TypeSetting(key, value) => player.type_setting(key, &value),
             message => self.tab.guard(|| run_changed(player, message)),
         }
         if !is_frame {
-            // Without this, the frame after a jump back would show the keyframe rather than the moment.
+            // Without this, the frame after a jump back would show the keyframe rather than the
+            // moment.
             player.catch_up(budget::for_the_next(SEEK_BUDGET_MS));
         }
         budget::check_memory().unwrap_or_else(|refusal| player.give_up(refusal));
@@ -79,7 +92,9 @@ impl App {
         }
         if is_typing {
             let send = self.send.clone();
-            self.typing = Some(Timeout::new(TYPING_PAUSE_MS, move || send.emit(PageMessage::Apply)));
+            self.typing = Some(Timeout::new(TYPING_PAUSE_MS, move || {
+                send.emit(PageMessage::Apply)
+            }));
         } else if !self.player.as_ref().is_ok_and(Player::has_unapplied_edit) {
             self.typing = None;
         }

@@ -1,6 +1,7 @@
 //! The page's own fonts and code, for exports that have to stand alone.
 //!
-//! The site fetches them from its folder. The single file may be allowed no request, and finds them in its own head.
+//! The site fetches them from its folder. The single file may be allowed no request, and finds them
+//! in its own head.
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
@@ -19,7 +20,9 @@ fn is_single_file() -> bool {
 }
 
 async fn fetch(path: &str) -> Result<Vec<u8>, JsValue> {
-    let response: Response = JsFuture::from(window().fetch_with_str(path)).await?.unchecked_into();
+    let response: Response = JsFuture::from(window().fetch_with_str(path))
+        .await?
+        .unchecked_into();
     if !response.ok() {
         return Err(Error::new(&format!("It needs {path}, which this site lacks.")).into());
     }
@@ -32,20 +35,39 @@ pub async fn fonts() -> Result<String, JsValue> {
         return Ok(style.text_content().unwrap_or_default());
     }
     let mut rules = FONT_RULES.to_owned();
-    for path in FONT_RULES.split('"').filter(|quoted| quoted.ends_with(".woff2")) {
-        rules = rules.replace(path, &format!("data:font/woff2;base64,{}", STANDARD.encode(fetch(path).await?)));
+    for path in FONT_RULES
+        .split('"')
+        .filter(|quoted| quoted.ends_with(".woff2"))
+    {
+        rules = rules.replace(
+            path,
+            &format!(
+                "data:font/woff2;base64,{}",
+                STANDARD.encode(fetch(path).await?)
+            ),
+        );
     }
     Ok(rules)
 }
 
 /// The whole playground as one file, which opens this link when its address has none.
 pub async fn page_opening(fragment: &str, title: Option<&str>) -> Result<String, JsValue> {
-    let source =
-        if is_single_file() { head().outer_html() } else { String::from_utf8_lossy(&fetch("weir.html").await?).into() };
+    let source = if is_single_file() {
+        head().outer_html()
+    } else {
+        String::from_utf8_lossy(&fetch("weir.html").await?).into()
+    };
     let page = DomParser::new()?.parse_from_string(&source, SupportedType::TextHtml)?;
-    let slot = page.query_selector("meta[name=weir-link]")?.ok_or_else(|| Error::new("weir.html is not Weir's."))?;
+    let slot = page
+        .query_selector("meta[name=weir-link]")?
+        .ok_or_else(|| Error::new("weir.html is not Weir's."))?;
     slot.set_attribute("content", fragment)?;
     page.set_title(title.unwrap_or("Weir"));
-    let head = page.head().map(|head| head.outer_html()).unwrap_or_default();
-    Ok(format!("<!doctype html>\n<html lang=\"en\">{head}<body></body></html>\n"))
+    let head = page
+        .head()
+        .map(|head| head.outer_html())
+        .unwrap_or_default();
+    Ok(format!(
+        "<!doctype html>\n<html lang=\"en\">{head}<body></body></html>\n"
+    ))
 }

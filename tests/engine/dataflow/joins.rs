@@ -5,29 +5,43 @@ use super::*;
 /// Each pair of equal keys, as many times as `copies` says.
 fn pairs(trial: &Trial, copies: &dyn Fn(&Row, &Row) -> usize) -> Vec<Cells> {
     let equal = |l: &Row, r: &Row| usize::from(l.k == r.k && l.k != NULL);
-    each(&trial.a, &|l| each(&trial.b, &|r| vec![vec![l.id, r.id]; equal(l, r) * copies(l, r)]))
+    each(&trial.a, &|l| {
+        each(&trial.b, &|r| {
+            vec![vec![l.id, r.id]; equal(l, r) * copies(l, r)]
+        })
+    })
 }
 
 #[test]
 fn a_window_join_pairs_rows_once_for_each_window_they_share() {
     for trial in trials(6) {
-        for (window, slide, size) in
-            [("TUMBLE(INTERVAL '3' SECOND)", 3000, 3000), ("HOP(INTERVAL '2' SECOND, INTERVAL '5' SECOND)", 2000, 5000)]
-        {
+        for (window, slide, size) in [
+            ("TUMBLE(INTERVAL '3' SECOND)", 3000, 3000),
+            ("HOP(INTERVAL '2' SECOND, INTERVAL '5' SECOND)", 2000, 5000),
+        ] {
             let shared = |l: &Row, r: &Row| {
                 starts(l.t, slide, size)
                     .iter()
                     .filter(|&&start| l.v <= r.v && (start..start + size).contains(&r.t))
                     .count()
             };
-            let join = format!("WINDOW JOIN b IN {window} ON a.k = b.k AND a.v <= b.v SELECT a.id, b.id AS other");
-            trial.check(&format!("x = a -> {join} -> MAP id, other"), pairs(&trial, &shared));
+            let join = format!(
+                "WINDOW JOIN b IN {window} ON a.k = b.k AND a.v <= b.v SELECT a.id, b.id AS other"
+            );
+            trial.check(
+                &format!("x = a -> {join} -> MAP id, other"),
+                pairs(&trial, &shared),
+            );
         }
         let timed = pairs(&trial, &|l, r| usize::from(l.t / 3000 == r.t / 3000));
         trial.check(
             "l = a -> MAP id, k; r = b -> MAP k AS j;
-             x = l -> WINDOW JOIN r IN TUMBLE(INTERVAL '3' SECOND) ON k = j SELECT id -> TIMESTAMP AS e -> MAP id, e",
-            timed.iter().map(|pair| vec![pair[0], trial.a[pair[0] as usize].t / 3000 * 3000 + 2999]).collect(),
+             x = l -> WINDOW JOIN r IN TUMBLE(INTERVAL '3' SECOND) ON k = j SELECT id -> TIMESTAMP \
+             AS e -> MAP id, e",
+            timed
+                .iter()
+                .map(|pair| vec![pair[0], trial.a[pair[0] as usize].t / 3000 * 3000 + 2999])
+                .collect(),
         );
     }
 }
@@ -36,12 +50,26 @@ fn a_window_join_pairs_rows_once_for_each_window_they_share() {
 fn an_interval_join_includes_both_bounds() {
     for trial in trials(6) {
         for (low, high) in [(-2, 1), (0, 0), (1, 3), (-4, -1)] {
-            let join = format!("INTERVAL JOIN b FROM INTERVAL '{low}' SECOND TO INTERVAL '{high}' SECOND ON a.k = b.k");
-            let within = pairs(&trial, &|l, r| usize::from((low * 1000..=high * 1000).contains(&(r.t - l.t))));
-            trial.check(&format!("x = a -> {join} SELECT a.id, b.id AS other"), within.clone());
+            let join = format!(
+                "INTERVAL JOIN b FROM INTERVAL '{low}' SECOND TO INTERVAL '{high}' SECOND ON a.k \
+                 = b.k"
+            );
+            let within = pairs(&trial, &|l, r| {
+                usize::from((low * 1000..=high * 1000).contains(&(r.t - l.t)))
+            });
+            trial.check(
+                &format!("x = a -> {join} SELECT a.id, b.id AS other"),
+                within.clone(),
+            );
             // No pair is late for a window that follows.
-            let counted = "WINDOW TUMBLE(INTERVAL '1' SECOND) -> PROCESS (SELECT id, other FROM window_rows)";
-            trial.check(&format!("x = a -> {join} SELECT a.id, b.id AS other -> {counted} -> MAP id, other"), within);
+            let counted =
+                "WINDOW TUMBLE(INTERVAL '1' SECOND) -> PROCESS (SELECT id, other FROM window_rows)";
+            trial.check(
+                &format!(
+                    "x = a -> {join} SELECT a.id, b.id AS other -> {counted} -> MAP id, other"
+                ),
+                within,
+            );
         }
     }
 }

@@ -4,18 +4,34 @@ use super::*;
 
 /// With as many subtasks as key groups, each owns the group of its own number.
 fn key_group(key: &str) -> Value {
-    let columns: Vec<String> = key.split("; ").enumerate().map(|(at, value)| format!("{value} AS c{at}")).collect();
-    let sql = format!("x = (VALUES (1)) AS t(i) -> KEY BY {} -> AGGREGATE COUNT(*) AS n", columns.join(", "));
+    let columns: Vec<String> = key
+        .split("; ")
+        .enumerate()
+        .map(|(at, value)| format!("{value} AS c{at}"))
+        .collect();
+    let sql = format!(
+        "x = (VALUES (1)) AS t(i) -> KEY BY {} -> AGGREGATE COUNT(*) AS n",
+        columns.join(", ")
+    );
     let settings = json!({ "parallelism.default": 128, "pipeline.max-parallelism": 128 });
     let scenario = json!({ "version": 1, "mode": "dataflow", "sql": sql, "settings": settings });
     report(&scenario)["measures"][0]["task"].clone()
 }
 
-/// The groups are Flink's murmur hash of what `hashCode` gives on OpenJDK 17, for the class that Flink uses for the type.
+/// The groups are Flink's murmur hash of what `hashCode` gives on OpenJDK 17, for the class that
+/// Flink uses for the type.
 #[test]
 fn keys_fall_in_the_groups_of_their_java_hash_codes() {
-    let digits = [[86, 54, 27, 33, 4, 79, 19, 115], [94, 86, 127, 113, 7, 126, 18, 113]];
-    let digits = (0..8).flat_map(|at| [(format!("'{at}'"), digits[0][at]), (format!("{at}"), digits[1][at])]);
+    let digits = [
+        [86, 54, 27, 33, 4, 79, 19, 115],
+        [94, 86, 127, 113, 7, 126, 18, 113],
+    ];
+    let digits = (0..8).flat_map(|at| {
+        [
+            (format!("'{at}'"), digits[0][at]),
+            (format!("{at}"), digits[1][at]),
+        ]
+    });
     let others = [
         ("-7", 33),
         ("5000000000", 124),
@@ -38,6 +54,8 @@ fn keys_fall_in_the_groups_of_their_java_hash_codes() {
     ];
     let keys = digits.chain(others.map(|(key, group)| (key.to_owned(), group)));
     let found = keys.map(|(key, group)| (key_group(&key), key, group));
-    let wrong: Vec<_> = found.filter(|(task, _, group)| !text(task).ends_with(&format!(".{group}"))).collect();
+    let wrong: Vec<_> = found
+        .filter(|(task, _, group)| !text(task).ends_with(&format!(".{group}")))
+        .collect();
     assert!(wrong.is_empty(), "{wrong:?}");
 }

@@ -10,8 +10,12 @@ const MERGE: &str = "MERGE INTO stock t USING a c ON t.item = c.id * 7 % 6
     WHEN NOT MATCHED AND c.v > 0 THEN INSERT VALUES (c.id * 7 % 6, c.v)";
 
 fn create(table: &Table) -> String {
-    let create = "CREATE TABLE stock (item INT PRIMARY KEY NOT ENFORCED, n INT) WITH ('connector' = 'iceberg')";
-    format!("{create}; INSERT INTO stock VALUES {};\n", values(&listed(table)))
+    let create = "CREATE TABLE stock (item INT PRIMARY KEY NOT ENFORCED, n INT) WITH ('connector' \
+                  = 'iceberg')";
+    format!(
+        "{create}; INSERT INTO stock VALUES {};\n",
+        values(&listed(table))
+    )
 }
 
 fn listed(table: &Table) -> Vec<Cells> {
@@ -36,7 +40,8 @@ fn each_change_is_applied_by_its_first_clause_that_fits() {
             trial.settings["weir.lake.mode"] = mode.into();
             trial.settings["weir.lake.file-rows"] = trial.dice.pick(&[1, 2, 100]).into();
             trial.settings["weir.lake.compact-after"] = trial.dice.pick(&[0, 1, 3]).into();
-            trial.settings["weir.lake.commit-interval"] = trial.dice.pick(&["100 ms", "3 s", "1 min"]).into();
+            trial.settings["weir.lake.commit-interval"] =
+                trial.dice.pick(&["100 ms", "3 s", "1 min"]).into();
             trial.check(&script, listed(&table));
         }
     }
@@ -46,10 +51,15 @@ fn each_change_is_applied_by_its_first_clause_that_fits() {
 fn upserts_follow_a_changelog() {
     for (mut trial, mode) in trials(12).into_iter().zip(MODES.into_iter().cycle()) {
         trial.settings["weir.lake.mode"] = mode.into();
-        let (mut table, mut lines) = (Table::from([(0, 5), (1, 15), (2, 25), (9, 90)]), String::new());
+        let (mut table, mut lines) = (
+            Table::from([(0, 5), (1, 15), (2, 25), (9, 90)]),
+            String::new(),
+        );
         let create = create(&table);
         for row in &trial.a {
-            let (item, image) = (row.k.max(-1), |n: Option<i64>| n.map(|n| json!({ "item": row.k.max(-1), "n": n })));
+            let (item, image) = (row.k.max(-1), |n: Option<i64>| {
+                n.map(|n| json!({ "item": row.k.max(-1), "n": n }))
+            });
             let (before, after) = (table.remove(&item), Some(row.v).filter(|&v| v > 2));
             table.extend(after.map(|n| (item, n)));
             let op = match (before, after) {
@@ -58,23 +68,44 @@ fn upserts_follow_a_changelog() {
                 (_, None) => "d",
                 _ => "u",
             };
-            lines += &format!("{}\n", json!({ "op": op, "before": image(before), "after": image(after) }));
+            lines += &format!(
+                "{}\n",
+                json!({ "op": op, "before": image(before), "after": image(after) })
+            );
         }
-        let shuffle = if trial.seed % 4 < 2 { "-> KEY BY n -> MAP *" } else { "" };
+        let shuffle = if trial.seed % 4 < 2 {
+            "-> KEY BY n -> MAP *"
+        } else {
+            ""
+        };
         let mut scenario = trial.scenario(&format!(
-            "{create}CREATE TABLE log (item INT, n INT) WITH ('connector' = 'filesystem', 'path' = 'log', 'format' = 'debezium-json');
+            "{create}CREATE TABLE log (item INT, n INT) WITH ('connector' = 'filesystem', 'path' \
+             = 'log', 'format' = 'debezium-json');
              x = log {shuffle} -> UPSERT INTO stock"
         ));
         scenario["files"] = json!({ "log": lines });
-        assert_eq!(sorted(result(&report(&scenario))), listed(&table), "{}", describe(&scenario));
+        assert_eq!(
+            sorted(result(&report(&scenario))),
+            listed(&table),
+            "{}",
+            describe(&scenario)
+        );
     }
 }
 
 /// Nine rows in three files, of which every change replaces one.
 #[test]
 fn commits_count_what_they_read_and_write() {
-    let figures = ["changes", "rows_read", "rows_written", "deletes_written", "scan_rows", "scan_deletes"];
-    let script = create(&(0..9).map(|item| (item, -1)).collect()) + "x = a -> MAP v, id -> UPSERT INTO stock";
+    let figures = [
+        "changes",
+        "rows_read",
+        "rows_written",
+        "deletes_written",
+        "scan_rows",
+        "scan_deletes",
+    ];
+    let script = create(&(0..9).map(|item| (item, -1)).collect())
+        + "x = a -> MAP v, id -> UPSERT INTO stock";
     for mut trial in trials(9) {
         let (mode, compacts) = (MODES[usize::from(trial.seed > 2)], trial.seed > 5);
         trial.settings["weir.lake.mode"] = mode.into();
@@ -82,8 +113,12 @@ fn commits_count_what_they_read_and_write() {
         trial.settings["weir.lake.compact-after"] = i32::from(compacts).into();
         let (mut commits, mut compactions, mut stale) = (Vec::new(), Vec::new(), 0);
         for rows in grouped(&trial.a, &|row| vec![row.came / 1000]).values() {
-            let (changes, rewritten) = (rows.len() as i64, 3 * grouped(rows, &|row| vec![row.v / 3]).len() as i64);
-            // Each change hides one row: of an older commit by its key, or of its own by its position.
+            let (changes, rewritten) = (
+                rows.len() as i64,
+                3 * grouped(rows, &|row| vec![row.v / 3]).len() as i64,
+            );
+            // Each change hides one row: of an older commit by its key, or of its own by its
+            // position.
             stale = changes + if compacts { 0 } else { stale };
             commits.push(match mode {
                 "copy-on-write" => vec![changes, rewritten, rewritten, 0, 9, 0],
@@ -93,14 +128,19 @@ fn commits_count_what_they_read_and_write() {
         }
         let report = trial.run(&script);
         trial.compare(&script, measures(&report, "commit", &figures), commits);
-        trial.compare(&script, measures(&report, "table-compaction", &figures), compactions);
+        trial.compare(
+            &script,
+            measures(&report, "table-compaction", &figures),
+            compactions,
+        );
     }
 }
 
 /// The table starts empty, and the versions of a row reach it by different ways.
 #[test]
 fn updates_that_overtake_each_other_leave_the_last_version() {
-    let start = "CREATE TABLE stock (item INT PRIMARY KEY NOT ENFORCED, n INT) WITH ('connector' = 'iceberg');
+    let start = "CREATE TABLE stock (item INT PRIMARY KEY NOT ENFORCED, n INT) WITH ('connector' \
+                 = 'iceberg');
         g = SELECT id % 4 AS item, SUM(v) AS n FROM a GROUP BY id % 4;";
     for mut trial in trials(6) {
         trial.settings["weir.channel.latency"] = "900 ms".into();
@@ -111,14 +151,18 @@ fn updates_that_overtake_each_other_leave_the_last_version() {
             "SET 'weir.sink.kind' = 'upsert'; x = g -> KEY BY n -> MAP *",
             "INSERT INTO stock SELECT item, n FROM g LEFT JOIN (SELECT DISTINCT v FROM b) ON n = v",
             "INSERT INTO stock SELECT * FROM g WHERE n % 20 IN (SELECT id FROM b)",
-            "INSERT INTO stock SELECT item, n FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY n ORDER BY item) AS r FROM g) WHERE r <= 4",
+            "INSERT INTO stock SELECT item, n FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY n \
+             ORDER BY item) AS r FROM g) WHERE r <= 4",
             "x = g -> KEY BY n -> MAP * -> UPSERT INTO stock",
             "x = g -> SPLIT WHEN n % 2 = 0 TO even -> UNION even -> UPSERT INTO stock",
-            "x = (SELECT item, n FROM g LEFT JOIN (SELECT DISTINCT v FROM b) ON n = v) -> UPSERT INTO stock",
+            "x = (SELECT item, n FROM g LEFT JOIN (SELECT DISTINCT v FROM b) ON n = v) -> UPSERT \
+             INTO stock",
         ] {
             trial.check(
                 &format!("{start} {script}"),
-                sums.iter().map(|(item, rows)| vec![item[0], sum(rows)]).collect(),
+                sums.iter()
+                    .map(|(item, rows)| vec![item[0], sum(rows)])
+                    .collect(),
             );
         }
     }

@@ -54,15 +54,23 @@ fn trials(count: u64) -> Vec<Trial> {
 }
 
 impl Trial {
-    /// Channels take no time, so rows reach every box in their order of arrival, whatever the parallelism.
+    /// Channels take no time, so rows reach every box in their order of arrival, whatever the
+    /// parallelism.
     fn new(seed: u64, disorder: i64) -> Trial {
         let mut dice = Dice::new(seed);
         let [a, b] = [30, 20].map(|count| {
             let mut came = count;
             let row = |id| {
                 came += dice.pick(&[100, 100, 100, 200, 300, 1300]);
-                let t = 60_000 + id * 500 + dice.below(disorder as u64 / 250) as i64 * 250 - dice.pick(&[0, 0, 1]);
-                Row { id, k: dice.cell(4).unwrap_or(NULL), v: dice.below(9) as i64, t, came }
+                let t = 60_000 + id * 500 + dice.below(disorder as u64 / 250) as i64 * 250
+                    - dice.pick(&[0, 0, 1]);
+                Row {
+                    id,
+                    k: dice.cell(4).unwrap_or(NULL),
+                    v: dice.below(9) as i64,
+                    t,
+                    came,
+                }
             };
             (0..count).map(row).collect()
         });
@@ -77,22 +85,35 @@ impl Trial {
             "weir.channel.buffer-rows": 1,
             "weir.channel.credits": 1000,
         });
-        Trial { seed, dice, a, b, settings }
+        Trial {
+            seed,
+            dice,
+            a,
+            b,
+            settings,
+        }
     }
 
     fn scenario(&self, script: &str) -> Value {
         let table = |name: &str, rows: &[Row]| {
-            let rows: Vec<Cells> = rows.iter().map(|row| vec![row.id, row.k, row.v, row.t, row.came]).collect();
+            let rows: Vec<Cells> = rows
+                .iter()
+                .map(|row| vec![row.id, row.k, row.v, row.t, row.came])
+                .collect();
             format!(
-                "CREATE TABLE {name} (id INT, k INT, v INT, t BIGINT, came BIGINT, ts AS TO_TIMESTAMP_LTZ(t, 3), \
-                 WATERMARK FOR ts AS ts - INTERVAL '2' SECOND) WITH ('connector' = 'kafka', 'weir.arrival-column' = 'came'); \
-                 INSERT INTO {name} VALUES {};\n",
+                "CREATE TABLE {name} (id INT, k INT, v INT, t BIGINT, came BIGINT, ts AS \
+                 TO_TIMESTAMP_LTZ(t, 3), WATERMARK FOR ts AS ts - INTERVAL '2' SECOND) WITH \
+                 ('connector' = 'kafka', 'weir.arrival-column' = 'came'); INSERT INTO {name} \
+                 VALUES {};\n",
                 values(&rows)
             )
         };
         // The topics end, unless a trial's settings keep them open.
-        let sql =
-            format!("SET 'weir.source.stay-open' = 'false'; {}{}{script}", table("a", &self.a), table("b", &self.b));
+        let sql = format!(
+            "SET 'weir.source.stay-open' = 'false'; {}{}{script}",
+            table("a", &self.a),
+            table("b", &self.b)
+        );
         json!({ "version": 1, "mode": "dataflow", "sql": sql, "seed": self.seed, "settings": self.settings })
     }
 
@@ -115,56 +136,101 @@ impl Trial {
     #[track_caller]
     fn compare(&self, script: &str, got: Vec<Cells>, want: Vec<Cells>) {
         let (got, want) = (sorted(got), sorted(want));
-        let first = got.iter().zip(&want).take_while(|(got, want)| got == want).count();
-        let (counts, scenario) = (format!("{} rows for {}", got.len(), want.len()), describe(&self.scenario(script)));
-        assert_eq!(got.get(first), want.get(first), "at row {first} of {counts}\n{scenario}");
+        let first = got
+            .iter()
+            .zip(&want)
+            .take_while(|(got, want)| got == want)
+            .count();
+        let (counts, scenario) = (
+            format!("{} rows for {}", got.len(), want.len()),
+            describe(&self.scenario(script)),
+        );
+        assert_eq!(
+            got.get(first),
+            want.get(first),
+            "at row {first} of {counts}\n{scenario}"
+        );
     }
 }
 
 /// The rows as SQL.
 fn values(rows: &[Cells]) -> String {
     let rows: Vec<String> = rows.iter().map(|row| format!("{row:?}")).collect();
-    rows.join(", ").replace('[', "(").replace(']', ")").replace(&NULL.to_string(), "NULL")
+    rows.join(", ")
+        .replace('[', "(")
+        .replace(']', ")")
+        .replace(&NULL.to_string(), "NULL")
 }
 
 fn cell(cell: &Value) -> i64 {
-    let Some(cell) = cell.as_str() else { return cell.as_i64().unwrap_or(NULL) };
-    let digits = |digits: &str| digits.parse::<i64>().unwrap_or_else(|_| panic!("{cell} is no number"));
+    let Some(cell) = cell.as_str() else {
+        return cell.as_i64().unwrap_or(NULL);
+    };
+    let digits = |digits: &str| {
+        digits
+            .parse::<i64>()
+            .unwrap_or_else(|_| panic!("{cell} is no number"))
+    };
     match PANES.iter().position(|pane| *pane == cell) {
         Some(pane) => pane as i64,
-        None if cell.len() == 23 => digits(&cell[14..16]) * 60_000 + digits(&cell[17..19]) * 1000 + digits(&cell[20..]),
+        None if cell.len() == 23 => {
+            digits(&cell[14..16]) * 60_000 + digits(&cell[17..19]) * 1000 + digits(&cell[20..])
+        }
         None => digits(cell),
     }
 }
 
 fn result(report: &Value) -> Vec<Cells> {
-    list(&report["rows"]).iter().map(|row| list(row).iter().map(cell).collect()).collect()
+    list(&report["rows"])
+        .iter()
+        .map(|row| list(row).iter().map(cell).collect())
+        .collect()
 }
 
 /// Each change, after a 1 if it adds its row and a -1 if it takes it back.
 fn changelog(report: &Value) -> Vec<Cells> {
     let change = |change: &Value| {
-        let sign = if text(&change[0]).starts_with('+') { 1 } else { -1 };
-        [sign].into_iter().chain(list(change)[1..].iter().map(cell)).collect()
+        let sign = if text(&change[0]).starts_with('+') {
+            1
+        } else {
+            -1
+        };
+        [sign]
+            .into_iter()
+            .chain(list(change)[1..].iter().map(cell))
+            .collect()
     };
     list(&report["changelog"]).iter().map(change).collect()
 }
 
 /// These figures of each measure of one kind.
 fn measures(report: &Value, kind: &str, figures: &[&str]) -> Vec<Cells> {
-    let of_kind = list(&report["measures"]).iter().filter(|measure| measure["kind"] == kind);
-    of_kind.map(|measure| figures.iter().map(|figure| cell(&measure[figure])).collect()).collect()
+    let of_kind = list(&report["measures"])
+        .iter()
+        .filter(|measure| measure["kind"] == kind);
+    of_kind
+        .map(|measure| {
+            figures
+                .iter()
+                .map(|figure| cell(&measure[figure]))
+                .collect()
+        })
+        .collect()
 }
 
 /// The rows of each key, in their order.
 fn grouped(rows: &[Row], key: &dyn Fn(&Row) -> Cells) -> BTreeMap<Cells, Vec<Row>> {
     let mut groups = BTreeMap::<Cells, Vec<Row>>::new();
-    rows.iter().for_each(|row| groups.entry(key(row)).or_default().push(*row));
+    rows.iter()
+        .for_each(|row| groups.entry(key(row)).or_default().push(*row));
     groups
 }
 
 fn by_key(rows: &[Row]) -> Vec<(i64, Vec<Row>)> {
-    grouped(rows, &|row| vec![row.k]).into_iter().map(|(key, rows)| (key[0], rows)).collect()
+    grouped(rows, &|row| vec![row.k])
+        .into_iter()
+        .map(|(key, rows)| (key[0], rows))
+        .collect()
 }
 
 fn each(rows: &[Row], gives: &dyn Fn(&Row) -> Vec<Cells>) -> Vec<Cells> {
@@ -177,7 +243,10 @@ fn sum(rows: &[Row]) -> i64 {
 
 /// The starts of the windows that hold a time.
 fn starts(time: i64, slide: i64, size: i64) -> Vec<i64> {
-    (0..).map(|back| (time / slide - back) * slide).take_while(|start| start + size > time).collect()
+    (0..)
+        .map(|back| (time / slide - back) * slide)
+        .take_while(|start| start + size > time)
+        .collect()
 }
 
 /// Three ways to sum up `v`, and whether each keeps every row.

@@ -1,6 +1,8 @@
-//! Crosses every stateful operator with every exactly-once protocol, and with random faults and schedules.
+//! Crosses every stateful operator with every exactly-once protocol, and with random faults and
+//! schedules.
 //!
-//! A trial is a function of its number. `WEIR_SIMULATIONS` says how many to run, and a failure prints its link.
+//! A trial is a function of its number. `WEIR_SIMULATIONS` says how many to run, and a failure
+//! prints its link.
 
 mod boxes;
 mod jobs;
@@ -29,7 +31,10 @@ const EXACTLY_ONCE: [Settings; 6] = [
     UNALIGNED,
     &[
         ("execution.checkpointing.unaligned.enabled", "true"),
-        ("execution.checkpointing.aligned-checkpoint-timeout", "120 ms"),
+        (
+            "execution.checkpointing.aligned-checkpoint-timeout",
+            "120 ms",
+        ),
     ],
     CHANDY_LAMPORT,
     &[("weir.checkpoint.protocol", "stop-the-world")],
@@ -83,12 +88,21 @@ impl Trial {
             actions.push(fault(at_ms, &mut dice));
         }
         scenario["actions"] = actions.into();
-        Trial { job, data, scenario, is_exactly_once: true }
+        Trial {
+            job,
+            data,
+            scenario,
+            is_exactly_once: true,
+        }
     }
 
-    /// This has dice of its own, so that a trial's number means the same job and faults with it and without.
+    /// This has dice of its own, so that a trial's number means the same job and faults with it and
+    /// without.
     fn on_any_backend(mut self) -> Trial {
-        let (mut dice, settings) = (Dice::new(!number(&self.scenario["seed"])), &mut self.scenario["settings"]);
+        let (mut dice, settings) = (
+            Dice::new(!number(&self.scenario["seed"])),
+            &mut self.scenario["settings"],
+        );
         settings["state.backend.type"] = dice.pick(&["hashmap", "rocksdb"]).into();
         settings["weir.lsm.memtable-entries"] = dice.pick(&[1, 2, 5, 30]).into();
         settings["weir.lsm.compaction-files"] = dice.pick(&[0, 2, 2, 4]).into();
@@ -97,11 +111,15 @@ impl Trial {
         self
     }
 
-    /// Its report, and what is wrong with its rows. That is judged from them alone, without the engine's own audit.
+    /// Its report, and what is wrong with its rows. That is judged from them alone, without the
+    /// engine's own audit.
     fn run(&self, undisturbed: &Undisturbed) -> Result<(Value, Option<String>), String> {
-        let scenario = weir::Scenario::from_json(&self.scenario.to_string()).map_err(|error| error.to_string())?;
+        let scenario = weir::Scenario::from_json(&self.scenario.to_string())
+            .map_err(|error| error.to_string())?;
         let outcome = std::panic::catch_unwind(|| {
-            weir::run(&scenario).map(|report| json!(report)).map_err(|error| error.to_string())
+            weir::run(&scenario)
+                .map(|report| json!(report))
+                .map_err(|error| error.to_string())
         });
         let report = outcome.unwrap_or_else(|_| Err("the engine panicked".into()))?;
         let (got, late) = (sorted(rows(&report)), number(&report["late_rows"]));
@@ -109,12 +127,19 @@ impl Trial {
             Promise::SameRows => {
                 let want = undisturbed.rows(self.job, self.data);
                 let odd = got.iter().zip(&want).find(|(got, want)| got != want);
-                (got != want || late > 0)
-                    .then(|| format!("{} rows for {}, {late} late; first to differ: {odd:?}", got.len(), want.len()))
+                (got != want || late > 0).then(|| {
+                    format!(
+                        "{} rows for {}, {late} late; first to differ: {odd:?}",
+                        got.len(),
+                        want.len()
+                    )
+                })
             }
             Promise::EachIdOnce => {
-                let ids: Vec<&str> =
-                    got.iter().flat_map(|row| row[0].as_deref().unwrap_or_default().split(',')).collect();
+                let ids: Vec<&str> = got
+                    .iter()
+                    .flat_map(|row| row[0].as_deref().unwrap_or_default().split(','))
+                    .collect();
                 let distinct = ids.iter().collect::<BTreeSet<_>>().len();
                 (distinct != ids.len() || distinct as u64 + late != ROWS)
                     .then(|| format!("{} ids, {distinct} distinct, {late} late", ids.len()))
@@ -128,8 +153,9 @@ impl Trial {
     }
 
     fn describe(&self, problem: &str) -> String {
-        let link =
-            weir::Scenario::from_json(&self.scenario.to_string()).map(|scenario| scenario.link()).unwrap_or_default();
+        let link = weir::Scenario::from_json(&self.scenario.to_string())
+            .map(|scenario| scenario.link())
+            .unwrap_or_default();
         format!(
             "trial {}, {}: {problem}\nreplay it with `weir run`, or in the page: {link}",
             self.scenario["seed"], self.job.name
@@ -144,8 +170,12 @@ fn fault(at_ms: u64, dice: &mut Dice) -> Value {
         5..9 => json!({ "do": "rescale", "parallelism": parallelism }),
         9 => json!({ "do": "rescale", "parallelism": parallelism, "savepoint": true }),
         10 => json!({ "do": "crash", "target": "coordinator" }),
-        11 => json!({ "do": "slow", "target": dice.pick(&["storage", "sink", "source"]), "factor": 8 }),
-        _ => json!({ "do": dice.pick(&["checkpoint", "savepoint", "abort-checkpoint", "lose-notification"]) }),
+        11 => {
+            json!({ "do": "slow", "target": dice.pick(&["storage", "sink", "source"]), "factor": 8 })
+        }
+        _ => {
+            json!({ "do": dice.pick(&["checkpoint", "savepoint", "abort-checkpoint", "lose-notification"]) })
+        }
     };
     fault["at_ms"] = at_ms.into();
     fault
@@ -155,8 +185,14 @@ fn fault(at_ms: u64, dice: &mut Dice) -> Value {
 fn unsound_retraction(report: &Value) -> Option<String> {
     let mut shown: BTreeMap<String, i64> = BTreeMap::new();
     let takes_back_nothing = |change: &&Value| {
-        let copies = shown.entry(json!(list(change)[1..]).to_string()).or_default();
-        *copies += if text(&change[0]).starts_with('+') { 1 } else { -1 };
+        let copies = shown
+            .entry(json!(list(change)[1..]).to_string())
+            .or_default();
+        *copies += if text(&change[0]).starts_with('+') {
+            1
+        } else {
+            -1
+        };
         *copies < 0
     };
     list(&report["changelog"])
@@ -172,7 +208,10 @@ struct Undisturbed(Mutex<BTreeMap<(&'static str, u64), Vec<TextRow>>>);
 impl Undisturbed {
     fn rows(&self, job: Job, data: u64) -> Vec<TextRow> {
         let mut known = self.0.lock().unwrap();
-        known.entry((job.name, data)).or_insert_with(|| sorted(rows(&report(&job.scenario(data))))).clone()
+        known
+            .entry((job.name, data))
+            .or_insert_with(|| sorted(rows(&report(&job.scenario(data)))))
+            .clone()
     }
 }
 
@@ -180,44 +219,77 @@ impl Undisturbed {
 fn situations(report: &Value) -> Vec<String> {
     let checkpoints = list(&report["checkpoints"]);
     let of_recovery = |recovery: &Value| {
-        let restored = checkpoints.iter().find(|checkpoint| checkpoint["id"] == recovery["checkpoint"]);
+        let restored = checkpoints
+            .iter()
+            .find(|checkpoint| checkpoint["id"] == recovery["checkpoint"]);
         let from = restored.map_or("nothing".into(), |checkpoint| {
-            let stored = if number(&checkpoint["in_flight_rows"]) > 0 { " with rows in flight" } else { "" };
-            format!("{} {}{stored}", text(&checkpoint["protocol"]), text(&checkpoint["kind"]))
+            let stored = if number(&checkpoint["in_flight_rows"]) > 0 {
+                " with rows in flight"
+            } else {
+                ""
+            };
+            format!(
+                "{} {}{stored}",
+                text(&checkpoint["protocol"]),
+                text(&checkpoint["kind"])
+            )
         });
-        let cause = if recovery["region"].is_null() { text(&recovery["cause"]) } else { "region crash" };
+        let cause = if recovery["region"].is_null() {
+            text(&recovery["cause"])
+        } else {
+            "region crash"
+        };
         format!("{cause}, from {from}")
     };
-    let aborts = checkpoints
+    let aborts = checkpoints.iter().filter_map(|checkpoint| {
+        Some(format!(
+            "checkpoint {}",
+            checkpoint["abort_reason"].as_str()?
+        ))
+    });
+    list(&report["recoveries"])
         .iter()
-        .filter_map(|checkpoint| Some(format!("checkpoint {}", checkpoint["abort_reason"].as_str()?)));
-    list(&report["recoveries"]).iter().map(of_recovery).chain(aborts).chain(policies::situations(report)).collect()
+        .map(of_recovery)
+        .chain(aborts)
+        .chain(policies::situations(report))
+        .collect()
 }
 
-/// Unless told otherwise, each job meets each protocol `rounds` times. Gives the situations that were met.
+/// Unless told otherwise, each job meets each protocol `rounds` times. Gives the situations that
+/// were met.
 fn try_out(jobs: &[Job], rounds: usize, vary: fn(Trial) -> Trial) -> BTreeMap<String, u64> {
     let quick = (jobs.len() * EXACTLY_ONCE.len() * rounds) as u64;
-    let trials =
-        std::env::var("WEIR_SIMULATIONS").map_or(quick, |count| count.parse().expect("WEIR_SIMULATIONS is a number"));
+    let trials = std::env::var("WEIR_SIMULATIONS").map_or(quick, |count| {
+        count.parse().expect("WEIR_SIMULATIONS is a number")
+    });
     let (next, undisturbed) = (AtomicU64::new(0), Undisturbed::default());
-    let (met, failures) = (Mutex::new(BTreeMap::<String, u64>::new()), Mutex::new(Vec::new()));
+    let (met, failures) = (
+        Mutex::new(BTreeMap::<String, u64>::new()),
+        Mutex::new(Vec::new()),
+    );
     let work = || {
         while let number = next.fetch_add(1, Ordering::Relaxed)
             && number < trials
             && failures.lock().unwrap().len() < 5
         {
             let trial = vary(Trial::new(jobs, number, &EXACTLY_ONCE).on_any_backend());
-            let problem = trial.run(&undisturbed).map_or_else(Some, |(report, fault)| {
-                situations(&report)
-                    .into_iter()
-                    .for_each(|situation| *met.lock().unwrap().entry(situation).or_default() += 1);
-                fault.or(list(&report["violations"]).first().map(Value::to_string))
-            });
-            failures.lock().unwrap().extend(problem.map(|problem| trial.describe(&problem)));
+            let problem = trial
+                .run(&undisturbed)
+                .map_or_else(Some, |(report, fault)| {
+                    situations(&report).into_iter().for_each(|situation| {
+                        *met.lock().unwrap().entry(situation).or_default() += 1
+                    });
+                    fault.or(list(&report["violations"]).first().map(Value::to_string))
+                });
+            failures
+                .lock()
+                .unwrap()
+                .extend(problem.map(|problem| trial.describe(&problem)));
         }
     };
     std::thread::scope(|scope| {
-        (0..std::thread::available_parallelism().map_or(1, usize::from)).for_each(|_| drop(scope.spawn(work)))
+        (0..std::thread::available_parallelism().map_or(1, usize::from))
+            .for_each(|_| drop(scope.spawn(work)))
     });
     let (met, failures) = (met.into_inner().unwrap(), failures.into_inner().unwrap());
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
@@ -240,7 +312,10 @@ fn simulate(jobs: &[Job], rounds: usize, rare_situation: &str) {
         "checkpoint cancelled",
         rare_situation,
     ] {
-        assert!(met.contains_key(situation), "no trial met this: {situation}");
+        assert!(
+            met.contains_key(situation),
+            "no trial met this: {situation}"
+        );
     }
 }
 
@@ -252,7 +327,11 @@ fn no_protocol_loses_or_repeats_a_row_of_any_operator() {
 #[test]
 fn no_protocol_loses_or_repeats_a_row_of_any_box() {
     // Only the head of a loop stores rows for an aligned checkpoint.
-    simulate(BOXES, 2, "rescale, from aligned checkpoint with rows in flight");
+    simulate(
+        BOXES,
+        2,
+        "rescale, from aligned checkpoint with rows in flight",
+    );
 }
 
 /// In these, three concurrent checkpoints expire together behind the last rows.
@@ -261,21 +340,36 @@ fn a_job_is_not_given_up_over_checkpoints_that_waited_for_the_same_rows() {
     for trial in [41_231, 59_655].map(|number| Trial::new(JOBS, number, &EXACTLY_ONCE)) {
         let (report, fault) = trial.run(&Undisturbed::default()).unwrap();
         assert_eq!(fault, None);
-        assert!(situations(&report).iter().filter(|it| *it == "checkpoint expired").count() >= 3);
+        assert!(
+            situations(&report)
+                .iter()
+                .filter(|it| *it == "checkpoint expired")
+                .count()
+                >= 3
+        );
     }
 }
 
-/// The trials, of a few rounds of all jobs, that end with wrong rows. The engine's own audit has to notice each too.
+/// The trials, of a few rounds of all jobs, that end with wrong rows. The engine's own audit has to
+/// notice each too.
 fn wrong_results(protocol: Settings, broken: (&str, &str)) -> Vec<(Trial, Value, String)> {
     let (undisturbed, mut found) = (Undisturbed::default(), Vec::new());
-    for mut trial in (0..JOBS.len() as u64 * 3).map(|number| Trial::new(JOBS, number, &[protocol])) {
+    for mut trial in (0..JOBS.len() as u64 * 3).map(|number| Trial::new(JOBS, number, &[protocol]))
+    {
         trial.scenario["settings"][broken.0] = broken.1.into();
         trial.is_exactly_once = false;
-        let (report, fault) = trial.run(&undisturbed).unwrap_or_else(|error| panic!("{}", trial.describe(&error)));
+        let (report, fault) = trial
+            .run(&undisturbed)
+            .unwrap_or_else(|error| panic!("{}", trial.describe(&error)));
         if let Some(fault) = fault {
-            let is_noticed =
-                list(&report["violations"]).iter().any(|violation| violation["invariant"] == "exactly-once");
-            assert!(is_noticed, "{}", trial.describe(&format!("the audit missed this: {fault}")));
+            let is_noticed = list(&report["violations"])
+                .iter()
+                .any(|violation| violation["invariant"] == "exactly-once");
+            assert!(
+                is_noticed,
+                "{}",
+                trial.describe(&format!("the audit missed this: {fault}"))
+            );
             found.push((trial, report, fault));
         }
     }
@@ -286,19 +380,32 @@ fn wrong_results(protocol: Settings, broken: (&str, &str)) -> Vec<(Trial, Value,
 fn at_least_once_is_found_to_count_rows_twice() {
     let found = wrong_results(ALIGNED, ("execution.checkpointing.mode", "AT_LEAST_ONCE"));
     let has_surplus = |(trial, report, _): &(Trial, Value, String)| {
-        let ids =
-            rows(report).iter().map(|row| row[0].as_deref().unwrap_or_default().split(',').count() as u64).sum::<u64>();
+        let ids = rows(report)
+            .iter()
+            .map(|row| row[0].as_deref().unwrap_or_default().split(',').count() as u64)
+            .sum::<u64>();
         trial.job.promise == Promise::EachIdOnce && ids > ROWS
     };
-    assert!(found.iter().any(has_surplus), "{} wrong results, and none with an id too many", found.len());
+    assert!(
+        found.iter().any(has_surplus),
+        "{} wrong results, and none with an id too many",
+        found.len()
+    );
 }
 
 #[test]
 fn a_protocol_that_is_broken_on_purpose_is_found_out() {
-    for (protocol, part) in
-        [(ALIGNED, "alignment"), (UNALIGNED, "channel-state"), (CHANDY_LAMPORT, "channel-state"), (ALIGNED, "timers")]
-    {
+    for (protocol, part) in [
+        (ALIGNED, "alignment"),
+        (UNALIGNED, "channel-state"),
+        (CHANDY_LAMPORT, "channel-state"),
+        (ALIGNED, "timers"),
+    ] {
         let found = wrong_results(protocol, ("weir.checkpoint.leave-out", part));
-        assert!(found.len() >= 3, "without {part}, only {} results are wrong", found.len());
+        assert!(
+            found.len() >= 3,
+            "without {part}, only {} results are wrong",
+            found.len()
+        );
     }
 }

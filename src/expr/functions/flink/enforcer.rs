@@ -1,4 +1,5 @@
-//! Holds text to the length of a sink's CHAR or VARCHAR column, whatever the text's own type promises.
+//! Holds text to the length of a sink's CHAR or VARCHAR column, whatever the text's own type
+//! promises.
 //!
 //! A query cannot call these functions. They stand for Flink's `ConstraintEnforcer`.
 
@@ -12,8 +13,10 @@ use crate::expr::functions::{Function, text};
 use crate::expr::{Attribute, Expr, ExprOp};
 
 /// Both take the text, the column's length, whether the column is a CHAR, and the column's name.
-static TRIM_OR_PAD: Function = Function::flink("trim_or_pad", 4..=4, "", Strict(|_, _| None, trim_or_pad));
-static CHECK_LENGTH: Function = Function::flink("check_length", 4..=4, "", Strict(|_, _| None, check_length));
+static TRIM_OR_PAD: Function =
+    Function::flink("trim_or_pad", 4..=4, "", Strict(|_, _| None, trim_or_pad));
+static CHECK_LENGTH: Function =
+    Function::flink("check_length", 4..=4, "", Strict(|_, _| None, check_length));
 
 /// `column`, cut or padded to `length`.
 pub fn trimmed_or_padded(column: &Attribute, length: Length) -> Expr {
@@ -29,14 +32,21 @@ fn call_of(function: &'static Function, column: &Attribute, length: Length) -> E
     let args = vec![
         column.expr(),
         Expr::literal(Value::Int(length.most().into()), DataType::Int),
-        Expr::literal(Value::Bool(matches!(length, Length::Exactly(_))), DataType::Boolean),
+        Expr::literal(
+            Value::Bool(matches!(length, Length::Exactly(_))),
+            DataType::Boolean,
+        ),
         Expr::literal(Value::Text(column.name.as_ref().into()), DataType::String),
     ];
     Expr::new(ExprOp::Function(function), args, DataType::String)
 }
 
 fn trim_or_pad(call: &Arguments<'_>) -> Result<Value> {
-    fit(call.text(0), call.int(1), if call.arg(2).is_true() { " " } else { "" })
+    fit(
+        call.text(0),
+        call.int(1),
+        if call.arg(2).is_true() { " " } else { "" },
+    )
 }
 
 fn check_length(call: &Arguments<'_>) -> Result<Value> {
@@ -47,8 +57,8 @@ fn check_length(call: &Arguments<'_>) -> Result<Value> {
         return text(call.text(0));
     }
     Err(Class::WeirJobFailed.error(format!(
-        "The sink's column `{}` is a {}({declared}), and a row has text of length {found} in it. To cut or pad such \
-         text, set `table.exec.sink.type-length-enforcer` to TRIM_PAD.",
+        "The sink's column `{}` is a {}({declared}), and a row has text of length {found} in it. \
+         To cut or pad such text, set `table.exec.sink.type-length-enforcer` to TRIM_PAD.",
         call.text(3),
         if is_char { "CHAR" } else { "VARCHAR" },
     )))

@@ -31,17 +31,32 @@ impl<'a> Path<'a> {
         };
         let steps = steps(path);
         if steps.is_none() && (path.contains("..") || path.contains(['(', ':', ','])) {
-            return Err(Error::unsupported(format!("searches, filters, slices and functions in the path '{text}'")));
+            return Err(Error::unsupported(format!(
+                "searches, filters, slices and functions in the path '{text}'"
+            )));
         }
         Ok(Path { is_lax, steps })
     }
 
-    /// What it leads to, unless that is nothing or null. From a wildcard on, that is the array of all matches.
+    /// What it leads to, unless that is nothing or null. From a wildcard on, that is the array of
+    /// all matches.
     pub fn find(&self, document: &str) -> Option<Json> {
         let steps = self.steps.as_deref()?;
-        let (definite, rest) = steps.split_at(steps.iter().position(|step| *step == Step::Each).unwrap_or(steps.len()));
-        let follow = |from: Vec<Json>, step: &Step<'_>| from.into_iter().flat_map(|json| below(json, *step)).collect();
-        let found = definite.iter().fold(vec![Json::parse_standard(document)?], follow).pop()?;
+        let (definite, rest) = steps.split_at(
+            steps
+                .iter()
+                .position(|step| *step == Step::Each)
+                .unwrap_or(steps.len()),
+        );
+        let follow = |from: Vec<Json>, step: &Step<'_>| {
+            from.into_iter()
+                .flat_map(|json| below(json, *step))
+                .collect()
+        };
+        let found = definite
+            .iter()
+            .fold(vec![Json::parse_standard(document)?], follow)
+            .pop()?;
         match found {
             Json::Null => None,
             _ if rest.is_empty() => Some(found),
@@ -79,16 +94,29 @@ fn steps(path: &str) -> Option<Vec<Step<'_>>> {
 /// Of two members with one key, the later counts.
 fn below(json: Json, step: Step<'_>) -> Vec<Json> {
     match (json, step) {
-        (Json::Object(members), Step::Key(wanted)) => {
-            members.into_iter().rfind(|(key, _)| key == wanted).map(|(_, value)| value).into_iter().collect()
+        (Json::Object(members), Step::Key(wanted)) => members
+            .into_iter()
+            .rfind(|(key, _)| key == wanted)
+            .map(|(_, value)| value)
+            .into_iter()
+            .collect(),
+        (Json::Object(members), Step::Each) => {
+            members.into_iter().map(|(_, value)| value).collect()
         }
-        (Json::Object(members), Step::Each) => members.into_iter().map(|(_, value)| value).collect(),
         (Json::Object(members), Step::Length) => vec![Json::Scalar(members.len().to_string())],
         (Json::Array(items), Step::Length) => vec![Json::Scalar(items.len().to_string())],
         (Json::Array(items), Step::Each) => items,
         (Json::Array(items), Step::Index(index)) => {
-            let index = if index < 0 { index + items.len() as i64 } else { index };
-            usize::try_from(index).ok().and_then(|index| items.into_iter().nth(index)).into_iter().collect()
+            let index = if index < 0 {
+                index + items.len() as i64
+            } else {
+                index
+            };
+            usize::try_from(index)
+                .ok()
+                .and_then(|index| items.into_iter().nth(index))
+                .into_iter()
+                .collect()
         }
         _ => Vec::new(),
     }

@@ -1,4 +1,5 @@
-//! What the user has put into partitions while the job ran. Like a broker's log, it outlives any crash.
+//! What the user has put into partitions while the job ran. Like a broker's log, it outlives any
+//! crash.
 
 use super::SplitPosition;
 use crate::base::small_map::SmallMap;
@@ -18,7 +19,8 @@ pub enum Addition {
 
 #[derive(Clone, Default)]
 pub struct Inbox {
-    /// Each addition comes after so many of the partition's own rows, so that a replay meets it in the same place.
+    /// Each addition comes after so many of the partition's own rows, so that a replay meets it in
+    /// the same place.
     logs: SmallMap<(VertexId, usize), Log<(u64, Addition)>>,
     /// How far each partition had been read before a restart rewound its reader.
     reached: SmallMap<(VertexId, usize), SplitPosition>,
@@ -30,29 +32,45 @@ impl Inbox {
     pub fn note_stopped(&mut self, source: VertexId, partition: usize, position: SplitPosition) {
         self.stopped_at.insert((source, partition), position.offset);
         let reached = self.reached.get_or((source, partition), Default::default);
-        *reached =
-            SplitPosition { offset: reached.offset.max(position.offset), added: reached.added.max(position.added) };
+        *reached = SplitPosition {
+            offset: reached.offset.max(position.offset),
+            added: reached.added.max(position.added),
+        };
     }
 
     pub fn stopped_at(&self, source: VertexId, partition: usize) -> u64 {
-        self.stopped_at.get(&(source, partition)).copied().unwrap_or_default()
+        self.stopped_at
+            .get(&(source, partition))
+            .copied()
+            .unwrap_or_default()
     }
 
     pub fn reached(&self, source: VertexId, partition: usize) -> SplitPosition {
-        self.reached.get(&(source, partition)).copied().unwrap_or_default()
+        self.reached
+            .get(&(source, partition))
+            .copied()
+            .unwrap_or_default()
     }
 
     pub fn add(&mut self, source: VertexId, partition: usize, offset: u64, addition: Addition) {
         let after = self.reached(source, partition).offset.max(offset);
-        self.logs.get_or((source, partition), Default::default).push((after, addition));
+        self.logs
+            .get_or((source, partition), Default::default)
+            .push((after, addition));
     }
 
     pub fn get(&self, source: VertexId, partition: usize, number: u32) -> Option<&(u64, Addition)> {
-        self.logs.get(&(source, partition))?.since(number as usize).next()
+        self.logs
+            .get(&(source, partition))?
+            .since(number as usize)
+            .next()
     }
 
     pub fn is_closed(&self, source: VertexId, partition: usize) -> bool {
-        let latest = self.logs.get(&(source, partition)).and_then(|log| log.iter().next_back());
+        let latest = self
+            .logs
+            .get(&(source, partition))
+            .and_then(|log| log.iter().next_back());
         matches!(latest, Some((_, Addition::Close)))
     }
 }

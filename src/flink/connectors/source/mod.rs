@@ -1,7 +1,8 @@
 //! Sources: a table's rows, dealt into partitions that each have their own offset and watermark.
 //!
-//! A position in each partition is all that a source puts in a checkpoint. Rewinding to it is what replays the rows
-//! that a crash lost, so rows that are added while the job runs are kept outside it, in an [`Inbox`].
+//! A position in each partition is all that a source puts in a checkpoint. Rewinding to it is what
+//! replays the rows that a crash lost, so rows that are added while the job runs are kept outside
+//! it, in an [`Inbox`].
 
 mod inbox;
 mod partitions;
@@ -63,9 +64,15 @@ pub struct Pace {
 impl Pace {
     fn new(rows_per_second: Option<u32>, settings: &Settings) -> Pace {
         let rate = rows_per_second.unwrap_or(settings.count(&settings::SOURCE_RATE));
-        let (row, buffer_rows) =
-            (Duration::nanos(1_000_000_000 / u64::from(rate)), settings.count(&settings::BUFFER_ROWS).into());
-        Pace { row, rows_per_read: (cost::BUFFER_TIMEOUT.ratio(row) as u64).clamp(1, buffer_rows), buffer_rows }
+        let (row, buffer_rows) = (
+            Duration::nanos(1_000_000_000 / u64::from(rate)),
+            settings.count(&settings::BUFFER_ROWS).into(),
+        );
+        Pace {
+            row,
+            rows_per_read: (cost::BUFFER_TIMEOUT.ratio(row) as u64).clamp(1, buffer_rows),
+            buffer_rows,
+        }
     }
 }
 
@@ -74,7 +81,10 @@ type Stamped = (Changes, Vec<Option<EventTime>>);
 
 impl Source {
     pub fn of_values(rows: Batch, settings: &Settings) -> Source {
-        let (columns, pace) = ((0..rows.columns().len()).collect(), Pace::new(None, settings));
+        let (columns, pace) = (
+            (0..rows.columns().len()).collect(),
+            Pace::new(None, settings),
+        );
         let partitions = vec![SourcePartition::stored("values".into(), rows, Vec::new())];
         Source {
             table: None,
@@ -89,10 +99,23 @@ impl Source {
         }
     }
 
-    pub fn of_table(table: &Rc<Table>, columns: &[usize], settings: &Settings, seed: u64) -> Result<Source> {
+    pub fn of_table(
+        table: &Rc<Table>,
+        columns: &[usize],
+        settings: &Settings,
+        seed: u64,
+    ) -> Result<Source> {
         let feed = table.feed();
-        let pace = Pace::new(feed.generator.as_ref().map(|it| it.rows_per_second).or(feed.rows_per_second), settings);
-        let idle_timeout = feed.idle_timeout.unwrap_or(settings.duration(&settings::IDLE_TIMEOUT));
+        let pace = Pace::new(
+            feed.generator
+                .as_ref()
+                .map(|it| it.rows_per_second)
+                .or(feed.rows_per_second),
+            settings,
+        );
+        let idle_timeout = feed
+            .idle_timeout
+            .unwrap_or(settings.duration(&settings::IDLE_TIMEOUT));
         Ok(Source {
             table: Some(table.clone()),
             columns: columns.to_vec(),
@@ -102,7 +125,8 @@ impl Source {
             idle_timeout: idle_timeout.unless_zero(),
             pace,
             is_passive: false,
-            // By name, so that two tables with the same options differ and two reads of one table agree.
+            // By name, so that two tables with the same options differ and two reads of one table
+            // agree.
             seed: xxhash_rust::xxh3::xxh3_64_with_seed(table.name.as_bytes(), seed),
         })
     }
@@ -114,15 +138,27 @@ impl Source {
     /// Of the rows that it gives.
     pub fn output_types(&self) -> Vec<DataType> {
         match (&self.watermark, &self.table, &self.partitions[0].rows) {
-            (Some(rule), ..) => rule.columns.iter().map(|item| item.column.data_type).collect(),
-            (_, Some(table), _) => self.columns.iter().map(|&column| table.fields[column].data_type).collect(),
+            (Some(rule), ..) => rule
+                .columns
+                .iter()
+                .map(|item| item.column.data_type)
+                .collect(),
+            (_, Some(table), _) => self
+                .columns
+                .iter()
+                .map(|&column| table.fields[column].data_type)
+                .collect(),
             (.., PartitionRows::Stored { rows, .. }) => rows.types().collect(),
             _ => Vec::new(),
         }
     }
 
     fn watermark_emission(&self) -> WatermarkEmission {
-        self.table.as_ref().map_or(WatermarkEmission::Periodic, |table| table.feed().watermark_emission)
+        self.table
+            .as_ref()
+            .map_or(WatermarkEmission::Periodic, |table| {
+                table.feed().watermark_emission
+            })
     }
 
     fn generator(&self) -> Option<&Generator> {
@@ -130,28 +166,43 @@ impl Source {
     }
 
     pub fn is_endless(&self) -> bool {
-        self.partitions.iter().any(|partition| partition.len().is_none())
+        self.partitions
+            .iter()
+            .any(|partition| partition.len().is_none())
     }
 
     /// When a row arrives, if that is its own affair and not the pace's.
     pub fn arrival(&self, partition: usize, offset: u64) -> Option<Time> {
         match &self.partitions[partition].rows {
             PartitionRows::Stored { arrivals, .. } => arrivals.get(offset as usize).copied(),
-            PartitionRows::Generated { .. } => Some(self.generator()?.arrival(self.number(partition, offset))),
+            PartitionRows::Generated { .. } => {
+                Some(self.generator()?.arrival(self.number(partition, offset)))
+            }
         }
     }
 
     /// When a row would be read if nothing held the source up.
     pub fn due(&self, partition: usize, offset: u64) -> Time {
-        self.arrival(partition, offset).unwrap_or(Time::START + self.pace.row * offset)
+        self.arrival(partition, offset)
+            .unwrap_or(Time::START + self.pace.row * offset)
     }
 
     /// How many of a partition's rows are due before `time`.
     pub fn due_before(&self, partition: usize, time: Time) -> u64 {
-        let (mut least, mut most) = (0, self.partitions[partition].len().unwrap_or(u64::MAX).min(1 << 52));
+        let (mut least, mut most) = (
+            0,
+            self.partitions[partition]
+                .len()
+                .unwrap_or(u64::MAX)
+                .min(1 << 52),
+        );
         while least < most {
             let middle = least.midpoint(most);
-            (least, most) = if self.due(partition, middle) < time { (middle + 1, most) } else { (least, middle) };
+            (least, most) = if self.due(partition, middle) < time {
+                (middle + 1, most)
+            } else {
+                (least, middle)
+            };
         }
         least
     }
@@ -164,11 +215,15 @@ impl Source {
     fn read(&self, partition: usize, offsets: Range<u64>, readings: TaskClocks) -> Result<Stamped> {
         let range = offsets.start as usize..offsets.end as usize;
         let (rows, kinds) = match (&self.partitions[partition].rows, self.generator()) {
-            (PartitionRows::Stored { rows, kinds, .. }, _) => {
-                (rows.select(&self.columns).slice(range.clone()), kinds.get(range))
-            }
+            (PartitionRows::Stored { rows, kinds, .. }, _) => (
+                rows.select(&self.columns).slice(range.clone()),
+                kinds.get(range),
+            ),
             (_, generator) => {
-                let numbers: Vec<u64> = offsets.clone().map(|offset| self.number(partition, offset)).collect();
+                let numbers: Vec<u64> = offsets
+                    .clone()
+                    .map(|offset| self.number(partition, offset))
+                    .collect();
                 (
                     generator.expect("it has the rows").make(
                         readings.dialect,
@@ -180,12 +235,18 @@ impl Source {
                 )
             }
         };
-        let place =
-            |row: usize| format!("Row {} of {}", offsets.start + row as u64 + 1, self.partitions[partition].name);
+        let place = |row: usize| {
+            format!(
+                "Row {} of {}",
+                offsets.start + row as u64 + 1,
+                self.partitions[partition].name
+            )
+        };
         self.stamp(rows, kinds.unwrap_or_default(), readings, place)
     }
 
-    /// Computes the table's columns and finds each row's event time. `place` names a row in an error.
+    /// Computes the table's columns and finds each row's event time. `place` names a row in an
+    /// error.
     fn stamp(
         &self,
         stored: Batch,
@@ -199,15 +260,23 @@ impl Source {
         };
         let Some(rule) = &self.watermark else {
             return Ok((
-                Changes { meta: (0..stored.rows()).map(|row| meta(row, None)).collect(), rows: stored },
+                Changes {
+                    meta: (0..stored.rows()).map(|row| meta(row, None)).collect(),
+                    rows: stored,
+                },
                 Vec::new(),
             ));
         };
         let (rows, layout) = (
-            readings.project(&rule.stored, rule.columns.iter().map(|it| &it.expr), &stored)?,
+            readings.project(
+                &rule.stored,
+                rule.columns.iter().map(|it| &it.expr),
+                &stored,
+            )?,
             columns_of(&rule.columns),
         );
-        let time_of = |cell: Cell<'_>| (!cell.is_null()).then(|| EventTime::from_micros(cell.int()));
+        let time_of =
+            |cell: Cell<'_>| (!cell.is_null()).then(|| EventTime::from_micros(cell.int()));
         let timed = |(row, cell): (usize, Cell<'_>)| match time_of(cell) {
             None => Err(Class::WeirJobFailed.error(format!(
                 "{} has no event time: `{}` is NULL.",
@@ -216,22 +285,42 @@ impl Source {
             ))),
             time => Ok(meta(row, time)),
         };
-        let meta =
-            rows.columns()[rule.time.position_in(&layout)].cells().enumerate().map(timed).collect::<Result<_>>()?;
+        let meta = rows.columns()[rule.time.position_in(&layout)]
+            .cells()
+            .enumerate()
+            .map(timed)
+            .collect::<Result<_>>()?;
         // Flink's watermark starts at 0, so none before 1970 is ever sent.
         let watermarks = readings.project(&layout, [&rule.expr], &rows)?;
-        let watermarks = watermarks.columns()[0].cells().map(|cell| time_of(cell).filter(|time| time.0 > 0)).collect();
+        let watermarks = watermarks.columns()[0]
+            .cells()
+            .map(|cell| time_of(cell).filter(|time| time.0 > 0))
+            .collect();
         Ok((Changes { rows, meta }, watermarks))
     }
 
     /// The event times of the first few rows, and their type.
     pub fn first_times(&self, readings: TaskClocks) -> Option<(Vec<EventTime>, DataType)> {
-        let partition = self.partitions.iter().position(|partition| partition.len() != Some(0))?;
-        let (data_type, rows) =
-            (self.watermark.as_ref()?.time.data_type, self.partitions[partition].len().unwrap_or(u64::MAX));
-        let time_at = |offset: u64| self.read(partition, offset..offset + 1, readings).ok()?.0.meta[0].time;
-        Some(((0..rows.min(16)).map_while(time_at).collect::<Vec<_>>(), data_type))
-            .filter(|(times, _)| !times.is_empty())
+        let partition = self
+            .partitions
+            .iter()
+            .position(|partition| partition.len() != Some(0))?;
+        let (data_type, rows) = (
+            self.watermark.as_ref()?.time.data_type,
+            self.partitions[partition].len().unwrap_or(u64::MAX),
+        );
+        let time_at = |offset: u64| {
+            self.read(partition, offset..offset + 1, readings)
+                .ok()?
+                .0
+                .meta[0]
+                .time
+        };
+        Some((
+            (0..rows.min(16)).map_while(time_at).collect::<Vec<_>>(),
+            data_type,
+        ))
+        .filter(|(times, _)| !times.is_empty())
     }
 
     /// Gives up all its rows to a lookup, and becomes passive.
@@ -242,7 +331,11 @@ impl Source {
             Ok(self.read(position, 0..rows, readings)?.0)
         };
         let rows = self.partitions.iter().enumerate().map(all).collect();
-        self.partitions = vec![SourcePartition::stored("added rows".into(), Batch::new(Vec::new(), 0), Vec::new())];
+        self.partitions = vec![SourcePartition::stored(
+            "added rows".into(),
+            Batch::new(Vec::new(), 0),
+            Vec::new(),
+        )];
         (self.is_passive, self.stays_open, self.idle_timeout) = (true, true, None);
         rows
     }

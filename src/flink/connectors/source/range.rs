@@ -6,7 +6,10 @@ use super::{PartitionRows, SourcePartition};
 use crate::base::error::{Class, Result};
 use crate::plan::{End, StartupMode, Table};
 
-pub(super) fn select(table: &Table, mut partitions: Vec<SourcePartition>) -> Result<Vec<SourcePartition>> {
+pub(super) fn select(
+    table: &Table,
+    mut partitions: Vec<SourcePartition>,
+) -> Result<Vec<SourcePartition>> {
     let feed = table.feed();
     if let StartupMode::At(offsets) = &feed.start {
         check_offsets(table, offsets, &partitions)?;
@@ -15,9 +18,14 @@ pub(super) fn select(table: &Table, mut partitions: Vec<SourcePartition>) -> Res
         check_offsets(table, offsets, &partitions)?;
     }
     for (number, partition) in partitions.iter_mut().enumerate() {
-        let PartitionRows::Stored { rows, .. } = &partition.rows else { continue };
+        let PartitionRows::Stored { rows, .. } = &partition.rows else {
+            continue;
+        };
         let named = |offsets: &[(usize, u64)]| {
-            offsets.iter().find(|(partition, _)| *partition == number).map_or(0, |(_, offset)| *offset as usize)
+            offsets
+                .iter()
+                .find(|(partition, _)| *partition == number)
+                .map_or(0, |(_, offset)| *offset as usize)
         };
         let start = match &feed.start {
             StartupMode::At(offsets) => named(offsets),
@@ -35,11 +43,16 @@ pub(super) fn select(table: &Table, mut partitions: Vec<SourcePartition>) -> Res
     Ok(partitions)
 }
 
-fn check_offsets(table: &Table, offsets: &[(usize, u64)], partitions: &[SourcePartition]) -> Result<()> {
+fn check_offsets(
+    table: &Table,
+    offsets: &[(usize, u64)],
+    partitions: &[SourcePartition],
+) -> Result<()> {
     for &(number, offset) in offsets {
         let Some(partition) = partitions.get(number) else {
             let message = format!(
-                "The offsets of `{}` name partition {number}, and its last is {}. `weir.partitions` sets how many it has.",
+                "The offsets of `{}` name partition {number}, and its last is {}. \
+                 `weir.partitions` sets how many it has.",
                 table.name,
                 partitions.len() - 1
             );
@@ -47,8 +60,8 @@ fn check_offsets(table: &Table, offsets: &[(usize, u64)], partitions: &[SourcePa
         };
         if let Some(end) = partition.len().filter(|end| offset > *end) {
             let message = format!(
-                "Weir does not support an offset beyond a partition's rows yet. Partition {number} of `{}` ends at \
-                 offset {end}, and an option names {offset}.",
+                "Weir does not support an offset beyond a partition's rows yet. Partition \
+                 {number} of `{}` ends at offset {end}, and an option names {offset}.",
                 table.name
             );
             return Err(Class::WeirUnsupported.error(message));
@@ -58,7 +71,14 @@ fn check_offsets(table: &Table, offsets: &[(usize, u64)], partitions: &[SourcePa
 }
 
 fn keep(stored: &mut PartitionRows, range: Range<usize>) {
-    let PartitionRows::Stored { rows, kinds, arrivals } = stored else { return };
+    let PartitionRows::Stored {
+        rows,
+        kinds,
+        arrivals,
+    } = stored
+    else {
+        return;
+    };
     *rows = rows.slice(range.clone());
     *kinds = kinds.get(range.clone()).unwrap_or_default().to_vec();
     *arrivals = arrivals.get(range).unwrap_or_default().to_vec();

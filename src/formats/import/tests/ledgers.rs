@@ -37,7 +37,10 @@ impl Place {
 #[test]
 fn dropping_the_totals_of_a_report_leaves_exactly_its_data() {
     let places = [Place::Above, Place::Below];
-    let drop_totals = Choices { roles: [(RowRole::Total, RowInclusion::Drop)].into(), ..Choices::default() };
+    let drop_totals = Choices {
+        roles: [(RowRole::Total, RowInclusion::Drop)].into(),
+        ..Choices::default()
+    };
     for seed in 0..1000 {
         let random = &mut Pcg32::seed_from_u64(seed);
         let has_items = below(random, 2) == 0;
@@ -46,8 +49,10 @@ fn dropping_the_totals_of_a_report_leaves_exactly_its_data() {
             false => format!("{key},{}\n", money(cents)),
         };
         let subtotal_place = places[below(random, 2) as usize];
-        let subtotal_label = ["", "Subtotal", "KEY total", "KEY zusammen"][below(random, 4) as usize];
-        // In an unknown language, one group proves nothing. Without a gap, nor do groups of single rows.
+        let subtotal_label =
+            ["", "Subtotal", "KEY total", "KEY zusammen"][below(random, 4) as usize];
+        // In an unknown language, one group proves nothing. Without a gap, nor do groups of single
+        // rows.
         let is_foreign = subtotal_label == "KEY zusammen";
         let is_unmarked = is_foreign && !has_items;
         let mut data = String::new();
@@ -57,20 +62,37 @@ fn dropping_the_totals_of_a_report_leaves_exactly_its_data() {
             let key = format!("shop{group}");
             let size = 1 + below(random, 3) + u32::from(is_unmarked && group == 0);
             let amounts: Vec<i64> = (0..size).map(|_| amount(random)).collect();
-            let rows: String = amounts.iter().map(|&cents| row(&key, "tea", cents)).collect();
+            let rows: String = amounts
+                .iter()
+                .map(|&cents| row(&key, "tea", cents))
+                .collect();
             let subtotal: i64 = amounts.iter().sum();
             grand_total += subtotal;
             data += &rows;
-            report += &subtotal_place.put(row(&subtotal_label.replace("KEY", &key), "", subtotal), rows);
+            report += &subtotal_place.put(
+                row(&subtotal_label.replace("KEY", &key), "", subtotal),
+                rows,
+            );
         }
         if let Some(place) = places.get(below(random, 3) as usize) {
             let label = ["", "Grand Total", "All shops"][below(random, 3) as usize];
             report = place.put(row(label, "", grand_total), report);
         }
-        let header = if has_items { "shop,item,amount\n" } else { "shop,amount\n" };
+        let header = if has_items {
+            "shop,item,amount\n"
+        } else {
+            "shop,amount\n"
+        };
         let text = format!("{header}{report}");
-        assert!(doubt(&text, &Choices::default()).contains("looks like a total"), "{text}");
-        assert_eq!(settled(SPARK, &text, &drop_totals).contents, format!("{header}{data}"), "{text}");
+        assert!(
+            doubt(&text, &Choices::default()).contains("looks like a total"),
+            "{text}"
+        );
+        assert_eq!(
+            settled(SPARK, &text, &drop_totals).contents,
+            format!("{header}{data}"),
+            "{text}"
+        );
     }
 }
 
@@ -82,11 +104,17 @@ fn a_ledger_without_totals_raises_no_question_and_keeps_every_row() {
         let mut cents = amount(random);
         for _ in 0..5 + below(random, 30) {
             // Real ledgers have gaps in their labels, and the same price twice in a row.
-            let shop = ["north", "north", "south", "south", "east", "All Saints", ""][below(random, 7) as usize];
+            let shop = ["north", "north", "south", "south", "east", "All Saints", ""]
+                [below(random, 7) as usize];
             if below(random, 5) > 0 {
                 cents = amount(random);
             }
-            text += &format!("{shop},2024-03-{},{},{}\n", 10 + below(random, 20), 1 + below(random, 9), money(cents));
+            text += &format!(
+                "{shop},2024-03-{},{},{}\n",
+                10 + below(random, 20),
+                1 + below(random, 9),
+                money(cents)
+            );
         }
         assert_eq!(spark(&text).contents, text);
     }

@@ -1,4 +1,5 @@
-//! A graph as it grows: vertices on a line, the edges that have come as arcs above, and what is kept below.
+//! A graph as it grows: vertices on a line, the edges that have come as arcs above, and what is
+//! kept below.
 
 use super::Sight;
 use crate::base::error::comma_list;
@@ -29,20 +30,38 @@ fn arc(from: f64, to: f64, rise: f64, width: f64, class: &'static str) -> Shape 
 }
 
 fn edge(remark: &OperatorEvent) -> Option<(&[Value; 2], &EdgeOutcome)> {
-    if let OperatorEvent::Edge { ends, outcome } = remark { Some((ends, outcome)) } else { None }
+    if let OperatorEvent::Edge { ends, outcome } = remark {
+        Some((ends, outcome))
+    } else {
+        None
+    }
 }
 
 pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
     let job = &sight.job.blueprint;
-    let logic = |vertex: VertexId| job.graph.operator(vertex)?.logic_as::<GraphSummaryOperator>();
+    let logic = |vertex: VertexId| {
+        job.graph
+            .operator(vertex)?
+            .logic_as::<GraphSummaryOperator>()
+    };
     // The merging task is the vertex straight after its partitions.
     let merger = VertexId(sight.vertex.0 + usize::from(logic(sight.vertex)?.is_partition));
-    let first =
-        Some(VertexId(merger.0 - 1)).filter(|it| logic(*it).is_some_and(|it| it.is_partition)).unwrap_or(merger);
-    let [first, merger] = [first, merger].map(|vertex| Sight { vertex, chosen: None, ..sight });
-    let (algorithm, name) = (logic(first.vertex)?.algorithm, |vertex: &Value| job.graph_vertex(merger.vertex, vertex));
+    let first = Some(VertexId(merger.0 - 1))
+        .filter(|it| logic(*it).is_some_and(|it| it.is_partition))
+        .unwrap_or(merger);
+    let [first, merger] = [first, merger].map(|vertex| Sight {
+        vertex,
+        chosen: None,
+        ..sight
+    });
+    let (algorithm, name) = (logic(first.vertex)?.algorithm, |vertex: &Value| {
+        job.graph_vertex(merger.vertex, vertex)
+    });
 
-    let mut edges: Vec<(&[Value; 2], &EdgeOutcome)> = first.remarks().filter_map(|(.., remark)| edge(remark)).collect();
+    let mut edges: Vec<(&[Value; 2], &EdgeOutcome)> = first
+        .remarks()
+        .filter_map(|(.., remark)| edge(remark))
+        .collect();
     let (latest, seen) = (edges.first().copied(), edges.len());
     edges.reverse();
     let mut vertices: Vec<&Value> = Vec::new();
@@ -52,9 +71,16 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
     vertices.order();
     let pitch = ((RIGHT - LEFT) / vertices.len() as f64).min(84.0);
     let x = |vertex: &Value| {
-        Some(WIDTH / 2.0 + pitch * (vertices.binary_search(&vertex).ok()? as f64 - (vertices.len() - 1) as f64 / 2.0))
+        Some(
+            WIDTH / 2.0
+                + pitch
+                    * (vertices.binary_search(&vertex).ok()? as f64
+                        - (vertices.len() - 1) as f64 / 2.0),
+        )
     };
-    let above = |a: &Value, b: &Value, width: f64, class: &'static str| Some(arc(x(a)?, x(b)?, 120.0, width, class));
+    let above = |a: &Value, b: &Value, width: f64, class: &'static str| {
+        Some(arc(x(a)?, x(b)?, 120.0, width, class))
+    };
 
     let held = |map| {
         merger
@@ -71,27 +97,61 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
         .filter(|(_, it)| matches!(it, EdgeOutcome::Excused(path) if path.len() > 2))
         .collect();
     let drawn = |&([a, b], outcome): &(&[Value; 2], &EdgeOutcome)| match outcome {
-        _ if dropped_later.iter().any(|(ends, _)| ends[0] == *a && ends[1] == *b) => above(a, b, 1.5, "arc dropped"),
+        _ if dropped_later
+            .iter()
+            .any(|(ends, _)| ends[0] == *a && ends[1] == *b) =>
+        {
+            above(a, b, 1.5, "arc dropped")
+        }
         EdgeOutcome::Excused(_) => above(a, b, 1.5, "arc dropped"),
-        _ => above(a, b, if is_spanner { 2.5 } else { 1.5 }, if is_spanner { "arc kept" } else { "arc" }),
+        _ => above(
+            a,
+            b,
+            if is_spanner { 2.5 } else { 1.5 },
+            if is_spanner { "arc kept" } else { "arc" },
+        ),
     };
     sheet.add(layer(edges.iter().take(EDGES_MAX).filter_map(drawn)));
     let excuse = sight
         .all_remarks()
         .filter(|(_, task, _)| [first.vertex, merger.vertex].contains(&task.vertex))
         .find_map(|(.., remark)| edge(remark));
-    let path = if let Some((_, EdgeOutcome::Excused(path))) = excuse { &path[..] } else { &[] };
-    sheet.add(layer(path.windows(2).filter_map(|hop| above(&hop[0], &hop[1], 8.0, "reach"))));
-    sheet.add(layer(latest.filter(|_| !is_spanner).and_then(|([a, b], _)| above(a, b, 8.0, "reach"))));
+    let path = if let Some((_, EdgeOutcome::Excused(path))) = excuse {
+        &path[..]
+    } else {
+        &[]
+    };
+    sheet.add(layer(
+        path.windows(2)
+            .filter_map(|hop| above(&hop[0], &hop[1], 8.0, "reach")),
+    ));
+    sheet.add(layer(
+        latest
+            .filter(|_| !is_spanner)
+            .and_then(|([a, b], _)| above(a, b, 8.0, "reach")),
+    ));
 
     let in_use = distinct(labels.iter().map(|row| &row[1]));
-    let colour = |label: &Value| KEY_COLOURS[in_use.iter().take_while(|other| **other != label).count() % 5];
+    let colour =
+        |label: &Value| KEY_COLOURS[in_use.iter().take_while(|other| **other != label).count() % 5];
     let pointer = |row: &Row| {
-        Some(group(Point::default(), colour(&row[1]), vec![arc(x(&row[0])?, x(&row[1])?, -70.0, 2.0, "arc pointer")]))
+        Some(group(
+            Point::default(),
+            colour(&row[1]),
+            vec![arc(x(&row[0])?, x(&row[1])?, -70.0, 2.0, "arc pointer")],
+        ))
     };
-    sheet.add(layer(labels.iter().filter(|row| row[0] != row[1]).filter_map(pointer)));
+    sheet.add(layer(
+        labels
+            .iter()
+            .filter(|row| row[0] != row[1])
+            .filter_map(pointer),
+    ));
     let node = |vertex: &&Value| {
-        let label = labels.binary_search_by(|row| row[0].cmp(vertex)).ok().map(|at| &labels[at][1]);
+        let label = labels
+            .binary_search_by(|row| row[0].cmp(vertex))
+            .ok()
+            .map(|at| &labels[at][1]);
         let is_filled = label.is_some() || is_spanner;
         let text = Font::SmallStrong.at(
             point(0.0, 4.0),
@@ -99,17 +159,34 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
             if is_filled { "on-fill" } else { "on-hollow" },
             Font::SmallStrong.fit(&name(vertex), 24.0),
         );
-        let disc = rect(point(-13.0, -13.0), 26.0, 26.0, 13.0, if is_filled { "disc" } else { "disc hollow" });
-        Some(group(point(x(vertex)?, AXIS), label.map_or(KEY_COLOURS[5], colour), vec![disc, text]))
+        let disc = rect(
+            point(-13.0, -13.0),
+            26.0,
+            26.0,
+            13.0,
+            if is_filled { "disc" } else { "disc hollow" },
+        );
+        Some(group(
+            point(x(vertex)?, AXIS),
+            label.map_or(KEY_COLOURS[5], colour),
+            vec![disc, text],
+        ))
     };
     sheet.add(layer(vertices.iter().filter_map(node)));
 
     let round = merger.remarks().find_map(|(.., it)| {
-        if let OperatorEvent::Round { round, .. } = it { Some(format!(", after round {round}")) } else { None }
+        if let OperatorEvent::Round { round, .. } = it {
+            Some(format!(", after round {round}"))
+        } else {
+            None
+        }
     });
     let summary = match algorithm {
         GraphAlgorithm::Spanner { .. } => {
-            format!("{} kept. A dashed one was dropped.", counted(kept.len() as u64, "edge"))
+            format!(
+                "{} kept. A dashed one was dropped.",
+                counted(kept.len() as u64, "edge")
+            )
         }
         _ => {
             let roots = labels.iter().filter(|row| row[0] == row[1]).count();
@@ -129,7 +206,10 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
         point(LEFT, 16.0),
         RIGHT - LEFT,
         "muted",
-        &format!("{} so far, and {summary}{cut}", counted(seen as u64, "edge")),
+        &format!(
+            "{} so far, and {summary}{cut}",
+            counted(seen as u64, "edge")
+        ),
     );
     let mut locals: Vec<_> = first
         .states()
@@ -138,12 +218,27 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
         .collect();
     locals.order_by_key(|(scope, _)| &scope.key);
     for (line, (scope, maps)) in (0..).zip(locals.iter().take(3)) {
-        let pairs = maps.entries(if is_spanner { EDGES } else { LABELS }).take(24);
-        let pairs = comma_list(
-            pairs.map(|(_, row)| format!("{}{}{}", name(&row[0]), if is_spanner { "–" } else { " → " }, name(&row[1]))),
+        let pairs = maps
+            .entries(if is_spanner { EDGES } else { LABELS })
+            .take(24);
+        let pairs = comma_list(pairs.map(|(_, row)| {
+            format!(
+                "{}{}{}",
+                name(&row[0]),
+                if is_spanner { "–" } else { " → " },
+                name(&row[1])
+            )
+        }));
+        let words = format!(
+            "Partition {} has yet to hand over {pairs}",
+            job.key(first.vertex, &scope.key)
         );
-        let words = format!("Partition {} has yet to hand over {pairs}", job.key(first.vertex, &scope.key));
-        sheet.small(point(LEFT, HEIGHT - 48.0 + LINE * f64::from(line)), RIGHT - LEFT, "decision toned", &words);
+        sheet.small(
+            point(LEFT, HEIGHT - 48.0 + LINE * f64::from(line)),
+            RIGHT - LEFT,
+            "decision toned",
+            &words,
+        );
     }
     Some(())
 }

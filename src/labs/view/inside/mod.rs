@@ -1,4 +1,5 @@
-//! The inside of one box: a picture for each kind, drawn from its state and from what it has lately said.
+//! The inside of one box: a picture for each kind, drawn from its state and from what it has lately
+//! said.
 
 mod batches;
 mod graph;
@@ -12,7 +13,9 @@ mod sketches;
 use crate::engine::sheet::Sheet;
 use crate::flink::graph::Head;
 use crate::flink::operators::event::OperatorEvent;
-use crate::flink::operators::{GraphSummaryOperator, KeyedProcess, LakeWriter, Panes, Receiver, StageOperator};
+use crate::flink::operators::{
+    GraphSummaryOperator, KeyedProcess, LakeWriter, Panes, Receiver, StageOperator,
+};
 use crate::flink::runtime::{Job, TraceEvent};
 use crate::flink::state::KeyedState;
 use crate::protocol::{Scene, Subject, Subtask, VertexId};
@@ -48,38 +51,84 @@ fn kind_of(job: &Job, vertex: VertexId) -> Option<Kind> {
     };
     let kinds = [
         (operator.logic_as::<LakeWriter>().is_some(), Kind::Lake),
-        (operator.logic_as::<GraphSummaryOperator>().is_some(), Kind::Graph),
+        (
+            operator.logic_as::<GraphSummaryOperator>().is_some(),
+            Kind::Graph,
+        ),
         (sketches::has_any(operator), Kind::Sketches),
-        (operator.logic_as::<Receiver>().is_some() || operator.logic_as::<StageOperator>().is_some(), Kind::Batches),
+        (
+            operator.logic_as::<Receiver>().is_some()
+                || operator.logic_as::<StageOperator>().is_some(),
+            Kind::Batches,
+        ),
         (job.blueprint.lsm.is_some(), Kind::Lsm),
         (operator.logic_as::<Panes>().is_some(), Kind::Panes),
         (operator.logic_as::<KeyedProcess>().is_some(), Kind::Program),
     ];
-    kinds.into_iter().find_map(|(is_it, kind)| is_it.then_some(kind))
+    kinds
+        .into_iter()
+        .find_map(|(is_it, kind)| is_it.then_some(kind))
 }
 
 pub fn has_inside(job: &Job) -> bool {
-    job.blueprint.graph.ids().any(|vertex| kind_of(job, vertex).is_some())
+    job.blueprint
+        .graph
+        .ids()
+        .any(|vertex| kind_of(job, vertex).is_some())
 }
 
-/// Of the selected task's box, or else of the one with most to show. `None` if no box has a picture.
+/// Of the selected task's box, or else of the one with most to show. `None` if no box has a
+/// picture.
 pub fn inside(job: &Job, now: Time, horizon: Time, selected: Option<Subject>) -> Option<Scene> {
-    let chosen = if let Some(Subject::Task(task)) = selected { Some(task) } else { None };
+    let chosen = if let Some(Subject::Task(task)) = selected {
+        Some(task)
+    } else {
+        None
+    };
     let with_kind = |vertex: VertexId| Some((kind_of(job, vertex)?, vertex));
     let (kind, vertex) = chosen
         .and_then(|task| with_kind(task.vertex))
         .or_else(|| job.blueprint.graph.ids().filter_map(with_kind).min())?;
-    let (sight, mut sheet) =
-        (Sight { job, vertex, chosen: chosen.filter(|task| task.vertex == vertex), now, horizon }, Sheet::default());
+    let (sight, mut sheet) = (
+        Sight {
+            job,
+            vertex,
+            chosen: chosen.filter(|task| task.vertex == vertex),
+            now,
+            horizon,
+        },
+        Sheet::default(),
+    );
     let (draw, description): (fn(Sight<'_>, &mut Sheet) -> Option<()>, _) = match kind {
-        Kind::Lake => (lake::draw, "The table's files, and what each commit read and wrote"),
+        Kind::Lake => (
+            lake::draw,
+            "The table's files, and what each commit read and wrote",
+        ),
         Kind::Graph => (graph::draw, "The graph so far, and what is kept of it"),
-        Kind::Sketches => (sketches::draw, "Each sketch's cells, with its estimate, the exact value and its bound"),
-        Kind::Batches => (batches::draw, "When each micro-batch was gathered, waited and ran"),
-        Kind::Loop => (loops::draw, "The rows in a loop, and those that each checkpoint logged"),
-        Kind::Lsm => (lsm::draw, "The memtable, the files, a read's path, and the files in storage"),
-        Kind::Panes => (panes::draw, "Rows by event time and arrival, with the watermark and each pane"),
-        Kind::Program => (program::draw, "A program's blocks, and the state of the key that it last ran for"),
+        Kind::Sketches => (
+            sketches::draw,
+            "Each sketch's cells, with its estimate, the exact value and its bound",
+        ),
+        Kind::Batches => (
+            batches::draw,
+            "When each micro-batch was gathered, waited and ran",
+        ),
+        Kind::Loop => (
+            loops::draw,
+            "The rows in a loop, and those that each checkpoint logged",
+        ),
+        Kind::Lsm => (
+            lsm::draw,
+            "The memtable, the files, a read's path, and the files in storage",
+        ),
+        Kind::Panes => (
+            panes::draw,
+            "Rows by event time and arrival, with the watermark and each pane",
+        ),
+        Kind::Program => (
+            program::draw,
+            "A program's blocks, and the state of the key that it last ran for",
+        ),
     };
     if draw(sight, &mut sheet).is_none() {
         let is_down = job.back_at().is_some();
@@ -107,7 +156,8 @@ impl<'a> Sight<'a> {
 
     /// The same of the vertex, or of its selected subtask.
     fn remarks(self) -> impl Iterator<Item = (Time, Subtask, &'a OperatorEvent)> {
-        self.all_remarks().filter(move |(_, task, _)| self.includes(*task))
+        self.all_remarks()
+            .filter(move |(_, task, _)| self.includes(*task))
     }
 
     fn includes(self, task: Subtask) -> bool {

@@ -1,4 +1,5 @@
-//! What a job's policy goes by and has decided: a picture for each, beside the chart that shows its effect.
+//! What a job's policy goes by and has decided: a picture for each, beside the chart that shows its
+//! effect.
 
 mod hot_keys;
 mod migration;
@@ -23,10 +24,13 @@ type Draw = fn(&Job, Option<Subtask>, Time, &mut Sheet) -> Option<()>;
 
 /// What the policies have done, the latest first.
 fn deeds(job: &Job) -> impl Iterator<Item = &LoadEvent> {
-    job.trace
-        .iter()
-        .rev()
-        .filter_map(|timed| if let TraceEvent::Load(event) = &timed.event { Some(event) } else { None })
+    job.trace.iter().rev().filter_map(|timed| {
+        if let TraceEvent::Load(event) = &timed.event {
+            Some(event)
+        } else {
+            None
+        }
+    })
 }
 
 /// Of several policies, the one that disturbs the job most.
@@ -44,30 +48,40 @@ fn picture(job: &Job) -> Option<(Draw, Option<&'static Chart>, &'static str)> {
             Some(&rates::MOVE_LATENCY),
             "The key groups that move, and the latency of their keys and of the others",
         ),
-        () if policies.scheme.is_some() => {
-            (standby::draw, Some(&rates::LOG), "A task, its secondary, and the rows that its senders keep")
-        }
-        () if settings.get(&settings::OWNERSHIP).is_some() => {
-            (ownership::draw, None, "Who owns each key, and what the latest restart read")
-        }
+        () if policies.scheme.is_some() => (
+            standby::draw,
+            Some(&rates::LOG),
+            "A task, its secondary, and the rows that its senders keep",
+        ),
+        () if settings.get(&settings::OWNERSHIP).is_some() => (
+            ownership::draw,
+            None,
+            "Who owns each key, and what the latest restart read",
+        ),
         () if policies.autoscaler.is_some() => (
             operators::true_rates,
             Some(&rates::THROUGHPUT),
             "Each operator's observed and true rate, and the subtasks that it needs",
         ),
-        () if !job.controls.droppers.is_empty() => {
-            (operators::road_map, Some(&rates::LAG), "The road map of drops, with the row that is in force")
-        }
+        () if !job.controls.droppers.is_empty() => (
+            operators::road_map,
+            Some(&rates::LAG),
+            "The road map of drops, with the row that is in force",
+        ),
         () if policies.partitioner.is_some() => (
             hot_keys::draw,
             Some(&rates::THROUGHPUT),
             "Each subtask's share of the rows, and the keys that are counted",
         ),
-        () if settings.flag(&settings::REORDER) || stated.iter().any(|setting| settings.get(setting).is_some()) => (
-            operators::costs,
-            Some(&rates::THROUGHPUT),
-            "Each operator's cost and selectivity, with predicted and measured throughput",
-        ),
+        () if settings.flag(&settings::REORDER)
+            || stated.iter().any(|setting| settings.get(setting).is_some()) =>
+        {
+            (
+                operators::costs,
+                Some(&rates::THROUGHPUT),
+                "Each operator's cost and selectivity, with predicted and measured throughput",
+            )
+        }
         () => return None,
     })
 }
@@ -78,14 +92,23 @@ pub fn has_policy(job: &Job) -> bool {
 
 pub fn policy(job: &Job, now: Time, horizon: Time, selected: Option<Subject>) -> Option<Scene> {
     let ((draw, chart, description), mut sheet) = (picture(job)?, Sheet::default());
-    let chosen = if let Some(Subject::Task(task)) = selected { Some(task) } else { None };
+    let chosen = if let Some(Subject::Task(task)) = selected {
+        Some(task)
+    } else {
+        None
+    };
     let mut own = Sheet::default();
     match draw(job, chosen, now, &mut own) {
         Some(()) => sheet.add(layer(own.shapes)),
         None => {
-            return Some(Sheet::saying("This job has no operator that the policy acts on.").into_scene(description));
+            return Some(
+                Sheet::saying("This job has no operator that the policy acts on.")
+                    .into_scene(description),
+            );
         }
     }
-    chart.into_iter().for_each(|chart| chart.draw(&mut sheet, RIGHT - CHART_WIDTH, job, (now, horizon)));
+    chart
+        .into_iter()
+        .for_each(|chart| chart.draw(&mut sheet, RIGHT - CHART_WIDTH, job, (now, horizon)));
     Some(sheet.into_scene(description))
 }

@@ -28,7 +28,11 @@ fn table(
         )
     };
     sheet.add(layer(lit.filter(|line| *line < LINES_MAX).map(ground)));
-    sheet.table(point(LEFT, TOP), columns, &lines[..lines.len().min(LINES_MAX)]);
+    sheet.table(
+        point(LEFT, TOP),
+        columns,
+        &lines[..lines.len().min(LINES_MAX)],
+    );
     sheet.strong(point(LEFT, HEIGHT - 12.0), ROOM, "", caption);
 }
 
@@ -36,19 +40,32 @@ pub(super) fn costs(job: &Job, _: Option<Subtask>, _: Time, sheet: &mut Sheet) -
     let (graph, (flows, _)) = (&job.blueprint.graph, job.present_flows());
     let (busiest, mut lines) = (job.bottleneck(&flows).0, Vec::new());
     for vertex in graph.ids() {
-        let chains = [OperatorId(vertex.0)]
+        let chains = [OperatorId(vertex.0)].into_iter().chain(
+            graph
+                .edges_from(vertex)
+                .map(|(edge, _)| graph.edge_station(edge)),
+        );
+        let chained = chains
+            .flat_map(|start| &job.controls.chains[start.0])
+            .filter_map(|link| link.station);
+        for station in [OperatorId(vertex.0)]
             .into_iter()
-            .chain(graph.edges_from(vertex).map(|(edge, _)| graph.edge_station(edge)));
-        let chained = chains.flat_map(|start| &job.controls.chains[start.0]).filter_map(|link| link.station);
-        for station in
-            [OperatorId(vertex.0)].into_iter().chain(chained).filter(|it| !graph.station(*it).name.is_empty())
+            .chain(chained)
+            .filter(|it| !graph.station(*it).name.is_empty())
         {
             let (count, tasks) = (
                 job.meter.profile[station.0],
-                format!("{} × {}", job.deployment.layout.width(vertex), graph.vertex(vertex).name),
+                format!(
+                    "{} × {}",
+                    job.deployment.layout.width(vertex),
+                    graph.vertex(vertex).name
+                ),
             );
-            let kept =
-                if graph.edges_from(vertex).next().is_some() { figure(count.selectivity()) } else { String::new() };
+            let kept = if graph.edges_from(vertex).next().is_some() {
+                figure(count.selectivity())
+            } else {
+                String::new()
+            };
             let cells = vec![
                 graph.station(station).name.to_string(),
                 tasks,
@@ -56,7 +73,14 @@ pub(super) fn costs(job: &Job, _: Option<Subtask>, _: Time, sheet: &mut Sheet) -
                 kept,
                 figure(job.meter.rates[station.0].rows_in),
             ];
-            lines.push((if vertex == busiest && count.cost() > 0.0 { "trouble toned" } else { "" }, cells));
+            lines.push((
+                if vertex == busiest && count.cost() > 0.0 {
+                    "trouble toned"
+                } else {
+                    ""
+                },
+                cells,
+            ));
         }
     }
     let caption = match job.capacity() {
@@ -79,13 +103,34 @@ pub(super) fn costs(job: &Job, _: Option<Subtask>, _: Time, sheet: &mut Sheet) -
 }
 
 pub(super) fn true_rates(job: &Job, _: Option<Subtask>, _: Time, sheet: &mut Sheet) -> Option<()> {
-    let line = |&Sizing { vertex, demand, true_rate, busy, from, to }: &Sizing| {
-        let (name, seen) =
-            (job.blueprint.graph.operator_name(vertex).into(), job.meter.rates[vertex.0].rows_in / f64::from(from));
-        let true_rate = if true_rate > 0.0 { figure(true_rate) } else { "–".into() };
+    let line = |&Sizing {
+                    vertex,
+                    demand,
+                    true_rate,
+                    busy,
+                    from,
+                    to,
+                }: &Sizing| {
+        let (name, seen) = (
+            job.blueprint.graph.operator_name(vertex).into(),
+            job.meter.rates[vertex.0].rows_in / f64::from(from),
+        );
+        let true_rate = if true_rate > 0.0 {
+            figure(true_rate)
+        } else {
+            "–".into()
+        };
         (
             if to > from { "trouble toned" } else { "" },
-            vec![name, from.to_string(), percent(busy), figure(seen), true_rate, figure(demand), to.to_string()],
+            vec![
+                name,
+                from.to_string(),
+                percent(busy),
+                figure(seen),
+                true_rate,
+                figure(demand),
+                to.to_string(),
+            ],
         )
     };
     let columns = [
@@ -124,7 +169,12 @@ pub(super) fn road_map(job: &Job, _: Option<Subtask>, _: Time, sheet: &mut Sheet
             ],
         )
     };
-    let dropped = job.controls.droppers.iter().map(|dropper| dropper.dropped).sum();
+    let dropped = job
+        .controls
+        .droppers
+        .iter()
+        .map(|dropper| dropper.dropped)
+        .sum();
     let caption = match rows.len() {
         0 => "The map is drawn once costs have been measured.".into(),
         _ => format!(
@@ -132,7 +182,13 @@ pub(super) fn road_map(job: &Job, _: Option<Subtask>, _: Time, sheet: &mut Sheet
             counted(dropped, "row") + if dropped == 1 { " has" } else { " have" }
         ),
     };
-    let columns = [("row", 38.0), ("drops", 222.0), ("saves", 126.0), ("load", 56.0), ("utility", 52.0)];
+    let columns = [
+        ("row", 38.0),
+        ("drops", 222.0),
+        ("saves", 126.0),
+        ("load", 56.0),
+        ("utility", 52.0),
+    ];
     table(
         sheet,
         &columns,

@@ -1,4 +1,5 @@
-//! The driver: cuts the plan into stages, runs their tasks on slots, and plans again whenever a stage ends.
+//! The driver: cuts the plan into stages, runs their tasks on slots, and plans again whenever a
+//! stage ends.
 
 mod queries;
 mod slots;
@@ -66,7 +67,8 @@ pub struct Execution {
     pub script: Rc<Script>,
     pub initial_plan: Rc<Physical>,
     pub initial_subqueries: Vec<(SubqueryId, Rc<Physical>)>,
-    /// Of the query or the subquery that is running, with each exchange that has been started replaced by its stage.
+    /// Of the query or the subquery that is running, with each exchange that has been started
+    /// replaced by its stage.
     pub plan: Rc<Physical>,
     pub versions: Log<PlanVersion>,
     /// Of the subqueries that have run.
@@ -92,11 +94,15 @@ pub struct Execution {
 
 impl Execution {
     pub fn new(script: Rc<Script>) -> Execution {
-        let shows_reuse =
-            script.settings.flag(&settings::REUSE_EXCHANGES) && !script.settings.flag(&settings::ADAPTIVE);
+        let shows_reuse = script.settings.flag(&settings::REUSE_EXCHANGES)
+            && !script.settings.flag(&settings::ADAPTIVE);
         let first_plan = |logical: &Rc<Plan>| {
             let plan = Planner::new(&script.settings, &[], None).plan(logical);
-            let plan = if shows_reuse { reuse::mark_repeats(&plan, &mut Vec::new()) } else { plan };
+            let plan = if shows_reuse {
+                reuse::mark_repeats(&plan, &mut Vec::new())
+            } else {
+                plan
+            };
             if script.settings.flag(&settings::ADAPTIVE) {
                 plan
             } else {
@@ -107,7 +113,11 @@ impl Execution {
         let mut execution = Execution {
             plan: initial_plan.clone(),
             initial_plan,
-            initial_subqueries: script.scalars.iter().map(|(id, plan)| (*id, first_plan(plan))).collect(),
+            initial_subqueries: script
+                .scalars
+                .iter()
+                .map(|(id, plan)| (*id, first_plan(plan)))
+                .collect(),
             versions: Log::default(),
             values: Vec::new(),
             logical: script.optimized.clone(),
@@ -131,8 +141,8 @@ impl Execution {
         execution
     }
 
-    /// Runs a query that nobody watches, and gives the rows of each of its last tasks.
-    /// Nobody can stop it either, so all such queries of a script count their `steps` against one limit.
+    /// Runs a query that nobody watches, and gives the rows of each of its last tasks. Nobody can
+    /// stop it either, so all such queries of a script count their `steps` against one limit.
     pub fn collect(script: Script, steps: &Cell<u64>) -> Result<Vec<Batch>> {
         let mut execution = Execution::new(Rc::new(script));
         while execution.next_time().is_some() {
@@ -140,7 +150,10 @@ impl Execution {
             limits::SETUP_STEPS.check(steps.get())?;
             execution.step()?;
         }
-        Ok(execution.answer().map(Stage::rows_by_task).unwrap_or_default())
+        Ok(execution
+            .answer()
+            .map(Stage::rows_by_task)
+            .unwrap_or_default())
     }
 
     pub fn is_adaptive(&self) -> bool {
@@ -179,7 +192,10 @@ impl Execution {
             Some(Tick::Step { slot }) => return self.step_task(slot),
             Some(Tick::Finish { slot, output }) => self.finish_task(slot, output)?,
             Some(Tick::Slow { stage, .. })
-                if self.stages.get(stage.index()).is_some_and(|stage| stage.tasks() == 0) =>
+                if self
+                    .stages
+                    .get(stage.index())
+                    .is_some_and(|stage| stage.tasks() == 0) =>
             {
                 self.record(BatchEvent::SlowingMissed { stage });
             }
@@ -198,25 +214,50 @@ impl Execution {
     }
 
     fn keep_version(&mut self) {
-        let labels = |plan: &Rc<Physical>| plan.all_nodes().map(|(_, node)| node.label()).collect::<Vec<_>>();
-        if self.versions.iter().next_back().is_none_or(|latest| labels(&latest.plan) != labels(&self.plan)) {
-            self.versions.push(PlanVersion { since: self.now(), plan: self.plan.clone() });
+        let labels = |plan: &Rc<Physical>| {
+            plan.all_nodes()
+                .map(|(_, node)| node.label())
+                .collect::<Vec<_>>()
+        };
+        if self
+            .versions
+            .iter()
+            .next_back()
+            .is_none_or(|latest| labels(&latest.plan) != labels(&self.plan))
+        {
+            self.versions.push(PlanVersion {
+                since: self.now(),
+                plan: self.plan.clone(),
+            });
         }
     }
 
     fn wake_driver(&mut self) {
         if !std::mem::replace(&mut self.driver_is_due, true) {
-            self.scheduler.schedule(self.now() + cost::PLANNING, Rank::LAST, Tick::Plan);
+            self.scheduler
+                .schedule(self.now() + cost::PLANNING, Rank::LAST, Tick::Plan);
         }
     }
 
-    /// One turn of the adaptive loop: plan again with what has been measured, then start all that can start.
+    /// One turn of the adaptive loop: plan again with what has been measured, then start all that
+    /// can start.
     fn drive(&mut self) -> Result<()> {
         self.driver_is_due = false;
-        if self.is_adaptive() && self.plan.nodes().any(|node| matches!(node.op, PhysicalOp::Stage { .. })) {
-            let current = Plans { logical: self.logical.clone(), physical: self.plan.clone() };
+        if self.is_adaptive()
+            && self
+                .plan
+                .nodes()
+                .any(|node| matches!(node.op, PhysicalOp::Stage { .. }))
+        {
+            let current = Plans {
+                logical: self.logical.clone(),
+                physical: self.plan.clone(),
+            };
             let (next, events) = replan::replan(&current, &self.stages, &self.script.settings);
-            Plans { logical: self.logical, physical: self.plan } = next;
+            Plans {
+                logical: self.logical,
+                physical: self.plan,
+            } = next;
             events.into_iter().for_each(|event| self.record(event));
             self.cancel_unneeded_stages();
         }
@@ -234,31 +275,45 @@ impl Execution {
         Ok(())
     }
 
-    /// Starts every exchange whose own inputs are done. Gives the plan, and whether all stages in it are done.
+    /// Starts every exchange whose own inputs are done. Gives the plan, and whether all stages in
+    /// it are done.
     fn start_ready_stages(&mut self, node: &Rc<Physical>) -> Result<(Rc<Physical>, bool)> {
         if let PhysicalOp::Stage { id, .. } = node.op {
             return Ok((node.clone(), self.stages[id.index()].is_done()));
         }
-        let (inputs, done): (Vec<_>, Vec<bool>) =
-            node.inputs.iter().map(|input| self.start_ready_stages(input)).collect::<Result<_>>()?;
+        let (inputs, done): (Vec<_>, Vec<bool>) = node
+            .inputs
+            .iter()
+            .map(|input| self.start_ready_stages(input))
+            .collect::<Result<_>>()?;
         let inputs_done = !done.contains(&false);
         if !node.is_exchange() || !inputs_done {
             return Ok((node.with_inputs(inputs), inputs_done));
         }
         let exchange = node.with_inputs(inputs);
         let fingerprint = Rc::new(Fingerprint::of(&exchange));
-        let (id, plan, is_done) =
-            if let Some(&(_, id)) = self.fingerprints.iter().find(|(known, _)| *known == fingerprint) {
-                self.record(BatchEvent::StageReused { stage: id });
-                (id, exchange.as_reused(), self.stages[id.index()].is_done())
-            } else {
-                let plan = exchange.with_inputs(vec![self.tuned(exchange.input())]);
-                let id = self.start_stage(plan.clone())?;
-                self.fingerprints
-                    .extend(self.script.settings.flag(&settings::REUSE_EXCHANGES).then_some((fingerprint, id)));
-                (id, plan, false)
-            };
-        Ok((Physical::leaf(PhysicalOp::Stage { id, plan }, node.output.clone(), None), is_done))
+        let (id, plan, is_done) = if let Some(&(_, id)) = self
+            .fingerprints
+            .iter()
+            .find(|(known, _)| *known == fingerprint)
+        {
+            self.record(BatchEvent::StageReused { stage: id });
+            (id, exchange.as_reused(), self.stages[id.index()].is_done())
+        } else {
+            let plan = exchange.with_inputs(vec![self.tuned(exchange.input())]);
+            let id = self.start_stage(plan.clone())?;
+            self.fingerprints.extend(
+                self.script
+                    .settings
+                    .flag(&settings::REUSE_EXCHANGES)
+                    .then_some((fingerprint, id)),
+            );
+            (id, plan, false)
+        };
+        Ok((
+            Physical::leaf(PhysicalOp::Stage { id, plan }, node.output.clone(), None),
+            is_done,
+        ))
     }
 
     /// Stops the stages that the plan no longer reads, and frees their slots.
@@ -266,15 +321,31 @@ impl Execution {
         let needed: Vec<StageId> = self
             .plan
             .nodes()
-            .filter_map(|node| if let PhysicalOp::Stage { id, .. } = node.op { Some(id) } else { None })
+            .filter_map(|node| {
+                if let PhysicalOp::Stage { id, .. } = node.op {
+                    Some(id)
+                } else {
+                    None
+                }
+            })
             .collect();
-        let running = self.stages.iter().filter(|stage| stage.tasks() > 0).map(|stage| stage.id);
-        for stage in running.filter(|id| !needed.contains(id)).collect::<Vec<_>>() {
+        let running = self
+            .stages
+            .iter()
+            .filter(|stage| stage.tasks() > 0)
+            .map(|stage| stage.id);
+        for stage in running
+            .filter(|id| !needed.contains(id))
+            .collect::<Vec<_>>()
+        {
             self.stages[stage.index()].phase = StagePhase::Cancelled;
             self.fingerprints.retain(|(_, id)| *id != stage);
             self.record(BatchEvent::StageCancelled { stage });
             for slot in 0..self.slots.len() {
-                if self.slots[slot].as_ref().is_some_and(|(task, _)| task.key.stage == stage) {
+                if self.slots[slot]
+                    .as_ref()
+                    .is_some_and(|(task, _)| task.key.stage == stage)
+                {
                     self.vacate(slot);
                     self.scheduler.retain(
                         |tick| !matches!(tick, Tick::Step { slot: of } | Tick::Finish { slot: of, .. } if *of == slot),
@@ -298,11 +369,20 @@ impl Execution {
         limits::OPERATORS.check(self.stages.len() as u64)?;
         let id = StageId(self.stages.len() as u32);
         for node in plan.nodes() {
-            if let PhysicalOp::Scan(Scan { source: ScanSource::Files(scan), name, .. }) = &node.op
+            if let PhysicalOp::Scan(Scan {
+                source: ScanSource::Files(scan),
+                name,
+                ..
+            }) = &node.op
                 && scan.is_checked
             {
                 let (skipped, files) = (scan.skipped.len(), scan.table.partitions.len());
-                self.record(BatchEvent::FilesChecked { stage: id, table: name.clone(), skipped, files });
+                self.record(BatchEvent::FilesChecked {
+                    stage: id,
+                    table: name.clone(),
+                    skipped,
+                    files,
+                });
             }
         }
         self.stages.push(Stage::new(id, plan)?);
