@@ -49,7 +49,8 @@ fn reference() -> String {
     ] {
         write!(
             page,
-            "\n## {mode} settings\n\n| Setting | Default | Takes | Meaning |\n|---|---|---|---|\n"
+            "\n## {mode} settings\n\n| SettingInfo | Default | Takes | Meaning \
+             |\n|---|---|---|---|\n"
         )
         .unwrap();
         for setting in REGISTRY.iter().filter(|setting| setting.engine == engine) {

@@ -4,7 +4,7 @@
 use super::decimal::DecimalType;
 use super::{DataType, Length};
 use crate::base::error::{Class, Error};
-use crate::base::settings::{ANSI, Engine, LEGACY_CAST, Settings};
+use crate::base::settings::{ANSI, Engine, LEGACY_CAST, LegacyCastBehaviour, Settings};
 use crate::base::zone::Zone;
 
 /// The engine whose SQL is spoken, and the time zone of the run.
@@ -24,8 +24,9 @@ impl Dialect {
         Dialect {
             engine: settings.engine(),
             zone: settings.zone(),
-            ansi: settings.flag(&ANSI),
-            legacy_casts: settings.is(&LEGACY_CAST, "ENABLED"),
+            ansi: settings.get_if_applicable(&ANSI) == Some(true),
+            legacy_casts: settings.get_if_applicable(&LEGACY_CAST)
+                == Some(LegacyCastBehaviour::Enabled),
         }
     }
 

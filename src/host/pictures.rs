@@ -20,21 +20,54 @@ pub fn main_view(run: &Run, now: Time) -> Scene {
     }
 }
 
+/// Every picture that the page can show of a run at one moment.
+#[cfg(not(target_arch = "wasm32"))]
+pub fn every_picture(
+    run: &Run,
+    now: Time,
+    horizon: Time,
+    selected: Option<crate::protocol::Subject>,
+) -> Vec<Scene> {
+    use crate::flink::view::{event_time, history, latency, load_chart};
+    use crate::labs::view::{inside, policy, rates};
+    use crate::snapshots::view::history::{as_it_happened, reordered};
+    use crate::spark::view::{partition_chart, stages, task_chart};
+
+    let mut scenes = vec![main_view(run, now)];
+    let has_failed = run.failure.is_some();
+    match &run.world {
+        World::Batch(execution) => {
+            scenes.push(stages::initial_plan(execution));
+            scenes.push(task_chart::task_chart(execution, has_failed, now, horizon));
+            scenes.extend(partition_chart::partition_chart(
+                execution, has_failed, None,
+            ));
+        }
+        World::Stream(job) => {
+            scenes.extend(event_time::event_time_plane(job, now, selected));
+            scenes.push(history::stream_space_time(job, now, selected));
+            scenes.push(load_chart::load_chart(job, now));
+            scenes.extend(latency::latency_chart(job, now, horizon));
+            scenes.extend(inside::inside(job, now, horizon, selected));
+            scenes.extend(policy::policy(job, now, horizon, selected));
+            scenes.push(rates::rates(job, now, horizon, false));
+            scenes.push(rates::rates(job, now, horizon, true));
+        }
+        World::Processes(network) => {
+            scenes.push(as_it_happened(network, now, horizon));
+            scenes.extend(network.reordered().map(|run| reordered(network, &run)));
+        }
+    }
+    scenes
+}
+
 #[cfg(test)]
 pub mod tests {
     use super::*;
-    use crate::flink::view::event_time::event_time_plane;
-    use crate::flink::view::history::stream_space_time;
-    use crate::flink::view::latency::latency_chart;
-    use crate::flink::view::load_chart::load_chart;
-    use crate::labs::view::inside::inside;
-    use crate::labs::view::policy::policy;
-    use crate::labs::view::rates::rates;
     use crate::protocol::{Anchor, Point, Shape, Subject};
     use crate::scenario::{Action, Mode, Scenario, lessons};
     use crate::spark::view::partition_chart::partition_chart;
     use crate::spark::view::stages::initial_plan;
-    use crate::spark::view::task_chart::task_chart;
 
     /// Each label that stands still, as its text and its left, top, right and bottom.
     fn labels(shapes: &[Shape], origin: Point, found: &mut Vec<(String, [f64; 4])>) {
@@ -200,50 +233,7 @@ pub mod tests {
             let mut run = Run::start(&scenario).unwrap();
             for now in (0..=100).map(|percent| Time::from_millis(end * percent / 100)) {
                 run.advance_to(now, || true);
-                let below = match &run.world {
-                    World::Batch(execution) => Some(task_chart(
-                        execution,
-                        run.failure.is_some(),
-                        now,
-                        Time::from_millis(end),
-                    )),
-                    World::Stream(job) => event_time_plane(job, now, None),
-                    World::Processes(network) => {
-                        Some(crate::snapshots::view::history::as_it_happened(
-                            network,
-                            now,
-                            Time::from_millis(end),
-                        ))
-                    }
-                };
-                let close_up = match &run.world {
-                    World::Batch(execution) => partition_chart(execution, false, None),
-                    World::Stream(_) => None,
-                    World::Processes(network) => network
-                        .reordered()
-                        .map(|run| crate::snapshots::view::history::reordered(network, &run)),
-                };
-                let of_stream = match &run.world {
-                    World::Stream(job) => {
-                        let latency = latency_chart(job, now, Time::from_millis(end));
-                        [stream_space_time(job, now, None), load_chart(job, now)]
-                            .into_iter()
-                            .chain(latency)
-                            .chain(inside(job, now, Time::from_millis(end), None))
-                            .chain(policy(job, now, Time::from_millis(end), None))
-                            .chain([false, true].map(|is_stacked| {
-                                rates(job, now, Time::from_millis(end), is_stacked)
-                            }))
-                            .collect()
-                    }
-                    _ => Vec::new(),
-                };
-                for scene in [main_view(&run, now)]
-                    .into_iter()
-                    .chain(below)
-                    .chain(close_up)
-                    .chain(of_stream)
-                {
+                for scene in every_picture(&run, now, Time::from_millis(end), None) {
                     assert_legible(&scene, &format!("{id} at {now}, width {parallelism}"));
                 }
             }

@@ -20,7 +20,7 @@ pub use timeline::Timeline;
 
 use crate::base::error::{Class, Error, Result, did_you_mean};
 use crate::base::settings::{
-    CONCURRENT_CHECKPOINTS, Engine, REGISTRY, SINK_KIND, STAY_OPEN, Setting, Settings,
+    CONCURRENT_CHECKPOINTS, Engine, REGISTRY, SINK_KIND, STAY_OPEN, SettingInfo, Settings,
 };
 use crate::flink::runtime::Job;
 use crate::plan::{self, Script};
@@ -89,7 +89,7 @@ impl Run {
             return None;
         };
         let setting = &CONCURRENT_CHECKPOINTS;
-        let allowed = self.settings().count(setting);
+        let allowed = self.settings().get(setting);
         (allowed > 1 && !job.blueprint.graph.loops.is_empty()).then(|| {
             format!(
                 "`{}` = `{allowed}` has no effect, because a loop takes one checkpoint at a time.",
@@ -118,7 +118,7 @@ impl Run {
     }
 
     /// A setting's value. For one that is left to the connectors, it is what the job got from them.
-    pub fn in_force(&self, setting: &Setting) -> Option<&str> {
+    pub fn in_force(&self, setting: &SettingInfo) -> Option<&str> {
         match &self.world {
             World::Stream(job) if setting.key == SINK_KIND.key => {
                 job.blueprint.graph.sink().kind().split(' ').next()
@@ -184,7 +184,7 @@ impl World {
         if let Some(key) = scenario
             .knobs
             .iter()
-            .find(|key| Setting::find(key).is_none_or(|setting| setting.engine != engine))
+            .find(|key| SettingInfo::find(key).is_none_or(|setting| setting.engine != engine))
         {
             let hint = did_you_mean(
                 key,

@@ -59,12 +59,12 @@ impl Chance {
             .filter(|name| *name != ANY);
         Ok(Chance {
             start: settings
-                .duration(&settings::START_AFTER)
+                .get(&settings::START_AFTER)
                 .unless_zero()
                 .map(|wait| Time::START + wait),
             starters: named.map(starter).collect::<Result<_>>()?,
-            sends_wanted: settings.count(&settings::MESSAGES),
-            latency: settings.duration(&settings::MESSAGE_LATENCY),
+            sends_wanted: settings.get(&settings::MESSAGES),
+            latency: settings.get(&settings::MESSAGE_LATENCY),
             sending: Random::new(seed, "process sends"),
             starting: Random::new(seed, "snapshot starts"),
             marker_latencies: Random::new(seed, "marker latencies"),

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::base::error::Result;
 use crate::base::invariant::Invariant;
-use crate::base::settings::{self, Settings};
+use crate::base::settings::{self, MoveSchedule, Settings};
 use crate::protocol::{ChannelId, MessageId, ProcessId};
 use crate::sim::{Duration, Rank, Scheduler, Time, Trace};
 
@@ -68,7 +68,7 @@ impl Network {
         seed: u64,
         moves: Vec<(Time, ProcessMove)>,
     ) -> Result<Network> {
-        let is_seeded = settings.is(&settings::SCHEDULE, "seed");
+        let is_seeded = settings.get(&settings::SCHEDULE) == MoveSchedule::Seed;
         let recorder = |process| {
             Recorder::new(
                 system.inputs(process).collect(),
@@ -118,11 +118,11 @@ impl Network {
     }
 
     pub fn has_markers(&self) -> bool {
-        self.settings.flag(&settings::MARKERS)
+        self.settings.get(&settings::MARKERS)
     }
 
     pub fn is_fifo(&self) -> bool {
-        self.settings.flag(&settings::FIFO)
+        self.settings.get(&settings::FIFO)
     }
 
     pub fn is_by_hand(&self) -> bool {

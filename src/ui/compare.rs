@@ -8,7 +8,7 @@ use super::choice::Select;
 use super::view::{PageMessage, PageView};
 use super::{knobs, log, picture, tables};
 use crate::base::error::Error;
-use crate::base::settings::{Engine, REGISTRY, Setting, SettingKind};
+use crate::base::settings::{Engine, REGISTRY, SettingInfo, SettingKind};
 use crate::host::pictures::main_view;
 use crate::host::player::{ComparedRun, LoadedRun, Player};
 use crate::run::{TextRow, Timeline};
@@ -75,7 +75,7 @@ pub fn Menu(
     }: &MenuProps,
 ) -> Html {
     let (chosen, value) = (use_state(|| 0), use_node_ref());
-    let settings: Vec<&Setting> = REGISTRY
+    let settings: Vec<&SettingInfo> = REGISTRY
         .iter()
         .copied()
         .filter(|setting| setting.engine == *engine)

@@ -6,10 +6,10 @@ use yew::prelude::*;
 
 use super::choice::use_choice;
 use super::view::{PageMessage, PageView};
-use crate::base::settings::{self, Engine, Setting, SettingKind};
+use crate::base::settings::{self, Engine, SettingInfo, SettingKind};
 use crate::scenario::{Choice, Scenario};
 
-fn usual(engine: Engine) -> [&'static Setting; 4] {
+fn usual(engine: Engine) -> [&'static SettingInfo; 4] {
     match engine {
         Engine::Spark => [
             &settings::ADAPTIVE,
@@ -33,11 +33,11 @@ fn usual(engine: Engine) -> [&'static Setting; 4] {
 }
 
 /// The scenario's own knobs, or with no knob or choice, the usual ones.
-pub fn offered(scenario: &Scenario, engine: Engine) -> Vec<&'static Setting> {
-    let own: Vec<&'static Setting> = scenario
+pub fn offered(scenario: &Scenario, engine: Engine) -> Vec<&'static SettingInfo> {
+    let own: Vec<&'static SettingInfo> = scenario
         .knobs
         .iter()
-        .filter_map(|key| Setting::find(key))
+        .filter_map(|key| SettingInfo::find(key))
         .collect();
     if own.is_empty() && scenario.choices.is_empty() {
         usual(engine).into()
@@ -53,7 +53,7 @@ pub fn view(view: &PageView<'_>, engine: Engine) -> Html {
         .loaded
         .as_ref()
         .map(|loaded| loaded.timeline.current());
-    let knob = |setting: &'static Setting| {
+    let knob = |setting: &'static SettingInfo| {
         let in_force = run.and_then(|run| run.in_force(setting));
         let value = draft
             .settings
@@ -142,7 +142,7 @@ fn Knob(
     let select = use_choice(value.to_lowercase());
     // The field keeps what is being typed, spaces and all, until that is set.
     let typed = use_state_eq(|| None::<String>);
-    let (key, Some(setting)) = (*name, Setting::find(name)) else {
+    let (key, Some(setting)) = (*name, SettingInfo::find(name)) else {
         return Html::default();
     };
     let control = match setting.kind {

@@ -6,29 +6,31 @@
 //! user sets is ignored in silence: `real_values.rs` warns of a value that the real engine rejects,
 //! and `overrides.rs` of one that loses to another.
 
+mod choices;
 mod duration;
 mod overrides;
 mod parse;
 mod real;
 mod real_values;
 mod registry;
+mod typed;
 mod unimplemented;
 mod verdicts;
 
 use std::collections::BTreeMap;
 
+pub use choices::*;
 pub use duration::{is_flinks as is_flink_duration, millis};
-pub use parse::Parsed;
+use parse::Parsed;
 pub use real_values::Substitute;
 pub use registry::*;
+pub use typed::{ByOperator, Names, Setting, SettingValue, SizeLimit};
 pub use unimplemented::Passed;
 pub use verdicts::KeyVerdict;
 
 use super::error::Result;
 use super::small_map::SmallMap;
-use super::units::Bytes;
 use super::zone::Zone;
-use crate::sim::Duration;
 
 /// The real engine that a scenario follows, in its SQL and in its settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,8 +81,9 @@ pub enum SettingKind {
     ByOperator(&'static SettingKind),
 }
 
+/// What is known of a setting, whatever its type.
 #[derive(Debug)]
-pub struct Setting {
+pub struct SettingInfo {
     pub key: &'static str,
     /// What a knob calls it.
     pub label: &'static str,
@@ -91,21 +94,21 @@ pub struct Setting {
     pub help: &'static str,
 }
 
-impl Setting {
-    pub fn find(key: &str) -> Option<&'static Setting> {
+impl SettingInfo {
+    pub fn find(key: &str) -> Option<&'static SettingInfo> {
         REGISTRY.iter().copied().find(|setting| setting.key == key)
     }
 
     /// The implemented setting that `key` names in an engine, which may be by one of its older
     /// names.
-    pub fn named(engine: Engine, key: &str) -> Option<&'static Setting> {
+    pub fn named(engine: Engine, key: &str) -> Option<&'static SettingInfo> {
         let own = || {
             REGISTRY
                 .iter()
                 .copied()
                 .filter(move |setting| setting.engine == engine)
         };
-        let was_called_so = |setting: &&Setting| {
+        let was_called_so = |setting: &&SettingInfo| {
             real::with_key(engine, setting.key)
                 .is_some_and(|real| real.other_names().any(|name| name == key))
         };
@@ -134,7 +137,7 @@ pub struct Precedence {
 }
 
 impl Precedence {
-    pub fn new(source: SettingSource, key: &str, setting: &Setting) -> Precedence {
+    pub fn new(source: SettingSource, key: &str, setting: &SettingInfo) -> Precedence {
         Precedence {
             source,
             has_present_name: key == setting.key,
@@ -185,7 +188,7 @@ impl Settings {
 
     pub fn set_from(&mut self, source: SettingSource, key: &str, text: &str) -> Result<()> {
         let text = text.trim();
-        if let Some(setting) = Setting::named(self.engine, key) {
+        if let Some(setting) = SettingInfo::named(self.engine, key) {
             return self.assign(setting, key, text, source);
         }
         self.passed.insert(
@@ -197,7 +200,7 @@ impl Settings {
 
     fn assign(
         &mut self,
-        setting: &'static Setting,
+        setting: &'static SettingInfo,
         key: &str,
         text: &str,
         source: SettingSource,
@@ -265,14 +268,24 @@ impl Settings {
     }
 
     /// The value as it was written.
-    pub fn text(&self, setting: &Setting) -> Option<&str> {
+    pub fn text(&self, setting: &SettingInfo) -> Option<&str> {
         self.values
             .get(setting.key)
             .map(|value| value.text.as_str())
     }
 
+    pub fn get<T: SettingValue>(&self, setting: &Setting<T>) -> T {
+        debug_assert_eq!(setting.engine, self.engine, "`{}` is read", setting.key);
+        T::from_parsed(self.parsed(setting)).expect("a setting has a default or an optional type")
+    }
+
+    /// For code that the engines share. `None` if the setting belongs to another engine.
+    pub fn get_if_applicable<T: SettingValue>(&self, setting: &Setting<T>) -> Option<T> {
+        (setting.engine == self.engine).then(|| self.get(setting))
+    }
+
     /// Each name of a list, without its package.
-    pub fn names(&self, setting: &Setting) -> impl Iterator<Item = &str> {
+    pub fn names(&self, setting: &Setting<Names>) -> impl Iterator<Item = &str> {
         let names = self.text(setting).unwrap_or_default().split(',');
         names
             .filter_map(|name| name.trim().rsplit('.').next())
@@ -280,68 +293,20 @@ impl Settings {
     }
 
     /// Each operator that a setting names, with its value.
-    pub fn by_operator(&self, setting: &Setting) -> Vec<(&str, Parsed)> {
-        let SettingKind::ByOperator(kind) = setting.kind else {
+    pub fn by_operator<T: SettingValue>(&self, setting: &Setting<ByOperator<T>>) -> Vec<(&str, T)> {
+        let (SettingKind::ByOperator(kind), Some(text)) = (setting.kind, self.text(setting)) else {
             return Vec::new();
         };
-        parse::by_operator(setting, *kind, self.text(setting).unwrap_or_default())
-            .unwrap_or_default()
+        let entries = parse::by_operator(setting, *kind, text)
+            .into_iter()
+            .flatten();
+        entries
+            .filter_map(|(name, value)| Some((name, T::from_parsed(Some(value))?)))
+            .collect()
     }
 
-    pub fn get(&self, setting: &Setting) -> Option<Parsed> {
+    fn parsed(&self, setting: &SettingInfo) -> Option<Parsed> {
         self.values.get(setting.key).map(|value| value.parsed)
-    }
-
-    pub fn flag(&self, setting: &Setting) -> bool {
-        self.get(setting) == Some(Parsed::Flag(true))
-    }
-
-    pub fn is(&self, setting: &Setting, choice: &'static str) -> bool {
-        self.get(setting) == Some(Parsed::Choice(choice))
-    }
-
-    /// The position of its value among the choices that it knows.
-    pub fn choice(&self, setting: &Setting) -> Option<usize> {
-        let SettingKind::Choice { known, .. } = setting.kind else {
-            return None;
-        };
-        known.iter().position(|choice| self.is(setting, choice))
-    }
-
-    /// Zero when unset.
-    pub fn count(&self, setting: &Setting) -> u32 {
-        if let Some(Parsed::Count(count)) = self.get(setting) {
-            count
-        } else {
-            0
-        }
-    }
-
-    /// A fraction or a factor.
-    pub fn number(&self, setting: &Setting) -> f64 {
-        if let Some(Parsed::Number(number)) = self.get(setting) {
-            number
-        } else {
-            0.0
-        }
-    }
-
-    /// `None` when unset or turned off.
-    pub fn size(&self, setting: &Setting) -> Option<Bytes> {
-        if let Some(Parsed::Size(size)) = self.get(setting) {
-            size
-        } else {
-            None
-        }
-    }
-
-    /// Zero when unset.
-    pub fn duration(&self, setting: &Setting) -> Duration {
-        if let Some(Parsed::Duration(duration)) = self.get(setting) {
-            duration
-        } else {
-            Duration::ZERO
-        }
     }
 
     pub fn zone(&self) -> Zone {
@@ -349,11 +314,7 @@ impl Settings {
             Engine::Spark => &SPARK_TIME_ZONE,
             Engine::Flink | Engine::Processes => &FLINK_TIME_ZONE,
         };
-        if let Some(Parsed::Zone(zone)) = self.get(setting) {
-            zone
-        } else {
-            Zone::UTC
-        }
+        self.get(setting)
     }
 }
 
@@ -361,11 +322,13 @@ impl Settings {
 mod tests {
     use super::*;
     use crate::base::error::Class;
+    use crate::base::time::Duration;
+    use crate::base::units::Bytes;
 
     #[test]
     fn values_are_read_as_the_real_engines_write_them() {
         let mut spark = Settings::new(Engine::Spark);
-        assert_eq!(spark.size(&BROADCAST_THRESHOLD), Some(Bytes(10 << 20)));
+        assert_eq!(spark.get(&BROADCAST_THRESHOLD).0, Some(Bytes(10 << 20)));
         for (text, size) in [
             ("20k", Some(20_480)),
             ("1 MiB", Some(1 << 20)),
@@ -373,7 +336,7 @@ mod tests {
             ("-1", None),
         ] {
             spark.set(BROADCAST_THRESHOLD.key, text).unwrap();
-            assert_eq!(spark.size(&BROADCAST_THRESHOLD), size.map(Bytes));
+            assert_eq!(spark.get(&BROADCAST_THRESHOLD).0, size.map(Bytes));
         }
         let mut flink = Settings::new(Engine::Flink);
         for (text, millis) in [
@@ -384,7 +347,7 @@ mod tests {
         ] {
             flink.set(CHECKPOINT_INTERVAL.key, text).unwrap();
             assert_eq!(
-                flink.duration(&CHECKPOINT_INTERVAL),
+                flink.get(&CHECKPOINT_INTERVAL).unwrap_or_default(),
                 Duration::millis(millis)
             );
         }

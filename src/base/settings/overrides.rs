@@ -9,7 +9,11 @@
 //! execution, has not lost to anything.
 
 use super::registry::*;
-use super::{Engine, Parsed, Setting, Settings, parse};
+use super::{Engine, Parsed, SettingInfo, Settings, parse};
+use crate::base::settings::{
+    CheckpointingMode, KeyOwnership, LeftOutStep, MoveSchedule, RuntimeMode, SnapshotAlgorithm,
+    StateBackendType,
+};
 
 /// The warnings that have been found so far.
 struct Overrides<'s> {
@@ -38,11 +42,11 @@ impl Settings {
         overrides.warnings
     }
 
-    fn is_changed(&self, setting: &Setting) -> bool {
+    fn is_changed(&self, setting: &SettingInfo) -> bool {
         let default = setting
             .default
             .and_then(|default| parse::value(setting, default).ok());
-        match self.get(setting) {
+        match self.parsed(setting) {
             Some(Parsed::Names) => self.text(setting) != setting.default,
             value => value != default,
         }
@@ -52,57 +56,61 @@ impl Settings {
 impl Overrides<'_> {
     fn of_plans(&mut self) {
         let settings = self.settings;
-        if !settings.flag(&COST_BASED) {
+        if !settings.get(&COST_BASED) {
             self.lose(&[&REORDER_JOINS], &COST_BASED);
         }
-        let is_coalescing = settings.flag(&ADAPTIVE) && settings.flag(&COALESCE);
+        let is_coalescing = settings.get(&ADAPTIVE) && settings.get(&COALESCE);
         if is_coalescing && settings.get(&COALESCE_INITIAL_PARTITIONS).is_some() {
             self.lose(&[&SHUFFLE_PARTITIONS], &COALESCE_INITIAL_PARTITIONS);
         }
-        if !settings.flag(&SKEW_JOIN) {
+        if !settings.get(&SKEW_JOIN) {
             self.lose(&[&SKEW_FORCED], &SKEW_JOIN);
         }
     }
 
     fn of_checkpoints(&mut self) {
         let settings = self.settings;
-        let chooser = if !settings.is(&PROTOCOL, "barriers") {
+        let chooser: &SettingInfo = if settings.get(&PROTOCOL) != SnapshotAlgorithm::Barriers {
             self.lose(&[&CHECKPOINT_MODE, &UNALIGNED, &ALIGNED_TIMEOUT], &PROTOCOL);
             &PROTOCOL
-        } else if settings.is(&CHECKPOINT_MODE, "AT_LEAST_ONCE") {
+        } else if settings.get(&CHECKPOINT_MODE) == CheckpointingMode::AtLeastOnce {
             self.lose(&[&UNALIGNED, &ALIGNED_TIMEOUT], &CHECKPOINT_MODE);
             &CHECKPOINT_MODE
         } else {
             &UNALIGNED
         };
-        if !settings.flag(&UNALIGNED) {
+        if !settings.get(&UNALIGNED) {
             self.lose(&[&ALIGNED_TIMEOUT], &UNALIGNED);
         }
         self.of_the_part_left_out(chooser);
-        if let Some(interval) = settings.duration(&CHECKPOINT_INTERVAL).unless_zero() {
-            if settings.duration(&MIN_PAUSE) > interval {
+        if let Some(interval) = settings
+            .get(&CHECKPOINT_INTERVAL)
+            .unwrap_or_default()
+            .unless_zero()
+        {
+            if settings.get(&MIN_PAUSE) > interval {
                 self.lose(&[&CHECKPOINT_INTERVAL], &MIN_PAUSE);
             }
             self.lose(&[&LAKE_COMMIT_INTERVAL], &CHECKPOINT_INTERVAL);
         }
-        if settings.is(&STATE_BACKEND, "hashmap") {
+        if settings.get(&STATE_BACKEND) == StateBackendType::HashMap {
             self.lose(&[&INCREMENTAL], &STATE_BACKEND);
         }
     }
 
     /// A protocol cannot be broken by leaving out a part that it lacks. `chooser` is the setting
     /// that chose it.
-    fn of_the_part_left_out(&mut self, chooser: &Setting) {
+    fn of_the_part_left_out(&mut self, chooser: &SettingInfo) {
         let settings = self.settings;
         // Unaligned checkpoints still align where a barrier may not overtake.
         let may_align = chooser.key == UNALIGNED.key;
-        let saves_channels =
-            settings.is(&PROTOCOL, "chandy-lamport") || (may_align && settings.flag(&UNALIGNED));
-        if settings.is(&LEAVE_OUT, "alignment") && !may_align {
+        let saves_channels = settings.get(&PROTOCOL) == SnapshotAlgorithm::ChandyLamport
+            || (may_align && settings.get(&UNALIGNED));
+        if settings.get(&LEAVE_OUT) == LeftOutStep::Alignment && !may_align {
             // A savepoint can be aligned although checkpoints are not.
             self.tell(&LEAVE_OUT, "no effect on checkpoints", chooser);
         }
-        if settings.is(&LEAVE_OUT, "channel-state") && !saves_channels {
+        if settings.get(&LEAVE_OUT) == LeftOutStep::ChannelState && !saves_channels {
             // The head of a loop saves the rows on its back edge under every protocol.
             self.tell(&LEAVE_OUT, "no effect outside a loop", chooser);
         }
@@ -110,11 +118,11 @@ impl Overrides<'_> {
 
     /// Each strategy reads only the settings under its own name.
     fn of_restarts(&mut self) {
-        let chosen = match self.settings.get(&RESTART_STRATEGY) {
+        let chosen = match self.settings.parsed(&RESTART_STRATEGY) {
             Some(Parsed::Choice(strategy)) => strategy,
             _ => "exponential-delay",
         };
-        for setting in REGISTRY {
+        for setting in REGISTRY.iter() {
             let owner = setting
                 .key
                 .strip_prefix("restart-strategy.")
@@ -127,7 +135,7 @@ impl Overrides<'_> {
 
     fn of_state_and_time(&mut self) {
         let settings = self.settings;
-        if settings.is(&RUNTIME_MODE, "batch") {
+        if settings.get(&RUNTIME_MODE) == RuntimeMode::Batch {
             self.lose(
                 &[
                     &STATE_TTL,
@@ -141,16 +149,18 @@ impl Overrides<'_> {
             // The job itself tells of the checkpoint interval.
             self.lose(&[&CHECKPOINT_MODE, &UNALIGNED, &PROTOCOL], &RUNTIME_MODE);
         }
-        if !settings.flag(&LATE_FIRE) {
+        if !settings.get(&LATE_FIRE) {
             self.lose(&[&ALLOWED_LATENESS], &LATE_FIRE);
         }
-        if settings.is(&OWNERSHIP, "modulo") || settings.is(&OWNERSHIP, "consistent") {
+        if settings.get(&OWNERSHIP) == Some(KeyOwnership::Modulo)
+            || settings.get(&OWNERSHIP) == Some(KeyOwnership::Consistent)
+        {
             self.lose(&[&MAX_PARALLELISM], &OWNERSHIP);
         }
     }
 
     fn of_processes(&mut self) {
-        if self.settings.is(&SCHEDULE, "hand") {
+        if self.settings.get(&SCHEDULE) == MoveSchedule::Hand {
             self.lose(
                 &[&STARTERS, &START_AFTER, &MESSAGES, &MESSAGE_LATENCY],
                 &SCHEDULE,
@@ -158,7 +168,7 @@ impl Overrides<'_> {
         }
     }
 
-    fn lose(&mut self, losers: &[&'static Setting], winner: &Setting) {
+    fn lose(&mut self, losers: &[&'static SettingInfo], winner: &SettingInfo) {
         for loser in losers {
             if self.settings.is_changed(loser) && !self.losers.contains(&loser.key) {
                 self.tell(loser, "no effect", winner);
@@ -166,7 +176,7 @@ impl Overrides<'_> {
         }
     }
 
-    fn tell(&mut self, loser: &'static Setting, effect: &str, winner: &Setting) {
+    fn tell(&mut self, loser: &'static SettingInfo, effect: &str, winner: &SettingInfo) {
         let asked = self.settings.text(loser).unwrap_or_default();
         let cause = self
             .settings

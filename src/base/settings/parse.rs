@@ -2,7 +2,7 @@
 
 use super::duration::{exact_millis, millis};
 use super::real_values::is_only_real;
-use super::{Engine, Setting, SettingKind};
+use super::{Engine, SettingInfo, SettingKind, SizeLimit};
 use crate::base::error::{Class, Error, Result, comma_list};
 use crate::base::limits;
 use crate::base::units::Bytes;
@@ -14,7 +14,7 @@ pub enum Parsed {
     Flag(bool),
     Count(u32),
     Number(f64),
-    Size(Option<Bytes>),
+    Size(SizeLimit),
     Duration(Duration),
     Choice(&'static str),
     Zone(Zone),
@@ -52,7 +52,7 @@ impl SettingKind {
     }
 }
 
-pub fn value(setting: &Setting, text: &str) -> Result<Parsed> {
+pub fn value(setting: &SettingInfo, text: &str) -> Result<Parsed> {
     let lower = text.to_lowercase();
     let problem = || {
         format!(
@@ -87,7 +87,7 @@ pub fn value(setting: &Setting, text: &str) -> Result<Parsed> {
         SettingKind::Factor => java_double(text)
             .filter(|factor| *factor >= 0.0)
             .map(Parsed::Number),
-        SettingKind::Size => size(&lower).map(Parsed::Size),
+        SettingKind::Size => size(&lower).map(SizeLimit).map(Parsed::Size),
         SettingKind::Duration { least_ms } => {
             let millis = millis(&lower).filter(|millis| *millis >= least_ms || *millis == 0);
             within_a_year(millis.unwrap_or(0))?;
@@ -118,7 +118,7 @@ pub fn value(setting: &Setting, text: &str) -> Result<Parsed> {
 }
 
 pub fn by_operator<'a>(
-    setting: &Setting,
+    setting: &SettingInfo,
     kind: SettingKind,
     text: &'a str,
 ) -> Option<Vec<(&'a str, Parsed)>> {
@@ -126,7 +126,7 @@ pub fn by_operator<'a>(
         let (name, text) = entry.split_once(':')?;
         Some((
             name.trim(),
-            value(&Setting { kind, ..*setting }, text.trim()).ok()?,
+            value(&SettingInfo { kind, ..*setting }, text.trim()).ok()?,
         ))
     };
     text.split(',')
@@ -164,7 +164,7 @@ pub fn java_double(text: &str) -> Option<f64> {
 }
 
 /// Spark takes Java's short ids, such as `PST`, and Flink does not.
-fn zone(setting: &Setting, text: &str) -> Result<Option<Zone>> {
+fn zone(setting: &SettingInfo, text: &str) -> Result<Option<Zone>> {
     let zone = if setting.engine == Engine::Spark {
         Zone::named(text)
     } else {

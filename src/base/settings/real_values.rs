@@ -6,51 +6,55 @@
 
 use super::real::Type;
 use super::registry::*;
-use super::{Engine, Parsed, Setting, SettingKind, Settings, duration};
+use super::{Engine, Parsed, SettingInfo, SettingKind, Settings, duration};
 use crate::base::zone::Zone;
 use crate::sim::Duration;
 
 /// A setting, another name for one of its values, and the name that Weir knows.
-static SYNONYMS: [(&Setting, &str, &str); 9] = [
-    (&RESTART_STRATEGY, "exponentialdelay", "exponential-delay"),
-    (&RESTART_STRATEGY, "failurerate", "failure-rate"),
-    (&RESTART_STRATEGY, "fixeddelay", "fixed-delay"),
-    (&HIGH_AVAILABILITY, "standalone", "NONE"),
+static SYNONYMS: [(&SettingInfo, &str, &str); 9] = [
     (
-        &STATE_BACKEND,
+        RESTART_STRATEGY.info(),
+        "exponentialdelay",
+        "exponential-delay",
+    ),
+    (RESTART_STRATEGY.info(), "failurerate", "failure-rate"),
+    (RESTART_STRATEGY.info(), "fixeddelay", "fixed-delay"),
+    (HIGH_AVAILABILITY.info(), "standalone", "NONE"),
+    (
+        STATE_BACKEND.info(),
         "org.apache.flink.runtime.state.hashmap.HashMapStateBackendFactory",
         "hashmap",
     ),
     (
-        &STATE_BACKEND,
+        STATE_BACKEND.info(),
         "org.apache.flink.state.rocksdb.EmbeddedRocksDBStateBackendFactory",
         "rocksdb",
     ),
     (
-        &STATE_BACKEND,
+        STATE_BACKEND.info(),
         "org.apache.flink.contrib.streaming.state.EmbeddedRocksDBStateBackendFactory",
         "rocksdb",
     ),
     (
-        &STATE_BACKEND,
+        STATE_BACKEND.info(),
         "org.apache.flink.state.forst.ForStStateBackendFactory",
         "forst",
     ),
     // This means the machine's zone, and Weir's machines are in UTC.
-    (&FLINK_TIME_ZONE, "default", "UTC"),
+    (FLINK_TIME_ZONE.info(), "default", "UTC"),
 ];
 
 /// Weir takes 0 for these, and the real engine wants at least 1: a byte, a millisecond or a count.
-static POSITIVE: [&Setting; 9] = [
-    &ADVISORY_SIZE,
-    &COALESCE_MIN_SIZE,
-    &BACKOFF_ATTEMPTS,
-    &BACKOFF_LONGEST,
-    &BACKOFF_RESET,
-    &HEARTBEAT_INTERVAL,
-    &RESTART_BACKOFF,
-    &RATE_FAILURES,
-    &RATE_INTERVAL,
+static POSITIVE: [&SettingInfo; 9] = [
+    ADVISORY_SIZE.info(),
+    COALESCE_MIN_SIZE.info(),
+    BACKOFF_ATTEMPTS.info(),
+    BACKOFF_LONGEST.info(),
+    BACKOFF_RESET.info(),
+    HEARTBEAT_INTERVAL.info(),
+    RESTART_BACKOFF.info(),
+    RATE_FAILURES.info(),
+    RATE_INTERVAL.info(),
 ];
 
 /// Flink has no way to say that a checkpoint never expires.
@@ -66,7 +70,7 @@ pub enum Substitute {
 }
 
 /// The name by which Weir knows a value.
-pub fn usual_name<'t>(setting: &Setting, text: &'t str) -> &'t str {
+pub fn usual_name<'t>(setting: &SettingInfo, text: &'t str) -> &'t str {
     let mut synonyms = SYNONYMS
         .iter()
         .filter(|(owner, ..)| owner.key == setting.key);
@@ -76,8 +80,8 @@ pub fn usual_name<'t>(setting: &Setting, text: &'t str) -> &'t str {
 }
 
 /// Whether the real engine takes a value that Weir cannot follow.
-pub fn is_only_real(setting: &Setting, text: &str) -> bool {
-    let is = |other: &Setting| setting.key == other.key;
+pub fn is_only_real(setting: &SettingInfo, text: &str) -> bool {
+    let is = |other: &SettingInfo| setting.key == other.key;
     let number = text.parse::<i32>().ok();
     let names_a_class = text.contains('.');
     (is(&PARALLELISM) && number.is_some_and(|number| number < 0))
@@ -88,22 +92,22 @@ pub fn is_only_real(setting: &Setting, text: &str) -> bool {
 impl Settings {
     /// `None` if the real engine takes the setting's value as it is written, or has no such
     /// setting.
-    pub fn substitute(&self, setting: &Setting) -> Option<Substitute> {
+    pub fn substitute(&self, setting: &SettingInfo) -> Option<Substitute> {
         if setting.key.starts_with("weir.") {
             return None;
         }
         let text = self.text(setting)?;
-        let value = self.get(setting)?;
+        let value = self.parsed(setting)?;
         self.out_of_range(setting, value)
             .or_else(|| respelt(setting, text, value).map(Substitute::Value))
     }
 
-    fn out_of_range(&self, setting: &Setting, value: Parsed) -> Option<Substitute> {
-        let is = |other: &Setting| setting.key == other.key;
+    fn out_of_range(&self, setting: &SettingInfo, value: Parsed) -> Option<Substitute> {
+        let is = |other: &SettingInfo| setting.key == other.key;
         let is_zero = match value {
             Parsed::Count(count) => count == 0,
             Parsed::Duration(duration) => duration == Duration::ZERO,
-            Parsed::Size(size) => size.unwrap_or_default().0 == 0,
+            Parsed::Size(size) => size.0.unwrap_or_default().0 == 0,
             _ => false,
         };
         let nearest = if is_zero && is(&CHECKPOINT_INTERVAL) {
@@ -112,13 +116,10 @@ impl Settings {
             NEARLY_FOR_EVER.into()
         } else if is_zero && POSITIVE.into_iter().any(is) {
             "1".into()
-        } else if is(&BACKOFF_GROWTH) && self.number(setting) <= 1.0 {
+        } else if is(&BACKOFF_GROWTH) && self.get(&BACKOFF_GROWTH) <= 1.0 {
             LEAST_BACKOFF_GROWTH.into()
         } else if is(&RESTART_BACKOFF) && self.first_backoff_is_above_longest() {
-            format!(
-                "{} ms",
-                self.duration(&BACKOFF_LONGEST).whole_millis().max(1)
-            )
+            format!("{} ms", self.get(&BACKOFF_LONGEST).whole_millis().max(1))
         } else if is(&GROUP_LIMIT_THRESHOLD)
             && self
                 .text(setting)?
@@ -133,7 +134,7 @@ impl Settings {
     }
 
     fn first_backoff_is_above_longest(&self) -> bool {
-        self.duration(&RESTART_BACKOFF) > self.duration(&BACKOFF_LONGEST)
+        self.get(&RESTART_BACKOFF) > self.get(&BACKOFF_LONGEST)
     }
 
     /// A warning for each value that the real engine rejects.
@@ -164,7 +165,7 @@ impl Settings {
 }
 
 /// The same value as the real engine writes it, if the real engine cannot read `text`.
-fn respelt(setting: &Setting, text: &str, value: Parsed) -> Option<String> {
+fn respelt(setting: &SettingInfo, text: &str, value: Parsed) -> Option<String> {
     let is_not = |real_type: Type| real_type.normalized(setting.engine, text).is_none();
     match (setting.kind, value) {
         (SettingKind::Duration { .. }, Parsed::Duration(length)) if !duration::is_flinks(text) => {
@@ -177,7 +178,7 @@ fn respelt(setting: &Setting, text: &str, value: Parsed) -> Option<String> {
             } else {
                 Type::Size
             };
-            is_not(real_type).then(|| size.map_or("-1".into(), |bytes| bytes.0.to_string()))
+            is_not(real_type).then(|| size.0.map_or("-1".into(), |bytes| bytes.0.to_string()))
         }
         (_, Parsed::Zone(Zone::Fixed(micros))) if is_rejected_offset(setting.engine, text) => {
             Some(gmt_offset(micros))

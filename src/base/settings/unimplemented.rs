@@ -7,7 +7,7 @@
 
 use super::real::{self, RealSetting, Type};
 use super::verdicts::{self, KeyVerdict, Ruling};
-use super::{Engine, REGISTRY, Setting};
+use super::{Engine, REGISTRY, SettingInfo};
 use crate::base::error::{Class, Error, Result, did_you_mean};
 
 /// A key that differs from a real one by no more edits than this is taken for a slip.
@@ -134,7 +134,7 @@ fn unknown(engine: Engine, key: &str) -> Error {
     let real_owner = [Engine::Spark, Engine::Flink]
         .into_iter()
         .find(|other| real::find(*other, key).is_some());
-    let owner = Setting::find(key)
+    let owner = SettingInfo::find(key)
         .map(|setting| setting.engine)
         .or(real_owner);
     let release = engine.release();

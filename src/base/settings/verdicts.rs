@@ -145,7 +145,7 @@ fn read_line(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::settings::Setting;
+    use crate::base::settings::SettingInfo;
 
     const ENGINES: [Engine; 2] = [Engine::Spark, Engine::Flink];
 
@@ -183,7 +183,7 @@ mod tests {
 
             let keys = real::all(engine).iter().map(|setting| setting.key);
             let unclassified: Vec<&str> = keys
-                .filter(|key| Setting::find(key).is_none() && of_listed(engine, key).is_none())
+                .filter(|key| SettingInfo::find(key).is_none() && of_listed(engine, key).is_none())
                 .collect();
             assert!(unclassified.is_empty(), "Classify these: {unclassified:#?}");
         }

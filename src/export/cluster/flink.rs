@@ -19,12 +19,12 @@ use crate::sql::ast::{CreateTable, Name, Query, Statement, StatementKind};
 
 /// Flink reads a file all at once. A rehearsal has no use for checkpoints, so its sink must not
 /// wait for one.
-static REHEARSAL: [(&settings::Setting, &str); 5] = [
-    (&settings::SINK_KIND, "plain"),
-    (&settings::SOURCE_RATE, "1000000"),
-    (&settings::BUFFER_ROWS, "1024"),
-    (&settings::CHANNEL_LATENCY, "1 ms"),
-    (&settings::CHECKPOINT_INTERVAL, "0"),
+static REHEARSAL: [(&settings::SettingInfo, &str); 5] = [
+    (settings::SINK_KIND.info(), "plain"),
+    (settings::SOURCE_RATE.info(), "1000000"),
+    (settings::BUFFER_ROWS.info(), "1024"),
+    (settings::CHANNEL_LATENCY.info(), "1 ms"),
+    (settings::CHECKPOINT_INTERVAL.info(), "0"),
 ];
 
 /// A table's WITH clause.

@@ -11,7 +11,8 @@ use super::omission::OmissionReason;
 use super::rewrite::quoted;
 use crate::base::error::Span;
 use crate::base::settings::{
-    self, Engine, KeyVerdict, Precedence, REGISTRY, Setting, SettingSource, Settings, Substitute,
+    self, Engine, KeyVerdict, Precedence, REGISTRY, SettingInfo, SettingSource, Settings,
+    Substitute,
 };
 use crate::plan::optimizer;
 use crate::scenario::Scenario;
@@ -19,13 +20,13 @@ use crate::sql::ast::{Statement, StatementKind};
 
 /// Where Weir's default is not the real engine's. The time zone is among them, since the real
 /// default is the machine's.
-static OWN_DEFAULTS: [&Setting; 6] = [
-    &settings::SPARK_TIME_ZONE,
-    &settings::DEFAULT_PARALLELISM,
-    &settings::FLINK_TIME_ZONE,
-    &settings::PARALLELISM,
-    &settings::WATERMARK_INTERVAL,
-    &settings::AGGREGATION_PHASES,
+static OWN_DEFAULTS: [&SettingInfo; 6] = [
+    settings::SPARK_TIME_ZONE.info(),
+    settings::DEFAULT_PARALLELISM.info(),
+    settings::FLINK_TIME_ZONE.info(),
+    settings::PARALLELISM.info(),
+    settings::WATERMARK_INTERVAL.info(),
+    settings::AGGREGATION_PHASES.info(),
 ];
 
 /// One value that is given to a key.
@@ -114,7 +115,7 @@ fn assignments_by_key<'a>(
     let mut groups: Vec<(&str, Vec<Assignment>)> = Vec::new();
     let mut positions: BTreeMap<&str, usize> = BTreeMap::new();
     for assignment in written.chain(stated) {
-        let key = Setting::named(in_force.engine(), assignment.key)
+        let key = SettingInfo::named(in_force.engine(), assignment.key)
             .map_or(assignment.key, |setting| setting.key);
         let position = *positions.entry(key).or_insert_with(|| {
             groups.push((key, Vec::new()));
@@ -137,7 +138,7 @@ fn assignments_by_key<'a>(
 
 /// The assignment that Weir ran with. `None` if it ran with the default.
 fn winner<'a>(key: &str, assignments: &'a [Assignment<'a>]) -> Option<&'a Assignment<'a>> {
-    let Some(setting) = Setting::find(key) else {
+    let Some(setting) = SettingInfo::find(key) else {
         return assignments.last();
     };
     assignments.iter().max_by_key(|assignment| {
@@ -157,7 +158,7 @@ fn exported_value(
     winner: Option<&Assignment>,
     in_force: &Settings,
 ) -> Option<String> {
-    let setting = Setting::find(key);
+    let setting = SettingInfo::find(key);
     let text = setting
         .and_then(|setting| in_force.text(setting))
         .or(winner.map(|winner| winner.value))?;

@@ -18,15 +18,17 @@ pub fn describe(draft: &mut FolderParts, job: &Job) {
     if sources().any(|source| source.is_endless() || source.stays_open) {
         // Rows can wait for a partition to go idle, and then for a checkpoint, which may have just
         // been missed.
-        let [idle, interval] = [&settings::IDLE_TIMEOUT, &settings::CHECKPOINT_INTERVAL]
-            .map(|it| settings.duration(it));
+        let idle = settings.get(&settings::IDLE_TIMEOUT);
+        let interval = settings
+            .get(&settings::CHECKPOINT_INTERVAL)
+            .unwrap_or_default();
         draft.manifest["settles_in_ms"] =
             (idle.whole_millis() + 2 * interval.whole_millis()).into();
     }
     if reads_the_clock(&job.blueprint.script.optimized) {
         draft.doubt(Incomparability::Clock);
     }
-    let streams_meet = sources().count() > 1 || settings.count(&settings::PARALLELISM) > 1;
+    let streams_meet = sources().count() > 1 || settings.get(&settings::PARALLELISM) > 1;
     if streams_meet && job.deployment.late_rows() > 0 {
         draft.doubt(Incomparability::Race);
     }

@@ -2,7 +2,7 @@
 
 use super::CheckpointTrigger;
 use crate::base::error::{Class, Result};
-use crate::base::settings::{self, Settings};
+use crate::base::settings::{self, CheckpointingMode, LeftOutStep, Settings, SnapshotAlgorithm};
 use crate::base::units::Bytes;
 use crate::sim::Duration;
 
@@ -46,12 +46,18 @@ pub struct Policy {
 impl Protocol {
     fn of(settings: &Settings) -> Protocol {
         match () {
-            () if settings.is(&settings::PROTOCOL, "chandy-lamport") => Protocol::ChandyLamport,
-            () if settings.is(&settings::PROTOCOL, "stop-the-world") => Protocol::StopTheWorld,
+            () if settings.get(&settings::PROTOCOL) == SnapshotAlgorithm::ChandyLamport => {
+                Protocol::ChandyLamport
+            }
+            () if settings.get(&settings::PROTOCOL) == SnapshotAlgorithm::StopTheWorld => {
+                Protocol::StopTheWorld
+            }
             // As in Flink, this wins over the switch for unaligned checkpoints.
-            () if settings.is(&settings::CHECKPOINT_MODE, "AT_LEAST_ONCE") => Protocol::AtLeastOnce,
-            () if settings.flag(&settings::UNALIGNED) => Protocol::Unaligned {
-                after: settings.duration(&settings::ALIGNED_TIMEOUT),
+            () if settings.get(&settings::CHECKPOINT_MODE) == CheckpointingMode::AtLeastOnce => {
+                Protocol::AtLeastOnce
+            }
+            () if settings.get(&settings::UNALIGNED) => Protocol::Unaligned {
+                after: settings.get(&settings::ALIGNED_TIMEOUT),
             },
             () => Protocol::Aligned,
         }
@@ -79,7 +85,7 @@ impl Policy {
     pub fn new(settings: &Settings, writes_lake_table: bool) -> Result<Policy> {
         let (protocol, most_pending) = (
             Protocol::of(settings),
-            settings.count(&settings::CONCURRENT_CHECKPOINTS),
+            settings.get(&settings::CONCURRENT_CHECKPOINTS),
         );
         if most_pending > 1 && !protocol.allows_overlap() {
             return Err(Class::InvalidConfValue.error(format!(
@@ -88,16 +94,19 @@ impl Policy {
                 protocol.name()
             )));
         }
-        let mut interval = settings.duration(&settings::CHECKPOINT_INTERVAL);
+        let mut interval = settings
+            .get(&settings::CHECKPOINT_INTERVAL)
+            .unwrap_or_default();
         if interval == Duration::ZERO && writes_lake_table {
-            interval = settings.duration(&settings::LAKE_COMMIT_INTERVAL);
+            interval = settings.get(&settings::LAKE_COMMIT_INTERVAL);
         }
-        let pause = settings.duration(&settings::MIN_PAUSE);
-        let omissions = [
-            ("alignment", OmittedStep::Alignment),
-            ("channel-state", OmittedStep::ChannelState),
-            ("timers", OmittedStep::Timers),
-        ];
+        let pause = settings.get(&settings::MIN_PAUSE);
+        let omission = match settings.get(&settings::LEAVE_OUT) {
+            LeftOutStep::Nothing => None,
+            LeftOutStep::Alignment => Some(OmittedStep::Alignment),
+            LeftOutStep::ChannelState => Some(OmittedStep::ChannelState),
+            LeftOutStep::Timers => Some(OmittedStep::Timers),
+        };
         Ok(Policy {
             protocol,
             interval: interval.unless_zero().map(|interval| interval.max(pause)),
@@ -107,20 +116,15 @@ impl Policy {
             } else {
                 pause
             },
-            timeout: settings
-                .duration(&settings::CHECKPOINT_TIMEOUT)
-                .unless_zero(),
+            timeout: settings.get(&settings::CHECKPOINT_TIMEOUT).unless_zero(),
             most_pending,
-            tolerable_failures: settings.count(&settings::TOLERABLE_FAILURES),
-            retained: settings.count(&settings::RETAINED_CHECKPOINTS),
-            is_incremental: settings.flag(&settings::INCREMENTAL),
-            goes_on_after_tasks_finish: settings.flag(&settings::CHECKPOINTS_AFTER_FINISH),
-            omission: omissions
-                .into_iter()
-                .find(|(name, _)| settings.is(&settings::LEAVE_OUT, name))
-                .map(|(_, it)| it),
-            storage_latency: settings.duration(&settings::STORAGE_LATENCY),
-            storage_bytes_per_second: settings.count(&settings::STORAGE_RATE),
+            tolerable_failures: settings.get(&settings::TOLERABLE_FAILURES),
+            retained: settings.get(&settings::RETAINED_CHECKPOINTS),
+            is_incremental: settings.get(&settings::INCREMENTAL),
+            goes_on_after_tasks_finish: settings.get(&settings::CHECKPOINTS_AFTER_FINISH),
+            omission,
+            storage_latency: settings.get(&settings::STORAGE_LATENCY),
+            storage_bytes_per_second: settings.get(&settings::STORAGE_RATE),
         })
     }
 

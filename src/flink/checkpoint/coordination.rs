@@ -23,7 +23,8 @@ impl Job {
     pub(crate) fn schedule_first_checkpoint(&mut self) {
         let settings = &self.blueprint.script.settings;
         let has_interval = settings
-            .duration(&settings::CHECKPOINT_INTERVAL)
+            .get(&settings::CHECKPOINT_INTERVAL)
+            .unwrap_or_default()
             .unless_zero()
             .is_some();
         if has_interval && self.blueprint.is_batch {

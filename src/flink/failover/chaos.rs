@@ -18,8 +18,8 @@ pub struct Chaos {
 
 impl Chaos {
     pub fn new(settings: &Settings, seed: u64) -> Chaos {
-        let most = if settings.flag(&settings::CHAOS) {
-            settings.count(&settings::CHAOS_FAULTS)
+        let most = if settings.get(&settings::CHAOS) {
+            settings.get(&settings::CHAOS_FAULTS)
         } else {
             0
         };

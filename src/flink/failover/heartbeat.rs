@@ -17,8 +17,8 @@ pub struct Heartbeats {
 
 impl Heartbeats {
     pub fn new(settings: &Settings) -> Result<Heartbeats> {
-        let interval = settings.duration(&settings::HEARTBEAT_INTERVAL);
-        let timeout = settings.duration(&settings::HEARTBEAT_TIMEOUT);
+        let interval = settings.get(&settings::HEARTBEAT_INTERVAL);
+        let timeout = settings.get(&settings::HEARTBEAT_TIMEOUT);
         if timeout < interval {
             return Err(Class::InvalidConfValue.error(format!(
                 "`{}` is {timeout}, and has to be at least `{}`, which is {interval}.",

@@ -9,6 +9,7 @@ use super::recovery::FailureCause;
 use super::restart_strategy::Restarts;
 use crate::base::error::{Class, Result};
 use crate::base::settings;
+use crate::base::settings::HighAvailabilityMode;
 use crate::base::units::Bytes;
 use crate::flink::checkpoint::{AbortReason, CheckpointTrigger};
 use crate::flink::runtime::{
@@ -47,7 +48,8 @@ impl Job {
         self.blueprint
             .script
             .settings
-            .is(&settings::HIGH_AVAILABILITY, "zookeeper")
+            .get(&settings::HIGH_AVAILABILITY)
+            == Some(HighAvailabilityMode::ZooKeeper)
     }
 
     pub(crate) fn crash_coordinator(&mut self) -> Result<()> {
@@ -64,7 +66,7 @@ impl Job {
         let (now, settings) = (self.now(), &self.blueprint.script.settings);
         let noticed_in = self
             .is_highly_available()
-            .then(|| settings.duration(&settings::SESSION_TIMEOUT));
+            .then(|| settings.get(&settings::SESSION_TIMEOUT));
         let reading = self
             .drag_of(JobComponent::Storage)
             .stretch(self.blueprint.checkpoints.storage_time(Bytes(0)) * 2);

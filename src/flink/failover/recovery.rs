@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use super::restart_strategy::Exhausted;
 use crate::base::error::{Class, Result};
+use crate::base::settings::FailoverStrategy;
 use crate::base::{settings, sorting};
 use crate::flink::checkpoint::{AbortReason, CheckpointTrigger};
 use crate::flink::graph::Placement;
@@ -195,7 +196,9 @@ impl Job {
     fn fail(&mut self, cause: FailureCause) -> Result<()> {
         let (now, settings) = (self.now(), &self.blueprint.script.settings);
         let region = match cause {
-            FailureCause::Crash(task) if settings.is(&settings::FAILOVER, "region") => {
+            FailureCause::Crash(task)
+                if settings.get(&settings::FAILOVER) == FailoverStrategy::Region =>
+            {
                 self.deployment.region_of(task)
             }
             _ => None,

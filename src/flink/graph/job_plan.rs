@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::job_graph::JobGraph;
 use crate::base::error::Result;
 use crate::base::settings;
+use crate::base::settings::RuntimeMode;
 use crate::base::sorting::Sorting;
 use crate::base::zone::Zone;
 use crate::data::Dialect;
@@ -62,7 +63,7 @@ impl JobPlan {
             // its checkpoint.
             graph.make_sink_transactional();
         }
-        let is_batch = settings.is(&settings::RUNTIME_MODE, "batch");
+        let is_batch = settings.get(&settings::RUNTIME_MODE) == RuntimeMode::Batch;
         let start = EventTime(Time::START.wall_clock_ms());
         let first = graph.sources().find_map(|(_, source)| {
             source.first_times(TaskClocks {
@@ -71,7 +72,7 @@ impl JobPlan {
                 watermark: EventTime::NONE,
             })
         });
-        let first_followed = u64::from(settings.count(&settings::FIRST_TRACED));
+        let first_followed = u64::from(settings.get(&settings::FIRST_TRACED));
         let mut checkpoints = Policy::new(settings, graph.writes_lake_table())?;
         if !graph.loops.is_empty() {
             // A loop's head logs for one checkpoint at a time.
@@ -93,12 +94,10 @@ impl JobPlan {
             seed,
             ownership: Ownership::of(settings),
             policies,
-            buffer_rows: settings.count(&settings::BUFFER_ROWS) as usize,
+            buffer_rows: settings.get(&settings::BUFFER_ROWS) as usize,
             checkpoints,
             heartbeats: Heartbeats::new(settings)?,
-            watermark_period: settings
-                .duration(&settings::WATERMARK_INTERVAL)
-                .unless_zero(),
+            watermark_period: settings.get(&settings::WATERMARK_INTERVAL).unless_zero(),
 
             is_batch,
             followed: first_followed..first_followed + ROWS_FOLLOWED,

@@ -7,7 +7,7 @@ use super::stream::{AssignedWindows, ColumnRole, Stream, never_negative};
 use super::windows::fusible;
 use super::{Lowering, unread};
 use crate::base::error::{Error, Result};
-use crate::base::settings::{self, Setting};
+use crate::base::settings::{self, AggregatePhaseStrategy, SettingInfo};
 use crate::data::DataType;
 use crate::expr::aggregate::{AggregateCall, AggregateFunction, NamedCall};
 use crate::expr::{Attribute, Expr, Named};
@@ -98,7 +98,7 @@ impl<'a> Lowering<'a> {
             return Err(self.refusal(message).at(call.arguments[0].span));
         }
         let mut accumulators = Accumulators::new(calls, retracts);
-        accumulators.keeps_exact = self.script.settings.flag(&settings::KEEP_EXACT);
+        accumulators.keeps_exact = self.script.settings.get(&settings::KEEP_EXACT);
         Ok(accumulators)
     }
 
@@ -360,16 +360,13 @@ impl<'a> Lowering<'a> {
         cut: AssignedWindows,
     ) -> Result<Option<i64>> {
         let settings = &self.script.settings;
-        if !settings.flag(&settings::LATE_FIRE) || self.is_batch || cut.clock == Clock::Processing {
+        if !settings.get(&settings::LATE_FIRE) || self.is_batch || cut.clock == Clock::Processing {
             return Ok(None);
         }
-        let is_stated = settings.get(&settings::ALLOWED_LATENESS).is_some();
-        let lateness = settings.duration(if is_stated {
-            &settings::ALLOWED_LATENESS
-        } else {
-            &settings::STATE_TTL
-        });
-        let needs = |setting: &Setting, what: &str| {
+        let lateness = settings
+            .get(&settings::ALLOWED_LATENESS)
+            .unwrap_or(settings.get(&settings::STATE_TTL));
+        let needs = |setting: &SettingInfo, what: &str| {
             Err(self.refusal(format!("Late firing needs `{}` {what}.", setting.key)))
         };
 
@@ -389,7 +386,7 @@ impl<'a> Lowering<'a> {
                 shape: WindowKind::Session { .. },
                 ..
             }) => Err(Error::unsupported("late firing of sessions")),
-            _ if settings.duration(&settings::LATE_FIRE_DELAY) > Duration::ZERO => {
+            _ if settings.get(&settings::LATE_FIRE_DELAY).unwrap_or_default() > Duration::ZERO => {
                 Err(Error::unsupported("a delay in late firing"))
             }
             _ => Ok(Some(lateness.whole_millis() as i64)),
@@ -404,10 +401,8 @@ impl<'a> Lowering<'a> {
         accumulators: &Accumulators,
         windowing: WindowAssigner,
     ) -> bool {
-        let is_wanted = !self
-            .script
-            .settings
-            .is(&settings::AGGREGATION_PHASES, "ONE_PHASE")
+        let is_wanted = self.script.settings.get(&settings::AGGREGATION_PHASES)
+            != AggregatePhaseStrategy::OnePhase
             && input
                 .stream
                 .from

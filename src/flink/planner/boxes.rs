@@ -456,7 +456,7 @@ impl<'a> Lowering<'a> {
         plan: &Rc<dataflow::BatchStage>,
         of: &'a FlowBox,
     ) -> Result<Stream> {
-        let call_time = self.script.settings.duration(&settings::CALL_TIME);
+        let call_time = self.script.settings.get(&settings::CALL_TIME);
         let mut stage = StageOperator {
             plan: plan.clone(),
             call_time,

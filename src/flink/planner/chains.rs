@@ -77,7 +77,7 @@ impl Lowering<'_> {
         name: Rc<str>,
     ) -> Stream {
         let (is_chaining, is_placed) = (
-            self.script.settings.flag(&settings::CHAINING),
+            self.script.settings.get(&settings::CHAINING),
             self.is_placed(&name),
         );
         let stands_apart = |tap: &Tap| match self.graph.vertex(tap.vertex) {
@@ -157,7 +157,7 @@ impl Lowering<'_> {
             // it is told to.
             match self.pipeline.is_some().then(|| self.next_name("")) {
                 Some(name)
-                    if self.is_placed(&name) || !self.script.settings.flag(&settings::CHAINING) =>
+                    if self.is_placed(&name) || !self.script.settings.get(&settings::CHAINING) =>
                 {
                     self.add_stateless(input, step, name)
                 }

@@ -8,6 +8,7 @@ use super::Lowering;
 use super::stateful::{OperatorInput, Stateful};
 use super::stream::Stream;
 use crate::base::settings;
+use crate::base::settings::{NotNullEnforcer, TypeLengthEnforcer, UpsertMaterialize};
 use crate::data::Length;
 use crate::expr::functions::flink::enforcer;
 use crate::expr::{Attribute, Expr, ExprOp};
@@ -38,14 +39,14 @@ impl Lowering<'_> {
         let is_present = |(at, _): &(usize, String)| {
             Expr::predicate(ExprOp::IsNotNull, vec![stream.layout[*at].expr()])
         };
-        if settings.is(&settings::NOT_NULL_ENFORCER, "DROP")
+        if settings.get(&settings::NOT_NULL_ENFORCER) == NotNullEnforcer::Drop
             && let Some(condition) =
                 Expr::conjunction(self.required_columns().iter().map(is_present).collect())
         {
             stream = self.filter(stream, &condition);
         }
 
-        if settings.is(&settings::LENGTH_ENFORCER, "IGNORE") {
+        if settings.get(&settings::LENGTH_ENFORCER) == TypeLengthEnforcer::Ignore {
             return stream;
         }
         let lengths = match &self.script.sink {
@@ -59,7 +60,7 @@ impl Lowering<'_> {
         };
         let enforced = |(column, length): (&Attribute, Length)| match length {
             Length::Any => column.expr(),
-            length if settings.is(&settings::LENGTH_ENFORCER, "ERROR") => {
+            length if settings.get(&settings::LENGTH_ENFORCER) == TypeLengthEnforcer::Error => {
                 enforcer::checked_for_length(column, length)
             }
             length => enforcer::trimmed_or_padded(column, length),
@@ -91,12 +92,14 @@ impl Lowering<'_> {
             .flat_map(|table| &table.primary_key)
             .map(|&at| stream.layout[at].clone())
             .collect();
-        let is_forced = settings.is(&settings::UPSERT_MATERIALIZE, "FORCE")
+        let is_forced = settings.get(&settings::UPSERT_MATERIALIZE) == UpsertMaterialize::Force
             && !primary_key.is_empty()
             && !self.is_batch;
         let is_needed = |key: &[Attribute]| stream.updated_by.is_some() && !stream.is_keyed_by(key);
         let key = match upsert_key {
-            _ if settings.is(&settings::UPSERT_MATERIALIZE, "NONE") => return stream,
+            _ if settings.get(&settings::UPSERT_MATERIALIZE) == UpsertMaterialize::None => {
+                return stream;
+            }
             _ if is_forced => &primary_key,
             Some(key) if is_needed(key) => key,
             _ => return stream,

@@ -4,6 +4,7 @@
 use super::Lowering;
 use crate::base::error::{Class, Result};
 use crate::base::settings;
+use crate::base::settings::SheddingMode;
 use crate::flink::graph::{ChainedOperator, EdgeId, Exchange, Head, JobGraph};
 use crate::flink::operators::StatelessOperator;
 use crate::flink::time::{Clock, WindowAssigner};
@@ -50,10 +51,10 @@ fn links(
 impl Lowering<'_> {
     pub(super) fn place_drops(&mut self) -> Result<()> {
         let settings = &self.script.settings;
-        if settings.is(&settings::SHEDDING, "off") || !self.graph.loops.is_empty() {
+        if settings.get(&settings::SHEDDING) == SheddingMode::Off || !self.graph.loops.is_empty() {
             return Ok(());
         }
-        if settings.is(&settings::SHEDDING, "semantic")
+        if settings.get(&settings::SHEDDING) == SheddingMode::Semantic
             && settings.names(&settings::SHEDDING_VALUE).count() != 1
         {
             let message = format!(
@@ -128,14 +129,14 @@ impl Lowering<'_> {
             Err(PolicyObstacle::Updates)
         } else if edges().any(|(_, edge)| edge.exchange == Exchange::Broadcast) {
             Err(PolicyObstacle::Broadcast)
-        } else if settings.is(&settings::SHEDDING, "window") {
+        } else if settings.get(&settings::SHEDDING) == SheddingMode::Window {
             windows_behind(graph, edges().map(|(id, _)| id).collect())
                 .map(Victims::Windows)
                 .ok_or(PolicyObstacle::NoWindows)
         } else if let Some(name) = settings
             .names(&settings::SHEDDING_VALUE)
             .next()
-            .filter(|_| settings.is(&settings::SHEDDING, "semantic"))
+            .filter(|_| settings.get(&settings::SHEDDING) == SheddingMode::Semantic)
         {
             let columns = links(graph, vertex, only)
                 .find_map(|link| link.step.layout())

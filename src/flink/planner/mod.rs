@@ -32,6 +32,7 @@ use super::state::Hashing;
 use super::time::Clock;
 use crate::base::error::{Class, Error, Result};
 use crate::base::settings;
+use crate::base::settings::RuntimeMode;
 use crate::data::{DataType, Dialect};
 use crate::expr::{Attribute, ClockReading, ColumnId, Expr, ExprOp, Named};
 use crate::plan::dataflow::{self, BoxId, Outlet};
@@ -45,7 +46,7 @@ pub fn lower(script: &Script, seed: u64) -> Result<JobGraph> {
         script,
         dialect: script.dialect,
         seed,
-        is_batch: script.settings.is(&settings::RUNTIME_MODE, "batch"),
+        is_batch: script.settings.get(&settings::RUNTIME_MODE) == RuntimeMode::Batch,
         graph,
         above,
         fused,

@@ -20,7 +20,7 @@ impl Lowering<'_> {
         filter: Option<&Expr>,
     ) -> Result<Option<Stream>> {
         let is_table = matches!(table.node, Node::Scan(..) | Node::Watermark { .. });
-        if !is_table || !self.script.settings.flag(&settings::CDC_DUPLICATES) {
+        if !is_table || !self.script.settings.get(&settings::CDC_DUPLICATES) {
             return Ok(None);
         }
         let Some(key) = table.changelog_key() else {

@@ -6,6 +6,7 @@ use super::Lowering;
 use super::stream::Stream;
 use crate::base::error::{Class, Result};
 use crate::base::settings;
+use crate::base::settings::SinkKind;
 use crate::data::Direction;
 use crate::expr::Attribute;
 use crate::flink::connectors::{Rolling, Sink};
@@ -17,9 +18,7 @@ use crate::sim::Duration;
 impl Lowering<'_> {
     pub(super) fn sink(&mut self, mut stream: Stream) -> Result<()> {
         let (settings, table) = (&self.script.settings, self.script.sink.as_ref());
-        let is_kind = |kind: &'static str| {
-            settings.get(&settings::SINK_KIND).is_some() && settings.is(&settings::SINK_KIND, kind)
-        };
+        let is_kind = |kind: SinkKind| settings.get(&settings::SINK_KIND) == Some(kind);
         let refusal = |message: String| {
             Class::WeirInvalidQuery
                 .error(message)
@@ -36,7 +35,7 @@ impl Lowering<'_> {
         let accepts = table.map_or(Accepts::Everything, |table| table.accepts);
         if let Some(cause) = stream
             .updated_by
-            .filter(|_| accepts == Accepts::Inserts || is_kind("append"))
+            .filter(|_| accepts == Accepts::Inserts || is_kind(SinkKind::Append))
         {
             let name = table.map_or("An append sink".into(), |table| {
                 format!("The table `{}`", table.name.text)
@@ -58,7 +57,7 @@ impl Lowering<'_> {
             .filter(|key| !key.is_empty())
             .or(stream.unique_key.clone())
         {
-            _ if accepts != Accepts::Upserts && !is_kind("upsert") => None,
+            _ if accepts != Accepts::Upserts && !is_kind(SinkKind::Upsert) => None,
             None => {
                 return Err(refusal(
                     "An upsert sink needs a key, and the result has none. Select all the columns \
@@ -71,11 +70,14 @@ impl Lowering<'_> {
         stream = self.enforce_constraints(stream);
         stream = self.materialized(stream, key.as_deref());
 
-        let has_checkpoints = settings.duration(&settings::CHECKPOINT_INTERVAL) > Duration::ZERO;
+        let has_checkpoints = settings
+            .get(&settings::CHECKPOINT_INTERVAL)
+            .unwrap_or_default()
+            > Duration::ZERO;
         // The setting overrules the connector. Without either, a result shows as Flink's client
         // shows it.
         let is_transactional = match (settings.get(&settings::SINK_KIND), table) {
-            (Some(_), _) => is_kind("transactional"),
+            (Some(_), _) => is_kind(SinkKind::Transactional),
             (None, Some(table)) => table.guarantee.is_transactional(),
             (None, None) => has_checkpoints,
         };
@@ -93,7 +95,7 @@ impl Lowering<'_> {
             }),
             required: self.required_columns(),
             keeps_rows: table.is_none_or(|table| table.keeps_rows),
-            row_time: settings.duration(&settings::SINK_ROW_TIME),
+            row_time: settings.get(&settings::SINK_ROW_TIME),
         };
         let exprs: Vec<_> = stream
             .columns()
@@ -110,7 +112,7 @@ impl Lowering<'_> {
             );
         }
         let title = table.map_or("Sink".into(), |table| format!("Sink: {}", table.name.text));
-        let is_parallel = settings.flag(&settings::SINK_PARALLEL)
+        let is_parallel = settings.get(&settings::SINK_PARALLEL)
             && stream
                 .from
                 .iter()

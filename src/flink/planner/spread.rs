@@ -25,7 +25,11 @@ impl Lowering<'_> {
             .calls
             .iter()
             .any(|call| matches!(call.function, AggregateFunction::End { .. }));
-        let is_wanted = Partitioner::of(&self.script.settings).is_some_and(Partitioner::spreads)
+        let is_wanted = self
+            .script
+            .settings
+            .get(&crate::base::settings::PARTITIONER)
+            .is_some_and(Partitioner::spreads)
             && !key_types.is_empty();
         let Some(partials) = Partials::new(accumulators, windowing, &key_types)
             .filter(|_| is_wanted && !needs_order)

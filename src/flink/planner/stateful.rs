@@ -124,7 +124,7 @@ impl Lowering<'_> {
     pub(super) fn ttl_of(&self, input: &OperatorInput) -> Option<Duration> {
         let ttl = input
             .ttl
-            .unwrap_or(self.script.settings.duration(&settings::STATE_TTL));
+            .unwrap_or(self.script.settings.get(&settings::STATE_TTL));
         ttl.unless_zero().filter(|_| !self.is_batch)
     }
 

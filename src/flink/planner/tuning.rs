@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::Lowering;
 use super::stream::Stream;
 use crate::base::error::{Class, Error, Result, comma_list};
-use crate::base::settings::{self, Parsed, Setting};
+use crate::base::settings::{self, ByOperator, Setting, SettingInfo};
 use crate::base::sorting;
 use crate::flink::graph::job_graph::free_name;
 use crate::flink::graph::{Exchange, Head, JobGraph, OperatorId, OperatorInfo, Parallelism};
@@ -15,7 +15,7 @@ use crate::labs::load::LoadEvent;
 use crate::protocol::VertexId;
 use crate::sim::Duration;
 
-fn refusal(setting: &Setting, name: &str, problem: &str) -> Error {
+fn refusal(setting: &SettingInfo, name: &str, problem: &str) -> Error {
     Class::InvalidConfValue.error(format!("`{}` names `{name}`, {problem}.", setting.key))
 }
 
@@ -81,7 +81,7 @@ fn add_stations(graph: &mut JobGraph, drop_time: Duration) {
 
 /// Those of an operator, of which a union or a first phase makes several; or else the head of a
 /// vertex.
-fn stations_named(graph: &JobGraph, setting: &Setting, name: &str) -> Result<Vec<OperatorId>> {
+fn stations_named(graph: &JobGraph, setting: &SettingInfo, name: &str) -> Result<Vec<OperatorId>> {
     let is_it =
         |id: &OperatorId| !name.is_empty() && graph.station(*id).name.eq_ignore_ascii_case(name);
     let mut found: Vec<OperatorId> = (0..graph.stations.len())
@@ -124,7 +124,7 @@ impl Lowering<'_> {
         name
     }
 
-    fn stated(&self, setting: &Setting, name: &str) -> Option<Parsed> {
+    fn stated(&self, setting: &Setting<ByOperator<u32>>, name: &str) -> Option<u32> {
         let all = self.script.settings.by_operator(setting);
         all.into_iter()
             .rfind(|(known, _)| known.eq_ignore_ascii_case(name))
@@ -140,43 +140,45 @@ impl Lowering<'_> {
     /// Whether a stateless operator is a merge that its senders can run instead, each for its own
     /// rows.
     pub(super) fn dissolves(&mut self, name: &Rc<str>, input: &Stream) -> bool {
-        let is_merge = self.stated(&settings::OPERATOR_PARALLELISM, name) == Some(Parsed::Count(1))
+        let is_merge = self.stated(&settings::OPERATOR_PARALLELISM, name) == Some(1)
             && input
                 .from
                 .iter()
                 .all(|tap| self.graph.vertex(tap.vertex).width == Parallelism::Job);
-        let dissolves = is_merge && self.script.settings.flag(&settings::SPLIT_MERGE);
+        let dissolves = is_merge && self.script.settings.get(&settings::SPLIT_MERGE);
         self.dissolved.extend(dissolves.then(|| name.clone()));
         dissolves
     }
 
     pub(super) fn tune(&mut self) -> Result<()> {
         let settings = &self.script.settings;
-        add_stations(&mut self.graph, settings.duration(&settings::DROP_TIME));
-        for setting in [
-            &settings::OPERATOR_TIME,
-            &settings::SHEDDING_WEIGHTS,
-            &settings::OPERATOR_SLOT,
-            &settings::OPERATOR_PARALLELISM,
-        ] {
-            for (name, value) in settings.by_operator(setting) {
-                for OperatorId(id) in stations_named(&self.graph, setting, name)? {
-                    let station = &mut self.graph.stations[id];
-                    let vertex = &mut self.graph.vertices[station.vertex.0];
-                    match value {
-                        Parsed::Duration(time) => {
-                            (station.row_time, vertex.is_priced) = (time, true)
-                        }
-                        Parsed::Number(weight) => station.weight = weight,
-                        _ if self.dissolved.contains(&station.name) => {}
-                        Parsed::Count(slot) if setting.key == settings::OPERATOR_SLOT.key => {
-                            vertex.slot = Some(slot)
-                        }
-                        Parsed::Count(subtasks) => self
-                            .widen(OperatorId(id), subtasks)
-                            .map_err(|problem| refusal(setting, name, problem))?,
-                        _ => {}
-                    }
+        add_stations(&mut self.graph, settings.get(&settings::DROP_TIME));
+        for (name, time) in settings.by_operator(&settings::OPERATOR_TIME) {
+            for OperatorId(id) in stations_named(&self.graph, &settings::OPERATOR_TIME, name)? {
+                let station = &mut self.graph.stations[id];
+                station.row_time = time;
+                self.graph.vertices[station.vertex.0].is_priced = true;
+            }
+        }
+        for (name, weight) in settings.by_operator(&settings::SHEDDING_WEIGHTS) {
+            for OperatorId(id) in stations_named(&self.graph, &settings::SHEDDING_WEIGHTS, name)? {
+                self.graph.stations[id].weight = weight;
+            }
+        }
+        for (name, slot) in settings.by_operator(&settings::OPERATOR_SLOT) {
+            for OperatorId(id) in stations_named(&self.graph, &settings::OPERATOR_SLOT, name)? {
+                let station = &self.graph.stations[id];
+                if !self.dissolved.contains(&station.name) {
+                    self.graph.vertices[station.vertex.0].slot = Some(slot);
+                }
+            }
+        }
+        for (name, subtasks) in settings.by_operator(&settings::OPERATOR_PARALLELISM) {
+            for id in stations_named(&self.graph, &settings::OPERATOR_PARALLELISM, name)? {
+                if !self.dissolved.contains(&self.graph.station(id).name) {
+                    self.widen(id, subtasks).map_err(|problem| {
+                        refusal(&settings::OPERATOR_PARALLELISM, name, problem)
+                    })?;
                 }
             }
         }
@@ -225,7 +227,7 @@ impl Lowering<'_> {
     fn advise(&mut self) {
         let (graph, parallelism, mut advice) = (
             &self.graph,
-            self.script.settings.count(&settings::PARALLELISM),
+            self.script.settings.get(&settings::PARALLELISM),
             Vec::new(),
         );
         for (id, vertex) in graph.ids().zip(&graph.vertices) {

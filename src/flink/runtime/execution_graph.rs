@@ -55,7 +55,7 @@ impl ExecutionGraph {
         );
         for (number, edge) in graph.edges.iter().enumerate() {
             let is_pointwise = *layout.exchange(graph, EdgeId(number)) == Exchange::Forward;
-            let credits = match settings.count(if edge.is_feedback {
+            let credits = match settings.get(if edge.is_feedback {
                 &settings::BACK_EDGE_CREDITS
             } else {
                 &settings::CHANNEL_CREDITS
@@ -72,8 +72,8 @@ impl ExecutionGraph {
                     sender.index, receiver.index
                 );
                 let factor = Random::new(blueprint.seed, &purpose)
-                    .around_one(settings.number(&settings::LATENCY_SPREAD));
-                let latency = settings.duration(&settings::CHANNEL_LATENCY).scaled(factor);
+                    .around_one(settings.get(&settings::LATENCY_SPREAD));
+                let latency = settings.get(&settings::CHANNEL_LATENCY).scaled(factor);
                 outputs[from].push(channels.len());
                 inputs[to].push(channels.len());
                 let channel =
@@ -135,7 +135,7 @@ impl ExecutionGraph {
                 .collect();
             Task {
                 up_since,
-                ..task.with_back_edges(back_edges, settings.flag(&settings::ALIGN_BACK_EDGE))
+                ..task.with_back_edges(back_edges, settings.get(&settings::ALIGN_BACK_EDGE))
             }
         };
         let tasks = subtasks

@@ -145,7 +145,7 @@ pub struct Job {
 
 impl Job {
     pub fn new(script: Rc<Script>, seed: u64) -> Result<Job> {
-        let parallelism = script.settings.count(&settings::PARALLELISM);
+        let parallelism = script.settings.get(&settings::PARALLELISM);
         let blueprint = Rc::new(JobPlan::new(script, seed)?);
         blueprint
             .graph
@@ -156,7 +156,8 @@ impl Job {
         let stated = blueprint
             .script
             .settings
-            .duration(&settings::RUN_DURATION)
+            .get(&settings::RUN_DURATION)
+            .unwrap_or_default()
             .unless_zero();
         let length = stated.or(blueprint.is_endless().then_some(ENDLESS_RUN));
         let mut job = Job::start(Rc::new(Placement::new(&blueprint, parallelism)?), blueprint);

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::keyed::KeyNamespace;
 use super::maps::{MapId, Maps};
 use super::size;
-use crate::base::settings::{self, Settings};
+use crate::base::settings::{self, Settings, StateBackendType};
 use crate::base::units::Bytes;
 use crate::data::{Row, Value};
 use crate::flink::operators::event::OperatorEvent;
@@ -153,10 +153,10 @@ impl SstFile {
 impl LsmOptions {
     /// `None` if state is kept on the heap.
     pub fn of(settings: &Settings) -> Option<LsmOptions> {
-        (!settings.is(&settings::STATE_BACKEND, "hashmap")).then(|| LsmOptions {
-            memtable_entries: settings.count(&settings::MEMTABLE_ENTRIES) as usize,
-            compaction_files: settings.count(&settings::COMPACTION_FILES) as usize,
-            compaction_ms: settings.duration(&settings::COMPACTION_TIME).whole_millis() as i64,
+        (settings.get(&settings::STATE_BACKEND) != StateBackendType::HashMap).then(|| LsmOptions {
+            memtable_entries: settings.get(&settings::MEMTABLE_ENTRIES) as usize,
+            compaction_files: settings.get(&settings::COMPACTION_FILES) as usize,
+            compaction_ms: settings.get(&settings::COMPACTION_TIME).whole_millis() as i64,
         })
     }
 }

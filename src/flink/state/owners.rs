@@ -7,7 +7,7 @@
 use std::ops::RangeInclusive;
 
 use super::keyed::KeyGroup;
-use crate::base::settings::{self, Settings};
+use crate::base::settings::{self, KeyOwnership, Settings};
 use crate::base::sorting::Sorting;
 
 /// Where keys are owned one by one, each hash is a group of its own.
@@ -39,11 +39,13 @@ enum Rule {
 
 impl Ownership {
     pub fn of(settings: &Settings) -> Ownership {
-        let parallelism = settings.count(&settings::PARALLELISM);
-        match settings.count(&settings::MAX_PARALLELISM) {
-            _ if settings.is(&settings::OWNERSHIP, "modulo") => Ownership::Modulo,
-            _ if settings.is(&settings::OWNERSHIP, "consistent") => {
-                Ownership::Ring(settings.count(&settings::RING_POINTS))
+        let parallelism = settings.get(&settings::PARALLELISM);
+        match settings.get(&settings::MAX_PARALLELISM).unwrap_or_default() {
+            _ if settings.get(&settings::OWNERSHIP) == Some(KeyOwnership::Modulo) => {
+                Ownership::Modulo
+            }
+            _ if settings.get(&settings::OWNERSHIP) == Some(KeyOwnership::Consistent) => {
+                Ownership::Ring(settings.get(&settings::RING_POINTS))
             }
             // Flink's default leaves room to grow by half.
             0 => Ownership::KeyGroups(

@@ -51,7 +51,7 @@ impl Player {
                 }
                 Some(run) if matches!(run.world, World::Stream(_)) => run
                     .settings()
-                    .duration(&settings::CHANNEL_LATENCY)
+                    .get(&settings::CHANNEL_LATENCY)
                     .max(Duration::millis(100))
                     .ratio(CROSSING_WATCHED),
                 Some(run) if matches!(run.world, World::Processes(_)) => 1.0,

@@ -3,7 +3,7 @@
 use super::comparison::{self, ComparisonVerdict};
 use super::{Player, figures};
 use crate::base::error::Result;
-use crate::base::settings::Setting;
+use crate::base::settings::SettingInfo;
 use crate::base::sorting::Sorting;
 use crate::base::units::counted;
 use crate::run::{Run, Timeline};
@@ -31,7 +31,7 @@ impl ComparedRun {
         let other = contrast.applied_to(scenario);
         let names = match &contrast {
             Contrast::Setting(key, value) => {
-                let setting = Setting::find(key);
+                let setting = SettingInfo::find(key);
                 let own = setting
                     .and_then(|setting| run.in_force(setting))
                     .unwrap_or("unset");

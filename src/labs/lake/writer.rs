@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::files::{self, LakeChange, Writing};
 use crate::base::error::{Class, Result};
-use crate::base::settings::{self, Settings};
+use crate::base::settings::{self, LakeWriteMode, Settings};
 use crate::data::{Batch, Row, RowKind, Value};
 use crate::expr::types_of;
 use crate::flink::audit::row_trace::RowOutcome;
@@ -37,9 +37,9 @@ impl LakeWriter {
     pub fn new(table: Rc<Lake>, settings: &Settings) -> LakeWriter {
         LakeWriter {
             table,
-            copies_on_write: settings.is(&settings::LAKE_MODE, "copy-on-write"),
-            file_rows: settings.count(&settings::LAKE_FILE_ROWS) as usize,
-            compaction_files: settings.count(&settings::LAKE_COMPACTION) as usize,
+            copies_on_write: settings.get(&settings::LAKE_MODE) == LakeWriteMode::CopyOnWrite,
+            file_rows: settings.get(&settings::LAKE_FILE_ROWS) as usize,
+            compaction_files: settings.get(&settings::LAKE_COMPACTION) as usize,
         }
     }
 

@@ -17,6 +17,7 @@ use std::rc::Rc;
 use super::{Handover, LoadEvent, LoadPolicy, PolicyObstacle};
 use crate::base::error::Result;
 use crate::base::settings;
+pub use crate::base::settings::MigrationStrategy;
 use crate::base::small_map::SmallMap;
 use crate::base::units::counted;
 use crate::flink::checkpoint::CheckpointTrigger;
@@ -27,23 +28,6 @@ use crate::flink::runtime::{ExecutionState, Job, JobEvent, Task, TaskId, TaskRol
 use crate::flink::state::{GroupState, KeyGroup, KeyedState, Ownership};
 use crate::protocol::Subtask;
 use crate::sim::{Duration, Rank, Time};
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum MigrationStrategy {
-    StopAndRestart,
-    PartialPause,
-    ProActive,
-    Fluid,
-}
-
-impl MigrationStrategy {
-    pub(super) const ALL: [MigrationStrategy; 4] = [
-        MigrationStrategy::StopAndRestart,
-        MigrationStrategy::PartialPause,
-        MigrationStrategy::ProActive,
-        MigrationStrategy::Fluid,
-    ];
-}
 
 #[derive(Clone, Debug)]
 pub struct KeyGroupMove {
@@ -255,7 +239,7 @@ impl Job {
         };
         let (strategy, step) = (
             blueprint.policies.strategy,
-            blueprint.script.settings.count(&settings::GROUPS_PER_STEP) as usize,
+            blueprint.script.settings.get(&settings::GROUPS_PER_STEP) as usize,
         );
         let taken: Vec<KeyGroup> = migration
             .left
@@ -581,7 +565,7 @@ impl Job {
 
 impl JobPlan {
     fn shipping_time(&self, state: &GroupState) -> Duration {
-        self.script.settings.duration(&settings::GROUP_TIME)
+        self.script.settings.get(&settings::GROUP_TIME)
             + self.checkpoints.transfer_time(state.size())
     }
 }

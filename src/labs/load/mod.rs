@@ -36,7 +36,7 @@ pub use spreading::{Partitioner, Spreader};
 pub use standby::{Standby, StandbyScheme};
 
 use crate::base::error::{Class, Result};
-use crate::base::settings::{self, Settings};
+use crate::base::settings::{self, AutoscalerType, Settings, SheddingMode, StandbyMode};
 use crate::flink::graph::{ChainedOperator, Exchange, JobPlan, OperatorId};
 use crate::flink::runtime::{Job, JobStatus};
 use crate::protocol::VertexId;
@@ -67,8 +67,8 @@ pub struct Policies {
 impl Policies {
     pub fn new(settings: &Settings, is_plain: bool) -> Result<Policies> {
         let (support, counting_error) = (
-            settings.number(&settings::HEAVY_SUPPORT),
-            settings.number(&settings::HEAVY_ERROR),
+            settings.get(&settings::HEAVY_SUPPORT),
+            settings.get(&settings::HEAVY_ERROR),
         );
         let refusal = |key: &str, need: &str| {
             Err(Class::InvalidConfValue.error(format!("`{key}` has to be {need}.")))
@@ -81,32 +81,36 @@ impl Policies {
         }
         if let Some(share) = [&settings::UTILIZATION, &settings::HEADROOM]
             .into_iter()
-            .find(|it| settings.number(it) == 0.0)
+            .find(|it| settings.get(it) == 0.0)
         {
             return refusal(share.key, "above 0");
         }
-        let choice = |setting| settings.choice(setting).unwrap_or(0);
+
         Ok(Policies {
             period: settings
-                .duration(&settings::MEASURE_PERIOD)
+                .get(&settings::MEASURE_PERIOD)
+                .unwrap_or_default()
                 .unless_zero()
                 .unwrap_or(USUAL_PERIOD),
-            hop_time: settings.duration(&settings::HOP_TIME),
-            partitioner: Partitioner::of(settings),
+            hop_time: settings.get(&settings::HOP_TIME),
+            partitioner: settings.get(&settings::PARTITIONER),
             merge_interval: settings
-                .duration(&settings::MERGE_INTERVAL)
+                .get(&settings::MERGE_INTERVAL)
                 .max(Duration::millis(1)),
             support,
             counting_error,
-            autoscaler: [None, Some(Autoscaler::Ds2), Some(Autoscaler::Threshold)]
-                [choice(&settings::AUTOSCALER)],
-            strategy: MigrationStrategy::ALL[choice(&settings::MIGRATION)],
-            scheme: [
-                None,
-                Some(StandbyScheme::Passive),
-                Some(StandbyScheme::Active),
-                Some(StandbyScheme::UpstreamBackup),
-            ][choice(&settings::STANDBY)],
+            autoscaler: match settings.get(&settings::AUTOSCALER) {
+                AutoscalerType::Off => None,
+                AutoscalerType::Ds2 => Some(Autoscaler::Ds2),
+                AutoscalerType::Threshold => Some(Autoscaler::Threshold),
+            },
+            strategy: settings.get(&settings::MIGRATION),
+            scheme: match settings.get(&settings::STANDBY) {
+                StandbyMode::Off => None,
+                StandbyMode::Passive => Some(StandbyScheme::Passive),
+                StandbyMode::Active => Some(StandbyScheme::Active),
+                StandbyMode::UpstreamBackup => Some(StandbyScheme::UpstreamBackup),
+            },
             is_plain,
         })
     }
@@ -246,7 +250,8 @@ impl Job {
         for (rule, is_hindered) in [
             (
                 LoadPolicy::Shedding,
-                has_loops && !blueprint.script.settings.is(&settings::SHEDDING, "off"),
+                has_loops
+                    && blueprint.script.settings.get(&settings::SHEDDING) != SheddingMode::Off,
             ),
             (
                 LoadPolicy::Autoscaler,

@@ -77,7 +77,7 @@ fn moved_before(
 
 impl Job {
     pub(super) fn reorder(&mut self) {
-        if !self.blueprint.script.settings.flag(&REORDER) {
+        if !self.blueprint.script.settings.get(&REORDER) {
             return;
         }
         for chain in 0..self.controls.chains.len() {

@@ -86,7 +86,7 @@ impl Job {
                 .blueprint
                 .script
                 .settings
-                .flag(&settings::OWNERSHIP_INDEX);
+                .get(&settings::OWNERSHIP_INDEX);
         let (subtasks_before, reads) = (
             files.clone().count() as u32,
             vec![(Bytes(0), 0); owners.subtasks as usize],

@@ -41,10 +41,7 @@ impl Job {
     pub fn sizings(&self) -> Vec<Sizing> {
         let (graph, aim) = (
             &self.blueprint.graph,
-            self.blueprint
-                .script
-                .settings
-                .number(&settings::UTILIZATION),
+            self.blueprint.script.settings.get(&settings::UTILIZATION),
         );
         let flows = self.flows(&self.meter.offered, &[]);
         let sizing = |vertex: VertexId| {
@@ -88,7 +85,7 @@ impl Job {
         };
         // A period in which the job was partly down would make it look idle.
         let settled = settings
-            .duration(&settings::SCALING_INTERVAL)
+            .get(&settings::SCALING_INTERVAL)
             .max(blueprint.policies.period);
         let is_steady = self
             .deployment
@@ -107,7 +104,7 @@ impl Job {
         }
         let mut sizings = self.sizings();
         if policy == Autoscaler::Threshold {
-            self.by_threshold(&mut sizings, settings.number(&settings::UTILIZATION));
+            self.by_threshold(&mut sizings, settings.get(&settings::UTILIZATION));
         }
         let wanted: Vec<u32> = sizings.iter().map(|sizing| sizing.to).collect();
         for sizing in &mut sizings {

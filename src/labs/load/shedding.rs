@@ -43,7 +43,7 @@ impl Job {
         if self.controls.droppers.is_empty() || self.road_map.is_closed || self.is_input_over() {
             return;
         }
-        let capacity = self.blueprint.script.settings.number(&settings::HEADROOM) + HAIR;
+        let capacity = self.blueprint.script.settings.get(&settings::HEADROOM) + HAIR;
         let rows = self.draw_road_map(capacity);
         let fits = |(number, row): &(usize, &RoadRow)| {
             row.load
@@ -100,7 +100,7 @@ impl Job {
             .blueprint
             .script
             .settings
-            .count(&settings::SHEDDING_STEPS);
+            .get(&settings::SHEDDING_STEPS);
         let skews: Vec<f64> = self
             .blueprint
             .graph

@@ -6,7 +6,6 @@
 
 use super::lossy::LossyCounter;
 use super::{LoadEvent, Policies};
-use crate::base::settings::{self, Settings};
 use crate::base::small_map::SmallMap;
 use crate::base::sorting::Sorting;
 use crate::data::{Row, murmur};
@@ -15,27 +14,9 @@ use crate::protocol::Subtask;
 
 const KEYS_FOLLOWED: usize = 64;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Partitioner {
-    Hash,
-    RoundRobin,
-    /// Partial key grouping (Nasir and others, 2015): the less used of a key's two candidates.
-    TwoChoices,
-    /// These two hash all keys but the heavy ones. Each of those gets one lightly loaded subtask,
-    /// or all.
-    HybridWhole,
-    HybridSpread,
-}
+pub use crate::base::settings::Partitioner;
 
 impl Partitioner {
-    pub fn of(settings: &Settings) -> Option<Partitioner> {
-        use Partitioner::*;
-        Some(
-            [Hash, RoundRobin, TwoChoices, HybridWhole, HybridSpread]
-                [settings.choice(&settings::PARTITIONER)?],
-        )
-    }
-
     pub fn spreads(self) -> bool {
         self != Partitioner::Hash
     }
@@ -159,7 +140,7 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
-    use crate::base::settings::Engine;
+    use crate::base::settings::{self, Engine, Settings};
     use crate::data::{DataType, Value};
     use crate::flink::state::{Hashing, KeyGroup, KeyGroupAssignment};
 

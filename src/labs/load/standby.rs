@@ -182,7 +182,7 @@ impl Job {
         match scheme {
             StandbyScheme::Passive
                 if standby.logged_rows
-                    >= blueprint.script.settings.count(&settings::COPY_ROWS).into() =>
+                    >= blueprint.script.settings.get(&settings::COPY_ROWS).into() =>
             {
                 let size: Bytes = state.export().values().map(|group| group.size()).sum();
                 let (task, pause) = (
@@ -275,7 +275,7 @@ impl Job {
             .blueprint
             .script
             .settings
-            .duration(&settings::DETECTION_TIME)
+            .get(&settings::DETECTION_TIME)
             + starting
             + resending;
         (*state, standby.replay) = (

@@ -177,7 +177,7 @@ pub fn note(event: &Event, job: &JobPlan) -> Note {
             .being(Moment::HeavyKeys)
         }
         Event::Shedding { number, row, load } => {
-            let usable = percent(job.script.settings.number(&settings::HEADROOM));
+            let usable = percent(job.script.settings.get(&settings::HEADROOM));
             let why = format!(
                 "With nothing dropped the busiest core has a load of {}, and {usable} is usable. \
                  Row {number} of the road map leaves {}, and {} of the utility.",
@@ -216,7 +216,7 @@ pub fn note(event: &Event, job: &JobPlan) -> Note {
                 sizings
                     .iter()
                     .map(|it| format!("{} from {} to {}", name(it), it.from, it.to)),
-                percent(job.script.settings.number(&settings::UTILIZATION)),
+                percent(job.script.settings.get(&settings::UTILIZATION)),
             );
             let why = format!(
                 "The aim is to be busy {aim} of the time: {}.",

@@ -144,9 +144,7 @@ impl ConnectorOptions {
     /// setting for all tables, and then what the connector does by itself.
     pub fn stays_open(&self, settings: &Settings) -> bool {
         let by_options = self.end.as_ref().map(|end| *end == End::Never);
-        let by_setting = settings
-            .get(&settings::STAY_OPEN)
-            .map(|_| settings.flag(&settings::STAY_OPEN));
+        let by_setting = settings.get(&settings::STAY_OPEN);
         self.stays_open
             .or(by_options)
             .or(by_setting)

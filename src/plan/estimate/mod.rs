@@ -126,7 +126,7 @@ impl Estimate {
 impl<'a> Estimator<'a> {
     pub fn new(settings: &Settings) -> Estimator<'a> {
         Estimator {
-            by_rows: settings.flag(&settings::COST_BASED),
+            by_rows: settings.get_if_applicable(&settings::COST_BASED) == Some(true),
             measured: &|_| None,
         }
     }

@@ -54,7 +54,11 @@ fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
         limits.min_by_key(|(limit, ranking)| (**ranking != WindowFunction::RowNumber, *limit))?;
     let (limit, threshold) = (
         u64::try_from(limit).ok()?,
-        context.settings.size(&settings::GROUP_LIMIT_THRESHOLD)?.0,
+        context
+            .settings
+            .get_if_applicable(&settings::GROUP_LIMIT_THRESHOLD)?
+            .0?
+            .0,
     );
     if !(1..=threshold).contains(&limit)
         || below.most_rows(&|_| None).is_some_and(|most| most <= limit)

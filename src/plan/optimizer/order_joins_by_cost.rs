@@ -95,15 +95,15 @@ fn intermediate_rows(plan: &Rc<Plan>, estimator: Estimator<'_>) -> u128 {
 }
 
 fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
-    if !context.settings.flag(&settings::COST_BASED)
-        || !context.settings.flag(&settings::REORDER_JOINS)
+    if context.settings.get_if_applicable(&settings::COST_BASED) != Some(true)
+        || !context.settings.get(&settings::REORDER_JOINS)
     {
         return None;
     }
     let (mut tables, mut conditions) = (Vec::new(), Vec::new());
     flatten(plan, &mut tables, &mut conditions);
-    let is_in_reach = (3..=context.settings.count(&settings::REORDER_MOST_TABLES) as usize)
-        .contains(&tables.len());
+    let is_in_reach =
+        (3..=context.settings.get(&settings::REORDER_MOST_TABLES) as usize).contains(&tables.len());
     let estimator = Estimator::new(&context.settings);
     match tables
         .iter()
@@ -118,7 +118,7 @@ fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
                 .iter()
                 .map(|table| rewrite(table, context).unwrap_or_else(|| table.clone()))
                 .collect();
-            let row_weight = context.settings.number(&settings::REORDER_ROW_WEIGHT);
+            let row_weight = context.settings.get(&settings::REORDER_ROW_WEIGHT);
             let best = Search {
                 conditions,
                 output: &plan.output,

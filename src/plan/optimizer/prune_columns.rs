@@ -18,7 +18,10 @@ pub const RULE: Rule = Rule {
 fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let mut pruner = Pruner {
         narrows_scans: !context.dialect.is_spark(),
-        keeps_changelog_keys: context.settings.flag(&settings::CDC_DUPLICATES),
+        keeps_changelog_keys: context
+            .settings
+            .get_if_applicable(&settings::CDC_DUPLICATES)
+            == Some(true),
         changed: false,
         never_read: Vec::new(),
     };

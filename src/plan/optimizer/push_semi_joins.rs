@@ -36,7 +36,10 @@ fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
         // Unless it is a broadcast, the join would shuffle the rows that the aggregate was about to
         // shrink.
         Node::Aggregate(aggregate) if !aggregate.keys.is_empty() => {
-            let threshold = context.settings.size(&settings::BROADCAST_THRESHOLD)?;
+            let threshold = context
+                .settings
+                .get_if_applicable(&settings::BROADCAST_THRESHOLD)?
+                .0?;
             let is_small = Estimator::new(&context.settings).of(tested).size() <= threshold;
             (
                 0,

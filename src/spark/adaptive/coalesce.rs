@@ -74,13 +74,14 @@ pub fn apply(
     };
     let groups = groups(body, false);
     let all_bytes: Bytes = groups.iter().flat_map(sizes_of).sum();
-    let slots = if settings.flag(&settings::COALESCE_PARALLELISM_FIRST) {
-        settings.count(&settings::DEFAULT_PARALLELISM)
+    let slots = if settings.get(&settings::COALESCE_PARALLELISM_FIRST) {
+        settings.get(&settings::DEFAULT_PARALLELISM)
     } else {
         1
     };
     let least = settings
-        .size(&settings::COALESCE_MIN_SIZE)
+        .get(&settings::COALESCE_MIN_SIZE)
+        .0
         .unwrap_or_default();
 
     let (mut swaps, mut decisions) = (Vec::new(), Vec::new());
@@ -96,7 +97,7 @@ pub fn apply(
         let advisory = if group.explodes {
             least
         } else {
-            settings.size(&settings::ADVISORY_SIZE).unwrap_or_default()
+            settings.get(&settings::ADVISORY_SIZE).0.unwrap_or_default()
         };
         let target = Bytes(total.0.div_ceil(share_of_slots))
             .min(advisory)
@@ -119,7 +120,7 @@ pub fn apply(
             reads_of(group.members[0]).len() as u32,
             merged[0].len() as u32,
         );
-        let outcome = if !settings.flag(&settings::COALESCE) {
+        let outcome = if !settings.get(&settings::COALESCE) {
             CoalesceOutcome::Off
         } else if tasks == partitions {
             CoalesceOutcome::LargeEnough { target }

@@ -75,7 +75,7 @@ pub fn apply(
             node.with_inputs(inputs)
         })
     });
-    let refusal = match settings.flag(&settings::LOCAL_READS) {
+    let refusal = match settings.get(&settings::LOCAL_READS) {
         true if is_satisfied(&local) => return (local, decisions),
         true => LocalReadOutcome::PartitioningNeeded,
         false => LocalReadOutcome::Off,

@@ -43,7 +43,7 @@ pub fn replan(current: &Plans, stages: &[Stage], settings: &Settings) -> (Plans,
         Vec::new(),
     );
     let (logical, _) = shrink::apply(&current.logical, &planner, &mut shrunk);
-    let forced = settings.flag(&settings::SKEW_FORCED);
+    let forced = settings.get(&settings::SKEW_FORCED);
     let physical = planner.with_exchanges(&skew::split_joins(
         &planner.plan(&logical),
         stages,

@@ -74,7 +74,7 @@ pub fn split_joins(
                 .unwrap_or(node)
         })
     };
-    let split = attempt((!settings.flag(&settings::SKEW_JOIN)).then_some(SkewOutcome::Off));
+    let split = attempt((!settings.get(&settings::SKEW_JOIN)).then_some(SkewOutcome::Off));
     if forced || is_satisfied(&split) {
         split
     } else {
@@ -92,7 +92,7 @@ fn split_join(
     let sides = match join.strategy() {
         JoinStrategy::SortMerge | JoinStrategy::ShuffledHash(_) => Side::BOTH.into(),
         // A local read would spread the rows evenly anyway.
-        JoinStrategy::BroadcastHash(built) if !settings.flag(&settings::LOCAL_READS) => {
+        JoinStrategy::BroadcastHash(built) if !settings.get(&settings::LOCAL_READS) => {
             vec![built.other()]
         }
         _ => return None,
@@ -172,9 +172,13 @@ fn split_join(
 /// partition.
 fn join_limits(stage: &Stage, settings: &Settings) -> (Bytes, Bytes) {
     let sizes = &stage.stats.partition_bytes;
-    let by_median =
-        Bytes((median(sizes).0 as f64 * settings.number(&settings::SKEW_FACTOR)) as u64);
-    let threshold = by_median.max(settings.size(&settings::SKEW_THRESHOLD).unwrap_or_default());
+    let by_median = Bytes((median(sizes).0 as f64 * settings.get(&settings::SKEW_FACTOR)) as u64);
+    let threshold = by_median.max(
+        settings
+            .get(&settings::SKEW_THRESHOLD)
+            .0
+            .unwrap_or_default(),
+    );
     let ordinary: Vec<u64> = sizes
         .iter()
         .filter(|size| **size <= threshold)
@@ -189,7 +193,7 @@ fn join_limits(stage: &Stage, settings: &Settings) -> (Bytes, Bytes) {
     );
     (
         threshold,
-        mean.max(settings.size(&settings::ADVISORY_SIZE).unwrap_or_default()),
+        mean.max(settings.get(&settings::ADVISORY_SIZE).0.unwrap_or_default()),
     )
 }
 
@@ -281,7 +285,7 @@ pub fn split_rebalances(
     stages: &[Stage],
     settings: &Settings,
 ) -> (Rc<Physical>, Vec<Skew>) {
-    let advisory = settings.size(&settings::ADVISORY_SIZE).unwrap_or_default();
+    let advisory = settings.get(&settings::ADVISORY_SIZE).0.unwrap_or_default();
     let attempt = |refusal: Option<SkewOutcome>| {
         let mut findings = Vec::new();
         let plan = body.bottom_up(&mut |node| {
@@ -303,7 +307,7 @@ pub fn split_rebalances(
         });
         (plan, findings)
     };
-    let split = attempt((!settings.flag(&settings::SKEW_REBALANCE)).then_some(SkewOutcome::Off));
+    let split = attempt((!settings.get(&settings::SKEW_REBALANCE)).then_some(SkewOutcome::Off));
     if is_satisfied(&split.0) {
         split
     } else {

@@ -63,7 +63,7 @@ pub fn marked(plan: &Rc<Physical>, settings: &Settings, last: &mut CodegenId) ->
         })
     }
     let mut groups = Vec::new();
-    if settings.flag(&settings::CODEGEN) {
+    if settings.get(&settings::CODEGEN) {
         visit(plan, None, &mut groups, last);
     }
     note(plan, &mut groups.into_iter())

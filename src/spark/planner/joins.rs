@@ -319,10 +319,11 @@ impl Planner<'_> {
                 }
                 JoinStrategy::ShuffledHash(_) if winner == JoinStrategy::SortMerge => {
                     Loss::NoSideToHash {
-                        prefers_sort_merge: self.settings.flag(&settings::PREFER_SORT_MERGE),
+                        prefers_sort_merge: self.settings.get(&settings::PREFER_SORT_MERGE),
                         partition_threshold: self
                             .settings
-                            .size(&settings::HASH_JOIN_THRESHOLD)
+                            .get(&settings::HASH_JOIN_THRESHOLD)
+                            .0
                             .unwrap_or_default(),
                     }
                 }
@@ -335,10 +336,11 @@ impl Planner<'_> {
     fn hash_much_smaller_side(&self, candidate: &Candidate<'_>) -> Option<(JoinStrategy, Basis)> {
         let threshold = self
             .settings
-            .size(&settings::BROADCAST_THRESHOLD)
-            .filter(|_| !self.settings.flag(&settings::PREFER_SORT_MERGE))?;
+            .get(&settings::BROADCAST_THRESHOLD)
+            .0
+            .filter(|_| !self.settings.get(&settings::PREFER_SORT_MERGE))?;
         let (factor, size) = (
-            self.settings.count(&settings::HASH_JOIN_FACTOR),
+            self.settings.get(&settings::HASH_JOIN_FACTOR),
             |side: Side| u128::from(candidate.facts(side).size.bytes.0),
         );
         let fits = |side: Side| {
@@ -359,8 +361,9 @@ impl Planner<'_> {
     fn hash_small_partitions(&self, candidate: &Candidate<'_>) -> Option<(JoinStrategy, Basis)> {
         let threshold = self
             .settings
-            .size(&settings::HASH_JOIN_THRESHOLD)
-            .filter(|most| Some(*most) >= self.settings.size(&settings::ADVISORY_SIZE))?;
+            .get(&settings::HASH_JOIN_THRESHOLD)
+            .0
+            .filter(|most| Some(*most) >= self.settings.get(&settings::ADVISORY_SIZE).0)?;
         let sizes = |side: Side| {
             self.shuffle_stats(&candidate.plan.inputs[side.index()])
                 .map_or(&[][..], |stats| &stats.partition_bytes)
@@ -398,20 +401,21 @@ impl Planner<'_> {
         {
             return BroadcastVerdict::RowsMustBeKept;
         }
-        let adaptive = &settings::ADAPTIVE_BROADCAST_THRESHOLD;
-        let setting = if size.measured && self.settings.get(adaptive).is_some() {
-            adaptive
-        } else {
-            &settings::BROADCAST_THRESHOLD
-        };
-        let Some(threshold) = self.settings.size(setting) else {
+        let adaptive = self
+            .settings
+            .get(&settings::ADAPTIVE_BROADCAST_THRESHOLD)
+            .filter(|_| size.measured);
+        let Some(threshold) = adaptive
+            .unwrap_or(self.settings.get(&settings::BROADCAST_THRESHOLD))
+            .0
+        else {
             return BroadcastVerdict::BroadcastsOff;
         };
         if size.bytes > threshold {
             return BroadcastVerdict::TooLarge { threshold };
         }
 
-        let least_share = self.settings.number(&settings::NON_EMPTY_RATIO);
+        let least_share = self.settings.get(&settings::NON_EMPTY_RATIO);
         let sparse = |side: Side| {
             let occupancy = self
                 .shuffle_stats(input(side))

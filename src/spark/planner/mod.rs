@@ -138,10 +138,14 @@ impl<'a> Planner<'a> {
 
     fn shuffle_partitions(&self) -> u32 {
         let coalescing =
-            self.settings.flag(&settings::ADAPTIVE) && self.settings.flag(&settings::COALESCE);
-        match self.settings.count(&settings::COALESCE_INITIAL_PARTITIONS) {
+            self.settings.get(&settings::ADAPTIVE) && self.settings.get(&settings::COALESCE);
+        match self
+            .settings
+            .get(&settings::COALESCE_INITIAL_PARTITIONS)
+            .unwrap_or_default()
+        {
             initial @ 1.. if coalescing => initial,
-            _ => self.settings.count(&settings::SHUFFLE_PARTITIONS),
+            _ => self.settings.get(&settings::SHUFFLE_PARTITIONS),
         }
     }
 
@@ -157,7 +161,7 @@ impl<'a> Planner<'a> {
             return scan;
         }
         let origin = Some(plan.id);
-        let default_tasks = self.settings.count(&settings::DEFAULT_PARALLELISM);
+        let default_tasks = self.settings.get(&settings::DEFAULT_PARALLELISM);
         let scan = |source: ScanSource, tasks: u32| {
             Physical::leaf(
                 PhysicalOp::Scan(Scan {

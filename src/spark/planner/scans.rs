@@ -48,7 +48,7 @@ impl Planner<'_> {
             .collect();
 
         let condition_to_skip_by =
-            condition.filter(|_| self.settings.flag(&settings::FILE_SKIPPING));
+            condition.filter(|_| self.settings.get(&settings::FILE_SKIPPING));
         let may_match = |file: usize| {
             condition_to_skip_by.is_none_or(|test| {
                 test.may_hold_within(&relation.output, &table.partitions[file].extents)
@@ -91,10 +91,16 @@ impl Planner<'_> {
     /// Cuts the files into splits of one slot's share at most, and packs those into tasks, largest
     /// first.
     fn tasks(&self, table: &Table) -> Vec<Vec<Split>> {
-        let size = |setting: &settings::Setting| self.settings.size(setting).unwrap_or_default().0;
+        let size = |setting: &settings::Setting<settings::SizeLimit>| {
+            self.settings.get(setting).0.unwrap_or_default().0
+        };
         let (open_cost, files) = (size(&settings::FILE_OPEN_COST), &table.partitions);
-        let slots = match self.settings.count(&settings::FILE_LEAST_TASKS) {
-            0 => self.settings.count(&settings::DEFAULT_PARALLELISM),
+        let slots = match self
+            .settings
+            .get(&settings::FILE_LEAST_TASKS)
+            .unwrap_or_default()
+        {
+            0 => self.settings.get(&settings::DEFAULT_PARALLELISM),
             given => given,
         };
         let share = table
@@ -126,7 +132,11 @@ impl Planner<'_> {
         splits.order_by_key(|split| std::cmp::Reverse(length(split)));
 
         let tasks = packed(&splits, most, open_cost);
-        match self.settings.count(&settings::FILE_MOST_TASKS) {
+        match self
+            .settings
+            .get(&settings::FILE_MOST_TASKS)
+            .unwrap_or_default()
+        {
             wanted @ 1.. if tasks.len() > wanted as usize => {
                 let total = table
                     .size()

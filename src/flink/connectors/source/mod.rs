@@ -63,10 +63,10 @@ pub struct Pace {
 
 impl Pace {
     fn new(rows_per_second: Option<u32>, settings: &Settings) -> Pace {
-        let rate = rows_per_second.unwrap_or(settings.count(&settings::SOURCE_RATE));
+        let rate = rows_per_second.unwrap_or(settings.get(&settings::SOURCE_RATE));
         let (row, buffer_rows) = (
             Duration::nanos(1_000_000_000 / u64::from(rate)),
-            settings.count(&settings::BUFFER_ROWS).into(),
+            settings.get(&settings::BUFFER_ROWS).into(),
         );
         Pace {
             row,
@@ -115,7 +115,7 @@ impl Source {
         );
         let idle_timeout = feed
             .idle_timeout
-            .unwrap_or(settings.duration(&settings::IDLE_TIMEOUT));
+            .unwrap_or(settings.get(&settings::IDLE_TIMEOUT));
         Ok(Source {
             table: Some(table.clone()),
             columns: columns.to_vec(),

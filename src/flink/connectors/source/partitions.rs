@@ -61,7 +61,7 @@ pub(super) fn of_table(
         let count = u64::from(
             feed.partitions
                 .or(feed.parallelism)
-                .unwrap_or(settings.count(&settings::PARALLELISM)),
+                .unwrap_or(settings.get(&settings::PARALLELISM)),
         );
         let share = |number: u64| {
             generator
@@ -82,7 +82,7 @@ pub(super) fn of_table(
         let files = table.partitions.len();
         let subtasks = feed
             .parallelism
-            .unwrap_or(settings.count(&settings::PARALLELISM)) as usize;
+            .unwrap_or(settings.get(&settings::PARALLELISM)) as usize;
         let count = if feed.has_partition_per_file {
             files
         } else {

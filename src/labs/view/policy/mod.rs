@@ -36,7 +36,7 @@ fn deeds(job: &Job) -> impl Iterator<Item = &LoadEvent> {
 /// Of several policies, the one that disturbs the job most.
 fn picture(job: &Job) -> Option<(Draw, Option<&'static Chart>, &'static str)> {
     let (policies, settings) = (&job.blueprint.policies, &job.blueprint.script.settings);
-    let stated = [
+    let stated: [&settings::SettingInfo; 4] = [
         &settings::OPERATOR_TIME,
         &settings::OPERATOR_PARALLELISM,
         &settings::OPERATOR_SLOT,
@@ -73,8 +73,10 @@ fn picture(job: &Job) -> Option<(Draw, Option<&'static Chart>, &'static str)> {
             Some(&rates::THROUGHPUT),
             "Each subtask's share of the rows, and the keys that are counted",
         ),
-        () if settings.flag(&settings::REORDER)
-            || stated.iter().any(|setting| settings.get(setting).is_some()) =>
+        () if settings.get(&settings::REORDER)
+            || stated
+                .iter()
+                .any(|setting| settings.text(setting).is_some()) =>
         {
             (
                 operators::costs,

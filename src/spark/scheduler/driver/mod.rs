@@ -94,8 +94,8 @@ pub struct Execution {
 
 impl Execution {
     pub fn new(script: Rc<Script>) -> Execution {
-        let shows_reuse = script.settings.flag(&settings::REUSE_EXCHANGES)
-            && !script.settings.flag(&settings::ADAPTIVE);
+        let shows_reuse = script.settings.get(&settings::REUSE_EXCHANGES)
+            && !script.settings.get(&settings::ADAPTIVE);
         let first_plan = |logical: &Rc<Plan>| {
             let plan = Planner::new(&script.settings, &[], None).plan(logical);
             let plan = if shows_reuse {
@@ -103,7 +103,7 @@ impl Execution {
             } else {
                 plan
             };
-            if script.settings.flag(&settings::ADAPTIVE) {
+            if script.settings.get(&settings::ADAPTIVE) {
                 plan
             } else {
                 codegen::marked(&plan, &script.settings, &mut CodegenId::default())
@@ -128,7 +128,7 @@ impl Execution {
             result_stage: None,
             last_group: CodegenId::default(),
             slowed: SmallMap::default(),
-            slots: vec![None; script.settings.count(&settings::SLOTS) as usize],
+            slots: vec![None; script.settings.get(&settings::SLOTS) as usize],
             reruns: Reruns::default(),
             driver_is_due: false,
             scheduler: Scheduler::default(),
@@ -157,7 +157,7 @@ impl Execution {
     }
 
     pub fn is_adaptive(&self) -> bool {
-        self.script.settings.flag(&settings::ADAPTIVE)
+        self.script.settings.get(&settings::ADAPTIVE)
     }
 
     pub fn is_final_plan(&self) -> bool {
@@ -305,7 +305,7 @@ impl Execution {
             self.fingerprints.extend(
                 self.script
                     .settings
-                    .flag(&settings::REUSE_EXCHANGES)
+                    .get(&settings::REUSE_EXCHANGES)
                     .then_some((fingerprint, id)),
             );
             (id, plan, false)
