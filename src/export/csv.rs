@@ -7,14 +7,14 @@
 use crate::base::units::counted;
 use crate::run::Report;
 
-/// What makes a spreadsheet read a cell as a formula, also in the wide forms that some of them
-/// take.
+/// The characters that make a spreadsheet read a cell as a formula. Some spreadsheets also accept
+/// the full-width forms.
 const FORMULA_SIGNS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
-/// Where cells end at semicolons or tabs, a spreadsheet overlooks the quotes, and starts a cell or
-/// a row after these.
+/// A spreadsheet that expects semicolons or tabs overlooks the quotes, and starts a new cell or row
+/// after each of these.
 const CELL_BREAKS: [char; 4] = [';', '\t', '\r', '\n'];
-/// The types whose values hold no delimiter and are no text. They go without quotes, so an import
-/// can tell `7` from `'7'`.
+/// The types whose values are not text and hold no delimiter. They are written without quotes, so
+/// that an import can tell `7` from `'7'`.
 const BARE_TYPES: [&str; 11] = [
     "TINYINT",
     "SMALLINT",
@@ -30,11 +30,12 @@ const BARE_TYPES: [&str; 11] = [
 ];
 
 pub struct Csv {
-    /// With the byte-order mark by which Excel knows UTF-8. NULL is an empty field, and an empty
-    /// string is `""`.
+    /// The file, which starts with the byte-order mark by which Excel recognises UTF-8. NULL is an
+    /// empty field, and an empty string is `""`.
     pub text: String,
+    /// How many cells have had a `'` added.
     guarded_cells: u64,
-    /// Where the first of those is, in words.
+    /// Where the first guarded cell is, in words.
     first_guarded: Option<String>,
 }
 
@@ -54,6 +55,7 @@ impl Csv {
         ))
     }
 
+    /// Appends a quoted cell. `place` says where the cell is, in case it has to be guarded.
     fn push_text(&mut self, text: &str, place: impl FnOnce() -> String) {
         let guarded = guarded(text);
         if guarded != text {
@@ -110,7 +112,7 @@ fn is_bare_type(type_name: &str) -> bool {
         .any(|bare| bare.eq_ignore_ascii_case(name))
 }
 
-/// The text with a `'` wherever a spreadsheet could start a formula.
+/// Adds a `'` wherever a spreadsheet could start a formula.
 fn guarded(text: &str) -> String {
     let is_lone_dash = text.chars().all(|next| next == '-');
     let mut guarded = String::new();
@@ -132,7 +134,8 @@ fn may_be_formula(cell: &str) -> bool {
     start.starts_with(FORMULA_SIGNS) && !cell.parse::<f64>().is_ok_and(f64::is_finite)
 }
 
-/// As `-b` and `- buy milk` are: no operator, bracket or quote follows the sign.
+/// Whether only words follow a sign, as in `-b` and `- buy milk`, with no operator, bracket or
+/// quote.
 fn is_signed_words(cell: &str) -> bool {
     let words = cell
         .trim_start()
@@ -155,7 +158,8 @@ mod tests {
 
     #[test]
     fn formulas_become_text_and_numbers_stay_numbers() {
-        let sql = r#"SELECT '=1+1' AS `@a`, -2.5 AS b, NULL AS c, '' AS d, ' -A1;+A2;' AS e, 'say "hi",\nbye' AS f"#;
+        let sql = r#"SELECT '=1+1' AS `@a`, -2.5 AS b, NULL AS c, '' AS d,
+            ' -A1;+A2;' AS e, 'say "hi",\nbye' AS f"#;
         let written = exported(sql);
         let (head, row) = written.text.split_once("\r\n").unwrap();
         assert_eq!(head, "\u{feff}\"'@a\",\"b\",\"c\",\"d\",\"e\",\"f\"");
@@ -190,15 +194,14 @@ mod tests {
         }
         // The closing quote would open a string here, and the formula would go on into the next
         // field.
-        assert_eq!([guarded("a;-"), guarded("a;-b&")], ["a;'-", "a;'-b&"]);
+        assert_eq!(guarded("a;-"), "a;'-");
+        assert_eq!(guarded("a;-b&"), "a;'-b&");
 
         assert_eq!(exported("SELECT 'a;-b' AS note, -1 AS n").remark(), None);
         let remark = exported("SELECT * FROM VALUES ('a'), ('=b') AS t(note)")
             .remark()
             .unwrap();
-        assert!(
-            remark.contains("in 1 cell,") && remark.ends_with("It is in row 2 of `note`."),
-            "{remark}"
-        );
+        assert!(remark.contains("in 1 cell,"), "{remark}");
+        assert!(remark.ends_with("It is in row 2 of `note`."), "{remark}");
     }
 }

@@ -1,5 +1,8 @@
-//! The texts that Weir hands out. A scenario may come from a stranger, so each keeps its words from
-//! becoming code.
+//! The files and snippets that Weir hands out: a result as CSV ([`mod@csv`]), the HTML that embeds
+//! a link ([`snippet`]), and a folder that runs on real Spark or Flink ([`cluster`]).
+//!
+//! A scenario may come from a stranger, and each of these is opened by a program that can run code.
+//! So each export makes sure that the scenario's text stays text.
 
 pub mod cluster;
 pub mod csv;
@@ -10,7 +13,7 @@ pub use snippet::Host;
 
 const FILE_STEM_CHARACTERS_MAX: usize = 60;
 
-/// Text for an element or a quoted attribute, in HTML or XML.
+/// Escapes text for an element or a quoted attribute, in HTML or XML.
 pub fn escaped(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
@@ -28,7 +31,7 @@ pub fn escaped(text: &str) -> String {
     safe
 }
 
-/// The words of a title, as the start of a file's name.
+/// Turns a scenario's title into a file name without an extension.
 pub fn file_stem(title: Option<&str>) -> String {
     let title: String = title
         .unwrap_or_default()

@@ -1,8 +1,10 @@
-//! The lines that put a link into a frame, for each kind of host.
+//! The lines that embed a scenario's link in a web page, a slide deck or a notebook. Each puts the
+//! page into an `iframe`, in its presentation layout.
 
 use super::escaped;
 use crate::scenario::link::{Panel, Staging, StartMode};
 
+/// A kind of document that a scenario can be embedded in.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Host {
     Page,
@@ -37,24 +39,24 @@ impl Host {
         }
     }
 
-    /// `address` is a whole link, with no staging of its own.
+    /// Writes the lines to paste. `address` must be a whole link with no [`Staging`] of its own.
     pub fn snippet(self, address: &str, title: &str) -> String {
         let start = match self {
             Host::Reveal => Some(StartMode::Slide),
             Host::Slidev => Some(StartMode::Auto),
             Host::Page | Host::Jupyter => None,
         };
-        let address = address.to_owned()
-            + &Staging {
-                present: Some(Panel::View),
-                start,
-                ..Staging::default()
-            }
-            .options();
-        // A string of JSON is one of YAML and of Python too.
+        let staging = Staging {
+            present: Some(Panel::View),
+            start,
+            ..Staging::default()
+        };
+        let address = format!("{address}{}", staging.options());
+        // A JSON string is also a valid string in YAML and in Python.
         let quoted = serde_json::Value::from(address.as_str());
+        let source = escaped(&address);
         // Slides are often Vue or Liquid templates, in which braces would start code.
-        let (source, title) = (escaped(&address), escaped(title).replace('{', "&#123;"));
+        let title = escaped(title).replace('{', "&#123;");
         let rest =
             format!(r#"title="{title}" allow="clipboard-write; fullscreen" style="border: 0""#);
         match self {
@@ -63,9 +65,12 @@ impl Host {
             }
             // Unless preloaded, a frame is blank in print. Quarto would try to inline it unless it
             // is marked external.
-            Host::Reveal => format!(
-                r#"<iframe data-src="{source}" data-preload data-external="1" width="960" height="540" {rest}></iframe>"#
-            ),
+            Host::Reveal => {
+                let loading = r#"data-preload data-external="1""#;
+                format!(
+                    r#"<iframe data-src="{source}" {loading} width="960" height="540" {rest}></iframe>"#
+                )
+            }
             Host::Slidev => format!("---\nlayout: iframe\nurl: {quoted}\n---"),
             Host::Jupyter => {
                 format!("from IPython.display import IFrame\nIFrame({quoted}, \"100%\", 552)")
@@ -82,10 +87,8 @@ mod tests {
     fn a_title_cannot_leave_its_attribute_and_the_options_are_in_the_fragment() {
         for host in Host::ALL {
             let snippet = host.snippet("https://example.org/#lesson=barriers", "\"><b>{{ x }}");
-            assert!(
-                !snippet.contains("<b>") && !snippet.contains("{{"),
-                "{snippet}"
-            );
+            assert!(!snippet.contains("<b>"), "{snippet}");
+            assert!(!snippet.contains("{{"), "{snippet}");
             assert!(
                 snippet
                     .replace("&amp;", "&")

@@ -1,7 +1,7 @@
 //! Durations in table options and hints. As in settings, Weir reads a fraction such as `1.5 s`, and
 //! Flink rejects it.
 
-use super::draft::FolderParts;
+use super::builder::FolderBuilder;
 use super::omission::OmissionReason;
 use crate::base::error::Span;
 use crate::base::settings;
@@ -9,13 +9,13 @@ use crate::base::settings;
 /// How the names of the options that hold a duration end.
 const OPTION_ENDINGS: [&str; 3] = ["interval", "max-past", "timeout"];
 
-/// An option's value as Flink takes it. A change is noted in the draft.
-pub fn option_value(draft: &mut FolderParts, table: &str, key: &str, value: &str) -> String {
+/// Returns an option's value in a form that Flink accepts. A change is noted as an omission.
+pub fn option_value(folder: &mut FolderBuilder, table: &str, key: &str, value: &str) -> String {
     let is_duration = OPTION_ENDINGS.iter().any(|ending| key.ends_with(ending));
     let Some(valid) = respelt(value).filter(|_| is_duration) else {
         return value.to_owned();
     };
-    draft.omit(
+    folder.omit(
         OmissionReason::RejectedValue,
         format!("{key} = {value} of {table} (now {valid})"),
     );
@@ -23,9 +23,9 @@ pub fn option_value(draft: &mut FolderParts, table: &str, key: &str, value: &str
 }
 
 /// Rewrites the lengths in the `STATE_TTL('table' = 'length')` hints of a statement.
-pub fn mend_hints(draft: &mut FolderParts, statement: Span) {
-    for token in draft.script.tokens_in(statement) {
-        let hint = draft.script.text(token).to_owned();
+pub fn mend_hints(folder: &mut FolderBuilder, statement: Span) {
+    for token in folder.script.tokens_in(statement) {
+        let hint = folder.script.text(token).to_owned();
         if !hint.starts_with("/*+") || !hint.to_uppercase().contains("STATE_TTL") {
             continue;
         }
@@ -34,7 +34,7 @@ pub fn mend_hints(draft: &mut FolderParts, statement: Span) {
         for position in (1..pieces.len()).step_by(2) {
             let is_value = pieces[position - 1].trim() == "=";
             if let Some(valid) = respelt(&pieces[position]).filter(|_| is_value) {
-                draft.omit(
+                folder.omit(
                     OmissionReason::RejectedValue,
                     format!("{} in a STATE_TTL hint (now {valid})", pieces[position]),
                 );
@@ -43,14 +43,16 @@ pub fn mend_hints(draft: &mut FolderParts, statement: Span) {
         }
         let mended = pieces.join("'");
         if mended != hint {
-            draft.script.replace(token, mended);
+            folder.script.replace(token, mended);
         }
     }
 }
 
-/// `None` if Flink takes `text` as it is, or if it is no duration at all.
+/// Rewrites a duration in whole milliseconds. Returns `None` if Flink accepts `text` as it is, or
+/// if it is no duration at all.
 fn respelt(text: &str) -> Option<String> {
-    settings::millis(text)
-        .filter(|_| !settings::is_flink_duration(text))
-        .map(|millis| format!("{millis} ms"))
+    if settings::is_flink_duration(text) {
+        return None;
+    }
+    settings::millis(text).map(|millis| format!("{millis} ms"))
 }

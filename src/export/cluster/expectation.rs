@@ -8,6 +8,8 @@ use crate::expr::Attribute;
 use crate::plan::{Node, Plan};
 use crate::run::{Run, World};
 
+/// A reason why the real engine's rows need not equal Weir's. [`Incomparability::sentence`]
+/// explains each variant.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Incomparability {
     Unfinished,
@@ -44,12 +46,13 @@ impl Incomparability {
     }
 }
 
-/// The contents of `expected.json`.
+/// Builds the contents of `expected.json`.
 pub fn of(run: &Run) -> Result<Json, Incomparability> {
-    match (&run.failure, run.is_over()) {
-        (Some(_), _) => return Err(Incomparability::Failed),
-        (None, false) => return Err(Incomparability::Unfinished),
-        (None, true) => {}
+    if run.failure.is_some() {
+        return Err(Incomparability::Failed);
+    }
+    if !run.is_over() {
+        return Err(Incomparability::Unfinished);
     }
     let columns: Json = run
         .columns()
@@ -68,7 +71,7 @@ pub fn of(run: &Run) -> Result<Json, Incomparability> {
     Ok(expected)
 }
 
-/// Whether `run` ends with the same rows, in any order.
+/// Whether `run` ends with the expected rows, in any order.
 pub fn is_met(expected: &Json, run: &Run) -> bool {
     let sorted = |rows: &Json| {
         let mut texts: Vec<String> = rows
@@ -84,23 +87,23 @@ pub fn is_met(expected: &Json, run: &Run) -> bool {
 }
 
 pub fn rows(run: &Run) -> Json {
-    run.result(0..usize::MAX).1.into()
+    let (_, rows) = run.result(0..usize::MAX);
+    rows.into()
 }
 
-/// The positions of the leading keys of the query's ORDER BY that are in its result. Rows that tie
-/// have no order.
+/// Finds the positions in the result of the leading keys of the query's ORDER BY. The check needs
+/// them because rows that tie on those keys may come in any order.
 fn sorted_by(query: &Plan) -> Vec<usize> {
-    let (mut plan, mut columns): (_, Vec<Option<&Attribute>>) =
-        (query, query.output.iter().map(Some).collect());
+    // The walk goes down to the sort, and tracks which column below each result column comes from.
+    let mut plan = query;
+    let mut columns: Vec<Option<&Attribute>> = query.output.iter().map(Some).collect();
     loop {
         match &plan.node {
             Node::Limit(_) | Node::Offset(_) => {}
             Node::Project(items) => {
                 for column in &mut columns {
-                    *column = items
-                        .iter()
-                        .find(|it| Some(&it.column) == *column)
-                        .and_then(|it| it.expr.as_column());
+                    let item = items.iter().find(|item| Some(&item.column) == *column);
+                    *column = item.and_then(|item| item.expr.as_column());
                 }
             }
             Node::Sort(keys) => {

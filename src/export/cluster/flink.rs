@@ -1,25 +1,30 @@
-//! A streaming script's tables and sink, for real Flink.
+//! Translates a streaming script's tables and sink for real Flink.
+//!
+//! An exported folder must run with no Kafka and no database beside it. So each source becomes a
+//! `filesystem` table over files in `data/`, unless Flink's own `datagen` can produce it. A sink
+//! that would write outside the folder becomes `print`, or a path under `output/`.
 
 use std::rc::Rc;
 
 use serde_json::{Value as Json, json};
 
-use super::draft::FolderParts;
+use super::builder::FolderBuilder;
 use super::expectation::Incomparability;
 use super::omission::OmissionReason;
 use super::rewrite::{ScriptRewrite, quoted};
+use super::table_options::{TableOptions, redeclare};
 use super::{durations, stand_in, timing};
 use crate::base::error::{Class, Error, Result, Span, comma_list};
-use crate::base::settings;
-use crate::data::Field;
+use crate::base::settings::{self, SettingInfo};
 use crate::flink::runtime::Job;
 use crate::plan::{Node, Script, Table};
 use crate::scenario::{Mode, Scenario};
 use crate::sql::ast::{CreateTable, Name, Query, Statement, StatementKind};
 
-/// Flink reads a file all at once. A rehearsal has no use for checkpoints, so its sink must not
-/// wait for one.
-static REHEARSAL: [(&settings::SettingInfo, &str); 5] = [
+/// The settings that make Weir's rehearsal behave as the exported job will. Flink reads a file all
+/// at once, so the source is fast. A rehearsal takes no checkpoints, so its sink must not wait for
+/// one.
+static REHEARSAL_SETTINGS: [(&SettingInfo, &str); 5] = [
     (settings::SINK_KIND.info(), "plain"),
     (settings::SOURCE_RATE.info(), "1000000"),
     (settings::BUFFER_ROWS.info(), "1024"),
@@ -27,129 +32,247 @@ static REHEARSAL: [(&settings::SettingInfo, &str); 5] = [
     (settings::CHECKPOINT_INTERVAL.info(), "0"),
 ];
 
-/// A table's WITH clause.
-#[derive(Clone, Default)]
-struct Options(Vec<(String, String)>);
+/// The option that makes Flink's `filesystem` source watch its folder for ever.
+const MONITOR_INTERVAL: &str = "source.monitor-interval";
 
-impl Options {
-    fn of(create: &CreateTable) -> Options {
-        let mut options = Options::default();
-        create
-            .options
-            .iter()
-            .for_each(|option| options.set(&option.key.text, &option.value.text));
-        options
-    }
-
-    fn connector(name: &str) -> Options {
-        Options(vec![("connector".into(), name.into())])
-    }
-
-    /// Empty if it is not given.
-    fn get(&self, key: &str) -> &str {
-        self.0
-            .iter()
-            .find(|(own, _)| own == key)
-            .map_or("", |(_, value)| value)
-    }
-
-    fn set(&mut self, key: &str, value: &str) {
-        match self.0.iter_mut().find(|(own, _)| own == key) {
-            Some((_, old)) => *old = value.into(),
-            None => self.0.push((key.into(), value.into())),
-        }
-    }
-
-    fn clause(&self) -> String {
-        let pairs = self
-            .0
-            .iter()
-            .map(|(key, value)| format!("{} = {}", quoted(key, "'"), quoted(value, "'")));
-        format!("WITH ({})", comma_list(pairs))
-    }
-}
-
-fn refusal(table: &Name, cause: &str) -> Error {
-    Class::WeirUnsupported.at(
-        table.span,
-        format!("The scenario cannot be exported: `{}` {cause}.", table.text),
-    )
-}
-
-/// Gives the scenario that Flink will in effect run.
+/// Rewrites the script for Flink, and returns the scenario that Flink will in effect run, for Weir
+/// to rehearse.
 pub fn translate(
-    draft: &mut FolderParts,
+    folder: &mut FolderBuilder,
     scenario: &Scenario,
     statements: &[Statement],
     job: &Job,
 ) -> Result<Scenario> {
-    let script = &job.blueprint.script;
+    let script = &*job.blueprint.script;
+    let mut translation = FlinkTranslation {
+        folder,
+        scenario,
+        job,
+        script,
+    };
     let (last, setup) = statements
         .split_last()
         .expect("the script has been planned");
-    let (mut declared, mut sink): (Vec<&str>, _) = (Vec::new(), None);
-    for statement in setup {
-        match &statement.kind {
-            StatementKind::CreateTable(create) => {
-                let name = &create.name;
-                if declared.contains(&name.text.as_str()) {
-                    return Err(refusal(
-                        name,
-                        "is declared twice. Give each table a name of its own",
-                    ));
-                }
-                declared.push(&name.text);
-                let is_sink = script
-                    .sink
-                    .as_ref()
-                    .is_some_and(|sink| sink.name.text == name.text);
-                let options = match (table_read(script, &name.text), is_sink) {
-                    (Some(_), true) => return Err(refusal(name, "is both read and written")),
-                    (Some(table), false) => source(draft, scenario, create, table, job)?,
-                    (None, true) => {
-                        sink = Some((statement.span, create));
-                        continue;
-                    }
-                    (None, false) => {
-                        draft.omit(OmissionReason::UnreadTable, name.text.clone());
-                        Options::connector("blackhole")
-                    }
-                };
-                redeclare(&mut draft.script, statement.span, &options);
-            }
-            StatementKind::Insert { .. } => {
-                draft.script.replace_by_comment(
-                    statement.span,
-                    "Left out: an INSERT, whose rows are in data/.",
-                );
-            }
-            StatementKind::CreateView { .. } => durations::mend_hints(draft, statement.span),
-            _ => {}
-        }
-    }
-    durations::mend_hints(draft, last.span);
-    timing::describe(draft, job);
+    let sink = translation.translate_setup(setup)?;
+    durations::mend_hints(translation.folder, last.span);
+    timing::describe(translation.folder, job);
 
-    // The rehearsal keeps the sink as it is declared, since its key decides which rows it ends
-    // with.
-    let mut rehearsal = Scenario::new(Mode::Stream, draft.script.finish());
-    rehearsal.files.extend(draft.data.iter().cloned());
-    rehearsal
-        .settings
-        .extend(REHEARSAL.map(|(setting, value)| (setting.key.to_owned(), value.to_owned())));
-    if let (Some((span, create)), StatementKind::Insert { columns, query, .. }) = (sink, &last.kind)
+    // The rehearsal is made before the sink is replaced, because the declared sink's key decides
+    // which rows the run ends with.
+    let rehearsal = translation.rehearsal();
+    if let Some(sink) = sink
+        && let StatementKind::Insert { columns, query, .. } = &last.kind
     {
-        let options = sink_options(draft, create);
-        redeclare(&mut draft.script, span, &options);
-        draft.manifest["sink"] = describe_sink(&draft.script, columns, query, job);
+        let options = sink_options(folder, sink.create);
+        redeclare(&mut folder.script, sink.statement, &options);
+        folder.manifest["sink"] = json!({
+            "query": sink_query(&folder.script, script, columns, query),
+            "key": job.blueprint.graph.sink().upsert_key,
+        });
     }
     Ok(rehearsal)
 }
 
-fn table_read<'s>(script: &'s Script, name: &str) -> Option<&'s Rc<Table>> {
-    let plans = [&script.analyzed]
-        .into_iter()
-        .chain(script.subqueries.iter().map(|subquery| &subquery.plan));
+/// The `CREATE TABLE` of the table that the job writes.
+struct SinkDeclaration<'s> {
+    statement: Span,
+    create: &'s CreateTable,
+}
+
+/// What every step of [`translate`] works on.
+struct FlinkTranslation<'a> {
+    folder: &'a mut FolderBuilder,
+    scenario: &'a Scenario,
+    job: &'a Job,
+    script: &'a Script,
+}
+
+impl FlinkTranslation<'_> {
+    /// Translates the statements before the last. The sink's declaration is left alone, and
+    /// returned.
+    fn translate_setup<'s>(
+        &mut self,
+        setup: &'s [Statement],
+    ) -> Result<Option<SinkDeclaration<'s>>> {
+        let mut declared: Vec<&str> = Vec::new();
+        let mut sink = None;
+        for statement in setup {
+            match &statement.kind {
+                StatementKind::CreateTable(create) => {
+                    let name = &create.name;
+                    if declared.contains(&name.text.as_str()) {
+                        let cause = "is declared twice. Give each table a name of its own";
+                        return Err(refusal(name, cause));
+                    }
+                    declared.push(&name.text);
+                    if !self.is_sink(name) {
+                        self.translate_input(statement.span, create)?;
+                    } else if scanned_table(self.script, &name.text).is_some() {
+                        return Err(refusal(name, "is both read and written"));
+                    } else {
+                        sink = Some(SinkDeclaration {
+                            statement: statement.span,
+                            create,
+                        });
+                    }
+                }
+                StatementKind::Insert { .. } => {
+                    let comment = "Left out: an INSERT, whose rows are in data/.";
+                    self.folder
+                        .script
+                        .replace_by_comment(statement.span, comment);
+                }
+                StatementKind::CreateView { .. } => {
+                    durations::mend_hints(self.folder, statement.span)
+                }
+                _ => {}
+            }
+        }
+        Ok(sink)
+    }
+
+    fn is_sink(&self, name: &Name) -> bool {
+        let sink = self.script.sink.as_ref();
+        sink.is_some_and(|sink| sink.name.text == name.text)
+    }
+
+    /// Redeclares a table other than the sink. A table that the query never reads needs no storage.
+    fn translate_input(&mut self, statement: Span, create: &CreateTable) -> Result<()> {
+        let name = &create.name.text;
+        let options = match scanned_table(self.script, name) {
+            Some(table) => self.source_options(create, table)?,
+            None => {
+                self.folder.omit(OmissionReason::UnreadTable, name.clone());
+                TableOptions::for_connector("blackhole")
+            }
+        };
+        redeclare(&mut self.folder.script, statement, &options);
+        Ok(())
+    }
+
+    /// Returns the options with which Flink reads the rows that Weir read from `table`.
+    fn source_options(&mut self, create: &CreateTable, table: &Rc<Table>) -> Result<TableOptions> {
+        let name = &create.name.text;
+        if self.is_lookup_table(name) {
+            let cause = "is looked up by key, which takes a database. Flink cannot do it in a file";
+            return Err(refusal(&create.name, cause));
+        }
+        let mut options = real_options(self.folder, create);
+        if stays_a_generator(create, table) {
+            if timing::reads_random_column(self.script, table) {
+                self.folder.doubt(Incomparability::Random);
+            }
+            return Ok(options);
+        }
+
+        // `run.py` is told the declared options of a file table whose format has been changed.
+        let mut declared = Json::Null;
+        let path = match self.copy_files(name, table, &options) {
+            Some(path) => path,
+            None => {
+                if options.is_filesystem() {
+                    declared = options.to_json();
+                }
+                self.write_stand_in(create, table, &mut options)?
+            }
+        };
+        options.set("path", &path);
+
+        // A job that watches a folder never ends, like one that reads a topic.
+        if !table.feed().stays_open(&self.script.settings) {
+            options.remove(MONITOR_INTERVAL);
+        } else if options.get(MONITOR_INTERVAL).is_empty() {
+            options.set(MONITOR_INTERVAL, "1 s");
+        }
+        self.folder.list_table(name, &path, declared);
+        Ok(options)
+    }
+
+    fn is_lookup_table(&self, name: &str) -> bool {
+        let mut sources = self.job.blueprint.graph.sources();
+        sources.any(|(_, source)| source.is_passive && source.name() == name)
+    }
+
+    /// Whether the scenario's files hold every row of the table.
+    fn is_all_in_files(&self, table: &Table, options: &TableOptions) -> bool {
+        let files = &self.scenario.files;
+        options.is_filesystem()
+            && table
+                .partitions
+                .iter()
+                .all(|partition| files.contains_key(&partition.file))
+    }
+
+    /// Copies the table's own files into the folder, if Flink would get the same result from them,
+    /// and returns their new path.
+    fn copy_files(&mut self, name: &str, table: &Table, options: &TableOptions) -> Option<String> {
+        // Flink reads one file after another, whereas Weir reads them side by side.
+        let needs_merging = table.feed().arrival_column.is_some()
+            || (table.partitions.len() > 1 && timing::depends_on_order(self.job));
+        if needs_merging || !self.is_all_in_files(table, options) {
+            return None;
+        }
+        let extension = match options.get("format") {
+            "csv" => "csv",
+            _ => "json",
+        };
+        self.folder
+            .copy(name, options.get("path"), extension, &self.scenario.files)
+    }
+
+    /// Writes the table's rows into one file, replaces `options` by those that read its format, and
+    /// returns its folder.
+    fn write_stand_in(
+        &mut self,
+        create: &CreateTable,
+        table: &Rc<Table>,
+        options: &mut TableOptions,
+    ) -> Result<String> {
+        let name = &create.name.text;
+        let file = stand_in::file(table, self.script, self.job.blueprint.seed)
+            .map_err(|error| error.at(create.name.span))?;
+        if options.is_filesystem() {
+            self.folder
+                .take_files(options.get("path"), &self.scenario.files);
+        }
+        if self.is_all_in_files(table, options) {
+            self.folder.omit(OmissionReason::Partitions, name.clone());
+        } else {
+            let connector = options.get("connector");
+            self.folder
+                .omit(OmissionReason::Source, format!("{connector} of {name}"));
+        }
+        *options = TableOptions::for_connector("filesystem");
+        options.set("format", file.format);
+        let path = self.folder.new_subfolder("data", name);
+        self.folder
+            .data
+            .push((format!("{path}/part-0.json"), file.text));
+        Ok(path)
+    }
+
+    /// The script and the files as they are so far, as a scenario.
+    fn rehearsal(&self) -> Scenario {
+        let mut rehearsal = Scenario::new(Mode::Stream, self.folder.script.finish());
+        rehearsal.files.extend(self.folder.data.iter().cloned());
+        for (setting, value) in REHEARSAL_SETTINGS {
+            rehearsal
+                .settings
+                .insert(setting.key.to_owned(), value.to_owned());
+        }
+        rehearsal
+    }
+}
+
+fn refusal(table: &Name, cause: &str) -> Error {
+    let message = format!("The scenario cannot be exported: `{}` {cause}.", table.text);
+    Class::WeirUnsupported.at(table.span, message)
+}
+
+/// Finds the table of this name, if the query or one of its subqueries scans it.
+fn scanned_table<'s>(script: &'s Script, name: &str) -> Option<&'s Rc<Table>> {
+    let subqueries = script.subqueries.iter().map(|subquery| &subquery.plan);
+    let plans = std::iter::once(&script.analyzed).chain(subqueries);
     plans
         .flat_map(|plan| plan.nodes())
         .find_map(|plan| match &plan.node {
@@ -158,230 +281,100 @@ fn table_read<'s>(script: &'s Script, name: &str) -> Option<&'s Rc<Table>> {
         })
 }
 
-/// The declared options, without those that the real connector would refuse or ignore.
-fn real_options(draft: &mut FolderParts, create: &CreateTable) -> Options {
-    let mut options = Options::of(create);
-    let is_file = options.get("connector") == "filesystem";
-    options.0.retain(|(key, _)| {
-        let is_weirs_own = key.starts_with("weir.") || key.contains(".weir.");
-        let is_lacking =
-            is_weirs_own || key.starts_with(if is_file { "scan." } else { "scan.watermark." });
-        if is_lacking {
-            draft.omit(
-                OmissionReason::TableOption,
-                format!("{key} of {}", create.name.text),
-            );
-        }
-        !is_lacking
-    });
-    for (key, value) in &mut options.0 {
-        *value = durations::option_value(draft, &create.name.text, key, value);
-    }
-    options
+/// Whether a table is exported as a `datagen` table. A generator with options of Weir's own becomes
+/// a file instead, unless it has too many rows for one.
+fn stays_a_generator(create: &CreateTable, table: &Table) -> bool {
+    let Some(generator) = &table.feed().generator else {
+        return false;
+    };
+    let has_own_options = create
+        .options
+        .iter()
+        .any(|option| option.key.text.contains(".weir."));
+    let fits_in_a_file = generator
+        .rows
+        .is_some_and(|rows| rows <= stand_in::GENERATED_ROWS_MAX);
+    !(has_own_options && fits_in_a_file)
 }
 
-fn source(
-    draft: &mut FolderParts,
-    scenario: &Scenario,
-    create: &CreateTable,
-    table: &Rc<Table>,
-    job: &Job,
-) -> Result<Options> {
-    let (name, feed) = (&create.name.text, table.feed());
-    if job
-        .blueprint
-        .graph
-        .sources()
-        .any(|(_, source)| source.is_passive && source.name() == name)
-    {
-        return Err(refusal(
-            &create.name,
-            "is looked up by key, which takes a database. Flink cannot do it in a file",
-        ));
-    }
-    let mut options = real_options(draft, create);
-    let (connector, path) = (
-        options.get("connector").to_owned(),
-        options.get("path").to_owned(),
-    );
-    let is_file = connector == "filesystem";
-    let holds_all = is_file
-        && table
-            .partitions
-            .iter()
-            .all(|it| scenario.files.contains_key(&it.file));
-    // Flink reads one file after another, where Weir reads them side by side.
-    let needs_merging =
-        feed.arrival_column.is_some() || (table.partitions.len() > 1 && timing::heeds_order(job));
-
-    if let Some(generator) = &feed.generator {
-        let is_weirs_own = create
-            .options
-            .iter()
-            .any(|option| option.key.text.contains(".weir."));
-        if !is_weirs_own
-            || generator
-                .rows
-                .is_none_or(|rows| rows > stand_in::GENERATED_ROWS_MAX)
-        {
-            if timing::reads_random_column(&job.blueprint.script, table) {
-                draft.doubt(Incomparability::Random);
-            }
-            return Ok(options);
-        }
-    }
-    let extension = if options.get("format") == "csv" {
-        "csv"
+/// Returns the declared options, without those that the real connector would refuse or ignore.
+fn real_options(folder: &mut FolderBuilder, create: &CreateTable) -> TableOptions {
+    let table = &create.name.text;
+    let declared = TableOptions::declared_by(create);
+    let unsupported_prefix = if declared.is_filesystem() {
+        "scan."
     } else {
-        "json"
+        "scan.watermark."
     };
-    let copy = (holds_all && !needs_merging)
-        .then(|| draft.copy(name, &path, extension, &scenario.files))
-        .flatten();
-    let mut declared = Json::Null;
-    let path = match copy {
-        Some(copy) => copy,
-        None => {
-            let file = stand_in::file(table, job).map_err(|error| error.at(create.name.span))?;
-            if is_file {
-                draft.take_files(&path, &scenario.files);
-                declared = options
-                    .0
-                    .iter()
-                    .map(|(key, value)| json!([key, value]))
-                    .collect();
-            }
-            match holds_all {
-                true => draft.omit(OmissionReason::Partitions, name.clone()),
-                false => draft.omit(OmissionReason::Source, format!("{connector} of {name}")),
-            }
-            options = Options::connector("filesystem");
-            options.set("format", file.format);
-            let folder = draft.folder("data", name);
-            draft
-                .data
-                .push((format!("{folder}/part-0.json"), file.text));
-            folder
+    let mut supported = Vec::new();
+    for (key, value) in declared.iter() {
+        let is_weirs_own = key.starts_with("weir.") || key.contains(".weir.");
+        if is_weirs_own || key.starts_with(unsupported_prefix) {
+            folder.omit(OmissionReason::TableOption, format!("{key} of {table}"));
+        } else {
+            supported.push((key, value));
         }
-    };
-    options.set("path", &path);
-    let stays_open = feed.stays_open(&job.blueprint.script.settings);
-    // A folder that is watched never ends, as a topic does not.
-    options
-        .0
-        .retain(|(key, _)| stays_open || key != "source.monitor-interval");
-    if stays_open && options.get("source.monitor-interval").is_empty() {
-        options.set("source.monitor-interval", "1 s");
     }
-    draft.list_table(name, &path, declared);
-    Ok(options)
+    let mut options = TableOptions::default();
+    for (key, value) in supported {
+        options.set(key, &durations::option_value(folder, table, key, value));
+    }
+    options
 }
 
-fn sink_options(draft: &mut FolderParts, create: &CreateTable) -> Options {
-    let (name, mut options) = (&create.name.text, real_options(draft, create));
-    match options.get("connector").to_owned().as_str() {
+/// Returns options for the sink with which it writes nothing outside the folder.
+fn sink_options(folder: &mut FolderBuilder, create: &CreateTable) -> TableOptions {
+    let name = &create.name.text;
+    let mut options = real_options(folder, create);
+    match options.get("connector") {
         "print" => {}
-        "blackhole" => draft.doubt(Incomparability::Blackhole),
+        "blackhole" => folder.doubt(Incomparability::Blackhole),
         "filesystem" => {
-            draft.omit(
+            folder.omit(
                 OmissionReason::Location,
                 format!("{} of {name}", options.get("path")),
             );
-            let path = draft.folder("output", name);
+            let path = folder.new_subfolder("output", name);
             options.set("path", &path);
-            draft.list_table(name, &path, Json::Null);
+            folder.list_table(name, &path, Json::Null);
         }
-        outside => {
-            draft.omit(OmissionReason::Sink, format!("{outside} of {name}"));
-            options = Options::connector("print");
+        external => {
+            folder.omit(OmissionReason::Sink, format!("{external} of {name}"));
+            options = TableOptions::for_connector("print");
         }
     }
     options
 }
 
-/// A check cannot read a sink back. It runs a query for the rows that the sink would get.
-fn describe_sink(script: &ScriptRewrite, columns: &[Name], query: &Query, job: &Job) -> Json {
-    let Script {
-        fields, dialect, ..
-    } = &*job.blueprint.script;
-    let item = |(position, field): (usize, &Field)| {
-        let given = if columns.is_empty() {
+/// Builds a query for the rows that `INSERT INTO sink (columns) query` would write.
+/// `run.py --check` runs this query, because it cannot read a sink back.
+fn sink_query(rewrite: &ScriptRewrite, script: &Script, columns: &[Name], query: &Query) -> String {
+    // An INSERT that lists no columns fills all of them, in order.
+    let fills_all = columns.is_empty();
+    let mut items = Vec::new();
+    for (position, field) in script.fields.iter().enumerate() {
+        let source = if fills_all {
             Some(position)
         } else {
-            columns.iter().position(|it| it.text == field.name)
+            columns.iter().position(|column| column.text == field.name)
         };
-        let value = given.map_or("NULL".to_owned(), |given| format!("c{given}"));
-        format!(
-            "CAST({value} AS {}) AS {}",
-            dialect.column_type(field.data_type, field.length),
+        let value = source.map_or("NULL".to_owned(), |source| format!("c{source}"));
+        let data_type = script.dialect.column_type(field.data_type, field.length);
+        items.push(format!(
+            "CAST({value} AS {data_type}) AS {}",
             quoted(&field.name, "`")
-        )
-    };
-    let given = if columns.is_empty() {
-        fields.len()
+        ));
+    }
+    let query_columns = if fills_all {
+        script.fields.len()
     } else {
         columns.len()
     };
-    let select = format!(
+    let aliases = (0..query_columns).map(|position| format!("c{position}"));
+    format!(
         "SELECT {} FROM ({}) AS given ({})",
-        comma_list(fields.iter().enumerate().map(item)),
-        script.edited(query.span),
-        comma_list((0..given).map(|position| format!("c{position}"))),
-    );
-    json!({ "query": select, "key": job.blueprint.graph.sink().upsert_key })
-}
-
-/// Gives a table these options and no others. No connector here has a message's metadata, so that
-/// becomes a column.
-fn redeclare(script: &mut ScriptRewrite, statement: Span, options: &Options) {
-    let tokens = script.tokens_in(statement);
-    let words: Vec<String> = tokens
-        .iter()
-        .map(|token| script.text(*token).to_uppercase())
-        .collect();
-    let is = |position: usize, word: &str| words.get(position).is_some_and(|own| own == word);
-    let closing = |from: usize| {
-        (from..words.len())
-            .find(|at| is(*at, ")"))
-            .unwrap_or(words.len() - 1)
-    };
-    let (mut clause, mut depth, mut at) = (options.clause(), 0, 0);
-    while at < words.len() {
-        let first = at;
-        match (words[at].as_str(), depth) {
-            ("(", _) => depth += 1,
-            (")", _) => depth -= 1,
-            ("METADATA", 1) if !is(at - 1, "(") && !is(at - 1, ",") => {
-                at += if is(at + 1, "FROM") { 2 } else { 0 };
-                at += usize::from(is(at + 1, "VIRTUAL"));
-                script.replace(
-                    (tokens[first - 1].end..tokens[at].end).into(),
-                    String::new(),
-                );
-            }
-            ("WITH", 0) => {
-                at = closing(at);
-                script.replace(tokens[first].to(tokens[at]), std::mem::take(&mut clause));
-            }
-            ("LIKE", 0) => {
-                at = if is(at + 2, "(") { closing(at) } else { at + 1 };
-                let choices = words
-                    .get(first + 3..at)
-                    .unwrap_or_default()
-                    .chunks(2)
-                    .map(|pair| pair.join(" "));
-                let kept: String = choices
-                    .filter(|choice| !choice.ends_with("OPTIONS"))
-                    .map(|it| it + " ")
-                    .collect();
-                let (with, base) = (std::mem::take(&mut clause), script.text(tokens[first + 1]));
-                script.replace(
-                    tokens[first].to(tokens[at]),
-                    format!("{with} LIKE {base} ({kept}EXCLUDING OPTIONS)"),
-                );
-            }
-            _ => {}
-        }
-        at += 1;
-    }
+        comma_list(items),
+        rewrite.edited(query.span),
+        comma_list(aliases)
+    )
 }

@@ -1,11 +1,20 @@
-//! A scenario as a folder that runs on real Spark or Flink. `docs/clusters.md` is its manual.
+//! Exports a scenario as a folder that runs on real Spark or Flink. `docs/clusters.md` is its
+//! manual.
 //!
-//! The Python in `python/` is the same for every scenario. A scenario's own words reach it only as
+//! The Python in `python/` is the same for every scenario. A scenario's own text reaches it only as
 //! data: the script, the tables' files and two JSON files. A real engine can also do what Weir only
 //! pretends to, such as write to a path, so every path, connector and setting of the script is
 //! either kept inside the folder or left out by name.
+//!
+//! Start at [`Export::new`], which goes through these steps:
+//!
+//! 1. [`settings`] decides which `SET` statements the real engine gets.
+//! 2. [`spark`] or [`flink`] moves each table's storage into the folder.
+//! 3. [`expectation`] records Weir's result, for `run.py --check` to compare with.
+//! 4. A streaming export is then *rehearsed*: Weir runs the exported script. If that changes the
+//!    rows, they depend on something that was left out, and the folder says so.
 
-mod draft;
+mod builder;
 mod durations;
 mod expectation;
 mod flink;
@@ -14,63 +23,32 @@ mod rewrite;
 mod settings;
 mod spark;
 mod stand_in;
+mod table_options;
+mod target;
 mod timing;
 mod zip;
 
-use draft::FolderParts;
+use builder::FolderBuilder;
 use expectation::Incomparability;
 use omission::{Omission, OmissionReason};
 use serde_json::{Value as Json, json};
+use target::ExportTarget;
 
-use crate::base::error::{Class, Result};
+use crate::base::error::{Class, Result, Span};
+use crate::base::settings::Engine;
+use crate::base::time::Time;
 use crate::expr::aggregate::Sketch;
 use crate::run::{Run, World};
 use crate::scenario::Scenario;
-use crate::sim::Time;
-use crate::sql::ast::StatementKind;
+use crate::sql::ast::{Statement, StatementKind};
 use crate::sql::lexer::tokens;
 use crate::sql::parse;
 
-const RUNNER: [(&str, &str); 5] = [
-    ("run.py", include_str!("python/run.py")),
-    ("runner/check.py", include_str!("python/runner/check.py")),
-    ("runner/job.py", include_str!("python/runner/job.py")),
-    ("runner/script.py", include_str!("python/runner/script.py")),
-    (
-        "runner/terminal.py",
-        include_str!("python/runner/terminal.py"),
-    ),
-];
-const SPARK_RUNNER: (&str, &str) = ("runner/spark.py", include_str!("python/runner/spark.py"));
-const FLINK_RUNNER: (&str, &str) = ("runner/flink.py", include_str!("python/runner/flink.py"));
-
-/// The real engine that a folder is for.
-struct Target {
-    name: &'static str,
-    /// The Python package, of the version that Weir follows.
-    requirement: &'static str,
-    submit: &'static str,
-    runner: (&'static str, &'static str),
-}
-
-const SPARK: Target = Target {
-    name: "Spark",
-    requirement: "pyspark==4.3.0",
-    submit: "spark-submit run.py",
-    runner: SPARK_RUNNER,
-};
-const FLINK: Target = Target {
-    name: "Flink",
-    requirement: "apache-flink==2.3.0",
-    submit: "flink run -py run.py",
-    runner: FLINK_RUNNER,
-};
-
-/// An export that is under way. [`Export::work`] takes it to its end.
+/// An export that is under way. Call [`Export::work`] until it is done, and then
+/// [`Export::finish`].
 pub struct Export {
-    target: &'static Target,
-    draft: FolderParts,
-    sql: String,
+    target: &'static ExportTarget,
+    folder: FolderBuilder,
     /// Weir's result, if it has one.
     expected: Option<Json>,
     /// Weir's run of the script as it is exported, which shows whether the result depends on what
@@ -78,182 +56,186 @@ pub struct Export {
     rehearsal: Option<Run>,
 }
 
+/// A finished export.
 pub struct Folder {
-    /// Each has a path that stays inside the folder, with `/` between its parts.
+    /// The path and text of each file. A path stays inside the folder, and has `/` between its
+    /// parts.
     pub files: Vec<(String, String)>,
     /// A sentence for each kind of thing that was left out, which names them all.
     pub left_out: Vec<String>,
-    /// Why the real rows cannot be compared with Weir's. Empty if they can.
+    /// The reasons why the real rows cannot be compared with Weir's, if there are any.
     pub doubts: Vec<&'static str>,
 }
 
 impl Export {
-    /// `run` is the scenario's. Unless it has ended well, the folder gets no result to check
-    /// against.
+    /// Translates a scenario, of which `run` is a run. Unless that run has succeeded, the folder
+    /// gets no result to check against.
     pub fn new(scenario: &Scenario, run: &Run) -> Result<Export> {
         let Some(script) = run.script() else {
             let message = "Processes exist only in the simulator: they have no SQL for Spark or \
                            Flink to run.";
             return Err(Class::WeirUnsupported.error(message));
         };
-        let statements = parse(&scenario.sql, script.settings.engine())?;
-        let is_weirs_own = |kind: &StatementKind| {
-            matches!(
-                kind,
-                StatementKind::Pipeline(_) | StatementKind::CreateAggregate(_)
-            )
-        };
-        let words = tokens(&scenario.sql, script.settings.engine());
-        let calls = words
-            .windows(2)
-            .filter(|pair| pair[1].span.of(&scenario.sql) == "(")
-            .map(|pair| pair[0].span);
-        let sketches = calls.filter(|name| {
-            Sketch::FUNCTIONS
-                .iter()
-                .any(|own| own.eq_ignore_ascii_case(name.of(&scenario.sql)))
-        });
-        if let Some(span) = statements
-            .iter()
-            .filter(|it| is_weirs_own(&it.kind))
-            .map(|it| it.span)
-            .chain(sketches)
-            .next()
-        {
+        let sql = &scenario.sql;
+        let engine = script.settings.engine();
+        let statements = parse(sql, engine)?;
+        if let Some(span) = first_own_statement(&statements).or_else(|| first_sketch(sql, engine)) {
             let message = "Pipelines, MERGE INTO, CREATE AGGREGATE and sketches are Weir's own, \
                            so no real engine can run this script.";
-            return Err(Class::WeirUnsupported
-                .at(span, message)
-                .located_in(&scenario.sql));
+            return Err(Class::WeirUnsupported.at(span, message).located_in(sql));
         }
-        let mut draft = FolderParts::new(scenario, script.settings.engine());
-        settings::translate(&mut draft, scenario, &statements, &script.settings);
-        for earlier in &statements[..statements.len() - 1] {
-            if let StatementKind::Query(_) | StatementKind::Explain(..) = earlier.kind {
-                draft.script.comment_out(earlier.span);
-                draft.omit(
-                    OmissionReason::EarlierQuery,
-                    format!("the one on line {}", draft.script.line_of(earlier.span)),
-                );
+
+        let mut folder = FolderBuilder::new(scenario, engine);
+        settings::translate(&mut folder, scenario, &statements, &script.settings);
+        omit_earlier_queries(&mut folder, &statements);
+        omit_actions(&mut folder, scenario);
+        let (target, to_rehearse) = match &run.world {
+            World::Stream(job) => {
+                let exported = flink::translate(&mut folder, scenario, &statements, job)
+                    .map_err(|error| error.located_in(sql))?;
+                (&target::FLINK, Some(exported))
             }
-        }
-        for action in &scenario.actions {
-            let name = json!(action)["do"].as_str().unwrap_or_default().to_owned();
-            draft.omit(
-                OmissionReason::Action,
-                format!("{name} at {} ms", action.at_ms()),
-            );
-        }
-        let (target, rehearsal) = match &run.world {
-            World::Stream(job) => flink::translate(&mut draft, scenario, &statements, job)
-                .map(|it| (&FLINK, Some(it))),
             _ => {
-                spark::translate(&mut draft, scenario, &statements, script).map(|()| (&SPARK, None))
+                spark::translate(&mut folder, scenario, &statements, script)
+                    .map_err(|error| error.located_in(sql))?;
+                (&target::SPARK, None)
+            }
+        };
+        folder.omit_unread_files(scenario);
+
+        let mut export = Export {
+            target,
+            folder,
+            expected: None,
+            rehearsal: None,
+        };
+        match expectation::of(run) {
+            Ok(expected) => export.expected = Some(expected),
+            Err(doubt) => export.folder.doubt(doubt),
+        }
+        // A result that is already in doubt will not be compared, so it needs no rehearsal.
+        if let Some(exported) = to_rehearse
+            && export.folder.doubts.is_empty()
+        {
+            match Run::start(&exported) {
+                Ok(rehearsal) => export.rehearsal = Some(rehearsal),
+                Err(_) => export.folder.doubt(Incomparability::Staged),
             }
         }
-        .map_err(|error| error.located_in(&scenario.sql))?;
-        draft.omit_unread_files(scenario);
-
-        let expected = expectation::of(run)
-            .map_err(|doubt| draft.doubt(doubt))
-            .ok();
-        let rehearsal = rehearsal.filter(|_| draft.doubts.is_empty());
-        let rehearsal = rehearsal.and_then(|it| {
-            Run::start(&it)
-                .map_err(|_| draft.doubt(Incomparability::Staged))
-                .ok()
-        });
-        Ok(Export {
-            target,
-            sql: draft.script.finish(),
-            draft,
-            expected,
-            rehearsal,
-        })
+        Ok(export)
     }
 
-    /// Works while `may_go_on` allows. True once there is no more to do.
+    /// Advances the rehearsal while `may_go_on` allows. Returns true once there is no more to do.
     pub fn work(&mut self, may_go_on: impl FnMut() -> bool) -> bool {
-        self.rehearsal
-            .as_mut()
-            .is_none_or(|run| run.advance_to(Time::NEVER, may_go_on))
+        match &mut self.rehearsal {
+            Some(rehearsal) => rehearsal.advance_to(Time::NEVER, may_go_on),
+            None => true,
+        }
     }
 
-    pub fn finish(self) -> Folder {
+    pub fn finish(mut self) -> Folder {
+        self.compare_with_rehearsal();
         let Export {
             target,
-            mut draft,
-            sql,
-            mut expected,
-            rehearsal,
+            folder,
+            expected,
+            ..
         } = self;
-        if let Some((run, expected)) = rehearsal.zip(expected.as_mut())
-            && !expectation::is_met(expected, &run)
-        {
-            expected["unstaged_rows"] = run
-                .failure
-                .is_none()
-                .then(|| expectation::rows(&run))
-                .into();
-            draft.doubt(Incomparability::Staged);
-        }
-        let left_out = Omission::sentences(&draft.omissions);
-        let doubts: Vec<&str> = draft.doubts.iter().map(|doubt| doubt.sentence()).collect();
-        let mut manifest = draft.manifest;
+        let left_out = Omission::sentences(&folder.omissions);
+        let doubts: Vec<&str> = folder.doubts.iter().map(|doubt| doubt.sentence()).collect();
+        let mut manifest = folder.manifest;
         manifest["engine"] = target.name.to_lowercase().into();
         manifest["requirement"] = target.requirement.into();
-        manifest["tables"] = draft.tables.into();
+        manifest["tables"] = folder.tables.into();
         manifest["left_out"] = json!(left_out);
         manifest["doubts"] = json!(doubts);
 
         let mut files: Vec<(String, String)> = Vec::new();
         let mut add = |path: &str, text: String| files.push((path.to_owned(), text));
-        add("README.txt", readme(target, &left_out, &doubts));
+        add("README.txt", target.readme(&left_out, &doubts));
         add("requirements.txt", format!("{}\n", target.requirement));
-        add("query.sql", sql);
+        add("query.sql", folder.script.finish());
         add("manifest.json", format!("{manifest:#}\n"));
         add(
             "expected.json",
-            format!("{}\n", expected.unwrap_or_default()),
+            format!("{}\n", expected.unwrap_or(Json::Null)),
         );
-        for (path, text) in RUNNER.iter().chain([&target.runner]) {
-            add(path, (*text).to_owned());
+        for (path, text) in target.python_files() {
+            add(path, text.to_owned());
         }
-        files.append(&mut draft.data);
+        files.extend(folder.data);
         Folder {
             files,
             left_out,
             doubts,
         }
     }
+
+    /// Notes a doubt if the rehearsal ended with other rows than the scenario's own run did.
+    fn compare_with_rehearsal(&mut self) {
+        if let Some(rehearsal) = &self.rehearsal
+            && let Some(expected) = &mut self.expected
+            && !expectation::is_met(expected, rehearsal)
+        {
+            expected["unstaged_rows"] = match rehearsal.failure {
+                None => expectation::rows(rehearsal),
+                Some(_) => Json::Null,
+            };
+            self.folder.doubt(Incomparability::Staged);
+        }
+    }
 }
 
 impl Folder {
-    /// A ZIP archive, with all the files in a folder of this name.
+    /// Packs the files into a ZIP archive, inside a folder of this name.
     pub fn zipped(&self, name: &str) -> Result<Vec<u8>> {
         zip::archive(name, &self.files)
     }
 }
 
-fn readme(target: &Target, left_out: &[String], doubts: &[&str]) -> String {
-    let mut text = include_str!("README.txt")
-        .replace("{engine}", target.name)
-        .replace("{submit}", target.submit);
-    text += if left_out.is_empty() {
-        "\nNothing was left out.\n"
-    } else {
-        "\nLeft out:\n"
-    };
-    left_out
+/// Finds the first statement of a kind that only Weir has.
+fn first_own_statement(statements: &[Statement]) -> Option<Span> {
+    statements
         .iter()
-        .for_each(|sentence| text += &format!("- {sentence}\n"));
-    text += if doubts.is_empty() {
-        ""
-    } else {
-        "\nThe rows cannot be compared with Weir's:\n"
-    };
-    doubts
-        .iter()
-        .for_each(|sentence| text += &format!("- {sentence}\n"));
-    text
+        .find_map(|statement| match statement.kind {
+            StatementKind::Pipeline(_) | StatementKind::CreateAggregate(_) => Some(statement.span),
+            _ => None,
+        })
+}
+
+/// Finds the first call of a sketch function, which only Weir has.
+fn first_sketch(sql: &str, engine: Engine) -> Option<Span> {
+    tokens(sql, engine).windows(2).find_map(|pair| {
+        let name = pair[0].span.of(sql);
+        let is_call = pair[1].span.of(sql) == "(";
+        let is_sketch = Sketch::FUNCTIONS
+            .iter()
+            .any(|sketch| sketch.eq_ignore_ascii_case(name));
+        (is_call && is_sketch).then_some(pair[0].span)
+    })
+}
+
+/// Weir runs only a script's last query, so the real engine must not run the others either.
+fn omit_earlier_queries(folder: &mut FolderBuilder, statements: &[Statement]) {
+    for earlier in &statements[..statements.len() - 1] {
+        if let StatementKind::Query(_) | StatementKind::Explain(..) = earlier.kind {
+            folder.script.comment_out(earlier.span);
+            let line = folder.script.line_of(earlier.span);
+            folder.omit(
+                OmissionReason::EarlierQuery,
+                format!("the one on line {line}"),
+            );
+        }
+    }
+}
+
+fn omit_actions(folder: &mut FolderBuilder, scenario: &Scenario) {
+    for action in &scenario.actions {
+        let as_written = json!(action);
+        let name = as_written["do"].as_str().unwrap_or_default();
+        folder.omit(
+            OmissionReason::Action,
+            format!("{name} at {} ms", action.at_ms()),
+        );
+    }
 }

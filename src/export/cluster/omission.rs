@@ -1,7 +1,9 @@
-//! What a scenario has and its export lacks.
+//! What a scenario has and its export lacks. Nothing is dropped silently: the folder's README and
+//! the command both list each omission under its reason.
 
 use crate::base::error::comma_list;
 
+/// Why something was left out. [`OmissionReason::heading`] explains each variant.
 #[derive(Clone, Copy, PartialEq)]
 pub enum OmissionReason {
     SimulatorSetting,
@@ -23,6 +25,7 @@ pub enum OmissionReason {
 #[derive(PartialEq)]
 pub struct Omission {
     pub reason: OmissionReason,
+    /// The thing that was left out, such as a setting's key or a file's name.
     pub name: String,
 }
 
@@ -58,21 +61,23 @@ impl OmissionReason {
 }
 
 impl Omission {
-    /// One for each reason. They are printed on terminals, so a name keeps no control character.
+    /// Writes one sentence for each reason, in order of first appearance. The sentences are printed
+    /// on terminals, so control characters in names are replaced.
     pub fn sentences(all: &[Omission]) -> Vec<String> {
-        let mut reasons: Vec<OmissionReason> = Vec::new();
+        let mut groups: Vec<(OmissionReason, Vec<String>)> = Vec::new();
         for omission in all {
-            if !reasons.contains(&omission.reason) {
-                reasons.push(omission.reason);
+            let name = omission.name.replace(char::is_control, "?");
+            match groups
+                .iter_mut()
+                .find(|(reason, _)| *reason == omission.reason)
+            {
+                Some((_, names)) => names.push(name),
+                None => groups.push((omission.reason, vec![name])),
             }
         }
-        let sentence = |reason: OmissionReason| {
-            let names = all
-                .iter()
-                .filter(|it| it.reason == reason)
-                .map(|it| it.name.replace(char::is_control, "?"));
-            format!("{}: {}.", reason.heading(), comma_list(names))
-        };
-        reasons.into_iter().map(sentence).collect()
+        groups
+            .into_iter()
+            .map(|(reason, names)| format!("{}: {}.", reason.heading(), comma_list(names)))
+            .collect()
     }
 }

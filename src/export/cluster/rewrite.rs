@@ -1,14 +1,19 @@
 //! Changes parts of a script, and leaves the rest as its author laid it out.
+//!
+//! Edits are collected and applied only at the end, so the spans in the syntax tree stay valid
+//! while the script is being translated.
 
 use crate::base::error::Span;
 use crate::base::settings::Engine;
 use crate::sql::lexer::{self, Token, TokenKind};
 
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
 pub struct ScriptRewrite {
     sql: String,
-    /// Without the comments.
+    /// The script's tokens, without the comments.
     tokens: Vec<Token>,
-    /// In order of their places, and none overlaps another.
+    /// Each span to replace and its new text, in the script's order. No two overlap.
     edits: Vec<(Span, String)>,
 }
 
@@ -16,8 +21,9 @@ impl ScriptRewrite {
     pub fn new(sql: &str, engine: Engine) -> ScriptRewrite {
         let mut tokens = lexer::tokens(sql, engine);
         let mut sql = sql.to_owned();
-        if sql.starts_with('\u{feff}') {
-            sql.replace_range(..'\u{feff}'.len_utf8(), "   ");
+        if sql.starts_with(BYTE_ORDER_MARK) {
+            // As many spaces as the mark has bytes keep every span in its place.
+            sql.replace_range(..BYTE_ORDER_MARK.len_utf8(), "   ");
         }
         tokens.retain(|token| !matches!(token.kind, TokenKind::Comment | TokenKind::End));
         ScriptRewrite {
@@ -42,11 +48,10 @@ impl ScriptRewrite {
     }
 
     fn tokens_from(&self, start: usize) -> impl Iterator<Item = Span> {
-        self.tokens[self
+        let first = self
             .tokens
-            .partition_point(|token| token.span.start < start)..]
-            .iter()
-            .map(|token| token.span)
+            .partition_point(|token| token.span.start < start);
+        self.tokens[first..].iter().map(|token| token.span)
     }
 
     pub fn replace(&mut self, span: Span, text: String) {
@@ -76,27 +81,26 @@ impl ScriptRewrite {
         } else {
             "\n"
         };
-        self.replace(span, lines.join("\n").replace("\\\n", "\\ \n") + line_end);
+        // Spark continues a comment on the next line if it ends in a backslash.
+        let text = lines.join("\n").replace("\\\n", "\\ \n");
+        self.replace(span, text + line_end);
     }
 
     pub fn comment_out(&mut self, statement: Span) {
         self.replace_by_comment(statement, &format!("Left out: {};", self.text(statement)));
     }
 
-    /// The script, with the edits so far.
+    /// Returns the whole script, with the edits so far.
     pub fn finish(&self) -> String {
         format!("{}\n", self.edited((0..self.sql.len()).into()).trim())
     }
 
-    /// A part of the script, with the edits so far that lie inside it.
+    /// Returns a part of the script, with the edits so far that lie inside it.
     pub fn edited(&self, part: Span) -> String {
         let mut text = String::new();
         let mut copied = part.start;
-        for (span, replacement) in self
-            .edits
-            .iter()
-            .filter(|(span, _)| part.start <= span.start && span.end <= part.end)
-        {
+        let is_inside = |span: &Span| part.start <= span.start && span.end <= part.end;
+        for (span, replacement) in self.edits.iter().filter(|(span, _)| is_inside(span)) {
             text += &self.sql[copied..span.start];
             text += replacement;
             copied = span.end;
@@ -105,8 +109,8 @@ impl ScriptRewrite {
     }
 }
 
-/// Text between two of `mark`, in which `mark` is doubled: Flink's strings, and both engines'
-/// names.
+/// Puts `mark` around `text` and doubles it inside. Flink's strings and both engines' names are
+/// quoted in this way.
 pub fn quoted(text: &str, mark: &str) -> String {
     format!("{mark}{}{mark}", text.replace(mark, &mark.repeat(2)))
 }

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use super::draft::FolderParts;
+use super::builder::FolderBuilder;
 use super::omission::OmissionReason;
 use super::rewrite::quoted;
 use crate::base::error::Span;
@@ -18,8 +18,8 @@ use crate::plan::optimizer;
 use crate::scenario::Scenario;
 use crate::sql::ast::{Statement, StatementKind};
 
-/// Where Weir's default is not the real engine's. The time zone is among them, since the real
-/// default is the machine's.
+/// The settings whose default in Weir is not the real engine's. The time zone is among them, since
+/// the real default is the machine's.
 static OWN_DEFAULTS: [&SettingInfo; 6] = [
     settings::SPARK_TIME_ZONE.info(),
     settings::DEFAULT_PARALLELISM.info(),
@@ -31,15 +31,16 @@ static OWN_DEFAULTS: [&SettingInfo; 6] = [
 
 /// One value that is given to a key.
 struct Assignment<'a> {
-    /// As it is written, which may be an older name.
+    /// The key as it is written, which may be an older name.
     key: &'a str,
     value: &'a str,
-    /// Its `SET`. `None` if it is among the scenario's settings.
+    /// The `SET` statement, or `None` for one of the scenario's own settings.
     statement: Option<Span>,
 }
 
+/// Leaves one `SET` in the script for each key that the real engine should get.
 pub fn translate(
-    draft: &mut FolderParts,
+    folder: &mut FolderBuilder,
     scenario: &Scenario,
     statements: &[Statement],
     in_force: &Settings,
@@ -48,49 +49,69 @@ pub fn translate(
     let mut header = String::new();
     for (key, assignments) in assignments_by_key(scenario, statements, in_force) {
         let winner = winner(key, &assignments);
-        let Some(value) = exported_value(draft, key, winner, in_force) else {
-            assignments
+        let Some(value) = exported_value(folder, key, winner, in_force) else {
+            for statement in assignments
                 .iter()
-                .filter_map(|it| it.statement)
-                .for_each(|span| draft.script.comment_out(span));
+                .filter_map(|assignment| assignment.statement)
+            {
+                folder.script.comment_out(statement);
+            }
             continue;
         };
-        // A value from the scenario takes the place of the script's last `SET`.
-        let place = winner
-            .and_then(|it| it.statement)
-            .or(assignments.iter().rev().find_map(|it| it.statement));
-        for assignment in &assignments {
-            let Some(span) = assignment.statement else {
-                continue;
-            };
-            let is_kept = Some(span) == place;
-            if !is_kept || winner.is_some_and(|winner| winner.value != assignment.value) {
-                let line = draft.script.line_of(span);
-                draft.omit(
-                    OmissionReason::ReplacedSetting,
-                    format!("{} = {} on line {line}", assignment.key, assignment.value),
-                );
-            }
-            if !is_kept {
-                draft.script.comment_out(span);
-            }
-        }
+        let place = keep_one_statement(folder, &assignments, winner);
         let statement = set_statement(engine, key, &value);
         match place {
-            Some(span) => draft.script.replace(span, statement),
+            Some(span) => folder.script.replace(span, statement),
             None => header += &format!("{statement};\n"),
         }
     }
-    draft.script.prepend(header);
+    folder.script.prepend(header);
     for setting in OWN_DEFAULTS
         .iter()
         .filter(|setting| setting.engine == engine)
     {
-        draft.manifest["defaults"][setting.key] = setting.default.into();
+        folder.manifest["defaults"][setting.key] = setting.default.into();
     }
 }
 
-/// Under each setting's present name, in the order in which the settings first appear.
+/// Comments out all but one of a key's `SET` statements, and returns the one that is left.
+fn keep_one_statement(
+    folder: &mut FolderBuilder,
+    assignments: &[Assignment],
+    winner: Option<&Assignment>,
+) -> Option<Span> {
+    // A value from the scenario takes the place of the script's last `SET`.
+    let last = assignments
+        .iter()
+        .rev()
+        .find_map(|assignment| assignment.statement);
+    let kept = winner.and_then(|winner| winner.statement).or(last);
+    for Assignment {
+        key,
+        value,
+        statement,
+    } in assignments
+    {
+        let Some(span) = *statement else {
+            continue;
+        };
+        let is_kept = Some(span) == kept;
+        let is_overridden = winner.is_some_and(|winner| winner.value != *value);
+        if !is_kept || is_overridden {
+            let line = folder.script.line_of(span);
+            folder.omit(
+                OmissionReason::ReplacedSetting,
+                format!("{key} = {value} on line {line}"),
+            );
+        }
+        if !is_kept {
+            folder.script.comment_out(span);
+        }
+    }
+    kept
+}
+
+/// Groups the assignments under each setting's current key, in order of first appearance.
 fn assignments_by_key<'a>(
     scenario: &'a Scenario,
     statements: &'a [Statement],
@@ -125,18 +146,15 @@ fn assignments_by_key<'a>(
     }
     // A default can be invalid beside another setting's value, as the first backoff is beside a
     // lower maximum.
-    let unstated = REGISTRY
-        .iter()
-        .filter(|setting| !positions.contains_key(setting.key));
-    groups.extend(
-        unstated
-            .filter(|setting| in_force.substitute(setting).is_some())
-            .map(|it| (it.key, Vec::new())),
-    );
+    for setting in REGISTRY.iter() {
+        if !positions.contains_key(setting.key) && in_force.substitute(setting).is_some() {
+            groups.push((setting.key, Vec::new()));
+        }
+    }
     groups
 }
 
-/// The assignment that Weir ran with. `None` if it ran with the default.
+/// Finds the assignment that Weir ran with, or `None` if it ran with the default.
 fn winner<'a>(key: &str, assignments: &'a [Assignment<'a>]) -> Option<&'a Assignment<'a>> {
     let Some(setting) = SettingInfo::find(key) else {
         return assignments.last();
@@ -151,9 +169,10 @@ fn winner<'a>(key: &str, assignments: &'a [Assignment<'a>]) -> Option<&'a Assign
     })
 }
 
-/// `None` if the key is left out. Whatever is left out or changed is noted in the draft.
+/// Returns the value that the real engine gets, or `None` if the key is left out. Whatever is left
+/// out or changed is noted as an omission.
 fn exported_value(
-    draft: &mut FolderParts,
+    folder: &mut FolderBuilder,
     key: &str,
     winner: Option<&Assignment>,
     in_force: &Settings,
@@ -163,19 +182,19 @@ fn exported_value(
         .and_then(|setting| in_force.text(setting))
         .or(winner.map(|winner| winner.value))?;
     if let Some(reason) = why_left_out(key, text, in_force) {
-        draft.omit(reason, key.to_owned());
+        folder.omit(reason, key.to_owned());
         return None;
     }
     match setting.and_then(|setting| in_force.substitute(setting)) {
         Some(Substitute::Value(valid)) => {
-            draft.omit(
+            folder.omit(
                 OmissionReason::RejectedValue,
                 format!("{key} = {text} (now {valid})"),
             );
             Some(valid)
         }
         Some(Substitute::Unset) => {
-            draft.omit(
+            folder.omit(
                 OmissionReason::RejectedValue,
                 format!("{key} = {text} (now unset)"),
             );
@@ -186,15 +205,17 @@ fn exported_value(
     }
 }
 
-/// Only settings of the query pass. The others can name a host, a folder or a command for the JVM
-/// to run.
+/// Only settings of the query are exported. The others can name a host, a folder or a command for
+/// the JVM to run.
 fn why_left_out(key: &str, value: &str, in_force: &Settings) -> Option<OmissionReason> {
     let Some(passed) = in_force.passed(key) else {
-        return match key {
-            _ if key.starts_with("weir.") => Some(OmissionReason::SimulatorSetting),
-            _ if key.starts_with("high-availability") => Some(OmissionReason::ClusterSetting),
-            _ => None,
-        };
+        if key.starts_with("weir.") {
+            return Some(OmissionReason::SimulatorSetting);
+        }
+        if key.starts_with("high-availability") {
+            return Some(OmissionReason::ClusterSetting);
+        }
+        return None;
     };
     let could_name_a_place = value.contains(['/', '\\', ':', '.']) && value.parse::<f64>().is_err();
     match passed.verdict {
@@ -205,8 +226,8 @@ fn why_left_out(key: &str, value: &str, in_force: &Settings) -> Option<OmissionR
     }
 }
 
-/// Weir knows a rule by its bare name. Spark wants its package too, and without it leaves the rule
-/// on.
+/// Qualifies each name in a list of optimizer rules. Weir knows a rule by its bare name, but Spark
+/// leaves a rule on unless its package is given too.
 fn with_packages(rules: &str) -> String {
     let qualified = |rule: &str| match rule.trim().rsplit('.').next().unwrap_or_default() {
         name @ "MergeSubplans" => format!("org.apache.spark.sql.execution.planmerging.{name}"),

@@ -1,6 +1,10 @@
-//! What a streaming job owes to time and chance, which no two runs on a real cluster share.
+//! Finds what a streaming job's result owes to timing and chance.
+//!
+//! Weir's run is repeatable, but no two runs on a real cluster share a clock, random numbers or the
+//! order in which streams meet. If the result depends on one of those, comparing the rows would
+//! prove nothing, and the export says so.
 
-use super::draft::FolderParts;
+use super::builder::FolderBuilder;
 use super::expectation::Incomparability;
 use crate::base::settings;
 use crate::expr::{Attribute, ClockReading, Expr, ExprOp};
@@ -8,109 +12,126 @@ use crate::flink::runtime::Job;
 use crate::formats::generator::{FieldGenerator, Recipe};
 use crate::plan::{FrameBound, Node, Plan, Script, Table};
 
-/// Tells `run.py` whether the job ends, and notes why its rows could be others.
-pub fn describe(draft: &mut FolderParts, job: &Job) {
-    let (graph, settings) = (&job.blueprint.graph, &job.blueprint.script.settings);
-    let sources = || graph.sources().map(|(_, source)| source);
-    if sources().any(|source| source.is_endless()) {
-        draft.doubt(Incomparability::Endless);
+/// Tells `run.py` how long to wait for a job that never ends, and notes each reason why the real
+/// rows could differ.
+pub fn describe(folder: &mut FolderBuilder, job: &Job) {
+    let script = &job.blueprint.script;
+    let sources: Vec<_> = job
+        .blueprint
+        .graph
+        .sources()
+        .map(|(_, source)| source)
+        .collect();
+    let is_endless = sources.iter().any(|source| source.is_endless());
+    if is_endless {
+        folder.doubt(Incomparability::Endless);
     }
-    if sources().any(|source| source.is_endless() || source.stays_open) {
+    if is_endless || sources.iter().any(|source| source.stays_open) {
         // Rows can wait for a partition to go idle, and then for a checkpoint, which may have just
         // been missed.
-        let idle = settings.get(&settings::IDLE_TIMEOUT);
-        let interval = settings
-            .get(&settings::CHECKPOINT_INTERVAL)
-            .unwrap_or_default();
-        draft.manifest["settles_in_ms"] =
-            (idle.whole_millis() + 2 * interval.whole_millis()).into();
+        let idle_ms = script.settings.get(&settings::IDLE_TIMEOUT).whole_millis();
+        let interval = script.settings.get(&settings::CHECKPOINT_INTERVAL);
+        let interval_ms = interval.map_or(0, |interval| interval.whole_millis());
+        folder.manifest["settles_in_ms"] = (idle_ms + 2 * interval_ms).into();
     }
-    if reads_the_clock(&job.blueprint.script.optimized) {
-        draft.doubt(Incomparability::Clock);
+    if reads_the_clock(&script.optimized) {
+        folder.doubt(Incomparability::Clock);
     }
-    let streams_meet = sources().count() > 1 || settings.get(&settings::PARALLELISM) > 1;
+    let streams_meet = sources.len() > 1 || script.settings.get(&settings::PARALLELISM) > 1;
     if streams_meet && job.deployment.late_rows() > 0 {
-        draft.doubt(Incomparability::Race);
+        folder.doubt(Incomparability::Race);
     }
 }
 
 /// Whether the order in which rows are read can change the result.
-pub fn heeds_order(job: &Job) -> bool {
+pub fn depends_on_order(job: &Job) -> bool {
     let graph = &job.blueprint.graph;
-    let heeds = |plan: &Plan| match &plan.node {
+    let uses_time = graph.ids().any(|id| graph.clock(id).is_some());
+    let is_order_sensitive = |plan: &Plan| match &plan.node {
         Node::Scan(table, _) => table.feed().format.is_changelog(),
-        node => matches!(node, Node::Limit(_)),
+        Node::Limit(_) => true,
+        _ => false,
     };
-    graph.ids().any(|id| graph.clock(id).is_some())
-        || job.blueprint.script.optimized.nodes().any(heeds)
+    uses_time
+        || job
+            .blueprint
+            .script
+            .optimized
+            .nodes()
+            .any(is_order_sensitive)
 }
 
+/// Whether the query reads a column that the table's generator fills at random.
 pub fn reads_random_column(script: &Script, table: &Table) -> bool {
-    let is_random = |recipe: &Recipe| {
-        recipe.null_rate > 0.0 || !matches!(recipe.source, FieldGenerator::Sequence { .. })
+    let Some(generator) = &table.feed().generator else {
+        return false;
     };
-    script
-        .optimized
-        .nodes()
-        .any(|plan| match (&plan.node, &table.feed().generator) {
-            (Node::Scan(read, columns), Some(generator)) if read.name == table.name => columns
-                .iter()
-                .any(|column| is_random(&generator.fields[*column])),
-            _ => false,
-        })
+    script.optimized.nodes().any(|plan| match &plan.node {
+        Node::Scan(scanned, columns) if scanned.name == table.name => columns
+            .iter()
+            .any(|column| is_random(&generator.fields[*column])),
+        _ => false,
+    })
 }
 
-/// Whether the value of the machine's clock matters. To sort by processing time is only to keep the
-/// order of arrival.
-fn reads_the_clock(plan: &Plan) -> bool {
-    let mut clocks: Vec<Attribute> = Vec::new();
-    for plan in plan.nodes().collect::<Vec<_>>().into_iter().rev() {
+fn is_random(recipe: &Recipe) -> bool {
+    recipe.null_rate > 0.0 || !matches!(recipe.source, FieldGenerator::Sequence { .. })
+}
+
+/// Whether the value of the machine's clock can affect the result.
+///
+/// The walk goes from the scans up, and tracks the columns that hold a reading of the clock. To
+/// pass such a column on is harmless. So is sorting by it, which only keeps the order of arrival.
+fn reads_the_clock(root: &Plan) -> bool {
+    let mut clock_columns: Vec<Attribute> = Vec::new();
+    let top_down: Vec<_> = root.nodes().collect();
+    for plan in top_down.into_iter().rev() {
         let is_clock = |expr: &Expr| match &expr.op {
-            ExprOp::Column(column) => clocks.contains(column),
-            op => matches!(
-                op,
-                ExprOp::Clock(ClockReading::ProcessingTime | ClockReading::Now)
-            ),
+            ExprOp::Column(column) => clock_columns.contains(column),
+            ExprOp::Clock(ClockReading::ProcessingTime | ClockReading::Now) => true,
+            _ => false,
         };
-        let (mut exprs, mut named) = (plan.node.exprs(), Vec::new());
-        match &plan.node {
-            Node::Project(items) => {
-                named.extend(
-                    items
-                        .iter()
-                        .filter(|item| is_clock(&item.expr))
-                        .map(|item| item.column.clone()),
-                );
-                exprs.retain(|expr| !is_clock(expr));
-            }
-            Node::Window(window)
-                if !window
-                    .calls
-                    .iter()
-                    .any(|it| matches!(it.frame[0], FrameBound::Range { .. })) =>
-            {
-                if let Some(at) = window
-                    .order
-                    .first()
-                    .and_then(|key| exprs.iter().position(|it| *it == key.expr))
-                {
-                    exprs.remove(at);
-                }
-            }
-            Node::Windows(windows) => exprs.push(windows.time.expr()),
-            Node::Aggregate(aggregate) => exprs.extend(aggregate.keys.iter().map(Attribute::expr)),
-            Node::Union => exprs.extend(
-                plan.inputs
-                    .iter()
-                    .flat_map(|input| &input.output)
-                    .map(Attribute::expr),
-            ),
-            _ => {}
+        let mut used = values_used(plan);
+        let mut passed_on = Vec::new();
+        if let Node::Project(items) = &plan.node {
+            let clock_items = items.iter().filter(|item| is_clock(&item.expr));
+            passed_on.extend(clock_items.map(|item| item.column.clone()));
+            used.retain(|expr| !is_clock(expr));
         }
-        if exprs.iter().flat_map(Expr::nodes).any(is_clock) {
+        if used.iter().flat_map(Expr::nodes).any(is_clock) {
             return true;
         }
-        clocks.append(&mut named);
+        clock_columns.append(&mut passed_on);
     }
-    plan.output.iter().any(|column| clocks.contains(column))
+    root.output
+        .iter()
+        .any(|column| clock_columns.contains(column))
+}
+
+/// Lists the expressions whose values a node depends on.
+fn values_used(plan: &Plan) -> Vec<Expr> {
+    let mut used = plan.node.exprs();
+    match &plan.node {
+        // Only a RANGE frame looks at the value of the key by which an OVER window sorts.
+        Node::Window(window) => {
+            let has_range_frame = window
+                .calls
+                .iter()
+                .any(|call| matches!(call.frame[0], FrameBound::Range { .. }));
+            if !has_range_frame
+                && let Some(key) = window.order.first()
+                && let Some(position) = used.iter().position(|expr| *expr == key.expr)
+            {
+                used.remove(position);
+            }
+        }
+        Node::Windows(windows) => used.push(windows.time.expr()),
+        Node::Aggregate(aggregate) => used.extend(aggregate.keys.iter().map(Attribute::expr)),
+        Node::Union => {
+            let columns = plan.inputs.iter().flat_map(|input| &input.output);
+            used.extend(columns.map(Attribute::expr));
+        }
+        _ => {}
+    }
+    used
 }

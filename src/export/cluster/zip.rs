@@ -1,77 +1,83 @@
-//! A ZIP archive whose files are stored as they are. A crate for the whole format would be dead
-//! weight in the page.
+//! Writes a ZIP archive whose files are stored without compression. A crate for the whole format
+//! would be dead weight in the page.
+//!
+//! An archive holds each file behind a header, then a directory that repeats the headers with their
+//! offsets, then a record that says where the directory is. All numbers are little-endian.
 
-use crate::base::error::{Class, Result};
+use crate::base::error::{Class, Error, Result};
+
+const FILE_SIGNATURE: &[u8] = b"PK\x03\x04";
+const DIRECTORY_ENTRY_SIGNATURE: &[u8] = b"PK\x01\x02";
+const END_SIGNATURE: &[u8] = b"PK\x05\x06";
 
 const VERSION: u16 = 20;
 const NAMES_ARE_UTF8: u16 = 1 << 11;
-/// 1 January 1980, the first that the format has. With a real date, one scenario would give many
-/// archives.
+const UNCOMPRESSED: u16 = 0;
+const MIDNIGHT: u16 = 0;
+/// 1 January 1980, the format's first day. With the real date, one scenario would give many
+/// different archives.
 const DATE: u16 = 1 << 5 | 1;
 
+/// Packs files, each a path and a text, into a folder of the given name.
 pub fn archive(folder: &str, files: &[(String, String)]) -> Result<Vec<u8>> {
-    let too_large = || {
-        Class::WeirLimit.error("An archive holds at most 65,535 files and 4 GB. Use `weir export`.")
-    };
-    let short = |count: usize| {
-        u16::try_from(count)
-            .map(u16::to_le_bytes)
-            .map_err(|_| too_large())
-    };
-    let long = |count: usize| {
-        u32::try_from(count)
-            .map(u32::to_le_bytes)
-            .map_err(|_| too_large())
-    };
-    let (mut bytes, mut directory): (Vec<u8>, Vec<u8>) = Default::default();
+    let mut archive: Vec<u8> = Vec::new();
+    let mut directory: Vec<u8> = Vec::new();
     for (path, text) in files {
-        let (name, size, offset) = (
-            format!("{folder}/{path}"),
-            long(text.len())?,
-            long(bytes.len())?,
-        );
-        let (method, time, checksum) = (0, 0, crc32fast::hash(text.as_bytes()).to_le_bytes());
-        let start = [VERSION, NAMES_ARE_UTF8, method, time, DATE].map(u16::to_le_bytes);
-        let header = [
-            start.as_flattened(),
-            &checksum,
-            &size,
-            &size,
-            &short(name.len())?,
-            &[0; 2],
-        ]
-        .concat();
-        bytes.extend([b"PK\x03\x04", &header[..], name.as_bytes(), text.as_bytes()].concat());
-        // The zeros are the length of a comment, the number of a disk, and attributes.
-        directory.extend(
-            [
-                b"PK\x01\x02",
-                &VERSION.to_le_bytes()[..],
-                &header,
-                &[0; 10],
-                &offset,
-                name.as_bytes(),
-            ]
-            .concat(),
-        );
+        let name = format!("{folder}/{path}");
+        let header = file_header(&name, text)?;
+        let offset = four_bytes(archive.len())?;
+
+        archive.extend(FILE_SIGNATURE);
+        archive.extend(&header);
+        archive.extend(name.as_bytes());
+        archive.extend(text.as_bytes());
+
+        directory.extend(DIRECTORY_ENTRY_SIGNATURE);
+        directory.extend(VERSION.to_le_bytes());
+        directory.extend(&header);
+        directory.extend([0; 10]); // The length of a comment, the number of a disk, and attributes.
+        directory.extend(offset);
+        directory.extend(name.as_bytes());
     }
-    let (count, size, offset) = (
-        short(files.len())?,
-        long(directory.len())?,
-        long(bytes.len())?,
-    );
-    bytes.extend(
-        [
-            &directory[..],
-            b"PK\x05\x06",
-            &[0; 4],
-            &count,
-            &count,
-            &size,
-            &offset,
-            &[0; 2],
-        ]
-        .concat(),
-    );
-    Ok(bytes)
+    let file_count = two_bytes(files.len())?;
+    let directory_offset = four_bytes(archive.len())?;
+    archive.extend(&directory);
+
+    archive.extend(END_SIGNATURE);
+    archive.extend([0; 4]); // The numbers of this disk and of the directory's disk.
+    archive.extend(file_count); // On this disk.
+    archive.extend(file_count); // On all disks.
+    archive.extend(four_bytes(directory.len())?);
+    archive.extend(directory_offset);
+    archive.extend([0; 2]); // The length of a comment.
+    Ok(archive)
+}
+
+/// Encodes the fields that a file's header and its directory entry share.
+fn file_header(name: &str, text: &str) -> Result<Vec<u8>> {
+    let size = four_bytes(text.len())?;
+    let mut header = Vec::new();
+    for field in [VERSION, NAMES_ARE_UTF8, UNCOMPRESSED, MIDNIGHT, DATE] {
+        header.extend(field.to_le_bytes());
+    }
+    header.extend(crc32fast::hash(text.as_bytes()).to_le_bytes());
+    header.extend(size); // As stored.
+    header.extend(size); // As extracted.
+    header.extend(two_bytes(name.len())?);
+    header.extend([0; 2]); // The length of extra fields.
+    Ok(header)
+}
+
+fn two_bytes(number: usize) -> Result<[u8; 2]> {
+    let number = u16::try_from(number).map_err(|_| too_large())?;
+    Ok(number.to_le_bytes())
+}
+
+fn four_bytes(number: usize) -> Result<[u8; 4]> {
+    let number = u32::try_from(number).map_err(|_| too_large())?;
+    Ok(number.to_le_bytes())
+}
+
+fn too_large() -> Error {
+    Class::WeirLimit.error("An archive holds at most 65,535 files and 4 GB. Use `weir export`.")
 }
