@@ -1,8 +1,8 @@
-//! From the state of a run to shapes. Every function here is pure: the same state and time give the
-//! same picture.
+//! From the state of a run to a picture of it, whichever engine runs it.
 //!
-//! Nothing is animated by a script. A dot moves because it is a row in a channel and the time has
-//! moved on.
+//! A picture is a pure function of the run and the time. Nothing is animated by a script: a dot
+//! moves because it is a row in a channel and the time has moved on. So pictures can be tested
+//! without a browser, and the tests here check that every label of every lesson can be read.
 
 use crate::flink::view::dataflow::dataflow;
 use crate::protocol::Scene;
@@ -20,7 +20,7 @@ pub fn main_view(run: &Run, now: Time) -> Scene {
     }
 }
 
-/// Every picture that the page can show of a run at one moment.
+/// Every picture that the page can show of a run at one moment, for tests.
 #[cfg(not(target_arch = "wasm32"))]
 pub fn every_picture(
     run: &Run,
@@ -50,8 +50,9 @@ pub fn every_picture(
             scenes.extend(latency::latency_chart(job, now, horizon));
             scenes.extend(inside::inside(job, now, horizon, selected));
             scenes.extend(policy::policy(job, now, horizon, selected));
-            scenes.push(rates::rates(job, now, horizon, false));
-            scenes.push(rates::rates(job, now, horizon, true));
+            for is_presenting in [false, true] {
+                scenes.push(rates::rates(job, now, horizon, is_presenting));
+            }
         }
         World::Processes(network) => {
             scenes.push(as_it_happened(network, now, horizon));
@@ -63,20 +64,54 @@ pub fn every_picture(
 
 #[cfg(test)]
 pub mod tests {
+    use std::collections::BTreeSet;
+
     use super::*;
+    use crate::host::facts::facts;
     use crate::protocol::{Anchor, Point, Shape, Subject};
     use crate::scenario::{Action, Mode, Scenario, lessons};
     use crate::spark::view::partition_chart::partition_chart;
     use crate::spark::view::stages::initial_plan;
 
-    /// Each label that stands still, as its text and its left, top, right and bottom.
-    fn labels(shapes: &[Shape], origin: Point, found: &mut Vec<(String, [f64; 4])>) {
+    /// How far letters reach above and below their baseline, as shares of the font's size.
+    const ASCENT: f64 = 0.75;
+    const DESCENT: f64 = 0.15;
+
+    /// A text, and the box that it covers in its scene.
+    struct TextBox<'a> {
+        text: &'a str,
+        left: f64,
+        top: f64,
+        right: f64,
+        bottom: f64,
+    }
+
+    impl TextBox<'_> {
+        fn is_inside(&self, scene: &Scene) -> bool {
+            self.left >= 0.0
+                && self.top >= 0.0
+                && self.right <= scene.width
+                && self.bottom <= scene.height
+        }
+
+        fn is_clear_of(&self, other: &TextBox<'_>) -> bool {
+            self.left >= other.right
+                || other.left >= self.right
+                || self.top >= other.bottom
+                || other.top >= self.bottom
+        }
+    }
+
+    /// Finds each text that stands still. A message moves, and may pass over anything.
+    fn collect_texts<'a>(shapes: &'a [Shape], origin: Point, found: &mut Vec<TextBox<'a>>) {
         for shape in shapes {
             match shape {
                 Shape::Group {
                     class: "message", ..
                 } => {}
-                Shape::Group { at, shapes, .. } => labels(shapes, origin.plus(at.x, at.y), found),
+                Shape::Group { at, shapes, .. } => {
+                    collect_texts(shapes, origin.plus(at.x, at.y), found);
+                }
                 Shape::Text {
                     at,
                     text,
@@ -85,16 +120,19 @@ pub mod tests {
                     ..
                 } => {
                     let width = font.width(text);
-                    let share = match anchor {
+                    let share_before_anchor = match anchor {
                         Anchor::Start => 0.0,
                         Anchor::Middle => 0.5,
                         Anchor::End => 1.0,
                     };
-                    let Point { x, y } = origin.plus(at.x - width * share, at.y);
-                    found.push((
-                        text.clone(),
-                        [x, y - font.size() * 0.75, x + width, y + font.size() * 0.15],
-                    ));
+                    let start = origin.plus(at.x - width * share_before_anchor, at.y);
+                    found.push(TextBox {
+                        text,
+                        left: start.x,
+                        top: start.y - font.size() * ASCENT,
+                        right: start.x + width,
+                        bottom: start.y + font.size() * DESCENT,
+                    });
                 }
                 _ => {}
             }
@@ -104,31 +142,34 @@ pub mod tests {
     /// The page tells the shapes of one list apart by their keys, and a debug build panics if two
     /// are the same.
     fn assert_keys_differ(shapes: &[Shape], context: &str) {
-        let mut keys = std::collections::BTreeSet::new();
+        let mut keys = BTreeSet::new();
         for shape in shapes {
-            if let Shape::Group { key, shapes, .. } = shape {
+            let Shape::Group { key, shapes, .. } = shape else {
+                continue;
+            };
+            if let Some(key) = key {
                 assert!(
-                    key.as_ref().is_none_or(|key| keys.insert(key)),
+                    keys.insert(key),
                     "{context}: two shapes have the key {key:?}"
                 );
-                assert_keys_differ(shapes, context);
             }
+            assert_keys_differ(shapes, context);
         }
     }
 
+    /// Checks that no text of a scene is cut off or overlaps another.
     pub fn assert_legible(scene: &Scene, context: &str) {
         assert_keys_differ(&scene.shapes, context);
-        let mut found = Vec::new();
-        labels(&scene.shapes, Point::default(), &mut found);
-        for (position, (text, [left, top, right, bottom])) in found.iter().enumerate() {
-            assert!(
-                *left >= 0.0 && *top >= 0.0 && *right <= scene.width && *bottom <= scene.height,
-                "{context}: `{text}` is cut off"
-            );
-            for (other, [l, t, r, b]) in &found[..position] {
+        let mut texts = Vec::new();
+        collect_texts(&scene.shapes, Point::default(), &mut texts);
+        for (position, one) in texts.iter().enumerate() {
+            let text = one.text;
+            assert!(one.is_inside(scene), "{context}: `{text}` is cut off");
+            for other in &texts[..position] {
                 assert!(
-                    left >= r || l >= right || top >= b || t >= bottom,
-                    "{context}: `{text}` overlaps `{other}`"
+                    one.is_clear_of(other),
+                    "{context}: `{text}` overlaps `{}`",
+                    other.text
                 );
             }
         }
@@ -153,30 +194,100 @@ pub mod tests {
             "SELECT (SELECT id FROM range(2))",
             "SELECT id % 3 AS k, min(id), sum(id) FROM range(9) GROUP BY k ORDER BY k",
         ];
-        for (sql, is_adaptive) in queries
-            .into_iter()
-            .flat_map(|sql| [(sql, true), (sql, false)])
-        {
-            let script = format!(
-                "SET spark.sql.shuffle.partitions = 5; SET spark.sql.adaptive.enabled = \
-                 {is_adaptive}; {sql}"
-            );
-            let mut run = Run::start(&Scenario::new(Mode::Batch, script)).unwrap();
-            while !run.is_over() {
-                run.step();
-                let (World::Batch(execution), has_failed) = (&run.world, run.failure.is_some())
-                else {
-                    unreachable!()
-                };
-                let mut scenes = vec![main_view(&run, run.now()), initial_plan(execution)];
-                for stage in &execution.stages {
-                    assert!(
-                        crate::host::facts::facts(&run, Some(Subject::Stage(stage.id)), run.now())
-                            .is_some()
-                    );
-                    scenes.extend(partition_chart(execution, has_failed, Some(stage.id)));
+        for sql in queries {
+            for is_adaptive in [true, false] {
+                let script = format!(
+                    "SET spark.sql.shuffle.partitions = 5; SET spark.sql.adaptive.enabled = \
+                     {is_adaptive}; {sql}"
+                );
+                let mut run = Run::start(&Scenario::new(Mode::Batch, script)).unwrap();
+                while !run.is_over() {
+                    run.step();
+                    assert_query_is_legible(&run, sql);
                 }
-                scenes.iter().for_each(|scene| assert_legible(scene, sql));
+            }
+        }
+    }
+
+    fn assert_query_is_legible(run: &Run, context: &str) {
+        let World::Batch(execution) = &run.world else {
+            panic!("the run is not a batch query")
+        };
+        assert_legible(&main_view(run, run.now()), context);
+        assert_legible(&initial_plan(execution), context);
+        for stage in &execution.stages {
+            assert!(facts(run, Some(Subject::Stage(stage.id)), run.now()).is_some());
+            if let Some(chart) = partition_chart(execution, run.failure.is_some(), Some(stage.id)) {
+                assert_legible(&chart, context);
+            }
+        }
+    }
+
+    #[test]
+    fn no_label_overlaps_or_is_cut_off_at_any_moment_of_a_lesson() {
+        for (id, lesson) in lessons::all() {
+            for variant in variants(&lesson) {
+                for parallelism in [1, 2, 3, 12] {
+                    let scenario = stressed(variant.clone(), parallelism);
+                    assert_run_is_legible(&scenario, &format!("{id}, parallelism {parallelism}"));
+                }
+            }
+        }
+    }
+
+    /// A lesson as it starts, and unless it is a batch query also as each step changes it.
+    fn variants(lesson: &Scenario) -> Vec<Scenario> {
+        let mut variants = vec![lesson.clone()];
+        if lesson.mode == Mode::Batch {
+            return variants;
+        }
+        for step in 0..lesson.steps.len() {
+            let mut changed = lesson.clone();
+            changed.enter_step(step);
+            if changed != *lesson {
+                variants.push(changed);
+            }
+        }
+        variants
+    }
+
+    /// Varies a scenario in the ways that crowd its pictures.
+    fn stressed(mut scenario: Scenario, parallelism: u64) -> Scenario {
+        let mut set = |key: &str, value: String| scenario.settings.insert(key.into(), value);
+        match scenario.mode {
+            Mode::Batch => {
+                set(
+                    "spark.sql.shuffle.partitions",
+                    (parallelism * parallelism * 2).to_string(),
+                );
+            }
+            Mode::Stream | Mode::Dataflow => {
+                set("parallelism.default", parallelism.to_string());
+                set("restart-strategy.type", "exponential-delay".into());
+                let crash = Action::crash(end_ms(&scenario) * 2 / 3, None);
+                scenario.actions.push(crash);
+                if parallelism == 2 {
+                    let at_ms = end_ms(&scenario) * 4 / 5;
+                    scenario.actions.push(Action::Rescale {
+                        at_ms,
+                        parallelism: 3,
+                        savepoint: false,
+                    });
+                }
+            }
+            Mode::Processes => scenario.seed = parallelism,
+        }
+        scenario
+    }
+
+    fn assert_run_is_legible(scenario: &Scenario, context: &str) {
+        let end_ms = end_ms(scenario);
+        let mut run = Run::start(scenario).unwrap();
+        for percent in 0..=100 {
+            let now = Time::from_millis(end_ms * percent / 100);
+            run.advance_to(now, || true);
+            for scene in every_picture(&run, now, Time::from_millis(end_ms), None) {
+                assert_legible(&scene, &format!("{context}, at {now}"));
             }
         }
     }
@@ -185,58 +296,5 @@ pub mod tests {
         let mut run = Run::start(scenario).unwrap();
         run.advance_to(Time::NEVER, || true);
         run.now().millis()
-    }
-
-    /// A lesson as it starts, and a stream also as each step changes it.
-    fn variants((id, lesson): (&'static str, Scenario)) -> Vec<(&'static str, Scenario)> {
-        let mut all = vec![(id, lesson.clone())];
-        for step in (0..lesson.steps.len()).filter(|_| lesson.mode != Mode::Batch) {
-            let mut changed = lesson.clone();
-            changed.enter_step(step);
-            all.extend((changed != lesson).then_some((id, changed)));
-        }
-        all
-    }
-
-    #[test]
-    fn no_label_overlaps_or_is_cut_off_at_any_moment_of_a_lesson() {
-        for ((id, mut scenario), parallelism) in lessons::all()
-            .flat_map(variants)
-            .flat_map(|lesson| [1, 2, 3, 12].map(|width| (lesson.clone(), width)))
-        {
-            if let Mode::Stream | Mode::Dataflow = scenario.mode {
-                scenario
-                    .settings
-                    .insert("parallelism.default".into(), parallelism.to_string());
-                scenario
-                    .settings
-                    .insert("restart-strategy.type".into(), "exponential-delay".into());
-                scenario
-                    .actions
-                    .push(Action::crash(end_ms(&scenario) * 2 / 3, None));
-                scenario
-                    .actions
-                    .extend((parallelism == 2).then_some(Action::Rescale {
-                        at_ms: end_ms(&scenario) * 4 / 5,
-                        parallelism: 3,
-                        savepoint: false,
-                    }));
-            } else if scenario.mode == Mode::Processes {
-                scenario.seed = parallelism;
-            } else {
-                scenario.settings.insert(
-                    "spark.sql.shuffle.partitions".into(),
-                    (parallelism * parallelism * 2).to_string(),
-                );
-            }
-            let end = end_ms(&scenario);
-            let mut run = Run::start(&scenario).unwrap();
-            for now in (0..=100).map(|percent| Time::from_millis(end * percent / 100)) {
-                run.advance_to(now, || true);
-                for scene in every_picture(&run, now, Time::from_millis(end), None) {
-                    assert_legible(&scene, &format!("{id} at {now}, width {parallelism}"));
-                }
-            }
-        }
     }
 }

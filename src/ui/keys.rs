@@ -1,13 +1,18 @@
 //! The page's keyboard shortcuts.
+//!
+//! A key drives the playhead only where it means nothing else: Space still types in a field, and
+//! still presses a button that has the focus.
 
 use yew::KeyboardEvent;
 
-use super::browser;
-use super::view::PageMessage;
+use super::browser::dom;
+use super::message::{PageMessage, Playback, RunChange};
+use crate::host::player::StepDirection::{Back, Forward};
 
+/// Shift and an arrow move the playhead as far as playing would in this much real time.
 const NUDGE_MS: f64 = 100.0;
 
-/// For the help menu.
+/// Each shortcut with its meaning, for the help menu.
 pub const LISTED: [(&str, &str); 8] = [
     ("Space", "Play or pause"),
     ("← →", "The event before, or the next"),
@@ -19,30 +24,37 @@ pub const LISTED: [(&str, &str); 8] = [
     ("Esc", "Close, or deselect"),
 ];
 
-/// Space and the arrows drive the playhead, except where they already mean something.
+/// Whether Ctrl is held, or Command on a Mac.
+pub fn has_command_key(event: &KeyboardEvent) -> bool {
+    event.ctrl_key() || event.meta_key()
+}
+
+/// The message that a key stands for. The order of the cases matters: each guard keeps the keys
+/// below it from a place where they already mean something.
 pub fn shortcut(event: &KeyboardEvent) -> Option<PageMessage> {
-    let inside = |selector: &str| browser::around(event, selector).is_some();
-    let forward = matches!(event.key().as_str(), "ArrowRight" | "PageDown");
-    match event.key().as_str() {
-        "Escape" => Some(PageMessage::Escape),
-        _ if event.alt_key() || inside("textarea, input:not([type=range]), dialog") => None,
-        "z" if event.ctrl_key() || event.meta_key() => Some(PageMessage::Undo),
-        _ if event.ctrl_key() || event.meta_key() => None,
-        // What a presenter's remote sends.
-        "PageUp" | "PageDown" if browser::find(".present, .in-deck").is_some() => {
-            Some(PageMessage::TurnPage { forward })
-        }
-        _ if inside("select") => None,
-        "n" | "p" => Some(PageMessage::TurnStep {
-            forward: event.key() == "n",
-        }),
-        " " if !inside("button, summary, [role=button]") => Some(PageMessage::Toggle),
-        "ArrowLeft" | "ArrowRight" if event.shift_key() => Some(PageMessage::Nudge(if forward {
-            NUDGE_MS
-        } else {
-            -NUDGE_MS
-        })),
-        "ArrowLeft" | "ArrowRight" => Some(PageMessage::StepToEvent { forward }),
-        _ => None,
-    }
+    let is_inside = |selector: &str| dom::around(event, selector).is_some();
+    let is_presenting = || dom::find(".present, .in-deck").is_some();
+    let message = match event.key().as_str() {
+        "Escape" => PageMessage::Escape,
+        _ if event.alt_key() => return None,
+        _ if is_inside("textarea, input:not([type=range]), dialog") => return None,
+
+        "z" if has_command_key(event) => RunChange::Undo.into(),
+        _ if has_command_key(event) => return None,
+
+        // A presenter's remote sends these two.
+        "PageUp" if is_presenting() => PageMessage::TurnPage(Back),
+        "PageDown" if is_presenting() => PageMessage::TurnPage(Forward),
+        _ if is_inside("select") => return None,
+
+        "p" => PageMessage::TurnStep(Back),
+        "n" => PageMessage::TurnStep(Forward),
+        " " if !is_inside("button, summary, [role=button]") => Playback::Toggle.into(),
+        "ArrowLeft" if event.shift_key() => Playback::Nudge { wall_ms: -NUDGE_MS }.into(),
+        "ArrowRight" if event.shift_key() => Playback::Nudge { wall_ms: NUDGE_MS }.into(),
+        "ArrowLeft" => Playback::StepToEvent(Back).into(),
+        "ArrowRight" => Playback::StepToEvent(Forward).into(),
+        _ => return None,
+    };
+    Some(message)
 }

@@ -1,56 +1,54 @@
-//! The page: Yew components that draw a [`crate::player::Player`], and the interfaces for
-//! JavaScript.
+//! The page: Yew components that draw a [`Player`](crate::host::player::Player), and the interfaces
+//! for JavaScript.
+//!
+//! Data flows one way. The root component owns all state, and lends it to the parts of the page as
+//! a [`PageView`](view::PageView). They draw it, and answer clicks with a
+//! [`PageMessage`](message::PageMessage). The root handles the message and draws again.
+//!
+//! ```text
+//! +----------------------- header/ ------------------------+
+//! | lesson/       | panels/, upper: a picture | inspector/ |
+//! |   the step    |---------------------------|   facts    |
+//! |   editor/     | panels/, lower: a chart   |   actions  |
+//! |   knobs       |   or a table              |   the log  |
+//! +--------------------- transport.rs ---------------------+
+//! ```
+//!
+//! Most parts are plain functions that return `Html`, and run in every frame. A part is a Yew
+//! component only if it has state of its own, or if it is worth skipping while its properties are
+//! unchanged.
+//!
+//! Read `message.rs` and then `app/mod.rs`. `dialogs/` and `export/` serve the header's buttons,
+//! `widgets/` has the pieces that several parts share, `browser/` wraps the browser's APIs, and
+//! `js/` lets other programs drive Weir.
 
-mod add_data;
-mod api;
 mod app;
 mod browser;
-mod budget;
-mod checkpoints;
-mod choice;
-mod compare;
-mod data;
-mod draft_list;
+mod dialogs;
 mod editor;
-mod explain;
 mod export;
 mod header;
-mod headless;
-mod help;
-mod host;
 mod inspector;
-mod invariants;
+mod js;
 mod keys;
-mod knobs;
 mod lesson;
-mod log;
-mod markdown;
+mod message;
 mod panels;
-mod picture;
-mod plans;
-mod processes;
-mod rescue;
-mod result_table;
-mod rules;
-mod scenario_file;
-mod share_dialog;
-mod storage;
-mod stream_actions;
-mod stream_tables;
-mod tables;
 mod transport;
-mod upload;
 mod view;
-mod zoom;
+mod widgets;
 
 use std::process::ExitCode;
 use std::rc::Rc;
 
+use app::{App, AppProps};
+use browser::storage::WebBrowser;
 use wasm_bindgen::prelude::*;
 
 use crate::draft::Tab;
 
-/// Runs when the wasm is loaded, which may be in Node or in someone else's page.
+/// Runs when the wasm is loaded. That may be in Node or in someone else's page, so it draws
+/// nothing.
 pub fn main() -> ExitCode {
     console_error_panic_hook::set_once();
     ExitCode::SUCCESS
@@ -59,7 +57,7 @@ pub fn main() -> ExitCode {
 /// Fills the document with the playground.
 #[wasm_bindgen]
 pub fn show_page() {
-    let tab = Rc::new(Tab::new(storage::WebBrowser::default()));
-    rescue::install(tab.clone());
-    yew::Renderer::<app::App>::with_props(app::AppProps { tab }).render();
+    let tab = Rc::new(Tab::new(WebBrowser::default()));
+    browser::rescue::install(tab.clone());
+    yew::Renderer::<App>::with_props(AppProps { tab }).render();
 }

@@ -1,4 +1,8 @@
-//! Making the link to where the player stands, and checking the digest of one that it has opened.
+//! Making the link to what is on screen, and checking the digest of a link that has been opened.
+//!
+//! A link holds the scenario and not the run, so whoever opens it runs it again. Its *digest* is a
+//! hash of what the author's run did. If another release of Weir runs the scenario differently, the
+//! digests differ and the reader is told.
 
 use std::rc::Rc;
 
@@ -10,16 +14,16 @@ use crate::scenario::link::{self, LinkView};
 const DIGEST_ROWS_MAX: u64 = 200_000;
 
 impl Player {
-    /// The scenario that a link holds: that of the run on screen. A draft that was refused goes in
-    /// its place, since that is what a bug report is about.
+    /// The scenario that a link holds, which is that of the run on screen. A draft that was refused
+    /// goes in its place, since that is what a bug report is about.
     pub fn shared_scenario(&self) -> &Scenario {
-        self.loaded
-            .as_ref()
-            .filter(|_| !self.is_stale())
-            .map_or(self.scenario(), |loaded| &loaded.scenario)
+        match &self.loaded {
+            Some(loaded) if !self.is_stale() => &loaded.scenario,
+            _ => self.scenario(),
+        }
     }
 
-    /// The fragment that reopens the run on screen at this moment, with the tabs and staging of
+    /// The fragment that reopens the run on screen at this moment, with the tabs and the staging of
     /// `view`.
     pub fn share(&self, view: LinkView) -> String {
         let scenario = self.shared_scenario();
@@ -36,71 +40,79 @@ impl Player {
         link::shortest(scenario, &view)
     }
 
-    /// `None` until the lookahead has reached the end, and for a run that fails or has a very long
-    /// result.
+    /// Returns `None` until the lookahead has reached the end, and for a run that fails or has a
+    /// very long result.
     fn digest(&self) -> Option<String> {
-        let finished = self
-            .loaded
-            .as_ref()?
-            .timeline
-            .finished()
-            .filter(|run| run.rows_shown() <= DIGEST_ROWS_MAX)?;
+        let finished = self.loaded.as_ref()?.timeline.finished()?;
+        if finished.rows_shown() > DIGEST_ROWS_MAX {
+            return None;
+        }
         Some(finished.report().ok()?.digest().to_owned())
     }
 }
 
-/// Holds the run that a link opened against the digest that its author saw.
+/// Compares the run that a link opened with the digest that its author saw.
 #[derive(Default)]
 pub enum DigestCheck {
+    /// There is nothing to compare, or nothing more to say.
     #[default]
     Settled,
-    Pending(Rc<Scenario>, String),
-    Differs(Rc<Scenario>, String),
+    /// The run has not ended yet.
+    Pending {
+        opened: Rc<Scenario>,
+        linked_digest: String,
+    },
+    Differs {
+        opened: Rc<Scenario>,
+        warning: String,
+    },
 }
 
 impl DigestCheck {
-    pub fn new(player: &Player, digest: Option<String>) -> DigestCheck {
-        let opened = player.loaded.as_ref().map(|loaded| loaded.scenario.clone());
-        opened
-            .zip(digest)
-            .map_or(DigestCheck::Settled, |(scenario, digest)| {
-                DigestCheck::Pending(scenario, digest)
-            })
+    pub fn new(player: &Player, linked_digest: Option<String>) -> DigestCheck {
+        match (&player.loaded, linked_digest) {
+            (Some(loaded), Some(linked_digest)) => DigestCheck::Pending {
+                opened: loaded.scenario.clone(),
+                linked_digest,
+            },
+            _ => DigestCheck::Settled,
+        }
     }
 
-    /// Compares once the run has ended. After an edit there is nothing left to compare.
+    /// Compares the digests once the run has ended. After an edit there is nothing left to compare.
     pub fn update(&mut self, player: &Player) {
-        let (DigestCheck::Pending(opened, _) | DigestCheck::Differs(opened, _)) = self else {
-            return;
-        };
-        let Some(loaded) = player
-            .loaded
-            .as_ref()
-            .filter(|loaded| Rc::ptr_eq(&loaded.scenario, opened))
-        else {
-            return *self = DigestCheck::Settled;
-        };
-        let (DigestCheck::Pending(opened, theirs), Some(finished)) =
-            (&*self, loaded.timeline.finished())
+        let (DigestCheck::Pending { opened, .. } | DigestCheck::Differs { opened, .. }) = &*self
         else {
             return;
         };
-        let ours = if finished.failure.is_some() {
-            Some("an error".into())
-        } else {
-            player.digest()
+        let loaded = match &player.loaded {
+            Some(loaded) if Rc::ptr_eq(&loaded.scenario, opened) => loaded,
+            _ => {
+                *self = DigestCheck::Settled;
+                return;
+            }
         };
-        *self = match ours.and_then(|ours| link::disagreement(theirs, &ours)) {
-            Some(warning) => DigestCheck::Differs(opened.clone(), warning),
-            None => DigestCheck::Settled,
-        };
+        if let DigestCheck::Pending { linked_digest, .. } = &*self
+            && let Some(finished) = loaded.timeline.finished()
+        {
+            let own_digest = match finished.failure {
+                Some(_) => Some("an error".into()),
+                None => player.digest(),
+            };
+            *self = match own_digest.and_then(|own| link::disagreement(linked_digest, &own)) {
+                Some(warning) => DigestCheck::Differs {
+                    opened: opened.clone(),
+                    warning,
+                },
+                None => DigestCheck::Settled,
+            };
+        }
     }
 
     pub fn warning(&self) -> Option<&str> {
-        if let DigestCheck::Differs(_, warning) = self {
-            Some(warning)
-        } else {
-            None
+        match self {
+            DigestCheck::Differs { warning, .. } => Some(warning),
+            DigestCheck::Settled | DigestCheck::Pending { .. } => None,
         }
     }
 }
@@ -109,6 +121,7 @@ impl DigestCheck {
 mod tests {
     use super::*;
 
+    /// Opens a link, runs it to its end, and checks its digest.
     fn checked(fragment: &str) -> (Player, DigestCheck) {
         let digest = link::decode(fragment).unwrap().view.digest;
         let mut player = Player::at(fragment);
@@ -121,18 +134,16 @@ mod tests {
     #[test]
     fn a_shared_link_has_the_digest_of_a_headless_run_and_agrees_with_it() {
         let (player, _) = checked("#lesson=one-task&step=3&at=100&speed=0.3");
-        let (fragment, report) = (
-            player.share(LinkView::default()),
-            crate::run(player.scenario()).unwrap(),
-        );
+        let fragment = player.share(LinkView::default());
+        let report = crate::run(player.scenario()).unwrap();
+        let digest = report.digest();
         assert_eq!(
             fragment,
-            format!(
-                "#lesson=one-task&step=3&at=100&speed=0.25&digest={}",
-                report.digest()
-            )
+            format!("#lesson=one-task&step=3&at=100&speed=0.25&digest={digest}")
         );
-        assert_eq!(checked(&fragment).1.warning(), None);
+
+        let (_, check) = checked(&fragment);
+        assert_eq!(check.warning(), None);
     }
 
     #[test]
@@ -140,10 +151,8 @@ mod tests {
         let (mut player, _) = checked("#lesson=adaptive-join");
         player.type_in(|draft| draft.set_query("SELECT nope FROM shops".into()));
         player.apply();
-        assert_eq!(
-            checked(&player.share(LinkView::default())).0.problem(),
-            Some(player.problem().unwrap())
-        );
+        let (reopened, _) = checked(&player.share(LinkView::default()));
+        assert_eq!(reopened.problem(), Some(player.problem().unwrap()));
     }
 
     #[test]
@@ -158,10 +167,11 @@ mod tests {
     #[test]
     fn a_rescued_draft_runs_only_when_asked() {
         let (mut player, _) = checked("#lesson=barriers&start=edit");
-        assert!(
-            player.loaded.is_none() && player.draft.script().query().starts_with("SELECT page")
-        );
+        assert!(player.loaded.is_none());
+        assert!(player.draft.script().query().starts_with("SELECT page"));
+
         player.apply();
-        assert!(player.loaded.is_some() && player.problem().is_none());
+        assert!(player.loaded.is_some());
+        assert_eq!(player.problem(), None);
     }
 }

@@ -1,10 +1,17 @@
 //! Walking through a lesson's steps.
+//!
+//! A step names an event, such as "the second checkpoint completes", and not a time. So it still
+//! works after the user has edited the query. Going to a step therefore takes a few frames:
+//!
+//! 1. If the step tells of a crash, that crash is placed in the run ([`Player::stage_crash`]).
+//! 2. The lookahead runs until it finds the step's event. Until then the step is *pending*.
+//! 3. The player plays up to that moment, and pauses ([`Player::play_towards_step`]).
 
 use super::Player;
 use crate::protocol::Subject;
 use crate::run::{CrashSearch, find_crash};
 
-/// A step's moment is played up to, from at most this much real time before it.
+/// A step's moment is played up to from at most this much real time before it.
 const LEAD_IN_MS: f64 = 2_000.0;
 
 impl Player {
@@ -14,8 +21,10 @@ impl Player {
         }
         self.draft.go_to_step(number);
         self.action_refusal = None;
-        if self.loaded_from.as_ref() == Some(self.draft.shown()) && !self.is_stale() {
-            // The step tells of another moment of the same run.
+
+        let is_same_run = self.loaded_from.as_ref() == Some(self.draft.shown()) && !self.is_stale();
+        if is_same_run {
+            // The scenario is equal but may be a new copy, and `is_up_to_date` goes by identity.
             self.loaded_from = Some(self.draft.shown().clone());
         } else {
             self.apply();
@@ -29,29 +38,36 @@ impl Player {
         self.go_to_step(self.draft.step());
     }
 
-    /// A lesson opens by playing from the beginning, unless its first step pauses somewhere.
-    pub(super) fn step_has_a_cue(&self) -> bool {
-        self.draft.step() > 0
-            || self
-                .current_step()
-                .is_some_and(|step| step.pause_at.is_some())
-    }
-
-    /// When the step's event happens, as far as the lookahead has seen.
-    fn step_moment_ms(&self) -> Option<u64> {
-        self.loaded
-            .as_ref()?
-            .timeline
-            .moment_of(self.current_step()?)
-    }
-
     /// What the current step points at.
     pub fn highlighted(&self) -> Option<Subject> {
-        self.loaded
-            .as_ref()?
-            .timeline
-            .current()
-            .subject_named(self.current_step()?.highlight.as_ref()?)
+        let name = self.current_step()?.highlight.as_ref()?;
+        self.current_run()?.subject_named(name)
+    }
+
+    /// Whether the run, as the user has changed it, never has the event that the step tells of.
+    pub fn misses_step(&self) -> bool {
+        self.awaits_event() && self.end_ms().is_some()
+    }
+
+    /// Whether opening at the current step has a moment to look up. A lesson otherwise opens by
+    /// playing from the beginning.
+    pub(super) fn step_picks_a_moment(&self) -> bool {
+        self.draft.step() > 0 || self.step_names_event()
+    }
+
+    fn step_names_event(&self) -> bool {
+        self.current_step()
+            .is_some_and(|step| step.pause_at.is_some())
+    }
+
+    /// When the step's event happens, if the lookahead has seen it.
+    fn step_moment_ms(&self) -> Option<u64> {
+        let timeline = &self.loaded.as_ref()?.timeline;
+        timeline.moment_of(self.current_step()?)
+    }
+
+    fn awaits_event(&self) -> bool {
+        self.step_names_event() && self.step_moment_ms().is_none()
     }
 
     /// Whether the run on screen may still get the crash that the step tells of.
@@ -59,6 +75,8 @@ impl Player {
         self.draft.awaits_crash() && self.is_up_to_date()
     }
 
+    /// Looks for the moment of the step's crash, and once that is settled runs again with the
+    /// crash.
     pub(super) fn stage_crash(&mut self, may_go_on: impl FnMut() -> bool) {
         if !self.is_staging_crash() {
             return;
@@ -66,12 +84,8 @@ impl Player {
         let Some(loaded) = &mut self.loaded else {
             return;
         };
-        let search = find_crash(
-            &loaded.scenario,
-            self.draft.step(),
-            &mut loaded.timeline,
-            may_go_on,
-        );
+        let step = self.draft.step();
+        let search = find_crash(&loaded.scenario, step, &mut loaded.timeline, may_go_on);
         if let CrashSearch::Settled(crash) = search {
             self.draft.stage_crash(crash);
             if !self.is_up_to_date() {
@@ -80,32 +94,30 @@ impl Player {
         }
     }
 
-    fn awaits_event(&self) -> bool {
-        self.current_step()
-            .is_some_and(|step| step.pause_at.is_some())
-            && self.step_moment_ms().is_none()
-    }
-
-    /// Whether the run, as it has been changed, never has the event that the step tells of.
-    pub fn misses_step(&self) -> bool {
-        self.awaits_event() && self.end_ms().is_some()
-    }
-
-    /// Starts playing towards the step's moment, as soon as the lookahead has found it. With none,
-    /// the whole run plays.
-    pub(super) fn find_step_moment(&mut self) {
-        if !self.step_is_pending
-            || self.is_staging_crash()
-            || (self.awaits_event() && self.end_ms().is_none())
-        {
+    /// Starts playing towards a pending step's moment, as soon as the lookahead has found it. If
+    /// there is no such moment, the whole run plays.
+    pub(super) fn play_towards_step(&mut self) {
+        if !self.step_is_pending || self.is_staging_crash() {
             return;
         }
-        let at_ms = self.step_moment_ms();
-        let lead_in = at_ms.map_or(0, |at_ms| {
-            at_ms.saturating_sub((LEAD_IN_MS * self.speed()) as u64)
-        });
-        let is_near = at_ms.is_some_and(|at_ms| (lead_in..=at_ms).contains(&self.position_ms()));
-        self.seek(if is_near { self.position_ms() } else { lead_in });
-        (self.is_playing, self.pause_at_ms) = (true, at_ms);
+        let may_yet_be_found = self.awaits_event() && self.end_ms().is_none();
+        if may_yet_be_found {
+            return;
+        }
+        let moment_ms = self.step_moment_ms();
+        self.seek(moment_ms.map_or(0, |moment_ms| self.lead_in_start_ms(moment_ms)));
+        self.is_playing = true;
+        self.pause_at_ms = moment_ms;
+    }
+
+    /// Where to start playing towards a moment. A playhead that is near enough stays where it is.
+    fn lead_in_start_ms(&self, moment_ms: u64) -> u64 {
+        let earliest_ms = moment_ms.saturating_sub((LEAD_IN_MS * self.speed()) as u64);
+        let is_near = (earliest_ms..=moment_ms).contains(&self.position_ms());
+        if is_near {
+            self.position_ms()
+        } else {
+            earliest_ms
+        }
     }
 }

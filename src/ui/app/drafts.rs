@@ -1,89 +1,97 @@
-//! Opening the draft that belongs to the address, and keeping it as it changes.
+//! Opening the draft that belongs to the address, and saving it as it changes.
+//!
+//! The browser's database answers later, so opening has two halves: [`App::start_opening`] asks,
+//! and [`App::arrive`] handles the answer.
 
-use super::{App, SEEK_BUDGET_MS};
-use crate::base::error::{Class, Result};
+use wasm_bindgen_futures::spawn_local;
+
+use super::{App, SEEK_BUDGET_MS, no_scenario};
+use crate::base::error::Result;
 use crate::draft::{Draft, DraftId, Opened};
 use crate::host::player::{Autoplay, DigestCheck, Player};
-use crate::scenario::link::{self, Staging, StartMode};
+use crate::scenario::link::{LinkView, Staging, StartMode, Theme};
 use crate::scenario::{Contrast, LowerTab, UpperTab};
-use crate::ui::upload::{UTF_8, Upload};
-use crate::ui::view::{Focus, PageMessage};
-use crate::ui::{browser, budget, host, rescue};
+use crate::ui::browser::upload::{UTF_8, Upload};
+use crate::ui::browser::{budget, dom, rescue};
+use crate::ui::message::PageMessage;
+use crate::ui::view::{AddDataDialog, Focus};
 
-/// A frame that cannot be seen gets no animation frames, and may yet be printed. So it works out
-/// its picture at once.
+/// An embedded page that is out of sight gets no animation frames, and may yet be printed. So it
+/// works out its picture at once, for up to this long.
 const STILL_BUDGET_MS: f64 = 400.0;
 
+const LOST_DRAFT: &str = "Your edits to this page could not be found: they were deleted, expired \
+                          or never stored. The drafts that this browser has are listed under \
+                          Lessons.";
+
 impl App {
-    /// Starts to open the entry that the browser is at. Until that is done, there is nothing that
-    /// could be edited.
-    pub(super) fn open(&mut self) {
+    pub(super) fn open_link(&mut self, fragment: &str) {
+        self.tab.push(fragment);
+        self.start_opening();
+    }
+
+    pub(super) fn open_stored_draft(&mut self, id: DraftId) {
+        self.tab.push_stored_draft(id);
+        self.start_opening();
+    }
+
+    /// Starts to open the entry of the history that the browser is at. Until that is done, there is
+    /// no player, so that no edit can land in the wrong entry.
+    pub(super) fn start_opening(&mut self) {
         self.visits += 1;
         self.is_opening = true;
-        self.player = Err(Class::WeirInvalidScenario.error("No scenario is on screen."));
-        browser::clear_status();
-        let (tab, visit, send) = (self.tab.clone(), self.visits, self.send.clone());
-        wasm_bindgen_futures::spawn_local(async move {
-            send.emit(PageMessage::Opened(visit, Box::new(tab.open().await)))
+        self.player = Err(no_scenario());
+        dom::clear_status();
+
+        let visit = self.visits;
+        let tab = self.tab.clone();
+        let send = self.send.clone();
+        spawn_local(async move {
+            let outcome = Box::new(tab.open().await);
+            send.emit(PageMessage::Opened { visit, outcome });
         });
     }
 
-    pub(super) fn arrive(&mut self, opened: Result<Opened>) {
-        let theme = self.focus.staging.theme;
+    /// Puts an entry that has been read on screen. Of the page's own state, only the theme carries
+    /// over from the previous entry.
+    pub(super) fn arrive(&mut self, outcome: Result<Opened>) {
+        let previous_theme = self.focus.staging.theme;
         self.is_opening = false;
         self.focus = Focus::default();
-        self.shared = None;
+        self.shared_link = None;
         self.notice = None;
-        self.typing = None;
-        let Opened {
-            draft,
-            view,
-            has_lost_draft,
-        } = match opened {
+        self.typing_timer = None;
+
+        let opened = match outcome {
             Ok(opened) => opened,
             Err(refusal) => {
                 self.player = Err(refusal);
-                return self.list_drafts(None);
+                self.list_drafts();
+                return;
             }
         };
         self.flush();
-        if theme.is_some() && view.staging.theme.is_none() {
-            // Or a reload would lose it.
-            self.tab.add_options(
-                &Staging {
-                    theme,
-                    ..Staging::default()
-                }
-                .options(),
-            );
+        if previous_theme.is_some() && opened.view.staging.theme.is_none() {
+            // The theme goes into the address, or a reload would lose it.
+            self.tab.add_options(&only_theme(previous_theme).options());
         }
-        if has_lost_draft {
-            let notice = "Your edits to this page could not be found: they were deleted, expired \
-                          or never stored. The drafts that this browser has are listed under \
-                          Lessons.";
-            self.notice = Some(notice.into());
+        if opened.has_lost_draft {
+            self.notice = Some(LOST_DRAFT.into());
         }
-        let start = view.staging.start.filter(|start| *start != StartMode::Edit);
-        let staging = Staging {
-            start,
-            theme: view.staging.theme.or(theme),
-            ..view.staging
-        };
-        let upper = draft.file_mistake().map(|_| UpperTab::File).or(view.upper);
-        self.focus = Focus {
-            upper,
-            lower: view.lower,
-            staging,
-            ..Focus::default()
-        };
+        self.focus = initial_focus(&opened, previous_theme);
+        self.start_player(opened.draft, opened.view);
+    }
 
+    fn start_player(&mut self, draft: Draft, view: LinkView) {
+        // Planning may panic, so the draft goes to the rescue first.
         rescue::keep(&draft, view.at_ms);
         let mut player = self.tab.guard(|| Player::new(draft, &view));
         player.catch_up(budget::for_the_next(SEEK_BUDGET_MS));
-        self.cue = Autoplay::new(&mut player, &view, browser::prefers_reduced_motion());
+
+        self.autoplay = Autoplay::new(&mut player, &view, dom::motion_preference());
         self.digest_check = DigestCheck::new(&player, view.digest);
-        if host::is_framed() {
-            self.cue
+        if dom::is_framed() {
+            self.autoplay
                 .prepare(&mut player, budget::for_the_next(STILL_BUDGET_MS));
         }
         self.digest_check.update(&player);
@@ -91,83 +99,128 @@ impl App {
         self.player = Ok(player);
     }
 
-    /// Saves the draft, and makes the address follow its step.
-    pub(super) fn keep(&self) {
-        if let Ok(player) = &self.player {
-            self.keep_draft(player.draft(), player.contrast());
-        }
-    }
-
-    fn keep_draft(&self, draft: &Draft, compare: Option<Contrast>) {
-        self.tab.keep(draft, compare, self.focus.staging);
-        self.flush();
-    }
-
-    fn flush(&self) {
-        let (tab, send) = (self.tab.clone(), self.send.clone());
-        wasm_bindgen_futures::spawn_local(async move {
-            tab.flush().await;
-            send.emit(PageMessage::Flushed);
-        });
-    }
-
-    /// Fetches the list of stored drafts, after deleting one if asked to.
-    pub(super) fn list_drafts(&self, to_delete: Option<DraftId>) {
-        let (tab, send) = (self.tab.clone(), self.send.clone());
-        wasm_bindgen_futures::spawn_local(async move {
-            if let Some(id) = to_delete
-                && let Err(error) = tab.browser().delete_draft(&id).await
-            {
-                send.emit(PageMessage::Notice(Some(format!(
-                    "The draft could not be deleted: {error}."
-                ))));
-            }
-            send.emit(PageMessage::DraftsListed(
-                tab.browser().drafts().await.into(),
-            ));
-        });
-    }
-
-    pub(super) fn take_in(&mut self, upload: Upload) {
-        // A scenario file opens also with a mistake in it, since the File tab is where that can be
-        // mended.
-        let draft = if upload.has_extension("toml") {
-            upload.text(UTF_8).map(Draft::of_file)
-        } else if let Some(scenario) = upload.json_scenario() {
-            scenario.map(Draft::of_own)
-        } else {
-            return self.focus.adding = Some(Some(upload));
-        };
-        match draft {
-            Ok(draft) => self.replace(draft),
-            Err(error) => {
-                let place = error
-                    .line
-                    .map_or(String::new(), |line| format!(", line {line}"));
-                self.notice = Some(format!("{}{place}: {}", upload.name, error.message));
-            }
-        }
-    }
-
-    /// Opens a scenario that has no link, in a new entry of the history.
-    pub(super) fn replace(&mut self, draft: Draft) {
+    /// Opens a draft that has no link, in a new entry of the history.
+    pub(super) fn open_unlinked(&mut self, draft: Draft) {
         self.visits += 1;
-        self.focus.staging = Staging {
-            theme: self.focus.staging.theme,
-            ..Staging::default()
-        };
+        self.focus.staging = only_theme(self.focus.staging.theme);
         self.tab.push_draft();
-        self.keep_draft(&draft, None);
-        let lower = draft.shown().steps.is_empty().then_some(LowerTab::Result);
-        let view = link::LinkView {
-            lower,
+        self.save_draft(&draft, None);
+
+        let is_lesson = !draft.shown().steps.is_empty();
+        let view = LinkView {
+            lower: (!is_lesson).then_some(LowerTab::Result),
             staging: self.focus.staging,
-            ..link::LinkView::default()
+            ..LinkView::default()
         };
         self.arrive(Ok(Opened {
             draft,
             view,
             has_lost_draft: false,
         }));
+    }
+
+    /// Saves the draft, and makes the address follow its step.
+    pub(super) fn save(&self) {
+        if let Ok(player) = &self.player {
+            self.save_draft(player.draft(), player.contrast());
+        }
+    }
+
+    fn save_draft(&self, draft: &Draft, contrast: Option<Contrast>) {
+        self.tab.keep(draft, contrast, self.focus.staging);
+        self.flush();
+    }
+
+    /// Writes what has been saved through to the database, in the background.
+    fn flush(&self) {
+        let tab = self.tab.clone();
+        let send = self.send.clone();
+        spawn_local(async move {
+            tab.flush().await;
+            send.emit(PageMessage::Flushed);
+        });
+    }
+
+    pub(super) fn list_drafts(&self) {
+        let tab = self.tab.clone();
+        let send = self.send.clone();
+        spawn_local(async move {
+            let drafts = tab.browser().drafts().await;
+            send.emit(PageMessage::DraftsListed(drafts.into()));
+        });
+    }
+
+    pub(super) fn delete_draft(&self, id: DraftId) {
+        let tab = self.tab.clone();
+        let send = self.send.clone();
+        spawn_local(async move {
+            if let Err(error) = tab.browser().delete_draft(&id).await {
+                let notice = format!("The draft could not be deleted: {error}.");
+                send.emit(PageMessage::ShowNotice(notice));
+            }
+            let drafts = tab.browser().drafts().await;
+            send.emit(PageMessage::DraftsListed(drafts.into()));
+        });
+    }
+
+    pub(super) fn read_file(&self, file: web_sys::File) {
+        let send = self.send.clone();
+        spawn_local(async move {
+            match Upload::read(file).await {
+                Ok(upload) => send.emit(PageMessage::FileRead(upload)),
+                Err(error) => send.emit(PageMessage::ShowNotice(error.into_message())),
+            }
+        });
+    }
+
+    /// Opens a file as a scenario if it is one, and otherwise offers it as data for a table.
+    pub(super) fn open_upload(&mut self, upload: Upload) {
+        // A TOML file opens even with a mistake in it, since the File tab is where to correct it.
+        let draft = if upload.has_extension("toml") {
+            upload.text(UTF_8).map(Draft::of_file)
+        } else if let Some(scenario) = upload.json_scenario() {
+            scenario.map(Draft::of_own)
+        } else {
+            self.focus.add_data = AddDataDialog::Open(Some(upload));
+            return;
+        };
+        match draft {
+            Ok(draft) => self.open_unlinked(draft),
+            Err(error) => {
+                let line = error
+                    .line
+                    .map(|line| format!(", line {line}"))
+                    .unwrap_or_default();
+                self.notice = Some(format!("{}{line}: {}", upload.name, error.message));
+            }
+        }
+    }
+}
+
+fn only_theme(theme: Option<Theme>) -> Staging {
+    Staging {
+        theme,
+        ..Staging::default()
+    }
+}
+
+fn initial_focus(opened: &Opened, previous_theme: Option<Theme>) -> Focus {
+    let view = &opened.view;
+    let has_file_mistake = opened.draft.file_mistake().is_some();
+    let staging = Staging {
+        // Waiting for an edit holds for this one opening, and must not stay in the address.
+        start: view.staging.start.filter(|start| *start != StartMode::Edit),
+        theme: view.staging.theme.or(previous_theme),
+        ..view.staging
+    };
+    Focus {
+        upper: if has_file_mistake {
+            Some(UpperTab::File)
+        } else {
+            view.upper
+        },
+        lower: view.lower,
+        staging,
+        ..Focus::default()
     }
 }
