@@ -1,355 +1,238 @@
-//! The FROM clause: tables, views and joins, and the names that they bring into scope.
+//! The FROM clause: turns each table reference into a plan, and a scope of column names.
+//!
+//! A name is looked up in the catalog. A table becomes a scan, and a view or a CTE is replaced by
+//! its definition. Every use gets new column ids, so `FROM t a JOIN t b` has two sets of columns
+//! that cannot be confused. Spark looks names up in `ResolveRelations`, and renews the ids of a
+//! self-join in `DeduplicateRelations`. Calcite's counterpart is `SqlToRelConverter.convertFrom`.
 
 use std::rc::Rc;
 
 use super::Analyzer;
-use super::expression::ExpressionContext;
-use super::scope::NameScope;
-use crate::base::error::{Class, Result};
-use crate::base::sorting::Sorting;
-use crate::data::{DataType, Field};
-use crate::expr::{Attribute, Comparison, Expr, Named, typing};
-use crate::plan::catalog::RelationDefinition;
-use crate::plan::{Join, JoinKind, Node, Plan, Table, TemporalJoin};
-use crate::sql::ast::{self, ColumnDefinition, CreateTable, JoinOn, Name, TableKind};
-
-type Relation = (Rc<Plan>, NameScope);
+use super::scope::{NameScope, ScopedPlan};
+use crate::base::error::{Class, Result, Span};
+use crate::data::DataType;
+use crate::expr::Named;
+use crate::plan::catalog::{Catalog, RelationDefinition};
+use crate::plan::{Node, Plan, Table};
+use crate::sql::ast::{
+    ColumnDefinition, CreateTable, Name, ParsedExpr, Query, TableKind, TableReference,
+};
 
 impl<'a> Analyzer<'a> {
-    pub(super) fn table(&mut self, table: &'a ast::TableReference) -> Result<Relation> {
-        let (plan, scope) = self.nested(table.span, |this| {
-            let (plan, name) = match &table.kind {
-                TableKind::Named(name) => (this.named_table(name)?, Some(name.text.as_str())),
-                TableKind::Query(query) | TableKind::Lateral(query) => (this.query(query)?, None),
-                TableKind::Function { name, arguments } => {
-                    (this.table_function(name, arguments)?.at(table.span), None)
-                }
-                TableKind::Pivot(input, pivot) => {
-                    let (input, scope) = this.table(input)?;
-                    (this.pivot(&input, &scope, pivot)?, None)
-                }
-                TableKind::Unpivot(input, unpivot) => {
-                    let (input, scope) = this.table(input)?;
-                    (this.unpivot(&input, &scope, unpivot)?, None)
-                }
-                TableKind::Recognize(input, clause) => {
-                    let (input, scope) = this.table(input)?;
-                    (this.recognize(&input, &scope, clause)?.at(table.span), None)
-                }
-                TableKind::AsOf(versions, _) => return this.table(versions),
-                TableKind::Join {
-                    left,
-                    right,
-                    kind,
-                    on,
-                } => {
-                    let (left, around) = (this.first_table(left)?, this.outer.clone());
-                    if let TableKind::Lateral(_) = right.kind {
-                        this.outer = Some(Rc::new(NameScope {
-                            outer: around.clone(),
-                            ..left.1.clone()
-                        }));
-                    }
-                    let joined = this.table(right);
-                    this.outer = around;
-                    return this.join(
-                        [left, joined?],
-                        *kind,
-                        on,
-                        table,
-                        matches!(right.kind, TableKind::Lateral(_)),
-                    );
-                }
-            };
-            let scope = NameScope::new(name, &plan.output);
-            Ok((plan, scope))
-        })?;
+    /// Resolves a table reference. Its alias, if it has one, hides all the qualifiers inside it.
+    pub(super) fn resolve_table(&mut self, table: &'a TableReference) -> Result<ScopedPlan> {
+        let resolved = self.nested(table.span, |this| this.resolve_without_alias(table))?;
         let Some(alias) = &table.alias else {
-            return Ok((plan, scope));
+            return Ok(resolved);
         };
-        let plan = aliased(&self.renamed(&plan, &alias.columns)?, &alias.name.text);
-        let scope = NameScope::new(Some(&alias.name.text), &plan.output);
-        Ok((plan, scope))
+        let name = &alias.name.text;
+        let renamed = self.rename_columns(&resolved.plan, &alias.columns)?;
+        Ok(ScopedPlan::new(Some(name), with_alias(&renamed, name)))
     }
 
-    /// A table that has none to its left.
-    pub(super) fn first_table(&mut self, table: &'a ast::TableReference) -> Result<Relation> {
-        let message = "FOR SYSTEM_TIME AS OF belongs on the right side of a join.";
+    /// Resolves a table reference that is not the right side of a join.
+    pub(super) fn resolve_leftmost_table(
+        &mut self,
+        table: &'a TableReference,
+    ) -> Result<ScopedPlan> {
         if let TableKind::AsOf(..) = table.kind {
-            Err(Class::WeirInvalidQuery.at(table.span, message))
-        } else {
-            self.table(table)
+            let message = "FOR SYSTEM_TIME AS OF belongs on the right side of a join.";
+            return Err(Class::WeirInvalidQuery.at(table.span, message));
         }
+        self.resolve_table(table)
     }
 
-    pub(super) fn named_table(&mut self, name: &Name) -> Result<Rc<Plan>> {
+    fn resolve_without_alias(&mut self, table: &'a TableReference) -> Result<ScopedPlan> {
+        let plan = match &table.kind {
+            TableKind::Named(name) => {
+                return Ok(ScopedPlan::new(
+                    Some(&name.text),
+                    self.resolve_named_table(name)?,
+                ));
+            }
+            TableKind::Join {
+                left,
+                right,
+                kind,
+                on,
+            } => {
+                return self.resolve_join(left, right, *kind, on, table.span);
+            }
+            // The join above resolves the time.
+            TableKind::AsOf(versioned, _) => return self.resolve_table(versioned),
+            TableKind::Query(query) | TableKind::Lateral(query) => self.resolve_query(query)?,
+            TableKind::Function { name, arguments } => {
+                self.resolve_table_function(name, arguments)?.at(table.span)
+            }
+            TableKind::Pivot(input, pivot) => {
+                let input = self.resolve_table(input)?;
+                self.resolve_pivot(&input, pivot)?
+            }
+            TableKind::Unpivot(input, unpivot) => {
+                let input = self.resolve_table(input)?;
+                self.resolve_unpivot(&input, unpivot)?
+            }
+            TableKind::Recognize(input, clause) => {
+                let input = self.resolve_table(input)?;
+                self.resolve_match_recognize(&input, clause)?.at(table.span)
+            }
+        };
+        Ok(ScopedPlan::new(None, plan))
+    }
+
+    /// Looks a name up in the catalog, and returns a plan for its rows with new column ids.
+    pub(super) fn resolve_named_table(&mut self, name: &Name) -> Result<Rc<Plan>> {
         let entry = self.catalog.require(self.dialect, name)?;
         entry.is_used.set(true);
         let plan = match &entry.definition {
             RelationDefinition::Table { create, loaded } => {
-                let table = self.contents(create, loaded)?;
-                self.scan(create, table)?
+                let table = self.load_table(create, loaded)?;
+                self.scan_table(create, table)?
             }
-            RelationDefinition::Rows { fields, rows } => {
-                let column = |it: &Field| Attribute {
-                    length: it.length,
-                    ..self.new_column(&it.name, it.data_type)
-                };
-                let output = fields.iter().map(column).collect();
-                Plan::with_output(Node::Values(rows.clone()), Vec::new(), output)
-            }
-            RelationDefinition::Stream { pipeline, .. } => self.stream_table(name, pipeline)?,
-            RelationDefinition::State { position, fields } => self.state_table(*position, fields),
             RelationDefinition::View {
                 columns,
                 query,
                 catalog,
             } => {
-                let here = std::mem::replace(
-                    &mut self.catalog,
-                    catalog.as_ref().unwrap_or(&self.declared).clone(),
-                );
-                let around = self.outer.take();
-                let plan = self.query(query);
-                (self.catalog, self.outer) = (here, around);
-                self.renamed(&plan?, columns)?
+                let plan = self.expand_view(query, catalog.as_ref())?;
+                self.rename_columns(&plan, columns)?
+            }
+            RelationDefinition::Rows { fields, rows } => {
+                let output = self.new_columns_with_lengths(fields);
+                Plan::with_output(Node::Values(rows.clone()), Vec::new(), output)
+            }
+            RelationDefinition::Stream { pipeline, .. } => self.stream_as_table(name, pipeline)?,
+            RelationDefinition::State { position, fields } => {
+                Plan::with_output(Node::State(*position), Vec::new(), self.new_columns(fields))
             }
         };
-        Ok(aliased(&plan, &entry.name.text))
+        Ok(with_alias(&plan, &entry.name.text))
     }
 
-    fn scan(&mut self, create: &'a CreateTable, table: Rc<Table>) -> Result<Rc<Plan>> {
-        let is_upsert = table.feed.as_ref().is_some_and(|feed| feed.is_upsert);
-        let rows = self.declared_columns(create, table)?;
-        Ok(if is_upsert {
-            self.latest_of_each_key(rows, &create.primary_key)
-        } else {
-            rows
-        })
+    /// Resolves the query of a view or a CTE, which sees neither the CTEs nor the columns of the
+    /// place where it is used. A CTE brings the `catalog` of the place where it was defined.
+    fn expand_view(&mut self, query: &'a Query, catalog: Option<&Catalog<'a>>) -> Result<Rc<Plan>> {
+        let view_catalog = catalog.unwrap_or(&self.declared).clone();
+        let user_catalog = std::mem::replace(&mut self.catalog, view_catalog);
+        let user_outer = self.outer.take();
+        let result = self.resolve_query(query);
+        self.catalog = user_catalog;
+        self.outer = user_outer;
+        result
     }
 
-    /// A table's stored columns, then its computed ones, then its watermark.
-    fn declared_columns(&mut self, create: &'a CreateTable, table: Rc<Table>) -> Result<Rc<Plan>> {
-        let stored: Vec<Attribute> = table
-            .fields
-            .iter()
-            .map(|it| Attribute {
-                length: it.length,
-                ..self.new_column(&it.name, it.data_type)
-            })
-            .collect();
-        let scope = NameScope::new(None, &stored);
-        let name = Some(table.name.as_str().into());
-        let scan = Plan::with_output(
-            Node::Scan(table, (0..stored.len()).collect()),
-            Vec::new(),
-            stored,
-        );
+    /// Applies a list of column names, as in `AS t(a, b)`. An empty list changes nothing. Spark's
+    /// rule is `ResolveSubqueryColumnAliases`.
+    pub(super) fn rename_columns(&mut self, plan: &Rc<Plan>, names: &[Name]) -> Result<Rc<Plan>> {
+        let (Some(first), Some(last)) = (names.first(), names.last()) else {
+            return Ok(plan.clone());
+        };
+        if names.len() != plan.output.len() {
+            let message = format!(
+                "These are {} names for {} columns.",
+                names.len(),
+                plan.output.len()
+            );
+            return Err(Class::AssignmentArityMismatch.at(first.span.to(last.span), message));
+        }
+        let mut items = Vec::new();
+        for (name, column) in names.iter().zip(&plan.output) {
+            items.push(self.alias(&name.text, column.expr()));
+        }
+        Ok(plan.then(Node::Project(items)))
+    }
+
+    /// Scans a table's stored columns, and adds what a Flink table declares on top of those. Flink
+    /// does this in `DynamicSourceUtils.convertSourceToRel`.
+    fn scan_table(&mut self, create: &'a CreateTable, table: Rc<Table>) -> Result<Rc<Plan>> {
+        let is_upsert = table
+            .feed
+            .as_ref()
+            .is_some_and(|connector| connector.is_upsert);
+        let source_name = Some(table.name.as_str().into());
+        let stored = self.new_columns_with_lengths(&table.fields);
+        let all_positions = (0..stored.len()).collect();
+        let scan = Plan::with_output(Node::Scan(table, all_positions), Vec::new(), stored);
         let mut plan = Rc::new(Plan {
-            source_name: name,
+            source_name,
             ..Rc::unwrap_or_clone(scan)
         });
 
-        if create
-            .columns
-            .iter()
-            .any(|(_, definition)| matches!(definition, ColumnDefinition::Computed(_)))
-        {
-            let item = |(name, definition): &'a (Name, ColumnDefinition)| match definition {
-                ColumnDefinition::Stored(..) => {
-                    Ok(Named::same(&scope.require(self.dialect, name)?))
-                }
-                ColumnDefinition::Computed(syntax) => {
-                    let expr = self.expr(
-                        syntax,
-                        &mut ExpressionContext::row(
-                            &scope,
-                            Class::WeirInvalidQuery,
-                            "a computed column",
-                        ),
-                    )?;
-                    Ok(self.named(&name.text, expr))
-                }
-            };
-            plan = plan.then(Node::Project(
-                create.columns.iter().map(item).collect::<Result<_>>()?,
-            ));
+        plan = self.add_computed_columns(plan, create)?;
+        if let Some((column, strategy)) = &create.watermark {
+            plan = self.add_watermark(&plan, column, strategy)?;
         }
+        if is_upsert {
+            plan = self.deduplicate_by_key(&plan, &create.primary_key);
+        }
+        Ok(plan)
+    }
 
-        let Some((column, syntax)) = &create.watermark else {
-            return Ok(plan);
-        };
+    /// Computes the columns declared as `name AS expression`, each in its declared position.
+    fn add_computed_columns(
+        &mut self,
+        scan: Rc<Plan>,
+        create: &'a CreateTable,
+    ) -> Result<Rc<Plan>> {
+        let mut definitions = create.columns.iter().map(|(_, definition)| definition);
+        if !definitions.any(|definition| matches!(definition, ColumnDefinition::Computed(_))) {
+            return Ok(scan);
+        }
+        let stored = NameScope::new(None, &scan.output);
+        let mut items = Vec::new();
+        for (name, definition) in &create.columns {
+            items.push(match definition {
+                ColumnDefinition::Stored(..) => Named::same(&stored.require(self.dialect, name)?),
+                ColumnDefinition::Computed(syntax) => {
+                    let expr = self.resolve_scalar(syntax, &stored, "a computed column")?;
+                    self.alias(&name.text, expr)
+                }
+            });
+        }
+        Ok(scan.then(Node::Project(items)))
+    }
+
+    /// Resolves `WATERMARK FOR column AS strategy`.
+    fn add_watermark(
+        &mut self,
+        plan: &Rc<Plan>,
+        column: &Name,
+        strategy: &'a ParsedExpr,
+    ) -> Result<Rc<Plan>> {
         let scope = NameScope::new(None, &plan.output);
         let time = scope.require(self.dialect, column)?;
-        let expr = self.expr(
-            syntax,
-            &mut ExpressionContext::row(&scope, Class::WeirInvalidQuery, "a WATERMARK"),
-        )?;
-        for (data_type, span) in [(time.data_type, column.span), (expr.data_type, syntax.span)] {
-            if !matches!(
-                data_type,
-                DataType::Timestamp(..=3) | DataType::Instant(..=3)
-            ) {
-                let found = self.dialect.sql_type(data_type);
-                let message = format!(
-                    "A watermark needs a TIMESTAMP(3) or TIMESTAMP_LTZ(3), and this is a {found}."
-                );
-                return Err(Class::DatatypeMismatch.at(span, message));
-            }
-        }
+        let expr = self.resolve_scalar(strategy, &scope, "a WATERMARK")?;
+        self.check_watermark_type(time.data_type, column.span)?;
+        self.check_watermark_type(expr.data_type, strategy.span)?;
         Ok(plan.then(Node::Watermark { time, expr }).at(column.span))
     }
 
-    fn join(
-        &mut self,
-        sides: [Relation; 2],
-        kind: JoinKind,
-        on: &'a JoinOn,
-        table: &'a ast::TableReference,
-        is_lateral: bool,
-    ) -> Result<Relation> {
-        let [(left, left_scope), (right, right_scope)] = sides;
-        let both = NameScope {
-            entries: [left_scope.entries.clone(), right_scope.entries.clone()].concat(),
-            outer: self.outer.clone(),
-        };
-        let shared: Vec<Name> = match on {
-            JoinOn::Using(names) => names.clone(),
-            JoinOn::Natural => {
-                let names = left_scope.star(self.dialect, None).map(|column| Name {
-                    text: column.name.to_string(),
-                    span: table.span,
-                });
-                names
-                    .filter(|name| !matches!(right_scope.find(self.dialect, None, name), Ok(None)))
-                    .collect()
-            }
-            _ => Vec::new(),
-        };
-        let key = |scope: &NameScope, name: &Name| {
-            let missing = || {
-                Class::UnresolvedUsingColumnForJoin
-                    .at(name.span, format!("`{}` is not on both sides.", name.text))
-            };
-            scope.find(self.dialect, None, name)?.ok_or_else(missing)
-        };
-        let pairs = shared
-            .iter()
-            .map(|name| Ok([key(&left_scope, name)?, key(&right_scope, name)?]));
-        let pairs = pairs.collect::<Result<Vec<[Attribute; 2]>>>()?;
-        let condition = match on {
-            JoinOn::Condition(condition) => Some(self.condition(condition, &both, "ON")?),
-            _ => {
-                let equal = |[a, b]: &[Attribute; 2]| {
-                    typing::compare(self.dialect, Comparison::Equal, a.expr(), b.expr())
-                };
-                Expr::conjunction(pairs.iter().map(equal).collect::<Result<_>>()?)
-            }
-        };
-        if is_lateral && !(kind.is_inner() || kind == JoinKind::LeftOuter) {
-            return Err(
-                Class::WeirInvalidQuery.error("LATERAL takes only an inner, cross or left join.")
-            );
+    /// Flink's watermarks count milliseconds, so their timestamps can be no more precise than that.
+    fn check_watermark_type(&self, data_type: DataType, span: Span) -> Result<()> {
+        if let DataType::Timestamp(..=3) | DataType::Instant(..=3) = data_type {
+            return Ok(());
         }
-        let join = Join {
-            is_lateral,
-            ..Join::new(kind, condition)
-        };
-        let node = match &table.kind {
-            TableKind::Join {
-                right: versions, ..
-            } if let TableKind::AsOf(_, time) = &versions.kind => {
-                Node::TemporalJoin(TemporalJoin {
-                    time: self.as_of(time, &left_scope, kind)?,
-                    version_time: right.event_time(),
-                    join,
-                })
-            }
-            _ => Node::Join(join),
-        };
-        let plan = Plan::new(node, vec![left, right]).at(table.span);
-        self.merge_keys(
-            plan,
-            if kind.only_tests() { left_scope } else { both },
-            kind,
-            &pairs,
-        )
-    }
-
-    fn as_of(
-        &mut self,
-        time: &'a ast::ParsedExpr,
-        left: &NameScope,
-        kind: JoinKind,
-    ) -> Result<Attribute> {
-        let refusal = |message: &str| Class::WeirInvalidQuery.at(time.span, message);
-        if !kind.is_inner() && kind != JoinKind::LeftOuter {
-            return Err(refusal(
-                "A temporal join is an inner or a left join: only a left row says which version \
-                 to read.",
-            ));
-        }
-        let time = self.expr(
-            time,
-            &mut ExpressionContext::row(left, Class::WeirInvalidQuery, "AS OF"),
-        )?;
-        time.as_column().cloned().ok_or_else(|| {
-            refusal("AS OF takes the event time or the processing time of the left table.")
-        })
-    }
-
-    /// USING shows each pair of keys as one column, ahead of the others.
-    fn merge_keys(
-        &mut self,
-        mut plan: Rc<Plan>,
-        mut scope: NameScope,
-        kind: JoinKind,
-        pairs: &[[Attribute; 2]],
-    ) -> Result<Relation> {
-        let mut merged = Vec::new();
-        for [left, right] in pairs {
-            merged.push(match kind {
-                JoinKind::RightOuter => right.clone(),
-                JoinKind::FullOuter => {
-                    let either = self.named(
-                        &left.name,
-                        typing::coalesce(self.dialect, vec![left.expr(), right.expr()])?,
-                    );
-                    plan = plan.adding([either.clone()]);
-                    either.column
-                }
-                _ => left.clone(),
-            });
-        }
-        scope
-            .entries
-            .iter_mut()
-            .for_each(|entry| entry.needs_table |= pairs.as_flattened().contains(&entry.column));
-        if self.dialect.is_spark() {
-            // Also `table.*` starts with the keys.
-            let rank = |column: &Attribute| pairs.iter().position(|pair| pair.contains(column));
-            scope
-                .entries
-                .order_by_key(|entry| rank(&entry.column).unwrap_or(pairs.len()));
-        }
-        scope
-            .entries
-            .splice(..0, NameScope::new(None, &merged).entries);
-        Ok((plan, scope))
+        let found = self.dialect.sql_type(data_type);
+        let message =
+            format!("A watermark needs a TIMESTAMP(3) or TIMESTAMP_LTZ(3), and this is a {found}.");
+        Err(Class::DatatypeMismatch.at(span, message))
     }
 }
 
-/// Puts a name on a plan, and on the leaf that feeds it if that has none yet.
-fn aliased(plan: &Rc<Plan>, name: &str) -> Rc<Plan> {
-    fn name_leaf(plan: &Rc<Plan>, name: &str) -> Rc<Plan> {
-        match plan.inputs.as_slice() {
-            [] if plan.source_name.is_none() => Rc::new(Plan {
-                source_name: Some(name.into()),
-                ..Plan::clone(plan)
-            }),
-            [only] => plan.with_inputs(vec![name_leaf(only, name)]),
-            _ => plan.clone(),
-        }
+/// Puts Spark's `SubqueryAlias` over a plan.
+fn with_alias(plan: &Rc<Plan>, name: &str) -> Rc<Plan> {
+    with_named_source(plan, name).then(Node::Alias(name.into()))
+}
+
+/// Names the one leaf that feeds a plan, unless it has a name already. Pictures and log notes can
+/// then call an inline table `users`, even after the optimizer has removed the alias.
+fn with_named_source(plan: &Rc<Plan>, name: &str) -> Rc<Plan> {
+    match plan.inputs.as_slice() {
+        [] if plan.source_name.is_none() => Rc::new(Plan {
+            source_name: Some(name.into()),
+            ..Plan::clone(plan)
+        }),
+        [only] => plan.with_inputs(vec![with_named_source(only, name)]),
+        _ => plan.clone(),
     }
-    name_leaf(plan, name).then(Node::Alias(name.into()))
 }

@@ -1,46 +1,61 @@
-//! Resolves hints. Like Spark, it warns about one that it cannot place, and goes on.
+//! Spark's hints, such as `/*+ BROADCAST(users), REPARTITION(8) */`.
+//!
+//! A join hint becomes a Hint node above the table that it names. The optimizer later moves it into
+//! the nearest join. A partitioning hint becomes a Repartition above the whole SELECT. As in Spark,
+//! a hint that is unknown or names no table gets a warning, and the query goes on without it.
+//!
+//! Spark's rules are `ResolveJoinStrategyHints`, `ResolveCoalesceHints` and `RemoveAllHints`.
+//! Flink's hints are in `flink/hints.rs`.
 
 use std::rc::Rc;
 
 use super::Analyzer;
-use super::expression::ExpressionContext;
 use super::scope::NameScope;
 use crate::base::error::{Class, Result};
 use crate::base::limits;
 use crate::data::Value;
 use crate::plan::{JoinHint, Node, Plan, Repartition, RepartitionKind};
-use crate::sql::ast::{ExprKind, Hint};
+use crate::sql::ast::{ExprKind, Hint, ParsedExpr};
 
-fn join_hint(hint: &Hint) -> Option<JoinHint> {
-    match hint.name.text.to_uppercase().as_str() {
-        "BROADCAST" | "BROADCASTJOIN" | "MAPJOIN" => Some(JoinHint::Broadcast),
-        "MERGE" | "MERGEJOIN" | "SHUFFLE_MERGE" => Some(JoinHint::Merge),
-        "SHUFFLE_HASH" => Some(JoinHint::ShuffleHash),
-        "SHUFFLE_REPLICATE_NL" => Some(JoinHint::Cartesian),
-        _ => None,
+/// What a hint asks for.
+enum HintKind {
+    Join(JoinHint),
+    Partitioning(RepartitionKind),
+}
+
+impl HintKind {
+    fn of(hint: &Hint) -> Option<HintKind> {
+        Some(match hint.name.text.to_uppercase().as_str() {
+            "BROADCAST" | "BROADCASTJOIN" | "MAPJOIN" => Self::Join(JoinHint::Broadcast),
+            "MERGE" | "MERGEJOIN" | "SHUFFLE_MERGE" => Self::Join(JoinHint::Merge),
+            "SHUFFLE_HASH" => Self::Join(JoinHint::ShuffleHash),
+            "SHUFFLE_REPLICATE_NL" => Self::Join(JoinHint::Cartesian),
+            "REPARTITION" => Self::Partitioning(RepartitionKind::Hash),
+            "REPARTITION_BY_RANGE" => Self::Partitioning(RepartitionKind::Range),
+            "REBALANCE" => Self::Partitioning(RepartitionKind::Rebalance),
+            "COALESCE" => Self::Partitioning(RepartitionKind::Coalesce),
+            _ => return None,
+        })
     }
 }
 
 impl<'a> Analyzer<'a> {
     /// Marks each table of `from` that a join hint names.
-    pub(super) fn hint_joins(&mut self, mut from: Rc<Plan>, hints: &[Hint]) -> Result<Rc<Plan>> {
-        for (hint, kind) in hints
-            .iter()
-            .filter_map(|hint| Some((hint, join_hint(hint)?)))
-        {
+    pub(super) fn apply_join_hints(
+        &mut self,
+        mut from: Rc<Plan>,
+        hints: &[Hint],
+    ) -> Result<Rc<Plan>> {
+        for hint in hints {
+            let Some(HintKind::Join(strategy)) = HintKind::of(hint) else {
+                continue;
+            };
             for argument in &hint.arguments {
-                let name = match &argument.kind {
-                    ExprKind::Column { name, .. } => name.text.as_str(),
-                    ExprKind::Literal(Value::Text(name), _) => name,
-                    _ => {
-                        return Err(Class::WeirInvalidQuery
-                            .at(argument.span, "A join hint takes the names of tables."));
-                    }
-                };
-                match self.marked(&from, name, kind) {
+                let table = hinted_table(argument)?;
+                match self.mark_table(&from, table, strategy) {
                     Some(marked) => from = marked,
-                    None => self.warn(format!(
-                        "The hint {} names `{name}`, which is no table or alias of its FROM.",
+                    None => self.warn_once(format!(
+                        "The hint {} names `{table}`, which is no table or alias of its FROM.",
                         hint.name.text
                     )),
                 }
@@ -49,98 +64,95 @@ impl<'a> Analyzer<'a> {
         Ok(from)
     }
 
-    /// An alias hides the names behind it.
-    fn marked(&self, plan: &Rc<Plan>, name: &str, hint: JoinHint) -> Option<Rc<Plan>> {
-        if let Node::Alias(alias) = &plan.node {
-            return self
-                .dialect
-                .same_name(alias, name)
-                .then(|| plan.then(Node::Hint(hint)));
+    /// Puts a Hint above each table called `name`, or returns `None` if there is none. The search
+    /// stops at an alias, which hides the names behind it.
+    fn mark_table(&self, plan: &Rc<Plan>, name: &str, hint: JoinHint) -> Option<Rc<Plan>> {
+        match &plan.node {
+            Node::Alias(alias) if self.dialect.same_name(alias, name) => {
+                Some(plan.then(Node::Hint(hint)))
+            }
+            Node::Alias(_) => None,
+            _ => plan.with_changed_inputs(|input| self.mark_table(input, name, hint)),
         }
-        plan.with_changed_inputs(|input| self.marked(input, name, hint))
     }
 
-    /// Applies the other hints to a SELECT's output, the first of them outermost. One without
-    /// arguments is a join hint for that whole output.
-    pub(super) fn hint_output(
+    /// Applies the hints that are about a SELECT's whole output. The first ends up outermost.
+    pub(super) fn apply_output_hints(
         &mut self,
         mut plan: Rc<Plan>,
         hints: &'a [Hint],
     ) -> Result<Rc<Plan>> {
-        if !self.dialect.is_spark() {
-            return Ok(plan);
-        }
         for hint in hints.iter().rev() {
-            let kind = match (hint.name.text.to_uppercase().as_str(), join_hint(hint)) {
-                ("REPARTITION", _) => RepartitionKind::Hash,
-                ("REPARTITION_BY_RANGE", _) => RepartitionKind::Range,
-                ("REBALANCE", _) => RepartitionKind::Rebalance,
-                ("COALESCE", _) => RepartitionKind::Coalesce,
-                (_, Some(whole)) => {
-                    plan = if hint.arguments.is_empty() {
-                        plan.then(Node::Hint(whole))
-                    } else {
-                        plan
-                    };
-                    continue;
+            match HintKind::of(hint) {
+                Some(HintKind::Partitioning(kind)) => {
+                    let repartition = self
+                        .resolve_repartition(kind, hint, &plan)
+                        .map_err(|error| error.at(hint.name.span))?;
+                    plan = plan.then(Node::Repartition(repartition));
                 }
-                (_, None) => {
-                    self.warn(format!("There is no hint {}.", hint.name.text));
-                    continue;
+                // A join hint that names no table is for a join that reads this SELECT.
+                Some(HintKind::Join(strategy)) if hint.arguments.is_empty() => {
+                    plan = plan.then(Node::Hint(strategy));
                 }
-            };
-            let repartition = self
-                .repartition(kind, hint, &plan)
-                .map_err(|error| error.at(hint.name.span))?;
-            plan = plan.then(Node::Repartition(repartition));
+                Some(HintKind::Join(_)) => {}
+                None => self.warn_once(format!("There is no hint {}.", hint.name.text)),
+            }
         }
         Ok(plan)
     }
 
-    fn repartition(
+    /// Resolves the arguments of a partitioning hint: a number of partitions, then the keys.
+    fn resolve_repartition(
         &mut self,
         kind: RepartitionKind,
         hint: &'a Hint,
         input: &Plan,
     ) -> Result<Repartition> {
-        let (partitions, columns) = match hint.arguments.split_first() {
-            Some((first, rest))
-                if let ExprKind::Literal(Value::Int(partitions), _) = first.kind =>
-            {
-                (Some(partitions), rest)
-            }
-            _ => (None, hint.arguments.as_slice()),
-        };
-        let problem = match (kind, partitions) {
-            (_, Some(..=0)) => Some("at least one partition"),
-            (RepartitionKind::Coalesce, _) if partitions.is_none() || !columns.is_empty() => {
-                Some("a number of partitions, and nothing else")
-            }
-            (RepartitionKind::Range, _) if columns.is_empty() => Some("columns to sort by"),
-            _ => None,
-        };
-        if let Some(wanted) = problem {
-            return Err(Class::WeirInvalidQuery
-                .error(format!("The hint {} needs {wanted}.", hint.name.text)));
+        let mut partitions = None;
+        let mut columns = hint.arguments.as_slice();
+        if let [first, rest @ ..] = columns
+            && let ExprKind::Literal(Value::Int(count), _) = first.kind
+        {
+            partitions = Some(count);
+            columns = rest;
         }
-        limits::TASKS.check(partitions.unwrap_or(0) as u64)?;
+
+        let needs = |what: &str| {
+            Class::WeirInvalidQuery.error(format!("The hint {} needs {what}.", hint.name.text))
+        };
+        if partitions.is_some_and(|count| count <= 0) {
+            return Err(needs("at least one partition"));
+        }
+        if kind == RepartitionKind::Coalesce && (partitions.is_none() || !columns.is_empty()) {
+            return Err(needs("a number of partitions, and nothing else"));
+        }
+        if kind == RepartitionKind::Range && columns.is_empty() {
+            return Err(needs("columns to sort by"));
+        }
+        if let Some(count) = partitions {
+            limits::TASKS.check(count as u64)?;
+        }
+
         let scope = NameScope::new(None, &input.output);
-        let keys = columns.iter().map(|key| {
-            self.expr(
-                key,
-                &mut ExpressionContext::row(&scope, Class::WeirInvalidQuery, "a hint"),
-            )
-        });
+        let mut keys = Vec::new();
+        for column in columns {
+            keys.push(self.resolve_scalar(column, &scope, "a hint")?);
+        }
         Ok(Repartition {
             kind,
-            keys: keys.collect::<Result<_>>()?,
+            keys,
             partitions: partitions.map(|count| count as u32),
         })
     }
+}
 
-    /// A view is analysed at each use, but its warning is given once.
-    pub(super) fn warn(&mut self, warning: String) {
-        self.warnings
-            .extend((!self.warnings.contains(&warning)).then_some(warning));
+/// The table that an argument of a join hint names, with or without quotes.
+fn hinted_table(argument: &ParsedExpr) -> Result<&str> {
+    match &argument.kind {
+        ExprKind::Column { name, .. } => Ok(&name.text),
+        ExprKind::Literal(Value::Text(name), _) => Ok(name),
+        _ => {
+            Err(Class::WeirInvalidQuery.at(argument.span, "A join hint takes the names of tables."))
+        }
     }
 }

@@ -1,282 +1,230 @@
-//! PIVOT turns the values of a column into columns. UNPIVOT turns columns into rows.
+//! PIVOT turns the values of a column into columns.
+//!
+//! ```text
+//! shop  year  amount      PIVOT (SUM(amount) FOR year IN (2024, 2025))      shop  2024  2025
+//! A     2024  10                               ==>                          A     10    30
+//! A     2025  30
+//! ```
+//!
+//! Here `year` is the *key*, each value after IN is a *case*, and `SUM(amount)` is a *measure*. The
+//! rows are grouped by every column that the clause does not mention. Like Spark's `ResolvePivot`,
+//! Weir has two ways to plan this: see [`PivotStrategy`].
 
 use std::rc::Rc;
 
 use super::Analyzer;
-use super::expression::{Aliases, Collected, ExpressionContext};
-use super::scope::NameScope;
+use super::context::{ExpressionContext, ExtractedCalls};
+use super::scope::{NameScope, ScopedPlan};
 use crate::base::error::{Class, Result};
 use crate::base::limits;
-use crate::data::{DataType, Value};
+use crate::data::DataType;
 use crate::expr::aggregate::{AggregateCall, NamedCall};
 use crate::expr::{Attribute, Comparison, Expr, ExprOp, Named, Naming, typing};
 use crate::plan::{Aggregate, Node, Plan};
-use crate::sql::ast::{self, Name, Pivot, Unpivot};
+use crate::sql::ast::{Name, ParsedExpr, Pivot};
+
+/// How the measures are computed for each case.
+#[derive(Clone, Copy, PartialEq)]
+enum PivotStrategy {
+    /// One aggregate has a copy of each call for each case, as in
+    /// `SUM(amount) FILTER (WHERE year <=> 2024)`.
+    FilteredCalls,
+    /// A first aggregate also groups by the keys and computes each measure once. A second moves
+    /// each result into the column of its case, as Spark's `PivotFirst` does. A case without rows
+    /// is then NULL, even for a count.
+    TwoAggregates,
+}
+
+/// The expressions before FOR.
+struct PivotMeasures {
+    /// Each measure, in terms of the columns of `calls`.
+    items: Vec<Named>,
+    calls: Vec<NamedCall>,
+}
+
+/// One entry of the list after IN.
+struct PivotCase {
+    /// Holds for the rows that belong to this case.
+    condition: Expr,
+    label: String,
+}
+
+impl PivotMeasures {
+    /// Spark aggregates twice if every measure is a number or a boolean.
+    fn strategy(&self) -> PivotStrategy {
+        let mut types = self.items.iter().map(|measure| measure.column.data_type);
+        if types.all(|data_type| data_type.is_numeric() || data_type == DataType::Boolean) {
+            PivotStrategy::TwoAggregates
+        } else {
+            PivotStrategy::FilteredCalls
+        }
+    }
+
+    fn reads(&self, column: &Attribute) -> bool {
+        let inputs = self.calls.iter().flat_map(|named| named.call.exprs());
+        inputs.flat_map(Expr::columns).any(|read| read == column)
+    }
+
+    /// The calls that compute one case, each with the column that its result stands in for.
+    fn calls_for(&self, case: &PivotCase, strategy: PivotStrategy) -> Vec<NamedCall> {
+        let pick = |measure: &Named| NamedCall {
+            call: AggregateCall::only(measure.column.expr(), case.condition.clone()),
+            column: measure.column.clone(),
+        };
+        let filter = |original: &NamedCall| {
+            let mut copy = original.clone();
+            let conditions = original.call.filter.iter().chain([&case.condition]);
+            copy.call.filter = Expr::conjunction(conditions.cloned().collect());
+            copy
+        };
+        match strategy {
+            PivotStrategy::TwoAggregates => self.items.iter().map(pick).collect(),
+            PivotStrategy::FilteredCalls => self.calls.iter().map(filter).collect(),
+        }
+    }
+}
 
 impl<'a> Analyzer<'a> {
-    /// Either each aggregate is filtered once for each case, or the rows are first grouped by the
-    /// pivot's keys as well.
-    pub(super) fn pivot(
+    pub(super) fn resolve_pivot(
         &mut self,
-        input: &Rc<Plan>,
-        scope: &NameScope,
+        input: &ScopedPlan,
         pivot: &'a Pivot,
     ) -> Result<Rc<Plan>> {
         limits::COLUMNS.check(pivot.cases.len() as u64 * pivot.aggregates.len() as u64)?;
-        let keys = pivot
-            .keys
-            .iter()
-            .map(|key| scope.require(self.dialect, key))
-            .collect::<Result<Vec<_>>>()?;
-        let (calls, measures) = self.measures(scope, pivot)?;
-        let is_read = |column: &Attribute| {
-            keys.contains(column)
-                || calls
-                    .iter()
-                    .flat_map(|named| named.call.exprs())
-                    .flat_map(Expr::columns)
-                    .any(|read| read == column)
-        };
-        let groups: Vec<Attribute> = scope
+        let keys = input.scope.require_all(self.dialect, &pivot.keys)?;
+        let measures = self.resolve_measures(&input.scope, pivot)?;
+        let strategy = measures.strategy();
+        let group_columns: Vec<Attribute> = input
+            .scope
             .star(self.dialect, None)
-            .filter(|column| !is_read(column))
+            .filter(|column| !keys.contains(column) && !measures.reads(column))
             .cloned()
             .collect();
-        // With numbers alone Spark aggregates twice, and leaves a case without rows NULL even for a
-        // count.
-        let is_number = |measure: &Named| {
-            measure.column.data_type.is_numeric() || measure.column.data_type == DataType::Boolean
-        };
-        let in_two_steps = measures.iter().all(is_number);
 
-        let (mut by_case, mut results) = (
-            Vec::new(),
-            groups.iter().map(Named::same).collect::<Vec<_>>(),
-        );
+        let mut pivoted = Aggregate {
+            keys: group_columns.clone(),
+            calls: Vec::new(),
+            results: group_columns.iter().map(Named::same).collect(),
+        };
         for (values, alias) in &pivot.cases {
-            let (is_case, label) = self.pivot_case(&keys, values)?;
-            let label = alias.as_ref().map_or(label, |alias| alias.text.clone());
-            let mut stand_ins: Vec<Named> = Vec::new();
-            let mut add = |replaced: &Attribute, call: AggregateCall| {
-                let column = self.new_column(&replaced.name, call.data_type);
-                stand_ins.push(Named {
-                    expr: column.expr(),
-                    column: replaced.clone(),
-                });
-                by_case.push(NamedCall { call, column });
-            };
-            if in_two_steps {
-                measures.iter().for_each(|it| {
-                    add(
-                        &it.column,
-                        AggregateCall::only(it.column.expr(), is_case.clone()),
-                    )
-                });
-            } else {
-                let filter = |call: &AggregateCall| {
-                    Expr::conjunction(call.filter.iter().chain([&is_case]).cloned().collect())
-                };
-                calls.iter().for_each(|it| {
-                    add(
-                        &it.column,
-                        AggregateCall {
-                            filter: filter(&it.call),
-                            ..it.call.clone()
-                        },
-                    )
-                });
-            }
-            for measure in &measures {
-                let name = if measures.len() == 1 {
-                    label.clone()
-                } else {
-                    format!("{label}_{}", measure.column.name)
-                };
-                let expr = if in_two_steps {
-                    measure.column.expr()
-                } else {
-                    measure.expr.clone()
-                };
-                results.push(self.named(&name, expr.inline(&stand_ins)));
-            }
+            let case = self.resolve_case(&keys, values, alias.as_ref())?;
+            self.add_case(&mut pivoted, &case, &measures, strategy);
         }
-        let all_keys = [&groups[..], &keys].concat();
-        let first = Aggregate {
-            results: all_keys.iter().map(Named::same).chain(measures).collect(),
-            keys: all_keys,
-            calls,
-        };
-        let rows = if in_two_steps {
-            input.then(Node::Aggregate(first))
-        } else {
-            input.clone()
-        };
-        let last = Aggregate {
-            keys: groups,
-            calls: by_case,
-            results,
-        };
-        Ok(rows
-            .then(Node::Aggregate(last.clone()))
-            .with_results_apart(&last))
+
+        let mut plan = input.plan.clone();
+        if strategy == PivotStrategy::TwoAggregates {
+            let all_keys = [group_columns, keys].concat();
+            plan = plan.then(Node::Aggregate(Aggregate {
+                results: all_keys
+                    .iter()
+                    .map(Named::same)
+                    .chain(measures.items)
+                    .collect(),
+                keys: all_keys,
+                calls: measures.calls,
+            }));
+        }
+        Ok(plan
+            .then(Node::Aggregate(pivoted.clone()))
+            .with_results_apart(&pivoted))
     }
 
-    fn measures(
+    /// Adds one case to the `pivoted` aggregate: its calls, and an output column for each measure.
+    fn add_case(
         &mut self,
-        scope: &NameScope,
-        pivot: &'a Pivot,
-    ) -> Result<(Vec<NamedCall>, Vec<Named>)> {
-        let (mut collected, mut measures) = (Collected::default(), Vec::new());
-        for (syntax, alias) in &pivot.aggregates {
-            let collected = Some(&mut collected);
-            let place = &mut ExpressionContext {
-                scope,
-                aliases: Aliases::None,
-                no_aggregates: None,
-                windows: None,
-                collected,
+        pivoted: &mut Aggregate,
+        case: &PivotCase,
+        measures: &PivotMeasures,
+        strategy: PivotStrategy,
+    ) {
+        let mut substitutions = Vec::new();
+        for NamedCall {
+            call,
+            column: replaced,
+        } in measures.calls_for(case, strategy)
+        {
+            let column = self.new_column(&replaced.name, call.data_type);
+            substitutions.push(Named {
+                expr: column.expr(),
+                column: replaced,
+            });
+            pivoted.calls.push(NamedCall { call, column });
+        }
+        for measure in &measures.items {
+            let name = match measures.items.len() {
+                1 => case.label.clone(),
+                _ => format!("{}_{}", case.label, measure.column.name),
             };
-            let expr = self.expr(syntax, place)?;
-            if expr
-                .columns()
-                .any(|column| scope.entries.iter().any(|entry| entry.column == *column))
-            {
+            let value = match strategy {
+                PivotStrategy::TwoAggregates => measure.column.expr(),
+                PivotStrategy::FilteredCalls => measure.expr.clone(),
+            };
+            pivoted
+                .results
+                .push(self.alias(&name, value.inline(&substitutions)));
+        }
+    }
+
+    fn resolve_measures(&mut self, scope: &NameScope, pivot: &'a Pivot) -> Result<PivotMeasures> {
+        let mut extracted = ExtractedCalls::default();
+        let mut context = ExpressionContext::aggregating(scope, &mut extracted);
+        let mut items = Vec::new();
+        for (syntax, alias) in &pivot.aggregates {
+            let expr = self.resolve_expr(syntax, &mut context)?;
+            if expr.columns().any(|column| scope.contains(column)) {
                 let message = "PIVOT can read a column only inside an aggregate function.";
                 return Err(Class::AggregateExpressionRequiredForPivot.at(syntax.span, message));
             }
-            let name = alias.as_ref().map_or_else(
-                || Naming::for_names(self.dialect).expr(&expr),
-                |it| it.text.clone(),
-            );
-            measures.push(self.named(&name, expr));
+            let name = match alias {
+                Some(alias) => alias.text.clone(),
+                None => Naming::for_names(self.dialect).expr(&expr),
+            };
+            items.push(self.alias(&name, expr));
         }
-        Ok((collected.calls, measures))
+        Ok(PivotMeasures {
+            items,
+            calls: extracted.aggregates,
+        })
     }
 
-    /// The test for the rows of one case, and the name that its values give it.
-    fn pivot_case(
+    /// Resolves a case, which has one value for each key. Without an alias its values name it.
+    fn resolve_case(
         &mut self,
         keys: &[Attribute],
-        values: &'a [ast::ParsedExpr],
-    ) -> Result<(Expr, String)> {
+        values: &'a [ParsedExpr],
+        alias: Option<&Name>,
+    ) -> Result<PivotCase> {
         let mismatch = || {
-            Class::PivotValueDataTypeMismatch
-                .at(values[0].span, "This does not fit the keys after FOR.")
+            let message = "This does not fit the keys after FOR.";
+            Class::PivotValueDataTypeMismatch.at(values[0].span, message)
         };
         if keys.len() != values.len() {
             return Err(mismatch());
         }
-        let (mut tests, mut texts) = (Vec::new(), Vec::new());
+        let mut equalities = Vec::new();
+        let mut printed_values = Vec::new();
         for (key, syntax) in keys.iter().zip(values) {
-            let (value, data_type) = self.constant(syntax, "PIVOT")?;
-            texts.push(
-                self.dialect
-                    .print(value.cell(), data_type)
-                    .unwrap_or_else(|| "null".into()),
-            );
-            typing::common_type(self.dialect, data_type, key.data_type).ok_or_else(mismatch)?;
-            let value = Expr::literal(value, data_type).cast(key.data_type);
-            tests.push(Expr::predicate(
+            let (value, data_type) = self.evaluate_constant(syntax, "PIVOT")?;
+            if typing::common_type(self.dialect, data_type, key.data_type).is_none() {
+                return Err(mismatch());
+            }
+            let printed = self.dialect.print(value.cell(), data_type);
+            printed_values.push(printed.unwrap_or_else(|| "null".into()));
+            let operands = vec![
+                key.expr(),
+                Expr::literal(value, data_type).cast(key.data_type),
+            ];
+            equalities.push(Expr::predicate(
                 ExprOp::Compare(Comparison::NullSafeEqual),
-                vec![key.expr(), value],
+                operands,
             ));
         }
-        let name = if let [only] = texts.as_slice() {
-            only.clone()
-        } else {
-            format!("{{{}}}", texts.join(", "))
+        let label = match (alias, printed_values.as_slice()) {
+            (Some(alias), _) => alias.text.clone(),
+            (None, [only]) => only.clone(),
+            (None, several) => format!("{{{}}}", several.join(", ")),
         };
-        Ok((Expr::conjunction(tests).expect("a pivot has a key"), name))
-    }
-
-    pub(super) fn unpivot(
-        &mut self,
-        input: &Rc<Plan>,
-        scope: &NameScope,
-        unpivot: &Unpivot,
-    ) -> Result<Rc<Plan>> {
-        let mut sources: Vec<Vec<Attribute>> = Vec::new();
-        for (names, _) in &unpivot.sources {
-            if names.len() != unpivot.values.len() {
-                return Err(Class::UnpivotValueSizeMismatch
-                    .at(names[0].span, "This needs one column for each value."));
-            }
-            sources.push(
-                names
-                    .iter()
-                    .map(|name| scope.require(self.dialect, name))
-                    .collect::<Result<_>>()?,
-            );
-        }
-        let is_source = |column: &&Attribute| sources.iter().any(|source| source.contains(column));
-        let kept: Vec<Attribute> = scope
-            .star(self.dialect, None)
-            .filter(|column| !is_source(column))
-            .cloned()
-            .collect();
-        let label = self.new_column(&unpivot.label.text, DataType::String);
-        let value = |(position, name): (usize, &Name)| {
-            let mut types = sources.iter().map(|source| source[position].data_type);
-            let mixes_text = types.clone().any(|it| it == DataType::String)
-                && types.clone().any(|it| it != DataType::String);
-            let shared = types.try_fold(DataType::Null, |a, b| {
-                typing::common_type(self.dialect, a, b)
-            });
-            let message = format!(
-                "The columns that would become `{}` share no type.",
-                name.text
-            );
-            let shared = shared
-                .filter(|_| !mixes_text)
-                .ok_or(Class::UnpivotValueDataTypeMismatch.at(name.span, message))?;
-            Ok(self.new_column(&name.text, shared))
-        };
-        let values = unpivot
-            .values
-            .iter()
-            .enumerate()
-            .map(value)
-            .collect::<Result<Vec<Attribute>>>()?;
-
-        let copy =
-            |(source, (_, alias)): (&Vec<Attribute>, &(Vec<Name>, Option<Name>))| -> Vec<Expr> {
-                let joined = || {
-                    source
-                        .iter()
-                        .map(|column| &*column.name)
-                        .collect::<Vec<_>>()
-                        .join("_")
-                };
-                let text = Value::Text(
-                    alias
-                        .as_ref()
-                        .map_or_else(joined, |alias| alias.text.clone())
-                        .into(),
-                );
-                let cast = source
-                    .iter()
-                    .zip(&values)
-                    .map(|(column, value)| column.expr().cast(value.data_type));
-                kept.iter()
-                    .map(Attribute::expr)
-                    .chain([Expr::literal(text, DataType::String)])
-                    .chain(cast)
-                    .collect()
-            };
-        let copies = Node::Expand(sources.iter().zip(&unpivot.sources).map(copy).collect());
-        let present: Vec<Expr> = values
-            .iter()
-            .map(|value| Expr::predicate(ExprOp::IsNotNull, vec![value.expr()]))
-            .collect();
-        let rows = Plan::with_output(
-            copies,
-            vec![input.clone()],
-            [kept, vec![label], values].concat(),
-        );
-        Ok(if unpivot.keeps_nulls {
-            rows
-        } else {
-            rows.filtered(vec![Expr::predicate(ExprOp::Or, present)])
-        })
+        let condition = Expr::conjunction(equalities).expect("a pivot has a key");
+        Ok(PivotCase { condition, label })
     }
 }

@@ -1,32 +1,49 @@
-//! WITH RECURSIVE. Like a stored table it is worked out before the clock starts: the anchor's rows
-//! first, and then again and again the step over the rows that the previous round added, until a
-//! round adds none.
+//! WITH RECURSIVE: a CTE that reads its own rows.
+//!
+//! ```sql
+//! WITH RECURSIVE t(n) AS (
+//!   SELECT 1                              -- the anchor
+//!   UNION ALL
+//!   SELECT n + 1 FROM t WHERE n < 3       -- the step
+//! )
+//! ```
+//!
+//! The anchor runs once. Then the step runs again and again, and each time `t` stands for only the
+//! rows that the previous level added: first {1}, then {2}, then {3}. The recursion ends when a
+//! level adds nothing, and its result is the rows of all levels.
+//!
+//! Spark plans a `UnionLoop` in `ResolveWithCTE`, and runs the levels in `UnionLoopExec`. Weir runs
+//! them during analysis, before the simulated clock starts, as it does when it fills a table.
 
 use std::rc::Rc;
 
 use super::Analyzer;
-use super::arrangement::Arrangement;
-use crate::base::error::{Class, Error, Result};
+use super::order_by::OrderClauses;
+use crate::base::error::{Class, Error, Result, Span};
 use crate::data::{Batch, Field};
-use crate::expr::{Named, types_of, typing};
+use crate::expr::{types_of, typing};
 use crate::plan::catalog::RelationDefinition;
 use crate::plan::{Analyzed, JoinKind, Node, Plan};
-use crate::sql::ast::{Alias, Query, QueryBody, SetOperator};
+use crate::sql::ast::{Alias, Name, Query, QueryBody, SetOperator};
 
 /// Spark's default for `spark.sql.cteRecursionLevelLimit`.
 const LEVELS_MAX: u32 = 100;
-/// Spark's default for `spark.sql.cteRecursionRowLimit`. A recursion fails when it reaches so many
-/// rows.
+/// Spark's default for `spark.sql.cteRecursionRowLimit`. A recursion fails when it reaches this
+/// many rows.
 const ROW_LIMIT: usize = 1_000_000;
 
-impl<'a> Analyzer<'a> {
-    /// `None` if the query never reads itself.
-    pub(super) fn recursive(
-        &mut self,
-        alias: &'a Alias,
-        query: &'a Query,
-    ) -> Result<Option<RelationDefinition<'a>>> {
-        self.refuse_reading_namesake(alias, query)?;
+/// A CTE of the form `anchor UNION [ALL] step`, which is the only form that can be recursive.
+struct UnionCte<'a> {
+    name: &'a Name,
+    query: &'a Query,
+    anchor: &'a QueryBody,
+    step: &'a QueryBody,
+    is_union_all: bool,
+    union_span: Span,
+}
+
+impl<'a> UnionCte<'a> {
+    fn of(name: &'a Name, query: &'a Query) -> Option<UnionCte<'a>> {
         let QueryBody::Set {
             operator: SetOperator::Union,
             sides,
@@ -34,168 +51,207 @@ impl<'a> Analyzer<'a> {
             span,
         } = &query.body
         else {
-            return Ok(None);
+            return None;
         };
-        let anchor = self.body(&sides[0], Arrangement::default())?;
-        let anchor = self.renamed(&anchor, &alias.columns)?;
-        let fields: Vec<Field> = anchor.output.iter().map(Field::from).collect();
-        let (mut rows, mut latest) = (
-            Batch::from_rows(types_of(&anchor.output), []),
-            self.rows_of(anchor)?,
-        );
-        let (around, tables_read) = (self.catalog.clone(), self.tables_read);
-        for level in 1.. {
-            rows.extend(&latest);
-            (self.catalog, self.tables_read) = (around.clone(), tables_read);
-            self.catalog.add(
-                &alias.name,
-                RelationDefinition::Rows {
-                    fields: fields.clone(),
-                    rows: latest,
-                },
-            );
-            let earlier_subqueries = self.subqueries.len();
-            let step = self.body(&sides[1], Arrangement::default());
-            let reads_itself = self
-                .catalog
-                .require(self.dialect, &alias.name)?
-                .is_used
-                .get();
-            self.catalog = around.clone();
-            let step = step?;
-            if !reads_itself {
-                return Ok(None);
-            }
-            if !all {
-                return Err(Class::UnionNotSupportedInRecursiveCte
-                    .at(*span, "A recursion needs UNION ALL."));
-            }
-            if query.limit.is_some() || !query.order_by.is_empty() {
-                return Err(
-                    Error::unsupported("ORDER BY and LIMIT inside a recursion").at(query.span)
-                );
-            }
-            let subqueries = self.subqueries[earlier_subqueries..]
-                .iter()
-                .map(|subquery| &subquery.plan);
-            for plan in subqueries.chain([&step]) {
-                check_references(plan, &alias.name.text).map_err(|error| error.at(*span))?;
-            }
-            if rows.rows() >= ROW_LIMIT {
-                let message = format!(
-                    "`{}` has reached Spark's limit of {ROW_LIMIT} rows.",
-                    alias.name.text
-                );
-                return Err(Class::RecursionRowLimitExceeded.at(alias.name.span, message));
-            }
-            let step = self
-                .typed_like(&step, &fields)
-                .map_err(|error| error.at(*span))?;
-            latest = self.rows_of(step)?;
-            if latest.rows() == 0 {
-                break;
-            }
-            if level == LEVELS_MAX {
-                let message = format!(
-                    "`{}` still adds rows after {LEVELS_MAX} rounds. End it with a WHERE in its \
-                     step: unlike Spark, Weir does not stop a recursion at an outer LIMIT.",
-                    alias.name.text
-                );
-                return Err(Class::RecursionLevelLimitExceeded.at(alias.name.span, message));
-            }
-        }
-        Ok(Some(RelationDefinition::Rows { fields, rows }))
+        let [anchor, step] = &**sides;
+        Some(UnionCte {
+            name,
+            query,
+            anchor,
+            step,
+            is_union_all: *all,
+            union_span: *span,
+        })
     }
 
-    /// Under WITH RECURSIVE, Spark takes the name for the CTE itself even outside the step, and
-    /// fails. Weir would read the table or view of that name.
-    fn refuse_reading_namesake(&mut self, alias: &'a Alias, query: &'a Query) -> Result<()> {
-        let Some(namesake) = self.catalog.find(self.dialect, &alias.name.text) else {
+    /// Refuses the clauses that are allowed only if the CTE does not read itself.
+    fn check_clauses(&self) -> Result<()> {
+        if !self.is_union_all {
+            let message = "A recursion needs UNION ALL.";
+            return Err(Class::UnionNotSupportedInRecursiveCte.at(self.union_span, message));
+        }
+        if self.query.limit.is_some() || !self.query.order_by.is_empty() {
+            let feature = "ORDER BY and LIMIT inside a recursion";
+            return Err(Error::unsupported(feature).at(self.query.span));
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Analyzer<'a> {
+    /// Computes all rows of a CTE under WITH RECURSIVE. Returns `None` if it does not read itself,
+    /// and so is an ordinary CTE.
+    pub(super) fn evaluate_recursive_cte(
+        &mut self,
+        alias: &'a Alias,
+        query: &'a Query,
+    ) -> Result<Option<RelationDefinition<'a>>> {
+        let name = &alias.name;
+        self.refuse_reading_shadowed_table(name, query)?;
+        let Some(cte) = UnionCte::of(name, query) else {
+            return Ok(None);
+        };
+        let anchor = self.resolve_body(cte.anchor, OrderClauses::default())?;
+        let anchor = self.rename_columns(&anchor, &alias.columns)?;
+        let fields: Vec<Field> = anchor.output.iter().map(Field::from).collect();
+        let mut all_rows = Batch::from_rows(types_of(&anchor.output), []);
+        let mut new_rows = self.run_level(anchor)?;
+
+        let relations_resolved = self.relations_resolved;
+        for _ in 0..LEVELS_MAX {
+            all_rows.extend(&new_rows);
+            // The step counts once against the limit on a plan's size, however often it runs.
+            self.relations_resolved = relations_resolved;
+            let Some(step) = self.resolve_step(&cte, &fields, new_rows)? else {
+                return Ok(None);
+            };
+            if all_rows.rows() >= ROW_LIMIT {
+                let message = format!(
+                    "`{}` has reached Spark's limit of {ROW_LIMIT} rows.",
+                    name.text
+                );
+                return Err(Class::RecursionRowLimitExceeded.at(name.span, message));
+            }
+            let step = self
+                .cast_to_anchor_types(&step, &fields)
+                .map_err(|error| error.at(cte.union_span))?;
+            new_rows = self.run_level(step)?;
+            if new_rows.rows() == 0 {
+                return Ok(Some(RelationDefinition::Rows {
+                    fields,
+                    rows: all_rows,
+                }));
+            }
+        }
+        let message = format!(
+            "`{}` still adds rows after {LEVELS_MAX} rounds. End it with a WHERE in its step: \
+             unlike Spark, Weir does not stop a recursion at an outer LIMIT.",
+            name.text
+        );
+        Err(Class::RecursionLevelLimitExceeded.at(name.span, message))
+    }
+
+    /// Resolves the step, with the CTE's name bound to the rows of the previous level. Returns
+    /// `None` if the step does not use that name.
+    fn resolve_step(
+        &mut self,
+        cte: &UnionCte<'a>,
+        fields: &[Field],
+        previous_level: Batch,
+    ) -> Result<Option<Rc<Plan>>> {
+        let enclosing_catalog = self.catalog.clone();
+        let earlier_subqueries = self.subqueries.len();
+        let binding = RelationDefinition::Rows {
+            fields: fields.to_vec(),
+            rows: previous_level,
+        };
+        self.catalog.add(cte.name, binding);
+        let result = self.resolve_body(cte.step, OrderClauses::default());
+        let is_recursive = self.catalog.require(self.dialect, cte.name)?.is_used.get();
+        self.catalog = enclosing_catalog;
+        let step = result?;
+        if !is_recursive {
+            return Ok(None);
+        }
+
+        cte.check_clauses()?;
+        let subqueries = self.subqueries[earlier_subqueries..].iter();
+        for plan in subqueries.map(|subquery| &subquery.plan).chain([&step]) {
+            check_self_references(plan, &cte.name.text)
+                .map_err(|error| error.at(cte.union_span))?;
+        }
+        Ok(Some(step))
+    }
+
+    /// Refuses a CTE that reads, outside its step, a table or view with the CTE's own name. Spark
+    /// takes that name for the CTE itself and fails, whereas Weir would read the table.
+    fn refuse_reading_shadowed_table(&mut self, name: &'a Name, query: &'a Query) -> Result<()> {
+        let Some(shadowed) = self.catalog.find(self.dialect, &name.text) else {
             return Ok(());
         };
-        let was_used = namesake.is_used.replace(false);
-        match &query.body {
-            QueryBody::Set {
-                operator: SetOperator::Union,
-                sides,
-                ..
-            } => self.body(&sides[0], Arrangement::default())?,
-            _ => self.query(query)?,
+        let was_used = shadowed.is_used.replace(false);
+        match UnionCte::of(name, query) {
+            Some(cte) => self.resolve_body(cte.anchor, OrderClauses::default())?,
+            None => self.resolve_query(query)?,
         };
-        if namesake.is_used.replace(was_used) {
+        let is_read = shadowed.is_used.replace(was_used);
+        if is_read {
             let feature =
                 "a CTE of WITH RECURSIVE that starts from a table or view of its own name";
-            return Err(Error::unsupported(feature).at(alias.name.span));
+            return Err(Error::unsupported(feature).at(name.span));
         }
         Ok(())
     }
 
-    fn typed_like(&mut self, step: &Rc<Plan>, fields: &[Field]) -> Result<Rc<Plan>> {
+    /// The anchor fixes the types of the columns, so the step's values have to fit those.
+    fn cast_to_anchor_types(&mut self, step: &Rc<Plan>, fields: &[Field]) -> Result<Rc<Plan>> {
         if step.output.len() != fields.len() {
-            return Err(Class::NumColumnsMismatch.error(format!(
+            let message = format!(
                 "The two sides have {} and {} columns.",
                 fields.len(),
                 step.output.len()
-            )));
+            );
+            return Err(Class::NumColumnsMismatch.error(message));
         }
-        let mut items: Vec<Named> = Vec::new();
-        for (
-            column,
-            Field {
-                name, data_type, ..
-            },
-        ) in step.output.iter().zip(fields)
-        {
-            if typing::common_type(self.dialect, column.data_type, *data_type) != Some(*data_type) {
-                let [first, later] =
-                    [*data_type, column.data_type].map(|it| self.dialect.sql_type(it));
+        let mut items = Vec::new();
+        for (column, field) in step.output.iter().zip(fields) {
+            let common_type = typing::common_type(self.dialect, column.data_type, field.data_type);
+            if common_type != Some(field.data_type) {
                 let message = format!(
-                    "`{name}` starts as a {first}, which cannot hold the step's {later}. Cast it."
+                    "`{}` starts as a {}, which cannot hold the step's {}. Cast it.",
+                    field.name,
+                    self.dialect.sql_type(field.data_type),
+                    self.dialect.sql_type(column.data_type)
                 );
                 return Err(Class::CannotMergeIncompatibleDataType.error(message));
             }
-            items.push(self.named(name, column.expr().cast(*data_type)));
+            items.push(self.alias(&field.name, column.expr().cast(field.data_type)));
         }
         Ok(step.then(Node::Project(items)))
     }
 
-    fn rows_of(&mut self, plan: Rc<Plan>) -> Result<Batch> {
+    /// Runs the anchor or one step as a job of its own, and returns its rows.
+    fn run_level(&mut self, plan: Rc<Plan>) -> Result<Batch> {
         if !plan.free_columns().is_empty() {
             return Err(Error::unsupported(
                 "a recursion that reads the rows around it",
             ));
         }
         let mut rows = Batch::from_rows(types_of(&plan.output), []);
-        let tasks = (self.run)(Analyzed {
+        let query = Analyzed {
             plan,
             subqueries: self.subqueries.clone(),
             columns: self.columns,
-        })?;
-        tasks.iter().for_each(|task| rows.extend(task));
+        };
+        for task_rows in (self.run)(query)? {
+            rows.extend(&task_rows);
+        }
         Ok(rows)
     }
 }
 
-/// A step sees only the rows of the previous round. Spark therefore forbids it to read them where
-/// the answer would depend on the rows of other rounds: in an aggregate or a window, or on a side
-/// of a join whose missing rows matter.
-fn check_references(step: &Plan, name: &str) -> Result<()> {
-    let reads_itself = |plan: &Plan| {
+/// Checks where a step reads the CTE called `name`.
+///
+/// A step sees only the rows of the previous level. Spark therefore forbids it to read them where
+/// the answer would depend on the rows of other levels: under an aggregate or a window, or on a
+/// side of a join whose missing rows matter.
+fn check_self_references(plan: &Plan, name: &str) -> Result<()> {
+    let reads_cte = |plan: &Plan| {
         plan.nodes()
-            .any(|it| matches!(&it.node, Node::Alias(alias) if **alias == *name))
+            .any(|below| matches!(&below.node, Node::Alias(alias) if **alias == *name))
     };
     let misplaced = |place: &str| {
-        Err(Class::InvalidRecursiveReference.error(format!(
-            "The recursion `{name}` cannot read itself {place}."
-        )))
+        let message = format!("The recursion `{name}` cannot read itself {place}.");
+        Err(Class::InvalidRecursiveReference.error(message))
     };
-    let mut inputs = &step.inputs;
-    match &step.node {
+
+    let mut inputs = &plan.inputs;
+    match &plan.node {
         Node::Aggregate(aggregate) => {
-            let input = step.input();
-            let is_distinct = aggregate.calls.is_empty() && step.output == input.output;
-            // INTERSECT and EXCEPT are allowed. Weir plans them as a DISTINCT of a join, or with
-            // ALL as counts of a union.
+            let input = plan.input();
+            let is_distinct = aggregate.calls.is_empty() && plan.output == input.output;
+            // INTERSECT and EXCEPT are allowed. They have been planned as a DISTINCT of a join, or
+            // with ALL as counts over a union, so the check skips both of those operators.
             let is_set_operation = match input.node {
                 Node::Join(_) => is_distinct,
                 Node::Union => true,
@@ -203,25 +259,28 @@ fn check_references(step: &Plan, name: &str) -> Result<()> {
             };
             if is_set_operation {
                 inputs = &input.inputs;
-            } else if !is_distinct && reads_itself(input) {
+            } else if !is_distinct && reads_cte(input) {
                 return misplaced("under an aggregate or a GROUP BY");
             }
         }
-        Node::Window(_) if reads_itself(step) => return misplaced("under a window function"),
+        Node::Window(_) if reads_cte(plan) => return misplaced("under a window function"),
         Node::Join(join) => {
-            let forbidden = match join.kind {
-                JoinKind::Inner | JoinKind::Cross => &inputs[..0],
-                JoinKind::RightOuter => &inputs[..1],
-                JoinKind::FullOuter => &inputs[..],
-                _ => &inputs[1..],
+            let is_on_left = || reads_cte(&inputs[0]);
+            let is_on_right = || reads_cte(&inputs[1]);
+            let is_misplaced = match join.kind {
+                JoinKind::Inner | JoinKind::Cross => false,
+                JoinKind::RightOuter => is_on_left(),
+                JoinKind::FullOuter => is_on_left() || is_on_right(),
+                _ => is_on_right(),
             };
-            if forbidden.iter().any(|side| reads_itself(side)) {
+            if is_misplaced {
                 return misplaced("on this side of this kind of join");
             }
         }
         _ => {}
     }
-    inputs
-        .iter()
-        .try_for_each(|input| check_references(input, name))
+    for input in inputs {
+        check_self_references(input, name)?;
+    }
+    Ok(())
 }

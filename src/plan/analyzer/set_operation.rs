@@ -1,4 +1,17 @@
 //! UNION, INTERSECT and EXCEPT.
+//!
+//! Only UNION ALL has an operator of its own. The others are built from joins and aggregates:
+//!
+//! | Operation | Plan | Spark's optimizer rule |
+//! |---|---|---|
+//! | UNION | DISTINCT of UNION ALL | `ReplaceDistinctWithAggregate` |
+//! | INTERSECT | DISTINCT of a semi join | `ReplaceIntersectWithSemiJoin` |
+//! | EXCEPT | DISTINCT of an anti join | `ReplaceExceptWithAntiJoin` |
+//! | INTERSECT ALL | Each row min(left, right) times | `RewriteIntersectAll` |
+//! | EXCEPT ALL | Each row (left - right) times | `RewriteExceptAll` |
+//!
+//! In the last two, "left" and "right" count the copies of a row on each side. All five start from
+//! the UNION ALL of the sides, which casts both to the same types as `WidenSetOperationTypes` does.
 
 use std::rc::Rc;
 
@@ -10,189 +23,210 @@ use crate::expr::{Attribute, Comparison, Expr, ExprOp, Named, typing};
 use crate::plan::{Aggregate, Join, JoinKind, Node, Plan};
 use crate::sql::ast::SetOperator;
 
-fn number(value: i64) -> Expr {
-    Expr::literal(Value::Int(value), DataType::BigInt)
-}
-
-fn compare(comparison: Comparison, a: Expr, b: Expr) -> Expr {
-    Expr::predicate(ExprOp::Compare(comparison), vec![a, b])
+/// The distinct rows of a union, each with counts of its copies.
+struct CountedRows {
+    plan: Rc<Plan>,
+    counts: Vec<Attribute>,
 }
 
 impl Analyzer<'_> {
-    pub(super) fn set_operation(
+    /// Casts the columns of both sides to their common types, and concatenates the rows.
+    pub(super) fn union_all(
         &mut self,
-        operator: SetOperator,
-        all: bool,
-        sides: [Rc<Plan>; 2],
+        left: &Rc<Plan>,
+        right: &Rc<Plan>,
         span: Span,
     ) -> Result<Rc<Plan>> {
-        let union = self.union(sides, span)?;
-        Ok(match (operator, all) {
-            (SetOperator::Union, true) => union,
-            (SetOperator::Union, false) => union.distinct(),
-            (SetOperator::Intersect, false) => {
-                matched(&union, JoinKind::LeftSemi).at(span).distinct()
-            }
-            (SetOperator::Except, false) => matched(&union, JoinKind::LeftAnti).at(span).distinct(),
-            (SetOperator::Intersect, true) => {
-                self.intersect_all(&union)?.at(span).keeping(&union.output)
-            }
-            (SetOperator::Except, true) => self.except_all(&union)?.at(span).keeping(&union.output),
-        })
-    }
-
-    fn union(&mut self, sides: [Rc<Plan>; 2], span: Span) -> Result<Rc<Plan>> {
-        let [left, right] = sides.each_ref().map(|side| &side.output);
-        if left.len() != right.len() {
+        if left.output.len() != right.output.len() {
             let message = format!(
                 "The two sides have {} and {} columns.",
-                left.len(),
-                right.len()
+                left.output.len(),
+                right.output.len()
             );
             return Err(Class::NumColumnsMismatch.at(span, message));
         }
-        let (mut first, mut second): (Vec<Named>, Vec<Named>) = Default::default();
-        for (a, b) in left.iter().zip(right) {
-            let shared =
-                typing::common_type(self.dialect, a.data_type, b.data_type).ok_or_else(|| {
-                    let [first, second] =
-                        [a, b].map(|column| typing::a_type(self.dialect, column.data_type));
-                    Class::IncompatibleColumnType.at(
-                        span,
-                        format!(
-                            "`{}` is {first} on one side and {second} on the other.",
-                            a.name
-                        ),
-                    )
-                })?;
-            for (items, own) in [(&mut first, a), (&mut second, b)] {
-                let is_reusable =
-                    own.data_type == shared && items.iter().all(|item| item.column != *own);
-                items.push(if is_reusable {
-                    Named::same(own)
-                } else {
-                    self.named(&own.name, own.expr().cast(shared))
-                });
+
+        let mut left_items = Vec::new();
+        let mut right_items = Vec::new();
+        for (left_column, right_column) in left.output.iter().zip(&right.output) {
+            let data_type = self.union_column_type(left_column, right_column, span)?;
+            self.push_widened(&mut left_items, left_column, data_type);
+            self.push_widened(&mut right_items, right_column, data_type);
+        }
+        let left = left.then(Node::Project(left_items));
+        let right = right.then(Node::Project(right_items));
+
+        // As in Spark, the union reuses the columns of its first side. The optimizer can then drop
+        // the second side without changing anything above the union.
+        let mut output = left.output.clone();
+        if !self.dialect.is_spark() {
+            for (column, right_column) in output.iter_mut().zip(&right.output) {
+                column.length = column.length.or(right_column.length);
             }
         }
-        let inputs = vec![
-            sides[0].then(Node::Project(first)),
-            sides[1].then(Node::Project(second)),
-        ];
-        // As in Spark the first side's columns are the union's, so that dropping the second changes
-        // nothing above.
-        let either = |(a, b): (&Attribute, &Attribute)| {
-            let length = if self.dialect.is_spark() {
-                a.length
-            } else {
-                a.length.or(b.length)
-            };
-            Attribute {
-                length,
-                ..a.clone()
-            }
+        Ok(Plan::with_output(Node::Union, vec![left, right], output).at(span))
+    }
+
+    fn union_column_type(
+        &self,
+        left: &Attribute,
+        right: &Attribute,
+        span: Span,
+    ) -> Result<DataType> {
+        typing::common_type(self.dialect, left.data_type, right.data_type).ok_or_else(|| {
+            let message = format!(
+                "`{}` is {} on one side and {} on the other.",
+                left.name,
+                typing::a_type(self.dialect, left.data_type),
+                typing::a_type(self.dialect, right.data_type)
+            );
+            Class::IncompatibleColumnType.at(span, message)
+        })
+    }
+
+    /// Adds `column` to one side's items, as the given type. In `SELECT a, a` the second `a` needs
+    /// a new id, because the other side can have different values in the two columns.
+    fn push_widened(&mut self, items: &mut Vec<Named>, column: &Attribute, data_type: DataType) {
+        let is_repeated = items.iter().any(|item| item.column == *column);
+        if column.data_type == data_type && !is_repeated {
+            items.push(Named::same(column));
+        } else {
+            items.push(self.alias(&column.name, column.expr().cast(data_type)));
+        }
+    }
+
+    /// Plans an operation without ALL, given the UNION ALL of its sides.
+    pub(super) fn set_operation_distinct(
+        &self,
+        operator: SetOperator,
+        union: &Rc<Plan>,
+        span: Span,
+    ) -> Rc<Plan> {
+        let rows = match operator {
+            SetOperator::Union => union.clone(),
+            SetOperator::Intersect => join_on_all_columns(union, JoinKind::LeftSemi).at(span),
+            SetOperator::Except => join_on_all_columns(union, JoinKind::LeftAnti).at(span),
         };
-        let output = inputs[0]
-            .output
-            .iter()
-            .zip(&inputs[1].output)
-            .map(either)
-            .collect();
-        Ok(Plan::with_output(Node::Union, inputs, output).at(span))
+        rows.distinct()
     }
 
-    /// Each row as often as the left side has it more than the right.
+    /// Plans an operation with ALL, given the UNION ALL of its sides.
+    pub(super) fn set_operation_all(
+        &mut self,
+        operator: SetOperator,
+        union: Rc<Plan>,
+        span: Span,
+    ) -> Result<Rc<Plan>> {
+        let replicated = match operator {
+            SetOperator::Union => return Ok(union),
+            SetOperator::Intersect => self.intersect_all(&union)?,
+            SetOperator::Except => self.except_all(&union)?,
+        };
+        Ok(replicated.at(span).keeping(&union.output))
+    }
+
+    /// Tags each left row with 1 and each right row with -1. The sum of a row's tags is how often
+    /// it is emitted.
     fn except_all(&mut self, union: &Plan) -> Result<Rc<Plan>> {
-        let (counted, counts) = self.tally(union, [vec![number(1)], vec![number(-1)]], "sum")?;
-        let surplus = compare(Comparison::Greater, counts[0].expr(), number(0));
-        Ok(counted
-            .filtered(vec![surplus])
-            .then(Node::Replicate(counts[0].clone())))
+        let CountedRows { plan, counts } =
+            self.count_copies(union, vec![bigint(1)], vec![bigint(-1)], "sum")?;
+        let surplus = &counts[0];
+        let has_surplus = compare(Comparison::Greater, surplus.expr(), bigint(0));
+        Ok(plan
+            .filtered(vec![has_surplus])
+            .then(Node::Replicate(surplus.clone())))
     }
 
-    /// Each row as often as the side that has fewer of it.
+    /// Tags each left row with `(true, NULL)` and each right row with `(NULL, true)`. COUNT skips
+    /// NULLs, so it yields a row's copies on each side, and the smaller number is how often the row
+    /// is emitted.
     fn intersect_all(&mut self, union: &Plan) -> Result<Rc<Plan>> {
-        let [yes, no] =
-            [Value::Bool(true), Value::Null].map(|tag| Expr::literal(tag, DataType::Boolean));
-        let (counted, counts) = self.tally(
-            union,
-            [vec![yes.clone(), no.clone()], vec![no, yes]],
-            "count",
-        )?;
-        let in_both = counts
-            .iter()
-            .map(|count| compare(Comparison::GreaterOrEqual, count.expr(), number(1)))
-            .collect();
-        let (left, right) = (counts[0].expr(), counts[1].expr());
-        let fewer = typing::case(
-            self.dialect,
-            vec![
-                compare(Comparison::Greater, left.clone(), right.clone()),
-                right,
-                left,
-            ],
-        )?;
-        let fewer = self.named("min_count", fewer);
-        let items = union
-            .output
-            .iter()
-            .map(Named::same)
-            .chain([fewer.clone()])
-            .collect();
-        Ok(counted
-            .filtered(in_both)
+        let present = Expr::literal(Value::Bool(true), DataType::Boolean);
+        let absent = Expr::literal(Value::Null, DataType::Boolean);
+        let left_tags = vec![present.clone(), absent.clone()];
+        let right_tags = vec![absent, present];
+        let CountedRows { plan, counts } =
+            self.count_copies(union, left_tags, right_tags, "count")?;
+        let left_count = counts[0].expr();
+        let right_count = counts[1].expr();
+
+        let is_on_both_sides = vec![
+            compare(Comparison::GreaterOrEqual, left_count.clone(), bigint(1)),
+            compare(Comparison::GreaterOrEqual, right_count.clone(), bigint(1)),
+        ];
+        let right_has_fewer = compare(Comparison::Greater, left_count.clone(), right_count.clone());
+        let min_count = typing::case(self.dialect, vec![right_has_fewer, right_count, left_count])?;
+        let min_count = self.alias("min_count", min_count);
+
+        let mut items: Vec<Named> = union.output.iter().map(Named::same).collect();
+        items.push(min_count.clone());
+        Ok(plan
+            .filtered(is_on_both_sides)
             .then(Node::Project(items))
-            .then(Node::Replicate(fewer.column)))
+            .then(Node::Replicate(min_count.column)))
     }
 
-    /// Tags the rows of each side, and applies `function` to each tag over the copies of each row.
-    fn tally(
+    /// Appends tags to the rows of each side, groups equal rows, and applies the aggregate
+    /// `function` to each tag.
+    fn count_copies(
         &mut self,
         union: &Plan,
-        tags: [Vec<Expr>; 2],
+        left_tags: Vec<Expr>,
+        right_tags: Vec<Expr>,
         function: &str,
-    ) -> Result<(Rc<Plan>, Vec<Attribute>)> {
-        let tagged = |(side, tags): (&Rc<Plan>, Vec<Expr>)| {
-            side.adding(tags.into_iter().map(|tag| self.named("vcol", tag)))
-        };
-        let sides: Vec<Rc<Plan>> = union.inputs.iter().zip(tags).map(tagged).collect();
-        let output = sides[0].output.clone();
-        let total = |tag: &Attribute| {
+    ) -> Result<CountedRows> {
+        let left = self.with_tags(&union.inputs[0], left_tags);
+        let right = self.with_tags(&union.inputs[1], right_tags);
+        let tagged_columns = left.output.clone();
+
+        let mut calls = Vec::new();
+        let mut counts = Vec::new();
+        for tag in &tagged_columns[union.output.len()..] {
             let call = AggregateCall::of(self.dialect, function, vec![tag.expr()])?;
-            Ok(NamedCall {
-                column: self.new_column(function, call.data_type),
-                call,
-            })
-        };
-        let calls = output[union.output.len()..]
-            .iter()
-            .map(total)
-            .collect::<Result<Vec<NamedCall>>>()?;
-        let totals: Vec<Attribute> = calls.iter().map(|named| named.column.clone()).collect();
-        let results = union
-            .output
-            .iter()
-            .chain(&totals)
-            .map(Named::same)
-            .collect();
-        let aggregate = Node::Aggregate(Aggregate {
+            let column = self.new_column(function, call.data_type);
+            counts.push(column.clone());
+            calls.push(NamedCall { call, column });
+        }
+        let aggregate = Aggregate {
             keys: union.output.clone(),
             calls,
-            results,
-        });
-        Ok((
-            Plan::with_output(Node::Union, sides, output).then(aggregate),
-            totals,
-        ))
+            results: union
+                .output
+                .iter()
+                .chain(&counts)
+                .map(Named::same)
+                .collect(),
+        };
+        let tagged = Plan::with_output(Node::Union, vec![left, right], tagged_columns);
+        Ok(CountedRows {
+            plan: tagged.then(Node::Aggregate(aggregate)),
+            counts,
+        })
+    }
+
+    fn with_tags(&mut self, side: &Rc<Plan>, tags: Vec<Expr>) -> Rc<Plan> {
+        let mut items = Vec::new();
+        for tag in tags {
+            items.push(self.alias("vcol", tag));
+        }
+        side.adding(items)
     }
 }
 
-/// A semi or an anti join on all columns, in which NULL equals NULL.
-fn matched(union: &Plan, kind: JoinKind) -> Rc<Plan> {
+/// Joins the sides of `union` on all their columns. In a set operation NULL equals NULL.
+fn join_on_all_columns(union: &Plan, kind: JoinKind) -> Rc<Plan> {
     let pairs = union.inputs[0].output.iter().zip(&union.inputs[1].output);
-    let same = pairs.map(|(a, b)| compare(Comparison::NullSafeEqual, a.expr(), b.expr()));
-    Plan::new(
-        Node::Join(Join::new(kind, Expr::conjunction(same.collect()))),
-        union.inputs.clone(),
-    )
+    let equalities =
+        pairs.map(|(left, right)| compare(Comparison::NullSafeEqual, left.expr(), right.expr()));
+    let join = Join::new(kind, Expr::conjunction(equalities.collect()));
+    Plan::new(Node::Join(join), union.inputs.clone())
+}
+
+fn bigint(value: i64) -> Expr {
+    Expr::literal(Value::Int(value), DataType::BigInt)
+}
+
+/// Compares two values that have the same type already.
+fn compare(comparison: Comparison, left: Expr, right: Expr) -> Expr {
+    Expr::predicate(ExprOp::Compare(comparison), vec![left, right])
 }

@@ -1,30 +1,33 @@
-//! The statements before the query: those that declare, fill, measure and drop tables and views.
+//! Executes the statements before a script's query: those that create, fill, measure and drop
+//! tables and views.
+//!
+//! These take effect at once, during analysis, because the statements after them need their
+//! results. `CREATE TABLE ... AS` and `INSERT` run their queries on the real engine, before the
+//! simulated clock starts, and leave their rows in memory. Spark also runs its commands eagerly:
+//! see `CreateViewCommand`, `CreateDataSourceTableAsSelectCommand` and `AnalyzeColumnCommand`.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::Analyzer;
-use super::scope::NameScope;
+use super::{Analyzer, WrittenPath};
 use crate::base::error::{Class, Error, Result};
-use crate::base::units::counted;
-use crate::data::{DataType, Field, Value};
-use crate::expr::{Attribute, CastMode, Expr, Named, typing};
+use crate::data::Field;
+use crate::expr::Attribute;
 use crate::plan::catalog::{LoadedTable, RelationDefinition};
-use crate::plan::{Analyzed, Node, Table, is_under};
+use crate::plan::table::CreateTableOptions;
+use crate::plan::{Analyzed, Table, connector, is_under};
 use crate::sql::ast::{Analysis, CreateTable, IfExists, Name, Query, Statement, StatementKind};
 
 impl<'a> Analyzer<'a> {
+    /// Executes a statement that is not the script's last.
     pub fn carry_out(&mut self, statement: &'a Statement) -> Result<()> {
-        match &statement.kind {
+        let result = match &statement.kind {
+            // Settings and streams hold for the whole script, so they are declared beforehand.
             StatementKind::Set(_) | StatementKind::Pipeline(_) => Ok(()),
-            StatementKind::CreateAggregate(create) => self.create_aggregate(create),
             StatementKind::Query(query) | StatementKind::Explain(_, query) => {
-                self.warn(
-                    "Only the last query of a script is run. Those before it are just checked."
-                        .into(),
-                );
-                self.statement(query).map(drop)
+                self.check_query(query)
             }
+            StatementKind::CreateAggregate(create) => self.create_aggregate(create),
             StatementKind::CreateTable(create) => self.create_table(create),
             StatementKind::CreateView {
                 name,
@@ -37,69 +40,87 @@ impl<'a> Analyzer<'a> {
                 columns,
                 query,
                 ..
-            } if !self.dialect.is_spark() => self.insert_values(table, columns, query),
+            } if !self.dialect.is_spark() => self.insert_source_rows(table, columns, query),
             StatementKind::Insert {
                 table,
                 columns,
                 overwrites,
                 query,
-            } => self.change(table, |this, create, table| {
-                this.insert(create, table, columns, *overwrites, query)
+            } => self.update_table(table, |this, create, table| {
+                let rows = this.run_insert_query(table, columns, query)?;
+                this.record_write(create)?;
+                if *overwrites {
+                    table.overwrite(this.dialect, create, &rows)
+                } else {
+                    table.write(this.dialect, create, &rows)
+                }
             }),
             StatementKind::Analyze { table, depth } => {
-                self.change(table, |this, _, table| this.analyze(table, depth))
+                self.update_table(table, |this, _, table| this.analyze_table(table, depth))
             }
             StatementKind::Drop {
                 name,
-                may_be_missing,
-            } => match self.declared.require(self.dialect, name) {
-                Ok(entry) if matches!(entry.definition, RelationDefinition::Stream { .. }) => {
-                    Err(Class::WeirInvalidQuery
-                        .error("A stream cannot be dropped: its name holds for the whole script."))
-                }
-                Ok(entry) => {
-                    self.declared.remove(&entry);
-                    Ok(())
-                }
-                Err(error) => may_be_missing.then_some(()).ok_or(error),
-            },
-        }
-        .map_err(|error| error.at(statement.span))
+                may_be_missing: true,
+            } if self.declared.find(self.dialect, &name.text).is_none() => Ok(()),
+            StatementKind::Drop { name, .. } => self.drop_relation(name),
+        };
+        result.map_err(|error| error.at(statement.span))
     }
 
-    /// Whether a CREATE goes ahead. It takes away what it replaces.
-    pub(super) fn make_room(
+    fn check_query(&mut self, query: &'a Query) -> Result<()> {
+        let warning = "Only the last query of a script is run. Those before it are just checked.";
+        self.warn_once(warning.into());
+        self.statement(query)?;
+        Ok(())
+    }
+
+    fn drop_relation(&mut self, name: &Name) -> Result<()> {
+        let entry = self.declared.require(self.dialect, name)?;
+        if let RelationDefinition::Stream { .. } = entry.definition {
+            let message = "A stream cannot be dropped: its name holds for the whole script.";
+            return Err(Class::WeirInvalidQuery.error(message));
+        }
+        self.declared.remove(&entry);
+        Ok(())
+    }
+
+    /// Frees `name` for a CREATE, and returns whether the CREATE goes ahead. OR REPLACE drops what
+    /// has the name, and IF NOT EXISTS keeps it. Otherwise a clash is an error of the given class.
+    pub(super) fn claim_name(
         &mut self,
         name: &Name,
-        existing: IfExists,
-        clash: Class,
+        if_exists: IfExists,
+        class: Class,
     ) -> Result<bool> {
-        match (self.declared.find(self.dialect, &name.text), existing) {
-            (Some(old), _) if matches!(old.definition, RelationDefinition::Stream { .. }) => {
-                return Err(clash.at(
-                    name.span,
-                    format!("`{}` is also the name of a stream.", name.text),
-                ));
-            }
-            (Some(_), IfExists::Fail) => {
-                return Err(clash.at(name.span, format!("`{}` already exists.", name.text)));
-            }
-            (Some(_), IfExists::Keep) => return Ok(false),
-            (Some(old), IfExists::Replace) => self.declared.remove(&old),
-            (None, _) => {}
+        let Some(existing) = self.declared.find(self.dialect, &name.text) else {
+            return Ok(true);
+        };
+        if let RelationDefinition::Stream { .. } = existing.definition {
+            let message = format!("`{}` is also the name of a stream.", name.text);
+            return Err(class.at(name.span, message));
         }
-        Ok(true)
+        match if_exists {
+            IfExists::Fail => Err(class.at(name.span, format!("`{}` already exists.", name.text))),
+            IfExists::Keep => Ok(false),
+            IfExists::Replace => {
+                self.declared.remove(&existing);
+                Ok(true)
+            }
+        }
     }
 
+    /// Checks a view's query, and stores its syntax to be resolved again at each use.
     fn create_view(
         &mut self,
         name: &'a Name,
         columns: &'a [Name],
-        existing: IfExists,
+        if_exists: IfExists,
         query: &'a Query,
     ) -> Result<()> {
         let plan = self.statement(query)?.plan;
-        if !columns.is_empty() && columns.len() != plan.output.len() {
+        if columns.is_empty() {
+            self.check_distinct_columns(&plan.output)?;
+        } else if columns.len() != plan.output.len() {
             let message = format!(
                 "These are {} names for {} columns.",
                 columns.len(),
@@ -107,101 +128,103 @@ impl<'a> Analyzer<'a> {
             );
             return Err(Class::CreateViewColumnArityMismatch.at(columns[0].span, message));
         }
-        self.check_distinct_columns(if columns.is_empty() {
-            &plan.output
-        } else {
-            &[]
-        })?;
-        if self.make_room(name, existing, Class::TempTableOrViewAlreadyExists)? {
-            // If the query needs the view that it replaces, it would from now on need itself.
-            if self.statement(query).is_err() {
-                return Err(Class::RecursiveView.at(
-                    name.span,
-                    format!("`{}` would be built on itself.", name.text),
-                ));
-            }
-            self.declared.add(
-                name,
-                RelationDefinition::View {
-                    columns,
-                    query,
-                    catalog: None,
-                },
-            );
+        if !self.claim_name(name, if_exists, Class::TempTableOrViewAlreadyExists)? {
+            return Ok(());
         }
+        // The query resolved a moment ago. If it fails without the view that is being replaced,
+        // then it reads that view, and the new view would read itself.
+        if self.statement(query).is_err() {
+            let message = format!("`{}` would be built on itself.", name.text);
+            return Err(Class::RecursiveView.at(name.span, message));
+        }
+        self.declared.add(
+            name,
+            RelationDefinition::View {
+                columns,
+                query,
+                catalog: None,
+            },
+        );
         Ok(())
     }
 
     fn create_table(&mut self, create: &'a CreateTable) -> Result<()> {
-        self.check_distinct(
-            create.columns.iter().map(|(name, _)| name),
-            Class::ColumnAlreadyExists,
-        )?;
-        let source = create
-            .query
-            .as_ref()
-            .map(|query| self.statement(query))
-            .transpose()?;
-        if !self.make_room(
+        let column_names = create.columns.iter().map(|(name, _)| name);
+        self.check_distinct(column_names, Class::ColumnAlreadyExists)?;
+        // The query is resolved first, so it can read the table that this statement replaces.
+        let query = match &create.query {
+            Some(query) => Some(self.statement(query)?),
+            None => None,
+        };
+        if !self.claim_name(
             &create.name,
             create.existing,
             Class::TableOrViewAlreadyExists,
         )? {
             return Ok(());
         }
-        let mut filled = None;
-        if let Some(source) = source {
-            self.check_distinct_columns(&source.plan.output)?;
-            let mut table = Table::stored(
-                self.dialect,
-                create,
-                source.plan.output.iter().map(Field::from).collect(),
-            )?;
-            let column = |field: &Field| {
-                source
-                    .plan
-                    .output
-                    .iter()
-                    .find(|column| *column.name == field.name)
-                    .cloned()
-            };
-            let plan = source
-                .plan
-                .keeping(&table.fields.iter().filter_map(column).collect::<Vec<_>>());
-            table.write(
-                self.dialect,
-                create,
-                &(self.run)(Analyzed { plan, ..source })?,
-            )?;
-            self.note_write(create)?;
-            filled = Some(Rc::new(table));
-        }
-        self.declared.add(
-            &create.name,
-            RelationDefinition::Table {
-                create,
-                loaded: RefCell::new(filled),
-            },
-        );
+        let contents = match query {
+            Some(query) => Some(Rc::new(self.create_table_as(create, query)?)),
+            None => None,
+        };
+        let loaded = RefCell::new(contents);
+        self.declared
+            .add(&create.name, RelationDefinition::Table { create, loaded });
         Ok(())
     }
 
-    fn check_distinct_columns(&self, columns: &[Attribute]) -> Result<()> {
-        let repeats = |&(position, column): &(usize, &Attribute)| {
-            self.dialect.is_spark()
-                && columns[..position]
-                    .iter()
-                    .any(|it| self.dialect.same_name(&it.name, &column.name))
-        };
-        match columns.iter().enumerate().find(repeats) {
-            Some((_, column)) => Err(Class::ColumnAlreadyExists
-                .error(format!("The name `{}` is used twice.", column.name))),
-            None => Ok(()),
-        }
+    /// Runs the query of `CREATE TABLE ... AS`, and stores its rows.
+    fn create_table_as(&mut self, create: &CreateTable, query: Analyzed) -> Result<Table> {
+        let output = &query.plan.output;
+        self.check_distinct_columns(output)?;
+        let fields = output.iter().map(Field::from).collect();
+        let mut table = Table::empty(self.dialect, create, fields)?;
+
+        // The table has moved its partition columns to the end, so the query has to do the same.
+        let column_of = |field: &Field| output.iter().find(|column| *column.name == field.name);
+        let columns: Vec<Attribute> = table.fields.iter().filter_map(column_of).cloned().collect();
+        let plan = query.plan.keeping(&columns);
+        let rows = (self.run)(Analyzed { plan, ..query })?;
+        table.write(self.dialect, create, &rows)?;
+        self.record_write(create)?;
+        Ok(table)
     }
 
-    /// A table's files are read when a statement first needs them.
-    pub(super) fn contents(
+    /// In Spark a query may emit two columns with one name, but a table or a view cannot have them.
+    fn check_distinct_columns(&self, columns: &[Attribute]) -> Result<()> {
+        if !self.dialect.is_spark() {
+            return Ok(());
+        }
+        for (position, column) in columns.iter().enumerate() {
+            let has_same_name =
+                |earlier: &Attribute| self.dialect.same_name(&earlier.name, &column.name);
+            if columns[..position].iter().any(has_same_name) {
+                let message = format!("The name `{}` is used twice.", column.name);
+                return Err(Class::ColumnAlreadyExists.error(message));
+            }
+        }
+        Ok(())
+    }
+
+    /// Executes ANALYZE TABLE, which collects the statistics for cost-based optimization.
+    fn analyze_table(&mut self, table: &mut Table, depth: &Analysis) -> Result<()> {
+        if !table.is_in_catalog {
+            let message =
+                "A temporary view has no place for statistics. Declare it with CREATE TABLE.";
+            return Err(Class::UnsupportedFeature.error(message));
+        }
+        let columns = match depth {
+            // The size of the files is known without a scan.
+            Analysis::Size => return Ok(()),
+            Analysis::Rows => Vec::new(),
+            Analysis::Columns(names) => self.resolve_column_list(&table.fields, names)?,
+            Analysis::AllColumns => self.resolve_column_list(&table.fields, &[])?,
+        };
+        table.analyze(self.dialect, &columns)
+    }
+
+    /// Returns a table's rows. Its files are read when a statement first needs them.
+    pub(super) fn load_table(
         &mut self,
         create: &CreateTable,
         loaded: &LoadedTable,
@@ -210,168 +233,75 @@ impl<'a> Analyzer<'a> {
         if let Some(table) = &*loaded.borrow() {
             return Ok(table.clone());
         }
-        let table = Table::load(self.dialect, create, self.files, &mut self.warnings);
-        let table = Rc::new(table.map_err(|error| error.at(create.name.span))?);
-        Ok(loaded.borrow_mut().insert(table).clone())
+        let options = CreateTableOptions {
+            dialect: self.dialect,
+            create,
+        };
+        let result = if self.dialect.is_spark() {
+            Table::load_for_spark(&options, self.files, &mut self.warnings)
+        } else {
+            connector::load(&options, self.files, &mut self.warnings)
+        };
+        let table = Rc::new(result.map_err(|error| error.at(create.name.span))?);
+        loaded.replace(Some(table.clone()));
+        Ok(table)
     }
 
-    fn note_write(&mut self, create: &CreateTable) -> Result<()> {
+    /// Applies `update` to a copy of a table, and then stores the copy. A query that runs inside
+    /// `update` still reads the old rows, as `INSERT INTO t SELECT * FROM t` must.
+    fn update_table(
+        &mut self,
+        name: &Name,
+        update: impl FnOnce(&mut Self, &CreateTable, &mut Table) -> Result<()>,
+    ) -> Result<()> {
+        let entry = self.declared.require(self.dialect, name)?;
+        let RelationDefinition::Table { create, loaded } = &entry.definition else {
+            return Err(not_a_table(name));
+        };
+        let mut table = Table::clone(&*self.load_table(create, loaded)?);
+        update(self, create, &mut table)?;
+        loaded.replace(Some(Rc::new(table)));
+        Ok(())
+    }
+
+    fn record_write(&mut self, create: &CreateTable) -> Result<()> {
         self.refuse_shared_path(create)?;
         if let Some(path) = path_of(create) {
-            self.written_paths
-                .push((create.name.clone(), path.text.clone()));
+            self.written_paths.push(WrittenPath {
+                table: create.name.clone(),
+                path: path.text.clone(),
+            });
         }
         Ok(())
     }
 
-    /// In Spark, tables over one folder see each other's rows. In Weir, rows stay with the table
-    /// that they were written to.
+    /// Refuses a table whose path another table has written to. In Spark the two would see each
+    /// other's rows, but in Weir rows stay with the table that they were written to.
     fn refuse_shared_path(&self, create: &CreateTable) -> Result<()> {
         let Some(path) = path_of(create) else {
             return Ok(());
         };
-        for (writer, written) in &self.written_paths {
-            let overlaps = is_under(written, &path.text) || is_under(&path.text, written);
-            if overlaps && writer.span != create.name.span {
+        for written in &self.written_paths {
+            let overlaps =
+                is_under(&written.path, &path.text) || is_under(&path.text, &written.path);
+            if overlaps && written.table.span != create.name.span {
                 let feature = format!(
-                    "a second table over the path `{written}`, to which `{}` writes",
-                    writer.text
+                    "a second table over the path `{}`, to which `{}` writes",
+                    written.path, written.table.text
                 );
                 return Err(Error::unsupported(feature).at(path.span));
             }
         }
         Ok(())
     }
+}
 
-    fn change(
-        &mut self,
-        name: &Name,
-        change: impl FnOnce(&mut Self, &CreateTable, &mut Table) -> Result<()>,
-    ) -> Result<()> {
-        let entry = self.declared.require(self.dialect, name)?;
-        let RelationDefinition::Table { create, loaded } = &entry.definition else {
-            return Err(Class::ExpectTableNotView.at(
-                name.span,
-                format!("`{}` is a view, and not a table.", name.text),
-            ));
-        };
-        let mut table = Table::clone(&*self.contents(create, loaded)?);
-        change(self, create, &mut table)?;
-        loaded.replace(Some(Rc::new(table)));
-        Ok(())
-    }
-
-    fn insert(
-        &mut self,
-        create: &CreateTable,
-        table: &mut Table,
-        names: &[Name],
-        overwrites: bool,
-        query: &'a Query,
-    ) -> Result<()> {
-        let source = self.fitted((&table.name, &table.fields), names, query)?;
-        let rows = (self.run)(source).map_err(|error| match error.class {
-            Class::CastOverflow => error.with_class(Class::CastOverflowInTableInsert),
-            _ => error,
-        })?;
-        self.note_write(create)?;
-        if overwrites {
-            table.overwrite(self.dialect, create, &rows)
-        } else {
-            table.write(self.dialect, create, &rows)
-        }
-    }
-
-    /// The query, with its columns in the order and the types of a table's fields.
-    pub(super) fn fitted(
-        &mut self,
-        (table, fields): (&str, &[Field]),
-        names: &[Name],
-        query: &'a Query,
-    ) -> Result<Analyzed> {
-        let source = self.statement(query)?;
-        let targets = self.positions(fields, names)?;
-        if targets.len() != source.plan.output.len() {
-            let given = counted(source.plan.output.len() as u64, "column");
-            let message = format!("This gives {given}, and `{table}` takes {}.", targets.len());
-            return Err(Class::InsertColumnArityMismatch.at(query.span, message));
-        }
-        let mut items: Vec<Named> = Vec::new();
-        for (
-            position,
-            Field {
-                name, data_type, ..
-            },
-        ) in fields.iter().enumerate()
-        {
-            let given = targets
-                .iter()
-                .position(|target| *target == position)
-                .map(|at| source.plan.output[at].expr());
-            let value = given.unwrap_or(Expr::literal(Value::Null, DataType::Null));
-
-            if !self.is_stored_as_it_is(&value, *data_type) {
-                let [from, to] =
-                    [value.data_type, *data_type].map(|it| typing::a_type(self.dialect, it));
-                let message =
-                    format!("`{name}` is {to}, and {from} is not stored in one without a CAST.");
-                return Err(Class::IncompatibleDataForTable.at(query.span, message));
-            }
-            let value = typing::explicit_cast(self.dialect, value, *data_type, CastMode::Implicit)?;
-            items.push(self.named(name, value));
-        }
-        Ok(Analyzed {
-            plan: source.plan.then(Node::Project(items)),
-            columns: self.columns,
-            ..source
-        })
-    }
-
-    /// Whether INSERT takes `value` for a column of type `to` without a CAST.
-    pub(super) fn is_stored_as_it_is(&self, value: &Expr, to: DataType) -> bool {
-        let from = value.data_type;
-        [DataType::Null, to].contains(&from)
-            || (to == DataType::String && self.dialect.is_spark())
-            || (from.is_numeric() && to.is_numeric())
-            || (from.is_datetime() && to.is_datetime())
-    }
-
-    fn analyze(&mut self, table: &mut Table, depth: &Analysis) -> Result<()> {
-        if !table.is_in_catalog {
-            let message =
-                "A temporary view has no place for statistics. Declare it with CREATE TABLE.";
-            return Err(Class::UnsupportedFeature.error(message));
-        }
-        match depth {
-            // The size of the files is known without asking.
-            Analysis::Size => Ok(()),
-            Analysis::Rows => table.analyze(self.dialect, &[]),
-            Analysis::Columns(names) => {
-                table.analyze(self.dialect, &self.positions(&table.fields, names)?)
-            }
-            Analysis::AllColumns => {
-                table.analyze(self.dialect, &self.positions(&table.fields, &[])?)
-            }
-        }
-    }
-
-    /// Where the named columns are in the table. With no names, all of them.
-    pub(super) fn positions(&mut self, fields: &[Field], names: &[Name]) -> Result<Vec<usize>> {
-        self.check_distinct(names.iter(), Class::ColumnAlreadyExists)?;
-        let columns: Vec<Attribute> = fields
-            .iter()
-            .map(|it| self.new_column(&it.name, it.data_type))
-            .collect();
-        let scope = NameScope::new(None, &columns);
-        let named = names
-            .iter()
-            .map(|name| Ok(scope.require(self.dialect, name)?.position_in(&columns)));
-        if names.is_empty() {
-            Ok((0..columns.len()).collect())
-        } else {
-            named.collect()
-        }
-    }
+/// The error for a statement that needs a table and names a view.
+pub(super) fn not_a_table(name: &Name) -> Error {
+    Class::ExpectTableNotView.at(
+        name.span,
+        format!("`{}` is a view, and not a table.", name.text),
+    )
 }
 
 fn path_of(create: &CreateTable) -> Option<&Name> {

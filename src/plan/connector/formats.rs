@@ -1,15 +1,17 @@
-//! Formats: how a connector's bytes stand for rows.
+//! Formats, which say how a connector's bytes stand for rows. In Flink a format is a
+//! `DecodingFormat` and an `EncodingFormat`.
 //!
 //! Rows that the script inserts are never encoded, so of most formats Weir needs to know only
-//! whether they can hold changes. CSV, JSON and Debezium JSON it can also read, from a file or from
-//! a row that an action adds.
+//! whether they can hold changes. It can also decode CSV, JSON and Debezium JSON, from a file or
+//! from a row that an action adds.
 
-use super::option_lists::OptionList;
+use super::treatment::OptionList;
 use crate::base::error::{Class, Result, did_you_mean};
 use crate::data::Dialect;
 use crate::formats::TextFormat;
 use crate::sql::ast::Name;
 
+/// The value of a `format`, `value.format` or `key.format` option.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum MessageFormat {
     Csv,
@@ -47,6 +49,10 @@ const NAMES: &[(&str, MessageFormat)] = &[
 const JSON_ENCODING: &str = "map-null-key.mode map-null-key.literal \
                              encode.decimal-as-plain-number encode.ignore-null-fields";
 
+/// The options that every JSON format has for reading.
+const JSON_DECODING: &str = "ignore-parse-errors timestamp-format.standard";
+
+/// The options of the formats that use Confluent's schema registry.
 const SCHEMA_REGISTRY: &str =
     "url subject schema schema-registry.* basic-auth.* bearer-auth.* ssl.* properties properties.*";
 
@@ -56,22 +62,20 @@ impl MessageFormat {
             return Ok(*format);
         }
         let hint = did_you_mean(&name.text, NAMES.iter().map(|(known, _)| *known));
+        // Anyone can write a format, so only a name close to a known one is taken for a mistake.
         let class = if hint.is_empty() {
             Class::WeirUnsupported
         } else {
             Class::WeirInvalidQuery
         };
-        Err(class.at(
-            name.span,
-            format!("Weir knows no format `{}`.{hint}", name.text),
-        ))
+        let message = format!("Weir knows no format `{}`.{hint}", name.text);
+        Err(class.at(name.span, message))
     }
 
     pub fn name(self) -> &'static str {
-        NAMES
-            .iter()
-            .find(|(_, format)| *format == self)
-            .map_or("", |(name, _)| name)
+        let entry = NAMES.iter().find(|(_, format)| *format == self);
+        let (name, _) = entry.expect("every format has a name");
+        name
     }
 
     /// Whether a record can update or delete a row.
@@ -92,7 +96,7 @@ impl MessageFormat {
         matches!(self, Self::Csv | Self::Avro | Self::Parquet | Self::Orc)
     }
 
-    /// `None` if Weir cannot decode it.
+    /// A reader with the format's default options, or `None` if Weir cannot decode the format.
     pub fn reader(self, dialect: Dialect) -> Option<TextFormat> {
         match self {
             Self::Csv => Some(TextFormat::csv(dialect)),
@@ -102,8 +106,8 @@ impl MessageFormat {
         }
     }
 
-    /// Without the format's name before them. Those that are applied go to its reader, which may
-    /// refuse them.
+    /// The format's options, without the prefix that names the format. Those that are applied go to
+    /// its reader, which may refuse their values.
     pub fn options(self) -> Vec<OptionList> {
         let applied = |applied| OptionList {
             applied,
@@ -113,7 +117,6 @@ impl MessageFormat {
             inert,
             ..OptionList::EMPTY
         };
-        let json_decoding = "ignore-parse-errors timestamp-format.standard";
         match self {
             Self::Csv => vec![
                 applied(
@@ -125,24 +128,24 @@ impl MessageFormat {
                 inert("write-bigdecimal-in-scientific-notation"),
             ],
             Self::Json => vec![
-                applied(json_decoding),
+                applied(JSON_DECODING),
                 applied("fail-on-missing-field"),
                 inert("decode.json-parser.enabled"),
                 inert(JSON_ENCODING),
             ],
             Self::DebeziumJson => vec![
-                applied(json_decoding),
+                applied(JSON_DECODING),
                 applied("schema-include"),
                 inert(JSON_ENCODING),
             ],
             Self::CanalJson => {
                 vec![
-                    inert(json_decoding),
+                    inert(JSON_DECODING),
                     inert("database.include table.include"),
                     inert(JSON_ENCODING),
                 ]
             }
-            Self::MaxwellJson | Self::OggJson => vec![inert(json_decoding), inert(JSON_ENCODING)],
+            Self::MaxwellJson | Self::OggJson => vec![inert(JSON_DECODING), inert(JSON_ENCODING)],
             Self::Raw => vec![inert("charset endianness")],
             Self::Avro => vec![inert("encoding codec timestamp_mapping.legacy")],
             Self::ConfluentAvro | Self::DebeziumAvro => vec![inert(SCHEMA_REGISTRY)],
@@ -152,7 +155,8 @@ impl MessageFormat {
                      write-null-string-literal",
                 )]
             }
-            // These pass any option on to their library, where it sets how a file is laid out.
+            // These formats pass any option on to their library, where it sets how a file is laid
+            // out.
             Self::Parquet | Self::Orc => vec![inert("*")],
         }
     }

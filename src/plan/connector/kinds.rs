@@ -1,10 +1,17 @@
 //! The connectors that Weir can stand in for, and what each of them does.
+//!
+//! To a job's result, only a few things about a connector matter: whether its source ends, whether
+//! a join can look a key up in it, which changes it can hold, and when its sink's rows become
+//! visible. Those are its [`ConnectorTraits`], and most connectors have the traits of a message
+//! queue or of a database. In Flink they follow from the interfaces that the connector implements,
+//! such as `ScanTableSource` and `LookupTableSource`.
 
-use super::option_lists as lists;
-use super::option_lists::OptionList;
+use super::option_lists;
+use super::treatment::OptionList;
 use crate::base::error::{Class, Error, Result, did_you_mean};
 use crate::sql::ast::Name;
 
+/// The value of a table's `connector` option.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Connector {
     FileSystem,
@@ -34,6 +41,7 @@ pub(super) enum Connector {
     Hudi,
 }
 
+/// The names of the connectors, which Flink calls factory identifiers.
 const NAMES: &[(&str, Connector)] = &[
     ("filesystem", Connector::FileSystem),
     ("datagen", Connector::DataGen),
@@ -75,33 +83,88 @@ const NAMES: &[(&str, Connector)] = &[
     ("hudi", Connector::Hudi),
 ];
 
-/// Real connectors whose behaviour Weir has no description of.
+/// Real connectors whose behaviour Weir has no description of, separated by spaces.
 const UNSUPPORTED: &str = "bigquery cassandra cloudwatch delta dynamic-kafka faker fluss hive \
                            http kudu legacy-csv prometheus pubsub python-input-format rabbitmq \
                            rest-lookup sqs upsert-pulsar values";
 
 /// What a connector does when no option says otherwise.
-pub(super) struct Traits {
-    /// `None` if it can only be written.
+pub(super) struct ConnectorTraits {
+    /// `None` if the connector can only be written.
     pub source: Option<Boundedness>,
-    /// Whether a join can ask it for the rows of one key.
+    /// Whether a join can ask the connector for the rows of one key.
     pub is_lookup: bool,
     pub changelog: ChangelogMode,
-    /// `None` if it can only be read.
+    /// `None` if the connector can only be read.
     pub sink: Option<Delivery>,
-    pub options: &'static OptionList,
 }
 
+/// The traits of a message queue: an endless log that is read in order.
+const QUEUE: ConnectorTraits = ConnectorTraits {
+    source: Some(Boundedness::Unbounded),
+    is_lookup: false,
+    changelog: ChangelogMode::OfFormat,
+    sink: Some(Delivery::AtLeastOnce),
+};
+
+/// The traits of a database: one row for each key, which can be scanned once or looked up.
+const DATABASE: ConnectorTraits = ConnectorTraits {
+    source: Some(Boundedness::Bounded),
+    is_lookup: true,
+    changelog: ChangelogMode::KeyedStore,
+    sink: Some(Delivery::AtLeastOnce),
+};
+
+impl ConnectorTraits {
+    fn source(self, boundedness: Boundedness) -> Self {
+        ConnectorTraits {
+            source: Some(boundedness),
+            ..self
+        }
+    }
+
+    fn changelog(self, changelog: ChangelogMode) -> Self {
+        ConnectorTraits { changelog, ..self }
+    }
+
+    fn sink(self, delivery: Delivery) -> Self {
+        ConnectorTraits {
+            sink: Some(delivery),
+            ..self
+        }
+    }
+
+    fn without_lookup(self) -> Self {
+        ConnectorTraits {
+            is_lookup: false,
+            ..self
+        }
+    }
+
+    fn read_only(self) -> Self {
+        ConnectorTraits { sink: None, ..self }
+    }
+
+    fn write_only(self) -> Self {
+        ConnectorTraits {
+            source: None,
+            is_lookup: false,
+            ..self
+        }
+    }
+}
+
+/// Whether a source ends after its last row, or waits for more. Flink has an enum of the same name.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Boundedness {
     Bounded,
     Unbounded,
 }
 
-/// The changes that a table can hold.
+/// The changes that a table can hold. Flink's class of the same name lists them as kinds of row.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum ChangelogMode {
-    /// Only inserts, unless its format can write down changes, as Debezium's does.
+    /// Only inserts, unless its format can encode changes, as Debezium's does.
     OfFormat,
     /// A log in which a row replaces the earlier one with its primary key. A reader sees each
     /// change.
@@ -140,163 +203,76 @@ impl Connector {
         // mistake.
         let unknown = format!("Weir knows no connector `{}`.", name.text);
         let hint = did_you_mean(&name.text, NAMES.iter().map(|(known, _)| *known));
-        Err(match hint.is_empty() {
-            true => Class::WeirUnsupported.at(name.span, unknown + advice),
-            false => Class::WeirInvalidQuery.at(name.span, unknown + &hint),
-        })
-    }
-
-    pub fn traits(self) -> Traits {
-        use Boundedness::{Bounded, Unbounded};
-        use ChangelogMode::{All, KeyedStore, OfFormat, UpsertLog};
-        use Delivery::{AtLeastOnce, ChosenBy, ExactlyOnce, RolledFiles};
-        const KAFKAS_CHOICE: Delivery = ChosenBy("sink.delivery-guarantee");
-        const PULSARS_CHOICE: Delivery = ChosenBy("pulsar.sink.deliveryGuarantee");
-
-        let (source, is_lookup, changelog, sink, options) = match self {
-            Self::FileSystem => (
-                Some(Bounded),
-                false,
-                OfFormat,
-                Some(RolledFiles),
-                &lists::FILESYSTEM,
-            ),
-            // A generator without a last row never reaches its end.
-            Self::DataGen => (Some(Bounded), false, OfFormat, None, &lists::DATAGEN),
-            Self::Print => (None, false, All, Some(AtLeastOnce), &lists::PRINT),
-            Self::BlackHole => (None, false, All, Some(AtLeastOnce), &lists::BLACKHOLE),
-            Self::Kafka => (
-                Some(Unbounded),
-                false,
-                OfFormat,
-                Some(KAFKAS_CHOICE),
-                &lists::KAFKA,
-            ),
-            Self::UpsertKafka => (
-                Some(Unbounded),
-                false,
-                UpsertLog,
-                Some(KAFKAS_CHOICE),
-                &lists::UPSERT_KAFKA,
-            ),
-            Self::Pulsar => (
-                Some(Unbounded),
-                false,
-                OfFormat,
-                Some(PULSARS_CHOICE),
-                &lists::PULSAR,
-            ),
-            Self::Kinesis => (
-                Some(Unbounded),
-                false,
-                OfFormat,
-                Some(AtLeastOnce),
-                &lists::KINESIS,
-            ),
-            Self::Firehose => (None, false, OfFormat, Some(AtLeastOnce), &lists::FIREHOSE),
-            Self::Jdbc => (
-                Some(Bounded),
-                true,
-                KeyedStore,
-                Some(AtLeastOnce),
-                &lists::JDBC,
-            ),
-            Self::HBase => (
-                Some(Bounded),
-                true,
-                KeyedStore,
-                Some(AtLeastOnce),
-                &lists::HBASE,
-            ),
-            Self::MongoDb => (
-                Some(Bounded),
-                true,
-                KeyedStore,
-                Some(AtLeastOnce),
-                &lists::MONGODB,
-            ),
-            Self::Redis => (
-                Some(Bounded),
-                true,
-                KeyedStore,
-                Some(AtLeastOnce),
-                &lists::REDIS,
-            ),
-            Self::Elasticsearch => (
-                Some(Bounded),
-                true,
-                KeyedStore,
-                Some(AtLeastOnce),
-                &lists::SEARCH_INDEX,
-            ),
-            Self::OpenSearch => (
-                None,
-                false,
-                KeyedStore,
-                Some(AtLeastOnce),
-                &lists::SEARCH_INDEX,
-            ),
-            Self::DynamoDb => (None, false, KeyedStore, Some(AtLeastOnce), &lists::DYNAMODB),
-            Self::Doris => (
-                Some(Bounded),
-                true,
-                KeyedStore,
-                Some(ExactlyOnce),
-                &lists::DORIS,
-            ),
-            Self::StarRocks => (
-                Some(Bounded),
-                true,
-                KeyedStore,
-                Some(ChosenBy("sink.semantic")),
-                &lists::STARROCKS,
-            ),
-            Self::ClickHouse => (
-                Some(Bounded),
-                true,
-                KeyedStore,
-                Some(AtLeastOnce),
-                &lists::CLICKHOUSE,
-            ),
-            Self::MySqlCdc | Self::Cdc => (Some(Unbounded), false, UpsertLog, None, &lists::CDC),
-            Self::Paimon => (
-                Some(Unbounded),
-                true,
-                KeyedStore,
-                Some(ExactlyOnce),
-                &lists::PAIMON,
-            ),
-            Self::Iceberg => (
-                Some(Bounded),
-                false,
-                KeyedStore,
-                Some(ExactlyOnce),
-                &lists::ICEBERG,
-            ),
-            Self::Hudi => (
-                Some(Bounded),
-                false,
-                KeyedStore,
-                Some(ExactlyOnce),
-                &lists::HUDI,
-            ),
-        };
-        Traits {
-            source,
-            is_lookup,
-            changelog,
-            sink,
-            options,
+        if hint.is_empty() {
+            Err(Class::WeirUnsupported.at(name.span, unknown + advice))
+        } else {
+            Err(Class::WeirInvalidQuery.at(name.span, unknown + &hint))
         }
     }
 
-    /// Whether its tables have to declare a primary key, unless an option lifts that.
+    pub fn traits(self) -> ConnectorTraits {
+        use Boundedness::{Bounded, Unbounded};
+        use ChangelogMode::{All, UpsertLog};
+        use Delivery::{ChosenBy, ExactlyOnce, RolledFiles};
+        match self {
+            Self::FileSystem => QUEUE.source(Bounded).sink(RolledFiles),
+            // A generator without a last row never reaches its end, so it can count as bounded.
+            Self::DataGen => QUEUE.source(Bounded).read_only(),
+            Self::Print | Self::BlackHole => QUEUE.changelog(All).write_only(),
+
+            Self::Kafka => QUEUE.sink(ChosenBy("sink.delivery-guarantee")),
+            Self::UpsertKafka => Self::Kafka.traits().changelog(UpsertLog),
+            Self::Pulsar => QUEUE.sink(ChosenBy("pulsar.sink.deliveryGuarantee")),
+            Self::Kinesis => QUEUE,
+            Self::Firehose => QUEUE.write_only(),
+            Self::MySqlCdc | Self::Cdc => QUEUE.changelog(UpsertLog).read_only(),
+
+            Self::Jdbc | Self::HBase | Self::MongoDb | Self::Redis => DATABASE,
+            Self::Elasticsearch | Self::ClickHouse => DATABASE,
+            Self::OpenSearch | Self::DynamoDb => DATABASE.write_only(),
+            Self::Doris => DATABASE.sink(ExactlyOnce),
+            Self::StarRocks => DATABASE.sink(ChosenBy("sink.semantic")),
+
+            Self::Paimon => DATABASE.source(Unbounded).sink(ExactlyOnce),
+            Self::Iceberg | Self::Hudi => DATABASE.without_lookup().sink(ExactlyOnce),
+        }
+    }
+
+    /// The connector's own options, apart from those that all tables have.
+    pub fn options(self) -> OptionList {
+        match self {
+            Self::FileSystem => option_lists::FILESYSTEM,
+            Self::DataGen => option_lists::DATAGEN,
+            Self::Print => option_lists::PRINT,
+            Self::BlackHole => option_lists::BLACKHOLE,
+            Self::Kafka => option_lists::KAFKA,
+            Self::UpsertKafka => option_lists::UPSERT_KAFKA,
+            Self::Pulsar => option_lists::PULSAR,
+            Self::Kinesis => option_lists::KINESIS,
+            Self::Firehose => option_lists::FIREHOSE,
+            Self::Jdbc => option_lists::JDBC,
+            Self::HBase => option_lists::HBASE,
+            Self::MongoDb => option_lists::MONGODB,
+            Self::Redis => option_lists::REDIS,
+            Self::Elasticsearch | Self::OpenSearch => option_lists::SEARCH_INDEX,
+            Self::DynamoDb => option_lists::DYNAMODB,
+            Self::Doris => option_lists::DORIS,
+            Self::StarRocks => option_lists::STARROCKS,
+            Self::ClickHouse => option_lists::CLICKHOUSE,
+            Self::MySqlCdc | Self::Cdc => option_lists::CDC,
+            Self::Paimon => option_lists::PAIMON,
+            Self::Iceberg => option_lists::ICEBERG,
+            Self::Hudi => option_lists::HUDI,
+        }
+    }
+
+    /// Whether the connector's tables have to declare a primary key, unless an option lifts that.
     pub fn needs_primary_key(self) -> bool {
         matches!(self, Self::UpsertKafka | Self::MySqlCdc)
     }
 
-    /// Whether it ships with Flink. Only then is the list of its options known to be whole, since
-    /// the others have releases of their own.
+    /// Whether the connector ships with Flink. Only then is the list of its options known to be
+    /// complete, since the others have releases of their own.
     pub fn is_built_in(self) -> bool {
         matches!(
             self,

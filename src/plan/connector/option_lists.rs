@@ -1,116 +1,12 @@
 //! The options of each connector, by how Weir treats them.
 //!
 //! Those of the built-in connectors are what their factories declare in Flink 2.3.0. The others
-//! follow each connector's documentation. An option that is in no list is refused.
+//! follow each connector's documentation. An option that is in no list is refused. [`OptionList`]
+//! explains how the lists are written.
 
-/// Each list has spaces between its keys. A key that ends in `*` stands for all that start so.
-///
-/// An entry such as `sink.enable-delete=true` also names the value that Weir's behaviour matches,
-/// as a rule the connector's default. With that value the option is inert, whichever list it is in.
-/// `|` separates several.
-#[derive(Clone, Copy)]
-pub(super) struct OptionList {
-    /// Weir acts on these, or refuses by name a value that it cannot act on.
-    pub applied: &'static str,
-    /// These change neither rows nor plans: addresses, credentials, retries and the sizes of
-    /// requests.
-    pub inert: &'static str,
-    /// These leave the rows as they are, and change how they travel in a way that Weir does not
-    /// show. They get a warning.
-    pub unsimulated: &'static str,
-    /// These can change the rows.
-    pub unsupported: &'static str,
-}
+use super::treatment::OptionList;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Treatment {
-    Applied,
-    Inert,
-    Unsimulated,
-    Unsupported,
-}
-
-/// One key of a list, or one family of keys.
-struct Entry {
-    key: &'static str,
-    inert_values: Option<&'static str>,
-    treatment: Treatment,
-}
-
-impl Entry {
-    fn parse(text: &'static str, treatment: Treatment) -> Entry {
-        match text.split_once('=') {
-            Some((key, values)) => Entry {
-                key,
-                inert_values: Some(values),
-                treatment,
-            },
-            None => Entry {
-                key: text,
-                inert_values: None,
-                treatment,
-            },
-        }
-    }
-
-    fn covers(&self, key: &str) -> bool {
-        self.key
-            .strip_suffix('*')
-            .map_or(self.key == key, |prefix| key.starts_with(prefix))
-    }
-
-    fn is_inert_at(&self, value: &str) -> bool {
-        self.inert_values.is_some_and(|values| {
-            values
-                .split('|')
-                .any(|inert| inert.eq_ignore_ascii_case(value.trim()))
-        })
-    }
-}
-
-impl OptionList {
-    pub const EMPTY: OptionList = OptionList {
-        applied: "",
-        inert: "",
-        unsimulated: "",
-        unsupported: "",
-    };
-
-    fn entries(&self) -> impl Iterator<Item = Entry> {
-        let lists = [
-            (self.applied, Treatment::Applied),
-            (self.inert, Treatment::Inert),
-            (self.unsimulated, Treatment::Unsimulated),
-            (self.unsupported, Treatment::Unsupported),
-        ];
-        lists.into_iter().flat_map(|(keys, treatment)| {
-            keys.split_whitespace()
-                .map(move |it| Entry::parse(it, treatment))
-        })
-    }
-
-    /// The longest entry that fits decides, so a family of keys can have exceptions.
-    pub fn treatment(&self, key: &str, value: &str) -> Option<Treatment> {
-        let entry = self
-            .entries()
-            .filter(|entry| entry.covers(key))
-            .max_by_key(|entry| entry.key.len())?;
-        Some(if entry.is_inert_at(value) {
-            Treatment::Inert
-        } else {
-            entry.treatment
-        })
-    }
-
-    /// The keys that are spelt out in full.
-    pub fn keys(&self) -> impl Iterator<Item = &'static str> {
-        self.entries()
-            .map(|entry| entry.key)
-            .filter(|key| !key.ends_with('*'))
-    }
-}
-
-/// What any table takes: Weir's own options, and those that Flink handles for all connectors.
+/// The options of every table: Weir's own, and those that Flink handles for all connectors.
 pub(super) const COMMON: OptionList = OptionList {
     applied: "connector weir.stay-open weir.lookup weir.rows-per-second weir.partitions \
               weir.partition-column weir.partition-per-file weir.arrival-column \
@@ -122,7 +18,7 @@ pub(super) const COMMON: OptionList = OptionList {
                   scan.watermark.alignment.update-interval=1s",
 };
 
-/// What any table takes that can be looked up.
+/// The options of every table that a lookup join can read.
 pub(super) const LOOKUP: OptionList = OptionList {
     applied: "lookup.cache lookup.cache.max-rows lookup.cache.ttl",
     inert: "lookup.max-retries lookup.retry.interval lookup.async \
@@ -137,7 +33,7 @@ pub(super) const FILESYSTEM: OptionList = OptionList {
     applied: "path format auto-compaction sink.rolling-policy.file-size \
               sink.rolling-policy.rollover-interval sink.rolling-policy.inactivity-interval \
               sink.rolling-policy.check-interval",
-    // To commit a partition is to tell other systems of it. Its files are visible before that.
+    // Committing a partition only tells other systems about it. Its files are visible before that.
     inert: "source.report-statistics compaction.file-size partition.default-name \
             partition.time-extractor.kind partition.time-extractor.class \
             partition.time-extractor.timestamp-formatter \
@@ -149,9 +45,14 @@ pub(super) const FILESYSTEM: OptionList = OptionList {
     unsupported: "source.path.regex-pattern",
 };
 
-/// The options of its columns are in `datagen.rs`.
 pub(super) const DATAGEN: OptionList = OptionList {
     applied: "rows-per-second number-of-rows weir.burst-rows weir.rate-changes",
+    ..OptionList::EMPTY
+};
+
+/// The options of each column of a `datagen` table. They come after `fields.<name>.`.
+pub(super) const DATAGEN_COLUMN: OptionList = OptionList {
+    applied: "kind start end min max length var-len max-past null-rate weir.skew weir.values",
     ..OptionList::EMPTY
 };
 
@@ -243,7 +144,7 @@ pub(super) const MONGODB: OptionList = OptionList {
     unsupported: "",
 };
 
-/// Flink has no Redis connector of its own. These are the options that those of others share.
+/// Flink has no Redis connector of its own. These are the options that the third-party ones share.
 pub(super) const REDIS: OptionList = OptionList {
     applied: "command",
     inert: "host port password database mode redis-mode single.* cluster-nodes sentinels.* \
@@ -252,7 +153,7 @@ pub(super) const REDIS: OptionList = OptionList {
     unsupported: "ttl",
 };
 
-/// Elasticsearch and OpenSearch.
+/// The options of Elasticsearch and OpenSearch.
 pub(super) const SEARCH_INDEX: OptionList = OptionList {
     applied: "format sink.delivery-guarantee",
     inert: "hosts index document-type document-id.key-delimiter username password allow-insecure \
@@ -270,8 +171,8 @@ pub(super) const DYNAMODB: OptionList = OptionList {
     unsupported: "sink.ignore-nulls=false",
 };
 
-/// The other properties of a load can filter its rows, or fill only some columns. The same goes for
-/// StarRocks.
+/// The `sink.properties` that are not listed as inert can filter its rows, or fill only some
+/// columns. The same goes for StarRocks.
 pub(super) const DORIS: OptionList = OptionList {
     applied: "sink.enable-2pc",
     inert: "fenodes benodes jdbc-url table.identifier username password doris.request.* \
@@ -298,6 +199,7 @@ pub(super) const CLICKHOUSE: OptionList = OptionList {
     unsupported: "sink.ignore-delete=false sink.update-strategy=update",
 };
 
+/// The options of all the connectors for change data capture.
 pub(super) const CDC: OptionList = OptionList {
     applied: "scan.startup.mode scan.incremental.snapshot.enabled \
               scan.incremental.snapshot.chunk.key-column",

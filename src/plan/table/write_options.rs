@@ -1,11 +1,12 @@
 //! The `OPTIONS` of a table that the script writes to.
 //!
-//! Spark hands a table's options both to the writer of its files and to their reader. An option can
-//! so change which rows come back: `pathGlobFilter` hides files, and `partitionOverwriteMode`
+//! Spark hands a table's options both to the writer of its files and to their reader. So an option
+//! can change which rows come back: `pathGlobFilter` hides files, and `partitionOverwriteMode`
 //! decides what `INSERT OVERWRITE` deletes. Each option is therefore followed, known to change no
 //! row, or refused by name.
 
-use super::{FileFormat, TableOptions};
+use super::file::FileFormat;
+use super::options::CreateTableOptions;
 use crate::base::error::{Class, Error, Result};
 use crate::sql::ast::Property;
 
@@ -26,14 +27,16 @@ pub(super) struct WriteOptions {
     /// Spark's CSV writer, unlike its reader, trims strings unless it is told not to.
     pub trims_start: bool,
     pub trims_end: bool,
+    /// Whether a quoted CSV field can span several lines.
     pub multi_line: bool,
     /// Whether the CSV delimiter is a space or a control character, such as a tab.
     pub has_blank_delimiter: bool,
 }
 
 impl WriteOptions {
-    pub fn read(options: &TableOptions<'_>, format: FileFormat) -> Result<WriteOptions> {
-        let mut read = WriteOptions {
+    /// Reads a table's options, and refuses any whose effect Weir cannot reproduce.
+    pub fn read(options: &CreateTableOptions<'_>, format: FileFormat) -> Result<WriteOptions> {
+        let mut parsed = WriteOptions {
             overwrite_mode: OverwriteMode::Static,
             null_value: String::new(),
             trims_start: true,
@@ -42,10 +45,11 @@ impl WriteOptions {
             has_blank_delimiter: false,
         };
         for option in &options.create.options {
-            read.set(option, format)
+            parsed
+                .set(option, format)
                 .map_err(|error| error.at(option.key.span.to(option.value.span)))?;
         }
-        Ok(read)
+        Ok(parsed)
     }
 
     fn set(&mut self, option: &Property, format: FileFormat) -> Result<()> {
@@ -58,12 +62,13 @@ impl WriteOptions {
             ("ignoreleadingwhitespace", FileFormat::Csv) => self.trims_start = flag(option)?,
             ("ignoretrailingwhitespace", FileFormat::Csv) => self.trims_end = flag(option)?,
             ("multiline", FileFormat::Csv) => self.multi_line = flag(option)?,
-            ("header", FileFormat::Csv) => _ = flag(option)?,
+            // The reader skips the header that the writer adds.
+            ("header", FileFormat::Csv) => check_is_flag(option)?,
             // The table's columns are known, and all of its files have the same ones.
-            ("inferschema" | "mergeschema", _) => _ = flag(option)?,
+            ("inferschema" | "mergeschema", _) => check_is_flag(option)?,
             // No row that Spark itself wrote is malformed.
             ("mode", _) => {}
-            // Only CSV looks at these.
+            // Only CSV reads these options, so the other formats ignore them.
             (
                 "header" | "sep" | "delimiter" | "escape",
                 FileFormat::Json | FileFormat::Parquet | FileFormat::Orc,
@@ -74,7 +79,7 @@ impl WriteOptions {
                 self.has_blank_delimiter = delimiter <= b' ';
             }
             ("escape", FileFormat::Csv) if matches!(value.as_str(), "\\" | "\"") => {}
-            ("compression", _) if codecs(format).contains(&value.to_lowercase().as_str()) => {}
+            ("compression", _) if is_built_in_codec(format, value) => {}
             ("sep" | "delimiter" | "escape" | "compression", _) => {
                 return Err(Error::unsupported(format!(
                     "the option `{key}` = '{value}' in a table stored as {format}"
@@ -90,8 +95,8 @@ impl WriteOptions {
     }
 }
 
-/// The delimiter, if CSV reads back each field as it was written. With a quote as the delimiter,
-/// for one, it does not.
+/// Parses a delimiter with which CSV reads back each field as it was written. Returns `None` for
+/// any other, such as a quote.
 fn safe_delimiter(value: &str) -> Option<u8> {
     match value.as_bytes() {
         b"\\t" => Some(b'\t'),
@@ -101,36 +106,16 @@ fn safe_delimiter(value: &str) -> Option<u8> {
     }
 }
 
-/// The codecs that Spark can write without further libraries.
-fn codecs(format: FileFormat) -> &'static [&'static str] {
-    match format {
-        FileFormat::Parquet => &[
-            "none",
-            "uncompressed",
-            "snappy",
-            "gzip",
-            "lz4",
-            "lz4_raw",
-            "zstd",
-        ],
-        FileFormat::Orc => &[
-            "none",
-            "uncompressed",
-            "snappy",
-            "zlib",
-            "lzo",
-            "lz4",
-            "zstd",
-        ],
-        FileFormat::Csv | FileFormat::Json => &[
-            "none",
-            "uncompressed",
-            "bzip2",
-            "deflate",
-            "gzip",
-            "lz4",
-            "snappy",
-        ],
+/// Whether Spark can write `format` with this codec, without further libraries.
+fn is_built_in_codec(format: FileFormat, codec: &str) -> bool {
+    match codec.to_lowercase().as_str() {
+        "none" | "uncompressed" | "snappy" | "lz4" => true,
+        "gzip" => format != FileFormat::Orc,
+        "zstd" => format.is_columnar(),
+        "lz4_raw" => format == FileFormat::Parquet,
+        "zlib" | "lzo" => format == FileFormat::Orc,
+        "bzip2" | "deflate" => !format.is_columnar(),
+        _ => false,
     }
 }
 
@@ -143,12 +128,16 @@ fn overwrite_mode(option: &Property) -> Result<OverwriteMode> {
 }
 
 fn flag(option: &Property) -> Result<bool> {
-    option
-        .value
-        .text
-        .to_lowercase()
+    let value = option.value.text.to_lowercase();
+    value
         .parse()
         .map_err(|_| invalid(option, "'true' or 'false'"))
+}
+
+/// Validates a boolean option whose value changes no row.
+fn check_is_flag(option: &Property) -> Result<()> {
+    flag(option)?;
+    Ok(())
 }
 
 fn invalid(Property { key, value }: &Property, expected: &str) -> Error {
