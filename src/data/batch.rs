@@ -1,15 +1,19 @@
-//! Rows held as columns of equal length.
+//! A batch: some rows, held as columns of equal length. Batches are what operators pass to each
+//! other.
+//!
+//! Columns are shared behind `Rc`. Projecting a batch, or cloning a whole run in order to rewind
+//! to it later, therefore copies pointers and no values.
 
 use std::ops::Range;
 use std::rc::Rc;
 
 use super::{Cell, Column, DataType, Row, Value};
 
-/// Cloning a batch shares its columns.
+/// Rows in columnar form, like Spark's `ColumnarBatch` and Flink's `VectorizedColumnBatch`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Batch {
     columns: Vec<Rc<Column>>,
-    /// Kept apart because `COUNT(*)` reads rows that have no column.
+    /// The row count is stored, because `COUNT(*)` reads batches that have no columns.
     rows: usize,
 }
 
@@ -29,8 +33,9 @@ impl Batch {
         rows: impl IntoIterator<Item = &'a Row>,
     ) -> Batch {
         let mut builder = BatchBuilder::new(types);
-        rows.into_iter()
-            .for_each(|row| builder.push(row.iter().map(Value::cell)));
+        for row in rows {
+            builder.push(row.iter().map(Value::cell));
+        }
         builder.finish()
     }
 
@@ -46,6 +51,7 @@ impl Batch {
         self.columns.iter().map(|column| column.data_type())
     }
 
+    /// The values of one row, borrowed from the columns.
     pub fn cells(&self, row: usize) -> impl Iterator<Item = Cell<'_>> {
         self.columns.iter().map(move |column| column.get(row))
     }
@@ -54,23 +60,22 @@ impl Batch {
         self.columns.iter().any(|column| column.has_nulls())
     }
 
+    /// An owned copy of one row.
     pub fn row(&self, row: usize) -> Row {
         self.cells(row).map(Cell::to_value).collect()
     }
 
+    /// The given rows in the given order, as in [`Column::take`].
     pub fn take(&self, rows: &[u32]) -> Batch {
-        if rows.len() == self.rows && rows.iter().copied().eq(0..self.rows as u32) {
+        let is_identity = rows.len() == self.rows && rows.iter().copied().eq(0..self.rows as u32);
+        if is_identity {
             return self.clone();
         }
-        Batch::new(
-            self.columns
-                .iter()
-                .map(|column| Rc::new(column.take(rows)))
-                .collect(),
-            rows.len(),
-        )
+        let columns = self.columns.iter().map(|column| Rc::new(column.take(rows)));
+        Batch::new(columns.collect(), rows.len())
     }
 
+    /// A range of the rows. They are copied, unless the range is the whole batch.
     pub fn slice(&self, rows: Range<usize>) -> Batch {
         if rows.len() == self.rows {
             return self.clone();
@@ -80,15 +85,10 @@ impl Batch {
         builder.finish()
     }
 
-    /// The columns at these positions.
+    /// Projects the batch onto the columns at these positions.
     pub fn select(&self, positions: &[usize]) -> Batch {
-        Batch::new(
-            positions
-                .iter()
-                .map(|&position| self.columns[position].clone())
-                .collect(),
-            self.rows,
-        )
+        let columns = positions.iter().map(|&index| self.columns[index].clone());
+        Batch::new(columns.collect(), self.rows)
     }
 
     /// This batch's columns followed by those of `right`.
@@ -106,6 +106,7 @@ impl Batch {
     }
 }
 
+/// Collects rows into a [`Batch`], one at a time or a range at a time.
 pub struct BatchBuilder {
     columns: Vec<Column>,
     rows: usize,
@@ -124,10 +125,9 @@ impl BatchBuilder {
     }
 
     pub fn push<'a>(&mut self, cells: impl IntoIterator<Item = Cell<'a>>) {
-        self.columns
-            .iter_mut()
-            .zip(cells)
-            .for_each(|(column, cell)| column.push(cell));
+        for (column, cell) in self.columns.iter_mut().zip(cells) {
+            column.push(cell);
+        }
         self.rows += 1;
     }
 

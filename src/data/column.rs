@@ -1,19 +1,39 @@
-//! A typed column of values.
+//! A column: many values of one type, side by side in memory. It plays the part of `ColumnVector`
+//! in Spark and Flink.
+//!
+//! The many SQL types share five physical forms, so a loop over `i64` serves TINYINT, BIGINT, DATE
+//! and TIMESTAMP alike. Strings lie end to end in one buffer, as in Apache Arrow, so a column needs
+//! the same few allocations however many rows it has. This is `['ab', NULL, 'cde', 'f']`:
+//!
+//! ```text
+//! text     a b c d e f
+//! offsets  0 2 2 5 6        string i is text[offsets[i]..offsets[i + 1]]
+//! nulls    false true       ends at the last NULL
+//! ```
+//!
+//! A NULL has a placeholder among the values. A kernel can therefore compute every row without a
+//! branch, and mark the NULLs afterwards with [`Column::computed`]. Filters, joins and sorts do
+//! not move values as they work: they collect row numbers, and then call [`Column::take`] once.
 
 use std::ops::Range;
 
 use super::words::WordWriter;
 use super::{Cell, DataType};
 
-/// A row number that stands for no row. Taking it gives NULL, which is how outer joins pad.
+/// A row number that stands for no row. [`Column::take`] turns it into NULL, which is how an outer
+/// join pads its unmatched rows.
 pub const NO_ROW: u32 = u32::MAX;
 
-/// A column's values, in one of five physical forms. The slot of a NULL holds a placeholder.
+/// A column's values, in one of five physical forms. The placeholder for a NULL is `false`, zero or
+/// the empty string.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Values {
     Bool(Vec<bool>),
+    /// Integers of every width, dates, times, timestamps and intervals.
     Int(Vec<i64>),
+    /// DOUBLE, and FLOAT widened to 64 bits.
     Float(Vec<f64>),
+    /// Unscaled digits. The scale is in the column's type.
     Decimal(Vec<i128>),
     /// All strings end to end; string `i` lies between `offsets[i]` and `offsets[i + 1]`.
     Text {
@@ -23,6 +43,7 @@ pub enum Values {
 }
 
 impl Values {
+    /// Wraps strings that were written end to end. `offsets` has 0, then the end of each string.
     pub fn of_strings(bytes: WordWriter, offsets: Vec<usize>) -> Values {
         Values::Text {
             text: String::from_utf8(bytes.finish()).expect("whole strings were copied"),
@@ -31,6 +52,7 @@ impl Values {
     }
 }
 
+/// The values of one column of a batch, with their SQL type.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Column {
     data_type: DataType,
@@ -40,6 +62,7 @@ pub struct Column {
 }
 
 impl Column {
+    /// An empty column, in the physical form that `data_type` uses.
     pub fn new(data_type: DataType) -> Column {
         let values = match data_type {
             DataType::Null | DataType::Boolean => Values::Bool(Vec::new()),
@@ -67,10 +90,13 @@ impl Column {
         cells: impl IntoIterator<Item = Cell<'a>>,
     ) -> Column {
         let mut column = Column::new(data_type);
-        cells.into_iter().for_each(|cell| column.push(cell));
+        for cell in cells {
+            column.push(cell);
+        }
         column
     }
 
+    /// A column that has the same value in every row, as a literal does.
     pub fn repeat(data_type: DataType, cell: Cell<'_>, rows: usize) -> Column {
         let values = match cell {
             Cell::Null => return Column::from_cells(data_type, std::iter::repeat_n(cell, rows)),
@@ -86,18 +112,19 @@ impl Column {
         Column::without_nulls(data_type, values)
     }
 
-    /// What a kernel has computed from the values of `inputs`, placeholders included. It is NULL
-    /// where any of them is.
+    /// Wraps the `values` that a kernel has computed from `inputs`, placeholders included. A row of
+    /// the result is NULL if it is NULL in any input.
     pub fn computed(data_type: DataType, values: Values, inputs: &[&Column]) -> Column {
         let column = Column::without_nulls(data_type, values);
         if !inputs.iter().any(|input| input.has_nulls()) {
             return column;
         }
+        // Going through `take` also resets whatever the kernel made of the placeholders.
         let mut rows: Vec<u32> = (0..column.len() as u32).collect();
         for input in inputs {
-            rows.iter_mut()
-                .zip(&input.nulls)
-                .for_each(|(row, &is_null)| *row = if is_null { NO_ROW } else { *row });
+            for (row, &is_null) in rows.iter_mut().zip(&input.nulls) {
+                *row = if is_null { NO_ROW } else { *row };
+            }
         }
         column.take(&rows)
     }
@@ -114,14 +141,14 @@ impl Column {
         !self.nulls.is_empty()
     }
 
-    /// For each row, whether it is NULL, or whether it is not.
+    /// `IS NULL` for every row if `wants_null`, and otherwise `IS NOT NULL`.
     pub fn null_test(&self, wants_null: bool) -> Column {
-        let mut verdicts = vec![!wants_null; self.len()];
-        verdicts
-            .iter_mut()
-            .zip(&self.nulls)
-            .for_each(|(verdict, is_null)| *verdict ^= is_null);
-        Column::without_nulls(DataType::Boolean, Values::Bool(verdicts))
+        // Start from the answer for a value, and flip it wherever there is a NULL.
+        let mut answers = vec![!wants_null; self.len()];
+        for (answer, is_null) in answers.iter_mut().zip(&self.nulls) {
+            *answer ^= is_null;
+        }
+        Column::without_nulls(DataType::Boolean, Values::Bool(answers))
     }
 
     pub fn len(&self) -> usize {
@@ -157,6 +184,7 @@ impl Column {
         (0..self.len()).map(|row| self.get(row))
     }
 
+    /// Adds one row. Panics if `cell` has another physical form than the column.
     #[inline]
     pub fn push(&mut self, cell: Cell<'_>) {
         match (&mut self.values, cell) {
@@ -188,52 +216,48 @@ impl Column {
         }
     }
 
+    /// Copies a range of the rows of `source` to the end of this column.
     pub fn append(&mut self, source: &Column, rows: Range<usize>) {
-        let held = self.len();
+        let old_len = self.len();
         match (&mut self.values, &source.values) {
-            (Values::Bool(values), Values::Bool(more)) => {
-                values.extend_from_slice(&more[rows.clone()])
-            }
-            (Values::Int(values), Values::Int(more)) => {
-                values.extend_from_slice(&more[rows.clone()])
-            }
-            (Values::Float(values), Values::Float(more)) => {
-                values.extend_from_slice(&more[rows.clone()])
-            }
-            (Values::Decimal(values), Values::Decimal(more)) => {
-                values.extend_from_slice(&more[rows.clone()])
+            (Values::Bool(to), Values::Bool(from)) => to.extend_from_slice(&from[rows.clone()]),
+            (Values::Int(to), Values::Int(from)) => to.extend_from_slice(&from[rows.clone()]),
+            (Values::Float(to), Values::Float(from)) => to.extend_from_slice(&from[rows.clone()]),
+            (Values::Decimal(to), Values::Decimal(from)) => {
+                to.extend_from_slice(&from[rows.clone()]);
             }
             (
                 Values::Text { text, offsets },
                 Values::Text {
-                    text: more,
-                    offsets: theirs,
+                    text: source_text,
+                    offsets: source_offsets,
                 },
             ) => {
-                let (from, to) = (theirs[rows.start], text.len());
-                text.push_str(&more[from..theirs[rows.end]]);
-                offsets.extend(
-                    theirs[rows.start + 1..rows.end + 1]
-                        .iter()
-                        .map(|end| end - from + to),
-                );
+                let old_start = source_offsets[rows.start];
+                let new_start = text.len();
+                text.push_str(&source_text[old_start..source_offsets[rows.end]]);
+                let ends = &source_offsets[rows.start + 1..rows.end + 1];
+                offsets.extend(ends.iter().map(|end| end - old_start + new_start));
             }
-            // A bare NULL has a form of its own.
-            _ => return rows.for_each(|row| self.push(source.get(row))),
+            // The forms differ if the source has the type of a bare NULL, which fits any column.
+            _ => {
+                for row in rows {
+                    self.push(source.get(row));
+                }
+                return;
+            }
         }
-        let nulls = trimmed(
-            source
-                .nulls
-                .get(rows.start..rows.end.min(source.nulls.len()))
-                .unwrap_or_default(),
-        );
+
+        let flagged_rows = rows.start..rows.end.min(source.nulls.len());
+        let nulls = up_to_last_null(source.nulls.get(flagged_rows).unwrap_or_default());
         if !nulls.is_empty() {
-            self.nulls.resize(held, false);
+            self.nulls.resize(old_len, false);
             self.nulls.extend_from_slice(nulls);
         }
     }
 
-    /// The given rows, in the given order.
+    /// A new column of the given rows, in the given order. A row may repeat, and [`NO_ROW`] becomes
+    /// NULL.
     pub fn take(&self, rows: &[u32]) -> Column {
         let values = match &self.values {
             Values::Bool(values) => Values::Bool(gather(values, rows)),
@@ -244,11 +268,9 @@ impl Column {
         };
         let mut nulls = Vec::new();
         if self.has_nulls() || rows.contains(&NO_ROW) {
-            nulls.extend(
-                rows.iter()
-                    .map(|&row| row == NO_ROW || self.is_null(row as usize)),
-            );
-            nulls.truncate(trimmed(&nulls).len());
+            let is_null = |&row: &u32| row == NO_ROW || self.is_null(row as usize);
+            nulls.extend(rows.iter().map(is_null));
+            nulls.truncate(up_to_last_null(&nulls).len());
         }
         Column {
             data_type: self.data_type,
@@ -258,13 +280,15 @@ impl Column {
     }
 }
 
-fn trimmed(nulls: &[bool]) -> &[bool] {
-    &nulls[..nulls
-        .iter()
-        .rposition(|is_null| *is_null)
-        .map_or(0, |last| last + 1)]
+fn up_to_last_null(nulls: &[bool]) -> &[bool] {
+    match nulls.iter().rposition(|is_null| *is_null) {
+        Some(last) => &nulls[..last + 1],
+        None => &[],
+    }
 }
 
+/// Picks values by row number. [`NO_ROW`] is out of bounds, so the bounds check that is needed
+/// anyway also supplies the placeholder.
 fn gather<T: Copy + Default>(values: &[T], rows: &[u32]) -> Vec<T> {
     rows.iter()
         .map(|&row| values.get(row as usize).copied().unwrap_or_default())
@@ -272,16 +296,15 @@ fn gather<T: Copy + Default>(values: &[T], rows: &[u32]) -> Vec<T> {
 }
 
 fn gather_text(text: &str, offsets: &[usize], rows: &[u32]) -> Values {
-    let mut gathered = WordWriter::with_capacity((1 + text.len() / offsets.len()) * rows.len());
-    let mut ends = vec![0; rows.len() + 1];
-    for (end, &row) in ends[1..].iter_mut().zip(rows) {
+    let average_length = 1 + text.len() / offsets.len();
+    let mut gathered = WordWriter::with_capacity(average_length * rows.len());
+    let mut new_offsets = vec![0; rows.len() + 1];
+    for (end, &row) in new_offsets[1..].iter_mut().zip(rows) {
         if row != NO_ROW {
-            gathered.copy(
-                text.as_bytes(),
-                offsets[row as usize]..offsets[row as usize + 1],
-            );
+            let row = row as usize;
+            gathered.copy(text.as_bytes(), offsets[row]..offsets[row + 1]);
         }
         *end = gathered.written();
     }
-    Values::of_strings(gathered, ends)
+    Values::of_strings(gathered, new_offsets)
 }

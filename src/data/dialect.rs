@@ -1,5 +1,9 @@
-//! What differs between Spark SQL and Flink SQL in names and in arithmetic. Printing is in `text`,
-//! and typing in `expr::typing`; everything else in the front end and the evaluator is shared.
+//! The differences between Spark SQL and Flink SQL in names, in errors and in arithmetic.
+//!
+//! Weir has one parser, one analyzer and one evaluator for both engines. Wherever the engines
+//! disagree, that shared code asks a [`Dialect`]: whether `Price` and `price` are one column,
+//! whether an overflow fails the query, or what a type is called. Conversions to and from text are
+//! in `text.rs`, and the rules of type coercion in `expr/typing.rs`.
 
 use super::decimal::DecimalType;
 use super::{DataType, Length};
@@ -7,14 +11,16 @@ use crate::base::error::{Class, Error};
 use crate::base::settings::{ANSI, Engine, LEGACY_CAST, LegacyCastBehaviour, Settings};
 use crate::base::zone::Zone;
 
-/// The engine whose SQL is spoken, and the time zone of the run.
+/// The engine whose SQL is being run, with the settings that change what an expression means.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Dialect {
     pub engine: Engine,
+    /// The session's time zone, in which a TIMESTAMP_LTZ is read and shown.
     pub zone: Zone,
-    /// Spark's ANSI mode, in which bad values fail the query. Flink has none.
+    /// Whether Spark's ANSI mode is on, in which a bad value fails the query. Flink has no such
+    /// mode.
     pub ansi: bool,
-    /// Flink's casts as they were before 1.15, which forgive bad text and ignore the lengths of
+    /// Whether Flink casts as it did before 1.15, forgiving bad text and ignoring the lengths of
     /// CHAR and VARCHAR.
     pub legacy_casts: bool,
 }
@@ -30,7 +36,7 @@ impl Dialect {
         }
     }
 
-    /// The engine with its default settings.
+    /// The dialect of an engine with its default settings, in UTC.
     pub const fn in_utc(engine: Engine) -> Dialect {
         Dialect {
             engine,
@@ -40,7 +46,7 @@ impl Dialect {
         }
     }
 
-    /// With ANSI mode on, for what Spark checks in either mode.
+    /// This dialect with Spark's ANSI mode on, for the checks that Spark makes in either mode.
     pub fn strict(self) -> Dialect {
         Dialect {
             ansi: self.is_spark(),
@@ -54,7 +60,8 @@ impl Dialect {
         self.is_spark() && !self.ansi
     }
 
-    /// Whether a value that meets this error becomes NULL instead.
+    /// Whether an expression that raises this error evaluates to NULL, rather than failing the
+    /// query.
     pub fn forgives(self, error: &Error) -> bool {
         const BAD_VALUES: [Class; 9] = [
             Class::CannotParseTimestamp,
@@ -74,7 +81,8 @@ impl Dialect {
         self.engine == Engine::Spark
     }
 
-    /// The zone in which a timestamp of this type is read off the clock.
+    /// The zone that turns a value of this type into a local date and time. Only a TIMESTAMP_LTZ
+    /// needs converting: the other types are local already, and UTC leaves them as they are.
     pub fn zone_of(self, data_type: DataType) -> Zone {
         if let DataType::Instant(_) = data_type {
             self.zone
@@ -83,6 +91,7 @@ impl Dialect {
         }
     }
 
+    /// Whether two identifiers name the same thing. Spark ignores letter case, and Flink does not.
     pub fn same_name(self, a: &str, b: &str) -> bool {
         a == b || (self.is_spark() && a.to_lowercase() == b.to_lowercase())
     }
@@ -93,48 +102,16 @@ impl Dialect {
         self.ansi
     }
 
+    /// The name of a type as the engine shows it in a schema.
     pub fn type_name(self, data_type: DataType) -> String {
-        let shared = match (data_type, self.engine) {
-            (_, Engine::Processes) => unreachable!("processes have no SQL"),
-            (DataType::Decimal(DecimalType { precision, scale }), Engine::Spark) => {
-                return format!("decimal({precision},{scale})");
-            }
-            (DataType::Decimal(DecimalType { precision, scale }), Engine::Flink) => {
-                return format!("DECIMAL({precision}, {scale})");
-            }
-            (DataType::Timestamp(digits), Engine::Flink) => return format!("TIMESTAMP({digits})"),
-            (DataType::Instant(digits), Engine::Flink) => {
-                return format!("TIMESTAMP_LTZ({digits})");
-            }
-            (DataType::Time(digits), _) => &format!("time({digits})"),
-            (DataType::Interval(fields), Engine::Flink) if fields.counts_months() => {
-                "interval month"
-            }
-            (DataType::Interval(_), Engine::Flink) => "interval second(3)",
-            (DataType::Timestamp(_), Engine::Spark) => "timestamp_ntz",
-            (DataType::Instant(_), Engine::Spark) => "timestamp",
-            (DataType::Null, Engine::Spark) => "void",
-            (DataType::Null, Engine::Flink) => "null",
-            (DataType::Interval(fields), _) => &format!("interval {fields}").to_lowercase(),
-            (DataType::Boolean, _) => "boolean",
-            (DataType::TinyInt, _) => "tinyint",
-            (DataType::SmallInt, _) => "smallint",
-            (DataType::Int, _) => "int",
-            (DataType::BigInt, _) => "bigint",
-            (DataType::Float, _) => "float",
-            (DataType::Double, _) => "double",
-            (DataType::String, _) => "string",
-            (DataType::Binary, _) => "binary",
-            (DataType::Date, _) => "date",
-        };
-        if self.is_spark() {
-            shared.to_owned()
-        } else {
-            shared.to_uppercase()
+        match self.engine {
+            Engine::Spark => spark_type_name(data_type),
+            Engine::Flink => flink_type_name(data_type),
+            Engine::Processes => unreachable!("processes have no SQL"),
         }
     }
 
-    /// The type of a column, which in Flink shows the length of text.
+    /// The name of a column's type. Flink includes the length of a CHAR or a VARCHAR.
     pub fn column_type(self, data_type: DataType, length: Length) -> String {
         match (data_type, self.engine, length) {
             (DataType::String, Engine::Flink, Length::Exactly(characters)) => {
@@ -150,5 +127,43 @@ impl Dialect {
     /// The type as messages and generated column names write it.
     pub fn sql_type(self, data_type: DataType) -> String {
         self.type_name(data_type).to_uppercase()
+    }
+}
+
+fn spark_type_name(data_type: DataType) -> String {
+    match data_type {
+        DataType::Null => "void".into(),
+        DataType::Boolean => "boolean".into(),
+        DataType::TinyInt => "tinyint".into(),
+        DataType::SmallInt => "smallint".into(),
+        DataType::Int => "int".into(),
+        DataType::BigInt => "bigint".into(),
+        DataType::Float => "float".into(),
+        DataType::Double => "double".into(),
+        DataType::Decimal(DecimalType { precision, scale }) => {
+            format!("decimal({precision},{scale})")
+        }
+        DataType::String => "string".into(),
+        DataType::Binary => "binary".into(),
+        DataType::Date => "date".into(),
+        DataType::Time(digits) => format!("time({digits})"),
+        DataType::Timestamp(_) => "timestamp_ntz".into(),
+        DataType::Instant(_) => "timestamp".into(),
+        DataType::Interval(fields) => format!("interval {fields}").to_lowercase(),
+    }
+}
+
+fn flink_type_name(data_type: DataType) -> String {
+    match data_type {
+        DataType::Null => "NULL".into(),
+        DataType::Decimal(DecimalType { precision, scale }) => {
+            format!("DECIMAL({precision}, {scale})")
+        }
+        DataType::Timestamp(digits) => format!("TIMESTAMP({digits})"),
+        DataType::Instant(digits) => format!("TIMESTAMP_LTZ({digits})"),
+        DataType::Interval(fields) if fields.counts_months() => "INTERVAL MONTH".into(),
+        DataType::Interval(_) => "INTERVAL SECOND(3)".into(),
+        // The other names differ from Spark's only in letter case.
+        _ => spark_type_name(data_type).to_uppercase(),
     }
 }

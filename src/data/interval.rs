@@ -1,5 +1,10 @@
-//! Intervals. One of years and months counts months, and one of days down to seconds counts
-//! microseconds. The two kinds never mix, since a month has no fixed length.
+//! SQL's interval types: `YearMonthIntervalType` and `DayTimeIntervalType` in both engines.
+//!
+//! An interval is stored as one integer. A year-month interval counts months, and a day-time
+//! interval counts microseconds. The two kinds never mix, since a month has no fixed length.
+//!
+//! The fields of a type decide only how a value is written. The same 26.5 hours are `1 02:30` as a
+//! DAY TO MINUTE, `26:30` as an HOUR TO MINUTE, and `1590` as a MINUTE.
 
 use std::fmt;
 
@@ -9,6 +14,7 @@ use super::datetime::{self, MICROS_PER_DAY, MICROS_PER_SECOND};
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
 )]
+/// A unit in which an interval is written. The fields are ordered from the largest to the smallest.
 pub enum IntervalField {
     Year,
     Month,
@@ -28,6 +34,7 @@ impl IntervalField {
         Self::Second,
     ];
 
+    /// Looks a field up by its SQL name, in any letter case.
     pub fn named(name: &str) -> Option<IntervalField> {
         Self::ALL
             .into_iter()
@@ -35,10 +42,17 @@ impl IntervalField {
     }
 
     pub fn name(self) -> &'static str {
-        ["YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND"][self as usize]
+        match self {
+            Self::Year => "YEAR",
+            Self::Month => "MONTH",
+            Self::Day => "DAY",
+            Self::Hour => "HOUR",
+            Self::Minute => "MINUTE",
+            Self::Second => "SECOND",
+        }
     }
 
-    /// In months, or in microseconds.
+    /// The length of one unit: in months for YEAR and MONTH, and otherwise in microseconds.
     pub fn size(self) -> i64 {
         match self {
             Self::Year => 12,
@@ -50,7 +64,8 @@ impl IntervalField {
         }
     }
 
-    /// How many of it make one of the next larger field, if its kind has one.
+    /// How many of this unit make one of the next larger unit, unless it is the largest of its
+    /// kind.
     pub fn radix(self) -> Option<i64> {
         match self {
             Self::Year | Self::Day => None,
@@ -60,7 +75,7 @@ impl IntervalField {
         }
     }
 
-    /// What stands between it and the next smaller field, as in `1-6` and `3 12:30:00`.
+    /// The character between this field and the next smaller one, as in `1-6` and `3 12:30:00`.
     fn separator(self) -> char {
         match self {
             Self::Year => '-',
@@ -70,8 +85,7 @@ impl IntervalField {
     }
 }
 
-/// The fields that an interval shows, both of one kind. They decide how it is written, not what its
-/// value counts.
+/// A range of fields, such as DAY TO MINUTE. Both ends are of the same kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct IntervalType {
     first: IntervalField,
@@ -89,6 +103,7 @@ impl IntervalType {
     };
     pub const DAY: IntervalType = IntervalType::of(IntervalField::Day);
 
+    /// The type with a single field.
     pub const fn of(field: IntervalField) -> IntervalType {
         IntervalType {
             first: field,
@@ -96,11 +111,12 @@ impl IntervalType {
         }
     }
 
-    /// `first TO last`, if there is such a type.
+    /// The type `first TO last`, if `first` is the larger of two fields of the same kind.
     pub fn between(first: IntervalField, last: IntervalField) -> Option<IntervalType> {
-        IntervalType::of(first)
-            .union(IntervalType::of(last))
-            .filter(|_| first < last)
+        if first >= last {
+            return None;
+        }
+        IntervalType::of(first).union(IntervalType::of(last))
     }
 
     /// The type that has the fields of both, if they are of one kind.
@@ -112,6 +128,7 @@ impl IntervalType {
         (self.counts_months() == other.counts_months()).then_some(union)
     }
 
+    /// Whether this is a year-month type.
     pub fn counts_months(self) -> bool {
         self.first <= IntervalField::Month
     }
@@ -139,7 +156,8 @@ impl IntervalType {
             .filter(move |field| self.has(*field))
     }
 
-    /// The value, if it is in range: Spark keeps months in 32 bits and microseconds in 64.
+    /// Checks that a computed value is in range. Spark keeps months in 32 bits and microseconds in
+    /// 64.
     pub fn fit(self, value: i128) -> Option<i64> {
         if self.counts_months() {
             i32::try_from(value).ok().map(i64::from)
@@ -157,32 +175,35 @@ impl IntervalType {
         }
     }
 
-    /// The size of a value field by field, as in `1 02:30`. The first field takes all that is
-    /// larger than it.
-    pub fn format_size(self, value: i64) -> String {
-        let (mut text, mut rest) = (String::new(), value.unsigned_abs());
+    /// Writes a value without its sign, field by field, as in `1 02:30`. The first field absorbs
+    /// all larger units.
+    pub(super) fn format_magnitude(self, value: i64) -> String {
+        let mut text = String::new();
+        let mut remainder = value.unsigned_abs();
         for field in self.fields() {
-            let digits = if field > IntervalField::Day { 2 } else { 1 };
-            text += &format!("{:0digits$}", rest / field.size() as u64);
-            text.extend((field != self.last).then(|| field.separator()));
-            rest %= field.size() as u64;
+            let unit = field.size() as u64;
+            let width = if field > IntervalField::Day { 2 } else { 1 };
+            text += &format!("{:0width$}", remainder / unit);
+            remainder %= unit;
+            if field != self.last {
+                text.push(field.separator());
+            }
         }
         if self.last == IntervalField::Second {
-            text + &datetime::fraction(rest as i64, 0)
-        } else {
-            text
+            text += &datetime::fraction(remainder as i64, 0);
         }
+        text
     }
 
-    /// Reads exactly this type's fields, as in `-1 02:30`.
+    /// Reads a value that is written with exactly this type's fields, as in `-1 02:30`.
     pub fn parse(self, text: &str) -> Option<i64> {
         let (sign, mut rest) = split_sign(text.trim());
-        let mut size = 0_i128;
-        if let (IntervalField::Second, Some((whole, fraction))) = (self.last, rest.split_once('.'))
+        let mut magnitude = 0;
+        if self.last == IntervalField::Second
+            && let Some((whole, fraction)) = rest.split_once('.')
         {
-            let micros = whole_number(fraction)
-                .and(format!("{fraction:0<6}").get(..6).and_then(whole_number))?;
-            (size, rest) = (micros, whole);
+            magnitude = fraction_micros(fraction)?;
+            rest = whole;
         }
         for field in self.fields() {
             let (digits, after) = if field == self.last {
@@ -191,50 +212,62 @@ impl IntervalType {
                 rest.split_once(field.separator())?
             };
             let count = whole_number(digits)?;
+            // Only the first field may exceed its usual range, as in 100 hours.
             if field != self.first && count >= i128::from(field.radix()?) {
                 return None;
             }
-            (size, rest) = (size + count * i128::from(field.size()), after);
+            magnitude += count * i128::from(field.size());
+            rest = after;
         }
-        self.fit(sign * size)
+        self.fit(sign * magnitude)
     }
 
-    /// Also reads a whole literal of this type, such as `INTERVAL -'1 02' DAY TO HOUR`.
-    pub fn parse_literal(self, text: &str) -> Option<i64> {
+    /// Like [`IntervalType::parse`], but also accepts a whole literal of this very type, such as
+    /// `INTERVAL -'1 02' DAY TO HOUR`.
+    pub(super) fn parse_literal(self, text: &str) -> Option<i64> {
         let text = text.trim().to_uppercase();
         let Some(literal) = text.strip_prefix("INTERVAL ") else {
             return self.parse(&text);
         };
         let (sign, quoted) = split_sign(literal.trim_start());
-        let (fields, name) = quoted.strip_prefix('\'')?.split_once('\'')?;
-        let is_this_type = name.split_whitespace().eq(self.to_string().split(' '));
-        self.fit(sign * i128::from(self.parse(fields)?))
-            .filter(|_| is_this_type)
+        let (value, type_name) = quoted.strip_prefix('\'')?.split_once('\'')?;
+        if !type_name.split_whitespace().eq(self.to_string().split(' ')) {
+            return None;
+        }
+        self.fit(sign * i128::from(self.parse(value)?))
     }
 }
 
 impl fmt::Display for IntervalType {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.first == self.last {
-            true => formatter.write_str(self.first.name()),
-            false => write!(formatter, "{} TO {}", self.first.name(), self.last.name()),
+        if self.first == self.last {
+            formatter.write_str(self.first.name())
+        } else {
+            write!(formatter, "{} TO {}", self.first.name(), self.last.name())
         }
     }
 }
 
+/// Splits off an optional sign, as 1 or -1.
 fn split_sign(text: &str) -> (i128, &str) {
-    text.strip_prefix('-')
-        .map_or((1, text.strip_prefix('+').unwrap_or(text)), |size| {
-            (-1, size)
-        })
+    match text.strip_prefix('-') {
+        Some(unsigned) => (-1, unsigned),
+        None => (1, text.strip_prefix('+').unwrap_or(text)),
+    }
 }
 
 fn whole_number(digits: &str) -> Option<i128> {
-    digits
-        .parse::<u64>()
-        .ok()
-        .filter(|_| !digits.starts_with('+'))
-        .map(i128::from)
+    // Rust's parser would accept a plus sign.
+    if digits.starts_with('+') {
+        return None;
+    }
+    digits.parse::<u64>().ok().map(i128::from)
+}
+
+/// Reads the digits after the second as microseconds. All must be valid, but only six count.
+fn fraction_micros(fraction: &str) -> Option<i128> {
+    whole_number(fraction)?;
+    whole_number(&format!("{fraction:0<6}")[..6])
 }
 
 #[cfg(test)]
@@ -245,13 +278,8 @@ mod tests {
     #[test]
     fn only_the_first_field_may_overflow_its_place() {
         let clock = IntervalType::between(Hour, Minute).unwrap();
-        assert_eq!(
-            clock
-                .parse("-100:5")
-                .map(|micros| clock.format_size(micros))
-                .unwrap(),
-            "100:05"
-        );
+        let micros = clock.parse("-100:5").unwrap();
+        assert_eq!(clock.format_magnitude(micros), "100:05");
         for text in [
             "1:60",
             "1",

@@ -29,7 +29,7 @@ pub fn to_string(value: f64, data_type: DataType) -> String {
     } else if value == 0.0 {
         format!("{sign}0.0")
     } else {
-        let binary = Binary::of(value.abs(), data_type);
+        let binary = BinaryFloat::of(value.abs(), data_type);
         let decimal = binary
             .as_whole_number()
             .unwrap_or_else(|| binary.by_long_division());
@@ -37,9 +37,9 @@ pub fn to_string(value: f64, data_type: DataType) -> String {
     }
 }
 
-/// A positive number as `odd * 2^scale`.
+/// A positive floating-point number, as `odd * 2^scale`.
 #[derive(Clone, Copy)]
-struct Binary {
+struct BinaryFloat {
     odd: u64,
     scale: i32,
     /// How many significant bits its type has at this size. A subnormal number has fewer than
@@ -47,25 +47,29 @@ struct Binary {
     precision: i32,
 }
 
-/// The digits of a positive number, as ASCII. The first stands at the power of ten `exponent`.
-struct Decimal {
+/// The digits of a positive number, as ASCII. The first digit stands at the power of ten
+/// `exponent`.
+struct DecimalDigits {
     digits: Vec<u8>,
     exponent: i32,
 }
 
-impl Binary {
-    fn of(value: f64, data_type: DataType) -> Binary {
+impl BinaryFloat {
+    /// Takes apart a positive, finite FLOAT or DOUBLE.
+    fn of(value: f64, data_type: DataType) -> BinaryFloat {
+        const DOUBLE_BITS: i32 = f64::MANTISSA_DIGITS as i32;
+
         let (fraction, exponent) = libm::frexp(value);
-        let whole = libm::ldexp(fraction, 53) as u64;
-        let (precision, least_scale) = if data_type == DataType::Float {
-            (24, -149)
-        } else {
-            (53, -1074)
+        let mantissa = libm::ldexp(fraction, DOUBLE_BITS) as u64;
+        // The type's least positive number is 2 to the power of `least_scale`.
+        let (full_precision, least_scale) = match data_type {
+            DataType::Float => (f32::MANTISSA_DIGITS as i32, -149),
+            _ => (DOUBLE_BITS, -1074),
         };
-        Binary {
-            odd: whole >> whole.trailing_zeros(),
-            scale: exponent - 53 + whole.trailing_zeros() as i32,
-            precision: (exponent - least_scale).min(precision),
+        BinaryFloat {
+            odd: mantissa >> mantissa.trailing_zeros(),
+            scale: exponent - DOUBLE_BITS + mantissa.trailing_zeros() as i32,
+            precision: (exponent - least_scale).min(full_precision),
         }
     }
 
@@ -76,20 +80,23 @@ impl Binary {
 
     /// Java prints a whole number that fits a long in full, and rounds off only the digits far
     /// below its precision.
-    fn as_whole_number(self) -> Option<Decimal> {
+    fn as_whole_number(self) -> Option<DecimalDigits> {
         if self.scale < 0 || self.exponent() > 62 {
             return None;
         }
         let missing_bits = (self.exponent() - self.precision - 1).max(0);
         let step = 10_u64.pow((1_u64 << missing_bits).ilog10());
-        let text = (((self.odd << self.scale) + step / 2) / step * step).to_string();
-        Some(Decimal {
+        let whole = self.odd << self.scale;
+        let rounded = (whole + step / 2) / step * step;
+        let text = rounded.to_string();
+        Some(DecimalDigits {
             digits: text.trim_end_matches('0').into(),
             exponent: text.len() as i32 - 1,
         })
     }
 
-    /// The power of ten of the first digit, or one more, from a tangent to the logarithm at 1.5.
+    /// Estimates the power of ten of the first digit, and may be one too high. The mantissa's
+    /// logarithm is approximated by the tangent at 1.5.
     fn estimate_decimal_exponent(self) -> i32 {
         let mantissa = libm::ldexp(self.odd as f64, -(self.odd.ilog2() as i32));
         let logarithm = (mantissa - 1.5) * 0.289_529_654 + 0.176_091_259;
@@ -101,24 +108,25 @@ impl Binary {
         estimate.floor() as i32
     }
 
-    fn by_long_division(self) -> Decimal {
+    /// Produces the digits in a machine word where Java does, and otherwise with big integers.
+    fn by_long_division(self) -> DecimalDigits {
         let exponent = self.estimate_decimal_exponent();
-        let fraction = Fraction::new(self, exponent);
+        let fraction = ScaledFraction::new(self, exponent);
         match fraction.word_bits() {
-            Some(bits) => Decimal::divide(WordDivision::new(fraction, bits), exponent),
-            None => Decimal::divide(BigDivision::new(fraction), exponent),
+            Some(bits) => DecimalDigits::divide(WordDivision::new(fraction, bits), exponent),
+            None => DecimalDigits::divide(BigDivision::new(fraction), exponent),
         }
     }
 }
 
-/// `2^twos * 5^fives`.
+/// The number `2^twos * 5^fives`. Powers of two and of ten both have this form.
 #[derive(Clone, Copy)]
-struct Power {
+struct PowerProduct {
     twos: u32,
     fives: u32,
 }
 
-impl Power {
+impl PowerProduct {
     fn as_word(self) -> i64 {
         5_i64.wrapping_pow(self.fives).wrapping_shl(self.twos)
     }
@@ -127,7 +135,7 @@ impl Power {
         BigUint::from(5_u8).pow(self.fives) << self.twos
     }
 
-    /// About how many bits it adds to a product.
+    /// About how many bits a number gains when it is multiplied by this one.
     fn bits(self) -> u32 {
         let of_fives = 5_i64
             .checked_pow(self.fives)
@@ -139,32 +147,32 @@ impl Power {
 /// A number divided by a power of ten, as `odd * numerator / denominator`, with the margin
 /// `margin / denominator`.
 #[derive(Clone, Copy)]
-struct Fraction {
+struct ScaledFraction {
     odd: u64,
-    numerator: Power,
-    denominator: Power,
-    margin: Power,
+    numerator: PowerProduct,
+    denominator: PowerProduct,
+    margin: PowerProduct,
 }
 
-impl Fraction {
-    fn new(number: Binary, decimal_exponent: i32) -> Fraction {
+impl ScaledFraction {
+    fn new(number: BinaryFloat, decimal_exponent: i32) -> ScaledFraction {
         // Below a power of two the gap is half as wide. Java takes that narrower margin on both
         // sides.
         let margin_scale = number.exponent() - number.precision - i32::from(number.odd == 1);
         // All three are scaled so that the smallest power of two among them is 1.
         let least = margin_scale.min(decimal_exponent);
         let fives = (-decimal_exponent).max(0) as u32;
-        Fraction {
+        ScaledFraction {
             odd: number.odd,
-            numerator: Power {
+            numerator: PowerProduct {
                 twos: (number.scale - least) as u32,
                 fives,
             },
-            denominator: Power {
+            denominator: PowerProduct {
                 twos: (decimal_exponent - least) as u32,
                 fives: decimal_exponent.max(0) as u32,
             },
-            margin: Power {
+            margin: PowerProduct {
                 twos: (margin_scale - least) as u32,
                 fives,
             },
@@ -173,7 +181,7 @@ impl Fraction {
 
     /// The width of the machine word in which Java divides, if one is wide enough.
     fn word_bits(self) -> Option<u32> {
-        let ten_denominators = Power {
+        let ten_denominators = PowerProduct {
             twos: self.denominator.twos + 1,
             fives: self.denominator.fives + 1,
         };
@@ -185,18 +193,19 @@ impl Fraction {
 }
 
 /// One digit of a long division.
-struct Step {
+struct DivisionStep {
     digit: u8,
     /// Whether the digits so far are within the margin of the number.
     may_round_down: bool,
-    /// Whether they are, once the last has been raised by one.
+    /// Whether the digits are within the margin once the last of them is raised by one.
     may_round_up: bool,
 }
 
+/// A long division that produces one decimal digit at each step.
 trait Division {
-    fn step(&mut self) -> Step;
+    fn step(&mut self) -> DivisionStep;
 
-    /// How what remains compares with half a unit of the last digit.
+    /// Compares what remains with half a unit of the last digit.
     fn remainder_against_half(&self) -> Ordering;
 }
 
@@ -205,11 +214,12 @@ struct WordDivision {
     remainder: i64,
     denominator: i64,
     margin: i64,
+    /// INT or BIGINT, for the width at which the arithmetic wraps around.
     word: DataType,
 }
 
 impl WordDivision {
-    fn new(fraction: Fraction, bits: u32) -> WordDivision {
+    fn new(fraction: ScaledFraction, bits: u32) -> WordDivision {
         WordDivision {
             remainder: fraction.odd as i64 * fraction.numerator.as_word(),
             denominator: fraction.denominator.as_word(),
@@ -224,13 +234,13 @@ impl WordDivision {
 }
 
 impl Division for WordDivision {
-    fn step(&mut self) -> Step {
+    fn step(&mut self) -> DivisionStep {
         let digit = (self.remainder / self.denominator) as u8;
         self.remainder = self.remainder % self.denominator * 10;
         self.margin = self.word.wrap(self.margin.wrapping_mul(10));
         let has_overflowed = self.margin <= 0;
         let upper_end = self.word.wrap(self.remainder.wrapping_add(self.margin));
-        Step {
+        DivisionStep {
             digit,
             may_round_down: has_overflowed || self.remainder < self.margin,
             may_round_up: has_overflowed || upper_end > 10 * self.denominator,
@@ -242,6 +252,7 @@ impl Division for WordDivision {
     }
 }
 
+/// Exact division, for fractions that do not fit in a machine word.
 struct BigDivision {
     remainder: BigUint,
     denominator: BigUint,
@@ -249,7 +260,7 @@ struct BigDivision {
 }
 
 impl BigDivision {
-    fn new(fraction: Fraction) -> BigDivision {
+    fn new(fraction: ScaledFraction) -> BigDivision {
         BigDivision {
             remainder: fraction.numerator.as_big() * fraction.odd,
             denominator: fraction.denominator.as_big(),
@@ -259,7 +270,7 @@ impl BigDivision {
 }
 
 impl Division for BigDivision {
-    fn step(&mut self) -> Step {
+    fn step(&mut self) -> DivisionStep {
         let mut digit = 0;
         while self.remainder >= self.denominator {
             self.remainder -= &self.denominator;
@@ -269,7 +280,7 @@ impl Division for BigDivision {
         let may_round_up = &self.remainder + &self.margin >= self.denominator;
         self.remainder *= 10_u8;
         self.margin *= 10_u8;
-        Step {
+        DivisionStep {
             digit,
             may_round_down,
             may_round_up,
@@ -281,9 +292,10 @@ impl Division for BigDivision {
     }
 }
 
-impl Decimal {
-    fn divide(mut division: impl Division, exponent: i32) -> Decimal {
-        let mut decimal = Decimal {
+impl DecimalDigits {
+    /// Takes digits from `division` until they identify the number, and then rounds the last one.
+    fn divide(mut division: impl Division, exponent: i32) -> DecimalDigits {
+        let mut decimal = DecimalDigits {
             digits: Vec::new(),
             exponent,
         };
@@ -295,12 +307,14 @@ impl Decimal {
             decimal.digits.push(b'0' + step.digit);
         }
         // A number that is printed with an exponent gets at least one more step.
-        let mut must_go_on = decimal.exponent < -3 || decimal.exponent >= 8;
-        while must_go_on || !(step.may_round_down || step.may_round_up) {
+        let mut needs_another_digit = decimal.exponent < -3 || decimal.exponent >= 8;
+        while needs_another_digit || !(step.may_round_down || step.may_round_up) {
             step = division.step();
             decimal.digits.push(b'0' + step.digit);
-            must_go_on = false;
+            needs_another_digit = false;
         }
+        // If the last digit may go either way, it goes to the nearer side, and a tie to the even
+        // digit.
         let is_nearer_above = match division.remainder_against_half() {
             Ordering::Equal => step.digit % 2 == 1,
             order => order.is_gt(),
@@ -311,6 +325,7 @@ impl Decimal {
         decimal
     }
 
+    /// Adds one to the last digit, and carries.
     fn round_up(&mut self) {
         for digit in self.digits.iter_mut().rev() {
             if *digit < b'9' {
@@ -323,6 +338,7 @@ impl Decimal {
         self.exponent += 1;
     }
 
+    /// Places the point, with at least one digit on each side of it.
     fn text(&self) -> String {
         let digits = str::from_utf8(&self.digits).expect("digits are ASCII");
         let with_point_after = |whole_digits: usize| {
@@ -346,7 +362,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn it_prints_the_digits_of_java_17() {
+    fn the_digits_are_those_of_java_17() {
         for printed in [
             "1.9999999999999998E23",
             "2.82879384806159008E17",

@@ -1,10 +1,16 @@
-//! The length in CHAR(n) and VARCHAR(n), which stands beside a column's type. Flink holds no value
-//! to it, except in a CAST. Spark holds the values of a table's column to it, and pads those of a
-//! CHAR(n).
+//! The length in CHAR(n) and VARCHAR(n).
+//!
+//! Both are stored as STRING, and the length is kept beside the type. Spark enforces it on the
+//! values of a table's column, and pads those of a CHAR(n). Flink enforces it only in a CAST, but
+//! derives it for expressions and shows it in a result's schema: `'ab' || 'c'` is a CHAR(3).
 
+/// STRING is the same as a VARCHAR of this length.
+const STRING_LENGTH: u32 = i32::MAX as u32;
+
+/// What a type says about the number of characters in its values.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Length {
-    /// STRING, and every type that is no text.
+    /// STRING, and every type that is not text.
     #[default]
     Any,
     /// CHAR(n).
@@ -14,28 +20,29 @@ pub enum Length {
 }
 
 impl Length {
-    /// The longest VARCHAR is STRING.
+    /// VARCHAR(`characters`), or STRING if that is the longest possible.
     pub fn at_most(characters: u32) -> Length {
-        if characters < i32::MAX as u32 {
+        if characters < STRING_LENGTH {
             Length::AtMost(characters)
         } else {
             Length::Any
         }
     }
 
+    /// The greatest number of characters that a value can have.
     pub fn most(self) -> u32 {
         match self {
-            Length::Any => i32::MAX as u32,
+            Length::Any => STRING_LENGTH,
             Length::Exactly(characters) | Length::AtMost(characters) => characters,
         }
     }
 
-    /// That of a part of such a string.
+    /// The length of a substring of such a string.
     pub fn varying(self) -> Length {
         Length::at_most(self.most())
     }
 
-    /// That of a string that has either length.
+    /// The length of a value that comes from either of two expressions, as in a CASE.
     pub fn or(self, other: Length) -> Length {
         if self == other {
             self
@@ -44,15 +51,12 @@ impl Length {
         }
     }
 
-    /// That of two strings end to end.
+    /// The length of two strings concatenated.
     pub fn then(self, other: Length) -> Length {
-        match (
-            self,
-            other,
-            Length::at_most(self.most().saturating_add(other.most())),
-        ) {
+        let sum = Length::at_most(self.most().saturating_add(other.most()));
+        match (self, other, sum) {
             (Length::Exactly(_), Length::Exactly(_), Length::AtMost(sum)) => Length::Exactly(sum),
-            (.., sum) => sum,
+            _ => sum,
         }
     }
 }

@@ -1,153 +1,241 @@
-//! Radix sort, most significant digit first. As in Spark, only a word of each key moves, with its
-//! row's number.
+//! A stable radix sort of packed keys, most significant digit first, that can pause.
 //!
-//! A range is split into buckets by the leading bits in which its words differ, and each bucket is
-//! then split in turn, the first one first. So the order is settled from the front, and the work
-//! can stop after any split.
+//! As in Spark's `UnsafeInMemorySorter`, neither rows nor whole keys move. What moves is a small
+//! entry for each row: one word of its key, at first the head, and the row's number.
+//!
+//! A range of entries is split into buckets by the leading bits in which its words differ. Each
+//! bucket is then split in turn, the first one first. With decimal digits, it would go like this:
+//!
+//! ```text
+//! [52 17 58 31 12 55 19]           one unsorted range
+//! [17 12 19] 31 [52 58 55]         split by the tens
+//!  12 17 19  31 [52 58 55]         four rows are settled
+//! ```
+//!
+//! If all words in a range are equal, each is replaced by the next eight bytes of its key, and the
+//! splitting goes on. Short ranges are finished by an insertion sort.
+//!
+//! Spark's `RadixSort` starts from the least significant byte, so no row is in place until its last
+//! pass. Here the order settles from the front. A task can therefore emit its first rows early and
+//! yield to the scheduler after any split, and a top-k never sorts the rows that it does not need.
 
 use std::ops::Range;
 
-use super::{Keys, words};
+use super::Keys;
+use super::words::{self, WORD_BYTES};
 
-/// A range up to this long is sorted by insertion.
-const SHORT: usize = 16;
-/// With more buckets, their ends would not stay in the processor's cache.
+/// A range of up to this many entries is sorted by insertion.
+const INSERTION_SORT_MAX: usize = 16;
+/// The widest digit. With more buckets, their ends would not stay in the processor's cache.
 const DIGIT_BITS_MAX: u32 = 11;
-/// The first split needs a second copy of every entry, and later ones of far fewer.
-const SPARE_ENTRIES_KEPT: usize = 1 << 14;
+/// How much scratch space is kept between splits. The first split needs a copy of every entry, and
+/// later ones need far less.
+const SCRATCH_ENTRIES_KEPT: usize = 1 << 14;
 
-/// Packed, since padding would make each a third larger.
+/// What the sort moves in place of a row. It is packed, since padding would make it a third larger.
 #[derive(Clone, Copy)]
 #[repr(C, packed(4))]
-struct Entry {
+struct SortEntry {
+    /// The eight bytes of the key by which the entry is being sorted.
     word: u64,
     row: u32,
 }
 
+/// Entries that are in the right place as a group, but not yet in order among themselves.
+struct UnsortedRange {
+    positions: Range<usize>,
+    /// How many bytes of each key's rest have been loaded into its word so far. At 0, the words are
+    /// the heads.
+    rest_bytes_used: usize,
+}
+
+/// The least and the greatest word in a range.
+#[derive(Clone, Copy)]
+struct WordBounds {
+    min: u64,
+    max: u64,
+}
+
+/// A sort in progress. Call [`RadixSort::split_next`] until enough rows are
+/// [settled](RadixSort::settled).
 pub struct RadixSort {
-    entries: Vec<Entry>,
-    /// The ranges that are not in order, first last, each with how many bytes past the head its
-    /// words reach.
-    unsorted: Vec<(Range<usize>, usize)>,
-    spare: Vec<Entry>,
+    entries: Vec<SortEntry>,
+    /// A stack of the work that is left, with the range nearest to the front on top.
+    unsorted: Vec<UnsortedRange>,
+    /// Holds a copy of a range while its entries are moved to their buckets.
+    scratch: Vec<SortEntry>,
 }
 
 impl RadixSort {
     pub fn new(keys: &Keys) -> RadixSort {
-        let entries = keys
-            .heads()
-            .iter()
-            .enumerate()
-            .map(|(row, &word)| Entry {
-                word,
-                row: row as u32,
-            })
-            .collect();
+        let entry = |(row, &word): (usize, &u64)| SortEntry {
+            word,
+            row: row as u32,
+        };
+        let everything = UnsortedRange {
+            positions: 0..keys.len(),
+            rest_bytes_used: 0,
+        };
         RadixSort {
-            entries,
-            unsorted: vec![(0..keys.len(), 0)],
-            spare: Vec::new(),
+            entries: keys.heads().iter().enumerate().map(entry).collect(),
+            unsorted: vec![everything],
+            scratch: Vec::new(),
         }
     }
 
-    /// How many of the first rows are in their final places.
+    /// How many rows at the front are in their final positions.
     pub fn settled(&self) -> usize {
-        self.unsorted
-            .last()
-            .map_or(self.entries.len(), |(range, _)| range.start)
+        match self.unsorted.last() {
+            Some(range) => range.positions.start,
+            None => self.entries.len(),
+        }
     }
 
-    pub fn rows(&self, places: Range<usize>) -> Vec<u32> {
-        self.entries[places].iter().map(|entry| entry.row).collect()
+    /// The numbers of the rows at these positions of the sorted order, which must be settled.
+    pub fn rows(&self, positions: Range<usize>) -> Vec<u32> {
+        let entries = &self.entries[positions];
+        entries.iter().map(|entry| entry.row).collect()
     }
 
-    /// Works on the first range that is not in order, and gives its length.
+    /// Does one step of work on the first unsorted range. Returns the length of that range, as a
+    /// measure of the work done.
+    ///
+    /// Only the rests of `keys` are read, so a caller whose keys have none may pass empty keys.
     pub fn split_next(&mut self, keys: &Keys) -> usize {
-        let Some((range, depth)) = self.unsorted.pop() else {
+        let Some(range) = self.unsorted.pop() else {
             return 0;
         };
-        let entries = &mut self.entries[range.clone()];
-        let (least, most) = entries.iter().fold((u64::MAX, 0), |(least, most), it| {
-            (it.word.min(least), it.word.max(most))
-        });
-        if entries.len() <= SHORT {
+        let entries = &mut self.entries[range.positions.clone()];
+        let length = entries.len();
+        if length <= INSERTION_SORT_MAX {
             insertion_sort(entries, keys);
-        } else if least < most {
-            self.split(range.clone(), depth, (least, most), keys);
-        } else if entries
-            .iter()
-            .any(|entry| keys.rest(entry.row as usize).len() > depth)
-        {
-            for entry in entries {
-                entry.word = words::first(
-                    keys.rest(entry.row as usize)
-                        .get(depth..)
-                        .unwrap_or_default(),
-                );
-            }
-            self.unsorted
-                .push((range.clone(), depth + size_of::<u64>()));
+            return length;
         }
-        range.len()
+        let bounds = word_bounds(entries);
+        if bounds.min < bounds.max {
+            self.split(range, bounds, keys);
+        } else {
+            self.load_next_words(range, keys);
+        }
+        length
     }
 
-    /// A counting sort by one digit, which keeps equal words in their order.
-    fn split(&mut self, range: Range<usize>, depth: usize, (least, most): (u64, u64), keys: &Keys) {
-        let entries = &mut self.entries[range.clone()];
+    /// Distributes a range over buckets by one digit. This is a counting sort, so entries with
+    /// equal digits keep their order.
+    fn split(&mut self, range: UnsortedRange, bounds: WordBounds, keys: &Keys) {
+        let entries = &mut self.entries[range.positions.clone()];
+
+        // The digit is the top of `word - min`, so no pass is wasted on bits that all words share.
+        // It is wide enough for about one entry in each bucket.
         let digit_bits = (entries.len().ilog2() + 1).min(DIGIT_BITS_MAX);
-        let shift = ((most - least).ilog2() + 1).saturating_sub(digit_bits);
-        let bucket = |word: u64| ((word - least) >> shift) as usize;
+        let differing_bits = (bounds.max - bounds.min).ilog2() + 1;
+        let shift = differing_bits.saturating_sub(digit_bits);
+        let bucket_of = |word: u64| ((word - bounds.min) >> shift) as usize;
 
-        let mut places = vec![0; bucket(most) + 1];
-        entries
-            .iter()
-            .for_each(|entry| places[bucket(entry.word)] += 1);
-        counts_to_starts(&mut places);
-        self.spare.extend_from_slice(entries);
-        for entry in &self.spare {
-            let place = &mut places[bucket(entry.word)];
-            entries[*place as usize] = *entry;
-            *place += 1;
+        // Count each bucket's entries. The counts then become cursors, which start where their
+        // buckets start and finish where they end.
+        let mut cursors = vec![0; bucket_of(bounds.max) + 1];
+        for entry in entries.iter() {
+            cursors[bucket_of(entry.word)] += 1;
         }
+        counts_to_starts(&mut cursors);
+        self.scratch.extend_from_slice(entries);
+        for entry in &self.scratch {
+            let cursor = &mut cursors[bucket_of(entry.word)];
+            entries[*cursor as usize] = *entry;
+            *cursor += 1;
+        }
+        self.scratch.clear();
+        self.scratch.shrink_to(SCRATCH_ENTRIES_KEPT);
 
-        self.spare.clear();
-        self.spare.shrink_to(SPARE_ENTRIES_KEPT);
-
-        let (ends, earlier, mut start) = (places, self.unsorted.len(), 0);
-        for end in ends.into_iter().map(|end| end as usize) {
-            if end - start > SHORT {
-                self.unsorted
-                    .push((range.start + start..range.start + end, depth));
+        // Finish the short buckets now, and leave the long ones for later steps.
+        let offset = range.positions.start;
+        let first_pushed = self.unsorted.len();
+        let mut start = 0;
+        for end in cursors {
+            let end = end as usize;
+            if end - start > INSERTION_SORT_MAX {
+                self.unsorted.push(UnsortedRange {
+                    positions: offset + start..offset + end,
+                    rest_bytes_used: range.rest_bytes_used,
+                });
             } else if end - start > 1 {
                 insertion_sort(&mut entries[start..end], keys);
             }
             start = end;
         }
-        self.unsorted[earlier..].reverse();
+        // The first bucket belongs on top of the stack.
+        self.unsorted[first_pushed..].reverse();
+    }
+
+    /// Moves a range whose words are all equal on to the next eight bytes of its keys. If no key
+    /// has more bytes, the keys are equal and the range is done.
+    fn load_next_words(&mut self, range: UnsortedRange, keys: &Keys) {
+        let entries = &mut self.entries[range.positions.clone()];
+        let used = range.rest_bytes_used;
+        let has_more = |entry: &SortEntry| keys.rest(entry.row as usize).len() > used;
+        if !entries.iter().any(has_more) {
+            return;
+        }
+        for entry in entries {
+            let unused = keys.rest(entry.row as usize).get(used..);
+            entry.word = words::first(unused.unwrap_or_default());
+        }
+        self.unsorted.push(UnsortedRange {
+            positions: range.positions,
+            rest_bytes_used: used + WORD_BYTES,
+        });
     }
 }
 
-/// Turns the size of each bucket into the place where it starts.
-pub fn counts_to_starts(buckets: &mut [u32]) {
-    let mut passed = 0;
-    buckets
-        .iter_mut()
-        .for_each(|bucket| passed += std::mem::replace(bucket, passed));
+impl Keys {
+    /// The numbers of the first `count` rows in key order. Rows with equal keys keep their order.
+    pub fn first_rows(&self, count: usize) -> Vec<u32> {
+        let count = count.min(self.len());
+        let mut sort = RadixSort::new(self);
+        while sort.settled() < count {
+            sort.split_next(self);
+        }
+        sort.rows(0..count)
+    }
 }
 
-fn insertion_sort(entries: &mut [Entry], keys: &Keys) {
-    let precedes = |a: Entry, b: Entry| {
+/// Replaces the size of each bucket with the position at which the bucket starts: `[2, 0, 3, 1]`
+/// becomes `[0, 2, 2, 5]`.
+pub fn counts_to_starts(buckets: &mut [u32]) {
+    let mut start = 0;
+    for bucket in buckets {
+        let count = *bucket;
+        *bucket = start;
+        start += count;
+    }
+}
+
+fn word_bounds(entries: &[SortEntry]) -> WordBounds {
+    let mut min = u64::MAX;
+    let mut max = 0;
+    for entry in entries {
+        min = entry.word.min(min);
+        max = entry.word.max(max);
+    }
+    WordBounds { min, max }
+}
+
+/// Sorts a short range completely: by its words, and where those are equal, by the keys' rests.
+fn insertion_sort(entries: &mut [SortEntry], keys: &Keys) {
+    let precedes = |a: SortEntry, b: SortEntry| {
         a.word < b.word
             || (a.word == b.word
                 && !keys.are_short()
                 && keys.rest(a.row as usize) < keys.rest(b.row as usize))
     };
     for next in 1..entries.len() {
-        let (entry, mut place) = (entries[next], next);
-        while place > 0 && precedes(entry, entries[place - 1]) {
-            entries[place] = entries[place - 1];
-            place -= 1;
+        let entry = entries[next];
+        let mut position = next;
+        while position > 0 && precedes(entry, entries[position - 1]) {
+            entries[position] = entries[position - 1];
+            position -= 1;
         }
-        entries[place] = entry;
+        entries[position] = entry;
     }
 }

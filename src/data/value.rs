@@ -1,12 +1,17 @@
-//! Single values: borrowed from a column, or owned by state and literals.
+//! Single values. A [`Cell`] is borrowed from a column and costs nothing to make. A [`Value`] owns
+//! its text, so it can live on in a literal or in an operator's state.
+//!
+//! Neither knows its SQL type, which the plan keeps. A DATE, a TIMESTAMP and a TINYINT are all
+//! `Int`, and the DECIMAL `1.50` is `Decimal(150)`. The analyzer has checked the types before any
+//! value is made, so an accessor such as [`Cell::int`] panics on the wrong form: that can only be a
+//! bug in Weir.
 
 use std::cmp::Ordering;
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-/// One value, in the form in which columns store it. Its SQL type is kept beside it, not in it: a
-/// date, a timestamp and a TINYINT are all `Int`, and a `Decimal` is unscaled.
+/// One value, in the physical form in which a column stores it.
 #[derive(Clone, Copy, Debug)]
 pub enum Cell<'a> {
     Null,
@@ -17,7 +22,8 @@ pub enum Cell<'a> {
     Text(&'a str),
 }
 
-/// A [`Cell`] that owns its text.
+/// A [`Cell`] that owns its text. Values are equal and ordered by [`Cell::compare`], so unlike in a
+/// SQL comparison, NULL equals NULL. That is what grouping needs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Value {
     Null,
@@ -28,6 +34,7 @@ pub enum Value {
     Text(Rc<str>),
 }
 
+/// One value for each column.
 pub type Row = Vec<Value>;
 
 impl<'a> Cell<'a> {
@@ -35,6 +42,7 @@ impl<'a> Cell<'a> {
         matches!(self, Cell::Null)
     }
 
+    /// Whether a filter keeps the row. NULL is not true.
     pub fn is_true(self) -> bool {
         matches!(self, Cell::Bool(true))
     }
@@ -81,7 +89,8 @@ impl<'a> Cell<'a> {
         }
     }
 
-    /// The value that stands for a group of equal ones.
+    /// The value that represents this one in a grouping key: `0.0` for both zeros, and one NaN for
+    /// all NaNs. Spark's rule `NormalizeFloatingNumbers` has the same purpose.
     pub fn canonical(self) -> Cell<'a> {
         if let Cell::Float(value) = self {
             Cell::Float(canonical(value))
@@ -99,11 +108,12 @@ impl<'a> Cell<'a> {
             (Cell::Float(a), Cell::Float(b)) => canonical(a).total_cmp(&canonical(b)),
             (Cell::Decimal(a), Cell::Decimal(b)) => a.cmp(&b),
             (Cell::Bool(a), Cell::Bool(b)) => a.cmp(&b),
-            _ => self.variant().cmp(&other.variant()),
+            _ => self.form_rank().cmp(&other.form_rank()),
         }
     }
 
-    fn variant(self) -> u8 {
+    /// Orders values of different forms. Within one column, only NULL differs from the others.
+    fn form_rank(self) -> u8 {
         match self {
             Cell::Null => 0,
             Cell::Bool(_) => 1,
@@ -115,11 +125,16 @@ impl<'a> Cell<'a> {
     }
 }
 
-/// One bit pattern for both zeros and one for every NaN, whose sign differs between processors.
-pub fn canonical(value: f64) -> f64 {
+/// The bits of Java's `Double.NaN`.
+const CANONICAL_NAN_BITS: u64 = 0x7ff8_0000_0000_0000;
+
+/// Maps doubles that SQL groups together to one bit pattern. This also keeps runs repeatable, since
+/// the sign of a computed NaN differs between processors.
+pub(super) fn canonical(value: f64) -> f64 {
     if value.is_nan() {
-        f64::from_bits(0x7ff8 << 48)
+        f64::from_bits(CANONICAL_NAN_BITS)
     } else {
+        // Adding zero turns -0.0 into 0.0, and changes nothing else.
         value + 0.0
     }
 }
@@ -145,10 +160,10 @@ impl Value {
 impl Ord for Value {
     #[inline(always)]
     fn cmp(&self, other: &Value) -> Ordering {
-        if let (Value::Int(a), Value::Int(b)) = (self, other) {
-            a.cmp(b)
-        } else {
-            self.cell().compare(other.cell())
+        match (self, other) {
+            // Most keys in state are integers, so they skip the conversion to cells.
+            (Value::Int(a), Value::Int(b)) => a.cmp(b),
+            _ => self.cell().compare(other.cell()),
         }
     }
 }
