@@ -1,10 +1,13 @@
-//! Which records Spark's mode DROPMALFORMED drops. That depends on the query, because Spark parses
-//! only the columns that a query reads: `count(*)` counts a record that `SELECT *` leaves out.
+//! Which records Spark's mode DROPMALFORMED drops.
+//!
+//! That depends on the query, because Spark parses only the columns that a query reads: `count(*)`
+//! counts a record that `SELECT *` leaves out. Weir reads a file once for all queries. So it keeps
+//! such a record, notes what is wrong with it, and lets each scan decide.
 
 /// A row that is read with NULLs, and that some scans drop.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Malformed {
-    /// Its position among the file's rows.
+    /// The row's position among the rows of its file.
     pub row: usize,
     pub noticed: Noticed,
 }
@@ -19,11 +22,12 @@ pub enum Noticed {
 }
 
 impl Malformed {
-    /// Whether a scan drops the row if it reads these `columns` of a table that has `width` in all.
-    pub fn is_dropped(self, columns: &[usize], width: usize) -> bool {
+    /// Whether a scan drops the row, if it reads these `columns` of a table that has `column_count`
+    /// in all.
+    pub fn is_dropped(self, columns: &[usize], column_count: usize) -> bool {
         match self.noticed {
             Noticed::InColumn(column) => columns.contains(&column),
-            Noticed::InWholeRow => columns.len() == width,
+            Noticed::InWholeRow => columns.len() == column_count,
         }
     }
 }

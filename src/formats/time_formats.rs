@@ -1,71 +1,79 @@
 //! Spark's options `dateFormat`, `timestampFormat` and `timestampNTZFormat`, which CSV and JSON
-//! tables share.
+//! tables share. Each gives a datetime pattern for the fields of one type, which may then have no
+//! other form.
 
 use std::rc::Rc;
 
 use super::field;
+use super::option::GivenOption;
 use crate::base::error::{Class, Result};
 use crate::data::datetime::{self, MICROS_PER_DAY};
 use crate::data::time_pattern::TimePattern;
 use crate::data::{DataType, Dialect, Value};
 
-const OPTIONS: [(&str, DataType); 3] = [
-    ("dateFormat", DataType::Date),
-    ("timestampFormat", DataType::Instant(6)),
-    ("timestampNTZFormat", DataType::Timestamp(6)),
-];
-
+/// The patterns that a table's options have set.
 #[derive(Clone, Default)]
-pub struct TimeFormats(Vec<(DataType, Rc<TimePattern>)>);
+pub struct TimeFormats {
+    patterns: Vec<(DataType, Rc<TimePattern>)>,
+}
 
 impl TimeFormats {
-    /// False if `key` is none of these options.
-    pub fn set(&mut self, key: &str, pattern: &str) -> Result<bool> {
-        let Some((_, data_type)) = OPTIONS
-            .into_iter()
-            .find(|(name, _)| name.eq_ignore_ascii_case(key))
-        else {
-            return Ok(false);
+    /// Applies `option` if it is one of the three, and returns whether it was.
+    pub fn try_set(&mut self, option: GivenOption<'_>) -> Result<bool> {
+        let data_type = match option.key.to_ascii_lowercase().as_str() {
+            "dateformat" => DataType::Date,
+            "timestampformat" => DataType::Instant(6),
+            "timestampntzformat" => DataType::Timestamp(6),
+            _ => return Ok(false),
         };
-        self.0
-            .insert(0, (data_type, Rc::new(TimePattern::compile(pattern)?)));
+        let pattern = Rc::new(TimePattern::compile(option.value)?);
+        self.patterns.retain(|(of, _)| *of != data_type);
+        self.patterns.push((data_type, pattern));
         Ok(true)
     }
 
-    pub fn has(&self, data_type: DataType) -> bool {
-        self.0.iter().any(|(of, _)| *of == data_type)
+    #[inline(always)]
+    fn pattern(&self, data_type: DataType) -> Option<&TimePattern> {
+        let (_, pattern) = self.patterns.iter().find(|(of, _)| *of == data_type)?;
+        Some(pattern)
     }
 
-    /// Refuses a field that [`TimeFormats::read`] cannot read only because its year lies outside
-    /// Weir's calendar.
+    pub fn has_pattern(&self, data_type: DataType) -> bool {
+        self.pattern(data_type).is_some()
+    }
+
+    /// Reads a field of any type as Spark does, by its pattern if there is one. Returns `None` if
+    /// the field is malformed.
+    pub fn read(&self, dialect: Dialect, text: &str, data_type: DataType) -> Option<Value> {
+        let Some(pattern) = self.pattern(data_type) else {
+            return field::read_as_spark(dialect, text, data_type);
+        };
+        let (local, offset) = pattern.parse(text).ok()?;
+        let value = match (data_type, offset) {
+            (DataType::Date, _) => local.div_euclid(MICROS_PER_DAY),
+            (DataType::Instant(_), Some(offset)) => local - offset,
+            (DataType::Instant(_), None) => dialect.zone.instant(local),
+            _ => local,
+        };
+        Some(Value::Int(value))
+    }
+
+    /// Takes a second look at a malformed field, and fails if all that is wrong with it is a year
+    /// outside Weir's calendar. Spark would read such a field, so NULL would be a wrong result.
     pub fn check_year(&self, dialect: Dialect, text: &str, data_type: DataType) -> Result<()> {
-        let is_far = match self.0.iter().find(|(of, _)| *of == data_type) {
-            Some((_, pattern)) => pattern
+        if !dialect.is_spark() || !data_type.is_datetime() {
+            return Ok(());
+        }
+        let is_beyond_calendar = match self.pattern(data_type) {
+            Some(pattern) => pattern
                 .parse(text)
                 .is_err_and(|error| error.class == Class::WeirUnsupported),
             None => datetime::with_near_year(text, data_type.year_digits())
-                .is_some_and(|near| field::spark(dialect, &near, data_type).is_some()),
+                .is_some_and(|near| field::read_as_spark(dialect, &near, data_type).is_some()),
         };
-        if is_far && data_type.is_datetime() && dialect.is_spark() {
-            Err(datetime::beyond_calendar())
-        } else {
-            Ok(())
+        if is_beyond_calendar {
+            return Err(datetime::beyond_calendar());
         }
-    }
-
-    /// A field as Spark reads it. A type with a pattern takes no other form.
-    pub fn read(&self, dialect: Dialect, text: &str, data_type: DataType) -> Option<Value> {
-        let pattern = self.0.iter().find(|(of, _)| *of == data_type);
-        let Some((local, offset)) = pattern.and_then(|(_, pattern)| pattern.parse(text).ok())
-        else {
-            return field::spark(dialect, text, data_type).filter(|_| pattern.is_none());
-        };
-        Some(Value::Int(match data_type {
-            DataType::Date => local.div_euclid(MICROS_PER_DAY),
-            DataType::Instant(_) => {
-                offset.map_or(dialect.zone.instant(local), |offset| local - offset)
-            }
-            _ => local,
-        }))
+        Ok(())
     }
 }

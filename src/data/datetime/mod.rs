@@ -22,5 +22,5 @@ pub use calendar::{
 };
 pub(super) use parsing::parse_time;
 pub use parsing::{loses_nanoseconds, parse, parse_sql_timestamp, too_fine, with_near_year};
-pub(super) use printing::{format_date, format_time};
-pub use printing::{format_timestamp, fraction};
+pub(super) use printing::format_time;
+pub use printing::{format_date, format_timestamp, fraction};

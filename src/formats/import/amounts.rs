@@ -1,20 +1,23 @@
-//! Numbers with a currency or a percent sign, as a spreadsheet writes a formatted cell.
+//! Numbers with a currency or a percent sign, as a spreadsheet writes a formatted cell:
+//! `$1,200.50`, `(5,00 €)` or `12%`. The unit is split off and kept, so that a column can be
+//! checked for a mix.
 
-use super::{DecimalMark, numbers};
+use super::choices::DecimalMark;
+use super::numbers;
 
-/// These may touch the number. Of two that end alike, the longer comes first.
-const SIGNS: [&str; 27] = [
+/// The units that may touch their number. Of two that end alike, the longer comes first.
+const SYMBOLS: [&str; 27] = [
     "%", "US$", "AU$", "CA$", "NZ$", "HK$", "MX$", "A$", "C$", "R$", "S$", "$", "€", "£", "¥",
     "￥", "₹", "₩", "₽", "₺", "₪", "₫", "₴", "₦", "₱", "฿", "円",
 ];
-/// These need a space, since `CAD100` is more likely the number of a part.
+/// The units that need a space, since `CAD100` is more likely the number of a part.
 const WORDS: [&str; 32] = [
     "USD", "EUR", "GBP", "JPY", "CNY", "INR", "CHF", "CAD", "AUD", "NZD", "SEK", "NOK", "DKK",
     "PLN", "CZK", "HUF", "RON", "BRL", "MXN", "ZAR", "SGD", "HKD", "KRW", "TRY", "RUB", "AED",
     "kr.", "kr", "zł", "Kč", "Ft", "lei",
 ];
-/// Prices in these are not written with three decimals after a comma, so `$1,200` is over a
-/// thousand.
+/// The currencies whose prices are never written with three decimals after a comma, so that
+/// `$1,200` is over a thousand.
 const GROUPED_BY_COMMAS: [&str; 8] = ["$", "US$", "£", "¥", "￥", "円", "₹", "₩"];
 
 /// A currency or the percent sign, as the file spells it.
@@ -25,7 +28,7 @@ impl AmountUnit {
     pub const PERCENT: AmountUnit = AmountUnit("%");
 
     pub fn named(text: &str) -> Option<AmountUnit> {
-        SIGNS
+        SYMBOLS
             .into_iter()
             .chain(WORDS)
             .find(|unit| *unit == text)
@@ -41,9 +44,10 @@ impl AmountUnit {
     }
 }
 
+/// A number, with its unit if it has one.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Amount {
-    /// As [`numbers::plain`] writes it. That of `10%` is 10.
+    /// The number as [`numbers::plain`] writes it. For `10%` it is 10.
     pub number: String,
     pub unit: Option<AmountUnit>,
 }
@@ -54,11 +58,13 @@ pub fn parse(text: &str, mark: DecimalMark) -> Option<Amount> {
     if let Some(number) = numbers::plain(text, mark) {
         return Some(Amount { number, unit: None });
     }
-    let (outer_sign, (unit, digits)) = match split_unit(text) {
-        Some(parts) => ("", parts),
+    let mut outer_sign = "";
+    let (unit, digits) = match split_unit(text) {
+        Some(parts) => parts,
         None => {
             let (sign, unsigned) = numbers::split_sign(text);
-            (sign, split_unit(unsigned.trim())?)
+            outer_sign = sign;
+            split_unit(unsigned.trim())?
         }
     };
     // The accounting format writes zero as a dash.
@@ -77,28 +83,29 @@ pub fn parse(text: &str, mark: DecimalMark) -> Option<Amount> {
     })
 }
 
-/// The unit at either end of `text`, and the rest.
+/// Splits a unit off either end of `text`.
 fn split_unit(text: &str) -> Option<(AmountUnit, &str)> {
-    let sign = SIGNS
-        .into_iter()
-        .find_map(|sign| Some((sign, text.strip_prefix(sign).or(text.strip_suffix(sign))?)));
-    let word = || {
-        WORDS.into_iter().find_map(|word| {
-            let after = text
-                .strip_prefix(word)
-                .filter(|rest| rest.starts_with(char::is_whitespace));
-            let before = text
-                .strip_suffix(word)
-                .filter(|rest| rest.ends_with(char::is_whitespace));
-            Some((word, after.or(before)?))
-        })
-    };
-    sign.or_else(word)
-        .map(|(unit, rest)| (AmountUnit(unit), rest.trim()))
+    for symbol in SYMBOLS {
+        if let Some(rest) = text.strip_prefix(symbol).or(text.strip_suffix(symbol)) {
+            return Some((AmountUnit(symbol), rest.trim()));
+        }
+    }
+    for word in WORDS {
+        let after = text
+            .strip_prefix(word)
+            .filter(|rest| rest.starts_with(char::is_whitespace));
+        let before = text
+            .strip_suffix(word)
+            .filter(|rest| rest.ends_with(char::is_whitespace));
+        if let Some(rest) = after.or(before) {
+            return Some((AmountUnit(word), rest.trim()));
+        }
+    }
+    None
 }
 
-/// A percentage as the fraction that a spreadsheet's cell holds: `12.5` gives `0.125`. Moving the
-/// point loses no digit.
+/// Turns a percentage into the fraction that a spreadsheet's cell holds: `12.5` becomes `0.125`.
+/// Moving the point loses no digit.
 pub fn hundredth(number: &str) -> String {
     let sign = if number.starts_with('-') { "-" } else { "" };
     let (whole, fraction) = numbers::digits(number);
@@ -114,7 +121,8 @@ mod tests {
     #[test]
     fn the_unit_and_the_sign_stand_on_either_side() {
         let read = |text, mark| {
-            parse(text, mark).map(|it| format!("{} {}", it.number, it.unit.unwrap().name()))
+            let amount = parse(text, mark)?;
+            Some(format!("{} {}", amount.number, amount.unit.unwrap().name()))
         };
         for text in [
             "-$5.00", "$-5.00", "($5.00)", "$ (5.00)", "5.00$-", "- $5.00",
@@ -146,9 +154,9 @@ mod tests {
 
     #[test]
     fn a_percentage_keeps_its_digits() {
-        assert_eq!(
-            ["10", "-7.25", "1234", ".5"].map(hundredth),
-            ["0.10", "-0.0725", "12.34", "0.005"]
-        );
+        assert_eq!(hundredth("10"), "0.10");
+        assert_eq!(hundredth("-7.25"), "-0.0725");
+        assert_eq!(hundredth("1234"), "12.34");
+        assert_eq!(hundredth(".5"), "0.005");
     }
 }

@@ -1,10 +1,10 @@
-//! What a user can say about a file: that which it leaves in doubt, and corrections to what was
-//! inferred.
+//! What a user can say about a file: answers to the questions that it raises, and corrections to
+//! what was inferred. The page's dialog and the command line both produce these choices.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Everything that has been said about one file. Columns go by their headings, and rows by their
-/// lines.
+/// Everything that has been said about one file. Columns are identified by their headings, and rows
+/// by their lines. Whatever is `None` or absent is inferred.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Choices {
     pub delimiter: Option<Delimiter>,
@@ -13,10 +13,13 @@ pub struct Choices {
     /// The first of the hundred years that a two-digit year can mean.
     pub first_year: Option<i16>,
     pub decimal: Option<DecimalMark>,
+    /// Whether to keep the rows that seem to have each role.
     pub roles: BTreeMap<RowRole, RowInclusion>,
-    /// What is said of one line wins over what is said of its role.
+    /// Whether to keep single rows. What is said of a line wins over what is said of its role.
     pub lines: BTreeMap<u64, RowInclusion>,
+    /// The new names of columns.
     pub names: BTreeMap<String, String>,
+    /// The types that columns have been told to have.
     pub kinds: BTreeMap<String, ColumnKind>,
     /// The columns in which a value that does not fit the chosen type is NULL.
     pub misfits_as_null: BTreeSet<String>,
@@ -51,6 +54,7 @@ pub enum ImportChoice {
 }
 
 impl Choices {
+    /// Records a choice, and drops any earlier ones that it makes meaningless.
     pub fn make(&mut self, choice: ImportChoice) {
         match choice {
             ImportChoice::Delimiter(delimiter) => {
@@ -64,9 +68,15 @@ impl Choices {
             ImportChoice::Dates(order) => self.dates = order,
             ImportChoice::FirstYear(year) => self.first_year = Some(year),
             ImportChoice::Decimal(mark) => self.decimal = mark,
-            ImportChoice::Role(role, fate) => _ = self.roles.insert(role, fate),
-            ImportChoice::Line(line, fate) => _ = self.lines.insert(line, fate),
-            ImportChoice::Name { column, name } => _ = self.names.insert(column, name),
+            ImportChoice::Role(role, inclusion) => {
+                self.roles.insert(role, inclusion);
+            }
+            ImportChoice::Line(line, inclusion) => {
+                self.lines.insert(line, inclusion);
+            }
+            ImportChoice::Name { column, name } => {
+                self.names.insert(column, name);
+            }
             ImportChoice::Kind { column, kind } => {
                 // Giving up values was agreed to for the earlier type only.
                 self.misfits_as_null.remove(&column);
@@ -75,8 +85,12 @@ impl Choices {
                     None => self.kinds.remove(&column),
                 };
             }
-            ImportChoice::MisfitsAsNull { column } => _ = self.misfits_as_null.insert(column),
-            ImportChoice::SplitUnits { column } => _ = self.split_units.insert(column),
+            ImportChoice::MisfitsAsNull { column } => {
+                self.misfits_as_null.insert(column);
+            }
+            ImportChoice::SplitUnits { column } => {
+                self.split_units.insert(column);
+            }
         }
     }
 
@@ -89,7 +103,8 @@ impl Choices {
             .chain(&self.split_units)
     }
 
-    /// With another delimiter or header, or after an edit, the file has other rows and columns.
+    /// Forgets what was said about particular rows and columns. With another delimiter or header,
+    /// or after an edit, the file has other ones.
     pub fn forget_cells(&mut self) {
         self.lines.clear();
         self.names.clear();
@@ -110,6 +125,7 @@ pub enum Delimiter {
     None,
 }
 
+/// Which line names the columns.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum HeaderChoice {
     /// The first row is data.
@@ -130,6 +146,23 @@ pub enum DateOrder {
     YearFirst,
 }
 
+impl DateOrder {
+    pub(super) const ALL: [DateOrder; 3] = [
+        DateOrder::DayFirst,
+        DateOrder::MonthFirst,
+        DateOrder::YearFirst,
+    ];
+
+    /// The field that comes first, as a word that starts a label.
+    pub(super) fn first_field(self) -> &'static str {
+        match self {
+            DateOrder::DayFirst => "Day",
+            DateOrder::MonthFirst => "Month",
+            DateOrder::YearFirst => "Year",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(not(target_arch = "wasm32"), derive(clap::ValueEnum))]
 pub enum DecimalMark {
@@ -139,6 +172,13 @@ pub enum DecimalMark {
 
 impl DecimalMark {
     pub const ALL: [DecimalMark; 2] = [DecimalMark::Point, DecimalMark::Comma];
+
+    pub(super) fn in_words(self) -> &'static str {
+        match self {
+            DecimalMark::Point => "point",
+            DecimalMark::Comma => "comma",
+        }
+    }
 }
 
 /// What a row seems to be, if not data.
@@ -193,6 +233,7 @@ impl ColumnKind {
         ColumnKind::Boolean,
     ];
 
+    /// The type's name in SQL.
     pub fn name(self) -> String {
         format!("{self:?}").to_uppercase()
     }

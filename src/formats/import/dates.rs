@@ -1,19 +1,23 @@
-//! Dates and times as people write them.
+//! Dates and times as people write them: `3/7/24`, `7 March 2024`, `07.03.2024 2:30 PM`.
+//!
+//! A cell is split into a date and a time of day, and each part is tried against a list of layouts.
+//! Whether the day or the month comes first cannot be told from one cell, so the caller says which
+//! order to try.
 
 use jiff::civil::{Date, Time};
 use jiff::fmt::strtime;
 use jiff::tz::Offset;
 
-use super::DateOrder;
+use super::choices::DateOrder;
 use crate::base::zone::Zone;
 use crate::data::datetime::{self, MICROS_PER_SECOND};
 
-/// Nobody puts the month first between dots, so these all have one meaning.
-const UNAMBIGUOUS: [&str; 10] = [
+/// The layouts that have one meaning everywhere. Nobody puts the month first between dots.
+const UNAMBIGUOUS_LAYOUTS: [&str; 10] = [
     "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%B-%Y",
     "%b %d %Y", "%B %d %Y",
 ];
-const CLOCKS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p"];
+const CLOCK_LAYOUTS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p"];
 
 /// The first of the hundred years that a two-digit year means, to POSIX and to spreadsheets.
 pub const POSIX_FIRST_YEAR: i16 = 1969;
@@ -27,6 +31,7 @@ pub struct DateStyle {
     pub is_chosen: bool,
     /// Whether the user said that the column holds dates, so that `1.2.24` is not a version.
     pub is_surely_date: bool,
+    /// The first of the hundred years that a two-digit year can mean.
     pub first_year: i16,
 }
 
@@ -41,10 +46,12 @@ impl DateStyle {
     }
 }
 
+/// What a cell says as a date or a timestamp.
 #[derive(Clone, Copy, PartialEq)]
 pub struct ParsedDateTime {
-    /// The reading of a clock in the run's time zone.
+    /// The local time in the run's time zone.
     pub micros: i64,
+    /// Whether the cell has a time of day.
     pub has_time: bool,
     /// The year as it was written, if that was with two digits.
     pub short_year: Option<i16>,
@@ -59,14 +66,20 @@ impl ParsedDateTime {
     }
 }
 
-/// A time that has an offset is moved to `zone`.
+/// Reads a date, perhaps with a time of day. A time with an offset from UTC is converted to `zone`.
 pub fn parse(text: &str, style: DateStyle, zone: Zone) -> Option<ParsedDateTime> {
     let (date, time) = split_time(text)?;
     let (date, short_year) = match parse_date(date, style.order) {
         Some(date) => (date, None),
-        None => parse_short_date(date, style).map(|date| (date, Some(date.year() % 100)))?,
+        None => {
+            let date = parse_short_date(date, style)?;
+            (date, Some(date.year() % 100))
+        }
     };
-    let (clock, offset_micros) = time.map_or(Some((Time::midnight(), None)), parse_time)?;
+    let (clock, offset_micros) = match time {
+        Some(time) => parse_time(time)?,
+        None => (Time::midnight(), None),
+    };
     let written = Offset::UTC
         .to_timestamp(date.to_datetime(clock))
         .ok()?
@@ -79,7 +92,8 @@ pub fn parse(text: &str, style: DateStyle, zone: Zone) -> Option<ParsedDateTime>
     })
 }
 
-/// `20240317`, seconds or milliseconds since 1970, or a spreadsheet's day number. These are
+/// Reads digits as a time, by how many there are: five are a spreadsheet's day number, eight are a
+/// date such as `20240317`, and more are seconds or milliseconds since 1970. Such cells are
 /// numbers, unless their column is said to hold times.
 pub fn of_digits(text: &str, zone: Zone) -> Option<ParsedDateTime> {
     if text.split('.').next().is_some_and(|days| days.len() == 5) {
@@ -102,44 +116,44 @@ pub fn of_digits(text: &str, zone: Zone) -> Option<ParsedDateTime> {
     })
 }
 
-/// A cell without a date's format shows the days since 30 December 1899, with the time of day as
-/// their fraction.
+/// Reads a spreadsheet's day number, which a cell shows if it lacks a date's format. It counts the
+/// days since 30 December 1899, with the time of day as their fraction.
 fn of_day_number(days: f64) -> Option<ParsedDateTime> {
     const DAYS_BEFORE_1970: f64 = 25_569.0;
     const SECONDS_PER_DAY: f64 = 86_400.0;
+
+    if !(10_000.0..100_000.0).contains(&days) {
+        return None;
+    }
     let seconds = ((days - DAYS_BEFORE_1970) * SECONDS_PER_DAY).round() as i64;
-    let moment = || ParsedDateTime {
+    Some(ParsedDateTime {
         micros: seconds * MICROS_PER_SECOND,
         has_time: days.fract() != 0.0,
         short_year: None,
-    };
-    (10_000.0..100_000.0).contains(&days).then(moment)
+    })
 }
 
 /// Whether `text` is a date in any order.
 pub fn is_date(text: &str) -> bool {
-    let orders = [
-        DateOrder::DayFirst,
-        DateOrder::MonthFirst,
-        DateOrder::YearFirst,
-    ];
-    orders
-        .into_iter()
-        .any(|order| parse(text, DateStyle::trying(order), Zone::UTC).is_some())
+    let reads = |order| parse(text, DateStyle::trying(order), Zone::UTC).is_some();
+    DateOrder::ALL.into_iter().any(reads)
 }
 
-/// The time begins with the digits before the first colon.
+/// Splits a cell into its date and its time of day, which begins with the digits before the first
+/// colon.
 fn split_time(text: &str) -> Option<(&str, Option<&str>)> {
     let Some(colon) = text.find(':') else {
         return Some((text, None));
     };
-    let date = text[..colon].trim_end_matches(|next: char| next.is_ascii_digit());
-    Some((
-        date.strip_suffix([' ', 'T'])?.trim_end_matches([' ', ',']),
-        Some(&text[date.len()..]),
-    ))
+    let before_time = text[..colon].trim_end_matches(|next: char| next.is_ascii_digit());
+    let time = &text[before_time.len()..];
+    let date = before_time
+        .strip_suffix([' ', 'T'])?
+        .trim_end_matches([' ', ',']);
+    Some((date, Some(time)))
 }
 
+/// Reads a date with a four-digit year.
 fn parse_date(text: &str, order: DateOrder) -> Option<Date> {
     let ordered: &[&str] = match order {
         DateOrder::DayFirst => &["%d/%m/%Y", "%d-%m-%Y"],
@@ -158,33 +172,39 @@ fn parse_date(text: &str, order: DateOrder) -> Option<Date> {
             .ok()
             .filter(|date| date.year() == year)
     };
-    UNAMBIGUOUS.iter().chain(ordered).find_map(read)
+    UNAMBIGUOUS_LAYOUTS.iter().chain(ordered).find_map(read)
 }
 
-/// A date with a two-digit year, such as `1/15/24`, `15.01.24` or `15-Jan-24`. It is read by
-/// writing the year out.
+/// Reads a date with a two-digit year, such as `1/15/24`, `15.01.24` or `15-Jan-24`, by writing the
+/// year out in full.
 fn parse_short_date(text: &str, style: DateStyle) -> Option<Date> {
     let separator = text.chars().find(|next| "/-. ".contains(*next))?;
     let mut parts: Vec<String> = text.split(separator).map(str::to_owned).collect();
     if parts.len() != 3 {
         return None;
     }
-    if separator == '.' && parts.iter().any(|part| part.len() != 2) && !style.is_surely_date {
+    let looks_like_version = separator == '.' && parts.iter().any(|part| part.len() != 2);
+    if looks_like_version && !style.is_surely_date {
         return None;
     }
     // With dots or with a month's name, the year is last unless the user says otherwise.
-    let is_open = separator != '.' && !text.contains(char::is_alphabetic);
-    let is_year_first = style.order == DateOrder::YearFirst && (is_open || style.is_chosen);
+    let is_order_open = separator != '.' && !text.contains(char::is_alphabetic);
+    let is_year_first = style.order == DateOrder::YearFirst && (is_order_open || style.is_chosen);
     let year = &mut parts[if is_year_first { 0 } else { 2 }];
-    let short = i16::from(year.parse::<u8>().ok().filter(|_| year.len() == 2)?);
-    *year = (style.first_year + (short - style.first_year).rem_euclid(100)).to_string();
+    if year.len() != 2 {
+        return None;
+    }
+    let short_year = i16::from(year.parse::<u8>().ok()?);
+    let years_after_first = (short_year - style.first_year).rem_euclid(100);
+    *year = (style.first_year + years_after_first).to_string();
     parse_date(&parts.join(&separator.to_string()), style.order)
 }
 
-/// The clock, and its offset from UTC in microseconds if it has one.
+/// Reads a time of day, and its offset from UTC in microseconds if it has one.
 fn parse_time(text: &str) -> Option<(Time, Option<i64>)> {
-    let (clock, zone) = text.split_at(text.find(['+', '-', 'Z', 'U', 'G']).unwrap_or(text.len()));
-    let clock = CLOCKS
+    let zone_start = text.find(['+', '-', 'Z', 'U', 'G']).unwrap_or(text.len());
+    let (clock, zone) = text.split_at(zone_start);
+    let clock = CLOCK_LAYOUTS
         .iter()
         .find_map(|pattern| Time::strptime(pattern, clock.trim_end()).ok())?;
     let offset_seconds = match zone {
@@ -204,12 +224,9 @@ mod tests {
 
     fn read(text: &str) -> Option<String> {
         let an_hour_ahead = 3600 * MICROS_PER_SECOND;
-        parse(
-            text,
-            DateStyle::trying(DateOrder::MonthFirst),
-            Zone::Fixed(an_hour_ahead),
-        )
-        .map(|moment| datetime::format_timestamp(moment.micros, 0))
+        let style = DateStyle::trying(DateOrder::MonthFirst);
+        let time = parse(text, style, Zone::Fixed(an_hour_ahead))?;
+        Some(datetime::format_timestamp(time.micros, 0))
     }
 
     #[test]
@@ -228,6 +245,10 @@ mod tests {
         for text in ["3/7/24", "03-07-24", "07.03.24", "7-Mar-24", "Mar 7, 24"] {
             assert_eq!(read(text).as_deref(), Some("2024-03-07 00:00:00"), "{text}");
         }
+    }
+
+    #[test]
+    fn versions_fragments_and_impossible_dates_are_not_dates() {
         for text in [
             "1.2.3",
             "1.2.24",

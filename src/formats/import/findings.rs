@@ -1,10 +1,11 @@
 //! What an import has to ask or tell its user.
 //!
 //! A doubt never ends the reading. It becomes a [`Question`], and the reading goes on with a guess,
-//! so that there is a table to look at while answering. Every answer is a [`ImportChoice`], which
+//! so that there is a table to look at while answering. Every answer is an [`ImportChoice`], which
 //! the page offers as a button and the command as a flag.
 
-use super::ImportChoice;
+use super::choices::ImportChoice;
+use crate::base::error::{Class, Error};
 
 /// A doubt that has to be settled before the table can be used.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,6 +18,7 @@ pub struct Question {
     pub answers: Vec<Answer>,
 }
 
+/// One way to settle a question.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Answer {
     pub label: String,
@@ -33,6 +35,7 @@ impl Question {
         }
     }
 
+    /// Ties the question to the column with this heading.
     pub(super) fn about(self, column: &str) -> Question {
         Question {
             column: Some(column.to_owned()),
@@ -40,6 +43,7 @@ impl Question {
         }
     }
 
+    /// Offers one more answer.
     pub(super) fn answer(mut self, label: impl Into<String>, choice: ImportChoice) -> Question {
         self.answers.push(Answer {
             label: label.into(),
@@ -51,14 +55,14 @@ impl Question {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Findings {
-    /// In the order in which they should be answered, since an answer may do away with later
-    /// questions.
+    /// The questions, in the order in which they should be answered, since an answer may do away
+    /// with later ones.
     pub questions: Vec<Question>,
     /// Sentences on what was left out, or read as something that it does not spell.
     pub notes: Vec<String>,
 }
 
-/// "line 4", "lines 4, 9 and 12", or the first few and a count.
+/// Lists lines in a sentence: "line 4", "lines 4, 9 and 12", or the first few and a count.
 pub(super) fn listed(lines: &[u64]) -> String {
     const LISTED_MAX: usize = 5;
     let mut parts: Vec<String> = lines.iter().take(LISTED_MAX).map(u64::to_string).collect();
@@ -71,4 +75,9 @@ pub(super) fn listed(lines: &[u64]) -> String {
     } else {
         format!("lines {} and {last}", parts.join(", "))
     }
+}
+
+/// The error for a problem that no answer could settle.
+pub(super) fn invalid_line(file: &str, line: u64, problem: &str) -> Error {
+    Class::WeirInvalidData.error(format!("{file}, line {line}: {problem}"))
 }

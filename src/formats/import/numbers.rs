@@ -1,6 +1,10 @@
 //! Numbers as people write them, and the narrowest type for a column of them.
+//!
+//! [`plain`] rewrites a number without its grouping, with a decimal point and a leading minus. It
+//! stays text, so that no digit is lost before the column's type is known. The other functions take
+//! numbers in that plain form.
 
-use super::DecimalMark;
+use super::choices::DecimalMark;
 use crate::data::DataType;
 use crate::data::decimal::{DecimalType, MAX_PRECISION};
 
@@ -15,8 +19,8 @@ const CENT_DIGITS: usize = 2;
 /// that the engines have.
 const AMOUNT_PRECISION: usize = 18;
 
-/// `(1.234,50)` as `-1234.50`. `None` for text, and for codes such as `007` that only look like
-/// numbers.
+/// Rewrites a number such as `(1.234,50)` as `-1234.50`. Returns `None` for text, and for codes
+/// such as `007` that only look like numbers.
 pub fn plain(text: &str, mark: DecimalMark) -> Option<String> {
     let (sign, unsigned) = split_sign(text);
     match unsigned.to_ascii_lowercase().as_str() {
@@ -24,40 +28,40 @@ pub fn plain(text: &str, mark: DecimalMark) -> Option<String> {
         "inf" | "infinity" => return Some(format!("{sign}Infinity")),
         _ => {}
     }
-    let (point, grouping) = if mark == DecimalMark::Point {
-        ('.', ',')
-    } else {
-        (',', '.')
+    let (point, grouping) = match mark {
+        DecimalMark::Point => ('.', ','),
+        DecimalMark::Comma => (',', '.'),
     };
-    let (mantissa, exponent) =
-        unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
+    let exponent_start = unsigned.find(['e', 'E']).unwrap_or(unsigned.len());
+    let (mantissa, exponent) = unsigned.split_at(exponent_start);
     let (whole, fraction) = mantissa.split_once(point).unwrap_or((mantissa, ""));
     let whole = ungrouped(whole, grouping)?;
-    let is_code = (whole.len() > 1 && whole.starts_with('0'))
-        || (text.starts_with('+') && fraction.is_empty() && whole.len() >= TELEPHONE_DIGITS);
-    if is_code || !is_digits(&whole) || !is_digits(fraction) {
+    let is_code = whole.len() > 1 && whole.starts_with('0');
+    let is_telephone =
+        text.starts_with('+') && fraction.is_empty() && whole.len() >= TELEPHONE_DIGITS;
+    if is_code || is_telephone || !is_digits(&whole) || !is_digits(fraction) {
         return None;
     }
-    let number = format!(
-        "{sign}{whole}{}{fraction}{exponent}",
-        if fraction.is_empty() { "" } else { "." }
-    );
+    let point = if fraction.is_empty() { "" } else { "." };
+    let number = format!("{sign}{whole}{point}{fraction}{exponent}");
     number.parse().is_ok_and(f64::is_finite).then_some(number)
 }
 
-/// Accountants put the minus last, or brackets in its place.
+/// Splits a number into its sign, which is `-` or empty, and the rest. Accountants put the minus
+/// last, or brackets in its place.
 pub fn split_sign(text: &str) -> (&'static str, &str) {
-    let bracketed = || text.strip_prefix('(')?.strip_suffix(')');
-    match text
+    let negated = text
         .strip_prefix(['-', '\u{2212}'])
         .or_else(|| text.strip_suffix('-'))
-        .or_else(bracketed)
-    {
+        .or_else(|| text.strip_prefix('(')?.strip_suffix(')'));
+    match negated {
         Some(unsigned) => ("-", unsigned),
         None => ("", text.strip_prefix('+').unwrap_or(text)),
     }
 }
 
+/// Removes the separators from the digits before the point, or returns `None` if they do not stand
+/// where separators of thousands would.
 fn ungrouped(whole: &str, grouping: char) -> Option<String> {
     let groups: Vec<&str> = whole
         .split([grouping, ' ', '\u{a0}', '\u{202f}', '\'', '’'])
@@ -77,97 +81,103 @@ fn is_digits(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// The type for numbers that [`plain`] wrote. `None` if every numeric type would lose digits.
+/// The type for a column of plain numbers, or `None` if every numeric type would lose digits.
 pub fn narrowest_type(numbers: &[&str]) -> Option<DataType> {
-    if numbers.iter().all(|number| number.parse::<i32>().is_ok()) {
+    let all = |test: fn(&str) -> bool| numbers.iter().all(|number| test(number));
+    if all(|number| number.parse::<i32>().is_ok()) {
         return Some(DataType::Int);
     }
-    if numbers.iter().all(|number| number.parse::<i64>().is_ok()) {
+    if all(|number| number.parse::<i64>().is_ok()) {
         return Some(DataType::BigInt);
     }
+    // Only a double has an exponent, or is NaN or infinite.
     if numbers
         .iter()
         .any(|number| number.contains(char::is_alphabetic))
     {
         return Some(DataType::Double);
     }
-    // A spreadsheet saves 12.50 as 12.5, so one decimal is an amount too.
-    let is_amount = |number: &&str| digits(number).1.len() <= CENT_DIGITS;
-    let fits_double = |number: &&str| {
-        let (whole, fraction) = digits(number);
-        whole.len() <= f64::DIGITS as usize
-            && format!("{whole}{fraction}").trim_matches('0').len() <= DOUBLE_DIGITS
-    };
-    // No spreadsheet writes 12.00 as 12.0. Programs write a whole double that way.
-    let are_whole_doubles = numbers
-        .iter()
-        .all(|number| matches!(digits(number).1, "" | "0"));
-    if numbers.iter().all(|number| digits(number).1.is_empty()) {
-        decimal_type(numbers, 0)
-    } else if (numbers.iter().all(is_amount) && !are_whole_doubles)
-        || !numbers.iter().all(fits_double)
-    {
+    if all(|number| fraction_digits(number).is_empty()) {
+        return decimal_type(numbers, 0);
+    }
+    // A spreadsheet saves 12.50 as 12.5, so one decimal is an amount too. But none writes 12.00 as
+    // 12.0, which is how programs write a whole double.
+    let are_amounts = all(|number| fraction_digits(number).len() <= CENT_DIGITS);
+    let are_whole_doubles = all(|number| matches!(fraction_digits(number), "" | "0"));
+    if (are_amounts && !are_whole_doubles) || !all(fits_double) {
         amount_type(numbers)
     } else {
         Some(DataType::Double)
     }
 }
 
-/// A DECIMAL with room for cents and for every digit, if there is one.
+fn fits_double(number: &str) -> bool {
+    let (whole, fraction) = digits(number);
+    let significant_digits = format!("{whole}{fraction}").trim_matches('0').len();
+    whole.len() <= f64::DIGITS as usize && significant_digits <= DOUBLE_DIGITS
+}
+
+/// A DECIMAL that holds every digit, with room for cents if the digits leave any.
 pub fn amount_type(numbers: &[&str]) -> Option<DataType> {
     decimal_type(numbers, CENT_DIGITS).or_else(|| decimal_type(numbers, 0))
 }
 
 fn decimal_type(numbers: &[&str], least_scale: usize) -> Option<DataType> {
-    let whole_digits = numbers
-        .iter()
-        .map(|number| digits(number).0.len())
-        .fold(1, usize::max);
-    let scale = numbers
-        .iter()
-        .map(|number| digits(number).1.len())
-        .fold(least_scale, usize::max);
-    let precision = u8::try_from(AMOUNT_PRECISION.max(whole_digits + scale)).ok()?;
-    (precision <= MAX_PRECISION).then_some(DataType::Decimal(DecimalType {
-        precision,
+    let mut whole_digits = 1;
+    let mut scale = least_scale;
+    for number in numbers {
+        let (whole, fraction) = digits(number);
+        whole_digits = whole_digits.max(whole.len());
+        scale = scale.max(fraction.len());
+    }
+    let precision = AMOUNT_PRECISION.max(whole_digits + scale);
+    if precision > MAX_PRECISION.into() {
+        return None;
+    }
+    Some(DataType::Decimal(DecimalType {
+        precision: precision as u8,
         scale: scale as u8,
     }))
 }
 
-/// pandas writes `1.0` in a column of whole numbers that has a gap.
+/// The number as an integer, if it has no fraction other than zeros. pandas writes `1.0` in a
+/// column of whole numbers that has a gap.
 pub fn whole(number: &str) -> Option<i64> {
     let (units, fraction) = number.split_once('.').unwrap_or((number, ""));
-    units
-        .parse()
-        .ok()
-        .filter(|_| fraction.bytes().all(|digit| digit == b'0'))
+    if fraction.bytes().any(|digit| digit != b'0') {
+        return None;
+    }
+    units.parse().ok()
 }
 
-/// `1.5E-3` as `0.0015`. `None` for NaN and the infinities.
+/// Rewrites `1.5E-3` as `0.0015`. Returns `None` for NaN and the infinities.
 pub fn without_exponent(number: &str) -> Option<String> {
     if !number.contains(char::is_alphabetic) {
         return Some(number.to_owned());
     }
-    number
-        .parse::<f64>()
-        .ok()
-        .filter(|value| value.is_finite())
-        .map(|value| value.to_string())
+    let value: f64 = number.parse().ok()?;
+    value.is_finite().then(|| value.to_string())
 }
 
-/// `007` is a code, unless its column has been said to hold numbers.
-pub fn without_zeros(text: &str) -> &str {
-    let is_padding = |at: &usize| {
-        text[*at..].starts_with('0')
-            && text[at + 1..].starts_with(|next: char| next.is_ascii_digit())
-    };
-    &text[(0..text.len()).take_while(is_padding).count()..]
+/// Removes the leading zeros that would make [`plain`] take `007` for a code.
+pub fn without_zeros(mut text: &str) -> &str {
+    while let Some(rest) = text.strip_prefix('0')
+        && rest.starts_with(|next: char| next.is_ascii_digit())
+    {
+        text = rest;
+    }
+    text
 }
 
-/// Before and after the point.
+/// The digits before and after the point.
 pub fn digits(number: &str) -> (&str, &str) {
     let unsigned = number.trim_start_matches('-');
     unsigned.split_once('.').unwrap_or((unsigned, ""))
+}
+
+fn fraction_digits(number: &str) -> &str {
+    let (_, fraction) = digits(number);
+    fraction
 }
 
 #[cfg(test)]
@@ -176,35 +186,21 @@ mod tests {
 
     #[test]
     fn signs_and_groups_are_undone() {
-        let read = [
-            "1,234.5",
-            "(12)",
-            "3.5-",
-            "\u{2212}4",
-            "1 000",
-            "+7",
-            "1e-3",
-            "-inf",
-        ];
-        let read = read.map(|text| plain(text, DecimalMark::Point).unwrap());
-        assert_eq!(
-            read,
-            [
-                "1234.5",
-                "-12",
-                "-3.5",
-                "-4",
-                "1000",
-                "7",
-                "1e-3",
-                "-Infinity"
-            ]
-        );
-        assert_eq!(
-            plain("12,34,567.5", DecimalMark::Point).unwrap(),
-            "1234567.5"
-        );
+        let read = |text| plain(text, DecimalMark::Point).unwrap();
+        assert_eq!(read("1,234.5"), "1234.5");
+        assert_eq!(read("(12)"), "-12");
+        assert_eq!(read("3.5-"), "-3.5");
+        assert_eq!(read("\u{2212}4"), "-4");
+        assert_eq!(read("1 000"), "1000");
+        assert_eq!(read("+7"), "7");
+        assert_eq!(read("1e-3"), "1e-3");
+        assert_eq!(read("-inf"), "-Infinity");
+        assert_eq!(read("12,34,567.5"), "1234567.5");
         assert_eq!(plain("1.234,50", DecimalMark::Comma).unwrap(), "1234.50");
+    }
+
+    #[test]
+    fn codes_and_broken_numbers_are_not_numbers() {
         for text in [
             "007",
             "+4412345678",

@@ -1,27 +1,32 @@
-//! A file's cells, before they have types.
+//! A file's cells, before they have types. Both delimited text and JSON are read into this form, so
+//! the later steps need not know where a table came from.
 
 use std::collections::BTreeSet;
 
-use super::DecimalMark;
+use super::choices::DecimalMark;
+use super::{amounts, dates};
+use crate::formats::text::BYTE_ORDER_MARK;
 
 /// What programs write for a missing value. In a column of text they are text: NA is also Namibia.
 const MISSING: [&str; 12] = [
     "", "NA", "N/A", "NULL", "None", "\\N", "-", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!",
 ];
 
+/// A table of text. Every column has one cell for each of the `rows`.
 #[derive(Default)]
 pub struct ImportSheet {
     pub header_line: Option<u64>,
     pub rows: Vec<SheetRow>,
     pub columns: Vec<TextColumn>,
-    /// Spreadsheets write semicolons where the comma is the decimal mark, so `1.234` may be a whole
-    /// number.
+    /// Whether the delimiter is the semicolon. Spreadsheets use it where the comma is the decimal
+    /// mark, so `1.234` may be a whole number.
     pub has_semicolons: bool,
     /// Whether the header is quoted and numbers are not, so that the header cannot be a row of
     /// data.
     pub quotes_text: bool,
 }
 
+/// What is known of a row apart from its cells.
 #[derive(Clone, Copy)]
 pub struct SheetRow {
     /// Where the row starts in the file.
@@ -32,6 +37,7 @@ pub struct SheetRow {
     pub ragged: Option<Ragged>,
 }
 
+/// The numbers of fields in a row that has too few or too many.
 #[derive(Clone, Copy)]
 pub struct Ragged {
     pub found: usize,
@@ -39,11 +45,11 @@ pub struct Ragged {
 }
 
 pub struct TextColumn {
-    /// What the file calls it, on one line. Empty if the file gives it no name.
+    /// What the file calls the column, on one line. It is empty if the file gives no name.
     pub title: String,
-    /// What choices call it: the title, made unique by [`ImportSheet::name_columns`].
+    /// What choices call the column: its title, made unique by [`ImportSheet::name_columns`].
     pub heading: String,
-    /// `None` for NULL.
+    /// The cells, with `None` for NULL.
     pub cells: Vec<Option<String>>,
     pub syntax: ColumnSyntax,
 }
@@ -52,9 +58,9 @@ pub struct TextColumn {
 #[derive(Clone, Copy, PartialEq)]
 pub enum ColumnSyntax {
     Unknown,
-    /// They are quoted, in a file that leaves its numbers bare.
+    /// The values are quoted, in a file that leaves its numbers bare.
     Text,
-    /// Some are JSON numbers with a fraction, whose mark is a point in every country.
+    /// Some values are JSON numbers with a fraction, whose mark is a point in every country.
     JsonFractions,
 }
 
@@ -70,11 +76,11 @@ impl SheetRow {
 
 impl TextColumn {
     pub fn new(title: &str, cells: Vec<Option<String>>) -> TextColumn {
-        let title = title
-            .trim_start_matches('\u{feff}')
+        let words: Vec<&str> = title
+            .trim_start_matches(BYTE_ORDER_MARK)
             .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ");
+            .collect();
+        let title = words.join(" ");
         TextColumn {
             heading: title.clone(),
             title,
@@ -90,11 +96,16 @@ impl TextColumn {
 
     /// The cell, unless it is empty or marks a missing value.
     pub fn value(&self, row: usize) -> Option<&str> {
-        Some(self.text(row)).filter(|text| {
-            !MISSING
-                .iter()
-                .any(|marker| marker.eq_ignore_ascii_case(text))
-        })
+        let text = self.text(row);
+        let is_missing = MISSING
+            .iter()
+            .any(|marker| marker.eq_ignore_ascii_case(text));
+        (!is_missing).then_some(text)
+    }
+
+    /// Whether the cell is NULL or has nothing but spaces.
+    pub fn is_blank(&self, row: usize) -> bool {
+        self.text(row).is_empty()
     }
 
     /// Every [`Self::value`] with its row.
@@ -102,6 +113,7 @@ impl TextColumn {
         (0..self.cells.len()).filter_map(|row| Some((row, self.value(row)?)))
     }
 
+    /// The decimal mark, if the syntax leaves no choice.
     pub fn fixed_mark(&self) -> Option<DecimalMark> {
         (self.syntax == ColumnSyntax::JsonFractions).then_some(DecimalMark::Point)
     }
@@ -124,6 +136,7 @@ impl ImportSheet {
                 column.title.clone()
             };
             column.heading = base.clone();
+            // A numbered heading must not take the title of a later column either.
             let mut number = 1;
             while taken.contains(&column.heading)
                 || (number > 1 && titles.contains(&column.heading))
@@ -142,8 +155,16 @@ impl ImportSheet {
             items.retain(|_| is_kept.next() == Some(&true));
         }
         retain(&mut self.rows, is_kept);
-        self.columns
-            .iter_mut()
-            .for_each(|column| retain(&mut column.cells, is_kept));
+        for column in &mut self.columns {
+            retain(&mut column.cells, is_kept);
+        }
     }
+}
+
+/// Whether `text` is a number, an amount, a date or a boolean, in any convention.
+pub fn is_value(text: &str) -> bool {
+    let is_amount = |mark| amounts::parse(text, mark).is_some();
+    DecimalMark::ALL.into_iter().any(is_amount)
+        || dates::is_date(text)
+        || text.to_lowercase().parse::<bool>().is_ok()
 }

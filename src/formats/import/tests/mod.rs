@@ -1,4 +1,5 @@
-//! Whole files in, statements and clean files out.
+//! Tests of the import as a whole: a file goes in, questions are answered, and a statement and a
+//! clean file come out. This file has the helpers, and the tests of layouts, names and choices.
 
 mod amounts_and_dates;
 mod ledgers;
@@ -6,6 +7,7 @@ mod round_trips;
 mod strays;
 
 use super::*;
+use crate::data::{DataType, Dialect};
 use crate::formats::testing::{FLINK, SPARK, format, printed};
 
 const CLEAN: &str = "id,city,price,paid,at\n1,Zürich,1234.5,true,2024-03-17 10:00:07\n2,\"Oslo, \
@@ -53,16 +55,11 @@ fn answering(text: &str, mut choices: Choices, labels: &[&str]) -> Import {
             "a question comes with rows to look at"
         );
         let question = draft.settled().expect_err(text);
-        let answer = question
-            .answers
-            .iter()
-            .find(|answer| answer.label.starts_with(label));
-        choices.make(
-            answer
-                .unwrap_or_else(|| panic!("{label} does not answer {question:?}"))
-                .choice
-                .clone(),
-        );
+        let mut answers = question.answers.iter();
+        let Some(answer) = answers.find(|answer| answer.label.starts_with(label)) else {
+            panic!("{label} does not answer {question:?}");
+        };
+        choices.make(answer.choice.clone());
     }
     settled(SPARK, text, &choices)
 }
@@ -77,16 +74,10 @@ fn spark_gets_a_header_and_flink_a_watermark() {
     let statement = "CREATE TABLE `t` (\n  `id` INT,\n  `city` STRING,\n  `price` \
                      DECIMAL(18,2),\n  `paid` BOOLEAN,\n  `at` TIMESTAMP\n) USING csv OPTIONS \
                      (path 't.csv', header 'true');\n";
-    let Import {
-        statement: written,
-        file_name,
-        contents,
-        ..
-    } = spark(CLEAN);
-    assert_eq!(
-        [&written, &file_name, &contents],
-        [statement, "t.csv", CLEAN]
-    );
+    let imported = spark(CLEAN);
+    assert_eq!(imported.statement, statement);
+    assert_eq!(imported.file_name, "t.csv");
+    assert_eq!(imported.contents, CLEAN);
     let flink = settled(FLINK, CLEAN, &Choices::default());
     assert_eq!(flink.contents, CLEAN.split_once('\n').unwrap().1);
     assert!(flink.statement.ends_with(
@@ -114,19 +105,25 @@ fn the_watermark_passes_over_a_column_with_a_null() {
 fn files_as_people_save_them_match_the_clean_one() {
     let german = "id;city;price;paid;at\n1;Zürich;1.234,5;TRUE;17.03.2024 10:00:07\n2;Oslo, \
                   NO;;False;17.03.2024 10:00:02.5";
+    let json = concat!(
+        r#"{"id": 1, "city": "Z\u00fcrich", "price": 1234.5, "paid": true, "#,
+        r#""at": "2024-03-17T10:00:07Z"}"#,
+        "\n  ",
+        r#"{"city": "Oslo, NO", "id": 2, "paid": false, "at": "2024-03-17T11:00:02.5+01:00"}"#,
+    );
     for text in [
         format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")),
         format!("Orders\n\n{CLEAN},,,,\n  \n"),
         format!("Orders,,,,\nExported,today,,,\n,,,,\n{CLEAN}"),
         CLEAN.replace('\n', ",,\n"),
         CLEAN.replace(',', " , ").replace("Oslo ,  NO", "Oslo, NO"),
-        CLEAN.replace(",,", ",N/A,").replace("2024-03-17", "3/17/2024"),
+        CLEAN
+            .replace(",,", ",N/A,")
+            .replace("2024-03-17", "3/17/2024"),
         german.to_owned(),
         format!("sep=;\n{german}"),
         german.replace(';', "\t"),
-        r#"{"id": 1, "city": "Z\u00fcrich", "price": 1234.5, "paid": true, "at": "2024-03-17T10:00:07Z"}
-           {"city": "Oslo, NO", "id": 2, "paid": false, "at": "2024-03-17T11:00:02.5+01:00"}"#
-            .to_owned(),
+        json.to_owned(),
     ] {
         assert_eq!(spark(&text), spark(CLEAN), "{text}");
     }
@@ -135,13 +132,12 @@ fn files_as_people_save_them_match_the_clean_one() {
 #[test]
 fn text_stays_text() {
     let text = "zip,ip,country\n01234,192.168.100.200,NA\n99999,192.168.100.201,NO\n";
-    assert_eq!(
-        (
-            spark(text).contents.as_str(),
-            spark(text).statement.matches("STRING").count()
-        ),
-        (text, 3)
-    );
+    assert_eq!(spark(text).contents, text);
+    assert_eq!(spark(text).statement.matches("STRING").count(), 3);
+}
+
+#[test]
+fn odd_names_are_quoted_in_the_statement() {
     let odd = import(
         SPARK,
         "o'k`",
@@ -175,13 +171,9 @@ fn the_connector_reads_back_what_was_imported() {
             ("nullValue", "NULL"),
         ],
     );
-    let table = format.read(
-        "t.csv",
-        &imported.contents,
-        &format
-            .discover(&[(&"t.csv".into(), &imported.contents)])
-            .unwrap(),
-    );
+    let files = [(&imported.file_name, &imported.contents)];
+    let fields = format.discover(&files).unwrap();
+    let table = format.read("t.csv", &imported.contents, &fields);
     assert_eq!(
         printed(&table.unwrap()),
         ["say \"hi\",\nC:\\", "NULL", "[1, 2]"]
@@ -346,76 +338,79 @@ fn a_choice_that_misses_its_column_or_line_is_refused() {
     );
 }
 
-#[test]
-fn a_column_takes_another_name_or_type_and_a_value_that_does_not_fit_is_named() {
-    let choices = |kind: ColumnKind| Choices {
+/// The choices that rename the column `a` to `b`, and give it this type.
+fn retyped(kind: ColumnKind) -> Choices {
+    Choices {
         kinds: [("a".into(), kind)].into(),
         names: [("a".into(), "b".into())].into(),
         ..Choices::default()
-    };
-    let corrected = |text: &str, kind: ColumnKind| {
-        let import = settled(SPARK, text, &choices(kind));
-        (SPARK.sql_type(import.columns[0].data_type), import.contents)
-    };
-    let typed = |name: &str, contents: &str| (name.to_owned(), contents.to_owned());
+    }
+}
+
+/// The type and the file that result from [`retyped`], in the form `TYPE: contents`.
+#[track_caller]
+fn corrected(text: &str, kind: ColumnKind) -> String {
+    let import = settled(SPARK, text, &retyped(kind));
+    let data_type = SPARK.sql_type(import.columns[0].data_type);
+    format!("{data_type}: {}", import.contents)
+}
+
+#[test]
+fn a_column_takes_the_numeric_type_that_it_is_given() {
+    use ColumnKind::{Bigint, Decimal, Double};
+    assert_eq!(corrected("a\n007\n0", Bigint), "BIGINT: b\n7\n0\n");
     assert_eq!(
-        corrected("a\n007\n0", ColumnKind::Bigint),
-        typed("BIGINT", "b\n7\n0\n")
+        corrected("a\n1.0\nNA\n-20.00", Bigint),
+        "BIGINT: b\n1\nNULL\n-20\n"
     );
     assert_eq!(
-        corrected("a\n1.0\nNA\n-20.00", ColumnKind::Bigint),
-        typed("BIGINT", "b\n1\nNULL\n-20\n")
+        corrected("a\n12.5\n0.25", Decimal),
+        "DECIMAL(18,2): b\n12.5\n0.25\n"
     );
     assert_eq!(
-        corrected("a\n20240317", ColumnKind::Date),
-        typed("DATE", "b\n2024-03-17\n")
+        corrected("a\n1.5E-3", Decimal),
+        "DECIMAL(18,4): b\n0.0015\n"
     );
     assert_eq!(
-        corrected("a\n45306", ColumnKind::Date),
-        typed("DATE", "b\n2024-01-15\n")
+        corrected("a\n\"$1,200.50\"", Double),
+        "DOUBLE: b\n1200.50\n"
+    );
+}
+
+#[test]
+fn digits_are_times_and_dates_are_text_if_the_user_says_so() {
+    use ColumnKind::{Date, Timestamp};
+    assert_eq!(corrected("a\n20240317", Date), "DATE: b\n2024-03-17\n");
+    assert_eq!(corrected("a\n45306", Date), "DATE: b\n2024-01-15\n");
+    assert_eq!(corrected("a\nNA", Date), "DATE: b\nNULL\n");
+    assert_eq!(
+        corrected("a\n45325.5869212963", Timestamp),
+        "TIMESTAMP: b\n2024-02-03 14:05:10\n"
     );
     assert_eq!(
-        corrected("a\n45325.5869212963", ColumnKind::Timestamp),
-        typed("TIMESTAMP", "b\n2024-02-03 14:05:10\n")
+        corrected("a\n1710669600\n1710669600500", Timestamp),
+        "TIMESTAMP: b\n2024-03-17 10:00:00\n2024-03-17 10:00:00.5\n"
     );
-    let one_time = "b\n2024-03-17 10:00:00\n2024-03-17 10:00:00.5\n";
     assert_eq!(
-        corrected("a\n1710669600\n1710669600500", ColumnKind::Timestamp),
-        typed("TIMESTAMP", one_time)
+        corrected("a\n2024-03-07", Timestamp),
+        "TIMESTAMP: b\n2024-03-07 00:00:00\n"
     );
     assert_eq!(
         corrected("a\n01/02/2024", ColumnKind::String),
-        typed("STRING", "b\n01/02/2024\n")
+        "STRING: b\n01/02/2024\n"
     );
+}
+
+#[test]
+fn a_value_that_does_not_fit_the_given_type_is_named_and_can_be_given_up() {
+    let text = "a\n1\nNA\n\n2.5";
+    let choices = retyped(ColumnKind::Bigint);
     assert_eq!(
-        corrected("a\n12.5\n0.25", ColumnKind::Decimal),
-        typed("DECIMAL(18,2)", "b\n12.5\n0.25\n")
-    );
-    assert_eq!(
-        corrected("a\n2024-03-07", ColumnKind::Timestamp),
-        typed("TIMESTAMP", "b\n2024-03-07 00:00:00\n")
-    );
-    assert_eq!(
-        corrected("a\n\"$1,200.50\"", ColumnKind::Double),
-        typed("DOUBLE", "b\n1200.50\n")
-    );
-    assert_eq!(
-        corrected("a\n1.5E-3", ColumnKind::Decimal),
-        typed("DECIMAL(18,4)", "b\n0.0015\n")
-    );
-    assert_eq!(
-        corrected("a\nNA", ColumnKind::Date),
-        typed("DATE", "b\nNULL\n")
-    );
-    let misfit = "a\n1\nNA\n\n2.5";
-    assert_eq!(
-        doubt(misfit, &choices(ColumnKind::Bigint)),
+        doubt(text, &choices),
         "in.csv, line 5: '2.5' in column `a` is not a whole number (BIGINT)."
     );
-    assert_eq!(
-        answering(misfit, choices(ColumnKind::Bigint), &["Read it as NULL"]).contents,
-        "b\n1\nNULL\nNULL\nNULL\n"
-    );
+    let given_up = answering(text, choices, &["Read it as NULL"]);
+    assert_eq!(given_up.contents, "b\n1\nNULL\nNULL\nNULL\n");
 }
 
 #[test]

@@ -120,30 +120,43 @@ fn an_exported_result_reads_back_as_it_was() {
     }
 }
 
-#[test]
-fn any_answers_to_any_jumble_end_in_a_table_that_the_connector_reads_whole() {
+fn below(random: &mut Pcg32, bound: usize) -> usize {
+    random.next_u32() as usize % bound
+}
+
+/// A small file of cells that each mean something to the import, in rows of mostly one width.
+fn jumble(random: &mut Pcg32) -> String {
     const CELLS: &str = "||1|2|3|0.5|1.234|\"1,234\"|$5|€7|10%|(4)|1e3|NaN|Total|Max|a|a|kg|NA|NULL|\"\"|\" \
          \"|\"7\"|\"x\ny\"|\"q\"\"\"|\\|é|true|1/2/03|1/15/55|2024-03-07|2024-03-07 10:00|# note|;";
     let cells: Vec<&str> = CELLS.split('|').collect();
+    // A file has few distinct cells, so that its columns often have a type.
+    let palette: Vec<&str> = (0..2 + below(random, 4))
+        .map(|_| cells[below(random, cells.len())])
+        .collect();
+    let width = 1 + below(random, 3);
+
+    let mut text = String::new();
+    if below(random, 2) == 0 {
+        text = ["h", "i", "j"][..width].join(",") + "\n";
+    }
+    for _ in 0..below(random, 7) {
+        let is_ragged = below(random, 8) == 0;
+        let field_count = if is_ragged { below(random, 5) } else { width };
+        let fields: Vec<&str> = (0..field_count)
+            .map(|_| palette[below(random, palette.len())])
+            .collect();
+        text += &fields.join(",");
+        text.push('\n');
+    }
+    text
+}
+
+#[test]
+fn any_answers_to_any_jumble_end_in_a_table_that_the_connector_reads_whole() {
     let mut random = Pcg32::seed_from_u64(1);
-    let mut below = |bound: usize| random.next_u32() as usize % bound;
     for round in 0..600 {
         let dialect = [SPARK, FLINK][round % 2];
-        // Few distinct cells, so that columns often have a type.
-        let palette: Vec<&str> = (0..2 + below(4))
-            .map(|_| cells[below(cells.len())])
-            .collect();
-        let width = 1 + below(3);
-        let mut text =
-            ["h,i,j,k"[..2 * width - 1].to_owned() + "\n", String::new()][below(2)].clone();
-        for _ in 0..below(7) {
-            let fields = if below(8) == 0 { below(5) } else { width };
-            text += &((0..fields)
-                .map(|_| palette[below(palette.len())])
-                .collect::<Vec<_>>()
-                .join(",")
-                + "\n");
-        }
+        let text = jumble(&mut random);
         let mut choices = Choices::default();
         for questions in 0.. {
             let Ok(draft) = import(dialect, "t", "in.csv", &text, &choices) else {
@@ -151,19 +164,13 @@ fn any_answers_to_any_jumble_end_in_a_table_that_the_connector_reads_whole() {
             };
             let Err(question) = draft.settled() else {
                 let report = run_with(dialect, &text, &choices, "SELECT * FROM t");
-                assert_eq!(
-                    report.rows.len(),
-                    draft.columns()[0].cells.len(),
-                    "{text:?}"
-                );
+                let imported_rows = draft.columns()[0].cells.len();
+                assert_eq!(report.rows.len(), imported_rows, "{text:?}");
                 break;
             };
             assert!(questions < 20, "{text:?} keeps asking {question:?}");
-            choices.make(
-                question.answers[below(question.answers.len())]
-                    .choice
-                    .clone(),
-            );
+            let answer = &question.answers[below(&mut random, question.answers.len())];
+            choices.make(answer.choice.clone());
         }
     }
 }

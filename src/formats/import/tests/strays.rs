@@ -236,15 +236,13 @@ fn the_preview_shows_a_total_at_the_end_of_a_long_file_beside_typed_rows() {
     let text = format!("id,amount\n{}Total,$500.00", "7,$5.00\n".repeat(100));
     let draft = draft(&text, &Choices::default());
     let [.., data, total] = draft.preview() else {
-        panic!()
+        panic!("the preview has fewer than two rows");
     };
-    assert_eq!(
-        (data.line, data.hidden_above, data.cells[1].as_deref()),
-        (101, 94, Some("5.00"))
-    );
-    assert_eq!(
-        (total.role, total.fate, total.cells[0].as_deref()),
-        (Some(RowRole::Total), None, Some("Total"))
-    );
+    assert_eq!(data.line, 101);
+    assert_eq!(data.hidden_above, 94);
+    assert_eq!(data.cells[1].as_deref(), Some("5.00"));
+    assert_eq!(total.role, Some(RowRole::Total));
+    assert_eq!(total.fate, None);
+    assert_eq!(total.cells[0].as_deref(), Some("Total"));
     assert_eq!(draft.columns()[0].data_type, DataType::Int);
 }

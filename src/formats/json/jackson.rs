@@ -4,11 +4,13 @@
 //! escapes are spelt anew, a repeated key keeps only its last value, and a number with a fraction
 //! is printed from its binary form.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::object::{as_string, is_floating};
 use crate::base::limits;
 use crate::data::json::big_decimal;
 use crate::data::{Cell, DataType, Dialect};
@@ -18,29 +20,31 @@ use crate::data::{Cell, DataType, Dialect};
 pub enum Fractions {
     /// A double: `10.50` becomes `10.5`, and `100.0` stays.
     Doubles,
-    /// A `BigDecimal` without trailing zeros: `100.0` becomes `1E+2`. Flink asks for this if it
-    /// reads any DECIMAL.
+    /// A `BigDecimal` without trailing zeros: `100.0` becomes `1E+2`. Flink asks for this if the
+    /// query reads any DECIMAL column.
     Decimals,
 }
 
-/// `None` if `json`, which has to be valid, is nested too deeply.
+/// The text that Flink makes of `json`, which must be valid. Returns `None` if it is nested too
+/// deeply.
 pub fn rewritten(json: &str, fractions: Fractions, dialect: Dialect) -> Option<String> {
-    let mut writer = Writer {
+    let mut printer = TreePrinter {
         text: String::new(),
         fractions,
         dialect,
     };
-    writer.value(json, 0)?;
-    Some(writer.text)
+    printer.value(json, 0)?;
+    Some(printer.text)
 }
 
-struct Writer {
+/// Prints a value as Jackson prints its tree, parsing one level at a time.
+struct TreePrinter {
     text: String,
     fractions: Fractions,
     dialect: Dialect,
 }
 
-impl Writer {
+impl TreePrinter {
     fn value(&mut self, json: &str, depth: u64) -> Option<()> {
         limits::NESTING.check(depth).ok()?;
         match json.bytes().next()? {
@@ -64,7 +68,7 @@ impl Writer {
                 }
                 self.text.push(']');
             }
-            b'"' => self.string(&serde_json::from_str::<String>(json).ok()?),
+            b'"' => self.string(&as_string(json)?),
             b'-' | b'0'..=b'9' => self.number(json, depth)?,
             _ => self.text.push_str(json),
         }
@@ -97,18 +101,21 @@ impl Writer {
     }
 
     fn number(&mut self, json: &str, depth: u64) -> Option<()> {
-        if !json.contains(['.', 'e', 'E']) {
+        if !is_floating(json) {
             self.text.push_str(if json == "-0" { "0" } else { json });
-        } else if self.fractions == Fractions::Decimals {
-            self.text.push_str(&without_trailing_zeros(json)?);
-        } else {
-            let double: f64 = json.parse().ok()?;
-            let printed = self.dialect.print(Cell::Float(double), DataType::Double)?;
-            // JSON has no infinity, so inside an object or an array it becomes a string.
-            if double.is_finite() || depth == 0 {
-                self.text.push_str(&printed)
-            } else {
-                self.string(&printed)
+            return Some(());
+        }
+        match self.fractions {
+            Fractions::Decimals => self.text.push_str(&without_trailing_zeros(json)?),
+            Fractions::Doubles => {
+                let double: f64 = json.parse().ok()?;
+                let printed = self.dialect.print(Cell::Float(double), DataType::Double)?;
+                // JSON has no infinity, so inside an object or an array it becomes a string.
+                if double.is_finite() || depth == 0 {
+                    self.text.push_str(&printed);
+                } else {
+                    self.string(&printed);
+                }
             }
         }
         Some(())
@@ -147,11 +154,11 @@ impl<'t> Visitor<'t> for Members<'t> {
     }
 
     fn visit_map<A: MapAccess<'t>>(mut self, mut object: A) -> Result<Self, A::Error> {
-        let mut places = std::collections::BTreeMap::new();
+        let mut places = BTreeMap::new();
         while let Some((key, value)) = object.next_entry::<String, &RawValue>()? {
             let place = *places.entry(key.clone()).or_insert(self.0.len());
             match self.0.get_mut(place) {
-                Some(earlier) => earlier.1 = value,
+                Some((_, earlier_value)) => *earlier_value = value,
                 None => self.0.push((key, value)),
             }
         }

@@ -5,7 +5,16 @@
 //! the pattern, in which group after group adds up. So an outline is accepted or rejected as a
 //! whole, with all of its totals.
 //!
-//! Rows go by their position in `numbers`, which is one column of the table.
+//! ```text
+//! north   10
+//! north   20
+//!         30    closes the open group
+//! south    5
+//!          5    closes a group of one row
+//!         35    merges the two closed groups
+//! ```
+//!
+//! Each function works on `numbers`, which is one column of the table.
 
 use super::tally::Tally;
 
@@ -31,49 +40,79 @@ enum Misfit {
     StaleTotal,
 }
 
-/// Each outline in which the totals are the rows that `marks` singles out. `keys` are the cells
+/// Every outline in which the totals are the rows that `marks` singles out. `keys` are the cells
 /// that the rows may be grouped by.
 pub fn marked(numbers: &[Option<f64>], marks: &[bool], keys: &[&str]) -> Vec<GroupOutline> {
-    let downwards: Vec<usize> = (0..numbers.len())
-        .filter(|&at| numbers[at].is_some())
-        .collect();
-    let upwards: Vec<usize> = downwards.iter().rev().copied().collect();
-    let read = |leading: &[usize], rows: &[usize], misfit: Misfit| {
-        let mut walk = Walk::default();
-        for &at in rows {
-            let number = numbers[at]?;
-            let is_total = match marks[at] {
-                true => walk.try_total(at, number, misfit),
-                false => rows.last() == Some(&at) && walk.try_grand_total(at, number),
-            };
-            if !is_total {
-                walk.add_data(number, keys[at]);
-            }
-            if walk.misfits() > walk.outline.totals.len() + MISFIT_LEAD_MAX {
-                return None;
-            }
+    let mut downwards = Vec::new();
+    for (row, number) in numbers.iter().enumerate() {
+        if let &Some(number) = number {
+            downwards.push(NumberedRow {
+                row,
+                number,
+                is_marked: marks[row],
+                key: keys[row],
+            });
         }
-        for &at in leading {
-            walk.try_grand_total(at, numbers[at]?);
-        }
-        walk.is_convincing().then_some(walk.outline)
-    };
-    let mut outlines = Vec::new();
+    }
     // Subtotals above their groups are subtotals below them, when the table is read upwards.
+    let upwards = downwards.iter().rev().copied().collect();
+
+    let mut outlines = Vec::new();
     for order in [downwards, upwards] {
         // The grand total may stand at the other end, where it belongs to no group.
         for start in 0..order.len().min(2) {
             let (leading, rows) = order.split_at(start);
-            outlines.extend(read(leading, rows, Misfit::Data));
-            outlines.extend(read(leading, rows, Misfit::StaleTotal));
+            for misfit in [Misfit::Data, Misfit::StaleTotal] {
+                if let Some(outline) = read_outline(rows, leading.first(), misfit) {
+                    outlines.push(outline);
+                }
+            }
         }
     }
     outlines
 }
 
+/// A row that has a number in the column under test.
+#[derive(Clone, Copy)]
+struct NumberedRow<'a> {
+    row: usize,
+    number: f64,
+    /// Whether the row looks like a subtotal.
+    is_marked: bool,
+    key: &'a str,
+}
+
+/// Reads `rows` as groups that each end with their subtotal, and returns the outline if it is
+/// convincing. `leading` is a row before them that may be their grand total.
+fn read_outline(
+    rows: &[NumberedRow<'_>],
+    leading: Option<&NumberedRow<'_>>,
+    misfit: Misfit,
+) -> Option<GroupOutline> {
+    let mut walk = OutlineWalk::default();
+    for (index, next) in rows.iter().enumerate() {
+        let is_total = if next.is_marked {
+            walk.try_total(next.row, next.number, misfit)
+        } else {
+            // The last row may be the grand total even without a mark.
+            index == rows.len() - 1 && walk.try_grand_total(next.row, next.number)
+        };
+        if !is_total {
+            walk.add_data(next.number, next.key);
+        }
+        if walk.misfits() > walk.outline.totals.len() + MISFIT_LEAD_MAX {
+            return None;
+        }
+    }
+    if let Some(leading) = leading {
+        walk.try_grand_total(leading.row, leading.number);
+    }
+    walk.is_convincing().then_some(walk.outline)
+}
+
 /// One pass over the rows, which expects each total after the rows that it sums up.
 #[derive(Default)]
-struct Walk<'a> {
+struct OutlineWalk<'a> {
     /// The groups that a total has closed. A total of several groups makes them one.
     closed: Vec<Tally>,
     /// The data since the last total.
@@ -82,6 +121,7 @@ struct Walk<'a> {
     /// then stays open.
     run: Tally,
     key: &'a str,
+    /// All the data so far.
     all: Tally,
     outline: GroupOutline,
     /// How many marked rows were taken as data.
@@ -89,7 +129,7 @@ struct Walk<'a> {
     has_telling_total: bool,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> OutlineWalk<'a> {
     fn add_data(&mut self, number: f64, key: &'a str) {
         if key != self.key {
             self.key = key;
@@ -100,58 +140,63 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Takes a marked row as a total, if it is one.
-    fn try_total(&mut self, at: usize, number: f64, misfit: Misfit) -> bool {
-        let is_run = self.run.is_telling(number) && self.run.sums_to(number);
-        let summed = if self.open.sums_to(number) || (self.open.is_zeros() && number == 0.0) {
-            Some(self.close(self.open))
-        } else if is_run {
-            Some(self.close(self.run))
+    /// Takes a marked row as a total if it can, and returns whether it did.
+    fn try_total(&mut self, row: usize, number: f64, misfit: Misfit) -> bool {
+        if let Some(summed) = self.close_what_sums_to(number) {
+            self.accept(row, number, summed);
+        } else if self.try_grand_total(row, number) {
+            self.open = Tally::default();
+        } else if misfit == Misfit::StaleTotal {
+            self.accept_stale(row, number);
         } else {
-            self.merge_groups(number)
-        };
-        match summed {
-            Some(tally) => self.accept(at, tally.is_telling(number)),
-            None if self.try_grand_total(at, number) => self.open = Tally::default(),
-            None if misfit == Misfit::StaleTotal => self.accept_stale(at, number),
-            None => {
-                self.misses += 1;
-                return false;
-            }
+            self.misses += 1;
+            return false;
         }
         true
     }
 
+    /// Finds the rows that add up to `total`, and closes them as a group. They are the open group,
+    /// the end of it, or the last few closed groups. Returns their tally.
+    fn close_what_sums_to(&mut self, total: f64) -> Option<Tally> {
+        let summed = if self.open.sums_to(total) || (self.open.is_zeros() && total == 0.0) {
+            self.open
+        } else if self.run.sums_tellingly_to(total) {
+            self.run
+        } else {
+            return self.merge_groups(total);
+        };
+        self.close_open_group();
+        Some(summed)
+    }
+
     /// Takes a row as the total of all the data so far, if it is that and a subtotal came before.
-    fn try_grand_total(&mut self, at: usize, number: f64) -> bool {
+    fn try_grand_total(&mut self, row: usize, number: f64) -> bool {
         let is_total = !self.outline.totals.is_empty() && self.all.sums_to(number);
         if is_total {
-            self.accept(at, self.all.is_telling(number));
+            self.accept(row, number, self.all);
         }
         is_total
     }
 
-    fn accept(&mut self, at: usize, is_telling: bool) {
-        self.outline.totals.push(at);
-        self.has_telling_total |= is_telling;
+    fn accept(&mut self, row: usize, total: f64, summed: Tally) {
+        self.outline.totals.push(row);
+        self.has_telling_total |= summed.is_telling(total);
     }
 
-    /// A total further on may well have been computed from the stale number, so that number stands
-    /// for the group.
-    fn accept_stale(&mut self, at: usize, number: f64) {
-        self.outline.stale.push(at);
+    /// Takes a row as a total that is out of date. A total further on may well have been computed
+    /// from the stale number, so that number stands for the group.
+    fn accept_stale(&mut self, row: usize, number: f64) {
+        self.outline.stale.push(row);
         if !self.open.is_empty() {
             self.open = Tally::default();
             self.open.add(Some(number));
-            self.close(self.open);
+            self.close_open_group();
         }
     }
 
-    /// Closes the open group, and hands back the part of it that was `summed`.
-    fn close(&mut self, summed: Tally) -> Tally {
+    fn close_open_group(&mut self) {
         self.closed.push(std::mem::take(&mut self.open));
         self.run = Tally::default();
-        summed
     }
 
     /// Makes one group of the last few, if they add up to a `total` that follows their subtotals
@@ -161,20 +206,18 @@ impl<'a> Walk<'a> {
             return None;
         }
         let mut merged = Tally::default();
-        let further_back = self
-            .closed
-            .iter()
-            .rev()
-            .take(MERGED_GROUPS_MAX)
-            .position(|group| {
-                merged.merge(*group);
-                merged.sums_to(total)
-            })?;
-        self.closed.truncate(self.closed.len() - 1 - further_back);
-        self.closed.push(merged);
-        Some(merged)
+        for first in (0..self.closed.len()).rev().take(MERGED_GROUPS_MAX) {
+            merged.merge(self.closed[first]);
+            if merged.sums_to(total) {
+                self.closed.truncate(first);
+                self.closed.push(merged);
+                return Some(merged);
+            }
+        }
+        None
     }
 
+    /// How many marked rows have not added up.
     fn misfits(&self) -> usize {
         self.misses + self.outline.stale.len()
     }
@@ -187,15 +230,15 @@ impl<'a> Walk<'a> {
     }
 }
 
-/// The totals, if all of `rows` fall into groups by their numbers alone, but for a grand total at
+/// The totals, if all of `rows` fall into groups by their numbers alone, but for a grand total row
 /// either end.
 pub fn unmarked_totals(numbers: &[Option<f64>], rows: &[usize]) -> Option<Vec<usize>> {
     let (&first, all_but_first) = rows.split_first()?;
     let (&last, all_but_last) = rows.split_last()?;
     let readings = |rows: &[usize]| {
-        let heads_above = Groups::of(numbers, rows.iter().copied());
-        let heads_below = Groups::of(numbers, rows.iter().rev().copied());
-        heads_above.into_iter().chain(heads_below)
+        let heads_above = UnmarkedGroups::of(numbers, rows.iter().copied());
+        let heads_below = UnmarkedGroups::of(numbers, rows.iter().rev().copied());
+        [heads_above, heads_below].into_iter().flatten()
     };
     for (end, rest) in [(last, all_but_last), (first, all_but_first)] {
         let Some(total) = numbers[end] else { continue };
@@ -204,17 +247,17 @@ pub fn unmarked_totals(numbers: &[Option<f64>], rows: &[usize]) -> Option<Vec<us
             return Some(groups.heads);
         }
     }
-    // The row at an end may also be a grand total that is out of date.
+    // The row row an end may also be a grand total that is out of date.
     let groups = [rows, all_but_last, all_but_first]
         .into_iter()
         .flat_map(readings)
-        .find(Groups::is_convincing)?;
+        .find(UnmarkedGroups::is_convincing)?;
     Some(groups.heads)
 }
 
 /// Rows that fall into groups of one head and then the rows that add up to it.
 #[derive(Default)]
-struct Groups {
+struct UnmarkedGroups {
     heads: Vec<usize>,
     /// Every row that is not a head.
     data: Tally,
@@ -222,9 +265,14 @@ struct Groups {
     has_telling_head: bool,
 }
 
-impl Groups {
-    fn of(numbers: &[Option<f64>], mut rows: impl Iterator<Item = usize>) -> Option<Groups> {
-        let mut groups = Groups::default();
+impl UnmarkedGroups {
+    /// Cuts `rows` into groups, each of which ends as soon as it adds up to its head. Returns
+    /// `None` if the last group never does.
+    fn of(
+        numbers: &[Option<f64>],
+        mut rows: impl Iterator<Item = usize>,
+    ) -> Option<UnmarkedGroups> {
+        let mut groups = UnmarkedGroups::default();
         while let Some(head) = rows.next() {
             let total = numbers[head]?;
             let mut tally = Tally::default();
