@@ -12,9 +12,9 @@
 //!  header             one 8-byte slot for each field              variable-length data
 //! ```
 //!
-//! The format is much like Spark's [`unsafe_row`](super::unsafe_row), with two differences. The
-//! first byte holds the row's `RowKind`. And a string of up to seven bytes stays in its slot, whose
-//! last byte then holds a marker bit and the length.
+//! The format is much like Spark's [`unsafe_row`](super::unsafe_row), with two main differences.
+//! The first byte holds the row's `RowKind`. And a string of up to seven bytes stays in its slot,
+//! whose last byte then holds a marker bit and the length.
 
 use super::decimal::{self, COMPACT_PRECISION_MAX};
 use super::value::canonical;

@@ -3,7 +3,7 @@
 //!
 //! The table stores no values. It only numbers the distinct keys, in the order in which they first
 //! appear: inserting `b a b c a` returns `0 1 0 2 1`. An aggregate uses those numbers as indexes
-//! into its accumulators, and a join as indexes into its lists of rows. Nothing ever iterates over
+//! into its accumulators, and a join as indexes into its lists of rows. No caller can iterate over
 //! the slots, so no result depends on hash order.
 //!
 //! Collisions are resolved by linear probing. A key's hash picks its *home* slot, and the key sits

@@ -50,14 +50,14 @@ impl<'a> Cell<'a> {
     #[inline(always)]
     pub fn int(self) -> i64 {
         let Cell::Int(value) = self else {
-            unreachable!("the analyser typed {self:?} as an integer")
+            unreachable!("the analyzer typed {self:?} as an integer")
         };
         value
     }
 
     pub fn float(self) -> f64 {
         let Cell::Float(value) = self else {
-            unreachable!("the analyser typed {self:?} as a double")
+            unreachable!("the analyzer typed {self:?} as a double")
         };
         value
     }
@@ -73,7 +73,7 @@ impl<'a> Cell<'a> {
 
     pub fn text(self) -> &'a str {
         let Cell::Text(value) = self else {
-            unreachable!("the analyser typed {self:?} as a string")
+            unreachable!("the analyzer typed {self:?} as a string")
         };
         value
     }

@@ -1,8 +1,8 @@
 //! CSV tables, as Spark's `csv` source and Flink's `csv` format read them.
 //!
 //! ```text
-//! text  ->  records  ->  rows
-//!           1,"Ann, B"   (1, 'Ann, B')
+//! text            record             row
+//! 07,"Ann, B"  -> [07] [Ann, B]  ->  (7, 'Ann, B')
 //! ```
 //!
 //! The first step cuts the text into records, and those into fields. Flink does that by the

@@ -1,4 +1,4 @@
-//! Cells as a spreadsheet formats them.
+//! Cells as a spreadsheet formats them: currencies, percentages and dates with two-digit years.
 
 use super::*;
 

@@ -1,4 +1,5 @@
-//! An import all the way to a query's result, and Weir's own export read back.
+//! Imports that go all the way to a query's result in both engines, and Weir's own export read
+//! back. They show that the statement and the clean file fit each other.
 
 use rand_core::{RngCore, SeedableRng};
 use rand_pcg::Pcg32;

@@ -1,4 +1,4 @@
-//! Recognises a table that is laid out in groups, each with a subtotal above or below it, and
+//! Recognizes a table that is laid out in groups, each with a subtotal above or below it, and
 //! perhaps a grand total.
 //!
 //! One subtotal may prove nothing: that of a group of one row only repeats the row. The evidence is
@@ -230,8 +230,8 @@ impl<'a> OutlineWalk<'a> {
     }
 }
 
-/// The totals, if all of `rows` fall into groups by their numbers alone, but for a grand total row
-/// either end.
+/// The totals, if all of `rows` fall into groups by their numbers alone, apart from a grand total
+/// at either end.
 pub fn unmarked_totals(numbers: &[Option<f64>], rows: &[usize]) -> Option<Vec<usize>> {
     let (&first, all_but_first) = rows.split_first()?;
     let (&last, all_but_last) = rows.split_last()?;
@@ -247,7 +247,7 @@ pub fn unmarked_totals(numbers: &[Option<f64>], rows: &[usize]) -> Option<Vec<us
             return Some(groups.heads);
         }
     }
-    // The row row an end may also be a grand total that is out of date.
+    // The row at an end may also be a grand total that is out of date.
     let groups = [rows, all_but_last, all_but_first]
         .into_iter()
         .flat_map(readings)
