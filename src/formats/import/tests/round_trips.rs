@@ -127,8 +127,11 @@ fn below(random: &mut Pcg32, bound: usize) -> usize {
 
 /// A small file of cells that each mean something to the import, in rows of mostly one width.
 fn jumble(random: &mut Pcg32) -> String {
-    const CELLS: &str = "||1|2|3|0.5|1.234|\"1,234\"|$5|€7|10%|(4)|1e3|NaN|Total|Max|a|a|kg|NA|NULL|\"\"|\" \
-         \"|\"7\"|\"x\ny\"|\"q\"\"\"|\\|é|true|1/2/03|1/15/55|2024-03-07|2024-03-07 10:00|# note|;";
+    const CELLS: &str = concat!(
+        "||1|2|3|0.5|1.234|\"1,234\"|$5|€7|10%|(4)|1e3|NaN|Total|Max|a|a|kg|NA|NULL|",
+        "\"\"|\" \"|\"7\"|\"x\ny\"|\"q\"\"\"|\\|é|true|",
+        "1/2/03|1/15/55|2024-03-07|2024-03-07 10:00|# note|;",
+    );
     let cells: Vec<&str> = CELLS.split('|').collect();
     // A file has few distinct cells, so that its columns often have a type.
     let palette: Vec<&str> = (0..2 + below(random, 4))
