@@ -1,15 +1,19 @@
 //! What the user has done with knobs and buttons, as a list that is replayed over the authored
 //! scenario.
 //!
-//! Nothing is ever overwritten, so taking a change back is just removing it from the list.
+//! Nothing is ever overwritten, so undoing a change is just removing it from the list. An action at
+//! 7 s drops an earlier-made action at 12 s each time that the list is replayed, for example, and
+//! the action at 12 s is back as soon as the other is undone.
 
 use serde::{Deserialize, Serialize};
 
 use crate::scenario::{Action, LessonPart, Mode, Scenario};
 
+/// The changes, oldest first.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct DraftChanges(Vec<DraftChange>);
 
+/// One change, to one step or to the top level of the scenario: its `scope`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum DraftChange {
@@ -80,8 +84,8 @@ impl DraftChange {
         }
     }
 
-    /// Whether it changes the actions of a scope, which is what Undo takes back.
-    pub fn acts_in(&self, scope: LessonPart) -> bool {
+    /// Whether it changes the actions of a scope. Undo removes only such changes.
+    fn acts_in(&self, scope: LessonPart) -> bool {
         matches!(self, DraftChange::Act { .. } | DraftChange::Failure { .. })
             && self.scope() == scope
     }
@@ -93,46 +97,32 @@ impl DraftChange {
 
     /// Whether an earlier change no longer matters once this one is made.
     fn supersedes(&self, earlier: &DraftChange) -> bool {
+        use DraftChange::{Choose, Set};
         let is_about_the_same = match (self, earlier) {
-            (DraftChange::Set(later), DraftChange::Set(earlier)) => later.key == earlier.key,
-            (
-                DraftChange::Choose { label: later, .. },
-                DraftChange::Choose { label: earlier, .. },
-            ) => later == earlier,
+            (Set(later), Set(earlier)) => later.key == earlier.key,
+            (Choose { label: later, .. }, Choose { label: earlier, .. }) => later == earlier,
             _ => false,
         };
         is_about_the_same && self.scope() == earlier.scope()
     }
 
+    /// Applies the change to `scenario`, which is `authored` with the earlier changes applied.
     fn apply(&self, scenario: &mut Scenario, authored: &Scenario) {
         match self {
             DraftChange::Set(setting) => setting.apply(scenario),
             DraftChange::Choose {
-                scope: LessonPart::TopLevel,
+                scope,
                 label,
                 option,
-            } => scenario.choose(label, option),
-            DraftChange::Choose {
-                scope: LessonPart::Step(number),
-                label,
-                option,
-            } => {
-                scenario.steps[*number]
-                    .choose
-                    .insert(label.clone(), option.clone());
-            }
-            DraftChange::Act { scope, action } => {
-                // What the user had done later belonged to a future that no longer happens, but a
-                // lesson's own actions still do. Between processes every move depends on the ones
-                // before it, so no later move survives.
-                let is_own = |kept: &Action| {
-                    authored.mode != Mode::Processes && authored.actions_of(*scope).contains(kept)
-                };
-                let mut actions = scenario.actions_of(*scope).to_vec();
-                actions.retain(|kept| kept.at_ms() <= action.at_ms() || is_own(kept));
-                actions.push(action.clone());
-                scenario.set_actions_of(*scope, actions);
-            }
+            } => match scope {
+                LessonPart::TopLevel => scenario.choose(label, option),
+                LessonPart::Step(number) => {
+                    scenario.steps[*number]
+                        .choose
+                        .insert(label.clone(), option.clone());
+                }
+            },
+            DraftChange::Act { scope, action } => fork_at(action, *scope, scenario, authored),
             DraftChange::Failure {
                 scope,
                 seed,
@@ -140,11 +130,49 @@ impl DraftChange {
                 actions,
             } => {
                 scenario.seed = *seed;
-                settings.iter().for_each(|setting| setting.apply(scenario));
+                for setting in settings {
+                    setting.apply(scenario);
+                }
                 scenario.set_actions_of(*scope, actions.clone());
             }
         }
     }
+
+    fn make_room_for_step(&mut self, position: usize) {
+        let shift = |scope: &mut LessonPart| {
+            if let LessonPart::Step(number) = scope
+                && *number >= position
+            {
+                *number += 1;
+            }
+        };
+        match self {
+            DraftChange::Set(SettingChange { scope, .. })
+            | DraftChange::Choose { scope, .. }
+            | DraftChange::Act { scope, .. } => shift(scope),
+            DraftChange::Failure {
+                scope, settings, ..
+            } => {
+                shift(scope);
+                for setting in settings {
+                    shift(&mut setting.scope);
+                }
+            }
+        }
+    }
+}
+
+/// Adds an action, and drops what the user had done at later moments: that belonged to a future
+/// that no longer happens. A lesson's own actions still do happen, except between processes, where
+/// every move depends on the moves before it.
+fn fork_at(action: &Action, scope: LessonPart, scenario: &mut Scenario, authored: &Scenario) {
+    let outlives_fork = |other: &Action| {
+        authored.mode != Mode::Processes && authored.actions_of(scope).contains(other)
+    };
+    let mut actions = scenario.actions_of(scope).to_vec();
+    actions.retain(|other| other.at_ms() <= action.at_ms() || outlives_fork(other));
+    actions.push(action.clone());
+    scenario.set_actions_of(scope, actions);
 }
 
 impl DraftChanges {
@@ -159,19 +187,17 @@ impl DraftChanges {
 
     pub fn applied_to(&self, authored: &Scenario) -> Scenario {
         let mut scenario = authored.clone();
-        self.0
-            .iter()
-            .for_each(|change| change.apply(&mut scenario, authored));
+        for change in &self.0 {
+            change.apply(&mut scenario, authored);
+        }
         scenario
     }
 
-    pub fn option_chosen(&self, scope: LessonPart, label: &str) -> Option<&String> {
-        self.0.iter().find_map(|change| match change {
-            DraftChange::Choose {
-                label: chosen,
-                option,
-                ..
-            } if change.scope() == scope && chosen == label => Some(option),
+    /// The option that the user has picked for a choice in a scope, if any.
+    pub fn option_chosen(&self, scope: LessonPart, wanted_label: &str) -> Option<&String> {
+        let mut in_scope = self.0.iter().filter(|change| change.scope() == scope);
+        in_scope.find_map(|change| match change {
+            DraftChange::Choose { label, option, .. } if label == wanted_label => Some(option),
             _ => None,
         })
     }
@@ -180,43 +206,19 @@ impl DraftChanges {
         self.0.iter().any(|change| change.acts_in(scope))
     }
 
-    /// False if there was nothing to take back.
+    /// Removes the latest change to a scope's actions. Returns false if there is none.
     pub fn undo(&mut self, scope: LessonPart) -> bool {
-        let latest = self.0.iter().rposition(|change| change.acts_in(scope));
-        latest.map(|position| self.0.remove(position)).is_some()
+        let Some(latest) = self.0.iter().rposition(|change| change.acts_in(scope)) else {
+            return false;
+        };
+        self.0.remove(latest);
+        true
     }
 
     /// Keeps each change with its step when a new step is inserted at `position`.
     pub fn make_room_for_step(&mut self, position: usize) {
-        let shift = |scope: &mut LessonPart| {
-            if let LessonPart::Step(number) = scope
-                && *number >= position
-            {
-                *number += 1;
-            }
-        };
         for change in &mut self.0 {
-            match change {
-                DraftChange::Set(SettingChange { scope, .. })
-                | DraftChange::Choose { scope, .. }
-                | DraftChange::Act { scope, .. } => {
-                    shift(scope);
-                }
-                DraftChange::Failure {
-                    scope, settings, ..
-                } => {
-                    shift(scope);
-                    settings
-                        .iter_mut()
-                        .for_each(|setting| shift(&mut setting.scope));
-                }
-            }
+            change.make_room_for_step(position);
         }
-    }
-}
-
-impl FromIterator<DraftChange> for DraftChanges {
-    fn from_iter<I: IntoIterator<Item = DraftChange>>(changes: I) -> DraftChanges {
-        DraftChanges(changes.into_iter().collect())
     }
 }

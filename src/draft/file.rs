@@ -1,16 +1,12 @@
-//! The draft as a scenario file, which is how a lesson is written.
+//! The text of a draft's scenario file, which is how a lesson is written.
 //!
-//! The file and the rest of the page edit the same scenario. An edit in the page shows in the file,
-//! among the comments that the user wrote. While the file has a mistake it stays exactly as typed,
-//! and once it can be read again it is merged with whatever was edited in the page meanwhile.
+//! A scenario does not hold the file's comments or its layout, so the text is kept beside it. The
+//! text is not updated at each change. It is patched to match the scenario when it is asked for.
 
 use serde::{Deserialize, Serialize};
 
-use super::changes::DraftChanges;
-use super::merge::ThreeWayMerge;
-use super::{Draft, EditedIn, rewrite};
-use crate::base::error::Error;
-use crate::scenario::{Mode, Scenario, lessons};
+use super::rewrite;
+use crate::scenario::{Scenario, lessons};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ScenarioFile {
@@ -21,114 +17,42 @@ pub struct ScenarioFile {
 }
 
 impl ScenarioFile {
+    /// A built-in lesson has a file of its own, with its author's comments.
     pub fn of(scenario: &Scenario) -> ScenarioFile {
         ScenarioFile {
             readable: lessons::text_of(scenario).map(str::to_owned),
             unreadable: None,
         }
     }
-}
 
-impl Draft {
-    /// A draft of a file that the user has opened. A file with a mistake opens too, so that it can
-    /// be mended.
-    pub fn of_file(text: String) -> Draft {
-        let mut draft = Draft::of_own(Scenario::new(Mode::Batch, String::new()));
-        // The browser's editors know only one kind of line break.
-        draft.set_file_text(text.replace("\r\n", "\n"));
-        draft
-    }
-
-    pub fn file_text(&self) -> &str {
-        if let Some(typed) = &self.file.unreadable {
-            return typed;
-        }
-        self.derived
-            .file_text
-            .get_or_init(|| match &self.file.readable {
-                Some(text) => rewrite::rewritten(text, &self.written()),
-                None => rewrite::as_toml(&self.written()),
-            })
-    }
-
-    /// Why the file cannot be read.
-    pub fn file_mistake(&self) -> Option<Error> {
-        Scenario::from_toml(self.file.unreadable.as_ref()?).err()
-    }
-
-    pub fn set_file_text(&mut self, text: String) {
-        let current = self.written();
-        // What the file said when the typing began.
-        let base = match (&self.file.readable, &self.file.unreadable) {
-            (Some(readable), Some(_)) => {
-                Scenario::from_toml(readable).unwrap_or_else(|_| current.clone())
-            }
-            _ => current.clone(),
-        };
-        let Ok(typed) = Scenario::from_toml(&text) else {
-            if self.file.unreadable.is_none() {
-                self.file.readable = Some(self.file_text().to_owned());
-            }
-            self.file.unreadable = Some(text);
-            self.last_edit.get_or_insert(EditedIn::File);
-            return;
-        };
-        let mut merge = ThreeWayMerge::default();
-        self.adopt(merge.scenarios(&base, typed, &current));
-        self.file = ScenarioFile {
-            readable: Some(text + &merge.comments()),
+    pub fn readable(text: String) -> ScenarioFile {
+        ScenarioFile {
+            readable: Some(text),
             unreadable: None,
-        };
-        self.step = self.step.min(self.authored.steps.len().saturating_sub(1));
-        self.edited(EditedIn::File);
-        self.follow_script();
-    }
-
-    /// Gives a draft that was opened from a link the text that was once typed for it, without
-    /// changing its scenario.
-    pub(super) fn attach_file_text(&mut self, text: String) {
-        if Scenario::from_toml(&text).is_ok() {
-            self.file.readable = Some(text);
-        } else {
-            self.file = ScenarioFile {
-                readable: Some(self.file_text().to_owned()),
-                unreadable: Some(text),
-            };
-        }
-        self.derived.file_text.take();
-        self.last_edit = Some(EditedIn::File);
-    }
-
-    /// Makes `written` the written scenario. The user's changes stay apart if the typing has left
-    /// them alone, as when only a title was corrected. Otherwise they are from now on part of what
-    /// was authored.
-    fn adopt(&mut self, written: Scenario) {
-        if written.steps.len() == self.authored.steps.len() {
-            let authored = with_controls_of(&self.authored, written.clone());
-            if self.changes.applied_to(&authored) == written {
-                self.authored = authored;
-                return;
-            }
-        }
-        self.authored = written;
-        self.changes = DraftChanges::default();
-    }
-}
-
-/// `scenario` with everything that a knob or a button can change taken from `other`.
-fn with_controls_of(other: &Scenario, mut scenario: Scenario) -> Scenario {
-    scenario.seed = other.seed;
-    scenario.settings = other.settings.clone();
-    scenario.actions = other.actions.clone();
-    for choice in &other.choices {
-        if let Some(option) = other.chosen(&choice.label) {
-            scenario.unchoose(&choice.label, Some(option));
         }
     }
-    for (step, other) in scenario.steps.iter_mut().zip(&other.steps) {
-        step.settings = other.settings.clone();
-        step.choose = other.choose.clone();
-        step.actions = other.actions.clone();
+
+    pub fn unreadable_text(&self) -> Option<&str> {
+        self.unreadable.as_deref()
     }
-    scenario
+
+    pub fn set_unreadable(&mut self, text: String) {
+        self.unreadable = Some(text);
+    }
+
+    /// While the file has a mistake, what it said just before that.
+    pub fn scenario_before_mistake(&self) -> Option<Scenario> {
+        match (&self.readable, &self.unreadable) {
+            (Some(readable), Some(_)) => Scenario::from_toml(readable).ok(),
+            _ => None,
+        }
+    }
+
+    /// The last readable text, changed so that it describes `scenario`.
+    pub fn describing(&self, scenario: &Scenario) -> String {
+        match &self.readable {
+            Some(text) => rewrite::rewritten(text, scenario),
+            None => rewrite::as_toml(scenario),
+        }
+    }
 }

@@ -15,41 +15,39 @@
 //!   without touching the earlier steps.
 //! - The *step* is only a number. Turning it edits nothing, so it cannot lose anything.
 //!
-//! Text that is not yet a scenario is part of the draft too: the two boxes of the [`script`] as
+//! Text that is not yet a scenario is part of the draft too: the two fields of the [`script`] as
 //! they were typed, and a scenario [`file`] with its comments or its mistake. The whole draft is
-//! plain data, which [`tab`] saves on every change and ties to the entry of the browser's history.
-//! Nothing here runs a scenario or touches a browser.
+//! plain data, which [`storage`] saves on every change and ties to the entry of the browser's
+//! history. Nothing here runs a scenario or touches a browser.
+//!
+//! Read [`Draft`] here first, and then `changes.rs`. The draft's verbs are in `controls.rs` (knobs
+//! and actions), `typing.rs` (the script and the file), `steps.rs` and `new_step.rs`.
 
 mod changes;
-#[cfg(test)]
-pub mod fake_browser;
+mod controls;
 mod file;
-mod labels;
 mod merge;
 mod new_step;
-mod record;
 mod rewrite;
 mod script;
-mod store;
-mod tab;
+mod steps;
+pub mod storage;
 #[cfg(test)]
 mod tests;
+mod typing;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use changes::{DraftChange, DraftChanges, SettingChange};
+use changes::{DraftChange, DraftChanges};
 use file::ScenarioFile;
-pub use labels::{DraftLabel, Labels};
-pub use record::{DraftRecord, TextId};
-pub use script::ScriptParts;
+use script::ScriptParts;
 use serde::{Deserialize, Serialize};
-pub use store::{BrowserStorage, DraftId, Safety};
-pub use tab::{History, Opened, Tab};
 
 use crate::scenario::link::{LinkView, Shared};
-use crate::scenario::{Action, LessonPart, Scenario};
+use crate::scenario::{Action, Scenario};
 
+/// The names and the order of the fields are part of the saved format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Draft {
     authored: Scenario,
@@ -62,7 +60,7 @@ pub struct Draft {
     /// `None` as long as the draft is just what a link opened.
     last_edit: Option<EditedIn>,
     #[serde(skip)]
-    derived: Derived,
+    cache: DraftCache,
 }
 
 /// The crash that the current step tells of. A step names an event, and only a run can say when
@@ -70,7 +68,9 @@ pub struct Draft {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum StagedCrash {
+    /// The player has yet to find the crash's moment.
     Unknown,
+    /// `None` if the step has no crash in this run.
     Known(Option<Action>),
 }
 
@@ -82,56 +82,61 @@ enum EditedIn {
     Page,
 }
 
-/// Worked out when it is first asked for, and forgotten at every change.
+/// What is derived when it is first asked for, and forgotten at every change.
 #[derive(Clone, Debug, Default)]
-struct Derived {
+struct DraftCache {
     shown: OnceCell<Rc<Scenario>>,
     file_text: OnceCell<String>,
 }
 
 impl Draft {
     /// A draft of what a link opens.
+    ///
+    /// A link holds the scenario as it was shown, so this works backwards from that: it takes the
+    /// step off, and then the actions that the link's author took by hand.
     pub fn open(mut shared: Shared) -> Draft {
+        // A link to a moment has its run complete, so if it holds no crash, there was none.
         let is_complete = shared.view.at_ms.is_some() && !shared.awaits_staging();
         let crash = match shared.leave_step() {
             None if !is_complete => StagedCrash::Unknown,
             staged => StagedCrash::Known(staged),
         };
+        let last_step = shared.scenario.steps.len().saturating_sub(1);
         let mut draft = Draft {
             changes: DraftChanges::default(),
-            step: (shared.view.step as usize).min(shared.scenario.steps.len().saturating_sub(1)),
+            step: (shared.view.step as usize).min(last_step),
             crash,
             script: ScriptParts::default(),
             file: ScenarioFile::of(&shared.scenario),
             last_edit: None,
-            derived: Derived::default(),
+            cache: DraftCache::default(),
             authored: shared.scenario,
         };
-        draft.count_as_by_hand(shared.view.actions_by_hand as usize);
-        draft.follow_script();
+        draft.make_last_actions_undoable(shared.view.actions_by_hand as usize);
+        draft.refill_script();
         draft
     }
 
     /// A draft of a scenario that the user has brought, and that therefore exists in no link.
     pub fn of_own(scenario: Scenario) -> Draft {
-        Draft {
-            last_edit: Some(EditedIn::File),
-            ..Draft::open(Shared::new(scenario, LinkView::default()))
-        }
+        let mut draft = Draft::open(Shared::new(scenario, LinkView::default()));
+        draft.last_edit = Some(EditedIn::File);
+        draft
     }
 
-    /// Turns the last actions in force into changes of the user's, as they were for the author of a
-    /// link.
-    fn count_as_by_hand(&mut self, count: usize) {
+    /// Turns the last `count` actions in force into changes of the user's, unless replaying those
+    /// changes would give another scenario.
+    fn make_last_actions_undoable(&mut self, count: usize) {
         let scope = self.scope_of_actions();
-        let mut own = self.authored.actions_of(scope).to_vec();
-        let by_hand = own.split_off(own.len().saturating_sub(count));
+        let mut actions = self.authored.actions_of(scope).to_vec();
+        let by_hand = actions.split_off(actions.len().saturating_sub(count));
+
         let mut authored = self.authored.clone();
-        authored.set_actions_of(scope, own);
-        let changes: DraftChanges = by_hand
-            .into_iter()
-            .map(|action| DraftChange::Act { scope, action })
-            .collect();
+        authored.set_actions_of(scope, actions);
+        let mut changes = DraftChanges::default();
+        for action in by_hand {
+            changes.push(DraftChange::Act { scope, action });
+        }
         if changes.applied_to(&authored) == self.authored {
             self.authored = authored;
             self.changes = changes;
@@ -143,38 +148,42 @@ impl Draft {
         self.changes.applied_to(&self.authored)
     }
 
-    /// The scenario that runs.
+    /// The scenario that runs. It stays the same `Rc` until the draft changes, so a caller can
+    /// detect a change by comparing pointers.
     pub fn shown(&self) -> &Rc<Scenario> {
-        self.derived.shown.get_or_init(|| {
-            let mut shown = self.at_step();
+        self.cache.shown.get_or_init(|| {
+            let mut shown = self.written_at_step();
             *shown.source_mut() = self.script.text();
-            if let StagedCrash::Known(Some(crash)) = &self.crash {
+            if let Some(crash) = self.staged_crash() {
                 shown.actions.insert(0, crash.clone());
             }
             Rc::new(shown)
         })
     }
 
-    fn at_step(&self) -> Scenario {
+    fn written_at_step(&self) -> Scenario {
         let mut scenario = self.written();
         scenario.enter_step(self.step);
         scenario
     }
 
-    /// What a link needs beside `linked`, the shown scenario or one with fewer actions, to open at
-    /// this step.
+    /// What a link needs beside its scenario for [`Draft::open`] to work back from it. `linked` is
+    /// the shown scenario, or one with fewer actions.
     pub fn place_in_link(&self, linked: &Scenario) -> LinkView {
-        let own = self.authored.actions_of(self.scope_of_actions());
-        let is_by_hand = |action: &&Action| !own.contains(action) && !self.is_staged(action);
+        let authored_actions = self.authored.actions_of(self.scope_of_actions());
+        let is_by_hand = |action: &&Action| {
+            !authored_actions.contains(action) && self.staged_crash() != Some(action)
+        };
+        let is_lesson = !linked.steps.is_empty();
         LinkView {
             step: self.step as u32,
-            covered: (!linked.steps.is_empty()).then(|| self.written().enter_step(self.step)),
+            covered: is_lesson.then(|| self.written().enter_step(self.step)),
             actions_by_hand: linked.actions.iter().rev().take_while(is_by_hand).count() as u32,
             ..LinkView::default()
         }
     }
 
-    /// Whether it holds anything that its link does not.
+    /// Whether the draft holds anything that its link does not.
     pub fn is_edited(&self) -> bool {
         self.last_edit.is_some()
     }
@@ -187,257 +196,16 @@ impl Draft {
 
     /// Notes an edit. The run is now another one, so the step's event may have moved, and its crash
     /// with it.
-    fn edited(&mut self, place: EditedIn) {
+    fn note_edit(&mut self, place: EditedIn) {
         self.last_edit = Some(place);
         self.crash = StagedCrash::Unknown;
-        self.derived = Derived::default();
+        self.cache = DraftCache::default();
     }
 
     /// Notes that an action has come or gone. The crash stays where the user saw it when they
     /// acted.
-    fn acted(&mut self) {
+    fn note_action(&mut self) {
         self.last_edit = Some(EditedIn::Page);
-        self.derived = Derived::default();
-    }
-}
-
-/// Steps.
-impl Draft {
-    pub fn step(&self) -> usize {
-        self.step
-    }
-
-    pub fn go_to_step(&mut self, number: usize) {
-        if number >= self.authored.steps.len() {
-            return;
-        }
-        let before = self.at_step();
-        let acting_before = before.acting_step(self.step);
-        self.step = number;
-        if self.at_step() != before || before.acting_step(number) != acting_before {
-            self.crash = StagedCrash::Unknown;
-        }
-        self.follow_script();
-    }
-
-    pub fn awaits_crash(&self) -> bool {
-        self.crash == StagedCrash::Unknown
-    }
-
-    pub fn stage_crash(&mut self, crash: Option<Action>) {
-        if crash.is_some() {
-            self.derived.shown.take();
-        }
-        self.crash = StagedCrash::Known(crash);
-    }
-
-    fn is_staged(&self, action: &Action) -> bool {
-        matches!(&self.crash, StagedCrash::Known(Some(crash)) if crash == action)
-    }
-
-    /// Whether the user has changed a setting or a choice that the current step makes.
-    pub fn overrides_step(&self) -> bool {
-        let Some((authored, shown)) = self
-            .authored
-            .steps
-            .get(self.step)
-            .zip(self.shown().steps.get(self.step))
-        else {
-            return false;
-        };
-        authored.settings != shown.settings || authored.choose != shown.choose
-    }
-
-    /// Gives the current step its own settings and choices back.
-    pub fn restore_step(&mut self) {
-        let step = LessonPart::Step(self.step);
-        self.changes.retain(|change| !change.overrides(step));
-        self.edited(EditedIn::Page);
-        self.follow_script();
-    }
-}
-
-/// The script and the data.
-impl Draft {
-    pub fn script(&self) -> &ScriptParts {
-        &self.script
-    }
-
-    pub fn set_setup(&mut self, setup: String) {
-        self.script.set_setup(setup, self.authored.mode.engine());
-        self.write_script();
-    }
-
-    pub fn set_query(&mut self, query: String) {
-        self.script.set_query(query, self.authored.mode.engine());
-        self.write_script();
-    }
-
-    /// Adds or changes a data file, or with `None` removes it.
-    pub fn set_data_file(&mut self, name: String, text: Option<String>) {
-        match text {
-            Some(text) => self.authored.files.insert(name, text),
-            None => self.authored.files.remove(&name),
-        };
-        self.edited(EditedIn::Page);
-    }
-
-    /// Puts the typed script into the authored scenario, without the options that the step or the
-    /// user has chosen.
-    fn write_script(&mut self) {
-        let labels: Vec<String> = self
-            .authored
-            .choices
-            .iter()
-            .map(|choice| choice.label.clone())
-            .collect();
-        let authored_options: Vec<_> = labels
-            .iter()
-            .map(|label| self.authored.chosen(label).map(String::from))
-            .collect();
-        *self.authored.source_mut() = self.script.text();
-        for (label, authored_option) in labels.into_iter().zip(authored_options) {
-            let scope = self.scope_of_choice(&label);
-            let by_step = self
-                .authored
-                .steps
-                .get(self.step)
-                .and_then(|step| step.choose.get(&label));
-            let Some(in_force) = self.changes.option_chosen(scope, &label).or(by_step) else {
-                continue;
-            };
-            // To type another option's text is to choose that option.
-            if let Some(typed) = self
-                .authored
-                .chosen(&label)
-                .filter(|typed| typed != in_force)
-            {
-                self.changes.push(DraftChange::Choose {
-                    scope,
-                    label: label.clone(),
-                    option: typed.to_owned(),
-                });
-            }
-            self.authored.unchoose(&label, authored_option.as_deref());
-        }
-        self.edited(EditedIn::Page);
-    }
-
-    /// Refills the two boxes if something other than typing has changed the script.
-    fn follow_script(&mut self) {
-        let scenario = self.at_step();
-        if scenario.source() != self.script.text() {
-            self.script = ScriptParts::split(scenario.source(), scenario.mode.engine());
-        }
-        self.derived.shown.take();
-    }
-}
-
-/// Knobs and actions. A change goes to the current step if the step decides that thing, and else to
-/// the top level.
-impl Draft {
-    pub fn set_setting(&mut self, key: &str, value: &str) {
-        self.changes
-            .push(DraftChange::Set(self.setting_change(key, value)));
-        self.edited(EditedIn::Page);
-    }
-
-    fn setting_change(&self, key: &str, value: &str) -> SettingChange {
-        SettingChange::set(self.scope_of_setting(&self.authored, key), key, value)
-    }
-
-    /// Removes the value that is in force, which leaves the script's own `SET`.
-    pub fn reset_setting(&mut self, key: &str) {
-        self.changes.push(DraftChange::Set(SettingChange::reset(
-            self.scope_of_setting(self.shown(), key),
-            key,
-        )));
-        self.edited(EditedIn::Page);
-    }
-
-    pub fn choose(&mut self, label: &str, option: &str) {
-        let scope = self.scope_of_choice(label);
-        self.changes.push(DraftChange::Choose {
-            scope,
-            label: label.to_owned(),
-            option: option.to_owned(),
-        });
-        self.edited(EditedIn::Page);
-        self.follow_script();
-    }
-
-    pub fn act(&mut self, action: Action) {
-        self.changes.push(DraftChange::Act {
-            scope: self.scope_of_actions(),
-            action,
-        });
-        self.acted();
-    }
-
-    /// Takes over the seed, settings and actions of the run that a failure search has found, as one
-    /// change.
-    pub fn show_failure(&mut self, found: &Scenario) {
-        let differs =
-            |(key, value): &(&String, &String)| self.shown().settings.get(*key) != Some(value);
-        let settings = found
-            .settings
-            .iter()
-            .filter(differs)
-            .map(|(key, value)| self.setting_change(key, value));
-        let mut actions = found.actions.clone();
-        if actions.first().is_some_and(|first| self.is_staged(first)) {
-            actions.remove(0);
-        }
-        let scope = self.scope_of_actions();
-        self.changes.push(DraftChange::Failure {
-            scope,
-            seed: found.seed,
-            settings: settings.collect(),
-            actions,
-        });
-        self.acted();
-    }
-
-    pub fn can_undo(&self) -> bool {
-        self.changes.can_undo(self.scope_of_actions())
-    }
-
-    /// Takes back the user's latest action among those in force. The later actions that it had
-    /// dropped come back.
-    pub fn undo(&mut self) {
-        if self.changes.undo(self.scope_of_actions()) {
-            self.acted();
-        }
-    }
-
-    fn scope_of_setting(&self, scenario: &Scenario, key: &str) -> LessonPart {
-        let is_of_step = scenario
-            .steps
-            .get(self.step)
-            .is_some_and(|step| step.settings.contains_key(key));
-        if is_of_step {
-            LessonPart::Step(self.step)
-        } else {
-            LessonPart::TopLevel
-        }
-    }
-
-    fn scope_of_choice(&self, label: &str) -> LessonPart {
-        let is_of_step = self
-            .authored
-            .steps
-            .get(self.step)
-            .is_some_and(|step| step.choose.contains_key(label));
-        if is_of_step {
-            LessonPart::Step(self.step)
-        } else {
-            LessonPart::TopLevel
-        }
-    }
-
-    fn scope_of_actions(&self) -> LessonPart {
-        self.authored
-            .acting_step(self.step)
-            .map_or(LessonPart::TopLevel, LessonPart::Step)
+        self.cache = DraftCache::default();
     }
 }

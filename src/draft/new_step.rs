@@ -5,69 +5,57 @@
 //! were.
 
 use super::changes::{DraftChange, DraftChanges};
-use super::{Draft, EditedIn, StagedCrash};
+use super::{Draft, EditedIn};
 use crate::scenario::{LessonPart, LessonStep, Scenario};
 
 impl Draft {
-    /// Inserts a step after the current one and goes to it. `words` has its text and its moment;
-    /// its settings, choices and actions are filled in so that it shows the present run.
-    pub fn add_step(&mut self, words: LessonStep) {
+    /// Inserts a step after the current one, and goes to it. `step` comes with its text and its
+    /// moment. Its settings, choices and actions are filled in, so that it shows the present run.
+    pub fn add_step(&mut self, mut step: LessonStep) {
         if self.authored.steps.is_empty() {
-            // There is no earlier step to disturb, and the first step shows the scenario itself.
-            self.authored = self.written();
-            self.changes = DraftChanges::default();
-            self.authored.steps.push(words);
-            self.edited(EditedIn::Page);
+            self.add_first_step(step);
             return;
         }
         let shown = self.shown().clone();
-        let mut all_changes = self.changes.clone();
-        let mut other_changes = self.changes.clone();
-        other_changes.retain(|change| !self.moves_to_new_step(change));
-        let step = self.step_that_shows(&shown, &other_changes.applied_to(&self.authored), words);
-        let has_own_actions = !step.actions.is_empty();
+        let mut remaining_changes = self.changes.clone();
+        remaining_changes.retain(|change| !self.moves_to_new_step(change));
+        self.fill_in(
+            &mut step,
+            &shown,
+            &remaining_changes.applied_to(&self.authored),
+        );
 
+        let has_own_actions = !step.actions.is_empty();
         if has_own_actions {
             self.hand_crash_to_later_steps();
         }
         self.step += 1;
         self.authored.steps.insert(self.step, step);
         self.authored.seed = shown.seed;
-        other_changes.make_room_for_step(self.step);
-        self.changes = other_changes;
+
+        let mut all_changes = std::mem::replace(&mut self.changes, remaining_changes);
+        self.changes.make_room_for_step(self.step);
         // A step cannot say that nothing at all is done, so a change that removed every action
         // stays where it was.
-        if shown.actions.is_empty() && !self.at_step().actions.is_empty() {
+        if shown.actions.is_empty() && !self.written_at_step().actions.is_empty() {
             all_changes.make_room_for_step(self.step);
             self.changes = all_changes;
         }
+
         let crash = self.crash.clone();
-        self.edited(EditedIn::Page);
+        self.note_edit(EditedIn::Page);
         if !has_own_actions {
+            // The run is the same as before, so an inherited crash need not be looked for again.
             self.crash = crash;
         }
     }
 
-    /// A step's crash lasts until another step acts. So the steps that inherit it have to say it
-    /// themselves from now on.
-    fn hand_crash_to_later_steps(&mut self) {
-        let (StagedCrash::Known(Some(crash)), Some(crashing)) =
-            (&self.crash, self.authored.acting_step(self.step))
-        else {
-            return;
-        };
-        let later_steps = self.step + 1..self.authored.steps.len();
-        let heirs: Vec<usize> = later_steps
-            .filter(|later| self.authored.acting_step(*later) == Some(crashing))
-            .collect();
-        let actions = [
-            std::slice::from_ref(crash),
-            &self.authored.steps[crashing].actions,
-        ]
-        .concat();
-        for heir in heirs {
-            self.authored.steps[heir].actions = actions.clone();
-        }
+    /// There is no earlier step to disturb, and a first step shows the scenario itself.
+    fn add_first_step(&mut self, step: LessonStep) {
+        self.authored = self.written();
+        self.changes = DraftChanges::default();
+        self.authored.steps.push(step);
+        self.note_edit(EditedIn::Page);
     }
 
     /// Whether a change is in force on screen, and is something that a step can say.
@@ -87,15 +75,9 @@ impl Draft {
         }
     }
 
-    /// The step that turns `lesson` into `shown`.
-    fn step_that_shows(
-        &self,
-        shown: &Scenario,
-        lesson: &Scenario,
-        words: LessonStep,
-    ) -> LessonStep {
+    /// Gives `step` the settings, choices and actions that turn `lesson` into `shown`.
+    fn fill_in(&self, step: &mut LessonStep, shown: &Scenario, lesson: &Scenario) {
         let current = &self.authored.steps[self.step];
-        let mut step = words;
         for (key, value) in &shown.settings {
             if current.settings.contains_key(key) || lesson.settings.get(key) != Some(value) {
                 step.settings.insert(key.clone(), value.clone());
@@ -109,11 +91,33 @@ impl Draft {
                 step.choose.insert(label.clone(), option.to_owned());
             }
         }
-        // The top level's actions, and those of a step that crashes a task, go on by themselves.
-        let has_acted = self.can_undo();
-        if has_acted || (current.crash.is_none() && !current.actions.is_empty()) {
+        // The top level's actions, and those of a step that crashes a task, carry over to later
+        // steps by themselves. Any others have to be repeated.
+        let user_has_acted = self.can_undo();
+        let actions_end_with_step = current.crash.is_none() && !current.actions.is_empty();
+        if user_has_acted || actions_end_with_step {
             step.actions = shown.actions.clone();
         }
-        step
+    }
+
+    /// A step's crash lasts only until another step acts. The new step does act, so the later steps
+    /// that have inherited the crash must now have it among their own actions.
+    fn hand_crash_to_later_steps(&mut self) {
+        let Some(crash) = self.staged_crash() else {
+            return;
+        };
+        let Some(crashing_step) = self.authored.acting_step(self.step) else {
+            return;
+        };
+        let mut actions = vec![crash.clone()];
+        actions.extend_from_slice(&self.authored.steps[crashing_step].actions);
+
+        let later_steps = self.step + 1..self.authored.steps.len();
+        let heirs: Vec<usize> = later_steps
+            .filter(|later| self.authored.acting_step(*later) == Some(crashing_step))
+            .collect();
+        for heir in heirs {
+            self.authored.steps[heir].actions = actions.clone();
+        }
     }
 }

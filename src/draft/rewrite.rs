@@ -15,19 +15,22 @@ pub fn as_toml(scenario: &Scenario) -> String {
         .unwrap_or_else(|error| format!("# This cannot be written as TOML: {error}\n"))
 }
 
-/// `text`, changed as little as possible so that it describes `wanted`.
+/// Returns `text`, changed as little as possible so that it describes `wanted`.
 pub fn rewritten(text: &str, wanted: &Scenario) -> String {
     let described = Scenario::from_toml(text).ok();
     if described.as_ref() == Some(wanted) {
         return text.to_owned();
     }
-    // TOML allows layouts, such as two interleaved lists of tables, into which an entry cannot be
-    // put at will.
-    let patched = described.and_then(|described| patched(text, &described, wanted));
-    let patched = patched.filter(|patched| Scenario::from_toml(patched).as_ref() == Ok(wanted));
-    with_every_comment_of(text, patched.unwrap_or_else(|| as_toml(wanted)))
+    let new_text = match described.and_then(|described| patched(text, &described, wanted)) {
+        Some(patched) if Scenario::from_toml(&patched).as_ref() == Ok(wanted) => patched,
+        // TOML allows layouts, such as two interleaved lists of tables, into which an entry cannot
+        // be put at will. Such a file loses its layout, but not its comments.
+        _ => as_toml(wanted),
+    };
+    with_every_comment_of(text, new_text)
 }
 
+/// Patches `text`, which describes `old`, wherever `new` differs from `old`.
 fn patched(text: &str, old: &Scenario, new: &Scenario) -> Option<String> {
     let mut document: DocumentMut = text.parse().ok()?;
     let old: DocumentMut = as_toml(old).parse().ok()?;
@@ -36,7 +39,7 @@ fn patched(text: &str, old: &Scenario, new: &Scenario) -> Option<String> {
         document.as_table_mut(),
         old.as_table(),
         new.as_table(),
-        Depth::Document,
+        TableDepth::Document,
     );
     Some(document.to_string())
 }
@@ -44,12 +47,19 @@ fn patched(text: &str, old: &Scenario, new: &Scenario) -> Option<String> {
 /// A new table gets a `[header]` at the top of the document, and is written on one line anywhere
 /// deeper.
 #[derive(Clone, Copy, PartialEq)]
-enum Depth {
+enum TableDepth {
     Document,
     Nested,
 }
 
-fn patch_table(target: &mut dyn TableLike, old: &dyn TableLike, new: &dyn TableLike, depth: Depth) {
+/// `target` is a table of the user's document, and `old` and `new` are that table in the two
+/// prints.
+fn patch_table(
+    target: &mut dyn TableLike,
+    old: &dyn TableLike,
+    new: &dyn TableLike,
+    depth: TableDepth,
+) {
     for (key, _) in old.iter().filter(|(key, _)| !new.contains_key(key)) {
         remove(target, key);
     }
@@ -58,11 +68,15 @@ fn patch_table(target: &mut dyn TableLike, old: &dyn TableLike, new: &dyn TableL
         if old.is_some_and(|old| is_same(old, new)) {
             continue;
         }
-        match find(target, key) {
-            Some(item) => patch_item(item, old, new),
-            None if depth == Depth::Document => drop(target.insert(key, with_headers(new))),
-            None => drop(target.insert(key, Item::Value(on_one_line(new)))),
+        if let Some(item) = find(target, key) {
+            patch_item(item, old, new);
+            continue;
         }
+        let item = match depth {
+            TableDepth::Document => with_headers(new),
+            TableDepth::Nested => Item::Value(on_one_line(new)),
+        };
+        target.insert(key, item);
     }
 }
 
@@ -71,18 +85,13 @@ fn patch_table(target: &mut dyn TableLike, old: &dyn TableLike, new: &dyn TableL
 fn patch_item(target: &mut Item, old: Option<&Item>, new: &Item) {
     if let (Some(target), Some(new)) = (target.as_table_like_mut(), new.as_table_like()) {
         let empty = Table::new();
-        patch_table(
-            target,
-            old.and_then(Item::as_table_like).unwrap_or(&empty),
-            new,
-            Depth::Nested,
-        );
+        let old = old.and_then(Item::as_table_like).unwrap_or(&empty);
+        patch_table(target, old, new, TableDepth::Nested);
     } else if let Some(new) = new.as_array_of_tables() {
-        let old: Vec<&Table> = old
-            .and_then(Item::as_array_of_tables)
-            .into_iter()
-            .flatten()
-            .collect();
+        let old: Vec<&Table> = match old {
+            Some(Item::ArrayOfTables(old)) => old.iter().collect(),
+            _ => Vec::new(),
+        };
         let new: Vec<&Table> = new.iter().collect();
         match target {
             Item::ArrayOfTables(target) => patch_list(target, &old, &new),
@@ -99,33 +108,39 @@ fn patch_item(target: &mut Item, old: Option<&Item>, new: &Item) {
 
 /// Patches a list of actions or steps. Entries that are the same at either end are left alone.
 fn patch_list(target: &mut impl TableList, old: &[&Table], new: &[&Table]) {
-    let is_kept = |(old, new): &(&&Table, &&Table)| {
-        is_same(&Item::Table((**old).clone()), &Item::Table((**new).clone()))
-    };
-    let start = old.iter().zip(new).take_while(is_kept).count();
-    let at_end = old[start..]
-        .iter()
-        .rev()
-        .zip(new[start..].iter().rev())
-        .take_while(is_kept)
-        .count();
+    let start = count_same(old.iter(), new.iter());
+    let at_end = count_same(old[start..].iter().rev(), new[start..].iter().rev());
     let old = &old[start..old.len() - at_end];
     let new = &new[start..new.len() - at_end];
 
     // A step with another title is another step, so a new one does not take over the layout of its
     // neighbour.
     let title = |table: &Table| table.get("title").and_then(Item::as_str).map(str::to_owned);
-    let mut old = old.iter().peekable();
-    for (position, entry) in (start..).zip(new) {
-        match old
-            .next_if(|old| title(old) == title(entry))
-            .zip(target.table_at(position))
+    let mut unmatched = old.iter().peekable();
+    for (position, new_entry) in (start..).zip(new) {
+        if let Some(old_entry) = unmatched.next_if(|old_entry| title(old_entry) == title(new_entry))
+            && let Some(own_entry) = target.table_at(position)
         {
-            Some((old, own)) => patch_table(own, *old, *entry, Depth::Nested),
-            None => target.insert_table(position, entry),
+            patch_table(own_entry, *old_entry, *new_entry, TableDepth::Nested);
+        } else {
+            target.insert_table(position, new_entry);
         }
     }
-    old.for_each(|_| target.remove_table(start + new.len()));
+    // The old entries that found no match have been pushed along behind the new ones.
+    for _ in unmatched {
+        target.remove_table(start + new.len());
+    }
+}
+
+/// Counts the entries that are the same in two lists, up to the first that differs.
+fn count_same<'t>(
+    old: impl Iterator<Item = &'t &'t Table>,
+    new: impl Iterator<Item = &'t &'t Table>,
+) -> usize {
+    let as_item = |table: &Table| Item::Table(table.clone());
+    old.zip(new)
+        .take_while(|(old, new)| is_same(&as_item(old), &as_item(new)))
+        .count()
 }
 
 /// A list of tables is written either with a `[[header]]` for each, or as `[{ ... }, { ... }]`.
@@ -192,6 +207,7 @@ fn nesting<'k>(table: &dyn TableLike, key: &'k str) -> Option<(&'k str, &'k str)
     })
 }
 
+/// Whether two items have the same value, whatever their layout.
 fn is_same(one: &Item, other: &Item) -> bool {
     on_one_line(one).to_string() == on_one_line(other).to_string()
 }
@@ -285,17 +301,15 @@ actions = [{ do = "crash", at_ms = 5 }]
     #[test]
     fn only_the_changed_value_changes() {
         let text = edited(|scenario| {
-            drop(
-                scenario
-                    .settings
-                    .insert("parallelism.default".into(), "4".into()),
-            )
+            scenario
+                .settings
+                .insert("parallelism.default".into(), "4".into());
         });
         assert_eq!(text, TYPED.replace("= 2 #", "= \"4\" #"));
-        assert_eq!(
-            edited(|scenario| scenario.sql.push(' ')),
-            TYPED.replace("SELECT 1", "SELECT 1 ")
-        );
+
+        let text = edited(|scenario| scenario.sql.push(' '));
+        assert_eq!(text, TYPED.replace("SELECT 1", "SELECT 1 "));
+
         let text = edited(|scenario| {
             scenario.steps[1]
                 .actions
@@ -309,17 +323,12 @@ actions = [{ do = "crash", at_ms = 5 }]
 
     #[test]
     fn a_new_step_goes_between_its_neighbours_and_leaves_their_comments_with_them() {
-        let settings = [("a.b".to_owned(), "1".to_owned())].into();
-        let text = edited(|scenario| {
-            scenario.steps.insert(
-                1,
-                LessonStep {
-                    title: "b".into(),
-                    settings,
-                    ..LessonStep::default()
-                },
-            )
-        });
+        let added = LessonStep {
+            title: "b".into(),
+            settings: [("a.b".to_owned(), "1".to_owned())].into(),
+            ..LessonStep::default()
+        };
+        let text = edited(|scenario| scenario.steps.insert(1, added));
         let step =
             "[[steps]]\ntitle = \"b\"\ntext = \"\"\nsettings = { \"a.b\" = \"1\" }\n\n# The ending";
         assert_eq!(text, TYPED.replace("# The ending", step));
@@ -327,7 +336,9 @@ actions = [{ do = "crash", at_ms = 5 }]
 
     #[test]
     fn the_comments_of_a_removed_entry_move_to_the_end() {
-        let text = edited(|scenario| drop(scenario.settings.remove("parallelism.default")));
+        let text = edited(|scenario| {
+            scenario.settings.remove("parallelism.default");
+        });
         assert!(
             text.ends_with("\n\n# Enough to see a shuffle.\n# Or 3\n"),
             "{text}"
@@ -337,11 +348,9 @@ actions = [{ do = "crash", at_ms = 5 }]
     #[test]
     fn every_lesson_can_be_patched_in_place() {
         for (id, lesson) in lessons::all() {
-            assert_eq!(
-                Scenario::from_toml(&as_toml(&lesson)).unwrap(),
-                lesson,
-                "{id}"
-            );
+            let reprinted = Scenario::from_toml(&as_toml(&lesson)).unwrap();
+            assert_eq!(reprinted, lesson, "{id}");
+
             let mut changed = lesson.clone();
             changed.seed += 1;
             changed.source_mut().push_str(" -- \"\"\" ''' \\");

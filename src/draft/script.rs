@@ -1,7 +1,8 @@
-//! The script as the page shows it, in two boxes: the statements that set things up, and the query.
+//! The script as the page shows it, in two fields: the statements that set things up, and the
+//! query.
 //!
 //! A scenario has one script. Where the query begins can usually be told from its text, but not
-//! while a box is empty or a quote is open. So the boxes are kept as they were typed, and the
+//! while a field is empty or a quote is open. So the fields are kept as they were typed, and the
 //! script is made by joining them.
 
 use serde::{Deserialize, Serialize};
@@ -15,13 +16,16 @@ const SETUP_WORDS: [&str; 4] = ["CREATE", "SET", "DROP", "ANALYZE"];
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ScriptParts {
     setup: String,
-    /// What stands between the boxes, and after them. Neither box shows it.
+    /// What stands between the two fields, and ends the last statement of the setup. Neither field
+    /// shows it.
     gap: String,
     query: String,
+    /// The white space after the query, which its field does not show.
     ending: String,
 }
 
 impl ScriptParts {
+    /// Splits a script before its query. Joining the parts gives exactly `text` again.
     pub(super) fn split(text: &str, engine: Engine) -> ScriptParts {
         let (before, after) = text.split_at(query_start(text, engine));
         let (setup, gap) = before.split_at(before.trim_end().len());
@@ -76,6 +80,7 @@ fn words_and_symbols(text: &str, engine: Engine) -> impl DoubleEndedIterator<Ite
         .filter(|token| !matches!(token.kind, TokenKind::Comment | TokenKind::End))
 }
 
+/// The query is the last statement, unless that is one that sets things up.
 fn query_start(text: &str, engine: Engine) -> usize {
     // A system of processes has no SQL, and so is all query.
     if engine == Engine::Processes {
@@ -87,17 +92,14 @@ fn query_start(text: &str, engine: Engine) -> usize {
         .next()
         .map_or("", |token| token.span.of(last_statement));
     // If a definition were shown as the query, the next query that is typed would overwrite it.
-    if SETUP_WORDS
+    let is_setup = SETUP_WORDS
         .iter()
-        .any(|word| word.eq_ignore_ascii_case(first_word))
-    {
-        text.len()
-    } else {
-        start
-    }
+        .any(|word| word.eq_ignore_ascii_case(first_word));
+    if is_setup { text.len() } else { start }
 }
 
-/// The end of the box ends its last statement, also if the semicolon is missing.
+/// What to put between the setup and the query. The end of the field ends its last statement, so
+/// this supplies a missing semicolon.
 fn gap_after(setup: &str, engine: Engine) -> &'static str {
     match words_and_symbols(setup, engine).next_back() {
         None if setup.is_empty() => "",
@@ -122,7 +124,8 @@ mod tests {
             ("  ", ""),
         ] {
             let script = ScriptParts::split(text, Engine::Spark);
-            assert_eq!((script.text().as_str(), script.query()), (text, query));
+            assert_eq!(script.text(), text);
+            assert_eq!(script.query(), query);
         }
     }
 
@@ -136,10 +139,8 @@ mod tests {
             let mut script = ScriptParts::split("SELECT 1", Engine::Spark);
             script.set_setup(setup.into(), Engine::Spark);
             assert_eq!(parse(&script.text(), Engine::Spark).unwrap().len(), 2);
-            assert_eq!(
-                ScriptParts::split(&script.text(), Engine::Spark).query(),
-                "SELECT 1"
-            );
+            let split_again = ScriptParts::split(&script.text(), Engine::Spark);
+            assert_eq!(split_again.query(), "SELECT 1");
         }
     }
 }

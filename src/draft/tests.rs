@@ -1,14 +1,17 @@
-//! Each way in which work could be lost, as one story. `player::work_is_kept` mixes them at random.
+//! Each way in which work could be lost, as one story.
+//!
+//! `host/player/work_is_kept.rs` mixes them at random.
 
-use super::fake_browser::{FakeBrowser, at_once};
-use super::*;
+use super::Draft;
+use super::storage::fake_browser::{FakeBrowser, at_once};
+use super::storage::{BrowserHistory, BrowserTab, DraftSafety, OpenedEntry};
 use crate::scenario::link::{self, Staging, StartMode, Theme};
-use crate::scenario::{Contrast, LessonStep, lessons};
+use crate::scenario::{Action, Contrast, LessonStep, Scenario, lessons};
 
 /// A page that has been loaded in a browser.
 struct Page {
     browser: FakeBrowser,
-    tab: Tab<FakeBrowser>,
+    tab: BrowserTab<FakeBrowser>,
     draft: Draft,
 }
 
@@ -18,7 +21,7 @@ impl Page {
     }
 
     fn load(browser: FakeBrowser) -> Page {
-        let tab = Tab::new(browser.clone());
+        let tab = BrowserTab::new(browser.clone());
         let draft = at_once(tab.open()).unwrap().draft;
         Page {
             browser,
@@ -27,10 +30,10 @@ impl Page {
         }
     }
 
-    /// The database gets no time to write.
+    /// Edits and saves the draft, but gives the database no time to write.
     fn edit(&mut self, edit: impl FnOnce(&mut Draft)) {
         edit(&mut self.draft);
-        self.tab.keep(&self.draft, None, Staging::default());
+        self.tab.save(&self.draft, None, Staging::default());
     }
 
     fn reloaded(&self) -> Page {
@@ -52,6 +55,11 @@ impl Page {
     }
 }
 
+/// What a reload would open.
+fn open_afresh(browser: &FakeBrowser) -> OpenedEntry {
+    at_once(BrowserTab::new(browser.clone()).open()).unwrap()
+}
+
 fn draft_of(link: &str) -> Draft {
     Draft::open(link::decode(link).unwrap())
 }
@@ -68,13 +76,8 @@ fn an_edit_that_undoes_the_change_of_a_step_survives_a_reload_and_can_itself_be_
     let mut page = Page::at("#lesson=stream-joins&step=3");
     page.edit(|draft| draft.choose("Join", "window"));
     let mut page = page.reloaded();
-    assert_eq!(
-        (
-            page.draft.shown().chosen("Join"),
-            page.draft.overrides_step()
-        ),
-        (Some("window"), true)
-    );
+    assert_eq!(page.draft.shown().chosen("Join"), Some("window"));
+    assert!(page.draft.overrides_step());
     page.edit(Draft::restore_step);
     assert_eq!(
         page.reloaded().draft.shown().chosen("Join"),
@@ -91,7 +94,7 @@ fn an_edit_that_undoes_the_change_of_a_step_survives_a_reload_and_can_itself_be_
 fn the_last_keystroke_survives_a_reload_that_does_not_wait_for_the_database() {
     let mut page = Page::at("#lesson=barriers");
     page.edit(|draft| draft.set_query("SELECT 'unfinish".into()));
-    assert_eq!(page.tab.safety(), Safety::Saved);
+    assert_eq!(page.tab.safety(), DraftSafety::Saved);
     assert_eq!(page.reloaded().draft.script().query(), "SELECT 'unfinish");
 }
 
@@ -100,10 +103,10 @@ fn a_large_file_survives_back_forward_and_a_reload_and_never_enters_the_address(
     let mut page = Page::at("#lesson=barriers");
     page.navigate("#lesson=adaptive-join");
     page.edit(|draft| draft.set_data_file("big.csv".into(), Some(large_file())));
-    assert_eq!(page.tab.safety(), Safety::Saving);
+    assert_eq!(page.tab.safety(), DraftSafety::Saving);
     at_once(page.tab.flush());
     page.edit(|draft| draft.set_query("SELECT 2".into()));
-    assert_eq!(page.tab.safety(), Safety::Saved);
+    assert_eq!(page.tab.safety(), DraftSafety::Saved);
     let edited = page.draft.shown().clone();
 
     page.go(-1);
@@ -112,18 +115,12 @@ fn a_large_file_survives_back_forward_and_a_reload_and_never_enters_the_address(
     assert_eq!(*page.draft.shown(), edited);
     assert_eq!(*page.reloaded().draft.shown(), edited);
     let profile = page.browser.profile();
-    assert!(
-        profile
-            .addresses_seen
-            .iter()
-            .all(|address| link::names_a_lesson(address))
-    );
-    assert!(
-        profile
-            .journal
-            .values()
-            .all(|outline| outline.len() < 20_000)
-    );
+    for address in &profile.addresses_seen {
+        assert!(link::names_a_lesson(address), "{address}");
+    }
+    for outline in profile.journal.values() {
+        assert!(outline.len() < 20_000);
+    }
 }
 
 #[test]
@@ -141,26 +138,20 @@ fn where_storage_is_denied_back_still_works_and_leaving_is_warned_of() {
     page.browser.profile().denies_journal = true;
     page.browser.profile().denies_database = true;
     page.edit(|draft| draft.go_to_step(1));
-    assert_eq!(page.tab.safety(), Safety::Saved);
+    assert_eq!(page.tab.safety(), DraftSafety::Saved);
 
     page.edit(|draft| draft.set_query("SELECT 2".into()));
     at_once(page.tab.flush());
     page.navigate("#lesson=one-task");
-    assert_eq!(page.tab.safety(), Safety::Unsaved);
+    assert_eq!(page.tab.safety(), DraftSafety::Unsaved);
     page.go(-1);
     assert_eq!(page.draft.script().query(), "SELECT 2");
-    assert!(
-        at_once(Tab::new(page.browser.clone()).open())
-            .unwrap()
-            .has_lost_draft
-    );
+    assert!(open_afresh(&page.browser).has_lost_draft);
 
     page.tab.rescue();
-    let rescued = at_once(Tab::new(page.browser.clone()).open()).unwrap();
-    assert_eq!(
-        (rescued.draft.script().query(), rescued.view.staging.start),
-        ("SELECT 2", Some(StartMode::Edit))
-    );
+    let rescued = open_afresh(&page.browser);
+    assert_eq!(rescued.draft.script().query(), "SELECT 2");
+    assert_eq!(rescued.view.staging.start, Some(StartMode::Edit));
 }
 
 #[test]
@@ -197,19 +188,13 @@ fn a_duplicated_tab_does_not_overwrite_the_draft_of_the_first() {
 fn a_draft_whose_planning_never_returned_is_not_run_again() {
     let mut page = Page::at("#lesson=barriers");
     page.edit(|draft| draft.set_query("SELECT 2".into()));
-    let start_after_reload = || {
-        at_once(Tab::new(page.browser.clone()).open())
-            .unwrap()
-            .view
-            .staging
-            .start
-    };
+    let start_after_reload = || open_afresh(&page.browser).view.staging.start;
     assert_eq!(page.tab.guard(start_after_reload), Some(StartMode::Edit));
     assert_eq!(start_after_reload(), None);
 }
 
 #[test]
-fn an_empty_query_and_a_missing_semicolon_move_nothing_between_the_boxes() {
+fn an_empty_query_and_a_missing_semicolon_move_nothing_between_the_fields() {
     let mut page = Page::at("#lesson=barriers");
     let setup = page.draft.script().setup().trim_end_matches(';').to_owned();
     page.edit(|draft| draft.set_setup(setup.clone()));
@@ -217,16 +202,14 @@ fn an_empty_query_and_a_missing_semicolon_move_nothing_between_the_boxes() {
         page.edit(|draft| draft.set_query(query.into()));
         page = page.reloaded();
         let draft = &page.draft;
-        assert_eq!(
-            (draft.script().setup(), draft.script().query()),
-            (setup.as_str(), query)
-        );
+        assert_eq!(draft.script().setup(), setup);
+        assert_eq!(draft.script().query(), query);
         assert_eq!(draft_of(&draft.shown().link()).script().query(), query);
     }
 }
 
 #[test]
-fn a_knob_and_the_query_box_keep_the_comments_of_the_file() {
+fn a_knob_and_the_query_field_keep_the_comments_of_the_file() {
     let mut draft = Draft::of_file(OWN.into());
     draft.set_query("SELECT  1".into());
     draft.set_setting("spark.sql.shuffle.partitions", "2");
@@ -245,32 +228,24 @@ fn a_file_with_a_mistake_opens_and_survives_a_change_of_theme_and_back() {
     let mut page = Page::at("#lesson=barriers");
     page.tab.push_draft();
     page.draft = Draft::of_file(broken.clone());
-    page.tab.keep(
-        &page.draft,
-        None,
-        Staging {
-            theme: Some(Theme::Dark),
-            ..Staging::default()
-        },
-    );
+    let dark = Staging {
+        theme: Some(Theme::Dark),
+        ..Staging::default()
+    };
+    page.tab.save(&page.draft, None, dark);
     assert_eq!(page.browser.fragment(), "#draft&theme=dark");
     page.navigate("#lesson=one-task");
     page.go(-1);
-    assert_eq!(
-        (
-            page.draft.file_text(),
-            page.draft.file_mistake().unwrap().line
-        ),
-        (broken.as_str(), Some(3))
-    );
+    assert_eq!(page.draft.file_text(), broken);
+    assert_eq!(page.draft.file_mistake().unwrap().line, Some(3));
     page.edit(|draft| draft.set_file_text(OWN.into()));
     assert_eq!(**page.draft.shown(), Scenario::from_toml(OWN).unwrap());
-    assert!(
-        link::decode("#draft&theme=dark")
-            .unwrap_err()
-            .message
-            .contains("press Share")
-    );
+}
+
+#[test]
+fn the_address_of_a_draft_tells_whoever_it_was_sent_to_that_it_is_no_link() {
+    let refusal = link::decode("#draft&theme=dark").unwrap_err();
+    assert!(refusal.message.contains("press Share"));
 }
 
 #[test]
@@ -284,10 +259,9 @@ fn mending_the_file_after_a_reload_keeps_the_edits_that_both_sides_made_to_the_s
     let mut draft = page.reloaded().draft;
     draft.set_file_text(format!("{typed}seed = 5"));
     let shown = draft.shown();
-    assert_eq!(
-        (shown.sql.as_str(), shown.seed, shown.settings.len()),
-        ("SET a = 2;\n\nSELECT 7\n", 5, 1)
-    );
+    assert_eq!(shown.sql, "SET a = 2;\n\nSELECT 7\n");
+    assert_eq!(shown.seed, 5);
+    assert_eq!(shown.settings.len(), 1);
     assert!(draft.file_text().starts_with("# Mine"));
 }
 
@@ -303,13 +277,9 @@ fn a_new_step_takes_the_knobs_choices_and_actions_and_the_other_steps_stay_as_th
         draft.set_file_text(format!("# Mine\n{}", draft.file_text()));
         let before = draft.shown().clone();
         draft.add_step(LessonStep::default());
-        assert_eq!(
-            Scenario {
-                steps: before.steps.clone(),
-                ..(**draft.shown()).clone()
-            },
-            *before
-        );
+        let mut after = Scenario::clone(draft.shown());
+        after.steps = before.steps.clone();
+        assert_eq!(after, *before);
 
         let mut written = Scenario::from_toml(draft.file_text()).unwrap();
         written.steps.remove(step + 1);
@@ -338,11 +308,8 @@ fn an_edit_of_the_query_that_the_mended_file_overrules_stays_as_a_comment() {
     draft.set_query("SELECT 'typed\tmeanwhile'".into());
     draft.set_file_text(OWN.into());
     assert_eq!(draft.script().query(), "SELECT 1");
-    assert!(
-        draft
-            .file_text()
-            .ends_with("`sql` was also edited in the page, to:\n# SELECT 'typed meanwhile'")
-    );
+    let comment = "`sql` was also edited in the page, to:\n# SELECT 'typed meanwhile'";
+    assert!(draft.file_text().ends_with(comment));
 }
 
 #[test]
@@ -359,17 +326,16 @@ fn acting_and_undoing_leave_the_actions_of_a_lesson_alone_also_through_a_link() 
         let own = lessons::find(id).unwrap().actions;
         let mut draft = draft_of(&link::to_lesson(id, 0));
         draft.undo();
-        assert_eq!((&draft.shown().actions, draft.can_undo()), (&own, false));
+        assert_eq!(draft.shown().actions, own);
+        assert!(!draft.can_undo());
 
         draft.act(Action::Checkpoint { at_ms: 0 });
         assert_eq!(
             draft.shown().actions,
             [&own[..], &[Action::Checkpoint { at_ms: 0 }]].concat()
         );
-        let mut linked = draft_of(&link::encode(
-            draft.shown(),
-            &draft.place_in_link(draft.shown()),
-        ));
+        let view = draft.place_in_link(draft.shown());
+        let mut linked = draft_of(&link::encode(draft.shown(), &view));
         for draft in [&mut draft, &mut linked] {
             draft.undo();
             draft.undo();
@@ -382,7 +348,7 @@ fn acting_and_undoing_leave_the_actions_of_a_lesson_alone_also_through_a_link() 
 fn the_text_that_the_first_release_kept_beside_the_address_is_still_there() {
     for text in [OWN.to_owned(), OWN.replace("'batch'", "'batch")] {
         let browser = FakeBrowser::at(&Scenario::from_toml(OWN).unwrap().link());
-        browser.profile().entries[0].1 = Some(text.clone());
+        browser.profile().entries[0].state = Some(text.clone());
         assert_eq!(Page::load(browser).draft.file_text(), text);
     }
 }
@@ -390,35 +356,34 @@ fn the_text_that_the_first_release_kept_beside_the_address_is_still_there() {
 #[test]
 fn a_draft_that_was_saved_in_format_1_opens_whole() {
     let browser = FakeBrowser::at("#draft");
-    browser.profile().entries[0].1 = Some(r#"{"draft":"kept","earlier_draft":null}"#.into());
-    browser.profile().journal.insert(
-        "kept".into(),
-        include_str!("../../tests/drafts/v1.json").into(),
-    );
-    let opened = at_once(Tab::new(browser).open()).unwrap();
+    browser.profile().entries[0].state = Some(r#"{"draft":"kept","earlier_draft":null}"#.into());
+    let outline = include_str!("../../tests/drafts/v1.json");
+    browser
+        .profile()
+        .journal
+        .insert("kept".into(), outline.into());
+
+    let opened = open_afresh(&browser);
     let mut draft = opened.draft;
     assert_eq!(opened.view.compare, Some(Contrast::Undisturbed));
-    assert_eq!(
-        (draft.step(), draft.script().setup(), draft.script().query()),
-        (1, "SET 'a' = 'b'", "SELECT 2 + 1")
-    );
-    assert!(draft.file_text().starts_with("# Kept") && draft.file_mistake().is_some());
+    assert_eq!(draft.step(), 1);
+    assert_eq!(draft.script().setup(), "SET 'a' = 'b'");
+    assert_eq!(draft.script().query(), "SELECT 2 + 1");
+    assert!(draft.file_text().starts_with("# Kept"));
+    assert!(draft.file_mistake().is_some());
+
     let shown = draft.shown().clone();
-    assert_eq!(
-        (
-            shown.seed,
-            shown.settings["k"].as_str(),
-            shown.files["a.csv"].as_str()
-        ),
-        (9, "found", "1\n")
-    );
+    assert_eq!(shown.seed, 9);
+    assert_eq!(shown.settings["k"], "found");
+    assert_eq!(shown.files["a.csv"], "1\n");
     assert_eq!(
         shown.actions,
         [Action::crash(3, None), Action::Savepoint { at_ms: 7 }]
     );
     draft.undo();
+    assert_eq!(draft.shown().seed, 0);
     assert_eq!(
-        (draft.shown().seed, &draft.shown().actions[1..]),
-        (0, &[Action::Checkpoint { at_ms: 5 }][..])
+        draft.shown().actions[1..],
+        [Action::Checkpoint { at_ms: 5 }]
     );
 }

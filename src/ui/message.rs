@@ -13,7 +13,7 @@ use super::browser::upload::Upload;
 use super::export::ExportFile;
 use crate::base::error::Result;
 use crate::base::invariant::Invariant;
-use crate::draft::{DraftId, DraftLabel, Opened};
+use crate::draft::storage::{DraftId, DraftLabel, OpenedEntry};
 use crate::formats::import::Import;
 use crate::host::player::StepDirection;
 use crate::plan::ExplainMode;
@@ -33,7 +33,7 @@ pub enum PageMessage {
     /// has already left.
     Opened {
         visit: u32,
-        outcome: Box<Result<Opened>>,
+        outcome: Box<Result<OpenedEntry>>,
     },
     /// Opens a scenario that has no link. The browser's Back button returns to the current one.
     OpenScenario(Rc<Scenario>),

@@ -45,7 +45,7 @@ use app::{App, AppProps};
 use browser::storage::WebBrowser;
 use wasm_bindgen::prelude::*;
 
-use crate::draft::Tab;
+use crate::draft::storage::BrowserTab;
 
 /// Runs when the wasm is loaded. That may be in Node or in someone else's page, so it draws
 /// nothing.
@@ -57,7 +57,7 @@ pub fn main() -> ExitCode {
 /// Fills the document with the playground.
 #[wasm_bindgen]
 pub fn show_page() {
-    let tab = Rc::new(Tab::new(WebBrowser::default()));
+    let tab = Rc::new(BrowserTab::new(WebBrowser::default()));
     browser::rescue::install(tab.clone());
     yew::Renderer::<App>::with_props(AppProps { tab }).render();
 }

@@ -91,8 +91,9 @@ fn of_query(execution: &Execution) -> NamedFigures {
     let mut time_in_tasks = Duration::ZERO;
     for task in execution.task_runs.iter() {
         if let Some(ended) = task.ended {
-            longest_task = longest_task.max(ended - task.started);
-            time_in_tasks = time_in_tasks + (ended - task.started);
+            let duration = ended - task.started;
+            longest_task = longest_task.max(duration);
+            time_in_tasks += duration;
         }
     }
 

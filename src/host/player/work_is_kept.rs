@@ -6,8 +6,9 @@
 //! the same as the screen.
 
 use super::Player;
-use crate::draft::fake_browser::{FakeBrowser, at_once};
-use crate::draft::{Draft, Opened, Safety, Tab};
+use crate::draft::Draft;
+use crate::draft::storage::fake_browser::{FakeBrowser, at_once};
+use crate::draft::storage::{BrowserTab, DraftSafety};
 use crate::host::facts::facts;
 use crate::protocol::Subject;
 use crate::run::World;
@@ -16,7 +17,7 @@ use crate::scenario::{Action, Scenario};
 use crate::sim::Random;
 
 const USERS: u64 = 60;
-const DEEDS_OF_A_USER: u32 = 60;
+const TURNS_OF_A_USER: u32 = 60;
 /// Between them they have choices, settings and actions of steps, staged crashes, and actions at
 /// the top level.
 const LESSONS: [&str; 8] = [
@@ -65,7 +66,7 @@ impl Screen {
 struct User {
     random: Random,
     browser: FakeBrowser,
-    tab: Tab<FakeBrowser>,
+    tab: BrowserTab<FakeBrowser>,
     player: Player,
     /// What each entry of the history last showed.
     screens: Vec<Screen>,
@@ -73,22 +74,19 @@ struct User {
     selected: Vec<Subject>,
 }
 
-fn player_of(tab: &Tab<FakeBrowser>) -> Player {
-    let Opened {
-        draft,
-        view,
-        has_lost_draft,
-    } = at_once(tab.open()).unwrap();
-    assert!(!has_lost_draft);
-    Player::new(draft, &view)
+fn player_of(tab: &BrowserTab<FakeBrowser>) -> Player {
+    let opened = at_once(tab.open()).unwrap();
+    assert!(!opened.has_lost_draft);
+    Player::new(opened.draft, &opened.view)
 }
 
 impl User {
     fn new(seed: u64) -> User {
         let browser = FakeBrowser::at(&link::to_lesson(LESSONS[seed as usize % LESSONS.len()], 0));
+        // One user in five has no journal, and another has no database.
         browser.profile().denies_journal = seed % 5 == 1;
         browser.profile().denies_database = seed % 5 == 2;
-        let tab = Tab::new(browser.clone());
+        let tab = BrowserTab::new(browser.clone());
         let player = player_of(&tab);
         let screens = vec![Screen::of(player.draft())];
         User {
@@ -115,17 +113,18 @@ impl User {
             2 | 3 => self.watch(),
             _ => {
                 self.edit();
-                self.tab.keep(self.player.draft(), None, Staging::default());
+                self.tab.save(self.player.draft(), None, Staging::default());
                 self.screens[self.browser.profile().position] = Screen::of(self.player.draft());
                 self.check_file_and_link();
             }
         }
     }
 
+    /// Makes one edit, which must lose no comment of the file, and runs it half of the time.
     fn edit(&mut self) {
         let file_before = self.player.draft().file_text().to_owned();
         match self.random.below(12) {
-            0 | 1 => self.type_in_a_box(),
+            0 | 1 => self.type_in_the_script(),
             2 | 3 => self.turn_a_knob(),
             4 => self.choose(),
             5 | 6 => self.visit_a_step(),
@@ -133,12 +132,7 @@ impl User {
             8 => self.player.undo_action(),
             9 => self.type_in_the_file(),
             10 => self.add_a_step(),
-            _ => {
-                let text = "1\n".repeat(self.pick(&[1, 40_000]).unwrap());
-                self.player
-                    .type_in(|draft| draft.set_data_file("a/b~.csv".into(), Some(text.clone())));
-                assert_eq!(self.player.scenario().files["a/b~.csv"], text);
-            }
+            _ => self.type_in_a_data_file(),
         }
         let file = self.player.draft().file_text();
         for comment in file_before.lines().filter(|line| line.starts_with('#')) {
@@ -149,36 +143,48 @@ impl User {
         }
     }
 
-    fn type_in_a_box(&mut self) {
-        let script = self.player.draft().script().clone();
+    /// The file is sometimes long enough to be stored apart, and its name needs escaping in a JSON
+    /// pointer.
+    fn type_in_a_data_file(&mut self) {
+        const NAME: &str = "a/b~.csv";
+        let text = "1\n".repeat(self.pick(&[1, 40_000]).unwrap());
+        self.player
+            .type_in(|draft| draft.set_data_file(NAME.into(), Some(text.clone())));
+        assert_eq!(self.player.scenario().files[NAME], text);
+    }
+
+    /// Queries to type: other options of the lesson's choices, awkward texts, and more white space.
+    fn queries_to_type(&self) -> Vec<String> {
+        let script = self.player.draft().script();
         let mut queries = Vec::new();
         for choice in &self.player.scenario().choices {
             let Some(chosen) = choice.chosen(script.query()) else {
                 continue;
             };
-            queries.extend(
-                choice
-                    .options
-                    .iter()
-                    .map(|other| script.query().replace(chosen.sql.trim(), other.sql.trim())),
-            );
+            for other in &choice.options {
+                queries.push(script.query().replace(chosen.sql.trim(), other.sql.trim()));
+            }
         }
         queries.extend(QUERIES.map(String::from));
-        queries.extend([
-            format!("{} ", script.query()),
-            format!("{}\n", script.query()),
-        ]);
+        queries.push(format!("{} ", script.query()));
+        queries.push(format!("{}\n", script.query()));
+        queries
+    }
+
+    fn type_in_the_script(&mut self) {
+        let script = self.player.draft().script();
         let mut query = script.query().to_owned();
         let mut setup = script.setup().to_owned();
         if self.random.below(4) == 0 && !setup.is_empty() {
             setup.pop();
             self.player.type_in(|draft| draft.set_setup(setup.clone()));
         } else {
-            query = self.pick(&queries).unwrap();
+            query = self.pick(&self.queries_to_type()).unwrap();
             self.player.type_in(|draft| draft.set_query(query.clone()));
         }
         let source = self.player.scenario().source();
-        assert!(source.starts_with(&setup) && source[setup.len()..].contains(&query));
+        assert!(source.starts_with(&setup));
+        assert!(source[setup.len()..].contains(&query));
     }
 
     fn turn_a_knob(&mut self) {
@@ -212,19 +218,15 @@ impl User {
         }
     }
 
+    /// Going to a step and back must change nothing.
     fn visit_a_step(&mut self) {
         let before = Screen::of(self.player.draft());
         let source = self.player.scenario().source().to_owned();
         let step = self.random.below(before.written.steps.len() as u32) as usize;
         self.player.go_to_step(step);
         self.player.go_to_step(before.step);
-        assert_eq!(
-            (
-                self.player.scenario().source(),
-                self.player.draft().file_text()
-            ),
-            (&*source, &*before.file)
-        );
+        assert_eq!(self.player.scenario().source(), source);
+        assert_eq!(self.player.draft().file_text(), before.file);
         self.player.go_to_step(step);
         assert_eq!(self.player.draft().written(), before.written);
     }
@@ -286,44 +288,33 @@ impl User {
             let mut from_file = Scenario::from_toml(draft.file_text()).unwrap();
             assert_eq!(from_file, draft.written());
             from_file.enter_step(draft.step());
-            assert_eq!(
-                (from_file.source(), &from_file.settings),
-                (draft.shown().source(), &draft.shown().settings)
-            );
+            assert_eq!(from_file.source(), draft.shown().source());
+            assert_eq!(from_file.settings, draft.shown().settings);
         }
         let shown = draft.shown();
-        let link = link::shortest(
-            shown,
-            &LinkView {
-                at_ms: Some(0),
-                ..draft.place_in_link(shown)
-            },
-        );
-        let linked = Draft::open(link::decode(&link).unwrap());
-        let files = shown
+        let view = LinkView {
+            at_ms: Some(0),
+            ..draft.place_in_link(shown)
+        };
+        let linked = Draft::open(link::decode(&link::shortest(shown, &view)).unwrap());
+        // A link leaves out the files that no table reads.
+        let mut expected = Scenario::clone(shown);
+        expected.files = shown
             .named_files()
             .map(|(name, text)| (name.clone(), text.clone()))
             .collect();
-        assert_eq!(
-            **linked.shown(),
-            Scenario {
-                files,
-                ..(**shown).clone()
-            }
-        );
+        assert_eq!(**linked.shown(), expected);
     }
 
+    /// Plays for a while, and inspects all that was ever selected, which must not panic even if it
+    /// belonged to another run.
     fn watch(&mut self) {
         let mut budget = 0..400;
         self.player.tick(3_000.0, || budget.next().is_some());
-        let Some(run) = self
-            .player
-            .loaded
-            .as_ref()
-            .map(|loaded| loaded.timeline.furthest())
-        else {
+        let Some(loaded) = &self.player.loaded else {
             return;
         };
+        let run = loaded.timeline.furthest();
         self.selected
             .extend(run.notes_since(0).filter_map(|note| note.subject).take(20));
         if let World::Stream(job) = &run.world {
@@ -342,14 +333,14 @@ impl User {
 
     /// The user heeds the page's warning, and waits for the database only if it gives one.
     fn reload(&mut self) {
-        if self.tab.safety() != Safety::Saved {
+        if self.tab.safety() != DraftSafety::Saved {
             at_once(self.tab.flush());
         }
-        if self.tab.safety() == Safety::Unsaved {
+        if self.tab.safety() == DraftSafety::Unsaved {
             assert!(self.browser.profile().denies_database);
             return;
         }
-        self.tab = Tab::new(self.browser.clone());
+        self.tab = BrowserTab::new(self.browser.clone());
         self.arrive();
     }
 
@@ -373,7 +364,7 @@ impl User {
         let links = [
             link::to_lesson(lesson, 1),
             self.player.share(LinkView::default()),
-            self.browser.profile().entries[0].0.clone(),
+            self.browser.profile().entries[0].fragment.clone(),
         ];
         let link = self.pick(&links).unwrap();
         self.browser.navigate(&link);
@@ -390,6 +381,8 @@ fn no_sequence_of_edits_steps_reloads_and_history_moves_loses_a_change() {
         // The output shows only if the test fails, and then its last line names the seed.
         println!("user {seed}");
         let mut user = User::new(seed);
-        (0..DEEDS_OF_A_USER).for_each(|_| user.do_something());
+        for _ in 0..TURNS_OF_A_USER {
+            user.do_something();
+        }
     }
 }

@@ -2,14 +2,15 @@
 //!
 //! The kind of command decides the chores:
 //!
-//! | Command              | Takes over from autoplay | Closes Share | Saves the draft        |
-//! |----------------------|--------------------------|--------------|------------------------|
-//! | `Frame`              | no                       | no           | if it has changed      |
-//! | `OnSlide`, `InSight` | no                       | no           | if it has changed      |
-//! | `Speed`              | no                       | yes          | if it has changed      |
-//! | `Playback`           | yes                      | yes          | if it has changed      |
-//! | `Typing`             | yes                      | yes          | always                 |
-//! | `Change`             | yes                      | yes          | if it or its link has  |
+//! | Command                        | Takes over from autoplay | Closes Share | Starts the timer |
+//! |--------------------------------|--------------------------|--------------|------------------|
+//! | `Frame`, `OnSlide`, `InSight`  | no                       | no           | no               |
+//! | `Speed`                        | no                       | yes          | no               |
+//! | `Playback`, `Change`           | yes                      | yes          | no               |
+//! | `Typing`                       | yes                      | yes          | yes              |
+//!
+//! The timer runs what has been typed, once the typing pauses. After any command, the draft is
+//! saved if it has changed.
 
 use std::rc::Rc;
 

@@ -7,7 +7,8 @@ use wasm_bindgen_futures::spawn_local;
 
 use super::{App, SEEK_BUDGET_MS, no_scenario};
 use crate::base::error::Result;
-use crate::draft::{Draft, DraftId, Opened};
+use crate::draft::Draft;
+use crate::draft::storage::{DraftId, OpenedEntry};
 use crate::host::player::{Autoplay, DigestCheck, Player};
 use crate::scenario::link::{LinkView, Staging, StartMode, Theme};
 use crate::scenario::{Contrast, LowerTab, UpperTab};
@@ -54,7 +55,7 @@ impl App {
 
     /// Puts an entry that has been read on screen. Of the page's own state, only the theme carries
     /// over from the previous entry.
-    pub(super) fn arrive(&mut self, outcome: Result<Opened>) {
+    pub(super) fn arrive(&mut self, outcome: Result<OpenedEntry>) {
         let previous_theme = self.focus.staging.theme;
         self.is_opening = false;
         self.focus = Focus::default();
@@ -73,7 +74,7 @@ impl App {
         self.flush();
         if previous_theme.is_some() && opened.view.staging.theme.is_none() {
             // The theme goes into the address, or a reload would lose it.
-            self.tab.add_options(&only_theme(previous_theme).options());
+            self.tab.add_to_address(only_theme(previous_theme));
         }
         if opened.has_lost_draft {
             self.notice = Some(LOST_DRAFT.into());
@@ -112,7 +113,7 @@ impl App {
             staging: self.focus.staging,
             ..LinkView::default()
         };
-        self.arrive(Ok(Opened {
+        self.arrive(Ok(OpenedEntry {
             draft,
             view,
             has_lost_draft: false,
@@ -127,7 +128,7 @@ impl App {
     }
 
     fn save_draft(&self, draft: &Draft, contrast: Option<Contrast>) {
-        self.tab.keep(draft, contrast, self.focus.staging);
+        self.tab.save(draft, contrast, self.focus.staging);
         self.flush();
     }
 
@@ -204,7 +205,7 @@ fn only_theme(theme: Option<Theme>) -> Staging {
     }
 }
 
-fn initial_focus(opened: &Opened, previous_theme: Option<Theme>) -> Focus {
+fn initial_focus(opened: &OpenedEntry, previous_theme: Option<Theme>) -> Focus {
     let view = &opened.view;
     let has_file_mistake = opened.draft.file_mistake().is_some();
     let staging = Staging {

@@ -8,21 +8,21 @@ use gloo_utils::window;
 use wasm_bindgen::JsCast;
 use yew::prelude::*;
 
-use crate::draft::{Safety, Tab};
+use crate::draft::storage::{BrowserTab, DraftSafety};
 use crate::ui::browser::dom;
 use crate::ui::browser::storage::WebBrowser;
 use crate::ui::keys;
 use crate::ui::message::{PageMessage, PageSender};
 
 /// Listens for as long as the returned listeners are kept.
-pub fn install(send: &PageSender, tab: Rc<Tab<WebBrowser>>) -> Vec<EventListener> {
+pub fn install(send: &PageSender, tab: Rc<BrowserTab<WebBrowser>>) -> Vec<EventListener> {
     let history_moved = send.on(PageMessage::HistoryMoved);
     vec![
         EventListener::new(&window(), "click", tidy_after_click),
         EventListener::new(&window(), "popstate", move |_| history_moved.emit(())),
         // Cancelling this event makes the browser ask first, if leaving would lose an edit.
         cancellable("beforeunload", move |event| {
-            if tab.safety() != Safety::Saved {
+            if tab.safety() != DraftSafety::Saved {
                 event.prevent_default();
             }
         }),

@@ -32,7 +32,8 @@ use super::js::frame;
 use super::message::{PageMessage, PageSender, Playback, PlayerCommand};
 use super::view::{AddDataDialog, Focus};
 use crate::base::error::{Class, Error, Result};
-use crate::draft::{Draft, DraftId, DraftLabel, Tab};
+use crate::draft::Draft;
+use crate::draft::storage::{BrowserTab, DraftId, DraftLabel};
 use crate::host::LoadedRun;
 use crate::host::player::{Autoplay, DigestCheck, Player};
 use crate::scenario::UpperTab;
@@ -42,7 +43,7 @@ const SEEK_BUDGET_MS: f64 = 40.0;
 
 #[derive(Properties)]
 pub struct AppProps {
-    pub tab: Rc<Tab<WebBrowser>>,
+    pub tab: Rc<BrowserTab<WebBrowser>>,
 }
 
 impl PartialEq for AppProps {
@@ -55,7 +56,7 @@ pub struct App {
     send: PageSender,
 
     /// The browser tab, which keeps a draft for each entry of its history.
-    tab: Rc<Tab<WebBrowser>>,
+    tab: Rc<BrowserTab<WebBrowser>>,
     /// How many entries of the history have been visited.
     visits: u32,
     /// Whether the latest entry is still being read from storage.

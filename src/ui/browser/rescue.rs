@@ -14,7 +14,8 @@ use web_sys::{ErrorEvent, Event};
 
 use super::dom::{self, PageStatus};
 use super::storage::WebBrowser;
-use crate::draft::{Draft, Tab};
+use crate::draft::Draft;
+use crate::draft::storage::BrowserTab;
 use crate::export::escaped;
 use crate::scenario::link::{self, LinkView};
 use crate::scenario::{Scenario, lessons};
@@ -27,10 +28,10 @@ struct Reproduction {
 
 thread_local! {
     static KEPT: RefCell<Option<Reproduction>> = const { RefCell::new(None) };
-    static TAB: RefCell<Option<Rc<Tab<WebBrowser>>>> = const { RefCell::new(None) };
+    static TAB: RefCell<Option<Rc<BrowserTab<WebBrowser>>>> = const { RefCell::new(None) };
 }
 
-pub fn install(tab: Rc<Tab<WebBrowser>>) {
+pub fn install(tab: Rc<BrowserTab<WebBrowser>>) {
     TAB.set(Some(tab));
     // Yew replaces a hook that has been set in any other way with its own.
     yew::set_custom_panic_hook(Box::new(|panic| {

@@ -1,5 +1,5 @@
-//! The browser's side of [`Tab`](crate::draft::Tab): its history, its session storage, which holds
-//! the journal, and its IndexedDB, which is the database.
+//! The browser's side of [`BrowserTab`](crate::draft::storage::BrowserTab): its history, its
+//! session storage, which holds the journal, and its IndexedDB, which is the database.
 //!
 //! Any of them may be denied, as in a sandboxed frame. Every failure is reported as a refusal, and
 //! never as a panic.
@@ -13,7 +13,9 @@ use js_sys::{Date, Math};
 use wasm_bindgen::JsValue;
 
 use super::dom;
-use crate::draft::{BrowserStorage, DraftId, DraftLabel, DraftRecord, History, Labels, TextId};
+use crate::draft::storage::{
+    BrowserHistory, BrowserStorage, DraftId, DraftLabel, DraftLabels, DraftRecord, TextId,
+};
 use crate::scenario::{lessons, link};
 
 const DATABASE: &str = "weir-drafts";
@@ -31,7 +33,7 @@ pub struct WebBrowser {
     database: OnceCell<Database>,
 }
 
-impl History for WebBrowser {
+impl BrowserHistory for WebBrowser {
     fn fragment(&self) -> String {
         window().location().hash().unwrap_or_default()
     }
@@ -95,7 +97,7 @@ impl BrowserStorage for WebBrowser {
         journal()?.get_item(&journal_key(key)).ok()?
     }
 
-    fn strike_journal(&self, key: &str) {
+    fn remove_from_journal(&self, key: &str) {
         if let Some(journal) = journal() {
             journal.remove_item(&journal_key(key)).ok();
         }
@@ -145,7 +147,7 @@ impl WebBrowser {
         Ok(self.database.get_or_init(|| database))
     }
 
-    async fn labels(&self) -> Result<Option<Labels>, idb::Error> {
+    async fn labels(&self) -> Result<Option<DraftLabels>, idb::Error> {
         let database = self.database().await?;
         let transaction = database.transaction(&[LABELS], TransactionMode::ReadOnly)?;
         read_labels(&transaction).await
@@ -191,7 +193,7 @@ impl WebBrowser {
 /// Deletes the drafts that `choose` picks, and every long text that no other draft holds.
 async fn delete_drafts(
     database: &Database,
-    choose: impl FnOnce(&Labels) -> Vec<DraftId>,
+    choose: impl FnOnce(&DraftLabels) -> Vec<DraftId>,
 ) -> Result<(), idb::Error> {
     let transaction = database.transaction(&ALL_TABLES, TransactionMode::ReadWrite)?;
     // A label that cannot be read is a newer release's, and only that release knows which texts it
@@ -221,7 +223,7 @@ async fn delete_drafts(
 }
 
 /// Reads the labels of all drafts. Returns `None` if any of them cannot be understood.
-async fn read_labels(transaction: &Transaction) -> Result<Option<Labels>, idb::Error> {
+async fn read_labels(transaction: &Transaction) -> Result<Option<DraftLabels>, idb::Error> {
     let table = transaction.object_store(LABELS)?;
     let ids = table.get_all_keys(None, None)?.await?;
     let labels = table.get_all(None, None)?.await?;

@@ -6,7 +6,7 @@ use js_sys::Date;
 use yew::prelude::*;
 
 use crate::base::units::counted;
-use crate::draft::{DraftId, DraftLabel};
+use crate::draft::storage::{DraftId, DraftLabel};
 use crate::ui::message::{PageMessage, PageSender};
 
 const MS_PER_MINUTE: f64 = 60_000.0;

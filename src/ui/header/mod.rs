@@ -20,7 +20,7 @@ use yew::prelude::*;
 
 use super::dialogs::share::{ShareDialog, SharedLink};
 use super::message::{PageMessage, PageSender};
-use crate::draft::{DraftId, DraftLabel, Safety};
+use crate::draft::storage::{DraftId, DraftLabel, DraftSafety};
 use crate::scenario::link::{Panel, Theme};
 
 #[derive(Properties, PartialEq)]
@@ -33,7 +33,7 @@ pub struct TopBarProps {
     pub compare_options: Option<CompareOptions>,
     pub theme: Option<Theme>,
     /// `None` as long as nothing has been edited.
-    pub safety: Option<Safety>,
+    pub safety: Option<DraftSafety>,
     pub drafts: Rc<[(DraftId, DraftLabel)]>,
     /// `Some` while the Share dialog is open.
     pub shared_link: Option<SharedLink>,
@@ -88,14 +88,14 @@ fn lessons_menu(props: &TopBarProps) -> Html {
     }
 }
 
-fn draft_status(safety: Safety) -> Html {
+fn draft_status(safety: DraftSafety) -> Html {
     match safety {
-        Safety::Saved | Safety::Saving => {
+        DraftSafety::Saved | DraftSafety::Saving => {
             let title = "Your edits are kept in this browser, and listed under Lessons. They are \
                          not in the address: press Share to pass them on.";
             html! { <span class="draft-status" {title}>{"Draft saved"}</span> }
         }
-        Safety::Unsaved => {
+        DraftSafety::Unsaved => {
             let title = "The browser's storage is denied or full, so your edits are lost when you \
                          leave. Keep them with Share or Export.";
             html! { <span class="draft-status unsaved" {title}>{"Draft not saved"}</span> }

@@ -92,7 +92,8 @@ impl ActionButtons<'_> {
     }
 
     fn of_coordinator(&self) -> Html {
-        let at_ms = 0;
+        let checkpoint = Action::Checkpoint { at_ms: 0 };
+        let savepoint = Action::Savepoint { at_ms: 0 };
         let parallelism = self.job.deployment.layout.parallelism;
         let rescales = [parallelism - 1, parallelism + 1]
             .into_iter()
@@ -100,8 +101,8 @@ impl ActionButtons<'_> {
         html! {
             <>
                 {self.crash(COORDINATOR, "Crash the coordinator at this moment")}
-                {self.button("Checkpoint", "Trigger a checkpoint now", Action::Checkpoint { at_ms })}
-                {self.button("Savepoint", "Take a savepoint now", Action::Savepoint { at_ms })}
+                {self.button("Checkpoint", "Trigger a checkpoint now", checkpoint)}
+                {self.button("Savepoint", "Take a savepoint now", savepoint)}
                 {self.abort_checkpoint()}
                 {self.lose_notification()}
                 {for rescales}

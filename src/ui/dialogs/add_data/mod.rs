@@ -169,6 +169,7 @@ impl DialogContents<'_> {
             let has_data = !text.trim().is_empty();
             PageMessage::AddData(has_data.then(|| Upload::pasted(&text)))
         });
+        let open = self.props.open.as_ref();
         html! {
             <div class="source">
                 <h1 id="add-data">{"Add data"}</h1>
@@ -180,7 +181,7 @@ impl DialogContents<'_> {
                 if self.props.upload.is_some() {
                     <div class="options">
                         {options::table_name(self.form, self.table_name)}
-                        {options::destination(self.form, self.destination, self.props.open.as_ref())}
+                        {options::destination(self.form, self.destination, open)}
                         {options::conventions(self.form)}
                         {options::encoding(self.form)}
                     </div>

@@ -9,7 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Draft, DraftId, TextId};
+use super::record::{DraftId, TextId};
+use crate::draft::Draft;
 
 const DAY_MS: f64 = 86_400_000.0;
 /// A page is never told that its tab has closed, so a draft expires by its age.
@@ -38,18 +39,12 @@ impl DraftLabel {
         long_texts: Vec<TextId>,
         saved_at_ms: f64,
     ) -> DraftLabel {
-        let words = draft
-            .script()
-            .query()
-            .split_whitespace()
-            .flat_map(|word| word.chars().chain([' ']));
+        let title = draft.shown().title.as_deref().unwrap_or("Your scenario");
+        let words = draft.script().query().split_whitespace();
+        let on_one_line = words.flat_map(|word| word.chars().chain([' ']));
         DraftLabel {
-            title: draft
-                .shown()
-                .title
-                .clone()
-                .unwrap_or_else(|| "Your scenario".into()),
-            query: words.take(QUERY_CHARACTERS_SHOWN).collect(),
+            title: title.to_owned(),
+            query: on_one_line.take(QUERY_CHARACTERS_SHOWN).collect(),
             saved_at_ms,
             is_edited: draft.is_edited(),
             earlier,
@@ -59,75 +54,54 @@ impl DraftLabel {
 }
 
 /// The label of every draft in the database.
-#[derive(Default)]
-pub struct Labels(BTreeMap<DraftId, DraftLabel>);
+pub struct DraftLabels(BTreeMap<DraftId, DraftLabel>);
 
-impl FromIterator<(DraftId, DraftLabel)> for Labels {
-    fn from_iter<I: IntoIterator<Item = (DraftId, DraftLabel)>>(labels: I) -> Labels {
-        Labels(labels.into_iter().collect())
+impl FromIterator<(DraftId, DraftLabel)> for DraftLabels {
+    fn from_iter<I: IntoIterator<Item = (DraftId, DraftLabel)>>(labels: I) -> DraftLabels {
+        DraftLabels(labels.into_iter().collect())
     }
 }
 
-impl Labels {
-    /// The versions that a later one continues. One that its own tab has saved again since is a
-    /// draft in its own right.
-    fn superseded(&self) -> BTreeSet<&DraftId> {
-        let mut superseded = BTreeSet::new();
-        for later in self.0.values() {
-            let earlier = later
-                .earlier
-                .as_ref()
-                .and_then(|id| self.0.get_key_value(id));
-            superseded.extend(
-                earlier
-                    .filter(|(_, earlier)| earlier.saved_at_ms <= later.saved_at_ms)
-                    .map(|(id, _)| id),
-            );
-        }
-        superseded
-    }
-
+impl DraftLabels {
     /// The drafts to offer, newest first.
     pub fn offered(&self) -> Vec<(DraftId, DraftLabel)> {
         let superseded = self.superseded();
-        let latest = self
-            .0
-            .iter()
-            .filter(|(id, label)| label.is_edited && !superseded.contains(id));
-        let mut offered: Vec<_> = latest
-            .map(|(id, label)| (id.clone(), label.clone()))
-            .collect();
+        let mut offered = Vec::new();
+        for (id, label) in &self.0 {
+            if label.is_edited && !superseded.contains(id) {
+                offered.push((id.clone(), label.clone()));
+            }
+        }
         offered.sort_by(|(_, one), (_, other)| other.saved_at_ms.total_cmp(&one.saved_at_ms));
         offered
     }
 
     pub fn expired(&self, now_ms: f64) -> Vec<DraftId> {
         let superseded = self.superseded();
-        let life_ms = |id: &DraftId| {
-            if superseded.contains(id) {
+        let mut expired = Vec::new();
+        for (id, label) in &self.0 {
+            let life_ms = if superseded.contains(id) {
                 SUPERSEDED_LIFE_MS
             } else {
                 DRAFT_LIFE_MS
+            };
+            if now_ms - label.saved_at_ms > life_ms {
+                expired.push(id.clone());
             }
-        };
-        let expired = self
-            .0
-            .iter()
-            .filter(|(id, label)| now_ms - label.saved_at_ms > life_ms(id));
-        expired.map(|(id, _)| id.clone()).collect()
+        }
+        expired
     }
 
     /// A draft and all its earlier versions, which may hold data that the user has since removed.
     pub fn versions_of(&self, id: &DraftId) -> Vec<DraftId> {
         let superseded = self.superseded();
-        let earlier = |id: &&DraftId| {
-            self.0
-                .get(*id)?
-                .earlier
-                .as_ref()
-                .filter(|earlier| superseded.contains(earlier))
+        let version_before = |id: &&DraftId| {
+            let earlier = self.0.get(*id)?.earlier.as_ref()?;
+            superseded.contains(earlier).then_some(earlier)
         };
-        std::iter::successors(Some(id), earlier).cloned().collect()
+        std::iter::successors(Some(id), version_before)
+            .cloned()
+            .collect()
     }
 
     /// The long texts that are still needed once some drafts have been deleted.
@@ -136,6 +110,21 @@ impl Labels {
         kept.flat_map(|(_, label)| &label.long_texts)
             .map(TextId::as_str)
             .collect()
+    }
+
+    /// The versions that a later one continues. A version that its own tab has saved again since
+    /// then is a draft in its own right.
+    fn superseded(&self) -> BTreeSet<&DraftId> {
+        let mut superseded = BTreeSet::new();
+        for later in self.0.values() {
+            if let Some(earlier_id) = &later.earlier
+                && let Some(earlier) = self.0.get(earlier_id)
+                && earlier.saved_at_ms <= later.saved_at_ms
+            {
+                superseded.insert(earlier_id);
+            }
+        }
+        superseded
     }
 }
 
@@ -151,20 +140,9 @@ mod tests {
         names.iter().map(|name| id(name)).collect()
     }
 
-    #[test]
-    fn a_label_that_was_saved_in_format_1_is_still_offered() {
-        let kept = r#"{"title":"a","query":"b","saved_at_ms":1.0,"is_edited":true,"earlier":"c","long_texts":["d"]}"#;
-        let labels: Labels = [(id("kept"), serde_json::from_str(kept).unwrap())]
-            .into_iter()
-            .collect();
-        assert_eq!(
-            (labels.offered().len(), labels.texts_in_use_without(&[])),
-            (1, ["d"].into())
-        );
-    }
-
-    #[test]
-    fn only_the_last_version_is_offered_and_the_earlier_ones_go_first() {
+    /// One draft in three versions, and another whose tab was duplicated and then edited again.
+    /// Each version has a long text that is named after it.
+    fn two_drafts_and_a_copy() -> DraftLabels {
         let draft = Draft::of_file(String::new());
         let saved = |name: &str, earlier: Option<&str>, day: f64| {
             let text: TextId = serde_json::from_value(name.into()).unwrap();
@@ -173,16 +151,29 @@ mod tests {
                 DraftLabel::new(&draft, earlier.map(id), vec![text], day * DAY_MS),
             )
         };
-        // The tab of `original` was duplicated, and then edited again.
-        let labels: Labels = [
+        DraftLabels::from_iter([
             saved("first", None, 0.0),
             saved("second", Some("first"), 1.0),
             saved("third", Some("second"), 2.0),
             saved("copy", Some("original"), 3.0),
             saved("original", None, 4.0),
-        ]
-        .into_iter()
-        .collect();
+        ])
+    }
+
+    #[test]
+    fn a_label_that_was_saved_in_format_1_is_still_offered() {
+        let json = concat!(
+            r#"{"title":"a","query":"b","saved_at_ms":1.0,"is_edited":true,"#,
+            r#""earlier":"c","long_texts":["d"]}"#
+        );
+        let labels = DraftLabels::from_iter([(id("kept"), serde_json::from_str(json).unwrap())]);
+        assert_eq!(labels.offered().len(), 1);
+        assert_eq!(labels.texts_in_use_without(&[]), ["d"].into());
+    }
+
+    #[test]
+    fn only_the_last_version_of_each_draft_is_offered() {
+        let labels = two_drafts_and_a_copy();
         let offered: Vec<DraftId> = labels.offered().into_iter().map(|(id, _)| id).collect();
         assert_eq!(offered, ids(&["original", "copy", "third"]));
         assert_eq!(
@@ -190,6 +181,11 @@ mod tests {
             ids(&["third", "second", "first"])
         );
         assert_eq!(labels.versions_of(&id("copy")), ids(&["copy"]));
+    }
+
+    #[test]
+    fn earlier_versions_expire_first_and_free_their_texts() {
+        let labels = two_drafts_and_a_copy();
         assert_eq!(labels.expired(7.5 * DAY_MS), ids(&["first"]));
         let expired = labels.expired(92.5 * DAY_MS);
         assert_eq!(expired, ids(&["first", "second", "third"]));
