@@ -1,78 +1,98 @@
-//! Which nodes of a plan a rule has touched.
+//! Finds which nodes of a plan an optimizer rule has touched, so that the page can highlight them.
+//!
+//! Rules do not report this themselves. Instead the plans before and after are listed as lines, as
+//! `EXPLAIN` prints them, and compared in the way that `diff` compares files: the lines that stay
+//! are a longest common subsequence, and all the others have changed.
 
 use crate::plan::outline::Outline;
 
-/// Beyond this many pairs of nodes, all between the first and the last difference counts as
-/// changed.
+/// The comparison fills a table with a cell for each pair of nodes. Beyond this many pairs,
+/// everything between the first and the last difference counts as changed.
 const PAIRS_MAX: usize = 250_000;
 
-/// For each plan, whether each of its nodes, parents first, is new, gone or moved in the other.
-///
-/// The nodes that stay are the heaviest sequence that both plans have in common.
+/// For `before` and then for `after`, says of each node whether it is new, gone or moved in the
+/// other plan. The nodes are listed parents first.
 pub fn changed_nodes(before: &Outline, after: &Outline) -> [Vec<bool>; 2] {
-    let (old, new) = (nodes(before), nodes(after));
-    let is_same = |(a, b): &(&&Outline, &&Outline)| a.name == b.name && a.detail == b.detail;
-    let head = old.iter().zip(&new).take_while(is_same).count();
-    let tail = old[head..]
-        .iter()
-        .rev()
-        .zip(new[head..].iter().rev())
-        .take_while(is_same)
-        .count();
-    let mut changed = [old.len(), new.len()].map(|len| {
-        (0..len)
-            .map(|at| (head..len - tail).contains(&at))
-            .collect::<Vec<_>>()
-    });
-    let (old, new) = (&old[head..old.len() - tail], &new[head..new.len() - tail]);
-    if old.len().saturating_mul(new.len()) > PAIRS_MAX {
-        return changed;
-    }
+    let old = parents_first(before);
+    let new = parents_first(after);
 
+    // A rule usually changes little, so the common start and end are set aside first.
+    let head = common_length(old.iter().zip(&new));
+    let tail = common_length(old[head..].iter().rev().zip(new[head..].iter().rev()));
+    let old_middle = head..old.len() - tail;
+    let new_middle = head..new.len() - tail;
+    let mut old_changed: Vec<bool> = (0..old.len())
+        .map(|node| old_middle.contains(&node))
+        .collect();
+    let mut new_changed: Vec<bool> = (0..new.len())
+        .map(|node| new_middle.contains(&node))
+        .collect();
+
+    if old_middle.len().saturating_mul(new_middle.len()) <= PAIRS_MAX {
+        for (in_old, in_new) in common_subsequence(&old[old_middle], &new[new_middle]) {
+            old_changed[head + in_old] = false;
+            new_changed[head + in_new] = false;
+        }
+    }
+    [old_changed, new_changed]
+}
+
+fn is_same_line(old: &Outline, new: &Outline) -> bool {
+    old.name == new.name && old.detail == new.detail
+}
+
+fn common_length<'a>(pairs: impl Iterator<Item = (&'a &'a Outline, &'a &'a Outline)>) -> usize {
+    pairs
+        .take_while(|(old, new)| is_same_line(old, new))
+        .count()
+}
+
+/// Finds the heaviest sequence of lines that both lists have, as pairs of positions.
+fn common_subsequence(old: &[&Outline], new: &[&Outline]) -> Vec<(usize, usize)> {
     // `best[i][j]` is the weight that `old[i..]` and `new[j..]` have in common.
     let mut best = vec![vec![0; new.len() + 1]; old.len() + 1];
     for i in (0..old.len()).rev() {
         for j in (0..new.len()).rev() {
-            let paired = if is_same(&(&old[i], &new[j])) {
-                best[i + 1][j + 1] + weight(old[i])
-            } else {
-                0
-            };
-            best[i][j] = paired.max(best[i + 1][j]).max(best[i][j + 1]);
+            best[i][j] = best[i + 1][j].max(best[i][j + 1]);
+            if is_same_line(old[i], new[j]) {
+                best[i][j] = best[i][j].max(best[i + 1][j + 1] + weight(old[i]));
+            }
         }
     }
-    let (mut i, mut j) = (0, 0);
+
+    // A line is skipped whenever that loses no weight. If neither line can be, they are a pair.
+    let mut pairs = Vec::new();
+    let mut i = 0;
+    let mut j = 0;
     while best[i][j] > 0 {
         if best[i][j] == best[i + 1][j] {
             i += 1;
         } else if best[i][j] == best[i][j + 1] {
             j += 1;
         } else {
-            (changed[0][head + i], changed[1][head + j]) = (false, false);
-            (i, j) = (i + 1, j + 1);
+            pairs.push((i, j));
+            i += 1;
+            j += 1;
         }
     }
-    changed
+    pairs
 }
 
-/// When a filter or a limit swaps places with another node, it is the one that is thought of as
-/// moving.
+/// When two nodes swap places, either could be said to have moved. People say that a filter or a
+/// limit is pushed down, so those weigh less, and the other node is the one that stays.
 fn weight(node: &Outline) -> u32 {
-    if node.name == "Filter" || node.name.ends_with("Limit") {
-        1
-    } else {
-        2
-    }
+    let is_pushed_down = node.name == "Filter" || node.name.ends_with("Limit");
+    if is_pushed_down { 1 } else { 2 }
 }
 
-fn nodes(outline: &Outline) -> Vec<&Outline> {
-    let mut stack = vec![outline];
-    std::iter::from_fn(|| {
-        stack
-            .pop()
-            .inspect(|node| stack.extend(node.inputs.iter().rev()))
-    })
-    .collect()
+fn parents_first(root: &Outline) -> Vec<&Outline> {
+    let mut nodes = Vec::new();
+    let mut stack = vec![root];
+    while let Some(node) = stack.pop() {
+        nodes.push(node);
+        stack.extend(node.inputs.iter().rev());
+    }
+    nodes
 }
 
 #[cfg(test)]

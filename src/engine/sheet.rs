@@ -1,4 +1,7 @@
 //! A picture for the lower panel, made of cards, tables and small text.
+//!
+//! A [`Sheet`] has a fixed size and does no layout: the caller places each thing, in pixels from
+//! the top left corner. Text that is too long for its place is cut short.
 
 use crate::base::units::thousands;
 use crate::protocol::scene::{group, point, rect};
@@ -8,25 +11,26 @@ pub const WIDTH: f64 = 800.0;
 pub const HEIGHT: f64 = 240.0;
 pub const LEFT: f64 = 20.0;
 pub const RIGHT: f64 = WIDTH - LEFT;
-/// Between two lines of small text.
+/// The distance between two lines of small text.
 pub const LINE: f64 = 19.0;
 
-/// The shapes of a picture, as they are drawn.
+/// The CSS classes of a card that is active, in trouble, or finished.
+pub const LIT: &str = "tinted-box decision";
+pub const WARNED: &str = "tinted-box trouble";
+pub const DONE: &str = "tinted-box progress";
+
+/// The shapes of a picture, from the bottom layer up.
 #[derive(Default)]
 pub struct Sheet {
     pub shapes: Vec<Shape>,
 }
 
 impl Sheet {
-    /// With nothing on it but these words.
+    /// A sheet with nothing on it but these words.
     pub fn saying(words: &str) -> Sheet {
+        let centre = point(WIDTH / 2.0, HEIGHT / 2.0);
         Sheet {
-            shapes: vec![Font::Body.at(
-                point(WIDTH / 2.0, HEIGHT / 2.0),
-                Anchor::Middle,
-                "muted",
-                words,
-            )],
+            shapes: vec![Font::Body.at(centre, Anchor::Middle, "muted", words)],
         }
     }
 
@@ -47,16 +51,17 @@ impl Sheet {
         self.add(font.at(at, anchor, class, text));
     }
 
-    /// Small text from `at` rightwards, cut to `width`.
+    /// Writes small text from `at` rightwards, cut to `width`.
     pub fn small(&mut self, at: Point, width: f64, class: &'static str, text: &str) {
         self.add(Font::Small.within(at, width, class, text));
     }
 
+    /// Writes as [`Sheet::small`] does, in bold.
     pub fn strong(&mut self, at: Point, width: f64, class: &'static str, text: &str) {
         self.add(Font::SmallStrong.within(at, width, class, text));
     }
 
-    /// A card with a heading. With a tone, it stands out.
+    /// Draws a card with a heading. A tone, such as [`LIT`], makes it stand out.
     pub fn card(
         &mut self,
         at: Point,
@@ -64,16 +69,13 @@ impl Sheet {
         tone: Option<&'static str>,
         heading: &str,
     ) {
-        let ground = group(
-            at,
-            tone.unwrap_or_default(),
-            vec![rect(Point::default(), width, height, 7.0, "box")],
-        );
-        self.add(ground);
+        let ground = rect(Point::default(), width, height, 7.0, "box");
+        self.add(group(at, tone.unwrap_or_default(), vec![ground]));
         self.strong(at.plus(9.0, 17.0), width - 16.0, "", heading);
     }
 
-    /// Lines of cells under a line of headings, in columns of these widths.
+    /// Draws a table. Each column is a heading and a width, and each line is a CSS class and its
+    /// cells.
     pub fn table(
         &mut self,
         at: Point,
@@ -84,23 +86,15 @@ impl Sheet {
         for (position, (heading, width)) in columns.iter().enumerate() {
             self.small(point(x, at.y), width - 8.0, "muted", heading);
             for (line, (class, cells)) in (1..).zip(lines) {
-                self.small(
-                    point(x, at.y + LINE * f64::from(line)),
-                    width - 8.0,
-                    class,
-                    &cells[position],
-                );
+                let y = at.y + LINE * f64::from(line);
+                self.small(point(x, y), width - 8.0, class, &cells[position]);
             }
             x += width;
         }
     }
 }
 
-/// For a card that stands out.
-pub const LIT: &str = "tinted-box decision";
-pub const WARNED: &str = "tinted-box trouble";
-pub const DONE: &str = "tinted-box progress";
-
+/// Writes numbers as the cells of a table's line.
 pub fn figures<const N: usize>(numbers: [u64; N]) -> Vec<String> {
     numbers.map(thousands).into()
 }

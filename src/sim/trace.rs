@@ -1,14 +1,25 @@
-//! Growing lists that keyframes can share.
+//! The record of what happened in a run.
+//!
+//! To go back in time, the page keeps clones of the whole run, called keyframes, and replays from
+//! the nearest one. A trace grows all the time, so copying it into each keyframe would take
+//! quadratic memory. A [`Log`] therefore keeps its items in pages that its clones share:
+//!
+//! ```text
+//! keyframe:  [page 0] [page 1] [page 2, as it was]
+//!                |        |
+//! live run:  [page 0] [page 1] [page 2, copied on the first write] [page 3]
+//! ```
 
 use std::rc::Rc;
 
-use super::Time;
+use crate::base::time::Time;
 
 const PAGE_ITEMS: usize = 256;
 
 /// A list held in shared pages: a clone copies no item, and a write copies at most one page.
 #[derive(Clone)]
 pub struct Log<T> {
+    /// Every page but the last is full.
     pages: Vec<Rc<Vec<T>>>,
 }
 
@@ -27,13 +38,14 @@ impl<T: Clone> Log<T> {
     }
 
     pub fn len(&self) -> usize {
-        self.pages
-            .last()
-            .map_or(0, |last| (self.pages.len() - 1) * PAGE_ITEMS + last.len())
+        match self.pages.split_last() {
+            Some((last, full)) => full.len() * PAGE_ITEMS + last.len(),
+            None => 0,
+        }
     }
 
-    /// Forgets the oldest items, a page at a time, while at least `count` are left. Positions move
-    /// with them.
+    /// Forgets the oldest page, if at least `count` items are left without it. The positions of the
+    /// remaining items move down.
     pub fn keep_last(&mut self, count: usize) {
         if self.len() >= count + PAGE_ITEMS {
             self.pages.remove(0);
@@ -41,7 +53,8 @@ impl<T: Clone> Log<T> {
     }
 
     pub fn get_mut(&mut self, index: usize) -> Option<&mut T> {
-        Rc::make_mut(self.pages.get_mut(index / PAGE_ITEMS)?).get_mut(index % PAGE_ITEMS)
+        let page = self.pages.get_mut(index / PAGE_ITEMS)?;
+        Rc::make_mut(page).get_mut(index % PAGE_ITEMS)
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &T> {
@@ -58,6 +71,7 @@ impl<T: Clone> Log<T> {
     }
 }
 
+/// An event, and the simulated time at which it happened.
 #[derive(Clone, Debug)]
 pub struct Timed<E> {
     pub at: Time,
@@ -80,12 +94,15 @@ mod tests {
     #[test]
     fn a_clone_does_not_see_later_writes() {
         let mut log = Log::default();
-        (0..300).for_each(|item| log.push(item));
+        for item in 0..300 {
+            log.push(item);
+        }
         let keyframe = log.clone();
         log.push(300);
         *log.get_mut(0).unwrap() = -1;
         assert!(keyframe.iter().copied().eq(0..300));
         assert!(log.since(257).copied().eq(257..301));
-        assert_eq!((log.len(), log.iter().next()), (301, Some(&-1)));
+        assert_eq!(log.len(), 301);
+        assert_eq!(log.iter().next(), Some(&-1));
     }
 }

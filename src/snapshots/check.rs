@@ -1,60 +1,39 @@
-//! Judges a snapshot by the trace of sends, receives and recordings. It knows nothing of markers,
-//! and so cannot share a mistake with the protocol.
+//! Checks a snapshot against the trace of sends, receives and recordings. The checker knows nothing
+//! of markers, and so cannot share a mistake with the algorithm.
 //!
-//! A channel must be saved as what was sent before its sender recorded, less what was received
-//! before its receiver recorded; and nothing may be received before the cut that was sent after it.
+//! A send is before the cut if its process had not recorded yet, and so is a receive. Those two
+//! facts decide where the snapshot must hold each message:
+//!
+//! | Sent | Received | The message belongs |
+//! |---|---|---|
+//! | before | before | in the receiver's state, and not in the channel's |
+//! | before | after, or never | in the channel's state |
+//! | after | after, or never | nowhere: the sender's state has not sent it yet |
+//! | after | before | nowhere that could be right: the cut is inconsistent |
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{GlobalSnapshot, ProcessEvent, ProcessMessage, System};
+use super::event::ProcessEvent;
+use super::message::ProcessMessage;
+use super::snapshot::GlobalSnapshot;
+use super::system::System;
+use super::violation::{MessageFault, SnapshotViolation};
 use crate::base::invariant::Invariant;
 use crate::base::sorting;
-use crate::protocol::ChannelId;
+use crate::protocol::{ChannelId, MessageId};
 use crate::sim::Trace;
 
-/// How a snapshot gets one message wrong.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum MessageFault {
-    /// Its receiver's state has received it, and its sender's has not sent it.
-    Orphan,
-    /// The channel's state holds it, and its sender's has not sent it.
-    SavedUnsent,
-    /// The channel's state holds it, and its receiver's has received it.
-    SavedReceived,
-    /// Its sender's state has sent it, and neither the channel's nor the receiver's has it.
-    Missing,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum SnapshotViolation {
-    Cut(ProcessMessage, MessageFault),
-    /// `culprit` is the first message that puts the total out in that direction.
-    Total {
-        found: u64,
-        expected: u64,
-        culprit: Option<ProcessMessage>,
-    },
-}
-
-impl SnapshotViolation {
-    pub fn invariant(&self) -> Invariant {
-        match self {
-            SnapshotViolation::Cut(..) => Invariant::ConsistentCut,
-            SnapshotViolation::Total { .. } => Invariant::TokensConserved,
-        }
-    }
-}
-
-/// Remembers how far it has judged, so that each violation is told once, and as early as it is
-/// certain.
+/// Checks each channel as soon as it and both its ends are saved, so that a violation is reported
+/// once, and as early as it is certain.
 #[derive(Clone, Default)]
-pub struct Checker {
-    judged: BTreeSet<ChannelId>,
+pub struct SnapshotChecker {
+    checked: BTreeSet<ChannelId>,
     pub violations: Vec<SnapshotViolation>,
 }
 
-impl Checker {
-    /// To be called when more has been saved. Gives the violations that are new.
+impl SnapshotChecker {
+    /// Checks what has been saved since the last call, and returns the new violations. It must be
+    /// called only when more has been saved.
     pub fn review(
         &mut self,
         system: &System,
@@ -63,30 +42,61 @@ impl Checker {
     ) -> &[SnapshotViolation] {
         let known = self.violations.len();
         for channel in system.channel_ids() {
-            let have_ends_recorded = [system[channel].from, system[channel].to]
-                .iter()
-                .all(|&end| snapshot.process(end).is_some());
-            if let Some(saved) = snapshot.channel(channel).filter(|_| have_ends_recorded)
-                && self.judged.insert(channel)
+            if let Some(saved) = snapshot.channel(channel)
+                && snapshot.process(system[channel].from).is_some()
+                && snapshot.process(system[channel].to).is_some()
+                && self.checked.insert(channel)
             {
-                self.violations
-                    .extend(judge_channel(system, trace, channel, &saved.state));
+                self.check_channel(crossings(system, trace, channel), &saved.state);
             }
         }
-        let (found, expected) = (snapshot.total(), system.total());
-        if snapshot.completed().is_some() && found != expected {
-            let culprit = self
-                .faults()
-                .find(|(_, fault)| (*fault == MessageFault::Missing) == (found < expected));
-            self.violations.push(SnapshotViolation::Total {
-                found,
-                expected,
-                culprit: culprit.map(|(message, _)| message),
-            });
+        if snapshot.completed().is_some() {
+            self.check_total(snapshot.total(), system.total());
         }
         &self.violations[known..]
     }
 
+    fn check_channel(&mut self, crossings: Vec<CutCrossing>, saved: &[ProcessMessage]) {
+        use CutSide::{After, Before};
+
+        let saved: BTreeSet<MessageId> = sorting::tree(saved.iter().map(|message| message.id));
+        for CutCrossing {
+            message,
+            sent,
+            received,
+        } in crossings
+        {
+            let is_saved = saved.contains(&message.id);
+            let fault = match (sent, received) {
+                (Before, Before) if is_saved => MessageFault::SavedReceived,
+                (Before, After) if !is_saved => MessageFault::Missing,
+                (After, After) if is_saved => MessageFault::SavedUnsent,
+                (After, Before) => MessageFault::Orphan,
+                _ => continue,
+            };
+            self.violations.push(SnapshotViolation::Cut(message, fault));
+        }
+    }
+
+    /// No move creates or destroys a token, so every true global state has the same total.
+    fn check_total(&mut self, found: u64, expected: u64) {
+        if found == expected {
+            return;
+        }
+        // A missing message lowers the total, and every other fault raises it.
+        let is_too_low = found < expected;
+        let explains = |fault: MessageFault| (fault == MessageFault::Missing) == is_too_low;
+        let culprit = self
+            .faults()
+            .find_map(|(message, fault)| explains(fault).then_some(message));
+        self.violations.push(SnapshotViolation::Total {
+            found,
+            expected,
+            culprit,
+        });
+    }
+
+    /// Lists each message that the snapshot gets wrong, and how.
     pub fn faults(&self) -> impl Iterator<Item = (ProcessMessage, MessageFault)> {
         self.violations
             .iter()
@@ -103,44 +113,53 @@ impl Checker {
     }
 }
 
-fn judge_channel(
-    system: &System,
-    trace: &Trace<ProcessEvent>,
-    channel: ChannelId,
-    saved: &[ProcessMessage],
-) -> Vec<SnapshotViolation> {
-    let (mut has_sender_recorded, mut has_receiver_recorded) = (false, false);
-    // For each message: whether it was sent before the cut, and whether it was received before it.
-    let mut sides = BTreeMap::new();
+#[derive(Clone, Copy)]
+enum CutSide {
+    Before,
+    After,
+}
+
+/// Where the two ends of one message lie, relative to the cut.
+struct CutCrossing {
+    message: ProcessMessage,
+    sent: CutSide,
+    received: CutSide,
+}
+
+/// Places every message of a channel, other than its marker. Both ends must have recorded.
+fn crossings(system: &System, trace: &Trace<ProcessEvent>, channel: ChannelId) -> Vec<CutCrossing> {
+    let mut sender = CutSide::Before;
+    let mut receiver = CutSide::Before;
+    let mut crossings = BTreeMap::new();
     for timed in trace.iter() {
         match timed.event {
             ProcessEvent::Recorded { process, .. } => {
-                has_sender_recorded |= process == system[channel].from;
-                has_receiver_recorded |= process == system[channel].to;
+                // A channel may lead from a process to itself.
+                if process == system[channel].from {
+                    sender = CutSide::After;
+                }
+                if process == system[channel].to {
+                    receiver = CutSide::After;
+                }
             }
             ProcessEvent::Sent { message, .. }
-                if message.channel == channel && message.value().is_some() =>
+                if message.channel == channel && !message.is_marker() =>
             {
-                sides.insert(message.id, (message, !has_sender_recorded, false));
+                // A message that is still in flight can only be received after the cut.
+                let crossing = CutCrossing {
+                    message,
+                    sent: sender,
+                    received: CutSide::After,
+                };
+                crossings.insert(message.id, crossing);
             }
             ProcessEvent::Received { message, .. } => {
-                sides
-                    .entry(message.id)
-                    .and_modify(|(.., before)| *before = !has_receiver_recorded);
+                if let Some(crossing) = crossings.get_mut(&message.id) {
+                    crossing.received = receiver;
+                }
             }
             _ => {}
         }
     }
-    let saved: BTreeSet<_> = sorting::tree(saved.iter().map(|message| message.id));
-    let judge = |(message, sent_before, received_before): (ProcessMessage, bool, bool)| {
-        let fault = match (sent_before, received_before, saved.contains(&message.id)) {
-            (false, true, _) => MessageFault::Orphan,
-            (false, false, true) => MessageFault::SavedUnsent,
-            (true, true, true) => MessageFault::SavedReceived,
-            (true, false, false) => MessageFault::Missing,
-            (true, true, false) | (true, false, true) | (false, false, false) => return None,
-        };
-        Some(SnapshotViolation::Cut(message, fault))
-    };
-    sides.into_values().filter_map(judge).collect()
+    crossings.into_values().collect()
 }

@@ -1,9 +1,11 @@
-//! Cuts the text of a system into tokens, for the parser and for the editor's colours.
+//! Cuts the text of a system into tokens. The parser and the editor's highlighting share this
+//! lexer, so it never fails: a character that it does not know becomes a stray token.
 
 use logos::Logos;
 
 use crate::base::error::Span;
 
+/// The words that the editor highlights.
 pub const KEYWORDS: [&str; 9] = [
     "process", "channel", "has", "token", "tokens", "in", "sends", "receives", "on",
 ];
@@ -15,7 +17,8 @@ pub enum SystemTokenKind {
         r"[A-Za-z_\u{c0}-\u{1fff}\u{3040}-\u{d7ff}][A-Za-z0-9_'′\u{c0}-\u{1fff}\u{3040}-\u{d7ff}]*"
     )]
     Word,
-    /// Wider than what is allowed, so that `-5` and `$1.50` can be refused for what they are.
+    /// This pattern is wider than what the parser allows, so that it can say what is wrong with
+    /// `-5` or `$1.50`.
     #[regex(r"-?\$?-?[0-9][0-9.,]*")]
     Amount,
     #[token("->")]
@@ -37,7 +40,7 @@ pub struct SystemToken {
     pub span: Span,
 }
 
-/// The last is always the end of a line.
+/// Lists the tokens of `text`. The last is always the end of a line.
 pub fn tokens(text: &str) -> impl Iterator<Item = SystemToken> {
     let all = SystemTokenKind::lexer(text)
         .spanned()
@@ -45,8 +48,9 @@ pub fn tokens(text: &str) -> impl Iterator<Item = SystemToken> {
             kind: kind.unwrap_or(SystemTokenKind::Stray),
             span: span.into(),
         });
-    all.chain([SystemToken {
+    let end = SystemToken {
         kind: SystemTokenKind::LineEnd,
         span: (text.len()..text.len()).into(),
-    }])
+    };
+    all.chain([end])
 }

@@ -1,4 +1,5 @@
-//! Reads the text of a system. Each line is a process, channels, or a rule of the process above it:
+//! Reads the text of a system. Each line declares a process, some channels, or a rule of the
+//! process above it:
 //!
 //! ```text
 //! process NAME [has 2 tokens | has $100 | in STATE]
@@ -11,55 +12,48 @@ use super::lexer::{SystemToken, SystemTokenKind, tokens};
 use super::system::{
     Currency, Process, ProcessChannel, ProcessValue, System, SystemPart, Transition, TransitionVerb,
 };
-use crate::base::error::{Class, Error, Result, Span, did_you_mean};
-use crate::base::limits;
+use crate::base::error::{Class, Error, Result, Span};
+use crate::base::limits::{self, Limit};
 use crate::protocol::{ChannelId, ProcessId};
 
-/// Words that mean something else where a name could stand.
+/// The words that mean something else in places where a name could stand.
 const RESERVED: [&str; 4] = ["process", "channel", "marker", "any"];
-
-fn mistake(span: Span, message: String) -> Error {
-    Class::WeirInvalidScenario.at(span, message)
-}
 
 impl System {
     pub fn parse(text: &str) -> Result<System> {
-        let all: Vec<SystemToken> = tokens(text)
+        let tokens: Vec<SystemToken> = tokens(text)
             .filter(|token| token.kind != SystemTokenKind::Comment)
             .collect();
-        let lines = || {
-            let lines = all
-                .split_inclusive(|token| token.kind == SystemTokenKind::LineEnd)
-                .filter(|tokens| tokens.len() > 1);
-            lines.map(|rest| Line { text, rest })
-        };
-        // Three passes, so that a line may name what a later one declares.
+
+        // There is a pass for each kind of line, so that a line may name what a later one declares.
         let mut system = System::default();
-        for mut line in lines() {
-            if line.takes_word("process") {
+        for mut line in lines(text, &tokens) {
+            if line.eat_word("process") {
                 system.read_process(&mut line)?;
             }
         }
-        for mut line in lines() {
-            if line.takes_word("channel") {
+        for mut line in lines(text, &tokens) {
+            if line.eat_word("channel") {
                 system.read_channels(&mut line)?;
             }
         }
-        let (mut processes, mut owner) = (system.process_ids(), None);
-        for mut line in lines() {
-            if line.takes_word("process") {
-                owner = processes.next();
-            } else if !line.takes_word("channel") {
-                system.read_rule(owner, &mut line)?;
+        let mut processes = system.process_ids();
+        let mut process_above = None;
+        for mut line in lines(text, &tokens) {
+            if line.eat_word("process") {
+                process_above = processes.next();
+            } else if !line.eat_word("channel") {
+                system.read_rule(process_above, &mut line)?;
             }
         }
+
         if system.processes.is_empty() {
             let message =
                 "The scenario's `system` has no process. Declare one as `process p has 1 token`.";
             return Err(Class::WeirInvalidScenario.error(message));
         }
-        if !system.has_tables() {
-            system.currency.get_or_insert(Currency::Tokens);
+        if !system.has_tables() && system.currency.is_none() {
+            system.currency = Some(Currency::Tokens);
         }
         Ok(system)
     }
@@ -68,318 +62,347 @@ impl System {
         !self.words.is_empty()
     }
 
-    fn read_process(&mut self, line: &mut Line<'_>) -> Result<()> {
+    /// Reads `NAME [has AMOUNT | in STATE]`.
+    fn read_process(&mut self, line: &mut LineCursor<'_>) -> Result<()> {
         let (name, span) = line.name("a name for the process")?;
         self.check_unused(name, span)?;
-        limits::PROCESSES
-            .check(self.processes.len() as u64 + 1)
-            .map_err(|error| error.at(span))?;
-        let had_tables = self.has_tables();
-        let initial = if line.takes_word("in") {
-            self.word(line.name("the name of its first state")?.0)
-        } else if line.takes_word("has") {
-            self.read_holding(line)?
-        } else if line.takes(SystemTokenKind::LineEnd).is_some() {
+        check_limit(limits::PROCESSES, self.processes.len() + 1, span)?;
+        let others_have_tables = self.has_tables();
+        let initial = if line.eat_word("in") {
+            let (state, _) = line.name("the name of its first state")?;
+            self.intern(state)
+        } else if line.eat_word("has") {
+            self.read_amount(line)?
+        } else if line.is_at_end() {
             ProcessValue::Amount(0)
         } else {
             return Err(line.expected("`has`, `in` or the end of the line"));
         };
-        if !self.processes.is_empty() && had_tables != matches!(initial, ProcessValue::Word(_)) {
+        let has_table = matches!(initial, ProcessValue::Word(_));
+        if let Some(first) = self.processes.first()
+            && has_table != others_have_tables
+        {
             let message = format!(
                 "Either every process starts `in` a state or none does, and `{name}` differs from \
                  `{}`.",
-                self.processes[0].name
+                first.name
             );
-            return Err(mistake(span, message));
+            return Err(invalid(span, message));
         }
         self.processes.push(Process {
             name: name.into(),
             initial,
             rules: Vec::new(),
         });
-        line.end()
+        line.expect_end()
     }
 
-    fn read_holding(&mut self, line: &mut Line<'_>) -> Result<ProcessValue> {
-        let span = line
-            .takes(SystemTokenKind::Amount)
-            .ok_or_else(|| line.expected("an amount, such as `1 token` or `$100`"))?;
+    /// Reads `2 tokens` or `$100`. The first amount sets the system's currency.
+    fn read_amount(&mut self, line: &mut LineCursor<'_>) -> Result<ProcessValue> {
+        let span = line.expect(
+            SystemTokenKind::Amount,
+            "an amount, such as `1 token` or `$100`",
+        )?;
         let written = span.of(line.text);
-        let (currency, digits) = written
-            .strip_prefix('$')
-            .map_or((Currency::Tokens, written), |digits| {
-                (Currency::Money, digits)
-            });
+        let (currency, digits) = match written.strip_prefix('$') {
+            Some(digits) => (Currency::Money, digits),
+            None => (Currency::Tokens, written),
+        };
         if written.contains('-') {
-            return Err(mistake(
-                span,
-                format!("A process cannot hold less than nothing, as `{written}` is."),
-            ));
+            let message = format!("A process cannot hold less than nothing, as `{written}` is.");
+            return Err(invalid(span, message));
         }
         if digits.contains(['.', ',']) {
-            return Err(mistake(
-                span,
-                format!("An amount is a whole number in plain digits, and `{written}` is not."),
-            ));
+            let message =
+                format!("An amount is a whole number in plain digits, and `{written}` is not.");
+            return Err(invalid(span, message));
         }
+        // Digits fail to parse only if there are too many, and the limit then refuses them.
         let amount = digits.parse().unwrap_or(u64::MAX);
         limits::HOLDING
             .check(amount)
             .map_err(|error| error.at(span))?;
-        if currency == Currency::Tokens && !line.takes_word("token") && !line.takes_word("tokens") {
+        if currency == Currency::Tokens && !line.eat_word("token") && !line.eat_word("tokens") {
             return Err(line.expected("`tokens` after the number, or `$` before it"));
         }
-        if *self.currency.get_or_insert(currency) != currency {
-            return Err(mistake(
-                span,
-                "Processes pass either tokens or money, and this system has both.".into(),
-            ));
+        if self.currency.is_some_and(|earlier| earlier != currency) {
+            let message = "Processes pass either tokens or money, and this system has both.";
+            return Err(invalid(span, message));
         }
+        self.currency = Some(currency);
         Ok(ProcessValue::Amount(amount))
     }
 
-    fn read_channels(&mut self, line: &mut Line<'_>) -> Result<()> {
+    fn read_channels(&mut self, line: &mut LineCursor<'_>) -> Result<()> {
         if line.second_is(SystemTokenKind::Colon) {
-            let (name, span) = line.name("a name for the channel")?;
-            line.takes(SystemTokenKind::Colon);
-            let (from, _) = self.read_end(line)?;
-            line.takes(SystemTokenKind::Arrow)
-                .ok_or_else(|| line.expected("`->`, since a channel with a name goes one way"))?;
-            let (to, _) = self.read_end(line)?;
-            self.add_channel(
-                ProcessChannel {
-                    name: name.into(),
-                    from,
-                    to,
-                },
-                span,
-            )?;
-            return line.end();
-        }
-        let (mut left, mut left_span) = self.read_end(line)?;
-        loop {
-            let is_both_ways = line.takes(SystemTokenKind::BothWays).is_some();
-            if !is_both_ways && line.takes(SystemTokenKind::Arrow).is_none() {
-                return Err(line.expected("`->` or `<->`"));
-            }
-            let (right, right_span) = self.read_end(line)?;
-            for (from, to) in [(left, right)]
-                .into_iter()
-                .chain(is_both_ways.then_some((right, left)))
-            {
-                let name = format!("{}->{}", self[from].name, self[to].name);
-                self.add_channel(ProcessChannel { name, from, to }, left_span.to(right_span))?;
-            }
-            if line.takes(SystemTokenKind::LineEnd).is_some() {
-                return Ok(());
-            }
-            (left, left_span) = (right, right_span);
+            self.read_named_channel(line)
+        } else {
+            self.read_chain(line)
         }
     }
 
-    fn read_end(&self, line: &mut Line<'_>) -> Result<(ProcessId, Span)> {
-        let (name, span) = line.name("the name of a process")?;
-        Ok((
-            self.process_named(name).map_err(|error| error.at(span))?,
-            span,
-        ))
+    /// Reads `NAME: PROCESS -> PROCESS`.
+    fn read_named_channel(&mut self, line: &mut LineCursor<'_>) -> Result<()> {
+        let (name, span) = line.name("a name for the channel")?;
+        line.eat(SystemTokenKind::Colon);
+        let (from, _) = self.read_process_name(line)?;
+        line.expect(
+            SystemTokenKind::Arrow,
+            "`->`, since a channel with a name goes one way",
+        )?;
+        let (to, _) = self.read_process_name(line)?;
+        let channel = ProcessChannel {
+            name: name.into(),
+            is_named: true,
+            from,
+            to,
+        };
+        self.add_channel(channel, span)?;
+        line.expect_end()
+    }
+
+    /// Reads a chain such as `a <-> b -> c`, which has a channel for each arrowhead.
+    fn read_chain(&mut self, line: &mut LineCursor<'_>) -> Result<()> {
+        let (mut left, mut left_span) = self.read_process_name(line)?;
+        loop {
+            let is_both_ways = line.eat(SystemTokenKind::BothWays);
+            if !is_both_ways {
+                line.expect(SystemTokenKind::Arrow, "`->` or `<->`")?;
+            }
+            let (right, right_span) = self.read_process_name(line)?;
+            let span = left_span.to(right_span);
+            self.add_unnamed_channel(left, right, span)?;
+            if is_both_ways {
+                self.add_unnamed_channel(right, left, span)?;
+            }
+            if line.is_at_end() {
+                return Ok(());
+            }
+            left = right;
+            left_span = right_span;
+        }
+    }
+
+    fn add_unnamed_channel(&mut self, from: ProcessId, to: ProcessId, span: Span) -> Result<()> {
+        let channel = ProcessChannel {
+            name: format!("{}->{}", self[from].name, self[to].name),
+            is_named: false,
+            from,
+            to,
+        };
+        self.add_channel(channel, span)
     }
 
     fn add_channel(&mut self, channel: ProcessChannel, span: Span) -> Result<()> {
         self.check_unused(&channel.name, span)?;
-        limits::PROCESS_CHANNELS
-            .check(self.channels.len() as u64 + 1)
-            .map_err(|error| error.at(span))?;
+        check_limit(limits::PROCESS_CHANNELS, self.channels.len() + 1, span)?;
         self.channels.push(channel);
         Ok(())
     }
 
-    fn read_rule(&mut self, owner: Option<ProcessId>, line: &mut Line<'_>) -> Result<()> {
+    /// Reads `STATE -> STATE (sends | receives) MESSAGE on CHANNEL` into the table of `owner`.
+    fn read_rule(&mut self, owner: Option<ProcessId>, line: &mut LineCursor<'_>) -> Result<()> {
         if !line.second_is(SystemTokenKind::Arrow) {
-            return Err(
-                line.expected("`process`, `channel`, or a rule such as `A -> B sends M on c`")
-            );
+            let expected = "`process`, `channel`, or a rule such as `A -> B sends M on c`";
+            return Err(line.expected(expected));
         }
         let (before, start) = line.name("the name of a state")?;
-        let owner = owner.filter(|_| self.has_tables()).ok_or_else(|| {
+        let Some(owner) = owner.filter(|_| self.has_tables()) else {
             let message = "A rule belongs under a process that starts `in` a state. For a \
                            channel, put `channel` first.";
-            mistake(start, message.into())
-        })?;
-        line.takes(SystemTokenKind::Arrow);
+            return Err(invalid(start, message));
+        };
+        line.eat(SystemTokenKind::Arrow);
         let (after, _) = line.name("the name of the next state")?;
-        let verb = if line.takes_word("sends") {
+        let verb = if line.eat_word("sends") {
             TransitionVerb::Sends
-        } else if line.takes_word("receives") {
+        } else if line.eat_word("receives") {
             TransitionVerb::Receives
         } else {
             return Err(line.expected("`sends` or `receives`"));
         };
         let (message, _) = line.name("the name of a message")?;
-        if !line.takes_word("on") {
+        if !line.eat_word("on") {
             return Err(line.expected("`on` and a channel"));
         }
-        let (channel, span) = self.read_channel_name(line)?;
-        let (end, words) = if verb == TransitionVerb::Sends {
-            (self[channel].from, "send")
-        } else {
-            (self[channel].to, "receive")
-        };
-        if end != owner {
-            let ProcessChannel { name, from, to } = &self[channel];
-            let [owner, from, to] = [owner, *from, *to].map(|process| &self[process].name);
-            return Err(mistake(
-                span,
-                format!(
-                    "`{owner}` cannot {words} on `{name}`, which goes from `{from}` to `{to}`."
-                ),
-            ));
-        }
-        let [before, message, after] = [before, message, after].map(|word| self.word(word));
-        let rules = &mut self.processes[owner.0].rules;
-        if rules.iter().any(|it| {
-            (it.before, it.verb, it.message, it.channel) == (before, verb, message, channel)
-        }) {
-            let message = format!(
-                "An earlier rule already says what follows if it should {words} this in this \
-                 state."
-            );
-            return Err(mistake(start.to(span), message));
-        }
-        limits::RULES
-            .check(rules.len() as u64 + 1)
-            .map_err(|error| error.at(start))?;
-        rules.push(Transition {
-            before,
+        let (channel, channel_span) = self.read_channel_name(line)?;
+        let rule = Transition {
+            before: self.intern(before),
             verb,
-            message,
+            message: self.intern(message),
             channel,
-            after,
-        });
-        line.end()
+            after: self.intern(after),
+        };
+        self.check_own_channel(owner, &rule, channel_span)?;
+        self.check_deterministic(owner, &rule, start.to(channel_span))?;
+        check_limit(limits::RULES, self[owner].rules.len() + 1, start)?;
+        self.processes[owner.0].rules.push(rule);
+        line.expect_end()
     }
 
-    fn read_channel_name(&self, line: &mut Line<'_>) -> Result<(ChannelId, Span)> {
+    /// A process can send only on its outgoing channels, and receive only on its incoming ones.
+    fn check_own_channel(&self, owner: ProcessId, rule: &Transition, span: Span) -> Result<()> {
+        let channel = &self[rule.channel];
+        if channel.end(rule.verb) == owner {
+            return Ok(());
+        }
+        let message = format!(
+            "`{}` cannot {} on `{}`, which goes from `{}` to `{}`.",
+            self[owner].name,
+            infinitive(rule.verb),
+            channel.name,
+            self[channel.from].name,
+            self[channel.to].name
+        );
+        Err(invalid(span, message))
+    }
+
+    /// One move in one state must lead to one next state, or a trace could not be replayed.
+    fn check_deterministic(&self, owner: ProcessId, rule: &Transition, span: Span) -> Result<()> {
+        let trigger = |rule: &Transition| (rule.before, rule.verb, rule.message, rule.channel);
+        if self[owner]
+            .rules
+            .iter()
+            .all(|earlier| trigger(earlier) != trigger(rule))
+        {
+            return Ok(());
+        }
+        let verb = infinitive(rule.verb);
+        let message = format!(
+            "An earlier rule already says what follows if it should {verb} this in this state."
+        );
+        Err(invalid(span, message))
+    }
+
+    fn read_process_name(&self, line: &mut LineCursor<'_>) -> Result<(ProcessId, Span)> {
+        let (name, span) = line.name("the name of a process")?;
+        let process = self.process_named(name).map_err(|error| error.at(span))?;
+        Ok((process, span))
+    }
+
+    /// Reads a channel's name, which is `p->q` for a channel that was declared without one.
+    fn read_channel_name(&self, line: &mut LineCursor<'_>) -> Result<(ChannelId, Span)> {
         let (first, mut span) = line.name("the name of a channel")?;
         let mut name = first.to_owned();
-        if line.takes(SystemTokenKind::Arrow).is_some() {
-            let (receiver, last) = line.name("the name of a process")?;
-            (name, span) = (format!("{first}->{receiver}"), span.to(last));
+        if line.eat(SystemTokenKind::Arrow) {
+            let (receiver, receiver_span) = line.name("the name of a process")?;
+            name = format!("{first}->{receiver}");
+            span = span.to(receiver_span);
         }
-        Ok((
-            self.channel_named(&name).map_err(|error| error.at(span))?,
-            span,
-        ))
+        let channel = self.channel_named(&name).map_err(|error| error.at(span))?;
+        Ok((channel, span))
     }
 
     fn check_unused(&self, name: &str, span: Span) -> Result<()> {
-        match self.find(name) {
-            None => Ok(()),
-            Some(SystemPart::Process(_)) => Err(mistake(
-                span,
-                format!("There is already a process called `{name}`."),
-            )),
-            Some(SystemPart::Channel(_)) => Err(mistake(
-                span,
-                format!("There is already a channel called `{name}`."),
-            )),
+        let kind = match self.find(name) {
+            None => return Ok(()),
+            Some(SystemPart::Process(_)) => "process",
+            Some(SystemPart::Channel(_)) => "channel",
+        };
+        Err(invalid(
+            span,
+            format!("There is already a {kind} called `{name}`."),
+        ))
+    }
+
+    /// Returns the value for the name of a state or a message, and adds the name if it is new.
+    fn intern(&mut self, word: &str) -> ProcessValue {
+        if let Some(known) = self.word_named(word) {
+            return known;
         }
-    }
-
-    fn word(&mut self, word: &str) -> ProcessValue {
-        self.word_named(word).unwrap_or_else(|| {
-            self.words.push(word.into());
-            ProcessValue::Word(self.words.len() - 1)
-        })
-    }
-
-    pub fn word_named(&self, name: &str) -> Option<ProcessValue> {
-        self.words
-            .iter()
-            .position(|word| word == name)
-            .map(ProcessValue::Word)
-    }
-
-    pub fn process_named(&self, name: &str) -> Result<ProcessId> {
-        let Some(SystemPart::Process(process)) = self.find(name) else {
-            return Err(self.unknown("process", name));
-        };
-        Ok(process)
-    }
-
-    pub fn channel_named(&self, name: &str) -> Result<ChannelId> {
-        let Some(SystemPart::Channel(channel)) = self.find(name) else {
-            return Err(self.unknown("channel", name));
-        };
-        Ok(channel)
-    }
-
-    pub fn unknown(&self, what: &str, name: &str) -> Error {
-        let hint = match self.find(name) {
-            Some(SystemPart::Process(_)) => " That is a process.".into(),
-            Some(SystemPart::Channel(_)) => " That is a channel.".into(),
-            None => did_you_mean(name, self.parts().map(|part| self.name(part))),
-        };
-        Class::WeirInvalidScenario.error(format!("There is no {what} `{name}`.{hint}"))
+        self.words.push(word.into());
+        ProcessValue::Word(self.words.len() - 1)
     }
 }
 
-/// What is left of one line. Its last token, the line's end, is never used up.
-struct Line<'a> {
+fn invalid(span: Span, message: impl Into<String>) -> Error {
+    Class::WeirInvalidScenario.at(span, message)
+}
+
+fn check_limit(limit: Limit, count: usize, span: Span) -> Result<()> {
+    limit.check(count as u64).map_err(|error| error.at(span))
+}
+
+fn infinitive(verb: TransitionVerb) -> &'static str {
+    match verb {
+        TransitionVerb::Sends => "send",
+        TransitionVerb::Receives => "receive",
+    }
+}
+
+/// Lists the lines that are not blank.
+fn lines<'a>(text: &'a str, tokens: &'a [SystemToken]) -> impl Iterator<Item = LineCursor<'a>> {
+    tokens
+        .split_inclusive(|token| token.kind == SystemTokenKind::LineEnd)
+        .filter(|line| line.len() > 1)
+        .map(move |rest| LineCursor { text, rest })
+}
+
+/// The unread tokens of one line. The line's end is never consumed, so there is always a next
+/// token.
+struct LineCursor<'a> {
+    /// The text of the whole system.
     text: &'a str,
     rest: &'a [SystemToken],
 }
 
-impl<'a> Line<'a> {
-    fn takes(&mut self, kind: SystemTokenKind) -> Option<Span> {
-        let next = Some(self.rest[0]).filter(|next| next.kind == kind)?;
-        self.rest = &self.rest[usize::from(kind != SystemTokenKind::LineEnd)..];
-        Some(next.span)
-    }
-
-    fn takes_word(&mut self, word: &str) -> bool {
-        self.rest[0].span.of(self.text) == word && self.takes(SystemTokenKind::Word).is_some()
+impl<'a> LineCursor<'a> {
+    fn is_at_end(&self) -> bool {
+        self.rest[0].kind == SystemTokenKind::LineEnd
     }
 
     fn second_is(&self, kind: SystemTokenKind) -> bool {
         self.rest.get(1).is_some_and(|token| token.kind == kind)
     }
 
+    /// Consumes the next token if it is of this kind.
+    fn eat(&mut self, kind: SystemTokenKind) -> bool {
+        let is_next = !self.is_at_end() && self.rest[0].kind == kind;
+        if is_next {
+            self.rest = &self.rest[1..];
+        }
+        is_next
+    }
+
+    fn eat_word(&mut self, word: &str) -> bool {
+        self.rest[0].span.of(self.text) == word && self.eat(SystemTokenKind::Word)
+    }
+
+    /// Consumes a token of this kind, or fails with an error that says `what` was expected.
+    fn expect(&mut self, kind: SystemTokenKind, what: &str) -> Result<Span> {
+        let span = self.rest[0].span;
+        if !self.eat(kind) {
+            return Err(self.expected(what));
+        }
+        Ok(span)
+    }
+
+    fn expect_end(&self) -> Result<()> {
+        if !self.is_at_end() {
+            return Err(self.expected("the end of the line"));
+        }
+        Ok(())
+    }
+
     fn name(&mut self, what: &str) -> Result<(&'a str, Span)> {
-        let span = self
-            .takes(SystemTokenKind::Word)
-            .ok_or_else(|| self.expected(what))?;
+        let span = self.expect(SystemTokenKind::Word, what)?;
         let name = span.of(self.text);
-        limits::NAME_LETTERS
-            .check(name.chars().count() as u64)
-            .map_err(|error| error.at(span))?;
+        check_limit(limits::NAME_LETTERS, name.chars().count(), span)?;
         if RESERVED.contains(&name) {
-            return Err(mistake(
-                span,
-                format!("`{name}` has a meaning of its own, and cannot be a name."),
-            ));
+            let message = format!("`{name}` has a meaning of its own, and cannot be a name.");
+            return Err(invalid(span, message));
         }
         Ok((name, span))
     }
 
-    fn end(&mut self) -> Result<()> {
-        self.takes(SystemTokenKind::LineEnd)
-            .map(drop)
-            .ok_or_else(|| self.expected("the end of the line"))
-    }
-
     fn expected(&self, what: &str) -> Error {
-        let SystemToken { kind, span } = self.rest[0];
-        match kind {
-            SystemTokenKind::LineEnd => mistake(
-                (span.start..span.start).into(),
-                format!("Expected {what}, but the line ends."),
-            ),
-            _ => mistake(
-                span,
-                format!("Expected {what}, but found `{}`.", span.of(self.text)),
-            ),
+        let span = self.rest[0].span;
+        if self.is_at_end() {
+            let end = Span::from(span.start..span.start);
+            return invalid(end, format!("Expected {what}, but the line ends."));
         }
+        let found = span.of(self.text);
+        invalid(span, format!("Expected {what}, but found `{found}`."))
     }
 }
 
@@ -389,22 +412,16 @@ mod tests {
 
     #[test]
     fn a_chain_of_arrows_makes_a_channel_for_each_direction() {
-        let system = System::parse(
-            "channel a <-> b -> c # a comment\r\nprocess a has $5\nprocess b\nprocess c",
-        )
-        .unwrap();
-        assert_eq!(
-            system
-                .channels
-                .iter()
-                .map(|it| &it.name)
-                .collect::<Vec<_>>(),
-            ["a->b", "b->a", "b->c"]
-        );
-        assert_eq!(
-            (system.currency, system.total()),
-            (Some(Currency::Money), 5)
-        );
+        let text = "channel a <-> b -> c # a comment\r\nprocess a has $5\nprocess b\nprocess c";
+        let system = System::parse(text).unwrap();
+        let names: Vec<&String> = system
+            .channels
+            .iter()
+            .map(|channel| &channel.name)
+            .collect();
+        assert_eq!(names, ["a->b", "b->a", "b->c"]);
+        assert_eq!(system.currency, Some(Currency::Money));
+        assert_eq!(system.total(), 5);
     }
 
     #[test]

@@ -1,25 +1,38 @@
-//! The paper's proof, carried out: a run with the same events that passes through the snapshot.
+//! The paper's proof, carried out: builds a run with the same events that passes through the
+//! snapshot.
 //!
-//! Every event that came before its own process recorded is moved ahead of the others, each group
-//! keeping its order. The result is then replayed from the first state, under the system's own
-//! rules, to see whether it could have happened.
+//! Processes record at different times, so an event from after the cut can come earlier than an
+//! event from before it. Those two are at different processes, and in a consistent cut the later
+//! one cannot be the receipt of what the earlier one sent. So neither depends on the other, and
+//! they can be swapped. Swapping all such pairs is a stable sort by side of the cut:
+//!
+//! ```text
+//! as it happened:   p records, p sends M, q sends M', q records, q receives M
+//! reordered:        q sends M'  | the snapshot |  p sends M, q receives M
+//! ```
+//!
+//! Nothing here assumes that the argument holds. The new order is replayed from the initial state,
+//! under the system's own rules, to see whether it could have happened.
 
 use std::collections::VecDeque;
 
-use super::system::TransitionVerb;
-use super::{GlobalSnapshot, ProcessEvent, ProcessMessage, ProcessValue, System};
+use super::event::ProcessEvent;
+use super::message::ProcessMessage;
+use super::snapshot::GlobalSnapshot;
+use super::system::{ProcessValue, System, TransitionVerb};
 use crate::base::sorting::Sorting;
 use crate::protocol::ProcessId;
 use crate::sim::{Time, Trace};
 
-/// A send or a receive of the computation itself. Markers are no part of that.
+/// A send or a receive of the computation itself, which the paper calls an event. Markers are no
+/// part of the computation.
 #[derive(Clone, Copy)]
 pub struct Deed {
     pub at: Time,
     pub process: ProcessId,
     pub verb: TransitionVerb,
     pub message: ProcessMessage,
-    /// The state in which it left its process.
+    /// The state in which the event left its process.
     pub after: ProcessValue,
     is_before_cut: bool,
 }
@@ -30,192 +43,205 @@ impl Deed {
     }
 }
 
+/// A run's events, with all those from before the cut moved to the front.
 pub struct Reordering {
     pub deeds: Vec<Deed>,
-    /// How many of them come before the snapshot.
+    /// How many events come before the cut.
     pub before_cut: usize,
-    /// How many of those had to pass one that comes after it.
+    /// How many events from before the cut had to pass an event from after it.
     pub moved: usize,
     pub verdict: ReorderVerdict,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ReorderVerdict {
-    /// It is a legal run, and is in the saved state at the cut.
+    /// The new order is a legal run, and at the cut it is in the saved state.
     PassesThrough,
     /// This message would be received before it is sent, or out of turn.
     Impossible(ProcessMessage),
-    /// It is legal, and its state at the cut is not what was saved.
+    /// The new order is legal up to the cut, but its state there is not what was saved.
     Misses,
 }
 
-/// The state of every process and channel.
-#[derive(PartialEq)]
-struct Global {
-    processes: Vec<ProcessValue>,
-    channels: Vec<VecDeque<ProcessValue>>,
+/// Whether a channel must deliver its messages in the order in which they were sent.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ChannelOrder {
+    Fifo,
+    Any,
 }
 
-impl Global {
-    fn first(system: &System) -> Global {
-        let processes = system
-            .processes
-            .iter()
-            .map(|process| process.initial)
-            .collect();
-        Global {
-            processes,
-            channels: vec![VecDeque::new(); system.channels.len()],
+/// Reorders the run around its snapshot. Returns `None` until the snapshot is complete.
+pub fn reordered(
+    system: &System,
+    trace: &Trace<ProcessEvent>,
+    snapshot: &GlobalSnapshot,
+    order: ChannelOrder,
+) -> Option<Reordering> {
+    let saved = GlobalState::saved_in(snapshot)?;
+    let mut events = computation_events(system, trace);
+    let moved = events
+        .iter()
+        .skip_while(|event| event.is_before_cut)
+        .filter(|event| event.is_before_cut)
+        .count();
+    // The sort is stable, so each process still sees its own events in their old order.
+    events.order_by_key(|event| !event.is_before_cut);
+    let before_cut = events.partition_point(|event| event.is_before_cut);
+
+    let (before, after) = events.split_at(before_cut);
+    let mut replay = EventReplay::new(system, order);
+    let verdict = if let Err(message) = replay.apply_all(before) {
+        ReorderVerdict::Impossible(message)
+    } else if replay.state != saved {
+        ReorderVerdict::Misses
+    } else if let Err(message) = replay.apply_all(after) {
+        ReorderVerdict::Impossible(message)
+    } else {
+        ReorderVerdict::PassesThrough
+    };
+    Some(Reordering {
+        deeds: events,
+        before_cut,
+        moved,
+        verdict,
+    })
+}
+
+/// Finds the first moment at which the run itself was in the saved state, if it ever was.
+pub fn occurrence(
+    system: &System,
+    trace: &Trace<ProcessEvent>,
+    snapshot: &GlobalSnapshot,
+) -> Option<Time> {
+    let saved = GlobalState::saved_in(snapshot)?;
+    let mut replay = EventReplay::new(system, ChannelOrder::Any);
+    if replay.state == saved {
+        return Some(Time::START);
+    }
+    for event in computation_events(system, trace) {
+        if replay.apply(&event).is_some() && replay.state == saved {
+            return Some(event.at);
         }
     }
-
-    /// `None` until the snapshot is complete. A channel's messages are put in the order in which
-    /// they were sent.
-    fn saved(snapshot: &GlobalSnapshot) -> Option<Global> {
-        let in_order = |mut messages: Vec<ProcessMessage>| {
-            messages.order_by_key(|message| message.id);
-            messages.iter().filter_map(ProcessMessage::value).collect()
-        };
-        Some(Global {
-            processes: snapshot
-                .processes
-                .iter()
-                .map(|saved| Some(saved.as_ref()?.state))
-                .collect::<Option<_>>()?,
-            channels: (snapshot
-                .channels
-                .iter()
-                .map(|saved| Some(in_order(saved.as_ref()?.state.clone()))))
-            .collect::<Option<_>>()?,
-        })
-    }
+    None
 }
 
-struct Replay<'a> {
-    system: &'a System,
-    state: Global,
-    /// Which messages those in `state.channels` are, since two may carry the same.
-    in_flight: Vec<VecDeque<ProcessMessage>>,
-}
-
-impl<'a> Replay<'a> {
-    fn new(system: &'a System) -> Replay<'a> {
-        Replay {
-            system,
-            state: Global::first(system),
-            in_flight: vec![VecDeque::new(); system.channels.len()],
-        }
-    }
-
-    /// `None` if the deed cannot happen in this state.
-    fn apply(&mut self, deed: &Deed, is_fifo: bool) -> Option<()> {
-        let (channel, value) = (deed.message.channel, deed.message.value()?);
-        let (state, values) = (
-            &mut self.state.processes[deed.process.0],
-            &mut self.state.channels[channel.0],
-        );
-        let in_flight = &mut self.in_flight[channel.0];
-        if deed.is_send() {
-            *state = self.system.after_sending(channel, *state, value)?;
-            values.push_back(value);
-            in_flight.push_back(deed.message);
-        } else {
-            let position = in_flight
-                .iter()
-                .position(|it| it.id == deed.message.id)
-                .filter(|&at| at == 0 || !is_fifo)?;
-            *state = self.system.after_receiving(channel, *state, value)?;
-            values.remove(position);
-            in_flight.remove(position);
-        }
-        Some(())
-    }
-}
-
-/// In the order in which they happened.
-fn deeds(system: &System, trace: &Trace<ProcessEvent>) -> Vec<Deed> {
-    let (mut has_recorded, mut deeds) = (vec![false; system.processes.len()], Vec::new());
+/// Lists the sends and receives of the computation, in the order in which they happened.
+fn computation_events(system: &System, trace: &Trace<ProcessEvent>) -> Vec<Deed> {
+    let mut has_recorded = vec![false; system.processes.len()];
+    let mut events = Vec::new();
     for timed in trace.iter() {
-        let (process, verb, message, after) = match timed.event {
-            ProcessEvent::Sent { message, after, .. } => (
-                system[message.channel].from,
-                TransitionVerb::Sends,
-                message,
-                after,
-            ),
-            ProcessEvent::Received { message, after, .. } => (
-                system[message.channel].to,
-                TransitionVerb::Receives,
-                message,
-                after,
-            ),
+        let (verb, message, after) = match timed.event {
+            ProcessEvent::Sent { message, after, .. } => (TransitionVerb::Sends, message, after),
+            ProcessEvent::Received { message, after, .. } => {
+                (TransitionVerb::Receives, message, after)
+            }
             ProcessEvent::Recorded { process, .. } => {
                 has_recorded[process.0] = true;
                 continue;
             }
             _ => continue,
         };
-        let deed = Deed {
+        if message.is_marker() {
+            continue;
+        }
+        let process = system[message.channel].end(verb);
+        events.push(Deed {
             at: timed.at,
             process,
             verb,
             message,
             after,
             is_before_cut: !has_recorded[process.0],
+        });
+    }
+    events
+}
+
+/// The state of every process and every channel. Messages compare by what they carry.
+#[derive(PartialEq)]
+struct GlobalState {
+    processes: Vec<ProcessValue>,
+    channels: Vec<VecDeque<ProcessValue>>,
+}
+
+impl GlobalState {
+    /// Reads a complete snapshot, with each channel's messages in the order in which they were
+    /// sent.
+    fn saved_in(snapshot: &GlobalSnapshot) -> Option<GlobalState> {
+        let mut processes = Vec::new();
+        for saved in &snapshot.processes {
+            processes.push(saved.as_ref()?.state);
+        }
+        let mut channels = Vec::new();
+        for saved in &snapshot.channels {
+            let mut messages = saved.as_ref()?.state.clone();
+            messages.order_by_key(|message| message.id);
+            channels.push(messages.iter().filter_map(ProcessMessage::value).collect());
+        }
+        Some(GlobalState {
+            processes,
+            channels,
+        })
+    }
+}
+
+/// Plays events from the system's initial state.
+struct EventReplay<'a> {
+    system: &'a System,
+    order: ChannelOrder,
+    state: GlobalState,
+    /// The messages whose values are in `state.channels`. Two messages may carry the same value.
+    in_flight: Vec<VecDeque<ProcessMessage>>,
+}
+
+impl<'a> EventReplay<'a> {
+    fn new(system: &'a System, order: ChannelOrder) -> EventReplay<'a> {
+        let state = GlobalState {
+            processes: system.initial_states(),
+            channels: vec![VecDeque::new(); system.channels.len()],
         };
-        deeds.extend(message.value().map(|_| deed));
+        EventReplay {
+            system,
+            order,
+            state,
+            in_flight: vec![VecDeque::new(); system.channels.len()],
+        }
     }
-    deeds
-}
 
-/// The first moment at which the run itself was in the saved state, if it ever was.
-pub fn occurrence(
-    system: &System,
-    trace: &Trace<ProcessEvent>,
-    snapshot: &GlobalSnapshot,
-) -> Option<Time> {
-    let (saved, mut replay) = (Global::saved(snapshot)?, Replay::new(system));
-    if replay.state == saved {
-        return Some(Time::START);
+    /// Applies events in turn, and fails with the message of the first that cannot happen.
+    fn apply_all(&mut self, events: &[Deed]) -> Result<(), ProcessMessage> {
+        for event in events {
+            self.apply(event).ok_or(event.message)?;
+        }
+        Ok(())
     }
-    let leads_there = |deed: &Deed| replay.apply(deed, false).is_some() && replay.state == saved;
-    deeds(system, trace)
-        .into_iter()
-        .find(leads_there)
-        .map(|deed| deed.at)
-}
 
-/// `None` until the snapshot is complete.
-pub fn reordered(
-    system: &System,
-    trace: &Trace<ProcessEvent>,
-    snapshot: &GlobalSnapshot,
-    is_fifo: bool,
-) -> Option<Reordering> {
-    let (saved, mut deeds) = (Global::saved(snapshot)?, deeds(system, trace));
-    let moved = deeds
-        .iter()
-        .skip_while(|deed| deed.is_before_cut)
-        .filter(|deed| deed.is_before_cut)
-        .count();
-    deeds.order_by_key(|deed| !deed.is_before_cut);
-    let before_cut = deeds.partition_point(|deed| deed.is_before_cut);
-
-    let mut replay = Replay::new(system);
-    let play = |replay: &mut Replay<'_>, deeds: &[Deed]| {
-        deeds
-            .iter()
-            .find(|deed| replay.apply(deed, is_fifo).is_none())
-            .map(|deed| ReorderVerdict::Impossible(deed.message))
-    };
-    let verdict = play(&mut replay, &deeds[..before_cut])
-        .or_else(|| (replay.state != saved).then_some(ReorderVerdict::Misses))
-        .or_else(|| play(&mut replay, &deeds[before_cut..]))
-        .unwrap_or(ReorderVerdict::PassesThrough);
-    Some(Reordering {
-        deeds,
-        before_cut,
-        moved,
-        verdict,
-    })
+    /// Applies one event, or returns `None` if it cannot happen in the present state.
+    fn apply(&mut self, event: &Deed) -> Option<()> {
+        let channel = event.message.channel;
+        let value = event.message.value()?;
+        let state = &mut self.state.processes[event.process.0];
+        let values = &mut self.state.channels[channel.0];
+        let in_flight = &mut self.in_flight[channel.0];
+        match event.verb {
+            TransitionVerb::Sends => {
+                *state = self.system.after_sending(channel, *state, value)?;
+                values.push_back(value);
+                in_flight.push_back(event.message);
+            }
+            TransitionVerb::Receives => {
+                let position = in_flight
+                    .iter()
+                    .position(|sent| sent.id == event.message.id)?;
+                if position > 0 && self.order == ChannelOrder::Fifo {
+                    return None;
+                }
+                *state = self.system.after_receiving(channel, *state, value)?;
+                values.remove(position);
+                in_flight.remove(position);
+            }
+        }
+        Some(())
+    }
 }

@@ -1,10 +1,15 @@
-//! The processes and channels of a scenario, and what each process may do. None of it changes
-//! during a run.
+//! The computation that a snapshot is taken of: its processes, its channels, and what each process
+//! may do. None of this changes during a run.
+//!
+//! A system is of one of two sorts. Its processes may pass tokens or money around. The total then
+//! never changes, which makes a wrong snapshot easy to spot. Or each may follow a *state table*, as
+//! in the paper's second example, whose rules say what it can send and receive in each state.
 
+use crate::base::error::{Class, Error, Result, did_you_mean};
 use crate::base::units::{counted, thousands};
 use crate::protocol::{ChannelId, ProcessId};
 
-/// Something that has a state to save.
+/// A part of the system that has a state to save.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum SystemPart {
     Process(ProcessId),
@@ -14,8 +19,9 @@ pub enum SystemPart {
 /// The state of a process, or what a message carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ProcessValue {
+    /// A number of tokens or dollars.
     Amount(u64),
-    /// A position in [`System::words`].
+    /// A state or message of a state table, by its position in [`System::words`].
     Word(usize),
 }
 
@@ -29,7 +35,7 @@ pub enum Currency {
 pub struct System {
     pub processes: Vec<Process>,
     pub channels: Vec<ProcessChannel>,
-    /// What the processes pass to each other. `None` if they follow state tables.
+    /// What the processes pass to each other, or `None` if they follow state tables.
     pub currency: Option<Currency>,
     /// The names of the tables' states and messages.
     pub words: Vec<String>,
@@ -39,17 +45,22 @@ pub struct System {
 pub struct Process {
     pub name: String,
     pub initial: ProcessValue,
+    /// The process's state table, which is empty if the system has a currency.
     pub rules: Vec<Transition>,
 }
 
+/// A one-way channel.
 #[derive(Debug)]
 pub struct ProcessChannel {
     pub name: String,
+    /// Whether the name was declared. Otherwise it is made from the two ends, as `p->q` is.
+    pub is_named: bool,
     pub from: ProcessId,
     pub to: ProcessId,
 }
 
-/// One line of a state table.
+/// One rule of a state table: in the state `before`, the process may send or receive `message` on
+/// `channel`, and is then in the state `after`.
 #[derive(Clone, Copy, Debug)]
 pub struct Transition {
     pub before: ProcessValue,
@@ -66,12 +77,21 @@ pub enum TransitionVerb {
 }
 
 impl ProcessValue {
-    /// What it adds to a total.
+    /// What this value adds to a total of tokens or dollars.
     pub fn amount(self) -> u64 {
-        if let ProcessValue::Amount(amount) = self {
-            amount
-        } else {
-            0
+        match self {
+            ProcessValue::Amount(amount) => amount,
+            ProcessValue::Word(_) => 0,
+        }
+    }
+}
+
+impl ProcessChannel {
+    /// The process that can do this with the channel: its sender or its receiver.
+    pub fn end(&self, verb: TransitionVerb) -> ProcessId {
+        match verb {
+            TransitionVerb::Sends => self.from,
+            TransitionVerb::Receives => self.to,
         }
     }
 }
@@ -128,7 +148,45 @@ impl System {
         self.parts().find(|&part| self.name(part) == name)
     }
 
-    /// All the tokens or money there is.
+    pub fn process_named(&self, name: &str) -> Result<ProcessId> {
+        match self.find(name) {
+            Some(SystemPart::Process(process)) => Ok(process),
+            _ => Err(self.unknown("process", name)),
+        }
+    }
+
+    pub fn channel_named(&self, name: &str) -> Result<ChannelId> {
+        match self.find(name) {
+            Some(SystemPart::Channel(channel)) => Ok(channel),
+            _ => Err(self.unknown("channel", name)),
+        }
+    }
+
+    /// Finds a state or a message of the state tables.
+    pub fn word_named(&self, name: &str) -> Option<ProcessValue> {
+        let position = self.words.iter().position(|word| word == name)?;
+        Some(ProcessValue::Word(position))
+    }
+
+    /// Builds the error for a name that is not a part of the `expected` kind.
+    pub fn unknown(&self, expected: &str, name: &str) -> Error {
+        let hint = match self.find(name) {
+            Some(SystemPart::Process(_)) => " That is a process.".into(),
+            Some(SystemPart::Channel(_)) => " That is a channel.".into(),
+            None => did_you_mean(name, self.parts().map(|part| self.name(part))),
+        };
+        Class::WeirInvalidScenario.error(format!("There is no {expected} `{name}`.{hint}"))
+    }
+
+    /// The state of each process when a run begins.
+    pub fn initial_states(&self) -> Vec<ProcessValue> {
+        self.processes
+            .iter()
+            .map(|process| process.initial)
+            .collect()
+    }
+
+    /// Adds up all the tokens or dollars in the system.
     pub fn total(&self) -> u64 {
         self.processes
             .iter()
@@ -136,8 +194,8 @@ impl System {
             .sum()
     }
 
-    /// The state in which sending `message` leaves the channel's sender. `None` if it cannot send
-    /// that in `state`.
+    /// The state in which sending `message` leaves the channel's sender, or `None` if the sender
+    /// cannot send it in `state`.
     pub fn after_sending(
         &self,
         channel: ChannelId,
@@ -155,7 +213,8 @@ impl System {
         }
     }
 
-    /// The same for the channel's receiver.
+    /// The state in which receiving `message` leaves the channel's receiver, or `None` if the
+    /// receiver has no rule for it in `state`.
     pub fn after_receiving(
         &self,
         channel: ChannelId,
@@ -173,8 +232,8 @@ impl System {
         }
     }
 
-    /// What a sender in `state` would put on `channel`: one token, half its money, or any message
-    /// its table allows.
+    /// Lists what a sender in `state` would put on `channel`: one token, half its money, or any
+    /// message that its table allows.
     pub fn offers(&self, channel: ChannelId, state: ProcessValue) -> Vec<ProcessValue> {
         match (self.currency, state.amount()) {
             (None, _) => self
@@ -193,25 +252,19 @@ impl System {
         channel: ChannelId,
         state: ProcessValue,
     ) -> impl Iterator<Item = &Transition> {
-        let owner = if verb == TransitionVerb::Sends {
-            self[channel].from
-        } else {
-            self[channel].to
-        };
-        self[owner]
-            .rules
-            .iter()
-            .filter(move |rule| (rule.verb, rule.channel, rule.before) == (verb, channel, state))
+        let owner = self[channel].end(verb);
+        self[owner].rules.iter().filter(move |rule| {
+            rule.verb == verb && rule.channel == channel && rule.before == state
+        })
     }
 
     /// The processes to which no path of channels leads from any of `starters`.
     pub fn out_of_reach(&self, starters: impl Iterator<Item = ProcessId>) -> Vec<ProcessId> {
-        let (mut is_reached, mut frontier) = (
-            vec![false; self.processes.len()],
-            starters.collect::<Vec<_>>(),
-        );
+        let mut is_reached = vec![false; self.processes.len()];
+        let mut frontier: Vec<ProcessId> = starters.collect();
         while let Some(process) = frontier.pop() {
-            if !std::mem::replace(&mut is_reached[process.0], true) {
+            if !is_reached[process.0] {
+                is_reached[process.0] = true;
                 frontier.extend(self.outputs(process).map(|channel| self[channel].to));
             }
         }
@@ -220,7 +273,7 @@ impl System {
             .collect()
     }
 
-    /// "2 tokens", "$40" or "A".
+    /// Writes a value as `2 tokens`, `$40` or `A`.
     pub fn show(&self, value: ProcessValue) -> String {
         match (value, self.currency) {
             (ProcessValue::Word(word), _) => self.words[word].clone(),

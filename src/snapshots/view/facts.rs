@@ -1,285 +1,238 @@
-//! What there is to know about the selected process, channel or message, and which moves concern
-//! it.
+//! What the inspector says about the selected process, channel or message, and which moves its
+//! buttons offer.
 
-use super::event_notes::{note, shortfall, subject, violated, why_saved};
-use super::graph::progress;
-use crate::protocol::{ChannelId, Facts, MessageId, Note, ProcessId, Subject};
-use crate::snapshots::check::SnapshotViolation;
-use crate::snapshots::{Network, ProcessEvent, ProcessMove, ProcessValue, Shortfall, SystemPart};
+use super::event_notes::{contents, note, shortfall, violated, why_saved};
+use super::status::progress;
+use crate::protocol::{ChannelId, Facts, MessageId, ProcessId, Subject};
+use crate::snapshots::violation::SnapshotViolation;
+use crate::snapshots::{
+    Network, ProcessEvent, ProcessMessage, ProcessMove, ProcessValue, Shortfall, SystemPart,
+};
 
 /// With FIFO off, this many of a channel's messages are offered for delivery.
 const DELIVERIES_MAX: usize = 4;
 
-fn facts_of(
-    subject: Subject,
-    title: String,
-    lines: Vec<(&str, String)>,
-    story: Vec<Note>,
-) -> Facts {
-    let lines = lines
-        .into_iter()
-        .map(|(name, value)| (name.to_owned(), value))
-        .collect();
-    Facts {
-        subject,
-        title,
-        lines,
-        considered: Vec::new(),
-        story,
+/// Describes what is selected, or else the whole system.
+pub fn facts(network: &Network, selected: Option<Subject>) -> Facts {
+    match selected {
+        Some(Subject::Process(id)) if id.0 < network.states.len() => of_process(network, id),
+        Some(Subject::ProcessChannel(id)) if id.0 < network.channels.len() => {
+            of_channel(network, id)
+        }
+        Some(Subject::Message(id)) => of_message(network, id).unwrap_or_else(|| of_system(network)),
+        _ => of_system(network),
     }
 }
 
-pub fn facts(network: &Network, selected: Option<Subject>) -> Facts {
-    let chosen = match selected {
-        Some(Subject::Process(id)) if id.0 < network.states.len() => Some(of_process(network, id)),
-        Some(Subject::ProcessChannel(id)) if id.0 < network.channels.len() => {
-            Some(of_channel(network, id))
+fn subject_of(part: SystemPart) -> Subject {
+    match part {
+        SystemPart::Process(process) => Subject::Process(process),
+        SystemPart::Channel(channel) => Subject::ProcessChannel(channel),
+    }
+}
+
+fn titled(subject: Subject, title: String) -> Facts {
+    Facts {
+        subject,
+        title,
+        lines: Vec::new(),
+        considered: Vec::new(),
+        story: Vec::new(),
+    }
+}
+
+fn add_line(facts: &mut Facts, name: &str, value: impl ToString) {
+    facts.lines.push((name.to_owned(), value.to_string()));
+}
+
+fn add_saved_state(facts: &mut Facts, network: &Network, part: SystemPart) {
+    match network.snapshot.describe(&network.system, part) {
+        Some(saved) => {
+            add_line(facts, "Saved", saved.state);
+            add_line(facts, "Saved at", saved.at);
         }
-        Some(Subject::Message(id)) => of_message(network, id),
-        _ => None,
-    };
-    chosen.unwrap_or_else(|| of_system(network))
+        None => add_line(facts, "Saved", "not yet"),
+    }
 }
 
 fn of_system(network: &Network) -> Facts {
     let system = &*network.system;
-    let in_flight = || network.channels.iter().flatten();
-    let mut lines = Vec::new();
+    let mut facts = titled(Subject::System, "All processes".into());
+    let in_flight = network
+        .channels
+        .iter()
+        .flatten()
+        .filter_map(ProcessMessage::value);
     if system.currency.is_some() {
-        let held = network.states.iter().map(|state| state.amount()).sum();
-        let moving = in_flight()
-            .filter_map(|message| message.value())
-            .map(ProcessValue::amount)
-            .sum();
-        lines.extend(
-            [("Held now", held), ("In channels now", moving)]
-                .map(|(name, sum)| (name, system.show(ProcessValue::Amount(sum)))),
-        );
+        let held = ProcessValue::Amount(network.states.iter().map(|state| state.amount()).sum());
+        let moving = ProcessValue::Amount(in_flight.map(ProcessValue::amount).sum());
+        add_line(&mut facts, "Held now", system.show(held));
+        add_line(&mut facts, "In channels now", system.show(moving));
     } else {
-        lines.push((
-            "Messages in channels",
-            in_flight()
-                .filter_map(|message| message.value())
-                .count()
-                .to_string(),
-        ));
+        add_line(&mut facts, "Messages in channels", in_flight.count());
     }
-    lines.push(("Snapshot", progress(network).1));
-    let dead_end = network
-        .shortfall()
-        .filter(|lack| matches!(lack, Shortfall::OutOfReach { .. }));
-    let first_violation = network
-        .checker
-        .violations
-        .first()
-        .map(|violation| violated(system, violation));
-    let story = dead_end
-        .map(|lack| shortfall(system, &lack))
-        .into_iter()
-        .chain(first_violation)
-        .collect();
-    facts_of(Subject::System, "All processes".into(), lines, story)
-}
-
-/// What was saved of a part, when and why.
-fn saving(network: &Network, part: SystemPart) -> Vec<(&'static str, String)> {
-    match network
-        .snapshot
-        .show(&network.system, part)
-        .zip(network.snapshot.saving(part))
-    {
-        Some((state, (at, _))) => vec![("Saved", state), ("Saved at", at.to_string())],
-        None => vec![("Saved", "not yet".into())],
+    add_line(&mut facts, "Snapshot", progress(network).text);
+    if let Some(dead_end @ Shortfall::OutOfReach { .. }) = network.shortfall() {
+        facts.story.push(shortfall(system, &dead_end));
     }
+    if let Some(violation) = network.checker.violations.first() {
+        facts.story.push(violated(system, violation));
+    }
+    facts
 }
 
 fn of_process(network: &Network, id: ProcessId) -> Facts {
     let system = &*network.system;
-    let mut lines = vec![(
-        if system.currency.is_some() {
-            "Holds"
-        } else {
-            "State"
-        },
-        system.show(network.states[id.0]),
-    )];
-    lines.extend(saving(network, SystemPart::Process(id)));
-    let open = system
-        .inputs(id)
-        .filter(|&input| network.kept(input).is_some());
-    lines.extend(open.map(|input| ("Awaits a marker on", system[input].name.clone())));
-    facts_of(
-        Subject::Process(id),
-        format!("Process {}", system[id].name),
-        lines,
-        Vec::new(),
-    )
+    let mut facts = titled(Subject::Process(id), format!("Process {}", system[id].name));
+    let heading = match system.currency {
+        Some(_) => "Holds",
+        None => "State",
+    };
+    add_line(&mut facts, heading, system.show(network.states[id.0]));
+    add_saved_state(&mut facts, network, SystemPart::Process(id));
+    for input in system.inputs(id) {
+        if network.kept(input).is_some() {
+            add_line(&mut facts, "Awaits a marker on", &system[input].name);
+        }
+    }
+    facts
 }
 
 fn of_channel(network: &Network, id: ChannelId) -> Facts {
-    let (system, channel) = (&*network.system, &network.system[id]);
-    let mut lines = vec![
-        (
-            "Goes",
-            format!(
-                "from {} to {}",
-                system[channel.from].name, system[channel.to].name
-            ),
-        ),
-        (
-            "Holds, oldest first",
-            system.show_messages(&network.channels[id.0]),
-        ),
-    ];
-    lines.extend(
-        network
-            .kept(id)
-            .map(|kept| ("Recorded so far", system.show_messages(kept))),
-    );
-    lines.extend(saving(network, SystemPart::Channel(id)));
-    facts_of(
-        Subject::ProcessChannel(id),
-        format!("Channel {}", channel.name),
-        lines,
-        Vec::new(),
-    )
+    let system = &*network.system;
+    let channel = &system[id];
+    let title = format!("Channel {}", channel.name);
+    let mut facts = titled(Subject::ProcessChannel(id), title);
+    let sender = &system[channel.from].name;
+    let receiver = &system[channel.to].name;
+    add_line(&mut facts, "Goes", format!("from {sender} to {receiver}"));
+    let in_flight = system.show_messages(&network.channels[id.0]);
+    add_line(&mut facts, "Holds, oldest first", in_flight);
+    if let Some(kept) = network.kept(id) {
+        add_line(&mut facts, "Recorded so far", system.show_messages(kept));
+    }
+    add_saved_state(&mut facts, network, SystemPart::Channel(id));
+    facts
 }
 
-/// `None` if it has not been sent yet.
+/// Follows a message through the trace. Returns `None` if it has not been sent yet.
 fn of_message(network: &Network, id: MessageId) -> Option<Facts> {
-    let (system, mut message, mut received, mut story) = (&*network.system, None, None, Vec::new());
+    let system = &*network.system;
+    let mut sent = None;
+    let mut received = "not yet".to_owned();
+    let mut story = Vec::new();
     for timed in network.trace.iter() {
         match &timed.event {
-            ProcessEvent::Sent { message: it, .. } if it.id == id => message = Some(*it),
-            ProcessEvent::Received { message: it, .. } if it.id == id => received = Some(timed.at),
-            ProcessEvent::Kept(it) if it.id == id => story.push(note(&timed.event, system)),
-            ProcessEvent::Violated(violation @ SnapshotViolation::Cut(it, _)) if it.id == id => {
-                story.push(violated(system, violation))
+            ProcessEvent::Sent { message, .. } if message.id == id => sent = Some(message),
+            ProcessEvent::Received { message, .. } if message.id == id => {
+                received = timed.at.to_string()
+            }
+            ProcessEvent::Kept(message)
+            | ProcessEvent::Violated(SnapshotViolation::Cut(message, _))
+                if message.id == id =>
+            {
+                story.push(note(&timed.event, system))
             }
             _ => {}
         }
     }
-    let message = message?;
-    let is_saved = network.snapshot.in_channels().any(|it| it.id == id);
-    let mut lines = vec![
-        ("Is", system.show_message(&message)),
-        ("Sent", message.sent.to_string()),
-        (
-            "Received",
-            received.map_or("not yet".into(), |at| at.to_string()),
-        ),
-    ];
-    lines.extend(message.value().map(|_| {
-        (
-            "Saved in its channel",
-            if is_saved { "yes" } else { "no" }.into(),
-        )
-    }));
-    Some(facts_of(
-        Subject::Message(id),
-        format!("Message on {}", system[message.channel].name),
-        lines,
-        story,
-    ))
+    let message = sent?;
+    let title = format!("Message on {}", system[message.channel].name);
+    let mut facts = titled(Subject::Message(id), title);
+    facts.story = story;
+    add_line(&mut facts, "Is", system.show_message(message));
+    add_line(&mut facts, "Sent", message.sent);
+    add_line(&mut facts, "Received", received);
+    if !message.is_marker() {
+        let is_saved = network.snapshot.in_channels().any(|saved| saved.id == id);
+        let answer = if is_saved { "yes" } else { "no" };
+        add_line(&mut facts, "Saved in its channel", answer);
+    }
+    Some(facts)
 }
 
-/// A row for each part: what it is, what was saved, when and why.
+/// Builds the table of the snapshot. The cells of a row are the part, what was saved of it, when,
+/// and why.
 pub fn snapshot_rows(network: &Network) -> Vec<(Subject, [String; 4])> {
-    let system = &*network.system;
-    let row = |part: SystemPart| {
-        let (kind, kept) = match part {
-            SystemPart::Process(_) => ("process", None),
-            SystemPart::Channel(channel) => ("channel", network.kept(channel)),
-        };
-        let [state, at, why] = match (network.snapshot.saving(part), kept) {
-            (Some((at, cause)), _) => [
-                network.snapshot.show(system, part).unwrap_or_default(),
-                at.to_string(),
-                why_saved(system, part, cause),
-            ],
-            (None, Some(kept)) => [
-                format!(
-                    "{} so far",
-                    if kept.is_empty() {
-                        "empty".into()
-                    } else {
-                        system.show_messages(kept)
-                    }
-                ),
-                String::new(),
-                "Being recorded, until its marker comes.".into(),
-            ],
-            (None, None) => [String::new(), String::new(), "Not recorded yet.".into()],
-        };
-        (
-            subject(part),
-            [format!("{kind} {}", system.name(part)), state, at, why],
-        )
-    };
-    system.parts().map(row).collect()
+    let row = |part| (subject_of(part), snapshot_cells(network, part));
+    network.system.parts().map(row).collect()
 }
 
-/// The moves that can be made now and that concern `subject`, each with the words for its button.
+fn snapshot_cells(network: &Network, part: SystemPart) -> [String; 4] {
+    let system = &*network.system;
+    let name = match part {
+        SystemPart::Process(process) => format!("process {}", system[process].name),
+        SystemPart::Channel(channel) => format!("channel {}", system[channel].name),
+    };
+    if let Some(saved) = network.snapshot.describe(system, part) {
+        let why = why_saved(system, part, saved.cause);
+        return [name, saved.state, saved.at.to_string(), why];
+    }
+    if let SystemPart::Channel(channel) = part
+        && let Some(kept) = network.kept(channel)
+    {
+        let so_far = format!("{} so far", contents(system, kept));
+        let why = "Being recorded, until its marker comes.";
+        return [name, so_far, String::new(), why.into()];
+    }
+    let why = "Not recorded yet.";
+    [name, String::new(), String::new(), why.into()]
+}
+
+/// Lists the moves that can be made now and that concern `subject`, each with its button's label.
 pub fn moves(network: &Network, subject: Subject) -> Vec<(ProcessMove, String)> {
     let system = &*network.system;
-    let sends = system.channel_ids().flat_map(|channel| {
-        let offers = system.offers(channel, network.states[system[channel].from.0]);
-        offers
-            .into_iter()
-            .map(move |value| ProcessMove::Send(channel, Some(value)))
-    });
-    let deliveries = system
-        .channel_ids()
-        .flat_map(|channel| (0..DELIVERIES_MAX).map(move |at| ProcessMove::Deliver(channel, at)));
-    let concerns = |chosen: &ProcessMove| match (subject, *chosen) {
+    let mut candidates: Vec<ProcessMove> = system.parts().map(ProcessMove::Record).collect();
+    for channel in system.channel_ids() {
+        for value in system.offers(channel, network.states[system[channel].from.0]) {
+            candidates.push(ProcessMove::Send(channel, Some(value)));
+        }
+    }
+    for channel in system.channel_ids() {
+        for position in 0..DELIVERIES_MAX {
+            candidates.push(ProcessMove::Deliver(channel, position));
+        }
+    }
+    candidates
+        .into_iter()
+        .filter(|&chosen| network.allows(chosen).is_ok() && concerns(network, chosen, subject))
+        .map(|chosen| (chosen, button_label(network, chosen)))
+        .collect()
+}
+
+/// Whether a move, which must be allowed, belongs among the buttons for `subject`.
+fn concerns(network: &Network, chosen: ProcessMove, subject: Subject) -> bool {
+    let system = &*network.system;
+    match (subject, chosen) {
+        (Subject::System, ProcessMove::Record(_)) => true,
+        // While the seed is in charge, these buttons would come and go too fast to be read.
+        (Subject::System, _) => network.is_by_hand(),
+        (_, ProcessMove::Record(part)) => subject == subject_of(part),
         (Subject::Process(id), ProcessMove::Send(channel, _)) => system[channel].from == id,
         (Subject::Process(id), ProcessMove::Deliver(channel, _)) => system[channel].to == id,
-        (
-            Subject::ProcessChannel(id),
-            ProcessMove::Send(channel, _) | ProcessMove::Deliver(channel, _),
-        ) => channel == id,
+        (Subject::ProcessChannel(id), ProcessMove::Send(channel, _)) => channel == id,
+        (Subject::ProcessChannel(id), ProcessMove::Deliver(channel, _)) => channel == id,
         (Subject::Message(id), ProcessMove::Deliver(channel, position)) => {
             network.channels[channel.0][position].id == id
         }
-        // While the seed is in charge, these would come and go too fast to be read.
-        (Subject::System, ProcessMove::Send(..) | ProcessMove::Deliver(..)) => network.is_by_hand(),
-        (_, ProcessMove::Record(part)) => {
-            subject == Subject::System || subject == super::event_notes::subject(part)
-        }
         _ => false,
-    };
-    let worded = |chosen: ProcessMove| {
-        let words = match chosen {
-            ProcessMove::Record(part) => system.name(part).into(),
-            ProcessMove::Send(channel, value) => {
-                format!(
-                    "{} on {}",
-                    value.map(|value| system.show(value)).unwrap_or_default(),
-                    system[channel].name
-                )
+    }
+}
+
+fn button_label(network: &Network, chosen: ProcessMove) -> String {
+    let system = &*network.system;
+    match chosen {
+        ProcessMove::Record(part) => system.name(part).into(),
+        ProcessMove::Send(channel, value) => {
+            let value = value.map(|value| system.show(value)).unwrap_or_default();
+            format!("{value} on {}", system[channel].name)
+        }
+        ProcessMove::Deliver(channel, position) => {
+            let message = system.show_message(&network.channels[channel.0][position]);
+            match position {
+                0 => format!("{message} on {}", system[channel].name),
+                _ => format!("{message} on {}, past {position}", system[channel].name),
             }
-            ProcessMove::Deliver(channel, position) => {
-                let early = if position > 0 {
-                    format!(", past {position}")
-                } else {
-                    String::new()
-                };
-                format!(
-                    "{} on {}{early}",
-                    system.show_message(&network.channels[channel.0][position]),
-                    system[channel].name
-                )
-            }
-        };
-        (chosen, words)
-    };
-    let all = system
-        .parts()
-        .map(ProcessMove::Record)
-        .chain(sends)
-        .chain(deliveries);
-    all.filter(|&chosen| network.allows(chosen).is_ok())
-        .filter(concerns)
-        .map(worded)
-        .collect()
+        }
+    }
 }
