@@ -1,4 +1,16 @@
 //! Diagnostics: what went wrong, under which name, and where in the user's text.
+//!
+//! An [`Error`] is for a mistake in a scenario, or for a query that fails as it would on the real
+//! engine. A mistake in Weir itself is a panic. Like Spark's `SparkThrowable`, each error has a
+//! stable [`Class`] for programs and tests, and a message for people:
+//!
+//! ```text
+//! Class::DivideByZero.at(span, "Division by zero.")
+//! ```
+//!
+//! The code that finds a problem often does not know where it was written. It leaves the span out,
+//! and the first caller that does know adds it with [`Error::at`]. The line and the column are
+//! worked out last, by whoever has the text.
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};
@@ -6,6 +18,9 @@ use std::ops::{Deref, DerefMut};
 use serde::Serialize;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A name is suggested only if at most half of its letters would have to be edited.
+const LIKENESS_MIN: f64 = 0.5;
 
 /// A range of bytes in the user's text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,6 +38,7 @@ impl Span {
         }
     }
 
+    /// The part of `text` that this span covers.
     pub fn of(self, text: &str) -> &str {
         &text[self.start..self.end]
     }
@@ -184,7 +200,7 @@ impl fmt::Display for Class {
 ///
 /// It serialises as the `error` object of a report: `class`, `message`, `line` and `column`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-// Boxed, because every `?` would otherwise have code to copy all the fields.
+// The fields are boxed, because every `?` would otherwise have code to copy them all.
 #[serde(transparent)]
 pub struct Error(Box<Diagnostic>);
 
@@ -226,6 +242,8 @@ impl Error {
         }))
     }
 
+    /// Refuses something that the real engine accepts. `feature` completes the sentence "Weir does
+    /// not support ... yet."
     pub(crate) fn unsupported(feature: impl fmt::Display) -> Error {
         Class::WeirUnsupported.error(format!("Weir does not support {feature} yet."))
     }
@@ -236,7 +254,7 @@ impl Error {
         self
     }
 
-    /// Places the error anew, wherever it was.
+    /// Replaces the error's span, even if it has one.
     pub(crate) fn with_span(mut self, span: Option<Span>) -> Error {
         self.span = span;
         self
@@ -279,28 +297,30 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// " Did you mean `x`?" for the candidate nearest to a name that was not found, or nothing if none
-/// is near.
+/// Suggests the candidate nearest to a name that was not found, as " Did you mean `x`?". Returns an
+/// empty string if none is near. Of equally near candidates, the last wins.
 pub fn did_you_mean<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     let name = name.to_lowercase();
     let likeness =
         |candidate: &str| strsim::normalized_damerau_levenshtein(&name, &candidate.to_lowercase());
-    candidates
+    let nearest = candidates
         .into_iter()
         .map(|candidate| (likeness(candidate), candidate))
-        .filter(|(likeness, _)| *likeness >= 0.5)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map_or_else(String::new, |(_, nearest)| {
-            format!(" Did you mean `{nearest}`?")
-        })
+        .filter(|(likeness, _)| *likeness >= LIKENESS_MIN)
+        .max_by(|(one, _), (other, _)| one.total_cmp(other));
+    match nearest {
+        Some((_, nearest)) => format!(" Did you mean `{nearest}`?"),
+        None => String::new(),
+    }
 }
 
-/// The texts of `items` with commas between them.
+/// Writes `items` with commas between them.
 pub fn comma_list<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
     texts(&mut items.into_iter().map(|item| item.to_string())).join(", ")
 }
 
-/// One loop for all callers, since each copy would add to the download.
+/// Collects texts through a trait object. All callers then share one loop, which keeps the page's
+/// download small.
 #[inline(never)]
 pub fn texts(items: &mut dyn Iterator<Item = String>) -> Vec<String> {
     items.collect()

@@ -1,5 +1,5 @@
-//! What a snapshot protocol promises. Each is checked while a run goes on, by code apart from the
-//! protocols.
+//! What a snapshot protocol promises. Each invariant is checked while a run goes on, by code that
+//! knows nothing of the protocol. `weir find-failure` searches for a run that breaks one.
 
 use serde::Serialize;
 
@@ -16,7 +16,7 @@ pub enum Invariant {
 }
 
 impl Invariant {
-    /// As a claim, to follow a tick.
+    /// States the invariant as a short claim, for the page to put a tick or a cross beside.
     pub fn claim(self) -> &'static str {
         match self {
             Invariant::ConsistentCut => "the cut is consistent",

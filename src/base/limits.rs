@@ -1,5 +1,8 @@
-//! The sizes past which Weir refuses a scenario. Each is far above real use, and keeps the stack or
-//! memory bounded.
+//! The sizes past which Weir refuses a scenario.
+//!
+//! A scenario may come from a stranger's link, and runs in the reader's browser. So everything that
+//! it can make grow has a bound, which is far above real use, and keeps the stack and the memory in
+//! check. Passing a limit is an ordinary error that names it. `docs/reference.md` lists them all.
 
 use super::error::{Class, Error};
 
@@ -10,6 +13,7 @@ pub struct Limit {
     pub what: &'static str,
 }
 
+/// Declares a constant for each limit, and lists them all for the reference page.
 macro_rules! limits {
     ($($name:ident: $most:expr, $what:literal;)*) => {
         $(pub const $name: Limit = Limit { most: $most, what: $what };)*
@@ -59,6 +63,7 @@ limits! {
 }
 
 impl Limit {
+    /// Fails if `amount` is over the limit.
     pub fn check(self, amount: u64) -> Result<(), Error> {
         if amount <= self.most {
             Ok(())

@@ -1,4 +1,7 @@
-//! What every other module needs: errors, limits, units, time zones and settings.
+//! What every other module needs: errors, limits, simulated time, units, time zones and settings.
+//!
+//! This is the lowest layer, and it imports nothing from the rest of the crate. Start with
+//! [`error`], whose `Result` nearly every function returns.
 
 pub mod error;
 pub mod files;

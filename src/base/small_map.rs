@@ -1,5 +1,6 @@
-//! A map in a sorted list, for those that stay small or are filled in order. The library's tree is
-//! compiled anew for each kind of key and value, at over 1 kB of download a time.
+//! A map that is kept as a sorted list, for maps that stay small or are filled in order. The
+//! standard `BTreeMap` is compiled anew for each type of key and value, which adds over 1 kB to the
+//! page's download each time.
 
 use std::borrow::Borrow;
 
@@ -35,7 +36,7 @@ impl<K: Ord, V> SmallMap<K, V> {
         self.place_of(key).is_ok()
     }
 
-    /// The key's value, which is made if it has none.
+    /// Returns the key's value, and first inserts `make()` if there is none.
     pub fn get_or(&mut self, key: K, make: impl FnOnce() -> V) -> &mut V {
         let place = self.place_of(&key).unwrap_or_else(|place| {
             self.0.insert(place, (key, make()));
@@ -78,9 +79,9 @@ impl<K: Ord, V> SmallMap<K, V> {
 
 impl<K: Ord, V> Extend<(K, V)> for SmallMap<K, V> {
     fn extend<I: IntoIterator<Item = (K, V)>>(&mut self, entries: I) {
-        entries
-            .into_iter()
-            .for_each(|(key, value)| self.insert(key, value));
+        for (key, value) in entries {
+            self.insert(key, value);
+        }
     }
 }
 
@@ -108,15 +109,16 @@ mod tests {
 
     #[test]
     fn it_agrees_with_the_tree_of_the_library() {
-        let (mut small, mut tree, mut random) = (
-            SmallMap::default(),
-            std::collections::BTreeMap::new(),
-            Random::new(1, "map"),
-        );
+        let mut small = SmallMap::default();
+        let mut tree = std::collections::BTreeMap::new();
+        let mut random = Random::new(1, "map");
         for value in 0..2_000 {
             let key = random.below(40);
             match random.below(3) {
-                0 => _ = (small.insert(key, value), tree.insert(key, value)),
+                0 => {
+                    small.insert(key, value);
+                    tree.insert(key, value);
+                }
                 1 => assert_eq!(small.remove(&key), tree.remove(&key)),
                 _ => assert_eq!(
                     small.get_or(key, || value),

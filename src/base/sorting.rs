@@ -1,5 +1,6 @@
-//! One stable sort for every type. The library's is compiled anew for each comparison, at 6 kB of
-//! wasm a time.
+//! One stable sort for every type. The standard sort is compiled anew for each comparison, which
+//! adds 6 kB of wasm each time. This one sorts positions through a trait object, so it is compiled
+//! once, and then swaps the items into place.
 
 use std::cmp::Ordering;
 
@@ -21,28 +22,33 @@ pub trait Sorting<T> {
 impl<T> Sorting<T> for [T] {
     fn order_by(&mut self, mut compare: impl FnMut(&T, &T) -> Ordering) {
         let swaps = swaps(self.len(), &mut |a, b| compare(&self[a], &self[b]));
-        swaps
-            .into_iter()
-            .enumerate()
-            .for_each(|(place, other)| self.swap(place, other));
+        for (place, other) in swaps.into_iter().enumerate() {
+            self.swap(place, other);
+        }
     }
 }
 
-/// For each place in turn, where its item is once the places before it have been filled by
-/// swapping.
+/// Plans a sort as swaps. For each place in turn, it says where that place's item is once the
+/// places before it have been filled.
 #[inline(never)]
 fn swaps(length: usize, compare: &mut dyn FnMut(usize, usize) -> Ordering) -> Vec<usize> {
-    let mut places: Vec<usize> = (0..length).collect();
-    let (mut wanted, mut items) = (places.clone(), places.clone());
-    wanted.sort_by(|a, b| compare(*a, *b));
-    for (place, item) in wanted.iter_mut().enumerate() {
-        let (from, displaced) = (places[*item], items[place]);
-        (items[from], places[displaced], *item) = (displaced, from, from);
+    // An item is known by the place that it started in.
+    let mut place_of: Vec<usize> = (0..length).collect();
+    let mut item_at = place_of.clone();
+    let mut swaps = place_of.clone();
+    swaps.sort_by(|a, b| compare(*a, *b));
+    // Each entry starts as the item that belongs in its place, and becomes where to fetch it from.
+    for (place, entry) in swaps.iter_mut().enumerate() {
+        let from = place_of[*entry];
+        let displaced = item_at[place];
+        item_at[from] = displaced;
+        place_of[displaced] = from;
+        *entry = from;
     }
-    wanted
+    swaps
 }
 
-/// Each once, in order.
+/// Returns the items in order, without duplicates.
 pub fn distinct<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut items: Vec<T> = items.into_iter().collect();
     items.order();

@@ -1,5 +1,8 @@
-//! Simulated time. Event time, the time written in a row, is a different thing: see
-//! `stream::EventTime`.
+//! Simulated time, which Flink would call processing time. It starts at zero in every run, and only
+//! the scheduler moves it. Event time, the time that is written in a row, is a different type.
+//!
+//! Times are whole nanoseconds, so sums are exact and the same on every machine. Arithmetic
+//! saturates: [`Time::NEVER`] plus anything is still never, and a difference is never negative.
 
 use std::fmt;
 use std::ops::{Add, AddAssign, Mul, Sub};
@@ -8,11 +11,11 @@ const NANOS_PER_MILLI: u64 = 1_000_000;
 /// Every run begins at 2025-01-01 00:00:00 UTC.
 const WALL_CLOCK_START_MS: i64 = 1_735_689_600_000;
 
-/// Nanoseconds since the run began.
+/// A moment of a run, in nanoseconds since the run began.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Time(u64);
 
-/// A length of simulated time.
+/// A length of simulated time, in nanoseconds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Duration(u64);
 
@@ -35,7 +38,7 @@ impl Time {
         WALL_CLOCK_START_MS + (self.0 / NANOS_PER_MILLI) as i64
     }
 
-    /// The first moment at which those clocks show `millis`.
+    /// The first moment at which the simulated machines' clocks show `millis`.
     pub fn at_wall_clock(millis: i64) -> Time {
         Time::from_millis(millis.saturating_sub(WALL_CLOCK_START_MS).max(0) as u64)
     }
@@ -53,7 +56,7 @@ impl Time {
 impl Duration {
     pub const ZERO: Duration = Duration(0);
 
-    /// For a setting that zero turns off.
+    /// Returns `None` for zero, which turns many settings off.
     pub fn unless_zero(self) -> Option<Duration> {
         (self > Duration::ZERO).then_some(self)
     }
@@ -82,7 +85,8 @@ impl Duration {
         Duration((self.0 as f64 * factor) as u64)
     }
 
-    /// How many times `other` fits into this length.
+    /// How many times `other` fits into this length. Zero counts as one nanosecond, so the result
+    /// is always finite.
     pub fn ratio(self, other: Duration) -> f64 {
         self.0 as f64 / other.0.max(1) as f64
     }
@@ -126,15 +130,17 @@ impl Mul<u64> for Duration {
     }
 }
 
+/// Writes seconds with two decimals, as in `1.50 s`.
 impl fmt::Display for Time {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{:.2} s", self.seconds())
     }
 }
 
+/// Writes `250 ms` below one second, and otherwise `1.50 s`.
 impl fmt::Display for Duration {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 / NANOS_PER_MILLI {
+        match self.whole_millis() {
             millis @ ..1000 => write!(formatter, "{millis} ms"),
             _ => Time(self.0).fmt(formatter),
         }

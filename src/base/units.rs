@@ -1,4 +1,5 @@
-//! Sizes and counts, and how they are shown to people.
+//! Sizes and counts, and how they are shown to people. Every message writes its numbers through
+//! these functions, so that they look alike everywhere and depend on no locale.
 
 use std::fmt;
 
@@ -31,17 +32,14 @@ impl fmt::Display for Bytes {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         const UNITS: [&str; 7] = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
         let power = self.0.max(1).ilog2() / 10;
-        let amount = format!("{:.1}", self.0 as f64 / (1u64 << (10 * power)) as f64);
-        write!(
-            formatter,
-            "{} {}",
-            amount.trim_end_matches(".0"),
-            UNITS[power as usize]
-        )
+        let unit_bytes = 1_u64 << (10 * power);
+        let amount = format!("{:.1}", self.0 as f64 / unit_bytes as f64);
+        let unit = UNITS[power as usize];
+        write!(formatter, "{} {unit}", amount.trim_end_matches(".0"))
     }
 }
 
-/// `1234567` as "1,234,567".
+/// Writes `1234567` as "1,234,567".
 pub fn thousands(number: u64) -> String {
     match number {
         ..1000 => number.to_string(),
@@ -49,16 +47,13 @@ pub fn thousands(number: u64) -> String {
     }
 }
 
-/// "1 row", "2,000 rows".
+/// Writes a count and its noun, as in "1 row" or "2,000 rows".
 pub fn counted(number: u64, noun: &str) -> String {
-    format!(
-        "{} {noun}{}",
-        thousands(number),
-        if number == 1 { "" } else { "s" }
-    )
+    let plural = if number == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", thousands(number))
 }
 
-/// A rate or a cost, with about three figures that matter.
+/// Writes a rate or a cost with about three significant digits.
 pub fn figure(number: f64) -> String {
     match number {
         ..9.995 => format!("{}", libm::round(number * 100.0) / 100.0),
@@ -67,7 +62,7 @@ pub fn figure(number: f64) -> String {
     }
 }
 
-/// The time that something takes, in milliseconds.
+/// Writes the time that something takes, in milliseconds.
 pub fn cost(seconds: f64) -> String {
     format!("{} ms", figure(seconds * 1000.0))
 }
@@ -84,9 +79,7 @@ mod tests {
     fn sizes_and_counts_read_naturally() {
         let sizes = [0, 1023, 1024, 72_000, 10 << 20].map(|size| Bytes(size).to_string());
         assert_eq!(sizes, ["0 B", "1023 B", "1 KiB", "70.3 KiB", "10 MiB"]);
-        assert_eq!(
-            [counted(1, "row"), counted(1_002_003, "row")],
-            ["1 row", "1,002,003 rows"]
-        );
+        assert_eq!(counted(1, "row"), "1 row");
+        assert_eq!(counted(1_002_003, "row"), "1,002,003 rows");
     }
 }

@@ -1,4 +1,8 @@
-//! Sentences for the optimiser's rewrites.
+//! Puts the optimizer's rewrites into words.
+//!
+//! A rule records a typed [`RewriteReason`], which holds the expressions and numbers that it went
+//! by. This file alone turns those into sentences, for both engines: a title that says what
+//! changed, and a line that says why that is safe or worthwhile.
 
 use super::wording::and_list;
 use crate::base::units::counted;
@@ -7,6 +11,7 @@ use crate::plan::optimizer::{EmptyInputEffect, Pass, RewriteReason};
 use crate::plan::{JoinKind, Script};
 use crate::protocol::{Note, Tone};
 
+/// Lists the notes of every pass over a script, in the order in which the rules ran.
 pub fn notes(script: &Script) -> Vec<Note> {
     script
         .passes
@@ -15,6 +20,7 @@ pub fn notes(script: &Script) -> Vec<Note> {
         .collect()
 }
 
+/// Lists a note for each thing that one rule did, or declined to do.
 pub fn of_pass(pass: &Pass, script: &Script) -> Vec<Note> {
     let naming = Naming::plain(script.dialect);
     pass.reasons
@@ -23,6 +29,7 @@ pub fn of_pass(pass: &Pass, script: &Script) -> Vec<Note> {
         .collect()
 }
 
+/// Says what follows from an empty input. Adaptive execution reports the same effects.
 pub(crate) fn emptied(effect: EmptyInputEffect) -> &'static str {
     match effect {
         EmptyInputEffect::JoinEmpty => "The join can give no row.",
@@ -45,58 +52,46 @@ fn kind_name(kind: JoinKind) -> &'static str {
     }
 }
 
+/// Writes an estimate, which for a join can be too large for 64 bits.
 fn rows(count: u128) -> String {
     counted(count.try_into().unwrap_or(u64::MAX), "row")
 }
 
 pub(crate) fn note(reason: &RewriteReason, naming: Naming) -> Note {
+    let sql = |expr| naming.bare(expr);
     let (title, why) = match reason {
         RewriteReason::Folded { from, to } => (
             "Constant folded.".into(),
-            format!(
-                "{} is {} for every row.",
-                naming.bare(from),
-                naming.bare(to)
-            ),
+            format!("{} is {} for every row.", sql(from), sql(to)),
         ),
         RewriteReason::FilterBelowJoin { condition, side } => (
             "Filter moved below the join.".into(),
-            format!("{} reads only columns of {side}.", naming.bare(condition)),
+            format!("{} reads only columns of {side}.", sql(condition)),
         ),
         RewriteReason::FilterBelowAggregate { condition } => (
             "Filter moved below the aggregate.".into(),
-            format!(
-                "{} reads only the keys of the groups.",
-                naming.bare(condition)
-            ),
+            format!("{} reads only the keys of the groups.", sql(condition)),
         ),
         RewriteReason::OuterJoinNarrowed { from, to, because } => (
             format!("The {} join became {}.", kind_name(*from), kind_name(*to)),
             format!(
                 "{} is never true of a row that is padded with NULLs.",
-                naming.bare(because)
+                sql(because)
             ),
         ),
         RewriteReason::Inferred { condition, side } => (
             "Filter inferred.".into(),
-            format!(
-                "A row of {side} can match only if {}.",
-                naming.bare(condition)
-            ),
+            format!("A row of {side} can match only if {}.", sql(condition)),
         ),
         RewriteReason::Simplified { from, to } => (
             "Condition simplified.".into(),
-            format!(
-                "{} says the same as {}.",
-                naming.bare(to),
-                naming.bare(from)
-            ),
+            format!("{} says the same as {}.", sql(to), sql(from)),
         ),
         RewriteReason::FilterKnown { condition } => (
             "Filter dropped.".into(),
             format!(
                 "Every row that reaches it already meets {}.",
-                naming.bare(condition)
+                sql(condition)
             ),
         ),
         RewriteReason::FilterImpossible { source } => (
@@ -153,7 +148,7 @@ pub(crate) fn note(reason: &RewriteReason, naming: Naming) -> Note {
             match condition {
                 Some(condition) => format!(
                     "It reads {source} once for all rows, which find their share by {}.",
-                    naming.bare(condition)
+                    sql(condition)
                 ),
                 None => format!("It reads {source} once for all rows."),
             },
@@ -210,7 +205,7 @@ pub(crate) fn note(reason: &RewriteReason, naming: Naming) -> Note {
             "EXCEPT became a filter.".into(),
             format!(
                 "Both sides read the same rows, and the second keeps those with {}.",
-                naming.bare(condition)
+                sql(condition)
             ),
         ),
         RewriteReason::Pruned { columns } => (
@@ -221,7 +216,7 @@ pub(crate) fn note(reason: &RewriteReason, naming: Naming) -> Note {
             ),
         ),
         RewriteReason::EvaluatedEarly { rows } => (
-            String::from("Filter run while planning."),
+            "Filter run while planning.".into(),
             format!(
                 "Its rows are literals, and it keeps {}.",
                 counted(*rows, "row")

@@ -1,8 +1,8 @@
 //! Durations, as Flink writes them: a whole number with a unit, such as `5 s`, or ISO 8601, such as
 //! `PT5S`.
 //!
-//! Weir also reads a fraction, such as `1.5 s`. Flink rejects that form, so [`is_flinks`] tells the
-//! two apart.
+//! Weir also reads a fraction, such as `1.5 s`. Flink rejects that form, so [`is_flink_duration`]
+//! tells the two apart.
 
 const NANOS_PER_MILLI: i128 = 1_000_000;
 const NANOS_PER_SECOND: i128 = 1_000 * NANOS_PER_MILLI;
@@ -10,7 +10,8 @@ const NANOS_PER_MINUTE: i128 = 60 * NANOS_PER_SECOND;
 const NANOS_PER_HOUR: i128 = 60 * NANOS_PER_MINUTE;
 const NANOS_PER_DAY: i128 = 24 * NANOS_PER_HOUR;
 
-/// A duration in whole milliseconds. Flink drops what is left over, and a fraction is rounded.
+/// Reads a duration in whole milliseconds. What is left over is dropped, as in Flink, but a
+/// fraction that only Weir reads is rounded.
 pub fn millis(text: &str) -> Option<u64> {
     match flink_nanos(text) {
         Some(nanos) => Some(u64::try_from(nanos / NANOS_PER_MILLI).unwrap_or(u64::MAX)),
@@ -18,7 +19,7 @@ pub fn millis(text: &str) -> Option<u64> {
     }
 }
 
-/// A duration in milliseconds, with their fraction.
+/// Reads a duration in milliseconds, and keeps their fraction.
 pub fn exact_millis(text: &str) -> Option<f64> {
     if let Some(nanos) = flink_nanos(text) {
         return Some(nanos as f64 / NANOS_PER_MILLI as f64);
@@ -33,16 +34,15 @@ pub fn exact_millis(text: &str) -> Option<f64> {
 }
 
 /// Whether real Flink reads `text` as a duration.
-pub fn is_flinks(text: &str) -> bool {
+pub fn is_flink_duration(text: &str) -> bool {
     flink_nanos(text).is_some()
 }
 
+/// Reads a duration as Flink's `TimeUtils.parseDuration` does.
 fn flink_nanos(text: &str) -> Option<i128> {
     let text = text.trim();
-    let (digits, unit) = text.split_at(
-        text.find(|next: char| !next.is_ascii_digit())
-            .unwrap_or(text.len()),
-    );
+    let digits_end = text.find(|next: char| !next.is_ascii_digit());
+    let (digits, unit) = text.split_at(digits_end.unwrap_or(text.len()));
     if digits.is_empty() {
         return iso_nanos(&text.to_ascii_uppercase()).filter(|nanos| *nanos >= 0);
     }
@@ -70,29 +70,35 @@ fn iso_nanos(text: &str) -> Option<i128> {
         .strip_prefix('P')
         .filter(|parts| !parts.is_empty() && !parts.ends_with('T'))?;
     let (date, mut time) = parts.split_once('T').unwrap_or((parts, ""));
-    let whole = |number: &str| number.parse::<i64>().ok().map(i128::from);
-
-    let mut nanos = if date.is_empty() {
-        0
-    } else {
-        whole(date.strip_suffix('D')?)? * NANOS_PER_DAY
-    };
+    let mut nanos = 0;
+    if !date.is_empty() {
+        nanos += whole_number(date.strip_suffix('D')?)? * NANOS_PER_DAY;
+    }
     for (letter, unit) in [('H', NANOS_PER_HOUR), ('M', NANOS_PER_MINUTE)] {
         if let Some((number, rest)) = time.split_once(letter) {
-            nanos += whole(number)? * unit;
+            nanos += whole_number(number)? * unit;
             time = rest;
         }
     }
     if !time.is_empty() {
-        let seconds = time.strip_suffix('S')?;
-        let (seconds, fraction) = seconds.split_once(['.', ',']).unwrap_or((seconds, ""));
-        if fraction.len() > 9 || !fraction.bytes().all(|byte| byte.is_ascii_digit()) {
-            return None;
-        }
-        nanos += whole(seconds)? * NANOS_PER_SECOND
-            + split_sign(seconds).0 * whole(&format!("{fraction:0<9}"))?;
+        nanos += seconds_as_nanos(time.strip_suffix('S')?)?;
     }
     Some(sign * nanos)
+}
+
+/// Reads seconds with a fraction of up to nine digits, which has the sign of the whole.
+fn seconds_as_nanos(text: &str) -> Option<i128> {
+    let (seconds, fraction) = text.split_once(['.', ',']).unwrap_or((text, ""));
+    if fraction.len() > 9 || !fraction.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    let (sign, _) = split_sign(seconds);
+    let fraction_nanos = whole_number(&format!("{fraction:0<9}"))?;
+    Some(whole_number(seconds)? * NANOS_PER_SECOND + sign * fraction_nanos)
+}
+
+fn whole_number(text: &str) -> Option<i128> {
+    text.parse::<i64>().ok().map(i128::from)
 }
 
 fn split_sign(text: &str) -> (i128, &str) {
@@ -119,13 +125,15 @@ mod tests {
             ("5000000 nanos", 5),
         ];
         for (text, length) in lengths {
-            assert_eq!(
-                (millis(text), is_flinks(text)),
-                (Some(length), true),
-                "{text}"
-            );
+            assert_eq!(millis(text), Some(length), "{text}");
+            assert!(is_flink_duration(text), "{text}");
         }
-        assert_eq!((millis("1.5 s"), is_flinks("1.5 s")), (Some(1_500), false));
+    }
+
+    #[test]
+    fn weir_also_reads_fractions() {
+        assert_eq!(millis("1.5 s"), Some(1_500));
+        assert!(!is_flink_duration("1.5 s"));
         assert_eq!(exact_millis("1250 micros"), Some(1.25));
     }
 }

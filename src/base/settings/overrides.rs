@@ -1,191 +1,192 @@
-//! Settings that another setting overrides.
+//! Warns of settings that another setting overrides.
 //!
 //! Two settings can each be valid and still ask for things that exclude each other. One then wins,
-//! and a user who is not told would credit the run to the one that lost. Each rule here names a
-//! loser and the setting that it loses to.
+//! and a user who is not told would credit the run to the one that lost. Each rule here names the
+//! losers, and the setting that they lose to.
 //!
-//! A loser is told of only if it asks for something, that is, if it is not at its default. A figure
-//! that merely tunes a feature which is plainly off, such as a skew factor without adaptive
+//! A loser is reported only if it asks for something, that is, if it is not at its default. A
+//! figure that merely tunes a feature which is plainly off, such as a skew factor without adaptive
 //! execution, has not lost to anything.
 
-use super::registry::*;
-use super::{Engine, Parsed, SettingInfo, Settings, parse};
-use crate::base::settings::{
-    CheckpointingMode, KeyOwnership, LeftOutStep, MoveSchedule, RuntimeMode, SnapshotAlgorithm,
-    StateBackendType,
+use super::choices::{
+    CheckpointingMode, KeyOwnership, LeftOutStep, MoveSchedule, RestartStrategyType, RuntimeMode,
+    SnapshotAlgorithm, StateBackendType,
 };
-
-/// The warnings that have been found so far.
-struct Overrides<'s> {
-    settings: &'s Settings,
-    losers: Vec<&'static str>,
-    warnings: Vec<String>,
-}
+use super::info::{Engine, SettingInfo};
+use super::parse::{self, Parsed};
+use super::registry::*;
+use super::store::Settings;
+use super::typed::Choice;
 
 impl Settings {
-    /// A warning for each setting that has no effect because of another.
+    /// Lists a warning for each setting that has no effect because of another.
     pub fn overrides(&self) -> Vec<String> {
-        let mut overrides = Overrides {
+        let mut check = OverrideCheck {
             settings: self,
-            losers: Vec::new(),
+            reported: Vec::new(),
             warnings: Vec::new(),
         };
         match self.engine() {
-            Engine::Spark => overrides.of_plans(),
+            Engine::Spark => check.plans(),
             Engine::Flink => {
-                overrides.of_state_and_time();
-                overrides.of_checkpoints();
-                overrides.of_restarts();
+                check.state_and_time();
+                check.checkpoint_protocol();
+                check.checkpoint_schedule_and_storage();
+                check.restarts();
             }
-            Engine::Processes => overrides.of_processes(),
+            Engine::Processes => check.processes(),
         }
-        overrides.warnings
+        check.warnings
     }
 
-    fn is_changed(&self, setting: &SettingInfo) -> bool {
+    fn differs_from_default(&self, setting: &SettingInfo) -> bool {
         let default = setting
             .default
             .and_then(|default| parse::value(setting, default).ok());
         match self.parsed(setting) {
-            Some(Parsed::Names) => self.text(setting) != setting.default,
+            Some(Parsed::List) => self.text(setting) != setting.default,
             value => value != default,
         }
     }
 }
 
-impl Overrides<'_> {
-    fn of_plans(&mut self) {
+/// The rules, and the warnings that they have found so far.
+struct OverrideCheck<'s> {
+    settings: &'s Settings,
+    /// A setting that loses to several others is reported only for the first.
+    reported: Vec<&'static SettingInfo>,
+    warnings: Vec<String>,
+}
+
+impl OverrideCheck<'_> {
+    fn plans(&mut self) {
         let settings = self.settings;
         if !settings.get(&COST_BASED) {
-            self.lose(&[&REORDER_JOINS], &COST_BASED);
+            self.overrides(&COST_BASED, &[&REORDER_JOINS]);
         }
         let is_coalescing = settings.get(&ADAPTIVE) && settings.get(&COALESCE);
         if is_coalescing && settings.get(&COALESCE_INITIAL_PARTITIONS).is_some() {
-            self.lose(&[&SHUFFLE_PARTITIONS], &COALESCE_INITIAL_PARTITIONS);
+            self.overrides(&COALESCE_INITIAL_PARTITIONS, &[&SHUFFLE_PARTITIONS]);
         }
         if !settings.get(&SKEW_JOIN) {
-            self.lose(&[&SKEW_FORCED], &SKEW_JOIN);
+            self.overrides(&SKEW_JOIN, &[&SKEW_FORCED]);
         }
     }
 
-    fn of_checkpoints(&mut self) {
+    fn state_and_time(&mut self) {
         let settings = self.settings;
-        let chooser: &SettingInfo = if settings.get(&PROTOCOL) != SnapshotAlgorithm::Barriers {
-            self.lose(&[&CHECKPOINT_MODE, &UNALIGNED, &ALIGNED_TIMEOUT], &PROTOCOL);
+        if settings.get(&RUNTIME_MODE) == RuntimeMode::Batch {
+            self.overrides(&RUNTIME_MODE, &[&STATE_TTL, &LATE_FIRE, &ALLOWED_LATENESS]);
+            self.overrides(&RUNTIME_MODE, &[&IDLE_TIMEOUT, &WATERMARK_INTERVAL]);
+            // The job itself warns of the checkpoint interval.
+            self.overrides(&RUNTIME_MODE, &[&CHECKPOINT_MODE, &UNALIGNED, &PROTOCOL]);
+        }
+        if !settings.get(&LATE_FIRE) {
+            self.overrides(&LATE_FIRE, &[&ALLOWED_LATENESS]);
+        }
+        if let Some(KeyOwnership::Modulo | KeyOwnership::Consistent) = settings.get(&OWNERSHIP) {
+            self.overrides(&OWNERSHIP, &[&MAX_PARALLELISM]);
+        }
+    }
+
+    /// Three settings choose the protocol, and each counts only if the one before leaves it open.
+    fn checkpoint_protocol(&mut self) {
+        let settings = self.settings;
+        let algorithm = settings.get(&PROTOCOL);
+        let uses_barriers = algorithm == SnapshotAlgorithm::Barriers;
+        let is_exactly_once = settings.get(&CHECKPOINT_MODE) == CheckpointingMode::ExactlyOnce;
+        let is_unaligned = settings.get(&UNALIGNED);
+        let deciding: &SettingInfo = if !uses_barriers {
+            self.overrides(&PROTOCOL, &[&CHECKPOINT_MODE, &UNALIGNED, &ALIGNED_TIMEOUT]);
             &PROTOCOL
-        } else if settings.get(&CHECKPOINT_MODE) == CheckpointingMode::AtLeastOnce {
-            self.lose(&[&UNALIGNED, &ALIGNED_TIMEOUT], &CHECKPOINT_MODE);
+        } else if !is_exactly_once {
+            self.overrides(&CHECKPOINT_MODE, &[&UNALIGNED, &ALIGNED_TIMEOUT]);
             &CHECKPOINT_MODE
         } else {
             &UNALIGNED
         };
-        if !settings.get(&UNALIGNED) {
-            self.lose(&[&ALIGNED_TIMEOUT], &UNALIGNED);
+        if !is_unaligned {
+            self.overrides(&UNALIGNED, &[&ALIGNED_TIMEOUT]);
         }
-        self.of_the_part_left_out(chooser);
-        if let Some(interval) = settings
-            .get(&CHECKPOINT_INTERVAL)
-            .unwrap_or_default()
-            .unless_zero()
-        {
-            if settings.get(&MIN_PAUSE) > interval {
-                self.lose(&[&CHECKPOINT_INTERVAL], &MIN_PAUSE);
+
+        // A protocol cannot be broken by leaving out a step that it lacks. Unaligned checkpoints
+        // still align where a barrier may not overtake.
+        let may_align = uses_barriers && is_exactly_once;
+        let saves_channels =
+            algorithm == SnapshotAlgorithm::ChandyLamport || (may_align && is_unaligned);
+        match settings.get(&LEAVE_OUT) {
+            // A savepoint can be aligned although checkpoints are not.
+            LeftOutStep::Alignment if !may_align => {
+                self.report(&LEAVE_OUT, "no effect on checkpoints", deciding)
             }
-            self.lose(&[&LAKE_COMMIT_INTERVAL], &CHECKPOINT_INTERVAL);
+            // The head of a loop saves the rows on its back edge under every protocol.
+            LeftOutStep::ChannelState if !saves_channels => {
+                self.report(&LEAVE_OUT, "no effect outside a loop", deciding)
+            }
+            _ => {}
+        }
+    }
+
+    fn checkpoint_schedule_and_storage(&mut self) {
+        let settings = self.settings;
+        let interval = settings.get(&CHECKPOINT_INTERVAL);
+        if let Some(interval) = interval.and_then(|interval| interval.unless_zero()) {
+            if settings.get(&MIN_PAUSE) > interval {
+                self.overrides(&MIN_PAUSE, &[&CHECKPOINT_INTERVAL]);
+            }
+            self.overrides(&CHECKPOINT_INTERVAL, &[&LAKE_COMMIT_INTERVAL]);
         }
         if settings.get(&STATE_BACKEND) == StateBackendType::HashMap {
-            self.lose(&[&INCREMENTAL], &STATE_BACKEND);
+            self.overrides(&STATE_BACKEND, &[&INCREMENTAL]);
         }
     }
 
-    /// A protocol cannot be broken by leaving out a part that it lacks. `chooser` is the setting
-    /// that chose it.
-    fn of_the_part_left_out(&mut self, chooser: &SettingInfo) {
-        let settings = self.settings;
-        // Unaligned checkpoints still align where a barrier may not overtake.
-        let may_align = chooser.key == UNALIGNED.key;
-        let saves_channels = settings.get(&PROTOCOL) == SnapshotAlgorithm::ChandyLamport
-            || (may_align && settings.get(&UNALIGNED));
-        if settings.get(&LEAVE_OUT) == LeftOutStep::Alignment && !may_align {
-            // A savepoint can be aligned although checkpoints are not.
-            self.tell(&LEAVE_OUT, "no effect on checkpoints", chooser);
-        }
-        if settings.get(&LEAVE_OUT) == LeftOutStep::ChannelState && !saves_channels {
-            // The head of a loop saves the rows on its back edge under every protocol.
-            self.tell(&LEAVE_OUT, "no effect outside a loop", chooser);
-        }
-    }
-
-    /// Each strategy reads only the settings under its own name.
-    fn of_restarts(&mut self) {
-        let chosen = match self.settings.parsed(&RESTART_STRATEGY) {
-            Some(Parsed::Choice(strategy)) => strategy,
-            _ => "exponential-delay",
-        };
+    /// Each restart strategy reads only its own settings.
+    fn restarts(&mut self) {
+        let chosen = self.settings.get(&RESTART_STRATEGY);
+        let chosen = chosen.unwrap_or(RestartStrategyType::ExponentialDelay);
         for setting in REGISTRY.iter() {
-            let owner = setting
-                .key
-                .strip_prefix("restart-strategy.")
-                .and_then(|rest| rest.split_once('.'));
-            if owner.is_some_and(|(strategy, _)| strategy != chosen) {
-                self.lose(&[setting], &RESTART_STRATEGY);
+            if restart_strategy_of(setting).is_some_and(|owner| owner != chosen) {
+                self.overrides(&RESTART_STRATEGY, &[setting]);
             }
         }
     }
 
-    fn of_state_and_time(&mut self) {
-        let settings = self.settings;
-        if settings.get(&RUNTIME_MODE) == RuntimeMode::Batch {
-            self.lose(
-                &[
-                    &STATE_TTL,
-                    &LATE_FIRE,
-                    &ALLOWED_LATENESS,
-                    &IDLE_TIMEOUT,
-                    &WATERMARK_INTERVAL,
-                ],
-                &RUNTIME_MODE,
-            );
-            // The job itself tells of the checkpoint interval.
-            self.lose(&[&CHECKPOINT_MODE, &UNALIGNED, &PROTOCOL], &RUNTIME_MODE);
-        }
-        if !settings.get(&LATE_FIRE) {
-            self.lose(&[&ALLOWED_LATENESS], &LATE_FIRE);
-        }
-        if settings.get(&OWNERSHIP) == Some(KeyOwnership::Modulo)
-            || settings.get(&OWNERSHIP) == Some(KeyOwnership::Consistent)
-        {
-            self.lose(&[&MAX_PARALLELISM], &OWNERSHIP);
-        }
-    }
-
-    fn of_processes(&mut self) {
+    fn processes(&mut self) {
         if self.settings.get(&SCHEDULE) == MoveSchedule::Hand {
-            self.lose(
-                &[&STARTERS, &START_AFTER, &MESSAGES, &MESSAGE_LATENCY],
+            self.overrides(
                 &SCHEDULE,
+                &[&STARTERS, &START_AFTER, &MESSAGES, &MESSAGE_LATENCY],
             );
         }
     }
 
-    fn lose(&mut self, losers: &[&'static SettingInfo], winner: &SettingInfo) {
+    /// States that `winner`, at its present value, leaves the `losers` without effect.
+    fn overrides(&mut self, winner: &SettingInfo, losers: &[&'static SettingInfo]) {
         for loser in losers {
-            if self.settings.is_changed(loser) && !self.losers.contains(&loser.key) {
-                self.tell(loser, "no effect", winner);
+            if self.settings.differs_from_default(loser) && !self.reported.contains(loser) {
+                self.report(loser, "no effect", winner);
             }
         }
     }
 
-    fn tell(&mut self, loser: &'static SettingInfo, effect: &str, winner: &SettingInfo) {
+    fn report(&mut self, loser: &'static SettingInfo, effect: &str, winner: &SettingInfo) {
         let asked = self.settings.text(loser).unwrap_or_default();
-        let cause = self
-            .settings
-            .text(winner)
-            .map_or("not set".into(), |text| format!("`{text}`"));
-        self.losers.push(loser.key);
+        let cause = match self.settings.text(winner) {
+            Some(text) => format!("`{text}`"),
+            None => "not set".into(),
+        };
+        self.reported.push(loser);
         self.warnings.push(format!(
             "`{}` = `{asked}` has {effect}, because `{}` is {cause}.",
             loser.key, winner.key
         ));
     }
+}
+
+/// Finds the strategy that a setting tunes. Flink keys each as `restart-strategy.STRATEGY.NAME`.
+fn restart_strategy_of(setting: &SettingInfo) -> Option<RestartStrategyType> {
+    let rest = setting.key.strip_prefix("restart-strategy.")?;
+    let (strategy, _) = rest.split_once('.')?;
+    RestartStrategyType::from_spelling(strategy)
 }

@@ -1,14 +1,17 @@
 //! Reads a setting's text by its kind.
+//!
+//! Weir reads a little more than the real engines do, such as `1.5 s` or `utc`. `real_values.rs`
+//! warns of such a value afterwards.
 
 use super::duration::{exact_millis, millis};
-use super::real_values::is_only_real;
-use super::{Engine, SettingInfo, SettingKind, SizeLimit};
-use crate::base::error::{Class, Error, Result, comma_list};
+use super::info::{Engine, SettingInfo, SettingKind};
+use crate::base::error::{Class, Error, Result};
 use crate::base::limits;
+use crate::base::time::Duration;
 use crate::base::units::Bytes;
 use crate::base::zone::Zone;
-use crate::sim::Duration;
 
+/// A value that has been checked against its setting's kind.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Parsed {
     Flag(bool),
@@ -16,70 +19,25 @@ pub enum Parsed {
     Number(f64),
     Size(SizeLimit),
     Duration(Duration),
+    /// A choice, in its usual spelling.
     Choice(&'static str),
     Zone(Zone),
-    Names,
+    /// A list, whose items are read from the text when they are needed.
+    List,
 }
 
-impl SettingKind {
-    /// What to write, for a message or the reference page.
-    pub fn expected(self) -> String {
-        match self {
-            SettingKind::Flag => "true or false".into(),
-            SettingKind::Count { least, most } => format!("a whole number from {least} to {most}"),
-            SettingKind::Fraction => "a number from 0 to 1".into(),
-            SettingKind::Factor => "a number from 0 up".into(),
-            SettingKind::Size => "a size such as 64k or 10MB".into(),
-            SettingKind::Duration { least_ms: 0 } => {
-                "a duration such as 500 ms, 2 s or PT2S".into()
-            }
-            SettingKind::Duration { least_ms } => {
-                format!("a duration such as 500 ms, 2 s or PT2S, at least {least_ms} ms")
-            }
-            SettingKind::Choice { known, .. } => format!("one of {}", comma_list(known)),
-            SettingKind::Names => "names with commas between them".into(),
-            SettingKind::Cost => "a duration such as 0.5 ms or 2 s".into(),
-            SettingKind::ByOperator(each) => {
-                format!(
-                    "a list like `name: value, name: value`, each value {}",
-                    each.expected()
-                )
-            }
-            SettingKind::Zone => {
-                "UTC, a region such as Europe/Paris, or an offset such as GMT+09:00".into()
-            }
-        }
-    }
-}
+/// A size, or `None` if a negative value has turned the feature off, as with Spark's thresholds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SizeLimit(pub Option<Bytes>);
 
 pub fn value(setting: &SettingInfo, text: &str) -> Result<Parsed> {
     let lower = text.to_lowercase();
-    let problem = || {
-        format!(
-            "`{}` must be {}, not `{text}`.",
-            setting.key,
-            setting.kind.expected()
-        )
-    };
-    let unsupported = || Error::unsupported(format!("`{}` = `{text}`", setting.key));
-    let within_a_year = |millis: u64| {
-        let naming = |error: Error| {
-            let message = format!("`{}` is too long. {}", setting.key, error.message);
-            error.with_message(message)
-        };
-        limits::TIME_MS.check(millis).map_err(naming)
-    };
-    if is_only_real(setting, text) {
-        return Err(unsupported());
-    }
     let parsed = match setting.kind {
         SettingKind::Flag => lower.parse().ok().map(Parsed::Flag),
         SettingKind::Count { least, most } => match text.parse::<u64>() {
-            Ok(count) if count > most => return Err(Class::WeirLimit.error(problem())),
-            count => count
-                .ok()
-                .filter(|count| *count >= least)
-                .map(|count| Parsed::Count(count as u32)),
+            Ok(count) if count > most => return Err(bad_value(Class::WeirLimit, setting, text)),
+            Ok(count) if count >= least => Some(Parsed::Count(count as u32)),
+            _ => None,
         },
         SettingKind::Fraction => java_double(text)
             .filter(|share| (0.0..=1.0).contains(share))
@@ -87,110 +45,132 @@ pub fn value(setting: &SettingInfo, text: &str) -> Result<Parsed> {
         SettingKind::Factor => java_double(text)
             .filter(|factor| *factor >= 0.0)
             .map(Parsed::Number),
-        SettingKind::Size => size(&lower).map(SizeLimit).map(Parsed::Size),
-        SettingKind::Duration { least_ms } => {
-            let millis = millis(&lower).filter(|millis| *millis >= least_ms || *millis == 0);
-            within_a_year(millis.unwrap_or(0))?;
-            millis.map(|millis| Parsed::Duration(Duration::millis(millis)))
-        }
-        SettingKind::Choice {
-            known,
-            unsupported: later,
-        } => {
-            if later.iter().any(|choice| choice.eq_ignore_ascii_case(text)) {
-                return Err(unsupported());
+        SettingKind::Size => size(&lower).map(Parsed::Size),
+        SettingKind::Duration { least_ms } => duration(setting, &lower, least_ms)?,
+        SettingKind::Cost => cost(setting, &lower)?,
+        SettingKind::Choice { known, unsupported } => {
+            let is_written = |word: &&str| word.eq_ignore_ascii_case(text);
+            if unsupported.iter().any(is_written) {
+                return Err(unsupported_value(setting, text));
             }
-            known
-                .iter()
-                .find(|choice| choice.eq_ignore_ascii_case(text))
-                .map(|choice| Parsed::Choice(choice))
+            known.iter().copied().find(is_written).map(Parsed::Choice)
         }
-        SettingKind::Names => Some(Parsed::Names),
-        SettingKind::Cost => {
-            let millis = exact_millis(&lower);
-            within_a_year(millis.unwrap_or(0.0) as u64)?;
-            millis.map(|millis| Parsed::Duration(Duration::nanos((millis * 1e6).round() as u64)))
-        }
-        SettingKind::ByOperator(each) => by_operator(setting, *each, text).map(|_| Parsed::Names),
         SettingKind::Zone => zone(setting, text)?.map(Parsed::Zone),
+        SettingKind::Names => Some(Parsed::List),
+        SettingKind::ByOperator(each) => by_operator(setting, *each, text).map(|_| Parsed::List),
     };
-    parsed.ok_or_else(|| Class::InvalidConfValue.error(problem()))
+    parsed.ok_or_else(|| bad_value(Class::InvalidConfValue, setting, text))
 }
 
+fn bad_value(class: Class, setting: &SettingInfo, text: &str) -> Error {
+    let key = setting.key;
+    let expected = setting.kind.expected();
+    class.error(format!("`{key}` must be {expected}, not `{text}`."))
+}
+
+/// Refuses a value that the real engine accepts.
+pub fn unsupported_value(setting: &SettingInfo, text: &str) -> Error {
+    Error::unsupported(format!("`{}` = `{text}`", setting.key))
+}
+
+/// Reads a list such as `a: 1, b: 2`, whose values are of the kind `each`.
 pub fn by_operator<'a>(
     setting: &SettingInfo,
-    kind: SettingKind,
+    each: SettingKind,
     text: &'a str,
 ) -> Option<Vec<(&'a str, Parsed)>> {
-    let entry = |entry: &'a str| {
-        let (name, text) = entry.split_once(':')?;
-        Some((
-            name.trim(),
-            value(&SettingInfo { kind, ..*setting }, text.trim()).ok()?,
-        ))
+    let entry_setting = SettingInfo {
+        kind: each,
+        ..*setting
     };
-    text.split(',')
-        .filter(|entry| !entry.trim().is_empty())
-        .map(entry)
-        .collect()
+    let mut entries = Vec::new();
+    for entry in text.split(',').filter(|entry| !entry.trim().is_empty()) {
+        let (name, text) = entry.split_once(':')?;
+        entries.push((name.trim(), value(&entry_setting, text.trim()).ok()?));
+    }
+    Some(entries)
 }
 
-fn number_and_unit(text: &str) -> (&str, &str) {
+fn duration(setting: &SettingInfo, text: &str, least_ms: u64) -> Result<Option<Parsed>> {
+    let Some(millis) = millis(text).filter(|millis| *millis >= least_ms || *millis == 0) else {
+        return Ok(None);
+    };
+    check_length(setting, millis)?;
+    Ok(Some(Parsed::Duration(Duration::millis(millis))))
+}
+
+fn cost(setting: &SettingInfo, text: &str) -> Result<Option<Parsed>> {
+    let Some(millis) = exact_millis(text) else {
+        return Ok(None);
+    };
+    check_length(setting, millis as u64)?;
+    let nanos = (millis * 1e6).round() as u64;
+    Ok(Some(Parsed::Duration(Duration::nanos(nanos))))
+}
+
+/// Refuses a duration that is longer than a run may last.
+fn check_length(setting: &SettingInfo, millis: u64) -> Result<()> {
+    limits::TIME_MS.check(millis).map_err(|error| {
+        let message = format!("`{}` is too long. {}", setting.key, error.message);
+        error.with_message(message)
+    })
+}
+
+/// Reads a size in lower case. As in Spark, `k`, `kb`, `ki` and `kib` all mean 1,024 bytes.
+fn size(text: &str) -> Option<SizeLimit> {
+    const PREFIXES: [&str; 6] = ["", "k", "m", "g", "t", "p"];
+
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    (number.trim(), unit)
-}
-
-fn size(text: &str) -> Option<Option<Bytes>> {
-    let (number, unit) = number_and_unit(text);
     let prefix = unit
         .strip_suffix("ib")
         .or(unit.strip_suffix(['b', 'i']))
         .unwrap_or(unit);
-    let power = ["", "k", "m", "g", "t", "p"]
-        .iter()
-        .position(|known| *known == prefix)?;
-    let bytes = number.parse::<i64>().ok()?.checked_mul(1 << (10 * power))?;
-    Some(u64::try_from(bytes).ok().map(Bytes))
+    let power = PREFIXES.iter().position(|known| *known == prefix)?;
+    let number: i64 = number.trim().parse().ok()?;
+    let bytes = number.checked_mul(1 << (10 * power))?;
+    Some(SizeLimit(u64::try_from(bytes).ok().map(Bytes)))
 }
 
-/// A number as Java reads it, which may end in the letter of its type, as in `0.5d`.
+/// Reads a number as Java does. It may end in the letter of its type, as in `0.5d`.
 pub fn java_double(text: &str) -> Option<f64> {
-    let number = text
-        .parse()
-        .ok()
-        .or_else(|| text.strip_suffix(['d', 'f', 'D', 'F'])?.parse().ok());
-    // Rust also reads `inf`, where Java wants the whole word.
-    number.filter(|_| !text.to_lowercase().ends_with("inf"))
+    // Rust reads `inf`, but Java wants the whole word.
+    if text.to_lowercase().ends_with("inf") {
+        return None;
+    }
+    let without_type = || text.strip_suffix(['d', 'f', 'D', 'F'])?.parse().ok();
+    text.parse().ok().or_else(without_type)
 }
 
-/// Spark takes Java's short ids, such as `PST`, and Flink does not.
+/// Reads a time zone. A misspelt region is an error of its own, which suggests a real one.
 fn zone(setting: &SettingInfo, text: &str) -> Result<Option<Zone>> {
-    let zone = if setting.engine == Engine::Spark {
-        Zone::named(text)
-    } else {
-        Zone::of_id(text)
+    // Spark accepts Java's short ids, such as `PST`, and Flink does not.
+    let zone = match setting.engine {
+        Engine::Spark => Zone::named(text),
+        Engine::Flink | Engine::Processes => Zone::of_id(text),
     };
     match zone {
         Ok(zone) => Ok(Some(zone)),
         Err(unknown_region) if text.contains('/') => Err(unknown_region),
-        Err(_) => Ok(zone_offset(&text.to_lowercase())
-            .map(|seconds| Zone::Fixed(i64::from(seconds) * 1_000_000))),
+        Err(_) => Ok(lenient_offset(&text.to_lowercase())),
     }
 }
 
-fn zone_offset(text: &str) -> Option<i32> {
-    let offset = ["etc/utc", "utc", "gmt", "z"]
-        .iter()
-        .find_map(|name| text.strip_prefix(name))
-        .unwrap_or(text);
-    let (sign, clock) = match offset.split_at_checked(1) {
-        None if offset.is_empty() && !text.is_empty() => return Some(0),
-        Some(("+", clock)) => (1, clock),
-        Some(("-", clock)) => (-1, clock),
+/// Reads an offset that Java would not, such as `utc` or `gmt+5:30`.
+fn lenient_offset(text: &str) -> Option<Zone> {
+    const UTC_NAMES: [&str; 4] = ["etc/utc", "utc", "gmt", "z"];
+
+    if UTC_NAMES.contains(&text) {
+        return Some(Zone::UTC);
+    }
+    let after_name = UTC_NAMES.iter().find_map(|name| text.strip_prefix(name));
+    let (sign, clock) = match after_name.unwrap_or(text).split_at_checked(1)? {
+        ("+", clock) => (1, clock),
+        ("-", clock) => (-1, clock),
         _ => return None,
     };
     let (hours, minutes) = clock.split_once(':').unwrap_or((clock, "0"));
-    let (hours, minutes) = (hours.parse::<u8>().ok()?, minutes.parse::<u8>().ok()?);
-    (hours <= 18 && minutes < 60)
-        .then(|| sign * (i32::from(hours) * 3600 + i32::from(minutes) * 60))
+    let hours = hours.parse::<u8>().ok().filter(|hours| *hours <= 18)?;
+    let minutes = minutes.parse::<u8>().ok().filter(|minutes| *minutes < 60)?;
+    let seconds = i64::from(hours) * 3600 + i64::from(minutes) * 60;
+    Some(Zone::Fixed(sign * seconds * 1_000_000))
 }

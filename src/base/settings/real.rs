@@ -7,19 +7,21 @@
 
 use std::sync::LazyLock;
 
-use super::{Engine, duration, parse};
+use super::info::Engine;
+use super::{duration, parse};
 
 static SPARK: LazyLock<Vec<RealSetting>> = LazyLock::new(|| read(include_str!("keys/spark.tsv")));
 static FLINK: LazyLock<Vec<RealSetting>> = LazyLock::new(|| read(include_str!("keys/flink.tsv")));
 
+/// The type that the real engine gives a setting.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Type {
+pub enum RealType {
     Boolean,
     Integer,
     Double,
     Size,
     Duration,
-    /// Its values, with `|` between them.
+    /// One of these values, which have `|` between them.
     Enum(&'static str),
     Map,
     /// Spark has removed the setting, and takes it only at its last default.
@@ -29,14 +31,14 @@ pub enum Type {
 
 pub struct RealSetting {
     pub key: &'static str,
-    pub value_type: Type,
-    /// `None` if it has none, or one that depends on the machine.
+    pub value_type: RealType,
+    /// The default, unless there is none or it depends on the machine.
     pub default: Option<&'static str>,
-    /// With spaces between them.
+    /// The older and fallback keys, with spaces between them.
     other_names: &'static str,
 }
 
-/// In the order of their keys.
+/// Lists an engine's settings, in the order of their keys.
 pub fn all(engine: Engine) -> &'static [RealSetting] {
     match engine {
         Engine::Spark => &SPARK,
@@ -45,7 +47,7 @@ pub fn all(engine: Engine) -> &'static [RealSetting] {
     }
 }
 
-/// The setting whose own key this is.
+/// Finds a setting by its own current key.
 pub fn with_key(engine: Engine, key: &str) -> Option<&'static RealSetting> {
     let settings = all(engine);
     settings
@@ -54,15 +56,12 @@ pub fn with_key(engine: Engine, key: &str) -> Option<&'static RealSetting> {
         .map(|position| &settings[position])
 }
 
-/// The setting that the real engine sets when it is given `key`.
+/// Finds the setting that the real engine sets when it is given `key`.
 pub fn find(engine: Engine, key: &str) -> Option<&'static RealSetting> {
+    let settings = all(engine);
     with_key(engine, key)
-        .or_else(|| {
-            all(engine)
-                .iter()
-                .find(|setting| setting.other_names().any(|name| name == key))
-        })
-        .or_else(|| all(engine).iter().find(|setting| setting.has_member(key)))
+        .or_else(|| settings.iter().find(|setting| setting.is_also_called(key)))
+        .or_else(|| settings.iter().find(|setting| setting.has_member(key)))
 }
 
 impl RealSetting {
@@ -70,75 +69,75 @@ impl RealSetting {
         self.other_names.split_whitespace()
     }
 
+    pub fn is_also_called(&self, key: &str) -> bool {
+        self.other_names().any(|name| name == key)
+    }
+
     /// Whether `key` is an entry of this map, or fills in the placeholders of this key.
     fn has_member(&self, key: &str) -> bool {
-        if self.value_type == Type::Map
-            && key
-                .strip_prefix(self.key)
-                .is_some_and(|entry| entry.starts_with('.'))
-        {
+        let entry = key.strip_prefix(self.key);
+        if self.value_type == RealType::Map && entry.is_some_and(|entry| entry.starts_with('.')) {
             return true;
         }
         if !self.key.contains('<') {
             return false;
         }
-        // A placeholder at the end takes all that is left, dots included.
         let mut parts = key.split('.');
-        let mut fits = |own: &str| {
-            parts
-                .next()
-                .is_some_and(|part| part == own || own.starts_with('<'))
-        };
-        self.key.split('.').all(&mut fits) && (parts.next().is_none() || self.key.ends_with('>'))
+        for pattern in self.key.split('.') {
+            match parts.next() {
+                Some(part) if part == pattern || pattern.starts_with('<') => {}
+                _ => return false,
+            }
+        }
+        // A placeholder at the end takes all that is left, dots included.
+        parts.next().is_none() || self.key.ends_with('>')
     }
 }
 
-impl Type {
-    /// One spelling for all the ways to write a value, so that two can be compared. `None` if
-    /// `text` is not of this type.
+impl RealType {
+    /// Maps all the ways to write one value to one spelling, so that two values can be compared.
+    /// Returns `None` if the real engine cannot read `text` as this type.
     pub fn normalized(self, engine: Engine, text: &str) -> Option<String> {
         let text = text.trim().to_lowercase();
         match self {
-            Type::Boolean => text.parse::<bool>().ok().map(|flag| flag.to_string()),
-            Type::Integer => text.parse::<i64>().ok().map(|number| number.to_string()),
-            Type::Double => parse::java_double(&text).map(|number| number.to_string()),
-            Type::Size if engine == Engine::Spark => {
+            RealType::Boolean => text.parse::<bool>().ok().map(|flag| flag.to_string()),
+            RealType::Integer => text.parse::<i64>().ok().map(|number| number.to_string()),
+            RealType::Double => parse::java_double(&text).map(|number| number.to_string()),
+            RealType::Size if engine == Engine::Spark => {
                 spark_bytes(&text).map(|bytes| bytes.to_string())
             }
-            Type::Size => flink_bytes(&text).map(|bytes| bytes.to_string()),
-            Type::Duration if engine == Engine::Spark => spark_duration(&text),
-            Type::Duration if duration::is_flinks(&text) => {
+            RealType::Size => flink_bytes(&text).map(|bytes| bytes.to_string()),
+            RealType::Duration if engine == Engine::Spark => spark_duration(&text),
+            RealType::Duration if duration::is_flink_duration(&text) => {
                 duration::millis(&text).map(|millis| millis.to_string())
             }
-            Type::Duration => None,
-            Type::Enum(values) => values
+            RealType::Duration => None,
+            RealType::Enum(values) => values
                 .split('|')
                 .any(|value| value.eq_ignore_ascii_case(&text))
                 .then_some(text),
-            Type::Map | Type::Removed | Type::Text => Some(text),
+            RealType::Map | RealType::Removed | RealType::Text => Some(text),
         }
     }
 
-    /// What to write, for a message.
+    /// Says what to write, for a message.
     pub fn expected(self) -> String {
         match self {
-            Type::Boolean => "true or false".into(),
-            Type::Integer => "a whole number".into(),
-            Type::Double => "a number".into(),
-            Type::Size => "a size such as 64k or 10mb".into(),
-            Type::Duration => "a duration such as 500ms or 2s".into(),
-            Type::Enum(values) => format!("one of {}", values.replace('|', ", ")),
-            Type::Map | Type::Removed | Type::Text => "text".into(),
+            RealType::Boolean => "true or false".into(),
+            RealType::Integer => "a whole number".into(),
+            RealType::Double => "a number".into(),
+            RealType::Size => "a size such as 64k or 10mb".into(),
+            RealType::Duration => "a duration such as 500ms or 2s".into(),
+            RealType::Enum(values) => format!("one of {}", values.replace('|', ", ")),
+            RealType::Map | RealType::Removed | RealType::Text => "text".into(),
         }
     }
 }
 
 /// Cuts a whole number, which may be negative, from the unit that follows it.
 fn number_and_unit(text: &str) -> Option<(i64, &str)> {
-    let (number, unit) = text.split_at(
-        text.find(|next: char| !next.is_ascii_digit() && next != '-')
-            .unwrap_or(text.len()),
-    );
+    let number_end = text.find(|next: char| !next.is_ascii_digit() && next != '-');
+    let (number, unit) = text.split_at(number_end.unwrap_or(text.len()));
     Some((number.parse().ok()?, unit))
 }
 
@@ -198,14 +197,16 @@ fn read_line(line: &'static str) -> RealSetting {
     let mut field = || fields.next().unwrap_or_default();
     let key = field();
     let value_type = match field() {
-        "boolean" => Type::Boolean,
-        "int" | "long" => Type::Integer,
-        "double" => Type::Double,
-        "size" => Type::Size,
-        "duration" => Type::Duration,
-        "map" => Type::Map,
-        "removed" => Type::Removed,
-        other => other.strip_prefix("enum ").map_or(Type::Text, Type::Enum),
+        "boolean" => RealType::Boolean,
+        "int" | "long" => RealType::Integer,
+        "double" => RealType::Double,
+        "size" => RealType::Size,
+        "duration" => RealType::Duration,
+        "map" => RealType::Map,
+        "removed" => RealType::Removed,
+        other => other
+            .strip_prefix("enum ")
+            .map_or(RealType::Text, RealType::Enum),
     };
     let default = Some(field()).filter(|default| !default.is_empty());
     RealSetting {
@@ -234,15 +235,9 @@ mod tests {
 
     #[test]
     fn every_implemented_setting_is_real_or_weirs_own() {
-        for setting in REGISTRY
-            .iter()
-            .filter(|setting| !setting.key.starts_with("weir."))
-        {
-            assert!(
-                with_key(setting.engine, setting.key).is_some(),
-                "{}",
-                setting.key
-            );
+        for setting in REGISTRY.iter().filter(|setting| !setting.is_weirs_own()) {
+            let is_real = with_key(setting.engine, setting.key).is_some();
+            assert!(is_real, "{}", setting.key);
         }
     }
 

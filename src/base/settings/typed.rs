@@ -3,14 +3,22 @@
 //! A user types text, so parsing, knobs and the reference page all work with an untyped
 //! [`SettingInfo`]. The engines read through a [`Setting<T>`], which can only give a `T`. A setting
 //! with no default has the type `Option<T>`, so its reader has to say what an unset value means.
+//!
+//! A declaration ties the text's syntax to the type, so the compiler rejects a mismatch:
+//!
+//! ```text
+//! FLAG              ValueSyntax<bool>
+//! FLAG.or("true")   Accepted<bool>           declares a Setting<bool>
+//! FLAG.optional()   Accepted<Option<bool>>   declares a Setting<Option<bool>>
+//! ```
 
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use super::{Engine, Parsed, SettingInfo, SettingKind};
+use super::info::{Engine, SettingInfo, SettingKind};
+use super::parse::{Parsed, SizeLimit};
 use crate::base::limits;
 use crate::base::time::Duration;
-use crate::base::units::Bytes;
 use crate::base::zone::Zone;
 
 /// A setting whose value is a `T`.
@@ -56,7 +64,8 @@ impl<T> Deref for Setting<T> {
 
 /// A type that the value of a setting can have.
 pub trait SettingValue: Sized {
-    /// `None` if the setting is unset.
+    /// Converts a parsed value, which is `None` if the setting is unset. Only an optional type can
+    /// be made from that.
     fn from_parsed(parsed: Option<Parsed>) -> Option<Self>;
 }
 
@@ -67,6 +76,17 @@ pub trait Choice: Copy + PartialEq + 'static {
     const SPELLINGS: &[&str];
     /// The words that the real engine also takes, and that Weir refuses.
     const UNSUPPORTED: &[&str] = &[];
+
+    fn from_spelling(word: &str) -> Option<Self> {
+        let position = Self::SPELLINGS.iter().position(|known| *known == word)?;
+        Some(Self::VARIANTS[position])
+    }
+
+    /// How a user writes this variant.
+    fn spelling(self) -> &'static str {
+        let position = Self::VARIANTS.iter().position(|variant| *variant == self);
+        Self::SPELLINGS[position.expect("every variant is listed")]
+    }
 }
 
 /// The type of a setting that lists names. `Settings::names` reads one.
@@ -98,17 +118,12 @@ setting_values! {
     SizeLimit: Size,
 }
 
-/// A size that a negative value turns off, as Spark's thresholds are.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct SizeLimit(pub Option<Bytes>);
-
 impl<T: Choice> SettingValue for T {
     fn from_parsed(parsed: Option<Parsed>) -> Option<T> {
-        let parsed = parsed?;
-        let position = T::SPELLINGS
-            .iter()
-            .position(|word| parsed == Parsed::Choice(word))?;
-        Some(T::VARIANTS[position])
+        match parsed? {
+            Parsed::Choice(word) => T::from_spelling(word),
+            other => unreachable!("{other:?} was parsed for a choice"),
+        }
     }
 }
 
@@ -141,11 +156,12 @@ impl<T> ValueSyntax<T> {
         }
     }
 
-    /// `default` is written as a user would write it.
+    /// Gives the setting a default, which is written as a user would write it.
     pub const fn or(self, default: &'static str) -> Accepted<T> {
         self.with_default(Some(default))
     }
 
+    /// Leaves the setting unset by default.
     pub const fn optional(self) -> Accepted<Option<T>> {
         self.with_default(None)
     }
@@ -179,6 +195,7 @@ pub const fn count(least: u64, most: u64) -> ValueSyntax<u32> {
     ValueSyntax::new(SettingKind::Count { least, most })
 }
 
+/// A duration that is either zero or at least `least_ms`.
 pub const fn duration_from_ms(least_ms: u64) -> ValueSyntax<Duration> {
     ValueSyntax::new(SettingKind::Duration { least_ms })
 }

@@ -19,21 +19,25 @@
 
 use std::sync::LazyLock;
 
-use super::{Engine, real};
+use super::info::Engine;
+use super::real;
 
 static SPARK: LazyLock<Vec<Ruling>> =
     LazyLock::new(|| read(Engine::Spark, include_str!("keys/spark-verdicts.txt")));
 static FLINK: LazyLock<Vec<Ruling>> =
     LazyLock::new(|| read(Engine::Flink, include_str!("keys/flink-verdicts.txt")));
 
+/// What Weir does with a real setting that it does not implement.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum KeyVerdict {
-    /// It can change rows or plans, so it is accepted only at a value that changes nothing.
+    /// The setting can change rows or plans, so it is accepted only at a value that changes
+    /// nothing.
     Fixed,
-    /// It tunes the query, and changes neither rows nor plans in Weir. It gives a warning, and an
-    /// export keeps it.
+    /// The setting tunes the query, and changes neither rows nor plans in Weir. It gives a warning,
+    /// and an export keeps it.
     Tuning,
-    /// It describes the cluster or the client. It gives a warning, and an export leaves it out.
+    /// The setting describes the cluster or the client. It gives a warning, and an export leaves it
+    /// out.
     Cluster,
 }
 
@@ -42,20 +46,22 @@ pub struct Ruling {
     /// A key, or for a family the start of one.
     name: &'static str,
     is_family: bool,
+    /// Whether the line is for keys that the engine accepts without listing them.
     is_unlisted: bool,
     /// Whether it is a family whose members have changed since it was classified.
     is_stale: bool,
     pub verdict: KeyVerdict,
     pub reason: &'static str,
+    /// The value that Weir behaves as, if that is not the real default.
     pub also_accepted: Option<&'static str>,
 }
 
-/// For the key of a listed setting. `None` if it has not been classified.
+/// Finds the ruling on a setting that the engine lists, or `None` if it has not been classified.
 pub fn of_listed(engine: Engine, key: &str) -> Option<&'static Ruling> {
     deciding(all(engine).iter().filter(|ruling| !ruling.is_unlisted), key)
 }
 
-/// For a key that the engine does not list.
+/// Finds the ruling on a key that the engine does not list.
 pub fn of_unlisted(engine: Engine, key: &str) -> Option<&'static Ruling> {
     deciding(all(engine).iter().filter(|ruling| ruling.is_unlisted), key)
 }
@@ -68,6 +74,7 @@ fn all(engine: Engine) -> &'static [Ruling] {
     }
 }
 
+/// Picks the most specific ruling that covers `key`. If that one is stale, no wider one stands in.
 fn deciding<'r>(rulings: impl Iterator<Item = &'r Ruling>, key: &str) -> Option<&'r Ruling> {
     let covering = rulings.filter(|ruling| ruling.covers(key));
     covering
@@ -173,9 +180,9 @@ mod tests {
     fn every_real_key_is_implemented_or_classified() {
         for engine in ENGINES {
             let stale = all(engine).iter().filter(|ruling| ruling.is_stale);
-            let lines: Vec<String> = stale
-                .map(|it| format!("{}* {}", it.name, checksum(engine, it.name)))
-                .collect();
+            let line =
+                |family: &Ruling| format!("{}* {}", family.name, checksum(engine, family.name));
+            let lines: Vec<String> = stale.map(line).collect();
             assert!(
                 lines.is_empty(),
                 "Read what the new members of these families do, and then write: {lines:#?}"

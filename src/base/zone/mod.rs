@@ -28,6 +28,7 @@ pub enum At {
     Reading(i64),
 }
 
+/// A time zone, like Java's `ZoneId`.
 #[derive(Clone, Copy, Debug)]
 pub enum Zone {
     /// This many microseconds ahead of UTC.
@@ -144,8 +145,8 @@ fn micros(offset: Offset) -> i64 {
     i64::from(offset.seconds()) * MICROS_PER_SECOND
 }
 
-/// Clocks change on whole seconds. Rounding down first keeps a time just before a change of before
-/// 1970 on its side.
+/// Rounds down to a whole second, on which clocks change. Rounding towards zero instead would carry
+/// a time before 1970 across a change that comes just after it.
 fn timestamp(micros: i64) -> Timestamp {
     let nearest = if micros < 0 {
         Timestamp::MIN
@@ -157,16 +158,13 @@ fn timestamp(micros: i64) -> Timestamp {
 
 /// Cuts `2024-03-07 10:00:00+02:00` into the reading of the clock and the zone, if it names one.
 pub fn split_off(timestamp: &str) -> (&str, Option<&str>) {
-    let zone_start = timestamp
-        .match_indices(':')
-        .nth(1)
-        .and_then(|(seconds, _)| {
-            let is_of_clock = |next: char| next.is_ascii_digit() || matches!(next, ':' | '.');
-            timestamp[seconds..]
-                .find(|next| !is_of_clock(next))
-                .map(|length| seconds + length)
-        });
-    zone_start.map_or((timestamp, None), |start| {
-        (&timestamp[..start], Some(timestamp[start..].trim()))
-    })
+    let Some((before_seconds, _)) = timestamp.match_indices(':').nth(1) else {
+        return (timestamp, None);
+    };
+    let is_of_clock = |next: char| next.is_ascii_digit() || matches!(next, ':' | '.');
+    let Some(seconds_length) = timestamp[before_seconds..].find(|next| !is_of_clock(next)) else {
+        return (timestamp, None);
+    };
+    let (reading, zone) = timestamp.split_at(before_seconds + seconds_length);
+    (reading, Some(zone.trim()))
 }

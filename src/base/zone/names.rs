@@ -122,6 +122,8 @@ fn load(name: &str) -> Option<TimeZone> {
     is_known_to_java.then_some(rules)
 }
 
+/// Reads `Z`, `+8`, `+08:30`, `+083015` and the like, of up to 18 hours, as `ZoneOffset.of` does.
+/// The offset may follow `UTC`, `GMT` or `UT`.
 fn fixed_offset(name: &str) -> Option<Zone> {
     if matches!(name, "Z" | "UT" | "UTC" | "GMT") {
         return Some(Zone::UTC);
@@ -167,6 +169,7 @@ fn split_sign(offset: &str) -> Option<(i64, &str)> {
         .then_some((sign, clock))
 }
 
+/// Reads a number, unless it is `limit` or more.
 fn below(digits: &str, limit: i64) -> Option<i64> {
     digits.parse().ok().filter(|number| *number < limit)
 }

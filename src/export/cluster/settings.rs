@@ -208,7 +208,7 @@ fn exported_value(
 /// Only settings of the query are exported. The others can name a host, a folder or a command for
 /// the JVM to run.
 fn why_left_out(key: &str, value: &str, in_force: &Settings) -> Option<OmissionReason> {
-    let Some(passed) = in_force.passed(key) else {
+    let Some(ignored) = in_force.ignored(key) else {
         if key.starts_with("weir.") {
             return Some(OmissionReason::SimulatorSetting);
         }
@@ -218,10 +218,10 @@ fn why_left_out(key: &str, value: &str, in_force: &Settings) -> Option<OmissionR
         return None;
     };
     let could_name_a_place = value.contains(['/', '\\', ':', '.']) && value.parse::<f64>().is_err();
-    match passed.verdict {
+    match ignored.verdict {
         KeyVerdict::Cluster => Some(OmissionReason::ClusterSetting),
         KeyVerdict::Tuning if could_name_a_place => Some(OmissionReason::ClusterSetting),
-        KeyVerdict::Tuning if !passed.is_valid => Some(OmissionReason::InvalidSetting),
+        KeyVerdict::Tuning if !ignored.is_valid => Some(OmissionReason::InvalidSetting),
         KeyVerdict::Tuning | KeyVerdict::Fixed => None,
     }
 }

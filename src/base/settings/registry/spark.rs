@@ -1,7 +1,7 @@
-//! Spark's settings.
+//! Spark's settings. Each has the key of its counterpart in Spark, which for most is in `SQLConf`.
 
-use crate::base::settings::SizeLimit;
 use crate::base::settings::choices::OnlyOff;
+use crate::base::settings::parse::SizeLimit;
 use crate::base::settings::typed::{
     FACTOR, FLAG, FRACTION, NAMES, Names, SIZE, TASKS, ZONE, count, one_of,
 };
