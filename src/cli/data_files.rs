@@ -1,4 +1,4 @@
-//! Reading the files that a script's tables name.
+//! Reads the files that a script's tables name.
 //!
 //! A scenario file may come from a stranger, and `weir link` and `weir export` pass on whatever it
 //! has read. So it may read only below its own folder. A script given with `--sql` is the user's
@@ -18,9 +18,10 @@ use crate::scenario::Scenario;
 pub enum FileAccess {
     /// A link and a built-in lesson read nothing.
     Nowhere,
-    /// This folder, with its symbolic links resolved, and the folders inside it, without hidden
-    /// files.
+    /// A scenario file reads its own folder and the folders inside it, except for hidden files. The
+    /// path has its symbolic links resolved.
     Below(PathBuf),
+    /// A script that was given with `--sql` reads any path.
     Anywhere,
 }
 
@@ -42,11 +43,8 @@ impl FileAccess {
         };
         let mut out_of_reach = Vec::new();
         for name in scenario.paths_named() {
-            if scenario
-                .files
-                .keys()
-                .any(|held| plan::is_under(held, &name))
-            {
+            let mut held = scenario.files.keys();
+            if held.any(|file| plan::is_under(file, &name)) {
                 continue;
             }
             let path = folder.join(&name);
@@ -63,8 +61,10 @@ impl FileAccess {
     }
 
     fn allows(&self, path: &Path) -> bool {
-        let FileAccess::Below(folder) = self else {
-            return matches!(self, FileAccess::Anywhere);
+        let folder = match self {
+            FileAccess::Nowhere => return false,
+            FileAccess::Anywhere => return true,
+            FileAccess::Below(folder) => folder,
         };
         match path.canonicalize() {
             // The folder may be someone's home, where hidden files hold their keys.
@@ -85,7 +85,7 @@ fn is_hidden(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".")
 }
 
-/// The file at `path`, or the files in the folder there, each with its name in the scenario.
+/// Lists the file at `path`, or the files in the folder there, each with its name in the scenario.
 fn files_at(name: &str, path: &Path) -> Vec<(String, PathBuf)> {
     if path.is_file() {
         return vec![(name.to_owned(), path.to_owned())];
@@ -95,38 +95,31 @@ fn files_at(name: &str, path: &Path) -> Vec<(String, PathBuf)> {
         let file_name = entry.file_name().to_string_lossy().into_owned();
         // Both engines pass over hidden files and markers such as _SUCCESS.
         if entry.path().is_file() && !file_name.starts_with(['.', '_']) {
-            files.push((
-                format!("{}/{file_name}", name.trim_end_matches('/')),
-                entry.path(),
-            ));
+            let folder = name.trim_end_matches('/');
+            files.push((format!("{folder}/{file_name}"), entry.path()));
         }
     }
     files
 }
 
-/// A sink has a path too, which is never read and so may be anywhere. Only planning can tell the
-/// two apart.
+/// Fails if the query needs a path that is out of reach. A sink has a path too, which is never read
+/// and so may be anywhere. Only planning can tell the two apart.
 fn refuse_if_needed(scenario: &Scenario, out_of_reach: &[String]) -> Result<()> {
     if out_of_reach.is_empty() {
         return Ok(());
     }
-    let Some(mut missing) = Run::start(scenario)
-        .err()
-        .filter(|error| error.class == Class::PathNotFound)
-    else {
+    let missing = match Run::start(scenario) {
+        Err(error) if error.class == Class::PathNotFound => error,
+        _ => return Ok(()),
+    };
+    let is_blamed = |name: &&String| missing.message.contains(&format!("`{name}`"));
+    let Some(name) = out_of_reach.iter().find(is_blamed) else {
         return Ok(());
     };
-    let Some(name) = out_of_reach
-        .iter()
-        .find(|name| missing.message.contains(&format!("`{name}`")))
-    else {
-        return Ok(());
-    };
-    missing.message = format!(
+    Err(missing.with_message(format!(
         "`{name}` is hidden or outside the folder of the scenario file, and a scenario reads only \
          below its own folder. Move the data there, or pass it with --table."
-    );
-    Err(missing)
+    )))
 }
 
 pub fn unreadable(path: &Path, error: io::Error) -> Error {

@@ -1,4 +1,19 @@
-//! What `--help` shows under each command.
+//! The examples that `--help` shows under each command. A test checks that each is a valid call.
+
+pub const OVERVIEW: &str = "\
+Examples:
+  weir lessons
+  weir run --lesson adaptive-join
+  weir run clicks.toml --set parallelism.default=3 --json
+  weir run --mode batch --table sales=sales.csv --sql 'SELECT shop, sum(amount) FROM sales GROUP \
+                            BY shop'
+  weir link clicks.toml
+  weir export clicks.toml --out clicks
+  weir find-failure --lesson barriers --set execution.checkpointing.mode=AT_LEAST_ONCE
+
+A scenario file such as clicks.toml comes from the File tab of the page, or is written by hand.
+
+Exit status: 0 on success, 1 if the scenario is refused or its query fails, 2 for a wrong call.";
 
 pub const RUN: &str = "\
 Examples:
@@ -40,18 +55,20 @@ Examples:
 mod tests {
     use clap::CommandFactory;
 
-    use crate::cli::Arguments;
+    use crate::cli::arguments::Arguments;
 
-    /// As a shell would split it, given only single quotes.
+    /// Splits a line as a shell would, if it has only single quotes.
     fn words(line: &str) -> Vec<&str> {
-        let split = |(index, piece)| {
-            if index % 2 == 1 {
-                vec![piece]
+        let mut words = Vec::new();
+        for (position, piece) in line.split('\'').enumerate() {
+            let is_quoted = position % 2 == 1;
+            if is_quoted {
+                words.push(piece);
             } else {
-                str::split_whitespace(piece).collect()
+                words.extend(piece.split_whitespace());
             }
-        };
-        line.split('\'').enumerate().flat_map(split).collect()
+        }
+        words
     }
 
     #[test]

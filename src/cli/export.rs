@@ -1,4 +1,5 @@
-//! `weir export`.
+//! `weir export`, which writes the folder that `export::cluster` builds. Every check comes before
+//! the first write, so a refusal leaves the disk as it was.
 
 use std::fs;
 use std::io::{self, ErrorKind};
@@ -26,21 +27,16 @@ pub struct ExportOptions {
     no_result: bool,
 }
 
-pub fn export(
-    scenario: &Scenario,
-    ExportOptions {
-        out,
-        force,
-        no_result,
-    }: &ExportOptions,
-) -> Result<String> {
-    if !force && !entries(out)?.is_empty() {
+/// Writes the folder, and returns a summary to print.
+pub fn export(scenario: &Scenario, options: &ExportOptions) -> Result<String> {
+    let out = &options.out;
+    if !options.force && !entries(out)?.is_empty() {
+        let out = out.display();
         return Err(refusal(format!(
-            "{} is not empty. Name another folder, or add --force.",
-            out.display()
+            "{out} is not empty. Name another folder, or add --force."
         )));
     }
-    let run = if *no_result {
+    let run = if options.no_result {
         Run::start(scenario)?
     } else {
         progress::run_to_end(scenario)?
@@ -51,14 +47,19 @@ pub fn export(
     check_no_stray_data(&folder, out)?;
     for (path, text) in &folder.files {
         let path = out.join(path);
-        let written =
-            fs::create_dir_all(path.parent().unwrap_or(out)).and_then(|()| fs::write(&path, text));
-        written.map_err(|error| unwritable(&path, error))?;
+        write_file(&path, text).map_err(|error| unwritable(&path, error))?;
     }
     if let Some(failure) = &run.failure {
         terminal::warn(&format!("the query fails in Weir: {failure}"));
     }
     Ok(summary(&folder, out))
+}
+
+fn write_file(path: &Path, text: &str) -> io::Result<()> {
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
+    fs::write(path, text)
 }
 
 fn refusal(message: String) -> Error {
@@ -69,16 +70,18 @@ fn unwritable(path: &Path, error: io::Error) -> Error {
     refusal(format!("{} cannot be written: {error}.", path.display()))
 }
 
-/// None for a folder that does not exist yet.
+/// Lists a folder. One that does not exist yet is empty.
 fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
-    match fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
-    {
+    let listed =
+        fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    match listed {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
         listed => listed.map_err(|error| unwritable(folder, error)),
     }
 }
 
-/// A table reads every file in its folder, so one from an earlier export would add rows.
+/// Refuses to export beside a table's old files. A table reads every file in its folder, so one
+/// that is left from an earlier export would add rows.
 fn check_no_stray_data(folder: &Folder, out: &Path) -> Result<()> {
     let data: Vec<PathBuf> = folder
         .files
@@ -89,14 +92,13 @@ fn check_no_stray_data(folder: &Folder, out: &Path) -> Result<()> {
     let mut tables: Vec<&Path> = data.iter().filter_map(|file| file.parent()).collect();
     tables.dedup();
     for table in tables {
-        if let Some(stray) = entries(table)?
-            .into_iter()
-            .find(|file| !data.contains(file))
-        {
-            return Err(refusal(format!(
-                "{} would be read as part of a table. Remove it first.",
-                stray.display()
-            )));
+        for file in entries(table)? {
+            if !data.contains(&file) {
+                let stray = file.display();
+                return Err(refusal(format!(
+                    "{stray} would be read as part of a table. Remove it first."
+                )));
+            }
         }
     }
     Ok(())
@@ -113,18 +115,14 @@ fn summary(folder: &Folder, out: &Path) -> String {
     } else {
         "\nLeft out:"
     };
-    folder
-        .left_out
-        .iter()
-        .for_each(|sentence| text += &format!("\n- {sentence}"));
-    text += if folder.doubts.is_empty() {
-        ""
-    } else {
-        "\nThe rows cannot be compared with Weir's:"
-    };
-    folder
-        .doubts
-        .iter()
-        .for_each(|sentence| text += &format!("\n- {sentence}"));
+    for sentence in &folder.left_out {
+        text += &format!("\n- {sentence}");
+    }
+    if !folder.doubts.is_empty() {
+        text += "\nThe rows cannot be compared with Weir's:";
+    }
+    for sentence in &folder.doubts {
+        text += &format!("\n- {sentence}");
+    }
     text
 }

@@ -1,4 +1,7 @@
-//! `weir find-failure`.
+//! `weir find-failure`, which drives a [`FailureSearch`] and prints what it found.
+//!
+//! A run is a pure function of its scenario, so a failure can be reported as a link. Opening the
+//! link replays the failure exactly.
 
 use std::fmt;
 
@@ -13,21 +16,23 @@ use crate::run::search::{FailureSearch, Finding};
 use crate::scenario::link::{self, LinkView};
 use crate::scenario::{Mode, Scenario};
 
+/// The outcome of a search. Its fields are also the format of `--json`.
 #[derive(Serialize)]
 pub struct SearchReport {
     invariant: Invariant,
+    /// The number of the run that failed or, if none did, how many runs could be checked.
     runs: u32,
-    failure: Option<Failure>,
-    /// The settings that others override.
+    failure: Option<FoundFailure>,
+    /// A warning for each setting that another overrides.
     pub warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
-struct Failure {
+struct FoundFailure {
     seed: u64,
     at_ms: u64,
     message: String,
-    /// It opens at the moment of the violation.
+    /// A link that opens at the moment of the violation.
     link: String,
 }
 
@@ -36,10 +41,9 @@ pub fn find(
     invariant: Option<Invariant>,
     most_runs: u32,
 ) -> Result<SearchReport> {
-    let usual = if scenario.mode == Mode::Processes {
-        Invariant::ConsistentCut
-    } else {
-        Invariant::ExactlyOnce
+    let usual = match scenario.mode {
+        Mode::Processes => Invariant::ConsistentCut,
+        _ => Invariant::ExactlyOnce,
     };
     let mut search = FailureSearch::new(scenario, invariant.unwrap_or(usual), most_runs)?;
     let mut progress = Progress::begin();
@@ -55,18 +59,15 @@ pub fn find(
             violation,
         } => {
             let at_ms = violation.at.millis();
-            let link = link::encode(
-                &scenario,
-                &LinkView {
-                    at_ms: Some(at_ms),
-                    ..LinkView::default()
-                },
-            );
-            Some(Failure {
+            let view = LinkView {
+                at_ms: Some(at_ms),
+                ..LinkView::default()
+            };
+            Some(FoundFailure {
                 seed: scenario.seed,
                 at_ms,
                 message: violation.sentence(),
-                link,
+                link: link::encode(&scenario, &view),
             })
         }
         Finding::Moot(error) => return Err(error),
@@ -87,26 +88,18 @@ pub fn find(
 
 impl fmt::Display for SearchReport {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.failure {
-            None => write!(
-                formatter,
-                "No failure in {}: {} in them all.",
-                counted(self.runs.into(), "run"),
-                self.invariant.claim()
-            ),
-            Some(Failure {
-                seed,
-                at_ms,
-                message,
-                link,
-            }) => {
-                write!(
-                    formatter,
-                    "Run {}, with seed {seed}, fails at {at_ms} ms. {}\n{link}",
-                    self.runs,
-                    one_line(message)
-                )
-            }
-        }
+        let Some(failure) = &self.failure else {
+            let runs = counted(self.runs.into(), "run");
+            let claim = self.invariant.claim();
+            return write!(formatter, "No failure in {runs}: {claim} in them all.");
+        };
+        let FoundFailure { seed, at_ms, .. } = failure;
+        let run = self.runs;
+        let message = one_line(&failure.message);
+        writeln!(
+            formatter,
+            "Run {run}, with seed {seed}, fails at {at_ms} ms. {message}"
+        )?;
+        formatter.write_str(&failure.link)
     }
 }

@@ -1,4 +1,7 @@
 //! Puts a scenario together from a file, a link, a lesson or the command's own flags.
+//!
+//! The layers are applied in this order: the source, then `--step`, then `--set`, then the data
+//! files that tables name, then `--table`. The doc comments on the flags are their help text.
 
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -6,7 +9,8 @@ use std::path::Path;
 use clap::{ArgGroup, Args};
 
 use super::data_files::{FileAccess, read};
-use super::tables::Tables;
+use super::pairs::pair;
+use super::tables::TableFlags;
 use crate::base::error::{Class, Result};
 use crate::base::units::counted;
 use crate::run;
@@ -33,7 +37,7 @@ pub struct ScenarioInput {
     #[arg(long, conflicts_with_all = ["scenario", "lesson"])]
     mode: Option<Mode>,
     #[command(flatten)]
-    tables: Tables,
+    tables: TableFlags,
     /// A step of the lesson, from 1, whose settings, choices, actions and crash are then in force.
     #[arg(long, value_name = "NUMBER", conflicts_with = "sql")]
     step: Option<NonZeroUsize>,
@@ -42,77 +46,63 @@ pub struct ScenarioInput {
     set: Vec<(String, String)>,
 }
 
-pub(super) fn pair(text: &str) -> Result<(String, String), &'static str> {
-    let (key, value) = text
-        .split_once('=')
-        .filter(|(key, _)| !key.is_empty())
-        .ok_or("it needs a name, `=` and a value")?;
-    Ok((key.trim().to_owned(), value.to_owned()))
-}
-
 impl ScenarioInput {
-    /// The scenario to run.
-    pub fn scenario(&self) -> Result<Scenario> {
-        Ok(self.shared()?.scenario)
-    }
-
-    /// The scenario to run, and the step that it is at.
+    /// Builds the scenario to run, with the step that it is at.
     pub fn shared(&self) -> Result<Shared> {
-        let (mut shared, reach) = self.source()?;
+        let (mut shared, access) = self.source()?;
         if let Some(step) = self.step {
-            let steps = shared.scenario.steps.len();
-            if step.get() > steps {
-                let known = counted(steps as u64, "step");
-                return Err(Class::WeirInvalidScenario.error(format!(
-                    "--step names step {step}, and the scenario has {known}."
-                )));
-            }
-            shared.turn_to(step.get() as u32 - 1);
+            turn_to_step(&mut shared, step)?;
         }
         let scenario = &mut shared.scenario;
         scenario.settings.extend(self.set.iter().cloned());
         if scenario.mode != Mode::Processes {
-            reach.add_files_to(scenario)?;
+            access.add_files_to(scenario)?;
             self.tables.add_to(scenario)?;
         } else if !self.tables.is_empty() {
-            return Err(Class::WeirInvalidScenario
-                .error("Processes have no tables, so `--table` does not apply."));
+            let message = "Processes have no tables, so `--table` does not apply.";
+            return Err(Class::WeirInvalidScenario.error(message));
         }
         shared.scenario = run::scenario_of_link(&shared)?;
         Ok(shared)
     }
 
+    /// Reads the scenario as it was written. Where it came from decides which files it may read.
     fn source(&self) -> Result<(Shared, FileAccess)> {
         let as_written = |scenario| Shared::new(scenario, LinkView::default());
-        match (
-            &self.scenario,
-            &self.lesson,
-            self.mode.zip(self.sql.clone()),
-        ) {
-            // A link comes from someone else, so it never gets to read this machine's files.
-            (Some(link), ..) if link.contains('#') && !Path::new(link).exists() => {
-                Ok((link::decode(link)?, FileAccess::Nowhere))
+        if let Some(argument) = &self.scenario {
+            let path = Path::new(argument);
+            if argument.contains('#') && !path.exists() {
+                // A link comes from someone else, so it never gets to read the user's files.
+                return Ok((link::decode(argument)?, FileAccess::Nowhere));
             }
-            (Some(file), ..) => {
-                let path = Path::new(file);
-                let is_json = path
-                    .extension()
-                    .is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
-                let parse = if is_json {
-                    Scenario::from_json
-                } else {
-                    Scenario::from_toml
-                };
-                Ok((
-                    as_written(parse(&read(path)?)?),
-                    FileAccess::of_scenario_file(path)?,
-                ))
-            }
-            (_, Some(id), _) => Ok((as_written(lessons::find(id)?), FileAccess::Nowhere)),
-            (.., Some((mode, sql))) => {
-                Ok((as_written(Scenario::new(mode, sql)), FileAccess::Anywhere))
-            }
-            _ => unreachable!("the argument parser requires one source"),
+            let scenario = read_scenario_file(path)?;
+            return Ok((as_written(scenario), FileAccess::of_scenario_file(path)?));
         }
+        if let Some(id) = &self.lesson {
+            return Ok((as_written(lessons::find(id)?), FileAccess::Nowhere));
+        }
+        let mode = self.mode.expect("clap requires --mode beside --sql");
+        let sql = self.sql.clone().expect("clap requires one source");
+        Ok((as_written(Scenario::new(mode, sql)), FileAccess::Anywhere))
     }
+}
+
+fn read_scenario_file(path: &Path) -> Result<Scenario> {
+    let text = read(path)?;
+    match path.extension() {
+        Some(extension) if extension.eq_ignore_ascii_case("json") => Scenario::from_json(&text),
+        _ => Scenario::from_toml(&text),
+    }
+}
+
+/// Turns to a step that is counted from 1. Unlike in a link, a step past the last is an error.
+fn turn_to_step(shared: &mut Shared, step: NonZeroUsize) -> Result<()> {
+    let steps = shared.scenario.steps.len();
+    if step.get() > steps {
+        let known = counted(steps as u64, "step");
+        let message = format!("--step names step {step}, and the scenario has {known}.");
+        return Err(Class::WeirInvalidScenario.error(message));
+    }
+    shared.turn_to(step.get() as u32 - 1);
+    Ok(())
 }

@@ -1,4 +1,4 @@
-//! Results and errors for a terminal.
+//! Lays out a result, an error or a log for a terminal.
 
 use annotate_snippets::{Level, Renderer, Snippet};
 use comfy_table::{Table, presets};
@@ -10,6 +10,7 @@ use crate::run::{Report, Run};
 use crate::scenario::Scenario;
 use crate::sim::Time;
 
+/// Draws the result's rows in a frame, with a line that counts them.
 pub fn table(report: &Report) -> String {
     let mut table = Table::new();
     table
@@ -28,28 +29,25 @@ pub fn table(report: &Report) -> String {
                 .map(|cell| lines(cell.as_deref().unwrap_or("NULL"))),
         );
     }
-    let (rows, duration) = (
-        counted(report.rows.len() as u64, "row"),
-        Time::from_millis(report.duration_ms),
-    );
+    let rows = counted(report.rows.len() as u64, "row");
+    let duration = Time::from_millis(report.duration_ms);
     format!("{table}\n{rows} in {duration} of simulated time")
 }
 
-/// The message, with its place in the source underlined.
+/// Writes an error as a compiler would, with its place in the source underlined.
 pub fn diagnostic(error: &Error, scenario: Option<&Scenario>) -> String {
     let Some((span, scenario)) = error.span.zip(scenario) else {
         return format!("error: {}", one_line(&error.to_string()));
     };
-    let (class, message) = (error.class.to_string(), one_line(&error.message));
+    let class = error.class.to_string();
+    let message = one_line(&error.message);
     // Spelling out a control character makes the line longer, so the underline is placed
     // afterwards.
     let source = scenario.source();
     let before = terminal::lines(&source[..span.start]);
     let underlined = terminal::lines(span.of(source));
-    let source = format!(
-        "{before}{underlined}{}",
-        terminal::lines(&source[span.end..])
-    );
+    let after = terminal::lines(&source[span.end..]);
+    let source = format!("{before}{underlined}{after}");
     let snippet = Snippet::source(&source)
         .origin(scenario.source_field())
         .fold(true)
@@ -59,6 +57,7 @@ pub fn diagnostic(error: &Error, scenario: Option<&Scenario>) -> String {
         .to_string()
 }
 
+/// Writes a line for each note of the run, with its simulated time.
 pub fn log(run: &Run) -> String {
     let notes = run.planning_notes().into_iter().chain(run.notes_since(0));
     notes

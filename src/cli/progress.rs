@@ -1,4 +1,5 @@
-//! A line on the terminal that says how far long work has got.
+//! A line on the terminal that says how far long work has got. The wall clock decides only when
+//! that line is redrawn, and so cannot affect a run.
 
 use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};
@@ -8,15 +9,16 @@ use crate::run::Run;
 use crate::scenario::Scenario;
 use crate::sim::Time;
 
-/// Work that is over sooner shows nothing.
+/// Work that is over sooner than this shows nothing.
 const QUIET: Duration = Duration::from_secs(1);
 const REFRESH: Duration = Duration::from_millis(200);
 
-/// Shows nothing unless standard error is a terminal, and wipes its line when it is dropped.
+/// The progress line. It shows nothing unless standard error is a terminal, and is wiped when
+/// dropped.
 pub struct Progress {
     began: Instant,
     is_on_terminal: bool,
-    /// Of the longest line so far, which the next has to cover.
+    /// The width of the longest line so far, which the next one has to cover.
     width: usize,
 }
 
@@ -29,7 +31,7 @@ impl Progress {
         }
     }
 
-    /// A check that stays true until the line is due again.
+    /// Returns a check that stays true until the line is due to be redrawn.
     pub fn until_due(&self) -> impl FnMut() -> bool + use<> {
         let due = self
             .is_on_terminal

@@ -1,13 +1,17 @@
-//! `--table`, and the flags that answer what an import asks about its file.
+//! `--table`, and the flags that answer an import's questions about its file.
+//!
+//! The importer never guesses when a file is ambiguous, as with the date `01/02/03`. The page asks
+//! the user, and the command fails with a message that names the flag for each answer. The doc
+//! comments on the flags are their help text.
 
 use std::fs;
 use std::path::Path;
 
-use clap::{Args, ValueEnum};
+use clap::{Args, ValueEnum, value_parser};
 use encoding_rs::{Encoding, UTF_8};
 
 use super::data_files::unreadable;
-use super::input::pair;
+use super::pairs::pair;
 use super::terminal;
 use crate::base::error::{Class, Error, Result};
 use crate::base::settings::Settings;
@@ -19,7 +23,7 @@ use crate::formats::import::{
 use crate::scenario::Scenario;
 
 #[derive(Args)]
-pub struct Tables {
+pub struct TableFlags {
     /// A CSV, TSV or JSON Lines file to query; its columns and types are inferred.
     #[arg(long, value_name = "NAME=FILE", value_parser = pair)]
     table: Vec<(String, String)>,
@@ -34,19 +38,22 @@ pub struct Tables {
     no_header: bool,
     /// The line that holds a table's column names.
     #[arg(long, value_name = "TABLE:LINE", requires = "table", value_parser = line)]
-    header: Vec<Line>,
+    header: Vec<TableLine>,
     /// Rows to leave out: totals, headers, notes, short-rows, long-rows or TABLE:LINE.
-    #[arg(long, value_name = "ROWS", requires = "table", value_delimiter = ',', value_parser = rows)]
-    drop: Vec<Rows>,
+    #[arg(long, value_name = "ROWS", requires = "table", value_delimiter = ',')]
+    #[arg(value_parser = rows)]
+    drop: Vec<RowSelection>,
     /// Rows that are data, although they do not look it. It takes the same values, and wins over
     /// --drop.
-    #[arg(long, value_name = "ROWS", requires = "table", value_delimiter = ',', value_parser = rows)]
-    keep: Vec<Rows>,
+    #[arg(long, value_name = "ROWS", requires = "table", value_delimiter = ',')]
+    #[arg(value_parser = rows)]
+    keep: Vec<RowSelection>,
     /// How the files write 01/02/03, if they leave that in doubt.
     #[arg(long, requires = "table")]
     dates: Option<DateOrder>,
     /// The first of the hundred years that a two-digit year can mean.
-    #[arg(long, value_name = "YEAR", requires = "table", value_parser = clap::value_parser!(i16).range(1000..=9900))]
+    #[arg(long, value_name = "YEAR", requires = "table")]
+    #[arg(value_parser = value_parser!(i16).range(1000..=9900))]
     first_year: Option<i16>,
     /// Their decimal mark, if they leave that in doubt.
     #[arg(long, requires = "table")]
@@ -56,7 +63,8 @@ pub struct Tables {
     rename: Vec<(String, String)>,
     /// Gives a column a type in place of the inferred one: string, bigint, double, decimal, date,
     /// timestamp or boolean.
-    #[arg(long = "type", value_name = "TABLE.COLUMN=TYPE", requires = "table", value_parser = typed_column)]
+    #[arg(long = "type", value_name = "TABLE.COLUMN=TYPE", requires = "table")]
+    #[arg(value_parser = typed_column)]
     kinds: Vec<(String, ColumnKind)>,
     /// Reads the values that do not fit a column's --type as NULL.
     #[arg(long, value_name = "TABLE.COLUMN", requires = "kinds")]
@@ -66,16 +74,18 @@ pub struct Tables {
     split_units: Vec<String>,
 }
 
+/// A `TABLE:LINE` argument.
 #[derive(Clone)]
-struct Line {
+struct TableLine {
     table: String,
     number: u64,
 }
 
+/// An argument of `--drop` or `--keep`: all the rows of one sort, or a single line.
 #[derive(Clone)]
-enum Rows {
+enum RowSelection {
     All(RowRole),
-    One(Line),
+    One(TableLine),
 }
 
 fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
@@ -87,56 +97,46 @@ fn typed_column(text: &str) -> Result<(String, ColumnKind), String> {
     Ok((column, ColumnKind::from_str(kind.trim(), true)?))
 }
 
-fn line(text: &str) -> Result<Line, &'static str> {
+fn line(text: &str) -> Result<TableLine, &'static str> {
     let parts = text
         .rsplit_once(':')
         .and_then(|(table, number)| Some((table, number.parse().ok()?)));
     let (table, number) = parts.ok_or("it needs a table, `:` and the number of a line")?;
-    Ok(Line {
+    Ok(TableLine {
         table: table.to_owned(),
         number,
     })
 }
 
-fn rows(text: &str) -> Result<Rows, &'static str> {
-    let all = RowRole::from_str(text, true).map(Rows::All);
-    all.or(line(text).map(Rows::One))
+fn rows(text: &str) -> Result<RowSelection, &'static str> {
+    let all = RowRole::from_str(text, true).map(RowSelection::All);
+    all.or(line(text).map(RowSelection::One))
         .map_err(|_| "it takes totals, headers, notes, short-rows, long-rows or TABLE:LINE")
 }
 
-/// The COLUMN of `TABLE.COLUMN`, if it is of this table.
+/// Returns the COLUMN of `TABLE.COLUMN`, if TABLE is this table.
 fn column_of(table: &str, qualified: &str) -> Option<String> {
     Some(qualified.strip_prefix(table)?.strip_prefix('.')?.to_owned())
 }
 
-impl Tables {
+impl TableFlags {
     pub fn is_empty(&self) -> bool {
         self.table.is_empty()
     }
 
-    /// Each table's CREATE statement goes before the user's script.
+    /// Imports each file into the scenario, and puts its CREATE statement before the user's script.
     pub fn add_to(&self, scenario: &mut Scenario) -> Result<()> {
         let mut settings = Settings::new(scenario.mode.engine());
-        scenario
-            .settings
-            .iter()
-            .try_for_each(|(key, value)| settings.set(key, value))?;
-        self.check_table_names()?;
+        for (key, value) in &scenario.settings {
+            settings.set(key, value)?;
+        }
+        self.check_column_flags()?;
+        self.check_line_flags()?;
+        // Each statement is put first, so going backwards leaves them in the order of the flags.
         for (name, file) in self.table.iter().rev() {
-            let bytes = fs::read(file).map_err(|error| unreadable(Path::new(file), error))?;
-            let (text, _, false) = self.encoding.unwrap_or(UTF_8).decode(&bytes) else {
-                return Err(import::wrong_encoding(
-                    file,
-                    self.encoding.unwrap_or(UTF_8).name(),
-                ));
-            };
-            let draft = import::import(
-                Dialect::of(&settings),
-                name,
-                file,
-                &text,
-                &self.choices(name),
-            )?;
+            let text = self.read_text(file)?;
+            let dialect = Dialect::of(&settings);
+            let draft = import::import(dialect, name, file, &text, &self.choices(name))?;
             let import = draft
                 .settled()
                 .map_err(|question| refusal(name, file, question))?;
@@ -151,53 +151,70 @@ impl Tables {
         Ok(())
     }
 
-    /// A flag for a table that is not there would otherwise do nothing, in silence.
-    fn check_table_names(&self) -> Result<()> {
-        let tables = || self.table.iter().map(|(name, _)| name);
-        let mut columns = (self.kinds.iter().map(|(column, _)| ("--type", column)))
-            .chain(self.rename.iter().map(|(column, _)| ("--rename", column)))
-            .chain(self.or_null.iter().map(|column| ("--or-null", column)))
-            .chain(
-                self.split_units
-                    .iter()
-                    .map(|column| ("--split-units", column)),
-            );
-        if let Some((flag, column)) =
-            columns.find(|(_, column)| tables().all(|it| column_of(it, column).is_none()))
-        {
-            let message =
-                format!("{flag} names `{column}`, which is not TABLE.COLUMN of any --table.");
-            return Err(Class::WeirInvalidData.error(message));
+    fn read_text(&self, file: &str) -> Result<String> {
+        let bytes = fs::read(file).map_err(|error| unreadable(Path::new(file), error))?;
+        let encoding = self.encoding.unwrap_or(UTF_8);
+        let (text, _, is_malformed) = encoding.decode(&bytes);
+        if is_malformed {
+            return Err(import::wrong_encoding(file, encoding.name()));
         }
-        let single = self
-            .drop
-            .iter()
-            .chain(&self.keep)
-            .filter_map(|rows| match rows {
-                Rows::One(line) => Some(line),
-                Rows::All(_) => None,
-            });
-        match single
-            .chain(&self.header)
-            .find(|line| tables().all(|table| *table != line.table))
-        {
-            Some(Line { table, number }) => Err(Class::WeirInvalidData.error(format!(
-                "`{table}:{number}` is not TABLE:LINE of any --table."
-            ))),
-            None => Ok(()),
-        }
+        Ok(text.into_owned())
     }
 
-    fn choices(&self, table: &str) -> Choices {
-        let own_header = self
-            .header
+    fn table_names(&self) -> impl Iterator<Item = &String> {
+        self.table.iter().map(|(name, _)| name)
+    }
+
+    /// Refuses a `TABLE.COLUMN` whose table is not there. Its flag would otherwise do nothing, in
+    /// silence.
+    fn check_column_flags(&self) -> Result<()> {
+        let typed = self.kinds.iter().map(|(column, _)| ("--type", column));
+        let renamed = self.rename.iter().map(|(column, _)| ("--rename", column));
+        let lenient = self.or_null.iter().map(|column| ("--or-null", column));
+        let split = self
+            .split_units
             .iter()
-            .rfind(|line| line.table == table)
-            .map(|line| HeaderChoice::Line(line.number));
+            .map(|column| ("--split-units", column));
+        for (flag, column) in typed.chain(renamed).chain(lenient).chain(split) {
+            if self
+                .table_names()
+                .all(|table| column_of(table, column).is_none())
+            {
+                let message =
+                    format!("{flag} names `{column}`, which is not TABLE.COLUMN of any --table.");
+                return Err(Class::WeirInvalidData.error(message));
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses a `TABLE:LINE` whose table is not there.
+    fn check_line_flags(&self) -> Result<()> {
+        let selections = self.drop.iter().chain(&self.keep);
+        let single_rows = selections.filter_map(|rows| match rows {
+            RowSelection::One(line) => Some(line),
+            RowSelection::All(_) => None,
+        });
+        for TableLine { table, number } in single_rows.chain(&self.header) {
+            if self.table_names().all(|name| name != table) {
+                let message = format!("`{table}:{number}` is not TABLE:LINE of any --table.");
+                return Err(Class::WeirInvalidData.error(message));
+            }
+        }
+        Ok(())
+    }
+
+    /// Gathers the answers that the flags give for one table.
+    fn choices(&self, table: &str) -> Choices {
+        let header = match self.header.iter().rfind(|line| line.table == table) {
+            Some(line) => Some(HeaderChoice::Line(line.number)),
+            None if self.no_header => Some(HeaderChoice::Absent),
+            None => None,
+        };
         let own = |qualified: &String| column_of(table, qualified);
         let mut choices = Choices {
             delimiter: self.delimiter,
-            header: own_header.or(self.no_header.then_some(HeaderChoice::Absent)),
+            header,
             dates: self.dates,
             first_year: self.first_year,
             decimal: self.decimal,
@@ -215,17 +232,18 @@ impl Tables {
             split_units: self.split_units.iter().filter_map(own).collect(),
             ..Choices::default()
         };
-        for (named, fate) in [
+        // `--keep` comes second, and so wins.
+        for (named, inclusion) in [
             (&self.drop, RowInclusion::Drop),
             (&self.keep, RowInclusion::Keep),
         ] {
             for rows in named {
                 match rows {
-                    Rows::All(role) => choices.make(ImportChoice::Role(*role, fate)),
-                    Rows::One(line) if line.table == table => {
-                        choices.make(ImportChoice::Line(line.number, fate))
+                    RowSelection::All(role) => choices.make(ImportChoice::Role(*role, inclusion)),
+                    RowSelection::One(line) if line.table == table => {
+                        choices.make(ImportChoice::Line(line.number, inclusion))
                     }
-                    Rows::One(_) => {}
+                    RowSelection::One(_) => {}
                 }
             }
         }
@@ -233,7 +251,7 @@ impl Tables {
     }
 }
 
-/// The question, with the flag for each of its answers.
+/// Turns an import's question into an error, which names the flag for each answer.
 fn refusal(table: &str, file: &str, question: &Question) -> Error {
     let place = question
         .line
@@ -249,15 +267,12 @@ fn refusal(table: &str, file: &str, question: &Question) -> Error {
     Class::WeirInvalidData.error(format!("{place}: {}{advice}", question.problem))
 }
 
-/// `None` for a choice that takes an earlier one back, which on a command line is done by leaving a
-/// flag out.
+/// Writes the flag that makes a choice. A choice that undoes an earlier one has no flag, because on
+/// a command line that is done by leaving the earlier flag out.
 fn flag(table: &str, choice: &ImportChoice) -> Option<String> {
-    let verb = |fate: &RowInclusion| {
-        if *fate == RowInclusion::Drop {
-            "--drop"
-        } else {
-            "--keep"
-        }
+    let verb = |inclusion: &RowInclusion| match inclusion {
+        RowInclusion::Drop => "--drop",
+        RowInclusion::Keep => "--keep",
     };
     let (flag, value) = match choice {
         ImportChoice::Header(Some(HeaderChoice::Absent)) => return Some("--no-header".to_owned()),
@@ -269,8 +284,8 @@ fn flag(table: &str, choice: &ImportChoice) -> Option<String> {
         ImportChoice::Dates(order) => ("--dates", value_name((*order)?)?),
         ImportChoice::FirstYear(year) => ("--first-year", year.to_string()),
         ImportChoice::Decimal(mark) => ("--decimal", value_name((*mark)?)?),
-        ImportChoice::Role(role, fate) => (verb(fate), value_name(*role)?),
-        ImportChoice::Line(line, fate) => (verb(fate), format!("{table}:{line}")),
+        ImportChoice::Role(role, inclusion) => (verb(inclusion), value_name(*role)?),
+        ImportChoice::Line(line, inclusion) => (verb(inclusion), format!("{table}:{line}")),
         ImportChoice::Name { column, name } => ("--rename", format!("{table}.{column}={name}")),
         ImportChoice::Kind { column, kind } => (
             "--type",
@@ -286,7 +301,8 @@ fn value_name(value: impl ValueEnum) -> Option<String> {
     Some(value.to_possible_value()?.get_name().to_owned())
 }
 
-/// The flag is meant to be pasted into a shell, and a heading may hold anything.
+/// Quotes text for a shell if need be. A flag is meant to be pasted, and a column's name may hold
+/// anything.
 fn shell_word(text: &str) -> String {
     let is_plain = text
         .chars()

@@ -13,11 +13,8 @@ fn is_command(character: char) -> bool {
     character.is_control() || sets_direction
 }
 
-fn spell_out(
-    text: &str,
-    is_spelled: impl Fn(char) -> bool,
-    spell: impl Fn(char) -> String,
-) -> String {
+/// Replaces each character for which `is_spelled` holds by what `spell` makes of it.
+fn spell_out(text: &str, is_spelled: fn(char) -> bool, spell: fn(char) -> String) -> String {
     let mut spelled = String::with_capacity(text.len());
     for character in text.chars() {
         if is_spelled(character) {
@@ -29,27 +26,29 @@ fn spell_out(
     spelled
 }
 
-/// The text with every control character spelled out, line breaks included.
-pub fn one_line(text: &str) -> String {
-    spell_out(text, is_command, |character| {
-        character.escape_default().to_string()
-    })
+fn rust_escape(character: char) -> String {
+    character.escape_default().to_string()
 }
 
-/// The text with its line breaks and tabs, and every other control character spelled out.
+fn json_escape(character: char) -> String {
+    format!("\\u{:04x}", u32::from(character))
+}
+
+/// Spells out every control character, line breaks included.
+pub fn one_line(text: &str) -> String {
+    spell_out(text, is_command, rust_escape)
+}
+
+/// Keeps line breaks and tabs, and spells out every other control character.
 pub fn lines(text: &str) -> String {
     let is_spelled = |character| is_command(character) && !matches!(character, '\n' | '\t');
-    spell_out(&text.replace("\r\n", "\n"), is_spelled, |character| {
-        character.escape_default().to_string()
-    })
+    spell_out(&text.replace("\r\n", "\n"), is_spelled, rust_escape)
 }
 
-/// The same JSON value. JSON itself escapes only the first 32 control characters, and the rest can
-/// only be in strings.
+/// Escapes the control characters in compact JSON, without changing its value. JSON itself escapes
+/// only the first 32, and the others can only be inside strings.
 pub fn json(text: &str) -> String {
-    spell_out(text, is_command, |character| {
-        format!("\\u{:04x}", u32::from(character))
-    })
+    spell_out(text, is_command, json_escape)
 }
 
 pub fn print(text: &str) -> io::Result<()> {

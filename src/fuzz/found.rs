@@ -1,4 +1,5 @@
-//! Inputs that once made Weir panic or freeze, cut down to their cause.
+//! Inputs that once made Weir panic or freeze, cut down to their cause. The search draws other
+//! inputs whenever its corpus changes, so each finding is kept here as a test of its own.
 
 use crate::base::error::Class;
 use crate::scenario::{Mode, Scenario};

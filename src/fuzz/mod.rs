@@ -2,6 +2,9 @@
 //! and SQL from the lexer to the first steps of its run. Whatever the input, the answer is a run or
 //! an error, and never a panic or a freeze.
 //!
+//! Each test takes valid inputs, such as lessons and recorded queries, and damages them a little
+//! with a [`Mutator`]. The draws are seeded, so a failure can be repeated.
+//!
 //! `WEIR_FUZZ_SEED` and `WEIR_FUZZ_ROUNDS` make a longer search. What it finds goes into
 //! `found.rs`.
 
@@ -9,7 +12,8 @@ mod found;
 mod mutate;
 
 use std::panic::catch_unwind;
-use std::sync::mpsc::channel;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::thread;
 use std::time::Duration;
 
 use miniz_oxide::deflate::compress_to_vec;
@@ -24,12 +28,14 @@ use crate::scenario::link::{self, LinkView, Shared};
 use crate::scenario::{Mode, Scenario, lessons};
 use crate::sim::Time;
 
+/// How many inputs each test tries in an ordinary run of the suite.
 const QUICK_ROUNDS: u64 = 1_500;
-/// Enough to finish a recorded case. A mutant may run for ever.
+/// This many steps finish a recorded case. A mutant may run for ever.
 const STEPS_MAX: u32 = 300;
-/// Far more than those steps take, even on a busy machine.
+/// An input counts as a freeze after this long, which is far more than those steps take even on a
+/// busy machine.
 const PATIENCE: Duration = Duration::from_secs(20);
-/// As `.cargo/config.toml` gives the wasm.
+/// The size of stack that `.cargo/config.toml` gives the wasm.
 const STACK_BYTES: usize = 8 << 20;
 const RECORDINGS: [&str; 6] = [
     include_str!("../../tests/recordings/spark-sql.jsonl"),
@@ -40,20 +46,22 @@ const RECORDINGS: [&str; 6] = [
     include_str!("../../tests/recordings/flink-scalars.jsonl"),
 ];
 
+/// Returns a check that lets a run take [`STEPS_MAX`] steps.
 fn for_a_while() -> impl FnMut() -> bool {
     let mut steps = 0..STEPS_MAX;
     move || steps.next().is_some()
 }
 
-/// Runs a scenario a little way, and tells and draws what happened. False if it is refused.
+/// Runs a scenario a little way, and then reports, narrates and draws it. Returns false if the
+/// scenario is refused.
 fn exercise(scenario: &Scenario) -> bool {
     let Ok(mut run) = Run::start(scenario) else {
         return false;
     };
     if run.advance_to(Time::NEVER, for_a_while()) {
-        drop(run.report());
+        let _report = run.report();
     }
-    run.notes_since(0).for_each(drop);
+    let _notes: Vec<_> = run.notes_since(0).collect();
     main_view(&run, run.now());
     true
 }
@@ -67,32 +75,51 @@ fn visit(shared: Shared) -> bool {
     player.loaded.is_some()
 }
 
-/// Gives each input that `make` draws to `take`, which says whether it was accepted.
-fn search(target: &'static str, make: impl Fn(&mut Mutator) -> String, take: fn(&str) -> bool) {
-    let given = |name| {
-        std::env::var(name)
-            .ok()
-            .map(|text| text.parse::<u64>().expect("it is a whole number"))
-    };
-    let (seed, rounds) = (
-        given("WEIR_FUZZ_SEED").unwrap_or(0),
-        given("WEIR_FUZZ_ROUNDS").unwrap_or(QUICK_ROUNDS),
-    );
-    let ((ask, inputs), (answer, outcomes)) = (channel::<String>(), channel());
-    let work = move || {
-        inputs
-            .iter()
-            .try_for_each(|input| answer.send(catch_unwind(|| take(&input))).ok())
-    };
-    std::thread::Builder::new()
-        .stack_size(STACK_BYTES)
-        .spawn(work)
-        .unwrap();
+fn number_from_environment(name: &str) -> Option<u64> {
+    let text = std::env::var(name).ok()?;
+    Some(text.parse().expect("it is a whole number"))
+}
 
-    let (mut mutator, mut accepted, mut panics) = (Mutator::new(seed, target), 0, Vec::new());
-    for input in (0..rounds).map(|_| make(&mut mutator)) {
-        ask.send(input.clone()).unwrap();
-        match outcomes.recv_timeout(PATIENCE) {
+/// A thread that tries inputs. A frozen thread cannot be stopped, but another can stop waiting for
+/// it.
+struct FuzzWorker {
+    inputs: Sender<String>,
+    /// Whether each input was accepted, or else the panic that it caused.
+    outcomes: Receiver<thread::Result<bool>>,
+}
+
+impl FuzzWorker {
+    fn spawn(accepts: fn(&str) -> bool) -> FuzzWorker {
+        let (inputs, to_try) = channel::<String>();
+        let (reply, outcomes) = channel();
+        let work = move || {
+            for input in to_try {
+                if reply.send(catch_unwind(|| accepts(&input))).is_err() {
+                    return;
+                }
+            }
+        };
+        let builder = thread::Builder::new().stack_size(STACK_BYTES);
+        builder.spawn(work).unwrap();
+        FuzzWorker { inputs, outcomes }
+    }
+}
+
+/// Passes each input that `make` draws to `accepts`, which must neither panic nor freeze.
+///
+/// Some inputs must be accepted and some refused. Otherwise the mutants are too wild or too tame to
+/// test anything.
+fn search(target: &'static str, make: impl Fn(&mut Mutator) -> String, accepts: fn(&str) -> bool) {
+    let seed = number_from_environment("WEIR_FUZZ_SEED").unwrap_or(0);
+    let rounds = number_from_environment("WEIR_FUZZ_ROUNDS").unwrap_or(QUICK_ROUNDS);
+    let worker = FuzzWorker::spawn(accepts);
+    let mut mutator = Mutator::new(seed, target);
+    let mut accepted = 0;
+    let mut panics = Vec::new();
+    for _ in 0..rounds {
+        let input = make(&mut mutator);
+        worker.inputs.send(input.clone()).unwrap();
+        match worker.outcomes.recv_timeout(PATIENCE) {
             Ok(Ok(is_accepted)) => accepted += u64::from(is_accepted),
             Ok(Err(_)) => panics.push(input),
             Err(_) => panic!("with seed {seed}, this would freeze the page:\n{input}"),
@@ -111,12 +138,13 @@ fn search(target: &'static str, make: impl Fn(&mut Mutator) -> String, take: fn(
 
 fn recorded() -> Vec<Scenario> {
     let scenario = |line| {
-        Scenario::from_json(&serde_json::from_str::<Value>(line).unwrap()["scenario"].to_string())
+        let recording: Value = serde_json::from_str(line).unwrap();
+        Scenario::from_json(&recording["scenario"].to_string()).unwrap()
     };
     RECORDINGS
         .iter()
         .flat_map(|text| text.lines())
-        .map(|line| scenario(line).unwrap())
+        .map(scenario)
         .collect()
 }
 
@@ -132,12 +160,10 @@ fn light_lessons() -> Vec<Scenario> {
 fn sql() {
     let corpus = recorded();
     let make = |mutator: &mut Mutator| {
-        let (scenario, donor) = (mutator.pick(&corpus), mutator.pick(&corpus));
-        json!(Scenario {
-            sql: mutator.sql(&scenario.sql, &donor.sql),
-            ..scenario.clone()
-        })
-        .to_string()
+        let mut scenario = mutator.pick(&corpus).clone();
+        let donor = mutator.pick(&corpus);
+        scenario.sql = mutator.sql(&scenario.sql, &donor.sql);
+        json!(scenario).to_string()
     };
     search("sql", make, |text| {
         exercise(&Scenario::from_json(text).unwrap())
@@ -148,11 +174,9 @@ fn sql() {
 fn systems_of_processes() {
     let lesson = lessons::find("chandy-lamport").unwrap();
     let make = |mutator: &mut Mutator| {
-        json!(Scenario {
-            system: mutator.sql(&lesson.system, &lesson.system),
-            ..lesson.clone()
-        })
-        .to_string()
+        let mut scenario = lesson.clone();
+        scenario.system = mutator.sql(&lesson.system, &lesson.system);
+        json!(scenario).to_string()
     };
     search("processes", make, |text| {
         exercise(&Scenario::from_json(text).unwrap())
@@ -194,20 +218,18 @@ fn links() {
     let options = "&step=2&at=1500&view=main&details=rows&speed=2&digest=0123456789abcdef&present&\
                    bare&start=auto";
     let make = |mutator: &mut Mutator| {
-        let (scenario, view) = (
-            mutator.pick(&corpus),
-            LinkView {
-                at_ms: Some(900),
-                step: 1,
-                ..LinkView::default()
-            },
-        );
+        let scenario = mutator.pick(&corpus);
+        let view = LinkView {
+            at_ms: Some(900),
+            step: 1,
+            ..LinkView::default()
+        };
         let payload = mutator.json(json!({ "scenario": scenario, "view": view }));
         let mut deflated = compress_to_vec(payload.as_bytes(), 1);
-        // Sealed after the damage, or the checksum would turn nearly all of them away.
+        // Most are sealed after the damage, or the checksum would turn nearly all of them away.
         match mutator.below(4) {
             0 => mutator.text(&link::seal(&deflated)),
-            1 => link::seal(mutator.bytes(&mut deflated)),
+            1 => link::seal(mutator.flip_bit(&mut deflated)),
             2 => format!("#lesson=changelog{}", mutator.text(options)),
             _ => link::seal(&deflated),
         }

@@ -1,8 +1,12 @@
-//! Small random changes to valid input, which reach further into a reader than noise does.
+//! Small random changes to valid input.
+//!
+//! Pure noise is refused by the first check that it meets. A mutant that is almost valid gets past
+//! the parser, and reaches the planner and the operators. The values that are put in lie at the
+//! edges of their types, where mistakes are likeliest.
 
 use serde_json::{Value, json};
 
-use crate::base::settings::{Engine, REGISTRY};
+use crate::base::settings::{self, Engine};
 use crate::scenario::Scenario;
 use crate::sim::Random;
 use crate::sql::lexer::{Token, TokenKind, tokens};
@@ -37,6 +41,7 @@ const STRINGS: [&str; 12] = [
     "$[",
     "9223372036854775807 ms",
 ];
+/// Pieces of syntax that open or close something, or that a lexer may not expect.
 const SCRAPS: [&str; 18] = [
     "(", ")", "'", "\"", "`", "\\", ",", ".", "*", "\n", "\0", "é", "\u{2003}", "/*", "[[", "{",
     "=", " NULL ",
@@ -57,7 +62,7 @@ impl Mutator {
         &items[self.below(items.len())]
     }
 
-    pub fn bytes<'a>(&mut self, bytes: &'a mut [u8]) -> &'a [u8] {
+    pub fn flip_bit<'a>(&mut self, bytes: &'a mut [u8]) -> &'a [u8] {
         bytes[self.below(bytes.len())] ^= 1 << self.below(8);
         bytes
     }
@@ -76,11 +81,12 @@ impl Mutator {
         format!("{}{middle}{}", &text[..start], &text[end..])
     }
 
-    /// Mostly puts a token in the place of one of its kind, so that the mutant gets past the
-    /// parser.
+    /// Changes a token of `sql`, and sometimes several. A token is mostly replaced by another of
+    /// its kind, which may come from `donor`, so that the mutant gets past the parser.
     pub fn sql(&mut self, sql: &str, donor: &str) -> String {
-        let (own, others) = (tokens(sql, Engine::Spark), tokens(donor, Engine::Spark));
-        // The later of two, since the query comes last.
+        let own = tokens(sql, Engine::Spark);
+        let others = tokens(donor, Engine::Spark);
+        // The later of two draws favours the query, which comes last.
         let position = self.below(own.len()).max(self.below(own.len()));
         let Token { kind, span } = own[position];
         let new = match (self.below(8), kind) {
@@ -110,7 +116,7 @@ impl Mutator {
         }
     }
 
-    /// A few tokens in a row, with a space after them.
+    /// Picks a few consecutive tokens, each followed by a space.
     fn phrase(&mut self, sql: &str, tokens: &[Token]) -> String {
         tokens
             .iter()
@@ -123,11 +129,7 @@ impl Mutator {
     /// Changes one value, at any depth, mostly to another of its type.
     pub fn json(&mut self, mut root: Value) -> String {
         let mut value = &mut root;
-        while let Some(count @ 1..) = value
-            .as_array()
-            .map(Vec::len)
-            .or(value.as_object().map(|fields| fields.len()))
-        {
+        while let count @ 1.. = child_count(value) {
             let position = self.below(count);
             value = match value {
                 Value::Object(fields) => fields.values_mut().nth(position).unwrap(),
@@ -148,32 +150,39 @@ impl Mutator {
 
     /// Turns a knob to an extreme, or does something to the job, as few scenarios of the corpus do.
     pub fn with_setting_and_action(&mut self, mut scenario: Scenario) -> Scenario {
-        let settings: Vec<_> = REGISTRY
-            .iter()
-            .filter(|setting| scenario.mode.engine() == setting.engine)
-            .collect();
-        let (at_ms, count) = (self.below(3_000), *self.pick(&[0, 1, 3, 128, u32::MAX]));
+        let settings: Vec<_> = settings::implemented_for(scenario.mode.engine()).collect();
+        let at_ms = self.below(3_000);
+        let count = *self.pick(&[0, 1, 3, 128, u32::MAX]);
+        let target = self.pick(&["stage.0", "source.0"]);
+        let time = self.pick(&STRINGS);
         let actions = [
             json!({ "do": "crash", "at_ms": at_ms }),
             json!({ "do": "rescale", "at_ms": at_ms, "parallelism": count }),
-            json!({ "do": "slow", "at_ms": at_ms, "target": self.pick(&["stage.0", "source.0"]), "factor": count }),
+            json!({ "do": "slow", "at_ms": at_ms, "target": target, "factor": count }),
             json!({ "do": "close", "at_ms": at_ms, "table": "clicks", "partition": count }),
-            json!({ "do": "watermark", "at_ms": at_ms, "table": "clicks", "time": self.pick(&STRINGS) }),
+            json!({ "do": "watermark", "at_ms": at_ms, "table": "clicks", "time": time }),
         ];
         if self.below(3) == 0 {
-            scenario
-                .actions
-                .extend(serde_json::from_value(self.pick(&actions).clone()).ok());
+            // A few of these are no valid action, such as slowing by a factor of 0.
+            if let Ok(action) = serde_json::from_value(self.pick(&actions).clone()) {
+                scenario.actions.push(action);
+            }
         } else {
-            let value = format!(
-                "{}{}",
-                self.pick(&NUMBERS),
-                self.pick(&["", "", " ms", " d"])
-            );
+            let number = self.pick(&NUMBERS);
+            let unit = self.pick(&["", "", " ms", " d"]);
+            let value = format!("{number}{unit}");
             scenario
                 .settings
                 .insert(self.pick(&settings).key.into(), value);
         }
         scenario
+    }
+}
+
+fn child_count(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => items.len(),
+        Value::Object(fields) => fields.len(),
+        _ => 0,
     }
 }

@@ -1,10 +1,14 @@
-//! Something done to a running job, at a moment of simulated time.
+//! Something that is done to a run at a moment of simulated time, such as crashing a task.
+//!
+//! A click on the page does not reach into the running engine. It adds an action to the scenario,
+//! at the playhead's time. That is how a crash that was made by hand survives a rewind, and travels
+//! in a link. A file writes one as `{ at_ms = 1500, do = "crash", target = "sink.0" }`.
 
 use std::num::{NonZeroU32, NonZeroU64};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::is_default;
+use super::fields::is_default;
 
 /// A `target` is a task, a channel, a partition or a stage. Without a `partition`, a row goes to
 /// the one that its data names or to the first, and anything else to all.
@@ -15,15 +19,19 @@ use super::is_default;
     rename_all = "kebab-case",
     deny_unknown_fields
 )]
+/// A `target` names a task, a channel, a partition or a stage. An action on a table that names no
+/// `partition` applies to all of them. A row is the exception: it goes to the partition that its
+/// data names, or else to the first.
 pub enum Action {
     Crash {
         at_ms: u64,
         #[serde(default, skip_serializing_if = "is_default")]
         target: Option<String>,
-        /// Places it between the steps of one millisecond.
+        /// Microseconds after `at_ms`, which place the crash between the steps of one millisecond.
         #[serde(default, skip_serializing_if = "is_default")]
         plus_us: u32,
     },
+    /// Restarts the job with another parallelism.
     Rescale {
         at_ms: u64,
         parallelism: u32,
@@ -31,7 +39,7 @@ pub enum Action {
         #[serde(default, skip_serializing_if = "is_default")]
         savepoint: bool,
     },
-    /// Gives the task these key groups, both included, from whichever subtasks have them.
+    /// Moves these key groups, both ends included, to the target from whichever subtasks own them.
     Move {
         at_ms: u64,
         target: String,
@@ -47,10 +55,11 @@ pub enum Action {
     AbortCheckpoint {
         at_ms: u64,
     },
-    /// The sink does not hear of the next checkpoint that completes.
+    /// The sink is not notified of the next checkpoint that completes.
     LoseNotification {
         at_ms: u64,
     },
+    /// Makes the target take `factor` times as long.
     Slow {
         at_ms: u64,
         target: String,
@@ -64,6 +73,7 @@ pub enum Action {
         at_ms: u64,
         target: String,
     },
+    /// Adds a row to a source table.
     AddRow {
         at_ms: u64,
         table: String,
@@ -79,6 +89,7 @@ pub enum Action {
         partition: Option<u32>,
         time: String,
     },
+    /// Ends a source table's input.
     Close {
         at_ms: u64,
         table: String,
@@ -94,7 +105,8 @@ pub enum Action {
         #[serde(default, skip_serializing_if = "is_default")]
         message: Option<String>,
     },
-    /// Its receiver takes the oldest message or marker, or the one at `position`.
+    /// The receiver of a channel between processes takes the oldest message or marker, or the one
+    /// at `position`, counted from 1.
     Deliver {
         at_ms: u64,
         target: String,
@@ -115,12 +127,12 @@ impl Serialize for Action {
     }
 }
 
-/// By way of one kind of value, since the derived reader is large, and would be compiled once for
-/// each format.
+/// The derived reader is large, and would be compiled once for each format. So every format is read
+/// into a JSON value first. `remote = "Self"` makes the derived code an ordinary function to call.
 impl<'de> Deserialize<'de> for Action {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Action, D::Error> {
-        Action::deserialize(serde_json::Value::deserialize(deserializer)?)
-            .map_err(serde::de::Error::custom)
+        let value = serde_json::Value::deserialize(deserializer)?;
+        Action::deserialize(value).map_err(serde::de::Error::custom)
     }
 }
 
@@ -137,7 +149,7 @@ impl Action {
         *self.clone().at_ms_mut()
     }
 
-    /// The same, at another moment.
+    /// The same action at another moment.
     pub fn at(mut self, at_ms: u64) -> Action {
         *self.at_ms_mut() = at_ms;
         self

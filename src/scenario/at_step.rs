@@ -14,7 +14,9 @@ use std::mem;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Scenario, is_default};
+use super::action::Action;
+use super::definition::Scenario;
+use super::fields::is_default;
 
 /// What the top level of a lesson says, where the step that has been entered says something else.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,7 +26,8 @@ pub struct Covered {
     settings: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "is_default")]
     actions: Vec<Action>,
-    /// By the label of its choice, each option that is not the choice's first.
+    /// The top level's option of each choice, by the choice's label. A choice that is at its first
+    /// option is left out.
     #[serde(skip_serializing_if = "is_default")]
     options: BTreeMap<String, String>,
 }
@@ -51,10 +54,9 @@ impl Scenario {
             }
         }
         for (label, option) in step.choose {
-            let top_level = self
-                .chosen(&label)
-                .filter(|chosen| Some(*chosen) != self.first_option(&label));
-            if let Some(top_level) = top_level {
+            if let Some(top_level) = self.chosen(&label)
+                && Some(top_level) != self.first_option(&label)
+            {
                 covered.options.insert(label.clone(), top_level.to_owned());
             }
             self.choose(&label, &option);
@@ -69,46 +71,64 @@ impl Scenario {
     /// written into the step, so that entering it again gives the same run. The exception is the
     /// step's staged crash, which is returned.
     pub(crate) fn leave_step(&mut self, number: usize, mut covered: Covered) -> Option<Action> {
-        let step = self.steps.get(number)?.clone();
-        for key in step.settings.into_keys() {
+        self.steps.get(number)?;
+        self.uncover_settings(number, &mut covered);
+        self.uncover_choices(number, &covered);
+        self.uncover_actions(number, covered.actions)
+    }
+
+    fn uncover_settings(&mut self, number: usize, covered: &mut Covered) {
+        let step = &mut self.steps[number];
+        for key in mem::take(&mut step.settings).into_keys() {
+            // A setting that the user has removed is dropped from the step too.
             let Some(in_force) = self.settings.remove(&key) else {
-                self.steps[number].settings.remove(&key);
                 continue;
             };
-            self.settings.extend(covered.settings.remove_entry(&key));
-            self.steps[number].settings.insert(key, in_force);
+            if let Some(top_level) = covered.settings.remove(&key) {
+                self.settings.insert(key.clone(), top_level);
+            }
+            step.settings.insert(key, in_force);
         }
-        for label in step.choose.into_keys().rev() {
+    }
+
+    /// Undoes the step's choices, in the reverse of the order in which they were made.
+    fn uncover_choices(&mut self, number: usize, covered: &Covered) {
+        for label in self.steps[number].choose.clone().into_keys().rev() {
             let Some(in_force) = self.chosen(&label).map(str::to_owned) else {
                 continue;
             };
             self.unchoose(&label, covered.options.get(&label).map(String::as_str));
             self.steps[number].choose.insert(label, in_force);
         }
+    }
+
+    /// Puts the top level's actions back, and returns the step's staged crash if it had one.
+    fn uncover_actions(&mut self, number: usize, top_level: Vec<Action>) -> Option<Action> {
         let acting = self.acting_step(number)?;
-        let mut in_force = mem::replace(&mut self.actions, covered.actions);
+        let mut in_force = mem::replace(&mut self.actions, top_level);
         let step = &self.steps[acting];
-        let is_staged = |first: &Action| {
-            step.crash.is_some()
-                && matches!(first, Action::Crash { .. })
-                && step.actions.first() != Some(first)
+        // A staged crash is put before the actions that the step lists.
+        let starts_with_staged_crash = step.crash.is_some()
+            && matches!(in_force.first(), Some(Action::Crash { .. }))
+            && in_force.first() != step.actions.first();
+        let staged_crash = if starts_with_staged_crash {
+            Some(in_force.remove(0))
+        } else {
+            None
         };
-        let staged_crash = in_force
-            .first()
-            .is_some_and(is_staged)
-            .then(|| in_force.remove(0));
         self.set_actions_of(LessonPart::Step(acting), in_force);
         staged_crash
     }
 
-    /// The step whose actions are in force at this one: itself, or an earlier one that crashed a
-    /// task.
+    /// Finds the step whose actions are in force at step `number`. That is the step itself or, if
+    /// it has none, the latest earlier step with actions, provided that it crashed a task.
     pub(crate) fn acting_step(&self, number: usize) -> Option<usize> {
         let so_far = self.steps.get(..=number)?;
         let latest = so_far
             .iter()
             .rposition(|step| step.crash.is_some() || !step.actions.is_empty())?;
-        (latest == number || so_far[latest].crash.is_some()).then_some(latest)
+        let is_in_force = latest == number || so_far[latest].crash.is_some();
+        is_in_force.then_some(latest)
     }
 
     pub(crate) fn settings_of_mut(&mut self, scope: LessonPart) -> &mut BTreeMap<String, String> {

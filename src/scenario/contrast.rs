@@ -1,51 +1,55 @@
 //! The one thing in which a second run differs from the scenario that it is compared with.
+//!
+//! Runs are deterministic, so whatever differs between the two is caused by that one change. A link
+//! writes a contrast as `KEY:VALUE`, `choice.N:M` or `undisturbed`.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Scenario;
+use super::definition::Scenario;
 
 const UNDISTURBED: &str = "undisturbed";
-const CHOICE: &str = "choice.";
+const CHOICE_PREFIX: &str = "choice.";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Contrast {
+    /// The setting with this key has this other value.
     Setting(String, String),
-    /// Which of the scenario's choices, and which of its options, both from 0.
+    /// This one of the scenario's choices has this option. Both count from 0.
     Choice(usize, usize),
-    /// No action is taken.
+    /// None of the scenario's actions is taken.
     Undisturbed,
 }
 
 impl Contrast {
     /// Reads what [`fmt::Display`] writes.
     pub fn parse(text: &str) -> Option<Contrast> {
-        let Some((key, value)) = text.split_once(':') else {
-            return (text == UNDISTURBED).then_some(Contrast::Undisturbed);
-        };
+        if text == UNDISTURBED {
+            return Some(Contrast::Undisturbed);
+        }
+        let (key, value) = text.split_once(':')?;
         let position = |from_one: &str| from_one.parse::<usize>().ok()?.checked_sub(1);
-        match key.strip_prefix(CHOICE) {
+        match key.strip_prefix(CHOICE_PREFIX) {
             Some(choice) => Some(Contrast::Choice(position(choice)?, position(value)?)),
             None => Some(Contrast::Setting(key.into(), value.into())),
         }
     }
 
+    /// Returns the scenario of the second run.
     pub fn applied_to(&self, scenario: &Scenario) -> Scenario {
         let mut other = scenario.clone();
         match self {
             Contrast::Setting(key, value) => {
-                drop(other.settings.insert(key.clone(), value.clone()))
+                other.settings.insert(key.clone(), value.clone());
             }
             Contrast::Choice(choice, option) => {
-                let names = scenario
-                    .choices
-                    .get(*choice)
-                    .and_then(|it| Some((&it.label, &it.options.get(*option)?.name)));
-                names
-                    .into_iter()
-                    .for_each(|(label, name)| other.choose(label, name));
+                if let Some(choice) = scenario.choices.get(*choice)
+                    && let Some(option) = choice.options.get(*option)
+                {
+                    other.choose(&choice.label, &option.name);
+                }
             }
             Contrast::Undisturbed => other.actions.clear(),
         }
@@ -53,20 +57,18 @@ impl Contrast {
     }
 }
 
-/// As a link's option. No setting's value needs its spaces.
+/// Writes the value of a link's `compare` option.
 impl fmt::Display for Contrast {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Contrast::Setting(key, value) => {
+                // A space or an ampersand would break the link, and no setting's value needs one.
                 write!(formatter, "{key}:{}", value.replace([' ', '&'], ""))
             }
             Contrast::Choice(choice, option) => {
-                write!(
-                    formatter,
-                    "{CHOICE}{}:{}",
-                    choice.saturating_add(1),
-                    option.saturating_add(1)
-                )
+                let choice = choice.saturating_add(1);
+                let option = option.saturating_add(1);
+                write!(formatter, "{CHOICE_PREFIX}{choice}:{option}")
             }
             Contrast::Undisturbed => formatter.write_str(UNDISTURBED),
         }

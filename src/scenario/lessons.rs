@@ -1,19 +1,20 @@
 //! The built-in lessons. Each is an ordinary scenario file; nothing in the engine or the page knows
 //! one from another.
 
-use super::{Mode, Scenario};
+use super::definition::{Mode, Scenario};
 use crate::base::error::{Class, Result, comma_list};
 
-/// What a new visitor sees.
+/// The lesson that a new visitor sees.
 pub const OPENING: &str = "adaptive-join";
 
+/// Pairs each id with the text of its file in `www/lessons/`, which is compiled in.
 macro_rules! lessons {
     ($($id:literal),*) => {
         &[$(($id, include_str!(concat!("../../www/lessons/", $id, ".toml")))),*]
     };
 }
 
-/// In the order of a course, which is that of the gallery.
+/// The lessons in the order of a course, which is also that of the gallery.
 const LESSONS: &[(&str, &str)] = lessons![
     "sql-to-stages",
     "adaptive-join",
@@ -58,15 +59,11 @@ const LESSONS: &[(&str, &str)] = lessons![
 ];
 
 pub fn all() -> impl Iterator<Item = (&'static str, Scenario)> {
-    LESSONS.iter().map(|&(id, text)| {
-        (
-            id,
-            Scenario::from_toml(text).expect("the tests read every lesson"),
-        )
-    })
+    let read = |text| Scenario::from_toml(text).expect("the tests read every lesson");
+    LESSONS.iter().map(move |&(id, text)| (id, read(text)))
 }
 
-/// The file of a lesson, with its comments, if `scenario` is one.
+/// If `scenario` is a built-in lesson, returns its file, with the comments.
 pub fn text_of(scenario: &Scenario) -> Option<&'static str> {
     // Reading every lesson would hold up the page's start, and most can be ruled out by their
     // title.
@@ -80,47 +77,52 @@ pub fn text_of(scenario: &Scenario) -> Option<&'static str> {
 
 /// A smallest scenario in each mode, with nothing set up that a pasted script could clash with.
 pub fn starters() -> impl Iterator<Item = Scenario> {
-    let starters = [
-        (
-            Mode::Batch,
-            "Your own Spark SQL",
-            "SELECT id % 3 AS k, COUNT(*) AS n\nFROM range(10000)\nGROUP BY k",
-        ),
-        (
-            Mode::Stream,
-            "Your own Flink SQL",
-            "SELECT word, COUNT(*) AS n\nFROM (VALUES ('a'), ('b'), ('a'))\n  AS \
-             words(word)\nGROUP BY word",
-        ),
-        (
-            Mode::Dataflow,
-            "Your own boxes and arrows",
-            "words = (VALUES ('to be or'), ('not to be'))\n    AS lines(line)\n  -> FLAT MAP word \
-             IN SPLIT(line, ' ')\n  -> KEY BY word\n  -> AGGREGATE COUNT(*) AS n",
-        ),
-        (
-            Mode::Processes,
-            "Your own processes",
-            "process a has 2 tokens\nprocess b has 1 token\nprocess c\nprocess d\n\nchannel a -> \
-             b -> c -> d -> a\nchannel a <-> c",
-        ),
-    ];
-    starters.into_iter().map(|(mode, title, sql)| Scenario {
+    let starter = |mode, title: &str, lines: &[&str]| Scenario {
         title: Some(title.into()),
-        ..Scenario::new(mode, sql.into())
-    })
+        ..Scenario::new(mode, lines.join("\n"))
+    };
+    let batch = [
+        "SELECT id % 3 AS k, COUNT(*) AS n",
+        "FROM range(10000)",
+        "GROUP BY k",
+    ];
+    let stream = [
+        "SELECT word, COUNT(*) AS n",
+        "FROM (VALUES ('a'), ('b'), ('a'))",
+        "  AS words(word)",
+        "GROUP BY word",
+    ];
+    let dataflow = [
+        "words = (VALUES ('to be or'), ('not to be'))",
+        "    AS lines(line)",
+        "  -> FLAT MAP word IN SPLIT(line, ' ')",
+        "  -> KEY BY word",
+        "  -> AGGREGATE COUNT(*) AS n",
+    ];
+    let processes = [
+        "process a has 2 tokens",
+        "process b has 1 token",
+        "process c",
+        "process d",
+        "",
+        "channel a -> b -> c -> d -> a",
+        "channel a <-> c",
+    ];
+    [
+        starter(Mode::Batch, "Your own Spark SQL", &batch),
+        starter(Mode::Stream, "Your own Flink SQL", &stream),
+        starter(Mode::Dataflow, "Your own boxes and arrows", &dataflow),
+        starter(Mode::Processes, "Your own processes", &processes),
+    ]
+    .into_iter()
 }
 
 pub fn find(id: &str) -> Result<Scenario> {
-    let (_, text) = LESSONS
-        .iter()
-        .find(|(known, _)| *known == id)
-        .ok_or_else(|| {
-            Class::WeirInvalidLink.error(format!(
-                "There is no lesson `{id}`. The lessons are {}.",
-                comma_list(LESSONS.iter().map(|(id, _)| id))
-            ))
-        })?;
+    let Some((_, text)) = LESSONS.iter().find(|(known, _)| *known == id) else {
+        let known = comma_list(LESSONS.iter().map(|(id, _)| id));
+        let message = format!("There is no lesson `{id}`. The lessons are {known}.");
+        return Err(Class::WeirInvalidLink.error(message));
+    };
     Scenario::from_toml(text)
 }
 
@@ -129,33 +131,26 @@ mod tests {
     use super::*;
     use crate::run::Run;
 
+    fn every_combination_of_choices(lesson: &Scenario) -> Vec<Scenario> {
+        let mut combinations = vec![lesson.clone()];
+        for choice in &lesson.choices {
+            for so_far in std::mem::take(&mut combinations) {
+                for option in &choice.options {
+                    let mut scenario = so_far.clone();
+                    scenario.choose(&choice.label, &option.name);
+                    combinations.push(scenario);
+                }
+            }
+        }
+        combinations
+    }
+
     #[test]
     fn every_combination_of_a_lesson_s_choices_is_accepted() {
         for (id, lesson) in all() {
-            let mut combinations = vec![lesson.clone()];
-            for choice in &lesson.choices {
-                let chosen = |(mut scenario, name): (Scenario, &str)| {
-                    scenario.choose(&choice.label, name);
-                    scenario
-                };
-                let each = |so_far: Scenario| {
-                    choice
-                        .options
-                        .iter()
-                        .map(move |it| (so_far.clone(), it.name.as_str()))
-                };
-                combinations = combinations
-                    .into_iter()
-                    .flat_map(each)
-                    .map(chosen)
-                    .collect();
-            }
-            for scenario in combinations {
-                assert_eq!(
-                    Run::start(&scenario).err().map(|error| error.to_string()),
-                    None,
-                    "{id}"
-                );
+            for scenario in every_combination_of_choices(&lesson) {
+                let refusal = Run::start(&scenario).err().map(|error| error.to_string());
+                assert_eq!(refusal, None, "{id}");
             }
         }
     }

@@ -1,89 +1,48 @@
-//! Links. The whole scenario rides in the fragment, which a browser never sends to any server.
+//! Links. The whole scenario rides in the fragment, the part after `#`, which a browser never sends
+//! to any server. So sharing needs no server, and a link never expires.
 //!
-//! A fragment is `#v1.LENGTH.CHECKSUM.PAYLOAD`, where the payload is JSON, deflated, in URL-safe
-//! Base64. The length and checksum come first so that they survive when a chat or mail program cuts
-//! the link off. A built-in lesson is just `#lesson=ID`. Either may be followed by options, as in
-//! `&at=1500&present`.
+//! A fragment says which scenario it opens in one of two ways, and may go on with options:
+//!
+//! ```text
+//! #lesson=barriers&step=2                         a built-in lesson, by its id
+//! #v1.215.3f9d17bd.NY1BC4Iw...&at=1500&present    any scenario, packed
+//! ```
+//!
+//! Start at [`decode`]. `payload.rs` does the packing, and `view.rs` has the options.
 
+mod payload;
+mod shared;
 mod view;
 
-use base64::Engine as _;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};
+#[cfg(test)]
+pub use payload::seal;
 use serde::Deserialize;
+pub use shared::Shared;
 pub use view::{LinkView, Panel, Staging, StartMode, Theme};
-use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Action, Covered, Scenario, lessons};
+use super::at_step::Covered;
+use super::definition::Scenario;
+use super::file::Header;
+use super::lessons;
 use crate::base::error::{Class, Error, Result};
-use crate::base::limits;
 
 const LESSON_PREFIX: &str = "lesson=";
 /// What the page's address says in place of a link, while it shows a scenario that came from a
 /// file.
 pub const DRAFT: &str = "draft";
-/// What a sentence may put straight after a link.
+/// The characters that a sentence may put straight after a link.
 const PUNCTUATION: [char; 11] = ['.', ',', ';', ':', '!', '?', ')', ']', '>', '"', '\''];
 
-/// What a link opens.
-#[derive(Clone, Debug, Deserialize)]
-pub struct Shared {
-    /// The scenario that runs. If the link names a step, it is at that step.
-    pub scenario: Scenario,
-    #[serde(default)]
-    pub view: LinkView,
-    /// Whether the link's own step was entered only on opening it, so that a `crash` of that step
-    /// is still to be staged.
-    #[serde(skip)]
-    is_step_fresh: bool,
-}
-
-impl Shared {
-    pub fn new(scenario: Scenario, view: LinkView) -> Shared {
-        Shared {
-            scenario,
-            view,
-            is_step_fresh: false,
-        }
-    }
-
-    /// Moves to another step of the lesson, or to its last if it has fewer.
-    pub fn turn_to(&mut self, step: u32) {
-        self.leave_step();
-        self.view.step = step.min(self.scenario.steps.len().saturating_sub(1) as u32);
-        self.view.covered = Some(self.scenario.enter_step(self.view.step as usize));
-        self.is_step_fresh = true;
-        // These belonged to the step that the link was made at.
-        self.view.at_ms = None;
-        self.view.digest = None;
-        self.view.actions_by_hand = 0;
-    }
-
-    /// Makes the scenario the lesson as it was written, and returns the crash that had been staged
-    /// for the step.
-    pub fn leave_step(&mut self) -> Option<Action> {
-        if !self.view.is_at_step() {
-            return None;
-        }
-        self.scenario.leave_step(
-            self.view.step as usize,
-            self.view.covered.take().unwrap_or_default(),
-        )
-    }
-
-    /// Whether the step's `crash`, if it has one, is still to be added. A digest says that the run
-    /// is complete as it is.
-    pub fn awaits_staging(&self) -> bool {
-        self.is_step_fresh && self.view.digest.is_none()
+impl Scenario {
+    /// The fragment, starting with `#`, of a link that opens this scenario. It holds only the files
+    /// that a table names.
+    pub fn link(&self) -> String {
+        encode(self, &LinkView::default())
     }
 }
 
-fn checksum(payload: &str) -> String {
-    format!("{:08x}", xxh3_64(payload.as_bytes()) as u32)
-}
-
-/// A file that no table names stays out of the link: its owner may well have forgotten that it is
-/// there.
+/// Packs a scenario into a fragment. A file that no table names stays out of the link, because its
+/// owner may well have forgotten that it is there.
 pub fn encode(scenario: &Scenario, view: &LinkView) -> String {
     let files = scenario
         .named_files()
@@ -93,169 +52,127 @@ pub fn encode(scenario: &Scenario, view: &LinkView) -> String {
         files,
         ..scenario.clone()
     };
-    let json = serde_json::json!({ "scenario": scenario, "view": view }).to_string();
-    seal(&miniz_oxide::deflate::compress_to_vec(json.as_bytes(), 9)) + &view.staging.options()
+    let json = serde_json::json!({ "scenario": scenario, "view": view });
+    payload::pack(&json.to_string()) + &view.staging.options()
 }
 
-/// The fragment that carries these deflated bytes.
-pub fn seal(deflated: &[u8]) -> String {
-    let payload = URL_SAFE_NO_PAD.encode(deflated);
-    format!("#v1.{}.{}.{payload}", payload.len(), checksum(&payload))
-}
-
-/// The short link to a built-in lesson as it is.
+/// The short link to a step of a built-in lesson.
 pub fn to_lesson(id: &str, step: u32) -> String {
-    format!(
-        "#{LESSON_PREFIX}{id}{}",
-        LinkView {
-            step,
-            ..LinkView::default()
-        }
-        .options()
-    )
+    let view = LinkView {
+        step,
+        ..LinkView::default()
+    };
+    naming_lesson(id, &view)
 }
 
-/// A link that names the lesson, if that would open the same scenario, and otherwise one that holds
-/// it.
+fn naming_lesson(id: &str, view: &LinkView) -> String {
+    format!("#{LESSON_PREFIX}{id}{}", view.options())
+}
+
+/// Returns a link that names a lesson, if that would open the same scenario, and otherwise one that
+/// holds the scenario.
 pub fn shortest(scenario: &Scenario, view: &LinkView) -> String {
     let covered = view.covered.clone().unwrap_or_default();
     for (id, mut lesson) in lessons::all() {
-        let covered_in_lesson = if view.step > 0 {
-            lesson.enter_step(view.step as usize)
-        } else {
-            Covered::default()
+        let covered_in_lesson = match view.step {
+            0 => Covered::default(),
+            step => lesson.enter_step(step as usize),
         };
         if lesson == *scenario && covered_in_lesson == covered {
-            return format!("#{LESSON_PREFIX}{id}{}", view.options());
+            return naming_lesson(id, view);
         }
     }
     encode(scenario, view)
 }
 
-/// The part of a link that says which scenario it opens, and the options after that.
+/// Cuts an address or a fragment into the part that says which scenario it opens, and the options.
 pub fn split(link: &str) -> (&str, &str) {
-    let fragment = link
-        .split_once('#')
-        .map_or(link, |(_, fragment)| fragment)
-        .trim()
-        .trim_end_matches(PUNCTUATION);
+    let fragment = link.split_once('#').map_or(link, |(_, fragment)| fragment);
+    let fragment = fragment.trim().trim_end_matches(PUNCTUATION);
     fragment.split_once('&').unwrap_or((fragment, ""))
 }
 
 /// Whether a link only names a built-in lesson, and so holds nothing of anybody's own.
 pub fn names_a_lesson(link: &str) -> bool {
-    split(link).0.starts_with(LESSON_PREFIX)
+    let (source, _) = split(link);
+    source.starts_with(LESSON_PREFIX)
 }
 
+/// Opens a link. An option wins over what the payload says of the same thing.
 pub fn decode(link: &str) -> Result<Shared> {
     let (source, options) = split(link);
-    let mut shared = match source.strip_prefix(LESSON_PREFIX) {
-        Some(id) => Shared::new(find_lesson(id)?, LinkView::default()),
-        None => unpack(source)?,
-    };
+    let mut shared = open(source)?;
     // The step comes first, because turning to it forgets the moment, which another option may then
-    // give.
-    if view::split_options(options).any(|(name, _)| name == "step") {
+    // set.
+    if view::split_options(options).any(|option| option.is_step()) {
         shared.turn_to(LinkView::from_options(options)?.step);
     }
-    for (name, value) in view::split_options(options).filter(|(name, _)| *name != "step") {
-        shared.view.set(name, value)?;
+    for option in view::split_options(options).filter(|option| !option.is_step()) {
+        shared.view.apply(option)?;
     }
     Ok(shared)
 }
 
 /// What to tell the reader of a link, if this release ends its run otherwise than its author's did.
 pub fn disagreement(their_digest: &str, ours: &str) -> Option<String> {
-    (their_digest != ours).then(|| {
-        format!(
-            "This is not quite the run that the link's author saw. Theirs had the digest \
-             {their_digest:.16}, and this release of Weir gives {ours}, so a row, a decision or a \
-             time differs."
-        )
-    })
+    if their_digest == ours {
+        return None;
+    }
+    Some(format!(
+        "This is not quite the run that the link's author saw. Theirs had the digest \
+         {their_digest:.16}, and this release of Weir gives {ours}, so a row, a decision or a \
+         time differs."
+    ))
 }
 
-fn find_lesson(id: &str) -> Result<Scenario> {
-    lessons::find(id).map_err(|unknown| {
-        match lessons::all().find(|(known, _)| known.starts_with(id)) {
-            Some(_) => unknown.class.error(format!(
-                "This link seems to be cut off. {}",
-                unknown.message
-            )),
-            None => unknown,
-        }
-    })
-}
-
-fn unpack(fragment: &str) -> Result<Shared> {
-    let refusal = |why: &str| Class::WeirInvalidLink.error(why);
-    let damaged =
-        || refusal("This link has been damaged: it does not match its checksum. Ask for it again.");
-    let mut parts = fragment.splitn(4, '.');
-    if fragment == DRAFT {
-        return Err(refusal(
+/// Opens the part of a fragment that comes before its options.
+fn open(source: &str) -> Result<Shared> {
+    if let Some(id) = source.strip_prefix(LESSON_PREFIX) {
+        return Ok(Shared::new(find_lesson(id)?, LinkView::default()));
+    }
+    if source == DRAFT {
+        return Err(Class::WeirInvalidLink.error(
             "This address stands for a draft, which is kept only in the browser where it was \
              made, and is listed there under Lessons. To pass a draft on, open it and press Share.",
         ));
     }
-    match parts.next().and_then(|version| version.strip_prefix('v')) {
-        Some("1" | "") => {}
-        None if !fragment.is_empty() && LESSON_PREFIX.starts_with(fragment) => {}
-        Some(version) if version.parse::<u32>().is_ok() => {
-            return Err(refusal("This link was made by a newer release of Weir."));
-        }
-        _ => return Err(refusal("This is not a link to a Weir scenario.")),
+    if !source.is_empty() && LESSON_PREFIX.starts_with(source) {
+        return Err(payload::cut_off_at_start());
     }
-    let (Some(length), Some(sum), Some(payload)) = (parts.next(), parts.next(), parts.next())
-    else {
-        return Err(refusal(
-            "This link is cut off: only its first few characters are here. Ask for the whole link.",
-        ));
-    };
-    let length: usize = length.parse().map_err(|_| damaged())?;
-    if let Some(missing @ 1..) = length.checked_sub(payload.len()) {
-        return Err(refusal(&format!(
-            "This link is cut off: the last {missing} of its characters are missing. Ask for the \
-             whole link."
-        )));
-    }
-    // Words that have run into the payload are not part of the link.
-    let payload = payload
-        .get(..length)
-        .filter(|payload| checksum(payload) == sum)
-        .ok_or_else(damaged)?;
-    let deflated = URL_SAFE_NO_PAD.decode(payload).map_err(|_| damaged())?;
-    let json = decompress_to_vec_with_limit(&deflated, limits::LINK_BYTES.most as usize).map_err(
-        |error| {
-            if error.status == TINFLStatus::HasMoreOutput {
-                limits::LINK_BYTES.exceeded()
-            } else {
-                damaged()
-            }
-        },
-    )?;
-    read_payload(&json)
+    read_payload(&payload::unpack(source)?)
 }
 
+fn find_lesson(id: &str) -> Result<Scenario> {
+    lessons::find(id).map_err(|unknown| {
+        if !lessons::all().any(|(known, _)| known.starts_with(id)) {
+            return unknown;
+        }
+        let message = format!("This link seems to be cut off. {}", unknown.message);
+        unknown.with_message(message)
+    })
+}
+
+/// Reads the scenario's version before its fields, as for a file.
 fn read_payload(json: &[u8]) -> Result<Shared> {
     #[derive(Deserialize)]
     struct Versioned {
-        scenario: super::Header,
+        scenario: Header,
     }
-    let unreadable = |error: serde_json::Error| -> Error {
-        Class::WeirInvalidLink.error(format!("The link's scenario cannot be read: {error}."))
-    };
+
     let json = String::from_utf8_lossy(json);
-    serde_json::from_str::<Versioned>(&json)
-        .map_err(unreadable)?
-        .scenario
-        .check()?;
+    let versioned: Versioned = serde_json::from_str(&json).map_err(unreadable)?;
+    versioned.scenario.check_version()?;
     serde_json::from_str(&json).map_err(unreadable)
+}
+
+fn unreadable(error: serde_json::Error) -> Error {
+    Class::WeirInvalidLink.error(format!("The link's scenario cannot be read: {error}."))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::limits;
     use crate::scenario::{Contrast, LowerTab, UpperTab};
 
     fn everything() -> LinkView {
@@ -332,13 +249,11 @@ mod tests {
             ("choice.1:2", Contrast::Choice(0, 1)),
             ("undisturbed", Contrast::Undisturbed),
         ] {
-            let (link, view) = (
-                format!("#lesson=barriers&compare={option}"),
-                LinkView {
-                    compare: Some(contrast),
-                    ..LinkView::default()
-                },
-            );
+            let link = format!("#lesson=barriers&compare={option}");
+            let view = LinkView {
+                compare: Some(contrast),
+                ..LinkView::default()
+            };
             assert_eq!(decode(&link).unwrap().view, view);
             assert_eq!(shortest(&scenario, &view), link);
             assert_eq!(decode(&encode(&scenario, &view)).unwrap().view, view);
@@ -357,14 +272,14 @@ mod tests {
         let view = decode(&format!("{link}&at=5&step=2&view=data"))
             .unwrap()
             .view;
-        assert_eq!(
-            (view.at_ms, view.step, view.upper, view.digest),
-            (Some(5), 1, Some(UpperTab::Data), None)
-        );
+        assert_eq!(view.at_ms, Some(5));
+        assert_eq!(view.step, 1);
+        assert_eq!(view.upper, Some(UpperTab::Data));
+        assert_eq!(view.digest, None);
     }
 
     #[test]
-    fn another_step_in_a_long_link_takes_back_the_settings_of_the_first() {
+    fn another_step_in_a_long_link_undoes_the_settings_of_the_first() {
         let solved = decode("#lesson=one-task&step=3").unwrap();
         let long_link = encode(&solved.scenario, &solved.view);
         assert_eq!(
@@ -385,7 +300,9 @@ mod tests {
             CREATE TABLE b USING csv LOCATION 'folder/';
             SELEC 'literal.csv'
             """
-            choices = [{ label = "Data", options = [{ name = "other", sql = "OPTIONS ('path' 'choice.csv')" }] }]
+            [[choices]]
+            label = "Data"
+            options = [{ name = "other", sql = "OPTIONS ('path' 'choice.csv')" }]
             "#,
         )
         .unwrap();
@@ -434,13 +351,11 @@ mod tests {
 
     #[test]
     fn a_link_holds_the_scenario_and_the_moment_also_inside_a_sentence() {
-        let (scenario, view) = (lessons::find("barriers").unwrap(), everything());
-        let shared = decode(&format!(
-            "https://example.org/weir/{}).",
-            encode(&scenario, &view)
-        ))
-        .unwrap();
-        assert_eq!((shared.scenario, shared.view), (scenario, view));
+        let scenario = lessons::find("barriers").unwrap();
+        let fragment = encode(&scenario, &everything());
+        let shared = decode(&format!("https://example.org/weir/{fragment}).")).unwrap();
+        assert_eq!(shared.scenario, scenario);
+        assert_eq!(shared.view, everything());
     }
 
     #[test]
@@ -450,13 +365,8 @@ mod tests {
             to_lesson("barriers", 0),
         ] {
             for length in 2..link.len() {
-                assert!(
-                    decode(&link[..length])
-                        .unwrap_err()
-                        .message
-                        .contains("cut off"),
-                    "{length}"
-                );
+                let error = decode(&link[..length]).unwrap_err();
+                assert!(error.message.contains("cut off"), "{length}");
             }
         }
     }
@@ -464,18 +374,15 @@ mod tests {
     #[test]
     fn a_changed_character_is_caught() {
         let link = lessons::find("adaptive-join").unwrap().link();
-        let changed = format!(
-            "{}{}{}",
-            &link[..60],
-            if &link[60..61] == "A" { "B" } else { "A" },
-            &link[61..]
-        );
+        let other = if &link[60..61] == "A" { "B" } else { "A" };
+        let changed = format!("{}{other}{}", &link[..60], &link[61..]);
         assert!(decode(&changed).unwrap_err().message.contains("damaged"));
-        assert!(
-            decode(&link.replace("#v1.", "#v2."))
-                .unwrap_err()
-                .message
-                .contains("newer release")
-        );
+    }
+
+    #[test]
+    fn a_link_of_a_later_version_says_so() {
+        let link = lessons::find("adaptive-join").unwrap().link();
+        let error = decode(&link.replace("#v1.", "#v2.")).unwrap_err();
+        assert!(error.message.contains("newer release"));
     }
 }
