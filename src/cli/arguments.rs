@@ -12,7 +12,7 @@ use crate::run::search::USUAL_RUNS;
 /// Runs Spark SQL and Flink SQL on a simulated cluster.
 #[derive(Parser)]
 #[command(version, after_help = examples::OVERVIEW)]
-pub struct Arguments {
+pub struct CommandLine {
     #[command(subcommand)]
     pub command: CliCommand,
 }

@@ -55,7 +55,7 @@ Examples:
 mod tests {
     use clap::CommandFactory;
 
-    use crate::cli::arguments::Arguments;
+    use crate::cli::arguments::CommandLine;
 
     /// Splits a line as a shell would, if it has only single quotes.
     fn words(line: &str) -> Vec<&str> {
@@ -73,7 +73,7 @@ mod tests {
 
     #[test]
     fn every_command_has_examples_that_are_valid_calls() {
-        let weir = Arguments::command();
+        let weir = CommandLine::command();
         for command in weir.get_subcommands().chain([&weir]) {
             let help = command
                 .get_after_help()
@@ -85,7 +85,7 @@ mod tests {
                 .collect();
             assert!(!calls.is_empty(), "`{command}` has no examples");
             for call in calls {
-                Arguments::command()
+                CommandLine::command()
                     .try_get_matches_from(words(call))
                     .unwrap_or_else(|error| panic!("{call}: {error}"));
             }

@@ -19,7 +19,7 @@ mod terminal;
 use std::io;
 use std::process::ExitCode;
 
-use arguments::{Arguments, CliCommand};
+use arguments::{CliCommand, CommandLine};
 use clap::Parser;
 use input::ScenarioInput;
 
@@ -39,7 +39,7 @@ enum Ending {
 }
 
 pub fn main() -> ExitCode {
-    let (text, status) = match execute(Arguments::parse().command) {
+    let (text, status) = match execute(CommandLine::parse().command) {
         Ending::Success(text) => (text, ExitCode::SUCCESS),
         Ending::Failure => return ExitCode::FAILURE,
         Ending::JsonFailure(json) => (json, ExitCode::FAILURE),

@@ -67,9 +67,8 @@ impl Host {
             // is marked external.
             Host::Reveal => {
                 let loading = r#"data-preload data-external="1""#;
-                format!(
-                    r#"<iframe data-src="{source}" {loading} width="960" height="540" {rest}></iframe>"#
-                )
+                let size = r#"width="960" height="540""#;
+                format!(r#"<iframe data-src="{source}" {loading} {size} {rest}></iframe>"#)
             }
             Host::Slidev => format!("---\nlayout: iframe\nurl: {quoted}\n---"),
             Host::Jupyter => {

@@ -39,7 +39,7 @@ mod step;
 mod tabs;
 
 pub use action::Action;
-pub use at_step::{Covered, LessonPart};
+pub use at_step::LessonPart;
 pub use choice::Choice;
 pub use contrast::Contrast;
 pub use definition::{Mode, Scenario};

@@ -29,7 +29,7 @@
 //! | In a real system | Here |
 //! |---|---|
 //! | The wall clock | [`Scheduler::now`]. Work costs time by a formula, never by measurement. |
-//! | Which thread runs first | Events at one instant run by [`Rank`], then as they were scheduled. |
+//! | Which thread runs first | Simultaneous events run by [`Rank`], then as scheduled. |
 //! | Jitter and random data | A [`Random`] stream for each purpose, derived from the seed. |
 //! | Crashes and clicks | Timed actions in the scenario, which become events like any other. |
 //!

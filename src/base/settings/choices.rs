@@ -1,7 +1,7 @@
 //! The settings that take one of a few words, each as an enum. Logic matches on the variant, and
 //! the spelling that a user types is written only here.
 
-use super::typed::Choice;
+use super::typed::SettingChoice;
 
 macro_rules! choices {
     ($(
@@ -14,7 +14,7 @@ macro_rules! choices {
             $($variant,)*
         }
 
-        impl Choice for $name {
+        impl SettingChoice for $name {
             const VARIANTS: &[$name] = &[$($name::$variant),*];
             const SPELLINGS: &[&str] = &[$($spelling),*];
             $(const UNSUPPORTED: &[&str] = &$others;)?

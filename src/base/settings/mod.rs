@@ -54,5 +54,5 @@ pub use parse::SizeLimit;
 pub use real_values::Substitute;
 pub use registry::*;
 pub use store::{Precedence, SettingSource, Settings};
-pub use typed::{ByOperator, Setting, SettingValue};
+pub use typed::{ByOperator, Setting};
 pub use verdicts::KeyVerdict;

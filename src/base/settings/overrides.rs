@@ -16,7 +16,7 @@ use super::info::{Engine, SettingInfo};
 use super::parse::{self, Parsed};
 use super::registry::*;
 use super::store::Settings;
-use super::typed::Choice;
+use super::typed::SettingChoice;
 
 impl Settings {
     /// Lists a warning for each setting that has no effect because of another.

@@ -9,7 +9,7 @@ use super::info::{Engine, SettingInfo, SettingKind};
 use super::parse::{self, Parsed};
 use super::registry::{self, FLINK_TIME_ZONE, SPARK_TIME_ZONE};
 use super::synonyms;
-use super::typed::{ByOperator, Names, Setting, SettingValue};
+use super::typed::{ByOperator, NameList, Setting, SettingValue};
 use super::unimplemented::{self, IgnoredSetting};
 use crate::base::error::Result;
 use crate::base::small_map::SmallMap;
@@ -154,7 +154,7 @@ impl Settings {
     }
 
     /// Reads a list of names. A Java class's name is returned without its package.
-    pub fn names(&self, setting: &Setting<Names>) -> impl Iterator<Item = &str> {
+    pub fn names(&self, setting: &Setting<NameList>) -> impl Iterator<Item = &str> {
         let names = self.text(setting).unwrap_or_default().split(',');
         names
             .filter_map(|name| name.trim().rsplit('.').next())

@@ -8,7 +8,7 @@ use super::registry::{
     FLINK_TIME_ZONE, HIGH_AVAILABILITY, PARALLELISM, RESTART_STRATEGY, RETAINED_CHECKPOINTS,
     STATE_BACKEND,
 };
-use super::typed::Choice;
+use super::typed::SettingChoice;
 
 const RESTART_STRATEGIES: [(&str, RestartStrategyType); 3] = [
     ("exponentialdelay", RestartStrategyType::ExponentialDelay),
@@ -55,7 +55,7 @@ pub fn usual_name<'t>(setting: &SettingInfo, text: &'t str) -> &'t str {
     }
 }
 
-fn look_up<'t, T: Choice>(synonyms: &[(&str, T)], text: &'t str) -> &'t str {
+fn look_up<'t, T: SettingChoice>(synonyms: &[(&str, T)], text: &'t str) -> &'t str {
     let found = synonyms
         .iter()
         .find(|(synonym, _)| synonym.eq_ignore_ascii_case(text));

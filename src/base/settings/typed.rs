@@ -70,7 +70,7 @@ pub trait SettingValue: Sized {
 }
 
 /// An enum with a variant for each word that a setting takes.
-pub trait Choice: Copy + PartialEq + 'static {
+pub trait SettingChoice: Copy + PartialEq + 'static {
     const VARIANTS: &[Self];
     /// How a user writes each of the variants.
     const SPELLINGS: &[&str];
@@ -90,7 +90,7 @@ pub trait Choice: Copy + PartialEq + 'static {
 }
 
 /// The type of a setting that lists names. `Settings::names` reads one.
-pub enum Names {}
+pub enum NameList {}
 
 /// The type of a setting that gives a `T` for each of some operators. `Settings::by_operator`
 /// reads one.
@@ -118,7 +118,7 @@ setting_values! {
     SizeLimit: Size,
 }
 
-impl<T: Choice> SettingValue for T {
+impl<T: SettingChoice> SettingValue for T {
     fn from_parsed(parsed: Option<Parsed>) -> Option<T> {
         match parsed? {
             Parsed::Choice(word) => T::from_spelling(word),
@@ -167,8 +167,8 @@ impl<T> ValueSyntax<T> {
     }
 }
 
-impl ValueSyntax<Names> {
-    pub const fn or_empty(self) -> Accepted<Names> {
+impl ValueSyntax<NameList> {
+    pub const fn or_empty(self) -> Accepted<NameList> {
         self.with_default(None)
     }
 }
@@ -185,7 +185,7 @@ pub const FACTOR: ValueSyntax<f64> = ValueSyntax::new(SettingKind::Factor);
 pub const SIZE: ValueSyntax<SizeLimit> = ValueSyntax::new(SettingKind::Size);
 pub const COST: ValueSyntax<Duration> = ValueSyntax::new(SettingKind::Cost);
 pub const ZONE: ValueSyntax<Zone> = ValueSyntax::new(SettingKind::Zone);
-pub const NAMES: ValueSyntax<Names> = ValueSyntax::new(SettingKind::Names);
+pub const NAMES: ValueSyntax<NameList> = ValueSyntax::new(SettingKind::Names);
 pub const ANY_TIME: ValueSyntax<Duration> = duration_from_ms(0);
 pub const ANY_COUNT: ValueSyntax<u32> = count(0, i32::MAX as u64);
 pub const TASKS: ValueSyntax<u32> = count(1, limits::TASKS.most);
@@ -200,7 +200,7 @@ pub const fn duration_from_ms(least_ms: u64) -> ValueSyntax<Duration> {
     ValueSyntax::new(SettingKind::Duration { least_ms })
 }
 
-pub const fn one_of<T: Choice>() -> ValueSyntax<T> {
+pub const fn one_of<T: SettingChoice>() -> ValueSyntax<T> {
     ValueSyntax::new(SettingKind::Choice {
         known: T::SPELLINGS,
         unsupported: T::UNSUPPORTED,

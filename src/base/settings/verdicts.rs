@@ -6,8 +6,8 @@
 //! | Line | Covers |
 //! |---|---|
 //! | `spark.plugins` | That setting |
-//! | `spark.ui.* 1a2b3c4d` | A family: the listed settings that start so. The number is a checksum of their keys. |
-//! | `+spark.master`, `+spark.hadoop.*` | Keys that the engine accepts although it does not list them |
+//! | `spark.ui.* 1a2b3c4d` | A family: the listed keys that start so, and their checksum |
+//! | `+spark.master`, `+spark.hadoop.*` | Keys that the engine accepts but does not list |
 //!
 //! The longest line that covers a key decides. `also=VALUE` after a fixed key names the value that
 //! Weir behaves as, where that is not the default. A key that is in the registry is implemented,

@@ -12,7 +12,7 @@ use super::builder::FolderBuilder;
 use super::expectation::Incomparability;
 use super::omission::OmissionReason;
 use super::rewrite::{ScriptRewrite, quoted};
-use super::table_options::{TableOptions, redeclare};
+use super::with_clause::{WithClause, redeclare};
 use super::{durations, stand_in, timing};
 use crate::base::error::{Class, Error, Result, Span, comma_list};
 use crate::base::settings::{self, SettingInfo};
@@ -143,7 +143,7 @@ impl FlinkTranslation<'_> {
             Some(table) => self.source_options(create, table)?,
             None => {
                 self.folder.omit(OmissionReason::UnreadTable, name.clone());
-                TableOptions::for_connector("blackhole")
+                WithClause::for_connector("blackhole")
             }
         };
         redeclare(&mut self.folder.script, statement, &options);
@@ -151,7 +151,7 @@ impl FlinkTranslation<'_> {
     }
 
     /// Returns the options with which Flink reads the rows that Weir read from `table`.
-    fn source_options(&mut self, create: &CreateTable, table: &Rc<Table>) -> Result<TableOptions> {
+    fn source_options(&mut self, create: &CreateTable, table: &Rc<Table>) -> Result<WithClause> {
         let name = &create.name.text;
         if self.is_lookup_table(name) {
             let cause = "is looked up by key, which takes a database. Flink cannot do it in a file";
@@ -194,7 +194,7 @@ impl FlinkTranslation<'_> {
     }
 
     /// Whether the scenario's files hold every row of the table.
-    fn is_all_in_files(&self, table: &Table, options: &TableOptions) -> bool {
+    fn is_all_in_files(&self, table: &Table, options: &WithClause) -> bool {
         let files = &self.scenario.files;
         options.is_filesystem()
             && table
@@ -205,7 +205,7 @@ impl FlinkTranslation<'_> {
 
     /// Copies the table's own files into the folder, if Flink would get the same result from them,
     /// and returns their new path.
-    fn copy_files(&mut self, name: &str, table: &Table, options: &TableOptions) -> Option<String> {
+    fn copy_files(&mut self, name: &str, table: &Table, options: &WithClause) -> Option<String> {
         // Flink reads one file after another, whereas Weir reads them side by side.
         let needs_merging = table.feed().arrival_column.is_some()
             || (table.partitions.len() > 1 && timing::depends_on_order(self.job));
@@ -226,7 +226,7 @@ impl FlinkTranslation<'_> {
         &mut self,
         create: &CreateTable,
         table: &Rc<Table>,
-        options: &mut TableOptions,
+        options: &mut WithClause,
     ) -> Result<String> {
         let name = &create.name.text;
         let file = stand_in::file(table, self.script, self.job.blueprint.seed)
@@ -242,7 +242,7 @@ impl FlinkTranslation<'_> {
             self.folder
                 .omit(OmissionReason::Source, format!("{connector} of {name}"));
         }
-        *options = TableOptions::for_connector("filesystem");
+        *options = WithClause::for_connector("filesystem");
         options.set("format", file.format);
         let path = self.folder.new_subfolder("data", name);
         self.folder
@@ -298,9 +298,9 @@ fn stays_a_generator(create: &CreateTable, table: &Table) -> bool {
 }
 
 /// Returns the declared options, without those that the real connector would refuse or ignore.
-fn real_options(folder: &mut FolderBuilder, create: &CreateTable) -> TableOptions {
+fn real_options(folder: &mut FolderBuilder, create: &CreateTable) -> WithClause {
     let table = &create.name.text;
-    let declared = TableOptions::declared_by(create);
+    let declared = WithClause::declared_by(create);
     let unsupported_prefix = if declared.is_filesystem() {
         "scan."
     } else {
@@ -315,7 +315,7 @@ fn real_options(folder: &mut FolderBuilder, create: &CreateTable) -> TableOption
             supported.push((key, value));
         }
     }
-    let mut options = TableOptions::default();
+    let mut options = WithClause::default();
     for (key, value) in supported {
         options.set(key, &durations::option_value(folder, table, key, value));
     }
@@ -323,7 +323,7 @@ fn real_options(folder: &mut FolderBuilder, create: &CreateTable) -> TableOption
 }
 
 /// Returns options for the sink with which it writes nothing outside the folder.
-fn sink_options(folder: &mut FolderBuilder, create: &CreateTable) -> TableOptions {
+fn sink_options(folder: &mut FolderBuilder, create: &CreateTable) -> WithClause {
     let name = &create.name.text;
     let mut options = real_options(folder, create);
     match options.get("connector") {
@@ -340,7 +340,7 @@ fn sink_options(folder: &mut FolderBuilder, create: &CreateTable) -> TableOption
         }
         external => {
             folder.omit(OmissionReason::Sink, format!("{external} of {name}"));
-            options = TableOptions::for_connector("print");
+            options = WithClause::for_connector("print");
         }
     }
     options

@@ -23,9 +23,9 @@ mod rewrite;
 mod settings;
 mod spark;
 mod stand_in;
-mod table_options;
 mod target;
 mod timing;
+mod with_clause;
 mod zip;
 
 use builder::FolderBuilder;

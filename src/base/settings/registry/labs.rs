@@ -5,7 +5,7 @@ use crate::base::settings::choices::{
     StandbyMode,
 };
 use crate::base::settings::typed::{
-    ANY_COUNT, ANY_TIME, ByOperator, COST, FACTOR, FLAG, FRACTION, NAMES, Names, SUBTASKS,
+    ANY_COUNT, ANY_TIME, ByOperator, COST, FACTOR, FLAG, FRACTION, NAMES, NameList, SUBTASKS,
     by_operator, count, duration_from_ms, one_of,
 };
 use crate::base::time::Duration;
@@ -165,7 +165,7 @@ settings! {
         by_operator(&FACTOR).or_empty(),
         "How much the results that pass each of these operators are worth. Others are worth 1.";
 
-    SHEDDING_VALUE: Names =
+    SHEDDING_VALUE: NameList =
         "weir.shedding.value-column",
         "Value of a row",
         NAMES.or_empty(),

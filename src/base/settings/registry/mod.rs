@@ -71,8 +71,8 @@ impl SettingInfo {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::settings::typed::{ByOperator, Names};
-    use crate::base::settings::{Setting, SettingValue, Settings};
+    use crate::base::settings::typed::{ByOperator, NameList, SettingValue};
+    use crate::base::settings::{Setting, Settings};
 
     /// A type that a setting can be declared with. Each is read by its own method of [`Settings`].
     pub trait ReadsAsDeclared: Sized {
@@ -85,8 +85,8 @@ mod tests {
         }
     }
 
-    impl ReadsAsDeclared for Names {
-        fn reads_default_of(setting: &Setting<Names>) -> bool {
+    impl ReadsAsDeclared for NameList {
+        fn reads_default_of(setting: &Setting<NameList>) -> bool {
             let count = Settings::new(setting.engine).names(setting).count();
             (count > 0) == setting.default.is_some()
         }

@@ -2,7 +2,7 @@
 
 use crate::base::limits;
 use crate::base::settings::choices::MoveSchedule;
-use crate::base::settings::typed::{FLAG, NAMES, Names, count, duration_from_ms, one_of};
+use crate::base::settings::typed::{FLAG, NAMES, NameList, count, duration_from_ms, one_of};
 use crate::base::time::Duration;
 
 settings! {
@@ -28,7 +28,7 @@ settings! {
         "By hand, nothing happens but the scenario's actions. The seed also sends, delivers and \
          starts the snapshot.";
 
-    STARTERS: Names =
+    STARTERS: NameList =
         "weir.processes.starters",
         "Who starts",
         NAMES.or("any"),

@@ -3,7 +3,7 @@
 use crate::base::settings::choices::OnlyOff;
 use crate::base::settings::parse::SizeLimit;
 use crate::base::settings::typed::{
-    FACTOR, FLAG, FRACTION, NAMES, Names, SIZE, TASKS, ZONE, count, one_of,
+    FACTOR, FLAG, FRACTION, NAMES, NameList, SIZE, TASKS, ZONE, count, one_of,
 };
 use crate::base::zone::Zone;
 
@@ -125,7 +125,7 @@ settings! {
         FLAG.or("true"),
         "Run only once an exchange that a plan has twice.";
 
-    EXCLUDED_RULES: Names =
+    EXCLUDED_RULES: NameList =
         "spark.sql.optimizer.excludedRules",
         "Rules turned off",
         NAMES.or_empty(),

@@ -10,19 +10,19 @@ use crate::sql::ast::CreateTable;
 
 /// A table's options, in the order in which each key was first set.
 #[derive(Default)]
-pub struct TableOptions(Vec<(String, String)>);
+pub struct WithClause(Vec<(String, String)>);
 
-impl TableOptions {
-    pub fn declared_by(create: &CreateTable) -> TableOptions {
-        let mut options = TableOptions::default();
+impl WithClause {
+    pub fn declared_by(create: &CreateTable) -> WithClause {
+        let mut options = WithClause::default();
         for option in &create.options {
             options.set(&option.key.text, &option.value.text);
         }
         options
     }
 
-    pub fn for_connector(name: &str) -> TableOptions {
-        TableOptions(vec![("connector".into(), name.into())])
+    pub fn for_connector(name: &str) -> WithClause {
+        WithClause(vec![("connector".into(), name.into())])
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
@@ -58,7 +58,7 @@ impl TableOptions {
             .collect()
     }
 
-    fn with_clause(&self) -> String {
+    fn to_sql(&self) -> String {
         let pairs = self
             .iter()
             .map(|(key, value)| format!("{} = {}", quoted(key, "'"), quoted(value, "'")));
@@ -70,7 +70,7 @@ impl TableOptions {
 ///
 /// No connector of an export has a message's metadata, so a `METADATA` column becomes an ordinary
 /// one. A table that is `LIKE` another stops inheriting its options.
-pub fn redeclare(script: &mut ScriptRewrite, statement: Span, options: &TableOptions) {
+pub fn redeclare(script: &mut ScriptRewrite, statement: Span, options: &WithClause) {
     let tokens = script.tokens_in(statement);
     let words = UppercaseTokens(
         tokens
@@ -79,7 +79,7 @@ pub fn redeclare(script: &mut ScriptRewrite, statement: Span, options: &TableOpt
             .collect(),
     );
     // The clause is written once: in place of WITH, or before LIKE if there is no WITH.
-    let mut clause = options.with_clause();
+    let mut clause = options.to_sql();
     let mut depth = 0;
     let mut first = 0;
     while first < tokens.len() {
