@@ -46,18 +46,26 @@
 //!
 //! Nothing ever waits. A message that is saved with its channel is also handled as usual.
 //!
-//! In this run the two processes have one channel each way, and `q` has the token:
+//! In this run the two processes have one channel each way, and `q` sends its token to `p`. The
+//! token's path is drawn with slashes, and each marker's with dots:
 //!
 //! ```text
-//!        1           3         4
-//! p ----[0]----------*---------o----     1. p records, and sends a marker.
-//!          .        /        .           2. The marker makes q record, and send its own.
-//!             .    /       .             3. The token reaches p after p has recorded and before
-//!                ./      .                  q's marker, so p keeps a copy of it.
-//!                /  .  .                 4. q's marker arrives. Its channel is saved as [token].
-//! q ------------*----[0]------------
-//!                     2
+//!          1               3       4
+//! p ------[0]--------------*-------o------
+//!            .           /       .
+//!               .      /       .
+//!                  . /       .
+//!                  /  .    .
+//! q -------------*-----[0]----------------
+//!                       2
+//!
+//! 1. p records, and sends a marker.
+//! 2. The marker makes q record, and send its own. The channel from p to q is saved as empty.
+//! 3. The token reaches p after p has recorded and before q's marker, so p keeps a copy.
+//! 4. q's marker arrives, and the channel from q to p is saved as [token].
 //! ```
+//!
+//! Neither process saved the token, but the snapshot holds it once, in the channel.
 //!
 //! # Why it works
 //!

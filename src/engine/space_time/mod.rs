@@ -2,9 +2,9 @@
 //! right, and an arrow for each message.
 //!
 //! ```text
-//! p ----*------|-----------        The bars are a cut. The message crosses it forwards,
-//!          \    \                  so it was in flight, and the snapshot must store it.
-//! q ------------|--*-------
+//! p ----*--|-----------        The bars are a cut. The message leaves before it and arrives
+//!         \                    after it, so it was in flight, and the snapshot must store it.
+//! q ----|---*----------
 //! ```
 //!
 //! A snapshot is a *cut* through the lanes. An arrow that crosses the cut backwards is an *orphan*,
