@@ -1,32 +1,34 @@
-//! Hands out the columns of one query, each with its own id.
+//! Hands out the columns of one query, each with an id of its own, like Catalyst's `ExprId`.
+//!
+//! Names are not enough to tell columns apart: a self-join has every name twice. Spark draws its
+//! ids from a global counter. Weir counts for each script, so that a plan always prints the same.
 
 use crate::data::{DataType, Field, Length};
 use crate::expr::{Attribute, ColumnId, Expr, Named};
 
+/// The source of column ids. A copy goes on counting from the same place.
 #[derive(Clone, Copy, Default)]
 pub struct Columns {
-    made: u64,
+    last_id: u64,
 }
 
 impl Columns {
+    /// A column that is different from every other.
     pub fn make(&mut self, name: &str, data_type: DataType) -> Attribute {
-        self.made += 1;
+        self.last_id += 1;
         Attribute {
-            id: ColumnId(self.made),
+            id: ColumnId(self.last_id),
             name: name.into(),
             data_type,
             length: Length::Any,
         }
     }
 
+    /// `expr AS name`, in a new column.
     pub fn named(&mut self, name: &str, expr: Expr) -> Named {
-        Named {
-            column: Attribute {
-                length: expr.length(),
-                ..self.make(name, expr.data_type)
-            },
-            expr,
-        }
+        let mut column = self.make(name, expr.data_type);
+        column.length = expr.length();
+        Named { expr, column }
     }
 }
 

@@ -2,18 +2,12 @@
 //!
 //! Flink never checks a `PRIMARY KEY ... NOT ENFORCED` or a source's `NOT NULL`. It trusts them,
 //! and follows them up through the query. The conclusions decide which operators a job gets, so
-//! they also show in its changelog.
+//! they also show in its changelog. In Flink, the metadata handlers `FlinkRelMdUniqueKeys` and
+//! `FlinkRelMdColumnUniqueness` draw those about keys.
 
+use super::properties::source_columns;
 use super::{Join, Node, Plan, Side, Table};
-use crate::expr::{Attribute, CastMode, Expr, ExprOp, Named};
-
-/// The columns that `columns` are plain copies of. Computed ones are left out.
-fn originals(items: &[Named], columns: &[Attribute]) -> Vec<Attribute> {
-    let wanted = items.iter().filter(|item| columns.contains(&item.column));
-    wanted
-        .filter_map(|item| item.expr.as_column().cloned())
-        .collect()
-}
+use crate::expr::{Attribute, CastMode, Expr, ExprOp};
 
 impl Plan {
     /// The primary key of the changelog table that this plan reads, if all it adds are computed
@@ -28,17 +22,14 @@ impl Plan {
         }
     }
 
-    /// For a scan of the columns at `read`. `None` unless the table has a key and the scan reads
-    /// all of it.
+    /// The primary key of the table that this node scans, if there is one and the scan reads all of
+    /// it. `read` holds the positions of the columns that it reads.
     fn primary_key(&self, table: &Table, read: &[usize]) -> Option<Vec<Attribute>> {
-        let column =
-            |stored: &usize| Some(self.output[read.iter().position(|it| it == stored)?].clone());
-        let key: Vec<Attribute> = table
-            .feed()
-            .primary_key
-            .iter()
-            .map(column)
-            .collect::<Option<_>>()?;
+        let mut key = Vec::new();
+        for stored in &table.feed().primary_key {
+            let position = read.iter().position(|column| column == stored)?;
+            key.push(self.output[position].clone());
+        }
         (!key.is_empty()).then_some(key)
     }
 
@@ -52,18 +43,13 @@ impl Plan {
             Node::Scan(table, read) => self
                 .primary_key(table, read)
                 .is_some_and(|key| covers(&key, columns)),
-            Node::Project(items) => self.input().is_unique_on(&originals(items, columns)),
-            // A user aggregate can emit any number of rows for a group.
-            Node::Aggregate(aggregate)
-                if aggregate
-                    .calls
-                    .iter()
-                    .any(|named| named.call.user().is_some()) =>
-            {
-                false
-            }
+            Node::Project(items) => self.input().is_unique_on(&source_columns(items, columns)),
             Node::Aggregate(aggregate) => {
-                covers(&aggregate.keys, &originals(&aggregate.results, columns))
+                !aggregate.has_user_call()
+                    && covers(
+                        &aggregate.keys,
+                        &source_columns(&aggregate.results, columns),
+                    )
             }
             Node::Join(join) => self.is_join_unique_on(join, columns),
             _ => self.only_passes_rows_on() && self.input().is_unique_on(columns),
@@ -71,31 +57,26 @@ impl Plan {
     }
 
     fn is_join_unique_on(&self, join: &Join, columns: &[Attribute]) -> bool {
-        let input = |side: Side| &self.inputs[side.index()];
         if join.kind.decides_per_left_row() {
-            return input(Side::Left).is_unique_on(columns);
+            return self.left().is_unique_on(columns);
         }
-        let has_columns_of = |side: &Side| {
+        let has_columns_of = |side: Side| {
             columns
                 .iter()
-                .any(|column| input(*side).output.contains(column))
+                .any(|column| self.side(side).output.contains(column))
         };
-        let sides: Vec<Side> = Side::BOTH.into_iter().filter(has_columns_of).collect();
-        let [side] = sides[..] else {
-            return Side::BOTH
-                .into_iter()
-                .all(|side| input(side).is_unique_on(columns));
+        let side = match (has_columns_of(Side::Left), has_columns_of(Side::Right)) {
+            (true, false) => Side::Left,
+            (false, true) => Side::Right,
+            // A key of each side together identify a pair of rows.
+            _ => return self.left().is_unique_on(columns) && self.right().is_unique_on(columns),
         };
-        // A key of one side stays a key if that side is never padded with NULLs and each row has at
-        // most one partner.
-        let (keys, _) = join.keys(&input(Side::Left).output, &input(Side::Right).output);
-        let other_key: Vec<Attribute> = keys[side.other().index()]
-            .iter()
-            .filter_map(|key| key.as_column().cloned())
-            .collect();
-        !join.kind.keeps_unmatched(side.other())
-            && input(side).is_unique_on(columns)
-            && input(side.other()).is_unique_on(&other_key)
+        // A key of one side stays a key if that side is never padded with NULLs, and each of its
+        // rows has at most one match.
+        let other_keys = self.key_columns(join, side.other());
+        !join.kind.pads(side)
+            && self.side(side).is_unique_on(columns)
+            && self.side(side.other()).is_unique_on(&other_keys)
     }
 
     /// Whether `column` comes from a constant, or from a table's column that is NOT NULL or part of
@@ -106,30 +87,29 @@ impl Plan {
         };
         match &self.node {
             Node::Scan(table, read) => table.feed().not_null.contains(&read[position]),
-            Node::Project(items) => self.input().is_declared_present(&items[position].expr),
+            Node::Project(items) => self.input().is_typed_not_null(&items[position].expr),
             Node::Aggregate(aggregate) => self
                 .input()
-                .is_declared_present(&aggregate.results[position].expr),
+                .is_typed_not_null(&aggregate.results[position].expr),
             Node::Union => self
                 .inputs
                 .iter()
                 .all(|input| input.is_declared_not_null(&input.output[position])),
-            Node::Join(join) => Side::BOTH.into_iter().any(|side| {
-                !join.kind.keeps_unmatched(side.other())
-                    && self.inputs[side.index()].is_declared_not_null(column)
-            }),
+            Node::Join(join) => Side::BOTH
+                .into_iter()
+                .any(|side| !join.kind.pads(side) && self.side(side).is_declared_not_null(column)),
             Node::Windows(_) => self.input().is_declared_not_null(column),
             _ => self.only_passes_rows_on() && self.input().is_declared_not_null(column),
         }
     }
 
-    /// The same for an expression over this plan's rows. Flink's type of a CAST is NOT NULL if its
-    /// operand's is, even where the CAST can give NULL.
-    fn is_declared_present(&self, expr: &Expr) -> bool {
+    /// Whether Flink types an expression over this plan's rows as NOT NULL. It does so for a CAST
+    /// of a NOT NULL operand, even where the CAST can return NULL.
+    fn is_typed_not_null(&self, expr: &Expr) -> bool {
         match &expr.op {
             ExprOp::Column(column) => self.is_declared_not_null(column),
             ExprOp::Literal(value) => !value.is_null(),
-            ExprOp::Cast(CastMode::Explicit) => self.is_declared_present(&expr.args[0]),
+            ExprOp::Cast(CastMode::Explicit) => self.is_typed_not_null(&expr.args[0]),
             _ => false,
         }
     }

@@ -1,4 +1,7 @@
-//! A scenario's files, and which of them its script names.
+//! Which of a scenario's files its script names.
+//!
+//! A table gives its rows a `path`, which is a file or a folder of files. Knowing those paths tells
+//! which files have to travel with a script.
 
 use crate::base::settings::Engine;
 use crate::sql::lexer::{self, Token, TokenKind};
@@ -16,6 +19,7 @@ pub fn is_under(file: &str, path: &str) -> bool {
 /// and needs its files.
 pub fn paths_named(engine: Engine, sql: &str) -> Vec<String> {
     let mut tokens = lexer::tokens(sql, engine);
+    // Spark's options may leave out the `=`, so it is dropped to make both forms look alike.
     tokens.retain(|token| token.kind != TokenKind::Comment && token.span.of(sql) != "=");
     let text_of = |token: &Token| match token.kind {
         TokenKind::String => lexer::unquote(token.span.of(sql), engine),
@@ -25,11 +29,12 @@ pub fn paths_named(engine: Engine, sql: &str) -> Vec<String> {
         |token: &Token| matches!(text_of(token).to_lowercase().as_str(), "path" | "location");
     let is_value = |token: &Token| matches!(token.kind, TokenKind::String | TokenKind::Number);
 
-    let options = tokens
-        .array_windows()
-        .filter(|[key, value]| introduces_a_path(key) && is_value(value));
-    options
-        .map(|[_, value]| text_of(value))
-        .filter(|path| !path.is_empty())
-        .collect()
+    let mut paths = Vec::new();
+    for [key, value] in tokens.array_windows() {
+        if introduces_a_path(key) && is_value(value) {
+            paths.push(text_of(value));
+        }
+    }
+    paths.retain(|path| !path.is_empty());
+    paths
 }

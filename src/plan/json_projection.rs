@@ -12,6 +12,7 @@ use crate::base::files::Files;
 use crate::data::DataType;
 use crate::formats::TextFormat;
 
+/// The same plan, in which each affected scan has a table that was read again.
 pub fn with_projected_reads(plan: &Rc<Plan>, files: &Files) -> Result<Rc<Plan>> {
     let inputs = plan
         .inputs
@@ -35,30 +36,33 @@ pub fn is_needed(plan: &Plan) -> bool {
         .any(|node| matches!(&node.node, Node::Scan(table, read) if is_affected(table, read)))
 }
 
+/// Whether a scan of the columns at `read` has a STRING to spell numbers in, and leaves out every
+/// DECIMAL of a JSON table that has one.
 fn is_affected(table: &Table, read: &[usize]) -> bool {
-    let is_decimal = |at: usize| matches!(table.fields[at].data_type, DataType::Decimal(_));
-    table
+    let is_json = table
         .feed
         .as_ref()
-        .is_some_and(|feed| matches!(feed.format, TextFormat::FlinkJson(_)))
-        && (0..table.fields.len()).any(is_decimal)
-        && !read.iter().any(|&at| is_decimal(at))
-        && read
-            .iter()
-            .any(|&at| table.fields[at].data_type == DataType::String)
+        .is_some_and(|feed| matches!(feed.format, TextFormat::FlinkJson(_)));
+    let type_at = |position: usize| table.fields[position].data_type;
+    let is_decimal = |position: usize| matches!(type_at(position), DataType::Decimal(_));
+    let has_decimal = (0..table.fields.len()).any(is_decimal);
+    let reads_decimal = read.iter().any(|&position| is_decimal(position));
+    let reads_string = read
+        .iter()
+        .any(|&position| type_at(position) == DataType::String);
+    is_json && has_decimal && !reads_decimal && reads_string
 }
 
 fn projected(table: &Rc<Table>, read: &[usize], files: &Files) -> Result<Rc<Table>> {
-    let (true, TextFormat::FlinkJson(format)) = (is_affected(table, read), &table.feed().format)
-    else {
-        return Ok(table.clone());
+    let format = match &table.feed().format {
+        TextFormat::FlinkJson(format) if is_affected(table, read) => format,
+        _ => return Ok(table.clone()),
     };
     let mut projected = Table::clone(table);
     for partition in &mut projected.partitions {
         if let Some(text) = files.get(&partition.file) {
-            partition.rows = format
-                .read_without_decimals(&partition.file, text, &table.fields)?
-                .rows;
+            let read_again = format.read_without_decimals(&partition.file, text, &table.fields)?;
+            partition.rows = read_again.rows;
         }
     }
     Ok(Rc::new(projected))

@@ -1,20 +1,77 @@
 //! Runs a program's queries over the few rows of one key's state: at once, in one place, and just
 //! as they were written.
+//!
+//! This is the plainest executor that a logical plan can have, and so a good statement of what each
+//! operator means. Every operator takes all of its input and returns all of its output. A join
+//! tries every pair of rows, and a correlated subquery runs again for each outer row. Nothing is
+//! optimized, and a limit on the rows seen keeps a careless query from freezing the page.
 
 use std::rc::Rc;
 
+use super::exprs::compare;
 use super::program::{BlockInput, Memory, Program};
 use super::{Aggregate, Join, JoinKind, Node, Plan, Side, SortKey, Table};
 use crate::base::error::{Class, Result};
 use crate::base::limits;
 use crate::base::sorting::Sorting;
-use crate::data::{Batch, Column, DataType, Keys, NO_ROW, Row, Value};
+use crate::data::{Batch, Column, DataType, Direction, Keys, NO_ROW, Row, Value};
 use crate::expr::aggregate::{AggregateCall, GroupsAccumulator};
 use crate::expr::{
-    Attribute, ClockReading, Comparison, Evaluator, Expr, ExprOp, SubqueryId, SubqueryKind,
+    Attribute, ClockReading, Comparison, Evaluator, Expr, ExprOp, Named, SubqueryId, SubqueryKind,
     Variable, types_of,
 };
 
+/// Refuses a plan that [`Local`] cannot run. It may scan tables only if `reads_tables`.
+pub fn check(plan: &Plan, reads_tables: bool) -> Result<()> {
+    for plan in plan.nodes() {
+        let message = match &plan.node {
+            Node::Scan(table, _) if !reads_tables => {
+                format!(
+                    "A program reads only its own state, and `{}` is a table.",
+                    table.name
+                )
+            }
+            Node::Scan(table, _) if fixed_row_count(table).is_none() => {
+                format!("The table `{}` never ends, or takes rows back.", table.name)
+            }
+            Node::Stream(_, name) => {
+                format!(
+                    "The stream `{name}` cannot be read here, since its rows are not all at hand."
+                )
+            }
+            Node::Window(_)
+            | Node::Windows(_)
+            | Node::TemporalJoin(_)
+            | Node::Recognize(_)
+            | Node::Replicate(_)
+            | Node::Expand(_) => "A query here has no windows, patterns, grouping sets, INTERSECT \
+                                  ALL or EXCEPT ALL."
+                .to_owned(),
+            Node::Join(join) if join.is_lateral => "A query here has no LATERAL.".to_owned(),
+            _ => continue,
+        };
+        return Err(Class::WeirUnsupported.error(message));
+    }
+    Ok(())
+}
+
+/// The rows of a table, unless it is unbounded or has changes other than insertions.
+fn fixed_row_count(table: &Table) -> Option<u64> {
+    if let Some(generator) = table.feed.as_ref().and_then(|feed| feed.generator.as_ref()) {
+        return generator.rows;
+    }
+    let only_inserts = table
+        .partitions
+        .iter()
+        .all(|partition| partition.kinds.is_empty());
+    let rows = table
+        .partitions
+        .iter()
+        .map(|partition| partition.rows.rows() as u64);
+    only_inserts.then(|| rows.sum())
+}
+
+/// Evaluates the queries and expressions of one run of a block.
 pub struct Local<'a> {
     program: &'a Program,
     given: &'a BlockInput,
@@ -24,47 +81,7 @@ pub struct Local<'a> {
     rows_seen: u64,
 }
 
-/// Refuses a plan that [`Local`] cannot run. Tables are read only if `reads_tables`.
-pub fn check(plan: &Plan, reads_tables: bool) -> Result<()> {
-    use Node::*;
-    let refusal = |plan: &Plan| match &plan.node {
-        Scan(table, _) if !reads_tables => Some(format!(
-            "A program reads only its own state, and `{}` is a table.",
-            table.name
-        )),
-        Scan(table, _) if table.fixed_row_count().is_none() => Some(format!(
-            "The table `{}` never ends, or takes rows back.",
-            table.name
-        )),
-        Stream(_, name) => Some(format!(
-            "The stream `{name}` cannot be read here, since its rows are not all at hand."
-        )),
-        Window(_) | Windows(_) | TemporalJoin(_) | Recognize(_) | Replicate(_) | Expand(_) => Some(
-            "A query here has no windows, patterns, grouping sets, INTERSECT ALL or EXCEPT ALL."
-                .into(),
-        ),
-        Join(join) if join.is_lateral => Some("A query here has no LATERAL.".into()),
-        _ => None,
-    };
-    plan.nodes()
-        .find_map(refusal)
-        .map_or(Ok(()), |message| Err(Class::WeirUnsupported.error(message)))
-}
-
-impl Table {
-    /// `None` unless it is a bounded table of insertions.
-    fn fixed_row_count(&self) -> Option<u64> {
-        match self.feed.as_ref().and_then(|feed| feed.generator.as_ref()) {
-            Some(generator) => generator.rows,
-            None => self
-                .partitions
-                .iter()
-                .map(|it| it.kinds.is_empty().then_some(it.rows.rows() as u64))
-                .sum(),
-        }
-    }
-}
-
+/// Expressions.
 impl<'a> Local<'a> {
     pub fn new(
         program: &'a Program,
@@ -80,6 +97,128 @@ impl<'a> Local<'a> {
         }
     }
 
+    /// The value of an expression that reads no row.
+    pub fn value(&mut self, expr: &Expr) -> Result<Value> {
+        Ok(self.column(expr, &[], &Batch::unit())?.get(0).to_value())
+    }
+
+    /// Evaluates `exprs` over `rows`, whose columns are `layout`.
+    pub fn project(&mut self, exprs: &[Expr], layout: &[Attribute], rows: &Batch) -> Result<Batch> {
+        let columns = exprs.iter().map(|expr| self.column(expr, layout, rows));
+        Ok(Batch::new(columns.collect::<Result<_>>()?, rows.rows()))
+    }
+
+    /// The positions of the rows for which `condition` is TRUE, in rising order.
+    pub fn matching(
+        &mut self,
+        condition: &Expr,
+        layout: &[Attribute],
+        rows: &Batch,
+    ) -> Result<Vec<u32>> {
+        let results = self.column(condition, layout, rows)?;
+        Ok((0..rows.rows() as u32)
+            .filter(|row| results.get(*row as usize).is_true())
+            .collect())
+    }
+
+    fn column(&mut self, expr: &Expr, layout: &[Attribute], rows: &Batch) -> Result<Rc<Column>> {
+        let is_correlated_subquery = |part: &Expr| {
+            matches!(part.op, ExprOp::Subquery(..))
+                && part.columns().any(|read| layout.contains(read))
+        };
+        if !expr.nodes().any(is_correlated_subquery) {
+            let evaluator = Evaluator {
+                dialect: self.program.dialect,
+                layout,
+            };
+            return evaluator.column(&self.bind(expr, layout)?, rows);
+        }
+
+        // The subquery has another answer for each row, so the rows take turns as its outer row.
+        let mut column = Column::new(expr.data_type);
+        let depth = self.outer.len();
+        for row in all_rows(rows) {
+            self.outer.extend(layout.iter().cloned().zip(row));
+            column.push(self.value(expr)?.cell());
+            self.outer.truncate(depth);
+        }
+        Ok(Rc::new(column))
+    }
+
+    /// `expr` with a literal in the place of everything that it reads besides the columns of
+    /// `layout`, so that the ordinary evaluator can do the rest.
+    fn bind(&mut self, expr: &Expr, layout: &[Attribute]) -> Result<Expr> {
+        let time = |micros: Option<i64>| micros.map_or(Value::Null, Value::Int);
+        let value = match &expr.op {
+            ExprOp::Column(column) if !layout.contains(column) => {
+                let outer = self.outer.iter().rfind(|(known, _)| known == column);
+                let (_, value) = outer.expect("the analyzer found it");
+                value.clone()
+            }
+            ExprOp::Variable(Variable::Argument(position)) => {
+                self.given.arguments[*position].clone()
+            }
+            ExprOp::Variable(Variable::State(state)) => {
+                let held = self.memory.read(*state).pop().and_then(|mut row| row.pop());
+                held.unwrap_or_else(|| self.program.states[*state].default.clone())
+            }
+            ExprOp::Clock(ClockReading::Watermark) => time(self.given.watermark),
+            ExprOp::Clock(_) => time(self.given.now),
+            ExprOp::Subquery(id, kind) => return self.run_subquery(expr, *id, *kind),
+            _ => {
+                let args = expr.args.iter().map(|arg| self.bind(arg, layout));
+                return Ok(expr.with_args(args.collect::<Result<_>>()?));
+            }
+        };
+        Ok(Expr::literal(value, expr.data_type))
+    }
+
+    /// Runs the subquery of `expr`, and returns a constant expression for its answer.
+    fn run_subquery(&mut self, expr: &Expr, id: SubqueryId, kind: SubqueryKind) -> Result<Expr> {
+        let plan = &self.program.subqueries[id.0 as usize].plan;
+        let rows = all_rows(&self.execute(plan)?);
+        let value = match (kind, rows.as_slice()) {
+            (SubqueryKind::Value, []) => Value::Null,
+            (SubqueryKind::Value, [only]) => only[0].clone(),
+            (SubqueryKind::Value, _) => {
+                let message = format!(
+                    "A subquery that is used as a value gave {} rows.",
+                    rows.len()
+                );
+                return Err(Class::ScalarSubqueryTooManyRows
+                    .error(message)
+                    .with_span(expr.span));
+            }
+            (SubqueryKind::Exists, _) => Value::Bool(!rows.is_empty()),
+            (SubqueryKind::In, []) => Value::Bool(false),
+            (SubqueryKind::In, _) => {
+                return self.equals_any(&expr.args[..plan.output.len()], &rows);
+            }
+        };
+        Ok(Expr::literal(value, expr.data_type))
+    }
+
+    /// Spells `tested IN (rows)` out with `=`, AND and OR, which gives it SQL's rules for NULL.
+    fn equals_any(&mut self, tested: &[Expr], rows: &[Row]) -> Result<Expr> {
+        let tested: Vec<Expr> = tested
+            .iter()
+            .map(|value| self.bind(value, &[]))
+            .collect::<Result<_>>()?;
+        let mut alternatives = Vec::new();
+        for row in rows {
+            let equalities = tested.iter().zip(row).map(|(tested, value)| {
+                let value = Expr::literal(value.clone(), tested.data_type);
+                compare(tested.clone(), Comparison::Equal, value)
+            });
+            alternatives.push(Expr::predicate(ExprOp::And, equalities.collect()));
+        }
+        Ok(Expr::predicate(ExprOp::Or, alternatives))
+    }
+}
+
+/// Operators.
+impl Local<'_> {
+    /// The rows of a query, cast to `types`.
     pub fn rows_as(
         &mut self,
         plan: &Plan,
@@ -91,196 +230,93 @@ impl<'a> Local<'a> {
             .zip(types)
             .map(|(column, to)| column.expr().cast(to))
             .collect();
-        let rows = self.rows(plan)?;
-        Ok(all_rows(
-            &self
-                .project(&casts, &plan.output, &rows)
-                .map_err(|error| error.at(plan.span))?,
-        ))
+        let rows = self.execute(plan)?;
+        let cast = self
+            .project(&casts, &plan.output, &rows)
+            .map_err(|error| error.at(plan.span))?;
+        Ok(all_rows(&cast))
     }
 
-    pub fn value(&mut self, expr: &Expr) -> Result<Value> {
-        Ok(self.column(expr, &[], &Batch::unit())?.get(0).to_value())
+    fn execute(&mut self, plan: &Plan) -> Result<Batch> {
+        let inputs: Vec<Batch> = plan
+            .inputs
+            .iter()
+            .map(|input| self.execute(input))
+            .collect::<Result<_>>()?;
+        let layout = plan.inputs.first().map_or(&[][..], |input| &input.output);
+        let batch_of = |rows: &[Row]| Batch::from_rows(types_of(&plan.output), rows);
+        let clamp = |rows: u64| rows.min(inputs[0].rows() as u64) as usize;
+        let output = match &plan.node {
+            Node::OneRow => Batch::unit(),
+            Node::Values(rows) => rows.clone(),
+            Node::State(state) => batch_of(&self.memory.read(*state)),
+            Node::Scan(table, columns) => self.scan(table, columns, &plan.output)?,
+            Node::Range(range) => {
+                // The rows are counted before they are made too, since there could be billions.
+                self.count_rows(range.rows)?;
+                let numbers = (0..range.rows as i64).map(|index| range.start + index * range.step);
+                let rows: Vec<Row> = numbers.map(|number| vec![Value::Int(number)]).collect();
+                batch_of(&rows)
+            }
+            Node::Project(items) => self.project_items(items, layout, &inputs[0])?,
+            Node::Filter(condition) => {
+                inputs[0].take(&self.matching(condition, layout, &inputs[0])?)
+            }
+            Node::Union => batch_of(&inputs.iter().flat_map(all_rows).collect::<Vec<_>>()),
+            Node::Limit(rows) => inputs[0].slice(0..clamp(*rows)),
+            Node::Offset(rows) => inputs[0].slice(clamp(*rows)..inputs[0].rows()),
+            Node::Sort(keys) | Node::LocalSort(keys) => self.sort(keys, layout, &inputs[0])?,
+            Node::Aggregate(aggregate) => self.aggregate(aggregate, layout, &inputs[0])?,
+            Node::Join(join) => self.join(plan, join, &inputs[0], &inputs[1])?,
+            // What is left changes no row here, like an alias. `check` has refused all others.
+            _ => return Ok(inputs[0].clone()),
+        };
+        self.count_rows(output.rows() as u64)?;
+        Ok(output)
     }
 
-    pub fn project(&mut self, exprs: &[Expr], layout: &[Attribute], rows: &Batch) -> Result<Batch> {
-        let columns = exprs.iter().map(|expr| self.column(expr, layout, rows));
-        Ok(Batch::new(columns.collect::<Result<_>>()?, rows.rows()))
-    }
-
-    pub fn matching(
-        &mut self,
-        condition: &Expr,
-        layout: &[Attribute],
-        rows: &Batch,
-    ) -> Result<Vec<u32>> {
-        let verdicts = self.column(condition, layout, rows)?;
-        Ok((0..rows.rows() as u32)
-            .filter(|row| verdicts.get(*row as usize).is_true())
-            .collect())
-    }
-
-    fn count(&mut self, rows: u64) -> Result<()> {
+    fn count_rows(&mut self, rows: u64) -> Result<()> {
         self.rows_seen = self.rows_seen.saturating_add(rows);
         limits::PROGRAM_ROWS.check(self.rows_seen)
     }
 
-    /// A subquery that reads the row has another answer for each.
-    fn column(&mut self, expr: &Expr, layout: &[Attribute], rows: &Batch) -> Result<Rc<Column>> {
-        let evaluator = Evaluator {
-            dialect: self.program.dialect,
-            layout,
-        };
-        let reads_row = |part: &Expr| {
-            matches!(part.op, ExprOp::Subquery(..)) && part.columns().any(|it| layout.contains(it))
-        };
-        if !expr.nodes().any(reads_row) {
-            return evaluator.column(&self.filled_in(expr, layout)?, rows);
-        }
-        let (mut column, depth) = (Column::new(expr.data_type), self.outer.len());
-        for row in all_rows(rows) {
-            self.outer.extend(layout.iter().cloned().zip(row));
-            column.push(self.value(expr)?.cell());
-            self.outer.truncate(depth);
-        }
-        Ok(Rc::new(column))
-    }
-
-    /// With a literal in place of all that `layout` does not give.
-    fn filled_in(&mut self, expr: &Expr, layout: &[Attribute]) -> Result<Expr> {
-        let time = |micros: Option<i64>| micros.map_or(Value::Null, Value::Int);
-        let value = match &expr.op {
-            ExprOp::Column(column) if !layout.contains(column) => self
-                .outer
-                .iter()
-                .rfind(|(known, _)| known == column)
-                .expect("the analyser found it")
-                .1
-                .clone(),
-            ExprOp::Variable(Variable::Argument(position)) => {
-                self.given.arguments[*position].clone()
-            }
-            ExprOp::Variable(Variable::State(state)) => {
-                let held = self.memory.read(*state).pop().and_then(|mut row| row.pop());
-                held.unwrap_or_else(|| self.program.states[*state].default.clone())
-            }
-            ExprOp::Clock(ClockReading::Watermark) => time(self.given.watermark),
-            ExprOp::Clock(_) => time(self.given.now),
-            ExprOp::Subquery(id, kind) => return self.answer(expr, *id, *kind),
-            _ => {
-                let args = expr.args.iter().map(|arg| self.filled_in(arg, layout));
-                return Ok(expr.with_args(args.collect::<Result<_>>()?));
-            }
-        };
-        Ok(Expr::literal(value, expr.data_type))
-    }
-
-    fn answer(&mut self, expr: &Expr, id: SubqueryId, kind: SubqueryKind) -> Result<Expr> {
-        let plan = &self.program.subqueries[id.0 as usize].plan;
-        let rows = all_rows(&self.rows(plan)?);
-        let literal = |value: Value| Expr::literal(value, expr.data_type);
-        Ok(match (kind, &rows[..]) {
-            (SubqueryKind::Value, []) => literal(Value::Null),
-            (SubqueryKind::Value, [only]) => literal(only[0].clone()),
-            (SubqueryKind::Value, _) => {
-                let message = format!(
-                    "A subquery that is used as a value gave {} rows.",
-                    rows.len()
-                );
-                return Err(Class::ScalarSubqueryTooManyRows
-                    .error(message)
-                    .with_span(expr.span));
-            }
-            (SubqueryKind::Exists, _) | (_, []) => literal(Value::Bool(!rows.is_empty())),
-            (SubqueryKind::In, _) => {
-                let tested = expr.args[..plan.output.len()]
-                    .iter()
-                    .map(|value| self.filled_in(value, &[]));
-                let tested = tested.collect::<Result<Vec<Expr>>>()?;
-                let equal = |(a, b): (&Expr, &Value)| {
-                    Expr::predicate(
-                        ExprOp::Compare(Comparison::Equal),
-                        vec![a.clone(), Expr::literal(b.clone(), a.data_type)],
-                    )
-                };
-                let same = |row: &Row| {
-                    Expr::predicate(ExprOp::And, tested.iter().zip(row).map(equal).collect())
-                };
-                Expr::predicate(ExprOp::Or, rows.iter().map(same).collect())
-            }
-        })
-    }
-
-    fn rows(&mut self, plan: &Plan) -> Result<Batch> {
-        let inputs = plan
-            .inputs
+    fn project_items(
+        &mut self,
+        items: &[Named],
+        layout: &[Attribute],
+        rows: &Batch,
+    ) -> Result<Batch> {
+        let columns = items
             .iter()
-            .map(|input| self.rows(input))
-            .collect::<Result<Vec<Batch>>>()?;
-        let layout = plan.inputs.first().map_or(&[][..], |input| &input.output);
-        let of_rows = |rows: &[Row]| Batch::from_rows(types_of(&plan.output), rows);
-        let cut = |at: u64| at.min(inputs[0].rows() as u64) as usize;
-        let rows = match &plan.node {
-            Node::OneRow => Batch::unit(),
-            Node::Values(rows) => rows.clone(),
-            Node::State(state) => of_rows(&self.memory.read(*state)),
-            Node::Scan(table, columns) => self.scan(table, columns, of_rows(&[]))?,
-            Node::Project(items) => self.project(
-                &items
-                    .iter()
-                    .map(|item| item.expr.clone())
-                    .collect::<Vec<_>>(),
-                layout,
-                &inputs[0],
-            )?,
-            Node::Filter(condition) => {
-                inputs[0].take(&self.matching(condition, layout, &inputs[0])?)
-            }
-            Node::Union => of_rows(&inputs.iter().flat_map(all_rows).collect::<Vec<_>>()),
-            Node::Limit(rows) => inputs[0].slice(0..cut(*rows)),
-            Node::Offset(rows) => inputs[0].slice(cut(*rows)..inputs[0].rows()),
-            Node::Sort(keys) | Node::LocalSort(keys) => self.sort(keys, layout, &inputs[0])?,
-            Node::Aggregate(aggregate) => self.aggregate(aggregate, layout, &inputs[0])?,
-            Node::Join(join) => self.join(plan, join, [&inputs[0], &inputs[1]])?,
-            Node::Range(range) => {
-                self.count(range.rows)?;
-                of_rows(
-                    &(0..range.rows as i64)
-                        .map(|at| vec![Value::Int(range.start + at * range.step)])
-                        .collect::<Vec<_>>(),
-                )
-            }
-            _ => return Ok(inputs[0].clone()),
-        };
-        self.count(rows.rows() as u64).map(|()| rows)
+            .map(|item| self.column(&item.expr, layout, rows));
+        Ok(Batch::new(columns.collect::<Result<_>>()?, rows.rows()))
     }
 
-    fn scan(&mut self, table: &Table, columns: &[usize], mut rows: Batch) -> Result<Batch> {
-        let count = table.fixed_row_count().unwrap_or(0);
+    fn scan(&self, table: &Table, columns: &[usize], output: &[Attribute]) -> Result<Batch> {
+        let count = fixed_row_count(table).unwrap_or(0);
         limits::PROGRAM_ROWS.check(count)?;
         if let Some(generator) = table.feed.as_ref().and_then(|feed| feed.generator.as_ref()) {
             let seed = xxhash_rust::xxh3::xxh3_64(table.name.as_bytes());
+            let row_numbers: Vec<u64> = (0..count).collect();
             return Ok(generator.make(
                 self.program.dialect,
                 seed,
                 columns,
-                (0..count).collect::<Vec<_>>().into_iter(),
+                row_numbers.into_iter(),
             ));
         }
-        table
-            .partitions
-            .iter()
-            .for_each(|partition| rows.extend(&partition.rows.select(columns)));
+        let mut rows = Batch::from_rows(types_of(output), []);
+        for partition in &table.partitions {
+            rows.extend(&partition.rows.select(columns));
+        }
         Ok(rows)
     }
 
     fn sort(&mut self, keys: &[SortKey], layout: &[Attribute], rows: &Batch) -> Result<Batch> {
-        let (exprs, directions): (Vec<Expr>, Vec<_>) = keys
-            .iter()
-            .map(|key| (key.expr.clone(), key.direction))
-            .unzip();
-        let keys = Keys::pack(&self.project(&exprs, layout, rows)?, &directions);
-        Ok(rows.take(&keys.first_rows(rows.rows())))
+        let exprs: Vec<Expr> = keys.iter().map(|key| key.expr.clone()).collect();
+        let directions: Vec<Direction> = keys.iter().map(|key| key.direction).collect();
+        let packed = Keys::pack(&self.project(&exprs, layout, rows)?, &directions);
+        Ok(rows.take(&packed.first_rows(rows.rows())))
     }
 
     fn aggregate(
@@ -289,116 +325,135 @@ impl<'a> Local<'a> {
         layout: &[Attribute],
         rows: &Batch,
     ) -> Result<Batch> {
-        let positions: Vec<usize> = aggregate
+        let key_positions: Vec<usize> = aggregate
             .keys
             .iter()
             .map(|key| key.position_in(layout))
             .collect();
-        let mut groups = alike(&rows.select(&positions));
-        groups.extend((groups.is_empty() && positions.is_empty()).then(Vec::new));
-        let mut results = Vec::new();
-        for group in groups {
-            let (rows, mut result) = (rows.take(&group), Row::new());
-            result.extend(
-                positions
-                    .iter()
-                    .map(|at| rows.columns()[*at].get(0).to_value()),
-            );
-            for named in &aggregate.calls {
-                result.push(self.call(&named.call, layout, &rows)?);
-            }
-            results.push(result);
+        let mut groups = group_equal_rows(&rows.select(&key_positions));
+        // Without GROUP BY there is one group, even if it has no rows.
+        if groups.is_empty() && aggregate.keys.is_empty() {
+            groups.push(Vec::new());
         }
-        let computed: Vec<Attribute> = aggregate
-            .keys
-            .iter()
-            .chain(aggregate.calls.iter().map(|named| &named.column))
-            .cloned()
-            .collect();
-        let exprs: Vec<Expr> = aggregate
-            .results
-            .iter()
-            .map(|item| item.expr.clone())
-            .collect();
-        self.project(
-            &exprs,
-            &computed,
-            &Batch::from_rows(types_of(&computed), &results),
-        )
+
+        let mut keys_and_calls = Vec::new();
+        for group in groups {
+            let members = rows.take(&group);
+            let key_value = |&position: &usize| members.columns()[position].get(0).to_value();
+            let mut row: Row = key_positions.iter().map(key_value).collect();
+            for named in &aggregate.calls {
+                row.push(self.aggregate_call(&named.call, layout, &members)?);
+            }
+            keys_and_calls.push(row);
+        }
+        let computed = [aggregate.keys.clone(), aggregate.call_columns()].concat();
+        let grouped = Batch::from_rows(types_of(&computed), &keys_and_calls);
+        self.project_items(&aggregate.results, &computed, &grouped)
     }
 
-    fn call(&mut self, call: &AggregateCall, layout: &[Attribute], rows: &Batch) -> Result<Value> {
+    fn aggregate_call(
+        &mut self,
+        call: &AggregateCall,
+        layout: &[Attribute],
+        rows: &Batch,
+    ) -> Result<Value> {
         let mut inputs = self.project(&call.inputs(), layout, rows)?;
         if call.distinct {
-            inputs = inputs.take(
-                &alike(&inputs)
-                    .iter()
-                    .map(|copies| copies[0])
-                    .collect::<Vec<u32>>(),
-            );
+            let firsts: Vec<u32> = group_equal_rows(&inputs)
+                .iter()
+                .map(|group| group[0])
+                .collect();
+            inputs = inputs.take(&firsts);
         }
         GroupsAccumulator::over(call, self.program.dialect, [inputs])
     }
 
-    /// Tries every pair.
-    fn join(&mut self, plan: &Plan, join: &Join, sides: [&Batch; 2]) -> Result<Batch> {
-        let [left, right] = sides.map(|side| side.rows() as u32);
-        self.count(u64::from(left) * u64::from(right))?;
-        let beside = |pairs: &[[u32; 2]]| {
-            let [left, right] = [0, 1].map(|side| {
-                sides[side].take(&pairs.iter().map(|pair| pair[side]).collect::<Vec<_>>())
-            });
-            left.beside(right)
-        };
-        let mut pairs: Vec<[u32; 2]> = (0..left)
-            .flat_map(|a| (0..right).map(move |b| [a, b]))
-            .collect();
+    /// A nested loop join.
+    fn join(&mut self, plan: &Plan, join: &Join, left: &Batch, right: &Batch) -> Result<Batch> {
+        self.count_rows(left.rows() as u64 * right.rows() as u64)?;
+        let mut pairs = RowPairs::default();
+        for left_row in 0..left.rows() as u32 {
+            for right_row in 0..right.rows() as u32 {
+                pairs.push(left_row, right_row);
+            }
+        }
         if let Some(condition) = &join.condition {
-            let both = [&plan.inputs[0].output[..], &plan.inputs[1].output].concat();
-            pairs = self
-                .matching(condition, &both, &beside(&pairs))?
-                .iter()
-                .map(|at| pairs[*at as usize])
-                .collect();
+            let matches =
+                self.matching(condition, &plan.input_columns(), &pairs.rows(left, right))?;
+            pairs = pairs.take(&matches);
         }
-        let mut has_partner = [left, right].map(|rows| vec![false; rows as usize]);
-        pairs
-            .iter()
-            .for_each(|pair| (0..2).for_each(|side| has_partner[side][pair[side] as usize] = true));
-        let rows_of = |side: usize, wanted: bool| {
-            (0..)
-                .zip(&has_partner[side])
-                .filter(move |(_, has)| **has == wanted)
-                .map(|(row, _)| row)
-        };
-        if join.kind.only_tests() {
-            return Ok(
-                sides[0].take(&rows_of(0, join.kind == JoinKind::LeftSemi).collect::<Vec<u32>>())
-            );
+
+        let (matched_left, unmatched_left) = split_by_match(left, &pairs.left);
+        match join.kind {
+            JoinKind::LeftSemi => return Ok(left.take(&matched_left)),
+            JoinKind::LeftAnti => return Ok(left.take(&unmatched_left)),
+            _ => {}
         }
-        pairs.extend(
-            rows_of(0, false)
-                .filter(|_| join.kind.keeps_unmatched(Side::Left))
-                .map(|row| [row, NO_ROW]),
-        );
-        pairs.extend(
-            rows_of(1, false)
-                .filter(|_| join.kind.keeps_unmatched(Side::Right))
-                .map(|row| [NO_ROW, row]),
-        );
-        Ok(beside(&pairs))
+        let (_, unmatched_right) = split_by_match(right, &pairs.right);
+        if join.kind.keeps_unmatched(Side::Left) {
+            for row in unmatched_left {
+                pairs.push(row, NO_ROW);
+            }
+        }
+        if join.kind.keeps_unmatched(Side::Right) {
+            for row in unmatched_right {
+                pairs.push(NO_ROW, row);
+            }
+        }
+        Ok(pairs.rows(left, right))
     }
+}
+
+/// The rows of a join, as positions in its two inputs. `NO_ROW` stands for padding.
+#[derive(Default)]
+struct RowPairs {
+    left: Vec<u32>,
+    right: Vec<u32>,
+}
+
+impl RowPairs {
+    fn push(&mut self, left: u32, right: u32) {
+        self.left.push(left);
+        self.right.push(right);
+    }
+
+    fn take(&self, positions: &[u32]) -> RowPairs {
+        let take = |rows: &[u32]| {
+            positions
+                .iter()
+                .map(|&position| rows[position as usize])
+                .collect()
+        };
+        RowPairs {
+            left: take(&self.left),
+            right: take(&self.right),
+        }
+    }
+
+    fn rows(&self, left: &Batch, right: &Batch) -> Batch {
+        left.take(&self.left).beside(right.take(&self.right))
+    }
+}
+
+/// The positions of the rows of `input` that are among `matches`, and those of the others.
+fn split_by_match(input: &Batch, matches: &[u32]) -> (Vec<u32>, Vec<u32>) {
+    let mut has_match = vec![false; input.rows()];
+    for &row in matches {
+        has_match[row as usize] = true;
+    }
+    (0..input.rows() as u32).partition(|&row| has_match[row as usize])
 }
 
 fn all_rows(rows: &Batch) -> Vec<Row> {
     (0..rows.rows()).map(|row| rows.row(row)).collect()
 }
 
-/// The positions of equal rows, together, in the order in which each first comes.
-fn alike(rows: &Batch) -> Vec<Vec<u32>> {
-    let (values, mut order) = (all_rows(rows), (0..rows.rows() as u32).collect::<Vec<_>>());
-    order.order_by_key(|row| &values[*row as usize]);
-    let mut groups: Vec<Vec<u32>> = order
+/// The positions of each set of equal rows, with the sets in the order of their first rows.
+fn group_equal_rows(rows: &Batch) -> Vec<Vec<u32>> {
+    let values = all_rows(rows);
+    let mut sorted: Vec<u32> = (0..rows.rows() as u32).collect();
+    sorted.order_by_key(|row| &values[*row as usize]);
+    let mut groups: Vec<Vec<u32>> = sorted
         .chunk_by(|a, b| values[*a as usize] == values[*b as usize])
         .map(<[u32]>::to_vec)
         .collect();

@@ -1,19 +1,29 @@
-//! Plans as indented lines, for the page's plan views and for `explain()`.
+//! Plans as indented lines, in the form of Spark's `EXPLAIN`:
+//!
+//! ```text
+//! Join Inner, (customer#2 = id#4)
+//! :- Filter (amount#3 > 100)
+//! :  +- LogicalRelation orders[customer#2, amount#3] csv
+//! +- LogicalRelation customers[id#4] csv
+//! ```
+//!
+//! An [`Outline`] is only text, so the syntax tree, logical plans and physical plans all become
+//! one, and the page needs one way to draw and compare them.
 
 use std::fmt;
 
-use super::estimate::{Estimate, Estimator};
+use super::estimate::Estimate;
 use super::window::WindowCalls;
-use super::{Aggregate, GroupLimit, Node, Plan, Script, SortKey, TemporalJoin, Windows};
+use super::{Aggregate, GroupLimit, Join, Node, Plan, Repartition, SortKey, WindowCall};
 use crate::base::error::comma_list;
-use crate::expr::{Expr, ExprOp, Naming};
-use crate::protocol::NodeId;
+use crate::expr::{Expr, Naming};
 
 /// A tree of operators, each with a name and details.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Outline {
     pub name: String,
     pub detail: String,
+    /// Set only where the plan is shown with its costs.
     pub estimate: Option<Estimate>,
     pub inputs: Vec<Outline>,
 }
@@ -32,67 +42,203 @@ impl Outline {
         }
     }
 
+    pub(super) fn leaf(name: impl Into<String>, detail: impl Into<String>) -> Outline {
+        Outline::new(name, detail, Vec::new())
+    }
+
+    /// A new operator on top of this one.
     pub fn then(self, name: &str, detail: String) -> Outline {
         Outline::new(name, detail, vec![self])
     }
 
+    /// Writes this operator's line, and then its inputs, whose lines start with `indent`.
     fn write(&self, out: &mut fmt::Formatter<'_>, indent: &str) -> fmt::Result {
-        let gap = if self.detail.is_empty() || self.detail.starts_with("(keys=") {
-            ""
-        } else {
-            " "
-        };
+        // Spark writes a physical aggregate like a call: `HashAggregate(keys=[...], ...)`.
+        let is_attached = self.detail.is_empty() || self.detail.starts_with("(keys=");
+        let gap = if is_attached { "" } else { " " };
         write!(out, "{}{gap}{}", self.name, self.detail)?;
         if let Some(estimate) = &self.estimate {
-            let rows = estimate
-                .rows
-                .map_or(String::new(), |rows| format!(", rowCount={rows}"));
-            write!(out, ", Statistics(sizeInBytes={}{rows})", estimate.size())?;
+            write!(out, ", Statistics(sizeInBytes={}", estimate.size())?;
+            if let Some(rows) = estimate.rows {
+                write!(out, ", rowCount={rows}")?;
+            }
+            write!(out, ")")?;
         }
         writeln!(out)?;
-        for (position, input) in self.inputs.iter().enumerate() {
-            let (branch, below) = if position + 1 == self.inputs.len() {
-                ("+- ", "   ")
-            } else {
-                (":- ", ":  ")
-            };
-            write!(out, "{indent}{branch}")?;
-            input.write(out, &format!("{indent}{below}"))?;
+
+        let Some((last, others)) = self.inputs.split_last() else {
+            return Ok(());
+        };
+        for input in others {
+            write!(out, "{indent}:- ")?;
+            input.write(out, &format!("{indent}:  "))?;
         }
-        Ok(())
+        write!(out, "{indent}+- ")?;
+        last.write(out, &format!("{indent}   "))
     }
 }
 
-/// Drawn with Spark's `+-` and `:-` branches.
 impl fmt::Display for Outline {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.write(out, "")
     }
 }
 
-pub fn sort_keys(keys: &[SortKey], naming: Naming) -> String {
-    comma_list(
-        keys.iter()
-            .map(|SortKey { expr, direction }| format!("{} {direction}", naming.expr(expr))),
+/// The name of a logical operator, which is Catalyst's wherever Spark has the operator.
+pub(super) fn node_name(node: &Node) -> &'static str {
+    match node {
+        Node::Range(_) => "Range",
+        Node::Values(_) => "LocalRelation",
+        Node::OneRow => "OneRowRelation",
+        Node::Scan(..) => "LogicalRelation",
+        Node::Watermark { .. } => "Watermark",
+        Node::Stream(..) => "Stream",
+        Node::State(_) => "State",
+        Node::Alias(_) => "SubqueryAlias",
+        Node::Hint(_) => "ResolvedHint",
+        Node::Repartition(_) => "Repartition",
+        Node::Empty => "EmptyRelation",
+        Node::Project(_) => "Project",
+        Node::Filter(_) => "Filter",
+        Node::Join(join) if join.is_lateral => "LateralJoin",
+        Node::Join(_) => "Join",
+        Node::Aggregate(_) => "Aggregate",
+        Node::Windows(windows) => windows.shape.name(),
+        Node::TemporalJoin(_) => "TemporalJoin",
+        Node::Recognize(_) => "Match",
+        Node::Sort(_) | Node::LocalSort(_) => "Sort",
+        Node::Limit(_) => "GlobalLimit",
+        Node::LocalLimit(_) => "LocalLimit",
+        Node::Offset(_) => "Offset",
+        Node::Window(_) => "Window",
+        Node::GroupLimit(_) => "WindowGroupLimit",
+        Node::Replicate(_) => "Generate",
+        Node::Expand(_) => "Expand",
+        Node::Union => "Union",
+    }
+}
+
+/// What follows the name of a logical operator on its line.
+pub(super) fn node_detail(plan: &Plan, naming: Naming) -> String {
+    let output = naming.columns(&plan.output);
+    match &plan.node {
+        Node::OneRow | Node::Union => String::new(),
+        Node::Range(range) => {
+            format!(
+                "[{output}] {} rows from {}, step {}",
+                range.rows, range.start, range.step
+            )
+        }
+        Node::Values(rows) if rows.rows() == 0 => format!("<empty>, [{output}]"),
+        Node::Values(_) | Node::State(_) | Node::Empty => format!("[{output}]"),
+        Node::Scan(table, _) => format!("{}[{output}] {}", table.name, table.format),
+        Node::Watermark { time, expr } => {
+            format!("for {} as {}", naming.column(time), naming.bare(expr))
+        }
+        Node::Stream(_, name) => format!("{name}[{output}]"),
+        Node::Alias(name) => name.to_string(),
+        Node::Hint(hint) => format!("{hint:?}"),
+        Node::Repartition(repartition) => repartition_detail(repartition, naming),
+        Node::Project(items) => format!("[{}]", naming.items(items)),
+        Node::Filter(condition) => naming.expr(condition),
+        Node::Join(join) => join_detail(join, naming),
+        Node::Aggregate(aggregate) => aggregate_detail(aggregate, naming),
+        Node::Windows(windows) => {
+            let time = naming.column(&windows.time);
+            format!(
+                "{time}, {}, offset {} ms",
+                windows.shape.lengths(),
+                windows.offset_ms
+            )
+        }
+        Node::TemporalJoin(temporal) => {
+            let time = naming.column(&temporal.time);
+            let condition = naming.exprs(&temporal.join.condition);
+            format!("{:?}, as of {time}, {condition}", temporal.join.kind)
+        }
+        Node::Recognize(clause) => {
+            let partition = naming.columns(&clause.partition);
+            let pattern = comma_list(clause.pattern.iter().map(|term| &term.variable));
+            format!(
+                "[{partition}], [{pattern}], [{}]",
+                naming.items(&clause.measures)
+            )
+        }
+        // The last word is Catalyst's `global` flag.
+        Node::Sort(keys) => format!("[{}], true", sort_keys(keys, naming)),
+        Node::LocalSort(keys) => format!("[{}], false", sort_keys(keys, naming)),
+        Node::Limit(rows) | Node::LocalLimit(rows) | Node::Offset(rows) => rows.to_string(),
+        Node::Window(window) => window_detail(window, naming),
+        Node::GroupLimit(limit) => group_limit_detail(limit, naming),
+        Node::Replicate(count) => format!("replicaterows({})", naming.column(count)),
+        Node::Expand(copies) => copies_detail(copies, naming),
+    }
+}
+
+fn repartition_detail(repartition: &Repartition, naming: Naming) -> String {
+    let mut detail = format!(
+        "{:?} [{}]",
+        repartition.kind,
+        naming.exprs(&repartition.keys)
+    );
+    if let Some(partitions) = repartition.partitions {
+        detail += &format!(", {partitions}");
+    }
+    detail
+}
+
+fn join_detail(join: &Join, naming: Naming) -> String {
+    let mut detail = format!("{:?}", join.kind);
+    if let Some(mark) = &join.mark {
+        detail += &format!("({})", naming.column(mark));
+    }
+    if let Some(condition) = &join.condition {
+        detail += &format!(", {}", naming.expr(condition));
+    }
+    detail
+}
+
+/// `[keys], [calls], [results]`.
+fn aggregate_detail(aggregate: &Aggregate, naming: Naming) -> String {
+    let keys = naming.columns(&aggregate.keys);
+    let calls = comma_list(
+        aggregate
+            .calls
+            .iter()
+            .map(|named| named.call.describe(naming)),
+    );
+    format!(
+        "[{keys}], [{calls}], [{}]",
+        naming.items(&aggregate.results)
     )
 }
 
+pub fn sort_keys(keys: &[SortKey], naming: Naming) -> String {
+    comma_list(
+        keys.iter()
+            .map(|key| format!("{} {}", naming.expr(&key.expr), key.direction)),
+    )
+}
+
+/// `[calls], [partition], [order]`.
 pub fn window_detail(window: &WindowCalls, naming: Naming) -> String {
+    let describe = |call: &WindowCall| {
+        let arguments = naming.exprs(&call.function.inputs());
+        format!(
+            "{}({arguments}) AS {}",
+            call.function.name(),
+            naming.column(&call.column)
+        )
+    };
+    let calls = comma_list(window.calls.iter().map(describe));
+    let partition = naming.exprs(&window.partition);
     format!(
-        "[{}], [{}], [{}]",
-        comma_list(window.calls.iter().map(|call| {
-            format!(
-                "{}({}) AS {}",
-                call.function.name(),
-                naming.exprs(&call.function.inputs()),
-                naming.column(&call.column)
-            )
-        })),
-        naming.exprs(&window.partition),
+        "[{calls}], [{partition}], [{}]",
         sort_keys(&window.order, naming)
     )
 }
 
+/// The values of each copy that an expand makes of a row.
 pub fn copies_detail(copies: &[Vec<Expr>], naming: Naming) -> String {
     comma_list(
         copies
@@ -101,200 +247,13 @@ pub fn copies_detail(copies: &[Vec<Expr>], naming: Naming) -> String {
     )
 }
 
-pub fn group_limit_detail(
-    GroupLimit {
-        partition,
-        order,
-        ranking,
-        limit,
-    }: &GroupLimit,
-    naming: Naming,
-) -> String {
+/// `[partition], [order], ranking, limit`.
+pub fn group_limit_detail(limit: &GroupLimit, naming: Naming) -> String {
+    let partition = naming.exprs(&limit.partition);
+    let order = sort_keys(&limit.order, naming);
     format!(
-        "[{}], [{}], {}(), {limit}",
-        naming.exprs(partition),
-        sort_keys(order, naming),
-        ranking.name()
+        "[{partition}], [{order}], {}(), {}",
+        limit.ranking.name(),
+        limit.limit
     )
-}
-
-/// The name and the details of one node.
-fn describe(plan: &Plan, naming: Naming) -> (&'static str, String) {
-    let output = naming.columns(&plan.output);
-    match &plan.node {
-        Node::Range(range) => (
-            "Range",
-            format!(
-                "[{output}] {} rows from {}, step {}",
-                range.rows, range.start, range.step
-            ),
-        ),
-        Node::Values(rows) => (
-            "LocalRelation",
-            format!(
-                "{}[{output}]",
-                if rows.rows() == 0 { "<empty>, " } else { "" }
-            ),
-        ),
-        Node::OneRow => ("OneRowRelation", String::new()),
-        Node::Scan(table, _) => (
-            "LogicalRelation",
-            format!("{}[{output}] {}", table.name, table.format),
-        ),
-        Node::Watermark { time, expr } => (
-            "Watermark",
-            format!("for {} as {}", naming.column(time), naming.bare(expr)),
-        ),
-        Node::Stream(_, name) => ("Stream", format!("{name}[{output}]")),
-        Node::State(_) => ("State", format!("[{output}]")),
-        Node::Alias(name) => ("SubqueryAlias", name.to_string()),
-        Node::Hint(hint) => ("ResolvedHint", format!("{hint:?}")),
-        Node::Repartition(by) => {
-            let partitions = by
-                .partitions
-                .map_or(String::new(), |partitions| format!(", {partitions}"));
-            (
-                "Repartition",
-                format!("{:?} [{}]{partitions}", by.kind, naming.exprs(&by.keys)),
-            )
-        }
-        Node::Empty => ("EmptyRelation", format!("[{output}]")),
-        Node::Project(items) => ("Project", format!("[{}]", naming.items(items))),
-        Node::Filter(condition) => ("Filter", naming.expr(condition)),
-        Node::Join(join) => {
-            let mark = join
-                .mark
-                .as_ref()
-                .map_or(String::new(), |mark| format!("({})", naming.column(mark)));
-            let parts = [format!("{:?}{mark}", join.kind)]
-                .into_iter()
-                .chain(join.condition.iter().map(|it| naming.expr(it)));
-            (
-                if join.is_lateral {
-                    "LateralJoin"
-                } else {
-                    "Join"
-                },
-                comma_list(parts),
-            )
-        }
-        Node::Aggregate(Aggregate {
-            keys,
-            calls,
-            results,
-        }) => {
-            let calls = comma_list(calls.iter().map(|named| named.call.describe(naming)));
-            (
-                "Aggregate",
-                format!(
-                    "[{}], [{calls}], [{}]",
-                    naming.columns(keys),
-                    naming.items(results)
-                ),
-            )
-        }
-        Node::Windows(Windows {
-            shape,
-            time,
-            offset_ms,
-            ..
-        }) => (
-            shape.name(),
-            format!(
-                "{}, {}, offset {offset_ms} ms",
-                naming.column(time),
-                shape.lengths()
-            ),
-        ),
-        Node::TemporalJoin(TemporalJoin { join, time, .. }) => (
-            "TemporalJoin",
-            format!(
-                "{:?}, as of {}, {}",
-                join.kind,
-                naming.column(time),
-                naming.exprs(&join.condition)
-            ),
-        ),
-        Node::Recognize(clause) => {
-            let pattern = comma_list(clause.pattern.iter().map(|term| &term.variable));
-            (
-                "Match",
-                format!(
-                    "[{}], [{pattern}], [{}]",
-                    naming.columns(&clause.partition),
-                    naming.items(&clause.measures)
-                ),
-            )
-        }
-        Node::Sort(keys) => ("Sort", format!("[{}], true", sort_keys(keys, naming))),
-        Node::LocalSort(keys) => ("Sort", format!("[{}], false", sort_keys(keys, naming))),
-        Node::Limit(rows) => ("GlobalLimit", rows.to_string()),
-        Node::LocalLimit(rows) => ("LocalLimit", rows.to_string()),
-        Node::Offset(rows) => ("Offset", rows.to_string()),
-        Node::Window(window) => ("Window", window_detail(window, naming)),
-        Node::GroupLimit(limit) => ("WindowGroupLimit", group_limit_detail(limit, naming)),
-        Node::Replicate(count) => (
-            "Generate",
-            format!("replicaterows({})", naming.column(count)),
-        ),
-        Node::Expand(copies) => ("Expand", copies_detail(copies, naming)),
-        Node::Union => ("Union", String::new()),
-    }
-}
-
-impl Script {
-    /// One of this script's logical plans. A subquery is shown under the node that uses it.
-    pub fn outline(&self, plan: &Plan) -> Outline {
-        self.outline_with(plan, &|_| None)
-    }
-
-    /// The optimised plan, with each node's estimate.
-    pub fn estimated_outline(&self) -> Outline {
-        self.outline_with(&self.optimized, &|plan| {
-            Some(Estimator::new(&self.settings).of(plan))
-        })
-    }
-
-    fn outline_with(&self, plan: &Plan, estimate: &dyn Fn(&Plan) -> Option<Estimate>) -> Outline {
-        let mut inputs: Vec<Outline> = plan
-            .inputs
-            .iter()
-            .map(|input| self.outline_with(input, estimate))
-            .collect();
-        // Spark writes a limit as two nodes: one for each partition, and one for all.
-        if let Node::Limit(rows) = plan.node {
-            inputs = vec![Outline {
-                estimate: estimate(plan.input()),
-                ..Outline::new("LocalLimit", rows.to_string(), inputs)
-            }];
-        }
-        let subquery = |expr: &Expr| {
-            let ExprOp::Subquery(id, _) = expr.op else {
-                return None;
-            };
-            // Only the nodes of optimised plans are numbered.
-            let optimized = self
-                .scalars
-                .iter()
-                .find(|(known, _)| *known == id && plan.id != NodeId::default());
-            let inner = optimized.map_or(&self.subqueries[id.0 as usize].plan, |(_, inner)| inner);
-            Some(
-                self.outline_with(inner, estimate)
-                    .then("Subquery", format!("#{}", id.0)),
-            )
-        };
-        inputs.splice(
-            ..0,
-            plan.node
-                .exprs()
-                .iter()
-                .flat_map(Expr::nodes)
-                .filter_map(subquery),
-        );
-        let (name, detail) = describe(plan, Naming::in_plans(self.dialect));
-        Outline {
-            estimate: estimate(plan),
-            ..Outline::new(name, detail, inputs)
-        }
-    }
 }

@@ -1,25 +1,37 @@
-//! What is known about a plan's rows without running it.
+//! What the shape of a plan proves about its rows, without running it.
+//!
+//! Rules change results if these are wrong, so each errs on the safe side: a column may be NULL,
+//! the rows have no bound, and there may be duplicates, unless the plan shows otherwise. Guesses
+//! belong in [`super::estimate`].
 
-use super::{Aggregate, Join, Node, Plan, Side};
-use crate::base::error::Result;
-use crate::data::Dialect;
-use crate::expr::aggregate::{AggregateFunction, GroupsAccumulator, NamedCall};
+use super::exprs::can_be_null;
+use super::{Join, Node, Plan, Side};
+use crate::expr::aggregate::AggregateFunction;
 use crate::expr::{Attribute, Expr, Named};
 
 impl Plan {
-    /// The output columns that can hold NULL.
+    /// The output columns that can hold NULL, as by Catalyst's `nullable`.
     pub fn nullable_columns(&self) -> Vec<Attribute> {
-        let below: Vec<Vec<Attribute>> = self
+        let of_inputs: Vec<Vec<Attribute>> = self
             .inputs
             .iter()
             .map(|input| input.nullable_columns())
             .collect();
-        let computed = |items: &[Named], nullable: &[Attribute], column: &Attribute| {
-            items.iter().any(|item| {
-                item.column == *column && item.expr.is_nullable(&|read| nullable.contains(read))
-            })
+        (0..self.output.len())
+            .filter(|&position| self.is_nullable_at(position, &of_inputs))
+            .map(|position| self.output[position].clone())
+            .collect()
+    }
+
+    /// Whether one output column can hold NULL, given the nullable columns of each input.
+    fn is_nullable_at(&self, position: usize, of_inputs: &[Vec<Attribute>]) -> bool {
+        let column = &self.output[position];
+        let computes_null = |items: &[Named], nullable: &[Attribute]| {
+            items
+                .iter()
+                .any(|item| item.column == *column && can_be_null(&item.expr, nullable))
         };
-        let is_nullable = |&(position, column): &(usize, &Attribute)| match &self.node {
+        match &self.node {
             Node::Range(_) | Node::Empty | Node::OneRow => false,
             Node::Values(rows) => rows.columns()[position].cells().any(|cell| cell.is_null()),
             Node::Scan(..)
@@ -27,113 +39,102 @@ impl Plan {
             | Node::State(_)
             | Node::TemporalJoin(_)
             | Node::Recognize(_) => true,
-            Node::Window(window) => window.columns().contains(column) || below[0].contains(column),
+            Node::Window(window) => {
+                window.columns().contains(column) || of_inputs[0].contains(column)
+            }
             Node::Expand(copies) => copies
                 .iter()
-                .any(|copy| copy[position].is_nullable(&|read| below[0].contains(read))),
-            Node::Project(items) => computed(items, &below[0], column),
-            Node::Aggregate(Aggregate { calls, results, .. }) => {
-                let calls = calls
-                    .iter()
-                    .filter(|named| named.call.function != AggregateFunction::Count);
-                let nullable: Vec<_> = calls
-                    .map(|named| &named.column)
-                    .chain(&below[0])
-                    .cloned()
-                    .collect();
-                computed(results, &nullable, column)
+                .any(|copy| can_be_null(&copy[position], &of_inputs[0])),
+            Node::Project(items) => computes_null(items, &of_inputs[0]),
+            Node::Aggregate(aggregate) => {
+                let mut nullable = of_inputs[0].clone();
+                for named in &aggregate.calls {
+                    if named.call.function != AggregateFunction::Count {
+                        nullable.push(named.column.clone());
+                    }
+                }
+                computes_null(&aggregate.results, &nullable)
             }
             Node::Join(join) => Side::BOTH.into_iter().any(|side| {
-                let padded = join.kind.keeps_unmatched(side.other())
-                    && self.inputs[side.index()].output.contains(column);
-                padded || below[side.index()].contains(column)
+                let is_padded = join.kind.pads(side) && self.side(side).output.contains(column);
+                is_padded || of_inputs[side.index()].contains(column)
             }),
-            Node::Union => self
-                .inputs
-                .iter()
-                .zip(&below)
-                .any(|(input, nullable)| nullable.contains(&input.output[position])),
-            _ => below[0].contains(column),
-        };
-        self.output
-            .iter()
-            .enumerate()
-            .filter(is_nullable)
-            .map(|(_, column)| column.clone())
-            .collect()
+            Node::Union => {
+                let mut inputs = self.inputs.iter().zip(of_inputs);
+                inputs.any(|(input, nullable)| nullable.contains(&input.output[position]))
+            }
+            _ => of_inputs[0].contains(column),
+        }
     }
 
-    /// The most rows that it can give, if that is known. `measured` knows of the parts that have
-    /// run.
-    pub fn most_rows(&self, measured: &dyn Fn(&Plan) -> Option<u64>) -> Option<u64> {
-        let input = |position: usize| self.inputs[position].most_rows(measured);
-        measured(self).or_else(|| match &self.node {
+    /// Whether the plan is sure to emit no more than this many rows.
+    pub(super) fn has_at_most(&self, rows: u64) -> bool {
+        self.max_rows(&|_| None).is_some_and(|most| most <= rows)
+    }
+
+    /// The most rows that the plan can emit, if there is a bound, like Catalyst's `maxRows`.
+    /// `measured` knows the rows of the parts that have already run.
+    pub(super) fn max_rows(&self, measured: &dyn Fn(&Plan) -> Option<u64>) -> Option<u64> {
+        if let Some(rows) = measured(self) {
+            return Some(rows);
+        }
+        match &self.node {
             Node::Range(range) => Some(range.rows),
             Node::Values(rows) => Some(rows.rows() as u64),
             Node::Empty => Some(0),
             Node::OneRow => Some(1),
-            // On a stream, a user aggregate can give any number of rows.
-            Node::Aggregate(aggregate)
-                if aggregate
-                    .calls
-                    .iter()
-                    .any(|named| named.call.user().is_some()) =>
-            {
-                None
-            }
+            Node::Aggregate(aggregate) if aggregate.has_user_call() => None,
             Node::Aggregate(aggregate) if aggregate.keys.is_empty() => Some(1),
             Node::Limit(rows) => Some(*rows),
-            Node::Offset(rows) => Some(input(0)?.saturating_sub(*rows)),
+            Node::Offset(rows) => Some(self.input().max_rows(measured)?.saturating_sub(*rows)),
             Node::Union => {
-                (0..self.inputs.len()).try_fold(0_u64, |total, at| total.checked_add(input(at)?))
+                let mut total: u64 = 0;
+                for input in &self.inputs {
+                    total = total.checked_add(input.max_rows(measured)?)?;
+                }
+                Some(total)
             }
-            Node::Join(join) if join.kind.decides_per_left_row() => input(0),
-            Node::Join(join) => {
-                let (left, right) = (input(0)?, input(1)?);
-                let kept = |side: Side, rows: u64| {
+            Node::Join(join) if !join.kind.decides_per_left_row() => {
+                let left = self.left().max_rows(measured)?;
+                let right = self.right().max_rows(measured)?;
+                let kept = |side, rows| {
                     if join.kind.keeps_unmatched(side) {
                         rows
                     } else {
                         0
                     }
                 };
-                Some(
-                    left.checked_mul(right)?
-                        .max(kept(Side::Left, left).checked_add(kept(Side::Right, right))?),
-                )
+                let if_all_match = left.checked_mul(right)?;
+                let if_none_match = kept(Side::Left, left).checked_add(kept(Side::Right, right))?;
+                Some(if_all_match.max(if_none_match))
             }
             Node::Scan(..)
             | Node::Windows(_)
             | Node::Expand(_)
             | Node::Replicate(_)
             | Node::LocalLimit(_) => None,
-            _ => input(0),
-        })
+            _ => self.input().max_rows(measured),
+        }
     }
 
-    /// Whether no two rows can agree on all of `columns`.
+    /// Whether no two rows can agree on all of `columns`, as by Catalyst's `distinctKeys`.
     pub fn is_distinct_on(&self, columns: &[Attribute]) -> bool {
-        let sources = |items: &[Named]| -> Vec<Attribute> {
-            let wanted = items.iter().filter(|item| columns.contains(&item.column));
-            wanted
-                .filter_map(|item| item.expr.as_column().cloned())
-                .collect()
-        };
         match &self.node {
-            Node::Aggregate(Aggregate { keys, results, .. }) => {
-                keys.iter().all(|key| sources(results).contains(key))
+            Node::Aggregate(aggregate) => {
+                let sources = source_columns(&aggregate.results, columns);
+                aggregate.keys.iter().all(|key| sources.contains(key))
             }
-            Node::Project(items) => self.input().is_distinct_on(&sources(items)),
+            Node::Project(items) => self.input().is_distinct_on(&source_columns(items, columns)),
             Node::Limit(0 | 1) => true,
             Node::Join(join) if join.kind.decides_per_left_row() => {
-                self.input().is_distinct_on(columns)
+                self.left().is_distinct_on(columns)
             }
-            // A side stays distinct if each of its rows has at most one match, and it is never
-            // padded.
+            // A side stays distinct if it is never padded, and each of its rows has at most one
+            // match.
             Node::Join(join) => Side::BOTH.into_iter().any(|side| {
-                !join.kind.keeps_unmatched(side.other())
+                !join.kind.pads(side)
                     && self.is_distinct_on_keys(join, side.other())
-                    && self.inputs[side.index()].is_distinct_on(columns)
+                    && self.side(side).is_distinct_on(columns)
             }),
             Node::Filter(_)
             | Node::Sort(_)
@@ -147,44 +148,53 @@ impl Plan {
 
     /// Whether no two rows of `side` have the same keys in this node's `join`.
     pub fn is_distinct_on_keys(&self, join: &Join, side: Side) -> bool {
-        let (keys, _) = join.keys(&self.inputs[0].output, &self.inputs[1].output);
-        let columns: Vec<Attribute> = keys[side.index()]
+        let columns = self.key_columns(join, side);
+        !columns.is_empty() && self.side(side).is_distinct_on(&columns)
+    }
+
+    /// Those keys of `side` in this node's `join` that are plain columns.
+    pub(super) fn key_columns(&self, join: &Join, side: Side) -> Vec<Attribute> {
+        let (keys, _) = join.keys(&self.left().output, &self.right().output);
+        keys[side.index()]
             .iter()
             .filter_map(Expr::as_column)
             .cloned()
-            .collect();
-        !columns.is_empty() && self.inputs[side.index()].is_distinct_on(&columns)
+            .collect()
+    }
+
+    /// The column that a table's watermarks follow, if this plan passes it on untouched.
+    pub fn event_time(&self) -> Option<Attribute> {
+        match &self.node {
+            Node::Watermark { time, .. } => Some(time.clone()),
+            Node::Project(items) => {
+                let time = self.input().event_time()?;
+                let item = items
+                    .iter()
+                    .find(|item| item.expr.as_column() == Some(&time))?;
+                Some(item.column.clone())
+            }
+            Node::Alias(_) | Node::Filter(_) | Node::Window(_) | Node::Union => {
+                self.input().event_time()
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether `column` is the start, the end or the time of a window that is assigned in this
+    /// plan.
+    pub fn makes_window_column(&self, column: &Attribute) -> bool {
+        self.nodes().any(|plan| match &plan.node {
+            Node::Windows(windows) => windows.columns.contains(column),
+            _ => false,
+        })
     }
 }
 
-impl Aggregate {
-    /// Whether it only removes duplicates.
-    pub fn only_groups(&self) -> bool {
-        self.calls.is_empty() && !self.keys.is_empty()
-    }
-
-    /// What each call gives for no rows.
-    pub fn calls_over_nothing(&self, dialect: Dialect) -> Result<Vec<Named>> {
-        let over_nothing = |named: &NamedCall| {
-            let expr = Expr::literal(
-                GroupsAccumulator::over(&named.call, dialect, [])?,
-                named.column.data_type,
-            );
-            Ok(Named {
-                expr,
-                column: named.column.clone(),
-            })
-        };
-        self.calls.iter().map(over_nothing).collect()
-    }
-}
-
-/// Replaces the parts of `expr` that `items` compute by the columns that hold them.
-pub fn in_terms_of(expr: &Expr, items: &[Named]) -> Expr {
-    expr.rewrite(&mut |node| {
-        items
-            .iter()
-            .find(|item| item.expr == *node && !node.is_constant())
-            .map(|item| item.column.expr())
-    })
+/// The input columns that `columns` are plain copies of, among `items`. Computed ones are left out.
+pub(super) fn source_columns(items: &[Named], columns: &[Attribute]) -> Vec<Attribute> {
+    items
+        .iter()
+        .filter(|item| columns.contains(&item.column))
+        .filter_map(|item| item.expr.as_column().cloned())
+        .collect()
 }

@@ -1,31 +1,49 @@
-//! What is known about stored rows without reading them: what `ANALYZE TABLE` counts, and each
-//! file's extents.
+//! What is known about stored rows without reading them. There are two kinds, with different uses:
+//!
+//! - [`TableStatistics`] come from `ANALYZE TABLE` and feed [`super::estimate`]. If they are wrong,
+//!   a query only gets a worse plan.
+//! - An [`Extent`] is the least and the greatest value of a column in one file, as Parquet keeps
+//!   for each row group. It is exact, so a scan can skip a file in which no row can pass its
+//!   filter.
 
-use super::Table;
-use crate::base::error::Result;
 use crate::data::decimal::to_double;
-use crate::data::{Cell, DataType, Dialect, Value, unsafe_row};
-use crate::expr::aggregate::{AggregateCall, GroupsAccumulator};
-use crate::expr::{Attribute, ColumnId, Comparison, Evaluator, Expr, ExprOp};
+use crate::data::{Cell, DataType, Value};
+use crate::expr::{Attribute, Comparison, Expr, ExprOp};
 
+/// The result of `ANALYZE TABLE`, like Spark's `CatalogStatistics`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TableStatistics {
     pub rows: u64,
-    /// `None` for a column that was not asked about.
+    /// `None` for a column that has not been analyzed.
     pub columns: Vec<Option<ColumnStatistics>>,
 }
 
+/// A summary of one column's values, like Catalyst's `ColumnStat` without its histogram.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ColumnStatistics {
+    /// The number of different values, not counting NULL.
     pub distinct: u128,
     pub nulls: u128,
     /// The least and the greatest value on the number line. Strings have none.
     pub range: Option<(f64, f64)>,
-    /// Of an average value.
+    /// The size of an average value.
     pub bytes: u64,
 }
 
-/// The least and greatest value of a column in one file, which are NULL if all are.
+/// Maps numbers, times and Booleans to doubles, so that one calculation serves the ranges of all.
+pub fn position_on_number_line(value: &Value, data_type: DataType) -> Option<f64> {
+    match (value, data_type) {
+        (Value::Bool(flag), _) => Some(f64::from(*flag)),
+        (Value::Int(whole), _) => Some(*whole as f64),
+        (Value::Float(number), _) => Some(*number),
+        (Value::Decimal(digits), DataType::Decimal(decimal)) => {
+            Some(to_double(*digits, decimal.scale))
+        }
+        _ => None,
+    }
+}
+
+/// The bounds of a column's values in one file. Both are NULL if every value is.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Extent {
     pub least: Value,
@@ -33,103 +51,23 @@ pub struct Extent {
     pub nulls: u64,
 }
 
-/// A value's place on the number line.
-pub fn magnitude(value: &Value, data_type: DataType) -> Option<f64> {
-    match (value, data_type) {
-        (Value::Bool(flag), _) => Some(f64::from(*flag)),
-        (Value::Int(whole), _) => Some(*whole as f64),
-        (Value::Float(number), _) => Some(*number),
-        (Value::Decimal(digits), DataType::Decimal(of)) => Some(to_double(*digits, of.scale)),
-        _ => None,
-    }
-}
-
-impl Table {
-    /// Counts the rows, and describes the columns at these positions.
-    pub fn analyze(&mut self, dialect: Dialect, positions: &[usize]) -> Result<()> {
-        let mut columns = self
-            .statistics
-            .take()
-            .map_or(vec![None; self.fields.len()], |known| known.columns);
-        for &position in positions {
-            columns[position] = Some(self.describe(dialect, position)?);
-        }
-        self.statistics = Some(TableStatistics {
-            rows: self.rows(),
-            columns,
-        });
-        Ok(())
-    }
-
-    fn describe(&self, dialect: Dialect, position: usize) -> Result<ColumnStatistics> {
-        let data_type = self.fields[position].data_type;
-        let cells = || {
-            self.partitions
-                .iter()
-                .flat_map(|file| file.rows.columns()[position].cells())
-        };
-        let Extent {
-            least,
-            greatest,
-            nulls,
-        } = Extent::of(cells());
-        let present = self.rows() - nulls;
-
-        // Spark estimates even this, so the figure can be a few percent off.
-        let layout = [Attribute {
-            id: ColumnId(0),
-            name: "".into(),
-            data_type,
-            length: Default::default(),
-        }];
-        let call = AggregateCall::of(dialect, "approx_count_distinct", vec![layout[0].expr()])?;
-        let hashes = self.partitions.iter().map(|file| {
-            Evaluator {
-                dialect,
-                layout: &layout,
-            }
-            .batch(&call.inputs(), &file.rows.select(&[position]))
-        });
-        let distinct = GroupsAccumulator::over(&call, dialect, hashes.collect::<Result<Vec<_>>>()?)?
-            .cell()
-            .int() as u64;
-
-        let length = |cell: Cell<'_>| {
-            if let Cell::Text(text) = cell {
-                text.chars().count() as u64
-            } else {
-                0
-            }
-        };
-        let bytes = match (data_type, present) {
-            (DataType::String, 1..) => cells().map(length).sum::<u64>().div_ceil(present),
-            _ => unsafe_row::assumed_width(data_type),
-        };
-        let range = magnitude(&least, data_type).zip(magnitude(&greatest, data_type));
-        Ok(ColumnStatistics {
-            distinct: distinct.min(present).into(),
-            nulls: nulls.into(),
-            range,
-            bytes,
-        })
-    }
-}
-
 impl Extent {
     pub fn of<'a>(cells: impl Iterator<Item = Cell<'a>>) -> Extent {
-        let (mut least, mut greatest, mut nulls) = (Cell::Null, Cell::Null, 0);
+        let mut least = Cell::Null;
+        let mut greatest = Cell::Null;
+        let mut nulls = 0;
         for cell in cells {
-            nulls += u64::from(cell.is_null());
-            least = if least.is_null() || (!cell.is_null() && cell.compare(least).is_lt()) {
-                cell
-            } else {
-                least
-            };
-            greatest = if cell.compare(greatest).is_gt() {
-                cell
-            } else {
-                greatest
-            };
+            if cell.is_null() {
+                nulls += 1;
+                continue;
+            }
+            if least.is_null() || cell.compare(least).is_lt() {
+                least = cell;
+            }
+            // NULL sorts before every value, so the first value replaces it here too.
+            if cell.compare(greatest).is_gt() {
+                greatest = cell;
+            }
         }
         Extent {
             least: least.to_value(),
@@ -138,50 +76,54 @@ impl Extent {
         }
     }
 
+    /// Whether some value within the extent could compare like this with `value`.
     fn may_hold(&self, comparison: Comparison, value: &Value) -> bool {
-        let Extent {
-            least,
-            greatest,
-            nulls,
-        } = self;
+        if value.is_null() {
+            return comparison == Comparison::NullSafeEqual && self.nulls > 0;
+        }
+        if self.least.is_null() {
+            return false;
+        }
         match comparison {
-            Comparison::NullSafeEqual if value.is_null() => *nulls > 0,
-            _ if value.is_null() || least.is_null() => false,
-            Comparison::Equal | Comparison::NullSafeEqual => least <= value && value <= greatest,
-            Comparison::Less => least < value,
-            Comparison::LessOrEqual => least <= value,
-            Comparison::Greater => greatest > value,
-            Comparison::GreaterOrEqual => greatest >= value,
+            Comparison::Equal | Comparison::NullSafeEqual => {
+                self.least <= *value && *value <= self.greatest
+            }
+            Comparison::Less => self.least < *value,
+            Comparison::LessOrEqual => self.least <= *value,
+            Comparison::Greater => self.greatest > *value,
+            Comparison::GreaterOrEqual => self.greatest >= *value,
         }
     }
 }
 
 impl Expr {
-    /// False if the `extents` of the columns in `layout` show that no row can meet this condition.
+    /// Whether a row of a file could meet this condition, by the `extents` of the columns in
+    /// `layout`. Whatever the extents cannot rule out counts as possible.
     pub fn may_hold_within(&self, layout: &[Attribute], extents: &[Option<Extent>]) -> bool {
-        let extent = |expr: &Expr| extents[expr.as_column()?.position_in(layout)].as_ref();
+        let extent_of_column = |column: &Attribute| extents[column.position_in(layout)].as_ref();
+        let extent_of = |operand: &Expr| extent_of_column(operand.as_column()?);
+        let part_may_hold = |part: &Expr| part.may_hold_within(layout, extents);
         match (&self.op, self.args.as_slice()) {
-            (ExprOp::And, parts) => parts
-                .iter()
-                .all(|part| part.may_hold_within(layout, extents)),
-            (ExprOp::Or, parts) => parts
-                .iter()
-                .any(|part| part.may_hold_within(layout, extents)),
-            (ExprOp::IsNull, [column]) => extent(column).is_none_or(|extent| extent.nulls > 0),
-            (ExprOp::IsNotNull, [column]) => {
-                extent(column).is_none_or(|extent| !extent.least.is_null())
+            (ExprOp::And, parts) => parts.iter().all(part_may_hold),
+            (ExprOp::Or, parts) => parts.iter().any(part_may_hold),
+            (ExprOp::IsNull, [operand]) if let Some(extent) = extent_of(operand) => {
+                extent.nulls > 0
             }
-            (ExprOp::In, [column, listed @ ..]) => extent(column).is_none_or(|extent| {
-                listed.iter().any(|it| {
-                    it.as_literal()
-                        .is_none_or(|value| extent.may_hold(Comparison::Equal, value))
+            (ExprOp::IsNotNull, [operand]) if let Some(extent) = extent_of(operand) => {
+                !extent.least.is_null()
+            }
+            (ExprOp::In, [operand, listed @ ..]) if let Some(extent) = extent_of(operand) => {
+                let mut values = listed.iter().map(Expr::as_literal);
+                values.any(|value| {
+                    value.is_none_or(|value| extent.may_hold(Comparison::Equal, value))
                 })
-            }),
-            _ => self
-                .as_test_of_column()
-                .is_none_or(|(column, comparison, value)| {
-                    extent(&column.expr()).is_none_or(|extent| extent.may_hold(comparison, value))
-                }),
+            }
+            _ if let Some((column, comparison, value)) = self.as_test_of_column()
+                && let Some(extent) = extent_of_column(column) =>
+            {
+                extent.may_hold(comparison, value)
+            }
+            _ => true,
         }
     }
 }

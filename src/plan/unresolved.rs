@@ -1,37 +1,24 @@
-//! The query as the parser saw it: operators over the user's own words, with no name looked up.
+//! Shows the syntax tree as a plan, like the "Parsed Logical Plan" of Spark's `EXPLAIN EXTENDED`.
+//!
+//! Spark's parser builds plan nodes directly, with names that are not yet resolved. Weir's builds a
+//! syntax tree, so this file draws the same picture from that: operators in the order in which the
+//! clauses apply, each labelled with the user's own words.
 
 use super::outline::Outline;
 use crate::base::error::{Span, comma_list};
 use crate::sql::ast::{
-    JoinOn, ParsedExpr, Query, QueryBody, SelectItem, TableKind, TableReference,
+    JoinOn, ParsedExpr, Query, QueryBody, Select, SelectItem, TableKind, TableReference,
 };
 
 pub fn outline(query: &Query, sql: &str) -> Outline {
-    Syntax(sql).query(query)
+    SyntaxOutliner { sql }.query(query)
 }
 
-struct Syntax<'a>(&'a str);
+struct SyntaxOutliner<'a> {
+    sql: &'a str,
+}
 
-impl Syntax<'_> {
-    fn words(&self, span: Span) -> String {
-        span.of(self.0)
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ")
-    }
-
-    fn list<'e>(&self, exprs: impl IntoIterator<Item = &'e ParsedExpr>) -> String {
-        format!(
-            "[{}]",
-            comma_list(exprs.into_iter().map(|expr| self.words(expr.span)))
-        )
-    }
-
-    fn clause(&self, below: Outline, name: &str, expr: &Option<ParsedExpr>) -> Outline {
-        expr.iter()
-            .fold(below, |below, expr| below.then(name, self.words(expr.span)))
-    }
-
+impl SyntaxOutliner<'_> {
     fn query(&self, query: &Query) -> Outline {
         let mut outline = self.body(&query.body);
         if !query.distribute_by.is_empty() {
@@ -40,116 +27,137 @@ impl Syntax<'_> {
         if !query.order_by.is_empty() {
             outline = outline.then("Sort", self.list(query.order_by.iter().map(|(key, _)| key)));
         }
-        outline = self.clause(outline, "Offset", &query.offset);
-        outline = self.clause(outline, "Limit", &query.limit);
-        let common = query
-            .with
-            .iter()
-            .map(|(alias, query)| self.query(query).then("CTE", alias.name.text.clone()));
+        outline = self.with_clause(outline, "Offset", &query.offset);
+        outline = self.with_clause(outline, "Limit", &query.limit);
         if query.with.is_empty() {
-            outline
-        } else {
-            Outline::new("With", "", common.chain([outline]).collect())
+            return outline;
         }
+
+        let mut children = Vec::new();
+        for (alias, definition) in &query.with {
+            children.push(self.query(definition).then("CTE", alias.name.text.clone()));
+        }
+        children.push(outline);
+        Outline::new("With", "", children)
     }
 
     fn body(&self, body: &QueryBody) -> Outline {
-        let select = match body {
-            QueryBody::Select(select) => select,
-            QueryBody::Values(rows) => {
-                return Outline::new("UnresolvedInlineTable", self.list(&rows[0]), Vec::new());
-            }
-            QueryBody::Nested(query) => return self.query(query),
+        match body {
+            QueryBody::Select(select) => self.select(select),
+            QueryBody::Values(rows) => Outline::leaf("UnresolvedInlineTable", self.list(&rows[0])),
+            QueryBody::Nested(query) => self.query(query),
             QueryBody::Set {
                 operator,
                 sides,
                 all,
                 ..
             } => {
+                let quantifier = if *all { "all" } else { "distinct" };
                 let sides = sides.iter().map(|side| self.body(side)).collect();
-                return Outline::new(
-                    format!("{operator:?}"),
-                    if *all { "all" } else { "distinct" },
-                    sides,
-                );
+                Outline::new(format!("{operator:?}"), quantifier, sides)
             }
-        };
-        let from = select.from.as_ref().map_or_else(
-            || Outline::new("OneRowRelation", "", Vec::new()),
-            |from| self.table(from),
-        );
-        let rows = self.clause(from, "Filter", &select.filter);
-        let items = comma_list(select.items.iter().map(|item| {
-            match item {
-                SelectItem::Star { span, .. } => self.words(*span),
-                SelectItem::Expr { expr, alias } => self.words(
-                    expr.span
-                        .to(alias.as_ref().map_or(expr.span, |name| name.span)),
-                ),
-            }
-        }));
-        let selected = match select.group_by.as_slice() {
-            [] => rows.then("Project", format!("[{items}]")),
-            keys => rows.then("Aggregate", format!("{}, [{items}]", self.list(keys))),
-        };
-        let selected = self.clause(selected, "UnresolvedHaving", &select.having);
-        let selected = self.clause(selected, "UnresolvedQualify", &select.qualify);
-        if select.distinct {
-            selected.then("Distinct", String::new())
-        } else {
-            selected
         }
+    }
+
+    fn select(&self, select: &Select) -> Outline {
+        let mut outline = match &select.from {
+            Some(from) => self.table(from),
+            None => Outline::leaf("OneRowRelation", ""),
+        };
+        outline = self.with_clause(outline, "Filter", &select.filter);
+        let items = comma_list(select.items.iter().map(|item| self.select_item(item)));
+        outline = match select.group_by.as_slice() {
+            [] => outline.then("Project", format!("[{items}]")),
+            keys => outline.then("Aggregate", format!("{}, [{items}]", self.list(keys))),
+        };
+        outline = self.with_clause(outline, "UnresolvedHaving", &select.having);
+        outline = self.with_clause(outline, "UnresolvedQualify", &select.qualify);
+        if select.distinct {
+            outline = outline.then("Distinct", String::new());
+        }
+        outline
+    }
+
+    fn select_item(&self, item: &SelectItem) -> String {
+        self.words(match item {
+            SelectItem::Star { span, .. } => *span,
+            SelectItem::Expr { expr, alias: None } => expr.span,
+            SelectItem::Expr {
+                expr,
+                alias: Some(alias),
+            } => expr.span.to(alias.span),
+        })
     }
 
     fn table(&self, table: &TableReference) -> Outline {
         let outline = match &table.kind {
             TableKind::Named(name) => {
-                Outline::new("UnresolvedRelation", format!("[{}]", name.text), Vec::new())
+                Outline::leaf("UnresolvedRelation", format!("[{}]", name.text))
             }
             TableKind::Query(query) | TableKind::Lateral(query) => self.query(query),
-            TableKind::Function { .. } => Outline::new(
-                "UnresolvedTableFunction",
-                self.words(table.span),
-                Vec::new(),
-            ),
-            TableKind::Pivot(input, pivot) => self.table(input).then(
-                "Pivot",
-                self.list(pivot.aggregates.iter().map(|(call, _)| call)),
-            ),
+            TableKind::Function { .. } => {
+                Outline::leaf("UnresolvedTableFunction", self.words(table.span))
+            }
+            TableKind::Pivot(input, pivot) => {
+                let calls = self.list(pivot.aggregates.iter().map(|(call, _)| call));
+                self.table(input).then("Pivot", calls)
+            }
             TableKind::Unpivot(input, unpivot) => self
                 .table(input)
                 .then("Unpivot", unpivot.label.text.clone()),
             TableKind::AsOf(input, time) => {
                 self.table(input).then("Snapshot", self.words(time.span))
             }
-            TableKind::Recognize(input, clause) => self.table(input).then(
-                "Match",
-                comma_list(clause.pattern.iter().map(|(variable, _)| &variable.text)),
-            ),
+            TableKind::Recognize(input, clause) => {
+                let variables = clause.pattern.iter().map(|(variable, _)| &variable.text);
+                self.table(input).then("Match", comma_list(variables))
+            }
             TableKind::Join {
                 left,
                 right,
                 kind,
                 on,
             } => {
-                let on = match on {
-                    JoinOn::Nothing => String::new(),
-                    JoinOn::Natural => ", natural".into(),
-                    JoinOn::Condition(condition) => format!(", {}", self.words(condition.span)),
-                    JoinOn::Using(names) => format!(
-                        ", using [{}]",
-                        comma_list(names.iter().map(|name| &name.text))
-                    ),
-                };
-                Outline::new(
-                    "Join",
-                    format!("{kind:?}{on}"),
-                    vec![self.table(left), self.table(right)],
-                )
+                let detail = format!("{kind:?}{}", self.join_on(on));
+                Outline::new("Join", detail, vec![self.table(left), self.table(right)])
             }
         };
-        table.alias.iter().fold(outline, |below, alias| {
-            below.then("SubqueryAlias", alias.name.text.clone())
-        })
+        match &table.alias {
+            Some(alias) => outline.then("SubqueryAlias", alias.name.text.clone()),
+            None => outline,
+        }
+    }
+
+    fn join_on(&self, on: &JoinOn) -> String {
+        match on {
+            JoinOn::Nothing => String::new(),
+            JoinOn::Natural => ", natural".into(),
+            JoinOn::Condition(condition) => format!(", {}", self.words(condition.span)),
+            JoinOn::Using(names) => {
+                format!(
+                    ", using [{}]",
+                    comma_list(names.iter().map(|name| &name.text))
+                )
+            }
+        }
+    }
+
+    /// `below` under an operator for a clause, if the query has that clause.
+    fn with_clause(&self, below: Outline, name: &str, clause: &Option<ParsedExpr>) -> Outline {
+        match clause {
+            Some(expr) => below.then(name, self.words(expr.span)),
+            None => below,
+        }
+    }
+
+    fn list<'e>(&self, exprs: impl IntoIterator<Item = &'e ParsedExpr>) -> String {
+        let texts = exprs.into_iter().map(|expr| self.words(expr.span));
+        format!("[{}]", comma_list(texts))
+    }
+
+    /// A piece of the SQL, on one line.
+    fn words(&self, span: Span) -> String {
+        let words: Vec<&str> = span.of(self.sql).split_whitespace().collect();
+        words.join(" ")
     }
 }

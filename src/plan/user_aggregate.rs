@@ -1,8 +1,15 @@
-//! `CREATE AGGREGATE`, after Law, Wang and Zaniolo (2004), as an accumulator with one result.
+//! `CREATE AGGREGATE`: an aggregate that the user writes in SQL, after Law, Wang and Zaniolo
+//! (2004). Neither Spark nor Flink has the statement, and it stands in for their aggregates in
+//! Java.
 //!
-//! That is its form in a window or a batch query, where a group gives one row: the last value that
-//! it returns. On a stream without a window, an operator runs the same program, and each value goes
-//! out as it is returned.
+//! A group's first row runs the block INITIALIZE, each later row ITERATE, and the end TERMINATE.
+//! This file makes an ordinary accumulator of that, for a window or a batch query, where a group's
+//! result is the last value that the program returns. On a stream without a window, an operator
+//! runs the same program instead, and emits each value as it is returned.
+//!
+//! Accumulators get merged, as in partial aggregation, and the user says how in a MERGE block.
+//! Without one, the accumulator can only collect its rows, and runs the program over them at the
+//! end.
 
 use std::any::Any;
 use std::rc::Rc;
@@ -12,6 +19,7 @@ use crate::base::error::Result;
 use crate::data::{DataType, Row, Value, binary};
 use crate::expr::aggregate::{UserAggregateDefinition, UserAggregateFunction};
 
+/// The definition of a user's aggregate.
 pub struct UserAggregate {
     pub name: String,
     pub parameters: Vec<DataType>,
@@ -19,53 +27,66 @@ pub struct UserAggregate {
     pub program: Rc<Program>,
 }
 
-/// The rows of each state, and then the value last returned. Without MERGE, the arguments of every
-/// row instead.
+/// An accumulator, unpacked. With MERGE, it has a table for each state of the program, and then one
+/// for the value last returned. Without MERGE, its only table holds the arguments of every row.
 type Tables = Vec<Vec<Row>>;
 
+/// An accumulator has to be a single value, so that it can be shuffled and checkpointed.
 fn pack(tables: &Tables) -> Value {
     binary::value(&postcard::to_allocvec(tables).expect("rows are plain data"))
 }
 
-fn unpack(state: &Value) -> Tables {
-    postcard::from_bytes(&binary::bytes(state.cell().text(), DataType::Binary))
-        .expect("`pack` wrote it")
+fn unpack(accumulator: &Value) -> Tables {
+    let bytes = binary::bytes(accumulator.cell().text(), DataType::Binary);
+    postcard::from_bytes(&bytes).expect("`pack` wrote it")
+}
+
+/// An accumulator that has seen no row is NULL.
+fn unpack_if_started(accumulator: &Value) -> Option<Tables> {
+    (!accumulator.is_null()).then(|| unpack(accumulator))
 }
 
 impl UserAggregate {
+    /// The definition behind a call. `expr` comes before `plan`, and so knows it only by a trait.
     pub fn of(user: &UserAggregateFunction) -> &UserAggregate {
         (&*user.0 as &dyn Any)
             .downcast_ref()
             .expect("there is no other definition")
     }
 
+    /// Runs one block, and keeps the last value that it returns.
     fn run(&self, block: Block, arguments: Row, tables: &mut Tables) -> Result<()> {
-        if let Some(returned) = self
-            .program
-            .rows_of(
-                block,
-                &BlockInput {
-                    arguments,
-                    ..BlockInput::default()
-                },
-                tables,
-            )?
-            .pop()
-        {
-            tables[self.program.states.len()] = vec![returned];
+        let given = BlockInput {
+            arguments,
+            ..BlockInput::default()
+        };
+        let mut returned = self.program.rows_of(block, &given, tables)?;
+        if let Some(last) = returned.pop() {
+            tables[self.program.states.len()] = vec![last];
         }
         Ok(())
     }
 
-    /// The first row runs INITIALIZE instead of ITERATE.
-    fn take_in(&self, tables: Option<Tables>, arguments: Row) -> Result<Tables> {
-        let block = if tables.is_some() {
-            Block::Iterate
-        } else {
-            Block::Initialize
+    /// Runs the program for one row: INITIALIZE if there are no tables yet, and otherwise ITERATE.
+    fn accumulate(&self, tables: Option<Tables>, arguments: Row) -> Result<Tables> {
+        let (block, mut tables) = match tables {
+            Some(tables) => (Block::Iterate, tables),
+            None => (
+                Block::Initialize,
+                vec![Vec::new(); self.program.states.len() + 1],
+            ),
         };
-        let mut tables = tables.unwrap_or_else(|| vec![Vec::new(); self.program.states.len() + 1]);
-        self.run(block, arguments, &mut tables).map(|()| tables)
+        self.run(block, arguments, &mut tables)?;
+        Ok(tables)
+    }
+
+    /// Runs the program over the rows that an accumulator without MERGE has collected.
+    fn replay(&self, collected: Tables) -> Result<Option<Tables>> {
+        let mut tables = None;
+        for arguments in collected.into_iter().flatten() {
+            tables = Some(self.accumulate(tables, arguments)?);
+        }
+        Ok(tables)
     }
 }
 
@@ -78,51 +99,50 @@ impl UserAggregateDefinition for UserAggregate {
         self.program.block(Block::Merge).is_some()
     }
 
-    fn add(&self, state: &Value, arguments: Row) -> Result<Value> {
-        match self.merges() {
-            true => Ok(pack(
-                &self.take_in((!state.is_null()).then(|| unpack(state)), arguments)?,
-            )),
-            false => self.merge(state, &pack(&vec![vec![arguments]])),
+    fn add(&self, accumulator: &Value, arguments: Row) -> Result<Value> {
+        if self.merges() {
+            return Ok(pack(
+                &self.accumulate(unpack_if_started(accumulator), arguments)?,
+            ));
         }
+        let mut collected = unpack_if_started(accumulator).unwrap_or_else(|| vec![Vec::new()]);
+        collected[0].push(arguments);
+        Ok(pack(&collected))
     }
 
-    fn merge(&self, state: &Value, other: &Value) -> Result<Value> {
-        if state.is_null() || other.is_null() {
-            return Ok(state.max(other).clone());
+    fn merge(&self, accumulator: &Value, other: &Value) -> Result<Value> {
+        if accumulator.is_null() {
+            return Ok(other.clone());
         }
-        let (mut tables, mut theirs, half) =
-            (unpack(state), unpack(other), self.program.states.len() / 2);
+        if other.is_null() {
+            return Ok(accumulator.clone());
+        }
+        let mut tables = unpack(accumulator);
+        let mut others = unpack(other);
         if self.merges() {
-            tables[half..2 * half].swap_with_slice(&mut theirs[..half]);
+            // The block sees the other accumulator's states in the second half of its own.
+            let half = self.program.states.len() / 2;
+            tables[half..2 * half].swap_with_slice(&mut others[..half]);
             self.run(Block::Merge, Row::new(), &mut tables)?;
             tables[half..2 * half].fill(Vec::new());
         } else {
-            tables[0].append(&mut theirs[0]);
+            tables[0].append(&mut others[0]);
         }
         Ok(pack(&tables))
     }
 
-    fn result(&self, state: &Value) -> Result<Value> {
-        let mut tables = (!state.is_null()).then(|| unpack(state));
-        for arguments in tables
-            .take_if(|_| !self.merges())
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
-            tables = Some(self.take_in(tables, arguments)?);
-        }
+    fn result(&self, accumulator: &Value) -> Result<Value> {
+        let tables = match unpack_if_started(accumulator) {
+            Some(collected) if !self.merges() => self.replay(collected)?,
+            tables => tables,
+        };
         let Some(mut tables) = tables else {
             return Ok(Value::Null);
         };
         self.run(Block::Terminate, Row::new(), &mut tables)?;
-        Ok(tables
+        let returned = tables
             .pop()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .next()
-            .unwrap_or(Value::Null))
+            .expect("the last table holds what was returned");
+        Ok(returned.into_iter().flatten().next().unwrap_or(Value::Null))
     }
 }

@@ -1,187 +1,231 @@
-//! The share of rows that a condition keeps, taking values to be spread evenly and columns to be
-//! independent.
+//! The *selectivity* of a condition: the share of rows that it keeps. The counterpart is Catalyst's
+//! `FilterEstimation`.
+//!
+//! The formulas go back to System R. They assume that a column's values are spread evenly, and that
+//! columns are independent of each other. Real data often breaks both assumptions.
+//!
+//! | Condition | Selectivity |
+//! |---|---|
+//! | `x = 5` | 1 / distinct values |
+//! | `x < 5` | (5 - least) / (greatest - least) |
+//! | `x < y` | 1/3, if their ranges overlap |
+//! | `p AND q` | p * q |
+//! | `p OR q` | p + q - p * q |
+//! | Anything else | 1 |
 
-use super::{ByColumn, Count, Estimate, share_of};
+use super::figures::{Count, Estimate, StatisticsByColumn, scale};
 use crate::base::sorting::tree;
 use crate::data::{DataType, Value};
 use crate::expr::{Attribute, Comparison, Expr, ExprOp};
-use crate::plan::statistics::{ColumnStatistics, magnitude};
+use crate::plan::Plan;
+use crate::plan::statistics::{ColumnStatistics, position_on_number_line};
 
 /// The guess for comparing two columns whose ranges overlap.
-const OVERLAP_SHARE: f64 = 1.0 / 3.0;
+const OVERLAP_SELECTIVITY: f64 = 1.0 / 3.0;
 
-/// The rows that are left, and what is known of their columns. Counts of NULLs are trusted only
-/// `over_leaf`.
-pub fn apply(condition: &Expr, input: &Estimate, over_leaf: bool) -> Option<(Count, ByColumn)> {
-    let mut filter = Filter {
-        rows: input.rows?,
-        over_leaf,
+/// The estimate for the filter `plan`, if its input has a row count.
+pub fn by_rows(plan: &Plan, condition: &Expr, input: &Estimate) -> Option<Estimate> {
+    let input_rows = input.rows?;
+    let mut estimation = FilterEstimation {
+        input_rows,
+        trusts_null_counts: plan.input().inputs.is_empty(),
         columns: input.columns.clone(),
     };
-    let rows = share_of(filter.rows, filter.share(condition).unwrap_or(1.0));
-    let thinned = filter
-        .columns
-        .iter()
-        .map(|(id, known)| (*id, known.thinned(input.columns[id], filter.rows, rows)));
-    Some((rows, tree(thinned.filter(|_| rows > 0))))
+    let rows = scale(input_rows, estimation.selectivity_or_all(condition));
+    let columns = if rows == 0 {
+        StatisticsByColumn::default()
+    } else {
+        let narrowed = estimation.columns.iter();
+        tree(
+            narrowed.map(|(id, column)| (*id, column.thinned(input.columns[id], input_rows, rows))),
+        )
+    };
+    Some(Estimate::of_rows(&plan.output, rows, columns))
 }
 
 #[derive(Clone)]
-struct Filter {
-    rows: Count,
-    over_leaf: bool,
-    /// Narrowed by each part of an AND, for the parts after it.
-    columns: ByColumn,
+struct FilterEstimation {
+    input_rows: Count,
+    /// Counts of NULLs are trusted only straight above a leaf, since an outer join may add NULLs.
+    trusts_null_counts: bool,
+    /// Each part of an AND narrows these for the parts after it, so that `x > 3 AND x < 5` is
+    /// estimated as one range.
+    columns: StatisticsByColumn,
 }
 
-impl Filter {
-    fn share(&mut self, condition: &Expr) -> Option<f64> {
+impl FilterEstimation {
+    /// A condition that cannot be estimated is taken to keep every row.
+    fn selectivity_or_all(&mut self, condition: &Expr) -> f64 {
+        self.selectivity(condition).unwrap_or(1.0)
+    }
+
+    fn selectivity(&mut self, condition: &Expr) -> Option<f64> {
         match (&condition.op, condition.args.as_slice()) {
-            (ExprOp::And, parts) => Some(
-                parts
-                    .iter()
-                    .map(|part| self.share(part).unwrap_or(1.0))
-                    .product(),
-            ),
+            (ExprOp::And, parts) => {
+                let mut selectivity = 1.0;
+                for part in parts {
+                    selectivity *= self.selectivity_or_all(part);
+                }
+                Some(selectivity)
+            }
+            // What stands under an OR or a NOT need not hold for the rows that pass, so it narrows
+            // only a copy of the statistics.
             (ExprOp::Or, parts) => parts
                 .iter()
-                .map(|part| self.clone().share(part).unwrap_or(1.0))
-                .reduce(|a, b| a + b - a * b),
-            (ExprOp::Not, [opposite]) => Some(1.0 - self.clone().share(opposite)?),
-            (ExprOp::IsNull | ExprOp::IsNotNull, [tested]) if self.over_leaf => {
-                let known = self.columns.get_mut(&tested.as_column()?.id)?;
-                let nulls = (known.nulls as f64 / self.rows.max(1) as f64).min(1.0);
-                if condition.op == ExprOp::IsNull {
-                    (known.distinct, known.range) = (0, None);
-                    return Some(nulls);
-                }
-                known.nulls = 0;
-                Some(1.0 - nulls)
+                .map(|part| self.clone().selectivity_or_all(part))
+                .reduce(|p, q| p + q - p * q),
+            (ExprOp::Not, [operand]) => Some(1.0 - self.clone().selectivity(operand)?),
+            (ExprOp::IsNull | ExprOp::IsNotNull, [operand]) if self.trusts_null_counts => {
+                self.of_null_test(operand.as_column()?, &condition.op)
             }
-            (ExprOp::In, [tested, listed @ ..]) => self.one_of(
-                tested.as_column()?,
-                &listed
-                    .iter()
-                    .map(Expr::as_literal)
-                    .collect::<Option<Vec<_>>>()?,
-            ),
-            (ExprOp::Compare(comparison), [a, b]) => match condition.as_test_of_column() {
+            (ExprOp::In, [operand, listed @ ..]) => {
+                let values: Vec<&Value> =
+                    listed.iter().map(Expr::as_literal).collect::<Option<_>>()?;
+                self.of_values(operand.as_column()?, &values)
+            }
+            (ExprOp::Compare(comparison), [left, right]) => match condition.as_test_of_column() {
                 Some((column, Comparison::Equal | Comparison::NullSafeEqual, value)) => {
-                    self.one_of(column, &[value])
+                    self.of_values(column, &[value])
                 }
-                Some((column, comparison, value)) => self.bounded(column, comparison, value),
-                None => self.between_columns(a.as_column()?, *comparison, b.as_column()?),
+                Some((column, comparison, value)) => self.of_bound(column, comparison, value),
+                None => self.of_two_columns(left.as_column()?, *comparison, right.as_column()?),
             },
             _ => None,
         }
     }
 
-    fn one_of(&mut self, column: &Attribute, values: &[&Value]) -> Option<f64> {
-        let known = self.columns.get_mut(&column.id)?;
-        let in_range = |place: &f64| {
-            known
-                .range
-                .is_some_and(|(least, most)| (least..=most).contains(place))
-        };
-        let places: Vec<f64> = values
-            .iter()
-            .filter_map(|value| magnitude(value, column.data_type))
-            .filter(in_range)
-            .collect();
-        let possible = if column.data_type == DataType::String {
-            values.len()
+    fn of_null_test(&mut self, column: &Attribute, test: &ExprOp) -> Option<f64> {
+        let statistics = self.columns.get_mut(&column.id)?;
+        let null_share = (statistics.nulls as f64 / self.input_rows.max(1) as f64).min(1.0);
+        if *test == ExprOp::IsNull {
+            statistics.distinct = 0;
+            statistics.range = None;
+            Some(null_share)
         } else {
-            places.len()
+            statistics.nulls = 0;
+            Some(1.0 - null_share)
+        }
+    }
+
+    /// `column IN (values)`. Each value within the column's range is taken to be one that occurs.
+    fn of_values(&mut self, column: &Attribute, values: &[&Value]) -> Option<f64> {
+        let statistics = self.columns.get_mut(&column.id)?;
+        let is_in_range = |position: &f64| {
+            statistics
+                .range
+                .is_some_and(|(least, greatest)| (least..=greatest).contains(position))
         };
-        let distinct = known.distinct.min(possible as Count);
+        let positions: Vec<f64> = values
+            .iter()
+            .filter_map(|value| position_on_number_line(value, column.data_type))
+            .filter(is_in_range)
+            .collect();
+        // Strings have no range to rule a value out.
+        let possible = match column.data_type {
+            DataType::String => values.len(),
+            _ => positions.len(),
+        };
+        let distinct = statistics.distinct.min(possible as Count);
         if distinct == 0 {
             return Some(0.0);
         }
-        let share = distinct as f64 / known.distinct as f64;
-        let range = places
-            .iter()
-            .copied()
-            .reduce(f64::min)
-            .zip(places.iter().copied().reduce(f64::max));
-        *known = ColumnStatistics {
-            distinct,
-            nulls: 0,
-            range,
-            ..*known
-        };
-        Some(share)
+
+        let selectivity = distinct as f64 / statistics.distinct as f64;
+        let least = positions.iter().copied().reduce(f64::min);
+        let greatest = positions.iter().copied().reduce(f64::max);
+        statistics.distinct = distinct;
+        statistics.nulls = 0;
+        statistics.range = least.zip(greatest);
+        Some(selectivity)
     }
 
-    fn bounded(
+    /// `column < value` and its like: the share of the column's range that passes.
+    fn of_bound(
         &mut self,
         column: &Attribute,
         comparison: Comparison,
         value: &Value,
     ) -> Option<f64> {
-        let (known, bound) = (
-            self.columns.get_mut(&column.id)?,
-            magnitude(value, column.data_type)?,
-        );
-        let (least, most) = known.range?;
-        let is_below = matches!(comparison, Comparison::Less | Comparison::LessOrEqual);
+        let statistics = self.columns.get_mut(&column.id)?;
+        let bound = position_on_number_line(value, column.data_type)?;
+        let (least, greatest) = statistics.range?;
+        let keeps_low_end = matches!(comparison, Comparison::Less | Comparison::LessOrEqual);
         let is_strict = matches!(comparison, Comparison::Less | Comparison::Greater);
-        // How far the bound lies into the range, from the end that passes.
-        let (reach, width) = (
-            if is_below {
-                bound - least
-            } else {
-                most - bound
-            },
-            most - least,
-        );
-        let share = match is_strict {
-            _ if reach < 0.0 || (is_strict && reach == 0.0) => return Some(0.0),
-            _ if reach > width || (!is_strict && reach == width) => return Some(1.0),
-            true if reach == width => 1.0 - 1.0 / known.distinct as f64,
-            false if reach == 0.0 => 1.0 / known.distinct as f64,
-            _ => reach / width,
+
+        // `reach` is how far the bound lies into the range, from the end that passes.
+        let reach = if keeps_low_end {
+            bound - least
+        } else {
+            greatest - bound
         };
-        let range = Some(if is_below {
+        let width = greatest - least;
+        if reach < 0.0 || (is_strict && reach == 0.0) {
+            return Some(0.0);
+        }
+        if reach > width || (!is_strict && reach == width) {
+            return Some(1.0);
+        }
+        // A bound at an end of the range drops or keeps exactly one value.
+        let one_value = 1.0 / statistics.distinct as f64;
+        let selectivity = if reach == width {
+            1.0 - one_value
+        } else if reach == 0.0 {
+            one_value
+        } else {
+            reach / width
+        };
+
+        statistics.distinct = scale(statistics.distinct, selectivity);
+        statistics.nulls = 0;
+        statistics.range = Some(if keeps_low_end {
             (least, bound)
         } else {
-            (bound, most)
+            (bound, greatest)
         });
-        *known = ColumnStatistics {
-            distinct: share_of(known.distinct, share),
-            nulls: 0,
-            range,
-            ..*known
-        };
-        Some(share)
+        Some(selectivity)
     }
 
-    fn between_columns(
+    /// `left < right` and its like. The ranges show only whether it holds never, always or
+    /// sometimes.
+    fn of_two_columns(
         &mut self,
-        a: &Attribute,
+        left: &Attribute,
         comparison: Comparison,
-        b: &Attribute,
+        right: &Attribute,
     ) -> Option<f64> {
         if matches!(comparison, Comparison::Greater | Comparison::GreaterOrEqual) {
-            return self.between_columns(b, comparison.mirrored(), a);
+            return self.of_two_columns(right, comparison.mirrored(), left);
         }
-        let (low, high) = (*self.columns.get(&a.id)?, *self.columns.get(&b.id)?);
-        let ((a_least, a_most), (b_least, b_most)) = (low.range?, high.range?);
-        let (never, always) = match comparison {
-            Comparison::Less => (a_least >= b_most, a_most < b_least),
-            Comparison::LessOrEqual => (a_least > b_most, a_most <= b_least),
-            _ => (
-                a_most < b_least || b_most < a_least,
-                low.range == high.range && low.distinct == high.distinct,
-            ),
+        let of_left = *self.columns.get(&left.id)?;
+        let of_right = *self.columns.get(&right.id)?;
+        let (left_least, left_greatest) = of_left.range?;
+        let (right_least, right_greatest) = of_right.range?;
+        let never_holds = match comparison {
+            Comparison::Less => left_least >= right_greatest,
+            Comparison::LessOrEqual => left_least > right_greatest,
+            _ => left_greatest < right_least || right_greatest < left_least,
         };
-        if never || (always && low.nulls + high.nulls == 0) {
-            return Some(if never { 0.0 } else { 1.0 });
+        let always_holds = match comparison {
+            Comparison::Less => left_greatest < right_least,
+            Comparison::LessOrEqual => left_greatest <= right_least,
+            _ => of_left.range == of_right.range && of_left.distinct == of_right.distinct,
+        };
+        if never_holds {
+            return Some(0.0);
         }
-        for (column, known) in [(a, low), (b, high)] {
-            let distinct = share_of(known.distinct, OVERLAP_SHARE).max(1);
-            self.columns
-                .insert(column.id, ColumnStatistics { distinct, ..known });
+        if always_holds && of_left.nulls + of_right.nulls == 0 {
+            return Some(1.0);
         }
-        Some(OVERLAP_SHARE)
+        for (column, statistics) in [(left, of_left), (right, of_right)] {
+            let distinct = scale(statistics.distinct, OVERLAP_SELECTIVITY).max(1);
+            self.columns.insert(
+                column.id,
+                ColumnStatistics {
+                    distinct,
+                    ..statistics
+                },
+            );
+        }
+        Some(OVERLAP_SELECTIVITY)
     }
 }

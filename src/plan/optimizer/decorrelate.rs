@@ -1,423 +1,408 @@
 //! Frees a subquery from the columns of the query around it, so that it can run once instead of
-//! once a row.
+//! once for each outer row. The counterpart is Catalyst's `DecorrelateInnerQuery`, and the idea is
+//! from Neumann and Kemper's "Unnesting Arbitrary Queries".
 //!
 //! The conditions that read outer columns are pulled up, operator by operator, until they can be
-//! the condition of a join. An equality passes an aggregate by becoming one of its keys. Anything
-//! else that cannot be pulled is made local: the subquery is joined with the *domain*, the distinct
-//! values of those outer columns, and reads them there.
+//! the condition of a join. An equality passes an aggregate by becoming one of its keys:
+//!
+//! ```text
+//! Aggregate [max(amount)]                         Aggregate by [customer], [max(amount)]
+//! +- Filter (customer = outer c.id)         =>    +- orders
+//!    +- orders                                    to be joined on (customer = c.id)
+//! ```
+//!
+//! That does not work for `amount < c.credit`, where each outer row selects another set of rows.
+//! Such a condition is made local: the subquery is joined with the *domain*, the distinct values of
+//! those outer columns, and reads them there. What is left to pull up is the equality of the domain
+//! with the outer columns, and that can pass anything.
 
 use std::rc::Rc;
 
-use super::RuleContext;
+use super::rule::RuleContext;
 use crate::base::error::{Error, Result};
 use crate::data::{DataType, Value};
 use crate::expr::{Attribute, Comparison, Expr, ExprOp, Named, columns_of, typing};
+use crate::plan::exprs::{compare, define, inline_into, push_unique};
 use crate::plan::window::WindowCalls;
 use crate::plan::{
-    Aggregate, FrameBound, Join, JoinKind, Node, Plan, Side, SortKey, WindowCall, WindowFunction,
+    Aggregate, FrameBound, Join, JoinKind, Node, Plan, Side, WindowCall, WindowFunction,
 };
 
-/// A plan, and the conditions on its columns and the outer ones that pick each outer row's share of
-/// it.
-type Pulled = (Rc<Plan>, Vec<Expr>);
-
-/// The subquery's own column, if `condition` only says that it equals something of the outer query.
-fn equated<'e>(condition: &'e Expr, own: &[Attribute]) -> Option<&'e Attribute> {
-    let (ExprOp::Compare(Comparison::Equal | Comparison::NullSafeEqual), [a, b]) =
-        (&condition.op, condition.args.as_slice())
-    else {
-        return None;
-    };
-    let inner = |(inner, outer): (&'e Expr, &Expr)| {
-        inner.as_column().filter(|column| {
-            own.contains(column) && outer.columns().all(|read| !own.contains(read))
-        })
-    };
-    [(a, b), (b, a)].into_iter().find_map(inner)
+/// A plan that reads no outer column, with the conditions that were pulled out of it.
+pub struct Decorrelated {
+    pub plan: Rc<Plan>,
+    /// These read the plan's columns and the outer ones, and select the rows that belong to each
+    /// outer row.
+    pub conditions: Vec<Expr>,
 }
 
-/// The distinct values of some outer columns, under new names.
+/// Who deals with the COUNT bug. An aggregate without GROUP BY emits a row even for no input, with
+/// a COUNT of 0. Once it is grouped by the correlated columns, an outer row that selects nothing
+/// finds no group at all.
+#[derive(Clone, Copy, PartialEq)]
+pub enum MissingGroups {
+    /// The decorrelated plan must have a row for every outer row.
+    Restore,
+    /// The caller puts the aggregate's value for no input in the place of a missing match.
+    LeaveToCaller,
+}
+
+/// Pulls out of `subquery` whatever reads the columns of `outer`.
+pub fn decorrelate(
+    subquery: &Rc<Plan>,
+    outer: &Rc<Plan>,
+    missing_groups: MissingGroups,
+    context: &mut RuleContext,
+) -> Result<Decorrelated> {
+    let free = subquery.free_columns();
+    if !free.iter().all(|column| outer.output.contains(column)) {
+        let what = "a subquery that reads a column from further out than the rows around it";
+        return Err(Error::unsupported(what).at(subquery.span));
+    }
+    let mut pulled = Decorrelator { outer, context }
+        .pull_with(subquery, missing_groups)
+        .map_err(|error| error.at(subquery.span))?;
+    if let Some(span) = subquery.span {
+        pulled.plan = pulled.plan.at(span);
+    }
+    Ok(pulled)
+}
+
+impl Decorrelated {
+    /// The plan's columns that a condition equates with something of the outer query. The rows of
+    /// one outer row agree on these, so they can serve as grouping or partition keys.
+    fn keys(&self) -> impl Iterator<Item = &Attribute> {
+        self.conditions
+            .iter()
+            .filter_map(|condition| equated_column(condition, &self.plan.output))
+    }
+
+    fn has_only_equalities(&self) -> bool {
+        self.keys().count() == self.conditions.len()
+    }
+
+    fn columns_in_conditions(&self) -> Vec<Attribute> {
+        self.conditions
+            .iter()
+            .flat_map(Expr::columns)
+            .cloned()
+            .collect()
+    }
+
+    /// The same conditions, pulled above one more node.
+    fn then(self, node: Node) -> Decorrelated {
+        Decorrelated {
+            plan: self.plan.then(node),
+            conditions: self.conditions,
+        }
+    }
+}
+
+/// The column among `inner`, if `condition` only says that it equals something of the outer query.
+fn equated_column<'e>(condition: &'e Expr, inner: &[Attribute]) -> Option<&'e Attribute> {
+    let ExprOp::Compare(Comparison::Equal | Comparison::NullSafeEqual) = condition.op else {
+        return None;
+    };
+    let [left, right] = condition.args.as_slice() else {
+        return None;
+    };
+    let inner_column = |operand: &'e Expr, other: &Expr| {
+        let column = operand.as_column()?;
+        let other_is_outer = other.columns().all(|read| !inner.contains(read));
+        (inner.contains(column) && other_is_outer).then_some(column)
+    };
+    inner_column(left, right).or_else(|| inner_column(right, left))
+}
+
+/// The distinct values of some outer columns, under new ids. Catalyst's `DomainJoin` stands for a
+/// join with it.
 struct Domain {
     plan: Rc<Plan>,
-    /// From each outer column to its new name.
+    /// Maps each outer column to the domain's copy of it.
     renaming: Vec<Named>,
 }
 
 impl Domain {
+    /// The conditions that match each outer row with its row of the domain. NULL is one of the
+    /// values, so they are null-safe.
     fn conditions(&self) -> Vec<Expr> {
         self.renaming
             .iter()
             .map(|item| {
-                Expr::predicate(
-                    ExprOp::Compare(Comparison::NullSafeEqual),
-                    vec![item.expr.clone(), item.column.expr()],
+                compare(
+                    item.expr.clone(),
+                    Comparison::NullSafeEqual,
+                    item.column.expr(),
                 )
             })
             .collect()
     }
 
-    fn localised(&self, conditions: &[Expr]) -> Option<Expr> {
-        Expr::conjunction(
-            conditions
-                .iter()
-                .map(|condition| condition.inline(&self.renaming))
-                .collect(),
-        )
+    /// Joins the domain with `inner`, whose conditions then read the domain for the outer columns.
+    fn join(&self, kind: JoinKind, inner: Decorrelated) -> Decorrelated {
+        let local = inner
+            .conditions
+            .iter()
+            .map(|part| part.inline(&self.renaming))
+            .collect();
+        let join = Join::new(kind, Expr::conjunction(local));
+        Decorrelated {
+            plan: Plan::new(Node::Join(join), vec![self.plan.clone(), inner.plan]),
+            conditions: self.conditions(),
+        }
     }
 }
 
-impl RuleContext {
-    /// With `caller_fills_in`, an aggregate need give no row to an outer row that has no share of
-    /// its input.
-    pub(super) fn decorrelate(
-        &mut self,
-        plan: &Rc<Plan>,
-        outer: &Rc<Plan>,
-        caller_fills_in: bool,
-    ) -> Result<Pulled> {
-        let placed = |error: Error| error.at(plan.span);
-        if !plan
-            .free_columns()
-            .iter()
-            .all(|column| outer.output.contains(column))
-        {
-            return Err(placed(Error::unsupported(
-                "a subquery that reads a column from further out than the rows around it",
-            )));
-        }
-        let (pulled, conditions) = self.pull(plan, outer, caller_fills_in).map_err(placed)?;
-        Ok((plan.span.into_iter().fold(pulled, Plan::at), conditions))
+/// The walk over one subquery.
+struct Decorrelator<'a> {
+    /// The rows around the subquery, from which domains are computed.
+    outer: &'a Rc<Plan>,
+    context: &'a mut RuleContext,
+}
+
+impl Decorrelator<'_> {
+    fn pull(&mut self, plan: &Rc<Plan>) -> Result<Decorrelated> {
+        self.pull_with(plan, MissingGroups::Restore)
     }
 
-    fn pull(&mut self, plan: &Rc<Plan>, outer: &Rc<Plan>, caller_fills_in: bool) -> Result<Pulled> {
+    fn pull_with(&mut self, plan: &Rc<Plan>, missing: MissingGroups) -> Result<Decorrelated> {
         if plan.free_columns().is_empty() {
-            return Ok((plan.clone(), Vec::new()));
+            return Ok(Decorrelated {
+                plan: plan.clone(),
+                conditions: Vec::new(),
+            });
         }
-        let is_local = |part: &Expr| {
-            part.reads_only(
-                &plan
-                    .inputs
-                    .iter()
-                    .flat_map(|input| input.output.clone())
-                    .collect::<Vec<_>>(),
-            )
-        };
         match &plan.node {
-            Node::Alias(_) | Node::Hint(_) | Node::Sort(_) => {
-                self.pull(plan.input(), outer, caller_fills_in)
+            // The join that takes the subquery's place would not keep an order anyway.
+            Node::Alias(_) | Node::Hint(_) | Node::Sort(_) => self.pull_with(plan.input(), missing),
+            Node::Filter(condition) => self.pull_from_filter(plan, condition),
+            Node::Project(items) => self.pull_through_projection(plan, items, missing),
+            Node::Aggregate(aggregate) => self.pull_through_aggregate(plan, aggregate, missing),
+            Node::Limit(rows) => self.pull_through_limit(plan.input(), *rows),
+            Node::Join(join) if can_pull_through(plan, join) => self.pull_through_join(plan, join),
+            Node::Window(window) if plan.own_free_columns().is_empty() => {
+                self.pull_through_window(plan, window)
             }
-            Node::Filter(condition) => {
-                let (input, conditions) = self.pull(plan.input(), outer, false)?;
-                let (local, correlated): (Vec<Expr>, Vec<Expr>) =
-                    condition.conjuncts().into_iter().partition(is_local);
-                if correlated.iter().any(Expr::has_part_that_needs_join) {
-                    return Err(Error::unsupported(
-                        "a subquery that reads a column from two levels out",
-                    ));
-                }
-                Ok((input.filtered(local), [conditions, correlated].concat()))
-            }
-            Node::Project(_) => {
-                let pulled = self.pull(plan.input(), outer, caller_fills_in)?;
-                let ((input, conditions), Node::Project(mut items)) =
-                    self.localise(plan, pulled, outer, false)
-                else {
-                    unreachable!("the node keeps its kind")
-                };
-                let read = input.output.iter().filter(|own| {
-                    conditions
-                        .iter()
-                        .flat_map(Expr::columns)
-                        .any(|column| column == *own)
-                });
-                items.extend(
-                    read.filter(|column| !plan.output.contains(column))
-                        .map(Named::same),
-                );
-                Ok((input.then(Node::Project(items)), conditions))
-            }
-            Node::Aggregate(_) => self.pull_through_aggregate(plan, outer, caller_fills_in),
-            Node::Limit(rows) => self.pull_through_limit(plan.input(), *rows, outer),
-            Node::Join(join)
-                if (join.kind.is_inner() && !join.is_lateral)
-                    || (plan.inputs[1].free_columns().is_empty()
-                        && plan.own_free_columns().is_empty()
-                        && !join.kind.keeps_unmatched(Side::Right)) =>
-            {
-                let ((left, of_left), (right, of_right)) = (
-                    self.pull(&plan.inputs[0], outer, false)?,
-                    self.pull(&plan.inputs[1], outer, false)?,
-                );
-                let (local, correlated): (Vec<Expr>, Vec<Expr>) = join
-                    .condition
-                    .iter()
-                    .flat_map(Expr::conjuncts)
-                    .partition(is_local);
-                let join = Node::Join(Join {
-                    condition: Expr::conjunction(local),
-                    ..join.clone()
-                });
-                Ok((
-                    plan.rebuilt(join, vec![left, right]),
-                    [of_left, of_right, correlated].concat(),
-                ))
-            }
-            // Each outer row's share is a partition of its own.
-            Node::Window(_) if plan.own_free_columns().is_empty() => {
-                let pulled = self.pull(plan.input(), outer, false)?;
-                let ((input, conditions), Node::Window(mut window)) =
-                    self.localise(plan, pulled, outer, true)
-                else {
-                    unreachable!("the node keeps its kind")
-                };
-                window.partition.extend(
-                    conditions
-                        .iter()
-                        .filter_map(|it| equated(it, &input.output))
-                        .map(Attribute::expr),
-                );
-                Ok((input.then(Node::Window(window)), conditions))
-            }
-            Node::Union => self.pull_through_union(plan, outer),
+            Node::Union => self.pull_through_union(plan),
             _ => Err(Error::unsupported(
                 "outer columns under grouping sets or an outer join of a subquery",
             )),
         }
     }
 
-    fn domain<'c>(
-        &mut self,
-        outer: &Rc<Plan>,
-        read: impl Iterator<Item = &'c Attribute> + Clone,
-    ) -> Domain {
-        let mut renaming: Vec<Named> = Vec::new();
-        for column in &outer.output {
-            if read.clone().any(|read| read == column)
-                && renaming.iter().all(|item| item.column != *column)
-            {
-                renaming.push(Named {
-                    expr: self.columns.make(&column.name, column.data_type).expr(),
-                    column: column.clone(),
-                });
-            }
+    /// A filter keeps its local conditions, and gives up the correlated ones.
+    fn pull_from_filter(&mut self, plan: &Plan, condition: &Expr) -> Result<Decorrelated> {
+        let input = self.pull(plan.input())?;
+        let (local, correlated): (Vec<Expr>, Vec<Expr>) = condition
+            .conjuncts()
+            .into_iter()
+            .partition(|part| part.reads_only(&plan.input().output));
+        if correlated.iter().any(Expr::has_part_that_needs_join) {
+            return Err(Error::unsupported(
+                "a subquery that reads a column from two levels out",
+            ));
         }
-        let fresh = renaming.iter().filter_map(|item| {
-            Some(Named {
-                expr: item.column.expr(),
-                column: item.expr.as_column()?.clone(),
-            })
-        });
-        Domain {
-            plan: outer.then(Node::Project(fresh.collect())).distinct(),
-            renaming,
-        }
+        Ok(Decorrelated {
+            plan: input.plan.filtered(local),
+            conditions: [input.conditions, correlated].concat(),
+        })
     }
 
-    /// Joins in the domain if `plan`'s own node reads outer columns, or needs its conditions to be
-    /// equalities and they are not. Gives the node's new input, and the node reading that.
-    fn localise(
+    /// A projection has to pass on the columns that the pulled conditions read.
+    fn pull_through_projection(
         &mut self,
         plan: &Plan,
-        (input, conditions): Pulled,
-        outer: &Rc<Plan>,
-        needs_equalities: bool,
-    ) -> (Pulled, Node) {
-        let own = plan.own_free_columns();
-        if own.is_empty()
-            && (!needs_equalities
-                || conditions
-                    .iter()
-                    .all(|condition| equated(condition, &input.output).is_some()))
-        {
-            return ((input, conditions), plan.node.clone());
+        items: &[Named],
+        missing: MissingGroups,
+    ) -> Result<Decorrelated> {
+        let mut input = self.pull_with(plan.input(), missing)?;
+        let mut items = items.to_vec();
+        let outer_columns = plan.own_free_columns();
+        if !outer_columns.is_empty() {
+            // The items themselves read outer columns, which only a domain can supply.
+            let domain = self.domain(&[input.columns_in_conditions(), outer_columns].concat());
+            input = domain.join(JoinKind::Inner, input);
+            items = inline_into(&items, &domain.renaming);
         }
-        let read: Vec<Attribute> = conditions
-            .iter()
-            .flat_map(Expr::columns)
-            .cloned()
-            .chain(own)
-            .collect();
-        let domain = self.domain(outer, read.iter());
-        let joined = Plan::new(
-            Node::Join(Join::new(JoinKind::Inner, domain.localised(&conditions))),
-            vec![domain.plan.clone(), input],
-        );
-        (
-            (joined, domain.conditions()),
-            plan.node
-                .map_exprs(&mut |expr| expr.inline(&domain.renaming)),
-        )
+        let needed = input.columns_in_conditions();
+        for column in &input.plan.output {
+            if needed.contains(column) && !plan.output.contains(column) {
+                items.push(Named::same(column));
+            }
+        }
+        Ok(input.then(Node::Project(items)))
     }
 
+    fn pull_through_join(&mut self, plan: &Plan, join: &Join) -> Result<Decorrelated> {
+        let left = self.pull(plan.left())?;
+        let right = self.pull(plan.right())?;
+        let available = plan.input_columns();
+        let (local, correlated): (Vec<Expr>, Vec<Expr>) = join
+            .conjuncts()
+            .into_iter()
+            .partition(|part| part.reads_only(&available));
+        let node = Node::Join(join.with_conditions(local));
+        Ok(Decorrelated {
+            plan: plan.rebuilt(node, vec![left.plan, right.plan]),
+            conditions: [left.conditions, right.conditions, correlated].concat(),
+        })
+    }
+
+    /// The rows of each outer row become window partitions of their own.
+    fn pull_through_window(&mut self, plan: &Plan, window: &WindowCalls) -> Result<Decorrelated> {
+        let input = self.pull_as_equalities(plan.input())?;
+        let mut window = window.clone();
+        window.partition.extend(input.keys().map(Attribute::expr));
+        Ok(input.then(Node::Window(window)))
+    }
+
+    /// The rows of each outer row become groups of their own.
     fn pull_through_aggregate(
         &mut self,
         plan: &Plan,
-        outer: &Rc<Plan>,
-        caller_fills_in: bool,
-    ) -> Result<Pulled> {
+        original: &Aggregate,
+        missing: MissingGroups,
+    ) -> Result<Decorrelated> {
         if !plan.own_free_columns().is_empty() {
             return Err(Error::unsupported(
                 "an outer column among the aggregates or keys of a subquery",
             ));
         }
-        let pulled = self.pull(plan.input(), outer, false)?;
-        let ((input, conditions), Node::Aggregate(mut aggregate)) =
-            self.localise(plan, pulled, outer, true)
-        else {
-            unreachable!("the node keeps its kind")
-        };
-        let was_global = aggregate.keys.is_empty();
-        let mut added: Vec<Attribute> = Vec::new();
-        for key in conditions
-            .iter()
-            .filter_map(|condition| equated(condition, &input.output))
-        {
-            aggregate
-                .keys
-                .extend((!aggregate.keys.contains(key)).then(|| key.clone()));
-            added.extend((!plan.output.contains(key) && !added.contains(key)).then(|| key.clone()));
-        }
-
-        // A global aggregate has a row even for no input, and a grouped one has not: COUNT would
-        // give NULL for 0.
-        let over_nothing = aggregate.calls_over_nothing(self.dialect)?;
-        if !was_global || caller_fills_in {
-            aggregate.results.extend(added.iter().map(Named::same));
-            return Ok((input.then(Node::Aggregate(aggregate)), conditions));
-        }
-        let passed = aggregate
-            .keys
-            .iter()
-            .cloned()
-            .chain(columns_of(&over_nothing))
-            .map(|column| Named::same(&column))
-            .collect();
-        let grouped = input.then(Node::Aggregate(Aggregate {
-            results: passed,
-            ..aggregate.clone()
-        }));
-        let read: Vec<Attribute> = conditions.iter().flat_map(Expr::columns).cloned().collect();
-        let domain = self.domain(outer, read.iter());
-        let every_value = Plan::new(
-            Node::Join(Join::new(
-                JoinKind::LeftOuter,
-                domain.localised(&conditions),
-            )),
-            vec![domain.plan.clone(), grouped],
-        );
-        let filled = |item: Named| {
-            Ok(Named {
-                expr: typing::coalesce(self.dialect, vec![item.column.expr(), item.expr])?,
-                column: item.column,
-            })
-        };
-        let filled = over_nothing
-            .into_iter()
-            .map(filled)
-            .collect::<Result<Vec<Named>>>()?;
-        let results = aggregate.results.into_iter().map(|item| Named {
-            expr: item.expr.inline(&filled),
-            ..item
-        });
-        Ok((
-            every_value.then(Node::Project(
-                results
-                    .chain(domain.plan.output.iter().map(Named::same))
-                    .collect(),
-            )),
-            domain.conditions(),
-        ))
-    }
-
-    /// The sides have different conditions, so each meets its own in a join with the domain.
-    fn pull_through_union(&mut self, plan: &Plan, outer: &Rc<Plan>) -> Result<Pulled> {
-        let (read, mut sides, mut first) = (plan.free_columns(), Vec::new(), None);
-        for side in &plan.inputs {
-            let ((rows, conditions), domain) = (
-                self.pull(side, outer, false)?,
-                self.domain(outer, read.iter()),
-            );
-            let join = Node::Join(Join::new(JoinKind::Inner, domain.localised(&conditions)));
-            sides.push(
-                Plan::new(join, vec![domain.plan.clone(), rows])
-                    .keeping(&[&side.output[..], &domain.plan.output].concat()),
-            );
-            first.get_or_insert(domain);
-        }
-        let first = first.expect("a union has sides");
-        Ok((
-            Plan::with_output(
-                Node::Union,
-                sides,
-                [&plan.output[..], &first.plan.output].concat(),
-            ),
-            first.conditions(),
-        ))
-    }
-
-    /// A limit for each outer row is a row number within each value of the keys.
-    fn pull_through_limit(
-        &mut self,
-        below: &Rc<Plan>,
-        rows: u64,
-        outer: &Rc<Plan>,
-    ) -> Result<Pulled> {
-        // The projection that drops the sort keys is left out, since the keys are needed here.
-        let sorted = match &below.node {
-            Node::Project(items)
-                if items.iter().all(Named::is_passthrough)
-                    && matches!(below.input().node, Node::Sort(_)) =>
-            {
-                below.input()
+        let input = self.pull_as_equalities(plan.input())?;
+        let mut aggregate = original.clone();
+        let mut new_results = Vec::new();
+        for key in input.keys() {
+            push_unique(&mut aggregate.keys, key.clone());
+            if !plan.output.contains(key) {
+                push_unique(&mut new_results, Named::same(key));
             }
-            _ => below,
-        };
-        let order: Vec<SortKey> = if let Node::Sort(keys) = &sorted.node {
-            keys.clone()
-        } else {
-            Vec::new()
-        };
-        let pulled = self.pull(sorted, outer, false)?;
-        let ((input, conditions), _) =
-            self.localise(&sorted.then(Node::Limit(rows)), pulled, outer, true);
-        let partition = conditions
-            .iter()
-            .filter_map(|condition| equated(condition, &input.output))
-            .map(Attribute::expr)
-            .collect();
-        let (numbered, number) = self.numbered(&input, partition, order);
-        let limit = Expr::literal(Value::Int(rows as i64), DataType::BigInt);
-        Ok((
-            numbered.filtered(vec![typing::compare(
-                self.dialect,
-                Comparison::LessOrEqual,
-                number.expr(),
-                limit,
-            )?]),
-            conditions,
-        ))
+        }
+
+        let over_nothing = aggregate.calls_over_nothing(self.context.dialect)?;
+        if original.keys.is_empty() && missing == MissingGroups::Restore {
+            return self.aggregate_for_every_outer_row(input, aggregate, over_nothing);
+        }
+        aggregate.results.extend(new_results);
+        Ok(input.then(Node::Aggregate(aggregate)))
     }
 
-    /// Numbers the rows of each partition.
-    fn numbered(
+    /// Avoids the COUNT bug: a left join from the domain has a row for every outer row, and where
+    /// it finds no group, each call takes the value that it has `over_nothing`.
+    fn aggregate_for_every_outer_row(
         &mut self,
-        plan: &Rc<Plan>,
-        partition: Vec<Expr>,
-        order: Vec<SortKey>,
-    ) -> (Rc<Plan>, Attribute) {
-        let column = self.columns.make("row_number", DataType::Int);
-        let call = WindowCall {
-            function: WindowFunction::RowNumber,
-            frame: [FrameBound::Unbounded, FrameBound::Rows(0)],
-            column: column.clone(),
-        };
-        (
-            plan.then(Node::Window(WindowCalls {
-                partition,
-                order,
-                calls: vec![call],
-            })),
-            column,
-        )
+        input: Decorrelated,
+        aggregate: Aggregate,
+        over_nothing: Vec<Named>,
+    ) -> Result<Decorrelated> {
+        let computed = [aggregate.keys.clone(), columns_of(&over_nothing)].concat();
+        let grouped = input.then(Node::Aggregate(Aggregate {
+            keys: aggregate.keys,
+            calls: aggregate.calls,
+            results: computed.iter().map(Named::same).collect(),
+        }));
+        let domain = self.domain(&grouped.columns_in_conditions());
+        let padded = domain.join(JoinKind::LeftOuter, grouped);
+
+        let mut filled_calls = Vec::new();
+        for Named { expr, column } in over_nothing {
+            let filled = typing::coalesce(self.context.dialect, vec![column.expr(), expr])?;
+            filled_calls.push(define(&column, filled));
+        }
+        let mut items = inline_into(&aggregate.results, &filled_calls);
+        items.extend(domain.plan.output.iter().map(Named::same));
+        Ok(padded.then(Node::Project(items)))
     }
+
+    /// The inputs of a union have different conditions, so each meets its own in a join with the
+    /// domain.
+    fn pull_through_union(&mut self, plan: &Plan) -> Result<Decorrelated> {
+        let outer_columns = plan.free_columns();
+        let mut inputs = Vec::new();
+        let mut domains = Vec::new();
+        for input in &plan.inputs {
+            let pulled = self.pull(input)?;
+            let domain = self.domain(&outer_columns);
+            let joined = domain.join(JoinKind::Inner, pulled).plan;
+            inputs.push(joined.keeping(&[&input.output[..], &domain.plan.output].concat()));
+            domains.push(domain);
+        }
+        // A union's columns are named after those of its first input.
+        let output = [&plan.output[..], &domains[0].plan.output].concat();
+        Ok(Decorrelated {
+            plan: Plan::with_output(Node::Union, inputs, output),
+            conditions: domains[0].conditions(),
+        })
+    }
+
+    /// A limit for each outer row becomes a filter on `row_number()` within that row's partition.
+    fn pull_through_limit(&mut self, limited: &Rc<Plan>, rows: u64) -> Result<Decorrelated> {
+        // The projection that drops the sort keys is left out, since the window needs them.
+        let drops_sort_keys =
+            limited.only_selects_columns() && matches!(limited.input().node, Node::Sort(_));
+        let sorted = if drops_sort_keys {
+            limited.input()
+        } else {
+            limited
+        };
+        let order = match &sorted.node {
+            Node::Sort(keys) => keys.clone(),
+            _ => Vec::new(),
+        };
+        let input = self.pull_as_equalities(sorted)?;
+
+        let number = self.context.columns.make("row_number", DataType::Int);
+        let window = WindowCalls {
+            partition: input.keys().map(Attribute::expr).collect(),
+            order,
+            calls: vec![WindowCall {
+                function: WindowFunction::RowNumber,
+                frame: [FrameBound::Unbounded, FrameBound::Rows(0)],
+                column: number.clone(),
+            }],
+        };
+        let limit = Expr::literal(Value::Int(rows as i64), DataType::BigInt);
+        let dialect = self.context.dialect;
+        let is_kept = typing::compare(dialect, Comparison::LessOrEqual, number.expr(), limit)?;
+        Ok(input.then(Node::Window(window)).then(Node::Filter(is_kept)))
+    }
+
+    /// Decorrelates the input of an operator that only equalities can pass. If there are other
+    /// conditions, it joins a domain in.
+    fn pull_as_equalities(&mut self, plan: &Rc<Plan>) -> Result<Decorrelated> {
+        let pulled = self.pull(plan)?;
+        if pulled.has_only_equalities() {
+            return Ok(pulled);
+        }
+        let domain = self.domain(&pulled.columns_in_conditions());
+        Ok(domain.join(JoinKind::Inner, pulled))
+    }
+
+    /// The domain of the outer columns among `read`.
+    fn domain(&mut self, read: &[Attribute]) -> Domain {
+        let mut renaming: Vec<Named> = Vec::new();
+        let mut copies = Vec::new();
+        for column in &self.outer.output {
+            let is_new = renaming.iter().all(|item| item.column != *column);
+            if is_new && read.contains(column) {
+                let copy = self.context.columns.make(&column.name, column.data_type);
+                renaming.push(define(column, copy.expr()));
+                copies.push(define(&copy, column.expr()));
+            }
+        }
+        Domain {
+            plan: self.outer.then(Node::Project(copies)).distinct(),
+            renaming,
+        }
+    }
+}
+
+/// Conditions can leave an inner join from anywhere. They can leave any other join only from a left
+/// side that is never padded, since elsewhere they decide which rows find a match.
+fn can_pull_through(plan: &Plan, join: &Join) -> bool {
+    if join.kind.is_inner() && !join.is_lateral {
+        return true;
+    }
+    plan.right().free_columns().is_empty()
+        && plan.own_free_columns().is_empty()
+        && !join.kind.pads(Side::Left)
 }

@@ -1,385 +1,209 @@
-//! The optimiser: an ordered list of rewrites, each of which keeps the rows and says what it did.
+//! The optimizer: an ordered list of rules, each of which rewrites the logical plan into one that
+//! returns the same rows for less work. Its counterpart is Catalyst's `Optimizer`.
 //!
-//! Rules carry the names that Spark gives them and run in Spark's order, since the order shapes the
-//! plan.
+//! The analyzer's plan follows the text of the query. A rule looks for one pattern in that tree,
+//! such as a filter above a join, and replaces it:
+//!
+//! ```text
+//! Filter (o.amount > 100)               Join (o.customer = c.id)
+//! +- Join (o.customer = c.id)     =>    :- Filter (o.amount > 100)
+//!    :- orders o                        :  +- orders o
+//!    +- customers c                     +- customers c
+//! ```
+//!
+//! Each rule is small, and their power comes from repetition: one rule moves a filter down a step,
+//! which lets another fold a constant, which lets a third drop a whole branch. So rules run in
+//! batches, and most batches repeat until the plan stops changing. Nothing here searches among
+//! plans, except for the one rule that orders joins by cost.
+//!
+//! The rules have Spark's names and follow Spark's order, because the order shapes the plan. Flink
+//! queries run the same list without the rules that are marked as Spark's only. A rule records why
+//! it fired, and the page shows that reason beside the plans before and after.
+//!
+//! Read [`BATCHES`] below first, then [`rule`] for how rules are applied, and then any file in
+//! [`rules`], of which `push_down_predicates` is the classic. Each rule has a script of the same
+//! name in `testscripts/`, which shows it firing and declining on real queries.
 
-mod attach_hints;
-mod collapse_projections;
-mod collapse_repartitions;
 mod decorrelate;
-mod evaluate_local_rows;
-mod except_as_filter;
-mod expand_distinct;
-mod fold_constants;
 mod foldable;
-mod infer_filters;
-mod join_subqueries;
-mod limit_groups;
-mod limits;
-mod merge_aggregates;
-mod narrow_outer_joins;
-mod order_joins_by_cost;
-mod propagate_empty;
-mod prune_columns;
-mod prune_filters;
-mod push_filters;
-mod push_join_conditions;
-mod push_semi_joins;
+mod plan_merger;
 mod reason;
-mod remove_aggregates;
-mod remove_sorts;
-mod reorder_joins;
-mod share_operands;
-mod simplify_conditions;
-mod unions;
-mod unwrap_casts;
-mod windows;
+mod rewriting;
+mod rule;
+mod rules;
+mod subquery_join;
 
 use std::rc::Rc;
 
-pub use limits::without_needless_limit;
-pub use propagate_empty::{EmptyInputEffect, without_empty_inputs};
-pub use reason::RewriteReason;
-pub use remove_sorts::for_one_row;
+pub use reason::{EmptyInputEffect, RewriteReason};
+pub use rule::Pass;
+use rule::RuleBatch::{self, FixedPoint, Once};
+use rule::{Rule, RuleContext};
+pub use rules::eliminate_limits::without_needless_limit;
+pub use rules::optimize_one_row_plan::for_one_row;
+pub use rules::propagate_empty_relation::without_empty_inputs;
+use rules::*;
 
-use super::columns::Columns;
-use super::{Analyzed, Node, Plan, Subquery};
-use crate::base::error::{Error, Result, did_you_mean};
-use crate::base::limits as stated;
+use super::{Analyzed, Plan, Subquery};
+use crate::base::error::{Result, did_you_mean};
 use crate::base::settings::{self, Settings};
-use crate::data::Dialect;
-use crate::expr::{Attribute, Expr, ExprOp, Named, SubqueryId};
+use crate::expr::{Expr, ExprOp, SubqueryId};
 
-/// Rules that enable each other are repeated until none applies, but no more often than this.
-const ROUNDS_MAX: usize = 100;
+/// Every rule, in the order in which it runs.
+const BATCHES: &[RuleBatch] = &[
+    // Remove what only the analyzer needed, while the plan still has the shape of the query.
+    Once(&[
+        eliminate_resolved_hint::RULE,
+        rewrite_lateral_subquery::RULE,
+        eliminate_subquery_aliases::RULE,
+        replace_except_with_filter::RULE,
+        rewrite_with_expression::RULE,
+    ]),
+    SIMPLIFY,
+    // Scalar subqueries become joins, which the same rules then simplify.
+    Once(&[rewrite_correlated_scalar_subquery::RULE]),
+    SIMPLIFY,
+    // Filters are inferred only once: one that has been pushed down could be inferred again.
+    Once(&[infer_filters_from_constraints::RULE]),
+    SIMPLIFY,
+    Once(&[push_extra_predicate_through_join::RULE]),
+    FixedPoint(&[push_down_predicates::RULE]),
+    PRUNE,
+    // A projection that has lost its computed columns no longer stands in a semi join's way.
+    FixedPoint(&[push_down_left_semi_anti_join::RULE, collapse_project::RULE]),
+    PRUNE,
+    // Estimates mean most once filters and projections are in their final places.
+    Once(&[
+        cost_based_join_reorder::RULE,
+        eliminate_sorts::RULE,
+        optimize_one_row_plan::RULE,
+        rewrite_distinct_aggregates::RULE,
+    ]),
+    // EXISTS and IN become joins this late so that until now they could move as filters do.
+    FixedPoint(&[
+        rewrite_predicate_subquery::RULE,
+        push_predicate_through_join::RULE,
+        limit_push_down::RULE,
+    ]),
+    PRUNE,
+    Once(&[merge_subplans::RULE]),
+    FixedPoint(&[
+        infer_window_group_limit::RULE,
+        limit_push_down_through_window::RULE,
+        eliminate_limits::RULE,
+    ]),
+];
 
-/// One rule's walk over the plan, if it changed anything or has a reason why not.
-#[derive(Clone)]
-pub struct Pass {
-    pub rule: &'static str,
-    pub reasons: Vec<RewriteReason>,
-    pub before: Rc<Plan>,
-    pub after: Rc<Plan>,
-    /// Whether these are the plans of a subquery, which is optimised by itself.
-    pub in_subquery: bool,
-}
+/// The rules that enable each other, like Spark's operator optimization batch.
+const SIMPLIFY: RuleBatch = FixedPoint(&[
+    // Move operators towards the data.
+    push_projection_through_union::RULE,
+    reorder_join::RULE,
+    eliminate_outer_join::NARROW,
+    push_down_predicates::RULE,
+    push_predicate_through_join::RULE,
+    push_down_left_semi_anti_join::RULE,
+    limit_push_down::RULE,
+    // Combine neighbouring operators.
+    collapse_project::RULE,
+    collapse_window::RULE,
+    eliminate_limits::RULE,
+    combine_unions::RULE,
+    transpose_window::RULE,
+    // Simplify expressions.
+    constant_folding::RULE,
+    boolean_simplification::RULE,
+    unwrap_cast_in_binary_comparison::RULE,
+    // Remove operators whose result is known.
+    prune_filters::RULE,
+    remove_redundant_aggregates::RULE,
+    remove_literal_from_group_expressions::RULE,
+    convert_to_local_relation::RULE,
+    propagate_empty_relation::RULE,
+]);
 
-impl Pass {
-    pub fn is_applied(&self) -> bool {
-        !Rc::ptr_eq(&self.before, &self.after)
-    }
-}
+/// Drops unused columns and what only computed them. It runs once every filter has found its place,
+/// since only then is the last use of each column known.
+const PRUNE: RuleBatch = FixedPoint(&[
+    column_pruning::RULE,
+    collapse_project::RULE,
+    collapse_repartition::RULE,
+    eliminate_outer_join::REMOVE,
+    remove_redundant_aggregates::RULE,
+    convert_to_local_relation::RULE,
+]);
 
+/// A query as the optimizer leaves it.
 pub struct Optimized {
     pub plan: Rc<Plan>,
+    /// The analyzer's subqueries, followed by those that rules made.
     pub subqueries: Vec<Subquery>,
+    /// The optimized plans of the subqueries that did not become joins, in the order to run them.
     pub scalars: Vec<(SubqueryId, Rc<Plan>)>,
     pub passes: Vec<Pass>,
 }
 
-/// What a rule can know and do besides rewriting its node.
-pub struct RuleContext {
-    dialect: Dialect,
-    settings: Settings,
-    columns: Columns,
-    subqueries: Vec<Subquery>,
-    depth: u32,
-    /// Of the pass that is under way.
-    reasons: Vec<RewriteReason>,
-    passes: Vec<Pass>,
-    failure: Option<Error>,
-}
-
-/// Looks at one node, and gives what should stand in its place if anything should.
-type Rewrite = fn(&Rc<Plan>, &mut RuleContext) -> Option<Rc<Plan>>;
-
-#[derive(Clone, Copy)]
-struct Rule {
-    name: &'static str,
-    rewrite: Rewrite,
-    /// Whether it is tried on every node, from the top down, or handles the whole plan itself.
-    on_each_node: bool,
-    spark_only: bool,
-    /// Whether a plan could not run without it.
-    is_required: bool,
-}
-
-impl Rule {
-    const fn shared(name: &'static str, rewrite: Rewrite) -> Rule {
-        Rule {
-            name,
-            rewrite,
-            on_each_node: true,
-            spark_only: false,
-            is_required: false,
-        }
-    }
-
-    const fn spark(name: &'static str, rewrite: Rewrite) -> Rule {
-        Rule {
-            spark_only: true,
-            ..Rule::shared(name, rewrite)
-        }
-    }
-
-    const fn required(name: &'static str, rewrite: Rewrite) -> Rule {
-        Rule {
-            is_required: true,
-            ..Rule::shared(name, rewrite)
-        }
-    }
-}
-
-enum Batch {
-    Once(&'static [Rule]),
-    Repeated(&'static [Rule]),
-}
-
-const REMOVE_ALIASES: Rule = Rule::required("EliminateSubqueryAliases", |plan, _| {
-    std::iter::successors(Some(plan), |plan| {
-        matches!(plan.node, Node::Alias(_) | Node::Hint(_)).then(|| plan.input())
+/// Runs every batch over the query, and then over each subquery that is left in it.
+pub fn optimize(analyzed: &Analyzed, settings: &Settings) -> Result<Optimized> {
+    let mut context = RuleContext::new(BATCHES, analyzed, settings);
+    let plan = context.optimize_query(&analyzed.plan);
+    let mut scalars = Vec::new();
+    optimize_scalar_subqueries(&plan, &mut context, &mut scalars);
+    let subqueries = std::mem::take(&mut context.subqueries);
+    Ok(Optimized {
+        plan,
+        subqueries,
+        scalars,
+        passes: context.finish()?,
     })
-    .skip(1)
-    .last()
-    .cloned()
-});
-
-const SIMPLIFY: Batch = Batch::Repeated(&[
-    unions::PUSH_PROJECTIONS,
-    reorder_joins::RULE,
-    narrow_outer_joins::RULE,
-    push_filters::RULE,
-    push_join_conditions::RULE,
-    push_semi_joins::RULE,
-    limits::PUSH,
-    collapse_projections::RULE,
-    windows::COLLAPSE,
-    limits::ELIMINATE,
-    unions::COMBINE,
-    windows::TRANSPOSE,
-    fold_constants::RULE,
-    simplify_conditions::RULE,
-    unwrap_casts::RULE,
-    prune_filters::RULE,
-    remove_aggregates::RULE,
-    remove_aggregates::CONSTANT_KEYS,
-    evaluate_local_rows::RULE,
-    propagate_empty::RULE,
-]);
-
-/// Once every filter has found its place, and so every column's last use is known.
-const PRUNE: Batch = Batch::Repeated(&[
-    prune_columns::RULE,
-    collapse_projections::RULE,
-    collapse_repartitions::RULE,
-    narrow_outer_joins::REMOVE,
-    remove_aggregates::RULE,
-    evaluate_local_rows::RULE,
-]);
-
-const BATCHES: &[Batch] = &[
-    Batch::Once(&[
-        attach_hints::RULE,
-        join_subqueries::LATERAL,
-        REMOVE_ALIASES,
-        except_as_filter::RULE,
-        share_operands::RULE,
-    ]),
-    SIMPLIFY,
-    Batch::Once(&[join_subqueries::VALUES]),
-    SIMPLIFY,
-    // Once only: pushing an inferred filter down would let it be inferred again.
-    Batch::Once(&[infer_filters::RULE]),
-    SIMPLIFY,
-    Batch::Once(&[push_join_conditions::IMPLIED]),
-    Batch::Repeated(&[push_filters::RULE]),
-    PRUNE,
-    // A projection that has lost its computed columns no longer stands in a semi join's way.
-    Batch::Repeated(&[push_semi_joins::RULE, collapse_projections::RULE]),
-    PRUNE,
-    Batch::Once(&[
-        order_joins_by_cost::RULE,
-        remove_sorts::RULE,
-        remove_sorts::ONE_ROW,
-        expand_distinct::RULE,
-    ]),
-    Batch::Repeated(&[
-        join_subqueries::TESTS,
-        push_join_conditions::RULE,
-        limits::PUSH,
-    ]),
-    PRUNE,
-    Batch::Once(&[merge_aggregates::RULE]),
-    Batch::Repeated(&[
-        limit_groups::RULE,
-        limits::THROUGH_WINDOW,
-        limits::ELIMINATE,
-    ]),
-];
-
-fn optional_rules() -> impl Iterator<Item = &'static str> {
-    let rules = BATCHES
-        .iter()
-        .flat_map(|(Batch::Once(rules) | Batch::Repeated(rules))| rules.iter());
-    rules.filter(|rule| !rule.is_required).map(|rule| rule.name)
 }
 
+/// Adds to `found` the subqueries that are still expressions in `plan`, each after those that it
+/// needs itself.
+fn optimize_scalar_subqueries(
+    plan: &Plan,
+    context: &mut RuleContext,
+    found: &mut Vec<(SubqueryId, Rc<Plan>)>,
+) {
+    let exprs: Vec<Expr> = plan.nodes().flat_map(|plan| plan.node.exprs()).collect();
+    for expr in exprs.iter().flat_map(Expr::nodes) {
+        let ExprOp::Subquery(id, _) = expr.op else {
+            continue;
+        };
+        let id = context.subquery(id).first_id(id);
+        if context.has_failed() || found.iter().any(|(known, _)| *known == id) {
+            continue;
+        }
+        let analyzed = context.subquery(id).plan.clone();
+        let optimized = context.optimize_subquery(&analyzed);
+        optimize_scalar_subqueries(&optimized, context, found);
+        found.push((id, optimized));
+    }
+}
+
+fn all_rules() -> impl Iterator<Item = &'static Rule> {
+    BATCHES.iter().flat_map(RuleBatch::rules)
+}
+
+fn optional_rule_names() -> impl Iterator<Item = &'static str> {
+    all_rules()
+        .filter(|rule| !rule.is_required())
+        .map(Rule::name)
+}
+
+/// Whether `spark.sql.optimizer.excludedRules` may name this rule.
 pub fn can_be_turned_off(rule: &str) -> bool {
-    optional_rules().any(|name| name == rule)
+    optional_rule_names().any(|name| name == rule)
 }
 
-/// One for each name among the excluded rules that turns nothing off.
+/// A warning for each name among the excluded rules that turns nothing off.
 pub fn warnings(settings: &Settings) -> Vec<String> {
-    let unknown = settings
+    settings
         .names(&settings::EXCLUDED_RULES)
-        .filter(|name| !can_be_turned_off(name));
-    unknown
+        .filter(|name| !can_be_turned_off(name))
         .map(|name| {
-            format!(
-                "`{name}` is no rule that Weir can leave out.{}",
-                did_you_mean(name, optional_rules())
-            )
+            let suggestion = did_you_mean(name, optional_rule_names());
+            format!("`{name}` is no rule that Weir can leave out.{suggestion}")
         })
         .collect()
-}
-
-pub fn optimize(analyzed: &Analyzed, settings: &Settings) -> Result<Optimized> {
-    let (dialect, columns, subqueries) = (
-        Dialect::of(settings),
-        analyzed.columns,
-        analyzed.subqueries.clone(),
-    );
-    let (depth, reasons, passes, failure) = Default::default();
-    let mut context = RuleContext {
-        dialect,
-        settings: settings.clone(),
-        columns,
-        subqueries,
-        depth,
-        reasons,
-        passes,
-        failure,
-    };
-    let (plan, mut scalars) = (context.optimized(&analyzed.plan), Vec::new());
-    context.depth += 1;
-    context.optimize_scalars(&plan, &mut scalars);
-    context.failure.map_or(
-        Ok(Optimized {
-            plan,
-            subqueries: context.subqueries,
-            scalars,
-            passes: context.passes,
-        }),
-        Err,
-    )
-}
-
-impl RuleContext {
-    fn because(&mut self, reason: RewriteReason) {
-        self.reasons.push(reason);
-    }
-
-    /// The value, or nothing and the end of all optimising.
-    fn succeed<T>(&mut self, outcome: Result<T>) -> Option<T> {
-        outcome
-            .map_err(|error| self.failure = self.failure.take().or(Some(error)))
-            .ok()
-    }
-
-    fn optimized(&mut self, plan: &Rc<Plan>) -> Rc<Plan> {
-        let (mut plan, reasons) = (plan.clone(), std::mem::take(&mut self.reasons));
-        self.depth += 1;
-        for batch in BATCHES {
-            let (rules, rounds) = match batch {
-                Batch::Once(rules) => (rules, 1),
-                Batch::Repeated(rules) => (rules, ROUNDS_MAX),
-            };
-            for _ in 0..rounds {
-                let before = plan.clone();
-                plan = rules.iter().fold(plan, |plan, rule| self.apply(rule, plan));
-                if Rc::ptr_eq(&before, &plan) {
-                    break;
-                }
-            }
-        }
-        (self.depth, self.reasons) = (self.depth - 1, reasons);
-        plan
-    }
-
-    /// Adds the subqueries that are still expressions in `plan`, each after those that it needs
-    /// itself.
-    fn optimize_scalars(&mut self, plan: &Plan, found: &mut Vec<(SubqueryId, Rc<Plan>)>) {
-        let exprs: Vec<Expr> = plan.nodes().flat_map(|plan| plan.node.exprs()).collect();
-        for expr in exprs.iter().flat_map(Expr::nodes) {
-            if let ExprOp::Subquery(id, _) = expr.op
-                && let id = self.subqueries[id.0 as usize].first_id(id)
-                && self.failure.is_none()
-                && found.iter().all(|(known, _)| *known != id)
-            {
-                let inner = self.optimized(&self.subqueries[id.0 as usize].plan.clone());
-                self.optimize_scalars(&inner, found);
-                found.push((id, inner));
-            }
-        }
-    }
-
-    fn apply(&mut self, rule: &Rule, before: Rc<Plan>) -> Rc<Plan> {
-        let is_off = !rule.is_required
-            && self
-                .settings
-                .names(&settings::EXCLUDED_RULES)
-                .any(|name| name == rule.name);
-        if is_off || (rule.spark_only && !self.dialect.is_spark()) || self.failure.is_some() {
-            return before;
-        }
-        let changed = match rule.on_each_node {
-            true => top_down(&before, rule.rewrite, self),
-            false => (rule.rewrite)(&before, self),
-        };
-        let (after, reasons) = (
-            changed.unwrap_or_else(|| before.clone()),
-            std::mem::take(&mut self.reasons),
-        );
-        let pass = Pass {
-            rule: rule.name,
-            reasons,
-            before,
-            after: after.clone(),
-            in_subquery: self.depth > 1,
-        };
-        self.passes
-            .extend((pass.is_applied() || !pass.reasons.is_empty()).then_some(pass));
-        after
-    }
-}
-
-fn top_down(plan: &Rc<Plan>, rewrite: Rewrite, context: &mut RuleContext) -> Option<Rc<Plan>> {
-    let replaced = rewrite(plan, context);
-    replaced
-        .as_ref()
-        .unwrap_or(plan)
-        .with_changed_inputs(|input| top_down(input, rewrite, context))
-        .or(replaced)
-}
-
-/// `expr` with the columns of `items` replaced by their definitions, unless that would make it
-/// unreasonably large or copy a subquery that will be a join.
-fn inlined(expr: &Expr, items: &[Named]) -> Option<Expr> {
-    let definition = |column: &Attribute| {
-        items
-            .iter()
-            .find(|item| item.column == *column)
-            .map(|item| &item.expr)
-    };
-    let size: usize = expr
-        .columns()
-        .map(|column| definition(column).map_or(1, |expr| expr.nodes().count()))
-        .sum();
-    let copies_subquery = expr
-        .columns()
-        .filter_map(definition)
-        .any(Expr::has_part_that_needs_join);
-    (size as u64 <= stated::EXPRESSION_NODES.most && !copies_subquery)
-        .then(|| expr.inline(items))
-        .filter(|expr| expr.height() <= stated::NESTING.most)
 }
