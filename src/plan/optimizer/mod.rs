@@ -26,6 +26,8 @@
 
 mod decorrelate;
 mod foldable;
+#[cfg(all(test, not(target_arch = "wasm32")))]
+mod golden;
 mod plan_merger;
 mod reason;
 mod rewriting;
