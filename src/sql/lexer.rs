@@ -1,7 +1,14 @@
-//! Cuts SQL text into tokens. The parser and the editor's colouring both read these.
+//! Cuts SQL text into tokens, like Spark's `SqlBaseLexer`. The parser and the editor's colouring
+//! both read these.
+//!
+//! `logos` turns the patterns on [`TokenKind`] into a state machine that takes the longest match.
+//! Some tokens are beyond a regular expression, like a comment that nests, or differ between the
+//! dialects, like a string with a backslash. For those the pattern matches only the opening, and a
+//! function of this file reads the rest.
 
 use logos::{Lexer, Logos};
 
+pub use super::escapes::unquote;
 use crate::base::error::Span;
 use crate::base::settings::Engine;
 
@@ -9,8 +16,10 @@ use crate::base::settings::Engine;
 #[logos(extras = Option<Engine>)]
 #[logos(skip r"[ \t\r\n\x0c\u{a0}\u{feff}]+")]
 pub enum TokenKind {
+    /// A keyword, or a name without quotes.
     #[regex(r"[A-Za-z_][A-Za-z0-9_$]*")]
     Word,
+    /// A name in backticks.
     #[regex(r"`([^`]|``)*`")]
     QuotedName,
     /// Digits with any suffix, such as Spark's `1L` or `2.5BD`.
@@ -22,15 +31,18 @@ pub enum TokenKind {
     #[token("--", line_comment)]
     #[token("/*", block_comment)]
     Comment,
+    /// A whole `/*+ ... */`, whose inside the parser has cut up separately.
     #[token("/*+", block_comment)]
     Hint,
     #[regex(r"<=>|<<|>>>|>>|<>|<=|>=|!=|==|=>|\|\||::|[-+*/%=<>(),;:\[\]{}&|^~!?@$]")]
     Symbol,
     /// A character that SQL has no use for, or a string or comment that never ends.
     Invalid,
+    /// Follows the last token, so that the parser always has one to look at.
     End,
 }
 
+/// A piece of the text. It holds no copy: `span.of(sql)` is what it says.
 #[derive(Clone, Copy, Debug)]
 pub struct Token {
     pub kind: TokenKind,
@@ -39,86 +51,107 @@ pub struct Token {
 
 /// Every token of `sql`, comments included, and last an `End`.
 pub fn tokens(sql: &str, engine: Engine) -> Vec<Token> {
-    let end = Token {
-        kind: TokenKind::End,
-        span: (sql.trim_end().len()..sql.trim_end().len()).into(),
-    };
-    let lexer = TokenKind::lexer_with_extras(sql, Some(engine)).spanned();
-    lexer
-        .map(|(kind, span)| Token {
+    let mut tokens = Vec::new();
+    for (kind, range) in TokenKind::lexer_with_extras(sql, Some(engine)).spanned() {
+        tokens.push(Token {
             kind: kind.unwrap_or(TokenKind::Invalid),
-            span: span.into(),
-        })
-        .chain([end])
-        .collect()
-}
-
-/// Where the last statement begins, with the comments above it. The page shows it apart, as the
-/// query.
-pub fn last_statement_start(sql: &str, engine: Engine) -> usize {
-    let tokens = tokens(sql, engine).into_iter().rev();
-    let mut tokens = tokens.skip_while(|token| {
-        matches!(token.kind, TokenKind::End | TokenKind::Comment) || token.span.of(sql) == ";"
+            span: range.into(),
+        });
+    }
+    let end = sql.trim_end().len();
+    tokens.push(Token {
+        kind: TokenKind::End,
+        span: (end..end).into(),
     });
-    // Between braces, a semicolon ends only a statement of a program.
-    let mut depth = 0;
-    let is_outermost = |token: &Token| {
-        depth += i32::from(token.span.of(sql) == "}") - i32::from(token.span.of(sql) == "{");
-        depth <= 0 && token.span.of(sql) == ";"
-    };
-    let Some(semicolon) = tokens.find(is_outermost) else {
-        return 0;
-    };
-    sql.len() - sql[semicolon.span.end..].trim_start().len()
+    tokens
 }
 
+/// Where the last statement begins, with the comments above it. The page shows that statement
+/// apart, as the query.
+pub fn last_statement_start(sql: &str, engine: Engine) -> usize {
+    let is_trailing = |token: &Token| {
+        matches!(token.kind, TokenKind::End | TokenKind::Comment) || token.span.of(sql) == ";"
+    };
+    // Between braces, a semicolon ends only a statement of a program.
+    let mut open_braces = 0;
+    for token in tokens(sql, engine)
+        .into_iter()
+        .rev()
+        .skip_while(is_trailing)
+    {
+        match token.span.of(sql) {
+            "}" => open_braces += 1,
+            "{" => open_braces -= 1,
+            ";" if open_braces <= 0 => return sql.len() - sql[token.span.end..].trim_start().len(),
+            _ => {}
+        }
+    }
+    0
+}
+
+fn is_spark(lexer: &Lexer<'_, TokenKind>) -> bool {
+    lexer.extras == Some(Engine::Spark)
+}
+
+/// Reads on from an opening quote, and returns whether the string is closed. A doubled quote stands
+/// for one, and in Spark a backslash escapes whatever follows it.
 fn string(lexer: &mut Lexer<'_, TokenKind>) -> bool {
     let quote = lexer.slice().as_bytes()[0];
     let rest = lexer.remainder().as_bytes();
     let mut length = 0;
     while let Some(&byte) = rest.get(length) {
-        let escapes = byte == b'\\' && lexer.extras == Some(Engine::Spark);
-        let doubled = byte == quote && rest.get(length + 1) == Some(&quote);
-        if byte == quote && !doubled {
+        let is_escape = byte == b'\\' && is_spark(lexer);
+        let is_doubled_quote = byte == quote && rest.get(length + 1) == Some(&quote);
+        if is_escape || is_doubled_quote {
+            length += 2;
+        } else if byte == quote {
             lexer.bump(length + 1);
             return true;
+        } else {
+            length += 1;
         }
-        length += if escapes || doubled { 2 } else { 1 };
     }
     false
 }
 
-/// Spark's `r'\d'`, in which nothing is an escape.
+/// Reads the rest of Spark's `r'\d'`, in which nothing is an escape.
 fn raw_string(lexer: &mut Lexer<'_, TokenKind>) -> bool {
-    let end = lexer
-        .remainder()
-        .find(&lexer.slice()[1..])
-        .filter(|_| lexer.extras == Some(Engine::Spark));
-    end.map(|end| lexer.bump(end + 1)).is_some()
+    let quote = &lexer.slice()[1..];
+    match lexer.remainder().find(quote) {
+        Some(closing) if is_spark(lexer) => {
+            lexer.bump(closing + 1);
+            true
+        }
+        _ => false,
+    }
 }
 
-/// A number, the symbol `.`, or in Spark a name that starts with digits, such as `2023_total`.
+/// Reads a number, the symbol `.`, or in Spark a name that starts with digits, such as
+/// `2023_total`.
 fn from_digit_or_dot(lexer: &mut Lexer<'_, TokenKind>) -> TokenKind {
     let text = &lexer.source()[lexer.span().start..];
-    let digits = unsuffixed_number(text);
-    let (kind, length) = match lexer.extras {
-        _ if digits == 0 => (TokenKind::Symbol, 1),
-        Some(Engine::Spark) => number_or_name(text, digits),
-        _ => (
-            TokenKind::Number,
-            digits + prefix_length(&text[digits..], u8::is_ascii_alphabetic),
-        ),
+    let number_length = unsuffixed_number_length(text);
+    let (kind, length) = if number_length == 0 {
+        (TokenKind::Symbol, 1)
+    } else if is_spark(lexer) {
+        spark_number_or_name(text, number_length)
+    } else {
+        // Flink has no suffixes. Taking the letters along lets the parser reject the whole of `1x`.
+        let letters = prefix_length(&text[number_length..], u8::is_ascii_alphabetic);
+        (TokenKind::Number, number_length + letters)
     };
+    // The pattern has consumed the first character already.
     lexer.bump(length - 1);
     kind
 }
 
+/// How many bytes at the start of `text` all belong.
 fn prefix_length(text: &str, belongs: impl Fn(&u8) -> bool) -> usize {
     text.bytes().take_while(belongs).count()
 }
 
 /// The length of the `12`, `1.5`, `.5` or `1e-3` that `text` starts with, or else 0.
-fn unsuffixed_number(text: &str) -> usize {
+fn unsuffixed_number_length(text: &str) -> usize {
     let digits_at = |start: usize| prefix_length(&text[start..], u8::is_ascii_digit);
     let mut length = digits_at(0);
     if text[length..].starts_with('.') {
@@ -128,69 +161,73 @@ fn unsuffixed_number(text: &str) -> usize {
         return 0;
     }
     if text[length..].starts_with(['e', 'E']) {
-        let exponent = length + 1 + usize::from(text[length + 1..].starts_with(['+', '-']));
-        if digits_at(exponent) > 0 {
-            length = exponent + digits_at(exponent);
+        let has_sign = text[length + 1..].starts_with(['+', '-']);
+        let exponent_start = length + 1 + usize::from(has_sign);
+        if digits_at(exponent_start) > 0 {
+            length = exponent_start + digits_at(exponent_start);
         }
     }
     length
 }
 
-/// Spark takes the longer of the two readings. `text` starts with a number that has this many
-/// `digits`.
-fn number_or_name(text: &str, digits: usize) -> (TokenKind, usize) {
+/// The kind and the length of the token at the start of `text`, whose first `unsuffixed_length`
+/// bytes are a number. Spark takes the longer of two readings, so `1L` is a number and `1Lx` is a
+/// name.
+fn spark_number_or_name(text: &str, unsuffixed_length: usize) -> (TokenKind, usize) {
     let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
-    let is_whole = text[..digits].bytes().all(|byte| byte.is_ascii_digit());
+    let (number, rest) = text.split_at(unsuffixed_length);
+    let number_length = number.len() + suffix_length(number, rest);
+    let name_length = prefix_length(text, is_in_name);
+    if name_length > number_length {
+        return (TokenKind::Word, name_length);
+    }
+    let runs_into_name = prefix_length(&text[number_length..], is_in_name) > 0;
+    if !(number.contains('.') && runs_into_name) {
+        return (TokenKind::Number, number_length);
+    }
+    // The point of `t.1st` stands between two names, so the token ends before it or is the point.
+    match name_length {
+        0 => (TokenKind::Symbol, 1),
+        _ => (TokenKind::Number, name_length),
+    }
+}
+
+/// The length of the type suffix of `number` at the start of `rest`, or 0 if it has none.
+fn suffix_length(number: &str, rest: &str) -> usize {
+    let is_whole = number.bytes().all(|byte| byte.is_ascii_digit());
     let suffixes: &[&str] = if is_whole {
         &["BD", "D", "F", "L", "S", "Y"]
     } else {
         &["BD", "D", "F"]
     };
-    let follows = |suffix: &&&str| {
-        text[digits..]
+    for suffix in suffixes {
+        if rest
             .get(..suffix.len())
-            .is_some_and(|it| it.eq_ignore_ascii_case(suffix))
-    };
-    let number = digits
-        + suffixes
-            .iter()
-            .find(follows)
-            .map_or(0, |suffix| suffix.len());
-    let name = prefix_length(text, is_in_name);
-    if name > number {
-        (TokenKind::Word, name)
-    } else if text[..digits].contains('.') && prefix_length(&text[number..], is_in_name) > 0 {
-        // The point of `t.1st` stands between two names.
-        if name == 0 {
-            (TokenKind::Symbol, 1)
-        } else {
-            (TokenKind::Number, name)
+            .is_some_and(|start| start.eq_ignore_ascii_case(suffix))
+        {
+            return suffix.len();
         }
-    } else {
-        (TokenKind::Number, number)
     }
+    0
 }
 
-/// In Spark, a backslash at the end of the line carries the comment on to the next.
+/// Reads to the end of the line. In Spark, a backslash there carries the comment on to the next.
 fn line_comment(lexer: &mut Lexer<'_, TokenKind>) {
     loop {
-        lexer.bump(
-            lexer
-                .remainder()
-                .find(['\n', '\r'])
-                .unwrap_or(lexer.remainder().len()),
-        );
-        let goes_on = lexer.slice().ends_with('\\') && lexer.remainder().starts_with('\n');
-        if !goes_on || lexer.extras != Some(Engine::Spark) {
+        let rest = lexer.remainder();
+        lexer.bump(rest.find(['\n', '\r']).unwrap_or(rest.len()));
+        let is_continued = lexer.slice().ends_with('\\') && lexer.remainder().starts_with('\n');
+        if !(is_continued && is_spark(lexer)) {
             return;
         }
         lexer.bump(1);
     }
 }
 
-/// In Spark, block comments nest. A hint inside a comment opens nothing.
+/// Reads on from a `/*`, and returns whether the comment is closed. In Spark, block comments nest,
+/// though a hint inside one opens nothing.
 fn block_comment(lexer: &mut Lexer<'_, TokenKind>) -> bool {
-    let nests = lexer.extras == Some(Engine::Spark);
+    let nests = is_spark(lexer);
     let rest = lexer.remainder().as_bytes();
     let mut depth = 1;
     let mut length = 0;
@@ -210,63 +247,6 @@ fn block_comment(lexer: &mut Lexer<'_, TokenKind>) -> bool {
     }
     lexer.bump(length);
     true
-}
-
-/// The text that a string token stands for.
-pub fn unquote(token: &str, engine: Engine) -> String {
-    if token.starts_with(['r', 'R']) {
-        return token[2..token.len() - 1].to_owned();
-    }
-    let quote = char::from(token.as_bytes()[0]);
-    let mut chars = token[1..token.len() - 1].chars();
-    let mut text = String::new();
-    while let Some(next) = chars.next() {
-        match next {
-            '\\' if engine == Engine::Spark => unescape(&mut chars, &mut text),
-            _ if next == quote => text.extend(chars.next()),
-            _ => text.push(next),
-        }
-    }
-    text
-}
-
-fn unescape(chars: &mut std::str::Chars<'_>, text: &mut String) {
-    if let Some((named, length)) = numbered_character(chars.as_str()) {
-        chars.nth(length - 1);
-        return text.push(named);
-    }
-    match chars.next() {
-        Some('b') => text.push('\x08'),
-        Some('n') => text.push('\n'),
-        Some('r') => text.push('\r'),
-        Some('t') => text.push('\t'),
-        Some('0') => text.push('\0'),
-        Some('Z') => text.push('\x1a'),
-        // These keep their backslash, so that LIKE still sees them escaped.
-        Some(wildcard @ ('%' | '_')) => text.extend(['\\', wildcard]),
-        other => text.extend(other),
-    }
-}
-
-/// Reads `101`, `u00e9`, `U0001F600` or a surrogate pair from behind a backslash. Also gives its
-/// length.
-fn numbered_character(escape: &str) -> Option<(char, usize)> {
-    let number = |digits: std::ops::Range<usize>, radix| {
-        u32::from_str_radix(escape.get(digits)?, radix).ok()
-    };
-    let (code, length) = match escape.as_bytes() {
-        [b'0' | b'1', ..] => (number(0..3, 8)?, 3),
-        [b'U', ..] => (number(1..9, 16)?, 9),
-        [b'u', _, _, _, _, b'\\', b'u', ..]
-            if let (high @ 0xd800..0xdc00, Some(low @ 0xdc00..0xe000)) =
-                (number(1..5, 16)?, number(7..11, 16)) =>
-        {
-            (0x10000 + ((high - 0xd800) << 10) + (low - 0xdc00), 11)
-        }
-        [b'u', ..] => (number(1..5, 16)?, 5),
-        _ => return None,
-    };
-    Some((char::from_u32(code)?, length))
 }
 
 #[cfg(test)]

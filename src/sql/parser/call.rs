@@ -1,135 +1,120 @@
-//! Calls, and the functions whose arguments are set apart by keywords, such as
-//! `EXTRACT(YEAR FROM d)`.
+//! Calls of functions, with the clauses that aggregates and window functions can have.
+//!
+//! The standard gives some functions a grammar of their own, with keywords between the arguments.
+//! The parser turns each into an ordinary call, so that later stages know only one form:
+//!
+//! ```text
+//! EXTRACT(YEAR FROM d)          extract('YEAR', d)
+//! POSITION(a IN b)              locate(a, b)
+//! TRIM(LEADING 'x' FROM s)      ltrim('x', s)
+//! ```
 
-use super::expression::{Binding, call_of};
-use super::{Parser, listed};
+use super::cursor::Parser;
+use super::expression::Precedence;
 use crate::base::error::{Class, Result};
-use crate::base::settings::Engine;
 use crate::data::{DataType, Value};
-use crate::sql::ast::{ExprKind, FunctionCall, ParsedExpr};
-use crate::sql::lexer::TokenKind;
+use crate::sql::ast::{ExprKind, FunctionCall, Name, ParsedExpr};
 
-const UNITS: &str = "YEAR QUARTER MONTH WEEK DAY HOUR MINUTE SECOND MILLISECOND MICROSECOND";
+const TIME_UNITS: &str = "YEAR QUARTER MONTH WEEK DAY HOUR MINUTE SECOND MILLISECOND MICROSECOND";
 
 impl Parser<'_> {
-    pub(super) fn call(&mut self) -> Result<ParsedExpr> {
-        self.refuse(if self.engine == Engine::Spark {
-            &["JSON_VALUE"]
+    /// `name([DISTINCT | ALL] arguments) [WITHIN GROUP (...)] [FILTER (...)] [IGNORE NULLS] [OVER
+    /// ...]`.
+    pub fn call(&mut self) -> Result<ParsedExpr> {
+        if self.is_spark() {
+            self.refuse(&["JSON_VALUE"])?;
         } else {
-            &["JSON_OBJECTAGG", "JSON_ARRAYAGG"]
-        })?;
-        let mut name = self.any_word()?;
+            self.refuse(&["JSON_OBJECTAGG", "JSON_ARRAYAGG"])?;
+        }
+        let mut name = self.word()?;
         let start = name.span;
         self.expect("(")?;
         let distinct = self.eat("DISTINCT");
-        let _ = distinct || (self.at("ALL") && !self.is(1, ")") && self.eat("ALL"));
-        let args = if self.engine == Engine::Flink
-            && let Some(args) = self.json_arguments(&name.text)?
-        {
-            args
-        } else if self.at(")") {
-            Vec::new()
+        // In `f(all)`, the word is a column.
+        if !distinct && !self.at("ALL )") {
+            self.eat("ALL");
+        }
+        let args = if !distinct && name.text.eq_ignore_ascii_case("count") && self.at("* )") {
+            // `count(*)` counts rows, as the count of any constant does.
+            self.advance();
+            vec![self.implied_literal(Value::Int(1), DataType::Int)?]
         } else {
-            self.arguments(&mut name.text, distinct)?
+            self.arguments(&mut name)?
         };
         let mut ignores_nulls = self.eat("IGNORE NULLS");
-        if self.peek().kind == TokenKind::Word
-            && ["TO", "ORDER", "FROM"].iter().any(|word| self.at(word))
-        {
+        if self.at_one_of("TO ORDER FROM") {
             return Err(self.unsupported(&format!("this form of {}", name.text)));
         }
         self.expect(")")?;
+
         let mut within_group = Vec::new();
         if self.eat("WITHIN GROUP ( ORDER BY") {
             within_group = self.comma_separated(Self::sort_key)?;
             self.expect(")")?;
         }
-        let filter = self
-            .at("FILTER (")
-            .then(|| self.aggregate_filter())
-            .transpose()?;
-        ignores_nulls |= !self.eat("RESPECT NULLS") && self.eat("IGNORE NULLS");
-        let over = self.over()?;
-        self.node(
-            ExprKind::Call(Box::new(FunctionCall {
-                name,
-                distinct,
-                filter,
-                ignores_nulls,
-                within_group,
-                over,
-            })),
-            args,
-            start,
-        )
+        let mut filter = None;
+        if self.at("FILTER (") {
+            filter = Some(self.expression_after("FILTER ( WHERE")?);
+            self.expect(")")?;
+        }
+        if !self.eat("RESPECT NULLS") && self.eat("IGNORE NULLS") {
+            ignores_nulls = true;
+        }
+        let over = self.optional("OVER", Self::window_or_its_name)?;
+        let call = FunctionCall {
+            name,
+            distinct,
+            filter,
+            ignores_nulls,
+            within_group,
+            over,
+        };
+        self.node(ExprKind::Call(Box::new(call)), args, start)
     }
 
-    /// Keywords among the arguments may choose another function, which is then put in `function`.
-    fn arguments(&mut self, function: &mut String, distinct: bool) -> Result<Vec<ParsedExpr>> {
-        let start = self.peek().span;
-        let name = function.to_lowercase();
-        let mut args = match name.as_str() {
-            "count" if !distinct && self.at("* )") => {
-                self.advance();
-                return Ok(vec![self.node(
-                    ExprKind::Literal(Value::Int(1), DataType::Int),
-                    Vec::new(),
-                    start,
-                )?]);
-            }
-            "count"
-                if self.engine == Engine::Spark
-                    && self.at_star()
-                    && self.is(1, ".")
-                    && self.is(3, ")") =>
-            {
-                let message =
-                    "Spark does not take `count(table.*)`. Write `count(*)`, or list the columns.";
-                return Err(Class::InvalidUsageOfStarWithTableIdentifierInCount.at(start, message));
-            }
-            "trim" => return self.trim_arguments(function),
-            "extract" if self.is(1, "FROM") => vec![self.word_as_string()?],
-            "timestampadd" | "timestampdiff" => vec![self.word_as_string()?],
-            "dateadd" | "date_add" | "datediff" | "date_diff" if self.at_unit_of_three() => {
-                *function = if name.ends_with("add") {
-                    "timestampadd"
-                } else {
-                    "timestampdiff"
-                }
-                .into();
-                vec![self.word_as_string()?]
-            }
-            // The IN that follows is no predicate.
-            "position" => vec![self.tighter_than(Binding::Predicate)?],
-            _ => vec![self.expression_or_star()?],
-        };
-        let keywords: &[&str] = match name.as_str() {
-            "extract" => &["FROM"],
-            "overlay" => &["PLACING", "FROM", "FOR"],
-            "position" => &["IN", "FROM"],
-            "substr" | "substring" => &["FROM", "FOR"],
-            _ => &[],
+    /// The arguments of `function`. Keywords among them can choose another function, whose name is
+    /// then put in its place.
+    fn arguments(&mut self, function: &mut Name) -> Result<Vec<ParsedExpr>> {
+        let name = function.text.to_lowercase();
+        if self.is_flink()
+            && let Some(args) = self.json_arguments(&name)?
+        {
+            return Ok(args);
+        }
+        if self.at(")") {
+            return Ok(Vec::new());
+        }
+        if name == "trim" {
+            return self.trim_arguments(function);
+        }
+
+        let mut args = vec![self.first_argument(&name, function)?];
+        let (keywords, standard_name): (&[&str], &str) = match name.as_str() {
+            "extract" => (&["FROM"], "extract"),
+            "overlay" => (&["PLACING", "FROM", "FOR"], "overlay"),
+            "position" => (&["IN", "FROM"], "locate"),
+            "substr" | "substring" => (&["FROM", "FOR"], "substring"),
+            _ => (&[], ""),
         };
         for keyword in keywords {
             if !self.eat(keyword) {
                 break;
             }
             args.push(self.expression()?);
-            // Spark names a column after the function that the keywords stand for.
-            *function = match name.as_str() {
-                "position" => "locate",
-                "substr" => "substring",
-                same => same,
-            }
-            .into();
+            // Spark names the column after the function that the keywords stand for.
+            function.text = standard_name.to_owned();
         }
-        if listed("floor ceil ceiling", &name) && self.engine == Engine::Flink && self.eat("TO") {
-            *function = if name == "floor" {
+        // Flink rounds a time by `FLOOR(time TO unit)`.
+        if matches!(name.as_str(), "floor" | "ceil" | "ceiling")
+            && self.is_flink()
+            && self.eat("TO")
+        {
+            function.text = if name == "floor" {
                 "floor_to"
             } else {
                 "ceil_to"
             }
-            .into();
+            .to_owned();
             args.insert(0, self.word_as_string()?);
         }
         while self.eat(",") {
@@ -138,120 +123,89 @@ impl Parser<'_> {
         Ok(args)
     }
 
+    /// The first argument of `function`, whose `name` is given in lower case. For some it is a unit
+    /// of time and no expression.
+    fn first_argument(&mut self, name: &str, function: &mut Name) -> Result<ParsedExpr> {
+        match name {
+            "count"
+                if self.is_spark()
+                    && self.at_star()
+                    && self.is_ahead(1, ".")
+                    && self.is_ahead(3, ")") =>
+            {
+                let message =
+                    "Spark does not take `count(table.*)`. Write `count(*)`, or list the columns.";
+                Err(Class::InvalidUsageOfStarWithTableIdentifierInCount.at(self.here(), message))
+            }
+            "extract" if self.is_ahead(1, "FROM") => self.word_as_string(),
+            "timestampadd" | "timestampdiff" => self.word_as_string(),
+            "dateadd" | "date_add" if self.at_unit_and_two_more() => {
+                function.text = "timestampadd".to_owned();
+                self.word_as_string()
+            }
+            "datediff" | "date_diff" if self.at_unit_and_two_more() => {
+                function.text = "timestampdiff".to_owned();
+                self.word_as_string()
+            }
+            // The IN that follows is no predicate.
+            "position" => self.expression_above(Precedence::Predicate),
+            _ => self.expression_or_star(),
+        }
+    }
+
+    /// Spark lets a star stand for columns among the arguments of any function.
     fn expression_or_star(&mut self) -> Result<ParsedExpr> {
-        if self.engine != Engine::Spark || !self.at_star() {
+        if !(self.is_spark() && self.at_star()) {
             return self.expression();
         }
-        let start = self.peek().span;
+        let start = self.here();
         let (table, except) = self.star()?;
         self.node(ExprKind::Star { table, except }, Vec::new(), start)
     }
 
-    /// Tells Spark's `datediff(DAY, a, b)` from `datediff(day, b)`, where `day` is a column.
-    fn at_unit_of_three(&self) -> bool {
-        if self.engine != Engine::Spark || !listed(UNITS, self.text()) || !self.is(1, ",") {
+    /// Tells Spark's `datediff(DAY, a, b)` from `datediff(day, b)`, where `day` is a column, by
+    /// whether there is a third argument.
+    fn at_unit_and_two_more(&self) -> bool {
+        if !(self.is_spark() && self.at_one_of(TIME_UNITS) && self.is_ahead(1, ",")) {
             return false;
         }
-        let mut depth = 0;
-        for token in &self.tokens[self.position + 2..] {
-            match token.span.of(self.sql) {
-                "," if depth == 0 => return true,
-                ")" if depth == 0 => break,
-                "(" => depth += 1,
-                ")" => depth -= 1,
-                _ => {}
-            }
-        }
-        false
+        let end_of_second = self.find_unnested(2, &[",", ")"]);
+        end_of_second.is_some_and(|distance| self.is_ahead(distance, ","))
     }
 
-    /// A unit or a field, which functions take as a string.
+    /// A unit or a field of a time, which functions take as a string.
     fn word_as_string(&mut self) -> Result<ParsedExpr> {
-        let word = if self.peek().kind == TokenKind::String {
-            self.string()?
-        } else {
-            self.any_word()?
-        };
-        self.node(
-            ExprKind::Literal(Value::Text(word.text.into()), DataType::String),
-            Vec::new(),
-            word.span,
-        )
+        let word = self.string_or(Self::word)?;
+        self.implied_string(&word.text)
     }
 
     /// `[BOTH | LEADING | TRAILING] [characters] FROM string`, or plain arguments.
-    fn trim_arguments(&mut self, function: &mut String) -> Result<Vec<ParsedExpr>> {
-        let sides = [
-            ("BOTH", "trim"),
-            ("LEADING", "ltrim"),
-            ("TRAILING", "rtrim"),
-        ];
-        let side = sides
-            .into_iter()
-            .find(|(word, _)| !self.is(1, ")") && self.eat(word));
+    fn trim_arguments(&mut self, function: &mut Name) -> Result<Vec<ParsedExpr>> {
+        // In `trim(both)`, the word is a column.
+        let trimmer = if self.is_ahead(1, ")") {
+            None
+        } else {
+            self.eat_choice(&[
+                ("BOTH", "trim"),
+                ("LEADING", "ltrim"),
+                ("TRAILING", "rtrim"),
+            ])
+        };
         let mut args = if self.at("FROM") {
             Vec::new()
         } else {
             self.comma_separated(Self::expression)?
         };
-        if side.is_none() && !self.at("FROM") && (self.engine == Engine::Spark || args.len() == 1) {
+        let has_keywords = trimmer.is_some() || self.at("FROM");
+        if !has_keywords && (self.is_spark() || args.len() == 1) {
             return Ok(args);
         }
-        self.expect("FROM")?;
-        args.push(self.expression()?);
-        *function = side.map_or("trim", |(_, function)| function).into();
+        args.push(self.expression_after("FROM")?);
+        function.text = trimmer.unwrap_or("trim").to_owned();
         // Flink's `ltrim` and `rtrim` take the characters last.
-        if function != "trim" && self.engine == Engine::Flink {
+        if function.text != "trim" && self.is_flink() {
             args.reverse();
         }
         Ok(args)
-    }
-
-    fn aggregate_filter(&mut self) -> Result<ParsedExpr> {
-        self.expect("FILTER ( WHERE")?;
-        let condition = self.expression()?;
-        self.expect(")")?;
-        Ok(condition)
-    }
-
-    /// What follows `left LIKE`, `left ILIKE` or `left SIMILAR`, with any NOT before the operator
-    /// applied.
-    pub(super) fn like(&mut self, left: ParsedExpr, negated: bool) -> Result<ParsedExpr> {
-        let (start, ignores_case) = (left.span, self.at("ILIKE"));
-        let (operator, is_similar) = (self.peek().span, self.eat("SIMILAR"));
-        self.expect(if is_similar { "TO" } else { self.text() })?;
-        let mut args = vec![left];
-        let function = if !is_similar
-            && ["ALL (", "ANY (", "SOME ("]
-                .iter()
-                .any(|words| self.at(words))
-        {
-            // To be unlike any pattern is not to be like all of them.
-            let all = self.at("ALL") != negated;
-            self.advance();
-            args.extend(self.list(Self::expression)?);
-            if ignores_case {
-                let lowered =
-                    |arg: ParsedExpr| self.node(call_of("lower", operator), vec![arg], start);
-                args = args.into_iter().map(lowered).collect::<Result<_>>()?;
-            }
-            if all { "likeall" } else { "likeany" }
-        } else {
-            args.push(self.tighter_than(Binding::Predicate)?);
-            if self.eat("ESCAPE") {
-                args.push(self.tighter_than(Binding::Predicate)?);
-            }
-            if is_similar {
-                "similar"
-            } else if ignores_case {
-                "ilike"
-            } else {
-                "like"
-            }
-        };
-        self.negated_if(
-            negated,
-            self.node(call_of(function, operator), args, start)?,
-        )
     }
 }

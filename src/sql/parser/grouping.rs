@@ -1,98 +1,92 @@
-//! GROUP BY, with ROLLUP, CUBE and GROUPING SETS spelt out as plain lists of sets.
+//! GROUP BY, with ROLLUP, CUBE and GROUPING SETS all spelt out as a plain list of sets:
+//!
+//! ```text
+//! ROLLUP (a, b)           (a, b), (a), ()
+//! CUBE (a, b)             (a, b), (a), (b), ()
+//! c, ROLLUP (a, b)        (c, a, b), (c, a), (c)
+//! ```
+//!
+//! Each element of the clause is a list of sets, and the clause is the product of those lists. A
+//! cube doubles the sets with each key, so their number is limited.
 
-use super::Parser;
+use super::cursor::Parser;
 use crate::base::error::Result;
 use crate::base::limits;
 use crate::sql::ast::ParsedExpr;
 
-/// Each set as positions among the keys.
-type Sets = Vec<Vec<usize>>;
+/// A set of keys, as their positions among all the keys of the clause.
+type GroupingSet = Vec<usize>;
 
-/// Every way to take one set from each list.
-fn product(lists: &[Sets]) -> Result<Sets> {
-    lists
-        .iter()
-        .try_fold(vec![Vec::new()], |so_far: Sets, next| {
-            limits::GROUPING_SETS.check(so_far.len() as u64 * next.len() as u64)?;
-            Ok(so_far
-                .iter()
-                .flat_map(|set| next.iter().map(move |more| [&set[..], more].concat()))
-                .collect())
-        })
-}
-
-fn rollup(parts: &[Vec<usize>]) -> Sets {
-    (0..=parts.len())
-        .rev()
-        .map(|length| parts[..length].concat())
-        .collect()
-}
-
-fn cube(parts: &[Vec<usize>]) -> Result<Sets> {
-    product(
-        &parts
-            .iter()
-            .map(|part| vec![part.clone(), Vec::new()])
-            .collect::<Vec<_>>(),
-    )
+#[derive(Default)]
+pub struct GroupByClause {
+    /// Every key, as often as it was written.
+    pub keys: Vec<ParsedExpr>,
+    /// `None` if the clause is a plain list of keys.
+    pub sets: Option<Vec<GroupingSet>>,
 }
 
 impl Parser<'_> {
-    /// Adds the keys to `keys`. Gives the sets, unless it is a plain list of keys.
-    pub(super) fn group_by(&mut self, keys: &mut Vec<ParsedExpr>) -> Result<Option<Sets>> {
-        let mut is_plain = true;
+    /// `element, ...`, or `key, ... [WITH ROLLUP | WITH CUBE | GROUPING SETS (...)]`, after GROUP
+    /// BY.
+    pub fn group_by(&mut self) -> Result<GroupByClause> {
+        let mut keys = Vec::new();
+        let mut has_only_keys = true;
         let elements = self.comma_separated(|parser| {
-            is_plain &= !["ROLLUP (", "CUBE (", "GROUPING SETS", "( )"]
-                .iter()
-                .any(|opening| parser.at(opening));
-            parser.grouping_element(keys)
+            if parser.at_any(&["ROLLUP (", "CUBE (", "GROUPING SETS", "( )"]) {
+                has_only_keys = false;
+            }
+            parser.grouping_element(&mut keys)
         })?;
-        let start = self.peek().span;
-        let sets = if is_plain && self.eat("WITH ROLLUP") {
-            Ok(rollup(&elements.concat()))
-        } else if is_plain && self.eat("WITH CUBE") {
-            cube(&elements.concat())
-        } else if is_plain && self.at("GROUPING SETS") {
-            self.grouping_element(keys)
-        } else if is_plain {
-            return Ok(None);
-        } else {
+
+        let end = self.here();
+        let sets = if !has_only_keys {
             product(&elements)
+        } else if self.eat("WITH ROLLUP") {
+            Ok(rollup(&elements.concat()))
+        } else if self.eat("WITH CUBE") {
+            cube(&elements.concat())
+        } else if self.at("GROUPING SETS") {
+            self.grouping_element(&mut keys)
+        } else {
+            return Ok(GroupByClause { keys, sets: None });
         };
-        sets.map(Some).map_err(|error| error.at(start))
+        let sets = sets.map_err(|error| error.at(end))?;
+        Ok(GroupByClause {
+            keys,
+            sets: Some(sets),
+        })
     }
 
-    fn grouping_element(&mut self, keys: &mut Vec<ParsedExpr>) -> Result<Sets> {
+    /// `GROUPING SETS (element, ...) | ROLLUP (set, ...) | CUBE (set, ...) | set`. Its keys are
+    /// appended to `keys`.
+    fn grouping_element(&mut self, keys: &mut Vec<ParsedExpr>) -> Result<Vec<GroupingSet>> {
         if self.eat("GROUPING SETS") {
-            let sets = self
-                .nested(|parser| parser.list(|parser| parser.grouping_element(keys)))?
-                .concat();
-            limits::GROUPING_SETS
-                .check(sets.len() as u64)
-                .map(|()| sets)
-        } else if self.at("ROLLUP (") || self.at("CUBE (") {
-            let is_cube = self.at("CUBE");
-            let start = self.advance().span;
-            let parts = self.list(|parser| parser.grouping_set(keys))?;
-            limits::GROUPING_SETS
-                .check(parts.len() as u64)
-                .and_then(|()| {
-                    if is_cube {
-                        cube(&parts)
-                    } else {
-                        Ok(rollup(&parts))
-                    }
-                })
-                .map_err(|error| error.at(start))
+            let elements =
+                self.nested(|parser| parser.list(|parser| parser.grouping_element(keys)))?;
+            let sets = elements.concat();
+            limits::GROUPING_SETS.check(sets.len() as u64)?;
+            return Ok(sets);
+        }
+        if !self.at_any(&["ROLLUP (", "CUBE ("]) {
+            return Ok(vec![self.grouping_set(keys)?]);
+        }
+        let is_cube = self.at("CUBE");
+        let start = self.advance();
+        let parts = self.list(|parser| parser.grouping_set(keys))?;
+        limits::GROUPING_SETS
+            .check(parts.len() as u64)
+            .map_err(|error| error.at(start))?;
+        if is_cube {
+            cube(&parts).map_err(|error| error.at(start))
         } else {
-            Ok(vec![self.grouping_set(keys)?])
+            Ok(rollup(&parts))
         }
     }
 
-    /// A key, or any number of them in parentheses.
-    fn grouping_set(&mut self, keys: &mut Vec<ParsedExpr>) -> Result<Vec<usize>> {
+    /// `key | (key, ...) | ()`.
+    fn grouping_set(&mut self, keys: &mut Vec<ParsedExpr>) -> Result<GroupingSet> {
         let first = keys.len();
-        if self.at_list() {
+        if self.at_list_of_keys() {
             keys.extend(self.list(Self::expression)?);
         } else if !self.eat("( )") {
             keys.push(self.expression()?);
@@ -100,15 +94,45 @@ impl Parser<'_> {
         Ok((first..keys.len()).collect())
     }
 
-    /// Whether a parenthesis opens here that has a comma directly inside it.
-    fn at_list(&self) -> bool {
-        let depths = (0..self.tokens.len()).scan(0, |depth: &mut i64, distance| {
-            *depth += i64::from(self.is(distance, "(")) - i64::from(self.is(distance, ")"));
-            (*depth > 0).then_some((*depth, distance))
-        });
-        !self.at_query()
-            && depths
-                .into_iter()
-                .any(|(depth, distance)| depth == 1 && self.is(distance, ","))
+    /// Tells `(a, b)` from `(a + b) * 2`, by whether there is a comma directly in the parentheses.
+    fn at_list_of_keys(&self) -> bool {
+        if !self.at("(") || self.at_query() {
+            return false;
+        }
+        let end_of_first = self.find_unnested(1, &[",", ")"]);
+        end_of_first.is_some_and(|distance| self.is_ahead(distance, ","))
     }
+}
+
+/// Every prefix of `parts`, longest first.
+fn rollup(parts: &[GroupingSet]) -> Vec<GroupingSet> {
+    (0..=parts.len())
+        .rev()
+        .map(|length| parts[..length].concat())
+        .collect()
+}
+
+/// Every subset of `parts`: each is either in or out.
+fn cube(parts: &[GroupingSet]) -> Result<Vec<GroupingSet>> {
+    let in_or_out: Vec<Vec<GroupingSet>> = parts
+        .iter()
+        .map(|part| vec![part.clone(), Vec::new()])
+        .collect();
+    product(&in_or_out)
+}
+
+/// Every way to take one set from each list, with the sets of each way united.
+fn product(lists: &[Vec<GroupingSet>]) -> Result<Vec<GroupingSet>> {
+    let mut sets = vec![GroupingSet::new()];
+    for list in lists {
+        limits::GROUPING_SETS.check(sets.len() as u64 * list.len() as u64)?;
+        let mut extended = Vec::new();
+        for set in &sets {
+            for addition in list {
+                extended.push([&set[..], addition].concat());
+            }
+        }
+        sets = extended;
+    }
+    Ok(sets)
 }

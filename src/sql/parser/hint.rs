@@ -1,51 +1,48 @@
 //! Hints: `/*+ NAME(arguments), ... */` after SELECT.
+//!
+//! A hint looks like a comment, so that engines without hints can skip it, and the lexer takes it
+//! whole as it does a comment. Its inside is cut into tokens here, and read by a second parser.
 
-use super::Parser;
+use super::cursor::Parser;
 use crate::base::error::{Result, Span};
 use crate::sql::ast::Hint;
 use crate::sql::lexer::{self, Token, TokenKind};
 
 impl Parser<'_> {
-    pub(super) fn hints(&mut self) -> Result<Vec<Hint>> {
+    pub fn hints(&mut self) -> Result<Vec<Hint>> {
         let mut hints = Vec::new();
-        while self.peek().kind == TokenKind::Hint {
-            // The lexer takes a hint whole, as it does a comment, so its inside is cut into tokens
-            // here.
-            let whole = self.advance().span;
-            let inside = Span {
-                start: whole.start + "/*+".len(),
-                end: whole.end - "*/".len(),
-            };
-            let placed = |token: Token| Token {
-                span: (token.span.start + inside.start..token.span.end + inside.start).into(),
-                ..token
-            };
-            let tokens = lexer::tokens(inside.of(self.sql), self.engine).into_iter();
-            let tokens = tokens
-                .filter(|token| token.kind != TokenKind::Comment)
-                .map(placed)
-                .collect();
-            let mut inner = Parser {
-                tokens,
-                position: 0,
-                tables: Vec::new(),
-                sides: Vec::new(),
-                ..*self
-            };
-            while inner.peek().kind != TokenKind::End {
-                let name = inner.any_name()?;
-                let has_arguments = !inner.eat("( )") && inner.at("(");
-                hints.push(Hint {
-                    name,
-                    arguments: if has_arguments {
-                        inner.list(Parser::expression)?
-                    } else {
-                        Vec::new()
-                    },
-                });
+        while self.at_kind(TokenKind::Hint) {
+            let comment = self.advance();
+            let mut inner = self.with_tokens(self.tokens_inside(comment));
+            while !inner.at_kind(TokenKind::End) {
+                hints.push(inner.hint()?);
                 inner.eat(",");
             }
         }
         Ok(hints)
+    }
+
+    /// The tokens inside a hint, with spans in the whole script so that errors can point at them.
+    fn tokens_inside(&self, comment: Span) -> Vec<Token> {
+        let start = comment.start + "/*+".len();
+        let end = comment.end - "*/".len();
+        let mut tokens = lexer::tokens(&self.sql[start..end], self.engine);
+        tokens.retain(|token| token.kind != TokenKind::Comment);
+        for token in &mut tokens {
+            token.span.start += start;
+            token.span.end += start;
+        }
+        tokens
+    }
+
+    /// `name [([argument, ...])]`.
+    fn hint(&mut self) -> Result<Hint> {
+        let name = self.name()?;
+        let arguments = if self.eat("( )") {
+            Vec::new()
+        } else {
+            self.optional_list(Self::expression)?
+        };
+        Ok(Hint { name, arguments })
     }
 }

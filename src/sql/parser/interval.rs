@@ -1,252 +1,294 @@
-//! Interval literals and the names of their types.
+//! Interval literals, and the names of their types.
+//!
+//! SQL has two kinds of interval that never mix, because a month has no fixed length. Years and
+//! months are counted in months, and days down to seconds in microseconds. The type of a literal
+//! says which fields it shows, as in `INTERVAL DAY TO MINUTE`.
+//!
+//! | Dialect | Forms |
+//! |---|---|
+//! | Both | `INTERVAL '10' SECOND`, `INTERVAL '1 02:30' DAY TO MINUTE` |
+//! | Spark | `INTERVAL 1 DAY 2 HOURS`, `INTERVAL '1 day 2 hours'` |
+//! | Flink | `INTERVAL '100' DAY(3)`, `INTERVAL (n + 1) DAY`, `(end - start) MINUTE` |
 
-use super::expression::{Binding, call_of};
-use super::{Parser, listed};
+use super::cursor::Parser;
+use super::expression::{Precedence, call_of};
+use super::literal::TypedValue;
 use crate::base::error::{Class, Error, Result, Span};
-use crate::base::settings::Engine;
 use crate::data::decimal::DecimalType;
 use crate::data::{DataType, IntervalField, IntervalType, Value};
 use crate::sql::ast::{Arithmetic, ExprKind, ParsedExpr};
 use crate::sql::lexer::TokenKind;
 
+const MICROS_PER_MILLISECOND: i64 = 1000;
+
+/// The digits that Flink allows in the first field of a literal, unless its type states more.
+const DEFAULT_LEADING_DIGITS: u32 = 2;
+
+const A_UNIT: &str = "a unit, such as SECOND";
+const HOW_TO_WRITE: &str = "An interval is a number and a unit, as in INTERVAL '10' SECOND.";
+
+/// An interval literal, read.
+struct IntervalLiteral {
+    /// In months, or in microseconds.
+    length: i64,
+    fields: IntervalType,
+}
+
 /// What a literal counts in.
 #[derive(Clone, Copy)]
-struct Unit {
+struct IntervalUnit {
     /// The field that shows it: weeks are shown as days.
     field: IntervalField,
     /// In months, or in microseconds.
     size: i64,
 }
 
-impl Unit {
-    fn named(name: &str) -> Option<Unit> {
-        let name = name.to_uppercase();
-        match name.strip_suffix('S').unwrap_or(&name) {
-            "WEEK" => Some(Unit {
-                field: IntervalField::Day,
-                size: 7 * IntervalField::Day.size(),
-            }),
-            "MILLISECOND" => Some(Unit {
-                field: IntervalField::Second,
-                size: 1000,
-            }),
-            "MICROSECOND" => Some(Unit {
-                field: IntervalField::Second,
-                size: 1,
-            }),
-            field => IntervalField::named(field).map(|field| Unit {
-                field,
-                size: field.size(),
-            }),
-        }
-    }
+impl IntervalUnit {
+    const QUARTER: IntervalUnit = IntervalUnit {
+        field: IntervalField::Month,
+        size: 3,
+    };
 
-    /// Spark reads up to nine digits after the point, and cuts off what is less than a microsecond.
-    fn times(self, amount: &str) -> Option<i128> {
-        let places = amount
-            .trim()
-            .split_once('.')
-            .map_or(0, |(_, fraction)| fraction.len());
-        let billionths = DecimalType {
+    /// The unit with this name, in the singular or the plural.
+    fn named(name: &str) -> Option<IntervalUnit> {
+        let name = name.to_uppercase();
+        let (field, size) = match name.strip_suffix('S').unwrap_or(&name) {
+            "WEEK" => (IntervalField::Day, 7 * IntervalField::Day.size()),
+            "MILLISECOND" => (IntervalField::Second, MICROS_PER_MILLISECOND),
+            "MICROSECOND" => (IntervalField::Second, 1),
+            singular => {
+                let field = IntervalField::named(singular)?;
+                (field, field.size())
+            }
+        };
+        Some(IntervalUnit { field, size })
+    }
+}
+
+/// One `amount unit` of a Spark literal such as `INTERVAL 1 DAY -2 HOURS`.
+struct IntervalTerm {
+    amount: String,
+    unit: IntervalUnit,
+}
+
+impl IntervalTerm {
+    /// The length, if Spark allows this amount of this unit. It allows a fraction only of seconds,
+    /// with up to nine digits, and keeps a count of days or more in 32 bits.
+    fn length(&self) -> Option<i128> {
+        const BILLIONTHS: DecimalType = DecimalType {
             precision: 27,
             scale: 9,
-        }
-        .parse(amount.trim())??;
-        (places <= 9).then(|| billionths * i128::from(self.size) / 1_000_000_000)
-    }
-}
-
-/// One `amount unit` of a literal such as `INTERVAL 1 DAY -2 HOURS`.
-struct Term {
-    amount: String,
-    unit: Unit,
-}
-
-impl Term {
-    /// Spark allows a fraction only of seconds, and keeps a count of days or more in 32 bits.
-    fn value(&self) -> Option<i128> {
-        let is_allowed = match self.unit.field {
-            IntervalField::Second if self.unit.size == IntervalField::Second.size() => true,
-            field if field <= IntervalField::Day => self.amount.trim().parse::<i32>().is_ok(),
-            _ => self.amount.trim().parse::<i64>().is_ok(),
         };
-        self.unit.times(&self.amount).filter(|_| is_allowed)
+        let amount = self.amount.trim();
+        let is_allowed = match self.unit.field {
+            IntervalField::Second if self.unit.size == IntervalField::Second.size() => amount
+                .split_once('.')
+                .is_none_or(|(_, fraction)| fraction.len() <= 9),
+            field if field <= IntervalField::Day => amount.parse::<i32>().is_ok(),
+            _ => amount.parse::<i64>().is_ok(),
+        };
+        if !is_allowed {
+            return None;
+        }
+        // The division cuts off what is less than a microsecond.
+        let billionths = BILLIONTHS.parse(amount)??;
+        Some(billionths * i128::from(self.unit.size) / 1_000_000_000)
     }
+}
+
+/// What follows the amount of a Flink literal, such as `DAY(3) TO MINUTE`. Calcite calls it a
+/// `SqlIntervalQualifier`.
+struct IntervalQualifier {
+    first_unit: IntervalUnit,
+    /// How many digits the count of that unit may have.
+    leading_digits: u32,
+    fields: IntervalType,
 }
 
 impl Parser<'_> {
-    pub(super) fn at_interval(&self) -> bool {
-        let after_sign = 1 + usize::from(self.is(1, "-") || self.is(1, "+"));
-        self.at("INTERVAL")
-            && matches!(
-                self.ahead(after_sign).kind,
-                TokenKind::String | TokenKind::Number
-            )
+    pub fn at_interval(&self) -> bool {
+        self.at("INTERVAL") && self.end_of_amount(1).is_some()
     }
 
-    pub(super) fn interval(&mut self) -> Result<(Value, DataType)> {
-        let start = self.advance().span;
-        let read = if self.engine == Engine::Spark {
-            self.spark_interval()
-        } else {
-            self.flink_interval()
-        };
-        let (value, fields) = read.map_err(|error| error.at(self.since(start)))?;
-        Ok((Value::Int(value), DataType::Interval(fields)))
-    }
-
-    /// `DAY`, or `DAY TO SECOND`.
-    pub(super) fn interval_type(&mut self) -> Result<IntervalType> {
-        let first = self.interval_field()?;
-        if !self.eat("TO") {
-            return Ok(IntervalType::of(first));
-        }
-        let span = self.peek().span;
-        let last = self.interval_field()?;
-        IntervalType::between(first, last).ok_or_else(|| {
-            Class::ParseSyntaxError.at(
-                span,
-                format!("There is no INTERVAL {} TO {}.", first.name(), last.name()),
-            )
-        })
-    }
-
-    fn interval_field(&mut self) -> Result<IntervalField> {
-        let field = IntervalField::named(self.text())
-            .ok_or_else(|| self.expected("a unit, such as SECOND"))?;
-        self.advance();
-        Ok(field)
-    }
-
-    /// A number or a string, with any sign before it taken into the text.
-    fn amount(&mut self) -> Result<String> {
-        let negated = !self.eat("+") && self.eat("-");
-        let text = match self.peek().kind {
-            TokenKind::String => self.string()?.text,
-            _ => self.advance().span.of(self.sql).to_owned(),
-        };
-        Ok(match text.trim().strip_prefix('-') {
-            _ if !negated => text,
-            Some(size) => size.to_owned(),
-            None => format!("-{}", text.trim().trim_start_matches('+')),
-        })
-    }
-
-    /// The unit that follows the next amount, if both are there.
-    fn unit_after_amount(&self) -> Option<Unit> {
-        let amount = usize::from(self.at("-") || self.at("+"));
+    /// The distance just past an amount that starts at `distance`, if one does.
+    fn end_of_amount(&self, distance: usize) -> Option<usize> {
+        let has_sign = self.is_ahead(distance, "-") || self.is_ahead(distance, "+");
+        let amount = distance + usize::from(has_sign);
         let is_amount = matches!(
             self.ahead(amount).kind,
             TokenKind::String | TokenKind::Number
         );
-        Unit::named(self.ahead(amount + 1).span.of(self.sql)).filter(|_| is_amount)
+        is_amount.then_some(amount + 1)
     }
 
-    /// `'1 02:30' DAY TO MINUTE`, `1 DAY 2 HOURS` or `'1 day 2 hours'`.
-    fn spark_interval(&mut self) -> Result<(i64, IntervalType)> {
-        let mut terms = Vec::new();
-        while let Some(unit) = self.unit_after_amount() {
-            let amount = self.amount()?;
-            if terms.is_empty() && self.is(1, "TO") {
-                let fields = self
-                    .interval_type()
-                    .map_err(|error| malformed(&error.message))?;
-                let value = fields
-                    .parse(&amount)
-                    .ok_or_else(|| malformed(&format!("'{amount}' is no {fields}.")))?;
-                return Ok((value, fields));
-            }
-            self.advance();
-            terms.push(Term { amount, unit });
-        }
-        if terms.is_empty() && self.peek().kind == TokenKind::String {
-            let text = self.string()?.text;
-            let invalid =
-                || Class::InvalidTypedLiteral.error(format!("'{text}' is not a valid INTERVAL."));
-            terms = terms_in_words(&text).ok_or_else(invalid)?;
-        } else if terms.is_empty() {
-            self.amount()?;
-            return Err(self.expected("a unit, such as SECOND"));
-        }
-        sum(&terms)
-    }
-
-    /// `'10' SECOND`, `'100' DAY(3)` or `'1 02:30' DAY TO MINUTE`. Flink keeps no more than
-    /// milliseconds.
-    fn flink_interval(&mut self) -> Result<(i64, IntervalType)> {
-        let is_quoted = self.peek().kind != TokenKind::Number;
-        let amount = self.amount()?;
-        let (written, (unit, precision, fields)) =
-            (self.text().to_uppercase(), self.flink_fields()?);
-        let value = fields
-            .parse(&amount)
-            .and_then(|value| value.checked_mul(unit.size / unit.field.size()));
-        let value = value.ok_or_else(|| malformed(HOW_TO_WRITE))?;
-        let digits = (value / unit.size).unsigned_abs().to_string().len();
-        if is_quoted && digits > precision as usize {
-            let message = format!(
-                "Flink allows {precision} digits here. For {digits}, write {written}({digits})."
-            );
-            return Err(malformed(&message));
-        }
+    /// `INTERVAL amount unit ...`.
+    pub fn interval(&mut self) -> Result<TypedValue> {
+        let start = self.advance();
+        let literal = if self.is_spark() {
+            self.spark_interval()
+        } else {
+            self.flink_interval()
+        };
+        let literal = literal.map_err(|error| error.at(self.since(start)))?;
         Ok((
-            if fields.counts_months() {
-                value
-            } else {
-                value - value % 1000
-            },
-            fields.widest(),
+            Value::Int(literal.length),
+            DataType::Interval(literal.fields),
         ))
     }
 
-    /// `DAY(3) TO MINUTE`: the first unit, how many digits it may have, and all the fields.
-    fn flink_fields(&mut self) -> Result<(Unit, u32, IntervalType)> {
-        let unit = self.flink_unit()?;
-        let precision = if self.at("(") {
-            self.list(Self::small_number)?[0]
-        } else {
-            2
-        };
-        let mut fields = IntervalType::of(unit.field);
-        // `TO` can also lead to a side output, or to the other end of a range.
-        if Unit::named(self.ahead(1).span.of(self.sql)).is_some() && self.eat("TO") {
-            let between = IntervalType::between(unit.field, self.flink_unit()?.field);
-            fields = between.ok_or_else(|| {
-                malformed("An interval goes from a larger unit to a smaller one.")
-            })?;
-            self.at("(")
-                .then(|| self.list(Self::small_number))
-                .transpose()?;
+    /// `field [TO field]`.
+    pub fn interval_type(&mut self) -> Result<IntervalType> {
+        let first = self.interval_field()?;
+        if !self.eat("TO") {
+            return Ok(IntervalType::of(first));
         }
-        Ok((unit, precision, fields))
+        let last = self.interval_field()?;
+        IntervalType::between(first, last).ok_or_else(|| {
+            let message = format!("There is no INTERVAL {} TO {}.", first.name(), last.name());
+            Class::ParseSyntaxError.at(self.previous(), message)
+        })
     }
 
-    fn flink_unit(&mut self) -> Result<Unit> {
-        let unit = match Unit::named(self.text()) {
-            _ if listed("QUARTER QUARTERS", self.text()) => Unit {
-                field: IntervalField::Month,
-                size: 3,
-            },
-            Some(unit) if unit.size >= unit.field.size() => unit,
-            Some(_) => {
-                return Err(malformed(
-                    "Flink's smallest unit is the second, as in INTERVAL '0.005' SECOND.",
-                ));
-            }
-            None => return Err(self.expected("a unit, such as SECOND")),
+    fn interval_field(&mut self) -> Result<IntervalField> {
+        let field = IntervalField::named(self.text()).ok_or_else(|| self.expected(A_UNIT))?;
+        self.advance();
+        Ok(field)
+    }
+
+    /// `[+ | -] number | string`, as text with the sign worked in, so that `-'-1'` is `1`.
+    fn amount(&mut self) -> Result<String> {
+        let is_negated = !self.eat("+") && self.eat("-");
+        let text = if self.at_kind(TokenKind::String) {
+            self.string()?.text
+        } else {
+            self.advance().of(self.sql).to_owned()
         };
+        if !is_negated {
+            return Ok(text);
+        }
+        Ok(match text.trim().strip_prefix('-') {
+            Some(magnitude) => magnitude.to_owned(),
+            None => format!("-{}", text.trim().trim_start_matches('+')),
+        })
+    }
+
+    /// `'1 02:30' DAY TO MINUTE`, `1 DAY 2 HOURS` or `'1 day 2 hours'`.
+    fn spark_interval(&mut self) -> Result<IntervalLiteral> {
+        let mut terms = Vec::new();
+        while let Some(distance) = self.end_of_amount(0)
+            && let Some(unit) = IntervalUnit::named(self.text_ahead(distance))
+        {
+            let amount = self.amount()?;
+            if terms.is_empty() && self.is_ahead(1, "TO") {
+                return self.spark_interval_of_fields(&amount);
+            }
+            self.advance();
+            terms.push(IntervalTerm { amount, unit });
+        }
+        if !terms.is_empty() {
+            return sum_of(&terms);
+        }
+        if !self.at_kind(TokenKind::String) {
+            self.amount()?;
+            return Err(self.expected(A_UNIT));
+        }
+        let text = self.string()?.text;
+        match terms_in_words(&text) {
+            Some(terms) => sum_of(&terms),
+            None => {
+                Err(Class::InvalidTypedLiteral.error(format!("'{text}' is not a valid INTERVAL.")))
+            }
+        }
+    }
+
+    /// `field TO field`, after an `amount` such as `1 02:30`.
+    fn spark_interval_of_fields(&mut self, amount: &str) -> Result<IntervalLiteral> {
+        let fields = self
+            .interval_type()
+            .map_err(|error| malformed(&error.message))?;
+        match fields.parse(amount) {
+            Some(length) => Ok(IntervalLiteral { length, fields }),
+            None => Err(malformed(&format!("'{amount}' is no {fields}."))),
+        }
+    }
+
+    /// `'10' SECOND`, `'100' DAY(3)` or `'1 02:30' DAY TO MINUTE`.
+    fn flink_interval(&mut self) -> Result<IntervalLiteral> {
+        let checks_digits = !self.at_kind(TokenKind::Number);
+        let amount = self.amount()?;
+        let unit_name = self.text().to_uppercase();
+        let IntervalQualifier {
+            first_unit,
+            leading_digits,
+            fields,
+        } = self.interval_qualifier()?;
+
+        // A week is read as a day, and then multiplied by seven.
+        let fields_per_unit = first_unit.size / first_unit.field.size();
+        let mut length = fields
+            .parse(&amount)
+            .and_then(|length| length.checked_mul(fields_per_unit))
+            .ok_or_else(|| malformed(HOW_TO_WRITE))?;
+        let digits = (length / first_unit.size).unsigned_abs().to_string().len();
+        if checks_digits && digits > leading_digits as usize {
+            return Err(malformed(&format!(
+                "Flink allows {leading_digits} digits here. For {digits}, write \
+                 {unit_name}({digits})."
+            )));
+        }
+        // Flink keeps no more than milliseconds.
+        if !fields.counts_months() {
+            length -= length % MICROS_PER_MILLISECOND;
+        }
+        Ok(IntervalLiteral {
+            length,
+            fields: fields.widest(),
+        })
+    }
+
+    /// `unit [(digits)] [TO unit [(digits)]]`.
+    fn interval_qualifier(&mut self) -> Result<IntervalQualifier> {
+        let first_unit = self.flink_unit()?;
+        let precisions = self.optional_list(Self::small_number)?;
+        let leading_digits = precisions
+            .first()
+            .copied()
+            .unwrap_or(DEFAULT_LEADING_DIGITS);
+        let mut fields = IntervalType::of(first_unit.field);
+        // In the `dataflow` notation, a TO can also lead to a side output or to the end of a range.
+        if IntervalUnit::named(self.text_ahead(1)).is_some() && self.eat("TO") {
+            let last_unit = self.flink_unit()?;
+            fields = IntervalType::between(first_unit.field, last_unit.field).ok_or_else(|| {
+                malformed("An interval goes from a larger unit to a smaller one.")
+            })?;
+            self.optional_list(Self::small_number)?;
+        }
+        Ok(IntervalQualifier {
+            first_unit,
+            leading_digits,
+            fields,
+        })
+    }
+
+    fn flink_unit(&mut self) -> Result<IntervalUnit> {
+        let unit = if self.at_one_of("QUARTER QUARTERS") {
+            IntervalUnit::QUARTER
+        } else {
+            IntervalUnit::named(self.text()).ok_or_else(|| self.expected(A_UNIT))?
+        };
+        if unit.size < unit.field.size() {
+            let message = "Flink's smallest unit is the second, as in INTERVAL '0.005' SECOND.";
+            return Err(malformed(message));
+        }
         self.advance();
         Ok(unit)
     }
 
-    /// The units after Flink's `(end - start)`, which only choose between counting months and
-    /// counting seconds.
-    pub(super) fn time_difference(
-        &mut self,
-        times: Vec<ParsedExpr>,
-        start: Span,
-    ) -> Result<ParsedExpr> {
-        let function = if self.flink_fields()?.2.counts_months() {
+    /// The qualifier after Flink's `(end - start)`, whose operands are `times`. All that it does is
+    /// choose between counting months and counting seconds.
+    pub fn time_difference(&mut self, times: Vec<ParsedExpr>, start: Span) -> Result<ParsedExpr> {
+        let counts_months = self.interval_qualifier()?.fields.counts_months();
+        let function = if counts_months {
             "minus_in_months"
         } else {
             "minus_in_seconds"
@@ -254,76 +296,72 @@ impl Parser<'_> {
         self.node(call_of(function, start), times, start)
     }
 
-    /// Flink's `INTERVAL n DAY` or `INTERVAL (n + 1) DAY`, which is so many times one unit.
-    pub(super) fn counted_interval(&mut self) -> Result<ParsedExpr> {
-        let start = self.peek().span;
-        if !self.is(1, "(")
-            && !matches!(self.ahead(1).kind, TokenKind::Word | TokenKind::QuotedName)
-        {
-            self.any_name()?;
+    /// Flink's `INTERVAL n DAY` or `INTERVAL (n + 1) DAY`, which becomes one unit times the count.
+    pub fn counted_interval(&mut self) -> Result<ParsedExpr> {
+        let start = self.here();
+        let has_count = self.is_ahead(1, "(")
+            || matches!(self.ahead(1).kind, TokenKind::Word | TokenKind::QuotedName);
+        if !has_count {
+            // INTERVAL was probably meant as a name, and this fails by saying that it is reserved.
+            self.name()?;
         }
         self.advance();
         let count = if self.at("(") {
-            self.parenthesised(Self::expression)?
+            self.parenthesized(Self::expression)?
         } else {
-            self.tighter_than(Binding::Sign)?
+            self.expression_above(Precedence::Sign)?
         };
         let unit = self.flink_unit()?;
-        let one = self.implied(
-            Value::Int(unit.size),
-            DataType::Interval(IntervalType::of(unit.field).widest()),
-        )?;
+        let data_type = DataType::Interval(IntervalType::of(unit.field).widest());
+        let one_unit = self.implied_literal(Value::Int(unit.size), data_type)?;
         self.node(
             ExprKind::Arithmetic(Arithmetic::Multiply),
-            vec![one, count],
+            vec![one_unit, count],
             start,
         )
     }
 }
 
-const HOW_TO_WRITE: &str = "An interval is a number and a unit, as in INTERVAL '10' SECOND.";
-
 fn malformed(message: &str) -> Error {
     Class::InvalidIntervalFormat.error(message)
 }
 
-/// Reads `2 hours - 30 minutes`.
-fn terms_in_words(text: &str) -> Option<Vec<Term>> {
+/// Reads the inside of a literal such as `INTERVAL '2 hours - 30 minutes'`.
+fn terms_in_words(text: &str) -> Option<Vec<IntervalTerm>> {
     let mut words = text.split_whitespace().peekable();
     words.next_if(|word| word.eq_ignore_ascii_case("interval"));
     let mut terms = Vec::new();
     while words.peek().is_some() {
         let sign = words
             .next_if(|word| matches!(*word, "+" | "-"))
-            .unwrap_or_default();
-        let term = Term {
-            amount: [sign, words.next()?].concat(),
-            unit: Unit::named(words.next()?)?,
-        };
-        term.value()?;
-        terms.push(term);
+            .unwrap_or("");
+        let amount = [sign, words.next()?].concat();
+        let unit = IntervalUnit::named(words.next()?)?;
+        terms.push(IntervalTerm { amount, unit });
     }
-    (!terms.is_empty()).then_some(terms)
+    let are_valid = terms.iter().all(|term| term.length().is_some());
+    (are_valid && !terms.is_empty()).then_some(terms)
 }
 
-/// The type reaches from the largest unit named to the smallest.
-fn sum(terms: &[Term]) -> Result<(i64, IntervalType)> {
-    let (mut total, mut fields) = (0_i128, IntervalType::of(terms[0].unit.field));
+/// Adds up at least one term. The type reaches from the largest unit named to the smallest.
+fn sum_of(terms: &[IntervalTerm]) -> Result<IntervalLiteral> {
+    let mut total: i128 = 0;
+    let mut fields = IntervalType::of(terms[0].unit.field);
     for term in terms {
-        total = total.saturating_add(term.value().ok_or_else(|| malformed(HOW_TO_WRITE))?);
-        fields = (fields.union(IntervalType::of(term.unit.field))).ok_or_else(|| {
-            malformed("An interval cannot mix years or months with days or less.")
-        })?;
+        total = total.saturating_add(term.length().ok_or_else(|| malformed(HOW_TO_WRITE))?);
+        fields = fields
+            .union(IntervalType::of(term.unit.field))
+            .ok_or_else(|| {
+                malformed("An interval cannot mix years or months with days or less.")
+            })?;
     }
-    let class = if fields.counts_months() {
-        Class::InvalidIntervalFormat
-    } else {
-        Class::IntervalArithmeticOverflow
+    let Some(length) = fields.fit(total) else {
+        let class = if fields.counts_months() {
+            Class::InvalidIntervalFormat
+        } else {
+            Class::IntervalArithmeticOverflow
+        };
+        return Err(class.error("This interval is too long."));
     };
-    Ok((
-        fields
-            .fit(total)
-            .ok_or_else(|| class.error("This interval is too long."))?,
-        fields,
-    ))
+    Ok(IntervalLiteral { length, fields })
 }

@@ -1,104 +1,103 @@
-//! The clauses of Flink's JSON functions, which become further arguments.
+//! The clauses of Flink's JSON functions, which the parser turns into further arguments:
+//!
+//! ```text
+//! JSON_VALUE(doc, '$.n' RETURNING INT DEFAULT 0 ON EMPTY ERROR ON ERROR)
+//! json_value(doc, '$.n', CAST(0 AS INT), CAST(NULL AS INT), 'ERROR ON ERROR')
+//!
+//! JSON_OBJECT(KEY 'a' VALUE x ABSENT ON NULL)
+//! json_object(FALSE, 'a', x)
+//! ```
 
-use super::Parser;
+use super::cursor::Parser;
 use crate::base::error::Result;
 use crate::data::{DataType, Value};
-use crate::sql::ast::{ExprKind, ParsedExpr};
+use crate::sql::ast::ParsedExpr;
+
+#[derive(Clone, Copy, PartialEq)]
+enum JsonContainer {
+    Array,
+    Object,
+}
 
 impl Parser<'_> {
-    /// The arguments of `function`, if it is one of those with a grammar of their own.
-    pub(super) fn json_arguments(&mut self, function: &str) -> Result<Option<Vec<ParsedExpr>>> {
-        match function.to_lowercase().as_str() {
-            "json_value" | "json_query" => self.look_up(DataType::String, Value::Null).map(Some),
-            "json_exists" => self
-                .look_up(DataType::Boolean, Value::Bool(false))
-                .map(Some),
-            "json_array" => self.members(false).map(Some),
-            "json_object" => self.members(true).map(Some),
-            _ => Ok(None),
-        }
+    /// The arguments of `function`, which is given in lower case, if it has a grammar of its own.
+    pub fn json_arguments(&mut self, function: &str) -> Result<Option<Vec<ParsedExpr>>> {
+        let args = match function {
+            "json_value" | "json_query" => self.json_lookup(Value::Null, DataType::String)?,
+            "json_exists" => self.json_lookup(Value::Bool(false), DataType::Boolean)?,
+            "json_array" => self.json_members(JsonContainer::Array)?,
+            "json_object" => self.json_members(JsonContainer::Object)?,
+            _ => return Ok(None),
+        };
+        Ok(Some(args))
     }
 
-    /// A constant that stands for the words last taken.
-    pub(super) fn implied(&self, value: Value, data_type: DataType) -> Result<ParsedExpr> {
-        self.node(
-            ExprKind::Literal(value, data_type),
-            Vec::new(),
-            self.tokens[self.position - 1].span,
-        )
-    }
-
-    /// The document and the path. After any clause also the results ON EMPTY and ON ERROR, and the
-    /// other words.
-    fn look_up(&mut self, mut returned: DataType, usual: Value) -> Result<Vec<ParsedExpr>> {
-        let mut args = vec![self.expression()?];
-        self.expect(",")?;
-        args.push(self.expression()?);
+    /// `document, path [RETURNING type] [wrapper] [result ON EMPTY] [result ON ERROR]`.
+    ///
+    /// With any clause there are three more arguments: the result ON EMPTY, the result ON ERROR,
+    /// and a string of the choices that are no values. A result that is not stated is `default`.
+    fn json_lookup(&mut self, default: Value, default_type: DataType) -> Result<Vec<ParsedExpr>> {
+        let document = self.expression()?;
+        let path = self.expression_after(",")?;
         if self.at(")") {
-            return Ok(args);
+            return Ok(vec![document, path]);
         }
-        let mut results = [
-            self.implied(usual.clone(), returned)?,
-            self.implied(usual, returned)?,
-        ];
-        if self.eat("RETURNING") {
-            returned = self.data_type()?;
+        let mut on_empty = self.implied_literal(default, default_type)?;
+        let mut on_error = on_empty.clone();
+        let returned = self
+            .optional("RETURNING", Self::data_type)?
+            .unwrap_or(default_type);
+
+        let mut choices = Vec::new();
+        if let Some(wrapper) = self.json_wrapper()? {
+            choices.push(wrapper.to_owned());
         }
-        let mut words: Vec<String> = self.wrapper()?.into_iter().map(String::from).collect();
         while !self.at(")") {
-            let result = self.result_instead()?;
+            let result = self.json_fallback()?;
             self.expect("ON")?;
-            let place = ["EMPTY", "ERROR"].iter().position(|word| self.at(word));
-            let place = place.ok_or_else(|| self.expected("EMPTY or ERROR"))?;
+            let (case, slot) = if self.eat("EMPTY") {
+                ("EMPTY", &mut on_empty)
+            } else if self.eat("ERROR") {
+                ("ERROR", &mut on_error)
+            } else {
+                return Err(self.expected("EMPTY or ERROR"));
+            };
             match result {
-                Some(result) => results[place] = result,
-                None => words.push(format!("ERROR ON {}", self.text().to_uppercase())),
+                Some(result) => *slot = result,
+                None => choices.push(format!("ERROR ON {case}")),
             }
-            self.advance();
         }
-        for result in results {
-            let start = result.span;
-            args.push(self.node(
-                ExprKind::Cast {
-                    to: returned,
-                    null_on_error: false,
-                },
-                vec![result],
-                start,
-            )?);
-        }
-        args.push(self.implied(Value::Text(words.join(", ").into()), DataType::String)?);
-        Ok(args)
+        Ok(vec![
+            document,
+            path,
+            self.cast_node(on_empty, returned)?,
+            self.cast_node(on_error, returned)?,
+            self.implied_string(&choices.join(", "))?,
+        ])
     }
 
-    /// When JSON_QUERY puts its result in an array, if ever.
-    fn wrapper(&mut self) -> Result<Option<&'static str>> {
-        let when = if self.eat("WITH CONDITIONAL") {
-            Some("CONDITIONAL")
-        } else if self.eat("WITH UNCONDITIONAL") || self.eat("WITH") {
-            Some("UNCONDITIONAL")
-        } else if self.eat("WITHOUT") {
-            None
-        } else {
+    /// `[WITH [CONDITIONAL | UNCONDITIONAL] | WITHOUT] [ARRAY] WRAPPER`. Returns when JSON_QUERY is
+    /// to put its result in an array, if ever.
+    fn json_wrapper(&mut self) -> Result<Option<&'static str>> {
+        let wrappers = [
+            ("WITH CONDITIONAL", Some("CONDITIONAL")),
+            ("WITH UNCONDITIONAL", Some("UNCONDITIONAL")),
+            ("WITH", Some("UNCONDITIONAL")),
+            ("WITHOUT", None),
+        ];
+        let Some(wrapper) = self.eat_choice(&wrappers) else {
             return Ok(None);
         };
         self.eat("ARRAY");
-        self.expect("WRAPPER").map(|()| when)
+        self.expect("WRAPPER")?;
+        Ok(wrapper)
     }
 
-    /// What stands before ON EMPTY or ON ERROR; `None` for ERROR.
-    fn result_instead(&mut self) -> Result<Option<ParsedExpr>> {
-        let empty = [("EMPTY OBJECT", "{}"), ("EMPTY ARRAY", "[]")]
-            .into_iter()
-            .find(|(words, _)| self.eat(words));
-        if let Some((_, json)) = empty {
-            self.implied(Value::Text(json.into()), DataType::String)
-                .map(Some)
-        } else if self.eat("DEFAULT")
-            || ["NULL", "TRUE", "FALSE", "UNKNOWN"]
-                .iter()
-                .any(|word| self.at(word))
-        {
+    /// The result that stands before ON EMPTY or ON ERROR, or `None` for the word ERROR.
+    fn json_fallback(&mut self) -> Result<Option<ParsedExpr>> {
+        if let Some(json) = self.eat_choice(&[("EMPTY OBJECT", "{}"), ("EMPTY ARRAY", "[]")]) {
+            self.implied_string(json).map(Some)
+        } else if self.eat("DEFAULT") || self.at_one_of("NULL TRUE FALSE UNKNOWN") {
             self.expression().map(Some)
         } else if self.eat("ERROR") {
             Ok(None)
@@ -107,29 +106,34 @@ impl Parser<'_> {
         }
     }
 
-    /// Whether NULLs are kept, then the values, each after its key if it has one.
-    fn members(&mut self, have_keys: bool) -> Result<Vec<ParsedExpr>> {
-        let member = |parser: &mut Self| {
-            let mut parts = Vec::new();
-            if have_keys {
-                let _ = !parser.is(1, "VALUE") && parser.eat("KEY");
-                parts.push(parser.expression()?);
-                if !parser.eat(":") {
-                    parser.expect("VALUE")?;
-                }
-            }
-            parts.push(parser.expression()?);
-            Ok(parts)
-        };
-        let members = if self.at(")") {
-            Vec::new()
-        } else {
-            self.comma_separated(member)?
-        };
-        let keeps_nulls = self.eat("NULL ON NULL") || (!self.eat("ABSENT ON NULL") && have_keys);
-        let flag = self.implied(Value::Bool(keeps_nulls), DataType::Boolean)?;
-        Ok(std::iter::once(flag)
-            .chain(members.into_iter().flatten())
-            .collect())
+    /// `[member, ...] [NULL ON NULL | ABSENT ON NULL]`. The first argument says whether NULLs are
+    /// kept, which by default only an object does. The members follow it.
+    fn json_members(&mut self, container: JsonContainer) -> Result<Vec<ParsedExpr>> {
+        let mut members = Vec::new();
+        if !self.at(")") {
+            members = self.comma_separated(|parser| parser.json_member(container))?;
+        }
+        let keeps_nulls = self
+            .eat_choice(&[("NULL ON NULL", true), ("ABSENT ON NULL", false)])
+            .unwrap_or(container == JsonContainer::Object);
+        let mut args = vec![self.implied_literal(Value::Bool(keeps_nulls), DataType::Boolean)?];
+        args.extend(members.into_iter().flatten());
+        Ok(args)
+    }
+
+    /// `value` in an array, and `[KEY] key VALUE value` or `key : value` in an object.
+    fn json_member(&mut self, container: JsonContainer) -> Result<Vec<ParsedExpr>> {
+        if container == JsonContainer::Array {
+            return Ok(vec![self.expression()?]);
+        }
+        // In `key VALUE x`, the first word is a column.
+        if !self.at("KEY VALUE") {
+            self.eat("KEY");
+        }
+        let key = self.expression()?;
+        if !self.eat(":") {
+            self.expect("VALUE")?;
+        }
+        Ok(vec![key, self.expression()?])
     }
 }

@@ -1,7 +1,17 @@
-//! The programs of process functions and of `CREATE AGGREGATE`: state, and blocks of SQL statements
-//! that use it.
+//! The programs of Weir's own `dataflow` notation and of its `CREATE AGGREGATE`: declarations of
+//! state, and blocks of statements that use it.
+//!
+//! ```text
+//! {
+//!   VALUE failures BIGINT DEFAULT 0;
+//!   ON ROW { IF NOT ok { ADD 1 TO failures; SET TIMER AT row_time + INTERVAL '1' MINUTE; } }
+//!   ON TIMER { EMIT person, failures; }
+//! }
+//! ```
+//!
+//! The parser takes any block in any program. The analyzer knows which of them make sense where.
 
-use super::Parser;
+use super::cursor::Parser;
 use crate::base::error::Result;
 use crate::data::DataType;
 use crate::sql::ast::{Name, Query, QueryBody, Select};
@@ -10,32 +20,46 @@ use crate::sql::boxes::{
     StateKind,
 };
 
+/// What can follow SET or DELETE to mean a timer, and the block that such a timer runs.
+const TIMERS: [(&str, Block); 2] = [
+    ("TIMER AT", Block::Timer),
+    ("PROCESSING TIMER AT", Block::ProcessingTimer),
+];
+
 impl Parser<'_> {
-    /// From after `CREATE AGGREGATE`.
-    pub(super) fn create_aggregate(&mut self) -> Result<CreateAggregate> {
-        let (name, parameters) = (self.any_name()?, self.typed_names()?);
+    /// `name (parameter type, ...) RETURNS type program`, after CREATE AGGREGATE.
+    pub fn create_aggregate(&mut self) -> Result<CreateAggregate> {
+        let name = self.name()?;
+        let parameters = self.typed_names()?;
         self.expect("RETURNS")?;
+        let returns = self.data_type()?;
+        let program = self.program()?;
         Ok(CreateAggregate {
             name,
             parameters,
-            returns: self.data_type()?,
-            program: self.program()?,
+            returns,
+            program,
         })
     }
 
+    /// `(name type, ...)`.
     fn typed_names(&mut self) -> Result<Vec<(Name, DataType)>> {
-        self.list(|parser| Ok((parser.any_name()?, parser.data_type()?)))
+        self.list(|parser| Ok((parser.name()?, parser.data_type()?)))
     }
 
-    pub(super) fn program(&mut self) -> Result<ProgramDeclaration> {
-        let (start, mut states, mut blocks) = (self.peek().span, Vec::new(), Vec::new());
+    /// `{ ... }`, with states and blocks in any order.
+    pub fn program(&mut self) -> Result<ProgramDeclaration> {
+        let start = self.here();
         self.expect("{")?;
+        let block_openings = Block::ALL.map(|(block, words)| (words, block));
+        let mut states = Vec::new();
+        let mut blocks = Vec::new();
         while !self.eat("}") {
-            let start = self.peek().span;
-            if let Some((block, _)) = Block::ALL.into_iter().find(|(_, words)| self.eat(words)) {
-                let span = self.since(start);
+            let item_start = self.here();
+            if let Some(block) = self.eat_choice(&block_openings) {
+                let opening = self.since(item_start);
                 self.eat(":");
-                blocks.push((block, span, self.commands()?));
+                blocks.push((block, opening, self.commands()?));
             } else if !self.eat(";") {
                 states.push(self.state()?);
             }
@@ -47,31 +71,37 @@ impl Parser<'_> {
         })
     }
 
+    /// `[BROADCAST]`, and then `VALUE name type [DEFAULT x]`, `LIST name (columns)` or
+    /// `MAP name (keys) [TO (columns)]`. TABLE is another word for LIST.
     fn state(&mut self) -> Result<StateDeclaration> {
         let is_broadcast = self.eat("BROADCAST");
-        let Some(word) = ["VALUE", "LIST", "TABLE", "MAP"]
-            .into_iter()
-            .find(|word| self.eat(word))
-        else {
-            return Err(self.expected(
-                "state (VALUE, LIST, TABLE or MAP), a block such as ON ROW or ITERATE, or `}`",
-            ));
-        };
-        let name = self.any_name()?;
-        if word == "VALUE" {
+        if self.eat("VALUE") {
+            let name = self.name()?;
             let columns = vec![(name.clone(), self.data_type()?)];
+            let default = self.optional_expression("DEFAULT")?;
             return Ok(StateDeclaration {
                 name,
                 kind: StateKind::Value,
                 columns,
-                default: self.clause("DEFAULT")?,
+                default,
                 is_broadcast,
             });
         }
-        let (mut columns, mut kind) = (self.typed_names()?, StateKind::List);
-        if word == "MAP" {
-            kind = StateKind::Map(columns.len());
-            columns.extend(self.after("TO", Self::typed_names)?.into_iter().flatten());
+        let is_map = self.eat("MAP");
+        if !is_map && !self.eat_any(&["LIST", "TABLE"]) {
+            let wanted =
+                "state (VALUE, LIST, TABLE or MAP), a block such as ON ROW or ITERATE, or `}`";
+            return Err(self.expected(wanted));
+        }
+        let name = self.name()?;
+        let mut columns = self.typed_names()?;
+        let kind = if is_map {
+            StateKind::Map(columns.len())
+        } else {
+            StateKind::List
+        };
+        if is_map && self.eat("TO") {
+            columns.extend(self.typed_names()?);
         }
         Ok(StateDeclaration {
             name,
@@ -82,6 +112,7 @@ impl Parser<'_> {
         })
     }
 
+    /// `{ command; command; ... }`.
     fn commands(&mut self) -> Result<Vec<ProgramStatement>> {
         self.expect("{")?;
         self.nested(|parser| {
@@ -96,85 +127,102 @@ impl Parser<'_> {
     }
 
     fn command(&mut self) -> Result<ProgramStatement> {
-        let start = self.peek().span;
-        if self.eat("IF") {
-            let (condition, then) = (self.expression()?, self.commands()?);
-            let otherwise = match self.eat("ELSE") {
-                true if self.at("IF") => vec![self.nested(Self::command)?],
-                true => self.commands()?,
-                false => Vec::new(),
-            };
-            return Ok(ProgramStatement {
-                kind: CommandKind::If(condition, [then, otherwise]),
-                span: self.since(start),
-            });
-        }
-        let command = ProgramStatement {
-            kind: self.simple_command()?,
-            span: self.since(start),
-        };
-        if self.at("}") || self.eat(";") {
-            Ok(command)
+        let start = self.here();
+        let is_if = self.eat("IF");
+        let kind = if is_if {
+            self.if_command()?
         } else {
-            Err(self.expected("`;` or `}`"))
+            self.simple_command()?
+        };
+        let span = self.since(start);
+        // An IF ends at its brace, and needs no semicolon. Neither does the last command of a
+        // block.
+        if !is_if && !self.at("}") && !self.eat(";") {
+            return Err(self.expected("`;` or `}`"));
         }
+        Ok(ProgramStatement { kind, span })
+    }
+
+    /// `condition { ... } [ELSE { ... } | ELSE IF ...]`, after IF.
+    fn if_command(&mut self) -> Result<CommandKind> {
+        let condition = self.expression()?;
+        let then = self.commands()?;
+        let otherwise = if !self.eat("ELSE") {
+            Vec::new()
+        } else if self.at("IF") {
+            vec![self.nested(Self::command)?]
+        } else {
+            self.commands()?
+        };
+        Ok(CommandKind::If(condition, [then, otherwise]))
     }
 
     fn simple_command(&mut self) -> Result<CommandKind> {
-        let timers = [
-            ("SET TIMER AT", Block::Timer, true),
-            ("DELETE TIMER AT", Block::Timer, false),
-            ("SET PROCESSING TIMER AT", Block::ProcessingTimer, true),
-            ("DELETE PROCESSING TIMER AT", Block::ProcessingTimer, false),
-        ];
-        Ok(
-            if let Some((_, fires, is_set)) = timers.into_iter().find(|(words, ..)| self.eat(words))
-            {
-                CommandKind::Timer {
-                    fires,
-                    time: self.expression()?,
-                    is_set,
-                }
-            } else if self.eat("EMIT") || self.eat("INSERT INTO RETURN") {
-                CommandKind::Emit(self.after("TO", Self::side_output)?, self.rows_to_emit()?)
-            } else if self.eat("INSERT INTO") {
-                CommandKind::Insert(self.any_name()?, self.query()?)
-            } else if self.eat("UPDATE") {
-                let table = self.any_name()?;
-                self.expect("SET")?;
-                let assignments = self.comma_separated(Self::assignment)?;
-                CommandKind::Change {
-                    table,
-                    assignments,
-                    filter: self.clause("WHERE")?,
-                }
-            } else if self.eat("DELETE FROM") {
-                CommandKind::Change {
-                    table: self.any_name()?,
-                    assignments: Vec::new(),
-                    filter: self.clause("WHERE")?,
-                }
-            } else if self.eat("SET") {
-                self.assignment()
-                    .map(|(name, value)| CommandKind::Set(name, value))?
-            } else if self.eat("ADD") {
-                let amount = self.expression()?;
-                self.expect("TO")?;
-                CommandKind::Add(self.any_name()?, amount)
-            } else {
-                return Err(
-                    self.expected("EMIT, SET, ADD, INSERT INTO, UPDATE, DELETE FROM, IF or `}`")
-                );
-            },
-        )
+        if let Some(timer) = self.timer_command()? {
+            return Ok(timer);
+        }
+        // An aggregate returns a value by inserting it into RETURN, as in the paper that it
+        // follows.
+        if self.eat_any(&["EMIT", "INSERT INTO RETURN"]) {
+            let output = self.optional("TO", Self::side_output)?;
+            Ok(CommandKind::Emit(output, self.rows_to_emit()?))
+        } else if self.eat("INSERT INTO") {
+            let table = self.name()?;
+            Ok(CommandKind::Insert(table, self.query()?))
+        } else if self.eat("UPDATE") {
+            let table = self.name()?;
+            self.expect("SET")?;
+            let assignments = self.comma_separated(Self::assignment)?;
+            let filter = self.optional_expression("WHERE")?;
+            Ok(CommandKind::Change {
+                table,
+                assignments,
+                filter,
+            })
+        } else if self.eat("DELETE FROM") {
+            let table = self.name()?;
+            let filter = self.optional_expression("WHERE")?;
+            Ok(CommandKind::Change {
+                table,
+                assignments: Vec::new(),
+                filter,
+            })
+        } else if self.eat("SET") {
+            let (state, value) = self.assignment()?;
+            Ok(CommandKind::Set(state, value))
+        } else if self.eat("ADD") {
+            let amount = self.expression()?;
+            self.expect("TO")?;
+            Ok(CommandKind::Add(self.name()?, amount))
+        } else {
+            Err(self.expected("EMIT, SET, ADD, INSERT INTO, UPDATE, DELETE FROM, IF or `}`"))
+        }
     }
 
-    /// A query, or just the values of one row.
+    /// `SET | DELETE`, and then `[PROCESSING] TIMER AT time`, if that comes next.
+    fn timer_command(&mut self) -> Result<Option<CommandKind>> {
+        let is_set = self.at("SET");
+        let verb = if is_set { "SET" } else { "DELETE" };
+        for (timer, fires) in TIMERS {
+            if self.eat(&format!("{verb} {timer}")) {
+                let time = self.expression()?;
+                return Ok(Some(CommandKind::Timer {
+                    fires,
+                    time,
+                    is_set,
+                }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// A query, or just the values of one row, which become a SELECT without FROM.
     fn rows_to_emit(&mut self) -> Result<Query> {
+        // A query in parentheses is a scalar subquery, and so the first of those values.
         if self.at_query() && !self.at("(") {
             return self.query();
         }
-        let start = self.peek().span;
+        let start = self.here();
         let select = Select {
             items: self.select_items()?,
             ..Select::default()

@@ -1,279 +1,222 @@
-//! Queries: WITH, SELECT, VALUES, set operations, ORDER BY, LIMIT and subqueries.
+//! Queries, which are the clearest example of recursive descent here. Each line of this grammar is
+//! a method:
+//!
+//! ```text
+//! query          = [WITH ...] unions [ORDER BY ...] [LIMIT n] [OFFSET n]
+//! unions         = intersections {UNION | EXCEPT intersections}
+//! intersections  = query_term {INTERSECT query_term}
+//! query_term     = select | VALUES ... | "(" query ")"
+//! select         = SELECT items [FROM ...] [WHERE ...] [GROUP BY ...] [HAVING ...] ...
+//! ```
+//!
+//! INTERSECT binds more tightly than UNION because it is one rule further down.
 
-use std::rc::Rc;
-
-use super::Parser;
-use crate::base::error::{Class, Error, Result, Span};
-use crate::base::settings::Engine;
+use super::cursor::Parser;
+use crate::base::error::{Class, Result};
 use crate::data::Direction;
-use crate::sql::ast::{
-    Alias, Comparison, ExprKind, Name, ParsedExpr, Query, QueryBody, Select, SelectItem,
-    SetOperator, SubqueryKind,
-};
+use crate::sql::ast::{Alias, Name, ParsedExpr, Query, QueryBody, Select, SelectItem, SetOperator};
+use crate::sql::keywords::is_listed;
 
 impl Parser<'_> {
     /// Whether a query starts here, behind any number of opening parentheses.
-    pub(super) fn at_query(&self) -> bool {
-        let depth = (0..).take_while(|&distance| self.is(distance, "(")).count();
-        ["SELECT", "WITH", "VALUES"]
-            .iter()
-            .any(|word| self.is(depth, word))
+    pub fn at_query(&self) -> bool {
+        is_listed(
+            "SELECT WITH VALUES",
+            self.text_ahead(self.opening_parentheses()),
+        )
     }
 
-    pub(super) fn query(&mut self) -> Result<Query> {
+    pub fn query(&mut self) -> Result<Query> {
         self.nested(|parser| {
-            let start = parser.peek().span;
-            let is_recursive = parser.engine == Engine::Spark && parser.eat("WITH RECURSIVE");
+            let start = parser.here();
+            let is_recursive = parser.is_spark() && parser.eat("WITH RECURSIVE");
             parser.refuse(&["WITH RECURSIVE"])?;
-            let with = if is_recursive || parser.eat("WITH") {
-                parser.comma_separated(Self::common_table)?
-            } else {
-                Vec::new()
-            };
-            let body = parser.set_operations(false)?;
+            let mut with = Vec::new();
+            if is_recursive || parser.eat("WITH") {
+                with = parser.comma_separated(Self::common_table_expression)?;
+            }
+            let body = parser.unions()?;
             let mut query = Query {
                 with,
                 is_recursive,
                 ..Query::of(body, start)
             };
-            parser.arrangement(&mut query)?;
-            query.limit = if parser.eat("LIMIT ALL") {
-                None
-            } else {
-                parser.clause("LIMIT")?
-            };
-            query.offset = parser.clause("OFFSET")?;
-            if parser.engine == Engine::Flink {
-                parser.fetch(&mut query)?;
-            } else if parser.at("| >") {
+            parser.ordering(&mut query)?;
+            parser.limit_and_offset(&mut query)?;
+            if !parser.is_flink() && parser.at("| >") {
                 return Err(parser.unsupported("the pipe operator `|>`"));
             }
-            Ok(Query {
-                span: parser.since(start),
-                ..query
-            })
+            query.span = parser.since(start);
+            Ok(query)
         })
     }
 
-    /// The standard's `OFFSET n ROWS FETCH FIRST n ROWS ONLY`, from after the offset.
-    fn fetch(&mut self, query: &mut Query) -> Result<()> {
-        let _ = query.offset.is_some() && (self.eat("ROWS") || self.eat("ROW"));
-        if self.eat("FETCH FIRST") || self.eat("FETCH NEXT") {
+    /// `name [(columns)] AS (query)`.
+    fn common_table_expression(&mut self) -> Result<(Alias, Query)> {
+        let alias = self.name_and_columns()?;
+        self.expect("AS")?;
+        Ok((alias, self.parenthesized(Self::query)?))
+    }
+
+    /// `ORDER BY keys`, or Spark's `[DISTRIBUTE BY keys] [SORT BY keys]`. `CLUSTER BY keys` is
+    /// short for both of those with the same keys.
+    fn ordering(&mut self, query: &mut Query) -> Result<()> {
+        if self.is_spark() {
+            if self.eat("CLUSTER BY") {
+                let keys = self.comma_separated(Self::expression)?;
+                query.order_by = keys
+                    .iter()
+                    .map(|key| (key.clone(), Direction::ASCENDING))
+                    .collect();
+                query.distribute_by = keys;
+                query.sorts_locally = true;
+                return Ok(());
+            }
+            query.distribute_by = self.optional_items("DISTRIBUTE BY", Self::expression)?;
+            query.order_by = self.optional_items("SORT BY", Self::sort_key)?;
+            query.sorts_locally = !query.order_by.is_empty();
+        }
+        if query.distribute_by.is_empty() && !query.sorts_locally {
+            query.order_by = self.optional_items("ORDER BY", Self::sort_key)?;
+        }
+        Ok(())
+    }
+
+    /// `expression [ASC | DESC] [NULLS FIRST | NULLS LAST]`. By default, NULL is the least value.
+    pub fn sort_key(&mut self) -> Result<(ParsedExpr, Direction)> {
+        let key = self.expression()?;
+        let descending = self
+            .eat_choice(&[("DESC", true), ("ASC", false)])
+            .unwrap_or(false);
+        let placements = [("NULLS FIRST", true), ("NULLS LAST", false)];
+        let nulls_first = self.eat_choice(&placements).unwrap_or(!descending);
+        Ok((
+            key,
+            Direction {
+                descending,
+                nulls_first,
+            },
+        ))
+    }
+
+    /// `[LIMIT n | LIMIT ALL] [OFFSET n]`. Flink also has the standard's
+    /// `[OFFSET n ROWS] [FETCH FIRST n ROWS ONLY]`.
+    fn limit_and_offset(&mut self, query: &mut Query) -> Result<()> {
+        if !self.eat("LIMIT ALL") {
+            query.limit = self.optional_expression("LIMIT")?;
+        }
+        query.offset = self.optional_expression("OFFSET")?;
+        if !self.is_flink() {
+            return Ok(());
+        }
+        if query.offset.is_some() {
+            self.eat_any(&["ROWS", "ROW"]);
+        }
+        if self.eat_any(&["FETCH FIRST", "FETCH NEXT"]) {
             query.limit = Some(self.expression()?);
-            let _ = self.eat("ROWS") || self.eat("ROW");
+            self.eat_any(&["ROWS", "ROW"]);
             self.expect("ONLY")?;
         }
         Ok(())
     }
 
-    /// ORDER BY, or Spark's DISTRIBUTE BY and SORT BY, which CLUSTER BY is short for.
-    fn arrangement(&mut self, query: &mut Query) -> Result<()> {
-        let spark = self.engine == Engine::Spark;
-        if spark && self.eat("CLUSTER BY") {
-            query.distribute_by = self.comma_separated(Self::expression)?;
-            query.order_by = query
-                .distribute_by
-                .iter()
-                .map(|key| (key.clone(), Direction::ASCENDING))
-                .collect();
-            query.sorts_locally = true;
-            return Ok(());
-        }
-        if spark && self.eat("DISTRIBUTE BY") {
-            query.distribute_by = self.comma_separated(Self::expression)?;
-        }
-        query.sorts_locally = spark && self.eat("SORT BY");
-        if query.sorts_locally || (query.distribute_by.is_empty() && self.eat("ORDER BY")) {
-            query.order_by = self.comma_separated(Self::sort_key)?;
-        }
-        Ok(())
+    fn unions(&mut self) -> Result<QueryBody> {
+        let operators = [
+            ("UNION", SetOperator::Union),
+            ("EXCEPT", SetOperator::Except),
+            ("MINUS", SetOperator::Except),
+        ];
+        self.set_operations(&operators, Self::intersections)
     }
 
-    pub(super) fn clause(&mut self, keyword: &str) -> Result<Option<ParsedExpr>> {
-        self.eat(keyword).then(|| self.expression()).transpose()
+    fn intersections(&mut self) -> Result<QueryBody> {
+        self.set_operations(&[("INTERSECT", SetOperator::Intersect)], Self::query_term)
     }
 
-    fn common_table(&mut self) -> Result<(Alias, Query)> {
-        let alias = self.name_and_columns()?;
-        self.expect("AS")?;
-        Ok((alias, self.parenthesised(Self::query)?))
-    }
-
-    /// INTERSECT binds more tightly than UNION and EXCEPT.
-    fn set_operations(&mut self, intersections: bool) -> Result<QueryBody> {
-        let operators: &[(&str, SetOperator)] = match intersections {
-            true => &[("INTERSECT", SetOperator::Intersect)],
-            false => &[
-                ("UNION", SetOperator::Union),
-                ("EXCEPT", SetOperator::Except),
-                ("MINUS", SetOperator::Except),
-            ],
-        };
-        let operand = |parser: &mut Self| {
-            if intersections {
-                parser.body()
-            } else {
-                parser.set_operations(true)
-            }
-        };
-        let mut body = operand(self)?;
-        loop {
-            let span = self.peek().span;
-            let Some(&(_, operator)) = operators.iter().find(|(word, _)| self.eat(word)) else {
-                return Ok(body);
-            };
+    /// `operand {operator [ALL | DISTINCT] operand}`. The loop makes them associate to the left.
+    fn set_operations(
+        &mut self,
+        operators: &[(&str, SetOperator)],
+        operand: fn(&mut Self) -> Result<QueryBody>,
+    ) -> Result<QueryBody> {
+        let mut left = operand(self)?;
+        while let Some(operator) = self.eat_choice(operators) {
+            let span = self.previous();
             self.deepen()?;
-            let all = self.eat("ALL");
-            let _ = all || self.eat("DISTINCT");
-            body = QueryBody::Set {
+            let all = self
+                .eat_choice(&[("ALL", true), ("DISTINCT", false)])
+                .unwrap_or(false);
+            let right = operand(self)?;
+            left = QueryBody::Set {
                 operator,
-                sides: Box::new([body, operand(self)?]),
+                sides: Box::new([left, right]),
                 all,
                 span,
             };
         }
+        Ok(left)
     }
 
-    pub(super) fn subquery(
-        &mut self,
-        kind: SubqueryKind,
-        args: Vec<ParsedExpr>,
-        start: Span,
-    ) -> Result<ParsedExpr> {
-        let query = Rc::new(self.parenthesised(Self::query)?);
-        self.node(ExprKind::Subquery(kind, query), args, start)
-    }
-
-    pub(super) fn in_subquery(
-        &mut self,
-        values: Vec<ParsedExpr>,
-        negated: bool,
-        start: Span,
-    ) -> Result<ParsedExpr> {
-        let test = self.subquery(SubqueryKind::In, values, start)?;
-        self.negated_if(negated, test)
-    }
-
-    /// The rest of `(first, ...) IN ...` or `(first, ...) = (...)`, which are the only uses of a
-    /// row that Weir has.
-    pub(super) fn row_test(&mut self, first: ParsedExpr, start: Span) -> Result<ParsedExpr> {
-        self.expect(",")?;
-        let values = [vec![first], self.comma_separated(Self::expression)?].concat();
-        self.expect(")")?;
-        let negated = self.eat("NOT") || self.at("<>") || self.at("!=");
-        let is_list = self.eat("IN");
-        let rows = if is_list && self.at_query() {
-            return self.in_subquery(values, negated, start);
-        } else if is_list {
-            self.list(|parser| parser.list(Self::expression))?
-        } else if (self.at("= (")
-            || (self.engine == Engine::Spark && (self.at("<> (") || self.at("!= ("))))
-            && !self.is(2, "SELECT")
-        {
-            self.advance();
-            vec![self.list(Self::expression)?]
-        } else {
-            return Err(Error::unsupported("rows as values").at(self.since(start)));
-        };
-        // Within Spark's structs, NULL equals NULL.
-        let equal = if self.engine == Engine::Spark {
-            Comparison::NullSafeEqual
-        } else {
-            Comparison::Equal
-        };
-        let same = |(a, b): (&ParsedExpr, ParsedExpr)| {
-            self.node(ExprKind::CompareFields(equal), vec![a.clone(), b], start)
-        };
-        let same_row = |row: Vec<ParsedExpr>| match row.len() == values.len() {
-            true => self.node(
-                ExprKind::And,
-                values.iter().zip(row).map(same).collect::<Result<_>>()?,
-                start,
-            ),
-            false => {
-                Err(Class::DatatypeMismatch.at(self.since(start), "These rows differ in length."))
-            }
-        };
-        self.negated_if(
-            negated,
-            self.node(
-                ExprKind::Or,
-                rows.into_iter().map(same_row).collect::<Result<_>>()?,
-                start,
-            )?,
-        )
-    }
-
-    fn body(&mut self) -> Result<QueryBody> {
-        if self.eat("SELECT") {
+    fn query_term(&mut self) -> Result<QueryBody> {
+        if self.at("SELECT") {
             Ok(QueryBody::Select(Box::new(self.select()?)))
         } else if self.at("VALUES") {
             self.values()
         } else if self.at("(") {
             Ok(QueryBody::Nested(Box::new(
-                self.parenthesised(Self::query)?,
+                self.parenthesized(Self::query)?,
             )))
         } else {
             Err(self.expected("SELECT"))
         }
     }
 
-    pub(super) fn values(&mut self) -> Result<QueryBody> {
+    /// `VALUES row, ...`, where a row of one value needs no parentheses.
+    pub fn values(&mut self) -> Result<QueryBody> {
         self.expect("VALUES")?;
-        let row = |parser: &mut Self| match parser.at("(") {
-            true => parser.list(Self::expression),
-            false => Ok(vec![parser.expression()?]),
-        };
-        self.comma_separated(row).map(QueryBody::Values)
+        let rows = self.comma_separated(|parser| parser.one_or_list(Self::expression))?;
+        Ok(QueryBody::Values(rows))
     }
 
     fn select(&mut self) -> Result<Select> {
+        self.expect("SELECT")?;
         let hints = self.hints()?;
-        let distinct = self.eat("DISTINCT");
-        let _ = distinct || self.eat("ALL");
+        let distinct = self
+            .eat_choice(&[("DISTINCT", true), ("ALL", false)])
+            .unwrap_or(false);
         let items = self.select_items()?;
-        let from = self.eat("FROM").then(|| self.joined_tables()).transpose()?;
-        let filter = self.clause("WHERE")?;
-        let mut group_by = Vec::new();
-        let grouping_sets = if self.eat("GROUP BY") {
-            self.group_by(&mut group_by)?
-        } else {
-            None
-        };
-        let having = self.clause("HAVING")?;
-        let windows = if self.eat("WINDOW") {
-            self.comma_separated(Self::named_window)?
-        } else {
-            Vec::new()
-        };
-        let qualify = self.clause("QUALIFY")?;
+        let from = self.optional("FROM", Self::joined_tables)?;
+        let filter = self.optional_expression("WHERE")?;
+        let grouping = self
+            .optional("GROUP BY", Self::group_by)?
+            .unwrap_or_default();
+        let having = self.optional_expression("HAVING")?;
+        let windows = self.optional_items("WINDOW", Self::named_window)?;
+        let qualify = self.optional_expression("QUALIFY")?;
         Ok(Select {
             hints,
             distinct,
             items,
             from,
             filter,
-            group_by,
-            grouping_sets,
+            group_by: grouping.keys,
+            grouping_sets: grouping.sets,
             having,
             windows,
             qualify,
         })
     }
 
-    pub(super) fn select_items(&mut self) -> Result<Vec<SelectItem>> {
+    pub fn select_items(&mut self) -> Result<Vec<SelectItem>> {
         self.comma_separated(Self::select_item)
     }
 
+    /// `[table.]* | expression [[AS] alias]`.
     fn select_item(&mut self) -> Result<SelectItem> {
-        let start = self.peek().span;
-        if self.engine == Engine::Spark
-            && self.at("FROM")
-            && self.tokens[self.position - 1].span.of(self.sql) == ","
-        {
-            return Err(
-                Class::TrailingCommaInSelect.at(start, "There is a comma too many before FROM.")
-            );
+        let start = self.here();
+        if self.is_spark() && self.at("FROM") && self.previous().of(self.sql) == "," {
+            let message = "There is a comma too many before FROM.";
+            return Err(Class::TrailingCommaInSelect.at(start, message));
         }
         if self.at_star() {
             let (table, except) = self.star()?;
@@ -283,54 +226,46 @@ impl Parser<'_> {
                 span: self.since(start),
             });
         }
-        // A call without parentheses names its column, as a column would.
-        let word = self.at_bare_call().then(|| Name {
-            text: self.text().into(),
-            span: start,
-        });
+
+        let starts_with_bare_call = self.at_bare_call();
         let expr = self.expression()?;
-        if self.engine == Engine::Spark && self.at("AS (") {
+        if self.is_spark() && self.at("AS (") {
             return Err(self.unsupported("functions that give several columns"));
         }
-        let alias = self.column_alias()?.or(word.filter(|_| expr.span == start));
+        let mut alias = self.column_alias()?;
+        // A call without parentheses names its column, as a column would.
+        if alias.is_none() && starts_with_bare_call && expr.span == start {
+            alias = Some(Name::written_at(start, start.of(self.sql)));
+        }
         Ok(SelectItem::Expr { expr, alias })
     }
 
-    pub(super) fn at_star(&self) -> bool {
-        self.at("*") || (self.is(1, ".") && self.is(2, "*"))
+    pub fn at_star(&self) -> bool {
+        self.at("*") || (self.is_ahead(1, ".") && self.is_ahead(2, "*"))
     }
 
-    /// The table before a star, and the columns that it leaves out.
-    pub(super) fn star(&mut self) -> Result<(Option<Name>, Vec<Name>)> {
-        let qualified = !self.at("*");
-        let table = qualified.then(|| self.any_name()).transpose()?;
-        self.position += if qualified { 2 } else { 1 };
-        let excepts = self.engine == Engine::Spark && self.at("EXCEPT (") && !self.is(2, "SELECT");
-        let except = if excepts && self.eat("EXCEPT") {
-            self.list(Self::any_name)?
-        } else {
-            Vec::new()
-        };
+    /// `[table.]* [EXCEPT (columns)]`. Returns the table, and the columns to leave out.
+    pub fn star(&mut self) -> Result<(Option<Name>, Vec<Name>)> {
+        let mut table = None;
+        if !self.eat("*") {
+            table = Some(self.name()?);
+            self.expect(". *")?;
+        }
+        // `SELECT * EXCEPT (SELECT ...)` is a set operation instead.
+        let mut except = Vec::new();
+        if self.is_spark() && self.at("EXCEPT (") && !self.is_ahead(2, "SELECT") {
+            self.advance();
+            except = self.list(Self::name)?;
+        }
         Ok((table, except))
     }
 
-    pub(super) fn column_alias(&mut self) -> Result<Option<Name>> {
-        (self.eat("AS") || self.at_name())
-            .then(|| self.any_name())
-            .transpose()
-    }
-
-    pub(super) fn sort_key(&mut self) -> Result<(ParsedExpr, Direction)> {
-        let key = self.expression()?;
-        let descending = self.eat("DESC");
-        let _ = descending || self.eat("ASC");
-        let nulls_first = self.eat("NULLS FIRST") || (!self.eat("NULLS LAST") && !descending);
-        Ok((
-            key,
-            Direction {
-                descending,
-                nulls_first,
-            },
-        ))
+    /// `[[AS] name]`.
+    pub fn column_alias(&mut self) -> Result<Option<Name>> {
+        if self.eat("AS") || self.at_name() {
+            self.name().map(Some)
+        } else {
+            Ok(None)
+        }
     }
 }

@@ -1,48 +1,47 @@
-//! The inside of MATCH_RECOGNIZE.
+//! The inside of Flink's MATCH_RECOGNIZE, which finds runs of rows that fit a pattern:
+//!
+//! ```text
+//! PARTITION BY symbol ORDER BY ts
+//! MEASURES A.price AS top, LAST(B.price) AS bottom
+//! AFTER MATCH SKIP PAST LAST ROW
+//! PATTERN (A B+ C) WITHIN INTERVAL '1' HOUR
+//! DEFINE B AS B.price < A.price, C AS C.price >= A.price
+//! ```
+//!
+//! The standard's patterns are full regular expressions. Flink's are only sequences of variables,
+//! each with a quantifier, and what Flink lacks is rejected here as it would be there.
 
-use super::Parser;
+use super::cursor::Parser;
 use crate::base::error::{Class, Result};
 use crate::sql::ast::{MatchRecognizeClause, Name, Quantifier, Skip};
 
 impl Parser<'_> {
-    pub(super) fn recognize(&mut self) -> Result<MatchRecognizeClause> {
-        let partition_by = if self.eat("PARTITION BY") {
-            self.comma_separated(Self::expression)?
-        } else {
-            Vec::new()
-        };
+    pub fn match_recognize(&mut self) -> Result<MatchRecognizeClause> {
+        let partition_by = self.optional_items("PARTITION BY", Self::expression)?;
         self.expect("ORDER BY")?;
         let order_by = self.comma_separated(Self::sort_key)?;
-        let measure = |parser: &mut Self| {
+        let measures = self.optional_items("MEASURES", |parser| {
             let value = parser.expression()?;
             parser.expect("AS")?;
-            Ok((value, parser.any_name()?))
-        };
-        let measures = if self.eat("MEASURES") {
-            self.comma_separated(measure)?
-        } else {
-            Vec::new()
-        };
-        self.not_in_flink("ALL ROWS", "Flink gives only ONE ROW PER MATCH.")?;
+            Ok((value, parser.name()?))
+        })?;
+        self.reject(&["ALL ROWS"], "Flink gives only ONE ROW PER MATCH.")?;
         self.eat("ONE ROW PER MATCH");
-        let skip = if self.eat("AFTER MATCH SKIP") {
-            self.skip()?
-        } else {
-            Skip::ToNextRow
-        };
+        let skip = self
+            .optional("AFTER MATCH SKIP", Self::skip)?
+            .unwrap_or(Skip::ToNextRow);
 
         self.expect("PATTERN (")?;
-        let mut pattern = vec![self.term()?];
+        let mut pattern = vec![self.pattern_term()?];
         while !self.eat(")") {
-            pattern.push(self.term()?);
+            pattern.push(self.pattern_term()?);
         }
-        let within = self.eat("WITHIN").then(|| self.expression()).transpose()?;
-        self.not_in_flink("SUBSET", "Flink's patterns have no SUBSET.")?;
+        let within = self.optional_expression("WITHIN")?;
+        self.reject(&["SUBSET"], "Flink's patterns have no SUBSET.")?;
         self.expect("DEFINE")?;
         let definitions = self.comma_separated(|parser| {
-            let variable = parser.any_name()?;
-            parser.expect("AS")?;
-            Ok((variable, parser.expression()?))
+            let variable = parser.name()?;
+            Ok((variable, parser.expression_after("AS")?))
         })?;
         Ok(MatchRecognizeClause {
             partition_by,
@@ -55,68 +54,68 @@ impl Parser<'_> {
         })
     }
 
-    fn not_in_flink(&self, opening: &str, reason: &str) -> Result<()> {
-        if self.at(opening) {
-            Err(Class::WeirInvalidQuery.at(self.peek().span, reason))
-        } else {
-            Ok(())
-        }
-    }
-
+    /// Where to resume, after AFTER MATCH SKIP.
     fn skip(&mut self) -> Result<Skip<Name>> {
-        Ok(if self.eat("PAST LAST ROW") {
-            Skip::PastLastRow
+        if self.eat("PAST LAST ROW") {
+            Ok(Skip::PastLastRow)
         } else if self.eat("TO NEXT ROW") {
-            Skip::ToNextRow
+            Ok(Skip::ToNextRow)
         } else if self.eat("TO FIRST") {
-            Skip::ToFirst(self.any_name()?)
-        } else if self.eat("TO LAST") || self.eat("TO") {
-            Skip::ToLast(self.any_name()?)
+            Ok(Skip::ToFirst(self.name()?))
+        } else if self.eat_any(&["TO LAST", "TO"]) {
+            Ok(Skip::ToLast(self.name()?))
         } else {
-            return Err(self.expected("PAST LAST ROW, TO NEXT ROW, TO FIRST or TO LAST"));
-        })
+            Err(self.expected("PAST LAST ROW, TO NEXT ROW, TO FIRST or TO LAST"))
+        }
     }
 
-    fn term(&mut self) -> Result<(Name, Quantifier)> {
-        for opening in ["(", "|", "^", "$", "{", "PERMUTE"] {
-            self.not_in_flink(
-                opening,
-                "Flink's patterns are plain sequences: no groups, alternatives or anchors.",
-            )?;
-        }
-        let variable = self.any_name()?;
-        let symbols = [("*", (0, None)), ("+", (1, None)), ("?", (0, Some(1)))];
-        let (least, most) = match symbols.into_iter().find(|(symbol, _)| self.eat(symbol)) {
-            Some((_, range)) => range,
+    /// `variable [* | + | ? | {n,m}] [?]`.
+    fn pattern_term(&mut self) -> Result<(Name, Quantifier)> {
+        self.reject(
+            &["(", "|", "^", "$", "{", "PERMUTE"],
+            "Flink's patterns are plain sequences: no groups, alternatives or anchors.",
+        )?;
+        let variable = self.name()?;
+        let symbols = [
+            ("*", between(0, None)),
+            ("+", between(1, None)),
+            ("?", between(0, Some(1))),
+        ];
+        let mut quantifier = match self.eat_choice(&symbols) {
+            Some(quantifier) => quantifier,
             None if self.eat("{") => self.repetitions()?,
-            None => (1, Some(1)),
+            None => between(1, Some(1)),
         };
-        Ok((
-            variable,
-            Quantifier {
-                least,
-                most,
-                is_reluctant: self.eat("?"),
-            },
-        ))
+        quantifier.is_reluctant = self.eat("?");
+        Ok((variable, quantifier))
     }
 
-    /// The rest of `{n}`, `{n,}`, `{,m}` or `{n,m}`.
-    fn repetitions(&mut self) -> Result<(u32, Option<u32>)> {
-        let number = |parser: &mut Self| {
-            parser
-                .text()
-                .parse::<u32>()
-                .ok()
-                .inspect(|_| parser.position += 1)
+    /// The rest of `{n}`, `{n,}`, `{,m}` or `{n,m}`, after the brace.
+    fn repetitions(&mut self) -> Result<Quantifier> {
+        let start = self.here();
+        let least = self.small_number().ok();
+        let most = if self.eat(",") {
+            self.small_number().ok()
+        } else {
+            least
         };
-        let (start, least) = (self.peek().span, number(self));
-        let most = if self.eat(",") { number(self) } else { least };
         self.expect("}")?;
-        if least.or(most).is_none() || most.is_some_and(|most| most < least.unwrap_or(0).max(1)) {
-            return Err(Class::WeirInvalidQuery
-                .at(self.since(start), "No number of rows fits this quantifier."));
+        let is_satisfiable = match most {
+            Some(most) => most >= 1 && most >= least.unwrap_or(0),
+            None => least.is_some(),
+        };
+        if !is_satisfiable {
+            let message = "No number of rows fits this quantifier.";
+            return Err(Class::WeirInvalidQuery.at(self.since(start), message));
         }
-        Ok((least.unwrap_or(0), most))
+        Ok(between(least.unwrap_or(0), most))
+    }
+}
+
+fn between(least: u32, most: Option<u32>) -> Quantifier {
+    Quantifier {
+        least,
+        most,
+        is_reluctant: false,
     }
 }

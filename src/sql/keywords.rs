@@ -1,7 +1,40 @@
-//! The words that Flink takes as a name only in backticks: each keyword of its parser that fails as
-//! an alias.
+//! Which words are keywords, for the parser and for the editor.
+//!
+//! SQL has too many keywords to forbid them all as names, and the two engines draw the line very
+//! differently. Spark, by default, takes nearly any word as a name. Flink reserves hundreds, such
+//! as `value`, `user` and `year`, which then need backticks. Weir follows each, so that a script
+//! that runs here also runs there.
+//!
+//! Each list is one string, with a space between words.
 
-const RESERVED: &str = "ABS ALL ALLOCATE ALLOW ALTER AND ANY ARE ARRAY ARRAY_CONCAT_AGG ARRAY_MAX_CARDINALITY AS \
+use crate::base::settings::Engine;
+
+/// The words that end an expression or a table, and so cannot be an alias without AS.
+const CLAUSE_WORDS: &str = "\
+    AND ANTI AS BETWEEN CLUSTER CROSS DISTRIBUTE ELSE END EXCEPT FETCH FOR FROM FULL GROUP HAVING \
+                            IN INNER INTERSECT IS JOIN LATERAL LEFT LIKE LIMIT MATCH_RECOGNIZE \
+                            MINUS NATURAL NOT OFFSET ON OR ORDER PIVOT QUALIFY RIGHT SELECT SEMI \
+                            SORT TABLESAMPLE THEN UNION UNPIVOT USING WHEN WHERE WINDOW WITH";
+
+/// The other words that the editor colours and completes.
+const OTHER_KEYWORDS: &str = "\
+    ALL ANALYZE ASC BY CASE CAST CREATE DAY DESC DESCRIPTOR DISTINCT EXISTS FALSE FILTER HOUR \
+                              INTERVAL MINUTE NULL OPTIONS OUTER REPLACE SECOND SET TABLE TEMP \
+                              TEMPORARY TRUE TUMBLE VALUES VIEW WATERMARK";
+
+/// The words of Weir's own `dataflow` notation. Many make good names too, so they are coloured only
+/// in capitals.
+const DATAFLOW_WORDS: &str = "\
+    ACCUMULATING ADD AGGREGATE ALLOWED AT BATCH BATCHES BROADCAST CHECKPOINT COMPONENTS COUNTER \
+                              DEFAULT DELETE DISCARDING EARLY EMIT EVERY FEEDBACK FLAT GLOBAL IF \
+                              INITIALIZE INSERT INTO ITERATE ITERATION KEY LAST LATE LATENESS \
+                              LIST LOOP MAP MATCHED MERGE PROCESS PROCESSING REDUCE RETRACTING \
+                              RETURN RETURNS ROW ROWS SPANNER SPLIT STATE STRETCH TERMINATE \
+                              TIMEOUT TIMER TO TRIGGER UPDATE UPSERT VALUE";
+
+/// Each keyword of Flink's parser that fails as an alias.
+const RESERVED_IN_FLINK: &str = "\
+    ABS ALL ALLOCATE ALLOW ALTER AND ANY ARE ARRAY ARRAY_CONCAT_AGG ARRAY_MAX_CARDINALITY AS \
      ASENSITIVE ASYMMETRIC AT ATOMIC AUTHORIZATION AVG BEGIN BEGIN_FRAME BEGIN_PARTITION BETWEEN \
      BIGINT BINARY BIT BITMAP BLOB BOOLEAN BOTH BUCKETS BY BYTES CALL CALLED CARDINALITY CASCADED \
      CASE CAST CATALOGS CEIL CEILING CHAR CHARACTER CHARACTER_LENGTH CHAR_LENGTH CHECK CLASSIFIER \
@@ -43,6 +76,35 @@ const RESERVED: &str = "ABS ALL ALLOCATE ALLOW ALTER AND ANY ARE ARRAY ARRAY_CON
      VIEWS WATERMARK WATERMARKS WEDNESDAY WEEKS WHEN WHENEVER WHERE WIDTH_BUCKET WINDOW WITH \
      WITHIN WITHOUT YEAR";
 
-pub fn in_flink(word: &str) -> bool {
-    super::listed(RESERVED, word)
+/// Whether `word` is in a list, in any case.
+pub(super) fn is_listed(list: &str, word: &str) -> bool {
+    list.split(' ')
+        .any(|listed| listed.eq_ignore_ascii_case(word))
+}
+
+pub(super) fn is_clause_word(word: &str) -> bool {
+    is_listed(CLAUSE_WORDS, word)
+}
+
+pub(super) fn is_reserved_in_flink(word: &str) -> bool {
+    is_listed(RESERVED_IN_FLINK, word)
+}
+
+fn is_sql_keyword(word: &str) -> bool {
+    is_clause_word(word) || is_listed(OTHER_KEYWORDS, word)
+}
+
+/// The keywords that the editor offers to complete.
+pub fn keywords() -> impl Iterator<Item = &'static str> {
+    CLAUSE_WORDS.split(' ').chain(OTHER_KEYWORDS.split(' '))
+}
+
+/// Whether the editor colours this word.
+pub fn is_keyword(word: &str) -> bool {
+    is_sql_keyword(word) || DATAFLOW_WORDS.split(' ').any(|capitals| capitals == word)
+}
+
+/// Whether this word needs backticks to be safe as a name.
+pub fn is_reserved(word: &str, engine: Engine) -> bool {
+    is_sql_keyword(word) || (engine == Engine::Flink && is_reserved_in_flink(word))
 }
