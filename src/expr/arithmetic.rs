@@ -1,12 +1,28 @@
-//! Arithmetic on integers, floats and decimals, with each dialect's way of overflowing.
+//! The exact rules of arithmetic on integers, floats and decimals, one row at a time.
+//!
+//! The dialects agree on ordinary values, and differ at the edges:
+//!
+//! |                              | Spark, ANSI mode | Spark, legacy mode | Flink           |
+//! |------------------------------|------------------|--------------------|-----------------|
+//! | An integer overflows         | fails            | wraps around       | wraps around    |
+//! | A decimal overflows          | fails            | NULL               | NULL            |
+//! | An exact number divided by 0 | fails            | NULL               | fails           |
+//! | A float divided by 0         | fails            | NULL               | infinity or NaN |
+//!
+//! A decimal is an integer of up to 38 digits, and its type says where the point is. Intermediate
+//! results have 256 bits, so each operation is exact until it is rounded once to the result's type.
+//!
+//! The counterparts are the subclasses of Spark's `BinaryArithmetic`.
 
 use ethnum::I256;
 
+use super::operand::{Operand, digits_of_one, scale_of};
 use super::{Arithmetic, kernels, time_arithmetic};
 use crate::base::error::{Class, Error, Result};
 use crate::data::decimal::{DecimalType, POWERS_OF_TEN};
-use crate::data::{Cell, Column, DataType, Dialect, datetime};
+use crate::data::{Cell, Column, DataType, Dialect};
 
+/// Applies `operator` to two columns, by a kernel if one will take them.
 pub fn apply(
     dialect: Dialect,
     operator: Arithmetic,
@@ -19,18 +35,13 @@ pub fn apply(
     }
     let mut column = Column::new(result);
     for (a, b) in left.cells().zip(right.cells()) {
-        column.push(
-            match scalar(
-                dialect,
-                operator,
-                (a, left.data_type()),
-                (b, right.data_type()),
-                result,
-            ) {
-                Err(error) if dialect.forgives(&error) => Cell::Null,
-                outcome => outcome?,
-            },
-        );
+        let a = Operand::new(a, left.data_type());
+        let b = Operand::new(b, right.data_type());
+        match scalar(dialect, operator, a, b, result) {
+            Ok(value) => column.push(value),
+            Err(error) if dialect.forgives(&error) => column.push(Cell::Null),
+            Err(error) => return Err(error),
+        }
     }
     Ok(column)
 }
@@ -38,69 +49,61 @@ pub fn apply(
 pub fn negate(dialect: Dialect, column: &Column) -> Result<Column> {
     let mut results = Column::new(column.data_type());
     for cell in column.cells() {
-        results.push(negated(dialect, cell, column.data_type())?);
+        results.push(negate_value(dialect, cell, column.data_type())?);
     }
     Ok(results)
 }
 
-pub fn negated(dialect: Dialect, cell: Cell<'_>, data_type: DataType) -> Result<Cell<'static>> {
+pub fn negate_value(
+    dialect: Dialect,
+    cell: Cell<'_>,
+    data_type: DataType,
+) -> Result<Cell<'static>> {
     match cell {
         Cell::Float(value) => Ok(Cell::Float(-value)),
         Cell::Decimal(value) => Ok(Cell::Decimal(-value)),
-        _ => scalar(
-            dialect,
-            Arithmetic::Subtract,
-            (Cell::Int(0), data_type),
-            (cell, data_type),
-            data_type,
-        ),
+        // The least integer has no opposite, so this has to overflow as a subtraction does.
+        _ => {
+            let zero = Operand::new(Cell::Int(0), data_type);
+            let value = Operand::new(cell, data_type);
+            scalar(dialect, Arithmetic::Subtract, zero, value, data_type)
+        }
     }
 }
 
-/// One operation on two values, each with its type.
+/// One operation on two values.
 pub fn scalar(
     dialect: Dialect,
     operator: Arithmetic,
-    (a, a_type): (Cell<'_>, DataType),
-    (b, b_type): (Cell<'_>, DataType),
+    left: Operand<'_>,
+    right: Operand<'_>,
     result: DataType,
 ) -> Result<Cell<'static>> {
-    let scale = |data_type: DataType| data_type.as_decimal().map_or(0, |decimal| decimal.scale);
-    Ok(match (a, b, result) {
+    // `div` of two intervals is a plain division of their lengths.
+    let is_of_time =
+        || result.is_interval() || (right.data_type.is_interval() && !result.is_numeric());
+    Ok(match (left.cell, right.cell, result) {
         (Cell::Null, ..) | (_, Cell::Null, _) => Cell::Null,
-        (Cell::Int(a), ..)
-            if result.is_interval() || (b_type.is_interval() && !result.is_numeric()) =>
-        {
-            Cell::Int(time_arithmetic::apply(
-                dialect,
-                operator,
-                (a, a_type),
-                (b, b_type),
-                result,
-            )?)
-        }
-        (.., DataType::Decimal(result)) => decimal(
-            dialect,
-            operator,
-            (a.unscaled(), scale(a_type)),
-            (b.unscaled(), scale(b_type)),
-            result,
-        )?,
-        (Cell::Decimal(a), Cell::Decimal(b), _) => {
-            Cell::Int(whole_quotient((a, scale(a_type)), (b, scale(b_type)))?)
-        }
+        (Cell::Int(_), ..) if is_of_time() => Cell::Int(time_arithmetic::apply(
+            dialect, operator, left, right, result,
+        )?),
+        (.., DataType::Decimal(result)) => decimal(dialect, operator, left, right, result)?,
+        // Only `div` takes decimals and returns something else.
+        (Cell::Decimal(_), Cell::Decimal(_), _) => Cell::Int(whole_quotient(left, right)?),
         (Cell::Float(a), Cell::Float(b), _) => {
             Cell::Float(result.narrow(float(dialect, operator, a, b)?))
         }
-        _ => Cell::Int(within_calendar(
-            integer(dialect, operator, a.int(), b.int(), result)?,
-            result,
-        )?),
+        (a, b, _) => {
+            // A date plus a number of days comes this way too.
+            let value = integer(dialect, operator, a.int(), b.int(), result)?;
+            Cell::Int(time_arithmetic::within_calendar(value, result)?)
+        }
     })
 }
 
+/// Integers of every width are computed as longs, and then wrapped to the width of `result`.
 #[inline]
-pub fn integer(
+fn integer(
     dialect: Dialect,
     operator: Arithmetic,
     a: i64,
@@ -117,9 +120,9 @@ pub fn integer(
     };
     let wrapped = result.wrap(value);
     if (overflowed || wrapped != value) && dialect.fails_on_overflow() {
+        let symbol = operator.symbol();
         let message = format!(
-            "{a} {} {b} does not fit a {}.",
-            operator.symbol(),
+            "{a} {symbol} {b} does not fit a {}.",
             dialect.sql_type(result)
         );
         return Err(Class::ArithmeticOverflow.error(message));
@@ -138,65 +141,64 @@ fn float(dialect: Dialect, operator: Arithmetic, a: f64, b: f64) -> Result<f64> 
     })
 }
 
+/// An operation whose result is a decimal. Each operand is a decimal or an integer.
 fn decimal(
     dialect: Dialect,
     operator: Arithmetic,
-    a: (i128, u8),
-    b: (i128, u8),
+    left: Operand<'_>,
+    right: Operand<'_>,
     result: DecimalType,
 ) -> Result<Cell<'static>> {
-    let scale = a.1.max(b.1);
-    let aligned = |(unscaled, own_scale): (i128, u8)| match scale - own_scale {
-        0 => I256::new(unscaled),
-        places => I256::new(unscaled) * POWERS_OF_TEN[usize::from(places)],
+    let a = left.cell.unscaled();
+    let b = right.cell.unscaled();
+    let a_scale = scale_of(left.data_type);
+    let b_scale = scale_of(right.data_type);
+
+    // A sum lines up the points first: 1.5 + 0.25 is 150 + 25 at a scale of 2.
+    let scale = a_scale.max(b_scale);
+    let aligned = |digits: i128, own_scale: u8| match scale - own_scale {
+        0 => I256::new(digits),
+        places => I256::new(digits) * POWERS_OF_TEN[usize::from(places)],
     };
     let value = match operator {
-        Arithmetic::Add => result.fit(aligned(a) + aligned(b), scale.into()),
-        Arithmetic::Subtract => result.fit(aligned(a) - aligned(b), scale.into()),
-        Arithmetic::Multiply => result.fit(I256::new(a.0) * I256::new(b.0), (a.1 + b.1).into()),
-        _ if b.0 == 0 => return Err(by_zero(operator)),
-        Arithmetic::Remainder => result.fit(aligned(a) % aligned(b), scale.into()),
-        Arithmetic::Divide | Arithmetic::IntegerDivide => result.divide(a, b),
+        Arithmetic::Add => result.fit(aligned(a, a_scale) + aligned(b, b_scale), scale.into()),
+        Arithmetic::Subtract => result.fit(aligned(a, a_scale) - aligned(b, b_scale), scale.into()),
+        Arithmetic::Multiply => result.fit(I256::new(a) * I256::new(b), (a_scale + b_scale).into()),
+        _ if b == 0 => return Err(by_zero(operator)),
+        Arithmetic::Remainder => {
+            result.fit(aligned(a, a_scale) % aligned(b, b_scale), scale.into())
+        }
+        Arithmetic::Divide | Arithmetic::IntegerDivide => result.divide((a, a_scale), (b, b_scale)),
     };
     decimal_or_overflow(dialect, value, result)
 }
 
-/// `div` of two decimals, each with its scale.
-fn whole_quotient(a: (i128, u8), b: (i128, u8)) -> Result<i64> {
-    let widened = |digits: i128, places: u8| I256::new(digits) * I256::new(10).pow(places.into());
-    let quotient = widened(a.0, b.1)
-        .checked_div(widened(b.0, a.1))
-        .ok_or_else(|| by_zero(Arithmetic::IntegerDivide))?;
+/// `div` of two decimals. Multiplying each by the other's unit brings both to one scale.
+fn whole_quotient(left: Operand<'_>, right: Operand<'_>) -> Result<i64> {
+    let dividend = I256::new(left.cell.unscaled()) * digits_of_one(right.data_type);
+    let divisor = I256::new(right.cell.unscaled()) * digits_of_one(left.data_type);
+    let Some(quotient) = dividend.checked_div(divisor) else {
+        return Err(by_zero(Arithmetic::IntegerDivide));
+    };
     i64::try_from(quotient)
         .map_err(|_| Class::ArithmeticOverflow.error(format!("{quotient} does not fit a BIGINT.")))
 }
 
-/// The value, or what the dialect does with a decimal that did not fit.
+/// The decimal with these digits. `None` stands for one that did not fit `target`, and becomes an
+/// error or a NULL as the dialect says.
 pub fn decimal_or_overflow(
     dialect: Dialect,
-    value: Option<i128>,
+    digits: Option<i128>,
     target: DecimalType,
 ) -> Result<Cell<'static>> {
-    match value {
-        Some(value) => Ok(Cell::Decimal(value)),
-        None if dialect.fails_on_overflow() => Err(Class::NumericValueOutOfRange.error(format!(
-            "The value has too many digits for a {}.",
-            dialect.sql_type(DataType::Decimal(target))
-        ))),
+    match digits {
+        Some(digits) => Ok(Cell::Decimal(digits)),
+        None if dialect.fails_on_overflow() => {
+            let target = dialect.sql_type(DataType::Decimal(target));
+            let message = format!("The value has too many digits for a {target}.");
+            Err(Class::NumericValueOutOfRange.error(message))
+        }
         None => Ok(Cell::Null),
-    }
-}
-
-/// Refuses a date or a timestamp outside the years 1 to 9999.
-pub fn within_calendar(value: i64, data_type: DataType) -> Result<i64> {
-    let fits = match data_type {
-        DataType::Date => datetime::days_in_range(value),
-        _ => !data_type.is_timestamp() || datetime::micros_in_range(value),
-    };
-    if fits {
-        Ok(value)
-    } else {
-        Err(datetime::beyond_calendar())
     }
 }
 

@@ -3,7 +3,7 @@
 //! Such a column holds every value padded with spaces to n characters. So that `code = 'ab'` still
 //! finds its row, Spark pads the shorter side of the comparison too. It does so only where a plain
 //! column meets a constant or another such column: any expression over the column is an ordinary
-//! string.
+//! string. The counterpart is Spark's rule `ApplyCharTypePadding`.
 
 use std::rc::Rc;
 
@@ -13,31 +13,33 @@ use crate::data::{DataType, Dialect, Length, Value};
 
 /// The operands of a comparison, padded to one length if Spark would pad them.
 pub fn for_comparison(dialect: Dialect, operands: Vec<Expr>) -> Result<Vec<Expr>> {
-    if !dialect.is_spark()
-        || operands
-            .iter()
-            .all(|operand| declared_length(operand).is_none())
-    {
+    let has_char_column = operands
+        .iter()
+        .any(|operand| declared_length(operand).is_some());
+    if !dialect.is_spark() || !has_char_column {
         return Ok(operands);
     }
-    let length =
-        |operand: &Expr| declared_length(operand).or_else(|| constant_length(dialect, operand));
-    let Some(lengths) = operands.iter().map(length).collect::<Option<Vec<u32>>>() else {
-        return Ok(operands);
-    };
-    let longest = lengths.iter().copied().max().unwrap_or(0);
-    let pad = |(operand, length)| {
-        if length < longest {
-            padded(dialect, operand, longest)
-        } else {
-            Ok(operand)
+    let mut lengths = Vec::new();
+    for operand in &operands {
+        match declared_length(operand).or_else(|| constant_length(dialect, operand)) {
+            Some(length) => lengths.push(length),
+            None => return Ok(operands),
         }
-    };
-    operands.into_iter().zip(lengths).map(pad).collect()
+    }
+    let longest = lengths.iter().copied().max().unwrap_or(0);
+    let mut padded = Vec::new();
+    for (operand, length) in operands.into_iter().zip(lengths) {
+        if length < longest {
+            padded.push(pad(dialect, operand, longest)?);
+        } else {
+            padded.push(operand);
+        }
+    }
+    Ok(padded)
 }
 
-/// The same for the value and the list of an IN. The list has to be all constant strings, so one
-/// bare NULL stops the padding.
+/// Like [`for_comparison`], for the value and the list of an IN. The list has to be all constant
+/// strings, so one bare NULL stops the padding.
 pub fn for_membership(dialect: Dialect, operands: Vec<Expr>) -> Result<Vec<Expr>> {
     if operands[1..].iter().all(Expr::is_constant) {
         for_comparison(dialect, operands)
@@ -46,6 +48,7 @@ pub fn for_membership(dialect: Dialect, operands: Vec<Expr>) -> Result<Vec<Expr>
     }
 }
 
+/// The n of a plain column of the type CHAR(n).
 fn declared_length(expr: &Expr) -> Option<u32> {
     match expr.as_column()?.length {
         Length::Exactly(characters) => Some(characters),
@@ -53,6 +56,7 @@ fn declared_length(expr: &Expr) -> Option<u32> {
     }
 }
 
+/// The number of characters in a constant string, where a NULL has none.
 fn constant_length(dialect: Dialect, expr: &Expr) -> Option<u32> {
     if !expr.is_constant() || expr.data_type != DataType::String {
         return None;
@@ -63,12 +67,12 @@ fn constant_length(dialect: Dialect, expr: &Expr) -> Option<u32> {
     }
 }
 
-/// The padding does not show in the name of a column that is the comparison.
-fn padded(dialect: Dialect, operand: Expr, characters: u32) -> Result<Expr> {
-    let call_name = Some(Rc::new(Naming::for_names(dialect).expr(&operand)));
+/// Wraps `operand` in `rpad`, under its old name, so that the padding does not show in the name of
+/// a column that is the comparison.
+fn pad(dialect: Dialect, operand: Expr, characters: u32) -> Result<Expr> {
+    let name = Naming::for_names(dialect).expr(&operand);
     let characters = Expr::literal(Value::Int(characters.into()), DataType::Int);
-    Ok(Expr {
-        call_name,
-        ..functions::resolve(dialect, "rpad", vec![operand, characters])?
-    })
+    let mut padded = functions::resolve(dialect, "rpad", vec![operand, characters])?;
+    padded.call_name = Some(Rc::new(name));
+    Ok(padded)
 }

@@ -1,53 +1,71 @@
 //! Expressions as text, in the manner of Spark's plans and generated column names.
+//!
+//! One expression is written in three styles, for three kinds of reader:
+//!
+//! ```text
+//! a column's name    (concat(id, x) IS NULL)
+//! a sentence         (concat(id, 'x') IS NULL)
+//! a plan             isnull(concat(CAST(id#1 AS STRING), x))
+//! ```
+//!
+//! The first is behaviour and not only presentation: it is the name that Spark gives a column with
+//! no alias, and so is part of a result's schema.
 
-use std::fmt;
-
-use super::{Arithmetic, Attribute, CastMode, Comparison, Expr, ExprOp, Named};
+use super::expression::case_arms;
+use super::functions::{Function, Notation};
+use super::{
+    Arithmetic, Attribute, CastMode, ClockReading, Comparison, Expr, ExprOp, Named, SubqueryId,
+    SubqueryKind,
+};
 use crate::base::error::comma_list;
 use crate::data::{DataType, Dialect, Value, binary};
 
-/// How an expression is written out.
+/// Writes expressions out, in one dialect and one style.
 #[derive(Clone, Copy)]
 pub struct Naming {
     dialect: Dialect,
-    style: Style,
+    style: NamingStyle,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Style {
-    /// The name that Spark generates for a column.
-    Name,
-    /// For a sentence or a label: like a name, but with strings in their quotes.
+enum NamingStyle {
+    ColumnName,
     Plain,
-    /// With column ids, and the casts that the analyser added.
     Plan,
 }
 
 impl Naming {
+    /// Writes the name that Spark generates for a column.
     pub fn for_names(dialect: Dialect) -> Naming {
         Naming {
             dialect,
-            style: Style::Name,
+            style: NamingStyle::ColumnName,
         }
     }
 
+    /// Writes for a sentence or a label: like a name, but with strings in their quotes.
     pub fn plain(dialect: Dialect) -> Naming {
         Naming {
             dialect,
-            style: Style::Plain,
+            style: NamingStyle::Plain,
         }
     }
 
+    /// Writes for a plan: with column ids, and with the casts that the analyzer added.
     pub fn in_plans(dialect: Dialect) -> Naming {
         Naming {
             dialect,
-            style: Style::Plan,
+            style: NamingStyle::Plan,
         }
     }
 
+    fn is_plan(self) -> bool {
+        self.style == NamingStyle::Plan
+    }
+
     pub fn column(self, column: &Attribute) -> String {
-        if self.style == Style::Plan {
-            format!("{}#{}", column.name, column.id.0 as u32)
+        if self.is_plan() {
+            format!("{}#{}", column.name, column.id.shown())
         } else {
             column.name.to_string()
         }
@@ -61,123 +79,144 @@ impl Naming {
         comma_list(exprs.into_iter().map(|expr| self.expr(expr)))
     }
 
+    /// The items of a projection, such as `id, (price * 2) AS doubled`.
     pub fn items(self, items: &[Named]) -> String {
-        comma_list(items.iter().map(|item| match item.is_passthrough() {
-            true => self.column(&item.column),
-            false => format!("{} AS {}", self.expr(&item.expr), self.column(&item.column)),
-        }))
+        comma_list(items.iter().map(|item| self.item(item)))
     }
 
-    /// Without the parentheses around the whole.
+    fn item(self, item: &Named) -> String {
+        let column = self.column(&item.column);
+        if item.is_passthrough() {
+            return column;
+        }
+        format!("{} AS {column}", self.expr(&item.expr))
+    }
+
+    /// Like [`Self::expr`], but without the parentheses around the whole.
     pub fn bare(self, expr: &Expr) -> String {
+        let has_parentheses = match expr.op {
+            ExprOp::Arithmetic(_) | ExprOp::Compare(_) | ExprOp::In => true,
+            ExprOp::And | ExprOp::Or | ExprOp::Not => true,
+            ExprOp::IsNull | ExprOp::IsNotNull => !self.is_plan(),
+            _ => false,
+        };
         let text = self.expr(expr);
-        match expr.op {
-            ExprOp::Arithmetic(_)
-            | ExprOp::Compare(_)
-            | ExprOp::And
-            | ExprOp::Or
-            | ExprOp::Not
-            | ExprOp::In => text[1..text.len() - 1].into(),
-            ExprOp::IsNull | ExprOp::IsNotNull if self.style != Style::Plan => {
-                text[1..text.len() - 1].into()
-            }
-            _ => text,
+        if has_parentheses {
+            text[1..text.len() - 1].into()
+        } else {
+            text
         }
     }
 
+    /// The expression as text. Every operator is in parentheses, so precedence never matters.
     pub fn expr(self, expr: &Expr) -> String {
-        if self.style == Style::Name
+        if self.style == NamingStyle::ColumnName
             && self.dialect.is_spark()
             && let Some(name) = self.spark_name(expr)
         {
             return name;
         }
-        let arg = |position: usize| self.expr(&expr.args[position]);
-        let infix = |symbol: &dyn fmt::Display| {
-            let args: Vec<String> = expr.args.iter().map(|arg| self.expr(arg)).collect();
-            format!("({})", args.join(&format!(" {symbol} ")))
-        };
+        let args = &expr.args;
+        let operand = || self.expr(&args[0]);
         match &expr.op {
             ExprOp::Column(column) => self.column(column),
-            ExprOp::Literal(Value::Text(text)) if self.style == Style::Plain => format!("'{text}'"),
-            ExprOp::Literal(value) => self
-                .dialect
-                .print(value.cell(), expr.data_type)
-                .unwrap_or_else(|| "NULL".into()),
-            ExprOp::Cast(CastMode::Implicit | CastMode::Stored) if self.style != Style::Plan => {
-                arg(0)
-            }
+            ExprOp::Literal(value) => self.literal(value, expr.data_type),
+            ExprOp::Shared => operand(),
+            ExprOp::Cast(CastMode::Implicit | CastMode::Stored) if !self.is_plan() => operand(),
             ExprOp::Cast(mode) => {
-                let cast = if *mode == CastMode::Try {
+                let keyword = if *mode == CastMode::Try {
                     "TRY_CAST"
                 } else {
                     "CAST"
                 };
-                format!(
-                    "{cast}({} AS {})",
-                    arg(0),
-                    self.dialect.sql_type(expr.data_type)
-                )
+                let target = self.dialect.sql_type(expr.data_type);
+                format!("{keyword}({} AS {target})", operand())
             }
-            ExprOp::Arithmetic(operator) => infix(&operator.symbol()),
-            ExprOp::Compare(comparison) => infix(&comparison.symbol()),
-            ExprOp::And => infix(&"AND"),
-            ExprOp::Or => infix(&"OR"),
-            ExprOp::Shared => arg(0),
-            ExprOp::Clock(super::ClockReading::ProcessingTime) => "PROCTIME()".into(),
+            ExprOp::Arithmetic(operator) => self.infix(operator.symbol(), args),
+            ExprOp::Compare(comparison) => self.infix(comparison.symbol(), args),
+            ExprOp::And => self.infix("AND", args),
+            ExprOp::Or => self.infix("OR", args),
+            ExprOp::Negate => format!("(- {})", operand()),
+            ExprOp::Not => format!("(NOT {})", operand()),
+            ExprOp::IsNull if self.is_plan() => format!("isnull({})", operand()),
+            ExprOp::IsNotNull if self.is_plan() => format!("isnotnull({})", operand()),
+            ExprOp::IsNull => format!("({} IS NULL)", operand()),
+            ExprOp::IsNotNull => format!("({} IS NOT NULL)", operand()),
+            ExprOp::In => format!("({} IN ({}))", operand(), self.exprs(&args[1..])),
+            ExprOp::Case => self.case(args),
+            ExprOp::Coalesce => format!("coalesce({})", self.exprs(args)),
+            ExprOp::Function(function) => self.call(function, expr),
+            ExprOp::Subquery(id, kind) => self.subquery(*id, *kind, args),
+            ExprOp::Clock(ClockReading::ProcessingTime) => "PROCTIME()".into(),
+            ExprOp::Clock(ClockReading::Now) => "NOW()".into(),
+            ExprOp::Clock(ClockReading::Watermark) => format!("CURRENT_WATERMARK({})", operand()),
             ExprOp::Variable(_) => "?".into(),
-            ExprOp::Clock(super::ClockReading::Now) => "NOW()".into(),
-            ExprOp::Clock(super::ClockReading::Watermark) => {
-                format!("CURRENT_WATERMARK({})", arg(0))
-            }
-            ExprOp::Negate => format!("(- {})", arg(0)),
-            ExprOp::Not => format!("(NOT {})", arg(0)),
-            ExprOp::IsNull if self.style == Style::Plan => format!("isnull({})", arg(0)),
-            ExprOp::IsNotNull if self.style == Style::Plan => format!("isnotnull({})", arg(0)),
-            ExprOp::IsNull => format!("({} IS NULL)", arg(0)),
-            ExprOp::IsNotNull => format!("({} IS NOT NULL)", arg(0)),
-            ExprOp::In => format!("({} IN ({}))", arg(0), self.exprs(&expr.args[1..])),
-            ExprOp::Case => {
-                let arms = expr.args.chunks(2).map(|arm| match arm {
-                    [when, then] => format!("WHEN {} THEN {} ", self.expr(when), self.expr(then)),
-                    otherwise => format!("ELSE {} ", self.exprs(otherwise)),
-                });
-                format!("CASE {}END", arms.collect::<String>())
-            }
-            ExprOp::Subquery(id, kind) => {
-                let name = ["scalarsubquery", "exists", "insubquery"][*kind as usize];
-                let id = if self.style == Style::Plan {
-                    format!("#{}", id.0)
-                } else {
-                    String::new()
-                };
-                format!("{name}{id}({})", self.exprs(&expr.args))
-            }
-            ExprOp::Coalesce => format!("coalesce({})", self.exprs(&expr.args)),
-            ExprOp::Function(function) => match (function.name, expr.args.len()) {
-                ("~", _) => format!("~{}", arg(0)),
-                ("&" | "|" | "^" | "<<" | ">>" | ">>>" | "||", _) => infix(&function.name),
-                ("cast_char" | "cast_varchar", _) => {
-                    format!(
-                        "CAST({} AS {})",
-                        arg(0),
-                        self.dialect.column_type(expr.data_type, expr.length())
-                    )
-                }
-                ("like", 2) => format!("{} LIKE {}", arg(0), arg(1)),
-                ("extract", _) => {
-                    format!(
-                        "extract({} FROM {})",
-                        Naming::for_names(self.dialect).expr(&expr.args[0]),
-                        arg(1)
-                    )
-                }
-                (name, _) => format!("{name}({})", self.exprs(&expr.args)),
-            },
         }
     }
 
-    /// Where a generated name departs from the way that plans and sentences write an expression.
+    fn literal(self, value: &Value, data_type: DataType) -> String {
+        if let Value::Text(text) = value
+            && self.style == NamingStyle::Plain
+        {
+            return format!("'{text}'");
+        }
+        let printed = self.dialect.print(value.cell(), data_type);
+        printed.unwrap_or_else(|| "NULL".into())
+    }
+
+    fn infix(self, symbol: &str, operands: &[Expr]) -> String {
+        let operands: Vec<String> = operands.iter().map(|arg| self.expr(arg)).collect();
+        format!("({})", operands.join(&format!(" {symbol} ")))
+    }
+
+    fn case(self, args: &[Expr]) -> String {
+        let mut text = String::from("CASE ");
+        for arm in case_arms(args) {
+            let result = self.expr(arm.result);
+            text += &match arm.condition {
+                Some(condition) => format!("WHEN {} THEN {result} ", self.expr(condition)),
+                None => format!("ELSE {result} "),
+            };
+        }
+        text + "END"
+    }
+
+    fn call(self, function: &Function, call: &Expr) -> String {
+        let name = function.name;
+        match (function.notation(), call.args.as_slice()) {
+            (Notation::Prefix, [operand]) => format!("{name}{}", self.expr(operand)),
+            (Notation::Infix, operands) => self.infix(name, operands),
+            (Notation::Cast, [operand, ..]) => {
+                let target = self.dialect.column_type(call.data_type, call.length());
+                format!("CAST({} AS {target})", self.expr(operand))
+            }
+            (Notation::Like, [text, pattern]) => {
+                format!("{} LIKE {}", self.expr(text), self.expr(pattern))
+            }
+            (Notation::Extract, [field, time]) => {
+                // The field is a string literal, but is written as a keyword, without quotes.
+                let field = Naming::for_names(self.dialect).expr(field);
+                format!("extract({field} FROM {})", self.expr(time))
+            }
+            (_, args) => format!("{name}({})", self.exprs(args)),
+        }
+    }
+
+    fn subquery(self, id: SubqueryId, kind: SubqueryKind, args: &[Expr]) -> String {
+        let name = match kind {
+            SubqueryKind::Value => "scalarsubquery",
+            SubqueryKind::Exists => "exists",
+            SubqueryKind::In => "insubquery",
+        };
+        let args = self.exprs(args);
+        if self.is_plan() {
+            format!("{name}#{}({args})", id.0)
+        } else {
+            format!("{name}({args})")
+        }
+    }
+
+    /// Spark's generated name for `expr`, where that departs from how plans and sentences write it.
     fn spark_name(self, expr: &Expr) -> Option<String> {
         if let Some(name) = &expr.call_name {
             return Some(name.to_string());
@@ -185,54 +224,51 @@ impl Naming {
         match (&expr.op, expr.args.as_slice()) {
             (ExprOp::Literal(value), _) => self.typed_literal(value, expr.data_type),
             (ExprOp::Arithmetic(operator), [time, length]) if expr.data_type.is_datetime() => {
-                Some(self.moved_time(*operator, time, length))
+                Some(self.shifted_time(*operator, time, length))
             }
             // The comparisons that BETWEEN stands for were not written, so they have no span.
             (ExprOp::And, [low, high])
                 if low.op == ExprOp::Compare(Comparison::GreaterOrEqual) && low.span.is_none() =>
             {
-                Some(format!(
-                    "between({}, {})",
-                    self.exprs(&low.args),
-                    self.expr(high.args.last()?)
-                ))
+                let value_and_low = self.exprs(&low.args);
+                let high = self.expr(high.args.last()?);
+                Some(format!("between({value_and_low}, {high})"))
             }
             _ => None,
         }
     }
 
+    /// A literal that Spark writes with a prefix, as in `X'FF'` or `DATE '2024-01-01'`.
     fn typed_literal(self, value: &Value, data_type: DataType) -> Option<String> {
         let printed = self.dialect.print(value.cell(), data_type)?;
-        match data_type {
-            DataType::Binary => Some(format!(
-                "X'{}'",
-                binary::to_hex(&binary::bytes(value.cell().text(), data_type))
-            )),
-            _ => data_type
-                .is_datetime()
-                .then(|| format!("{} '{printed}'", self.dialect.sql_type(data_type))),
+        if data_type == DataType::Binary {
+            let bytes = binary::bytes(value.cell().text(), data_type);
+            Some(format!("X'{}'", binary::to_hex(&bytes)))
+        } else if data_type.is_datetime() {
+            Some(format!("{} '{printed}'", self.dialect.sql_type(data_type)))
+        } else {
+            None
         }
     }
 
-    /// Spark moves a date by days with a function.
-    fn moved_time(self, operator: Arithmetic, time: &Expr, length: &Expr) -> String {
-        let (moves_days, later) = (
-            time.data_type == DataType::Date,
-            operator == Arithmetic::Add,
-        );
-        let (length_type, time, length) = (length.data_type, self.expr(time), self.expr(length));
-        match (
-            moves_days && !length_type.is_year_month(),
-            length_type.is_interval(),
-            later,
-        ) {
-            (false, ..) => format!("{time} {} {length}", operator.symbol()),
-            (true, false, true) => format!("date_add({time}, {length})"),
-            (true, false, false) => format!("date_sub({time}, {length})"),
-            (true, true, true) => format!("date_add({time}, extractansiintervaldays({length}))"),
-            (true, true, false) => {
-                format!("date_add({time}, (- extractansiintervaldays({length})))")
+    /// A time plus or minus a length. Spark turns the shift of a date by days into a function call,
+    /// which shows in the name.
+    fn shifted_time(self, operator: Arithmetic, time: &Expr, length: &Expr) -> String {
+        let shifts_date_by_days =
+            time.data_type == DataType::Date && !length.data_type.is_year_month();
+        let is_interval = length.data_type.is_interval();
+        let time = self.expr(time);
+        let length = self.expr(length);
+        if !shifts_date_by_days {
+            return format!("{time} {} {length}", operator.symbol());
+        }
+        match operator {
+            Arithmetic::Add if is_interval => {
+                format!("date_add({time}, extractansiintervaldays({length}))")
             }
+            Arithmetic::Add => format!("date_add({time}, {length})"),
+            _ if is_interval => format!("date_add({time}, (- extractansiintervaldays({length})))"),
+            _ => format!("date_sub({time}, {length})"),
         }
     }
 }

@@ -1,72 +1,100 @@
-//! When Spark takes two expressions for the same, although they are written differently: `x * y`
-//! and `y * x`.
+//! When Spark takes two expressions for the same, although they are written differently.
 //!
-//! This decides whether a SELECT may use an expression as a grouping key, and which keys of
-//! grouping sets are one key.
+//! `SELECT y * x ... GROUP BY x * y` is valid only because the analyzer sees that both products are
+//! one value. The same test decides which keys of grouping sets are one key. It looks only at the
+//! order of operands, and does no algebra: `x + x` and `2 * x` stay different.
+//!
+//! Spark's `semanticEquals` rewrites both sides to a canonical form and compares those. Weir
+//! compares the two trees directly.
 
 use super::{Arithmetic, Comparison, Expr, ExprOp};
 
-const COMMUTATIVE_FUNCTIONS: [&str; 5] = ["&", "|", "^", "greatest", "least"];
+/// A test of order in its one canonical form, `smaller < larger` or `smaller <= larger`.
+struct OrderTest<'a> {
+    smaller: &'a Expr,
+    larger: &'a Expr,
+    allows_equal: bool,
+}
+
+impl<'a> OrderTest<'a> {
+    /// The canonical form of `expr`, if it is a test of order or the negation of one.
+    fn of(expr: &'a Expr) -> Option<OrderTest<'a>> {
+        match (&expr.op, expr.args.as_slice()) {
+            (ExprOp::Compare(comparison), [left, right]) => {
+                let (smaller, larger) = match comparison {
+                    Comparison::Less | Comparison::LessOrEqual => (left, right),
+                    Comparison::Greater | Comparison::GreaterOrEqual => (right, left),
+                    Comparison::Equal | Comparison::NullSafeEqual => return None,
+                };
+                let allows_equal = matches!(
+                    comparison,
+                    Comparison::LessOrEqual | Comparison::GreaterOrEqual
+                );
+                Some(OrderTest {
+                    smaller,
+                    larger,
+                    allows_equal,
+                })
+            }
+            // `NOT (a < b)` is `b <= a`.
+            (ExprOp::Not, [negated]) => {
+                let test = OrderTest::of(negated)?;
+                Some(OrderTest {
+                    smaller: test.larger,
+                    larger: test.smaller,
+                    allows_equal: !test.allows_equal,
+                })
+            }
+            _ => None,
+        }
+    }
+
+    fn means_the_same(&self, other: &OrderTest<'_>) -> bool {
+        self.allows_equal == other.allows_equal
+            && self.smaller.means_the_same(other.smaller)
+            && self.larger.means_the_same(other.larger)
+    }
+}
 
 impl Expr {
-    /// Whether the two differ at most in the order of operands that may be swapped. Spark calls
-    /// this `semanticEquals`.
+    /// Whether the two differ at most in the order of operands that may be swapped.
     pub fn means_the_same(&self, other: &Expr) -> bool {
         if self.data_type != other.data_type {
             return false;
         }
-        if let (Some((own, own_operands)), Some((theirs, their_operands))) =
-            (self.ordering(), other.ordering())
+        if let Some(own) = OrderTest::of(self)
+            && let Some(theirs) = OrderTest::of(other)
         {
-            return own == theirs && match_in_order(&own_operands, &their_operands);
+            return own.means_the_same(&theirs);
         }
         if self.op != other.op {
             return false;
         }
         if self.is_commutative() {
-            return match_in_any_order(self.chained_operands(), other.chained_operands());
+            return match_in_any_order(&self.chained_operands(), &other.chained_operands());
         }
         let own: Vec<&Expr> = self.args.iter().collect();
         let theirs: Vec<&Expr> = other.args.iter().collect();
         match self.op {
-            ExprOp::Compare(_) => match_in_any_order(own, theirs),
+            // Only the tests of equality are left, and those are symmetric.
+            ExprOp::Compare(_) => match_in_any_order(&own, &theirs),
             ExprOp::In => {
-                own[0].means_the_same(theirs[0])
-                    && match_in_any_order(own[1..].to_vec(), theirs[1..].to_vec())
+                own[0].means_the_same(theirs[0]) && match_in_any_order(&own[1..], &theirs[1..])
             }
             _ => match_in_order(&own, &theirs),
         }
     }
 
-    /// A test of order, perhaps negated, as `<` or `<=` and its operands.
-    fn ordering(&self) -> Option<(Comparison, [&Expr; 2])> {
-        match (&self.op, self.args.as_slice()) {
-            (ExprOp::Compare(less @ (Comparison::Less | Comparison::LessOrEqual)), [a, b]) => {
-                Some((*less, [a, b]))
-            }
-            (ExprOp::Compare(Comparison::Greater), [a, b]) => Some((Comparison::Less, [b, a])),
-            (ExprOp::Compare(Comparison::GreaterOrEqual), [a, b]) => {
-                Some((Comparison::LessOrEqual, [b, a]))
-            }
-            (ExprOp::Not, [negated]) => match negated.ordering()? {
-                (Comparison::Less, [a, b]) => Some((Comparison::LessOrEqual, [b, a])),
-                (_, [a, b]) => Some((Comparison::Less, [b, a])),
-            },
-            _ => None,
-        }
-    }
-
     fn is_commutative(&self) -> bool {
         match &self.op {
-            ExprOp::And
-            | ExprOp::Or
-            | ExprOp::Arithmetic(Arithmetic::Add | Arithmetic::Multiply) => true,
-            ExprOp::Function(function) => COMMUTATIVE_FUNCTIONS.contains(&function.name),
+            ExprOp::And | ExprOp::Or => true,
+            ExprOp::Arithmetic(Arithmetic::Add | Arithmetic::Multiply) => true,
+            ExprOp::Function(function) => function.is_commutative(),
             _ => false,
         }
     }
 
-    /// The operands of `a + (b + c)` are `a`, `b` and `c`.
+    /// The operands of a chain of one operator. Those of `a + (b + c)` are `a`, `b` and `c`.
     fn chained_operands(&self) -> Vec<&Expr> {
         let mut operands = Vec::new();
         for arg in &self.args {
@@ -84,18 +112,20 @@ fn match_in_order(own: &[&Expr], theirs: &[&Expr]) -> bool {
     own.len() == theirs.len() && own.iter().zip(theirs).all(|(a, b)| a.means_the_same(b))
 }
 
-fn match_in_any_order(own: Vec<&Expr>, mut unmatched: Vec<&Expr>) -> bool {
-    if own.len() != unmatched.len() {
+/// Whether each of `own` has a partner of its own among `theirs`, with none left over.
+fn match_in_any_order(own: &[&Expr], theirs: &[&Expr]) -> bool {
+    if own.len() != theirs.len() {
         return false;
     }
+    let mut unmatched = theirs.to_vec();
     for expr in own {
-        let Some(position) = unmatched
+        let partner = unmatched
             .iter()
-            .position(|other| expr.means_the_same(other))
-        else {
+            .position(|other| expr.means_the_same(other));
+        let Some(partner) = partner else {
             return false;
         };
-        unmatched.remove(position);
+        unmatched.remove(partner);
     }
     true
 }

@@ -1,13 +1,28 @@
-//! Evaluates an expression over a batch, one operator and one column at a time.
+//! Evaluates an expression over a batch, one node and one column at a time.
 //!
-//! CASE, COALESCE, AND and OR evaluate a later argument only on the rows that are still undecided.
-//! That is a matter of meaning, not speed: `n <> 0 AND 10 / n > 1` must not divide by zero.
+//! For `a + b > 10`, the evaluator computes the whole column `a + b`, and then compares all of it
+//! with 10. It decides what a node means once for each batch, and the work for each row is a tight
+//! loop. This is *vectorized* execution (Boncz, Zukowski and Nes, "MonetDB/X100", 2005).
+//!
+//! CASE, COALESCE, AND and OR cannot simply evaluate all their arguments, because
+//! `n <> 0 AND 10 / n > 1` must not divide by zero. They keep a *selection vector*, the numbers of
+//! the rows that are still undecided, and evaluate each later argument on those rows alone:
+//!
+//! ```text
+//! n             5      0      20
+//! n <> 0        true   false  true      undecided: rows 0 and 2
+//! 10 / n > 1    true   -      false
+//! ```
 
 use std::rc::Rc;
 
-use super::{Attribute, CastMode, Comparison, Expr, ExprOp, Named, arithmetic, cast, kernels};
-use crate::base::error::{Class, Error, Result};
-use crate::data::{Batch, Cell, Column, DataType, Dialect, NO_ROW, Value, Values};
+use super::cast::{self, OnCastError};
+use super::expression::case_arms;
+use super::{
+    Attribute, CastMode, Comparison, Expr, ExprOp, Named, arithmetic, comparison, kernels,
+};
+use crate::base::error::{Error, Result};
+use crate::data::{Batch, Cell, Column, DataType, Dialect, NO_ROW, Value};
 
 /// Evaluates expressions over batches whose columns are those of `layout`.
 #[derive(Clone, Copy)]
@@ -17,17 +32,17 @@ pub struct Evaluator<'a> {
 }
 
 impl Evaluator<'_> {
+    /// The value of an expression that reads no column.
     pub fn constant(dialect: Dialect, expr: &Expr) -> Result<Value> {
-        Ok(Evaluator {
+        let evaluator = Evaluator {
             dialect,
             layout: &[],
-        }
-        .column(expr, &Batch::unit())?
-        .get(0)
-        .to_value())
+        };
+        let column = evaluator.column(expr, &Batch::unit())?;
+        Ok(column.get(0).to_value())
     }
 
-    /// One column for each expression.
+    /// A batch with one column for each expression.
     pub fn batch<'e>(
         self,
         exprs: impl IntoIterator<Item = &'e Expr>,
@@ -37,23 +52,22 @@ impl Evaluator<'_> {
         Ok(Batch::new(columns.collect::<Result<_>>()?, batch.rows()))
     }
 
+    /// A batch with one column for each item of a projection.
     pub fn project(self, items: &[Named], batch: &Batch) -> Result<Batch> {
         self.batch(items.iter().map(|item| &item.expr), batch)
     }
 
-    /// The rows for which `condition` is true.
+    /// The numbers of the rows for which `condition` is true.
     pub fn matching_rows(self, condition: &Expr, batch: &Batch) -> Result<Vec<u32>> {
-        let mut rows: Vec<u32> = (0..batch.rows() as u32).collect();
+        let parts = match condition.op {
+            ExprOp::And => &condition.args[..],
+            _ => std::slice::from_ref(condition),
+        };
         // A filter drops NULL and FALSE alike, so each part of an AND sees only the rows that
         // passed those before.
-        for part in if condition.op == ExprOp::And {
-            &condition.args
-        } else {
-            std::slice::from_ref(condition)
-        } {
-            // The optimiser adds this test for every key of a join.
-            let is_never_null = |arg: &Expr| matches!(&arg.op, ExprOp::Column(it) if !batch.columns()[it.position_in(self.layout)].has_nulls());
-            if !(part.op == ExprOp::IsNotNull && is_never_null(&part.args[0])) {
+        let mut rows = all_rows(batch);
+        for part in parts {
+            if !self.is_needless_null_test(part, batch) {
                 let verdicts = self.on_rows(part, batch, &rows)?;
                 kernels::keep_true(&mut rows, &verdicts);
             }
@@ -61,171 +75,175 @@ impl Evaluator<'_> {
         Ok(rows)
     }
 
+    /// Whether `condition` is `IS NOT NULL` of a column that has no NULL in this batch. The case is
+    /// common, because the optimizer adds that test for every key of a join.
+    fn is_needless_null_test(self, condition: &Expr, batch: &Batch) -> bool {
+        if let ExprOp::IsNotNull = condition.op
+            && let Some(column) = condition.args[0].as_column()
+        {
+            return !batch.columns()[column.position_in(self.layout)].has_nulls();
+        }
+        false
+    }
+
+    /// The value of `expr` for every row. An error is placed at the innermost node that has a span.
     pub fn column(self, expr: &Expr, batch: &Batch) -> Result<Rc<Column>> {
         if let ExprOp::Column(column) = &expr.op {
             return Ok(batch.columns()[column.position_in(self.layout)].clone());
         }
-        self.compute(expr, batch)
-            .map(Rc::new)
-            .map_err(|error| match expr.span {
-                Some(span) => error.at(span),
-                None => error,
-            })
-    }
-
-    fn stored(self, numbers: &Column, to: DataType) -> Result<Column> {
-        let stored = cast::column(self.dialect, numbers, to, false)?;
-        let [before, after] =
-            [numbers, &stored].map(|it| cast::column(self.dialect, it, DataType::Double, false));
-        let is_spoilt = |pair: (Cell<'_>, Cell<'_>)| match pair {
-            (Cell::Float(before), Cell::Float(after)) => {
-                (before - after).abs() >= 1.0 + before.abs() * 1e-12
-            }
-            (before, _) => !before.is_null(),
-        };
-        let Some(row) = before?.cells().zip(after?.cells()).position(is_spoilt) else {
-            return Ok(stored);
-        };
-        let number = self
-            .dialect
-            .print(numbers.get(row), numbers.data_type())
-            .unwrap_or_default();
-        let message = format!(
-            "{number} does not fit in {}. Keep it in a wider type.",
-            self.dialect.sql_type(to)
-        );
-        Err(Class::CastOverflow.error(message))
+        match self.compute(expr, batch) {
+            Ok(column) => Ok(Rc::new(column)),
+            Err(error) => Err(error.at(expr.span)),
+        }
     }
 
     fn compute(self, expr: &Expr, batch: &Batch) -> Result<Column> {
+        let dialect = self.dialect;
+        let result = expr.data_type;
         let arg = |position: usize| self.column(&expr.args[position], batch);
+        let all_args = || self.batch(&expr.args, batch);
         Ok(match &expr.op {
             ExprOp::Column(_) => unreachable!("columns are shared, not computed"),
-            ExprOp::Shared => Rc::unwrap_or_clone(arg(0)?),
-            ExprOp::Literal(value) => Column::repeat(expr.data_type, value.cell(), batch.rows()),
+            ExprOp::Literal(value) => Column::repeat(result, value.cell(), batch.rows()),
             ExprOp::Clock(_) | ExprOp::Variable(_) => {
-                Column::repeat(expr.data_type, Cell::Null, batch.rows())
+                Column::repeat(result, Cell::Null, batch.rows())
             }
-            ExprOp::Cast(CastMode::Stored) => self.stored(&*arg(0)?, expr.data_type)?,
-            ExprOp::Cast(mode) => cast::column(
-                self.dialect,
-                &*arg(0)?,
-                expr.data_type,
-                *mode == CastMode::Try,
-            )?,
-            ExprOp::Arithmetic(operator) => arithmetic::apply(
-                self.dialect,
-                *operator,
-                &*arg(0)?,
-                &*arg(1)?,
-                expr.data_type,
-            )?,
-            ExprOp::Negate => arithmetic::negate(self.dialect, &*arg(0)?)?,
-            ExprOp::Compare(comparison) => compare(self.dialect, *comparison, &*arg(0)?, &*arg(1)?),
+            ExprOp::Shared => Rc::unwrap_or_clone(arg(0)?),
+            ExprOp::Cast(mode) => {
+                let source = arg(0)?;
+                match mode {
+                    CastMode::Implicit | CastMode::Explicit => {
+                        cast::column(dialect, &source, result, OnCastError::AsDialect)?
+                    }
+                    CastMode::Try => cast::column(dialect, &source, result, OnCastError::Null)?,
+                    CastMode::Stored => cast::stored_numbers(dialect, &source, result)?,
+                }
+            }
+            ExprOp::Arithmetic(operator) => {
+                arithmetic::apply(dialect, *operator, &*arg(0)?, &*arg(1)?, result)?
+            }
+            ExprOp::Negate => arithmetic::negate(dialect, &*arg(0)?)?,
+            ExprOp::Compare(operator) => {
+                comparison::compare(dialect, *operator, &*arg(0)?, &*arg(1)?)
+            }
+            // `NOT x` is `x = FALSE`, also when x is NULL.
             ExprOp::Not => {
-                let (arg, falses) = (
-                    arg(0)?,
-                    Column::repeat(DataType::Boolean, Cell::Bool(false), batch.rows()),
-                );
-                compare(self.dialect, Comparison::Equal, &arg, &falses)
+                let operand = arg(0)?;
+                let falses = Column::repeat(DataType::Boolean, Cell::Bool(false), batch.rows());
+                comparison::compare(dialect, Comparison::Equal, &operand, &falses)
             }
             ExprOp::IsNull => arg(0)?.null_test(true),
             ExprOp::IsNotNull => arg(0)?.null_test(false),
-            ExprOp::And => self.connective(&expr.args, batch, false)?,
-            ExprOp::Or => self.connective(&expr.args, batch, true)?,
-            ExprOp::In => is_in(&self.batch(&expr.args, batch)?),
-            ExprOp::Subquery(..) => return Err(Error::unsupported("a subquery in this clause")),
+            ExprOp::In => comparison::is_in(&all_args()?),
+            ExprOp::And | ExprOp::Or => self.and_or(expr, batch)?,
             ExprOp::Case => self.case(expr, batch)?,
             ExprOp::Coalesce => self.coalesce(expr, batch)?,
-            ExprOp::Function(function) => function.call(
-                self.dialect,
-                &self.batch(&expr.args, batch)?,
-                expr.data_type,
-            )?,
+            ExprOp::Function(function) => function.call(dialect, &all_args()?, result)?,
+            // Planning replaces each subquery that Weir can run by a join or by its value.
+            ExprOp::Subquery(..) => return Err(Error::unsupported("a subquery in this clause")),
         })
     }
 
-    /// Evaluates `expr` on some rows only, which are in rising order.
+    /// Evaluates `expr` on some rows only, which are in rising order. The result has one value for
+    /// each of them.
     fn on_rows(self, expr: &Expr, batch: &Batch, rows: &[u32]) -> Result<Rc<Column>> {
         if rows.len() == batch.rows() {
             return self.column(expr, batch);
         }
-        let read: Vec<usize> = (0..self.layout.len())
-            .filter(|&at| expr.columns().any(|c| *c == self.layout[at]))
-            .collect();
-        let layout: Vec<Attribute> = read
-            .iter()
-            .map(|&position| self.layout[position].clone())
-            .collect();
-        Evaluator {
-            layout: &layout,
-            ..self
+        // Picking out the rows copies them, so it is done only for the columns that `expr` reads.
+        let mut positions = Vec::new();
+        let mut layout = Vec::new();
+        for (position, column) in self.layout.iter().enumerate() {
+            if expr.columns().any(|read| read == column) {
+                positions.push(position);
+                layout.push(column.clone());
+            }
         }
-        .column(expr, &batch.select(&read).take(rows))
+        let evaluator = Evaluator {
+            dialect: self.dialect,
+            layout: &layout,
+        };
+        evaluator.column(expr, &batch.select(&positions).take(rows))
     }
 
-    /// AND and OR in three-valued logic. One `decisive` argument settles a row.
-    fn connective(self, args: &[Expr], batch: &Batch, decisive: bool) -> Result<Column> {
+    /// AND and OR in three-valued logic. One FALSE decides an AND, and one TRUE an OR. A NULL
+    /// decides nothing, but makes the result NULL unless a later argument decides it.
+    fn and_or(self, expr: &Expr, batch: &Batch) -> Result<Column> {
+        let decisive = matches!(expr.op, ExprOp::Or);
         let mut results = vec![Cell::Bool(!decisive); batch.rows()];
-        let mut undecided: Vec<u32> = (0..batch.rows() as u32).collect();
-        for arg in args {
+        let mut undecided = all_rows(batch);
+        for arg in &expr.args {
             let values = self.on_rows(arg, batch, &undecided)?;
-            let mut values = values.cells();
-            undecided.retain(|&row| match values.next() {
-                Some(Cell::Bool(value)) if value == decisive => {
-                    results[row as usize] = Cell::Bool(decisive);
-                    false
+            let mut still_undecided = 0;
+            for (position, value) in values.cells().enumerate() {
+                let row = undecided[position];
+                match value {
+                    Cell::Bool(value) if value == decisive => {
+                        results[row as usize] = Cell::Bool(decisive);
+                        continue;
+                    }
+                    Cell::Null => results[row as usize] = Cell::Null,
+                    _ => {}
                 }
-                Some(Cell::Null) => {
-                    results[row as usize] = Cell::Null;
-                    true
-                }
-                _ => true,
-            });
+                undecided[still_undecided] = row;
+                still_undecided += 1;
+            }
+            undecided.truncate(still_undecided);
         }
         Ok(Column::from_cells(DataType::Boolean, results))
     }
 
+    /// Each arm takes those of the undecided rows that meet its condition.
     fn case(self, expr: &Expr, batch: &Batch) -> Result<Column> {
-        let mut results = Scatter::new(expr.data_type, batch.rows());
-        for arm in expr.args.chunks(2) {
+        let mut results = ScatteredColumn::new(expr.data_type, batch.rows());
+        for arm in case_arms(&expr.args) {
             let mut rows = results.undecided();
-            if let [when, _] = arm {
-                let verdicts = self.on_rows(when, batch, &rows)?;
+            if let Some(condition) = arm.condition {
+                let verdicts = self.on_rows(condition, batch, &rows)?;
                 kernels::keep_true(&mut rows, &verdicts);
             }
-            let values = self.on_rows(&arm[arm.len() - 1], batch, &rows)?;
-            rows.iter()
-                .zip(values.cells())
-                .for_each(|(&row, cell)| results.decide(row, cell));
+            let values = self.on_rows(arm.result, batch, &rows)?;
+            for (&row, value) in rows.iter().zip(values.cells()) {
+                results.decide(row, value);
+            }
         }
         Ok(results.finish())
     }
 
+    /// Each argument takes those of the undecided rows for which it is not NULL.
     fn coalesce(self, expr: &Expr, batch: &Batch) -> Result<Column> {
-        let mut results = Scatter::new(expr.data_type, batch.rows());
+        let mut results = ScatteredColumn::new(expr.data_type, batch.rows());
         for arg in &expr.args {
             let rows = results.undecided();
             let values = self.on_rows(arg, batch, &rows)?;
-            let known = rows
-                .iter()
-                .zip(values.cells())
-                .filter(|(_, cell)| !cell.is_null());
-            known.for_each(|(&row, cell)| results.decide(row, cell));
+            for (&row, value) in rows.iter().zip(values.cells()) {
+                if !value.is_null() {
+                    results.decide(row, value);
+                }
+            }
         }
         Ok(results.finish())
     }
 }
 
-/// Collects a column whose rows are decided in any order. Those never decided are NULL.
-struct Scatter {
+/// The selection vector that selects every row.
+fn all_rows(batch: &Batch) -> Vec<u32> {
+    (0..batch.rows() as u32).collect()
+}
+
+/// Builds a column whose rows are decided in any order. Those never decided are NULL.
+///
+/// A column can only be appended to, so the values are collected as they come, and put in the order
+/// of their rows at the end.
+struct ScatteredColumn {
     values: Column,
+    /// For each row, the position of its value in `values`, or [`NO_ROW`] while it is undecided.
     sources: Vec<u32>,
 }
 
-impl Scatter {
-    fn new(data_type: DataType, rows: usize) -> Scatter {
-        Scatter {
+impl ScatteredColumn {
+    fn new(data_type: DataType, rows: usize) -> ScatteredColumn {
+        ScatteredColumn {
             values: Column::new(data_type),
             sources: vec![NO_ROW; rows],
         }
@@ -237,82 +255,12 @@ impl Scatter {
             .collect()
     }
 
-    fn decide(&mut self, row: u32, cell: Cell<'_>) {
+    fn decide(&mut self, row: u32, value: Cell<'_>) {
         self.sources[row as usize] = self.values.len() as u32;
-        self.values.push(cell);
+        self.values.push(value);
     }
 
     fn finish(self) -> Column {
         self.values.take(&self.sources)
     }
-}
-
-fn compare(dialect: Dialect, comparison: Comparison, left: &Column, right: &Column) -> Column {
-    let holds = |order: std::cmp::Ordering| match comparison {
-        Comparison::Equal | Comparison::NullSafeEqual => order.is_eq(),
-        Comparison::Less => order.is_lt(),
-        Comparison::LessOrEqual => order.is_le(),
-        Comparison::Greater => order.is_gt(),
-        Comparison::GreaterOrEqual => order.is_ge(),
-    };
-    if let Some(verdicts) = kernels::compare(comparison, left, right) {
-        return verdicts;
-    }
-    let verdict = |(a, b): (Cell<'_>, Cell<'_>)| match (a, b) {
-        (Cell::Null, _) | (_, Cell::Null) if comparison != Comparison::NullSafeEqual => Cell::Null,
-        // Flink compares as Java does, where NaN is neither less than a number, nor equal, nor
-        // greater.
-        (Cell::Float(a), Cell::Float(b)) if !dialect.is_spark() => {
-            Cell::Bool(a.partial_cmp(&b).is_some_and(holds))
-        }
-        _ => Cell::Bool(holds(a.compare(b))),
-    };
-    Column::from_cells(
-        DataType::Boolean,
-        left.cells().zip(right.cells()).map(verdict),
-    )
-}
-
-/// Whether the first column equals any of the others. Without a match, a NULL among them makes the
-/// answer unknown.
-fn is_in(args: &Batch) -> Column {
-    let mut found = vec![false; args.rows()];
-    let mut search = |listed: &Rc<Column>| {
-        let verdicts = kernels::compare(Comparison::Equal, &args.columns()[0], listed)
-            .filter(|_| !listed.has_nulls())?;
-        let Values::Bool(verdicts) = verdicts.values() else {
-            return None;
-        };
-        found
-            .iter_mut()
-            .zip(verdicts)
-            .for_each(|(found, verdict)| *found |= verdict);
-        Some(())
-    };
-    if args.columns()[1..]
-        .iter()
-        .all(|listed| search(listed).is_some())
-    {
-        return Column::computed(
-            DataType::Boolean,
-            Values::Bool(found),
-            &[&args.columns()[0]],
-        );
-    }
-    let verdict = |row: usize| {
-        let value = args.columns()[0].get(row);
-        if !value.is_null()
-            && args
-                .cells(row)
-                .skip(1)
-                .any(|listed| value.compare(listed).is_eq())
-        {
-            Cell::Bool(true)
-        } else if args.cells(row).any(Cell::is_null) {
-            Cell::Null
-        } else {
-            Cell::Bool(false)
-        }
-    };
-    Column::from_cells(DataType::Boolean, (0..args.rows()).map(verdict))
 }

@@ -1,5 +1,11 @@
 //! How Flink derives the n of CHAR(n) and VARCHAR(n).
+//!
+//! In Flink the length is part of a string's type. The literal `'abc'` is a CHAR(3), and
+//! `'abc' || 'de'` is a CHAR(5). The length shows in a result's schema, and decides whether a cast
+//! has anything to cut or pad. Weir keeps it out of [`DataType`], and works it out on demand.
 
+use super::expression::case_arms;
+use super::functions::ResultLength;
 use super::{CastMode, Expr, ExprOp};
 use crate::data::{DataType, Length, Value};
 
@@ -9,52 +15,55 @@ impl Expr {
         self.own_length().unwrap_or_default()
     }
 
-    /// `None` for a bare NULL, which takes the length of whatever it stands beside.
+    /// `None` for a NULL, which takes the length of whatever it stands beside.
     fn own_length(&self) -> Option<Length> {
-        let either = |args: &mut dyn Iterator<Item = &Expr>| {
-            args.filter_map(Expr::own_length).reduce(Length::or)
-        };
-        let arg = |position: usize| self.args[position].length();
-        let number = || {
-            if let Some(Value::Int(number)) = self.args[1].as_literal() {
-                *number as u32
-            } else {
-                0
-            }
-        };
-        Some(match &self.op {
-            _ if self.data_type == DataType::Null => return None,
-            _ if self.data_type != DataType::String => Length::Any,
-            ExprOp::Column(column) => column.length,
+        match self.data_type {
+            DataType::Null => return None,
+            DataType::String => {}
+            _ => return Some(Length::Any),
+        }
+        match &self.op {
+            ExprOp::Column(column) => Some(column.length),
             // Java counts in UTF-16.
             ExprOp::Literal(Value::Text(text)) => {
-                Length::Exactly(text.encode_utf16().count() as u32)
+                Some(Length::Exactly(text.encode_utf16().count() as u32))
             }
-            ExprOp::Literal(_) => return None,
+            ExprOp::Literal(_) => None,
             ExprOp::Cast(CastMode::Implicit) | ExprOp::Shared | ExprOp::Coalesce => {
-                either(&mut self.args.iter())?
+                length_of_any(&self.args)
             }
-            ExprOp::Case => either(&mut self.args.chunks(2).map(|arm| &arm[arm.len() - 1]))?,
-            ExprOp::Function(function) => match function.name {
-                "upper" | "lower" | "initcap" => arg(0),
-                "substring" | "substr" | "left" | "right" | "ltrim" | "rtrim" => arg(0).varying(),
-                "trim" => arg(self.args.len() - 1).varying(),
-                "||" => arg(0).then(arg(1)),
-                "overlay" => arg(0).then(arg(1)).varying(),
-                "greatest" | "least" => either(&mut self.args.iter())?,
-                "elt" => either(&mut self.args[1..].iter())?,
-                "cast_char" => Length::Exactly(number()),
-                "cast_varchar" => Length::at_most(number()),
-                "md5" => Length::Exactly(32),
-                "sha1" => Length::Exactly(40),
-                "sha224" => Length::Exactly(56),
-                "sha256" => Length::Exactly(64),
-                "sha384" => Length::Exactly(96),
-                "sha512" => Length::Exactly(128),
-                "sha2" => Length::AtMost(128),
-                _ => Length::Any,
-            },
-            _ => Length::Any,
-        })
+            ExprOp::Case => length_of_any(case_arms(&self.args).map(|arm| arm.result)),
+            ExprOp::Function(function) => length_of_call(function.length_rule(), &self.args),
+            _ => Some(Length::Any),
+        }
     }
+}
+
+/// The length of a value that may be any one of `choices`.
+fn length_of_any<'a>(choices: impl IntoIterator<Item = &'a Expr>) -> Option<Length> {
+    choices
+        .into_iter()
+        .filter_map(Expr::own_length)
+        .reduce(Length::or)
+}
+
+fn length_of_call(rule: ResultLength, args: &[Expr]) -> Option<Length> {
+    let length = |position: usize| args[position].length();
+    let cast_target = || match args[1].as_literal() {
+        Some(Value::Int(characters)) => *characters as u32,
+        _ => 0,
+    };
+    Some(match rule {
+        ResultLength::Any => Length::Any,
+        ResultLength::Exactly(characters) => Length::Exactly(characters),
+        ResultLength::AtMost(characters) => Length::AtMost(characters),
+        ResultLength::SameAsFirst => length(0),
+        ResultLength::PartOfFirst => length(0).varying(),
+        ResultLength::PartOfLast => length(args.len() - 1).varying(),
+        ResultLength::Concatenation => length(0).then(length(1)),
+        ResultLength::PartOfConcatenation => length(0).then(length(1)).varying(),
+        ResultLength::OneOfArguments { from } => length_of_any(&args[from..])?,
+        ResultLength::CastToChar => Length::Exactly(cast_target()),
+        ResultLength::CastToVarchar => Length::at_most(cast_target()),
+    })
 }

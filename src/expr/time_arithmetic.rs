@@ -1,199 +1,159 @@
-//! Arithmetic on dates, timestamps and intervals: which operations exist, and what they compute.
+//! Evaluates arithmetic on dates, timestamps and intervals. `typing/times.rs` says which operations
+//! exist.
+//!
+//! All three are stored as integers. A date counts days since 1970, a timestamp microseconds since
+//! 1970, and an interval either months or microseconds. Adding them is still not a plain addition,
+//! because months differ in length, and so do days when the clocks change.
+//!
+//! That is why an *instant*, a point in time that is the same everywhere, is told apart from a
+//! *reading*, which is what the local clock shows. Spark adds months and days to the reading, so
+//! noon plus one day is noon, even if only 23 hours pass. Flink adds them to the instant.
 
 use ethnum::I256;
 
-use super::arithmetic::within_calendar;
-use super::typing::{mismatch, numeric, unify};
-use super::{Arithmetic, Expr, ExprOp};
+use super::Arithmetic;
+use super::operand::{Operand, digits_of_one};
 use crate::base::error::{Class, Error, Result};
 use crate::base::zone::Zone;
 use crate::data::datetime::{self, MICROS_PER_DAY};
 use crate::data::decimal::divide_half_up;
-use crate::data::{Cell, DataType, Dialect, IntervalType};
+use crate::data::{Cell, DataType, Dialect};
 
-const DAY_TO_SECOND: DataType = DataType::Interval(IntervalType::DAY_TO_SECOND);
-
-/// Types an operation of which at least one operand is a time or an interval.
-pub fn typed(dialect: Dialect, operator: Arithmetic, left: Expr, right: Expr) -> Result<Expr> {
-    let given = [left, right];
-    let [left, right] = time_first(operator, given.clone());
-    let typed = if dialect.is_spark() {
-        in_spark(dialect, operator, left, right)
-    } else {
-        in_flink(operator, left, right)
-    };
-    typed.ok_or_else(|| mismatch(dialect, &format!("`{}`", operator.symbol()), &given))
-}
-
-/// Where order does not matter, puts first what is being moved or scaled.
-fn time_first(operator: Arithmetic, [left, right]: [Expr; 2]) -> [Expr; 2] {
-    let swaps = match operator {
-        Arithmetic::Add if left.data_type.is_interval() && right.data_type == DataType::String => {
-            true
-        }
-        Arithmetic::Add => right.data_type.is_datetime() || right.data_type.is_time_of_day(),
-        Arithmetic::Multiply => right.data_type.is_interval(),
-        _ => false,
-    };
-    if swaps { [right, left] } else { [left, right] }
-}
-
-fn in_flink(operator: Arithmetic, left: Expr, right: Expr) -> Option<Expr> {
-    let result = left.data_type;
-    let is_time = result.is_datetime() || result.is_time_of_day();
-    let exists = match operator {
-        Arithmetic::Add | Arithmetic::Subtract => {
-            right.data_type.is_interval() && (is_time || result == right.data_type)
-        }
-        Arithmetic::Multiply => result.is_interval() && right.data_type.is_integer(),
-        _ => false,
-    };
-    exists.then(|| Expr::new(ExprOp::Arithmetic(operator), vec![left, right], result))
-}
-
-fn in_spark(dialect: Dialect, operator: Arithmetic, left: Expr, right: Expr) -> Option<Expr> {
-    use Arithmetic::{Add, Divide, IntegerDivide, Multiply, Subtract};
-    use DataType::{BigInt, Date, Instant, Int, Interval, Null, SmallInt, String, TinyInt};
-    let node =
-        |args: Vec<Expr>, result: DataType| Expr::new(ExprOp::Arithmetic(operator), args, result);
-    Some(match (left.data_type, operator, right.data_type) {
-        (Date, Add | Subtract, Int | SmallInt | TinyInt) => node(vec![left, right], Date),
-        // A date stays one as long as the interval's type cannot hold a part of a day.
-        (Date, Add | Subtract, Interval(fields))
-            if fields.counts_months() || fields == IntervalType::DAY =>
-        {
-            node(vec![left, right], Date)
-        }
-        (time, Add | Subtract, Interval(_)) | (time, Add, Null) if time.is_datetime() => {
-            let time = if time == Date { Instant(6) } else { time };
-            let right = if right.data_type == Null {
-                right.cast(DAY_TO_SECOND)
-            } else {
-                right
-            };
-            node(vec![left.cast(time), right], time)
-        }
-        (String, Add | Subtract, length) if length.is_day_time() => {
-            node(vec![left.cast(Instant(6)), right], Instant(6)).cast(String)
-        }
-        (Interval(_) | Null, Add | Subtract, Interval(_) | Null) => {
-            let args = unify(dialect, "", vec![left, right]).ok()?;
-            let common = args[0].data_type;
-            node(args, common)
-        }
-        (Interval(_), IntegerDivide, Interval(_)) => {
-            node(unify(dialect, "", vec![left, right]).ok()?, BigInt)
-        }
-        (Interval(fields), Multiply | Divide, _) => node(
-            vec![left, numeric(dialect, "", right).ok()?],
-            Interval(fields.widest()),
-        ),
-        // Without ANSI mode, a string that is subtracted is taken for a number.
-        (_, Subtract, String) if dialect.is_legacy() => return None,
-        (a, Subtract, b)
-            if [a, b]
-                .iter()
-                .all(|side| side.is_datetime() || matches!(side, String | Null)) =>
-        {
-            let common = if a.is_timestamp() || b.is_timestamp() {
-                Instant(6)
-            } else {
-                Date
-            };
-            let distance = if common == Date {
-                Interval(IntervalType::DAY)
-            } else {
-                DAY_TO_SECOND
-            };
-            node(vec![left.cast(common), right.cast(common)], distance)
-        }
-        _ => return None,
-    })
-}
-
-/// An operation that reads or gives an interval, on values that are not NULL. Spark never lets an
-/// interval wrap around.
+/// An operation that reads or returns an interval, on values that are not NULL. An interval that
+/// overflows is an error in every mode.
 pub fn apply(
     dialect: Dialect,
     operator: Arithmetic,
-    (a, a_type): (i64, DataType),
-    (b, b_type): (Cell<'_>, DataType),
+    left: Operand<'_>,
+    right: Operand<'_>,
     result: DataType,
 ) -> Result<i64> {
-    let signed = |value: i64| {
-        if operator == Arithmetic::Subtract {
-            -i128::from(value)
-        } else {
-            value.into()
-        }
+    // A subtraction adds the negated value, and 128 bits leave room for that.
+    let signed = |value: i64| match operator {
+        Arithmetic::Subtract => -i128::from(value),
+        _ => i128::from(value),
     };
     let DataType::Interval(fields) = result else {
-        return moved(dialect, (a, a_type), (signed(b.int()), b_type));
+        return shift(dialect, left, signed(right.cell.int()), right.data_type);
     };
-    let value = match operator {
-        Arithmetic::Multiply | Arithmetic::Divide => scaled(operator, a, (b, b_type))?,
-        _ if a_type == DataType::Date => {
-            Some((i128::from(a) + signed(b.int())) * i128::from(MICROS_PER_DAY))
+    let first = left.cell.int();
+    let length = match (operator, left.data_type) {
+        (Arithmetic::Multiply | Arithmetic::Divide, _) => scale_length(operator, first, right)?,
+        (_, DataType::Date) => {
+            let days = i128::from(first) + signed(right.cell.int());
+            Some(days * i128::from(MICROS_PER_DAY))
         }
         // Spark subtracts what the local clock showed.
-        _ if dialect.is_spark() && matches!(a_type, DataType::Instant(_)) => {
-            Some(i128::from(dialect.zone.reading(a)) + signed(dialect.zone.reading(b.int())))
+        (_, DataType::Instant(_)) if dialect.is_spark() => {
+            let first = dialect.zone.reading(first);
+            let second = dialect.zone.reading(right.cell.int());
+            Some(i128::from(first) + signed(second))
         }
-        _ => Some(i128::from(a) + signed(b.int())),
+        _ => Some(i128::from(first) + signed(right.cell.int())),
     };
-    value
-        .and_then(|value| fields.fit(value))
-        .ok_or_else(too_long)
+    length
+        .and_then(|length| fields.fit(length))
+        .ok_or_else(interval_overflow)
 }
 
-pub fn too_long() -> Error {
+pub fn interval_overflow() -> Error {
     Class::IntervalArithmeticOverflow.error("The result is too long for an interval.")
 }
 
-fn moved(
+/// Moves a date, a timestamp or a time of day by an interval's `length`.
+fn shift(
     dialect: Dialect,
-    (time, time_type): (i64, DataType),
-    (length, length_type): (i128, DataType),
+    time: Operand<'_>,
+    length: i128,
+    interval_type: DataType,
 ) -> Result<i64> {
     let length = length.clamp(i64::MIN.into(), i64::MAX.into()) as i64;
-    let later = match time_type {
-        DataType::Date if length_type.is_day_time() => time + length / MICROS_PER_DAY,
-        DataType::Instant(_) if dialect.is_spark() && length_type.is_day_time() => {
-            add_local_days(dialect.zone, time, length)
-        }
-        _ if length_type.is_day_time() => time.saturating_add(length),
-        DataType::Date => {
-            datetime::add_months(time * MICROS_PER_DAY, length).div_euclid(MICROS_PER_DAY)
-        }
-        // Spark's months are those of the local calendar, and Flink's those of UTC.
-        DataType::Instant(_) if dialect.is_spark() => dialect.zone.instant_from(
-            time,
-            datetime::add_months(dialect.zone.reading(time), length),
-        ),
-        _ => datetime::add_months(time, length),
-    };
-    if time_type.is_time_of_day() {
-        as_time(later, time_type)
+    let shifted = if interval_type.is_day_time() {
+        add_micros(dialect, time, length)
     } else {
-        within_calendar(later, time_type)
+        add_months(dialect, time, length)
+    };
+    if time.data_type.is_time_of_day() {
+        from_micros(shifted, time.data_type)
+    } else {
+        within_calendar(shifted, time.data_type)
     }
 }
 
-/// Adds a length to an instant as Spark does. A day later is the same time on the local clock,
-/// however long that day was, and the rest of the length is time that passes.
-pub fn add_local_days(zone: Zone, instant: i64, length: i64) -> i64 {
-    let rest = length % MICROS_PER_DAY;
-    if rest == length {
-        return instant.saturating_add(length);
+fn add_micros(dialect: Dialect, time: Operand<'_>, micros: i64) -> i64 {
+    let start = time.cell.int();
+    match time.data_type {
+        DataType::Date => start + micros / MICROS_PER_DAY,
+        DataType::Instant(_) if dialect.is_spark() => add_local_days(dialect.zone, start, micros),
+        _ => start.saturating_add(micros),
     }
-    let same_time_of_day = zone.reading(instant).saturating_add(length - rest);
+}
+
+fn add_months(dialect: Dialect, time: Operand<'_>, months: i64) -> i64 {
+    let start = time.cell.int();
+    match time.data_type {
+        DataType::Date => {
+            datetime::add_months(start * MICROS_PER_DAY, months).div_euclid(MICROS_PER_DAY)
+        }
+        // Spark's months are those of the local calendar, and Flink's those of UTC.
+        DataType::Instant(_) if dialect.is_spark() => {
+            let reading = datetime::add_months(dialect.zone.reading(start), months);
+            dialect.zone.instant_from(start, reading)
+        }
+        _ => datetime::add_months(start, months),
+    }
+}
+
+/// Adds microseconds to an instant as Spark does. Each whole day leads to the same time on the
+/// local clock, however long that day was, and the rest is time that passes.
+pub fn add_local_days(zone: Zone, instant: i64, micros: i64) -> i64 {
+    let rest = micros % MICROS_PER_DAY;
+    let whole_days = micros - rest;
+    if whole_days == 0 {
+        return instant.saturating_add(rest);
+    }
+    let same_time_of_day = zone.reading(instant).saturating_add(whole_days);
     zone.instant_from(instant, same_time_of_day)
         .saturating_add(rest)
 }
 
+/// An interval's length times or over a number, rounded half up. `None` if the result is NaN or far
+/// out of range.
+fn scale_length(operator: Arithmetic, length: i64, factor: Operand<'_>) -> Result<Option<i128>> {
+    let divides = operator == Arithmetic::Divide;
+    let is_zero = match factor.cell {
+        Cell::Float(factor) => factor == 0.0,
+        exact => exact.unscaled() == 0,
+    };
+    if divides && is_zero {
+        return Err(Class::IntervalDividedByZero.error("An interval was divided by zero."));
+    }
+
+    if let Cell::Float(factor) = factor.cell {
+        let length = length as f64;
+        let scaled = if divides {
+            length / factor
+        } else {
+            length * factor
+        };
+        return Ok((!scaled.is_nan()).then(|| scaled.round() as i128));
+    }
+
+    // An exact factor is the fraction `digits / one`.
+    let length = I256::from(length);
+    let digits = I256::new(factor.cell.unscaled());
+    let one = digits_of_one(factor.data_type);
+    let scaled = if divides {
+        divide_half_up(length * one, digits)
+    } else {
+        divide_half_up(length * digits, one)
+    };
+    Ok(i128::try_from(scaled).ok())
+}
+
 /// Microseconds since 1970 as a value of a date's or a time's type. A time of day goes round the
 /// clock.
-pub fn as_time(micros: i64, data_type: DataType) -> Result<i64> {
+pub fn from_micros(micros: i64, data_type: DataType) -> Result<i64> {
     match data_type {
         DataType::Time(_) => Ok(micros.rem_euclid(MICROS_PER_DAY)),
         DataType::Date => within_calendar(micros.div_euclid(MICROS_PER_DAY), data_type),
@@ -201,39 +161,15 @@ pub fn as_time(micros: i64, data_type: DataType) -> Result<i64> {
     }
 }
 
-/// A length times or over a number, rounded half up. `None` if the result is far out of range.
-fn scaled(
-    operator: Arithmetic,
-    length: i64,
-    (factor, factor_type): (Cell<'_>, DataType),
-) -> Result<Option<i128>> {
-    let divides = operator == Arithmetic::Divide;
-    let by_zero = || Class::IntervalDividedByZero.error("An interval was divided by zero.");
-    if let Cell::Float(factor) = factor {
-        let exact = if divides {
-            length as f64 / factor
-        } else {
-            length as f64 * factor
-        };
-        return if divides && factor == 0.0 {
-            Err(by_zero())
-        } else {
-            Ok((!exact.is_nan()).then(|| exact.round() as i128))
-        };
-    }
-    let digits = I256::new(factor.unscaled());
-    let one = I256::new(10).pow(
-        factor_type
-            .as_decimal()
-            .map_or(0, |decimal| decimal.scale.into()),
-    );
-    let (numerator, denominator) = if divides {
-        (one, digits)
-    } else {
-        (digits, one)
+/// Returns `value`, unless it is a date or a timestamp outside the years 1 to 9999.
+pub fn within_calendar(value: i64, data_type: DataType) -> Result<i64> {
+    let fits = match data_type {
+        DataType::Date => datetime::days_in_range(value),
+        _ => !data_type.is_timestamp() || datetime::micros_in_range(value),
     };
-    if denominator == 0 {
-        return Err(by_zero());
+    if fits {
+        Ok(value)
+    } else {
+        Err(datetime::beyond_calendar())
     }
-    Ok(i128::try_from(divide_half_up(I256::from(length) * numerator, denominator)).ok())
 }

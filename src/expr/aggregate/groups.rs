@@ -1,28 +1,44 @@
 //! One call's accumulators for many groups, side by side.
+//!
+//! A hash aggregate first maps each row's key to a group number, counting from 0. It then hands
+//! each call a batch together with the group number of every row. The accumulators lie end to end
+//! in one vector, so a new group needs no allocation of its own. For an AVG:
+//!
+//! ```text
+//! group      0            1            2
+//! states   [ sum, count,  sum, count,  sum, count ]
+//! ```
+//!
+//! A partial aggregate calls `add_all` and ships `states`. The final aggregate, on the other side
+//! of the shuffle, calls `merge_all` and emits `results`.
 
 use std::cmp::Ordering;
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::call::AggregateCall;
+use super::function::AggregateFunction;
 use super::quantiles::QuantileSummary;
 use super::totals::PlainTotal;
-use super::{AggregateCall, AggregateFunction};
 use crate::base::error::Result;
 use crate::data::{Batch, Cell, Column, Dialect, Row, Value};
 
+/// The accumulators of one aggregate call, addressed by group number.
 pub struct GroupsAccumulator {
     call: AggregateCall,
     dialect: Dialect,
+    /// The accumulator that each new group starts with.
     initial: Vec<Value>,
     /// Each group's accumulator in turn.
     states: Vec<Value>,
-    /// Each group's rows, if the call collects them.
+    /// Each group's rows, if the call collects them. Otherwise this is empty.
     rows: Vec<Vec<Row>>,
-    /// Each group's summary, if the call is `percentile_approx`.
+    /// Each group's summary, if the call is `percentile_approx`. Otherwise this is empty.
     summaries: Vec<QuantileSummary>,
 }
 
 impl GroupsAccumulator {
+    /// Starts with no groups.
     pub fn new(call: &AggregateCall, dialect: Dialect) -> GroupsAccumulator {
         GroupsAccumulator {
             call: call.clone(),
@@ -34,11 +50,11 @@ impl GroupsAccumulator {
         }
     }
 
-    /// With group 0 open.
+    /// Starts with one empty group, whose number is 0.
     pub fn single(call: &AggregateCall, dialect: Dialect) -> GroupsAccumulator {
-        let mut only = GroupsAccumulator::new(call, dialect);
-        only.open(1);
-        only
+        let mut accumulator = GroupsAccumulator::new(call, dialect);
+        accumulator.open(1);
+        accumulator
     }
 
     /// The call's result over `inputs`, whose columns are those of [`AggregateCall::inputs`].
@@ -47,25 +63,25 @@ impl GroupsAccumulator {
         dialect: Dialect,
         inputs: impl IntoIterator<Item = Batch>,
     ) -> Result<Value> {
-        let mut only = GroupsAccumulator::single(call, dialect);
+        let mut accumulator = GroupsAccumulator::single(call, dialect);
         for batch in inputs {
-            only.add_all(&vec![0; batch.rows()], &batch)?;
+            accumulator.add_all(&vec![0; batch.rows()], &batch)?;
         }
-        only.result(0)
+        accumulator.result(0)
     }
 
-    /// Adds groups that have no rows yet.
+    /// Appends this many groups, which have no rows yet.
     pub fn open(&mut self, groups: usize) {
-        (0..groups).for_each(|_| self.states.extend_from_slice(&self.initial));
+        for _ in 0..groups {
+            self.states.extend_from_slice(&self.initial);
+        }
         match &self.call.function {
             AggregateFunction::Collected(_) => {
                 self.rows.resize(self.rows.len() + groups, Vec::new())
             }
             AggregateFunction::ApproxPercentile(percentile) => {
-                self.summaries.resize(
-                    self.summaries.len() + groups,
-                    QuantileSummary::new(percentile.relative_error),
-                );
+                let empty = QuantileSummary::new(percentile.relative_error);
+                self.summaries.resize(self.summaries.len() + groups, empty);
             }
             _ => {}
         }
@@ -78,25 +94,25 @@ impl GroupsAccumulator {
         self.summaries.drain(..groups.min(self.summaries.len()));
     }
 
+    /// Where a group's accumulator lies in `states`.
     fn slots(&self, group: usize) -> Range<usize> {
-        group * self.initial.len()..(group + 1) * self.initial.len()
+        let width = self.initial.len();
+        group * width..(group + 1) * width
     }
 
-    /// Takes in one row of `inputs`, whose columns are those of [`AggregateCall::inputs`].
+    /// Folds one row of `inputs` into `group`. The columns are those of [`AggregateCall::inputs`].
     #[inline]
     pub fn add(&mut self, group: usize, inputs: &Batch, row: usize) -> Result<()> {
-        let (cell, arguments) = (
-            |position: usize| inputs.columns()[position].get(row),
-            self.call.arguments.len(),
-        );
+        let cell = |position: usize| inputs.columns()[position].get(row);
+        let arguments = self.call.arguments.len();
+        // The filter's column follows those of the arguments.
         if self.call.filter.is_some() && !cell(arguments).is_true() {
             return Ok(());
         }
         if let Some(rows) = self.rows.get_mut(group) {
-            rows.extend(
-                (!cell(0).is_null())
-                    .then(|| (0..arguments).map(|at| cell(at).to_value()).collect()),
-            );
+            if !cell(0).is_null() {
+                rows.push((0..arguments).map(|at| cell(at).to_value()).collect());
+            }
             return Ok(());
         }
         if let Some(summary) = self.summaries.get_mut(group) {
@@ -107,9 +123,14 @@ impl GroupsAccumulator {
         self.call.add(self.dialect, &mut self.states[slots], cell)
     }
 
-    /// Takes in each row of `inputs`, for the group at its position in `groups`.
+    /// Folds each row of `inputs` into the group at the same position in `groups`.
+    ///
+    /// This is the inner loop of a GROUP BY, so it looks at the function once for the whole batch,
+    /// and has a fast path for the common ones. The fast paths need not read the filter, because a
+    /// row that the filter rejects has NULL arguments.
     pub fn add_all(&mut self, groups: &[u32], inputs: &Batch) -> Result<()> {
-        let (values, width) = (&inputs.columns()[0], self.initial.len());
+        let values = &inputs.columns()[0];
+        let width = self.initial.len();
         match (&self.call.function, PlainTotal::of(&self.call)) {
             (AggregateFunction::Count, Some(_)) => {
                 for (row, &group) in groups.iter().enumerate() {
@@ -119,116 +140,110 @@ impl GroupsAccumulator {
                 }
                 Ok(())
             }
-            (_, Some(total)) => self.unless_settled(
-                groups,
-                inputs,
-                GroupsAccumulator::add,
-                |states, group, row| {
-                    total.add(&mut states[group * width..][..width], values.get(row), 1)
-                },
-            ),
-            (function @ (AggregateFunction::Min | AggregateFunction::Max), _) => {
-                let better = if *function == AggregateFunction::Min {
-                    Ordering::Less
-                } else {
-                    Ordering::Greater
+            (_, Some(total)) => {
+                let add_plainly = |states: &mut [Value], group: usize, row: usize| {
+                    total.try_add(&mut states[group * width..][..width], values.get(row), 1)
                 };
-                self.unless_settled(
-                    groups,
-                    inputs,
-                    GroupsAccumulator::add,
-                    |states, group, row| {
-                        !states[group].is_null()
-                            && values.get(row).compare(states[group].cell()) != better
-                    },
-                )
+                self.fold_rows(groups, inputs, add_plainly, Self::add)
             }
-            _ => self.unless_settled(groups, inputs, GroupsAccumulator::add, |_, _, _| false),
+            (AggregateFunction::Min | AggregateFunction::Max, _) => {
+                let better = match self.call.function {
+                    AggregateFunction::Min => Ordering::Less,
+                    _ => Ordering::Greater,
+                };
+                // Most rows do not beat the extreme so far, and so change nothing.
+                let changes_nothing = |states: &mut [Value], group: usize, row: usize| {
+                    let extreme = &states[group];
+                    !extreme.is_null() && values.get(row).compare(extreme.cell()) != better
+                };
+                self.fold_rows(groups, inputs, changes_nothing, Self::add)
+            }
+            _ => self.fold_rows(groups, inputs, |_, _, _| false, Self::add),
         }
     }
 
-    /// The same for rows that [`GroupsAccumulator::states`] gave.
+    /// Like [`Self::add_all`], for rows that are accumulators, as [`Self::states`] returns them.
     pub fn merge_all(&mut self, groups: &[u32], partials: &Batch) -> Result<()> {
-        let (total, width) = (PlainTotal::of(&self.call), self.initial.len());
-        let counts = (self.call.function == AggregateFunction::Avg).then(|| &partials.columns()[1]);
-        self.unless_settled(
-            groups,
-            partials,
-            GroupsAccumulator::merge,
-            |states, group, row| {
-                let rows = counts.map_or(1, |counts| counts.get(row).int());
-                total.is_some_and(|total| {
-                    total.add(
-                        &mut states[group * width..][..width],
-                        partials.columns()[0].get(row),
-                        rows,
-                    )
-                })
-            },
-        )
+        let total = PlainTotal::of(&self.call);
+        let width = self.initial.len();
+        let counts = match self.call.function {
+            AggregateFunction::Avg => Some(&partials.columns()[1]),
+            _ => None,
+        };
+        let add_plainly = |states: &mut [Value], group: usize, row: usize| {
+            let Some(total) = total else {
+                return false;
+            };
+            let sum = partials.columns()[0].get(row);
+            let rows = counts.map_or(1, |counts| counts.get(row).int());
+            total.try_add(&mut states[group * width..][..width], sum, rows)
+        };
+        self.fold_rows(groups, partials, add_plainly, Self::merge)
     }
 
-    /// Most rows need only a comparison or an addition, which `settles` makes. The rest go the
-    /// general way.
+    /// Offers each row to `fast_path`, which gets all the states, the group and the row, and
+    /// returns whether it has dealt with the row. The rows that it declines go to `general_path`.
     #[inline(always)]
-    fn unless_settled(
+    fn fold_rows(
         &mut self,
         groups: &[u32],
         batch: &Batch,
-        general: fn(&mut GroupsAccumulator, usize, &Batch, usize) -> Result<()>,
-        settles: impl Fn(&mut [Value], usize, usize) -> bool,
+        fast_path: impl Fn(&mut [Value], usize, usize) -> bool,
+        general_path: fn(&mut GroupsAccumulator, usize, &Batch, usize) -> Result<()>,
     ) -> Result<()> {
         for (row, &group) in groups.iter().enumerate() {
-            if !settles(&mut self.states, group as usize, row) {
-                general(self, group as usize, batch, row)?;
+            if !fast_path(&mut self.states, group as usize, row) {
+                general_path(self, group as usize, batch, row)?;
             }
         }
         Ok(())
     }
 
-    fn merge(&mut self, group: usize, states: &Batch, row: usize) -> Result<()> {
-        let cell = |part: usize| states.columns()[part].get(row);
-        if let AggregateFunction::Collected(summary) = &self.call.function {
-            self.rows[group].extend(summary.unpack(cell(0).text()));
-            return Ok(());
+    /// Folds the accumulator in one row of `partials` into `group`.
+    fn merge(&mut self, group: usize, partials: &Batch, row: usize) -> Result<()> {
+        let cell = |position: usize| partials.columns()[position].get(row);
+        match &self.call.function {
+            AggregateFunction::Collected(function) => {
+                self.rows[group].extend(function.unpack(cell(0).text()));
+            }
+            AggregateFunction::ApproxPercentile(percentile) => {
+                let other = QuantileSummary::unpack(cell(0).text(), percentile.relative_error);
+                self.summaries[group].merge(other);
+            }
+            _ => {
+                let slots = self.slots(group);
+                self.call
+                    .merge(self.dialect, &mut self.states[slots], cell)?;
+            }
         }
-        if let AggregateFunction::ApproxPercentile(percentile) = &self.call.function {
-            self.summaries[group].merge(QuantileSummary::unpack(
-                cell(0).text(),
-                percentile.relative_error,
-            ));
-            return Ok(());
-        }
-        let slots = self.slots(group);
-        self.call.merge(self.dialect, &mut self.states[slots], cell)
+        Ok(())
     }
 
-    /// The accumulators as they cross a shuffle. Collected rows go as one serialised value.
+    /// The accumulators of `groups` as they cross a shuffle, one in each row. Collected rows and
+    /// summaries are each packed into a single value.
     pub fn states(&mut self, groups: Range<usize>) -> Batch {
-        let mut columns: Vec<Column> = self
-            .call
-            .state_types
-            .iter()
-            .copied()
-            .map(Column::new)
-            .collect();
+        let types = self.call.state_types.iter().copied();
+        let mut columns: Vec<Column> = types.map(Column::new).collect();
         for group in groups.clone() {
             match &self.call.function {
-                AggregateFunction::Collected(summary) => {
-                    columns[0].push(Cell::Text(&summary.pack(&self.rows[group])))
+                AggregateFunction::Collected(function) => {
+                    columns[0].push(Cell::Text(&function.pack(&self.rows[group])));
                 }
                 AggregateFunction::ApproxPercentile(_) => {
-                    columns[0].push(Cell::Text(&self.summaries[group].pack()))
+                    columns[0].push(Cell::Text(&self.summaries[group].pack()));
                 }
-                _ => columns
-                    .iter_mut()
-                    .zip(&self.states[self.slots(group)])
-                    .for_each(|(it, part)| it.push(part.cell())),
+                _ => {
+                    let state = &self.states[self.slots(group)];
+                    for (column, value) in columns.iter_mut().zip(state) {
+                        column.push(value.cell());
+                    }
+                }
             }
         }
         Batch::new(columns.into_iter().map(Rc::new).collect(), groups.len())
     }
 
+    /// The results of `groups`, as a batch of one column.
     pub fn results(&mut self, groups: Range<usize>) -> Result<Batch> {
         let mut column = Column::new(self.call.data_type);
         for group in groups.clone() {
@@ -237,17 +252,18 @@ impl GroupsAccumulator {
         Ok(Batch::new(vec![Rc::new(column)], groups.len()))
     }
 
+    /// The result of one group. This takes `&mut self` because reading a quantile summary
+    /// compresses it, which shows in the later results of a growing window frame.
     pub fn result(&mut self, group: usize) -> Result<Value> {
         match &self.call.function {
-            AggregateFunction::Collected(summary) => summary.of(&self.rows[group]),
-            // Reading a summary compresses it, which shows in the later results of a growing window
-            // frame.
+            AggregateFunction::Collected(function) => function.result(&self.rows[group]),
             AggregateFunction::ApproxPercentile(percentile) => {
                 self.summaries[group].result(self.dialect, percentile.share, self.call.data_type)
             }
-            _ => self
-                .call
-                .result(self.dialect, &self.states[self.slots(group)]),
+            _ => {
+                let state = &self.states[self.slots(group)];
+                self.call.result(self.dialect, state)
+            }
         }
     }
 }

@@ -1,511 +1,415 @@
-//! The names of the aggregate functions, and the typing of a call.
+//! Turns an aggregate call as it was written into a typed [`AggregateCall`].
+//!
+//! Take `percentile_approx(price, 0.5)`. It is resolved in three steps:
+//!
+//! 1. The name's [`AggregateForm`] picks the function. Constant arguments, here the share 0.5, are
+//!    evaluated and become part of the function, which leaves only `price` to read from each row.
+//! 2. The remaining arguments are checked, and cast to the types that the function works on.
+//! 3. Their types decide the types of the result and of the accumulator.
 
-use std::cmp::Ordering;
-use std::ops::RangeInclusive;
+use std::rc::Rc;
 
-use super::moments::Of::{Population, Sample};
-use super::moments::{Covariance, CovariancePart, Variance};
+use super::call::AggregateCall;
+use super::collected::CollectedAggregate;
+use super::function::AggregateFunction;
 use super::quantiles::ApproxPercentile;
-use super::{
-    AggregateCall, AggregateFunction, Bits, CollectedAggregate, Sketch, approx_distinct, totals,
-};
-use crate::base::error::{Class, Error, Result, comma_list};
-use crate::data::{DataType, Dialect, Direction, Value};
-use crate::expr::functions::{self, check_arity};
-use crate::expr::typing::{self, mismatch};
-use crate::expr::{Evaluator, Expr, ExprOp, Naming};
+use super::registry::{self, AggregateForm};
+use super::sketches::Sketch;
+use super::syntax::AggregateSyntax;
+use super::{approx_distinct, totals};
+use crate::base::error::{Class, Error, Result};
+use crate::data::{DataType, Dialect, Value};
+use crate::expr::{Evaluator, Expr, ExprOp, functions, typing};
 
-/// Of `percentile_approx`, whose result is off by at most one row in this many.
+/// By default, the result of `percentile_approx` is off by at most one row in this many.
 const DEFAULT_ACCURACY: i64 = 10_000;
 const ACCURACY_MAX: i64 = i32::MAX as i64;
 
-/// A call as it was written, with its parts typed.
-#[derive(Default)]
-pub struct AggregateSyntax {
-    pub arguments: Vec<Expr>,
-    pub distinct: bool,
-    pub filter: Option<Expr>,
-    pub ignores_nulls: bool,
-    /// The keys of `WITHIN GROUP (ORDER BY ...)`.
-    pub order: Vec<(Expr, Direction)>,
-}
-
-/// How a name's arguments become a function's.
-#[derive(Clone)]
-enum Form {
-    Plain(AggregateFunction),
-    Forgiving(AggregateFunction),
-    OfCondition(AggregateFunction),
-    /// Of the argument at this position, in the rows where neither is NULL.
-    OfPairs(AggregateFunction, usize),
-    End {
-        last: bool,
-    },
-    Median,
-    Percentile,
-    ApproxPercentile,
-    OrderedPercentile {
-        interpolates: bool,
-    },
-    Mode,
-    List,
-    /// Makes the sketch of the arguments after the first.
-    Sketch(fn(&[f64]) -> Result<Sketch>),
-}
-
-/// Names with the same meaning, how many arguments they take, their form and a line of help.
-type Entry = (&'static str, RangeInclusive<usize>, Form, &'static str);
-
-/// Those that Flink has too. It computes a spread from sums, which can be taken back.
-const IN_FLINK: &str = "count sum min max avg first_value last_value listagg variance var_samp \
-                        var_pop stddev stddev_samp stddev_pop count_min count_min_within \
-                        hyperloglog";
-
-#[rustfmt::skip]
-const FUNCTIONS: &[Entry] = {
-    use super::AggregateFunction as F;
-    use Form::{OfCondition, OfPairs, Plain};
-    &[
-        ("count", 1..=usize::MAX, Plain(F::Count), "The rows in which no argument is NULL."),
-        ("sum", 1..=1, Plain(F::Sum), "The sum."),
-        ("min", 1..=1, Plain(F::Min), "The least value."),
-        ("max", 1..=1, Plain(F::Max), "The greatest value."),
-        ("avg", 1..=1, Plain(F::Avg), "The mean."),
-        ("mean", 1..=1, Plain(F::Avg), "The mean."),
-        ("try_sum", 1..=1, Form::Forgiving(F::Sum), "The sum, or NULL if it overflows."),
-        ("try_avg", 1..=1, Form::Forgiving(F::Avg), "The mean, or NULL if the sum overflows."),
-        ("count_if", 1..=1, OfCondition(F::Count), "The rows that meet a condition."),
-        ("bool_and every", 1..=1, OfCondition(F::Min), "Whether every row meets a condition."),
-        ("bool_or any some", 1..=1, OfCondition(F::Max), "Whether some row meets a condition."),
-        ("min_by", 2..=2, Plain(F::ValueAt(Ordering::Less)), "A value from the row where another is least."),
-        ("max_by", 2..=2, Plain(F::ValueAt(Ordering::Greater)), "A value from the row where another is greatest."),
-        ("first first_value any_value", 1..=2, Form::End { last: false }, "The first row's value."),
-        ("last last_value", 1..=2, Form::End { last: true }, "The last row's value."),
-        ("bit_and", 1..=1, Plain(F::Bits(Bits::And)), "The bits that every value has."),
-        ("bit_or", 1..=1, Plain(F::Bits(Bits::Or)), "The bits that some value has."),
-        ("bit_xor", 1..=1, Plain(F::Bits(Bits::Xor)), "The bits that an odd number of values have."),
-        ("variance var_samp", 1..=1, Plain(F::Spread(Variance::Variance(Sample))), "The variance of a sample."),
-        ("var_pop", 1..=1, Plain(F::Spread(Variance::Variance(Population))), "The variance of a population."),
-        ("stddev stddev_samp std", 1..=1, Plain(F::Spread(Variance::Deviation(Sample))), "A sample's deviation."),
-        ("stddev_pop", 1..=1, Plain(F::Spread(Variance::Deviation(Population))), "A population's deviation."),
-        ("skewness", 1..=1, Plain(F::Spread(Variance::Skewness)), "The skewness."),
-        ("kurtosis", 1..=1, Plain(F::Spread(Variance::Kurtosis)), "The excess kurtosis."),
-        ("covar_samp", 2..=2, Plain(F::Relation(Covariance::Covariance(Sample))), "A sample's covariance."),
-        ("covar_pop", 2..=2, Plain(F::Relation(Covariance::Covariance(Population))), "A population's covariance."),
-        ("corr", 2..=2, Plain(F::Relation(Covariance::Correlation)), "Pearson's correlation."),
-        ("regr_slope", 2..=2, Plain(F::Relation(Covariance::Slope)), "The slope of the least-squares line of (y, x)."),
-        ("regr_intercept", 2..=2, Plain(F::Relation(Covariance::Intercept)), "That line's intercept."),
-        ("regr_r2", 2..=2, Plain(F::Relation(Covariance::Determination)), "The share of variance that it explains."),
-        ("regr_sxy", 2..=2, Plain(F::Relation(Covariance::Moment(CovariancePart::Both))), "The pairs' sum of centred products."),
-        ("regr_syy", 2..=2, Plain(F::Relation(Covariance::Moment(CovariancePart::First))), "Their sum of centred squares of y."),
-        ("regr_sxx", 2..=2, Plain(F::Relation(Covariance::Moment(CovariancePart::Second))), "Their sum of centred squares of x."),
-        ("regr_count", 2..=2, Plain(F::Count), "The pairs that it is fitted to."),
-        ("regr_avgy", 2..=2, OfPairs(F::Avg, 0), "The mean y of those pairs."),
-        ("regr_avgx", 2..=2, OfPairs(F::Avg, 1), "The mean x of those pairs."),
-        ("approx_count_distinct", 1..=2, Plain(F::ApproxCountDistinct), "The distinct values, within about 5%."),
-        ("median", 1..=1, Form::Median, "The middle value."),
-        ("percentile", 2..=3, Form::Percentile, "A percentile, interpolated."),
-        ("percentile_approx approx_percentile", 2..=3, Form::ApproxPercentile, "A value near a percentile."),
-        ("percentile_cont", 1..=1, Form::OrderedPercentile { interpolates: true }, "Interpolated, `WITHIN GROUP`."),
-        ("percentile_disc", 1..=1, Form::OrderedPercentile { interpolates: false }, "Of one row, `WITHIN GROUP`."),
-        ("mode", 0..=2, Form::Mode, "The commonest value."),
-        ("listagg string_agg", 1..=2, Form::List, "The values joined by a separator, ordered `WITHIN GROUP`."),
-        ("count_min", 3..=3, Form::Sketch(|it| Sketch::count_min(it[0], it[1])),
-            "Weir's own: a count-min sketch of a width and a depth."),
-        ("count_min_within", 3..=3, Form::Sketch(|it| Sketch::count_min_within(it[0], it[1])),
-            "Weir's own: a count-min sketch for an error, as a share of all rows, and the risk of passing it."),
-        ("hyperloglog", 2..=2, Form::Sketch(|it| Sketch::hyperloglog(it[0])),
-            "Weir's own: a HyperLogLog sketch with this many registers."),
-    ]
-};
-
-fn entries(dialect: Dialect) -> impl Iterator<Item = (&'static str, &'static Entry)> {
-    let all = FUNCTIONS
-        .iter()
-        .flat_map(|entry| entry.0.split(' ').map(move |name| (name, entry)));
-    all.filter(move |(name, _)| {
-        dialect.is_spark() || IN_FLINK.split(' ').any(|shared| shared == *name)
-    })
-}
-
-/// Each of the dialect's aggregate functions, with its line of help.
-pub fn names(dialect: Dialect) -> impl Iterator<Item = (&'static str, &'static str)> {
-    entries(dialect).map(|(name, entry)| (name, entry.3))
-}
-
-pub fn is_aggregate(dialect: Dialect, name: &str) -> bool {
-    names(dialect).any(|(known, _)| known.eq_ignore_ascii_case(name))
-}
-
-impl AggregateSyntax {
-    /// The name that Spark gives the call's column, with the defaults of its arguments spelt out.
-    pub fn column_name(&self, name: &str, naming: Naming) -> String {
-        let name = name.to_lowercase().replace("string_agg", "listagg");
-        let default = match (name.as_str(), self.arguments.len()) {
-            ("percentile", 2) => ", 1",
-            ("percentile_approx" | "approx_percentile", 2) => ", 10000",
-            ("listagg", 1) => ", NULL",
-            _ => "",
-        };
-        let key = |(key, direction): &(Expr, Direction)| match name.as_str() {
-            "listagg" => format!("{} {direction}", naming.expr(key)),
-            _ => {
-                naming.expr(key)
-                    + if direction.descending == (name == "mode") {
-                        ""
-                    } else {
-                        " DESC"
-                    }
-            }
-        };
-        let clause = |opening: &str, inside: String| {
-            if inside.is_empty() {
-                inside
-            } else {
-                format!(" {opening} {inside})")
-            }
-        };
-        let (distinct, arguments) = (
-            if self.distinct { "DISTINCT " } else { "" },
-            naming.exprs(&self.arguments),
-        );
-        let order = clause(
-            "WITHIN GROUP (ORDER BY",
-            comma_list(self.order.iter().map(key)),
-        );
-        format!(
-            "{name}({distinct}{arguments}{default}){order}{}",
-            clause("FILTER (WHERE", naming.exprs(&self.filter))
-        )
-    }
-}
+/// The default error of `approx_count_distinct`, and the only one that Weir supports.
+const DISTINCT_COUNT_ERROR: f64 = 0.05;
 
 impl AggregateCall {
-    /// A call without any clause, of a function for which [`is_aggregate`] holds.
+    /// Like [`Self::new`], for a call without any clause.
     pub fn of(dialect: Dialect, name: &str, arguments: Vec<Expr>) -> Result<AggregateCall> {
-        AggregateCall::new(
-            dialect,
-            name,
-            AggregateSyntax {
-                arguments,
-                ..AggregateSyntax::default()
-            },
-        )
+        let syntax = AggregateSyntax {
+            arguments,
+            ..AggregateSyntax::default()
+        };
+        AggregateCall::new(dialect, name, syntax)
     }
 
+    /// Resolves a call of a function for which [`is_aggregate`](super::is_aggregate) holds.
     pub fn new(dialect: Dialect, name: &str, mut syntax: AggregateSyntax) -> Result<AggregateCall> {
-        let found = entries(dialect).find(|(known, _)| known.eq_ignore_ascii_case(name));
-        let (name, (_, arity, form, _)) = found.expect("the caller has seen an aggregate");
-        check_arity(name, arity, syntax.arguments.len())?;
-        let function = Call { dialect, name }.function(form.clone(), &mut syntax)?;
-        let AggregateSyntax {
-            arguments,
-            distinct,
-            filter,
-            ..
-        } = syntax;
-        let arguments = Call { dialect, name }.coerced(&function, arguments)?;
-        let (input, forgives_overflow) =
-            (arguments[0].data_type, matches!(form, Form::Forgiving(_)));
-        let (data_type, state_types) = match &function {
-            AggregateFunction::Count => (DataType::BigInt, vec![DataType::BigInt]),
-            AggregateFunction::Sum if forgives_overflow => {
-                let (sum, _) = totals::types(dialect, false, input);
-                (sum, vec![sum, DataType::Boolean])
-            }
-            AggregateFunction::Sum => totals::types(dialect, false, input),
-            AggregateFunction::Avg => totals::types(dialect, true, input),
-            AggregateFunction::Min
-            | AggregateFunction::Max
-            | AggregateFunction::Only
-            | AggregateFunction::Bits(_) => (input, vec![input]),
-            AggregateFunction::ValueAt(_) => (input, vec![input, arguments[1].data_type]),
-            AggregateFunction::End { .. } => (input, vec![input, DataType::Boolean]),
-            AggregateFunction::Spread(spread) => {
-                (DataType::Double, vec![DataType::Double; spread.parts()])
-            }
-            AggregateFunction::Relation(relation) => {
-                (DataType::Double, vec![DataType::Double; relation.parts()])
-            }
-            AggregateFunction::ApproxCountDistinct => (
-                DataType::BigInt,
-                vec![DataType::BigInt; approx_distinct::WORDS],
-            ),
-            AggregateFunction::Collected(_)
-            | AggregateFunction::ApproxPercentile(_)
-            | AggregateFunction::User(_) => (input, vec![DataType::String]),
-            AggregateFunction::Sketch(sketch) => (
-                DataType::String,
-                vec![DataType::BigInt; sketch.cell_count()],
-            ),
-        };
-        let call = AggregateCall {
+        let definition = registry::find(dialect, name).expect("the caller has seen an aggregate");
+        let name = definition.name;
+        functions::check_arity(name, &definition.arity, syntax.arguments.len())?;
+
+        let resolver = AggregateResolver { dialect, name };
+        resolver.check_within_group(&definition.form, &syntax)?;
+        let function = resolver.function(definition.form.clone(), &mut syntax)?;
+        let mut arguments = Vec::new();
+        for argument in syntax.arguments {
+            arguments.push(resolver.coerce(&function, argument)?);
+        }
+
+        let forgives_overflow = matches!(definition.form, AggregateForm::NullOnOverflow(_));
+        let mut call = AggregateCall {
+            data_type: result_type(dialect, &function, arguments[0].data_type),
+            state_types: Vec::new(),
             function,
             name,
             arguments,
-            filter,
+            filter: syntax.filter,
             distinct: false,
             forgives_overflow,
-            data_type,
-            state_types,
         };
-        Ok(AggregateCall {
-            distinct: distinct && !call.ignores_duplicates(),
-            ..call
-        })
+        call.state_types = state_types(dialect, &call);
+        // DISTINCT is costly, so it is dropped where it changes nothing, as in `max(DISTINCT x)`.
+        call.distinct = syntax.distinct && !call.ignores_duplicates();
+        Ok(call)
     }
 }
 
+/// The type of the result of `function`, whose first argument has the type `input`.
+fn result_type(dialect: Dialect, function: &AggregateFunction, input: DataType) -> DataType {
+    match function {
+        AggregateFunction::Count | AggregateFunction::ApproxCountDistinct => DataType::BigInt,
+        AggregateFunction::Sum => totals::sum_type(dialect, input),
+        AggregateFunction::Avg => totals::average_type(dialect, input),
+        AggregateFunction::Spread(_) | AggregateFunction::Covariance(_) => DataType::Double,
+        AggregateFunction::Sketch(_) => DataType::String,
+        AggregateFunction::Min
+        | AggregateFunction::Max
+        | AggregateFunction::ValueAtExtreme(_)
+        | AggregateFunction::End { .. }
+        | AggregateFunction::Only
+        | AggregateFunction::Bitwise(_)
+        | AggregateFunction::Collected(_)
+        | AggregateFunction::ApproxPercentile(_)
+        | AggregateFunction::User(_) => input,
+    }
+}
+
+/// The types of the values in the accumulator of `call`.
+fn state_types(dialect: Dialect, call: &AggregateCall) -> Vec<DataType> {
+    let input = call.arguments[0].data_type;
+    let result = call.data_type;
+    match &call.function {
+        AggregateFunction::Sum
+            if call.forgives_overflow || totals::sum_has_empty_flag(dialect, input) =>
+        {
+            vec![result, DataType::Boolean]
+        }
+        AggregateFunction::Count
+        | AggregateFunction::Sum
+        | AggregateFunction::Min
+        | AggregateFunction::Max
+        | AggregateFunction::Only
+        | AggregateFunction::Bitwise(_) => vec![result],
+        AggregateFunction::Avg => vec![totals::average_sum_type(dialect, input), DataType::BigInt],
+        AggregateFunction::ValueAtExtreme(_) => vec![result, call.arguments[1].data_type],
+        AggregateFunction::End { .. } => vec![result, DataType::Boolean],
+        AggregateFunction::Spread(statistic) => vec![DataType::Double; statistic.state_width()],
+        AggregateFunction::Covariance(statistic) => vec![DataType::Double; statistic.state_width()],
+        AggregateFunction::ApproxCountDistinct => vec![DataType::BigInt; approx_distinct::WORDS],
+        AggregateFunction::Sketch(sketch) => vec![DataType::BigInt; sketch.cell_count()],
+        // These accumulators are each packed into one string.
+        AggregateFunction::Collected(_)
+        | AggregateFunction::ApproxPercentile(_)
+        | AggregateFunction::User(_) => {
+            vec![DataType::String]
+        }
+    }
+}
+
+/// Checks and rewrites the arguments of one call.
 #[derive(Clone, Copy)]
-struct Call {
+struct AggregateResolver {
     dialect: Dialect,
+    /// The function's name, for messages.
     name: &'static str,
 }
 
-impl Call {
-    /// Leaves in `syntax` only the arguments that are read from each row.
-    fn function(self, form: Form, syntax: &mut AggregateSyntax) -> Result<AggregateFunction> {
-        let (
-            Call { dialect, name },
-            AggregateSyntax {
-                arguments, order, ..
-            },
-        ) = (self, &mut *syntax);
-        let keys_wanted = match form {
-            Form::OrderedPercentile { .. } => 1,
-            Form::Mode => usize::from(arguments.is_empty()),
-            Form::List if dialect.is_spark() => order.len(),
+impl AggregateResolver {
+    fn check_within_group(self, form: &AggregateForm, syntax: &AggregateSyntax) -> Result<()> {
+        let given = syntax.order.len();
+        let wanted = match form {
+            AggregateForm::OrderedPercentile { .. } => 1,
+            AggregateForm::Mode if syntax.arguments.is_empty() => 1,
+            AggregateForm::List if self.dialect.is_spark() => given,
             _ => 0,
         };
-        if order.len() != keys_wanted {
-            let message = format!(
-                "`{name}` takes {keys_wanted} keys in WITHIN GROUP, not {}.",
-                order.len()
-            );
-            return Err(Class::InvalidWithinGroupExpression.error(message));
+        if given == wanted {
+            return Ok(());
         }
-        let descending = order
-            .first()
-            .is_some_and(|(_, direction)| direction.descending);
-        let percentile = |share: &Expr, interpolates: bool| -> Result<AggregateFunction> {
-            Ok(AggregateFunction::Collected(
-                CollectedAggregate::Percentile {
-                    share: self.share(share)?,
-                    interpolates,
-                    descending,
-                },
-            ))
-        };
-        let present = |value: &Expr| Expr::predicate(ExprOp::IsNotNull, vec![value.clone()]);
-        Ok(match form {
-            Form::Plain(AggregateFunction::ApproxCountDistinct) => {
-                if let Some(error) = arguments.split_off(1).pop()
-                    && self.constant(&error, DataType::Double)? != Value::Float(0.05)
-                {
-                    return Err(Error::unsupported(format!(
-                        "`{name}` with another error than 0.05"
-                    )));
-                }
-                let hash = functions::resolve(dialect, "xxhash64", arguments.clone())?;
-                *arguments = vec![typing::case(dialect, vec![present(&arguments[0]), hash])?];
-                AggregateFunction::ApproxCountDistinct
-            }
-            Form::Plain(function) | Form::Forgiving(function) => function,
-            Form::OfCondition(function) => {
-                let condition =
-                    typing::boolean(dialect, &format!("`{name}`"), arguments.remove(0))?;
-                let counted = function == AggregateFunction::Count;
-                arguments.push(if counted {
-                    typing::case(dialect, vec![condition; 2])?
-                } else {
-                    condition
-                });
-                function
-            }
-            Form::OfPairs(function, position) => {
-                let arms = vec![
-                    present(&arguments[1 - position]),
-                    arguments[position].clone(),
-                ];
-                *arguments = vec![typing::case(dialect, arms)?];
-                function
-            }
-            Form::End { last } => {
-                let flag = arguments
-                    .split_off(1)
-                    .pop()
-                    .map(|flag| self.constant(&flag, DataType::Boolean));
-                let skips_nulls = syntax.ignores_nulls
-                    || flag.transpose()? == Some(Value::Bool(true))
-                    || !dialect.is_spark();
-                AggregateFunction::End { last, skips_nulls }
-            }
-            Form::Sketch(sketch) => {
-                let size = |size: &Expr| match self.constant(size, DataType::Double)? {
-                    Value::Float(size) => Ok(size),
-                    _ => Ok(f64::NAN),
-                };
-                let sizes = arguments
-                    .split_off(1)
-                    .iter()
-                    .map(size)
-                    .collect::<Result<Vec<f64>>>()?;
-                arguments[0] = functions::sketch_item(arguments[0].clone());
-                AggregateFunction::Sketch(sketch(&sizes)?)
-            }
-            Form::Median => percentile(&Expr::literal(Value::Float(0.5), DataType::Double), true)?,
-            Form::Percentile if arguments.len() == 3 => {
-                return Err(Error::unsupported("`percentile` with frequencies"));
-            }
-            Form::Percentile => percentile(&arguments.split_off(1)[0], true)?,
-            Form::ApproxPercentile => {
-                let constants = arguments.split_off(1);
-                let accuracy = constants
-                    .get(1)
-                    .map_or(Ok(DEFAULT_ACCURACY), |accuracy| self.accuracy(accuracy))?;
-                let share = self.share(&constants[0])?;
-                AggregateFunction::ApproxPercentile(ApproxPercentile {
-                    share,
-                    relative_error: 1.0 / accuracy as f64,
-                })
-            }
-            Form::OrderedPercentile { interpolates } => {
-                let values =
-                    typing::numeric(dialect, name, order.remove(0).0)?.cast(DataType::Double);
-                percentile(&std::mem::replace(&mut arguments[0], values), interpolates)?
-            }
-            Form::Mode => {
-                // Ties always go the same way here, so the flag that asks for that has only to be
-                // valid.
-                match arguments.drain(arguments.len().min(1)..).next() {
-                    Some(flag) if !flag.is_constant() => {
-                        return Err(Class::NonFoldableArgument
-                            .error("The flag of `mode` has to be a constant."));
-                    }
-                    Some(flag) if Evaluator::constant(dialect, &flag)?.is_null() => {
-                        return Err(
-                            Class::DatatypeMismatch.error("The flag of `mode` cannot be NULL.")
-                        );
-                    }
-                    Some(flag) if flag.data_type != DataType::Boolean => {
-                        return Err(Class::UnexpectedInputType
-                            .error("The flag of `mode` has to be true or false."));
-                    }
-                    _ => {}
-                }
-                arguments.extend(order.pop().map(|(key, _)| key));
-                AggregateFunction::Collected(CollectedAggregate::Mode { descending })
-            }
-            Form::List => {
-                let usual = if dialect.is_spark() { "" } else { "," };
-                let is_binary = arguments[0].data_type == DataType::Binary;
-                let joined = if is_binary {
-                    DataType::Binary
-                } else {
-                    DataType::String
-                };
-                let separator = arguments.split_off(1).pop();
-                if let Some(separator) = &separator
-                    && separator.data_type != DataType::Null
-                    && (separator.data_type == DataType::Binary) != is_binary
-                {
-                    return Err(mismatch(
-                        dialect,
-                        &format!("`{name}`"),
-                        &[arguments[0].clone(), separator.clone()],
-                    ));
-                }
-                let separator = separator.map(|separator| self.constant(&separator, joined));
-                let separator = if let Some(Value::Text(text)) = separator.transpose()? {
-                    text
-                } else {
-                    usual.into()
-                };
-                let (keys, order): (Vec<Expr>, _) = order.drain(..).unzip();
-                *arguments = [vec![arguments[0].clone().cast(joined)], keys].concat();
-                AggregateFunction::Collected(CollectedAggregate::List { separator, order })
-            }
-        })
+        let name = self.name;
+        let message = format!("`{name}` takes {wanted} keys in WITHIN GROUP, not {given}.");
+        Err(Class::InvalidWithinGroupExpression.error(message))
     }
 
-    fn share(self, argument: &Expr) -> Result<f64> {
-        match self.constant(argument, DataType::Double)? {
-            Value::Float(share @ 0.0..=1.0) => Ok(share),
-            _ => Err(Class::DatatypeMismatch
-                .error(format!("`{}` needs a share from 0 to 1.", self.name))),
+    /// The function that the call computes. Leaves in `syntax` only the arguments that are read
+    /// from each row.
+    fn function(
+        self,
+        form: AggregateForm,
+        syntax: &mut AggregateSyntax,
+    ) -> Result<AggregateFunction> {
+        let arguments = &mut syntax.arguments;
+        match form {
+            AggregateForm::Plain(function) | AggregateForm::NullOnOverflow(function) => {
+                Ok(function)
+            }
+            AggregateForm::OfCondition(function) => self.of_condition(function, arguments),
+            AggregateForm::MeanOfPairs(position) => {
+                let other = &arguments[1 - position];
+                *arguments = vec![self.null_with(other, arguments[position].clone())?];
+                Ok(AggregateFunction::Avg)
+            }
+            AggregateForm::First | AggregateForm::Last => Ok(AggregateFunction::End {
+                last: matches!(form, AggregateForm::Last),
+                skips_nulls: self.skips_nulls(syntax)?,
+            }),
+            AggregateForm::ApproxCountDistinct => self.approx_count_distinct(arguments),
+            AggregateForm::Median => Ok(interpolated_percentile(0.5)),
+            AggregateForm::Percentile => {
+                let [share] = &arguments.split_off(1)[..] else {
+                    return Err(Error::unsupported("`percentile` with frequencies"));
+                };
+                Ok(interpolated_percentile(self.share(share)?))
+            }
+            AggregateForm::ApproxPercentile => self.approx_percentile(arguments),
+            AggregateForm::OrderedPercentile { interpolates } => {
+                let (key, direction) = syntax.order.remove(0);
+                let value = typing::numeric(self.dialect, self.name, key)?.cast(DataType::Double);
+                let share = std::mem::replace(&mut arguments[0], value);
+                Ok(AggregateFunction::Collected(
+                    CollectedAggregate::Percentile {
+                        share: self.share(&share)?,
+                        interpolates,
+                        descending: direction.descending,
+                    },
+                ))
+            }
+            AggregateForm::Mode => self.mode(syntax),
+            AggregateForm::List => self.list(syntax),
+            AggregateForm::Sketch(of_sizes) => self.sketch(of_sizes, arguments),
         }
+    }
+
+    /// `value`, but NULL wherever `guard` is, so that the aggregate skips those rows.
+    fn null_with(self, guard: &Expr, value: Expr) -> Result<Expr> {
+        let is_present = Expr::predicate(ExprOp::IsNotNull, vec![guard.clone()]);
+        typing::case(self.dialect, vec![is_present, value])
+    }
+
+    fn of_condition(
+        self,
+        function: AggregateFunction,
+        arguments: &mut Vec<Expr>,
+    ) -> Result<AggregateFunction> {
+        let what = format!("`{}`", self.name);
+        let mut condition = typing::boolean(self.dialect, &what, arguments.remove(0))?;
+        // COUNT skips only NULLs, so FALSE has to become one.
+        if function == AggregateFunction::Count {
+            condition = typing::case(self.dialect, vec![condition.clone(), condition])?;
+        }
+        arguments.push(condition);
+        Ok(function)
+    }
+
+    /// Whether FIRST or LAST passes over NULLs. Flink's always do, and Spark's only when told to.
+    fn skips_nulls(self, syntax: &mut AggregateSyntax) -> Result<bool> {
+        let flag = take_second(&mut syntax.arguments);
+        if syntax.ignores_nulls {
+            return Ok(true);
+        }
+        let is_flagged = match flag {
+            Some(flag) => self.constant(&flag, DataType::Boolean)? == Value::Bool(true),
+            None => false,
+        };
+        Ok(is_flagged || !self.dialect.is_spark())
+    }
+
+    fn approx_count_distinct(self, arguments: &mut Vec<Expr>) -> Result<AggregateFunction> {
+        if let Some(error) = take_second(arguments)
+            && self.constant(&error, DataType::Double)? != Value::Float(DISTINCT_COUNT_ERROR)
+        {
+            let feature = format!("`{}` with another error than 0.05", self.name);
+            return Err(Error::unsupported(feature));
+        }
+        // `xxhash64` has a hash even for NULL, which must not be counted.
+        let hash = functions::resolve(self.dialect, "xxhash64", arguments.clone())?;
+        arguments[0] = self.null_with(&arguments[0], hash)?;
+        Ok(AggregateFunction::ApproxCountDistinct)
+    }
+
+    fn approx_percentile(self, arguments: &mut Vec<Expr>) -> Result<AggregateFunction> {
+        let constants = arguments.split_off(1);
+        let accuracy = match constants.get(1) {
+            Some(accuracy) => self.accuracy(accuracy)?,
+            None => DEFAULT_ACCURACY,
+        };
+        Ok(AggregateFunction::ApproxPercentile(ApproxPercentile {
+            share: self.share(&constants[0])?,
+            relative_error: 1.0 / accuracy as f64,
+        }))
+    }
+
+    fn mode(self, syntax: &mut AggregateSyntax) -> Result<AggregateFunction> {
+        if let Some(flag) = take_second(&mut syntax.arguments) {
+            self.check_mode_flag(&flag)?;
+        }
+        let mut descending = false;
+        if let Some((key, direction)) = syntax.order.pop() {
+            syntax.arguments.push(key);
+            descending = direction.descending;
+        }
+        Ok(AggregateFunction::Collected(CollectedAggregate::Mode {
+            descending,
+        }))
+    }
+
+    /// The flag asks that ties always go the same way. They do anyway, so it only has to be valid.
+    fn check_mode_flag(self, flag: &Expr) -> Result<()> {
+        if !flag.is_constant() {
+            let message = "The flag of `mode` has to be a constant.";
+            return Err(Class::NonFoldableArgument.error(message));
+        }
+        if Evaluator::constant(self.dialect, flag)?.is_null() {
+            return Err(Class::DatatypeMismatch.error("The flag of `mode` cannot be NULL."));
+        }
+        if flag.data_type != DataType::Boolean {
+            let message = "The flag of `mode` has to be true or false.";
+            return Err(Class::UnexpectedInputType.error(message));
+        }
+        Ok(())
+    }
+
+    /// LISTAGG, which reads from each row the value and then the keys that order it.
+    fn list(self, syntax: &mut AggregateSyntax) -> Result<AggregateFunction> {
+        let written_separator = take_second(&mut syntax.arguments);
+        let value = syntax.arguments.remove(0);
+        let is_binary = value.data_type == DataType::Binary;
+        let joined_type = if is_binary {
+            DataType::Binary
+        } else {
+            DataType::String
+        };
+
+        let mut separator: Rc<str> = if self.dialect.is_spark() { "" } else { "," }.into();
+        if let Some(written) = written_separator {
+            // Bytes are joined only by bytes, and text only by text.
+            if written.data_type != DataType::Null
+                && (written.data_type == DataType::Binary) != is_binary
+            {
+                let what = format!("`{}`", self.name);
+                return Err(typing::mismatch(self.dialect, &what, &[value, written]));
+            }
+            if let Value::Text(text) = self.constant(&written, joined_type)? {
+                separator = text;
+            }
+        }
+
+        syntax.arguments.push(value.cast(joined_type));
+        let mut order = Vec::new();
+        for (key, direction) in syntax.order.drain(..) {
+            syntax.arguments.push(key);
+            order.push(direction);
+        }
+        Ok(AggregateFunction::Collected(CollectedAggregate::List {
+            separator,
+            order,
+        }))
+    }
+
+    fn sketch(
+        self,
+        of_sizes: fn(&[f64]) -> Result<Sketch>,
+        arguments: &mut Vec<Expr>,
+    ) -> Result<AggregateFunction> {
+        let mut sizes = Vec::new();
+        for size in arguments.split_off(1) {
+            sizes.push(match self.constant(&size, DataType::Double)? {
+                Value::Float(size) => size,
+                // No sketch takes NaN for a size, so a NULL is refused in the sketch's own words.
+                _ => f64::NAN,
+            });
+        }
+        arguments[0] = functions::sketch_item(arguments[0].clone());
+        Ok(AggregateFunction::Sketch(of_sizes(&sizes)?))
+    }
+
+    /// The value of the argument that says which percentile is wanted.
+    fn share(self, argument: &Expr) -> Result<f64> {
+        if let Value::Float(share @ 0.0..=1.0) = self.constant(argument, DataType::Double)? {
+            return Ok(share);
+        }
+        let message = format!("`{}` needs a share from 0 to 1.", self.name);
+        Err(Class::DatatypeMismatch.error(message))
     }
 
     fn accuracy(self, argument: &Expr) -> Result<i64> {
-        match self.constant(argument, DataType::BigInt)? {
-            Value::Int(accuracy @ 1..=ACCURACY_MAX) if argument.data_type.is_integer() => {
-                Ok(accuracy)
-            }
-            _ => {
-                let message = format!(
-                    "The accuracy of `{}` is a whole number from 1 to {ACCURACY_MAX}.",
-                    self.name
-                );
-                Err(Class::DatatypeMismatch
-                    .error(message)
-                    .with_span(argument.span))
-            }
+        if let Value::Int(accuracy @ 1..=ACCURACY_MAX) =
+            self.constant(argument, DataType::BigInt)?
+            && argument.data_type.is_integer()
+        {
+            return Ok(accuracy);
         }
+        let name = self.name;
+        let message =
+            format!("The accuracy of `{name}` is a whole number from 1 to {ACCURACY_MAX}.");
+        Err(Class::DatatypeMismatch.error(message).at(argument.span))
     }
 
+    /// The value, as `data_type`, of an argument that has to be a constant.
     fn constant(self, argument: &Expr, data_type: DataType) -> Result<Value> {
-        if !argument.is_constant()
-            || typing::common_type(self.dialect, argument.data_type, data_type).is_none()
-        {
+        let converts = typing::common_type(self.dialect, argument.data_type, data_type).is_some();
+        if !argument.is_constant() || !converts {
             let wanted = self.dialect.sql_type(data_type);
-            let error = Class::DatatypeMismatch
-                .error(format!("`{}` needs a constant {wanted} here.", self.name));
-            return Err(error.with_span(argument.span));
+            let message = format!("`{}` needs a constant {wanted} here.", self.name);
+            return Err(Class::DatatypeMismatch.error(message).at(argument.span));
         }
         Evaluator::constant(self.dialect, &argument.clone().cast(data_type))
     }
 
-    fn coerced(self, function: &AggregateFunction, arguments: Vec<Expr>) -> Result<Vec<Expr>> {
-        let Call { dialect, name } = self;
-        let coerce = |argument: Expr| match (function, argument.data_type) {
-            (AggregateFunction::Sum | AggregateFunction::Avg, DataType::String)
-                if !dialect.is_spark() =>
-            {
-                Err(mismatch(dialect, name, &[argument]))
-            }
-            (AggregateFunction::Sum | AggregateFunction::Avg, DataType::Interval(_))
-                if dialect.is_spark() =>
-            {
-                Ok(argument)
-            }
-            (AggregateFunction::Sum | AggregateFunction::Avg, _) => {
-                typing::numeric(dialect, name, argument)
-            }
-            (
-                AggregateFunction::Collected(CollectedAggregate::Percentile {
-                    interpolates: true,
-                    ..
-                }),
-                DataType::Interval(_),
-            ) => Err(Error::unsupported(format!("`{name}` of intervals"))),
-            (AggregateFunction::Bits(_), other) if !other.is_integer() => {
-                Err(mismatch(dialect, name, &[argument]))
-            }
-            (AggregateFunction::ApproxPercentile(_), other) => {
-                if other.is_datetime() || other.is_interval() {
-                    Ok(argument)
-                } else {
-                    typing::numeric(dialect, name, argument)
-                }
-            }
-            (
-                AggregateFunction::Spread(_)
-                | AggregateFunction::Relation(_)
-                | AggregateFunction::Collected(CollectedAggregate::Percentile { .. }),
-                _,
-            ) => Ok(typing::numeric(dialect, name, argument)?.cast(DataType::Double)),
-            _ => Ok(argument),
+    /// Casts an argument to a type that `function` works on, or refuses it.
+    fn coerce(self, function: &AggregateFunction, argument: Expr) -> Result<Expr> {
+        use AggregateFunction::{
+            ApproxPercentile, Avg, Bitwise, Collected, Covariance, Spread, Sum,
         };
-        arguments.into_iter().map(coerce).collect()
+        use CollectedAggregate::Percentile;
+
+        let AggregateResolver { dialect, name } = self;
+        let given = argument.data_type;
+        match function {
+            Sum | Avg if given.is_interval() && dialect.is_spark() => Ok(argument),
+            ApproxPercentile(_) if given.is_datetime() || given.is_interval() => Ok(argument),
+            Sum | Avg | ApproxPercentile(_) => typing::numeric(dialect, name, argument),
+            Collected(Percentile {
+                interpolates: true, ..
+            }) if given.is_interval() => Err(Error::unsupported(format!("`{name}` of intervals"))),
+            Spread(_) | Covariance(_) | Collected(Percentile { .. }) => {
+                Ok(typing::numeric(dialect, name, argument)?.cast(DataType::Double))
+            }
+            Bitwise(_) if !given.is_integer() => Err(typing::mismatch(dialect, name, &[argument])),
+            _ => Ok(argument),
+        }
+    }
+}
+
+fn interpolated_percentile(share: f64) -> AggregateFunction {
+    AggregateFunction::Collected(CollectedAggregate::Percentile {
+        share,
+        interpolates: true,
+        descending: false,
+    })
+}
+
+/// Removes the optional second argument of a function that takes at most two.
+fn take_second(arguments: &mut Vec<Expr>) -> Option<Expr> {
+    if arguments.len() > 1 {
+        arguments.pop()
+    } else {
+        None
     }
 }

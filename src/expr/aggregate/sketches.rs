@@ -1,34 +1,53 @@
-//! Count-min (Cormode and Muthukrishnan, 2005) and HyperLogLog (Flajolet, Fusy, Gandouet and
-//! Meunier, 2007).
+//! Two sketches that a query can build, look into and ask: count-min and HyperLogLog.
 //!
-//! Each is a fixed number of cells, whatever it has seen, and two of one shape merge cell by cell.
-//! Count-min adds to one cell in each of its rows, so collisions can only raise an answer, and the
-//! least cell is the best. HyperLogLog keeps the rarest hash that each register has met, so a value
-//! that comes again changes nothing.
+//! A *sketch* is a fixed number of cells, however many rows it has seen, and answers one kind of
+//! question approximately. Two sketches of one shape merge cell by cell, so tasks can build them
+//! apart.
+//!
+//! **Count-min** (Cormode and Muthukrishnan, 2005) estimates how often a value came. It is a grid
+//! of counters, and each row of the grid has its own hash function. A value adds 1 to one counter
+//! in each row. Here `a` came three times and `b` twice, and they collide in row 0:
+//!
+//! ```text
+//! row 0    0    5 ab   0     0
+//! row 1    3 a  0      0     2 b      estimate(a) = min(5, 3) = 3
+//! ```
+//!
+//! A collision can only raise a counter, so the least of a value's counters is the best estimate,
+//! and is never too low. A wider grid makes the error smaller, and a deeper one makes a large error
+//! less likely.
+//!
+//! **HyperLogLog** (Flajolet, Fusy, Gandouet and Meunier, 2007) estimates how many distinct values
+//! came. It is one row of registers, and each keeps the rarest hash that it has met.
+//! `approx_distinct.rs` explains the idea, and adds the corrections that Spark makes.
+//!
+//! The SQL functions over these are Weir's own, and show a sketch as readable text. Spark's nearest
+//! are `CountMinSketchAgg` and `HllSketchAgg`, which return opaque bytes.
 
 use std::f64::consts::E;
+use std::ops::RangeInclusive;
 
 use xxhash_rust::xxh64::xxh64;
 
-use super::Cells;
+use super::cells::Cells;
 use crate::base::error::{Class, Result};
 use crate::base::limits;
 use crate::data::Value;
 
+/// A HyperLogLog has from 2^4 to 2^14 registers.
+const INDEX_BITS: RangeInclusive<u32> = 4..=14;
+
+/// The kind and size of a sketch. Its cells are kept apart from this, row after row.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Sketch {
-    CountMin {
-        width: u32,
-        depth: u32,
-    },
-    /// It has 2^`bits` registers.
-    HyperLogLog {
-        bits: u32,
-    },
+    /// A grid of `depth` rows with `width` counters in each.
+    CountMin { width: u32, depth: u32 },
+    /// One row of 2^`bits` registers.
+    HyperLogLog { bits: u32 },
 }
 
 impl Sketch {
-    /// All that make or read one. Neither Spark nor Flink has them.
+    /// The functions that build or read a sketch. Neither Spark nor Flink has them.
     pub const FUNCTIONS: [&str; 5] = [
         "count_min",
         "count_min_within",
@@ -37,10 +56,12 @@ impl Sketch {
         "sketch_bound",
     ];
 
+    /// A count-min of the size that a query asked for, if that size is valid.
     pub fn count_min(width: f64, depth: f64) -> Result<Sketch> {
-        if !(width >= 1.0 && depth >= 1.0 && width.fract() == 0.0 && depth.fract() == 0.0) {
-            return Err(Class::InvalidParameterValue
-                .error("A count-min's width and depth are whole numbers from 1 up."));
+        let is_size = |size: f64| size >= 1.0 && size.fract() == 0.0;
+        if !is_size(width) || !is_size(depth) {
+            let message = "A count-min's width and depth are whole numbers from 1 up.";
+            return Err(Class::InvalidParameterValue.error(message));
         }
         limits::SKETCH_CELLS.check((width * depth) as u64)?;
         Ok(Sketch::CountMin {
@@ -49,27 +70,33 @@ impl Sketch {
         })
     }
 
-    /// The count-min that is over by more than `error` times its rows with a probability of at most
-    /// `risk`.
+    /// The count-min whose estimate is over by more than `error` times the number of rows with a
+    /// probability of at most `risk`. The paper calls these ε and δ.
     pub fn count_min_within(error: f64, risk: f64) -> Result<Sketch> {
-        if ![error, risk]
-            .iter()
-            .all(|share| *share > 0.0 && *share < 1.0)
-        {
-            return Err(Class::InvalidParameterValue
-                .error("A count-min's error and risk lie between 0 and 1."));
+        let is_share = |share: f64| share > 0.0 && share < 1.0;
+        if !is_share(error) || !is_share(risk) {
+            let message = "A count-min's error and risk lie between 0 and 1.";
+            return Err(Class::InvalidParameterValue.error(message));
         }
-        Sketch::count_min((E / error).ceil(), libm::log(1.0 / risk).ceil())
+        // At this width, one row of the grid is over by that much with a probability of at most
+        // 1/e. The estimate is over only if every row is.
+        let width = (E / error).ceil();
+        let depth = libm::log(1.0 / risk).ceil();
+        Sketch::count_min(width, depth)
     }
 
+    /// A HyperLogLog of the size that a query asked for, if that size is valid.
     pub fn hyperloglog(registers: f64) -> Result<Sketch> {
-        let bits = (4..=14).find(|bits| f64::from(1 << bits) == registers);
+        for bits in INDEX_BITS {
+            if f64::from(1 << bits) == registers {
+                return Ok(Sketch::HyperLogLog { bits });
+            }
+        }
         let message = "A HyperLogLog's registers are a power of two, from 16 to 16384.";
-        bits.map(|bits| Sketch::HyperLogLog { bits })
-            .ok_or_else(|| Class::InvalidParameterValue.error(message))
+        Err(Class::InvalidParameterValue.error(message))
     }
 
-    /// Its columns and rows.
+    /// The number of columns and of rows.
     pub fn shape(self) -> (usize, usize) {
         match self {
             Sketch::CountMin { width, depth } => (width as usize, depth as usize),
@@ -78,123 +105,136 @@ impl Sketch {
     }
 
     pub fn cell_count(self) -> usize {
-        self.shape().0 * self.shape().1
+        let (width, depth) = self.shape();
+        width * depth
     }
 
     /// The cell that `item` has in each row.
     pub fn cells_of(self, item: &str) -> impl Iterator<Item = usize> {
         let (width, depth) = self.shape();
-        // The high bits choose, which leaves a HyperLogLog the rest.
-        let column = move |row: usize| ((hash(item, row) >> 32) * width as u64) >> 32;
-        (0..depth).map(move |row| row * width + column(row) as usize)
+        (0..depth).map(move |row| {
+            // The high bits of the hash choose the column, which leaves a HyperLogLog the rest.
+            let column = ((hash(item, row) >> 32) * width as u64) >> 32;
+            row * width + column as usize
+        })
     }
 
     pub(super) fn add(self, cells: &mut [Value], item: &str) {
         let amount = match self {
             Sketch::CountMin { .. } => 1,
+            // The position of the first one among the bits that did not choose the register.
             Sketch::HyperLogLog { bits } => {
-                (hash(item, 0) << bits).leading_zeros().min(64 - bits) + 1
+                let zeros = (hash(item, 0) << bits).leading_zeros();
+                zeros.min(u64::BITS - bits) + 1
             }
         };
-        self.cells_of(item)
-            .for_each(|cell| self.combine(&mut cells[cell], amount.into()));
+        for position in self.cells_of(item) {
+            self.combine(&mut cells[position], amount.into());
+        }
     }
 
     pub(super) fn merge<'a>(self, cells: &mut [Value], other: impl Cells<'a>) {
-        cells
-            .iter_mut()
-            .enumerate()
-            .for_each(|(place, cell)| self.combine(cell, other(place).int()));
+        for (position, cell) in cells.iter_mut().enumerate() {
+            self.combine(cell, other(position).int());
+        }
     }
 
+    /// A counter adds `amount`, and a register keeps the larger.
     fn combine(self, cell: &mut Value, amount: i64) {
         let held = cell.cell().int();
-        *cell = Value::Int(if let Sketch::CountMin { .. } = self {
-            held + amount
-        } else {
-            held.max(amount)
+        *cell = Value::Int(match self {
+            Sketch::CountMin { .. } => held + amount,
+            Sketch::HyperLogLog { .. } => held.max(amount),
         });
     }
 
-    /// How often `item` came, or for a HyperLogLog how many distinct values did.
+    /// For a count-min, how often `item` came. For a HyperLogLog, which ignores `item`, how many
+    /// distinct values came.
     pub fn estimate(self, cells: &[i64], item: &str) -> i64 {
-        let Sketch::HyperLogLog { bits } = self else {
-            return self
-                .cells_of(item)
-                .map(|cell| cells[cell])
-                .min()
-                .unwrap_or(0);
-        };
-        let (registers, empty) = (
-            cells.len() as f64,
-            cells.iter().filter(|cell| **cell == 0).count() as f64,
-        );
-        let correction = [0.673, 0.697, 0.709].get(bits as usize - 4).copied();
-        let harmonic: f64 = cells
-            .iter()
-            .map(|zeros| libm::scalbn(1.0, -(*zeros.min(&64) as i32)))
-            .sum();
-        let raw = correction.unwrap_or(0.7213 / (1.0 + 1.079 / registers)) * registers * registers
-            / harmonic;
-        // While many registers are empty, their share is the better guide.
-        (if raw <= 2.5 * registers && empty > 0.0 {
-            registers * libm::log(registers / empty)
-        } else {
-            raw
-        })
-        .round() as i64
+        match self {
+            Sketch::CountMin { .. } => {
+                let counters = self.cells_of(item).map(|position| cells[position]);
+                counters.min().unwrap_or(0)
+            }
+            Sketch::HyperLogLog { .. } => distinct_values(cells),
+        }
     }
 
-    /// For count-min, what an estimate is rarely over by. For HyperLogLog, its standard error.
+    /// For a count-min, the amount by which an estimate is rarely over. For a HyperLogLog, the
+    /// standard error of its estimate.
     pub fn bound(self, cells: &[i64]) -> f64 {
         let (width, _) = self.shape();
         match self {
             Sketch::CountMin { .. } => {
-                E / width as f64 * cells[..width].iter().map(|cell| *cell as f64).sum::<f64>()
+                // Every value has added 1 to some counter in the first row.
+                let values: f64 = cells[..width].iter().map(|count| *count as f64).sum();
+                E / width as f64 * values
             }
             Sketch::HyperLogLog { .. } => {
-                1.04 / (width as f64).sqrt() * self.estimate(cells, "") as f64
+                1.04 / (width as f64).sqrt() * distinct_values(cells) as f64
             }
         }
     }
 
-    /// As a value of SQL: `count-min 3x2: 1 0 2 0 3 0`.
+    /// The sketch as a value of SQL, such as `count-min 3x2: 1 0 2 0 3 0`.
     pub(super) fn to_text(self, cells: &[Value]) -> String {
         let mut text = match self {
             Sketch::CountMin { width, depth } => format!("count-min {width}x{depth}:"),
             Sketch::HyperLogLog { bits } => format!("hyperloglog {}:", 1 << bits),
         };
-        cells
-            .iter()
-            .for_each(|cell| text.extend([" ", itoa::Buffer::new().format(cell.cell().int())]));
+        let mut digits = itoa::Buffer::new();
+        for cell in cells {
+            text.push(' ');
+            text.push_str(digits.format(cell.cell().int()));
+        }
         text
     }
 
+    /// Reads a sketch and its cells from a value of SQL. A query can pass any string here, so the
+    /// size and every cell are checked.
     pub fn from_text(text: &str) -> Option<(Sketch, Vec<i64>)> {
+        let size = |digits: &str| digits.parse::<u32>().ok().map(f64::from);
+        let count = |digits: &str| digits.parse::<i64>().ok().filter(|count| *count >= 0);
+
         let (heading, cells) = text.split_once(": ")?;
         let sketch = match heading.split_once(' ')? {
-            ("hyperloglog", registers) => {
-                Sketch::hyperloglog(registers.parse::<u32>().ok()?.into())
-            }
+            ("hyperloglog", registers) => Sketch::hyperloglog(size(registers)?).ok()?,
             ("count-min", shape) => {
                 let (width, depth) = shape.split_once('x')?;
-                Sketch::count_min(
-                    width.parse::<u32>().ok()?.into(),
-                    depth.parse::<u32>().ok()?.into(),
-                )
+                Sketch::count_min(size(width)?, size(depth)?).ok()?
             }
             _ => return None,
         };
-        let cells = cells
-            .split(' ')
-            .map(|cell| cell.parse().ok().filter(|count| *count >= 0));
-        sketch
-            .ok()
-            .zip(cells.collect::<Option<Vec<i64>>>())
-            .filter(|(sketch, cells)| cells.len() == sketch.cell_count())
+        let cells: Vec<i64> = cells.split(' ').map(count).collect::<Option<_>>()?;
+        (cells.len() == sketch.cell_count()).then_some((sketch, cells))
     }
 }
 
+/// The estimate of the 2007 paper, from the rank in each register.
+fn distinct_values(ranks: &[i64]) -> i64 {
+    let registers = ranks.len() as f64;
+    // The paper's correction for the bias of a harmonic mean.
+    let alpha = match ranks.len() {
+        16 => 0.673,
+        32 => 0.697,
+        64 => 0.709,
+        _ => 0.7213 / (1.0 + 1.079 / registers),
+    };
+    let inverse = |&rank: &i64| libm::scalbn(1.0, -(rank.min(64) as i32));
+    let inverse_sum: f64 = ranks.iter().map(inverse).sum();
+    let raw = alpha * registers * registers / inverse_sum;
+
+    // While many registers are empty, their share is the better guide.
+    let empty = ranks.iter().filter(|rank| **rank == 0).count() as f64;
+    let estimate = if raw <= 2.5 * registers && empty > 0.0 {
+        registers * libm::log(registers / empty)
+    } else {
+        raw
+    };
+    estimate.round() as i64
+}
+
+/// Each row of a sketch gets its own hash function by using its number as the seed.
 fn hash(item: &str, row: usize) -> u64 {
     xxh64(item.as_bytes(), row as u64)
 }

@@ -1,5 +1,7 @@
-//! Aggregates that a script defines. Their programs are plans, which this layer knows only through
-//! [`UserAggregateDefinition`].
+//! Aggregates that a script defines with `CREATE AGGREGATE`.
+//!
+//! Their programs are plans, and plans belong to a later layer than expressions. This layer
+//! therefore knows them only through the trait [`UserAggregateDefinition`].
 
 use std::any::Any;
 use std::fmt;
@@ -8,16 +10,25 @@ use std::rc::Rc;
 use crate::base::error::Result;
 use crate::data::{Row, Value};
 
-/// An accumulator is one packed value, and NULL until its first row.
+/// The operations of a user's aggregate. Its accumulator is one packed value, which is NULL until
+/// the first row.
 pub trait UserAggregateDefinition: Any {
     fn name(&self) -> &str;
-    /// Whether two accumulators make one of the same size. If not, each has to keep all its rows.
+
+    /// Whether two accumulators merge into one of the same size. If not, each has to keep all its
+    /// rows.
     fn merges(&self) -> bool;
+
+    /// The accumulator after one more row.
     fn add(&self, state: &Value, arguments: Row) -> Result<Value>;
+
+    /// The accumulator for the rows of both `state` and `other`.
     fn merge(&self, state: &Value, other: &Value) -> Result<Value>;
+
     fn result(&self, state: &Value) -> Result<Value>;
 }
 
+/// A shared handle to a definition. Two handles are equal if they refer to the same one.
 #[derive(Clone)]
 pub struct UserAggregateFunction(pub Rc<dyn UserAggregateDefinition>);
 

@@ -1,43 +1,59 @@
-//! CAST.
+//! CAST: which types convert to which, and what becomes of each value.
+//!
+//! There are two questions, asked at different times. The analyzer asks [`is_allowed`] of the two
+//! types, and refuses a query that casts a DATE to a BINARY. A cast that is allowed can still meet
+//! a bad value while it runs, as in `CAST('abc' AS INT)`, and [`column`] then fails or returns NULL
+//! as the dialect says.
+//!
+//! The counterparts are Spark's `Cast` and Flink's `CastRuleProvider`.
+//!
+//! Start at [`value`], which sorts each cast into a family: `text.rs` reads strings, `numbers.rs`
+//! converts between numbers, and `times.rs` has dates, timestamps and intervals. A cast *to* a
+//! string prints the value, which is the job of [`Dialect::print`].
 
+mod numbers;
 mod text;
 mod times;
 
-use ethnum::I256;
-
-use super::arithmetic::decimal_or_overflow;
 use super::kernels;
 use crate::base::error::{Class, Result};
-use crate::data::{Cell, Column, DataType, Dialect, Value, binary, decimal, java_float};
+use crate::data::{Cell, Column, DataType, Dialect, Value, binary};
 
+/// Whether a query may cast the one type to the other.
 pub fn is_allowed(dialect: Dialect, from: DataType, to: DataType) -> bool {
-    let number_or_flag =
+    let is_number_or_boolean =
         |data_type: DataType| data_type.is_numeric() || data_type == DataType::Boolean;
-    // Of these pairs, each converts to the other.
-    let counts = |time: DataType, number: DataType| match time {
+    from == to
+        || matches!(from, DataType::Null | DataType::String)
+        || to == DataType::String
+        || (is_number_or_boolean(from) && is_number_or_boolean(to))
+        || is_between_times(from, to)
+        || (from.is_interval() && to.is_interval() && from.is_year_month() == to.is_year_month())
+        || is_counted_by(dialect, from, to)
+        || is_counted_by(dialect, to, from)
+        || (dialect.is_legacy() && from == DataType::Date && is_number_or_boolean(to))
+}
+
+/// Whether both types have a date, or both have a time of day.
+fn is_between_times(from: DataType, to: DataType) -> bool {
+    let has_clock = |data_type: DataType| data_type.is_timestamp() || data_type.is_time_of_day();
+    (from.is_datetime() && to.is_datetime()) || (has_clock(from) && has_clock(to))
+}
+
+/// Whether `time` converts to `number` and back, as a count of some unit. Only Spark allows this.
+fn is_counted_by(dialect: Dialect, time: DataType, number: DataType) -> bool {
+    match time {
+        _ if !dialect.is_spark() => false,
         DataType::Instant(_) => {
             number.is_numeric() || (number == DataType::Boolean && dialect.is_legacy())
         }
         DataType::Interval(_) => number.as_decimal().is_some(),
         _ => false,
-    };
-    from == to
-        || matches!(from, DataType::Null | DataType::String)
-        || to == DataType::String
-        || (number_or_flag(from) && number_or_flag(to))
-        || (from.is_datetime() && to.is_datetime())
-        || (has_clock(from) && has_clock(to))
-        || (from.is_interval() && to.is_interval() && from.is_year_month() == to.is_year_month())
-        || (dialect.is_spark() && (counts(from, to) || counts(to, from)))
-        || (dialect.is_legacy() && from == DataType::Date && number_or_flag(to))
-}
-
-fn has_clock(data_type: DataType) -> bool {
-    data_type.is_timestamp() || data_type.is_time_of_day()
+    }
 }
 
 /// Whether a value can become NULL without ANSI mode. Spark's planner assumes so in either mode.
-pub fn can_give_null(from: DataType, to: DataType) -> bool {
+pub fn can_return_null(from: DataType, to: DataType) -> bool {
     match from {
         DataType::String => !to.is_string_or_binary(),
         DataType::Float | DataType::Double => to.is_timestamp(),
@@ -45,31 +61,40 @@ pub fn can_give_null(from: DataType, to: DataType) -> bool {
     }
 }
 
-/// `TRY_CAST` judges a value as ANSI mode does, and gives NULL where that fails.
+/// What a cast does with a value that does not convert.
+#[derive(Clone, Copy, PartialEq)]
+pub enum OnCastError {
+    /// It fails or returns NULL, as the dialect's CAST does.
+    AsDialect,
+    /// It judges the value as ANSI mode does, and returns NULL where that fails. This is
+    /// `TRY_CAST`.
+    Null,
+}
+
+/// Casts a column, by a kernel if one will take it.
 pub fn column(
     dialect: Dialect,
     source: &Column,
     to: DataType,
-    null_on_error: bool,
+    on_error: OnCastError,
 ) -> Result<Column> {
     if let Some(column) = kernels::cast(source, to) {
         return Ok(column);
     }
-    let dialect = if null_on_error {
-        dialect.strict()
-    } else {
-        dialect
-    };
-    let null_on_error =
-        null_on_error || (dialect.legacy_casts && source.data_type() == DataType::String);
+    let from = source.data_type();
+    let is_try = on_error == OnCastError::Null;
+    let dialect = if is_try { dialect.strict() } else { dialect };
+    let forgives_all = is_try || (dialect.legacy_casts && from == DataType::String);
     // Even without ANSI mode, a cast to or from an interval fails if it overflows.
-    let may_forgive = !source.data_type().is_interval() && !to.is_interval();
+    let may_forgive = !from.is_interval() && !to.is_interval();
+
     let mut column = Column::new(to);
     for cell in source.cells() {
-        match value(dialect, cell, source.data_type(), to) {
+        match value(dialect, cell, from, to) {
             Ok(value) => column.push(value.cell()),
+            // The real engine has an answer here, so a NULL would be a wrong result.
             Err(error) if error.class == Class::WeirUnsupported => return Err(error),
-            Err(error) if null_on_error || (may_forgive && dialect.forgives(&error)) => {
+            Err(error) if forgives_all || (may_forgive && dialect.forgives(&error)) => {
                 column.push(Cell::Null)
             }
             Err(error) => return Err(error),
@@ -78,88 +103,59 @@ pub fn column(
     Ok(column)
 }
 
+/// Casts numbers that are about to be kept in state, and fails if one does not fit. A number may
+/// lose its fraction, but must not wrap around or become NULL.
+pub fn stored_numbers(dialect: Dialect, numbers: &Column, to: DataType) -> Result<Column> {
+    /// Large numbers are compared as doubles, and may differ by this share through rounding alone.
+    const ROUNDING_ERROR: f64 = 1e-12;
+
+    let stored = column(dialect, numbers, to, OnCastError::AsDialect)?;
+    let before = column(dialect, numbers, DataType::Double, OnCastError::AsDialect)?;
+    let after = column(dialect, &stored, DataType::Double, OnCastError::AsDialect)?;
+    let is_spoilt = |pair: (Cell<'_>, Cell<'_>)| match pair {
+        (Cell::Float(before), Cell::Float(after)) => {
+            (before - after).abs() >= 1.0 + before.abs() * ROUNDING_ERROR
+        }
+        (before, _) => !before.is_null(),
+    };
+    let Some(row) = before.cells().zip(after.cells()).position(is_spoilt) else {
+        return Ok(stored);
+    };
+    let number = dialect
+        .print(numbers.get(row), numbers.data_type())
+        .unwrap_or_default();
+    let target = dialect.sql_type(to);
+    let message = format!("{number} does not fit in {target}. Keep it in a wider type.");
+    Err(Class::CastOverflow.error(message))
+}
+
+/// Casts one value between types for which [`is_allowed`] holds.
 pub fn value(dialect: Dialect, cell: Cell<'_>, from: DataType, to: DataType) -> Result<Value> {
-    use DataType::{Date, Instant, Interval, String, TinyInt};
+    use DataType::{Binary, Date, Instant, Interval, String, TinyInt};
+    if from == to || cell.is_null() {
+        return Ok(cell.to_value());
+    }
     Ok(match (cell, from, to) {
-        _ if from == to || cell.is_null() => cell.to_value(),
-        (Cell::Text(bytes), DataType::Binary, String) => {
-            Value::Text(binary::to_string(bytes)?.into())
-        }
-        (_, _, String) => dialect
-            .print(cell, from)
-            .map_or(Value::Null, |text| Value::Text(text.into())),
+        (Cell::Text(bytes), Binary, String) => Value::Text(binary::to_string(bytes)?.into()),
+        (_, _, String) => match dialect.print(cell, from) {
+            Some(printed) => Value::Text(printed.into()),
+            None => Value::Null,
+        },
         (Cell::Text(text), ..) => text::read(dialect, text, to)?,
-        _ if (from.is_datetime() && to.is_datetime()) || (has_clock(from) && has_clock(to)) => {
-            Value::Int(times::between(dialect, cell.int(), from, to))
+
+        _ if is_between_times(from, to) => {
+            Value::Int(times::convert(dialect, cell.int(), from, to))
         }
-        // Without ANSI mode a date may be cast to a number, but has none.
+        // Without ANSI mode Spark allows a cast of a date to a number, but the result is NULL.
         (_, Date, _) => Value::Null,
         (_, Instant(_), _) => times::instant_to_number(dialect, cell.int(), to)?,
         (_, _, Instant(_)) => times::number_to_instant(cell, from)?,
+
         (_, Interval(_), Interval(fields)) => Value::Int(fields.truncate(cell.int())),
         (_, Interval(fields), _) => times::interval_to_number(dialect, cell.int(), fields, to)?,
         (_, _, Interval(fields)) => times::number_to_interval(cell, from, fields)?,
-        (Cell::Bool(flag), ..) => from_number(dialect, Cell::Int(flag.into()), TinyInt, to)?,
-        _ => from_number(dialect, cell, from, to)?,
-    })
-}
 
-fn from_number(dialect: Dialect, cell: Cell<'_>, from: DataType, to: DataType) -> Result<Value> {
-    let scale = from.as_decimal().map_or(0, |decimal| decimal.scale);
-    let as_double = || match cell {
-        Cell::Float(value) => value,
-        Cell::Int(value) => value as f64,
-        _ => decimal::to_double(cell.unscaled(), scale),
-    };
-    Ok(match (cell, to) {
-        (_, DataType::Boolean) => Value::Bool(as_double() != 0.0),
-        (_, DataType::Float | DataType::Double) => Value::Float(to.narrow(as_double())),
-        (Cell::Float(value), DataType::Decimal(_)) if !value.is_finite() => {
-            match dialect.is_spark() {
-                true => Value::Null,
-                false => {
-                    return Err(Class::CastInvalidInput
-                        .error("A decimal cannot be made of NaN or infinity."));
-                }
-            }
-        }
-        // A double becomes the decimal that its printed digits spell, not the binary fraction that
-        // it holds.
-        (Cell::Float(value), DataType::Decimal(target)) => {
-            let printed = java_float::to_string(value, DataType::Double);
-            decimal_or_overflow(dialect, target.parse(&printed).flatten(), target)?.to_value()
-        }
-        (_, DataType::Decimal(target)) => decimal_or_overflow(
-            dialect,
-            target.fit(I256::new(cell.unscaled()), scale.into()),
-            target,
-        )?
-        .to_value(),
-        _ => Value::Int(to_integer(dialect, cell, from, to)?),
+        (Cell::Bool(flag), ..) => numbers::convert(dialect, Cell::Int(flag.into()), TinyInt, to)?,
+        _ => numbers::convert(dialect, cell, from, to)?,
     })
-}
-
-fn to_integer(dialect: Dialect, cell: Cell<'_>, from: DataType, to: DataType) -> Result<i64> {
-    let whole = match (cell, from) {
-        (Cell::Float(value), _) if dialect.fails_on_overflow() => {
-            if value.is_nan() {
-                i128::MAX
-            } else {
-                value as i128
-            }
-        }
-        // Java saturates a double to an int or a long, and only then drops bits.
-        (Cell::Float(value), _) if to == DataType::BigInt => (value as i64).into(),
-        (Cell::Float(value), _) => (value as i32).into(),
-        (_, DataType::Decimal(decimal)) => cell.unscaled() / 10_i128.pow(decimal.scale.into()),
-        _ => cell.unscaled(),
-    };
-    let wrapped = to.wrap(whole as i64);
-    if i128::from(wrapped) != whole && dialect.fails_on_overflow() {
-        let shown = dialect.print(cell, from).unwrap_or_default();
-        return Err(
-            Class::CastOverflow.error(format!("{shown} does not fit a {}.", dialect.sql_type(to)))
-        );
-    }
-    Ok(wrapped)
 }

@@ -1,14 +1,17 @@
-//! Casts of dates, timestamps and intervals. As a number, a timestamp counts seconds and an
-//! interval its last field.
+//! Casts of dates, timestamps and intervals.
+//!
+//! Spark also converts these to numbers and back. As a number, a timestamp counts the seconds since
+//! 1970, and an interval counts its last field, so `INTERVAL '1 02' DAY TO HOUR` is 26.
 
 use ethnum::I256;
 
-use super::from_number;
+use super::numbers;
 use crate::base::error::{Class, Result};
 use crate::data::datetime::{self, MICROS_PER_DAY, MICROS_PER_SECOND};
 use crate::data::decimal::{DecimalType, divide_half_up};
 use crate::data::{Cell, DataType, Dialect, IntervalField, IntervalType, Value};
-use crate::expr::arithmetic::within_calendar;
+use crate::expr::operand::digits_of_one;
+use crate::expr::time_arithmetic::within_calendar;
 
 /// The type under which a count of microseconds reads as seconds.
 const SECONDS: DataType = DataType::Decimal(DecimalType {
@@ -16,51 +19,47 @@ const SECONDS: DataType = DataType::Decimal(DecimalType {
     scale: 6,
 });
 
-pub fn between(dialect: Dialect, time: i64, from: DataType, to: DataType) -> i64 {
+/// Converts between dates, timestamps and times of day, by way of what the local clock reads.
+pub fn convert(dialect: Dialect, time: i64, from: DataType, to: DataType) -> i64 {
+    // In the hour that the clocks repeat, a reading would not lead back to the same instant.
     if let (DataType::Instant(_), DataType::Instant(digits)) = (from, to) {
         return datetime::truncate(time, digits);
     }
-    let local = match from {
+    let reading = match from {
         DataType::Date => time * MICROS_PER_DAY,
         DataType::Instant(_) => dialect.zone.reading(time),
         _ => time,
     };
     match to {
-        DataType::Timestamp(digits) => datetime::truncate(local, digits),
-        DataType::Instant(digits) => dialect.zone.instant(datetime::truncate(local, digits)),
-        DataType::Time(digits) => datetime::truncate(local, digits).rem_euclid(MICROS_PER_DAY),
-        _ => local.div_euclid(MICROS_PER_DAY),
+        DataType::Timestamp(digits) => datetime::truncate(reading, digits),
+        DataType::Instant(digits) => dialect.zone.instant(datetime::truncate(reading, digits)),
+        DataType::Time(digits) => datetime::truncate(reading, digits).rem_euclid(MICROS_PER_DAY),
+        _ => reading.div_euclid(MICROS_PER_DAY),
     }
 }
 
 pub fn instant_to_number(dialect: Dialect, micros: i64, to: DataType) -> Result<Value> {
-    if to.is_integer() {
-        // Even without ANSI mode, these seconds do not wrap around.
-        from_number(
-            dialect.strict(),
-            Cell::Int(micros.div_euclid(MICROS_PER_SECOND)),
-            DataType::BigInt,
-            to,
-        )
-    } else {
-        from_number(dialect, Cell::Decimal(micros.into()), SECONDS, to)
+    if !to.is_integer() {
+        return numbers::convert(dialect, Cell::Decimal(micros.into()), SECONDS, to);
     }
+    // Even without ANSI mode, these seconds do not wrap around.
+    let seconds = Cell::Int(micros.div_euclid(MICROS_PER_SECOND));
+    numbers::convert(dialect.strict(), seconds, DataType::BigInt, to)
 }
 
-/// What lies beyond a microsecond is cut off.
-pub fn number_to_instant(cell: Cell<'_>, from: DataType) -> Result<Value> {
-    let micros = match cell {
+/// Reads a number as seconds since 1970. What lies beyond a microsecond is cut off.
+pub fn number_to_instant(number: Cell<'_>, from: DataType) -> Result<Value> {
+    let micros = match number {
         Cell::Float(seconds) if !seconds.is_finite() => {
-            return Err(
-                Class::CastInvalidInput.error("A timestamp cannot be made of NaN or infinity.")
-            );
+            let message = "A timestamp cannot be made of NaN or infinity.";
+            return Err(Class::CastInvalidInput.error(message));
         }
         Cell::Float(seconds) => (seconds * MICROS_PER_SECOND as f64) as i64,
         // Spark takes true for one microsecond.
         Cell::Bool(flag) => flag.into(),
         exact => {
-            i64::try_from(I256::new(exact.unscaled()) * I256::from(MICROS_PER_SECOND) / one(from))
-                .unwrap_or(i64::MAX)
+            let scaled_micros = I256::new(exact.unscaled()) * I256::from(MICROS_PER_SECOND);
+            i64::try_from(scaled_micros / digits_of_one(from)).unwrap_or(i64::MAX)
         }
     };
     within_calendar(micros, DataType::Instant(6)).map(Value::Int)
@@ -72,12 +71,13 @@ pub fn interval_to_number(
     from: IntervalType,
     to: DataType,
 ) -> Result<Value> {
+    let dialect = dialect.strict();
     match from.last() {
         IntervalField::Second => {
-            from_number(dialect.strict(), Cell::Decimal(length.into()), SECONDS, to)
+            numbers::convert(dialect, Cell::Decimal(length.into()), SECONDS, to)
         }
-        last => from_number(
-            dialect.strict(),
+        last => numbers::convert(
+            dialect,
             Cell::Int(length / last.size()),
             DataType::BigInt,
             to,
@@ -85,27 +85,13 @@ pub fn interval_to_number(
     }
 }
 
-pub fn number_to_interval(cell: Cell<'_>, from: DataType, to: IntervalType) -> Result<Value> {
-    let length = divide_half_up(
-        I256::new(cell.unscaled()) * I256::from(to.last().size()),
-        one(from),
-    );
-    match i128::try_from(length)
-        .ok()
-        .and_then(|length| to.fit(length))
+pub fn number_to_interval(number: Cell<'_>, from: DataType, to: IntervalType) -> Result<Value> {
+    let scaled_length = I256::new(number.unscaled()) * I256::from(to.last().size());
+    let length = divide_half_up(scaled_length, digits_of_one(from));
+    if let Ok(length) = i128::try_from(length)
+        && let Some(length) = to.fit(length)
     {
-        Some(length) => Ok(Value::Int(to.truncate(length))),
-        None => {
-            Err(Class::CastOverflow.error(format!("The number does not fit an INTERVAL {to}.")))
-        }
+        return Ok(Value::Int(to.truncate(length)));
     }
-}
-
-/// The digits that stand for 1 in an exact numeric type.
-fn one(data_type: DataType) -> I256 {
-    I256::new(10).pow(
-        data_type
-            .as_decimal()
-            .map_or(0, |decimal| decimal.scale.into()),
-    )
+    Err(Class::CastOverflow.error(format!("The number does not fit an INTERVAL {to}.")))
 }

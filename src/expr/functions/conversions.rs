@@ -1,22 +1,24 @@
-//! Spark's casts that are written as calls, such as `double('NaN')`.
+//! Spark's casts that are written as calls, such as `double('NaN')`, and `typeof`. All are
+//! rewritten during analysis, so none has a kernel.
 
-use super::Body::Rewrite;
-use super::Function;
+use super::definition::{Function, in_spark};
 use crate::base::error::Result;
 use crate::data::decimal::DecimalType;
 use crate::data::{DataType, Dialect, Value};
 use crate::expr::{CastMode, Expr, typing};
 
+/// What DECIMAL means when it is written without a precision.
+const DEFAULT_DECIMAL: DecimalType = DecimalType {
+    precision: 10,
+    scale: 0,
+};
+
+/// Defines a function that casts its argument to a type.
 macro_rules! cast {
     ($name:literal, $to:expr) => {
-        Function::spark(
-            $name,
-            1..=1,
-            "A `CAST` to the type of this name.",
-            Rewrite(|dialect, mut args| {
-                typing::explicit_cast(dialect, args.remove(0), $to, CastMode::Explicit)
-            }),
-        )
+        in_spark($name, 1..=1)
+            .help("A `CAST` to the type of this name.")
+            .rewrite(|dialect, args| cast(dialect, args, $to))
     };
 }
 
@@ -25,13 +27,7 @@ pub static FUNCTIONS: &[Function] = &[
     cast!("binary", DataType::Binary),
     cast!("boolean", DataType::Boolean),
     cast!("date", DataType::Date),
-    cast!(
-        "decimal",
-        DataType::Decimal(DecimalType {
-            precision: 10,
-            scale: 0
-        })
-    ),
+    cast!("decimal", DataType::Decimal(DEFAULT_DECIMAL)),
     cast!("double", DataType::Double),
     cast!("float", DataType::Float),
     cast!("int", DataType::Int),
@@ -39,17 +35,17 @@ pub static FUNCTIONS: &[Function] = &[
     cast!("string", DataType::String),
     cast!("timestamp", DataType::Instant(6)),
     cast!("tinyint", DataType::TinyInt),
-    Function::spark(
-        "typeof",
-        1..=1,
-        "The name of the argument's type.",
-        Rewrite(type_name),
-    ),
+    in_spark("typeof", 1..=1)
+        .help("The name of the argument's type.")
+        .rewrite(type_name),
 ];
 
+fn cast(dialect: Dialect, mut args: Vec<Expr>, to: DataType) -> Result<Expr> {
+    typing::explicit_cast(dialect, args.remove(0), to, CastMode::Explicit)
+}
+
+/// The type is known during analysis, so the call becomes a literal.
 fn type_name(dialect: Dialect, args: Vec<Expr>) -> Result<Expr> {
-    Ok(Expr::literal(
-        Value::Text(dialect.type_name(args[0].data_type).into()),
-        DataType::String,
-    ))
+    let name = dialect.type_name(args[0].data_type);
+    Ok(Expr::literal(Value::Text(name.into()), DataType::String))
 }

@@ -1,157 +1,154 @@
-//! Looking into JSON text. Text that is no JSON, and a path that is none, give NULL.
+//! Spark's functions that look into JSON text. Malformed text or a malformed path makes NULL.
+//!
+//! A path is a list of steps from the root `$`. In `{"a": [{"b": "x"}, {"b": "y"}]}`:
+//!
+//! ```text
+//! $.a[0].b    x             one match, so a string loses its quotes
+//! $.a[*].b    ["x","y"]     a wildcard collects its matches in an array
+//! ```
+//!
+//! The counterpart is Spark's `GetJsonObjectEvaluator`. Flink's paths follow other rules, which are
+//! in `flink/json_path.rs`.
 
-use super::Body::{self, Strict};
-use super::call::Arguments;
-use super::{Function, grown_text};
+use super::definition::{Function, in_spark};
+use super::invocation::Invocation;
+use super::results::checked_text;
+use super::signature::takes;
 use crate::base::error::Result;
 use crate::data::Value;
 use crate::data::json::Json;
 
-const GET: Body = Strict(takes!(String => String), get);
-const LENGTH: Body = Strict(takes!(String => Int), array_length);
-
 pub static FUNCTIONS: &[Function] = &[
-    Function::spark(
-        "get_json_object",
-        2..=2,
-        "The JSON at a path, such as `$.items[0].name`.",
-        GET,
-    )
-    .making_nulls(),
-    Function::spark(
-        "json_array_length",
-        1..=1,
-        "The number of items in a JSON array.",
-        LENGTH,
-    )
-    .making_nulls(),
+    in_spark("get_json_object", 2..=2)
+        .help("The JSON at a path, such as `$.items[0].name`.")
+        .strict(takes!(String => String), get_json_object)
+        .nullable(),
+    in_spark("json_array_length", 1..=1)
+        .help("The number of items in a JSON array.")
+        .strict(takes!(String => Int), array_length)
+        .nullable(),
 ];
 
+fn get_json_object(call: &Invocation<'_>) -> Result<Value> {
+    let (Some(json), Some(path)) = (Json::parse(call.text(0)), parse_path(call.text(1))) else {
+        return Ok(Value::Null);
+    };
+    match find(&json, &path, MatchStyle::Alone).first() {
+        Some(found) => checked_text(found),
+        None => Ok(Value::Null),
+    }
+}
+
+fn array_length(call: &Invocation<'_>) -> Result<Value> {
+    Ok(match Json::parse(call.text(0)) {
+        Some(Json::Array(items)) => Value::Int(items.len() as i64),
+        _ => Value::Null,
+    })
+}
+
 #[derive(Clone, Copy, PartialEq)]
-enum Step<'a> {
+enum SparkPathStep<'a> {
     /// `.name` or `['name']`.
     Key(&'a str),
     /// `[2]`.
     Index(usize),
     /// `[*]`.
-    Each,
+    Wildcard,
 }
 
-/// How the steps so far want the next matches written.
-#[derive(Clone, Copy, PartialEq)]
-enum Style {
-    /// There can be only one, so a string needs no quotes.
-    Alone,
-    /// They are items of an array.
-    Listed,
-    /// They are items of an array, into which arrays are emptied.
-    Flattened,
-}
-
-fn steps(path: &str) -> Option<Vec<Step<'_>>> {
-    let (mut steps, mut rest) = (Vec::new(), path.strip_prefix('$')?);
+fn parse_path(path: &str) -> Option<Vec<SparkPathStep<'_>>> {
+    let mut steps = Vec::new();
+    let mut rest = path.strip_prefix('$')?;
     while !rest.is_empty() {
-        let (step, after) = if let Some(named) = rest.strip_prefix('.') {
-            let (key, after) = named.split_at(named.find(['.', '[']).unwrap_or(named.len()));
-            (Step::Key(Some(key).filter(|key| !key.is_empty())?), after)
-        } else if let Some(quoted) = rest.strip_prefix("['") {
-            quoted
-                .split_once("']")
-                .map(|(key, after)| (Step::Key(key), after))?
-        } else {
-            let (index, after) = rest.strip_prefix('[')?.split_once(']')?;
-            (
-                if index == "*" {
-                    Step::Each
-                } else {
-                    Step::Index(index.parse().ok()?)
-                },
-                after,
-            )
-        };
+        let (step, after) = parse_step(rest)?;
         steps.push(step);
         rest = after;
     }
     Some(steps)
 }
 
+/// The first step of `path`, and the rest.
+fn parse_step(path: &str) -> Option<(SparkPathStep<'_>, &str)> {
+    if let Some(named) = path.strip_prefix('.') {
+        let (key, after) = named.split_at(named.find(['.', '[']).unwrap_or(named.len()));
+        return (!key.is_empty()).then_some((SparkPathStep::Key(key), after));
+    }
+    if let Some(quoted) = path.strip_prefix("['") {
+        let (key, after) = quoted.split_once("']")?;
+        return Some((SparkPathStep::Key(key), after));
+    }
+    match path.strip_prefix('[')?.split_once(']')? {
+        ("*", after) => Some((SparkPathStep::Wildcard, after)),
+        (index, after) => Some((SparkPathStep::Index(index.parse().ok()?), after)),
+    }
+}
+
+/// How the steps so far want the next matches written. Spark calls this a `WriteStyle`.
+#[derive(Clone, Copy, PartialEq)]
+enum MatchStyle {
+    /// There can be only one, so a string needs no quotes.
+    Alone,
+    /// They are items of an array.
+    Listed,
+    /// They are items of an array, into which any arrays among them are emptied.
+    Flattened,
+}
+
 /// The text of each value that `path` leads to.
-fn matches(json: &Json, path: &[Step<'_>], style: Style) -> Vec<String> {
-    let of_each = |items: &[Json], rest: &[Step<'_>], style: Style| -> Vec<String> {
-        items
-            .iter()
-            .flat_map(|item| matches(item, rest, style))
-            .collect()
-    };
-    let as_array = |found: Vec<String>| {
-        if found.is_empty() {
-            found
-        } else {
-            vec![format!("[{}]", found.join(","))]
-        }
-    };
+fn find(json: &Json, path: &[SparkPathStep<'_>], style: MatchStyle) -> Vec<String> {
+    use SparkPathStep::{Index, Key, Wildcard};
     match (json, path) {
-        (Json::Text(text), []) if style == Style::Alone => vec![text.clone()],
-        (Json::Array(items), []) if style == Style::Flattened => of_each(items, path, style),
+        (Json::Text(text), []) if style == MatchStyle::Alone => vec![text.clone()],
+        (Json::Array(items), []) if style == MatchStyle::Flattened => {
+            find_in_each(items, path, style)
+        }
         (_, []) => vec![json.to_string()],
-        (Json::Object(members), [Step::Key(wanted), rest @ ..]) => {
-            let values = members
-                .iter()
-                .filter(|(key, value)| key == wanted && !matches!(value, Json::Null));
-            values
-                .map(|(_, value)| matches(value, rest, style))
-                .find(|found| !found.is_empty())
-                .unwrap_or_default()
+
+        // A key may occur twice, and the first member that leads somewhere counts.
+        (Json::Object(members), [Key(wanted), rest @ ..]) => members
+            .iter()
+            .filter(|(key, value)| key == wanted && !matches!(value, Json::Null))
+            .map(|(_, value)| find(value, rest, style))
+            .find(|found| !found.is_empty())
+            .unwrap_or_default(),
+
+        (Json::Array(items), [Wildcard, Wildcard, rest @ ..]) => {
+            as_array(find_in_each(items, rest, MatchStyle::Flattened))
         }
-        (Json::Array(items), [Step::Each, Step::Each, rest @ ..]) => {
-            as_array(of_each(items, rest, Style::Flattened))
-        }
-        (Json::Array(items), [Step::Each, rest @ ..]) => {
-            let found = of_each(
-                items,
-                rest,
-                if style == Style::Alone {
-                    Style::Listed
-                } else {
-                    style
-                },
-            );
+        (Json::Array(items), [Wildcard, rest @ ..]) => {
+            let item_style = match style {
+                MatchStyle::Alone => MatchStyle::Listed,
+                other => other,
+            };
+            let found = find_in_each(items, rest, item_style);
             // The outermost wildcard does not wrap a single match.
-            if found.len() == 1 && style != Style::Listed {
+            if found.len() == 1 && style != MatchStyle::Listed {
                 found
             } else {
                 as_array(found)
             }
         }
-        (Json::Array(items), [Step::Index(index), rest @ ..]) => {
-            let style = if rest.first() == Some(&Step::Each) {
-                Style::Listed
-            } else {
-                style
-            };
-            items
-                .get(*index)
-                .map_or(Vec::new(), |item| matches(item, rest, style))
+        (Json::Array(items), [Index(index), rest @ ..]) if let Some(item) = items.get(*index) => {
+            match rest {
+                [Wildcard, ..] => find(item, rest, MatchStyle::Listed),
+                _ => find(item, rest, style),
+            }
         }
         _ => Vec::new(),
     }
 }
 
-fn get(call: &Arguments<'_>) -> Result<Value> {
-    let (Some(json), Some(path)) = (Json::parse(call.text(0)), steps(call.text(1))) else {
-        return Ok(Value::Null);
-    };
-    matches(&json, &path, Style::Alone)
-        .first()
-        .map_or(Ok(Value::Null), |found| grown_text(found))
+fn find_in_each(items: &[Json], path: &[SparkPathStep<'_>], style: MatchStyle) -> Vec<String> {
+    items
+        .iter()
+        .flat_map(|item| find(item, path, style))
+        .collect()
 }
 
-fn array_length(call: &Arguments<'_>) -> Result<Value> {
-    Ok(
-        if let Some(Json::Array(items)) = Json::parse(call.text(0)) {
-            Value::Int(items.len() as i64)
-        } else {
-            Value::Null
-        },
-    )
+/// Turns any matches into one match, which is the array of them.
+fn as_array(found: Vec<String>) -> Vec<String> {
+    if found.is_empty() {
+        return found;
+    }
+    vec![format!("[{}]", found.join(","))]
 }

@@ -1,308 +1,169 @@
-//! Regular expressions. Like Java's, those of `regex-lite` take `\w`, `\d`, `\s` and letter case to
-//! mean ASCII.
+//! Functions of regular expressions. Each takes the string first and the pattern second.
 //!
-//! What only Java's have, such as look-around and back-references, is refused as unsupported.
+//! The engines share most of the names, and differ in what they do when something is amiss. For a
+//! malformed pattern or a missing group, Spark fails and Flink returns NULL. `java_regex.rs` has
+//! the patterns themselves.
 
 use std::rc::Rc;
 
-use regex_lite::{Captures, Regex};
+use regex_lite::Regex;
 
-use super::Body::{self, Strict};
-use super::call::Arguments;
-use super::recent::Recent;
-use super::strings::{length, split_after};
-use super::{Function, text};
-use crate::base::error::{Class, Error, Result};
+use super::characters::{length, split_after};
+use super::definition::{FlinkCoercion, Function, in_both, in_flink, in_spark};
+use super::invocation::Invocation;
+use super::java_regex;
+use super::pattern_cache::PatternCache;
+use super::results::{text, text_or_null};
+use super::signature::takes;
+use crate::base::error::{Class, Result};
 use crate::base::limits;
 use crate::data::Value;
 
-const FINDS: Body = Strict(takes!(String => Boolean), finds);
-const COUNT: Body = Strict(takes!(String => Int), count);
-const EXTRACT: Body = Strict(takes!(String, String, Int => String), extract);
-const POSITION: Body = Strict(takes!(String, String, Int => Int), position);
-const REPLACE: Body = Strict(takes!(String, String, String, Int => String), replace);
-const FIRST: Body = Strict(takes!(String => String), first);
-
 pub static FUNCTIONS: &[Function] = &[
-    Function::new(
-        "regexp",
-        2..=2,
-        "Whether the regular expression matches anywhere in the string.",
-        FINDS,
-    ),
-    Function::new("regexp_count", 2..=2, "The number of matches.", COUNT),
-    Function::spark(
-        "regexp_extract",
-        2..=3,
-        "A group, by default 1, of the first match, or ''.",
-        EXTRACT,
-    ),
-    Function::flink(
-        "regexp_extract",
-        2..=3,
-        "A group, by default 0, of the first match, or NULL.",
-        EXTRACT,
-    )
-    .making_nulls(),
-    Function::new(
-        "regexp_instr",
-        2..=3,
-        "Where the first match starts, or 0.",
-        POSITION,
-    ),
-    Function::spark("regexp_like", 2..=2, "The same as `regexp`.", FINDS),
-    Function::spark(
-        "regexp_replace",
-        3..=4,
-        "Replaces every match from a position on; `$1` is a group.",
-        REPLACE,
-    ),
-    Function::flink(
-        "regexp_replace",
-        3..=3,
-        "Replaces every match by plain text.",
-        REPLACE,
-    )
-    .making_nulls(),
-    Function::new("regexp_substr", 2..=2, "The first match, or NULL.", FIRST).making_nulls(),
-    Function::spark(
-        "rlike",
-        2..=2,
-        "The same as `regexp`; also written `s RLIKE pattern`.",
-        FINDS,
-    ),
+    in_both("regexp", 2..=2)
+        .help("Whether the regular expression matches anywhere in the string.")
+        .strict(takes!(String => Boolean), is_match),
+    in_both("regexp_count", 2..=2)
+        .help("The number of matches.")
+        .strict(takes!(String => Int), count_matches),
+    in_spark("regexp_extract", 2..=3)
+        .help("A group, by default 1, of the first match, or ''.")
+        .strict(takes!(String, String, Int => String), extract_in_spark),
+    in_flink("regexp_extract", 2..=3)
+        .help("A group, by default 0, of the first match, or NULL.")
+        .strict(takes!(String, String, Int => String), extract_in_flink)
+        .nullable()
+        .flink_coercion(FlinkCoercion::NarrowsBigInt),
+    in_both("regexp_instr", 2..=3)
+        .help("Where the first match starts, or 0.")
+        .strict(takes!(String, String, Int => Int), first_position),
+    in_spark("regexp_like", 2..=2)
+        .help("The same as `regexp`.")
+        .strict(takes!(String => Boolean), is_match),
+    in_spark("regexp_replace", 3..=4)
+        .help("Replaces every match from a position on; `$1` is a group.")
+        .strict(takes!(String, String, String, Int => String), replace),
+    in_flink("regexp_replace", 3..=3)
+        .help("Replaces every match by plain text.")
+        .strict(takes!(String, String, String, Int => String), replace)
+        .nullable(),
+    in_both("regexp_substr", 2..=2)
+        .help("The first match, or NULL.")
+        .strict(takes!(String => String), first_match)
+        .nullable(),
+    in_spark("rlike", 2..=2)
+        .help("The same as `regexp`; also written `s RLIKE pattern`.")
+        .strict(takes!(String => Boolean), is_match),
 ];
 
 thread_local! {
-    static COMPILED: Recent<Regex> = const { Recent::new() };
+    static REGEXES: PatternCache<Regex> = const { PatternCache::new() };
 }
 
-fn compile(pattern: &str) -> Result<Regex> {
-    Regex::new(&from_java(pattern)?).map_err(|error| {
-        let reason = error.to_string();
-        let is_plain_mistake = [
-            "unclosed",
-            "closing",
-            "unmatched",
-            "unopened",
-            "must be applied",
-            "invalid range",
-        ];
-        match is_plain_mistake.iter().any(|words| reason.contains(words)) {
-            true => Class::InvalidParameterValue
-                .error(format!("'{pattern}' is no regular expression: {reason}.")),
-            false => Error::unsupported(format!("the regular expression '{pattern}' ({reason})")),
-        }
-    })
-}
-
-/// Rewrites what `regex-lite` spells in another way, and refuses what it would silently take for
-/// something else.
-fn from_java(pattern: &str) -> Result<String> {
-    let (mut rewritten, mut rest, mut in_class) = (String::new(), pattern.chars(), false);
-    while let Some(character) = rest.next() {
-        match character {
-            '\\' if let Some((class, after)) = ascii_class(rest.as_str()) => {
-                rewritten += &if in_class {
-                    class
-                } else {
-                    format!("[{class}]")
-                };
-                rest = after.chars();
-                continue;
-            }
-            '[' if in_class => {
-                return Err(Error::unsupported(
-                    "classes within classes in a regular expression",
-                ));
-            }
-            '[' | ']' => in_class = character == '[',
-            // `a*+` would be read as `(a*)+`, which matches more.
-            '*' | '+' | '?' | '}' if !in_class && rest.as_str().starts_with('+') => {
-                return Err(Error::unsupported(
-                    "possessive quantifiers in a regular expression",
-                ));
-            }
-            _ => {}
-        }
-        rewritten.push(character);
-        if character == '\\' {
-            rewritten.extend(rest.next());
-        }
-    }
-    Ok(rewritten)
-}
-
-/// Reads the `p{Alpha}` after a backslash as `[:alpha:]`, and gives the rest.
-fn ascii_class(escaped: &str) -> Option<(String, &str)> {
-    const NAMES: &str =
-        "ASCII Alnum Alpha Blank Cntrl Digit Graph Lower Print Punct Space Upper XDigit";
-    let (name, after) = escaped
-        .strip_prefix(['p', 'P'])?
-        .strip_prefix('{')?
-        .split_once('}')?;
-    let negation = if escaped.starts_with('P') { "^" } else { "" };
-    NAMES
-        .split(' ')
-        .any(|known| known == name)
-        .then(|| (format!("[:{negation}{}:]", name.to_lowercase()), after))
-}
-
-/// Runs `kernel` with the call's pattern. Flink answers a malformed one with `in_flink`, where
-/// Spark fails.
-fn with_regex(
-    call: &Arguments<'_>,
-    in_flink: Value,
-    kernel: impl FnOnce(Rc<Regex>) -> Result<Value>,
-) -> Result<Value> {
-    match COMPILED.with(|compiled| compiled.get(call.text(1), compile)) {
+/// The call's pattern. `None` stands for a malformed one in Flink, where that is no error.
+fn regex_of(call: &Invocation<'_>) -> Result<Option<Rc<Regex>>> {
+    match REGEXES.with(|cache| cache.get(call.text(1), java_regex::compile)) {
+        Ok(regex) => Ok(Some(regex)),
         Err(error) if error.class == Class::InvalidParameterValue && !call.dialect.is_spark() => {
-            Ok(in_flink)
+            Ok(None)
         }
-        regex => kernel(regex?),
+        Err(error) => Err(error),
     }
 }
 
-/// Every match, with where it lies. As in Java, an empty one may directly follow another.
-fn matches<'t>(
-    regex: &Regex,
-    text: &'t str,
-) -> impl Iterator<Item = (std::ops::Range<usize>, Captures<'t>)> {
-    let mut from = Some(0);
-    std::iter::from_fn(move || {
-        let groups = regex.captures_at(text, from?)?;
-        let found = groups.get(0)?.range();
-        from = match found.is_empty() {
-            true => text[found.end..]
-                .chars()
-                .next()
-                .map(|skipped| found.end + skipped.len_utf8()),
-            false => Some(found.end),
-        };
-        Some((found, groups))
-    })
+fn is_match(call: &Invocation<'_>) -> Result<Value> {
+    let regex = regex_of(call)?;
+    Ok(Value::Bool(
+        regex.is_some_and(|regex| regex.is_match(call.text(0))),
+    ))
 }
 
-fn finds(call: &Arguments<'_>) -> Result<Value> {
-    with_regex(call, Value::Bool(false), |regex| {
-        Ok(Value::Bool(regex.is_match(call.text(0))))
-    })
+fn count_matches(call: &Invocation<'_>) -> Result<Value> {
+    let Some(regex) = regex_of(call)? else {
+        return Ok(Value::Null);
+    };
+    let count = java_regex::matches(&regex, call.text(0)).count();
+    Ok(Value::Int(count as i64))
 }
 
-fn count(call: &Arguments<'_>) -> Result<Value> {
-    with_regex(call, Value::Null, |regex| {
-        Ok(Value::Int(matches(&regex, call.text(0)).count() as i64))
-    })
-}
-
-fn position(call: &Arguments<'_>) -> Result<Value> {
+fn first_position(call: &Invocation<'_>) -> Result<Value> {
+    let Some(regex) = regex_of(call)? else {
+        return Ok(Value::Null);
+    };
     let whole = call.text(0);
-    with_regex(call, Value::Null, |regex| {
-        Ok(Value::Int(
-            regex
-                .find(whole)
-                .map_or(0, |found| length(&whole[..found.start()]) + 1),
-        ))
-    })
+    Ok(Value::Int(match regex.find(whole) {
+        Some(found) => length(&whole[..found.start()]) + 1,
+        None => 0,
+    }))
 }
 
-fn first(call: &Arguments<'_>) -> Result<Value> {
-    with_regex(call, Value::Null, |regex| {
-        let found = regex
-            .find(call.text(0))
-            .filter(|found| !found.is_empty() || !call.dialect.is_spark());
-        found.map_or(Ok(Value::Null), |found| text(found.as_str()))
-    })
-}
-
-fn extract(call: &Arguments<'_>) -> Result<Value> {
-    let spark = call.dialect.is_spark();
-    let index = call.optional_int(2).unwrap_or(spark.into());
-    with_regex(call, Value::Null, |regex| {
-        let groups = regex.captures(call.text(0));
-        if spark && groups.is_some() && !(0..regex.captures_len() as i64).contains(&index) {
-            return Err(Class::InvalidParameterValue
-                .error(format!("'{}' has no group {index}.", call.text(1))));
-        }
-        let group = groups.and_then(|groups| groups.get(usize::try_from(index).ok()?));
-        group
-            .map(|group| group.as_str())
-            .or(spark.then_some(""))
-            .map_or(Ok(Value::Null), text)
-    })
-}
-
-fn replace(call: &Arguments<'_>) -> Result<Value> {
-    let start = call.optional_int(3).unwrap_or(1);
-    if start < 1 {
-        return Err(Class::DatatypeMismatch
-            .error(format!("A position counts from 1, and this is {start}.")));
-    }
-    let (before, searched) = split_after(call.text(0), start - 1);
-    with_regex(call, Value::Null, |regex| {
-        let (mut replaced, mut copied) = (before.to_owned(), 0);
-        for (found, groups) in
-            matches(&regex, searched).take_while(|_| start == 1 || !searched.is_empty())
-        {
-            replaced.push_str(&searched[copied..found.start]);
-            match call.dialect.is_spark() {
-                true => expand(call.text(2), &groups, &mut replaced)?,
-                false => replaced.push_str(call.text(2)),
-            }
-            limits::STRING_BYTES.check(replaced.len() as u64)?;
-            copied = found.end;
-        }
-        text(&(replaced + &searched[copied..]))
-    })
-}
-
-/// Java's replacements: `$1` and `${name}` are groups, and a backslash makes the next character
-/// plain.
-fn expand(replacement: &str, groups: &Captures<'_>, into: &mut String) -> Result<()> {
-    let invalid = || {
-        Class::InvalidRegexpReplace.error(format!(
-            "'{replacement}' has a stray `\\`, or names no group."
-        ))
+fn first_match(call: &Invocation<'_>) -> Result<Value> {
+    let Some(regex) = regex_of(call)? else {
+        return Ok(Value::Null);
     };
-    let mut rest = replacement.chars();
-    while let Some(character) = rest.next() {
-        match character {
-            '\\' => into.push(rest.next().ok_or_else(invalid)?),
-            '$' => {
-                let (group, after) = group_reference(rest.as_str(), groups).ok_or_else(invalid)?;
-                into.push_str(group);
-                limits::STRING_BYTES.check(into.len() as u64)?;
-                rest = after.chars();
-            }
-            plain => into.push(plain),
-        }
+    match regex.find(call.text(0)) {
+        // Spark takes an empty match for none.
+        Some(found) if !found.is_empty() || !call.dialect.is_spark() => text(found.as_str()),
+        _ => Ok(Value::Null),
     }
-    Ok(())
 }
 
-/// The group named at the start of `reference`, and what follows. A number takes as many digits as
-/// still name one.
-fn group_reference<'t, 'r>(
-    reference: &'r str,
-    groups: &Captures<'t>,
-) -> Option<(&'t str, &'r str)> {
-    let (group, after) = match reference.strip_prefix('{') {
-        Some(named) => named
-            .split_once('}')
-            .map(|(name, after)| (groups.name(name), after))?,
-        None => {
-            let number = |digits: usize| {
-                reference
-                    .get(..digits)?
-                    .parse()
-                    .ok()
-                    .filter(|index| *index < groups.len())
-            };
-            let (digits, index) = (1..)
-                .map_while(|digits| Some((digits, number(digits)?)))
-                .last()?;
-            (groups.get(index), &reference[digits..])
-        }
+/// Spark notices that a group does not exist only if the pattern matches.
+fn extract_in_spark(call: &Invocation<'_>) -> Result<Value> {
+    let Some(groups) = regex_of(call)?.and_then(|regex| regex.captures(call.text(0))) else {
+        return text("");
     };
-    Some((group.map_or("", |group| group.as_str()), after))
+    let index = call.optional_int(2).unwrap_or(1);
+    if !(0..groups.len() as i64).contains(&index) {
+        let message = format!("'{}' has no group {index}.", call.text(1));
+        return Err(Class::InvalidParameterValue.error(message));
+    }
+    text(
+        groups
+            .get(index as usize)
+            .map_or("", |group| group.as_str()),
+    )
+}
+
+fn extract_in_flink(call: &Invocation<'_>) -> Result<Value> {
+    let Some(groups) = regex_of(call)?.and_then(|regex| regex.captures(call.text(0))) else {
+        return Ok(Value::Null);
+    };
+    let Ok(index) = usize::try_from(call.optional_int(2).unwrap_or(0)) else {
+        return Ok(Value::Null);
+    };
+    text_or_null(groups.get(index).map(|group| group.as_str()))
+}
+
+/// `regexp_replace(string, pattern, replacement [, from])`.
+fn replace(call: &Invocation<'_>) -> Result<Value> {
+    let from = call.optional_int(3).unwrap_or(1);
+    if from < 1 {
+        let message = format!("A position counts from 1, and this is {from}.");
+        return Err(Class::DatatypeMismatch.error(message));
+    }
+    let Some(regex) = regex_of(call)? else {
+        return Ok(Value::Null);
+    };
+    let (before, searched) = split_after(call.text(0), from - 1);
+    // Beyond the end of the string, not even an empty match is found.
+    if from > 1 && searched.is_empty() {
+        return text(before);
+    }
+
+    let replacement = call.text(2);
+    let mut output = before.to_owned();
+    let mut copied = 0;
+    for found in java_regex::matches(&regex, searched) {
+        output.push_str(&searched[copied..found.range.start]);
+        if call.dialect.is_spark() {
+            java_regex::expand(replacement, &found.groups, &mut output)?;
+        } else {
+            output.push_str(replacement);
+        }
+        limits::STRING_BYTES.check(output.len() as u64)?;
+        copied = found.range.end;
+    }
+    output.push_str(&searched[copied..]);
+    text(&output)
 }

@@ -1,68 +1,56 @@
-//! Reading the sketches that `count_min` and `hyperloglog` give. Neither Spark nor Flink has these
-//! functions.
+//! Reading the sketches that the aggregates `count_min` and `hyperloglog` build. Neither Spark nor
+//! Flink has these functions. `aggregate/sketches.rs` explains the algorithms.
 //!
 //! A sketch hashes each value as text, and does not remember the value's type. So values that SQL
 //! calls equal, such as the INT 2, the DOUBLE 2.0 and the DECIMAL 2.00, have to be spelt alike.
-//! Otherwise a count-min could answer too low.
+//! Otherwise a count-min could answer too low, which it promises never to do.
 
-use super::Body::Strict;
-use super::call::Arguments;
-use super::{Function, Typed};
+use super::definition::{Function, in_both};
+use super::invocation::Invocation;
+use super::results::text;
+use super::signature::{TypedCall, never_resolved, takes, uncast};
 use crate::base::error::{Class, Result};
 use crate::data::{Cell, DataType, Dialect, Value, datetime, decimal};
 use crate::expr::aggregate::Sketch;
 use crate::expr::{Expr, ExprOp};
 
 pub static FUNCTIONS: &[Function] = &[
-    Function::new(
-        "sketch_estimate",
-        1..=2,
-        "Weir's own: the distinct values of a HyperLogLog, or how often a count-min has seen a \
-         value.",
-        Strict(of_sketch_and_item, estimate),
-    ),
-    Function::new(
-        "sketch_bound",
-        1..=1,
-        "Weir's own: a HyperLogLog's standard error, or what a count-min's estimate is rarely \
-         over by.",
-        Strict(takes!(String => Double), |call| {
-            read(call).map(|(sketch, cells)| Value::Float(sketch.bound(&cells)))
-        }),
-    ),
+    in_both("sketch_estimate", 1..=2)
+        .help(
+            "Weir's own: the distinct values of a HyperLogLog, or how often a count-min has seen \
+             a value.",
+        )
+        .strict(sketch_and_any_value, estimate),
+    in_both("sketch_bound", 1..=1)
+        .help(
+            "Weir's own: a HyperLogLog's standard error, or what a count-min's estimate is rarely \
+             over by.",
+        )
+        .strict(takes!(String => Double), bound),
 ];
 
-static ITEM: Function = Function::new(
-    "sketch_item",
-    1..=1,
-    "",
-    Strict(
-        |_, _| None,
-        |call| {
-            Ok(Value::Text(
-                spelling(call.dialect, call.arg(0), call.type_of(0)).into(),
-            ))
-        },
-    ),
-);
+static SKETCH_ITEM: Function = in_both("sketch_item", 1..=1).strict(never_resolved, spell_item);
 
-/// The text by which a sketch knows `value`.
+/// The expression for the text by which a sketch knows `value`.
 pub fn sketch_item(value: Expr) -> Expr {
-    match value.data_type {
-        plain if plain.is_integer() || matches!(plain, DataType::String | DataType::Null) => {
-            value.cast(DataType::String)
-        }
-        _ => Expr::new(ExprOp::Function(&ITEM), vec![value], DataType::String),
+    let has_one_spelling = value.data_type.is_integer()
+        || matches!(value.data_type, DataType::String | DataType::Null);
+    if has_one_spelling {
+        return value.cast(DataType::String);
     }
+    Expr::new(
+        ExprOp::Function(&SKETCH_ITEM),
+        vec![value],
+        DataType::String,
+    )
 }
 
-/// Numbers and times are spelt without the zeros that only their type adds.
+fn spell_item(call: &Invocation<'_>) -> Result<Value> {
+    text(&spelling(call.dialect, call.arg(0), call.type_of(0)))
+}
+
+/// Spells a value, without the zeros that only its type adds to a number or a time.
 fn spelling(dialect: Dialect, value: Cell<'_>, data_type: DataType) -> String {
-    let timestamp = |reading: i64| {
-        datetime::format_timestamp(reading, 0)
-            .trim_end_matches(" 00:00:00")
-            .to_owned()
-    };
     match (value, data_type) {
         (Cell::Float(number), DataType::Float) if number.fract() != 0.0 => {
             (number as f32).to_string()
@@ -71,23 +59,30 @@ fn spelling(dialect: Dialect, value: Cell<'_>, data_type: DataType) -> String {
             (number as i64).to_string()
         }
         (Cell::Float(number), _) => number.to_string(),
-        (Cell::Decimal(digits), DataType::Decimal(of)) if of.scale > 0 => {
-            decimal::format(digits, of.scale)
+        (Cell::Decimal(digits), DataType::Decimal(decimal)) if decimal.scale > 0 => {
+            let printed = decimal::format(digits, decimal.scale);
+            printed
                 .trim_end_matches('0')
                 .trim_end_matches('.')
                 .to_owned()
         }
-        (Cell::Int(reading), DataType::Timestamp(_)) => timestamp(reading),
+        (Cell::Int(reading), DataType::Timestamp(_) | DataType::Time(_)) => spell_reading(reading),
         (Cell::Int(instant), DataType::Instant(_)) => {
+            // When the clocks go back, two different instants have the same reading.
             let reading = dialect.zone.reading(instant);
             let is_repeated_reading = dialect.zone.instant(reading) != instant;
-            timestamp(reading) + if is_repeated_reading { " again" } else { "" }
+            spell_reading(reading) + if is_repeated_reading { " again" } else { "" }
         }
-        (Cell::Int(time), DataType::Time(_)) => timestamp(time),
         (Cell::Int(length), DataType::Interval(_)) => length.to_string(),
         (Cell::Text(bytes), _) => bytes.to_owned(),
         _ => dialect.print(value, data_type).unwrap_or_default(),
     }
+}
+
+/// Midnight is spelt as its date, which it equals.
+fn spell_reading(reading: i64) -> String {
+    let printed = datetime::format_timestamp(reading, 0);
+    printed.trim_end_matches(" 00:00:00").to_owned()
 }
 
 /// How a sketch may have spelt a value that equals `probe`, whatever that value's type was.
@@ -96,54 +91,65 @@ fn spellings_of_equals(dialect: Dialect, probe: Cell<'_>, data_type: DataType) -
     match probe {
         // A FLOAT and the DOUBLE that it widens to have different shortest digits.
         Cell::Float(number) if f64::from(number as f32) == number => {
-            spellings.extend(
-                [DataType::Float, DataType::Double].map(|width| spelling(dialect, probe, width)),
-            );
+            spellings.push(spelling(dialect, probe, DataType::Float));
+            spellings.push(spelling(dialect, probe, DataType::Double));
         }
         Cell::Text(text) => {
-            for other in [DataType::Double, DataType::Timestamp(6), DataType::Boolean] {
-                spellings.extend(
-                    dialect
-                        .read(text, other)
-                        .map(|value| spelling(dialect, value.cell(), other)),
-                );
+            for other_type in [DataType::Double, DataType::Timestamp(6), DataType::Boolean] {
+                if let Some(value) = dialect.read(text, other_type) {
+                    spellings.push(spelling(dialect, value.cell(), other_type));
+                }
             }
         }
         _ => {}
     }
     // The sketch may also have counted the value as text.
-    spellings.extend(dialect.print(probe, data_type));
+    if let Some(printed) = dialect.print(probe, data_type) {
+        spellings.push(printed);
+    }
     spellings
 }
 
-fn of_sketch_and_item(_: Dialect, mut args: Vec<Expr>) -> Typed {
-    let is_text = matches!(args[0].data_type, DataType::String | DataType::Null);
+/// The value keeps its own type, which its spelling depends on.
+fn sketch_and_any_value(_: Dialect, mut args: Vec<Expr>) -> Option<TypedCall> {
+    if !matches!(args[0].data_type, DataType::String | DataType::Null) {
+        return None;
+    }
     args[0] = args[0].clone().cast(DataType::String);
-    is_text.then_some((args, DataType::BigInt))
+    uncast(args, DataType::BigInt)
 }
 
-fn read(call: &Arguments<'_>) -> Result<(Sketch, Vec<i64>)> {
+/// The sketch in the first argument, and its cells.
+fn read_sketch(call: &Invocation<'_>) -> Result<(Sketch, Vec<i64>)> {
     let message = "This is no sketch. `count_min`, `count_min_within` and `hyperloglog` give one.";
     Sketch::from_text(call.text(0)).ok_or_else(|| Class::InvalidParameterValue.error(message))
 }
 
-fn estimate(call: &Arguments<'_>) -> Result<Value> {
-    let (sketch, cells) = read(call)?;
-    let problem = match (sketch, call.optional(1)) {
+fn estimate(call: &Invocation<'_>) -> Result<Value> {
+    let (sketch, cells) = read_sketch(call)?;
+    match (sketch, call.optional(1)) {
+        // Whichever spelling was counted, the greatest estimate is not too low.
         (Sketch::CountMin { .. }, Some(item)) => {
             let spellings = spellings_of_equals(call.dialect, item, call.type_of(1));
             let estimates = spellings
                 .iter()
                 .map(|spelling| sketch.estimate(&cells, spelling));
-            return Ok(Value::Int(estimates.max().unwrap_or(0)));
+            Ok(Value::Int(estimates.max().unwrap_or(0)))
         }
-        (Sketch::HyperLogLog { .. }, None) => return Ok(Value::Int(sketch.estimate(&cells, ""))),
+        (Sketch::HyperLogLog { .. }, None) => Ok(Value::Int(sketch.estimate(&cells, ""))),
         (Sketch::CountMin { .. }, None) => {
-            "A count-min is asked about one value: `sketch_estimate(sketch, value)`."
+            let message = "A count-min is asked about one value: `sketch_estimate(sketch, value)`.";
+            Err(Class::InvalidParameterValue.error(message))
         }
         (Sketch::HyperLogLog { .. }, Some(_)) => {
-            "A HyperLogLog knows nothing of single values: `sketch_estimate(sketch)`."
+            let message =
+                "A HyperLogLog knows nothing of single values: `sketch_estimate(sketch)`.";
+            Err(Class::InvalidParameterValue.error(message))
         }
-    };
-    Err(Class::InvalidParameterValue.error(problem))
+    }
+}
+
+fn bound(call: &Invocation<'_>) -> Result<Value> {
+    let (sketch, cells) = read_sketch(call)?;
+    Ok(Value::Float(sketch.bound(&cells)))
 }

@@ -1,84 +1,103 @@
 //! The fields of a date or a timestamp, as the local clock shows them, and those of an interval.
+//!
+//! `EXTRACT(field FROM time)` reads any field, and the common ones also have functions of their
+//! own. A field is an INT in Spark and a BIGINT in Flink.
 
 use jiff::civil::DateTime;
 
-use super::Body::{self, Strict};
-use super::call::Arguments;
-use super::{Function, Typed, constant, fixed, text};
+use super::constants::constant;
+use super::definition::{Function, Notation, in_both, in_flink, in_spark};
+use super::invocation::Invocation;
+use super::results::text;
+use super::signature::{TypedCall, fixed, takes};
 use crate::base::error::{Class, Result};
 use crate::data::datetime::{self, MICROS_PER_SECOND, MONTH_NAMES, WEEKDAY_NAMES};
 use crate::data::decimal::DecimalType;
 use crate::data::{DataType, Dialect, IntervalField, IntervalType, Value};
 use crate::expr::Expr;
 
-macro_rules! field {
-    ($field:ident) => {
-        Strict(
-            |dialect, args| of_time(dialect, args, Field::$field),
-            |call| Ok(Value::Int(Field::$field.of(reading(call, 0)))),
-        )
-    };
-}
-
-const EXTRACT: Body = Strict(named_field_of_time, extract);
-const WEEKDAY: Body = Strict(
-    |dialect, args| of_time(dialect, args, Field::IsoDayOfWeek),
-    |call| Ok(Value::Int(Field::IsoDayOfWeek.of(reading(call, 0)) - 1)),
-);
-const DAY_NAME: Body = Strict(takes!(Date => String), |call| {
-    short_name(call, Field::IsoDayOfWeek, &WEEKDAY_NAMES)
-});
-const MONTH_NAME: Body = Strict(takes!(Date => String), |call| {
-    short_name(call, Field::Month, &MONTH_NAMES)
-});
-
 pub static FUNCTIONS: &[Function] = &[
-    Function::spark(
-        "date_part",
-        2..=2,
-        "`extract`, with the field as a string.",
-        EXTRACT,
-    )
-    .checked_by(check_field),
-    Function::spark("datepart", 2..=2, "The same as `date_part`.", EXTRACT).checked_by(check_field),
-    Function::spark("day", 1..=1, "The same as `dayofmonth`.", field!(Day)),
-    Function::spark("dayname", 1..=1, "`Mon` to `Sun`.", DAY_NAME),
-    Function::new("dayofmonth", 1..=1, "The day, from 1.", field!(Day)),
-    Function::new(
-        "dayofweek",
-        1..=1,
-        "From 1 for Sunday to 7.",
-        field!(DayOfWeek),
-    ),
-    Function::new("dayofyear", 1..=1, "From 1 to 366.", field!(DayOfYear)),
-    Function::new(
-        "extract",
-        2..=2,
-        "Written `EXTRACT(field FROM time)`.",
-        EXTRACT,
-    )
-    .checked_by(check_field),
-    Function::new("hour", 1..=1, "The hour.", field!(Hour)),
-    Function::new("minute", 1..=1, "The minute.", field!(Minute)),
-    Function::new("month", 1..=1, "The month, from 1.", field!(Month)),
-    Function::spark("monthname", 1..=1, "`Jan` to `Dec`.", MONTH_NAME),
-    Function::new("quarter", 1..=1, "From 1 to 4.", field!(Quarter)),
-    Function::new("second", 1..=1, "The second.", field!(Second)),
-    Function::flink("week", 1..=1, "The ISO week.", field!(Week)),
-    Function::spark("weekday", 1..=1, "From 0 for Monday to 6.", WEEKDAY),
-    Function::spark("weekofyear", 1..=1, "The ISO week.", field!(Week)),
-    Function::new("year", 1..=1, "The year.", field!(Year)),
+    in_spark("date_part", 2..=2)
+        .help("`extract`, with the field as a string.")
+        .strict(field_and_time, extract)
+        .checked_by(check_field),
+    in_spark("datepart", 2..=2)
+        .help("The same as `date_part`.")
+        .strict(field_and_time, extract)
+        .checked_by(check_field),
+    in_spark("day", 1..=1)
+        .help("The same as `dayofmonth`.")
+        .strict(of_date, |call| field(call, TimeField::Day)),
+    in_spark("dayname", 1..=1)
+        .help("`Mon` to `Sun`.")
+        .strict(takes!(Date => String), day_name),
+    in_both("dayofmonth", 1..=1)
+        .help("The day, from 1.")
+        .strict(of_date, |call| field(call, TimeField::Day)),
+    in_both("dayofweek", 1..=1)
+        .help("From 1 for Sunday to 7.")
+        .strict(of_date, |call| field(call, TimeField::DayOfWeek)),
+    in_both("dayofyear", 1..=1)
+        .help("From 1 to 366.")
+        .strict(of_date, |call| field(call, TimeField::DayOfYear)),
+    in_both("extract", 2..=2)
+        .help("Written `EXTRACT(field FROM time)`.")
+        .strict(field_and_time, extract)
+        .checked_by(check_field)
+        .written_as(Notation::Extract),
+    in_both("hour", 1..=1)
+        .help("The hour.")
+        .strict(of_clock, |call| field(call, TimeField::Hour)),
+    in_both("minute", 1..=1)
+        .help("The minute.")
+        .strict(of_clock, |call| field(call, TimeField::Minute)),
+    in_both("month", 1..=1)
+        .help("The month, from 1.")
+        .strict(of_date, |call| field(call, TimeField::Month)),
+    in_spark("monthname", 1..=1)
+        .help("`Jan` to `Dec`.")
+        .strict(takes!(Date => String), month_name),
+    in_both("quarter", 1..=1)
+        .help("From 1 to 4.")
+        .strict(of_date, |call| field(call, TimeField::Quarter)),
+    in_both("second", 1..=1)
+        .help("The second.")
+        .strict(of_clock, |call| field(call, TimeField::Second)),
+    in_flink("week", 1..=1)
+        .help("The ISO week.")
+        .strict(of_date, |call| field(call, TimeField::Week)),
+    in_spark("weekday", 1..=1)
+        .help("From 0 for Monday to 6.")
+        .strict(of_date, weekday),
+    in_spark("weekofyear", 1..=1)
+        .help("The ISO week.")
+        .strict(of_date, |call| field(call, TimeField::Week)),
+    in_both("year", 1..=1)
+        .help("The year.")
+        .strict(of_date, |call| field(call, TimeField::Year)),
 ];
 
+const MICROS_PER_MINUTE: i64 = 60 * MICROS_PER_SECOND;
+
+/// Spark's EXTRACT keeps the fraction of the seconds. The digits of this type are microseconds.
+const FRACTIONAL_SECONDS: DataType = DataType::Decimal(DecimalType {
+    precision: 8,
+    scale: 6,
+});
+
 #[derive(Clone, Copy, PartialEq)]
-enum Field {
+enum TimeField {
     Year,
+    /// The year that the ISO week belongs to, which differs for a few days around New Year.
     YearOfWeek,
     Quarter,
     Month,
+    /// The ISO week.
     Week,
     Day,
+    /// From 1 for Sunday.
     DayOfWeek,
+    /// From 1 for Monday.
     IsoDayOfWeek,
     DayOfYear,
     Hour,
@@ -87,115 +106,128 @@ enum Field {
     Millisecond,
     Microsecond,
     Nanosecond,
+    /// The seconds since 1970 began.
     Epoch,
     Decade,
     Century,
     Millennium,
 }
 
-/// Each field's names in Spark, and its name in Flink.
-const NAMES: [(Field, &[&str], &str); 19] = [
-    (Field::Year, &["YEAR", "Y", "YEARS", "YR", "YRS"], "YEAR"),
-    (Field::YearOfWeek, &["YEAROFWEEK"], "ISOYEAR"),
-    (Field::Quarter, &["QUARTER", "QTR"], "QUARTER"),
-    (Field::Month, &["MONTH", "MON", "MONS", "MONTHS"], "MONTH"),
-    (Field::Week, &["WEEK", "W", "WEEKS"], "WEEK"),
-    (Field::Day, &["DAY", "D", "DAYS"], "DAY"),
-    (Field::DayOfWeek, &["DAYOFWEEK", "DOW"], "DOW"),
-    (Field::IsoDayOfWeek, &["DAYOFWEEK_ISO", "DOW_ISO"], "ISODOW"),
-    (Field::DayOfYear, &["DOY"], "DOY"),
-    (Field::Hour, &["HOUR", "H", "HOURS", "HR", "HRS"], "HOUR"),
-    (
-        Field::Minute,
-        &["MINUTE", "M", "MIN", "MINS", "MINUTES"],
-        "MINUTE",
-    ),
-    (
-        Field::Second,
-        &["SECOND", "S", "SEC", "SECONDS", "SECS"],
-        "SECOND",
-    ),
-    (Field::Millisecond, &[], "MILLISECOND"),
-    (Field::Microsecond, &[], "MICROSECOND"),
-    (Field::Nanosecond, &[], "NANOSECOND"),
-    (Field::Epoch, &[], "EPOCH"),
-    (Field::Decade, &[], "DECADE"),
-    (Field::Century, &[], "CENTURY"),
-    (Field::Millennium, &[], "MILLENNIUM"),
-];
+impl TimeField {
+    fn named(dialect: Dialect, name: &str) -> Result<TimeField> {
+        let upper = name.to_ascii_uppercase();
+        let field = if dialect.is_spark() {
+            TimeField::named_in_spark(&upper)
+        } else {
+            TimeField::named_in_flink(&upper)
+        };
+        field
+            .ok_or_else(|| Class::InvalidExtractField.error(format!("A time has no field {name}.")))
+    }
 
-impl Field {
-    fn named(dialect: Dialect, name: &str) -> Result<Field> {
-        let is_it = |known: &&str| known.eq_ignore_ascii_case(name);
-        match NAMES.iter().find(|(_, spark, flink)| {
-            if dialect.is_spark() {
-                spark.iter().any(is_it)
-            } else {
-                is_it(flink)
-            }
-        }) {
-            Some((field, ..)) => Ok(*field),
-            None if !dialect.is_spark() && is_it(&"DAYOFWEEK") => Ok(Field::DayOfWeek),
-            None if !dialect.is_spark() && is_it(&"DAYOFYEAR") => Ok(Field::DayOfYear),
-            None => Err(Class::InvalidExtractField.error(format!("A time has no field {name}."))),
+    fn named_in_spark(name: &str) -> Option<TimeField> {
+        Some(match name {
+            "YEAR" | "Y" | "YEARS" | "YR" | "YRS" => TimeField::Year,
+            "YEAROFWEEK" => TimeField::YearOfWeek,
+            "QUARTER" | "QTR" => TimeField::Quarter,
+            "MONTH" | "MON" | "MONS" | "MONTHS" => TimeField::Month,
+            "WEEK" | "W" | "WEEKS" => TimeField::Week,
+            "DAY" | "D" | "DAYS" => TimeField::Day,
+            "DAYOFWEEK" | "DOW" => TimeField::DayOfWeek,
+            "DAYOFWEEK_ISO" | "DOW_ISO" => TimeField::IsoDayOfWeek,
+            "DOY" => TimeField::DayOfYear,
+            "HOUR" | "H" | "HOURS" | "HR" | "HRS" => TimeField::Hour,
+            "MINUTE" | "M" | "MIN" | "MINS" | "MINUTES" => TimeField::Minute,
+            "SECOND" | "S" | "SEC" | "SECONDS" | "SECS" => TimeField::Second,
+            _ => return None,
+        })
+    }
+
+    fn named_in_flink(name: &str) -> Option<TimeField> {
+        Some(match name {
+            "YEAR" => TimeField::Year,
+            "ISOYEAR" => TimeField::YearOfWeek,
+            "QUARTER" => TimeField::Quarter,
+            "MONTH" => TimeField::Month,
+            "WEEK" => TimeField::Week,
+            "DAY" => TimeField::Day,
+            "DOW" | "DAYOFWEEK" => TimeField::DayOfWeek,
+            "ISODOW" => TimeField::IsoDayOfWeek,
+            "DOY" | "DAYOFYEAR" => TimeField::DayOfYear,
+            "HOUR" => TimeField::Hour,
+            "MINUTE" => TimeField::Minute,
+            "SECOND" => TimeField::Second,
+            "MILLISECOND" => TimeField::Millisecond,
+            "MICROSECOND" => TimeField::Microsecond,
+            "NANOSECOND" => TimeField::Nanosecond,
+            "EPOCH" => TimeField::Epoch,
+            "DECADE" => TimeField::Decade,
+            "CENTURY" => TimeField::Century,
+            "MILLENNIUM" => TimeField::Millennium,
+            _ => return None,
+        })
+    }
+
+    /// The type to which an argument of the type `given` is cast before this field is read.
+    fn input_type(self, dialect: Dialect, given: DataType) -> DataType {
+        let is_of_clock = matches!(
+            self,
+            TimeField::Hour | TimeField::Minute | TimeField::Second | TimeField::Millisecond
+        );
+        match given {
+            DataType::Time(_) if is_of_clock => given,
+            // A TIME does not convert to a DATE, so this refuses the call.
+            DataType::Time(_) => DataType::Date,
+            // Spark heeds a zone in a string only for the fields of the clock.
+            DataType::String if dialect.is_spark() && is_of_clock => DataType::Instant(6),
+            DataType::String if dialect.is_spark() => DataType::Date,
+            _ => DataType::Timestamp(6),
         }
     }
 
-    /// The type that a time is read as. Spark heeds a zone in a string only for the fields of the
-    /// clock.
-    fn source(self, dialect: Dialect, given: DataType) -> DataType {
-        match self {
-            Field::Hour | Field::Minute | Field::Second | Field::Millisecond
-                if given.is_time_of_day() =>
-            {
-                given
-            }
-            _ if given.is_time_of_day() => DataType::Date,
-            _ if given != DataType::String || !dialect.is_spark() => DataType::Timestamp(6),
-            Field::Hour | Field::Minute | Field::Second => DataType::Instant(6),
-            _ => DataType::Date,
-        }
-    }
-
+    /// The same field of an interval, if an interval with these `fields` has it.
     fn in_interval(self, fields: IntervalType) -> Option<IntervalField> {
         let field = match self {
-            Field::Year => IntervalField::Year,
-            Field::Month => IntervalField::Month,
-            Field::Day => IntervalField::Day,
-            Field::Hour => IntervalField::Hour,
-            Field::Minute => IntervalField::Minute,
-            Field::Second => IntervalField::Second,
+            TimeField::Year => IntervalField::Year,
+            TimeField::Month => IntervalField::Month,
+            TimeField::Day => IntervalField::Day,
+            TimeField::Hour => IntervalField::Hour,
+            TimeField::Minute => IntervalField::Minute,
+            TimeField::Second => IntervalField::Second,
             _ => return None,
         };
         fields.has(field).then_some(field)
     }
 
-    fn of(self, at: DateTime) -> i64 {
+    /// This field of a reading of the clock, which is in microseconds since 1970.
+    fn of(self, reading: i64) -> i64 {
+        let time: DateTime = datetime::civil(reading);
         match self {
-            Field::Year => at.year().into(),
-            Field::YearOfWeek => at.date().iso_week_date().year().into(),
-            Field::Quarter => (i64::from(at.month()) + 2) / 3,
-            Field::Month => at.month().into(),
-            Field::Week => at.date().iso_week_date().week().into(),
-            Field::Day => at.day().into(),
-            Field::DayOfWeek => at.weekday().to_sunday_one_offset().into(),
-            Field::IsoDayOfWeek => at.weekday().to_monday_one_offset().into(),
-            Field::DayOfYear => at.day_of_year().into(),
-            Field::Hour => at.hour().into(),
-            Field::Minute => at.minute().into(),
-            Field::Second => at.second().into(),
-            Field::Millisecond => at.millisecond().into(),
-            Field::Microsecond => (at.subsec_nanosecond() / 1000).into(),
-            Field::Nanosecond => at.subsec_nanosecond().into(),
-            Field::Epoch => datetime::micros_of(at).div_euclid(MICROS_PER_SECOND),
-            Field::Decade => (at.year() / 10).into(),
-            Field::Century => ((at.year() + 99) / 100).into(),
-            Field::Millennium => ((at.year() + 999) / 1000).into(),
+            TimeField::Year => time.year().into(),
+            TimeField::YearOfWeek => time.date().iso_week_date().year().into(),
+            TimeField::Quarter => (i64::from(time.month()) + 2) / 3,
+            TimeField::Month => time.month().into(),
+            TimeField::Week => time.date().iso_week_date().week().into(),
+            TimeField::Day => time.day().into(),
+            TimeField::DayOfWeek => time.weekday().to_sunday_one_offset().into(),
+            TimeField::IsoDayOfWeek => time.weekday().to_monday_one_offset().into(),
+            TimeField::DayOfYear => time.day_of_year().into(),
+            TimeField::Hour => time.hour().into(),
+            TimeField::Minute => time.minute().into(),
+            TimeField::Second => time.second().into(),
+            TimeField::Millisecond => time.millisecond().into(),
+            TimeField::Microsecond => (time.subsec_nanosecond() / 1000).into(),
+            TimeField::Nanosecond => time.subsec_nanosecond().into(),
+            TimeField::Epoch => datetime::micros_of(time).div_euclid(MICROS_PER_SECOND),
+            TimeField::Decade => (time.year() / 10).into(),
+            // The first century began with the year 1, so 2000 is in the twentieth.
+            TimeField::Century => ((time.year() + 99) / 100).into(),
+            TimeField::Millennium => ((time.year() + 999) / 1000).into(),
         }
     }
 }
 
-fn whole_number(dialect: Dialect) -> DataType {
+fn field_type(dialect: Dialect) -> DataType {
     if dialect.is_spark() {
         DataType::Int
     } else {
@@ -203,81 +235,111 @@ fn whole_number(dialect: Dialect) -> DataType {
     }
 }
 
-fn of_time(dialect: Dialect, args: Vec<Expr>, field: Field) -> Typed {
-    let source = field.source(dialect, args[0].data_type);
-    fixed(args, &[source], whole_number(dialect))
+/// The signature of a function that reads a field of the date. All such fields are typed alike.
+fn of_date(dialect: Dialect, args: Vec<Expr>) -> Option<TypedCall> {
+    let input = TimeField::Day.input_type(dialect, args[0].data_type);
+    fixed(args, &[input], field_type(dialect))
 }
 
+/// Like [`of_date`], for a field of the time of day.
+fn of_clock(dialect: Dialect, args: Vec<Expr>) -> Option<TypedCall> {
+    let input = TimeField::Hour.input_type(dialect, args[0].data_type);
+    fixed(args, &[input], field_type(dialect))
+}
+
+fn field(call: &Invocation<'_>, field: TimeField) -> Result<Value> {
+    Ok(Value::Int(field.of(call.local_time(0))))
+}
+
+fn weekday(call: &Invocation<'_>) -> Result<Value> {
+    Ok(Value::Int(
+        TimeField::IsoDayOfWeek.of(call.local_time(0)) - 1,
+    ))
+}
+
+fn day_name(call: &Invocation<'_>) -> Result<Value> {
+    let day = TimeField::IsoDayOfWeek.of(call.local_time(0));
+    text(&WEEKDAY_NAMES[day as usize - 1][..3])
+}
+
+fn month_name(call: &Invocation<'_>) -> Result<Value> {
+    let month = TimeField::Month.of(call.local_time(0));
+    text(&MONTH_NAMES[month as usize - 1][..3])
+}
+
+/// The field of an EXTRACT has to be a constant: NULL, or one that the second argument has.
 fn check_field(dialect: Dialect, args: &[Expr]) -> Result<()> {
-    match (constant(dialect, &args[0]), args[1].data_type) {
-        (Some(Value::Text(name)), DataType::Interval(fields)) => {
-            interval_field(dialect, &name, fields).map(drop)
+    let name = match constant(dialect, &args[0]) {
+        Some(Value::Text(name)) => name,
+        Some(Value::Null) => return Ok(()),
+        _ => {
+            let message = "The field has to be a constant string, such as 'YEAR'.";
+            return Err(Class::NonFoldableArgument.error(message));
         }
-        (Some(Value::Text(name)), _) => Field::named(dialect, &name).map(drop),
-        (Some(Value::Null), _) => Ok(()),
-        _ => Err(Class::NonFoldableArgument
-            .error("The field has to be a constant string, such as 'YEAR'.")),
+    };
+    if let DataType::Interval(fields) = args[1].data_type {
+        interval_field(dialect, &name, fields)?;
+    } else {
+        TimeField::named(dialect, &name)?;
     }
+    Ok(())
 }
 
 fn interval_field(dialect: Dialect, name: &str, fields: IntervalType) -> Result<IntervalField> {
-    let field = Field::named(dialect, name)
-        .ok()
-        .and_then(|field| field.in_interval(fields));
-    field.ok_or_else(|| {
-        Class::InvalidExtractField.error(format!("An INTERVAL {fields} has no field {name}."))
-    })
+    if let Ok(field) = TimeField::named(dialect, name)
+        && let Some(field) = field.in_interval(fields)
+    {
+        return Ok(field);
+    }
+    Err(Class::InvalidExtractField.error(format!("An INTERVAL {fields} has no field {name}.")))
 }
 
-/// Spark's seconds keep their fraction.
-fn named_field_of_time(dialect: Dialect, args: Vec<Expr>) -> Typed {
-    let given = args[1].data_type;
+/// The signature of EXTRACT, whose types depend on the field.
+fn field_and_time(dialect: Dialect, args: Vec<Expr>) -> Option<TypedCall> {
     let Value::Text(name) = constant(dialect, &args[0])? else {
+        // The field is NULL, and so is the result.
         return fixed(args, &[DataType::String], DataType::Double);
     };
-    let field = Field::named(dialect, &name).ok()?;
+    let field = TimeField::named(dialect, &name).ok()?;
+    let given = args[1].data_type;
     let result = match given {
-        _ if dialect.is_spark() && field == Field::Second => DataType::Decimal(DecimalType {
-            precision: 8,
-            scale: 6,
-        }),
-        DataType::Interval(fields)
-            if dialect.is_spark() && field.in_interval(fields)?.radix().is_some() =>
-        {
+        _ if !dialect.is_spark() => field_type(dialect),
+        _ if field == TimeField::Second => FRACTIONAL_SECONDS,
+        // Months, hours and minutes carry over into a larger field, so they stay small.
+        DataType::Interval(fields) if field.in_interval(fields)?.radix().is_some() => {
             DataType::TinyInt
         }
-        _ => whole_number(dialect),
+        _ => field_type(dialect),
     };
-    let source = if given.is_interval() {
+    let input = if given.is_interval() {
         given
     } else {
-        field.source(dialect, given)
+        field.input_type(dialect, given)
     };
-    fixed(args, &[DataType::String, source], result)
+    fixed(args, &[DataType::String, input], result)
 }
 
-fn reading(call: &Arguments<'_>, position: usize) -> DateTime {
-    datetime::civil(call.local_time(position))
-}
+fn extract(call: &Invocation<'_>) -> Result<Value> {
+    let name = call.text(0);
+    let keeps_fraction = call.result == FRACTIONAL_SECONDS;
+    let DataType::Interval(fields) = call.type_of(1) else {
+        let reading = call.local_time(1);
+        if keeps_fraction {
+            return Ok(Value::Decimal(reading.rem_euclid(MICROS_PER_MINUTE).into()));
+        }
+        return Ok(Value::Int(
+            TimeField::named(call.dialect, name)?.of(reading),
+        ));
+    };
 
-fn extract(call: &Arguments<'_>) -> Result<Value> {
-    Ok(match (call.type_of(1), call.result) {
-        // Every field of a negative interval is negative.
-        (DataType::Interval(_), DataType::Decimal(_)) => {
-            Value::Decimal((call.int(1) % (60 * MICROS_PER_SECOND)).into())
-        }
-        (DataType::Interval(fields), _) => {
-            let field = interval_field(call.dialect, call.text(0), fields)?;
-            let count = call.int(1) / field.size();
-            Value::Int(field.radix().map_or(count, |radix| count % radix))
-        }
-        (_, DataType::Decimal(_)) => {
-            Value::Decimal(call.local_time(1).rem_euclid(60 * MICROS_PER_SECOND).into())
-        }
-        _ => Value::Int(Field::named(call.dialect, call.text(0))?.of(reading(call, 1))),
-    })
-}
-
-fn short_name(call: &Arguments<'_>, field: Field, names: &[&str]) -> Result<Value> {
-    text(&names[field.of(reading(call, 0)) as usize - 1][..3])
+    // Every field of a negative interval is negative, as `%` makes it.
+    let length = call.int(1);
+    if keeps_fraction {
+        return Ok(Value::Decimal((length % MICROS_PER_MINUTE).into()));
+    }
+    let field = interval_field(call.dialect, name, fields)?;
+    let count = length / field.size();
+    Ok(Value::Int(
+        field.radix().map_or(count, |radix| count % radix),
+    ))
 }

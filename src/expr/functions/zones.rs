@@ -1,76 +1,59 @@
-//! Moving a reading of the clock from one time zone to another.
+//! Spark's functions that move a reading of the clock from one time zone to another.
+//!
+//! A reading is an instant plus the zone's offset from UTC. The offset changes over the year, so it
+//! is looked up at the instant when going to a zone, and at the reading when coming from one.
+//!
+//! `from_utc_timestamp` and `to_utc_timestamp` are older than Spark's timestamps without a zone.
+//! They take and return instants, and simply shift them by the offset.
 
-use super::Body::{self, Strict};
-use super::call::Arguments;
-use super::{Function, Typed, fixed};
+use super::definition::{Function, in_spark};
+use super::invocation::Invocation;
+use super::signature::{TypedCall, fixed, takes};
 use crate::base::error::Result;
 use crate::base::zone::{At, Zone};
 use crate::data::{DataType, Dialect, Value};
-use crate::expr::{Expr, arithmetic};
-
-const FROM_UTC: Body = Strict(instant_and_zone, |call| {
-    shifted(
-        call,
-        0,
-        Zone::named(call.text(1))?.offset(At::Instant(call.int(0))),
-    )
-});
-const TO_UTC: Body = Strict(instant_and_zone, |call| {
-    shifted(
-        call,
-        0,
-        -Zone::named(call.text(1))?.offset(At::Reading(call.int(0))),
-    )
-});
-const CONVERT: Body = Strict(zones_and_reading, convert);
+use crate::expr::Expr;
 
 pub static FUNCTIONS: &[Function] = &[
-    Function::spark(
-        "convert_timezone",
-        2..=3,
-        "A reading in one zone, by default the run's, as in another.",
-        CONVERT,
-    ),
-    Function::spark(
-        "from_utc_timestamp",
-        2..=2,
-        "A time in UTC as a zone, such as `Asia/Tokyo`, shows it.",
-        FROM_UTC,
-    ),
-    Function::spark(
-        "to_utc_timestamp",
-        2..=2,
-        "A time in a zone, such as `Asia/Tokyo`, as UTC shows it.",
-        TO_UTC,
-    ),
+    in_spark("convert_timezone", 2..=3)
+        .help("A reading in one zone, by default the run's, as in another.")
+        .strict(zones_and_reading, convert_timezone),
+    in_spark("from_utc_timestamp", 2..=2)
+        .help("A time in UTC as a zone, such as `Asia/Tokyo`, shows it.")
+        .strict(takes!(Instant(6), String => Instant(6)), from_utc),
+    in_spark("to_utc_timestamp", 2..=2)
+        .help("A time in a zone, such as `Asia/Tokyo`, as UTC shows it.")
+        .strict(takes!(Instant(6), String => Instant(6)), to_utc),
 ];
 
-fn instant_and_zone(_: Dialect, args: Vec<Expr>) -> Typed {
-    fixed(
-        args,
-        &[DataType::Instant(6), DataType::String],
-        DataType::Instant(6),
-    )
-}
-
-fn zones_and_reading(_: Dialect, args: Vec<Expr>) -> Typed {
+/// It is the first parameter that may be left out.
+fn zones_and_reading(_: Dialect, args: Vec<Expr>) -> Option<TypedCall> {
     let parameters = [DataType::String, DataType::String, DataType::Timestamp(6)];
     let left_out = parameters.len() - args.len();
     fixed(args, &parameters[left_out..], DataType::Timestamp(6))
 }
 
-fn shifted(call: &Arguments<'_>, position: usize, micros: i64) -> Result<Value> {
-    arithmetic::within_calendar(call.int(position) + micros, call.result).map(Value::Int)
+/// `convert_timezone([from,] to, reading)`.
+fn convert_timezone(call: &Invocation<'_>) -> Result<Value> {
+    let count = call.arg_count();
+    let from = match count {
+        3 => Zone::named(call.text(0))?,
+        _ => call.dialect.zone,
+    };
+    let to = Zone::named(call.text(count - 2))?;
+    let reading = call.int(count - 1);
+    let instant = reading - from.offset(At::Reading(reading));
+    call.checked_time(instant + to.offset(At::Instant(instant)))
 }
 
-fn convert(call: &Arguments<'_>) -> Result<Value> {
-    let (time, from) = match call.optional_int(2) {
-        Some(reading) => (2, Zone::named(call.text(0))?.offset(At::Reading(reading))),
-        None => (1, call.dialect.zone.offset(At::Reading(call.int(1)))),
-    };
-    shifted(
-        call,
-        time,
-        Zone::named(call.text(time - 1))?.offset(At::Instant(call.int(time) - from)) - from,
-    )
+fn from_utc(call: &Invocation<'_>) -> Result<Value> {
+    let instant = call.int(0);
+    let zone = Zone::named(call.text(1))?;
+    call.checked_time(instant + zone.offset(At::Instant(instant)))
+}
+
+fn to_utc(call: &Invocation<'_>) -> Result<Value> {
+    let reading = call.int(0);
+    let zone = Zone::named(call.text(1))?;
+    call.checked_time(reading - zone.offset(At::Reading(reading)))
 }

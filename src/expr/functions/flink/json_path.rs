@@ -1,123 +1,156 @@
 //! Flink's JSON paths, such as `lax $.items[0].name`.
+//!
+//! A path is a mode and a list of steps. Following it keeps a list of the values reached so far,
+//! which starts as the whole document. Each step replaces every value by those below it that the
+//! step selects. The counterpart is Flink's `SqlJsonUtils`, which uses the library JsonPath.
 
 use crate::base::error::{Error, Result};
 use crate::data::json::Json;
 
-pub struct Path<'a> {
-    /// Whether to find nothing is an empty result, and not an error.
-    pub is_lax: bool,
+pub struct JsonPath<'a> {
+    pub mode: JsonPathMode,
     /// `None` if the path is malformed, so that it leads nowhere.
-    steps: Option<Vec<Step<'a>>>,
+    steps: Option<Vec<FlinkPathStep<'a>>>,
+}
+
+/// What it means if a path leads nowhere.
+#[derive(Clone, Copy)]
+pub enum JsonPathMode {
+    /// The result is empty.
+    Lax,
+    /// It is an error. This is the default.
+    Strict,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Step<'a> {
+enum FlinkPathStep<'a> {
     /// `.name` or `['name']`.
     Key(&'a str),
     /// `[2]`, or `[-1]` for the last.
     Index(i64),
     /// `[*]` or `.*`.
-    Each,
+    Wildcard,
     /// `.length()`.
     Length,
 }
 
-impl<'a> Path<'a> {
-    pub fn parse(text: &'a str) -> Result<Path<'a>> {
-        let (is_lax, path) = match text.trim().split_once(' ') {
-            Some((mode, path)) if mode.eq_ignore_ascii_case("lax") => (true, path.trim()),
-            Some((mode, path)) if mode.eq_ignore_ascii_case("strict") => (false, path.trim()),
-            _ => (false, text.trim()),
+impl<'a> JsonPath<'a> {
+    /// Fails only for a path that may be valid in Flink and that Weir cannot follow.
+    pub fn parse(text: &'a str) -> Result<JsonPath<'a>> {
+        let (mode, path) = match text.trim().split_once(' ') {
+            Some((mode, path)) if mode.eq_ignore_ascii_case("lax") => (JsonPathMode::Lax, path),
+            Some((mode, path)) if mode.eq_ignore_ascii_case("strict") => {
+                (JsonPathMode::Strict, path)
+            }
+            _ => (JsonPathMode::Strict, text),
         };
-        let steps = steps(path);
+        let steps = parse_steps(path.trim());
         if steps.is_none() && (path.contains("..") || path.contains(['(', ':', ','])) {
-            return Err(Error::unsupported(format!(
-                "searches, filters, slices and functions in the path '{text}'"
-            )));
+            let feature = format!("searches, filters, slices and functions in the path '{text}'");
+            return Err(Error::unsupported(feature));
         }
-        Ok(Path { is_lax, steps })
+        Ok(JsonPath { mode, steps })
     }
 
-    /// What it leads to, unless that is nothing or null. From a wildcard on, that is the array of
-    /// all matches.
+    /// What the path leads to, unless that is nothing or null. With a wildcard it is the array of
+    /// all matches, which may be empty.
     pub fn find(&self, document: &str) -> Option<Json> {
         let steps = self.steps.as_deref()?;
-        let (definite, rest) = steps.split_at(
-            steps
-                .iter()
-                .position(|step| *step == Step::Each)
-                .unwrap_or(steps.len()),
-        );
-        let follow = |from: Vec<Json>, step: &Step<'_>| {
-            from.into_iter()
-                .flat_map(|json| below(json, *step))
-                .collect()
-        };
-        let found = definite
+        let first_wildcard = steps
             .iter()
-            .fold(vec![Json::parse_standard(document)?], follow)
-            .pop()?;
-        match found {
+            .position(|step| *step == FlinkPathStep::Wildcard);
+        let (definite, indefinite) = steps.split_at(first_wildcard.unwrap_or(steps.len()));
+
+        // The steps before the first wildcard lead to one value at most.
+        match follow(Json::parse_standard(document)?, definite).pop()? {
             Json::Null => None,
-            _ if rest.is_empty() => Some(found),
-            _ => Some(Json::Array(rest.iter().fold(vec![found], follow))),
+            found if indefinite.is_empty() => Some(found),
+            found => Some(Json::Array(follow(found, indefinite))),
         }
     }
 }
 
-fn steps(path: &str) -> Option<Vec<Step<'_>>> {
-    let (mut steps, mut rest) = (Vec::new(), path.strip_prefix('$').unwrap_or(path));
+fn parse_steps(path: &str) -> Option<Vec<FlinkPathStep<'_>>> {
+    let mut steps = Vec::new();
+    let mut rest = path.strip_prefix('$').unwrap_or(path);
     while !rest.is_empty() {
-        let named = rest.strip_prefix('.').unwrap_or(rest);
-        let (step, after) = match named.strip_prefix('[') {
-            Some(inner) if let Some(quote @ ('\'' | '"')) = inner.chars().next() => {
-                let (key, after) = inner[1..].split_once(quote)?;
-                (Step::Key(key), after.strip_prefix(']')?)
-            }
-            Some(inner) => match inner.split_once(']')? {
-                ("*", after) => (Step::Each, after),
-                (index, after) => (Step::Index(index.trim().parse().ok()?), after),
-            },
-            None => match named.split_at(named.find(['.', '[']).unwrap_or(named.len())) {
-                ("*", after) => (Step::Each, after),
-                ("length()", "") if !steps.contains(&Step::Each) => (Step::Length, ""),
-                (key, _) if key.is_empty() || key.contains([' ', '(']) => return None,
-                (key, after) => (Step::Key(key), after),
-            },
+        let text = rest.strip_prefix('.').unwrap_or(rest);
+        let (step, after) = match text.strip_prefix('[') {
+            Some(inside) => parse_bracketed_step(inside)?,
+            None => parse_named_step(text)?,
         };
+        if step == FlinkPathStep::Length && steps.contains(&FlinkPathStep::Wildcard) {
+            return None;
+        }
         steps.push(step);
         rest = after;
     }
     Some(steps)
 }
 
-/// Of two members with one key, the later counts.
-fn below(json: Json, step: Step<'_>) -> Vec<Json> {
+/// Reads what follows a `[`. Returns the step, and the rest of the path.
+fn parse_bracketed_step(inside: &str) -> Option<(FlinkPathStep<'_>, &str)> {
+    if let Some(quote @ ('\'' | '"')) = inside.chars().next() {
+        let (key, after) = inside[1..].split_once(quote)?;
+        return Some((FlinkPathStep::Key(key), after.strip_prefix(']')?));
+    }
+    match inside.split_once(']')? {
+        ("*", after) => Some((FlinkPathStep::Wildcard, after)),
+        (index, after) => Some((FlinkPathStep::Index(index.trim().parse().ok()?), after)),
+    }
+}
+
+/// Reads what follows a dot. Returns the step, and the rest of the path.
+fn parse_named_step(text: &str) -> Option<(FlinkPathStep<'_>, &str)> {
+    let (name, after) = text.split_at(text.find(['.', '[']).unwrap_or(text.len()));
+    let step = match name {
+        "*" => FlinkPathStep::Wildcard,
+        "length()" if after.is_empty() => FlinkPathStep::Length,
+        _ if name.is_empty() || name.contains([' ', '(']) => return None,
+        key => FlinkPathStep::Key(key),
+    };
+    Some((step, after))
+}
+
+/// All the values that `steps` lead to from `start`.
+fn follow(start: Json, steps: &[FlinkPathStep<'_>]) -> Vec<Json> {
+    let mut reached = vec![start];
+    for &step in steps {
+        reached = reached
+            .into_iter()
+            .flat_map(|json| select(json, step))
+            .collect();
+    }
+    reached
+}
+
+/// The values that one step selects in `json`.
+fn select(json: Json, step: FlinkPathStep<'_>) -> Vec<Json> {
     match (json, step) {
-        (Json::Object(members), Step::Key(wanted)) => members
-            .into_iter()
-            .rfind(|(key, _)| key == wanted)
-            .map(|(_, value)| value)
-            .into_iter()
-            .collect(),
-        (Json::Object(members), Step::Each) => {
+        // Of two members with one key, the later counts.
+        (Json::Object(members), FlinkPathStep::Key(wanted)) => {
+            match members.into_iter().rfind(|(key, _)| key == wanted) {
+                Some((_, value)) => vec![value],
+                None => Vec::new(),
+            }
+        }
+        (Json::Array(mut items), FlinkPathStep::Index(index)) => {
+            let count = items.len() as i64;
+            let index = if index < 0 { index + count } else { index };
+            if (0..count).contains(&index) {
+                vec![items.swap_remove(index as usize)]
+            } else {
+                Vec::new()
+            }
+        }
+        (Json::Object(members), FlinkPathStep::Wildcard) => {
             members.into_iter().map(|(_, value)| value).collect()
         }
-        (Json::Object(members), Step::Length) => vec![Json::Scalar(members.len().to_string())],
-        (Json::Array(items), Step::Length) => vec![Json::Scalar(items.len().to_string())],
-        (Json::Array(items), Step::Each) => items,
-        (Json::Array(items), Step::Index(index)) => {
-            let index = if index < 0 {
-                index + items.len() as i64
-            } else {
-                index
-            };
-            usize::try_from(index)
-                .ok()
-                .and_then(|index| items.into_iter().nth(index))
-                .into_iter()
-                .collect()
+        (Json::Array(items), FlinkPathStep::Wildcard) => items,
+        (Json::Object(members), FlinkPathStep::Length) => {
+            vec![Json::Scalar(members.len().to_string())]
         }
+        (Json::Array(items), FlinkPathStep::Length) => vec![Json::Scalar(items.len().to_string())],
         _ => Vec::new(),
     }
 }

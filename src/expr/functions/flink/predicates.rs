@@ -1,168 +1,170 @@
-//! Flink's own tests: SIMILAR TO, OVERLAPS, BETWEEN SYMMETRIC, and those of what a string holds.
+//! Flink's own tests: BETWEEN SYMMETRIC, OVERLAPS, SIMILAR TO, and those of what a string holds.
+//!
+//! The first three have syntax of their own, which the parser turns into calls of the functions
+//! here.
 
 use regex_lite::Regex;
 
 use crate::base::error::{Class, Result};
 use crate::data::{Cell, DataType, Dialect, Value};
-use crate::expr::functions::Body::{self, Lenient, Rewrite, Strict};
-use crate::expr::functions::call::Arguments;
-use crate::expr::functions::recent::Recent;
-use crate::expr::functions::{Function, Typed, like};
+use crate::expr::functions::definition::{Function, in_flink};
+use crate::expr::functions::invocation::Invocation;
+use crate::expr::functions::like;
+use crate::expr::functions::pattern_cache::PatternCache;
+use crate::expr::functions::signature::{TypedCall, takes, uncast};
 use crate::expr::{Arithmetic, Comparison, Expr, ExprOp, cast, typing};
 
-const SIMILAR: Body = Strict(takes!(String => Boolean), is_similar);
-const OVERLAPS: Body = Rewrite(overlaps);
-const SYMMETRIC: Body = Rewrite(between_either_way);
-const ALPHA: Body = Lenient(anything, |call| {
-    holds(call, false, |text| text.chars().all(char::is_alphabetic))
-});
-const DIGITS: Body = Lenient(anything, |call| {
-    holds(call, call.type_of(0).is_integer(), |text| {
-        text.chars().all(|c| c.is_ascii_digit())
-    })
-});
-const DECIMAL: Body = Lenient(anything, |call| {
-    let is_number = |text: &str| {
-        cast::value(
-            call.dialect,
-            Cell::Text(text),
-            DataType::String,
-            DataType::Double,
-        )
-        .is_ok()
-    };
-    holds(call, call.type_of(0).is_numeric(), is_number)
-});
-
 pub static FUNCTIONS: &[Function] = &[
-    Function::flink(
-        "between_symmetric",
-        3..=3,
-        "Written `x BETWEEN SYMMETRIC a AND b`.",
-        SYMMETRIC,
-    ),
-    Function::flink(
-        "is_alpha",
-        1..=1,
-        "Whether the string is all letters.",
-        ALPHA,
-    ),
-    Function::flink(
-        "is_decimal",
-        1..=1,
-        "Whether the string is a number.",
-        DECIMAL,
-    ),
-    Function::flink(
-        "is_digit",
-        1..=1,
-        "Whether the string is all digits.",
-        DIGITS,
-    ),
-    Function::flink(
-        "overlaps",
-        4..=4,
-        "Written `(start, end or length) OVERLAPS (start, end or length)`.",
-        OVERLAPS,
-    ),
-    Function::flink(
-        "similar",
-        2..=3,
-        "Written `s SIMILAR TO pattern [ESCAPE c]`.",
-        SIMILAR,
-    ),
+    in_flink("between_symmetric", 3..=3)
+        .help("Written `x BETWEEN SYMMETRIC a AND b`.")
+        .rewrite(between_symmetric),
+    in_flink("is_alpha", 1..=1)
+        .help("Whether the string is all letters.")
+        .lenient(any_value, is_alpha),
+    in_flink("is_decimal", 1..=1)
+        .help("Whether the string is a number.")
+        .lenient(any_value, is_decimal),
+    in_flink("is_digit", 1..=1)
+        .help("Whether the string is all digits.")
+        .lenient(any_value, is_digit),
+    in_flink("overlaps", 4..=4)
+        .help("Written `(start, end or length) OVERLAPS (start, end or length)`.")
+        .rewrite(overlaps),
+    in_flink("similar", 2..=3)
+        .help("Written `s SIMILAR TO pattern [ESCAPE c]`.")
+        .strict(takes!(String => Boolean), is_similar),
 ];
 
 thread_local! {
-    static COMPILED: Recent<Regex> = const { Recent::new() };
+    static REGEXES: PatternCache<Regex> = const { PatternCache::new() };
 }
 
-fn anything(_: Dialect, args: Vec<Expr>) -> Typed {
-    Some((args, DataType::Boolean))
+fn any_value(_: Dialect, args: Vec<Expr>) -> Option<TypedCall> {
+    uncast(args, DataType::Boolean)
 }
 
-/// What is no string is judged `by_type`, even if it is NULL.
-fn holds(call: &Arguments<'_>, by_type: bool, test: impl Fn(&str) -> bool) -> Result<Value> {
+fn is_alpha(call: &Invocation<'_>) -> Result<Value> {
     Ok(Value::Bool(match call.arg(0) {
-        Cell::Text("") => false,
-        Cell::Text(text) => test(text),
-        _ => by_type,
+        Cell::Text(text) => !text.is_empty() && text.chars().all(char::is_alphabetic),
+        _ => false,
     }))
 }
 
-fn is_at_most(dialect: Dialect, a: &Expr, b: &Expr) -> Result<Expr> {
-    typing::compare(dialect, Comparison::LessOrEqual, a.clone(), b.clone())
+/// A value that is no string is judged by its type, even if it is NULL.
+fn is_digit(call: &Invocation<'_>) -> Result<Value> {
+    Ok(Value::Bool(match call.arg(0) {
+        Cell::Text(text) => !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()),
+        _ => call.type_of(0).is_integer(),
+    }))
 }
 
-fn between_either_way(dialect: Dialect, args: Vec<Expr>) -> Result<Expr> {
-    let between = |low: &Expr, high: &Expr| -> Result<Expr> {
-        Ok(Expr::predicate(
-            ExprOp::And,
-            vec![
-                is_at_most(dialect, low, &args[0])?,
-                is_at_most(dialect, &args[0], high)?,
-            ],
-        ))
-    };
-    Ok(Expr::predicate(
-        ExprOp::Or,
-        vec![between(&args[1], &args[2])?, between(&args[2], &args[1])?],
-    ))
-}
-
-/// Both ends belong to a period, and may be given in either order.
-fn overlaps(dialect: Dialect, args: Vec<Expr>) -> Result<Expr> {
-    let period = |start: &Expr, end: &Expr| -> Result<[Expr; 2]> {
-        if !start.data_type.is_datetime() && !start.data_type.is_time_of_day() {
-            return Err(typing::mismatch(dialect, "OVERLAPS", &args));
+/// A value that is no string is judged by its type, even if it is NULL.
+fn is_decimal(call: &Invocation<'_>) -> Result<Value> {
+    Ok(Value::Bool(match call.arg(0) {
+        Cell::Text("") => false,
+        text @ Cell::Text(_) => {
+            cast::value(call.dialect, text, DataType::String, DataType::Double).is_ok()
         }
-        let end = match end.data_type.is_interval() {
-            true => typing::arithmetic(dialect, Arithmetic::Add, start.clone(), end.clone())?,
-            false => end.clone(),
-        };
-        let in_order = is_at_most(dialect, start, &end)?;
-        let either = |a: &Expr, b: &Expr| {
-            typing::case(dialect, vec![in_order.clone(), a.clone(), b.clone()])
-        };
-        Ok([either(start, &end)?, either(&end, start)?])
-    };
-    let (a, b) = (period(&args[0], &args[1])?, period(&args[2], &args[3])?);
-    Ok(Expr::predicate(
-        ExprOp::And,
-        vec![
-            is_at_most(dialect, &a[0], &b[1])?,
-            is_at_most(dialect, &b[0], &a[1])?,
-        ],
-    ))
+        _ => call.type_of(0).is_numeric(),
+    }))
 }
 
-fn is_similar(call: &Arguments<'_>) -> Result<Value> {
+fn is_at_most(dialect: Dialect, left: &Expr, right: &Expr) -> Result<Expr> {
+    typing::compare(
+        dialect,
+        Comparison::LessOrEqual,
+        left.clone(),
+        right.clone(),
+    )
+}
+
+/// `x BETWEEN a AND b OR x BETWEEN b AND a`.
+fn between_symmetric(dialect: Dialect, args: Vec<Expr>) -> Result<Expr> {
+    let value = &args[0];
+    let is_between = |low: &Expr, high: &Expr| -> Result<Expr> {
+        let tests = vec![
+            is_at_most(dialect, low, value)?,
+            is_at_most(dialect, value, high)?,
+        ];
+        Ok(Expr::predicate(ExprOp::And, tests))
+    };
+    let forwards = is_between(&args[1], &args[2])?;
+    let backwards = is_between(&args[2], &args[1])?;
+    Ok(Expr::predicate(ExprOp::Or, vec![forwards, backwards]))
+}
+
+/// The expressions for the two ends of one side of OVERLAPS. Both belong to the period.
+struct PeriodEnds {
+    earlier: Expr,
+    later: Expr,
+}
+
+/// Two periods overlap if each starts no later than the other ends.
+fn overlaps(dialect: Dialect, args: Vec<Expr>) -> Result<Expr> {
+    let first = period_at(dialect, &args, 0)?;
+    let second = period_at(dialect, &args, 2)?;
+    let tests = vec![
+        is_at_most(dialect, &first.earlier, &second.later)?,
+        is_at_most(dialect, &second.earlier, &first.later)?,
+    ];
+    Ok(Expr::predicate(ExprOp::And, tests))
+}
+
+/// The period whose start is at `position`, followed by its end or its length. The end may be the
+/// earlier of the two.
+fn period_at(dialect: Dialect, args: &[Expr], position: usize) -> Result<PeriodEnds> {
+    let start = args[position].clone();
+    if !start.data_type.is_datetime() && !start.data_type.is_time_of_day() {
+        return Err(typing::mismatch(dialect, "OVERLAPS", args));
+    }
+    let mut end = args[position + 1].clone();
+    if end.data_type.is_interval() {
+        end = typing::arithmetic(dialect, Arithmetic::Add, start.clone(), end)?;
+    }
+    let is_in_order = is_at_most(dialect, &start, &end)?;
+    Ok(PeriodEnds {
+        earlier: typing::case(
+            dialect,
+            vec![is_in_order.clone(), start.clone(), end.clone()],
+        )?,
+        later: typing::case(dialect, vec![is_in_order, end, start])?,
+    })
+}
+
+fn is_similar(call: &Invocation<'_>) -> Result<Value> {
+    let pattern = call.text(1);
     let escape = call
-        .optional(2)
-        .map(|escape| like::escape_character(escape.text()))
+        .optional_text(2)
+        .map(like::escape_character)
         .transpose()?;
-    let invalid =
-        || Class::InvalidFormat.error(format!("'{}' is no pattern for SIMILAR TO.", call.text(1)));
-    let compile = |source: &str| {
-        Regex::new(source).map_err(|error| Class::InvalidFormat.error(error.to_string()))
-    };
-    let source = as_regex(call.text(1), escape).ok_or_else(invalid)?;
-    let regex = COMPILED
-        .with(|compiled| compiled.get(&source, compile))
-        .map_err(|_| invalid())?;
-    Ok(Value::Bool(regex.is_match(call.text(0))))
+    if let Some(source) = similar_to_regex(pattern, escape)
+        && let Ok(regex) = REGEXES.with(|cache| cache.get(&source, compile))
+    {
+        return Ok(Value::Bool(regex.is_match(call.text(0))));
+    }
+    Err(Class::InvalidFormat.error(format!("'{pattern}' is no pattern for SIMILAR TO.")))
 }
 
-/// The pattern is a regular expression with the wildcards of LIKE. In Flink a dot is one too.
-fn as_regex(pattern: &str, escape: Option<char>) -> Option<String> {
-    let (mut regex, mut rest, mut in_class) = (String::new(), pattern.chars(), false);
+fn compile(source: &str) -> Result<Regex> {
+    Regex::new(source).map_err(|error| Class::InvalidFormat.error(error.to_string()))
+}
+
+/// The pattern of SIMILAR TO is a regular expression with the wildcards of LIKE, and has to match
+/// the whole string. In Flink a dot is a wildcard too. `None` if the pattern ends in its escape.
+fn similar_to_regex(pattern: &str, escape: Option<char>) -> Option<String> {
+    let mut regex = String::new();
+    let mut rest = pattern.chars();
+    let mut in_class = false;
     while let Some(character) = rest.next() {
         match character {
             _ if Some(character) == escape => {
-                regex += &regex_lite::escape(&rest.next()?.to_string())
+                let escaped = rest.next()?;
+                regex += &regex_lite::escape(&escaped.to_string());
             }
+            // A named class, as in `[[:ALPHA:]]`.
             '[' if in_class && let Some((name, after)) = rest.as_str().split_once(']') => {
-                regex += &format!("[{}]", name.to_lowercase().replace("whitespace", "space"));
+                let name = name.to_lowercase().replace("whitespace", "space");
+                regex += &format!("[{name}]");
                 rest = after.chars();
             }
             '[' | ']' => {

@@ -1,150 +1,137 @@
 //! Flink's own functions of strings.
+//!
+//! Two of them stand for casts. A length is not part of a [`DataType`], so the parser turns
+//! `CAST(x AS CHAR(3))` into the call `cast_char(x, 3)`, and likewise for VARCHAR.
 
 use base64::Engine as _;
 
 use crate::base::error::{Class, Result};
 use crate::base::limits;
 use crate::data::{Cell, DataType, Dialect, Length, Value};
-use crate::expr::functions::Body::{self, Lenient, Rewrite, Strict};
-use crate::expr::functions::call::Arguments;
+use crate::expr::functions::characters::{self, length, skip, split_after, substring_start, take};
+use crate::expr::functions::constants::constant;
+use crate::expr::functions::definition::{
+    FlinkCoercion, Function, Notation, ResultLength, in_flink,
+};
 use crate::expr::functions::encodings::BASE64;
-use crate::expr::functions::strings::{length, split_after, translated};
-use crate::expr::functions::{Function, Signature, Typed, constant, fixed, grown_text, text};
+use crate::expr::functions::invocation::Invocation;
+use crate::expr::functions::results::{checked_text, text, text_or_null};
+use crate::expr::functions::signature::{
+    Signature, TypedCall, fixed, never_resolved, takes, uncast,
+};
 use crate::expr::{CastMode, Expr, ExprOp, typing};
 
 const STRINGS: Signature = takes!(String => String);
-const ASCII: Body = Strict(takes!(String => Int), |call| {
-    Ok(Value::Int(
-        call.text(0)
-            .bytes()
-            .next()
-            .map_or(0, |byte| (byte as i8).into()),
-    ))
-});
-const CAST_CHAR: Body = Rewrite(|dialect, args| cast(dialect, args, Length::Exactly, &TO_CHAR));
-const CAST_VARCHAR: Body =
-    Rewrite(|dialect, args| cast(dialect, args, Length::at_most, &TO_VARCHAR));
-const NTH: Body = Lenient(takes!(Int, String => String), nth);
-const OVERLAY: Body = Strict(takes!(String, String, Int => String), overlay);
-const SUBSTRING: Body = Strict(takes!(String, Int => String), substring);
-const SPLIT: Body = Strict(text_separator_and_index, split_index);
-const TO_BASE64: Body = Strict(STRINGS, |call| grown_text(&BASE64.encode(call.text(0))));
-const TRANSLATE: Body = Lenient(STRINGS, translate);
-const TYPE: Body = Rewrite(type_name);
 
 pub static FUNCTIONS: &[Function] = &[
-    Function::flink(
-        "ascii",
-        1..=1,
-        "The first byte in UTF-8, as a signed number.",
-        ASCII,
-    ),
-    Function::flink(
-        "cast_char",
-        2..=2,
-        "Written `CAST(x AS CHAR(n))`: cut, or padded with spaces.",
-        CAST_CHAR,
-    ),
-    Function::flink(
-        "cast_varchar",
-        2..=2,
-        "Written `CAST(x AS VARCHAR(n))`: cut.",
-        CAST_VARCHAR,
-    ),
-    Function::flink(
-        "elt",
-        2..=usize::MAX,
-        "The nth of the strings that follow n, or NULL.",
-        NTH,
-    )
-    .making_nulls(),
-    Function::flink(
-        "from_base64",
-        1..=1,
-        "Reads a string from Base64.",
-        Strict(STRINGS, from_base64),
-    ),
-    Function::flink(
-        "hash_code",
-        1..=1,
-        "A 32-bit hash of a string or an integer.",
-        Strict(text_or_integer, hash_code),
-    ),
-    Function::flink(
-        "initcap",
-        1..=1,
-        "A capital starts each run of ASCII letters and digits.",
-        Strict(STRINGS, initcap),
-    ),
-    Function::flink(
-        "overlay",
-        3..=4,
-        "Written `OVERLAY(s PLACING new FROM position [FOR length])`.",
-        OVERLAY,
-    ),
-    Function::flink(
-        "split_index",
-        3..=3,
-        "The nth piece, from 0, or NULL.",
-        SPLIT,
-    )
-    .making_nulls(),
-    Function::flink("substr", 2..=3, "The same as `substring`.", SUBSTRING).making_nulls(),
-    Function::flink(
-        "substring",
-        2..=3,
-        "From a position, for a length; NULL if that is negative.",
-        SUBSTRING,
-    )
-    .making_nulls(),
-    Function::flink("to_base64", 1..=1, "A string in Base64.", TO_BASE64),
-    Function::flink(
-        "translate",
-        3..=3,
-        "Maps one set of characters to another.",
-        TRANSLATE,
-    ),
-    Function::flink("translate3", 3..=3, "The same as `translate`.", TRANSLATE),
-    Function::flink("typeof", 1..=1, "The name of the argument's type.", TYPE),
+    in_flink("ascii", 1..=1)
+        .help("The first byte in UTF-8, as a signed number.")
+        .strict(takes!(String => Int), first_byte),
+    in_flink("cast_char", 2..=2)
+        .help("Written `CAST(x AS CHAR(n))`: cut, or padded with spaces.")
+        .rewrite(cast_to_char),
+    in_flink("cast_varchar", 2..=2)
+        .help("Written `CAST(x AS VARCHAR(n))`: cut.")
+        .rewrite(cast_to_varchar),
+    in_flink("elt", 2..=usize::MAX)
+        .help("The nth of the strings that follow n, or NULL.")
+        .lenient(takes!(Int, String => String), elt)
+        .nullable()
+        .result_length(ResultLength::OneOfArguments { from: 1 })
+        .flink_coercion(FlinkCoercion::TypesBareNull),
+    in_flink("from_base64", 1..=1)
+        .help("Reads a string from Base64.")
+        .strict(STRINGS, from_base64),
+    in_flink("hash_code", 1..=1)
+        .help("A 32-bit hash of a string or an integer.")
+        .strict(text_or_integer, hash_code),
+    in_flink("initcap", 1..=1)
+        .help("A capital starts each run of ASCII letters and digits.")
+        .strict(STRINGS, initcap)
+        .result_length(ResultLength::SameAsFirst),
+    in_flink("overlay", 3..=4)
+        .help("Written `OVERLAY(s PLACING new FROM position [FOR length])`.")
+        .strict(takes!(String, String, Int => String), overlay)
+        .result_length(ResultLength::PartOfConcatenation)
+        .flink_coercion(FlinkCoercion::NarrowsBigInt),
+    in_flink("split_index", 3..=3)
+        .help("The nth piece, from 0, or NULL.")
+        .strict(text_separator_and_index, split_index)
+        .nullable(),
+    in_flink("substr", 2..=3)
+        .help("The same as `substring`.")
+        .strict(takes!(String, Int => String), substring)
+        .nullable()
+        .result_length(ResultLength::PartOfFirst),
+    in_flink("substring", 2..=3)
+        .help("From a position, for a length; NULL if that is negative.")
+        .strict(takes!(String, Int => String), substring)
+        .nullable()
+        .result_length(ResultLength::PartOfFirst),
+    in_flink("to_base64", 1..=1)
+        .help("A string in Base64.")
+        .strict(STRINGS, to_base64),
+    in_flink("translate", 3..=3)
+        .help("Maps one set of characters to another.")
+        .lenient(STRINGS, translate)
+        .flink_coercion(FlinkCoercion::TypesBareNull),
+    in_flink("translate3", 3..=3)
+        .help("The same as `translate`.")
+        .lenient(STRINGS, translate),
+    in_flink("typeof", 1..=1)
+        .help("The name of the argument's type.")
+        .rewrite(type_name),
 ];
 
-/// These take the text, its new length, and whether to cut and pad it.
-static TO_CHAR: Function = Function::flink(
-    "cast_char",
-    3..=3,
-    "",
-    Strict(STRINGS, |call| fit_if_told(call, " ")),
-);
-static TO_VARCHAR: Function = Function::flink(
-    "cast_varchar",
-    3..=3,
-    "",
-    Strict(STRINGS, |call| fit_if_told(call, "")),
-);
+/// What a cast to CHAR(n) is rewritten to. It takes the text, n, and whether to enforce n.
+static CAST_TO_CHAR: Function = in_flink("cast_char", 3..=3)
+    .strict(never_resolved, |call| enforce_if_told(call, cut_or_pad))
+    .written_as(Notation::Cast)
+    .result_length(ResultLength::CastToChar);
+
+/// The same for VARCHAR(n).
+static CAST_TO_VARCHAR: Function = in_flink("cast_varchar", 3..=3)
+    .strict(never_resolved, |call| enforce_if_told(call, cut))
+    .written_as(Notation::Cast)
+    .result_length(ResultLength::CastToVarchar);
+
+fn cast_to_char(dialect: Dialect, args: Vec<Expr>) -> Result<Expr> {
+    cast_to_length(dialect, &args, Length::Exactly, &CAST_TO_CHAR)
+}
+
+fn cast_to_varchar(dialect: Dialect, args: Vec<Expr>) -> Result<Expr> {
+    cast_to_length(dialect, &args, Length::at_most, &CAST_TO_VARCHAR)
+}
 
 /// Flink trusts a declared length, and leaves a string alone if its type says that it fits.
-fn cast(
+fn cast_to_length(
     dialect: Dialect,
-    args: Vec<Expr>,
-    target: fn(u32) -> Length,
+    args: &[Expr],
+    target_of: fn(u32) -> Length,
     function: &'static Function,
 ) -> Result<Expr> {
-    let Some(Value::Int(characters @ 0..=0x7fff_ffff)) = constant(dialect, &args[1]) else {
+    const LENGTH_MAX: i64 = i32::MAX as i64;
+    let Some(Value::Int(characters @ 0..=LENGTH_MAX)) = constant(dialect, &args[1]) else {
         return Err(typing::mismatch(
             dialect,
             "A cast to text of a length",
-            &args,
+            args,
         ));
     };
-    let (from, to) = (args[0].length(), target(characters as u32));
-    let fits = from == to || (from.most() <= to.most() && to == to.varying());
+    let value = &args[0];
+    let from = value.length();
+    let to = target_of(characters as u32);
+
+    let is_varchar = to == to.varying();
+    let fits = from == to || (is_varchar && from.most() <= to.most());
     // The planner itself pads a literal, even under the legacy casts.
-    let is_short_literal = args[0].as_literal().is_some() && from.most() < to.most();
-    let is_left_alone = fits || (dialect.legacy_casts && !is_short_literal);
+    let is_short_literal = value.as_literal().is_some() && from.most() < to.most();
+    let is_enforced = !fits && (!dialect.legacy_casts || is_short_literal);
+
     let args = vec![
-        args[0].clone().cast(DataType::String),
+        value.clone().cast(DataType::String),
         Expr::literal(Value::Int(characters), DataType::Int),
-        Expr::literal(Value::Bool(!is_left_alone), DataType::Boolean),
+        Expr::literal(Value::Bool(is_enforced), DataType::Boolean),
     ];
     Ok(Expr::new(
         ExprOp::Function(function),
@@ -153,161 +140,167 @@ fn cast(
     ))
 }
 
-fn fit_if_told(call: &Arguments<'_>, padding: &str) -> Result<Value> {
+fn enforce_if_told(
+    call: &Invocation<'_>,
+    enforce: fn(&str, i64) -> Result<Value>,
+) -> Result<Value> {
     if call.arg(2).is_true() {
-        fit(call.text(0), call.int(1), padding)
+        enforce(call.text(0), call.int(1))
     } else {
         text(call.text(0))
     }
 }
 
-/// Cuts `value` to a number of characters, or fills it up with `padding`.
-pub(super) fn fit(value: &str, characters: i64, padding: &str) -> Result<Value> {
-    let kept = split_after(value, characters).0;
-    let lacking = (characters - length(kept)) as usize * padding.len();
+/// Makes `value` fit a VARCHAR of this many characters.
+pub fn cut(value: &str, characters: i64) -> Result<Value> {
+    text(take(value, characters))
+}
+
+/// Makes `value` fit a CHAR of this many characters.
+pub fn cut_or_pad(value: &str, characters: i64) -> Result<Value> {
+    let kept = take(value, characters);
+    let lacking = (characters - length(kept)) as usize;
     limits::STRING_BYTES.check(lacking as u64)?;
-    text(&[kept, &padding.repeat(lacking)].concat())
+    text(&[kept, &" ".repeat(lacking)].concat())
 }
 
+/// The cast makes the result a STRING, where the bare literal would be a CHAR(n).
 fn type_name(dialect: Dialect, args: Vec<Expr>) -> Result<Expr> {
-    let constraint = if args[0].is_nullable(&|_| true) {
-        ""
-    } else {
-        " NOT NULL"
-    };
-    let name =
-        Value::Text((dialect.column_type(args[0].data_type, args[0].length()) + constraint).into());
-    typing::explicit_cast(
-        dialect,
-        Expr::literal(name, DataType::String),
-        DataType::String,
-        CastMode::Explicit,
-    )
+    let mut name = dialect.column_type(args[0].data_type, args[0].length());
+    if !args[0].is_nullable(&|_| true) {
+        name += " NOT NULL";
+    }
+    let name = Expr::literal(Value::Text(name.into()), DataType::String);
+    typing::explicit_cast(dialect, name, DataType::String, CastMode::Explicit)
 }
 
-fn nth(call: &Arguments<'_>) -> Result<Value> {
+fn first_byte(call: &Invocation<'_>) -> Result<Value> {
+    let first = call.text(0).bytes().next().unwrap_or(0);
+    Ok(Value::Int(first.cast_signed().into()))
+}
+
+fn elt(call: &Invocation<'_>) -> Result<Value> {
     let Cell::Int(place @ 1..) = call.arg(0) else {
         return Ok(Value::Null);
     };
-    Ok(call
-        .optional(place as usize)
-        .map_or(Value::Null, Cell::to_value))
+    let chosen = call.optional(place as usize);
+    Ok(chosen.map_or(Value::Null, Cell::to_value))
 }
 
-fn from_base64(call: &Arguments<'_>) -> Result<Value> {
-    let invalid =
-        |_| Class::ConversionInvalidInput.error(format!("'{}' is not Base64.", call.text(0)));
-    grown_text(&String::from_utf8_lossy(
-        &BASE64.decode(call.text(0)).map_err(invalid)?,
-    ))
+fn to_base64(call: &Invocation<'_>) -> Result<Value> {
+    checked_text(&BASE64.encode(call.text(0)))
 }
 
-fn text_or_integer(_: Dialect, args: Vec<Expr>) -> Typed {
-    (args[0].data_type == DataType::String || args[0].data_type.is_integer())
-        .then_some((args, DataType::Int))
+fn from_base64(call: &Invocation<'_>) -> Result<Value> {
+    let encoded = call.text(0);
+    let Ok(bytes) = BASE64.decode(encoded) else {
+        return Err(Class::ConversionInvalidInput.error(format!("'{encoded}' is not Base64.")));
+    };
+    checked_text(&String::from_utf8_lossy(&bytes))
 }
 
-/// Java's `hashCode`, which for a string loses its sign.
-fn hash_code(call: &Arguments<'_>) -> Result<Value> {
-    let step = |hash: i32, unit: u16| hash.wrapping_mul(31).wrapping_add(unit.into());
-    let hash = match call.arg(0) {
-        Cell::Text(text) => text.encode_utf16().fold(0, step).wrapping_abs(),
-        number if call.type_of(0) == DataType::BigInt => {
-            (number.int() ^ (number.int() >> 32)) as i32
+fn text_or_integer(_: Dialect, args: Vec<Expr>) -> Option<TypedCall> {
+    let given = args[0].data_type;
+    if given != DataType::String && !given.is_integer() {
+        return None;
+    }
+    uncast(args, DataType::Int)
+}
+
+/// Java's `hashCode`. Flink takes the absolute value of a string's.
+fn hash_code(call: &Invocation<'_>) -> Result<Value> {
+    let hash = match (call.arg(0), call.type_of(0)) {
+        (Cell::Text(text), _) => {
+            let mut hash: i32 = 0;
+            for unit in text.encode_utf16() {
+                hash = hash.wrapping_mul(31).wrapping_add(unit.into());
+            }
+            hash.wrapping_abs()
         }
-        number => number.int() as i32,
+        (Cell::Int(long), DataType::BigInt) => (long ^ (long >> 32)) as i32,
+        (number, _) => number.int() as i32,
     };
     Ok(Value::Int(hash.into()))
 }
 
-fn initcap(call: &Arguments<'_>) -> Result<Value> {
-    let mut in_word = false;
-    let cased = |character: char| match std::mem::replace(
-        &mut in_word,
-        character.is_ascii_alphanumeric(),
-    ) {
-        true => character.to_ascii_lowercase(),
-        false => character.to_ascii_uppercase(),
-    };
-    text(&call.text(0).chars().map(cased).collect::<String>())
+fn initcap(call: &Invocation<'_>) -> Result<Value> {
+    let mut capitalised = String::new();
+    let mut is_in_word = false;
+    for character in call.text(0).chars() {
+        if is_in_word {
+            capitalised.push(character.to_ascii_lowercase());
+        } else {
+            capitalised.push(character.to_ascii_uppercase());
+        }
+        is_in_word = character.is_ascii_alphanumeric();
+    }
+    text(&capitalised)
 }
 
 /// A position outside the string changes nothing, and a length of zero or less replaces all the
 /// rest.
-fn overlay(call: &Arguments<'_>) -> Result<Value> {
-    let (whole, new, position) = (call.text(0), call.text(1), call.int(2));
+fn overlay(call: &Invocation<'_>) -> Result<Value> {
+    let whole = call.text(0);
+    let inserted = call.text(1);
+    let position = call.int(2);
     if !(1..=length(whole)).contains(&position) {
         return text(whole);
     }
     let (before, rest) = split_after(whole, position - 1);
-    let replaced = call.optional_int(3).unwrap_or_else(|| length(new));
-    grown_text(
-        &[
-            before,
-            new,
-            if replaced > 0 {
-                split_after(rest, replaced).1
-            } else {
-                ""
-            },
-        ]
-        .concat(),
-    )
+    let replaced = call.optional_int(3).unwrap_or_else(|| length(inserted));
+    let after = if replaced > 0 {
+        skip(rest, replaced)
+    } else {
+        ""
+    };
+    checked_text(&[before, inserted, after].concat())
 }
 
-fn substring(call: &Arguments<'_>) -> Result<Value> {
-    let (whole, position) = (call.text(0), call.int(1));
-    let start = if position < 0 {
-        length(whole) + position
-    } else {
-        (position - 1).max(0)
-    };
+/// Unlike in Spark, a position before the start makes the empty string, whatever the length.
+fn substring(call: &Invocation<'_>) -> Result<Value> {
+    let whole = call.text(0);
+    let start = substring_start(whole, call.int(1));
     match call.optional_int(2).unwrap_or(i64::MAX) {
         ..0 => Ok(Value::Null),
         _ if start < 0 => text(""),
-        count => text(split_after(split_after(whole, start).1, count).0),
+        count => text(take(skip(whole, start), count)),
     }
 }
 
-fn text_separator_and_index(_: Dialect, args: Vec<Expr>) -> Typed {
+fn text_separator_and_index(_: Dialect, args: Vec<Expr>) -> Option<TypedCall> {
     let separator = if args[1].data_type.is_integer() {
         DataType::Int
     } else {
         DataType::String
     };
-    fixed(
-        args,
-        &[DataType::String, separator, DataType::Int],
-        DataType::String,
-    )
+    let parameters = [DataType::String, separator, DataType::Int];
+    fixed(args, &parameters, DataType::String)
 }
 
-/// A number stands for the character with that code, and an empty separator for any white space.
-fn split_index(call: &Arguments<'_>) -> Result<Value> {
+/// A separator that is a number stands for the character with that code, and an empty one for any
+/// white space.
+fn split_index(call: &Invocation<'_>) -> Result<Value> {
+    let whole = call.text(0);
     let Ok(index) = usize::try_from(call.int(2)) else {
         return Ok(Value::Null);
     };
-    let piece = match call.arg(1) {
-        _ if call.text(0).is_empty() => None,
-        Cell::Int(code @ 1..=255) => call.text(0).split(char::from(code as u8)).nth(index),
-        Cell::Text("") => call.text(0).split(char::is_whitespace).nth(index),
-        Cell::Text(separator) => call.text(0).split(separator).nth(index),
+    text_or_null(match call.arg(1) {
+        _ if whole.is_empty() => None,
+        Cell::Int(code @ 1..=255) => whole.split(char::from(code as u8)).nth(index),
+        Cell::Text("") => whole.split(char::is_whitespace).nth(index),
+        Cell::Text(separator) => whole.split(separator).nth(index),
         _ => None,
-    };
-    piece.map_or(Ok(Value::Null), text)
+    })
 }
 
 /// NULL is an empty set of characters.
-fn translate(call: &Arguments<'_>) -> Result<Value> {
+fn translate(call: &Invocation<'_>) -> Result<Value> {
     let Cell::Text(whole) = call.arg(0) else {
         return Ok(Value::Null);
     };
-    let [from, to] = [1, 2].map(|position| {
-        if let Cell::Text(listed) = call.arg(position) {
-            listed
-        } else {
-            ""
-        }
-    });
-    grown_text(&translated(whole, from, to))
+    let set_at = |position: usize| match call.arg(position) {
+        Cell::Text(listed) => listed,
+        _ => "",
+    };
+    checked_text(&characters::translate(whole, set_at(1), set_at(2)))
 }
