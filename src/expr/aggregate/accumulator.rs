@@ -53,11 +53,8 @@ impl AggregateCall {
         match &self.function {
             // These two can hold a NULL as their value.
             AggregateFunction::End { skips_nulls, .. } if !(*skips_nulls && row(0).is_null()) => {
-                let is_set = Cell::Bool(true);
-                self.offer(
-                    state,
-                    |position| if position == 0 { row(0) } else { is_set },
-                );
+                let value_and_is_set = [row(0), Cell::Bool(true)];
+                self.offer(state, |position| value_and_is_set[position]);
             }
             AggregateFunction::ValueAtExtreme(_) => self.offer(state, row),
 

@@ -295,13 +295,12 @@ fn positive_remainder(call: &Invocation<'_>) -> Result<Value> {
         return Ok(remainder.to_value());
     }
     let remainder = Operand::new(remainder, result);
-    Ok(
-        match arithmetic::scalar(dialect, Add, remainder, divisor, result)? {
-            // The sum can round up to the divisor itself.
-            Cell::Float(sum) => Value::Float(libm::fmod(sum, call.float(1))),
-            sum => sum.to_value(),
-        },
-    )
+    let sum = arithmetic::scalar(dialect, Add, remainder, divisor, result)?;
+    Ok(match sum {
+        // The sum can round up to the divisor itself.
+        Cell::Float(sum) => Value::Float(libm::fmod(sum, call.float(1))),
+        exact => exact.to_value(),
+    })
 }
 
 fn abs(call: &Invocation<'_>) -> Result<Value> {

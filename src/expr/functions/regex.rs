@@ -118,11 +118,8 @@ fn extract_in_spark(call: &Invocation<'_>) -> Result<Value> {
         let message = format!("'{}' has no group {index}.", call.text(1));
         return Err(Class::InvalidParameterValue.error(message));
     }
-    text(
-        groups
-            .get(index as usize)
-            .map_or("", |group| group.as_str()),
-    )
+    let group = groups.get(index as usize);
+    text(group.map_or("", |group| group.as_str()))
 }
 
 fn extract_in_flink(call: &Invocation<'_>) -> Result<Value> {

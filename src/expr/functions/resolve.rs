@@ -55,7 +55,8 @@ fn unknown_function(dialect: Dialect, name: &str) -> Error {
     Class::UnresolvedRoutine.error(message)
 }
 
-/// The name that a column gets if it is this call and has no alias. Flink generates none.
+/// The name that Spark gives a column that is this call and has no alias. Flink numbers its columns
+/// instead.
 fn generated_name(dialect: Dialect, function: &str, args: &[Expr]) -> Option<Rc<String>> {
     if !dialect.is_spark() {
         return None;

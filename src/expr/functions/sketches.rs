@@ -38,11 +38,8 @@ pub fn sketch_item(value: Expr) -> Expr {
     if has_one_spelling {
         return value.cast(DataType::String);
     }
-    Expr::new(
-        ExprOp::Function(&SKETCH_ITEM),
-        vec![value],
-        DataType::String,
-    )
+    let op = ExprOp::Function(&SKETCH_ITEM);
+    Expr::new(op, vec![value], DataType::String)
 }
 
 fn spell_item(call: &Invocation<'_>) -> Result<Value> {

@@ -3,8 +3,6 @@
 //! `EXTRACT(field FROM time)` reads any field, and the common ones also have functions of their
 //! own. A field is an INT in Spark and a BIGINT in Flink.
 
-use jiff::civil::DateTime;
-
 use super::constants::constant;
 use super::definition::{Function, Notation, in_both, in_flink, in_spark};
 use super::invocation::Invocation;
@@ -113,59 +111,64 @@ enum TimeField {
     Millennium,
 }
 
+/// Each field that Spark has, and its names there.
+const SPARK_NAMES: &[(TimeField, &[&str])] = &[
+    (TimeField::Year, &["YEAR", "Y", "YEARS", "YR", "YRS"]),
+    (TimeField::YearOfWeek, &["YEAROFWEEK"]),
+    (TimeField::Quarter, &["QUARTER", "QTR"]),
+    (TimeField::Month, &["MONTH", "MON", "MONS", "MONTHS"]),
+    (TimeField::Week, &["WEEK", "W", "WEEKS"]),
+    (TimeField::Day, &["DAY", "D", "DAYS"]),
+    (TimeField::DayOfWeek, &["DAYOFWEEK", "DOW"]),
+    (TimeField::IsoDayOfWeek, &["DAYOFWEEK_ISO", "DOW_ISO"]),
+    (TimeField::DayOfYear, &["DOY"]),
+    (TimeField::Hour, &["HOUR", "H", "HOURS", "HR", "HRS"]),
+    (
+        TimeField::Minute,
+        &["MINUTE", "M", "MIN", "MINS", "MINUTES"],
+    ),
+    (
+        TimeField::Second,
+        &["SECOND", "S", "SEC", "SECONDS", "SECS"],
+    ),
+];
+
+/// Each field that Flink has, and its names there.
+const FLINK_NAMES: &[(TimeField, &[&str])] = &[
+    (TimeField::Year, &["YEAR"]),
+    (TimeField::YearOfWeek, &["ISOYEAR"]),
+    (TimeField::Quarter, &["QUARTER"]),
+    (TimeField::Month, &["MONTH"]),
+    (TimeField::Week, &["WEEK"]),
+    (TimeField::Day, &["DAY"]),
+    (TimeField::DayOfWeek, &["DOW", "DAYOFWEEK"]),
+    (TimeField::IsoDayOfWeek, &["ISODOW"]),
+    (TimeField::DayOfYear, &["DOY", "DAYOFYEAR"]),
+    (TimeField::Hour, &["HOUR"]),
+    (TimeField::Minute, &["MINUTE"]),
+    (TimeField::Second, &["SECOND"]),
+    (TimeField::Millisecond, &["MILLISECOND"]),
+    (TimeField::Microsecond, &["MICROSECOND"]),
+    (TimeField::Nanosecond, &["NANOSECOND"]),
+    (TimeField::Epoch, &["EPOCH"]),
+    (TimeField::Decade, &["DECADE"]),
+    (TimeField::Century, &["CENTURY"]),
+    (TimeField::Millennium, &["MILLENNIUM"]),
+];
+
 impl TimeField {
     fn named(dialect: Dialect, name: &str) -> Result<TimeField> {
-        let upper = name.to_ascii_uppercase();
-        let field = if dialect.is_spark() {
-            TimeField::named_in_spark(&upper)
+        let fields = if dialect.is_spark() {
+            SPARK_NAMES
         } else {
-            TimeField::named_in_flink(&upper)
+            FLINK_NAMES
         };
-        field
-            .ok_or_else(|| Class::InvalidExtractField.error(format!("A time has no field {name}.")))
-    }
-
-    fn named_in_spark(name: &str) -> Option<TimeField> {
-        Some(match name {
-            "YEAR" | "Y" | "YEARS" | "YR" | "YRS" => TimeField::Year,
-            "YEAROFWEEK" => TimeField::YearOfWeek,
-            "QUARTER" | "QTR" => TimeField::Quarter,
-            "MONTH" | "MON" | "MONS" | "MONTHS" => TimeField::Month,
-            "WEEK" | "W" | "WEEKS" => TimeField::Week,
-            "DAY" | "D" | "DAYS" => TimeField::Day,
-            "DAYOFWEEK" | "DOW" => TimeField::DayOfWeek,
-            "DAYOFWEEK_ISO" | "DOW_ISO" => TimeField::IsoDayOfWeek,
-            "DOY" => TimeField::DayOfYear,
-            "HOUR" | "H" | "HOURS" | "HR" | "HRS" => TimeField::Hour,
-            "MINUTE" | "M" | "MIN" | "MINS" | "MINUTES" => TimeField::Minute,
-            "SECOND" | "S" | "SEC" | "SECONDS" | "SECS" => TimeField::Second,
-            _ => return None,
-        })
-    }
-
-    fn named_in_flink(name: &str) -> Option<TimeField> {
-        Some(match name {
-            "YEAR" => TimeField::Year,
-            "ISOYEAR" => TimeField::YearOfWeek,
-            "QUARTER" => TimeField::Quarter,
-            "MONTH" => TimeField::Month,
-            "WEEK" => TimeField::Week,
-            "DAY" => TimeField::Day,
-            "DOW" | "DAYOFWEEK" => TimeField::DayOfWeek,
-            "ISODOW" => TimeField::IsoDayOfWeek,
-            "DOY" | "DAYOFYEAR" => TimeField::DayOfYear,
-            "HOUR" => TimeField::Hour,
-            "MINUTE" => TimeField::Minute,
-            "SECOND" => TimeField::Second,
-            "MILLISECOND" => TimeField::Millisecond,
-            "MICROSECOND" => TimeField::Microsecond,
-            "NANOSECOND" => TimeField::Nanosecond,
-            "EPOCH" => TimeField::Epoch,
-            "DECADE" => TimeField::Decade,
-            "CENTURY" => TimeField::Century,
-            "MILLENNIUM" => TimeField::Millennium,
-            _ => return None,
-        })
+        for (field, names) in fields {
+            if names.iter().any(|known| known.eq_ignore_ascii_case(name)) {
+                return Ok(*field);
+            }
+        }
+        Err(Class::InvalidExtractField.error(format!("A time has no field {name}.")))
     }
 
     /// The type to which an argument of the type `given` is cast before this field is read.
@@ -201,7 +204,7 @@ impl TimeField {
 
     /// This field of a reading of the clock, which is in microseconds since 1970.
     fn of(self, reading: i64) -> i64 {
-        let time: DateTime = datetime::civil(reading);
+        let time = datetime::civil(reading);
         match self {
             TimeField::Year => time.year().into(),
             TimeField::YearOfWeek => time.date().iso_week_date().year().into(),

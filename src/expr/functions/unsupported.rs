@@ -10,14 +10,14 @@ use crate::expr::Expr;
 const SPARK_FUNCTIONS: &str = include_str!("spark-functions.txt");
 
 /// Flink's functions that Weir lacks, or knows only in some clauses, beside the families below.
-const FLINK_FUNCTIONS: &str = "approx_count_distinct array cardinality classifier collect cume_dist cumulate \
-     current_database current_date current_row_timestamp current_time current_timestamp \
-     current_watermark decode dense_rank element encode first first_value group_id grouping \
-     grouping_id hop json_arrayagg json_objectagg lag last last_value lead listagg localtime \
-     localtimestamp map next now ntile parse_json percent_rank percentile prev print proctime \
-     rand rand_integer rank regexp_extract_all row row_number session single_value \
-     source_watermark split stddev stddev_pop stddev_samp str_to_map try_parse_json tumble unhex \
-     uuid var_pop var_samp variance";
+const FLINK_FUNCTIONS: &str = "\
+    approx_count_distinct array cardinality classifier collect cume_dist cumulate current_database \
+     current_date current_row_timestamp current_time current_timestamp current_watermark decode \
+     dense_rank element encode first first_value group_id grouping grouping_id hop json_arrayagg \
+     json_objectagg lag last last_value lead listagg localtime localtimestamp map next now ntile \
+     parse_json percent_rank percentile prev print proctime rand rand_integer rank \
+     regexp_extract_all row row_number session single_value source_watermark split stddev \
+     stddev_pop stddev_samp str_to_map try_parse_json tumble unhex uuid var_pop var_samp variance";
 
 /// The prefixes of whole families of such functions.
 const FLINK_FAMILIES: [&str; 8] = [
