@@ -5,7 +5,7 @@
 use std::cmp::Ordering;
 
 use super::collected::CollectedAggregate;
-use super::moments::{Covariance, Variance};
+use super::moments::{PairStatistic, Variance};
 use super::quantiles::ApproxPercentile;
 use super::sketches::Sketch;
 use super::user::UserAggregateFunction;
@@ -33,7 +33,7 @@ pub enum AggregateFunction {
     /// A statistic of how one column spreads around its mean.
     Spread(Variance),
     /// A statistic of how two columns vary together.
-    Covariance(Covariance),
+    Covariance(PairStatistic),
     /// HyperLogLog++. The argument is the 64-bit hash of the value to count.
     ApproxCountDistinct,
     /// A function that keeps all its rows.

@@ -153,7 +153,7 @@ impl Variance {
 
 /// A statistic of two columns. As in `regr_slope(y, x)`, the first is called y and the second x.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Covariance {
+pub enum PairStatistic {
     Covariance(Of),
     /// Pearson's correlation coefficient.
     Correlation,
@@ -168,7 +168,7 @@ pub enum Covariance {
     SumXx,
 }
 
-/// The accumulator of a [`Covariance`]. The sums are of distances from the means, so `sum_xy` is
+/// The accumulator of a [`PairStatistic`]. The sums are of distances from the means, so `sum_xy` is
 /// the sum of `(x - mean_x) * (y - mean_y)` over the rows.
 struct CoMoments {
     count: f64,
@@ -233,11 +233,11 @@ pub fn merge_pairs<'a>(state: &mut [Value], other: impl Cells<'a>) {
     store_floats(state, [n + m, mean_y, mean_x, sum_xy, sum_yy, sum_xx]);
 }
 
-impl Covariance {
+impl PairStatistic {
     /// How many of the fields of [`CoMoments`], from the first, this statistic needs.
     pub(super) fn state_width(self) -> usize {
         match self {
-            Covariance::Covariance(_) => 4,
+            PairStatistic::Covariance(_) => 4,
             _ => 6,
         }
     }
@@ -245,22 +245,22 @@ impl Covariance {
     pub(super) fn result(self, state: &[Value]) -> Value {
         let pairs = CoMoments::of(state);
         let result = match self {
-            Covariance::Covariance(rows) => rows.average(pairs.sum_xy, pairs.count),
+            PairStatistic::Covariance(rows) => rows.average(pairs.sum_xy, pairs.count),
             _ if pairs.count == 0.0 => None,
-            Covariance::SumXy => Some(pairs.sum_xy),
-            Covariance::SumYy => Some(pairs.sum_yy),
-            Covariance::SumXx => Some(pairs.sum_xx),
+            PairStatistic::SumXy => Some(pairs.sum_xy),
+            PairStatistic::SumYy => Some(pairs.sum_yy),
+            PairStatistic::SumXx => Some(pairs.sum_xx),
             // No line can be fitted if x never varies.
             _ if pairs.sum_xx == 0.0 => None,
-            Covariance::Slope => Some(pairs.sum_xy / pairs.sum_xx),
-            Covariance::Intercept => {
+            PairStatistic::Slope => Some(pairs.sum_xy / pairs.sum_xx),
+            PairStatistic::Intercept => {
                 Some(pairs.mean_y - pairs.sum_xy / pairs.sum_xx * pairs.mean_x)
             }
-            Covariance::Correlation if pairs.sum_yy == 0.0 => None,
-            Covariance::Correlation => Some(pairs.correlation()),
+            PairStatistic::Correlation if pairs.sum_yy == 0.0 => None,
+            PairStatistic::Correlation => Some(pairs.correlation()),
             // A level line fits a constant y perfectly.
-            Covariance::Determination if pairs.sum_yy == 0.0 => Some(1.0),
-            Covariance::Determination => Some(pairs.correlation() * pairs.correlation()),
+            PairStatistic::Determination if pairs.sum_yy == 0.0 => Some(1.0),
+            PairStatistic::Determination => Some(pairs.correlation() * pairs.correlation()),
         };
         result.map_or(Value::Null, Value::Float)
     }

@@ -10,7 +10,7 @@ use std::ops::RangeInclusive;
 
 use super::function::{AggregateFunction, BitwiseOperator};
 use super::moments::Of::{Population, Sample};
-use super::moments::{Covariance, Variance};
+use super::moments::{PairStatistic, Variance};
 use super::sketches::Sketch;
 use crate::base::error::Result;
 use crate::data::Dialect;
@@ -118,27 +118,28 @@ const FUNCTIONS: &[AggregateDefinition] = {
         in_spark(
             "covar_samp",
             2..=2,
-            of_pairs(Covariance::Covariance(Sample)),
+            of_pairs(PairStatistic::Covariance(Sample)),
         )
         .help("A sample's covariance."),
         in_spark(
             "covar_pop",
             2..=2,
-            of_pairs(Covariance::Covariance(Population)),
+            of_pairs(PairStatistic::Covariance(Population)),
         )
         .help("A population's covariance."),
-        in_spark("corr", 2..=2, of_pairs(Covariance::Correlation)).help("Pearson's correlation."),
-        in_spark("regr_slope", 2..=2, of_pairs(Covariance::Slope))
+        in_spark("corr", 2..=2, of_pairs(PairStatistic::Correlation))
+            .help("Pearson's correlation."),
+        in_spark("regr_slope", 2..=2, of_pairs(PairStatistic::Slope))
             .help("The slope of the least-squares line of (y, x)."),
-        in_spark("regr_intercept", 2..=2, of_pairs(Covariance::Intercept))
+        in_spark("regr_intercept", 2..=2, of_pairs(PairStatistic::Intercept))
             .help("That line's intercept."),
-        in_spark("regr_r2", 2..=2, of_pairs(Covariance::Determination))
+        in_spark("regr_r2", 2..=2, of_pairs(PairStatistic::Determination))
             .help("The share of variance that it explains."),
-        in_spark("regr_sxy", 2..=2, of_pairs(Covariance::SumXy))
+        in_spark("regr_sxy", 2..=2, of_pairs(PairStatistic::SumXy))
             .help("The pairs' sum of centred products."),
-        in_spark("regr_syy", 2..=2, of_pairs(Covariance::SumYy))
+        in_spark("regr_syy", 2..=2, of_pairs(PairStatistic::SumYy))
             .help("Their sum of centred squares of y."),
-        in_spark("regr_sxx", 2..=2, of_pairs(Covariance::SumXx))
+        in_spark("regr_sxx", 2..=2, of_pairs(PairStatistic::SumXx))
             .help("Their sum of centred squares of x."),
         in_spark("regr_count", 2..=2, Plain(Count)).help("The pairs that it is fitted to."),
         in_spark("regr_avgy", 2..=2, MeanOfPairs(0)).help("The mean y of those pairs."),
@@ -219,7 +220,7 @@ const fn of_column(statistic: Variance) -> AggregateForm {
     AggregateForm::Plain(AggregateFunction::Spread(statistic))
 }
 
-const fn of_pairs(statistic: Covariance) -> AggregateForm {
+const fn of_pairs(statistic: PairStatistic) -> AggregateForm {
     AggregateForm::Plain(AggregateFunction::Covariance(statistic))
 }
 
