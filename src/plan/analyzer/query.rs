@@ -11,12 +11,19 @@ use super::Analyzer;
 use super::context::ExpressionContext;
 use super::order_by::OrderClauses;
 use super::scope::NameScope;
-use crate::base::error::{Class, Result};
+use crate::base::error::{Class, Result, Span};
 use crate::data::Value;
 use crate::expr::Named;
 use crate::plan::catalog::RelationDefinition;
 use crate::plan::{Node, Plan};
 use crate::sql::ast::{ParsedExpr, Query, QueryBody};
+
+/// The value of a LIMIT or an OFFSET, and where it was written.
+#[derive(Clone, Copy)]
+struct RowCount {
+    rows: u64,
+    span: Span,
+}
 
 impl<'a> Analyzer<'a> {
     pub(super) fn resolve_query(&mut self, query: &'a Query) -> Result<Rc<Plan>> {
@@ -120,13 +127,12 @@ impl<'a> Analyzer<'a> {
     fn apply_limit_and_offset(&mut self, mut plan: Rc<Plan>, query: &'a Query) -> Result<Rc<Plan>> {
         let limit = self.evaluate_row_count(query.limit.as_ref(), "LIMIT")?;
         let offset = self.evaluate_row_count(query.offset.as_ref(), "OFFSET")?;
-        if let (Some(limit), Some(syntax)) = (limit, &query.limit) {
-            plan = plan
-                .then(Node::Limit(limit + offset.unwrap_or(0)))
-                .at(syntax.span);
+        if let Some(RowCount { rows, span }) = limit {
+            let skipped = offset.map_or(0, |offset| offset.rows);
+            plan = plan.then(Node::Limit(rows + skipped)).at(span);
         }
-        if let (Some(offset), Some(syntax)) = (offset, &query.offset) {
-            plan = plan.then(Node::Offset(offset)).at(syntax.span);
+        if let Some(RowCount { rows, span }) = offset {
+            plan = plan.then(Node::Offset(rows)).at(span);
         }
         Ok(plan)
     }
@@ -135,12 +141,15 @@ impl<'a> Analyzer<'a> {
         &mut self,
         syntax: Option<&'a ParsedExpr>,
         clause: &'static str,
-    ) -> Result<Option<u64>> {
+    ) -> Result<Option<RowCount>> {
         let Some(syntax) = syntax else {
             return Ok(None);
         };
         match self.evaluate_constant(syntax, clause)? {
-            (Value::Int(rows @ 0..), data_type) if data_type.is_integer() => Ok(Some(rows as u64)),
+            (Value::Int(rows @ 0..), data_type) if data_type.is_integer() => Ok(Some(RowCount {
+                rows: rows as u64,
+                span: syntax.span,
+            })),
             _ => {
                 let message = format!("{clause} needs a whole number from 0 up.");
                 Err(Class::InvalidLimitLikeExpression.at(syntax.span, message))

@@ -33,7 +33,6 @@ use super::Analyzer;
 use super::context::{Aliases, ExpressionContext, ExtractedCalls, OutputClauses};
 use super::group_by::respell_as_keys;
 use super::order_by::OrderClauses;
-use super::projection::Projection;
 use super::scope::{NameScope, ScopedPlan};
 use super::values::one_row;
 use crate::base::error::{Class, Result};
@@ -49,16 +48,14 @@ impl<'a> Analyzer<'a> {
         select: &'a Select,
         order: OrderClauses<'a>,
     ) -> Result<Rc<Plan>> {
-        let ScopedPlan {
-            plan: from,
-            mut scope,
-        } = match &select.from {
+        let from = match &select.from {
             Some(table) => self.resolve_leftmost_table(table)?,
             None => ScopedPlan::new(None, one_row()),
         };
+        let mut scope = from.scope;
         scope.outer = self.outer.clone();
 
-        let mut plan = from.clone();
+        let mut plan = from.plan.clone();
         if self.dialect.is_spark() {
             plan = self.apply_join_hints(plan, &select.hints)?;
         }
@@ -77,7 +74,7 @@ impl<'a> Analyzer<'a> {
         let plan = result?;
 
         if !self.dialect.is_spark() {
-            self.record_state_ttl_hints(&from, &plan, &select.hints)?;
+            self.record_state_ttl_hints(&from.plan, &plan, &select.hints)?;
         }
         Ok(plan)
     }
@@ -115,24 +112,22 @@ impl<'a> Analyzer<'a> {
             order: sort_keys,
             extracted,
         };
-        let Projection {
-            mut plan,
-            sort_keys,
-        } = if is_aggregating {
+        let projection = if is_aggregating {
             let grouped = self.group(&input, &keys, select, &mut clauses)?;
             self.project(&grouped.input, Some(grouped.aggregate), clauses)?
         } else {
             self.project(&input, None, clauses)?
         };
 
+        let mut plan = projection.plan;
         if select.distinct {
-            check_sorts_by_selected_columns(&sort_keys, &selected)?;
+            check_sorts_by_selected_columns(&projection.sort_keys, &selected)?;
             plan = plan.keeping(&selected).distinct();
         }
         if self.dialect.is_spark() {
             plan = self.apply_output_hints(plan, &select.hints)?;
         }
-        Ok(order.apply(plan, sort_keys).keeping(&selected))
+        Ok(order.apply(plan, projection.sort_keys).keeping(&selected))
     }
 
     /// Resolves HAVING. Only Spark lets it use the aliases of the SELECT list.

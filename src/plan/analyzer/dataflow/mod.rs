@@ -20,7 +20,7 @@
 //!
 //! | Files | What they resolve |
 //! |---|---|
-//! | `graph.rs`, `builder.rs`, `pipelines.rs` | Streams, their names, and the edges between operators |
+//! | `graph.rs`, `builder.rs`, `pipelines.rs` | Streams, and the edges between operators |
 //! | `operators.rs`, `stateless.rs` | KEY BY, PROCESS and LOOP; MAP, FILTER, SPLIT and the like |
 //! | `panes.rs`, `summary.rs` | WINDOW and its trigger; AGGREGATE and REDUCE |
 //! | `joins.rs` | WINDOW JOIN and INTERVAL JOIN |
