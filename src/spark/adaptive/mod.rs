@@ -1,58 +1,39 @@
-//! The adaptive rules. Each reads the measurements of finished stages, and reports its numbers also
-//! when it declines.
+//! The rules of adaptive query execution (AQE), which read what finished stages have measured.
+//!
+//! The driver, in `execution/driver.rs`, calls them at two moments, as Spark's
+//! `AdaptiveSparkPlanExec` does. **When a stage has finished**, [`replan()`] plans the rest of the
+//! query again:
+//!
+//! | File | What it does | In Spark |
+//! |---|---|---|
+//! | `eliminate.rs` | Drops what row counts show to be needless | `AQEPropagateEmptyRelation` |
+//! | `planner/join_selection.rs` | Picks each join's algorithm again | `JoinSelection` |
+//! | `skew.rs` | Splits a join's oversized partitions | `OptimizeSkewedJoin` |
+//! | `replan.rs` | Adopts the new plan, unless it costs more | `SimpleCostEvaluator` |
+//!
+//! **When a stage is about to start**, [`optimize_stage()`] fits its tasks to the shuffles that it
+//! reads. These rules change only which blocks each task reads, never the operators:
+//!
+//! | File | What it does | In Spark |
+//! |---|---|---|
+//! | `skew.rs` | Splits after a `REBALANCE` hint | `OptimizeSkewInRebalancePartitions` |
+//! | `coalesce.rs` | Merges small partitions | `CoalesceShufflePartitions` |
+//! | `local_read.rs` | Avoids the network | `OptimizeShuffleWithLocalRead` |
+//!
+//! Every rule returns the numbers that it compared, also when it declines. Read `replan.rs` first.
+//! The scripts in `testscripts/` show each rule at work on a small query.
 
-pub mod coalesce;
+mod coalesce;
+mod eliminate;
+#[cfg(all(test, not(target_arch = "wasm32")))]
+mod golden;
+mod local_read;
+mod optimize_stage;
+mod replan;
+mod skew;
 
-pub mod local_read;
-pub mod replan;
-mod shrink;
-pub mod skew;
-
-use std::rc::Rc;
-
-use coalesce::Coalescing;
-use skew::Skew;
-
-use super::physical::Physical;
-use super::{BatchEvent, Stage};
-use crate::base::settings::Settings;
-
-/// Fits the tasks of a stage that is about to start to the shuffles that it reads.
-pub fn tune(
-    body: &Rc<Physical>,
-    stages: &[Stage],
-    settings: &Settings,
-    events: &mut Vec<BatchEvent>,
-) -> Rc<Physical> {
-    let in_joins = body
-        .nodes()
-        .filter_map(|node| node.as_join())
-        .flat_map(|join| join.skew.clone());
-    // In this order: coalescing works around the splits, and a local read aims for the tasks that
-    // coalescing chose.
-    let (split, in_rebalances) = skew::split_rebalances(body, stages, settings);
-    let (even, uneven): (Vec<Skew>, Vec<Skew>) = in_joins
-        .chain(in_rebalances)
-        .partition(|found| found.outcome == skew::SkewOutcome::NotSkewed);
-    // Of a stage's even shuffles, only the nearest miss is worth a word.
-    let nearest = even
-        .into_iter()
-        .max_by_key(|found| u128::from(found.largest.0) * 1000 / u128::from(found.median.0))
-        .filter(|_| uneven.is_empty());
-    events.extend(uneven.into_iter().chain(nearest).map(BatchEvent::Skew));
-    let (coalesced, mut merges) = coalesce::apply(&split, stages, settings);
-    let (tuned, local) = local_read::apply(&coalesced, stages, settings);
-    let read_locally = |merge: &Coalescing| {
-        local
-            .iter()
-            .any(|read| read.is_applied() && merge.stages.contains(&read.stage))
-    };
-    merges.retain(|merge| !read_locally(merge));
-    events.extend(
-        merges
-            .into_iter()
-            .map(BatchEvent::Coalescing)
-            .chain(local.into_iter().map(BatchEvent::LocalRead)),
-    );
-    tuned
-}
+pub use coalesce::{CoalesceOutcome, Coalescing};
+pub use eliminate::Elimination;
+pub use local_read::{LocalRead, LocalReadOutcome};
+pub use optimize_stage::{StageDecision, optimize_stage};
+pub use replan::{ReplanOutcome, Replanning, replan};

@@ -1,334 +1,372 @@
-//! Splits a partition that is far larger than the others between several tasks.
+//! Splits a partition that is far larger than the others between several tasks. Spark's
+//! `OptimizeSkewedJoin` and `OptimizeSkewInRebalancePartitions`.
 //!
-//! A partition can be cut only between the blocks of different mappers. In a join, each piece has
-//! to meet all of the other side's partition, which is therefore read once for every piece. So a
-//! side may be split only if the other side's unmatched rows are not kept: each task would think
-//! them unmatched.
+//! A stage takes as long as its slowest task, and all rows of a hot key land in one partition. That
+//! partition can be cut into *pieces*, but only between the blocks of different mappers. In a join,
+//! each piece has to meet all of the other side's partition, which is therefore read once for every
+//! piece:
+//!
+//! ```text
+//!            left reads                     right reads
+//! task 0     partition 0                    partition 0
+//! task 1     partition 1, mappers 0..2      partition 1
+//! task 2     partition 1, mappers 2..4      partition 1
+//! ```
+//!
+//! Two things can forbid a split. A right row that matches nothing in one piece may have a match in
+//! another, so the left side cannot be split if unmatched right rows are kept, and the other way
+//! round. And after a split, one key is in several tasks, which an operator above may not allow.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use crate::base::settings::{self, Settings};
 use crate::base::sorting::Sorting;
 use crate::base::units::Bytes;
-use crate::plan::Side;
-use crate::protocol::StageId;
-use crate::spark::Stage;
+use crate::plan::{JoinKind, Side};
 use crate::spark::physical::{
-    JoinStrategy, Physical, PhysicalJoin, PhysicalOp, Read, ShuffleOrigin,
+    JoinStrategy, Physical, PhysicalJoin, PhysicalOp, Read, ShuffleOrigin, SkewFinding, SkewOutcome,
 };
-use crate::spark::planner::is_satisfied;
+use crate::spark::planner::requirements_are_met;
+use crate::spark::stage::Stage;
 
-/// Two pieces are merged if together they pass the target by less than this, or if one is under
-/// `SMALL_PIECE` of it.
-const MERGED_PIECES: f64 = 1.2;
-const SMALL_PIECE: f64 = 0.2;
+/// Two neighbouring pieces are merged if together they are under this many times the target.
+const MERGED_PIECE_FACTOR: f64 = 1.2;
+/// They are also merged if either is under this many times the target.
+const SMALL_PIECE_FACTOR: f64 = 0.2;
 
-/// What was found in one shuffle.
-#[derive(Clone, Debug)]
-pub struct Skew {
-    pub stage: StageId,
-    pub largest: Bytes,
-    pub median: Bytes,
-    /// A partition over this is skewed.
-    pub threshold: Bytes,
-    pub outcome: SkewOutcome,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum SkewOutcome {
-    Split {
-        partitions: u32,
-        pieces: u32,
-        target: Bytes,
-    },
-    NotSkewed,
-    /// The other side's unmatched rows are kept.
-    JoinType,
-    /// The skewed rows come from one mapper, or nearly.
-    OnePiece {
-        target: Bytes,
-    },
-    /// An operator above counts on each key being in one task.
-    NeedsShuffle,
-    Off,
-}
-
-impl Skew {
-    pub fn is_split(&self) -> bool {
-        matches!(self.outcome, SkewOutcome::Split { .. })
-    }
-}
-
-/// Splits the skewed partitions of every join whose shuffles have finished, and notes on each join
-/// what was found. If that would need another shuffle it is given up, unless `forced`.
-pub fn split_joins(
+/// Splits the skewed partitions of every join whose shuffles have finished, and notes on each of
+/// those joins what was found.
+pub fn split_skewed_joins(
     plan: &Rc<Physical>,
     stages: &[Stage],
     settings: &Settings,
-    forced: bool,
 ) -> Rc<Physical> {
-    let attempt = |refusal: Option<SkewOutcome>| {
-        plan.bottom_up(&mut |node| {
-            node.as_join()
-                .and_then(|join| split_join(&node, join, stages, settings, refusal))
-                .unwrap_or(node)
-        })
+    let mut rule = SkewRule {
+        stages,
+        settings,
+        veto: (!settings.get(&settings::SKEW_JOIN)).then_some(SkewOutcome::Off),
     };
-    let split = attempt((!settings.get(&settings::SKEW_JOIN)).then_some(SkewOutcome::Off));
-    if forced || is_satisfied(&split) {
-        split
-    } else {
-        attempt(Some(SkewOutcome::NeedsShuffle))
+    let split = rule.split_joins(plan);
+    if settings.get(&settings::SKEW_FORCED) || requirements_are_met(&split) {
+        return split;
     }
+    // The splits would cost another shuffle. A second pass makes none, and notes that reason.
+    rule.veto = Some(SkewOutcome::NeedsShuffle);
+    rule.split_joins(plan)
 }
 
-fn split_join(
-    node: &Physical,
-    join: &PhysicalJoin,
+/// Cuts each partition that is over the advisory size down to that size, in the shuffles of
+/// `REBALANCE` hints that the stage with this `body` reads.
+pub fn split_skewed_rebalances(
+    body: &Rc<Physical>,
     stages: &[Stage],
     settings: &Settings,
-    refusal: Option<SkewOutcome>,
-) -> Option<Rc<Physical>> {
-    let sides = match join.strategy() {
-        JoinStrategy::SortMerge | JoinStrategy::ShuffledHash(_) => Side::BOTH.into(),
-        // A local read would spread the rows evenly anyway.
-        JoinStrategy::BroadcastHash(built) if !settings.get(&settings::LOCAL_READS) => {
-            vec![built.other()]
-        }
-        _ => return None,
+) -> (Rc<Physical>, Vec<SkewFinding>) {
+    let mut rule = SkewRule {
+        stages,
+        settings,
+        veto: (!settings.get(&settings::SKEW_REBALANCE)).then_some(SkewOutcome::Off),
     };
-    let shuffle = |side: &Side| {
-        let input = &node.inputs[side.index()];
-        let leaf = if let PhysicalOp::Sort { .. } = input.op {
+    let (split, findings) = rule.split_rebalances(body);
+    if requirements_are_met(&split) {
+        return (split, findings);
+    }
+    rule.veto = Some(SkewOutcome::NeedsShuffle);
+    rule.split_rebalances(body)
+}
+
+/// One pass over a plan.
+struct SkewRule<'a> {
+    stages: &'a [Stage],
+    settings: &'a Settings,
+    /// A reason to split nothing. The pass then only reports what it finds.
+    veto: Option<SkewOutcome>,
+}
+
+impl SkewRule<'_> {
+    fn split_joins(&self, plan: &Physical) -> Rc<Physical> {
+        plan.transform_up(&mut |node| self.split_join(&node).unwrap_or(node))
+    }
+
+    /// The join with its findings and its splits, or `None` if `node` is not a join to examine.
+    fn split_join(&self, node: &Physical) -> Option<Rc<Physical>> {
+        let join = node.as_join()?;
+        let sides = match join.strategy() {
+            JoinStrategy::SortMerge | JoinStrategy::ShuffledHash(_) => Side::BOTH.to_vec(),
+            // With a local read, the probe side's rows are spread evenly anyway.
+            JoinStrategy::BroadcastHash(_) if !self.settings.get(&settings::LOCAL_READS) => {
+                vec![join.probe_side()]
+            }
+            _ => return None,
+        };
+
+        let mut shuffles = Vec::new();
+        let mut examined = Vec::new();
+        for side in sides {
+            let (shuffle, stage) = self.finished_shuffle(node.side(side))?;
+            let veto = if can_split(join.kind, side) {
+                self.veto
+            } else {
+                Some(SkewOutcome::ForbiddenByJoinType)
+            };
+            shuffles.push(shuffle);
+            examined.push(examine(stage, self.join_limits(stage), veto));
+        }
+
+        let skew_findings = examined.iter().map(|side| side.finding.clone()).collect();
+        let join = PhysicalJoin {
+            skew_findings,
+            ..join.clone()
+        };
+        let is_skewed = join.is_skewed();
+        let node = node.with_op(PhysicalOp::Join(join));
+        if !is_skewed {
+            return Some(node);
+        }
+
+        let reads = match examined.as_slice() {
+            [left, right] => pair_up(&left.pieces, &right.pieces),
+            _ => vec![examined[0].pieces.concat()],
+        };
+        let mut swaps = Vec::new();
+        for (shuffle, reads) in shuffles.into_iter().zip(reads) {
+            swaps.push((shuffle, shuffle.wrap(PhysicalOp::ShuffleRead(reads), None)));
+        }
+        Some(node.replacing(&swaps))
+    }
+
+    /// The node and the stage of a finished shuffle that feeds a join directly, or through a sort.
+    fn finished_shuffle<'p>(&self, input: &'p Rc<Physical>) -> Option<(&'p Rc<Physical>, &Stage)> {
+        let shuffle = if input.is_sort() {
             input.input()
         } else {
             input
         };
-        let (id, _) = leaf
-            .as_shuffle_stage()
-            .filter(|(_, by)| by.cause == ShuffleOrigin::Requirement)?;
-        Some((leaf, &stages[id.index()]))
-            .filter(|(_, stage)| stage.is_done() && stage.stats.partition_bytes.len() > 1)
-    };
-    let shuffles: Vec<(&Rc<Physical>, &Stage)> =
-        sides.iter().map(shuffle).collect::<Option<_>>()?;
-    let examine_side = |(side, (_, stage)): (&Side, &(&Rc<Physical>, &Stage))| {
-        let illegal = join.kind.keeps_unmatched(side.other())
-            || (join.kind.only_tests() && *side == Side::Right);
-        let (threshold, target) = join_limits(stage, settings);
-        examine(
-            stage,
-            threshold,
-            target,
-            illegal.then_some(SkewOutcome::JoinType).or(refusal),
-        )
-    };
-    let (findings, pieces): (Vec<Skew>, Vec<Vec<Vec<Read>>>) =
-        sides.iter().zip(&shuffles).map(examine_side).unzip();
-
-    let noted = Rc::new(Physical {
-        op: PhysicalOp::Join(PhysicalJoin {
-            skew: findings.clone(),
-            ..join.clone()
-        }),
-        ..node.clone()
-    });
-    if !findings.iter().any(Skew::is_split) {
-        return Some(noted);
+        let (id, partitioning) = shuffle.as_shuffle_stage()?;
+        let stage = &self.stages[id.index()];
+        let qualifies = partitioning.origin == ShuffleOrigin::Requirement
+            && stage.is_done()
+            && stage.stats.partition_bytes.len() > 1;
+        qualifies.then_some((shuffle, stage))
     }
-    // Each piece of one side meets each piece of the other, the left varying slowest.
-    let reads_of = |position: usize| -> Vec<Read> {
-        let of_reducer = |(reducer, own): (usize, &Vec<Read>)| -> Vec<Read> {
-            let others = pieces
-                .get(1 - position)
-                .map_or(1, |other| other[reducer].len());
-            (0..own.len() * others)
-                .map(|task| {
-                    own[if position == 0 {
-                        task / others
-                    } else {
-                        task % own.len()
-                    }]
-                    .clone()
-                })
-                .collect()
-        };
-        pieces[position]
-            .iter()
-            .enumerate()
-            .flat_map(of_reducer)
-            .collect()
-    };
-    let reads = shuffles.iter().enumerate().map(|(position, (leaf, _))| {
-        (
-            *leaf,
-            leaf.then(PhysicalOp::ShuffleRead(reads_of(position)), None),
-        )
-    });
-    Some(noted.replacing(&reads.collect::<Vec<_>>()))
-}
 
-/// The size over which a partition is skewed, and the size to cut it to: that of an ordinary
-/// partition.
-fn join_limits(stage: &Stage, settings: &Settings) -> (Bytes, Bytes) {
-    let sizes = &stage.stats.partition_bytes;
-    let by_median = Bytes((median(sizes).0 as f64 * settings.get(&settings::SKEW_FACTOR)) as u64);
-    let threshold = by_median.max(
-        settings
+    /// In a join, a partition is skewed if it is both several times the median and large in itself.
+    /// It is cut to the size of an ordinary partition, but no smaller than the advisory size.
+    fn join_limits(&self, stage: &Stage) -> SkewLimits {
+        let sizes = &stage.stats.partition_bytes;
+        let factor = self.settings.get(&settings::SKEW_FACTOR);
+        let relative = Bytes((median(sizes).0 as f64 * factor) as u64);
+        let absolute = self
+            .settings
             .get(&settings::SKEW_THRESHOLD)
             .0
-            .unwrap_or_default(),
-    );
-    let ordinary: Vec<u64> = sizes
-        .iter()
-        .filter(|size| **size <= threshold)
-        .map(|size| size.0)
-        .collect();
-    let mean = Bytes(
-        ordinary
-            .iter()
-            .sum::<u64>()
-            .checked_div(ordinary.len() as u64)
-            .unwrap_or(0),
-    );
-    (
-        threshold,
-        mean.max(settings.get(&settings::ADVISORY_SIZE).0.unwrap_or_default()),
-    )
+            .unwrap_or_default();
+        let threshold = relative.max(absolute);
+
+        let ordinary = sizes.iter().filter(|size| **size <= threshold);
+        let ordinary_total: u64 = ordinary.clone().map(|size| size.0).sum();
+        let ordinary_mean = Bytes(ordinary_total / ordinary.count().max(1) as u64);
+        SkewLimits {
+            threshold,
+            target: ordinary_mean.max(self.advisory_size()),
+        }
+    }
+
+    fn split_rebalances(&self, body: &Physical) -> (Rc<Physical>, Vec<SkewFinding>) {
+        let limits = SkewLimits {
+            threshold: self.advisory_size(),
+            target: self.advisory_size(),
+        };
+        let mut findings = Vec::new();
+        let plan = body.transform_up(&mut |node| {
+            let Some((id, partitioning)) = node.as_shuffle_stage() else {
+                return node;
+            };
+            let stage = &self.stages[id.index()];
+            if partitioning.origin != ShuffleOrigin::Rebalance
+                || stage.stats.partition_bytes.is_empty()
+            {
+                return node;
+            }
+            let examined = examine(stage, limits, self.veto);
+            let is_split = examined.finding.is_split();
+            findings.push(examined.finding);
+            if is_split {
+                node.wrap(PhysicalOp::ShuffleRead(examined.pieces.concat()), None)
+            } else {
+                node
+            }
+        });
+        (plan, findings)
+    }
+
+    fn advisory_size(&self) -> Bytes {
+        self.settings
+            .get(&settings::ADVISORY_SIZE)
+            .0
+            .unwrap_or_default()
+    }
 }
 
-fn median(sizes: &[Bytes]) -> Bytes {
-    let mut sorted: Vec<u64> = sizes.iter().map(|size| size.0).collect();
-    sorted.order();
-    Bytes(u64::midpoint(sorted[(sorted.len() - 1) / 2], sorted[sorted.len() / 2]).max(1))
+/// Splitting `side` repeats the other side's rows in several tasks. That is wrong if the join emits
+/// those rows for having no match, or, in a semi join, once for having any.
+fn can_split(kind: JoinKind, side: Side) -> bool {
+    let only_tests_other_side = side == Side::Right && kind.only_tests();
+    !kind.keeps_unmatched(side.other()) && !only_tests_other_side
 }
 
-/// What there is to say about a shuffle, and for each of its reducers the reads that cover it.
-fn examine(
-    stage: &Stage,
+/// The reads of the left side and of the right, such that within each partition every left piece
+/// meets every right piece in some task.
+fn pair_up(left: &[Vec<Read>], right: &[Vec<Read>]) -> Vec<Vec<Read>> {
+    let mut left_reads = Vec::new();
+    let mut right_reads = Vec::new();
+    for (left_pieces, right_pieces) in left.iter().zip(right) {
+        for left_piece in left_pieces {
+            for right_piece in right_pieces {
+                left_reads.push(left_piece.clone());
+                right_reads.push(right_piece.clone());
+            }
+        }
+    }
+    vec![left_reads, right_reads]
+}
+
+/// A partition over `threshold` is skewed, and is cut into pieces of about `target`.
+#[derive(Clone, Copy)]
+struct SkewLimits {
     threshold: Bytes,
     target: Bytes,
-    refusal: Option<SkewOutcome>,
-) -> (Skew, Vec<Vec<Read>>) {
+}
+
+/// One shuffle, after it has been searched for skew.
+struct ExaminedShuffle {
+    finding: SkewFinding,
+    /// For each partition, the reads that cover it: just one, unless it is split.
+    pieces: Vec<Vec<Read>>,
+}
+
+/// Looks for skewed partitions in the shuffle of `stage`, and splits them unless there is a `veto`.
+fn examine(stage: &Stage, limits: SkewLimits, veto: Option<SkewOutcome>) -> ExaminedShuffle {
+    let SkewLimits { threshold, target } = limits;
     let sizes = &stage.stats.partition_bytes;
-    let cut = |(reducer, size): (u32, &Bytes)| {
-        if *size > threshold {
-            pieces(&stage.reported_blocks(reducer), target)
-        } else {
-            Vec::new()
+    let mut cuts = Vec::new();
+    for (reducer, &size) in (0..).zip(sizes) {
+        if size > threshold {
+            let mapper_ranges = cut_into_pieces(&stage.reported_blocks(reducer), target);
+            if mapper_ranges.len() > 1 {
+                cuts.push((reducer, mapper_ranges));
+            }
         }
-    };
-    let cuts: Vec<Vec<std::ops::Range<u32>>> = (0..).zip(sizes).map(cut).collect();
-    let split = || cuts.iter().filter(|pieces| pieces.len() > 1);
+    }
+
     let largest = sizes.iter().copied().max().unwrap_or_default();
-    let outcome = match (refusal, split().count() as u32) {
+    let outcome = match veto {
         _ if largest <= threshold => SkewOutcome::NotSkewed,
-        (Some(refusal @ (SkewOutcome::JoinType | SkewOutcome::Off)), _) | (Some(refusal), 1..) => {
-            refusal
+        // A partition that cannot be cut is not the one that would have cost a shuffle.
+        None | Some(SkewOutcome::NeedsShuffle) if cuts.is_empty() => {
+            SkewOutcome::OnePiece { target }
         }
-        (_, 0) => SkewOutcome::OnePiece { target },
-        (None, partitions) => SkewOutcome::Split {
-            partitions,
-            pieces: split().map(|pieces| pieces.len() as u32).sum(),
+        Some(veto) => veto,
+        None => SkewOutcome::Split {
+            partitions: cuts.len() as u32,
+            pieces: cuts.iter().map(|(_, ranges)| ranges.len() as u32).sum(),
             target,
         },
     };
-    let skew = Skew {
+    let finding = SkewFinding {
         stage: stage.id,
         largest,
         median: median(sizes),
         threshold,
         outcome,
     };
-    let reads = (0..).zip(cuts).map(|(reducer, pieces)| match pieces.len() {
-        2.. if skew.is_split() => pieces
-            .into_iter()
-            .map(|mappers| Read::Skew { reducer, mappers })
-            .collect(),
-        _ => vec![Read::Coalesced {
-            reducers: reducer..reducer + 1,
-        }],
-    });
-    let reads = reads.collect();
-    (skew, reads)
+
+    let mut pieces: Vec<Vec<Read>> = (0..sizes.len() as u32)
+        .map(|reducer| vec![Read::whole_partition(reducer)])
+        .collect();
+    if finding.is_split() {
+        for (reducer, mapper_ranges) in cuts {
+            let reads = mapper_ranges
+                .into_iter()
+                .map(|mappers| Read::Skew { reducer, mappers });
+            pieces[reducer as usize] = reads.collect();
+        }
+    }
+    ExaminedShuffle { finding, pieces }
 }
 
-/// Cuts one reducer's blocks into runs of mappers, each of about `target` bytes.
-fn pieces(blocks: &[Bytes], target: Bytes) -> Vec<std::ops::Range<u32>> {
-    let mut closed: Vec<(std::ops::Range<u32>, Bytes)> = Vec::new();
-    let (mut start, mut open) = (0, Bytes(0));
+/// The median of `sizes`. As in Spark, it is never less than one byte.
+fn median(sizes: &[Bytes]) -> Bytes {
+    let mut sorted: Vec<u64> = sizes.iter().map(|size| size.0).collect();
+    sorted.order();
+    let lower = sorted[(sorted.len() - 1) / 2];
+    let upper = sorted[sorted.len() / 2];
+    Bytes(u64::midpoint(lower, upper).max(1))
+}
+
+/// The blocks of one partition that come from neighbouring mappers.
+struct SkewPiece {
+    mappers: Range<u32>,
+    size: Bytes,
+}
+
+/// Cuts one partition, which has these `blocks` from its mappers, into pieces of about `target`.
+fn cut_into_pieces(blocks: &[Bytes], target: Bytes) -> Vec<Range<u32>> {
+    // First, each piece takes blocks for as long as they fit.
+    let mut filled: Vec<SkewPiece> = Vec::new();
     for (mapper, &block) in (0..).zip(blocks) {
-        open += block;
-        if blocks
-            .get(mapper as usize + 1)
-            .is_some_and(|next| open + *next <= target)
-        {
-            continue;
-        }
-        let share = |size: Bytes| size.0 as f64 / target.0 as f64;
-        match closed.last_mut() {
-            Some((run, size))
-                if share(*size + open) < MERGED_PIECES || share(open.min(*size)) < SMALL_PIECE =>
-            {
-                (run.end, *size) = (mapper + 1, *size + open);
+        match filled.last_mut() {
+            Some(piece) if piece.size + block <= target => {
+                piece.mappers.end = mapper + 1;
+                piece.size += block;
             }
-            _ => closed.push((start..mapper + 1, open)),
+            _ => filled.push(SkewPiece {
+                mappers: mapper..mapper + 1,
+                size: block,
+            }),
         }
-        (start, open) = (mapper + 1, Bytes(0));
     }
-    closed.into_iter().map(|(run, _)| run).collect()
-}
 
-/// After a REBALANCE hint, any partition over the advisory size is cut to it.
-pub fn split_rebalances(
-    body: &Rc<Physical>,
-    stages: &[Stage],
-    settings: &Settings,
-) -> (Rc<Physical>, Vec<Skew>) {
-    let advisory = settings.get(&settings::ADVISORY_SIZE).0.unwrap_or_default();
-    let attempt = |refusal: Option<SkewOutcome>| {
-        let mut findings = Vec::new();
-        let plan = body.bottom_up(&mut |node| {
-            let stage = node
-                .as_shuffle_stage()
-                .filter(|(_, by)| by.cause == ShuffleOrigin::Rebalance)
-                .map(|(id, _)| &stages[id.index()]);
-            let Some(stage) = stage.filter(|stage| !stage.stats.partition_bytes.is_empty()) else {
-                return node;
-            };
-            let (skew, reads) = examine(stage, advisory, advisory, refusal);
-            let read = if skew.is_split() {
-                node.then(PhysicalOp::ShuffleRead(reads.concat()), None)
-            } else {
-                node
-            };
-            findings.push(skew);
-            read
-        });
-        (plan, findings)
+    // That can leave crumbs, which are not worth a task and another read of the other side.
+    let times_target = |size: Bytes| size.0 as f64 / target.0 as f64;
+    let should_merge = |a: Bytes, b: Bytes| {
+        times_target(a + b) < MERGED_PIECE_FACTOR || times_target(a.min(b)) < SMALL_PIECE_FACTOR
     };
-    let split = attempt((!settings.get(&settings::SKEW_REBALANCE)).then_some(SkewOutcome::Off));
-    if is_satisfied(&split.0) {
-        split
-    } else {
-        attempt(Some(SkewOutcome::NeedsShuffle))
+    let mut merged: Vec<SkewPiece> = Vec::new();
+    for piece in filled {
+        match merged.last_mut() {
+            Some(previous) if should_merge(previous.size, piece.size) => {
+                previous.mappers.end = piece.mappers.end;
+                previous.size += piece.size;
+            }
+            _ => merged.push(piece),
+        }
     }
+    merged.into_iter().map(|piece| piece.mappers).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    const TARGET: Bytes = Bytes(100);
+
     #[test]
-    fn blocks_are_gathered_up_to_the_target_and_crumbs_join_a_neighbour() {
-        assert_eq!(
-            pieces(&[40, 50, 60, 70, 100].map(Bytes), Bytes(100)),
-            [0..2, 2..3, 3..4, 4..5]
-        );
-        assert_eq!(
-            pieces(&[10, 300, 5, 90].map(Bytes), Bytes(100)),
-            [0..2, 2..4]
-        );
-        assert_eq!(pieces(&[0, 900, 0].map(Bytes), Bytes(100)).len(), 1);
+    fn blocks_are_gathered_up_to_the_target() {
+        let blocks = [40, 50, 60, 70, 100].map(Bytes);
+        assert_eq!(cut_into_pieces(&blocks, TARGET), [0..2, 2..3, 3..4, 4..5]);
+    }
+
+    #[test]
+    fn a_crumb_joins_its_neighbour() {
+        let blocks = [10, 300, 5, 90].map(Bytes);
+        assert_eq!(cut_into_pieces(&blocks, TARGET), [0..2, 2..4]);
+    }
+
+    #[test]
+    fn the_block_of_one_mapper_cannot_be_cut() {
+        let blocks = [0, 900, 0].map(Bytes);
+        assert_eq!(cut_into_pieces(&blocks, TARGET).len(), 1);
     }
 }

@@ -1,29 +1,39 @@
-//! Keeps the first rows of each window partition. They arrive sorted, so a count and the previous
-//! row's keys suffice.
+//! Keeps only the first rows of each window partition. Spark's `WindowGroupLimitExec`.
+//!
+//! A query such as `WHERE rank() OVER (PARTITION BY k ORDER BY x) <= 3` throws most rows away after
+//! the window. This operator drops them earlier, even before the shuffle. The rows arrive sorted,
+//! so two counters and the previous row's keys are all the state that it needs.
 
-use super::{BatchOperator, Input, Poll, TaskContext};
+use super::operator::{BatchOperator, BoxedOperator, Poll, TaskContext};
 use crate::base::error::Result;
 use crate::data::{Key, Keys, OwnedKey};
 use crate::expr::Attribute;
-use crate::plan::{self, WindowFunction};
-use crate::spark::scheduler::cost;
-use crate::spark::shuffle::writer::sort_keys;
+use crate::plan::{GroupLimit, WindowFunction};
+use crate::spark::cost;
+use crate::spark::shuffle::pack_sort_keys;
 
+/// Drops rows whose rank is over a limit. It may let a few more through, which the query's own
+/// filter removes later.
 pub struct WindowGroupLimitExec {
-    input: Input,
+    input: BoxedOperator,
     layout: Vec<Attribute>,
-    plan: plan::GroupLimit,
-    /// The previous row's partition key and sort key.
-    previous: Option<(OwnedKey, OwnedKey)>,
+    plan: GroupLimit,
+    previous: Option<PreviousKeys>,
+    /// The previous row's number and rank within its window partition.
     row_number: u64,
     rank: u64,
 }
 
+struct PreviousKeys {
+    partition: OwnedKey,
+    order: OwnedKey,
+}
+
 impl WindowGroupLimitExec {
     pub fn new(
-        input: Input,
+        input: BoxedOperator,
         layout: Vec<Attribute>,
-        plan: plan::GroupLimit,
+        plan: GroupLimit,
     ) -> WindowGroupLimitExec {
         WindowGroupLimitExec {
             input,
@@ -35,32 +45,37 @@ impl WindowGroupLimitExec {
         }
     }
 
-    /// Like Spark, it learns that a run of ties is over only from a row that it then lets through
-    /// as well.
-    fn keeps(&mut self, partition: Key<'_>, order: Key<'_>) -> bool {
-        let previous = self
-            .previous
-            .as_ref()
-            .filter(|(previous, _)| previous.get() == partition);
-        let is_peer = previous.is_some_and(|(_, previous)| previous.get() == order);
-        if previous.is_none() {
-            (self.row_number, self.rank) = (0, 0);
-        }
+    /// Moves on to the next row, which has these keys, and says whether it is kept.
+    fn keeps_next_row(&mut self, partition: Key<'_>, order: Key<'_>) -> bool {
+        let is_peer = match &self.previous {
+            Some(previous) if previous.partition.get() == partition => {
+                previous.order.get() == order
+            }
+            _ => {
+                self.row_number = 0;
+                self.rank = 0;
+                false
+            }
+        };
         self.row_number += 1;
-        let known = if self.plan.ranking == WindowFunction::RowNumber {
-            self.row_number
-        } else {
-            self.rank
+
+        // Spark checks the previous row's rank. So it learns that a run of ties is over only from a
+        // row that it then lets through as well.
+        let checked_rank = match self.plan.ranking {
+            WindowFunction::RowNumber => self.row_number,
+            _ => self.rank,
         };
         if !is_peer {
-            self.rank = if self.plan.ranking == WindowFunction::DenseRank {
-                self.rank + 1
-            } else {
-                self.row_number
+            self.rank = match self.plan.ranking {
+                WindowFunction::DenseRank => self.rank + 1,
+                _ => self.row_number,
             };
-            self.previous = Some((partition.owned(), order.owned()));
+            self.previous = Some(PreviousKeys {
+                partition: partition.owned(),
+                order: order.owned(),
+            });
         }
-        known <= self.plan.limit
+        checked_rank <= self.plan.limit
     }
 }
 
@@ -71,13 +86,15 @@ impl BatchOperator for WindowGroupLimitExec {
             return Ok(polled);
         };
         context.charge(cost::COMPUTE_ROW, batch.rows());
-        let evaluator = context.over(&self.layout);
-        let partitions = Keys::pack(&evaluator.batch(&self.plan.partition, &batch)?, &[]);
-        let order = sort_keys(&self.plan.order, evaluator, &batch)?;
-        let is_kept =
-            |row: &u32| self.keeps(partitions.get(*row as usize), order.get(*row as usize));
-        Ok(batch
-            .take(&(0..batch.rows() as u32).filter(is_kept).collect::<Vec<_>>())
-            .into())
+        let evaluator = context.evaluator(&self.layout);
+        let partition_keys = Keys::pack(&evaluator.batch(&self.plan.partition, &batch)?, &[]);
+        let order_keys = pack_sort_keys(&self.plan.order, evaluator, &batch)?;
+        let mut kept = Vec::new();
+        for row in 0..batch.rows() {
+            if self.keeps_next_row(partition_keys.get(row), order_keys.get(row)) {
+                kept.push(row as u32);
+            }
+        }
+        Ok(Poll::emit(batch.take(&kept)))
     }
 }

@@ -1,177 +1,137 @@
 //! Joins that hold one side whole and stream the other past it.
 //!
-//! With keys this is a hash join. With none, every build row has the same empty key, so each is a
-//! candidate for every probe row: a nested loop.
+//! With keys, this is Spark's `BroadcastHashJoinExec` or `ShuffledHashJoinExec`, which differ only
+//! in who builds the hash table. Without keys, every build row has the same empty key, and so is a
+//! candidate for every probe row. That makes the same code a nested loop: Spark's
+//! `BroadcastNestedLoopJoinExec` or `CartesianProductExec`.
 
 use std::rc::Rc;
 
-use super::join_output::{JoinCursor, JoinShape};
-use super::{BatchOperator, Input, Poll, TaskContext};
+use super::join_cursor::{BuildRows, JoinCursor, JoinSpec};
+use super::operator::{BATCH_ROWS, BatchOperator, BoxedOperator, Poll, TaskContext};
 use crate::base::error::Result;
-use crate::data::{Batch, BatchBuilder, Cell, DataType, KeyIndex, Keys, NO_ROW};
-use crate::spark::BATCH_ROWS;
-use crate::spark::scheduler::cost;
+use crate::data::Batch;
+use crate::spark::cost;
+use crate::spark::shuffle::HashedRelation;
 
-/// Rows, chained by key.
-pub struct BuildTable {
-    rows: Batch,
-    index: KeyIndex,
-    /// The first and last row of each key's chain.
-    ends: Vec<(u32, u32)>,
-    next: Vec<u32>,
-    has_null_key: bool,
-}
-
-impl BuildTable {
-    pub fn new(types: impl Iterator<Item = DataType>) -> BuildTable {
-        BuildTable {
-            rows: BatchBuilder::new(types).finish(),
-            index: KeyIndex::default(),
-            ends: Vec::new(),
-            next: Vec::new(),
-            has_null_key: false,
-        }
-    }
-
-    pub fn has_null_key(&self) -> bool {
-        self.has_null_key
-    }
-
-    pub fn add(&mut self, batch: &Batch, keys: &Batch) {
-        let has_nulls = keys.has_nulls();
-        self.has_null_key |= has_nulls;
-        for (position, key) in self
-            .index
-            .insert_all(&Keys::pack(keys, &[]))
-            .into_iter()
-            .enumerate()
-        {
-            let row = self.next.len() as u32;
-            self.next.push(NO_ROW);
-            match self.ends.get_mut(key as usize) {
-                // NULL equals nothing, so the chain of such a key stays empty.
-                None if has_nulls && keys.cells(position).any(Cell::is_null) => {
-                    self.ends.push((NO_ROW, NO_ROW))
-                }
-                None => self.ends.push((row, row)),
-                Some((NO_ROW, _)) => {}
-                Some((_, last)) => self.next[std::mem::replace(last, row) as usize] = row,
-            }
-        }
-        self.rows.extend(batch);
-    }
-
-    /// For a join that `is_null_aware`, any row will do as the match of a key that might equal it.
-    fn heads(&self, keys: &Batch, is_null_aware: bool) -> Vec<u32> {
-        let mut heads = self.index.find_all(&Keys::pack(keys, &[]));
-        for (row, head) in heads.iter_mut().enumerate() {
-            let might_equal = || {
-                self.has_null_key || (!self.next.is_empty() && keys.cells(row).any(Cell::is_null))
-            };
-            *head = if is_null_aware && might_equal() {
-                0
-            } else {
-                self.ends.get(*head as usize).map_or(NO_ROW, |ends| ends.0)
-            };
-        }
-        heads
-    }
-}
-
-pub struct ProbeJoin {
-    shape: JoinShape,
-    /// The side still to be read into `table`, when this task has to build its own.
-    build: Option<Input>,
-    table: Rc<BuildTable>,
-    /// `None` once it has given all its rows.
-    probe: Option<Input>,
-    pairing: Option<JoinCursor>,
-    /// Empty unless unmatched build rows are kept. Those are emitted last, from the end.
+/// Builds a hash table unless it was given one, probes it, and last emits its unmatched rows.
+pub struct HashJoinExec {
+    spec: JoinSpec,
+    /// The build side, while this task is still reading it into `relation`.
+    build: Option<BoxedOperator>,
+    relation: Rc<HashedRelation>,
+    /// The probe side, until it has ended.
+    probe: Option<BoxedOperator>,
+    cursor: Option<JoinCursor>,
+    /// Whether each build row has had a match. It is empty unless unmatched build rows are kept.
     matched: Vec<bool>,
 }
 
-fn no_matches(shape: &JoinShape, table: &BuildTable) -> Vec<bool> {
-    vec![
-        false;
-        if shape.keeps_unmatched_build_rows() {
-            table.next.len()
-        } else {
-            0
-        }
-    ]
-}
-
-impl ProbeJoin {
-    pub fn new(shape: JoinShape, probe: Input, table: Rc<BuildTable>) -> ProbeJoin {
-        let matched = no_matches(&shape, &table);
-        ProbeJoin {
-            shape,
+impl HashJoinExec {
+    /// A join that probes a broadcast `relation`.
+    pub fn probing(
+        spec: JoinSpec,
+        probe: BoxedOperator,
+        relation: Rc<HashedRelation>,
+    ) -> HashJoinExec {
+        let mut join = HashJoinExec {
+            spec,
             build: None,
-            table,
+            relation,
             probe: Some(probe),
-            pairing: None,
-            matched,
+            cursor: None,
+            matched: Vec::new(),
+        };
+        join.start_tracking_matches();
+        join
+    }
+
+    /// A join that first reads all of `build` into a hash table of its own.
+    pub fn building(spec: JoinSpec, probe: BoxedOperator, build: BoxedOperator) -> HashJoinExec {
+        let empty = Rc::new(HashedRelation::new(spec.build.types()));
+        HashJoinExec {
+            build: Some(build),
+            ..HashJoinExec::probing(spec, probe, empty)
         }
     }
 
-    /// A join that first reads all of `build`.
-    pub fn building(shape: JoinShape, probe: Input, build: Input) -> ProbeJoin {
-        let table = Rc::new(BuildTable::new(shape.build.types()));
-        ProbeJoin {
-            build: Some(build),
-            ..ProbeJoin::new(shape, probe, table)
+    fn start_tracking_matches(&mut self) {
+        if self.spec.keeps_unmatched_build_rows() {
+            self.matched = vec![false; self.relation.next_rows().len()];
         }
+    }
+
+    fn add_build_rows(&mut self, batch: &Batch, context: &mut TaskContext<'_>) -> Result<()> {
+        context.charge(cost::HASH_ROW, batch.rows());
+        let keys = self.spec.build.keys_of(batch, context)?;
+        let relation =
+            Rc::get_mut(&mut self.relation).expect("a table that is being built is not shared");
+        relation.add(batch, &keys);
+        Ok(())
+    }
+
+    /// Looks up the keys of `batch`. The following steps walk the chains that were found.
+    fn look_up(&mut self, batch: Batch, context: &mut TaskContext<'_>) -> Result<()> {
+        context.charge(cost::HASH_ROW, batch.rows());
+        let keys = self.spec.probe.keys_of(&batch, context)?;
+        let first_candidates = if self.spec.is_null_aware {
+            self.relation.first_possible_matches(&keys)
+        } else {
+            self.relation.first_matches(&keys)
+        };
+        self.cursor = Some(JoinCursor::new(batch, first_candidates));
+        Ok(())
+    }
+
+    /// Emits the unmatched build rows batch by batch from the end, so `matched` is its own cursor.
+    fn emit_unmatched(&mut self) -> Poll {
+        if self.matched.is_empty() {
+            return Poll::Done;
+        }
+        let end = self.matched.len();
+        let start = end.saturating_sub(BATCH_ROWS);
+        let unmatched = self
+            .spec
+            .pad_unmatched(self.relation.rows(), start..end, &self.matched);
+        self.matched.truncate(start);
+        Poll::emit(unmatched)
     }
 }
 
-impl BatchOperator for ProbeJoin {
+impl BatchOperator for HashJoinExec {
     fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
         if let Some(build) = &mut self.build {
             match build.poll(context)? {
-                Poll::Rows(batch) => {
-                    context.charge(cost::HASH_ROW, batch.rows());
-                    let table = Rc::get_mut(&mut self.table)
-                        .expect("a table that is being built is not shared");
-                    table.add(&batch, &self.shape.build.keys_of(&batch, context)?);
-                }
+                Poll::Rows(batch) => self.add_build_rows(&batch, context)?,
                 Poll::Busy => {}
                 Poll::Done => {
-                    (self.build, self.matched) = (None, no_matches(&self.shape, &self.table))
+                    self.build = None;
+                    self.start_tracking_matches();
                 }
             }
-        } else if let Some(pairing) = self.pairing.as_mut().filter(|pairing| !pairing.is_done()) {
-            return Ok(pairing
-                .advance(
-                    &self.shape,
-                    &self.table.rows,
-                    &self.table.next,
-                    &mut self.matched,
-                    context,
-                )?
-                .into());
-        } else if let Some(probe) = &mut self.probe {
+            return Ok(Poll::Busy);
+        }
+
+        if let Some(cursor) = &mut self.cursor
+            && !cursor.is_done()
+        {
+            let build = BuildRows {
+                rows: self.relation.rows(),
+                next: self.relation.next_rows(),
+                matched: &mut self.matched,
+            };
+            return Ok(Poll::emit(cursor.advance(&self.spec, build, context)?));
+        }
+
+        if let Some(probe) = &mut self.probe {
             match probe.poll(context)? {
-                Poll::Rows(batch) => {
-                    context.charge(cost::HASH_ROW, batch.rows());
-                    let heads = self.table.heads(
-                        &self.shape.probe.keys_of(&batch, context)?,
-                        self.shape.is_null_aware,
-                    );
-                    self.pairing = Some(JoinCursor::new(batch, heads));
-                }
+                Poll::Rows(batch) => self.look_up(batch, context)?,
                 Poll::Busy => {}
                 Poll::Done => self.probe = None,
             }
-        } else if self.matched.is_empty() {
-            return Ok(Poll::Done);
-        } else {
-            let rows = self.matched.len().saturating_sub(BATCH_ROWS)..self.matched.len();
-            let unmatched = self
-                .shape
-                .unmatched(&self.table.rows, rows.clone(), &self.matched);
-            self.matched.truncate(rows.start);
-            return Ok(unmatched.into());
+            return Ok(Poll::Busy);
         }
-        Ok(Poll::Busy)
+
+        Ok(self.emit_unmatched())
     }
 }

@@ -1,182 +1,131 @@
-//! Where a task's rows come from: a range, literal rows, a file, or an earlier stage.
+//! The operators that read a task's share of a source: a range of numbers, literal rows, or files.
+//!
+//! A table's files are parsed before the query runs. A scan only works out which of their
+//! rows a real task would have found in its splits, and charges for those.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::{BatchOperator, Input, Poll, TaskContext};
+use super::operator::{BATCH_ROWS, BatchOperator, BoxedOperator, Poll, TaskContext};
+use super::row_wise::ConcatExec;
 use crate::base::error::Result;
-use crate::data::{Batch, BatchBuilder, Column, DataType, Values};
-use crate::expr::types_of;
-use crate::sim::Duration;
-use crate::spark::physical::{FileScan, Read, Scan, ScanSource, Split};
-use crate::spark::scheduler::cost;
-use crate::spark::shuffle::MapOutput;
-use crate::spark::{BATCH_ROWS, Stage};
+use crate::data::{Batch, Column, DataType, Values};
+use crate::spark::cost;
+use crate::spark::physical::{FileScan, Scan, ScanSource, Split};
 
-pub fn scan(scan: &Scan, partition: u32) -> Input {
-    let share = |rows: u64| {
-        rows * u64::from(partition) / u64::from(scan.tasks)
-            ..rows * u64::from(partition + 1) / u64::from(scan.tasks)
+/// The operator that reads one `partition` of `scan`.
+pub fn build_scan(scan: &Scan, partition: u32) -> BoxedOperator {
+    let even_share = |rows: u64| {
+        let start = |partition: u32| rows * u64::from(partition) / u64::from(scan.tasks);
+        start(partition)..start(partition + 1)
     };
-    let (source, positions) = match &scan.source {
-        ScanSource::Range(range) => (
-            Rows::Counted {
+    match &scan.source {
+        ScanSource::Range(range) => Box::new(ScanExec {
+            rows: ScannedRows::Sequence {
                 start: range.start,
                 step: range.step,
             },
-            share(range.rows),
-        ),
-        ScanSource::Empty => (Rows::Stored(Batch::unit()), 0..0),
-        ScanSource::Values(rows) => (Rows::Stored(rows.clone()), share(rows.rows() as u64)),
-        ScanSource::OneRow => (Rows::Stored(Batch::unit()), 0..1),
+            remaining: even_share(range.rows),
+        }),
+        ScanSource::Values(rows) => scan_stored(rows.clone(), even_share(rows.rows() as u64)),
+        ScanSource::OneRow => scan_stored(Batch::unit(), 0..1),
+        ScanSource::Empty => scan_stored(Batch::unit(), 0..0),
         ScanSource::Files(files) => {
             let splits = files.tasks[partition as usize]
                 .iter()
                 .filter(|split| !files.skipped.contains(&split.file));
-            return Box::new(
-                splits
-                    .map(|split| Box::new(read_split(files, split)) as Input)
-                    .collect::<VecDeque<_>>(),
-            );
+            Box::new(ConcatExec::new(
+                splits.map(|split| scan_split(files, split)),
+            ))
         }
-    };
-    Box::new(Scanner { source, positions })
+    }
 }
 
-/// A split cannot know whether it starts with a whole line. So it skips its first, and reads one
-/// line past its end.
-fn read_split(scan: &FileScan, split: &Split) -> Scanner {
+fn scan_stored(rows: Batch, positions: Range<u64>) -> BoxedOperator {
+    Box::new(ScanExec {
+        rows: ScannedRows::Stored(rows),
+        remaining: positions,
+    })
+}
+
+/// A split cannot know whether it starts with a whole line. So it skips its first line, and reads
+/// one line past its end. That way each line is read by exactly one split.
+fn scan_split(scan: &FileScan, split: &Split) -> BoxedOperator {
     let file = &scan.table.partitions[split.file];
-    let first_after = |byte: u64| match &file.offsets {
+    let first_row_after = |byte: u64| match &file.offsets {
         _ if byte == 0 => 0,
         Some(offsets) => offsets.partition_point(|start| *start <= byte) as u64,
         None => file.rows.rows() as u64,
     };
-    let positions = first_after(split.bytes.start)..first_after(split.bytes.end);
+    let positions = first_row_after(split.bytes.start)..first_row_after(split.bytes.end);
     let rows = file.rows.select(&scan.columns);
     if file.malformed.is_empty() {
-        return Scanner {
-            source: Rows::Stored(rows),
-            positions,
-        };
+        return scan_stored(rows, positions);
     }
-    let dropped = file
+
+    // Whether a malformed record is dropped depends on which of its columns the scan reads.
+    let dropped: Vec<u64> = file
         .malformed
         .iter()
-        .filter(|it| it.is_dropped(&scan.columns, scan.table.fields.len()));
-    let dropped: Vec<u64> = dropped.map(|it| it.row as u64).collect();
+        .filter(|record| record.is_dropped(&scan.columns, scan.table.fields.len()))
+        .map(|record| record.row as u64)
+        .collect();
     let kept: Vec<u32> = positions
         .filter(|row| dropped.binary_search(row).is_err())
         .map(|row| row as u32)
         .collect();
-    Scanner {
-        source: Rows::Stored(rows.take(&kept)),
-        positions: 0..kept.len() as u64,
-    }
+    scan_stored(rows.take(&kept), 0..kept.len() as u64)
 }
 
-enum Rows {
-    Counted { start: i64, step: i64 },
+/// Emits a range of the rows of a source, one batch at a time.
+struct ScanExec {
+    rows: ScannedRows,
+    /// The positions that are still to be emitted.
+    remaining: Range<u64>,
+}
+
+enum ScannedRows {
+    /// The numbers of `range(...)`, which are made as they are needed.
+    Sequence {
+        start: i64,
+        step: i64,
+    },
     Stored(Batch),
 }
 
-struct Scanner {
-    source: Rows,
-    positions: Range<u64>,
-}
-
-impl BatchOperator for Scanner {
+impl BatchOperator for ScanExec {
     fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
-        if self.positions.is_empty() {
+        if self.remaining.is_empty() {
             return Ok(Poll::Done);
         }
-        let (first, end) = (
-            self.positions.start,
-            self.positions
-                .end
-                .min(self.positions.start + BATCH_ROWS as u64),
-        );
-        self.positions.start = end;
-        context.cost += cost::SCAN_ROW * (end - first);
-        Ok(Poll::Rows(match &self.source {
-            Rows::Stored(rows) => rows.slice(first as usize..end as usize),
-            Rows::Counted { start, step } => {
+        let first = self.remaining.start;
+        let end = self.remaining.end.min(first + BATCH_ROWS as u64);
+        let count = (end - first) as usize;
+        self.remaining.start = end;
+        context.charge(cost::SCAN_ROW, count);
+        let batch = match &self.rows {
+            ScannedRows::Stored(rows) => rows.slice(first as usize..end as usize),
+            ScannedRows::Sequence { start, step } => {
                 let ids = (first..end)
                     .map(|position| start.wrapping_add(step.wrapping_mul(position as i64)))
                     .collect();
-                Batch::new(
-                    vec![Rc::new(Column::without_nulls(
-                        DataType::BigInt,
-                        Values::Int(ids),
-                    ))],
-                    (end - first) as usize,
-                )
+                let column = Column::without_nulls(DataType::BigInt, Values::Int(ids));
+                Batch::new(vec![Rc::new(column)], count)
             }
-        }))
+        };
+        Ok(Poll::Rows(batch))
     }
 }
 
-/// Gives these batches again.
-pub fn replay(batches: Vec<Batch>) -> Input {
-    Box::new(batches.into_iter())
+/// An operator that emits batches which the driver already holds, at no cost.
+pub fn replay(batches: Vec<Batch>) -> BoxedOperator {
+    Box::new(ReplayExec(batches.into_iter()))
 }
 
-impl BatchOperator for std::vec::IntoIter<Batch> {
+struct ReplayExec(std::vec::IntoIter<Batch>);
+
+impl BatchOperator for ReplayExec {
     fn poll(&mut self, _: &mut TaskContext<'_>) -> Result<Poll> {
-        Ok(self.next().map_or(Poll::Done, Poll::Rows))
-    }
-}
-
-pub fn read_shuffle(stage: &Stage, read: &Read) -> Input {
-    let (mappers, reducers) = read.blocks(stage.partitions);
-    Box::new(ShuffleReader {
-        outputs: mappers
-            .rev()
-            .map(|mapper| stage.map_output(mapper))
-            .collect(),
-        next_chunk: 0,
-        reducers,
-        types: types_of(&stage.plan.output).collect(),
-        byte_cost: if read.is_local() {
-            cost::LOCAL_READ_BYTE
-        } else {
-            cost::REMOTE_READ_BYTE
-        },
-    })
-}
-
-/// Gathers some reducers' slices of each mapper's chunks into full batches.
-struct ShuffleReader {
-    /// The mapper being read is last.
-    outputs: Vec<Rc<MapOutput>>,
-    next_chunk: usize,
-    reducers: Range<u32>,
-    types: Vec<DataType>,
-    byte_cost: Duration,
-}
-
-impl BatchOperator for ShuffleReader {
-    fn poll(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
-        if self.outputs.is_empty() {
-            return Ok(Poll::Done);
-        }
-        let mut gathered = BatchBuilder::new(self.types.iter().copied());
-        while let Some(output) = self.outputs.last().filter(|_| gathered.rows() < BATCH_ROWS) {
-            if let Some(chunk) = output.chunks.get(self.next_chunk) {
-                gathered.append(&chunk.rows, chunk.rows_for(&self.reducers));
-                self.next_chunk += 1;
-            } else {
-                context.cost += self.byte_cost
-                    * self
-                        .reducers
-                        .clone()
-                        .map(|reducer| output.blocks[reducer as usize].0)
-                        .sum();
-                self.outputs.pop();
-                self.next_chunk = 0;
-            }
-        }
-        Ok(gathered.finish().into())
+        Ok(self.0.next().map_or(Poll::Done, Poll::Rows))
     }
 }

@@ -1,285 +1,129 @@
 //! Window functions, over rows that arrive sorted by partition and then by the window's order.
+//! Spark's `WindowExec`.
 //!
-//! Since the rows are sorted, a partition, a run of peers and a RANGE frame are each found by
-//! binary search. An aggregate whose frame only grows keeps its accumulator; one whose start has
-//! moved begins again.
+//! The operator holds all of its task's rows, and then walks through them with a cursor. Because
+//! the rows are sorted, the current row's *partition* and its *peers*, the rows that tie with it in
+//! the window's order, are ranges that a binary search finds.
+//!
+//! ```text
+//! PARTITION BY k     a  a  a  a  b  b
+//! ORDER BY x         1  2  2  5  1  3
+//!                          ^ row
+//!                       └──┘ peers
+//!                    └────────┘ partition
+//! ```
+//!
+//! `window_function.rs` computes each function's value from that position.
 
-use std::ops::Range;
-
-use super::{BatchOperator, Input, Poll, TaskContext};
+use super::operator::{BATCH_ROWS, BatchOperator, BoxedOperator, Poll, TaskContext};
+use super::window_function::{VisitBudget, WindowFunctionState, WindowPosition, first_row_where};
 use crate::base::error::Result;
-use crate::data::{Batch, BatchBuilder, Key, Keys, Row, Value};
-use crate::expr::aggregate::{AggregateFunction, GroupsAccumulator};
-use crate::expr::{Attribute, Expr, types_of};
-use crate::plan::{self, FrameBound, WindowCall, WindowFunction};
-use crate::spark::BATCH_ROWS;
-use crate::spark::scheduler::cost;
-use crate::spark::shuffle::writer::sort_keys;
+use crate::data::{Batch, BatchBuilder, Keys, Row, Value};
+use crate::expr::{Attribute, types_of};
+use crate::plan::window::WindowCalls;
+use crate::spark::cost;
+use crate::spark::shuffle::pack_sort_keys;
 
-/// How many rows of frames one step may visit.
-const VISITS_MAX: usize = 16 * BATCH_ROWS;
-
+/// Appends to each row the values of some functions over one window.
 pub struct WindowExec {
-    /// `None` once it has given all its rows.
-    input: Option<Input>,
+    /// `None` once it has ended.
+    input: Option<BoxedOperator>,
     layout: Vec<Attribute>,
-    plan: plan::window::WindowCalls,
+    plan: WindowCalls,
     rows: Batch,
+    /// The packed keys of each of `rows`.
     partition_keys: Keys,
     order_keys: Keys,
-    calls: Vec<Running>,
-    at: Position,
-}
-
-/// The row that is next to get its values, and what surrounds it.
-#[derive(Default)]
-struct Position {
-    row: usize,
-    partition: Range<usize>,
-    peers: Range<usize>,
-    /// How many runs of peers the partition has had so far.
-    dense_rank: i64,
-}
-
-#[derive(Default)]
-struct Running {
-    /// For every row, the function's arguments.
-    arguments: Option<Batch>,
-    /// For each end of a RANGE frame: every row's key, and the limit that it sets.
-    ranges: [(Keys, Keys); 2],
-    /// The rows that `state` has taken in.
-    covered: Range<usize>,
-    state: Option<GroupsAccumulator>,
-    /// Of `state`, since peers and whole partitions ask for it again and again.
-    result: Option<Value>,
-}
-
-/// The first row in `rows` whose key is past `key`, or with `or_equal` is not before it.
-fn first_past(keys: &Keys, rows: &Range<usize>, key: Key<'_>, or_equal: bool) -> usize {
-    let (mut low, mut high) = (rows.start, rows.end);
-    while low < high {
-        let middle = usize::midpoint(low, high);
-        let order = keys.get(middle).cmp(&key);
-        (low, high) = if order.is_gt() || (or_equal && order.is_eq()) {
-            (low, middle)
-        } else {
-            (middle + 1, high)
-        };
-    }
-    low
+    /// The state of each of the plan's calls.
+    functions: Vec<WindowFunctionState>,
+    position: WindowPosition,
 }
 
 impl WindowExec {
-    pub fn new(
-        input: Input,
-        layout: Vec<Attribute>,
-        plan: plan::window::WindowCalls,
-    ) -> WindowExec {
-        let (rows, calls) = (
-            BatchBuilder::new(types_of(&layout)).finish(),
-            plan.calls.iter().map(|_| Running::default()).collect(),
-        );
-        let (partition_keys, order_keys, at) = Default::default();
+    pub fn new(input: BoxedOperator, layout: Vec<Attribute>, plan: WindowCalls) -> WindowExec {
         WindowExec {
             input: Some(input),
+            rows: BatchBuilder::new(types_of(&layout)).finish(),
+            partition_keys: Keys::default(),
+            order_keys: Keys::default(),
+            functions: plan
+                .calls
+                .iter()
+                .map(|_| WindowFunctionState::default())
+                .collect(),
+            position: WindowPosition::default(),
             layout,
             plan,
-            rows,
-            partition_keys,
-            order_keys,
-            calls,
-            at,
         }
     }
 
     fn absorb(&mut self, batch: &Batch, context: &mut TaskContext<'_>) -> Result<()> {
         context.charge(cost::MERGE_ROW, batch.rows());
-        let evaluator = context.over(&self.layout);
-        self.partition_keys.extend(&Keys::pack(
-            &evaluator.batch(&self.plan.partition, batch)?,
-            &[],
-        ));
+        let evaluator = context.evaluator(&self.layout);
+        let partition_values = evaluator.batch(&self.plan.partition, batch)?;
+        self.partition_keys
+            .extend(&Keys::pack(&partition_values, &[]));
         self.order_keys
-            .extend(&sort_keys(&self.plan.order, evaluator, batch)?);
-        for (call, running) in self.plan.calls.iter().zip(&mut self.calls) {
-            let arguments = evaluator.batch(&call.function.inputs(), batch)?;
-            match &mut running.arguments {
-                Some(earlier) => earlier.extend(&arguments),
-                none => *none = Some(arguments),
-            }
-            for (edge, (keys, limits)) in call.frame.iter().zip(&mut running.ranges) {
-                if let FrameBound::Range { key, limit } = edge {
-                    let pack = |expr: &Expr| {
-                        evaluator
-                            .batch([expr], batch)
-                            .map(|values| Keys::pack(&values, &[self.plan.order[0].direction]))
-                    };
-                    keys.extend(&pack(key)?);
-                    limits.extend(&pack(limit)?);
-                }
-            }
+            .extend(&pack_sort_keys(&self.plan.order, evaluator, batch)?);
+        for (call, function) in self.plan.calls.iter().zip(&mut self.functions) {
+            function.absorb(call, &self.plan.order, batch, evaluator)?;
         }
         self.rows.extend(batch);
         Ok(())
     }
 
-    /// Brings the partition and the peers up to the current row.
-    fn locate(&mut self) {
-        let at = &mut self.at;
-        if at.row == at.partition.end {
-            let end = first_past(
-                &self.partition_keys,
-                &(at.row..self.rows.rows()),
-                self.partition_keys.get(at.row),
-                false,
-            );
-            (at.partition, at.dense_rank) = (at.row..end, 0);
+    /// Finds the current row's partition and peers, if it has left those of the row before.
+    fn locate_row(&mut self) {
+        let position = &mut self.position;
+        let row = position.row;
+        let end_of_equal_keys = |keys: &Keys, end: usize| {
+            let key = keys.get(row);
+            first_row_where(row..end, |other| keys.get(other) > key)
+        };
+        if row == position.partition.end {
+            position.partition = row..end_of_equal_keys(&self.partition_keys, self.rows.rows());
+            position.dense_rank = 0;
         }
-        if at.row == at.peers.end {
-            at.peers = at.row
-                ..first_past(
-                    &self.order_keys,
-                    &(at.row..at.partition.end),
-                    self.order_keys.get(at.row),
-                    false,
-                );
-            at.dense_rank += 1;
+        if row == position.peers.end {
+            position.peers = row..end_of_equal_keys(&self.order_keys, position.partition.end);
+            position.dense_rank += 1;
         }
     }
-}
 
-impl Running {
-    fn frame(&self, call: &WindowCall, at: &Position) -> Range<usize> {
-        let [start, end] = [0, 1].map(|side: usize| {
-            let of = |rows: &Range<usize>| [rows.start, rows.end][side];
-            match &call.frame[side] {
-                FrameBound::Unbounded => of(&at.partition),
-                FrameBound::Peers => of(&at.peers),
-                FrameBound::Rows(rows) => (at.row as i64 + rows + side as i64)
-                    .clamp(at.partition.start as i64, at.partition.end as i64)
-                    as usize,
-                FrameBound::Range { .. } => first_past(
-                    &self.ranges[side].0,
-                    &at.partition,
-                    self.ranges[side].1.get(at.row),
-                    side == 0,
-                ),
-            }
-        });
-        start..end.max(start)
-    }
-
-    /// The call's value for the current row. `None` if the step ran out of `visits` first.
-    fn value(
+    /// The value of each call for the current row, or `None` if the `budget` ran out first.
+    fn evaluate_row(
         &mut self,
-        call: &WindowCall,
-        at: &Position,
-        visits: &mut usize,
+        budget: &mut VisitBudget,
         context: &mut TaskContext<'_>,
-    ) -> Result<Option<Value>> {
-        let (frame, inputs) = (
-            self.frame(call, at),
-            self.arguments.as_ref().expect("there is a row"),
-        );
-        let arguments = inputs.columns();
-        let [size, number, rank] = [at.partition.end, at.row + 1, at.peers.start + 1]
-            .map(|row| (row - at.partition.start) as i64);
-        Ok(Some(match &call.function {
-            WindowFunction::RowNumber => Value::Int(number),
-            WindowFunction::Rank => Value::Int(rank),
-            WindowFunction::DenseRank => Value::Int(at.dense_rank),
-            WindowFunction::PercentRank => {
-                Value::Float((rank - 1) as f64 / (size - 1).max(1) as f64)
-            }
-            WindowFunction::CumeDist => {
-                Value::Float((at.peers.end - at.partition.start) as f64 / size as f64)
-            }
-            WindowFunction::Ntile(tiles) => {
-                // The first `longer` tiles have one row more than the rest.
-                let (length, longer) = (size / i64::from(*tiles), size % i64::from(*tiles));
-                let past_longer = number - longer * (length + 1);
-                Value::Int(if past_longer <= 0 {
-                    (number - 1) / (length + 1) + 1
-                } else {
-                    longer + (past_longer - 1) / length + 1
-                })
-            }
-            WindowFunction::Shift {
-                rows, skips_nulls, ..
-            } => {
-                let within = |distance: i64| {
-                    usize::try_from(at.row as i64 + distance)
-                        .ok()
-                        .filter(|row| at.partition.contains(row))
-                };
-                let onwards = (1..)
-                    .map_while(|step| within(step * rows.signum()))
-                    .inspect(|_| *visits += 1);
-                let found = match rows.unsigned_abs().checked_sub(1).filter(|_| *skips_nulls) {
-                    Some(passed) => onwards
-                        .filter(|&row| !arguments[0].is_null(row))
-                        .nth(passed as usize),
-                    None => within(*rows),
-                };
-                match found {
-                    Some(row) => arguments[0].get(row).to_value(),
-                    None => arguments[1].get(at.row).to_value(),
-                }
-            }
-            WindowFunction::Nth {
-                position,
-                from_end,
-                skips_nulls,
-                ..
-            } => {
-                let in_order = (0..frame.len()).map(|step| {
-                    if *from_end {
-                        frame.end - 1 - step
-                    } else {
-                        frame.start + step
-                    }
-                });
-                let mut counted = in_order
-                    .inspect(|_| *visits += 1)
-                    .filter(|&row| !(*skips_nulls && arguments[0].is_null(row)));
-                counted
-                    .nth(*position as usize - 1)
-                    .map_or(Value::Null, |row| arguments[0].get(row).to_value())
-            }
-            WindowFunction::Aggregate(aggregate) => {
-                // Spark starts a sliding frame afresh for each row. That shows only where a result
-                // alters the state.
-                let starts_afresh =
-                    matches!(aggregate.function, AggregateFunction::ApproxPercentile(_))
-                        && call.frame[0] != FrameBound::Unbounded
-                        && self.result.is_some()
-                        && self.covered != frame;
-                if starts_afresh
-                    || self.covered.start != frame.start
-                    || self.covered.end > frame.end
-                {
-                    (self.covered, self.state, self.result) =
-                        (frame.start..frame.start, None, None);
-                }
-                let state = self
-                    .state
-                    .get_or_insert_with(|| GroupsAccumulator::single(aggregate, context.dialect));
-                while self.covered.end < frame.end {
-                    if *visits >= VISITS_MAX {
-                        return Ok(None);
-                    }
-                    state.add(0, inputs, self.covered.end)?;
-                    self.result = None;
-                    context.cost += cost::COMPUTE_ROW;
-                    (self.covered.end, *visits) = (self.covered.end + 1, *visits + 1);
-                }
-                if self.result.is_none() {
-                    *visits += if aggregate.collects() { frame.len() } else { 0 };
-                    self.result = Some(state.result(0)?);
-                }
-                self.result.clone().expect("it was just worked out")
-            }
-        }))
+    ) -> Result<Option<Row>> {
+        let mut values = Vec::with_capacity(self.functions.len());
+        for (call, function) in self.plan.calls.iter().zip(&mut self.functions) {
+            let Some(value) = function.evaluate(call, &self.position, budget, context)? else {
+                return Ok(None);
+            };
+            values.push(value);
+        }
+        Ok(Some(values))
+    }
+
+    /// Emits as many rows as one step allows, which may be none if a frame is large.
+    fn emit(&mut self, context: &mut TaskContext<'_>) -> Result<Poll> {
+        let first_row = self.position.row;
+        let mut budget = VisitBudget::default();
+        let mut results = BatchBuilder::new(types_of(&self.plan.columns()));
+        while self.position.row < self.rows.rows()
+            && results.rows() < BATCH_ROWS
+            && !budget.is_spent()
+        {
+            self.locate_row();
+            let Some(values) = self.evaluate_row(&mut budget, context)? else {
+                break;
+            };
+            results.push(values.iter().map(Value::cell));
+            self.position.row += 1;
+        }
+        let rows = self.rows.slice(first_row..self.position.row);
+        Ok(Poll::emit(rows.beside(results.finish())))
     }
 }
 
@@ -293,32 +137,9 @@ impl BatchOperator for WindowExec {
             }
             return Ok(Poll::Busy);
         }
-        if self.at.row == self.rows.rows() {
+        if self.position.row == self.rows.rows() {
             return Ok(Poll::Done);
         }
-        let (first, mut visits, mut values) = (
-            self.at.row,
-            0,
-            BatchBuilder::new(types_of(&self.plan.columns())),
-        );
-        while self.at.row < self.rows.rows() && values.rows() < BATCH_ROWS && visits < VISITS_MAX {
-            self.locate();
-            let row = self
-                .plan
-                .calls
-                .iter()
-                .zip(&mut self.calls)
-                .map(|(call, running)| running.value(call, &self.at, &mut visits, context));
-            let Some(row) = row.collect::<Result<Option<Row>>>()? else {
-                break;
-            };
-            values.push(row.iter().map(Value::cell));
-            self.at.row += 1;
-        }
-        Ok(self
-            .rows
-            .slice(first..self.at.row)
-            .beside(values.finish())
-            .into())
+        self.emit(context)
     }
 }

@@ -1,26 +1,101 @@
-//! Which operators Spark compiles into one loop, a WholeStageCodegen. Rows pass between those in
-//! registers.
+//! Finds the operators that Spark would compile into one loop, as its `CollapseCodegenStages` does.
 //!
-//! Weir only shows the groups: its own operators hand each other batches either way.
+//! In *whole-stage codegen*, neighbouring operators become one Java method, and a row passes from
+//! one to the next in local variables. `EXPLAIN` marks the members of group 1 with `*(1)`.
+//!
+//! Weir only shows the groups. Its own operators hand each other batches either way.
 
 use std::rc::Rc;
 
-use super::{JoinStrategy, LimitScope, Physical, PhysicalOp, Scan, ScanSource};
+use super::aggregate::PhysicalCall;
+use super::join_choice::JoinStrategy;
+use super::node::{CodegenId, LimitScope, Physical, PhysicalOp};
+use super::scan::{Scan, ScanSource};
 use crate::base::settings::{self, Settings};
-use crate::expr::aggregate::{AggregateFunction, BufferStorage, NamedCall};
+use crate::expr::aggregate::{AggregateFunction, BufferStorage};
 
-/// The number in `*(1)`.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct CodegenId(pub u32);
+/// Hands out the ids of groups, from 1 up. Under AQE, the ids run on from one stage to the next.
+#[derive(Clone, Default)]
+pub struct CodegenIds {
+    last: CodegenId,
+}
 
-fn can_fuse(node: &Physical) -> bool {
-    match &node.op {
-        PhysicalOp::Scan(Scan { source, .. }) => {
-            matches!(
-                source,
-                ScanSource::Range(_) | ScanSource::OneRow | ScanSource::Values(_)
-            )
+impl CodegenIds {
+    /// The plan with each node's `codegen_id` set. Groups are numbered from the leaves up.
+    pub fn assign(&mut self, plan: &Physical, settings: &Settings) -> Rc<Physical> {
+        let mut ids = Vec::new();
+        if settings.get(&settings::CODEGEN) {
+            self.visit(plan, None, &mut ids);
         }
+        with_ids(plan, &mut ids.into_iter())
+    }
+
+    /// Appends the id of `node` and of each node below it to `ids`, parents first.
+    ///
+    /// A group gets its number only after the groups below it. So until then, its members are
+    /// collected as positions in `ids`. `parent_group` is the group that `node` may join.
+    fn visit(
+        &mut self,
+        node: &Physical,
+        parent_group: Option<&mut Vec<usize>>,
+        ids: &mut Vec<Option<CodegenId>>,
+    ) {
+        let position = ids.len();
+        ids.push(None);
+
+        // Spark starts no group just to scan literal rows.
+        let is_values = matches!(
+            node.op,
+            PhysicalOp::Scan(Scan {
+                source: ScanSource::Values(_),
+                ..
+            })
+        );
+        let is_lone_values = is_values && parent_group.is_none();
+
+        let mut new_group = Vec::new();
+        let mut inputs_group = None;
+        if supports_codegen(node) && !is_lone_values {
+            let group = parent_group.unwrap_or(&mut new_group);
+            group.push(position);
+            // A shuffled join pulls from two iterators, so each of its sides is a loop of its own.
+            if !node.join_strategy().is_some_and(JoinStrategy::is_shuffled) {
+                inputs_group = Some(group);
+            }
+        }
+        if !node.is_reused {
+            for input in &node.inputs {
+                self.visit(input, inputs_group.as_deref_mut(), ids);
+            }
+        }
+
+        if !new_group.is_empty() {
+            self.last.0 += 1;
+            for member in new_group {
+                ids[member] = Some(self.last);
+            }
+        }
+    }
+}
+
+/// Copies the plan, and gives its nodes the `ids` in the order in which `visit` listed them.
+fn with_ids(node: &Physical, ids: &mut impl Iterator<Item = Option<CodegenId>>) -> Rc<Physical> {
+    let mut copy = node.clone();
+    copy.codegen_id = ids.next().flatten();
+    if !node.is_reused {
+        for input in &mut copy.inputs {
+            *input = with_ids(input, ids);
+        }
+    }
+    Rc::new(copy)
+}
+
+fn supports_codegen(node: &Physical) -> bool {
+    match &node.op {
+        PhysicalOp::Scan(scan) => matches!(
+            scan.source,
+            ScanSource::Range(_) | ScanSource::OneRow | ScanSource::Values(_)
+        ),
         PhysicalOp::Project(_)
         | PhysicalOp::Filter(_)
         | PhysicalOp::Sort { .. }
@@ -28,16 +103,7 @@ fn can_fuse(node: &Physical) -> bool {
         | PhysicalOp::ColumnarToRow => true,
         PhysicalOp::Union { is_aligned } => !is_aligned,
         PhysicalOp::Limit(scope, _) => *scope != LimitScope::Collect,
-        // Only accumulators that Spark writes as expressions over fixed slots can be compiled.
-        PhysicalOp::Aggregate(aggregate) => {
-            aggregate.calls.iter().all(|(NamedCall { call, .. }, _)| {
-                call.storage() == BufferStorage::Fixed
-                    && !matches!(
-                        call.function,
-                        AggregateFunction::Only | AggregateFunction::ApproxCountDistinct
-                    )
-            })
-        }
+        PhysicalOp::Aggregate(aggregate) => aggregate.calls.iter().all(is_compilable),
         PhysicalOp::Join(join) => {
             join.strategy() != JoinStrategy::Cartesian && !join.needs_one_task()
         }
@@ -45,62 +111,12 @@ fn can_fuse(node: &Physical) -> bool {
     }
 }
 
-/// The plan with each node's group noted. Groups are numbered from the leaves up, after `last`.
-pub fn marked(plan: &Rc<Physical>, settings: &Settings, last: &mut CodegenId) -> Rc<Physical> {
-    fn note(node: &Physical, groups: &mut impl Iterator<Item = Option<CodegenId>>) -> Rc<Physical> {
-        let group = groups.next().flatten();
-        let inputs = node.inputs.iter().map(|input| {
-            if node.is_reused {
-                input.clone()
-            } else {
-                note(input, groups)
-            }
-        });
-        Rc::new(Physical {
-            group,
-            inputs: inputs.collect(),
-            ..node.clone()
-        })
-    }
-    let mut groups = Vec::new();
-    if settings.get(&settings::CODEGEN) {
-        visit(plan, None, &mut groups, last);
-    }
-    note(plan, &mut groups.into_iter())
-}
-
-/// `members` are the places in `groups` of the parent's group, if this node may join it.
-fn visit(
-    node: &Physical,
-    members: Option<&mut Vec<usize>>,
-    groups: &mut Vec<Option<CodegenId>>,
-    last: &mut CodegenId,
-) {
-    let (mut own, place) = (Vec::new(), groups.len());
-    groups.push(None);
-    let is_lone_table = members.is_none()
-        && matches!(
-            node.op,
-            PhysicalOp::Scan(Scan {
-                source: ScanSource::Values(_),
-                ..
-            })
-        );
-    let mut members = (can_fuse(node) && !is_lone_table).then(|| members.unwrap_or(&mut own));
-    members.iter_mut().for_each(|members| members.push(place));
-    // A shuffled join pulls from two iterators, so each of its sides is a loop of its own.
-    let passes_on = !node
-        .as_join()
-        .is_some_and(|join| join.strategy().is_shuffled());
-    for input in node.inputs.iter().filter(|_| !node.is_reused) {
-        visit(
-            input,
-            members.as_deref_mut().filter(|_| passes_on),
-            groups,
-            last,
-        );
-    }
-    last.0 += u32::from(!own.is_empty());
-    own.into_iter()
-        .for_each(|member| groups[member] = Some(*last));
+/// Only an accumulator that Spark writes as expressions over fixed slots can be compiled.
+fn is_compilable(call: &PhysicalCall) -> bool {
+    let call = &call.named.call;
+    call.storage() == BufferStorage::Fixed
+        && !matches!(
+            call.function,
+            AggregateFunction::Only | AggregateFunction::ApproxCountDistinct
+        )
 }

@@ -1,55 +1,83 @@
-//! Drops a projection that only changes the order of a scan's columns, where nothing above goes by
-//! their order.
+//! Drops a projection that only changes the order of a scan's columns, where no operator above
+//! depends on that order. Spark's `RemoveRedundantProjects`.
 //!
-//! Spark keeps every other one, since re-planning has to find each logical node in the physical
-//! plan.
+//! Spark keeps every other projection, since re-planning has to find each logical node in the
+//! physical plan.
 
 use std::rc::Rc;
 
 use crate::expr::Named;
-use crate::spark::physical::{AggregateInput, Physical, PhysicalOp};
+use crate::spark::physical::{Physical, PhysicalOp};
 
-pub fn without_reorderings(node: &Rc<Physical>, order_matters: bool) -> Rc<Physical> {
-    let below = match &node.op {
-        _ if node.inputs.is_empty() => return node.clone(),
-        PhysicalOp::Project(items)
-            if only_reorders(node, items)
-                && (!order_matters || node.output == node.input().output) =>
-        {
-            return without_reorderings(node.input(), order_matters).in_place_of(node);
-        }
-        PhysicalOp::Project(_) | PhysicalOp::TopK { .. } => false,
-        PhysicalOp::Aggregate(aggregate) => aggregate
-            .calls
-            .iter()
-            .any(|(_, feed)| *feed == AggregateInput::Accumulators),
-        PhysicalOp::Filter(_)
-        | PhysicalOp::Join(_)
-        | PhysicalOp::Window(_)
-        | PhysicalOp::Expand(_) => order_matters,
-        _ => true,
-    };
+/// Whether the operators above a node go by the positions of its columns.
+#[derive(Clone, Copy, PartialEq)]
+enum ColumnOrder {
+    Required,
+    Free,
+}
+
+pub fn remove_reorderings(plan: &Rc<Physical>) -> Rc<Physical> {
+    // The user sees the order of the result's columns.
+    rewrite(plan, ColumnOrder::Required)
+}
+
+fn rewrite(node: &Rc<Physical>, order: ColumnOrder) -> Rc<Physical> {
+    if node.inputs.is_empty() {
+        return node.clone();
+    }
+    if only_reorders_scan(node)
+        && (order == ColumnOrder::Free || node.output == node.input().output)
+    {
+        return rewrite(node.input(), order).in_place_of(node);
+    }
+    let input_order = order_of_inputs(&node.op, order);
     let inputs = node
         .inputs
         .iter()
-        .map(|input| without_reorderings(input, below))
+        .map(|input| rewrite(input, input_order))
         .collect();
     match node.op {
         PhysicalOp::Union { .. } | PhysicalOp::Expand(_) => node.with_inputs(inputs),
+        // The inputs' columns may have moved, so the output is derived again.
         _ => Physical::above(node.op.clone(), inputs, node.origin).in_place_of(node),
     }
 }
 
-fn only_reorders(node: &Physical, items: &[Named]) -> bool {
-    let input = &node.input().output;
-    let is_of_scan = |it: &Physical| {
+/// Whether the order of its inputs' columns matters to `op`, given that of its own output.
+fn order_of_inputs(op: &PhysicalOp, own_order: ColumnOrder) -> ColumnOrder {
+    match op {
+        PhysicalOp::Aggregate(aggregate) if aggregate.merges_accumulators() => {
+            ColumnOrder::Required
+        }
+        PhysicalOp::Project(_) | PhysicalOp::TopK { .. } | PhysicalOp::Aggregate(_) => {
+            ColumnOrder::Free
+        }
+        PhysicalOp::Filter(_)
+        | PhysicalOp::Join(_)
+        | PhysicalOp::Window(_)
+        | PhysicalOp::Expand(_) => own_order,
+        _ => ColumnOrder::Required,
+    }
+}
+
+/// Whether `node` is a projection that passes on exactly the columns of a scan, which may be
+/// filtered.
+fn only_reorders_scan(node: &Physical) -> bool {
+    let PhysicalOp::Project(items) = &node.op else {
+        return false;
+    };
+    let input = node.input();
+    let is_part_of_scan = |node: &Physical| {
         matches!(
-            it.op,
+            node.op,
             PhysicalOp::Scan(_) | PhysicalOp::ColumnarToRow | PhysicalOp::Filter(_)
         )
     };
-    items.len() == input.len()
-        && node.input().all_nodes().all(|(_, it)| is_of_scan(it))
+    items.len() == input.output.len()
+        && input.nodes().all(|node| is_part_of_scan(node))
         && items.iter().all(Named::is_passthrough)
-        && input.iter().all(|it| node.output.contains(it))
+        && input
+            .output
+            .iter()
+            .all(|column| node.output.contains(column))
 }

@@ -1,172 +1,55 @@
-//! Recognises exchanges that compute the same rows, so that only the first of them has to run.
+//! Recognizes exchanges that compute the same rows, so that only the first of them has to run.
 //!
-//! Two uses of one view have different column ids. A fingerprint leaves those out, and names each
-//! column by its position in the operator's input.
+//! Two uses of one view have different column ids, so their plans are not equal. A [`Fingerprint`]
+//! leaves the ids out, and names each column by its position in the operator's input. Spark calls
+//! that the *canonicalized* plan.
 
 use std::rc::Rc;
 
-use crate::data::Direction;
 use crate::expr::aggregate::AggregateFunction;
 use crate::expr::{Attribute, ColumnId, Expr, Named};
-use crate::plan::SortKey;
+use crate::plan::window::WindowCalls;
+use crate::plan::{JoinKind, SortKey, WindowFunction};
+use crate::protocol::StageId;
 use crate::spark::physical::{
-    AggregateInput, Physical, PhysicalOp, Read, Scan, ScanSource, ShufflePartitioning, Slice,
+    AggregateAlgorithm, AggregateInput, JoinStrategy, LimitScope, PerSide, Physical,
+    PhysicalAggregate, PhysicalCall, PhysicalJoin, PhysicalOp, Read, ScanSource,
+    ShufflePartitioning, Slice,
 };
 
+/// Marks each exchange that is equal to an earlier one, as Spark's `ReuseExchangeAndSubquery` does
+/// when AQE is off. Under AQE, a repeat is noticed only when its stage is about to start.
+pub fn mark_reused_exchanges(plan: &Physical) -> Rc<Physical> {
+    mark_repeats(plan, &mut Vec::new())
+}
+
+fn mark_repeats(node: &Physical, seen: &mut Vec<Fingerprint>) -> Rc<Physical> {
+    if node.is_exchange() {
+        let fingerprint = Fingerprint::of(node);
+        if seen.contains(&fingerprint) {
+            return node.marked_as_reused();
+        }
+        seen.push(fingerprint);
+    }
+    let inputs = node.inputs.iter().map(|input| mark_repeats(input, seen));
+    node.with_inputs(inputs.collect())
+}
+
+/// A plan without its column ids. Plans with equal fingerprints compute the same rows.
 #[derive(PartialEq)]
 pub struct Fingerprint {
-    label: String,
-    facts: Vec<Fact>,
+    op: CanonicalOp,
     inputs: Vec<Fingerprint>,
-}
-
-#[derive(PartialEq)]
-enum Fact {
-    Expr(Expr),
-    Number(u64),
-    Slice(Slice),
-    Ranking(&'static str),
-    Direction(Direction),
-    Call(AggregateFunction, bool, AggregateInput),
-    Scan(ScanSource, u32),
-    Reads(Vec<Read>),
-    Window(crate::plan::window::WindowCalls),
-}
-
-fn positional(expr: &Expr, layout: &[Attribute]) -> Expr {
-    let renamed = |column: &Attribute| {
-        Attribute {
-            id: ColumnId(column.position_in(layout) as u64),
-            ..column.clone()
-        }
-        .expr()
-    };
-    expr.rewrite(&mut |node| node.as_column().map(renamed))
-}
-
-fn by_position<'e>(exprs: impl IntoIterator<Item = &'e Expr>, layout: &[Attribute]) -> Vec<Fact> {
-    exprs
-        .into_iter()
-        .map(|expr| Fact::Expr(positional(expr, layout)))
-        .collect()
 }
 
 impl Fingerprint {
     pub fn of(node: &Physical) -> Fingerprint {
-        let layout: Vec<Attribute> = node
-            .inputs
-            .iter()
-            .flat_map(|input| input.output.clone())
-            .collect();
-        let items = |items: &[Named], layout: &[Attribute]| {
-            by_position(items.iter().map(|item| &item.expr), layout)
+        let input_columns = node.inputs.iter().flat_map(|input| input.output.clone());
+        let canonicalizer = Canonicalizer {
+            layout: input_columns.collect(),
         };
-        let order = |keys: &[SortKey]| -> Vec<Fact> {
-            let directions = keys.iter().map(|key| Fact::Direction(key.direction));
-            by_position(keys.iter().map(|key| &key.expr), &layout)
-                .into_iter()
-                .chain(directions)
-                .collect()
-        };
-        let parts: Vec<Vec<Fact>> = match &node.op {
-            PhysicalOp::Scan(Scan { source, tasks, .. }) => {
-                vec![vec![Fact::Scan(source.clone(), *tasks)]]
-            }
-            PhysicalOp::Project(projected) => vec![items(projected, &layout)],
-            PhysicalOp::Filter(condition) => vec![by_position([condition], &layout)],
-            PhysicalOp::Aggregate(aggregate) => {
-                let keys = aggregate.key_exprs();
-                let calls = aggregate.calls.iter().flat_map(|(named, feed)| {
-                    [
-                        vec![Fact::Call(
-                            named.call.function.clone(),
-                            named.call.distinct,
-                            *feed,
-                        )],
-                        by_position(&named.sources(*feed), &layout),
-                    ]
-                });
-                let results = aggregate
-                    .results
-                    .as_ref()
-                    .map(|results| items(results, &aggregate.finished_layout()));
-                [by_position(&keys, &layout)]
-                    .into_iter()
-                    .chain(calls)
-                    .chain(results)
-                    .collect()
-            }
-            PhysicalOp::Join(join) => {
-                vec![
-                    by_position(join.keys.iter().flatten(), &layout),
-                    by_position(&join.rest, &layout),
-                ]
-            }
-            PhysicalOp::Sort { keys, global } => {
-                vec![order(keys), vec![Fact::Number((*global).into())]]
-            }
-            PhysicalOp::TopK {
-                keys,
-                slice,
-                items: projected,
-            } => {
-                vec![
-                    order(keys),
-                    vec![Fact::Slice(*slice)],
-                    items(projected, &layout),
-                ]
-            }
-            PhysicalOp::Expand(copies) => copies
-                .iter()
-                .map(|copy| by_position(copy, &layout))
-                .collect(),
-            PhysicalOp::Window(window) => {
-                let mut window = window.clone();
-                window
-                    .exprs_mut()
-                    .into_iter()
-                    .for_each(|expr| *expr = positional(expr, &layout));
-                window
-                    .calls
-                    .iter_mut()
-                    .for_each(|call| call.column.id = ColumnId(0));
-                vec![vec![Fact::Window(window)]]
-            }
-            PhysicalOp::Limit(_, slice) => vec![vec![Fact::Slice(*slice)]],
-            PhysicalOp::GroupLimit { limit, is_final } => {
-                let numbers = vec![
-                    Fact::Number(limit.limit),
-                    Fact::Number((*is_final).into()),
-                    Fact::Ranking(limit.ranking.name()),
-                ];
-                vec![
-                    by_position(&limit.partition, &layout),
-                    order(&limit.order),
-                    numbers,
-                ]
-            }
-            PhysicalOp::Replicate(count) => vec![by_position([&count.expr()], &layout)],
-            PhysicalOp::Exchange(partitioning) => match &partitioning.scheme {
-                ShufflePartitioning::Hash(keys) => vec![by_position(keys, &layout)],
-                ShufflePartitioning::Range(keys) => vec![order(keys)],
-                ShufflePartitioning::Single | ShufflePartitioning::RoundRobin => Vec::new(),
-            },
-            PhysicalOp::BroadcastExchange(keys) => vec![by_position(keys, &layout)],
-            PhysicalOp::Stage { id, .. } => vec![vec![Fact::Number(id.0.into())]],
-            PhysicalOp::ShuffleRead(reads) => vec![vec![Fact::Reads(reads.clone())]],
-            PhysicalOp::Union { .. } | PhysicalOp::Coalesce(_) | PhysicalOp::ColumnarToRow => {
-                Vec::new()
-            }
-        };
-        // Each part ends in its length, so that two lists cannot be mistaken for each other by
-        // being cut elsewhere.
-        let facts = parts.into_iter().flat_map(|part| {
-            let length = Fact::Number(part.len() as u64);
-            part.into_iter().chain([length])
-        });
         Fingerprint {
-            label: node.label(),
-            facts: facts.collect(),
+            op: canonicalizer.op(&node.op),
             inputs: node
                 .inputs
                 .iter()
@@ -176,19 +59,202 @@ impl Fingerprint {
     }
 }
 
-/// Marks the later of equal exchanges, as Spark's plan does when it is not adaptive.
-pub fn mark_repeats(plan: &Physical, seen: &mut Vec<Fingerprint>) -> Rc<Physical> {
-    if plan.is_exchange() {
-        let fingerprint = Fingerprint::of(plan);
-        if seen.contains(&fingerprint) {
-            return plan.as_reused();
+/// The parts of a [`PhysicalOp`] that decide which rows it emits.
+#[derive(PartialEq)]
+enum CanonicalOp {
+    Scan {
+        source: ScanSource,
+        tasks: u32,
+    },
+    Project(Vec<Expr>),
+    Filter(Expr),
+    Aggregate {
+        algorithm: AggregateAlgorithm,
+        keys: Vec<Expr>,
+        calls: Vec<CanonicalCall>,
+        results: Option<Vec<Expr>>,
+    },
+    Join {
+        strategy: JoinStrategy,
+        kind: JoinKind,
+        is_skewed: bool,
+        keys: PerSide<Vec<Expr>>,
+        residual: Option<Expr>,
+    },
+    Sort {
+        keys: Vec<SortKey>,
+        global: bool,
+    },
+    TopK {
+        keys: Vec<SortKey>,
+        slice: Slice,
+        items: Vec<Expr>,
+    },
+    Limit(LimitScope, Slice),
+    Window(WindowCalls),
+    GroupLimit {
+        partition: Vec<Expr>,
+        order: Vec<SortKey>,
+        ranking: WindowFunction,
+        limit: u64,
+        is_final: bool,
+    },
+    Replicate(Expr),
+    ColumnarToRow,
+    Expand(Vec<Vec<Expr>>),
+    Union,
+    Coalesce(u32),
+    Exchange {
+        scheme: ShufflePartitioning,
+        partitions: u32,
+    },
+    BroadcastExchange(Vec<Expr>),
+    Stage(StageId),
+    ShuffleRead(Vec<Read>),
+}
+
+#[derive(PartialEq)]
+struct CanonicalCall {
+    function: AggregateFunction,
+    is_distinct: bool,
+    input: AggregateInput,
+    arguments: Vec<Expr>,
+}
+
+/// Replaces the id of each column with its position in `layout`.
+struct Canonicalizer {
+    layout: Vec<Attribute>,
+}
+
+impl Canonicalizer {
+    fn op(&self, op: &PhysicalOp) -> CanonicalOp {
+        match op {
+            PhysicalOp::Scan(scan) => CanonicalOp::Scan {
+                source: scan.source.clone(),
+                tasks: scan.tasks,
+            },
+            PhysicalOp::Project(items) => CanonicalOp::Project(self.items(items)),
+            PhysicalOp::Filter(condition) => CanonicalOp::Filter(self.expr(condition)),
+            PhysicalOp::Aggregate(aggregate) => self.aggregate(aggregate),
+            PhysicalOp::Join(join) => self.join(join),
+            PhysicalOp::Sort { keys, global } => CanonicalOp::Sort {
+                keys: self.sort_keys(keys),
+                global: *global,
+            },
+            PhysicalOp::TopK { keys, slice, items } => CanonicalOp::TopK {
+                keys: self.sort_keys(keys),
+                slice: *slice,
+                items: self.items(items),
+            },
+            PhysicalOp::Limit(scope, slice) => CanonicalOp::Limit(*scope, *slice),
+            PhysicalOp::Window(window) => CanonicalOp::Window(self.window(window)),
+            PhysicalOp::GroupLimit { limit, is_final } => CanonicalOp::GroupLimit {
+                partition: self.exprs(&limit.partition),
+                order: self.sort_keys(&limit.order),
+                ranking: limit.ranking.clone(),
+                limit: limit.limit,
+                is_final: *is_final,
+            },
+            PhysicalOp::Replicate(count) => CanonicalOp::Replicate(self.expr(&count.expr())),
+            PhysicalOp::ColumnarToRow => CanonicalOp::ColumnarToRow,
+            PhysicalOp::Expand(copies) => {
+                CanonicalOp::Expand(copies.iter().map(|copy| self.exprs(copy)).collect())
+            }
+            PhysicalOp::Union { .. } => CanonicalOp::Union,
+            PhysicalOp::Coalesce(partitions) => CanonicalOp::Coalesce(*partitions),
+            PhysicalOp::Exchange(partitioning) => CanonicalOp::Exchange {
+                scheme: self.scheme(&partitioning.scheme),
+                partitions: partitioning.partitions,
+            },
+            PhysicalOp::BroadcastExchange(keys) => CanonicalOp::BroadcastExchange(self.exprs(keys)),
+            PhysicalOp::Stage { id, .. } => CanonicalOp::Stage(*id),
+            PhysicalOp::ShuffleRead(reads) => CanonicalOp::ShuffleRead(reads.clone()),
         }
-        seen.push(fingerprint);
     }
-    plan.with_inputs(
-        plan.inputs
-            .iter()
-            .map(|input| mark_repeats(input, seen))
-            .collect(),
-    )
+
+    fn aggregate(&self, aggregate: &PhysicalAggregate) -> CanonicalOp {
+        let canonical_call = |call: &PhysicalCall| CanonicalCall {
+            function: call.named.call.function.clone(),
+            is_distinct: call.named.call.distinct,
+            input: call.input,
+            arguments: self.exprs(&call.input_exprs()),
+        };
+        // The results read the keys and the calls' values, and not the operator's input.
+        let finished = Canonicalizer {
+            layout: aggregate.finished_layout(),
+        };
+        CanonicalOp::Aggregate {
+            algorithm: aggregate.algorithm(),
+            keys: self.items(&aggregate.keys),
+            calls: aggregate.calls.iter().map(canonical_call).collect(),
+            results: aggregate
+                .results
+                .as_ref()
+                .map(|results| finished.items(results)),
+        }
+    }
+
+    fn join(&self, join: &PhysicalJoin) -> CanonicalOp {
+        // A cartesian product is the same whether it was written as an inner or a cross join.
+        let kind = match join.strategy() {
+            JoinStrategy::Cartesian => JoinKind::Inner,
+            _ => join.kind,
+        };
+        CanonicalOp::Join {
+            strategy: join.strategy(),
+            kind,
+            is_skewed: join.is_skewed(),
+            keys: PerSide::from_fn(|side| self.exprs(&join.keys[side])),
+            residual: join.residual.as_ref().map(|residual| self.expr(residual)),
+        }
+    }
+
+    fn window(&self, window: &WindowCalls) -> WindowCalls {
+        let mut window = window.clone();
+        for expr in window.exprs_mut() {
+            *expr = self.expr(expr);
+        }
+        for call in &mut window.calls {
+            call.column.id = ColumnId(0);
+        }
+        window
+    }
+
+    fn scheme(&self, scheme: &ShufflePartitioning) -> ShufflePartitioning {
+        match scheme {
+            ShufflePartitioning::Hash(keys) => ShufflePartitioning::Hash(self.exprs(keys)),
+            ShufflePartitioning::Range(keys) => ShufflePartitioning::Range(self.sort_keys(keys)),
+            ShufflePartitioning::Single | ShufflePartitioning::RoundRobin => scheme.clone(),
+        }
+    }
+
+    fn sort_keys(&self, keys: &[SortKey]) -> Vec<SortKey> {
+        let canonical_key = |key: &SortKey| SortKey {
+            expr: self.expr(&key.expr),
+            direction: key.direction,
+        };
+        keys.iter().map(canonical_key).collect()
+    }
+
+    fn items(&self, items: &[Named]) -> Vec<Expr> {
+        items.iter().map(|item| self.expr(&item.expr)).collect()
+    }
+
+    fn exprs(&self, exprs: &[Expr]) -> Vec<Expr> {
+        exprs.iter().map(|expr| self.expr(expr)).collect()
+    }
+
+    fn expr(&self, expr: &Expr) -> Expr {
+        expr.rewrite(&mut |node| {
+            let column = node.as_column()?;
+            let id = ColumnId(column.position_in(&self.layout) as u64);
+            Some(
+                Attribute {
+                    id,
+                    ..column.clone()
+                }
+                .expr(),
+            )
+        })
+    }
 }

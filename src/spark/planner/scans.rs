@@ -1,172 +1,189 @@
-//! Plans the reading of a table: only the columns that are used, only the files that can match, in
-//! tasks of even size.
+//! Plans the reading of a stored table. Spark's `FileSourceStrategy`.
+//!
+//! A scan is planned together with the filter and the projection above it, so that it reads only
+//! the columns that they use, and only the files in which a row can pass the filter.
+//!
+//! The files are then shared between tasks, as in Spark's `FilePartition`. Large files are cut into
+//! *splits*, and small splits are packed together. Each split counts for some extra bytes, the
+//! *open cost*, so that no task gets thousands of tiny files.
 
+use std::cmp::Reverse;
 use std::rc::Rc;
 
-use super::Planner;
-use crate::base::settings;
+use super::started_stages::StartedStages;
+use crate::base::settings::{self, Settings};
 use crate::base::sorting::Sorting;
-use crate::expr::{Attribute, Expr};
+use crate::expr::{Expr, Named};
 use crate::plan::{Node, Plan, Table};
 use crate::spark::physical::{FileScan, Physical, PhysicalOp, Scan, ScanSource, Split};
 
-impl Planner<'_> {
-    /// `None` unless `top` is a table, perhaps filtered, perhaps projected.
-    pub(super) fn file_scan(&self, top: &Rc<Plan>) -> Option<Rc<Physical>> {
-        let (items, below) = if let Node::Project(items) = &top.node {
-            (Some(items), top.input())
-        } else {
-            (None, top)
-        };
-        let (condition, relation) = if let Node::Filter(test) = &below.node {
-            (Some(test), below.input())
-        } else {
-            (None, below)
-        };
-        let Node::Scan(table, _) = &relation.node else {
-            return None;
-        };
-        if self.has_started(below) || self.has_started(relation) {
-            return None;
-        }
-        let exprs = || {
-            items
-                .into_iter()
-                .flatten()
-                .map(|item| &item.expr)
-                .chain(condition)
-        };
-        let is_read = |column: &Attribute| {
-            items.is_none() || exprs().flat_map(Expr::columns).any(|read| read == column)
-        };
-        let columns: Vec<usize> = (0..relation.output.len())
-            .filter(|&at| is_read(&relation.output[at]))
-            .collect();
-        let output = columns
-            .iter()
-            .map(|&at| relation.output[at].clone())
-            .collect();
-
-        let condition_to_skip_by =
-            condition.filter(|_| self.settings.get(&settings::FILE_SKIPPING));
-        let may_match = |file: usize| {
-            condition_to_skip_by.is_none_or(|test| {
-                test.may_hold_within(&relation.output, &table.partitions[file].extents)
-            })
-        };
-        let skipped = (0..table.partitions.len())
-            .filter(|&file| !may_match(file))
-            .collect();
-        let is_checked = condition_to_skip_by.is_some()
-            && table
-                .partitions
-                .iter()
-                .flat_map(|file| &file.extents)
-                .any(Option::is_some);
-        let files = FileScan {
-            table: table.clone(),
-            columns,
-            tasks: self.tasks(table),
-            is_checked,
-            skipped,
-        };
-        let scan = Scan {
-            name: relation.describe_sources(),
-            tasks: files.tasks.len() as u32,
-            source: ScanSource::Files(Rc::new(files)),
-        };
-
-        let mut plan = Physical::leaf(PhysicalOp::Scan(scan), output, Some(relation.id));
-        if table.format.is_columnar() {
-            plan = plan.then(PhysicalOp::ColumnarToRow, Some(relation.id));
-        }
-        plan = condition.into_iter().fold(plan, |plan, test| {
-            plan.then(PhysicalOp::Filter(test.clone()), Some(below.id))
-        });
-        Some(items.into_iter().fold(plan, |plan, items| {
-            plan.then(PhysicalOp::Project(items.clone()), Some(top.id))
-        }))
+/// Plans `top` if it is a stored table, perhaps filtered and then perhaps projected.
+pub fn plan_file_scan(
+    top: &Rc<Plan>,
+    started: &StartedStages<'_>,
+    settings: &Settings,
+) -> Option<Rc<Physical>> {
+    let (projection, filtered) = match &top.node {
+        Node::Project(items) => (Some(items.as_slice()), top.input()),
+        _ => (None, top),
+    };
+    let (condition, relation) = match &filtered.node {
+        Node::Filter(condition) => (Some(condition), filtered.input()),
+        _ => (None, filtered),
+    };
+    let Node::Scan(table, _) = &relation.node else {
+        return None;
+    };
+    if started.contains(filtered) || started.contains(relation) {
+        return None;
     }
 
-    /// Cuts the files into splits of one slot's share at most, and packs those into tasks, largest
-    /// first.
-    fn tasks(&self, table: &Table) -> Vec<Vec<Split>> {
-        let size = |setting: &settings::Setting<settings::SizeLimit>| {
-            self.settings.get(setting).0.unwrap_or_default().0
-        };
-        let (open_cost, files) = (size(&settings::FILE_OPEN_COST), &table.partitions);
-        let slots = match self
-            .settings
-            .get(&settings::FILE_LEAST_TASKS)
-            .unwrap_or_default()
-        {
-            0 => self.settings.get(&settings::DEFAULT_PARALLELISM),
-            given => given,
-        };
-        let share = table
-            .size()
-            .0
-            .saturating_add(open_cost.saturating_mul(files.len() as u64))
-            / u64::from(slots);
-        let most = share
-            .max(open_cost)
-            .min(size(&settings::FILE_SPLIT_SIZE))
-            .max(1);
+    let mut files = FileScan {
+        table: table.clone(),
+        columns: columns_to_read(relation, projection, condition),
+        tasks: plan_tasks(table, settings),
+        is_checked: false,
+        skipped: Vec::new(),
+    };
+    if let Some(condition) = condition
+        && settings.get(&settings::FILE_SKIPPING)
+    {
+        skip_files(&mut files, relation, condition);
+    }
+    let output = files
+        .columns
+        .iter()
+        .map(|&position| relation.output[position].clone())
+        .collect();
+    let scan = Scan {
+        name: relation.describe_sources(),
+        tasks: files.tasks.len() as u32,
+        source: ScanSource::Files(Rc::new(files)),
+    };
 
-        let mut splits = Vec::new();
-        for (file, partition) in files.iter().enumerate() {
-            let (length, step) = (
-                partition.size.0,
-                if partition.offsets.is_some() {
-                    most
-                } else {
-                    u64::MAX
-                },
-            );
-            let start = |piece: u64| piece.saturating_mul(step).min(length);
-            splits.extend((0..length.div_ceil(step)).map(|piece| Split {
-                file,
-                bytes: start(piece)..start(piece + 1),
-            }));
-        }
-        splits.order_by_key(|split| std::cmp::Reverse(length(split)));
+    let mut plan = Physical::new(
+        PhysicalOp::Scan(scan),
+        Vec::new(),
+        output,
+        Some(relation.id),
+    );
+    if table.format.is_columnar() {
+        plan = plan.wrap(PhysicalOp::ColumnarToRow, Some(relation.id));
+    }
+    // A file that is not skipped can still hold rows that fail the filter.
+    if let Some(condition) = condition {
+        plan = plan.wrap(PhysicalOp::Filter(condition.clone()), Some(filtered.id));
+    }
+    if let Some(items) = projection {
+        plan = plan.wrap(PhysicalOp::Project(items.to_vec()), Some(top.id));
+    }
+    Some(plan)
+}
 
-        let tasks = packed(&splits, most, open_cost);
-        match self
-            .settings
-            .get(&settings::FILE_MOST_TASKS)
-            .unwrap_or_default()
-        {
-            wanted @ 1.. if tasks.len() > wanted as usize => {
-                let total = table
-                    .size()
-                    .0
-                    .saturating_add(open_cost.saturating_mul(splits.len() as u64));
-                packed(&splits, total.div_ceil(wanted.into()), open_cost)
-            }
-            _ => tasks,
+/// Checks `condition` against each file's least and greatest values, and skips the files in which
+/// no row can pass it.
+fn skip_files(files: &mut FileScan, relation: &Plan, condition: &Expr) {
+    for (number, file) in files.table.partitions.iter().enumerate() {
+        files.is_checked |= file.extents.iter().any(Option::is_some);
+        if !condition.may_hold_within(&relation.output, &file.extents) {
+            files.skipped.push(number);
         }
     }
 }
 
-fn length(split: &Split) -> u64 {
-    split.bytes.end - split.bytes.start
+/// The positions of the table's columns that the projection or the filter uses.
+fn columns_to_read(
+    relation: &Plan,
+    projection: Option<&[Named]>,
+    condition: Option<&Expr>,
+) -> Vec<usize> {
+    let all = 0..relation.output.len();
+    let Some(items) = projection else {
+        return all.collect();
+    };
+    let exprs = items.iter().map(|item| &item.expr).chain(condition);
+    let used: Vec<_> = exprs.flat_map(Expr::columns).collect();
+    all.filter(|&position| used.contains(&&relation.output[position]))
+        .collect()
 }
 
-fn packed(splits: &[Split], most: u64, open_cost: u64) -> Vec<Vec<Split>> {
-    let (mut tasks, mut filled): (Vec<Vec<Split>>, u64) = Default::default();
+/// The splits that each task reads.
+fn plan_tasks(table: &Table, settings: &Settings) -> Vec<Vec<Split>> {
+    let open_cost = settings
+        .get(&settings::FILE_OPEN_COST)
+        .0
+        .unwrap_or_default()
+        .0;
+    let bytes_with_open_costs = |opens: usize| {
+        let open_costs = open_cost.saturating_mul(opens as u64);
+        table.size().0.saturating_add(open_costs)
+    };
+
+    // A small table is still cut finely enough to keep every slot busy.
+    let tasks_wanted = settings
+        .get(&settings::FILE_LEAST_TASKS)
+        .unwrap_or(settings.get(&settings::DEFAULT_PARALLELISM));
+    let even_share = bytes_with_open_costs(table.partitions.len()) / u64::from(tasks_wanted);
+    let configured_max = settings
+        .get(&settings::FILE_SPLIT_SIZE)
+        .0
+        .unwrap_or_default()
+        .0;
+    let task_bytes_max = even_share.max(open_cost).min(configured_max).max(1);
+
+    let mut splits = cut_into_splits(table, task_bytes_max);
+    splits.order_by_key(|split| Reverse(split.length()));
+    let tasks = pack(&splits, task_bytes_max, open_cost);
+
+    if let Some(tasks_max) = settings.get(&settings::FILE_MOST_TASKS)
+        && tasks.len() > tasks_max as usize
+    {
+        let larger_share = bytes_with_open_costs(splits.len()).div_ceil(tasks_max.into());
+        return pack(&splits, larger_share, open_cost);
+    }
+    tasks
+}
+
+/// Cuts each file into splits of at most `split_bytes_max`. A file whose rows have no known offsets
+/// cannot be cut.
+fn cut_into_splits(table: &Table, split_bytes_max: u64) -> Vec<Split> {
+    let mut splits = Vec::new();
+    for (number, file) in table.partitions.iter().enumerate() {
+        let length = file.size.0;
+        let step = match file.offsets {
+            Some(_) => split_bytes_max,
+            None => u64::MAX,
+        };
+        let mut start = 0;
+        while start < length {
+            let end = start.saturating_add(step).min(length);
+            splits.push(Split {
+                file: number,
+                bytes: start..end,
+            });
+            start = end;
+        }
+    }
+    splits
+}
+
+/// Fills one task after another with `splits`. With the largest splits first, this is the "next fit
+/// decreasing" way to pack bins.
+fn pack(splits: &[Split], task_bytes_max: u64, open_cost: u64) -> Vec<Vec<Split>> {
+    let mut tasks: Vec<Vec<Split>> = Vec::new();
+    let mut filled: u64 = 0;
     for split in splits {
-        if tasks.is_empty() || filled.saturating_add(length(split)) > most {
-            tasks.push(Vec::new());
-            filled = 0;
+        let fits = filled.saturating_add(split.length()) <= task_bytes_max;
+        match tasks.last_mut() {
+            Some(task) if fits => task.push(split.clone()),
+            _ => {
+                tasks.push(vec![split.clone()]);
+                filled = 0;
+            }
         }
         filled = filled
-            .saturating_add(length(split))
+            .saturating_add(split.length())
             .saturating_add(open_cost);
-        tasks
-            .last_mut()
-            .expect("a task was just opened")
-            .push(split.clone());
     }
     tasks
 }

@@ -1,25 +1,25 @@
-//! One task: a stage's operators over one partition, and the writer that takes their rows.
+//! One task: a stage's operators over one partition, and the writer that takes their rows. Spark's
+//! `ShuffleMapTask` and `ResultTask`.
+//!
+//! The page copies a run often, to be able to go back to it. A task's operators may hold large hash
+//! tables and buffers, so they are never copied. A task is a pure function of finished stages, and
+//! its copy keeps only the number of steps taken. To go on, the copy reads its next step from the
+//! [`StepCache`], or else silently takes the earlier steps again.
 
-use std::rc::Rc;
-
-use super::cost;
-use super::reruns::{Reruns, TaskKey, TaskStep};
-use super::stage::{Stage, StagePhase, TaskOutput};
+use super::step_cache::{StepCache, TaskKey, TaskStep};
+use super::task_writer::TaskWriter;
 use crate::base::error::Result;
-use crate::data::{Batch, Dialect};
-use crate::expr::{Evaluator, types_of};
-use crate::sim::Duration;
-use crate::spark::operators::{self, BatchOperator, BuildTable, Poll, TaskContext};
-use crate::spark::physical::{Partitioning, PhysicalOp, ShufflePartitioning};
-use crate::spark::shuffle::{MapOutput, Reservoir, writer};
+use crate::data::Dialect;
+use crate::spark::operators::{self, BoxedOperator, Poll, TaskContext};
+use crate::spark::stage::{Stage, StagePhase};
 
-/// A task is a pure function of finished stages. So a keyframe need not copy its operators: it
-/// keeps the number of steps taken. After a restore the task goes on from its [`Reruns`], or else
-/// silently takes those steps again.
+/// A task that is running on a slot.
 pub struct BatchTask {
-    pub key: TaskKey,
+    key: TaskKey,
+    /// The steps that the run has counted.
     steps_taken: usize,
-    pipeline: Option<Pipeline>,
+    /// The operators. They are built when the first step needs them, and are missing from a copy.
+    pipeline: Option<TaskPipeline>,
 }
 
 impl Clone for BatchTask {
@@ -31,26 +31,11 @@ impl Clone for BatchTask {
     }
 }
 
+/// What came of asking a task to take a step.
 pub enum TaskProgress {
-    /// It repeated a step that the run had already counted.
-    CaughtUp,
     Worked(TaskStep),
-}
-
-struct Pipeline {
-    root: Box<dyn BatchOperator>,
-    writer: Option<Writer>,
-    steps_taken: usize,
-    /// All its steps so far, for as long as they are wanted.
-    steps: Option<Vec<TaskStep>>,
-}
-
-enum Writer {
-    Sample(Reservoir),
-    /// With the mapper's number.
-    Shuffle(MapOutput, u32),
-    Collect(Vec<Batch>),
-    Build(BuildTable),
+    /// A copied task repeated a step that the run had already counted, so no time passes.
+    CatchingUp,
 }
 
 impl BatchTask {
@@ -62,139 +47,101 @@ impl BatchTask {
         }
     }
 
-    /// Whether a copy of it would have to take its steps again.
-    pub fn is_costly_to_copy(&self, reruns: &Reruns) -> bool {
-        self.steps_taken > 0 && !reruns.has(self.key)
+    pub fn key(&self) -> TaskKey {
+        self.key
+    }
+
+    /// Whether a copy of the task would have to take its steps again.
+    pub fn is_costly_to_copy(&self, cache: &StepCache) -> bool {
+        self.steps_taken > 0 && !cache.contains(self.key)
     }
 
     pub fn step(
         &mut self,
         stages: &[Stage],
         dialect: Dialect,
-        reruns: &Reruns,
+        cache: &StepCache,
     ) -> Result<TaskProgress> {
-        if let Some(step) = reruns.step(self.key, self.steps_taken) {
-            (self.steps_taken, self.pipeline) = (self.steps_taken + 1, None);
+        if let Some(step) = cache.step(self.key, self.steps_taken) {
+            self.steps_taken += 1;
+            self.pipeline = None;
             return Ok(TaskProgress::Worked(step));
         }
+
         let stage = &stages[self.key.stage.index()];
+        let context = TaskContext::new(dialect, stages, stage.rows_out().len());
         let pipeline = self
             .pipeline
-            .get_or_insert_with(|| Pipeline::new(stage, self.key.partition, stages, dialect));
-        let mut context = TaskContext {
-            dialect,
-            stages,
-            cost: Duration::ZERO,
-            rows_out: vec![0; stage.rows_out.len()],
-        };
-        let output = pipeline.step(stage, &mut context)?;
-        let step = TaskStep {
-            cost: context.cost,
-            rows_out: context.rows_out,
-            output,
-        };
-        pipeline.remember(&step, self.key, reruns);
+            .get_or_insert_with(|| TaskPipeline::new(stage, self.key.partition, &context));
+        let step = pipeline.step(stage, context)?;
+        pipeline.record(&step, self.key, cache);
         if pipeline.steps_taken <= self.steps_taken {
-            return Ok(TaskProgress::CaughtUp);
+            return Ok(TaskProgress::CatchingUp);
         }
         self.steps_taken += 1;
         Ok(TaskProgress::Worked(step))
     }
 }
 
-impl Pipeline {
-    fn new(stage: &Stage, partition: u32, stages: &[Stage], dialect: Dialect) -> Pipeline {
-        let writer = match (stage.phase, &stage.plan.op) {
-            (StagePhase::Sample | StagePhase::Resample, _) => {
-                Writer::Sample(stage.reservoir(partition))
-            }
-            (StagePhase::Build, _) => Writer::Build(BuildTable::new(types_of(&stage.plan.output))),
-            (_, PhysicalOp::Exchange(partitioning)) => {
-                Writer::Shuffle(MapOutput::new(partitioning), partition)
-            }
-            _ => Writer::Collect(Vec::new()),
-        };
-        let root = match stage.phase {
-            StagePhase::Build => operators::replay(stage.collected().cloned().collect()),
-            StagePhase::Merge => operators::top_k(
-                &stage.plan,
-                operators::replay(stage.collected().cloned().collect()),
-            ),
-            _ => operators::for_task(&stage.plan, partition, stages, dialect),
-        };
-        Pipeline {
-            root,
-            writer: Some(writer),
-            steps_taken: 0,
-            steps: Some(Vec::new()),
-        }
-    }
-
-    fn remember(&mut self, step: &TaskStep, task: TaskKey, reruns: &Reruns) {
-        let Some(mut steps) = self.steps.take().filter(|_| reruns.wants(self.steps_taken)) else {
-            return;
-        };
-        steps.push(step.clone());
-        match step.output {
-            Some(_) => reruns.keep(task, steps),
-            None => self.steps = Some(steps),
-        }
-    }
-
-    fn step(&mut self, stage: &Stage, context: &mut TaskContext<'_>) -> Result<Option<TaskOutput>> {
-        self.steps_taken += 1;
-        match (self.root.poll(context)?, &mut self.writer) {
-            (Poll::Rows(batch), Some(writer)) => {
-                writer.write(&batch, stage, context).map(|()| None)
-            }
-            (Poll::Done, writer) => Ok(writer.take().map(|writer| writer.finish(stage))),
-            _ => Ok(None),
-        }
-    }
+/// The live state of a task.
+struct TaskPipeline {
+    root: BoxedOperator,
+    /// `None` once the task has handed in its output.
+    writer: Option<TaskWriter>,
+    steps_taken: usize,
+    /// All the steps so far, for as long as the cache would keep them.
+    recording: Option<Vec<TaskStep>>,
 }
 
-impl Writer {
-    fn write(&mut self, batch: &Batch, stage: &Stage, context: &mut TaskContext<'_>) -> Result<()> {
-        let evaluator = Evaluator {
-            dialect: context.dialect,
-            layout: &stage.plan.output,
+impl TaskPipeline {
+    fn new(stage: &Stage, partition: u32, context: &TaskContext<'_>) -> TaskPipeline {
+        let collected_rows = || operators::replay(stage.collected().cloned().collect());
+        let root = match stage.phase() {
+            StagePhase::Build => collected_rows(),
+            StagePhase::Merge => operators::build_top_k(&stage.plan, collected_rows()),
+            _ => operators::build_task(&stage.plan, partition, context),
         };
-        match (self, &stage.plan.op) {
-            (
-                Writer::Sample(sample),
-                PhysicalOp::Exchange(Partitioning {
-                    scheme: ShufflePartitioning::Range(keys),
-                    ..
-                }),
-            ) => {
-                sample.add(&writer::sort_keys(keys, evaluator, batch)?);
-            }
-            (Writer::Shuffle(output, mapper), PhysicalOp::Exchange(partitioning)) => {
-                let turn = writer::first_turn(*mapper, partitioning.partitions) + output.rows;
-                let written = output.write(
-                    batch,
-                    &writer::reducers(partitioning, &stage.bounds, turn, evaluator, batch)?,
-                );
-                context.cost += cost::SHUFFLE_WRITE_BYTE * written.0;
-            }
-            (Writer::Build(table), PhysicalOp::BroadcastExchange(keys)) => {
-                context.charge(cost::HASH_ROW, batch.rows());
-                table.add(batch, &evaluator.batch(keys, batch)?);
-            }
-            (Writer::Collect(batches), _) => batches.push(batch.clone()),
-            _ => unreachable!("the writer was chosen by the stage's exchange"),
+        TaskPipeline {
+            root,
+            writer: Some(TaskWriter::new(stage, partition)),
+            steps_taken: 0,
+            recording: Some(Vec::new()),
         }
-        Ok(())
     }
 
-    fn finish(self, stage: &Stage) -> TaskOutput {
-        match self {
-            Writer::Sample(sample) => TaskOutput::Sample(Rc::new(sample)),
-            Writer::Shuffle(output, _) => {
-                TaskOutput::Shuffle(Rc::new(output.finish(stage.reducers())))
+    /// Polls the operators once, and writes the rows that they emit.
+    fn step(&mut self, stage: &Stage, mut context: TaskContext<'_>) -> Result<TaskStep> {
+        self.steps_taken += 1;
+        let mut output = None;
+        match self.root.poll(&mut context)? {
+            Poll::Rows(batch) => {
+                if let Some(writer) = &mut self.writer {
+                    writer.write(&batch, stage, &mut context)?;
+                }
             }
-            Writer::Collect(batches) => TaskOutput::Rows(Rc::new(batches)),
-            Writer::Build(table) => TaskOutput::Table(Rc::new(table)),
+            Poll::Busy => {}
+            Poll::Done => output = self.writer.take().map(|writer| writer.finish(stage)),
+        }
+        Ok(TaskStep {
+            cost: context.cost,
+            rows_out: context.rows_out,
+            output,
+        })
+    }
+
+    /// Adds `step` to the recording, which goes to the cache with the task's last step.
+    fn record(&mut self, step: &TaskStep, task: TaskKey, cache: &StepCache) {
+        let Some(mut steps) = self.recording.take() else {
+            return;
+        };
+        if !cache.would_keep(self.steps_taken) {
+            return;
+        }
+        steps.push(step.clone());
+        if step.output.is_some() {
+            cache.insert(task, steps);
+        } else {
+            self.recording = Some(steps);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What a mapper tells the driver about the sizes of its blocks.
+//! What a mapper tells the driver about the sizes of its blocks. Spark's `MapStatus`.
 //!
 //! The driver holds one size for every pair of mapper and reducer, so Spark keeps them small at the
 //! cost of accuracy. Adaptive execution sees only these reported sizes, and never the true ones.
@@ -9,14 +9,18 @@ use crate::base::units::Bytes;
 const COMPRESSED_REDUCERS_MAX: usize = 2000;
 /// The default of `spark.shuffle.accurateBlockThreshold`.
 const ACCURATE_BLOCK_THRESHOLD: Bytes = Bytes(100 << 20);
+/// A compressed size is stored as its logarithm to this base, in one byte.
+const LOG_BASE: f64 = 1.1;
 
-#[derive(Clone, Copy, Default)]
+/// How one mapper rounds the sizes that it reports.
+#[derive(Clone, Copy)]
 pub enum MapStatus {
-    /// Each size is one byte, as a power of 1.1, so the driver sees it up to 10% too large.
-    #[default]
+    /// Each size is one byte, as a power of 1.1, so the driver sees it up to 10% too large. Spark's
+    /// `CompressedMapStatus`.
     Compressed,
-    /// Only empty and huge blocks are told apart, and all others are reported as their average. The
-    /// driver therefore cannot see skew among blocks under the threshold.
+    /// With many reducers, only empty and huge blocks are told apart, and all others are reported
+    /// as their average. The driver therefore cannot see skew among blocks under the threshold.
+    /// Spark's `HighlyCompressedMapStatus`.
     HighlyCompressed { average: Bytes },
 }
 
@@ -46,14 +50,15 @@ fn is_averaged(block: Bytes) -> bool {
     block.0 > 0 && block < ACCURATE_BLOCK_THRESHOLD
 }
 
+/// Rounds a size up to the next power of [`LOG_BASE`].
 fn compressed(block: Bytes) -> Bytes {
     if block.0 == 0 {
         return block;
     }
-    let exponent = (libm::log(block.0 as f64) / libm::log(1.1))
+    let exponent = (libm::log(block.0 as f64) / libm::log(LOG_BASE))
         .ceil()
-        .min(255.0);
-    Bytes(libm::pow(1.1, exponent) as u64)
+        .min(f64::from(u8::MAX));
+    Bytes(libm::pow(LOG_BASE, exponent) as u64)
 }
 
 #[cfg(test)]

@@ -16,6 +16,7 @@ use crate::sim::Random;
 
 /// The default of `spark.sql.execution.rangeExchange.sampleSizePerPartition`.
 const KEYS_PER_RANGE: u64 = 100;
+/// The driver has to hold and sort the whole sample, so its size is capped.
 const KEYS_MAX: u64 = 1_000_000;
 /// A reservoir holds this many times the task's even share of the sample, since tasks differ in
 /// size.
@@ -70,8 +71,8 @@ impl Reservoir {
                 self.keys.push(keys.get(row).owned());
                 continue;
             }
-            let place = self.random.below(self.rows.try_into().unwrap_or(u32::MAX));
-            if let Some(replaced) = self.keys.get_mut(place as usize) {
+            let position = self.random.below(self.rows.try_into().unwrap_or(u32::MAX));
+            if let Some(replaced) = self.keys.get_mut(position as usize) {
                 *replaced = keys.get(row).owned();
             }
         }
@@ -88,23 +89,35 @@ impl Reservoir {
     }
 }
 
-/// The highest key of each range but the last. Equal keys share a range, so there can be fewer than
-/// `ranges`.
-pub fn bounds<'a>(reservoirs: impl Iterator<Item = &'a Reservoir>, ranges: u64) -> Vec<OwnedKey> {
-    let mut candidates: Vec<(&OwnedKey, f64)> = Vec::new();
-    for reservoir in reservoirs {
-        candidates.extend(reservoir.keys.iter().map(|key| (key, reservoir.weight())));
-    }
-    candidates.order_by(|a, b| a.0.cmp(b.0));
+/// A sampled key, and how many rows it stands for.
+struct WeightedKey<'a> {
+    key: &'a OwnedKey,
+    weight: f64,
+}
 
-    let ranges = candidates.len().min(ranges as usize);
-    let rows_per_range = candidates.iter().map(|(_, weight)| weight).sum::<f64>() / ranges as f64;
+/// The highest key of each range but the last. Equal keys share a range, so there can be fewer
+/// ranges than `ranges`.
+pub fn range_bounds<'a>(
+    reservoirs: impl Iterator<Item = &'a Reservoir>,
+    ranges: u64,
+) -> Vec<OwnedKey> {
+    let mut samples = Vec::new();
+    for reservoir in reservoirs {
+        let weight = reservoir.weight();
+        samples.extend(reservoir.keys.iter().map(|key| WeightedKey { key, weight }));
+    }
+    samples.order_by(|a, b| a.key.cmp(b.key));
+
+    let ranges = samples.len().min(ranges as usize);
+    let rows: f64 = samples.iter().map(|sample| sample.weight).sum();
+    let rows_per_range = rows / ranges as f64;
     let mut bounds: Vec<OwnedKey> = Vec::new();
     let mut rows_passed = 0.0;
     let mut next_cut = rows_per_range;
-    for (key, weight) in candidates {
+    for WeightedKey { key, weight } in samples {
         rows_passed += weight;
-        if bounds.len() + 1 < ranges && rows_passed >= next_cut && bounds.last() != Some(key) {
+        let is_last_range = bounds.len() + 1 >= ranges;
+        if !is_last_range && rows_passed >= next_cut && bounds.last() != Some(key) {
             bounds.push(key.clone());
             next_cut += rows_per_range;
         }
@@ -114,58 +127,45 @@ pub fn bounds<'a>(reservoirs: impl Iterator<Item = &'a Reservoir>, ranges: u64) 
 
 #[cfg(test)]
 mod tests {
-    use crate::run::{Run, World};
-    use crate::scenario::Scenario;
-    use crate::spark::StagePhase;
+    use crate::spark::Execution;
+    use crate::spark::stage::StagePhase;
 
-    /// The size of each range of the column `k` of `keys`, and the partitions that were sampled
-    /// twice.
-    fn shuffle_by_range(ranges: u32, keys: &str) -> (Vec<u64>, Vec<u32>) {
+    struct RangeShuffle {
+        /// The size of each range.
+        sizes: Vec<u64>,
+        /// The partitions of the input that were sampled twice.
+        resampled: Vec<u32>,
+    }
+
+    /// Shuffles the column `k` of the query `keys` into this many `ranges`.
+    fn shuffle_by_range(ranges: u32, keys: &str) -> RangeShuffle {
         let sql = format!("SELECT /*+ REPARTITION_BY_RANGE({ranges}, k) */ k FROM ({keys})");
-        let scenario = serde_json::json!({ "version": 1, "mode": "batch", "sql": sql });
-        let mut run = Run::start(&Scenario::from_json(&scenario.to_string()).unwrap()).unwrap();
-        while !run.is_over() {
-            run.step();
+        let execution = Execution::run_to_end(&sql).unwrap();
+        let sizes = execution.stages[0].partition_sizes();
+        let tasks = execution.task_runs.iter();
+        let resampling = tasks.filter(|task| task.phase == StagePhase::Resample);
+        RangeShuffle {
+            sizes: sizes.iter().map(|size| size.0).collect(),
+            resampled: resampling.map(|task| task.partition).collect(),
         }
-        let World::Batch(execution) = run.world else {
-            unreachable!("it is a batch query")
-        };
-        let resampled = execution
-            .task_runs
-            .iter()
-            .filter(|task| task.phase == StagePhase::Resample);
-        let sizes = execution.stages[0]
-            .partition_sizes()
-            .iter()
-            .map(|size| size.0);
-        (
-            sizes.collect(),
-            resampled.map(|task| task.partition).collect(),
-        )
     }
 
     #[test]
     fn a_periodic_key_fills_its_ranges() {
-        let (sizes, resampled) =
-            shuffle_by_range(8, "SELECT id % 8 AS k FROM range(0, 100000, 1, 4)");
-        assert!(
-            sizes.iter().filter(|size| **size > 0).count() >= 7,
-            "{sizes:?}"
-        );
-        assert!(resampled.is_empty());
+        let shuffle = shuffle_by_range(8, "SELECT id % 8 AS k FROM range(0, 100000, 1, 4)");
+        let filled = shuffle.sizes.iter().filter(|size| **size > 0).count();
+        assert!(filled >= 7, "{:?}", shuffle.sizes);
+        assert!(shuffle.resampled.is_empty());
     }
 
     #[test]
     fn a_task_with_most_of_the_rows_is_sampled_again() {
-        let (sizes, resampled) = shuffle_by_range(
-            4,
-            "SELECT id AS k FROM range(0, 50000, 1, 50) WHERE id DIV 1000 = 7",
-        );
-        assert_eq!(resampled, [7]);
-        assert_eq!(sizes.len(), 4);
-        assert!(
-            2 * sizes.iter().max().unwrap() < 3 * sizes.iter().min().unwrap(),
-            "{sizes:?}"
-        );
+        let keys = "SELECT id AS k FROM range(0, 50000, 1, 50) WHERE id DIV 1000 = 7";
+        let shuffle = shuffle_by_range(4, keys);
+        assert_eq!(shuffle.resampled, [7]);
+        assert_eq!(shuffle.sizes.len(), 4);
+        let largest = shuffle.sizes.iter().max().unwrap();
+        let smallest = shuffle.sizes.iter().min().unwrap();
+        assert!(2 * largest < 3 * smallest, "{:?}", shuffle.sizes);
     }
 }

@@ -1,161 +1,141 @@
-//! A join's box, with the comparison that decided it, under its sorts or under the join that it
-//! replaced.
+//! A join's box on its card, with the comparison that decided its algorithm.
+//!
+//! Above it go the join that it replaced, if AQE has changed the algorithm, and the sorts of a
+//! sort-merge join.
 
 use std::rc::Rc;
 
-use super::card_stack::Drawn;
-use super::facts::deciding_choice;
-use super::stage_cards::Picture;
-use super::stage_tree::StageCard;
+use super::card_canvas::{CardBox, CardCanvas, TEXT_INSET};
+use super::context::PictureContext;
+use super::history;
+use super::stage_tree::{CardOperator, StageCard};
 use crate::protocol::scene::{point, rect};
 use crate::protocol::{Anchor, Font, Point, Shape, Subject};
-use crate::spark::BatchEvent;
-use crate::spark::adaptive::replan::ReplanOutcome;
-use crate::spark::physical::{JoinStrategy, Physical, PhysicalJoin, PhysicalOp};
-use crate::spark::planner::{Basis, BroadcastVerdict, JoinChoice, SideFacts};
+use crate::sim::Time;
+use crate::spark::physical::{
+    BroadcastVerdict, ChoiceBasis, JoinChoice, JoinStrategy, Physical, PhysicalJoin, SideFacts,
+};
 
 const HEIGHT: f64 = 50.0;
+const ARROW_HEIGHT: f64 = 13.0;
 
-/// Adds the card's join at `position`, and gives the height of its middle.
+/// Adds the boxes of `join`, which is an `operator` of `card`, and returns the y of its middle.
 pub fn add(
-    drawn: &mut Drawn,
+    canvas: &mut CardCanvas,
     card: &StageCard<'_>,
-    position: usize,
-    node: &Physical,
+    operator: CardOperator<'_>,
     join: &PhysicalJoin,
-    picture: &Picture<'_>,
+    context: &PictureContext<'_>,
 ) -> f64 {
-    let change = picture
-        .execution
-        .trace
-        .iter()
-        .rev()
-        .filter(|_| picture.is_live)
-        .find_map(|timed| match &timed.event {
-            BatchEvent::JoinReplanned(change)
-                if change.choice.join == join.choice.join
-                    && change.outcome == ReplanOutcome::Changed =>
-            {
-                Some((timed.at, change))
-            }
-            _ => None,
-        });
-    let is_own_sort = |other: &Rc<Physical>| {
-        matches!(other.op, PhysicalOp::Sort { .. })
-            && node.inputs.iter().any(|input| Rc::ptr_eq(input, other))
-    };
-    let sorts: Vec<usize> = card
-        .nodes()
-        .filter(|(_, other)| is_own_sort(other))
-        .map(|(at, _)| at)
-        .collect();
-    if let Some((at, change)) = change {
-        let sorts = if change.before == JoinStrategy::SortMerge {
-            "Sort, Sort, "
-        } else {
-            ""
-        };
-        drawn.fuse(&[]);
-        drawn.add_box(
-            "replaced",
-            &format!("{sorts}{}", change.before.name()),
-            None,
-        );
-        let (_, middle) = drawn.make_room(13.0);
-        let words = format!("↓ re-planned at {at}");
-        drawn.shapes.push(Font::SmallStrong.at(
-            point(drawn.width / 2.0, middle + 4.0),
-            Anchor::Middle,
-            "decision toned",
-            words,
-        ));
+    let mut choice: &JoinChoice = &join.choice;
+    let mut class = "join";
+    if context.is_live {
+        choice = history::deciding_choice(context.execution, join);
+        let mut changes = history::join_changes(context.execution);
+        if let Some((at, change)) = changes.rfind(|(_, change)| change.choice.join == choice.join) {
+            add_replaced_join(canvas, change.before, at);
+            class = "join decision tinted-box arrived";
+        }
     }
-    if join.strategy() == JoinStrategy::SortMerge && !sorts.is_empty() {
-        drawn.fuse(
-            &sorts
-                .iter()
-                .filter_map(|at| card.fused(*at))
-                .collect::<Vec<_>>(),
-        );
-        drawn.add_box("", &vec!["Sort"; sorts.len()].join(", "), None);
+    if join.strategy() == JoinStrategy::SortMerge {
+        add_sorts(canvas, card, operator.node);
     }
 
-    let choice = if picture.is_live {
-        deciding_choice(picture.execution, join)
-    } else {
-        &join.choice
-    };
+    let name = operator.node.name();
     let why = if join.is_skewed() {
         "skewed partitions split".into()
     } else {
-        basis(choice)
+        short_reason(choice)
     };
-    let room = drawn.inner_width() - 16.0;
     let shapes = vec![
-        rect(Point::default(), drawn.inner_width(), HEIGHT, 7.0, "box"),
-        Font::Large.within(point(9.0, 22.0), room, "toned", node.name()),
-        Font::Small.within(point(9.0, 39.0), room, "", &why),
+        rect(Point::default(), canvas.inner_width(), HEIGHT, 7.0, "box"),
+        Font::Large.within(point(TEXT_INSET, 22.0), canvas.text_width(), "toned", name),
+        Font::Small.within(point(TEXT_INSET, 39.0), canvas.text_width(), "", &why),
     ];
-    drawn.fuse(card.fused(position).as_slice());
-    let (at, middle) = drawn.make_room(HEIGHT);
-    drawn.shapes.push(Shape::Group {
-        at,
-        class: if change.is_some() {
-            "join decision tinted-box arrived"
-        } else {
-            "join"
-        },
-        key: Some(format!("join {} {}", choice.join.0, node.name())),
+    canvas.set_codegen_groups(card.codegen_id(operator).as_slice());
+    let row = canvas.add_row(HEIGHT);
+    canvas.push(Shape::Group {
+        at: row.corner,
+        class,
+        key: Some(format!("join {} {name}", choice.join.0)),
         subject: Some(Subject::Join(choice.join)),
-        label: Some(node.name().to_owned()),
+        label: Some(name.to_owned()),
         shapes,
     });
-    middle
+    row.middle_y
 }
 
-fn basis(choice: &JoinChoice) -> String {
+/// Adds the algorithm that the join had until it was re-planned `at` this time, and an arrow from
+/// it.
+fn add_replaced_join(canvas: &mut CardCanvas, replaced: JoinStrategy, at: Time) {
+    let title = match replaced {
+        JoinStrategy::SortMerge => format!("Sort, Sort, {}", replaced.name()),
+        _ => replaced.name().into(),
+    };
+    canvas.set_codegen_groups(&[]);
+    canvas.add_box(CardBox::new(title).with_class("replaced"));
+
+    let row = canvas.add_row(ARROW_HEIGHT);
+    let baseline = point(canvas.width() / 2.0, row.middle_y + 4.0);
+    let words = format!("↓ re-planned at {at}");
+    canvas.push(Font::SmallStrong.at(baseline, Anchor::Middle, "decision toned", words));
+}
+
+/// Adds one box for the sorts directly under `join`. A side that arrives in order has none.
+fn add_sorts(canvas: &mut CardCanvas, card: &StageCard<'_>, join: &Physical) {
+    let is_input = |node| join.inputs.iter().any(|input| Rc::ptr_eq(input, node));
+    let sorts: Vec<CardOperator<'_>> = card
+        .operators()
+        .filter(|operator| operator.node.is_sort() && is_input(operator.node))
+        .collect();
+    if sorts.is_empty() {
+        return;
+    }
+    let groups: Vec<_> = sorts
+        .iter()
+        .filter_map(|sort| card.codegen_id(*sort))
+        .collect();
+    canvas.set_codegen_groups(&groups);
+    canvas.add_box(CardBox::new(vec!["Sort"; sorts.len()].join(", ")));
+}
+
+/// Why the algorithm was chosen, in a few words.
+fn short_reason(choice: &JoinChoice) -> String {
     match choice.basis {
-        Basis::Sizes { .. } => {
-            let broadcast = choice
-                .strategy
-                .broadcast_side()
-                .map(|side| &choice.sides[side.index()]);
-            let nearest = || {
-                choice.sides.iter().min_by_key(|side| {
-                    (
-                        side.verdict == BroadcastVerdict::RowsMustBeKept,
-                        side.size.bytes,
-                    )
-                })
-            };
-            broadcast
-                .or_else(nearest)
-                .map(comparison)
-                .unwrap_or_default()
-        }
-        Basis::Hint(_) => "as a hint asks".into(),
-        Basis::NullAware => "NOT IN needs the whole side".into(),
-        Basis::MuchSmaller { factor } => format!("one side is over {factor}× smaller"),
-        Basis::PartitionsFit { largest, threshold } => {
+        ChoiceBasis::Sizes { .. } => short_verdict(deciding_side(choice)),
+        ChoiceBasis::Hint(_) => "as a hint asks".into(),
+        ChoiceBasis::NullAware => "NOT IN needs the whole side".into(),
+        ChoiceBasis::MuchSmaller { factor } => format!("one side is over {factor}× smaller"),
+        ChoiceBasis::PartitionsFit { largest, threshold } => {
             format!("partitions {largest} ≤ {threshold}")
         }
     }
 }
 
+/// The side that is broadcast, or else the one that came nearer to it: the smaller of those that
+/// the join type allows.
+fn deciding_side(choice: &JoinChoice) -> &SideFacts {
+    if let Some(side) = choice.strategy.broadcast_side() {
+        return &choice.sides[side];
+    }
+    std::cmp::min_by_key(&choice.sides.left, &choice.sides.right, |side| {
+        let is_forbidden = side.verdict == BroadcastVerdict::ForbiddenByJoinType;
+        (is_forbidden, side.size)
+    })
+}
+
 /// The comparison that decided whether a side is broadcast.
-fn comparison(side: &SideFacts) -> String {
-    let size = side.size.bytes;
+fn short_verdict(side: &SideFacts) -> String {
+    let size = side.size;
     match side.verdict {
         BroadcastVerdict::Fits { threshold } => format!("{size} ≤ {threshold} threshold"),
         BroadcastVerdict::TooLarge { threshold } => format!("{size} > {threshold} threshold"),
         BroadcastVerdict::AlreadyBroadcast => format!("{size} broadcast"),
         BroadcastVerdict::BroadcastsOff => "broadcasts are off".into(),
-        BroadcastVerdict::RowsMustBeKept => "no side may be broadcast".into(),
-        BroadcastVerdict::Sparse { occupancy, .. } => {
-            format!(
-                "only {} of {} partitions in use",
-                occupancy.used, occupancy.partitions
-            )
-        }
+        BroadcastVerdict::ForbiddenByJoinType => "no side may be broadcast".into(),
+        BroadcastVerdict::Sparse { occupancy, .. } => format!(
+            "only {} of {} partitions in use",
+            occupancy.used, occupancy.partitions
+        ),
     }
 }

@@ -1,97 +1,100 @@
-//! The foot of a stage's card: the partitions that it wrote, and the tasks that read them.
+//! The foot of a stage's card: a bar for each partition that the stage wrote, and, where an
+//! adaptive rule has regrouped them, the tasks that read them.
 
-use super::card_stack::{Drawn, PAD};
-use super::partition_marks::{Axes, skew_of, task_classes};
-use super::stage_cards::Picture;
+use super::card_canvas::{CARD_PADDING, CardCanvas};
+use super::context::PictureContext;
+use super::history;
+use super::partition_marks::{ReadingTask, ShuffleAxes, task_numbers_fit};
 use super::stage_tree::StageCard;
 use crate::base::units::counted;
 use crate::protocol::scene::{point, rect};
 use crate::protocol::{Anchor, Font};
-use crate::spark::physical::Read;
 
 const BARS_HEIGHT: f64 = 34.0;
 const FUNNEL_HEIGHT: f64 = 13.0;
 const TASK_HEIGHT: f64 = 14.0;
+const TASK_WIDTH_MAX: f64 = 24.0;
+const CAPTION_HEIGHT: f64 = 19.0;
 
+/// Adds the foot of `card`, whose rows go to the card `reader`.
 pub fn add(
-    drawn: &mut Drawn,
+    canvas: &mut CardCanvas,
     card: &StageCard<'_>,
     reader: Option<&StageCard<'_>>,
-    picture: &Picture<'_>,
+    context: &PictureContext<'_>,
 ) {
-    drawn.height += BARS_HEIGHT;
-    let (partitions, width, tallest) = (
-        card.top.partitions() as usize,
-        drawn.inner_width(),
-        picture.largest_partition,
-    );
-    let axes = Axes {
-        left: PAD,
-        width,
+    canvas.grow(BARS_HEIGHT);
+    let partitions = card.top.partitions() as usize;
+    let axes = ShuffleAxes {
+        left: CARD_PADDING,
+        width: canvas.inner_width(),
         partitions,
-        floor: drawn.height,
+        floor: canvas.height(),
         reach: -BARS_HEIGHT,
-        tallest,
-        task_width_max: 24.0,
+        tallest: context.largest_partition,
+        task_width_max: TASK_WIDTH_MAX,
     };
-    let reads = card
-        .reads
-        .filter(|reads| !reads.iter().any(Read::is_local))
-        .unwrap_or_default();
-    drawn.shapes.push(axes.bars(card.partition_sizes()));
+    canvas.push(axes.bars(card.partition_sizes()));
 
-    if let Some(stage) = card
-        .stage
-        .filter(|_| (1..=axes.room()).contains(&reads.len()))
+    // A local read goes by mapper, so its tasks have no place under bars of reducers.
+    let reads = match card.reads {
+        Some(reads) if !card.is_read_locally() => reads,
+        _ => &[],
+    };
+    if let Some(stage) = card.stage
+        && axes.can_show_tasks(reads.len())
     {
-        let top = axes.floor + FUNNEL_HEIGHT;
-        drawn.shapes.push(axes.funnels(reads, stage, top));
-        let reading =
-            reader.filter(|reader| reader.inputs.iter().any(|input| std::ptr::eq(input, card)));
-        let classes = task_classes(
-            reading.and_then(|reader| reader.stage),
-            reads.len(),
-            picture,
+        canvas.grow(FUNNEL_HEIGHT);
+        canvas.push(axes.funnels(reads, stage, canvas.height()));
+        // If a broadcast stands between the two cards, the reader's tasks are not the ones drawn
+        // here.
+        let reads_this_card =
+            |reader: &&StageCard<'_>| reader.inputs.iter().any(|input| std::ptr::eq(input, card));
+        let reading_stage = reader
+            .filter(reads_this_card)
+            .and_then(|reader| reader.stage);
+        add_tasks(
+            canvas,
+            &axes,
+            &ReadingTask::all(reading_stage, reads.len(), context),
         );
-        for (task, (class, ink)) in classes.into_iter().enumerate() {
-            let (left, width) = axes.task(task, reads.len());
-            drawn.shapes.push(rect(
-                point(left, top),
-                width,
-                TASK_HEIGHT,
-                (width / 4.0).min(3.0),
-                class,
-            ));
-            if Font::Tiny.width(&(reads.len() - 1).to_string()) < width {
-                drawn.shapes.push(Font::Tiny.at(
-                    point(left + width / 2.0, top + 10.5),
-                    Anchor::Middle,
-                    ink,
-                    task.to_string(),
-                ));
-            }
-        }
-        drawn.height = top + TASK_HEIGHT;
     }
+
     let skew = card
         .stage
-        .and_then(|stage| skew_of(stage, picture.execution));
-    drawn
-        .shapes
-        .extend(skew.map(|skew| axes.level(skew.threshold, "threshold")));
-    let caption = match (skew, reads.len() as u64) {
-        (Some(skew), _) => format!("skewed: {} > {}", skew.largest, skew.threshold),
-        (None, 0) => format!("bytes in each of {partitions} partitions"),
-        (None, tasks) => format!(
-            "{partitions} partitions, read by {}",
-            counted(tasks, "task")
-        ),
+        .and_then(|stage| history::skew_of(context.execution, stage.id));
+    let caption = if let Some(skew) = skew {
+        canvas.push(axes.level(skew.threshold, "threshold"));
+        format!("skewed: {} > {}", skew.largest, skew.threshold)
+    } else if reads.is_empty() {
+        format!("bytes in each of {partitions} partitions")
+    } else {
+        let tasks = counted(reads.len() as u64, "task");
+        format!("{partitions} partitions, read by {tasks}")
     };
-    drawn.shapes.push(Font::Small.within(
-        point(PAD, drawn.height + 15.0),
-        width,
-        "muted",
-        &caption,
-    ));
-    drawn.height += 19.0;
+    let baseline = point(CARD_PADDING, canvas.height() + 15.0);
+    canvas.push(Font::Small.within(baseline, axes.width, "muted", &caption));
+    canvas.grow(CAPTION_HEIGHT);
+}
+
+fn add_tasks(canvas: &mut CardCanvas, axes: &ShuffleAxes, tasks: &[ReadingTask]) {
+    let top = canvas.height();
+    for (number, task) in tasks.iter().enumerate() {
+        let extent = axes.task_extent(number, tasks.len());
+        let corner = point(extent.left, top);
+        let radius = (extent.width / 4.0).min(3.0);
+        canvas.push(rect(
+            corner,
+            extent.width,
+            TASK_HEIGHT,
+            radius,
+            task.box_class(),
+        ));
+        if task_numbers_fit(tasks.len(), extent.width) {
+            let baseline = point(extent.middle(), top + 10.5);
+            let text = number.to_string();
+            canvas.push(Font::Tiny.at(baseline, Anchor::Middle, task.text_class(), text));
+        }
+    }
+    canvas.grow(TASK_HEIGHT);
 }

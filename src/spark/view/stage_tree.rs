@@ -1,61 +1,80 @@
-//! Cuts a physical plan at its exchanges into cards: one for each stage, or for the part that will
-//! become one.
+//! Cuts a physical plan at its exchanges into a tree of cards: one for each stage that has started,
+//! and one for each part of the plan that will become a stage.
+//!
+//! A card here is only a description. `stage_cards.rs` draws it.
 
 use std::rc::Rc;
 
 use crate::base::units::Bytes;
 use crate::expr::SubqueryId;
-use crate::spark::physical::{Physical, PhysicalOp, Read};
-use crate::spark::{CodegenId, Execution, Stage};
+use crate::spark::execution::Execution;
+use crate::spark::physical::{CodegenId, Physical, PhysicalOp, Read};
+use crate::spark::stage::Stage;
 
-/// A union of more sides than this shows only its first two.
+/// A union of more inputs than this shows only its first few.
 const UNION_SIDES_MAX: usize = 3;
+const UNION_SIDES_KEPT: usize = 2;
 
+/// One stage, started or planned, with the cards of the stages that it reads.
 pub struct StageCard<'a> {
+    /// The top of the stage's plan: its exchange, unless it is a result stage.
     pub top: &'a Rc<Physical>,
+    /// The stage, once it has started.
     pub stage: Option<&'a Stage>,
-    /// In the order that rows pass them.
+    /// What the card lists, in the order in which rows pass through it.
     pub parts: Vec<CardPart<'a>>,
     pub inputs: Vec<StageCard<'a>>,
-    /// How the next stage reads this one, if not a partition a task.
+    /// How the next stage reads this one, if not with one task for each partition.
     pub reads: Option<&'a [Read]>,
-    /// The subquery whose value this card gives.
+    /// The scalar subquery of which this is the result stage.
     pub subquery: Option<SubqueryId>,
 }
 
+/// One entry in a card's list.
 #[derive(Clone, Copy)]
 pub enum CardPart<'a> {
-    /// An operator, with its position in the stage's counts of rows.
-    Node(usize, &'a Rc<Physical>),
-    /// Starts the operators of this side of a union, which are not fed by those before them.
-    Side(usize),
-    SidesLeftOut(usize),
+    Operator(CardOperator<'a>),
+    /// Starts the operators of a union's input with this number. Those before do not feed them.
+    UnionSide(usize),
+    /// Stands for this many further inputs of a union.
+    UnionSidesLeftOut(usize),
 }
 
-/// The last card of each subquery and then of the query, as they stand now.
+/// An operator on a card.
+#[derive(Clone, Copy)]
+pub struct CardOperator<'a> {
+    pub node: &'a Rc<Physical>,
+    /// The operator's position in [`Physical::nodes`] of its stage's plan.
+    pub position: usize,
+}
+
+/// The result card of each scalar subquery and then of the query, as they stand now.
 pub fn current(execution: &Execution) -> Vec<StageCard<'_>> {
-    // They run one after another, and each ends in the only stage of its plan that has no exchange
-    // on top.
-    let mut last_stages = execution
+    // The queries run one after another, and each ends in the only one of its stages that has no
+    // exchange on top.
+    let mut result_stages = execution
         .stages
         .iter()
         .filter(|stage| !stage.plan.is_exchange());
-    let cut = |(subquery, first_plan)| {
-        let card = match last_stages.next() {
-            stage if subquery == execution.subquery() => {
-                StageCard::cut(&execution.plan, stage, execution)
-            }
-            Some(stage) => StageCard::cut(&stage.plan, Some(stage), execution),
-            None => StageCard::cut(first_plan, None, execution),
+    let mut cards = Vec::new();
+    for (subquery, initial_plan) in initial_plans(execution) {
+        let result_stage = result_stages.next();
+        let plan = match result_stage {
+            _ if subquery == execution.subquery() => &execution.plan,
+            Some(finished) => &finished.plan,
+            None => initial_plan,
         };
-        StageCard { subquery, ..card }
-    };
-    first_plans(execution).map(cut).collect()
+        cards.push(StageCard {
+            subquery,
+            ..StageCard::cut(plan, result_stage, execution)
+        });
+    }
+    cards
 }
 
-/// The same, as they were planned before anything ran.
+/// The result card of each scalar subquery and then of the query, as planned before anything ran.
 pub fn initial(execution: &Execution) -> Vec<StageCard<'_>> {
-    first_plans(execution)
+    initial_plans(execution)
         .map(|(subquery, plan)| StageCard {
             subquery,
             ..StageCard::cut(plan, None, execution)
@@ -63,22 +82,24 @@ pub fn initial(execution: &Execution) -> Vec<StageCard<'_>> {
         .collect()
 }
 
-fn first_plans(execution: &Execution) -> impl Iterator<Item = (Option<SubqueryId>, &Rc<Physical>)> {
-    execution
-        .initial_subqueries
-        .iter()
+/// The initial plans in the order in which they run. The query itself has no subquery id.
+fn initial_plans(
+    execution: &Execution,
+) -> impl Iterator<Item = (Option<SubqueryId>, &Rc<Physical>)> {
+    let subqueries = execution.initial_subqueries().iter();
+    subqueries
         .map(|(id, plan)| (Some(*id), plan))
         .chain([(None, &execution.initial_plan)])
 }
 
 impl<'a> StageCard<'a> {
-    /// The card of the stage whose top is `top`, with the cards of all stages before it.
+    /// The card of the stage whose plan is `top`, with the cards of all stages before it.
     fn cut(
         top: &'a Rc<Physical>,
         stage: Option<&'a Stage>,
         execution: &'a Execution,
     ) -> StageCard<'a> {
-        let mut card = StageCard {
+        let card = StageCard {
             top,
             stage,
             parts: Vec::new(),
@@ -86,86 +107,108 @@ impl<'a> StageCard<'a> {
             reads: None,
             subquery: None,
         };
-        card.gather(top, None, &mut 0, execution);
-        card
+        let mut cutter = CardCutter {
+            card,
+            execution,
+            nodes_seen: 0,
+        };
+        cutter.visit(top, None);
+        cutter.card
     }
 
-    fn gather(
-        &mut self,
-        node: &'a Rc<Physical>,
-        reads: Option<&'a [Read]>,
-        next_position: &mut usize,
-        execution: &'a Execution,
-    ) {
-        let position = std::mem::replace(next_position, *next_position + 1);
-        match &node.op {
-            PhysicalOp::Stage { id, plan } => self.inputs.push(StageCard {
-                reads,
-                ..StageCard::cut(plan, Some(&execution.stages[id.index()]), execution)
-            }),
-            _ if node.is_exchange() && position > 0 => {
-                self.inputs.push(StageCard::cut(node, None, execution))
-            }
-            PhysicalOp::Union { .. } => {
-                let mut starts = Vec::new();
-                for (side, input) in node.inputs.iter().enumerate() {
-                    starts.push(self.parts.len());
-                    self.parts.push(CardPart::Side(side + 1));
-                    self.gather(input, None, next_position, execution);
-                }
-                if starts.len() > UNION_SIDES_MAX {
-                    self.parts.truncate(starts[2]);
-                    self.parts.push(CardPart::SidesLeftOut(starts.len() - 2));
-                }
-                self.parts.push(CardPart::Node(position, node));
-            }
-            op => {
-                let reads = if let PhysicalOp::ShuffleRead(reads) = op {
-                    Some(reads.as_slice())
-                } else {
-                    None
-                };
-                node.shown_below()
-                    .iter()
-                    .for_each(|input| self.gather(input, reads, next_position, execution));
-                self.parts.push(CardPart::Node(position, node));
-            }
-        }
-    }
-
-    pub fn nodes(&self) -> impl Iterator<Item = (usize, &'a Rc<Physical>)> {
-        self.parts.iter().filter_map(|part| {
-            if let CardPart::Node(position, node) = *part {
-                Some((position, node))
-            } else {
-                None
-            }
+    pub fn operators(&self) -> impl Iterator<Item = CardOperator<'a>> {
+        self.parts.iter().filter_map(|part| match part {
+            CardPart::Operator(operator) => Some(*operator),
+            _ => None,
         })
     }
 
-    /// This card and all before it.
-    pub fn all(&self) -> Vec<&StageCard<'a>> {
-        [self]
-            .into_iter()
-            .chain(self.inputs.iter().flat_map(StageCard::all))
-            .collect()
+    /// This card and all that come before it.
+    pub fn with_all_inputs(&self) -> Vec<&StageCard<'a>> {
+        let mut cards = vec![self];
+        cards.extend(self.inputs.iter().flat_map(StageCard::with_all_inputs));
+        cards
     }
 
-    /// Spark generates code for a stage only when it starts it.
-    pub fn fused(&self, position: usize) -> Option<CodegenId> {
-        self.stage?.plan.nodes().nth(position)?.group
+    /// The operator's codegen group. Spark generates code for a stage only when it starts it.
+    pub fn codegen_id(&self, operator: CardOperator<'_>) -> Option<CodegenId> {
+        self.stage?.plan.nodes().nth(operator.position)?.codegen_id
     }
 
+    /// The reported size of every planned partition of the card's shuffle, so far.
     pub fn partition_sizes(&self) -> &[Bytes] {
         self.stage.map_or(&[], |stage| &stage.stats.partition_bytes)
     }
 
+    pub fn largest_partition(&self) -> Bytes {
+        let sizes = self.partition_sizes().iter();
+        sizes.copied().max().unwrap_or_default()
+    }
+
     pub fn is_broadcast(&self) -> bool {
-        matches!(self.top.op, PhysicalOp::BroadcastExchange(_))
+        self.top.is_broadcast_exchange()
+    }
+
+    pub fn is_read_locally(&self) -> bool {
+        self.reads
+            .is_some_and(|reads| reads.iter().any(Read::is_local))
     }
 
     pub fn is_running(&self) -> bool {
-        self.stage
-            .is_some_and(|stage| stage.tasks() > 0 && stage.tasks_launched > stage.tasks_done)
+        self.stage.is_some_and(Stage::has_running_task)
+    }
+}
+
+/// Walks one stage's plan, and fills in its card.
+struct CardCutter<'a> {
+    card: StageCard<'a>,
+    execution: &'a Execution,
+    nodes_seen: usize,
+}
+
+impl<'a> CardCutter<'a> {
+    /// `reads` are those of the parent of `node`, if that is a shuffle read.
+    fn visit(&mut self, node: &'a Rc<Physical>, reads: Option<&'a [Read]>) {
+        let position = self.nodes_seen;
+        self.nodes_seen += 1;
+        match &node.op {
+            PhysicalOp::Stage { id, plan } => {
+                let stage = &self.execution.stages[id.index()];
+                let input = StageCard::cut(plan, Some(stage), self.execution);
+                self.card.inputs.push(StageCard { reads, ..input });
+                return;
+            }
+            _ if node.is_exchange() && position > 0 => {
+                self.card
+                    .inputs
+                    .push(StageCard::cut(node, None, self.execution));
+                return;
+            }
+            PhysicalOp::Union { .. } => self.visit_union_sides(node),
+            PhysicalOp::ShuffleRead(reads) => self.visit(node.input(), Some(reads)),
+            _ => {
+                for child in node.shown_children() {
+                    self.visit(child, None);
+                }
+            }
+        }
+        self.card
+            .parts
+            .push(CardPart::Operator(CardOperator { node, position }));
+    }
+
+    /// Even a side that is left out is visited, for the stages that it reads.
+    fn visit_union_sides(&mut self, union: &'a Physical) {
+        let mut side_starts = Vec::new();
+        for (number, input) in (1..).zip(&union.inputs) {
+            side_starts.push(self.card.parts.len());
+            self.card.parts.push(CardPart::UnionSide(number));
+            self.visit(input, None);
+        }
+        if union.inputs.len() > UNION_SIDES_MAX {
+            let left_out = union.inputs.len() - UNION_SIDES_KEPT;
+            self.card.parts.truncate(side_starts[UNION_SIDES_KEPT]);
+            self.card.parts.push(CardPart::UnionSidesLeftOut(left_out));
+        }
     }
 }
