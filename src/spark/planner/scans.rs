@@ -11,7 +11,7 @@ use std::cmp::Reverse;
 use std::rc::Rc;
 
 use super::started_stages::StartedStages;
-use crate::base::settings::{self, Settings};
+use crate::base::settings::{self, Settings, SizeLimit};
 use crate::base::sorting::Sorting;
 use crate::expr::{Expr, Named};
 use crate::plan::{Node, Plan, Table};
@@ -109,11 +109,7 @@ fn columns_to_read(
 
 /// The splits that each task reads.
 fn plan_tasks(table: &Table, settings: &Settings) -> Vec<Vec<Split>> {
-    let open_cost = settings
-        .get(&settings::FILE_OPEN_COST)
-        .0
-        .unwrap_or_default()
-        .0;
+    let open_cost = bytes_or_zero(settings.get(&settings::FILE_OPEN_COST));
     let bytes_with_open_costs = |opens: usize| {
         let open_costs = open_cost.saturating_mul(opens as u64);
         table.size().0.saturating_add(open_costs)
@@ -124,11 +120,7 @@ fn plan_tasks(table: &Table, settings: &Settings) -> Vec<Vec<Split>> {
         .get(&settings::FILE_LEAST_TASKS)
         .unwrap_or(settings.get(&settings::DEFAULT_PARALLELISM));
     let even_share = bytes_with_open_costs(table.partitions.len()) / u64::from(tasks_wanted);
-    let configured_max = settings
-        .get(&settings::FILE_SPLIT_SIZE)
-        .0
-        .unwrap_or_default()
-        .0;
+    let configured_max = bytes_or_zero(settings.get(&settings::FILE_SPLIT_SIZE));
     let task_bytes_max = even_share.max(open_cost).min(configured_max).max(1);
 
     let mut splits = cut_into_splits(table, task_bytes_max);
@@ -142,6 +134,11 @@ fn plan_tasks(table: &Table, settings: &Settings) -> Vec<Vec<Split>> {
         return pack(&splits, larger_share, open_cost);
     }
     tasks
+}
+
+/// A negative size turns nothing off in a scan's settings. It counts as zero.
+fn bytes_or_zero(size: SizeLimit) -> u64 {
+    size.0.unwrap_or_default().0
 }
 
 /// Cuts each file into splits of at most `split_bytes_max`. A file whose rows have no known offsets
