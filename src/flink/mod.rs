@@ -16,6 +16,7 @@
 pub mod audit;
 pub mod checkpoint;
 pub mod connectors;
+pub mod extension_types;
 pub mod failover;
 pub mod graph;
 pub mod network;

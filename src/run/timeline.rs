@@ -179,7 +179,7 @@ fn items(run: &Run) -> u64 {
                 .tasks
                 .iter()
                 .filter_map(|task| task.state())
-                .map(|state| state.entry_count() + state.timer_count());
+                .map(|state| state.entry_count() + state.timers().count());
             let channels = job.deployment.channels.iter().map(|channel| {
                 1 + (channel.sent.len() + channel.backlog.len()) / MESSAGES_PER_ITEM
             });

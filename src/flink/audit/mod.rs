@@ -31,6 +31,7 @@ use super::state::{KeyGroup, KeyNamespace};
 use crate::base::invariant::Invariant;
 use crate::base::small_map::SmallMap;
 use crate::base::sorting;
+use crate::labs::LabOperatorEvent;
 use crate::protocol::{CheckpointId, RowId, Subtask, VertexId};
 use crate::sim::Time;
 
@@ -150,15 +151,15 @@ impl Holdings {
     fn of(task: &Task) -> Holdings {
         match &task.role {
             TaskRole::Keyed(operator, state)
-                if operator.homes[0] != StateDistribution::Everywhere =>
+                if operator.layout().distributions[0] != StateDistribution::Broadcast =>
             {
                 let copied = state
-                    .get(&KeyNamespace::whole(KeyGroup::EVERYWHERE))
+                    .get(&KeyNamespace::of_group(KeyGroup::BROADCAST_STATE))
                     .map_or(0, |maps| maps.len());
                 let timers = if task.life == ExecutionState::Exited {
                     0
                 } else {
-                    state.timer_count() as u64
+                    state.timers().count() as u64
                 };
                 Holdings {
                     entries: (state.entry_count() - copied) as u64,
@@ -423,12 +424,12 @@ impl Job {
                 }
             }
         }
-        let remark = OperatorEvent::LoopSaved {
+        let remark = OperatorEvent::Extension(LabOperatorEvent::LoopSaved {
             id: checkpoint.id,
             entered,
             exited,
             logged,
-        };
+        });
         TraceEvent::Remarked(
             Subtask {
                 vertex: circuit.head,

@@ -7,7 +7,7 @@ use super::{
 use crate::base::error::Result;
 use crate::flink::audit::traffic::Cargo;
 use crate::flink::network::{Changes, Payload};
-use crate::flink::operators::Partials;
+use crate::flink::operators::LocalAggregateBundle;
 use crate::flink::runtime::{
     CheckpointEvent, ExecutionGraph, Job, JobEvent, PendingInput, StepOutput, TaskId, cost,
 };
@@ -195,7 +195,7 @@ impl Job {
         let Some(held) = self.deployment.tasks[id.0]
             .combiner
             .as_mut()
-            .and_then(Partials::flush)
+            .and_then(LocalAggregateBundle::flush)
         else {
             return false;
         };

@@ -1,7 +1,5 @@
 //! Deals a checkpoint's files out to new tasks, at whatever parallelism those have.
 
-use std::rc::Rc;
-
 use super::{CompletedCheckpoint, InFlight, OmittedStep, OperatorSnapshot, SubtaskState};
 use crate::base::sorting::Sorting;
 use crate::data::Row;
@@ -10,7 +8,7 @@ use crate::flink::failover::Outage;
 use crate::flink::graph::{Exchange, JobPlan};
 use crate::flink::network::{Changes, Lane, RowMeta};
 use crate::flink::runtime::{ExecutionGraph, ExecutionState, PendingInput, Task, TaskRole};
-use crate::flink::state::{KeyGroup, KeyNamespace, KeyedState, MapId, Maps, Owners};
+use crate::flink::state::{KeyGroup, KeyNamespace, ListState, Owners, StateId};
 use crate::flink::time::Watermark;
 use crate::sim::Time;
 
@@ -146,18 +144,18 @@ impl Task {
                 TaskRole::Keyed(_, state),
             ) => {
                 let is_own = |group: KeyGroup| match group {
-                    KeyGroup::EVERYWHERE => part.task.index == heir.twin,
-                    KeyGroup::SUBTASK => false,
+                    KeyGroup::BROADCAST_STATE => part.task.index == heir.twin,
+                    KeyGroup::OPERATOR_STATE => false,
                     group => heir.owns(Lane::KeyGroup(group)),
                 };
                 let has_timers = blueprint.checkpoints.omission != Some(OmittedStep::Timers);
                 for (group, saved) in groups.iter().filter(|(group, _)| is_own(*group)) {
-                    state.restore(
+                    state.import(
                         *group,
                         if has_timers {
                             saved.clone()
                         } else {
-                            Rc::new(saved.without_timers())
+                            saved.without_timers()
                         },
                     );
                 }
@@ -176,21 +174,21 @@ impl Task {
     /// Operator state. At the same parallelism each subtask has its own lists back. At another, all
     /// the subtasks' lists of one name are put end to end, and cut evenly.
     fn restore_lists(&mut self, saved: &[Saved<'_>], heir: Heir<'_>) {
-        let (TaskRole::Keyed(_, state), own) =
-            (&mut self.role, KeyNamespace::whole(KeyGroup::SUBTASK))
-        else {
+        let (TaskRole::Keyed(_, state), own) = (
+            &mut self.role,
+            KeyNamespace::of_group(KeyGroup::OPERATOR_STATE),
+        ) else {
             return;
         };
-        let mut entries: Vec<(MapId, u32, &Row)> = Vec::new();
+        let mut entries: Vec<(StateId, u32, &Row)> = Vec::new();
         for (part, snapshot, _) in saved {
             let OperatorSnapshot::Keyed { groups, .. } = snapshot else {
                 continue;
             };
             let lists = groups
                 .iter()
-                .filter_map(|(_, group)| group.get(&own))
-                .flat_map(Maps::all);
-            entries.extend(lists.map(|(map, _, row)| (map, part.task.index, row)));
+                .flat_map(|(_, group)| group.operator_list_elements());
+            entries.extend(lists.map(|(map, row)| (map, part.task.index, row)));
         }
         entries.order_by_key(|(map, subtask, _)| (*map, *subtask));
         for list in entries.chunk_by(|a, b| a.0 == b.0) {
@@ -203,7 +201,9 @@ impl Task {
                         evenly
                     }
                 {
-                    state.update(&own, |maps| maps.push(*map, Row::new(), (*row).clone()));
+                    state.update(&own, |maps| {
+                        ListState::<Row>::new(*map).add(maps, (*row).clone())
+                    });
                 }
             }
         }
@@ -212,22 +212,19 @@ impl Task {
     /// An LSM tree keeps its files, and need not upload them again, unless keys have changed owner.
     /// Then it is written anew.
     fn restore_files(&mut self, saved: &[Saved<'_>], heir: Heir<'_>) {
-        let TaskRole::Keyed(
-            _,
-            KeyedState {
-                tree: Some(tree), ..
-            },
-        ) = &mut self.role
-        else {
+        let TaskRole::Keyed(_, state) = &mut self.role else {
             return;
         };
+        if state.lsm_tree().is_none() {
+            return;
+        }
         let has_stayed = |(part, snapshot, _): &Saved<'_>| {
             let OperatorSnapshot::Keyed { groups, .. } = snapshot else {
                 return true;
             };
             let mut keyed = groups
                 .iter()
-                .filter(|(group, _)| *group < KeyGroup::SUBTASK);
+                .filter(|(group, _)| *group < KeyGroup::OPERATOR_STATE);
             keyed.all(|(group, _)| {
                 Heir {
                     index: part.task.index,
@@ -241,8 +238,8 @@ impl Task {
             .iter()
             .find(|(part, ..)| part.task.index == heir.index && is_as_it_was)
         {
-            Some((part, ..)) => tree.adopt(part.read_files()),
-            None => tree.flush(),
+            Some((part, ..)) => state.finish_restore(Some(part.read_files())),
+            None => state.finish_restore(None),
         }
     }
 
@@ -262,7 +259,7 @@ impl Task {
 
         if let Some(time) = saved
             .min()
-            .filter(|time| operator.logic.saves_watermark() && time.is_finite())
+            .filter(|time| operator.logic().traits().restores_watermark && time.is_finite())
         {
             // The tasks after this one start with no watermark, and must hear it again.
             self.watermark = Watermark { time, set_by: None };

@@ -10,7 +10,9 @@ use crate::flink::connectors::source::SplitPosition;
 use crate::flink::connectors::{PartFile, Transaction};
 use crate::flink::graph::EdgeId;
 use crate::flink::network::{Change, Changes, RowMeta};
-use crate::flink::state::{FileName, GroupState, KeyGroup, LsmTree, SstFile, lsm, size};
+use crate::flink::state::{
+    FileName, KeyGroup, KeyGroupState, KeyedStateSnapshot, LsmTree, SstFile, size,
+};
 use crate::flink::time::EventTime;
 use crate::protocol::{RowId, Subtask};
 
@@ -22,7 +24,7 @@ pub enum OperatorSnapshot {
     Source(Vec<(u32, SplitPosition)>),
     /// Only the operators that save their watermark in Flink read it back.
     Keyed {
-        groups: Vec<(KeyGroup, Rc<GroupState>)>,
+        groups: Vec<(KeyGroup, KeyGroupState)>,
         watermark: EventTime,
         late_rows: u64,
     },
@@ -127,12 +129,12 @@ impl SubtaskState {
     pub fn with_files(self, tree: &LsmTree, uploaded: Option<&[&StoredFile]>) -> SubtaskState {
         let stored = |file: &Rc<SstFile>| {
             let bytes = if uploaded.is_some() {
-                file.bytes.clone()
+                file.bytes().clone()
             } else {
-                file.bytes.to_vec().into()
+                file.bytes().to_vec().into()
             };
             let own = StoredFile {
-                name: file.name,
+                name: file.name(),
                 bytes,
                 size: file.size(),
                 is_shared: false,
@@ -146,7 +148,7 @@ impl SubtaskState {
             }
         };
         SubtaskState {
-            files: tree.files.iter().map(stored).collect(),
+            files: tree.files().iter().map(stored).collect(),
             ..self
         }
     }
@@ -159,7 +161,7 @@ impl SubtaskState {
             postcard::from_bytes(&self.state).expect("storage gives back what was written");
         if let OperatorSnapshot::Keyed { groups, .. } = &mut snapshot {
             for (_, group) in groups {
-                *group = Rc::new(group.without_timers());
+                *group = group.without_timers();
             }
         }
         let SubtaskState {
@@ -223,17 +225,11 @@ impl SubtaskState {
             self.read_files(),
         );
         if let OperatorSnapshot::Keyed { groups, .. } = &mut snapshot {
-            for (scope, maps) in
-                lsm::scopes_in(files.iter().rev().map(|file| &file.items[..]).collect())
-            {
-                let place = groups
-                    .binary_search_by_key(&scope.group, |(group, _)| *group)
-                    .unwrap_or_else(|place| {
-                        groups.insert(place, (scope.group, Rc::default()));
-                        place
-                    });
-                Rc::make_mut(&mut groups[place].1).insert(scope.clone(), maps);
-            }
+            let saved = KeyedStateSnapshot {
+                groups: std::mem::take(groups).into_iter().collect(),
+                files,
+            };
+            *groups = Vec::from_iter(saved.into_key_groups());
         }
         snapshot
     }

@@ -1,13 +1,15 @@
 //! The operator graph of a job, before it is spread over subtasks.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use crate::base::error::Span;
 use crate::data::DataType;
 use crate::flink::connectors::{Sink, Source};
-use crate::flink::operators::{KeyedOperator, LakeWriter, Partials, StatelessOperator};
+use crate::flink::operators::{KeyedOperator, LocalAggregateBundle, StatelessOperator};
 use crate::flink::state::Hashing;
 use crate::flink::time::Clock;
+use crate::labs::LabOperator;
 use crate::labs::load::{DropPlace, LoadEvent};
 use crate::protocol::{Subtask, VertexId};
 use crate::sim::Duration;
@@ -26,6 +28,8 @@ pub struct JobGraph {
     pub drop_places: Vec<DropPlace>,
     /// What the policies made of it, for the log.
     pub advice: Vec<LoadEvent>,
+    /// The operators that the labs drive or draw.
+    pub lab_operators: BTreeMap<VertexId, LabOperator>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,7 +69,7 @@ pub struct JobVertex {
     pub head: Head,
     pub chain: Vec<ChainedOperator>,
     /// The first phase of the aggregate that it feeds, before it has any rows.
-    pub combiner: Option<Partials>,
+    pub combiner: Option<LocalAggregateBundle>,
     /// Its edges, if they do not all get the same rows.
     pub branches: Vec<EdgeId>,
     pub hashing: Hashing,
@@ -235,8 +239,9 @@ impl JobGraph {
     }
 
     pub fn writes_lake_table(&self) -> bool {
-        self.operators()
-            .any(|(_, operator)| operator.logic_as::<LakeWriter>().is_some())
+        self.lab_operators
+            .values()
+            .any(|operator| matches!(operator, LabOperator::LakeWriter))
     }
 
     /// Only for a graph that has just been lowered, whose sink no task shares yet.

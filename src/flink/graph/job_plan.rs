@@ -12,10 +12,11 @@ use crate::base::zone::Zone;
 use crate::data::Dialect;
 use crate::flink::checkpoint::Policy;
 use crate::flink::failover::Heartbeats;
-use crate::flink::operators::{Receiver, TaskClocks};
+use crate::flink::operators::TaskClocks;
 use crate::flink::planner::lower;
 use crate::flink::state::{KeyGroupAssignment, Ownership, lsm};
 use crate::flink::time::EventTime;
+use crate::labs::LabOperator;
 use crate::labs::load::Policies;
 use crate::plan::Script;
 use crate::protocol::{Place, RowId, Subtask, VertexId};
@@ -83,8 +84,9 @@ impl JobPlan {
             checkpoints.interval = None;
         }
         let has_batches = graph
-            .operators()
-            .any(|(_, operator)| operator.logic_as::<Receiver>().is_some());
+            .lab_operators
+            .values()
+            .any(|operator| matches!(operator, LabOperator::Receiver(_)));
         let policies = Policies::new(settings, graph.loops.is_empty() && !has_batches)?;
         Ok(JobPlan {
             dialect,
@@ -125,7 +127,7 @@ impl JobPlan {
         let ticks = self
             .graph
             .operators()
-            .any(|(_, operator)| operator.logic.may_tick_for_ever());
+            .any(|(_, operator)| operator.logic().traits().may_tick_for_ever);
         self.graph.sources().any(|(_, source)| {
             source.is_endless() || (ticks && source.stays_open && !source.is_passive)
         })

@@ -78,7 +78,7 @@ impl Placement {
     pub fn groups_moved_in(&self, other: &Placement, graph: &JobGraph) -> Option<u32> {
         let mut most = 0;
         for (vertex, operator) in graph.operators() {
-            if operator.has_keys() && self.owners(vertex) != other.owners(vertex) {
+            if operator.layout().has_keys() && self.owners(vertex) != other.owners(vertex) {
                 most = most.max(self.owners(vertex).moved_in(other.owners(vertex))?);
             }
         }

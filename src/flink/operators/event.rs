@@ -1,154 +1,71 @@
-//! What a box, or a state backend, has to say of its own work.
+//! What an operator, or its state backend, tells the job's log about its own work.
 
-use crate::data::{Row, Value};
-use crate::flink::state::FileName;
+use crate::data::Row;
+use crate::flink::extension_types::ExtensionOperatorEvent;
+use crate::flink::state::{FileName, LsmEvent};
 use crate::flink::time::{EventTime, Window};
 use crate::plan::dataflow::Cadence;
 use crate::plan::program::Block;
 use crate::protocol::CheckpointId;
-use crate::sim::Duration;
 
 #[derive(Clone, Debug)]
 pub enum OperatorEvent {
+    /// A trigger has fired a window.
     Pane(Box<Pane>),
-    /// A block of a program has run.
-    Ran {
-        key: Row,
-        block: Block,
-
-        emitted: u64,
-    },
-    /// These three are only what becomes of one row.
-    InBatch(i64),
+    /// A row has been added to the global window, which has had this many since it last fired.
     Folded {
         rows: u64,
     },
-    Merged(MergeOutcome),
-    /// A batch's interval is over, and it joins the queue behind so many others.
-    BatchCut {
-        batch: i64,
-        rows: u64,
-        behind: u64,
+    /// A block of a program has run, and has emitted this many rows.
+    Ran {
+        key: Row,
+        block: Block,
+        emitted: u64,
     },
-    BatchDone(BatchRun),
-    /// One task's share of a stage.
-    StageRan {
-        batch: i64,
-        rows: u64,
-        calls: u64,
-        timed_out: u64,
-    },
-    Flushed {
-        file: FileName,
-        entries: u64,
-        is_full: bool,
-    },
-    Compacted {
-        file: FileName,
-        files: u64,
-        before: u64,
-        after: u64,
-    },
-    /// What a completed checkpoint did to one task's files in storage.
+    Lsm(LsmEvent),
+    /// What a completed checkpoint did to one task's SST files in storage.
     Stored {
         id: CheckpointId,
         uploaded: Vec<FileName>,
+        /// The files that an earlier checkpoint had uploaded.
         shared: Vec<FileName>,
         deleted: Vec<FileName>,
     },
-    Edge {
-        ends: [Value; 2],
-        outcome: EdgeOutcome,
-    },
-    /// A partition has sent its summary on, and forgotten it.
-    HandedOver {
-        key: Row,
-        edges: u64,
-    },
-    Round {
-        round: i64,
-        changed: u64,
-    },
-    /// A lake table's writer has written the files of a commit, which readers cannot see yet.
-    FilesWritten(Commit),
-    /// Readers see a commit, since this checkpoint has completed, or else since the input has
-    /// ended.
-    Commit(Commit, Option<CheckpointId>),
-    /// The rows of a loop in a completed checkpoint, counted since the job last started.
-    LoopSaved {
-        id: CheckpointId,
-        entered: u64,
-        exited: u64,
-        logged: u64,
-    },
+    Extension(ExtensionOperatorEvent),
 }
 
+impl From<LsmEvent> for OperatorEvent {
+    fn from(event: LsmEvent) -> OperatorEvent {
+        OperatorEvent::Lsm(event)
+    }
+}
+
+/// What one firing of a window emitted.
 #[derive(Clone, Debug)]
 pub struct Pane {
     pub key: Row,
+    /// `None` for the global window.
     pub window: Option<Window>,
     pub timing: Timing,
-    /// `None` if the watermark or the window's closing gave it.
+    /// What fired it. `None` if the watermark did, at the window's end or at its closing.
     pub cadence: Option<Cadence>,
+    /// How far the operator's clock had got.
     pub progress: EventTime,
-    /// Each as the operator emits it.
+    /// The rows of earlier panes that it retracts.
     pub retracted: Vec<Row>,
-    pub given: Vec<Row>,
-    /// The rows that it sums up, and the entries of state that those took.
+    pub emitted: Vec<Row>,
+    /// How many input rows it sums up.
     pub rows: u64,
+    /// How many entries of state those rows took.
     pub entries: u64,
 }
 
+/// When a pane was emitted, relative to the watermark's passing the end of its window.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Timing {
     Early,
     OnTime,
     Late,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct BatchRun {
-    pub batch: i64,
-    /// From the end of its interval to its start, and from there to its end.
-    pub delay: Duration,
-    pub took: Duration,
-    pub is_checkpointed: bool,
-}
-
-#[derive(Clone, Debug)]
-pub enum EdgeOutcome {
-    /// Its ends had these labels, and both components now have the first.
-    United([Value; 2]),
-    /// Both had this one already.
-    Within(Value),
-    Kept,
-    /// Kept edges lead from one end to the other by these vertices.
-    Excused(Vec<Value>),
-}
-
-/// What a change did to its row of a table.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum MergeOutcome {
-    Inserted,
-    Updated,
-    Deleted,
-    Ignored { is_matched: bool },
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Commit {
-    pub number: i64,
-    pub is_compaction: bool,
-    pub changes: u64,
-    /// How long the oldest of those had been unseen.
-    pub staleness: Duration,
-    pub files_replaced: u64,
-    pub rows_read: u64,
-    pub rows_written: u64,
-    pub deletes_written: u64,
-    /// What a scan of the table reads afterwards.
-    pub scan_rows: u64,
-    pub scan_deletes: u64,
 }
 
 impl Timing {

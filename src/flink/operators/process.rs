@@ -1,297 +1,297 @@
-//! Runs a program for each row and each timer: a process function, or a user aggregate without a
-//! window.
+//! Runs a user's program for each row and each timer: Flink's `KeyedProcessOperator`, and with a
+//! second input its `CoBroadcastWithKeyedOperator`.
+//!
+//! This is the lowest level of the API. The program has the state and the timers that the other
+//! operators are built from, and decides for itself when to emit. A user's aggregate without a
+//! window runs here too, since it also says for itself when its rows come.
 
 use std::rc::Rc;
 
+use super::batch::{InputRow, KeyedBatch};
+use super::context::OperatorContext;
 use super::event::OperatorEvent;
-use super::{InputRow, OperatorContext, StateEntry, StreamOperator};
+use super::inspect::InspectOperator;
+use super::interface::{OperatorTraits, StreamOperator};
+use super::program_state;
+use super::state_lines::StateLine;
 use crate::base::error::{Class, Result};
 use crate::data::{Row, RowKind, Value};
 use crate::flink::audit::row_trace::RowOutcome;
-use crate::flink::state::{KeyGroup, KeyNamespace, KeyedState, MapId, Maps};
-use crate::flink::time::EventTime;
-use crate::plan::program::{
-    Block, BlockInput, Memory, Program, ProgramEffect, StateKind, sets_timer,
+use crate::flink::state::{
+    KeyGroup, KeyNamespace, StateEntries, StateId, TimeDomain, Timer, ValueState,
 };
+use crate::flink::time::EventTime;
+use crate::plan::program::{Block, Program, ProgramEffect, sets_timer};
 
-/// Marks a group of an aggregate that has had its first row. The program's own states come after
-/// it.
-const STARTED: MapId = MapId(0);
+/// The input whose rows every subtask gets.
+const BROADCAST_PORT: usize = 1;
+const MAIN_OUTPUT: usize = 0;
 
-pub struct KeyedProcess {
+/// Marks a group of an aggregate that has had its first row.
+const INITIALIZED: ValueState<()> = ValueState::new(StateId::Operator(0));
+
+pub struct KeyedProcessOperator {
     pub program: Rc<Program>,
-    /// An aggregate is given its operands, and its rows are the key and a returned value.
+    /// An aggregate is given its operands, and emits rows that are the key and a returned value.
     pub is_aggregate: bool,
 }
 
-/// A program's states in one key's scope. Each is read only when a statement asks for it.
-struct Backed<'a> {
-    program: &'a Program,
-    state: &'a mut KeyedState,
-    scope: &'a KeyNamespace,
-}
-
-pub fn map_of(state: usize) -> MapId {
-    MapId(state as u32 + 1)
-}
-
-impl Backed<'_> {
-    fn scope_of(&self, state: usize) -> KeyNamespace {
-        if self.program.states[state].is_broadcast {
-            KeyNamespace::whole(KeyGroup::EVERYWHERE)
-        } else {
-            self.scope.clone()
-        }
-    }
-}
-
-impl Memory for Backed<'_> {
-    fn read(&mut self, state: usize) -> Vec<Row> {
-        let (scope, map) = (self.scope_of(state), map_of(state));
-        match self.program.states[state].kind {
-            StateKind::Value => self.state.read_value(&scope, map).into_iter().collect(),
-            _ => self
-                .state
-                .get(&scope)
-                .map(|maps| maps.rows(map))
-                .unwrap_or_default(),
-        }
-    }
-
-    fn write(&mut self, state: usize, rows: Vec<Row>) {
-        let (kind, map) = (self.program.states[state].kind, map_of(state));
-        self.state.update(&self.scope_of(state), |maps| {
-            let width = match kind {
-                StateKind::List => return maps.set_rows(map, rows),
-                StateKind::Value => 0,
-                StateKind::Map(width) => width,
-            };
-            maps.set_rows(map, Vec::new());
-            rows.into_iter()
-                .for_each(|row| drop(maps.put(map, row[..width].to_vec(), row)));
-        });
-    }
-
-    fn append(&mut self, state: usize, rows: Vec<Row>) {
-        self.state.update(&self.scope_of(state), |maps| {
-            rows.into_iter()
-                .for_each(|row| drop(maps.push(map_of(state), Row::new(), row)))
-        });
-    }
-
-    fn add(&mut self, state: usize, amount: i64) {
-        self.state.add(&self.scope_of(state), map_of(state), amount);
-    }
-}
-
-/// Runs one block on the state of `scope`, and gives what it asks for.
-pub fn run(
-    program: &Program,
+/// One run of one block.
+struct BlockCall<'a> {
     block: Block,
-    scope: &KeyNamespace,
+    namespace: &'a KeyNamespace,
     arguments: Row,
-    context: &mut OperatorContext<'_>,
-) -> Result<Vec<ProgramEffect>> {
-    let watermark = Some(context.progress)
-        .filter(|time| time.is_finite())
-        .map(EventTime::micros);
-    let given = BlockInput {
-        arguments,
-        now: Some(context.now.micros()),
-        watermark,
-    };
-    context.effort += 1;
-    program.run(
-        block,
-        &given,
-        &mut Backed {
-            program,
-            state: context.state,
-            scope,
-        },
-    )
+    /// The time of the timer that runs it, if one does.
+    timer_time: Option<EventTime>,
 }
 
-pub fn holdings(program: &Program, maps: &Maps) -> Vec<StateEntry> {
-    let states = program.states.iter().enumerate();
-    states
-        .flat_map(|(position, state)| {
-            StateEntry::of_rows(&state.name, maps, map_of(position), &state.columns)
-        })
-        .collect()
-}
-
-impl KeyedProcess {
-    /// `due` is the time of the timer that runs it, if one does.
-    fn call(
+impl KeyedProcessOperator {
+    fn process_row(
         &self,
-        block: Block,
-        scope: &KeyNamespace,
-        arguments: Row,
-        due: Option<EventTime>,
+        input: InputRow,
         context: &mut OperatorContext<'_>,
-    ) -> Result<OperatorEvent> {
+    ) -> Result<RowOutcome> {
+        let InputRow {
+            port,
+            namespace,
+            mut row,
+            operands,
+            ..
+        } = input;
+        let (block, arguments) = if port == BROADCAST_PORT {
+            (Block::Broadcast, row)
+        } else if self.is_aggregate {
+            if operands.iter().any(Value::is_null) {
+                return Ok(RowOutcome::Aggregated { changes: false });
+            }
+            (
+                context.state_mut().update(&namespace, next_aggregate_block),
+                operands,
+            )
+        } else {
+            row.push(
+                context
+                    .output_timestamp()
+                    .map_or(Value::Null, EventTime::value),
+            );
+            (Block::Row, row)
+        };
+
+        // Each key runs the last block, by a timer that only the end of the input reaches.
+        let has_key = port != BROADCAST_PORT && namespace.group() != KeyGroup::OPERATOR_STATE;
+        if has_key && self.last_block().is_some() {
+            context.timers().register(EventTime::END, namespace.clone());
+        }
+        let call = BlockCall {
+            block,
+            namespace: &namespace,
+            arguments,
+            timer_time: None,
+        };
+        Ok(RowOutcome::remarked(self.run(call, context)?))
+    }
+
+    /// Runs a block and does what it asks for. Returns the event that it has reported.
+    fn run(&self, call: BlockCall<'_>, context: &mut OperatorContext<'_>) -> Result<OperatorEvent> {
+        let BlockCall {
+            block,
+            namespace,
+            arguments,
+            timer_time,
+        } = call;
+        let key = namespace.key().values();
         let mut emitted = 0;
-        for effect in run(&self.program, block, scope, arguments.clone(), context)? {
-            emitted += u64::from(matches!(effect, ProgramEffect::Emit(..)));
+        for effect in program_state::run_block(&self.program, block, namespace, arguments, context)?
+        {
             match effect {
-                ProgramEffect::Emit(_, row) if self.is_aggregate => {
-                    context.emit(RowKind::Insert, [scope.key.clone(), row].concat())
+                ProgramEffect::Emit(output, row) => {
+                    self.emit(output, key, row, context);
+                    emitted += 1;
                 }
-                ProgramEffect::Emit(0, row) => context.emit(RowKind::Insert, row),
-                ProgramEffect::Emit(side, row) => context.emit_aside(side, row),
                 ProgramEffect::Timer {
                     fires,
                     micros,
-                    is_set,
+                    is_set: false,
+                    ..
+                } => {
+                    delete_timer(fires, EventTime::from_micros(micros), namespace, context);
+                }
+                ProgramEffect::Timer {
+                    fires,
+                    micros,
+                    is_set: true,
                     span,
                 } => {
                     let time = EventTime::from_micros(micros);
-                    match (fires, is_set) {
-                        (_, true) if fires == block && Some(time) <= due => {
-                            let message = "A timer sets one that is no later than itself, so they \
-                                           would fire for ever.";
-                            return Err(Class::WeirJobFailed.error(message).at(span));
-                        }
-                        // The last watermark is past every time, so a timer that sets the next
-                        // would never stop.
-                        (Block::Timer, true) if context.progress == EventTime::END => {}
-                        (Block::Timer, true) => context.state.set_timer(time, scope.clone()),
-                        (Block::Timer, false) => context.state.delete_timer(time, scope.clone()),
-                        (_, true) => context.state.set_processing_timer(time, scope.clone()),
-                        (_, false) => context.state.delete_processing_timer(time, scope.clone()),
+                    if fires == block && timer_time.is_some_and(|own| time <= own) {
+                        let message = "A timer sets one that is no later than itself, so they \
+                                       would fire for ever.";
+                        return Err(Class::WeirJobFailed.error(message).at(span));
                     }
+                    register_timer(fires, time, namespace, context);
                 }
             }
         }
-        let remark = OperatorEvent::Ran {
-            key: scope.key.clone(),
+        let event = OperatorEvent::Ran {
+            key: key.to_vec(),
             block,
             emitted,
         };
-        context.remarks.push(remark.clone());
-        Ok(remark)
+        context.report(event.clone());
+        Ok(event)
     }
 
+    fn emit(&self, output: usize, key: &[Value], row: Row, context: &mut OperatorContext<'_>) {
+        if self.is_aggregate {
+            context.emit(RowKind::Insert, [key, &row].concat());
+        } else if output == MAIN_OUTPUT {
+            context.emit(RowKind::Insert, row);
+        } else {
+            context.emit_to_side_output(output, row);
+        }
+    }
+
+    /// The block that runs when the input has ended, if the program has one.
     fn last_block(&self) -> Option<Block> {
         [Block::End, Block::Terminate]
             .into_iter()
             .find(|block| self.program.block(*block).is_some())
     }
 
-    fn on_own_timer(
+    fn run_last_block(
         &self,
         block: Block,
-        time: EventTime,
-        scope: &KeyNamespace,
+        namespace: &KeyNamespace,
         context: &mut OperatorContext<'_>,
     ) -> Result<()> {
-        self.call(
-            block,
-            scope,
-            [&scope.key[..], &[time.value()]].concat(),
-            Some(time),
+        let arguments = if self.is_aggregate {
+            Row::new()
+        } else {
+            namespace.key().values().to_vec()
+        };
+        self.run(
+            BlockCall {
+                block,
+                namespace,
+                arguments,
+                timer_time: None,
+            },
             context,
-        )
-        .map(drop)
+        )?;
+        context.state_mut().take(namespace);
+        Ok(())
     }
 }
 
-impl StreamOperator for KeyedProcess {
-    fn on_row(
-        &self,
-        InputRow {
-            port,
-            scope,
-            mut row,
-            operands,
-            ..
-        }: InputRow,
-        context: &mut OperatorContext<'_>,
-    ) -> Result<RowOutcome> {
-        let (block, arguments) = match port {
-            1 => (Block::Broadcast, row),
-            _ if self.is_aggregate && operands.iter().any(Value::is_null) => {
-                return Ok(RowOutcome::Aggregated { changes: false });
-            }
-            _ if self.is_aggregate => match context
-                .state
-                .update(&scope, |maps| maps.set_value(STARTED, Row::new()))
-            {
-                None => (Block::Initialize, operands),
-                Some(_) => (Block::Iterate, operands),
-            },
-            _ => {
-                row.push(context.cause.time.map_or(Value::Null, EventTime::value));
-                (Block::Row, row)
-            }
-        };
-        if port == 0 && scope.group != KeyGroup::SUBTASK && self.last_block().is_some() {
-            context.state.set_timer(EventTime::END, scope.clone());
-        }
-        self.call(block, &scope, arguments, None, context)
-            .map(RowOutcome::remarked)
+/// The first row of a group runs INITIALIZE, and each later one ITERATE.
+fn next_aggregate_block(state: &mut StateEntries) -> Block {
+    if INITIALIZED.get(state).is_some() {
+        return Block::Iterate;
     }
+    INITIALIZED.set(state, ());
+    Block::Initialize
+}
 
-    fn on_timer(
+/// Sets a timer that runs the block `fires`.
+fn register_timer(
+    fires: Block,
+    time: EventTime,
+    namespace: &KeyNamespace,
+    context: &mut OperatorContext<'_>,
+) {
+    match fires {
+        // The last watermark is past every time, so timers that each set the next would never stop.
+        Block::Timer if context.current_time() == EventTime::END => {}
+        Block::Timer => context.timers().register(time, namespace.clone()),
+        _ => context
+            .timers()
+            .register_processing_time(time, namespace.clone()),
+    }
+}
+
+fn delete_timer(
+    fires: Block,
+    time: EventTime,
+    namespace: &KeyNamespace,
+    context: &mut OperatorContext<'_>,
+) {
+    match fires {
+        Block::Timer => context.timers().delete(time, namespace.clone()),
+        _ => context
+            .timers()
+            .delete_processing_time(time, namespace.clone()),
+    }
+}
+
+impl StreamOperator for KeyedProcessOperator {
+    fn process_batch(
         &self,
-        time: EventTime,
-        scope: &KeyNamespace,
+        batch: &mut KeyedBatch<'_>,
         context: &mut OperatorContext<'_>,
     ) -> Result<()> {
-        let Some(block) = self.last_block().filter(|_| time == EventTime::END) else {
-            return self.on_own_timer(Block::Timer, time, scope, context);
+        batch.for_each_row(context, |input, context| self.process_row(input, context))
+    }
+
+    fn on_timer(&self, timer: &Timer, context: &mut OperatorContext<'_>) -> Result<()> {
+        let namespace = &timer.namespace;
+        let block = if timer.domain == TimeDomain::ProcessingTime {
+            Block::ProcessingTimer
+        } else if timer.time == EventTime::END
+            && let Some(last) = self.last_block()
+        {
+            return self.run_last_block(last, namespace, context);
+        } else {
+            Block::Timer
         };
-        self.call(
-            block,
-            scope,
-            if self.is_aggregate {
-                Row::new()
-            } else {
-                scope.key.clone()
+        let arguments = [namespace.key().values(), &[timer.time.value()]].concat();
+        self.run(
+            BlockCall {
+                block,
+                namespace,
+                arguments,
+                timer_time: Some(timer.time),
             },
-            None,
             context,
         )?;
-        context.state.take(scope);
         Ok(())
     }
 
-    fn on_processing_timer(
-        &self,
-        time: EventTime,
-        scope: &KeyNamespace,
-        context: &mut OperatorContext<'_>,
-    ) -> Result<()> {
-        self.on_own_timer(Block::ProcessingTimer, time, scope, context)
-    }
-
-    /// Operator state has no timers. A subtask that holds none has nothing to say, also after a
-    /// restart at the end.
-    fn on_end(&self, context: &mut OperatorContext<'_>) -> Result<()> {
-        let own = KeyNamespace::whole(KeyGroup::SUBTASK);
-        match self.last_block().is_some() && context.state.get(&own).is_some() {
-            true => self.on_timer(EventTime::END, &own, context),
-            false => Ok(()),
+    /// Operator state has no timers, so its last block runs here. A subtask that holds none has
+    /// nothing to emit, which also covers a restart after the block has run.
+    fn finish(&self, context: &mut OperatorContext<'_>) -> Result<()> {
+        let own = KeyNamespace::of_group(KeyGroup::OPERATOR_STATE);
+        match self.last_block() {
+            Some(last) if context.state().get(&own).is_some() => {
+                self.run_last_block(last, &own, context)
+            }
+            _ => Ok(()),
         }
     }
 
-    fn waits_for_time(&self) -> bool {
-        self.program.blocks.iter().any(|(block, _)| {
+    fn traits(&self) -> OperatorTraits {
+        let runs_by_time = |block: &Block| {
             matches!(
                 block,
                 Block::Timer | Block::ProcessingTimer | Block::End | Block::Terminate
             )
-        })
+        };
+        OperatorTraits {
+            waits_for_time: self
+                .program
+                .blocks
+                .iter()
+                .any(|(block, _)| runs_by_time(block)),
+            may_tick_for_ever: self
+                .program
+                .block(Block::ProcessingTimer)
+                .is_some_and(sets_timer),
+            ..OperatorTraits::default()
+        }
     }
+}
 
-    fn may_tick_for_ever(&self) -> bool {
-        self.program
-            .block(Block::ProcessingTimer)
-            .is_some_and(sets_timer)
-    }
-
-    fn holdings(&self, maps: &Maps) -> Vec<StateEntry> {
-        holdings(&self.program, maps)
+impl InspectOperator for KeyedProcessOperator {
+    fn summarize_state(&self, state: &StateEntries) -> Vec<StateLine> {
+        program_state::summarize(&self.program, state)
     }
 }

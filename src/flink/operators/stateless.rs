@@ -1,19 +1,24 @@
-//! Operators that look at one row at a time. They keep each row's kind, and never pair or cancel
-//! rows.
+//! Operators that need only one row at a time, such as Flink's `Calc`, `Expand` and `Correlate`.
+//!
+//! They have no state, so they are chained into the task before them, and work on whole columns.
+//! Each output row has the kind of the row that it came from. A retraction therefore takes the same
+//! way as the row that it retracts, and nothing here has to pair or cancel rows.
 
 use std::rc::Rc;
 
+use super::clocks::TaskClocks;
 use crate::base::error::{Class, Result, Span};
 use crate::base::limits;
-use crate::data::{Batch, Column, DataType, Dialect, Row, Value, datetime};
-use crate::expr::{Attribute, ClockReading, Evaluator, Expr, ExprOp, types_of};
+use crate::data::{Batch, Column, DataType, Row, Value};
+use crate::expr::{Attribute, Expr, types_of};
 use crate::flink::audit::row_trace::RowOutcome;
 use crate::flink::network::Changes;
-use crate::flink::time::{EventTime, WindowAssigner};
+use crate::flink::time::{EventTime, Window, WindowAssigner};
 use crate::labs::load::PlaceId;
 use crate::plan::WindowKind;
 use crate::plan::dataflow::Elements;
 
+/// A `layout` is the columns of the operator's input, which its expressions refer to.
 #[derive(Clone)]
 pub enum StatelessOperator {
     Project {
@@ -24,86 +29,35 @@ pub enum StatelessOperator {
         layout: Vec<Attribute>,
         condition: Expr,
     },
-    /// Gives each row once for each window of `time`, with that window's three `columns` added.
+    /// Emits each row once for each window of `time`, with that window's three `columns` added.
+    /// This is Flink's `AlignedWindowTableFunctionOperator`.
     Windows {
         layout: Vec<Attribute>,
         time: Expr,
         windowing: WindowAssigner,
         columns: [Attribute; 3],
     },
-    /// Gives each row once for each of these lists of expressions.
+    /// Emits each row once for each of these lists of expressions, as GROUPING SETS needs.
     Expand {
         layout: Vec<Attribute>,
         copies: Vec<Vec<Expr>>,
     },
     /// Repeats each row as often as the column at this position says.
     Replicate(usize),
-    /// Gives each row once for each of its elements, with that added as a column of this type.
+    /// Emits each row once for each of its elements, with that added as a column of this type.
     FlatMap {
         layout: Vec<Attribute>,
         elements: Elements,
         data_type: DataType,
     },
-    /// Adds each row's event time as a column. The span is that of the box that needs it.
+    /// Adds each row's event time as a column. The span is that of the code that needs it.
     Timestamp(Span),
-    /// Sheds rows under overload. Which ones is the running job's affair.
+    /// Marks a place where rows can be shed under overload. The running job decides which ones.
     Drop(PlaceId),
 }
 
-/// What a task's clocks show.
-#[derive(Clone, Copy)]
-pub struct TaskClocks {
-    pub dialect: Dialect,
-    pub now: EventTime,
-    pub watermark: EventTime,
-}
-
-impl TaskClocks {
-    /// A bare `PROCTIME()` is not read: it stays NULL, and only marks its column.
-    fn column(self, layout: &[Attribute], expr: &Expr, rows: &Batch) -> Result<Rc<Column>> {
-        Evaluator {
-            dialect: self.dialect,
-            layout,
-        }
-        .column(self.filled_in(expr).as_ref().unwrap_or(expr), rows)
-    }
-
-    pub fn project<'e>(
-        self,
-        layout: &[Attribute],
-        exprs: impl IntoIterator<Item = &'e Expr>,
-        rows: &Batch,
-    ) -> Result<Batch> {
-        let columns = exprs
-            .into_iter()
-            .map(|expr| self.column(layout, expr, rows));
-        Ok(Batch::new(columns.collect::<Result<_>>()?, rows.rows()))
-    }
-
-    /// `None` if it reads no clock.
-    fn filled_in(self, expr: &Expr) -> Option<Expr> {
-        fn reads_clock(expr: &Expr) -> bool {
-            matches!(expr.op, ExprOp::Clock(_)) || expr.args.iter().any(reads_clock)
-        }
-        let reading = |part: &Expr| {
-            let time = match part.op {
-                ExprOp::Clock(ClockReading::Watermark) => self.watermark,
-                ExprOp::Clock(_) => self.now,
-                _ => return None,
-            };
-            let is_known = datetime::micros_in_range(time.micros());
-            Some(Expr::literal(
-                if is_known { time.value() } else { Value::Null },
-                part.data_type,
-            ))
-        };
-        (expr.op != ExprOp::Clock(ClockReading::ProcessingTime) && reads_clock(expr))
-            .then(|| expr.rewrite(&mut { reading }))
-    }
-}
-
 impl StatelessOperator {
-    /// What an operator of a query is called after.
+    /// What an operator of a query is named after.
     pub fn kind(&self) -> &'static str {
         match self {
             StatelessOperator::Filter { .. } => "filter",
@@ -125,50 +79,29 @@ impl StatelessOperator {
             | StatelessOperator::Drop(_) => None,
         }
     }
-    pub fn apply(&self, changes: &Changes, readings: TaskClocks) -> Result<Changes> {
-        Ok(match self {
-            StatelessOperator::Project { layout, exprs } => Changes {
-                rows: readings.project(layout, exprs, &changes.rows)?,
+
+    pub fn apply(&self, changes: &Changes, clocks: TaskClocks) -> Result<Changes> {
+        let rows = &changes.rows;
+        match self {
+            StatelessOperator::Project { layout, exprs } => Ok(Changes {
+                rows: clocks.project(layout, exprs, rows)?,
                 meta: changes.meta.clone(),
-            },
+            }),
             StatelessOperator::Filter { layout, condition } => {
-                let (evaluator, filled_in) = (
-                    Evaluator {
-                        dialect: readings.dialect,
-                        layout,
-                    },
-                    readings.filled_in(condition),
-                );
-                changes.take(
-                    &evaluator
-                        .matching_rows(filled_in.as_ref().unwrap_or(condition), &changes.rows)?,
-                )
+                Ok(changes.take(&clocks.matching_rows(layout, condition, rows)?))
             }
             StatelessOperator::Windows {
                 layout,
                 time,
                 windowing,
                 columns,
-            } => with_windows(
-                changes,
-                &*readings.column(layout, time, &changes.rows)?,
-                *windowing,
-                columns,
-            )?,
-            StatelessOperator::Expand { layout, copies } => {
-                let mut all = readings.project(layout, &copies[0], &changes.rows)?;
-                for copy in &copies[1..] {
-                    all.extend(&readings.project(layout, copy, &changes.rows)?);
-                }
-                let (rows, copies) = (changes.len() as u32, copies.len() as u32);
-                let order: Vec<u32> = (0..rows)
-                    .flat_map(|row| (0..copies).map(move |copy| copy * rows + row))
-                    .collect();
-                Changes {
-                    rows: all,
-                    meta: changes.meta.repeat(copies as usize),
-                }
-                .take(&order)
+            } => {
+                let times = clocks.column(layout, time, rows)?;
+                with_windows(changes, &times, *windowing, columns)
+            }
+            StatelessOperator::Expand { layout, copies } => expand(changes, layout, copies, clocks),
+            StatelessOperator::Replicate(column) => {
+                Ok(replicate(changes, &rows.columns()[*column]))
             }
             StatelessOperator::FlatMap {
                 layout,
@@ -177,113 +110,146 @@ impl StatelessOperator {
             } => {
                 let (Elements::Listed(exprs) | Elements::Pieces(exprs) | Elements::Sequence(exprs)) =
                     elements;
-                let (given, mut rows, mut added) = (
-                    readings.project(layout, exprs, &changes.rows)?,
-                    Vec::new(),
-                    Column::new(*data_type),
-                );
-                for row in 0..changes.len() {
-                    let values = elements_of(elements, given.row(row))?;
-                    rows.extend(values.iter().map(|_| row as u32));
-                    values.iter().for_each(|value| added.push(value.cell()));
-                    limits::ELEMENTS.check(rows.len() as u64)?;
-                }
-                changes.take(&rows).with_column(added)
+                let arguments = clocks.project(layout, exprs, rows)?;
+                flat_map(changes, elements, &arguments, *data_type)
             }
-            StatelessOperator::Timestamp(span) => {
-                let message = "This needs a row's event time, and one has none. A row gets it \
-                               from its table's WATERMARK, and has none if the end of the input \
-                               or a timer of processing time gave it.";
-                let mut times = Column::new(DataType::Timestamp(3));
-                for meta in &changes.meta {
-                    times.push(
-                        meta.time
-                            .ok_or_else(|| Class::WeirJobFailed.at(*span, message))?
-                            .value()
-                            .cell(),
-                    );
-                }
-                changes.clone().with_column(times)
-            }
-            StatelessOperator::Drop(_) => changes.clone(),
-            StatelessOperator::Replicate(count) => {
-                let counts = (0..).zip(changes.rows.columns()[*count].cells());
-                changes.take(
-                    &counts
-                        .flat_map(|(row, count)| (0..count.int()).map(move |_| row))
-                        .collect::<Vec<u32>>(),
-                )
-            }
-        })
+            StatelessOperator::Timestamp(span) => with_timestamps(changes, *span),
+            StatelessOperator::Drop(_) => Ok(changes.clone()),
+        }
     }
 
-    /// Why it drops the row at this position, if it does.
+    /// Why a filter drops the row at this position, if it does: the first part of its condition
+    /// that fails, and the values that this part reads.
     pub fn objection(
         &self,
         changes: &Changes,
         row: usize,
-        readings: TaskClocks,
+        clocks: TaskClocks,
     ) -> Option<RowOutcome> {
         let StatelessOperator::Filter { layout, condition } = self else {
             return None;
         };
         let alone = changes.rows.slice(row..row + 1);
         let fails = |part: &Expr| {
-            readings
+            clocks
                 .column(layout, part, &alone)
-                .is_ok_and(|verdict| !verdict.get(0).is_true())
+                .is_ok_and(|holds| !holds.get(0).is_true())
         };
-        let part = condition.conjuncts().into_iter().find(fails)?;
-        let read = layout
-            .iter()
-            .cloned()
-            .zip(alone.row(0))
-            .filter(|(column, _)| part.columns().any(|it| it == column));
-        let values = read.collect();
-        Some(RowOutcome::Filtered(Rc::new((part, values))))
-    }
-}
+        let failed = condition.conjuncts().into_iter().find(fails)?;
 
-fn elements_of(elements: &Elements, given: Row) -> Result<Vec<Value>> {
-    Ok(match (elements, &given[..]) {
-        (Elements::Listed(_), _) => given,
-        (Elements::Pieces(_), [Value::Text(text), Value::Text(separator)]) => text
-            .split(&**separator)
-            .filter(|piece| !piece.is_empty())
-            .map(|piece| Value::Text(piece.into()))
-            .collect(),
-        (Elements::Sequence(_), &[Value::Int(first), Value::Int(last)]) => {
-            limits::ELEMENTS.check(last.saturating_sub(first).max(0) as u64)?;
-            (first..=last).map(Value::Int).collect()
-        }
-        _ => Vec::new(),
-    })
+        let values = layout.iter().cloned().zip(alone.row(0));
+        let values_read = values
+            .filter(|(column, _)| failed.columns().any(|read| read == column))
+            .collect();
+        Some(RowOutcome::Filtered(Rc::new((failed, values_read))))
+    }
 }
 
 fn with_windows(
     changes: &Changes,
     times: &Column,
-    windowing: WindowAssigner,
+    assigner: WindowAssigner,
     columns: &[Attribute],
 ) -> Result<Changes> {
-    let (mut rows, mut added): (Vec<u32>, Vec<Row>) = Default::default();
-    for (row, time) in (0..).zip(times.cells()).filter(|(_, time)| !time.is_null()) {
-        let mut windows: Vec<_> = windowing
+    let mut sources: Vec<u32> = Vec::new();
+    let mut bounds: Vec<Row> = Vec::new();
+    for (row, time) in (0..).zip(times.cells()) {
+        if time.is_null() {
+            continue;
+        }
+        let mut windows: Vec<Window> = assigner
             .containing(EventTime::from_micros(time.int()))
             .collect();
-        if let WindowKind::Hop { .. } = windowing.shape {
+        // Flink lists hopping windows from the latest to the earliest.
+        if let WindowKind::Hop { .. } = assigner.shape {
             windows.reverse();
         }
         for window in windows {
-            rows.push(row);
-            added.push(window.columns(windowing.zone)?.into());
+            sources.push(row);
+            bounds.push(window.columns(assigner.zone)?.into());
         }
     }
-    let repeated = changes.take(&rows);
+    let Changes { rows, meta } = changes.take(&sources);
     Ok(Changes {
-        rows: repeated
-            .rows
-            .beside(Batch::from_rows(types_of(columns), &added)),
-        ..repeated
+        rows: rows.beside(Batch::from_rows(types_of(columns), &bounds)),
+        meta,
     })
+}
+
+/// Computes each copy for the whole batch, and then brings the copies of each row together.
+fn expand(
+    changes: &Changes,
+    layout: &[Attribute],
+    copies: &[Vec<Expr>],
+    clocks: TaskClocks,
+) -> Result<Changes> {
+    let mut rows = clocks.project(layout, &copies[0], &changes.rows)?;
+    for copy in &copies[1..] {
+        rows.extend(&clocks.project(layout, copy, &changes.rows)?);
+    }
+    let copy_by_copy = Changes {
+        rows,
+        meta: changes.meta.repeat(copies.len()),
+    };
+
+    let row_count = changes.len() as u32;
+    let copies_of = |row: u32| (0..copies.len() as u32).map(move |copy| copy * row_count + row);
+    let row_by_row: Vec<u32> = (0..row_count).flat_map(copies_of).collect();
+    Ok(copy_by_copy.take(&row_by_row))
+}
+
+fn replicate(changes: &Changes, counts: &Column) -> Changes {
+    let mut sources: Vec<u32> = Vec::new();
+    for (row, count) in (0..).zip(counts.cells()) {
+        sources.extend((0..count.int()).map(|_| row));
+    }
+    changes.take(&sources)
+}
+
+fn flat_map(
+    changes: &Changes,
+    elements: &Elements,
+    arguments: &Batch,
+    data_type: DataType,
+) -> Result<Changes> {
+    let mut sources: Vec<u32> = Vec::new();
+    let mut added = Column::new(data_type);
+    for row in 0..changes.len() {
+        for element in elements_of(elements, arguments.row(row))? {
+            sources.push(row as u32);
+            added.push(element.cell());
+        }
+        limits::ELEMENTS.check(sources.len() as u64)?;
+    }
+    Ok(changes.take(&sources).with_column(added))
+}
+
+fn elements_of(elements: &Elements, arguments: Row) -> Result<Vec<Value>> {
+    match (elements, &arguments[..]) {
+        (Elements::Listed(_), _) => Ok(arguments),
+        (Elements::Pieces(_), [Value::Text(text), Value::Text(separator)]) => {
+            let pieces = text.split(&**separator).filter(|piece| !piece.is_empty());
+            Ok(pieces.map(|piece| Value::Text(piece.into())).collect())
+        }
+        (Elements::Sequence(_), &[Value::Int(first), Value::Int(last)]) => {
+            limits::ELEMENTS.check(last.saturating_sub(first).max(0) as u64)?;
+            Ok((first..=last).map(Value::Int).collect())
+        }
+        // An argument is NULL.
+        _ => Ok(Vec::new()),
+    }
+}
+
+fn with_timestamps(changes: &Changes, span: Span) -> Result<Changes> {
+    let mut times = Column::new(DataType::Timestamp(3));
+    for meta in &changes.meta {
+        let Some(time) = meta.time else {
+            let message = "This needs a row's event time, and one has none. A row gets it from \
+                           its table's WATERMARK, and has none if the end of the input or a timer \
+                           of processing time gave it.";
+            return Err(Class::WeirJobFailed.at(span, message));
+        };
+        times.push(time.value().cell());
+    }
+    Ok(changes.clone().with_column(times))
 }

@@ -11,11 +11,15 @@ use crate::base::settings::{self, AggregatePhaseStrategy, SettingInfo};
 use crate::data::DataType;
 use crate::expr::aggregate::{AggregateCall, AggregateFunction, NamedCall};
 use crate::expr::{Attribute, Expr, Named};
+use crate::flink::operators::window::{
+    EventTimeTrigger, LateRows, SlicingInput, WindowAssignment, WindowOrder, WindowOutput,
+};
 use crate::flink::operators::{
-    Accumulators, GroupAggregate, KeyedProcess, LateFiring, Partials, Sessions, SlicedAggregate,
-    Stamp, WindowAggregate,
+    Accumulators, GroupAggregate, KeyedProcessOperator, LocalAggregateBundle,
+    SlicingWindowOperator, Stamp, WindowOperator,
 };
 use crate::flink::time::{Clock, WindowAssigner};
+use crate::labs::LabOperator;
 use crate::plan::{Aggregate, Plan, TtlTarget, UserAggregate, WindowKind, Windows};
 use crate::sim::Duration;
 
@@ -122,7 +126,7 @@ impl<'a> Lowering<'a> {
             aggregate.keys.iter().map(Attribute::expr).collect(),
             call.inputs()[..call.arguments.len()].to_vec(),
         );
-        let logic = KeyedProcess {
+        let logic = KeyedProcessOperator {
             program: user.program.clone(),
             is_aggregate: true,
         };
@@ -131,7 +135,8 @@ impl<'a> Lowering<'a> {
             format!("Aggregate {}", user.name),
             Stamp::None,
             logic,
-        );
+        )
+        .known_to_labs(LabOperator::Program(user.program.clone()));
         let output = [aggregate.keys.clone(), results(aggregate)].concat();
         Ok(self.keyed(
             operator,
@@ -213,7 +218,7 @@ impl<'a> Lowering<'a> {
             Stamp::None,
             GroupAggregate {
                 accumulators,
-                always_answers: self.is_batch && aggregate.keys.is_empty(),
+                emits_row_for_no_input: self.is_batch && aggregate.keys.is_empty(),
             },
         );
         let output = [aggregate.keys.clone(), results(aggregate)].concat();
@@ -287,10 +292,14 @@ impl<'a> Lowering<'a> {
                     "window",
                     title,
                     by_time,
-                    LateFiring {
-                        accumulators,
-                        windowing,
-                        lateness_ms,
+                    WindowOperator {
+                        assignment: WindowAssignment::Fixed(windowing, WindowOrder::LatestFirst),
+                        function: Box::new(accumulators),
+                        trigger: Box::new(EventTimeTrigger),
+                        output: WindowOutput::Changelog,
+                        allowed_lateness_ms: lateness_ms,
+                        late_rows: LateRows::Dropped,
+                        restores_watermark: false,
                     },
                 ),
                 input.at(clock, &end.expr()),
@@ -302,9 +311,10 @@ impl<'a> Lowering<'a> {
                 "window",
                 title,
                 stamp,
-                WindowAggregate {
+                SlicingWindowOperator {
                     accumulators,
-                    windowing,
+                    assigner: windowing,
+                    input: SlicingInput::Windowed,
                 },
             );
             (
@@ -315,10 +325,9 @@ impl<'a> Lowering<'a> {
                 },
             )
         } else if let WindowKind::Session { .. } = windowing.shape {
-            let sessions = Sessions {
-                windowing,
-                accumulators: Some(accumulators),
-                saves_watermark: !is_group_window,
+            let sessions = WindowOperator {
+                restores_watermark: !is_group_window,
+                ..WindowOperator::of_sessions(windowing, Box::new(accumulators))
             };
             (
                 Stateful::new("window", title, by_time, sessions),
@@ -331,10 +340,14 @@ impl<'a> Lowering<'a> {
                 accumulators.takes_partials =
                     input.is_prepared || self.add_first_phase(&input, &accumulators, windowing);
             }
-            let sliced = SlicedAggregate {
+            let sliced = SlicingWindowOperator {
                 accumulators,
-                windowing,
-                is_group_window,
+                assigner: windowing,
+                input: if is_group_window {
+                    SlicingInput::GroupWindow
+                } else {
+                    SlicingInput::TableFunction
+                },
             };
             (Stateful::new("window", title, by_time, sliced), input)
         };
@@ -409,8 +422,8 @@ impl<'a> Lowering<'a> {
                 .iter()
                 .all(|sender| sender.branch.is_none());
         let key_types: Vec<DataType> = input.key.iter().map(|key| key.data_type).collect();
-        let partials =
-            Partials::new(accumulators, Some(windowing), &key_types).filter(|_| is_wanted);
+        let partials = LocalAggregateBundle::new(accumulators, Some(windowing), &key_types)
+            .filter(|_| is_wanted);
         input
             .stream
             .from

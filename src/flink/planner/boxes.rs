@@ -12,13 +12,20 @@ use crate::base::{limits, settings};
 use crate::data::{Batch, DataType, Row, Value};
 use crate::expr::{Attribute, Comparison, Evaluator, Expr, ExprOp, types_of};
 use crate::flink::graph::{Exchange, Head, Parallelism};
+use crate::flink::operators::window::{
+    CadenceTrigger, CountEvictor, LateRows, MergeWrite, WindowAssignment, WindowOrder,
+    WindowOutput, windowed_function,
+};
 use crate::flink::operators::{
-    GraphSummaryOperator, JoinCondition, KeyedProcess, LakeWriter, MaterializeOverRows, Panes,
-    Receiver, StageOperator, Stamp, StateDistribution, StatelessOperator, StreamOperator,
-    Summarizer,
+    Accumulators, JoinCondition, KeyedProcessOperator, MaterializerInput, SinkUpsertMaterializer,
+    Stamp, StateDistribution, StatelessOperator, StreamOperator, WindowOperator,
 };
 use crate::flink::state::Hashing;
 use crate::flink::time::{Clock, WindowAssigner};
+use crate::labs::LabOperator;
+use crate::labs::dstreams::{Receiver, StageJoin, StageOperator};
+use crate::labs::graphs::GraphSummaryOperator;
+use crate::labs::lake::LakeWriter;
 use crate::plan::WindowKind;
 use crate::plan::dataflow::{
     self, FlowBox, GraphAlgorithm, Outlet, Refinement, StageTask, StageWork, WindowSummary,
@@ -32,7 +39,7 @@ fn stateful(
     name: &'static str,
     of: &FlowBox,
     stamp: Stamp,
-    logic: impl StreamOperator,
+    logic: impl StreamOperator + 'static,
 ) -> Stateful {
     let side_types = of.outputs[1..]
         .iter()
@@ -146,7 +153,8 @@ impl<'a> Lowering<'a> {
             StageWork::Process(program) => self.process(input, program, of)?,
             StageWork::Loop { has_counter } => self.loop_head(input, *has_counter, (id, of)),
             StageWork::Receive(schedule) => self.keyed(
-                stateful("receiver", of, Stamp::None, Receiver(*schedule)),
+                stateful("receiver", of, Stamp::None, Receiver(*schedule))
+                    .known_to_labs(LabOperator::Receiver(*schedule)),
                 vec![OperatorInput::of_rows(&input, Vec::new())],
                 output,
             ),
@@ -159,7 +167,8 @@ impl<'a> Lowering<'a> {
                     of,
                     Stamp::None,
                     LakeWriter::new(lake.clone(), &self.script.settings),
-                );
+                )
+                .known_to_labs(LabOperator::LakeWriter);
                 let operator = Stateful {
                     title: format!("{} into {}", of.title, lake.name),
                     ..operator
@@ -262,7 +271,12 @@ impl<'a> Lowering<'a> {
         {
             return input;
         }
-        let operator = Stateful::new("upsert", "Materialise", Stamp::None, MaterializeOverRows);
+        let operator = Stateful::new(
+            "upsert",
+            "Materialise",
+            Stamp::None,
+            SinkUpsertMaterializer(MaterializerInput::RetractionsOverExistingRows),
+        );
         self.keyed(
             operator,
             vec![OperatorInput::of_rows(&input, key.to_vec())],
@@ -336,16 +350,13 @@ impl<'a> Lowering<'a> {
         (0..=conditions.len()).map(side).collect()
     }
 
-    fn summarizer(&self, summary: &Rc<WindowSummary>) -> Result<Summarizer> {
+    fn accumulators_of(&self, summary: &Rc<WindowSummary>) -> Result<Accumulators> {
         let calls = if let WindowSummary::Aggregate(calls) = &**summary {
             calls.clone()
         } else {
             Vec::new()
         };
-        Ok(Summarizer {
-            summary: summary.clone(),
-            accumulators: self.accumulators(calls, false)?,
-        })
+        self.accumulators(calls, false)
     }
 
     fn panes(
@@ -354,7 +365,7 @@ impl<'a> Lowering<'a> {
         (rules, summary): (&Rc<dataflow::WindowRules>, &Rc<WindowSummary>),
         of: &FlowBox,
     ) -> Result<Stream> {
-        let (mut summarizer, output) = (self.summarizer(summary)?, &of.outputs[0]);
+        let (mut accumulators, output) = (self.accumulators_of(summary)?, &of.outputs[0]);
         let (stamp, rows) = match rules.shape {
             None => (Stamp::None, OperatorInput::of_rows(&input, key_of(of))),
             Some(_) if rules.is_by_arrival => (
@@ -369,26 +380,44 @@ impl<'a> Lowering<'a> {
             zone: Zone::UTC,
         });
         limits::WINDOWS_OF_ROW.check(windowing.map_or(1, WindowAssigner::most_for_one_row))?;
-        let mut rows = rows.with_operands(summarizer.accumulators.operands());
+        let mut rows = rows.with_operands(accumulators.operands());
         let has_one_pane =
             rules.early.is_none() && rules.lateness_ms == 0 && !rules.saves_late_rows;
         if has_one_pane
             && stamp == Stamp::EventTime
-            && !summarizer.takes_rows()
+            && matches!(**summary, WindowSummary::Aggregate(_))
             && matches!(rules.shape, Some(WindowKind::Tumble { .. }))
         {
-            rows = self.spread(rows, &mut summarizer.accumulators, windowing);
+            rows = self.spread(rows, &mut accumulators, windowing);
         }
+        let mut function = windowed_function(summary, accumulators);
+        if let Some(rows_kept) = rules.keeps_last {
+            function = Box::new(CountEvictor {
+                rows_kept,
+                function,
+            });
+        }
+        let operator = WindowOperator {
+            assignment: match windowing {
+                None => WindowAssignment::Global,
+                Some(sessions) if matches!(sessions.shape, WindowKind::Session { .. }) => {
+                    WindowAssignment::Merging(sessions, MergeWrite::BeforeRow)
+                }
+                Some(windows) => WindowAssignment::Fixed(windows, WindowOrder::EarliestFirst),
+            },
+            function,
+            trigger: Box::new(CadenceTrigger(rules.clone())),
+            output: WindowOutput::Panes(rules.refinement),
+            allowed_lateness_ms: rules.lateness_ms,
+            late_rows: if rules.saves_late_rows {
+                LateRows::ToSideOutput
+            } else {
+                LateRows::Dropped
+            },
+            restores_watermark: false,
+        };
         let stream = self.keyed(
-            stateful(
-                "window",
-                of,
-                stamp,
-                Panes {
-                    rules: rules.clone(),
-                    summarizer,
-                },
-            ),
+            stateful("window", of, stamp, operator).known_to_labs(LabOperator::Window),
             vec![rows],
             output,
         );
@@ -409,9 +438,9 @@ impl<'a> Lowering<'a> {
 
     fn process(&mut self, input: Stream, program: &Rc<Program>, of: &'a FlowBox) -> Result<Stream> {
         let (home, (width, exchange)) = match of.key.is_empty() {
-            true => (StateDistribution::Subtask, self.onward(&input)),
+            true => (StateDistribution::Operator, self.onward(&input)),
             false => (
-                StateDistribution::Key,
+                StateDistribution::Keyed,
                 (
                     Parallelism::Job,
                     Exchange::Hash(types_of(&of.key).collect()),
@@ -434,14 +463,15 @@ impl<'a> Lowering<'a> {
             "process",
             of,
             Stamp::None,
-            KeyedProcess {
+            KeyedProcessOperator {
                 program: program.clone(),
                 is_aggregate: false,
             },
-        );
+        )
+        .known_to_labs(LabOperator::Program(program.clone()));
         Ok(self.stateful(
             Stateful {
-                homes: vec![home, StateDistribution::Everywhere],
+                homes: vec![home, StateDistribution::Broadcast],
                 ..operator
             },
             inputs,
@@ -460,17 +490,15 @@ impl<'a> Lowering<'a> {
         let mut stage = StageOperator {
             plan: plan.clone(),
             call_time,
-            summarizer: None,
-            pairing: None,
+            function: None,
+            join: None,
         };
         let (mut keys, mut operands) = ([key_of(of), Vec::new()], Vec::new());
         match &plan.task {
             StageTask::Summarize(summary) => {
-                operands = stage
-                    .summarizer
-                    .insert(self.summarizer(summary)?)
-                    .accumulators
-                    .operands()
+                let accumulators = self.accumulators_of(summary)?;
+                operands = accumulators.operands();
+                stage.function = Some(windowed_function(summary, accumulators));
             }
             StageTask::Join { join, right, fixed } => {
                 let (rest, mut table);
@@ -490,14 +518,14 @@ impl<'a> Lowering<'a> {
                         .or_default()
                         .push(rows.row(row))
                 });
-                stage.pairing = Some((
-                    JoinCondition {
+                stage.join = Some(StageJoin {
+                    condition: JoinCondition {
                         kind: join.kind,
                         rest,
                         layout: [&input.layout[..], right].concat(),
                     },
                     table,
-                ));
+                });
             }
             _ => {}
         }
@@ -508,7 +536,7 @@ impl<'a> Lowering<'a> {
             inputs.push(self.timed(&other, other_key, of.span));
         }
         Ok(self.keyed(
-            stateful("stage", of, Stamp::EventTime, stage),
+            stateful("stage", of, Stamp::EventTime, stage).known_to_labs(LabOperator::Stage),
             inputs,
             &of.outputs[0],
         ))
@@ -535,7 +563,8 @@ impl<'a> Lowering<'a> {
                             logic: GraphSummaryOperator,
                             input: OperatorInput| {
             self.keyed(
-                Stateful::new(name, title, Stamp::None, logic),
+                Stateful::new(name, title, Stamp::None, logic)
+                    .known_to_labs(LabOperator::GraphSummary(logic)),
                 vec![input],
                 output,
             )

@@ -12,7 +12,9 @@ use crate::base::settings::{NotNullEnforcer, TypeLengthEnforcer, UpsertMateriali
 use crate::data::Length;
 use crate::expr::functions::flink::enforcer;
 use crate::expr::{Attribute, Expr, ExprOp};
-use crate::flink::operators::{Materialize, MaterializeUpserts, Stamp, StatelessOperator};
+use crate::flink::operators::{
+    MaterializerInput, SinkUpsertMaterializer, Stamp, StatelessOperator,
+};
 use crate::plan::Accepts;
 
 impl Lowering<'_> {
@@ -107,8 +109,18 @@ impl Lowering<'_> {
         // Flink plans no -U for an upsert sink that has the query's own key.
         let takes_upserts = table.is_some_and(|table| table.accepts == Accepts::Upserts);
         let operator = match takes_upserts && stream.is_keyed_by(key) && stream.pairs_updates {
-            true => Stateful::new("upsert", "Materialise", Stamp::None, MaterializeUpserts),
-            false => Stateful::new("upsert", "Materialise", Stamp::None, Materialize),
+            true => Stateful::new(
+                "upsert",
+                "Materialise",
+                Stamp::None,
+                SinkUpsertMaterializer(MaterializerInput::Upserts),
+            ),
+            false => Stateful::new(
+                "upsert",
+                "Materialise",
+                Stamp::None,
+                SinkUpsertMaterializer(MaterializerInput::Retractions),
+            ),
         };
         let rows = OperatorInput::of_rows(&stream, key.iter().map(Attribute::expr).collect());
         let output = self.keyed(operator, vec![rows], &stream.layout);

@@ -20,7 +20,7 @@ fn windows_behind(graph: &JobGraph, edges: Vec<EdgeId>) -> Option<WindowAssigner
             _ if graph.edges_to(to).count() > 1 => None,
             Head::Relay => windows_behind(graph, graph.edges_from(to).map(|(id, _)| id).collect()),
             Head::Keyed(operator) if operator.clock() == Some(Clock::Event) => {
-                operator.logic.windowing()
+                operator.logic().window_assigner()
             }
             _ => None,
         }

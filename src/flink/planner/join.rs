@@ -12,8 +12,8 @@ use crate::data::{DataType, Row, Value};
 use crate::expr::{Arithmetic, Attribute, CastMode, Comparison, Expr, ExprOp};
 use crate::flink::graph::{Exchange, Head, Parallelism};
 use crate::flink::operators::{
-    IntervalJoin, JoinCondition, Lookup, Stamp, StateDistribution, StatelessOperator,
-    StreamingJoin, TaskClocks, TemporalJoinOperator, WindowJoin,
+    JoinCondition, LookupJoin, Stamp, StateDistribution, StatelessOperator, StreamingJoinOperator,
+    TaskClocks, TemporalRowTimeJoinOperator, TimeIntervalJoin, WindowJoinOperator,
 };
 use crate::flink::time::{Clock, EventTime};
 use crate::plan::{self, JoinKind, Node, Plan};
@@ -209,7 +209,7 @@ impl<'a> Lowering<'a> {
             })
             .collect();
         let stream = self.keyed(
-            Stateful::new("join", "Join", Stamp::None, StreamingJoin(pairing)),
+            Stateful::new("join", "Join", Stamp::None, StreamingJoinOperator(pairing)),
             sides,
             &plan.output,
         );
@@ -253,9 +253,9 @@ impl<'a> Lowering<'a> {
                 ..OperatorInput::of_rows(input, own)
             }
         };
-        let logic = WindowJoin {
-            pairing,
-            windowing: cut.windowing,
+        let logic = WindowJoinOperator {
+            condition: pairing,
+            assigner: cut.windowing,
         };
         let operator = Stateful::new(
             "join",
@@ -293,9 +293,10 @@ impl<'a> Lowering<'a> {
             .iter()
             .try_for_each(|input| self.require_inserts(input, "An interval join"))?;
         let (keys, pairing) = pairing(&plan::Join::new(join.kind, Expr::conjunction(rest)), inputs);
-        let logic = IntervalJoin {
-            pairing,
-            bounds_ms: bounds_ms.map(Option::unwrap_or_default),
+        let logic = TimeIntervalJoin {
+            condition: pairing,
+            lower_bound_ms: bounds_ms[0].unwrap_or_default(),
+            upper_bound_ms: bounds_ms[1].unwrap_or_default(),
         };
         let sides = inputs
             .iter()
@@ -370,7 +371,7 @@ impl<'a> Lowering<'a> {
                         "join",
                         "Temporal join",
                         Stamp::EventTime,
-                        TemporalJoinOperator(pairing),
+                        TemporalRowTimeJoinOperator(pairing),
                     ),
                     sides,
                     &plan.output,
@@ -442,14 +443,14 @@ impl<'a> Lowering<'a> {
             "join",
             "Lookup join",
             Stamp::None,
-            Lookup {
-                pairing,
+            LookupJoin {
+                condition: pairing,
                 table,
                 primary_key,
             },
         );
         let operator = Stateful {
-            homes: vec![StateDistribution::Everywhere; 2],
+            homes: vec![StateDistribution::Broadcast; 2],
             ..operator
         };
         let (width, exchange) = self.onward(left);

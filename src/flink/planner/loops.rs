@@ -111,7 +111,7 @@ impl Lowering<'_> {
             let problem = match &vertex.head {
                 Head::Source(_) => "brings rows that did not enter by the loop's head",
                 Head::Keyed(operator)
-                    if operator.clock().is_some() || operator.logic.waits_for_time() =>
+                    if operator.clock().is_some() || operator.logic().traits().waits_for_time =>
                 {
                     "keeps rows back for a time, so the loop could not tell when it is empty"
                 }

@@ -9,7 +9,8 @@ use crate::data::{DataType, Direction, Value};
 use crate::expr::{Attribute, Expr};
 use crate::flink::graph::{Exchange, Head, Parallelism};
 use crate::flink::operators::{
-    OverAggregate, OverCall, OverFrame, Pattern, SortedOver, Stamp, TimeSort,
+    CepOperator, NonTimeOverAggregate, OverAggregate, OverCall, OverFrame, RowTimeSortOperator,
+    Stamp,
 };
 use crate::flink::time::Clock;
 use crate::plan::window::WindowCalls;
@@ -60,7 +61,12 @@ impl<'a> Lowering<'a> {
             .at(Clock::Event, &keys[0].expr)
             .with_operands(operands);
         let stream = self.keyed(
-            Stateful::new("sort", "Sort", Stamp::EventTime, TimeSort(directions)),
+            Stateful::new(
+                "sort",
+                "Sort",
+                Stamp::EventTime,
+                RowTimeSortOperator(directions),
+            ),
             vec![rows],
             &plan.output,
         );
@@ -83,7 +89,7 @@ impl<'a> Lowering<'a> {
             "sort",
             "Final table",
             Stamp::EventTime,
-            TimeSort(directions),
+            RowTimeSortOperator(directions),
         );
         Stream {
             unique_key: input.unique_key.clone(),
@@ -175,7 +181,7 @@ impl<'a> Lowering<'a> {
         }
         let width = input.layout.len();
         let Some(clock) = clock else {
-            let logic = SortedOver {
+            let logic = NonTimeOverAggregate {
                 direction: key.direction,
                 is_by_range: frames[0] == OverFrame::AllRange,
                 calls,
@@ -256,7 +262,7 @@ impl<'a> Lowering<'a> {
         let rows = OperatorInput::of_rows(&input, key)
             .at(clock, &clause.order[0].expr)
             .with_operands(operands);
-        let logic = Pattern {
+        let logic = CepOperator {
             clause: clause.clone(),
             clock,
             width: input.layout.len(),

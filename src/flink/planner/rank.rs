@@ -9,7 +9,7 @@ use super::{Lowering, unread};
 use crate::base::error::{Error, Result};
 use crate::data::{DataType, Value};
 use crate::expr::{Attribute, Comparison, Expr, ExprOp, Named};
-use crate::flink::operators::{Dedup, RankInput, Ranking, Stamp, TopN, WindowTopN};
+use crate::flink::operators::{Deduplicate, RankInput, Ranking, Stamp, TopN, WindowRank};
 use crate::plan::{Node, Plan, SortKey, WindowFunction};
 
 /// The best rows that a query asks for.
@@ -161,12 +161,12 @@ impl<'a> Lowering<'a> {
                     stamp: bounds.map(|at| top.partition[at].clone()).into(),
                     ..OperatorInput::of_rows(&input, key)
                 };
-                let logic = WindowTopN {
+                let logic = WindowRank {
                     ranking: Ranking {
                         prefers_newer: keeps_last,
                         ..top.ranking()
                     },
-                    windowing: cut.windowing,
+                    assigner: cut.windowing,
                 };
                 let title = if by_time.is_some() {
                     "Window dedup".into()
@@ -204,7 +204,7 @@ impl<'a> Lowering<'a> {
                     "dedup",
                     title,
                     Stamp::by(clock),
-                    Dedup { clock, keeps_last },
+                    Deduplicate { clock, keeps_last },
                 );
                 (
                     operator,

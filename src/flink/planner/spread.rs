@@ -7,7 +7,7 @@ use super::stream::Stream;
 use crate::data::DataType;
 use crate::expr::aggregate::AggregateFunction;
 use crate::flink::graph::{Exchange, Head, Parallelism};
-use crate::flink::operators::{Accumulators, Partials};
+use crate::flink::operators::{Accumulators, LocalAggregateBundle};
 use crate::flink::time::WindowAssigner;
 use crate::labs::load::{LoadEvent, Partitioner};
 
@@ -31,7 +31,7 @@ impl Lowering<'_> {
             .get(&crate::base::settings::PARTITIONER)
             .is_some_and(Partitioner::spreads)
             && !key_types.is_empty();
-        let Some(partials) = Partials::new(accumulators, windowing, &key_types)
+        let Some(partials) = LocalAggregateBundle::new(accumulators, windowing, &key_types)
             .filter(|_| is_wanted && !needs_order)
         else {
             return input;

@@ -9,9 +9,10 @@ use crate::data::DataType;
 use crate::expr::{Attribute, Expr, types_of};
 use crate::flink::graph::{Exchange, Head, Parallelism};
 use crate::flink::operators::{
-    KeyedOperator, Stamp, StateDistribution, StatelessOperator, StreamOperator,
+    InputLayout, KeyedOperator, Stamp, StateDistribution, StatelessOperator, StreamOperator,
 };
 use crate::flink::time::Clock;
+use crate::labs::LabOperator;
 use crate::plan::TtlTarget;
 use crate::sim::Duration;
 
@@ -92,6 +93,7 @@ pub(super) struct Stateful {
     /// For each input. Empty if all go by key.
     pub homes: Vec<StateDistribution>,
     pub side_types: Vec<Vec<DataType>>,
+    pub lab: Option<LabOperator>,
 }
 
 impl Stateful {
@@ -108,6 +110,14 @@ impl Stateful {
             logic: Box::new(logic),
             homes: Vec::new(),
             side_types: Vec::new(),
+            lab: None,
+        }
+    }
+
+    pub(super) fn known_to_labs(self, lab: LabOperator) -> Stateful {
+        Stateful {
+            lab: Some(lab),
+            ..self
         }
     }
 }
@@ -165,24 +175,28 @@ impl Lowering<'_> {
             logic,
             mut homes,
             side_types,
+            lab,
         } = operator;
-        homes.resize(inputs.len(), StateDistribution::Key);
-        let operator = KeyedOperator {
+        homes.resize(inputs.len(), StateDistribution::Keyed);
+        let layout = InputLayout {
             key_types: inputs[0].0.key.iter().map(|expr| expr.data_type).collect(),
             stamp,
-            inputs: inputs
+            columns: inputs
                 .iter()
                 .map(|(input, _)| input.stream.layout[..input.row.len()].to_vec())
                 .collect(),
-            output_types: types_of(output).collect(),
+
             ttls: inputs.iter().map(|(input, _)| self.ttl_of(input)).collect(),
-            side_types,
-            homes,
-            logic,
+            distributions: homes,
         };
+        let output_types = [vec![types_of(output).collect()], side_types].concat();
+        let operator = KeyedOperator::new(layout, output_types, logic);
         let vertex = self
             .graph
             .add(name, title, Head::Keyed(Rc::new(operator)), width);
+        if let Some(lab) = lab {
+            self.graph.lab_operators.insert(vertex, lab);
+        }
         self.graph.vertices[vertex.0].hashing = self.hashing;
         self.graph.vertices[vertex.0].box_name =
             self.pipeline.is_some().then(|| self.next_name(""));

@@ -7,7 +7,8 @@ use super::stream::{AssignedWindows, Stream};
 use crate::base::error::Result;
 use crate::base::limits;
 use crate::expr::{Attribute, Expr};
-use crate::flink::operators::{Sessions, Stamp, StatelessOperator};
+use crate::flink::operators::window::SessionRows;
+use crate::flink::operators::{Stamp, StatelessOperator, WindowOperator};
 use crate::flink::time::{Clock, WindowAssigner};
 use crate::plan::{Aggregate, Node, Plan, WindowKind, Windows};
 
@@ -91,11 +92,7 @@ impl<'a> Lowering<'a> {
             input
         } else if let WindowKind::Session { .. } = windows.shape {
             let key = windows.partition.iter().map(Attribute::expr).collect();
-            let sessions = Sessions {
-                windowing: cut.windowing,
-                accumulators: None,
-                saves_watermark: false,
-            };
+            let sessions = WindowOperator::of_sessions(cut.windowing, Box::new(SessionRows));
             let operator = Stateful::new("session", "Sessions", Stamp::by(clock), sessions);
             self.keyed(
                 operator,

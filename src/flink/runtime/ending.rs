@@ -13,7 +13,7 @@ use crate::flink::checkpoint::CheckpointTrigger;
 use crate::flink::connectors::SinkWriter;
 use crate::flink::connectors::source::Addition;
 use crate::flink::network::{Channel, Payload};
-use crate::flink::state::{KeyNamespace, Purpose};
+use crate::flink::state::{KeyNamespace, TimeDomain};
 use crate::flink::time::{Clock, EventTime, Window};
 use crate::protocol::Subtask;
 use crate::sim::{Duration, Rank, Time};
@@ -97,10 +97,10 @@ impl Job {
         let gives_rows = |time: EventTime, scope: &KeyNamespace| {
             state
                 .get(scope)
-                .is_none_or(|maps| operator.logic.can_emit(time, scope, &maps))
+                .is_none_or(|maps| operator.logic().timer_emits(time, scope, &maps))
         };
-        let timers = state.timers().filter(|(purpose, time, scope)| {
-            *purpose == Purpose::Operator && gives_rows(*time, scope)
+        let timers = state.timers().iter().filter(|(purpose, time, scope)| {
+            *purpose == TimeDomain::Operator && gives_rows(*time, scope)
         });
         let (_, needs, scope) = timers.min_by_key(|(_, time, _)| *time)?;
         let holdup = match operator.clock() {
@@ -111,7 +111,7 @@ impl Job {
         Some(PendingTimer {
             task: task.subtask,
             needs,
-            window: scope.window,
+            window: scope.window(),
             watermark: task.watermark.time,
             holdup,
         })

@@ -8,6 +8,7 @@ use crate::flink::audit::AuditViolation;
 use crate::flink::audit::row_trace::RowTrace;
 use crate::flink::checkpoint::{Barrier, CheckpointStats, CheckpointTrigger, Refusal};
 use crate::flink::connectors::source::Addition;
+use crate::flink::extension_types::Routine;
 use crate::flink::failover::{Exhausted, FailoverPhase, FailureCause, Recovery};
 use crate::flink::operators::event::OperatorEvent;
 use crate::flink::time::{EventTime, Window};
@@ -275,13 +276,11 @@ impl TraceEvent {
             WindowFired { .. }
             | RowDropped(_)
             | Remarked(..)
-            | Load(
-                LoadEvent::Copied { .. } | LoadEvent::HeavyKeys { .. } | LoadEvent::Shedding { .. },
-            )
             | WentIdle { .. }
             | Woke { .. }
             | Expired { .. }
             | Evicted { .. } => true,
+            Load(event) => event.is_routine(),
             _ => false,
         }
     }

@@ -120,7 +120,7 @@ impl ExecutionGraph {
                 allows_overtaking,
                 [inputs, outputs],
             );
-            let is_started = |operator: &&Rc<KeyedOperator>| operator.logic.needs_start();
+            let is_started = |operator: &&Rc<KeyedOperator>| operator.logic().traits().needs_open;
             task.unread.extend(
                 graph
                     .operator(subtask.vertex)
@@ -221,7 +221,7 @@ impl ExecutionGraph {
     /// The rows that the sink holds, open or prepared, and the changes that wait for a lake table's
     /// next commit.
     pub fn uncommitted_rows(&self) -> u64 {
-        let unwritten: u64 = self.tasks.iter().map(Task::unwritten_changes).sum();
+        let unwritten: u64 = self.tasks.iter().map(Task::buffered_changes).sum();
         unwritten
             + self
                 .writers()

@@ -332,7 +332,7 @@ mod tests {
                 .tasks
                 .iter()
                 .filter_map(|task| task.state())
-                .map(|it| it.entry_count() + it.timer_count());
+                .map(|it| it.entry_count() + it.timers().count());
             assert!(
                 job.status == JobStatus::Running
                     && state.sum::<usize>() < 500

@@ -4,7 +4,7 @@ use super::cost;
 use super::execution_graph::{ExecutionGraph, TaskId};
 use super::intervention::Slowdown;
 use super::job::{Job, JobEvent};
-use super::stream_task::{PendingInput, RoutedElement, STEP_ROWS, StepOutput};
+use super::stream_task::{PendingInput, RoutedElement, StepOutput};
 use super::task::{ExecutionState, Task, TaskRole};
 use crate::base::error::Result;
 use crate::flink::audit::row_trace::RowOutcome;
@@ -12,7 +12,7 @@ use crate::flink::audit::traffic::Cargo;
 use crate::flink::connectors::source::ReaderContext;
 use crate::flink::graph::{EdgeId, OperatorId};
 use crate::flink::network::{ChannelMessage, Payload, StreamElement};
-use crate::flink::operators::Partials;
+use crate::flink::operators::{LocalAggregateBundle, STEP_ROWS};
 use crate::labs::lake::PreparedCommit;
 use crate::labs::load::{LatencyPoint, LoadEvent};
 use crate::sim::{Duration, Time};
@@ -71,7 +71,7 @@ impl Job {
             }
             // Each barrier would wake it, and its next timer would keep the run going.
             (TaskRole::Keyed(operator, _), _)
-                if self.is_winding_down && operator.logic.may_tick_for_ever() =>
+                if self.is_winding_down && operator.logic().traits().may_tick_for_ever =>
             {
                 self.read_input(id)
             }
@@ -291,7 +291,7 @@ impl Job {
             && task
                 .combiner
                 .as_ref()
-                .is_some_and(Partials::waits_for_clock)
+                .is_some_and(LocalAggregateBundle::waits_for_clock)
         {
             let due = *task
                 .merges_at

@@ -9,16 +9,17 @@ use crate::base::limits;
 use crate::data::Row;
 use crate::flink::audit::row_trace::{RowOutcome, RowTrace, TimeSample};
 use crate::flink::connectors::ExternalSink;
+use crate::flink::extension_types::ExtensionSignal;
 use crate::flink::graph::{EdgeId, JobPlan};
-use crate::flink::network::{Change, Changes, Lane, RowMeta, StreamElement};
-use crate::flink::operators::{OperatorContext, TaskClocks};
-use crate::flink::state::{Maps, Purpose};
+use crate::flink::network::{Change, Changes, RowMeta, StreamElement};
+use crate::flink::operators::{
+    ClockAdvance, Eviction, FiredWindow, InputBatch, ObservedRow, OutputWatermark, TaskClocks,
+};
+use crate::flink::state::TimeDomain;
 use crate::flink::time::{Clock, EventTime, Watermark};
 use crate::labs::load::{Controls, Handled};
 use crate::sim::{Duration, Time, Timed};
 
-/// A step goes on until it has taken in and produced about this many rows.
-pub(crate) const STEP_ROWS: u64 = 1024;
 /// How many sightings a task remembers.
 pub const SIGHTINGS_MAX: usize = 96;
 
@@ -55,10 +56,7 @@ pub enum Signal {
     /// The task is about to pass a barrier on, so what the operator emits now belongs to that
     /// checkpoint.
     Barrier,
-    /// Every stage has finished the micro-batch that this receiver started.
-    BatchDone,
-    /// The inputs of all receivers have ended, so this batch is their last.
-    LastBatch(i64),
+    Extension(ExtensionSignal),
     /// No row is left in the loop, so its head may pass this watermark on.
     LoopEmpty(EventTime),
     /// The loop is empty and all its inputs are idle, or that is so no longer.
@@ -137,25 +135,16 @@ impl Task {
         let TaskRole::Keyed(operator, state) = &self.role else {
             return None;
         };
-        let own = state
-            .next_time(Purpose::Operator)
-            .filter(|_| operator.clock() == Some(Clock::Processing));
-        own.map(|time| time.plus(1))
-            .into_iter()
-            .chain(state.next_time(Purpose::Processing))
-            .min()
+        operator.next_processing_timer(state)
     }
 
     /// When the processing clock next gives it something to do.
     pub(crate) fn next_deadline(&self) -> Option<Time> {
         let state = self.state()?;
-        let compacted = state
-            .tree
-            .as_ref()
-            .and_then(|tree| Some(tree.compaction.as_ref()?.1));
+        let compacted = state.background_work_due();
         let first = [
             self.next_timer(),
-            state.next_time(Purpose::Expiry),
+            state.timers().next_time(TimeDomain::Expiry),
             compacted,
         ]
         .into_iter()
@@ -272,50 +261,27 @@ impl Task {
         now: Time,
         work: &mut StepOutput,
     ) -> Result<Vec<StreamElement>> {
+        let clocks = self.readings(blueprint, now);
         let TaskRole::Keyed(operator, state) = &mut self.role else {
             return Ok(Vec::new());
         };
-        let (task, watermark, wall_clock, clock) = (
-            self.subtask,
-            self.watermark,
-            EventTime(now.wall_clock_ms()),
-            operator.clock(),
-        );
-        let mut context = OperatorContext {
-            dialect: blueprint.dialect,
-            progress: if clock == Some(Clock::Processing) {
-                wall_clock.plus(-1)
-            } else {
-                watermark.time
-            },
-            now: wall_clock,
-            ttl: operator.ttls[0],
-            state,
-            cause: RowMeta::insert(None, Lane::Partition(0)),
-            output: Vec::new(),
-            aside: Vec::new(),
-            remarks: Vec::new(),
-            effort: 0,
-            extra_time: Duration::ZERO,
-            fired: Vec::new(),
-            evicted: Vec::new(),
-        };
-        let (mut sightings, mut passed, grouping) =
-            (Vec::new(), None, blueprint.grouping(task.vertex));
-        let is_timed = clock.is_some() || operator.logic.waits_for_time();
-        let has_room = |context: &OperatorContext<'_>| {
-            (context.output.len() + context.aside.len()) as u64 + context.effort < STEP_ROWS
-        };
+        let task = self.subtask;
+        let watermark = self.watermark;
+        let clock = operator.clock();
+        let is_timed = clock.is_some() || operator.logic().traits().waits_for_time;
+        let mut step = operator.begin_step(state, clocks);
+        let mut sightings = Vec::new();
+        let mut passes_watermark = false;
         let mut note = |cause: &dyn Fn() -> PendingInput, is_unfinished: bool| {
-            work.handled.iter_mut().for_each(|all| {
+            if let Some(all) = &mut work.handled {
                 all.push(Handled {
                     cause: cause(),
                     watermark,
                     at: now,
                     is_unfinished,
                     spent_at: None,
-                })
-            })
+                });
+            }
         };
         match unread {
             PendingInput::Rows {
@@ -323,48 +289,43 @@ impl Task {
                 port,
                 changes,
             } => {
-                let mut handled = 0;
-                while handled < changes.len() && has_room(&context) {
-                    // What becomes of the others is noted row by row.
-                    let unwatched = (handled..changes.len().saturating_sub(SIGHTINGS_MAX))
-                        .take_while(|row| !blueprint.is_followed(changes.meta[*row].origin));
-                    if unwatched.clone().next().is_some() {
-                        handled +=
-                            operator.fold_rows(&changes, unwatched, grouping, &mut context)?;
-                    }
-                    let meta = changes.meta[handled];
-                    let (time, verdict) =
-                        operator.on_row(port, (&changes, handled), grouping, &mut context)?;
-                    handled += 1;
-                    let (is_followed, is_sighted) = (
-                        blueprint.is_followed(meta.origin),
-                        is_timed && changes.len() - handled < SIGHTINGS_MAX,
-                    );
-                    if !(is_followed || is_sighted || verdict.is_late()) {
-                        continue;
-                    }
-                    let key = operator.key_of(&changes.rows, handled - 1);
-                    let (time, operand) = (
-                        time.or(meta.time),
-                        operator.operand_of(&changes.rows, handled - 1),
-                    );
+                let is_followed = |row: usize| blueprint.is_followed(changes.meta[row].origin);
+                let is_sighted = |row: usize| is_timed && changes.len() - row <= SIGHTINGS_MAX;
+                let progress = step.process_batch(InputBatch {
+                    port,
+                    changes: &changes,
+                    key_groups: blueprint.grouping(task.vertex),
+                    is_observed: &|row| is_followed(row) || is_sighted(row),
+                })?;
+                for ObservedRow {
+                    position,
+                    time,
+                    outcome,
+                } in progress.observed
+                {
+                    let meta = changes.meta[position];
                     let fate = RowTrace {
                         task,
                         origin: meta.origin,
                         is_replay: meta.is_replay,
-                        key,
-                        time,
+                        key: operator.layout().key_values(&changes.rows, position),
+                        time: time.or(meta.time),
                         watermark,
-                        operand,
-                        verdict,
+                        operand: operator.shown_operand(port, &changes.rows, position),
+                        verdict: outcome,
                     };
                     if fate.verdict.is_late() {
                         self.late_rows += 1;
                         work.events.push(TraceEvent::RowDropped(fate.clone()));
                     }
-                    work.fates.extend(is_followed.then(|| fate.clone()));
-                    sightings.extend(is_sighted.then(|| TimeSample::Row(fate.into())));
+                    if is_followed(position) {
+                        work.fates.push(fate.clone());
+                    }
+                    if is_sighted(position) {
+                        sightings.push(TimeSample::Row(fate.into()));
+                    }
                 }
+                let handled = progress.rows_handled;
                 if handled < changes.len() {
                     self.unread.push_front(PendingInput::Rows {
                         input,
@@ -382,114 +343,87 @@ impl Task {
                     false,
                 );
                 work.rows += handled as u64;
-                limits::STATE_ENTRIES.check(context.state.entry_count() as u64)?;
             }
             PendingInput::Timers {
                 then_passes_watermark,
             } => {
-                let postponed = |maps: &Maps| operator.postponed_expiry(maps, wall_clock);
-                let mut expired =
-                    std::iter::from_fn(|| context.state.expire_next(wall_clock, postponed))
-                        .map(|scope| scope.key);
-                let first = expired.next();
-                work.events.extend(first.map(|key| TraceEvent::Expired {
-                    task,
-                    key,
-                    others: expired.count() as u64,
-                }));
-                let goes_by_this_clock =
-                    then_passes_watermark != (clock == Some(Clock::Processing));
-                while !then_passes_watermark
-                    && has_room(&context)
-                    && operator.fire_next_by_machine(&mut context)?
-                {}
-                while goes_by_this_clock
-                    && has_room(&context)
-                    && operator.fire_next(&mut context)?
-                {}
+                let advance = if then_passes_watermark {
+                    ClockAdvance::Watermark
+                } else {
+                    ClockAdvance::ProcessingTime
+                };
+                let progress = step.fire_timers(advance)?;
+                if let Some((key, others)) = progress.expired {
+                    work.events.push(TraceEvent::Expired { task, key, others });
+                }
                 note(
                     &|| PendingInput::Timers {
                         then_passes_watermark,
                     },
-                    !has_room(&context),
+                    !progress.is_done,
                 );
-                if !has_room(&context) {
+                if !progress.is_done {
                     self.unread.push_front(PendingInput::Timers {
                         then_passes_watermark,
                     });
                 } else if then_passes_watermark {
                     if watermark.time == EventTime::END {
-                        context.cause = RowMeta::insert(None, Lane::Partition(task.index));
-                        operator.logic.on_end(&mut context)?;
+                        step.finish(task.index)?;
                     }
-                    passed = Some(Watermark {
-                        time: watermark.time.plus(-operator.logic.watermark_lag_ms()),
-                        ..watermark
-                    });
-                    sightings.extend(
-                        (is_timed && clock != Some(Clock::Processing))
-                            .then_some(TimeSample::Watermark(watermark.time)),
-                    );
+                    passes_watermark = true;
+                    if is_timed && clock != Some(Clock::Processing) {
+                        sightings.push(TimeSample::Watermark(watermark.time));
+                    }
                 }
             }
             PendingInput::Signal(signal) => {
                 note(&|| PendingInput::Signal(signal), false);
-                operator.logic.on_signal(signal, &mut context)?
+                step.call(|logic, context| match signal {
+                    Signal::Started => logic.open(context),
+                    Signal::Barrier => logic.before_barrier(context),
+                    Signal::Extension(signal) => logic.on_signal(signal, context),
+                    Signal::LoopEmpty(_) | Signal::LoopIdle(_) => Ok(()),
+                })?;
             }
             _ => {}
         }
-        if let Some(time) = operator.logic.own_watermark(watermark.time, context.state) {
-            passed = (time > self.sent_watermark).then_some(Watermark { time, set_by: None });
-        }
-
-        work.rows += (context.output.len() + context.aside.len()) as u64;
-        (work.effort, work.extra_time) = (
-            work.effort + context.effort,
-            work.extra_time + context.extra_time,
-        );
-        work.events.extend(
-            context
-                .remarks
-                .into_iter()
-                .map(|remark| TraceEvent::Remarked(task, Box::new(remark))),
-        );
-        let progress = context.progress;
-        work.events
-            .extend(
-                context
-                    .evicted
-                    .into_iter()
-                    .map(|(key, time, reach)| TraceEvent::Evicted {
-                        task,
-                        key,
-                        time,
-                        reach,
-                    }),
-            );
-        work.events.extend(
-            context
-                .fired
-                .iter()
-                .map(|&(window, rows)| TraceEvent::WindowFired {
-                    task,
-                    window,
-                    progress,
-                    rows,
-                }),
-        );
-        let rows = (!context.output.is_empty())
-            .then(|| StreamElement::Rows(operator.to_changes(0, &context.output)));
-        let side_rows = |side: usize| {
-            let rows: Vec<_> = context
-                .aside
-                .iter()
-                .filter(|(own, _)| *own == side)
-                .map(|(_, row)| row.clone())
-                .collect();
-            (!rows.is_empty()).then(|| (side, operator.to_changes(side, &rows)))
+        let progress = step.current_time();
+        let output = step.into_output();
+        let passed = match operator.logic().output_watermark(watermark.time, state) {
+            OutputWatermark::Own(time) => {
+                (time > self.sent_watermark).then_some(Watermark { time, set_by: None })
+            }
+            OutputWatermark::Follows { delay_ms } => passes_watermark.then_some(Watermark {
+                time: watermark.time.plus(-delay_ms),
+                ..watermark
+            }),
         };
-        work.aside
-            .extend((1..=operator.side_types.len()).filter_map(side_rows));
+
+        work.rows += (output.rows.len() + output.side_rows.len()) as u64;
+        work.effort += output.effort;
+        work.extra_time += output.extra_time;
+        let rows = operator.main_output(&output).map(StreamElement::Rows);
+        work.aside.extend(operator.side_outputs(&output));
+        for event in output.events {
+            work.events
+                .push(TraceEvent::Remarked(task, Box::new(event)));
+        }
+        for Eviction { key, time, reach } in output.evictions {
+            work.events.push(TraceEvent::Evicted {
+                task,
+                key,
+                time,
+                reach,
+            });
+        }
+        for FiredWindow { window, rows } in output.fired_windows {
+            work.events.push(TraceEvent::WindowFired {
+                task,
+                window,
+                progress,
+                rows,
+            });
+        }
         self.sightings
             .extend(sightings.into_iter().map(|event| Timed { at: now, event }));
         self.sightings

@@ -14,8 +14,8 @@ use crate::flink::checkpoint::{BarrierHandler, OperatorSnapshot, StoredFile, Sub
 use crate::flink::connectors::source::{SourceReader, SplitReader};
 use crate::flink::connectors::{SinkWriter, Source};
 use crate::flink::network::Changes;
-use crate::flink::operators::{KeyedOperator, LakeWriter, Partials};
-use crate::flink::state::{KeyNamespace, KeyedState};
+use crate::flink::operators::{KeyedOperator, LocalAggregateBundle, OutputWatermark};
+use crate::flink::state::KeyedState;
 use crate::flink::time::{EventTime, Watermark, WatermarkValve};
 use crate::labs::load::{Handover, Spreader, Standby};
 use crate::protocol::{CheckpointId, Subtask};
@@ -47,7 +47,7 @@ pub struct Task {
     pub life: ExecutionState,
     pub up_since: Time,
     pub role: TaskRole,
-    pub(crate) combiner: Option<Partials>,
+    pub(crate) combiner: Option<LocalAggregateBundle>,
     /// Positions in the deployment's channels. Outputs are in the order of their receivers.
     pub inputs: Vec<usize>,
     pub outputs: Vec<usize>,
@@ -109,7 +109,7 @@ impl Task {
     pub fn new(
         subtask: Subtask,
         role: TaskRole,
-        combiner: Option<Partials>,
+        combiner: Option<LocalAggregateBundle>,
         allows_overtaking: bool,
         [inputs, outputs]: [Vec<usize>; 2],
     ) -> Task {
@@ -187,10 +187,12 @@ impl Task {
     /// loop can.
     pub(crate) fn holds_back(&self) -> bool {
         match &self.role {
-            TaskRole::Keyed(operator, state) => operator
-                .logic
-                .own_watermark(self.watermark.time, state)
-                .is_some(),
+            TaskRole::Keyed(operator, state) => matches!(
+                operator
+                    .logic()
+                    .output_watermark(self.watermark.time, state),
+                OutputWatermark::Own(_)
+            ),
             _ => self.forward_inputs < self.inputs.len(),
         }
     }
@@ -206,19 +208,13 @@ impl Task {
 
     /// Lets an LSM tree's compaction get on, and gives what the tree has to say.
     pub(crate) fn tend_files(&mut self, now: Time) -> Vec<TraceEvent> {
-        let TaskRole::Keyed(
-            _,
-            KeyedState {
-                tree: Some(tree), ..
-            },
-        ) = &mut self.role
-        else {
+        let TaskRole::Keyed(_, state) = &mut self.role else {
             return Vec::new();
         };
-        tree.compact(EventTime(now.wall_clock_ms()));
-        tree.remarks
-            .drain(..)
-            .map(|remark| TraceEvent::Remarked(self.subtask, Box::new(remark)))
+        state
+            .run_background_work(EventTime(now.wall_clock_ms()))
+            .into_iter()
+            .map(|event| TraceEvent::Remarked(self.subtask, Box::new(event.into())))
             .collect()
     }
 
@@ -248,13 +244,9 @@ impl Task {
 
     /// The changes that a lake table's writer holds until the next barrier. Any other task has
     /// none.
-    pub(crate) fn unwritten_changes(&self) -> u64 {
+    pub(crate) fn buffered_changes(&self) -> u64 {
         match &self.role {
-            TaskRole::Keyed(operator, state) if operator.logic_as::<LakeWriter>().is_some() => {
-                state
-                    .get(&KeyNamespace::ONLY)
-                    .map_or(0, |maps| LakeWriter::pending(&maps).0)
-            }
+            TaskRole::Keyed(operator, state) => operator.logic().buffered_changes(state),
             _ => 0,
         }
     }
@@ -343,14 +335,11 @@ impl Task {
                     .map(|at| (at.partition as u32, at.position))
                     .collect(),
             ),
-            TaskRole::Keyed(_, state) => {
-                state.tree.iter_mut().for_each(|tree| tree.flush());
-                OperatorSnapshot::Keyed {
-                    groups: state.snapshot(),
-                    watermark: self.watermark.time,
-                    late_rows: self.late_rows,
-                }
-            }
+            TaskRole::Keyed(_, state) => OperatorSnapshot::Keyed {
+                groups: Vec::from_iter(state.snapshot().groups),
+                watermark: self.watermark.time,
+                late_rows: self.late_rows,
+            },
             TaskRole::Relay => OperatorSnapshot::Stateless,
             TaskRole::Sink(writer) => {
                 writer.prepare(id, self.is_drained, now);
@@ -365,7 +354,7 @@ impl Task {
                 }
             }
         };
-        let tree = self.state().and_then(|state| state.tree.as_ref());
+        let tree = self.state().and_then(|state| state.lsm_tree());
         let part = tree.into_iter().fold(
             SubtaskState::write(self.subtask, &snapshot),
             |part, tree| part.with_files(tree, uploaded),

@@ -17,7 +17,7 @@
 //! | A row in flight, or in a sink's transaction | the row |
 //! | A transaction, or a file in progress | 8 bytes besides its rows |
 
-use super::keyed::KeyNamespace;
+use super::key::KeyNamespace;
 use crate::base::units::Bytes;
 use crate::data::{Value, binary_row};
 
@@ -38,28 +38,27 @@ pub fn of_row(row: &[Value]) -> Bytes {
     binary_row::size(row.iter().map(Value::cell))
 }
 
-fn of_scope(scope: &KeyNamespace) -> Bytes {
-    let window = if scope.window.is_some() {
-        WINDOW
-    } else {
-        Bytes(0)
-    };
-    of_row(&scope.key) + window
+fn of_namespace(namespace: &KeyNamespace) -> Bytes {
+    let key = of_row(namespace.key().values());
+    match namespace.window() {
+        Some(_) => key + WINDOW,
+        None => key,
+    }
 }
 
-pub fn of_entry(scope: &KeyNamespace, entry_key: &[Value], value: &[Value]) -> Bytes {
-    of_scope(scope) + of_row(entry_key) + of_row(value)
+pub fn of_entry(namespace: &KeyNamespace, entry_key: &[Value], value: &[Value]) -> Bytes {
+    of_namespace(namespace) + of_row(entry_key) + of_row(value)
 }
 
-pub fn of_timer(scope: &KeyNamespace) -> Bytes {
-    of_scope(scope) + TIMESTAMP
+pub fn of_timer(namespace: &KeyNamespace) -> Bytes {
+    of_namespace(namespace) + TIMESTAMP
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::base::zone::Zone;
-    use crate::flink::state::keyed::KeyGroup;
+    use crate::flink::state::key::{Key, KeyGroup};
     use crate::flink::time::{EventTime, Window};
 
     #[test]
@@ -82,15 +81,11 @@ mod tests {
     #[test]
     fn an_entry_and_a_timer_each_repeat_their_key_and_window() {
         let window = Window::between(EventTime(0), EventTime(10), Zone::UTC);
-        let scope = KeyNamespace {
-            group: KeyGroup(3),
-            key: vec![Value::Int(7)],
-            window: Some(window),
-        };
+        let namespace = KeyNamespace::new(Key::new(KeyGroup(3), [Value::Int(7)]), Some(window));
         assert_eq!(
-            of_entry(&scope, &[], &[Value::Int(1), Value::Int(2)]),
+            of_entry(&namespace, &[], &[Value::Int(1), Value::Int(2)]),
             Bytes(16 + 16 + 24)
         );
-        assert_eq!(of_timer(&scope), Bytes(16 + 16 + 8));
+        assert_eq!(of_timer(&namespace), Bytes(16 + 16 + 8));
     }
 }

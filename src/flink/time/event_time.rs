@@ -1,4 +1,7 @@
-//! Event time and watermarks.
+//! Points in event time, and the watermarks that say how far event time has got.
+//!
+//! As in Flink, a time is a count of milliseconds, and the least and the greatest count stand for
+//! "before everything" and "after everything".
 
 use serde::{Deserialize, Serialize};
 
@@ -26,10 +29,11 @@ impl EventTime {
         EventTime(micros.div_euclid(1000))
     }
 
+    /// The time in the unit of a TIMESTAMP column. One that does not fit saturates.
     pub fn micros(self) -> i64 {
         // A saturating multiplication takes 128 bits, which wasm does by a call.
-        const MOST: u64 = i64::MAX as u64 / 1000;
-        if self.0.unsigned_abs() <= MOST {
+        const MILLIS_MAX: u64 = i64::MAX as u64 / 1000;
+        if self.0.unsigned_abs() <= MILLIS_MAX {
             self.0 * 1000
         } else if self.0 < 0 {
             i64::MIN
@@ -43,6 +47,7 @@ impl EventTime {
         EventTime::from_micros(value.cell().int())
     }
 
+    /// The timestamp that holds this time.
     pub fn value(self) -> Value {
         Value::Int(self.micros())
     }
@@ -52,17 +57,17 @@ impl EventTime {
         self.plus(zone.offset(At::Instant(self.micros())) / 1000)
     }
 
-    /// When they first show this.
+    /// The time at which the clocks of `zone` first show this reading.
     pub fn instant(self, zone: Zone) -> EventTime {
         self.plus(-zone.offset(At::Reading(self.micros())) / 1000)
     }
 
-    /// The first multiple of `period_ms` after it.
+    /// The first multiple of `period_ms` after this time.
     pub fn next_multiple_of(self, period_ms: i64) -> EventTime {
         self.plus(period_ms - self.0.rem_euclid(period_ms))
     }
 
-    /// `NONE` and `END` stay what they are.
+    /// Moves a finite time. `NONE` and `END` stay what they are.
     pub fn plus(self, millis: i64) -> EventTime {
         if self.is_finite() {
             EventTime(self.0.saturating_add(millis))
@@ -77,14 +82,15 @@ impl EventTime {
 pub enum Clock {
     /// The times in the rows, and the watermark.
     Event,
-    /// The machine's own.
+    /// The machine's own clock.
     Processing,
 }
 
-/// A promise that no later row is older than `time`.
+/// A promise that no row with a time up to `time` is still to come. A row that breaks it is *late*.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Watermark {
     pub time: EventTime,
+    /// The row whose time made the source emit it, for the page to point at.
     pub set_by: Option<RowId>,
 }
 

@@ -1,4 +1,16 @@
-//! Event time.
+//! Event time: when things happened, as opposed to when their rows arrive.
+//!
+//! Rows arrive out of order, so an operator cannot tell from them alone that a minute is complete.
+//! A *watermark* tells it: a marker in the stream which promises that no row up to some time is
+//! still to come. Sources make watermarks, each task passes on the least of those of its inputs,
+//! and a *window* fires when the watermark reaches its end.
+//!
+//! | File | Holds |
+//! |---|---|
+//! | `event_time.rs` | `EventTime` and `Watermark`. Read this first. |
+//! | `watermark_valve.rs` | How a task combines the watermarks of its inputs |
+//! | `window.rs` | One window, which may be cut by the clock of a time zone |
+//! | `window_assigner.rs` | Which windows and which slice a time falls in |
 
 mod event_time;
 mod watermark_valve;

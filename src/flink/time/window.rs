@@ -1,4 +1,7 @@
-//! A window of time.
+//! A window of time: Flink's `TimeWindow`.
+//!
+//! A day's window starts at local midnight, so a window's bounds are *readings* of some zone's
+//! clock. Watermarks are not, and so a window also knows the event time at which it ends.
 
 use serde::{Deserialize, Serialize};
 
@@ -18,8 +21,10 @@ pub struct Window {
 }
 
 impl Window {
-    /// An end that the clocks show twice comes the second time, and one that they skip comes as
-    /// they do so.
+    /// The window between two readings of the clock of `zone`.
+    ///
+    /// If the clocks go back and show its end twice, it ends the second time. If they go forward
+    /// and skip its end, it ends as they do so.
     pub fn between(start: EventTime, end: EventTime, zone: Zone) -> Window {
         if zone == Zone::UTC {
             return Window {
@@ -28,16 +33,16 @@ impl Window {
                 ahead_ms: 0,
             };
         }
-        let last = end.plus(-1);
-
+        let last_reading = end.plus(-1).micros();
+        let ahead_micros = last_reading - zone.passes(last_reading);
         Window {
             start,
             end,
-            ahead_ms: ((last.micros() - zone.passes(last.micros())) / 1000) as i32,
+            ahead_ms: (ahead_micros / 1000) as i32,
         }
     }
 
-    /// No window with this start sorts before it.
+    /// A bound for range scans: no window with this start sorts before it.
     pub fn first_from(start: EventTime) -> Window {
         Window {
             start,
@@ -51,18 +56,18 @@ impl Window {
         EventTime(self.end.0 - 1 - i64::from(self.ahead_ms))
     }
 
-    /// `window_start`, `window_end` and `window_time`.
+    /// The values of the columns `window_start`, `window_end` and `window_time`.
     pub fn columns(self, zone: Zone) -> Result<[Value; 3]> {
         let times = [self.start, self.end, self.end.plus(-1).instant(zone)];
-        match times
+        if !times
             .iter()
             .all(|time| datetime::micros_in_range(time.micros()))
         {
-            true => Ok(times.map(EventTime::value)),
-            false => {
-                Err(Class::DatetimeOverflow.error("A window reaches outside the years 1 to 9999."))
-            }
+            return Err(
+                Class::DatetimeOverflow.error("A window reaches outside the years 1 to 9999.")
+            );
         }
+        Ok(times.map(EventTime::value))
     }
 }
 

@@ -1,7 +1,19 @@
-//! The arithmetic of windows that are fixed in advance: tumbling, hopping and cumulating.
+//! Which windows a time falls in: Flink's `SliceAssigners`.
+//!
+//! ```text
+//! time       0    5    10   15   20
+//! tumble     [---------)[--------)     size 10
+//! hop        [---------)               size 10, slide 5
+//!                 [---------)
+//! cumulate   [----)                    size 10, step 5
+//!            [---------)
+//! slices     [----)[---)[---)[---)
+//! ```
 //!
 //! Where windows overlap, time is also cut into *slices* that no window boundary crosses. A row is
 //! added up once, in its slice, and a window is the sum of its slices.
+//!
+//! All the arithmetic is done on *readings*: what the clock of the window's time zone shows.
 
 use super::event_time::EventTime;
 use super::window::Window;
@@ -11,8 +23,9 @@ use crate::plan::WindowKind;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct WindowAssigner {
     pub shape: WindowKind,
+    /// Shifts every boundary by this much.
     pub offset_ms: i64,
-    /// Windows are cut by its clock, so a day is not always 24 hours long.
+    /// Windows are cut by the clock of this zone, so a day is not always 24 hours long.
     pub zone: Zone,
 }
 
@@ -32,7 +45,7 @@ impl WindowAssigner {
         Window::between(EventTime(start), EventTime(end), self.zone)
     }
 
-    /// For a session, the one that a lone row would make.
+    /// The slice that holds a time. For sessions, it is the session that a lone row would make.
     pub fn slice(self, time: EventTime) -> Window {
         self.slice_at(time.reading(self.zone))
     }
@@ -44,7 +57,8 @@ impl WindowAssigner {
                 (self.floor(reading.0, width), width)
             }
             WindowKind::Hop { slide, size } => {
-                (self.floor(reading.0, gcd(slide, size)), gcd(slide, size))
+                let width = gcd(slide, size);
+                (self.floor(reading.0, width), width)
             }
             WindowKind::Session { gap } => (reading.0, gap),
         };
@@ -69,6 +83,7 @@ impl WindowAssigner {
         (window.start <= reading && reached < window.end.0).then_some(window)
     }
 
+    /// The windows that hold `time` and end after the reading `reached`, earliest first.
     fn ending_after(self, time: EventTime, reached: EventTime) -> impl Iterator<Item = Window> {
         let reading = time.reading(self.zone);
         std::iter::successors(self.first_beyond(reading, reached), move |window| {
@@ -83,10 +98,9 @@ impl WindowAssigner {
         }
         // If the clocks are about to go back, the windows of the hour that they repeat are still
         // open.
-        let for_certain = progress
-            .reading(self.zone)
-            .min(progress.plus(HOUR_MS).reading(self.zone).plus(-HOUR_MS));
-        self.ending_after(time, for_certain)
+        let in_an_hour = progress.plus(HOUR_MS).reading(self.zone);
+        let passed_for_good = progress.reading(self.zone).min(in_an_hour.plus(-HOUR_MS));
+        self.ending_after(time, passed_for_good)
             .find(|window| window.last() > progress)
     }
 
@@ -95,7 +109,8 @@ impl WindowAssigner {
         self.ending_after(time, EventTime::NONE)
     }
 
-    /// The last of them. There is none between hopping windows that are shorter than their slide.
+    /// The last window that holds `time`. There is none between hopping windows that are shorter
+    /// than their slide.
     pub fn last_containing(self, time: EventTime) -> Option<Window> {
         let (period, size) = match self.shape {
             WindowKind::Session { .. } => return Some(self.slice(time)),
@@ -107,12 +122,13 @@ impl WindowAssigner {
         (reading < start + size).then(|| self.between(start, start + size))
     }
 
+    /// The greatest number of windows that one row can be in.
     pub fn most_for_one_row(self) -> u64 {
         match self.shape {
             WindowKind::Hop { slide: step, size } | WindowKind::Cumulate { step, size } => {
                 (size as u64).div_ceil(step as u64)
             }
-            _ => 1,
+            WindowKind::Tumble { .. } | WindowKind::Session { .. } => 1,
         }
     }
 }
@@ -121,50 +137,47 @@ impl WindowAssigner {
 mod tests {
     use super::*;
 
-    #[test]
-    fn the_arithmetic_finds_what_trying_every_window_finds() {
-        let hop = |slide, size| {
-            (
-                WindowKind::Hop { slide, size },
-                (-20..20).map(|n| (n * slide, n * slide + size)).collect(),
-            )
+    /// Compares the arithmetic with a search through `bounds`, which are all the windows near 0.
+    fn assert_finds_the_same_as_a_search(shape: WindowKind, bounds: &[(i64, i64)]) {
+        let assigner = WindowAssigner {
+            shape,
+            offset_ms: 3,
+            zone: Zone::Fixed(1000),
         };
-        let cumulate = (-5..5)
-            .flat_map(|n| [4, 8, 12].map(|end| (n * 12, n * 12 + end)))
-            .collect();
-        let cases: [(WindowKind, Vec<(i64, i64)>); 4] = [
-            hop(5, 15),
-            hop(4, 10),
-            hop(7, 3),
-            (WindowKind::Cumulate { step: 4, size: 12 }, cumulate),
-        ];
-        for (shape, all) in cases {
-            let windowing = WindowAssigner {
-                shape,
-                offset_ms: 3,
-                zone: Zone::Fixed(1000),
-            };
-            let all = all
-                .iter()
-                .map(|(start, end)| windowing.between(start + 3, end + 3));
-            for time in (-25..25).map(EventTime) {
-                let holding: Vec<Window> = all
-                    .clone()
-                    .filter(|it| it.start.0 <= time.0 + 1 && time <= it.last())
-                    .collect();
-                assert_eq!(
-                    windowing.containing(time).collect::<Vec<_>>(),
-                    holding,
-                    "{shape:?} at {time:?}"
-                );
-                assert_eq!(windowing.last_containing(time), holding.last().copied());
-                let slice = windowing.slice(time);
-                assert!(
-                    holding
-                        .iter()
-                        .all(|it| it.start <= slice.start && slice.end <= it.end)
-                );
+        let windows = bounds
+            .iter()
+            .map(|(start, end)| assigner.between(start + 3, end + 3));
+        for time in (-25..25).map(EventTime) {
+            // The zone's clock is one millisecond ahead.
+            let holds_time =
+                |window: &Window| window.start.0 <= time.0 + 1 && time <= window.last();
+            let holding: Vec<Window> = windows.clone().filter(holds_time).collect();
+            assert_eq!(
+                Vec::from_iter(assigner.containing(time)),
+                holding,
+                "{shape:?} at {time:?}"
+            );
+            assert_eq!(assigner.last_containing(time), holding.last().copied());
+
+            let slice = assigner.slice(time);
+            for window in holding {
+                assert!(window.start <= slice.start && slice.end <= window.end);
             }
         }
+    }
+
+    #[test]
+    fn hopping_windows_are_found_whether_they_overlap_or_leave_gaps() {
+        for (slide, size) in [(5, 15), (4, 10), (7, 3)] {
+            let bounds = Vec::from_iter((-20..20).map(|n| (n * slide, n * slide + size)));
+            assert_finds_the_same_as_a_search(WindowKind::Hop { slide, size }, &bounds);
+        }
+    }
+
+    #[test]
+    fn cumulating_windows_share_their_start() {
+        let bounds = (-5..5).flat_map(|n| [4, 8, 12].map(|end| (n * 12, n * 12 + end)));
+        let shape = WindowKind::Cumulate { step: 4, size: 12 };
+        assert_finds_the_same_as_a_search(shape, &Vec::from_iter(bounds));
     }
 }

@@ -194,7 +194,7 @@ fn saved_state(job: &JobPlan, part: &SubtaskState, most: usize) -> Vec<(String, 
             let mut state = KeyedState::default();
             groups
                 .into_iter()
-                .for_each(|(group, saved)| state.restore(group, saved));
+                .for_each(|(group, saved)| state.import(group, saved));
             let line = |[_, key, window, held, timers]: [String; 5]| {
                 let timers = if timers.is_empty() {
                     timers

@@ -243,7 +243,7 @@ fn key_groups(job: &Job, before: &Placement, width: f64) -> Option<Shape> {
         .blueprint
         .graph
         .operators()
-        .filter(|(_, operator)| operator.has_keys());
+        .filter(|(_, operator)| operator.layout().has_keys());
     let (vertex, _) = keyed.find(|(vertex, _)| before.owners(*vertex) != after.owners(*vertex))?;
     let (old, new) = (before.owners(vertex), after.owners(vertex));
     let x = |group: u32| INDENT + (width - INDENT - PAD) * f64::from(group) / f64::from(all);
@@ -293,16 +293,16 @@ fn key_groups(job: &Job, before: &Placement, width: f64) -> Option<Shape> {
         .subtasks(vertex)
         .filter_map(|task| task.state());
     let mut last_x = f64::MIN;
-    for (scope, _) in states.flat_map(|state| state.scopes().take(KEYS_DRAWN_MAX)) {
+    for (scope, _) in states.flat_map(|state| state.namespaces().take(KEYS_DRAWN_MAX)) {
         let at = point(
-            x(scope.group.0).clamp(INDENT + 9.0, width - PAD - 9.0),
+            x(scope.group().0).clamp(INDENT + 9.0, width - PAD - 9.0),
             36.0,
         );
         if at.x - last_x >= 19.0 {
             last_x = at.x;
             shapes.push(marks::dot(
                 at,
-                &job.blueprint.key(vertex, &scope.key[..1]),
+                &job.blueprint.key(vertex, &scope.key().values()[..1]),
                 false,
             ));
         }

@@ -91,7 +91,8 @@ pub fn dataflow(job: &Job, now: Time) -> Scene {
             .filter(|card| card.tasks.len() == 1)
             .map(|card| &tasks[card.tasks.start])
     };
-    let has_timers = unfolded().filter(|task| task.state().is_some_and(|it| it.timer_count() > 0));
+    let has_timers =
+        unfolded().filter(|task| task.state().is_some_and(|it| it.timers().count() > 0));
     let holdups: Vec<Holdup> = has_timers.filter_map(|task| job.holdup(task)).collect();
     let card = |card: &TaskCard| match &tasks[card.tasks.clone()] {
         [task] => task_cards::card(job, task, card.frame, &holdups, now),

@@ -5,12 +5,13 @@ use crate::base::sorting::{self, Sorting};
 use crate::base::zone::Zone;
 use crate::engine::marks;
 use crate::flink::audit::row_trace::{Retention, RowOutcome, RowTrace, TimeSample};
-use crate::flink::operators::{KeyedOperator, StageOperator};
+use crate::flink::operators::KeyedOperator;
 use crate::flink::runtime::{Job, JobStatus, Task};
 use crate::flink::time::{Clock, EventTime, Window, WindowAssigner};
+use crate::labs::LabOperator;
 use crate::plan::WindowKind as WindowShape;
 use crate::protocol::scene::{group, layer, point, polyline, rect};
-use crate::protocol::{Anchor, Font, Point, Scene, Shape, Subject, Subtask};
+use crate::protocol::{Anchor, Font, Point, Scene, Shape, Subject, Subtask, VertexId};
 use crate::sim::{Time, Timed};
 
 const WIDTH: f64 = 800.0;
@@ -55,17 +56,20 @@ impl Bands {
 
 /// A micro-batch's stages go by the time of their batch, and a batch job's watermark says nothing
 /// until the end.
-fn is_drawn(job: &Job, operator: &KeyedOperator) -> bool {
+fn is_drawn(job: &Job, vertex: VertexId, operator: &KeyedOperator) -> bool {
     operator.clock() == Some(Clock::Event)
-        && operator.logic_as::<StageOperator>().is_none()
-        && (!job.blueprint.is_batch || operator.logic.windowing().is_some())
+        && !matches!(
+            job.blueprint.graph.lab_operators.get(&vertex),
+            Some(LabOperator::Stage)
+        )
+        && (!job.blueprint.is_batch || operator.logic().window_assigner().is_some())
 }
 
 pub fn has_event_time_plane(job: &Job) -> bool {
     job.blueprint
         .graph
         .operators()
-        .any(|(_, operator)| is_drawn(job, operator))
+        .any(|(vertex, operator)| is_drawn(job, vertex, operator))
 }
 
 /// The rows of the first operator that goes by event time, or of the `selected` task's if that
@@ -75,7 +79,7 @@ pub fn event_time_plane(job: &Job, now: Time, selected: Option<Subject>) -> Opti
         job.blueprint
             .graph
             .operator(task.subtask.vertex)
-            .filter(|it| is_drawn(job, it))
+            .filter(|it| is_drawn(job, task.subtask.vertex, it))
     };
     let chosen = job
         .deployment
@@ -88,8 +92,8 @@ pub fn event_time_plane(job: &Job, now: Time, selected: Option<Subject>) -> Opti
 
     // Fixed windows give the bands. Without any, they are round lengths of time.
     let own = operator
-        .logic
-        .windowing()
+        .logic()
+        .window_assigner()
         .filter(|it| !matches!(it.shape, WindowShape::Session { .. }));
     let size = ROUND_LENGTHS_MS
         .into_iter()

@@ -66,8 +66,8 @@ fn of_window(job: &Job, task: Subtask, window: Window) -> Option<Facts> {
     let (blueprint, shown) = (&job.blueprint, job.deployment.find(task)?);
     let states = job.deployment.subtasks(task.vertex).filter_map(Task::state);
     let keys = states
-        .flat_map(|state| state.scopes())
-        .filter(|(scope, _)| scope.window == Some(window))
+        .flat_map(|state| state.namespaces())
+        .filter(|(scope, _)| scope.window() == Some(window))
         .count();
     let is_open = shown.watermark.time < window.last();
     let lines = [
@@ -179,7 +179,9 @@ fn of_task(job: &Job, task: &Task, now: Time) -> Facts {
     let mut add = |name: &str, value: String| lines.push((name.to_owned(), value));
     match &task.role {
         TaskRole::Keyed(operator, state) => {
-            if operator.has_keys() && matches!(blueprint.ownership, Ownership::KeyGroups(_)) {
+            if operator.layout().has_keys()
+                && matches!(blueprint.ownership, Ownership::KeyGroups(_))
+            {
                 let runs = job
                     .deployment
                     .layout
@@ -197,8 +199,8 @@ fn of_task(job: &Job, task: &Task, now: Time) -> Facts {
                 );
             }
             let scopes = counted(
-                state.scope_count() as u64,
-                if operator.logic.windowing().is_some() {
+                state.namespace_count() as u64,
+                if operator.logic().window_assigner().is_some() {
                     "window"
                 } else {
                     "key"
@@ -206,7 +208,10 @@ fn of_task(job: &Job, task: &Task, now: Time) -> Facts {
             );
             add(
                 "State",
-                format!("{scopes}, {}", counted(state.timer_count() as u64, "timer")),
+                format!(
+                    "{scopes}, {}",
+                    counted(state.timers().count() as u64, "timer")
+                ),
             );
         }
         TaskRole::Sink(writer) => add("Kind", writer.sink.kind().into()),

@@ -88,7 +88,7 @@ impl JobPlan {
         let Head::Keyed(operator) = &self.graph.vertex(vertex).head else {
             return String::new();
         };
-        self.values(key.iter().zip(operator.key_types.iter().copied()))
+        self.values(key.iter().zip(operator.layout().key_types.iter().copied()))
     }
 
     /// "window subtask 1", or "the sink".

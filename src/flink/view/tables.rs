@@ -10,7 +10,7 @@ use crate::flink::connectors::Source;
 use crate::flink::graph::JobPlan;
 use crate::flink::network::Change;
 use crate::flink::runtime::Job;
-use crate::flink::state::{KeyNamespace, KeyedState, Purpose};
+use crate::flink::state::{KeyNamespace, KeyedState, TimeDomain};
 use crate::flink::time::EventTime;
 use crate::protocol::{Note, RowId, Subject, Subtask};
 use crate::run::TextRow;
@@ -46,31 +46,33 @@ pub fn state_lines<'a>(
         let Some(operator) = blueprint.graph.operator(task.vertex) else {
             continue;
         };
-        let mut scopes: SmallMap<&KeyNamespace, Vec<String>> = tree(
+        let mut scopes: SmallMap<KeyNamespace, Vec<String>> = tree(
             state
-                .scopes()
+                .namespaces()
                 .take(most - lines.len())
                 .map(|(scope, _)| (scope, Vec::new())),
         );
-        for (purpose, time, scope) in state.timers().take(TIMERS_SEARCHED) {
+        for (purpose, time, scope) in state.timers().iter().take(TIMERS_SEARCHED) {
             let by_machine = Time::at_wall_clock(time.0);
-            if scopes.contains_key(&scope)
-                || (scopes.len() + lines.len() < most && purpose != Purpose::Expiry)
+            if scopes.contains_key(scope)
+                || (scopes.len() + lines.len() < most && purpose != TimeDomain::Expiry)
             {
-                scopes.get_or(scope, Default::default).push(match purpose {
-                    Purpose::Expiry => format!("expires at {by_machine}"),
-                    Purpose::Processing => format!("at {by_machine} by the clock"),
-                    Purpose::Operator => blueprint.clock(time),
-                });
+                scopes
+                    .get_or(scope.clone(), Default::default)
+                    .push(match purpose {
+                        TimeDomain::Expiry => format!("expires at {by_machine}"),
+                        TimeDomain::ProcessingTime => format!("at {by_machine} by the clock"),
+                        TimeDomain::Operator => blueprint.clock(time),
+                    });
             }
         }
-        let mut scopes: Vec<(&KeyNamespace, Vec<String>)> = scopes.into_iter().collect();
-        scopes.order_by_key(|(scope, _)| (&scope.key, scope.window));
+        let mut scopes: Vec<(KeyNamespace, Vec<String>)> = scopes.into_iter().collect();
+        scopes.order_by_key(|(scope, _)| (scope.key().values().to_vec(), scope.window()));
         for (scope, timers) in scopes {
-            let maps = state.get(scope);
+            let maps = state.get(&scope);
             let mut holdings = maps
                 .iter()
-                .flat_map(|maps| operator.holdings(maps, blueprint.dialect));
+                .flat_map(|maps| operator.describe_state(maps, blueprint.dialect));
             let mut held: Vec<String> = (holdings.by_ref().take(HOLDINGS_SHOWN))
                 .map(|holding| {
                     let (values, types): (Row, Vec<_>) = holding.values.into_iter().unzip();
@@ -83,9 +85,9 @@ pub fn state_lines<'a>(
                 .collect();
             held.extend(holdings.next().map(|_| "…".into()));
             let window = scope
-                .window
+                .window()
                 .map_or(String::new(), |window| blueprint.span(window));
-            let key = blueprint.key(task.vertex, &scope.key);
+            let key = blueprint.key(task.vertex, scope.key().values());
             lines.push([
                 blueprint.task_name(task),
                 key,

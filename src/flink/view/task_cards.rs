@@ -12,7 +12,7 @@ use crate::flink::connectors::{SinkWriter, Source};
 use crate::flink::graph::Head;
 use crate::flink::operators::{KeyedOperator, StateDistribution};
 use crate::flink::runtime::{ExecutionState, Holdup, Job, Slowdown, Task, TaskRole};
-use crate::flink::state::{KeyGroup, KeyNamespace, KeyedState, Maps};
+use crate::flink::state::{KeyGroup, KeyNamespace, KeyedState, StateEntries};
 use crate::flink::time::EventTime;
 use crate::protocol::scene::{point, rect};
 use crate::protocol::{Anchor, Font, Point, Shape, Subject};
@@ -248,10 +248,10 @@ fn state_lines(
     const SORTED_MAX: usize = 200;
     let (lines, total) = (
         ((frame.height - FIRST_LINE - 6.0) / LINE) as usize,
-        state.scope_count(),
+        state.namespace_count(),
     );
-    let mut scopes: Vec<(&KeyNamespace, _)> = state.scopes().take(SORTED_MAX).collect();
-    scopes.order_by_key(|(scope, _)| (scope.window, &scope.key));
+    let mut scopes: Vec<(KeyNamespace, _)> = state.namespaces().take(SORTED_MAX).collect();
+    scopes.order_by_key(|(scope, _)| (scope.window(), scope.key().values().to_vec()));
     for (line, (scope, maps)) in scopes.into_iter().take(lines).enumerate() {
         let at = point(PAD, FIRST_LINE + LINE * line as f64 + 2.0);
         if line + 1 == lines && total > lines {
@@ -263,25 +263,28 @@ fn state_lines(
             shapes.push(Font::Small.at(at.plus(0.0, -1.0), Anchor::Start, "muted", count));
             break;
         }
-        let key = job.blueprint.key(task.subtask.vertex, &scope.key);
+        let key = job.blueprint.key(task.subtask.vertex, scope.key().values());
         let value = Font::Strong.fit(
             &held(job, operator, &maps),
-            if scope.window.is_some() { 64.0 } else { 96.0 },
+            if scope.window().is_some() { 64.0 } else { 96.0 },
         );
-        let whose = match scope.group {
-            KeyGroup::EVERYWHERE if operator.homes[0] != StateDistribution::Everywhere => {
+        let whose = match scope.group() {
+            KeyGroup::BROADCAST_STATE
+                if operator.layout().distributions[0] != StateDistribution::Broadcast =>
+            {
                 "broadcast".into()
             }
-            KeyGroup::SUBTASK => "its own".into(),
+            KeyGroup::OPERATOR_STATE => "its own".into(),
             _ if key.is_empty() => "all rows".into(),
             _ => key,
         };
         let name = scope
-            .window
+            .window()
             .map_or(whose, |window| job.blueprint.span(window));
-        let first_key = job
-            .blueprint
-            .key(task.subtask.vertex, &scope.key[..scope.key.len().min(1)]);
+        let first_key = job.blueprint.key(
+            task.subtask.vertex,
+            &scope.key().values()[..scope.key().values().len().min(1)],
+        );
         shapes.push(marks::dot(at.plus(9.0, -4.5), &first_key, false));
         shapes.push(Font::Body.within(
             at.plus(26.0, 0.0),
@@ -294,24 +297,20 @@ fn state_lines(
 }
 
 /// What an operator holds for one key: the results so far, the one row, or the number of rows.
-pub(crate) fn held(job: &Job, operator: &KeyedOperator, maps: &Maps) -> String {
+pub(crate) fn held(job: &Job, operator: &KeyedOperator, maps: &StateEntries) -> String {
     const COUNTED_MAX: usize = 999;
     let count = |port: usize| {
-        let shelves = operator
-            .logic
-            .shelves()
-            .iter()
-            .filter(|shelf| shelf.port == port);
-        shelves
-            .flat_map(|shelf| maps.entries(shelf.map))
+        let kept = operator.logic().kept_rows(maps).into_iter();
+        kept.filter(|kept| kept.port == port)
+            .flat_map(|kept| kept.rows)
             .take(COUNTED_MAX)
             .count() as u64
     };
     let more = if maps.len() > COUNTED_MAX { "+" } else { "" };
-    let own = operator.logic.holdings(maps);
+    let own = operator.logic().summarize_state(maps);
     match (
-        operator.holdings(maps, job.blueprint.dialect).next(),
-        operator.inputs.len(),
+        operator.describe_state(maps, job.blueprint.dialect).next(),
+        operator.layout().columns.len(),
     ) {
         _ if let [first, rest @ ..] = &own[..] => {
             match rest.iter().filter(|other| other.role == first.role).count() {
@@ -322,7 +321,7 @@ pub(crate) fn held(job: &Job, operator: &KeyedOperator, maps: &Maps) -> String {
                 others => format!("{}{} rows", others + 1, if others >= 7 { "+" } else { "" }),
             }
         }
-        (Some(results), 1) if count(0) == 0 && operator.logic.accumulators().is_some() => job
+        (Some(results), 1) if count(0) == 0 && operator.logic().accumulators().is_some() => job
             .blueprint
             .values(results.values.iter().map(|(value, of)| (value, *of))),
         (_, 2) => format!("{} × {}{more}", count(0), count(1)),

@@ -138,7 +138,8 @@ fn has_processing_time_window(job: &Job) -> bool {
         .ids()
         .filter_map(|id| graph.operator(id))
         .any(|operator| {
-            operator.clock() == Some(Clock::Processing) && operator.logic.windowing().is_some()
+            operator.clock() == Some(Clock::Processing)
+                && operator.logic().window_assigner().is_some()
         })
 }
 

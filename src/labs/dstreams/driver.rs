@@ -1,11 +1,13 @@
 //! The driver of micro-batches. It runs one batch's job at a time, which is why a slow batch delays
 //! all later ones.
 
+use super::{BatchSignal, ReceiverProgress};
 use crate::flink::checkpoint::CheckpointTrigger;
 use crate::flink::graph::JobGraph;
-use crate::flink::operators::{BatchProgress, Receiver, StageOperator};
-use crate::flink::runtime::{ExecutionState, Job, JobEvent, Signal, Task, TaskId, TaskRole};
+use crate::flink::runtime::{ExecutionState, Job, JobEvent, Signal, Task, TaskId};
 use crate::flink::time::EventTime;
+use crate::labs::LabOperator;
+use crate::plan::dataflow::Schedule;
 use crate::protocol::VertexId;
 
 /// Whether a vertex is fed by a receiver, however indirectly.
@@ -13,21 +15,23 @@ fn is_behind_receiver(graph: &JobGraph, vertex: VertexId) -> bool {
     let mut behind = vec![false; graph.vertices.len()];
     // The edges into a vertex come before those out of it.
     for edge in graph.edges.iter().filter(|edge| !edge.is_feedback) {
-        let is_receiver = graph
-            .operator(edge.from)
-            .is_some_and(|it| it.logic_as::<Receiver>().is_some());
+        let is_receiver = schedule_of(graph, edge.from).is_some();
         behind[edge.to.0] |= is_receiver || behind[edge.from.0];
     }
     behind[vertex.0]
 }
 
-fn progress_of(task: &Task) -> Option<BatchProgress> {
-    let TaskRole::Keyed(operator, state) = &task.role else {
-        return None;
-    };
-    operator
-        .logic_as::<Receiver>()
-        .map(|_| BatchProgress::of(state))
+/// The schedule of a vertex, if it is a receiver.
+fn schedule_of(graph: &JobGraph, vertex: VertexId) -> Option<Schedule> {
+    match graph.lab_operators.get(&vertex) {
+        Some(LabOperator::Receiver(schedule)) => Some(*schedule),
+        _ => None,
+    }
+}
+
+fn progress_of(graph: &JobGraph, task: &Task) -> Option<ReceiverProgress> {
+    schedule_of(graph, task.subtask.vertex)?;
+    task.state().map(ReceiverProgress::of)
 }
 
 impl Job {
@@ -42,9 +46,9 @@ impl Job {
             if let Some((time, is_checkpointed)) = self.finished_batch(id)
                 && (!is_checkpointed || self.has_checkpointed(time, id))
             {
-                self.signal(id, Signal::BatchDone);
+                self.signal(id, Signal::Extension(BatchSignal::BatchDone));
             } else if let Some(last) = self.last_batch(id) {
-                self.signal(id, Signal::LastBatch(last));
+                self.signal(id, Signal::Extension(BatchSignal::LastBatch(last)));
             }
         }
     }
@@ -58,12 +62,12 @@ impl Job {
         };
         let task =
             Some(&self.deployment.tasks[id.0]).filter(|it| has_ended(it) && !it.has_signal())?;
-        let own = progress_of(task).filter(|progress| progress.last == 0)?;
+        let own = progress_of(&self.blueprint.graph, task).filter(|progress| progress.last == 0)?;
         let receivers = self
             .deployment
             .tasks
             .iter()
-            .filter_map(|task| Some((task, progress_of(task)?)));
+            .filter_map(|task| Some((task, progress_of(&self.blueprint.graph, task)?)));
         let mut awaited = receivers
             .filter(|(task, _)| !is_behind_receiver(&self.blueprint.graph, task.subtask.vertex));
         awaited.try_fold(own.cut + 1, |last, (task, theirs)| match theirs.last {
@@ -75,11 +79,17 @@ impl Job {
     fn finished_batch(&self, id: TaskId) -> Option<(EventTime, bool)> {
         let task = Some(&self.deployment.tasks[id.0])
             .filter(|it| it.life == ExecutionState::Running && !it.has_signal())?;
-        let TaskRole::Keyed(operator, state) = &task.role else {
-            return None;
+        let graph = &self.blueprint.graph;
+        let schedule = schedule_of(graph, task.subtask.vertex)?;
+        let batch = progress_of(graph, task)?.running()?;
+        let time = schedule.time_of(batch);
+        let is_checkpointed = schedule.is_checkpointed(batch);
+        let is_part = |task: &&Task| {
+            matches!(
+                graph.lab_operators.get(&task.subtask.vertex),
+                Some(LabOperator::Stage)
+            )
         };
-        let (time, is_checkpointed) = operator.logic_as::<Receiver>()?.running(state)?;
-        let is_part = |task: &&Task| matches!(&task.role, TaskRole::Keyed(it, _) if it.logic_as::<StageOperator>().is_some());
         let is_done = |task: &Task| task.sent_watermark >= time && task.works_until <= self.now();
         self.deployment
             .tasks

@@ -1,39 +1,81 @@
-//! Cuts a stream into micro-batches, as in *Discretized Streams* (Zaharia and others, 2013).
+//! Cuts a stream into micro-batches, as in *Discretized Streams* (Zaharia and others, 2013). It
+//! plays the parts of Spark Streaming's `Receiver` and `JobGenerator`.
 //!
-//! The rows that arrive in one interval are one dataset. When the interval is over the dataset is
-//! queued, and when the batch before it has finished it is sent out, followed by a watermark at the
-//! interval's end. Each [`Stage`] waits for that watermark from all its senders, just as a batch
-//! stage waits for its parents.
+//! The rows that arrive in one interval are one dataset. When the interval is over, the dataset is
+//! *cut* and queued. When the batch before it has finished, it is *started*: its rows are emitted,
+//! followed by a watermark at the interval's end. Each [`StageOperator`] waits for that watermark
+//! from all its senders, just as a batch stage waits for its parents. The driver then says that the
+//! batch has *finished*.
 //!
-//! [`Stage`]: super::Stage
+//! [`StageOperator`]: super::StageOperator
 
 use crate::base::error::Result;
-use crate::data::{RowKind, Value};
+use crate::data::{Row, Value};
 use crate::flink::audit::row_trace::RowOutcome;
-use crate::flink::operators::event::{BatchRun, OperatorEvent};
-use crate::flink::operators::{InputRow, OperatorContext, StateEntry, StreamOperator};
-use crate::flink::runtime::Signal;
-use crate::flink::state::{KeyNamespace, KeyedState, MapId, Maps};
+use crate::flink::operators::{
+    InputRow, InspectOperator, KeyedBatch, OperatorContext, OperatorTraits, OutputWatermark,
+    StateLine, StreamOperator,
+};
+use crate::flink::state::{
+    KeyNamespace, KeyedState, MultiMapState, StateEntries, StateId, Timer, ValueState, state_value,
+};
 use crate::flink::time::EventTime;
+use crate::labs::operator_event::{BatchRun, LabOperatorEvent};
 use crate::plan::dataflow::Schedule;
 use crate::sim::{Duration, Time};
 
-/// By batch.
-const ROWS: MapId = MapId(0);
-const PROGRESS: MapId = MapId(1);
+/// The rows that have not been emitted yet, by batch.
+const ROWS: MultiMapState<i64, Row> = MultiMapState::new(StateId::Operator(0));
+const PROGRESS: ValueState<ReceiverProgress> = ValueState::new(StateId::Operator(1));
 
+/// Emits rows that are the number of their batch, and then the input's.
 pub struct Receiver(pub Schedule);
 
-/// The numbers of the latest batches that have got so far. They count from 1.
+/// What the driver tells a receiver.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum BatchSignal {
+    /// Every stage has finished the batch that this receiver started.
+    BatchDone,
+    /// The inputs of all receivers have ended, so this batch is their last.
+    LastBatch(i64),
+}
+
+/// The latest batch that has reached each point. Batches count from 1, so 0 means none.
 #[derive(Clone, Copy, Default)]
-pub struct BatchProgress {
+pub struct ReceiverProgress {
     pub cut: i64,
     pub started: i64,
     pub finished: i64,
-    /// That in which the last of the job's inputs ended, or 0.
+    /// The batch in which the last of the job's inputs ended.
     pub(crate) last: i64,
-    /// When the latest one started, on the processing clock.
+    /// When the latest batch started, on the processing clock.
     pub started_at_ms: i64,
+}
+
+state_value!(ReceiverProgress {
+    cut,
+    started,
+    finished,
+    last,
+    started_at_ms
+});
+
+impl ReceiverProgress {
+    pub fn of(state: &KeyedState) -> ReceiverProgress {
+        let state = state.get(&KeyNamespace::singleton());
+        state
+            .and_then(|state| PROGRESS.get(&state))
+            .unwrap_or_default()
+    }
+
+    /// The batch whose job is running, if one is.
+    pub fn running(self) -> Option<i64> {
+        (self.started > self.finished).then_some(self.started)
+    }
+
+    fn has_cut_last_batch(self) -> bool {
+        self.last > 0 && self.cut >= self.last
+    }
 }
 
 impl Schedule {
@@ -42,6 +84,7 @@ impl Schedule {
         EventTime(Time::START.wall_clock_ms()).plus(batch.saturating_mul(self.interval_ms))
     }
 
+    /// The last batch whose interval has ended by `time`.
     pub fn batch_at(self, time: EventTime) -> i64 {
         (time.0 - Time::START.wall_clock_ms()) / self.interval_ms
     }
@@ -52,171 +95,149 @@ impl Schedule {
     }
 }
 
-impl BatchProgress {
-    pub fn of(state: &KeyedState) -> BatchProgress {
-        state
-            .get(&KeyNamespace::ONLY)
-            .map(|maps| BatchProgress::in_maps(&maps))
-            .unwrap_or_default()
+impl Receiver {
+    fn process_row(
+        &self,
+        input: InputRow,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<RowOutcome> {
+        let batch = ReceiverProgress::of(context.state()).cut + 1;
+        context
+            .state_mut()
+            .update(&KeyNamespace::singleton(), |state| {
+                ROWS.add(state, batch, input.row)
+            });
+        Ok(LabOperatorEvent::InBatch(batch).into_outcome())
     }
 
-    fn in_maps(maps: &Maps) -> BatchProgress {
-        let [cut, started, finished, last, started_at_ms] = maps.numbers(PROGRESS);
-        BatchProgress {
-            cut,
-            started,
-            finished,
-            last,
-            started_at_ms,
+    /// Starts the next batch if its turn has come, sets the timer for the next cut, and saves the
+    /// progress.
+    fn advance(&self, mut progress: ReceiverProgress, context: &mut OperatorContext<'_>) {
+        let namespace = KeyNamespace::singleton();
+        if progress.started == progress.finished && progress.started < progress.cut {
+            progress.started += 1;
+            progress.started_at_ms = context.processing_time().0;
+            self.emit_batch(progress.started, context);
         }
+        if !progress.has_cut_last_batch() {
+            context
+                .timers()
+                .register_processing_time(self.0.time_of(progress.cut + 1), namespace.clone());
+        }
+        context
+            .state_mut()
+            .update(&namespace, |state| PROGRESS.set(state, progress));
     }
 
-    fn is_closed(self) -> bool {
-        self.last > 0 && self.cut >= self.last
+    fn emit_batch(&self, batch: i64, context: &mut OperatorContext<'_>) {
+        let rows = context
+            .state_mut()
+            .update(&KeyNamespace::singleton(), |state| {
+                ROWS.pop_while(state, |own| own <= batch)
+            });
+        context.set_output_timestamp(self.0.time_of(batch));
+        context.emit_inserts(rows.iter().map(|row| in_batch(batch, row)));
+    }
+
+    /// How the batch went that has finished at `now`.
+    fn finished_run(&self, progress: ReceiverProgress, now: EventTime) -> BatchRun {
+        let batch = progress.started;
+        BatchRun {
+            batch,
+            delay: Duration::millis((progress.started_at_ms - self.0.time_of(batch).0) as u64),
+            took: Duration::millis((now.0 - progress.started_at_ms) as u64),
+            is_checkpointed: self.0.is_checkpointed(batch),
+        }
     }
 }
 
-impl Receiver {
-    /// The time of the batch whose job is running, and whether it is one to checkpoint.
-    pub fn running(&self, state: &KeyedState) -> Option<(EventTime, bool)> {
-        let BatchProgress {
-            started, finished, ..
-        } = BatchProgress::of(state);
-        (started > finished).then(|| (self.0.time_of(started), self.0.is_checkpointed(started)))
-    }
-
-    /// Notes a change, then starts the next batch if its turn has come, and sets the clock for the
-    /// next cut.
-    fn advance(&self, context: &mut OperatorContext<'_>, change: impl FnOnce(&mut BatchProgress)) {
-        let mut progress = BatchProgress::of(context.state);
-        change(&mut progress);
-        if progress.started == progress.finished && progress.started < progress.cut {
-            progress = BatchProgress {
-                started: progress.started + 1,
-                started_at_ms: context.now.0,
-                ..progress
-            };
-            let batch = Value::Int(progress.started);
-            context.cause.time = Some(self.0.time_of(progress.started));
-            for row in context
-                .state
-                .update(&KeyNamespace::ONLY, |maps| maps.pop_up_to(ROWS, &batch))
-            {
-                context.emit(RowKind::Insert, [vec![batch.clone()], row].concat());
-            }
-        }
-        if !progress.is_closed() {
-            context
-                .state
-                .set_processing_timer(self.0.time_of(progress.cut + 1), KeyNamespace::ONLY);
-        }
-        let BatchProgress {
-            cut,
-            started,
-            finished,
-            last,
-            started_at_ms,
-        } = progress;
-        context.state.update(&KeyNamespace::ONLY, |maps| {
-            maps.set_numbers(PROGRESS, &[cut, started, finished, last, started_at_ms])
-        });
-    }
+/// A row as it travels between the stages of a batch.
+pub(super) fn in_batch(batch: i64, row: &[Value]) -> Row {
+    [&[Value::Int(batch)], row].concat()
 }
 
 impl StreamOperator for Receiver {
-    fn on_row(
+    fn process_batch(
         &self,
-        InputRow { row, .. }: InputRow,
-        context: &mut OperatorContext<'_>,
-    ) -> Result<RowOutcome> {
-        let batch = BatchProgress::of(context.state).cut + 1;
-        context.state.update(&KeyNamespace::ONLY, |maps| {
-            maps.push(ROWS, vec![Value::Int(batch)], row)
-        });
-        Ok(RowOutcome::remarked(OperatorEvent::InBatch(batch)))
-    }
-
-    fn on_processing_timer(
-        &self,
-        time: EventTime,
-        _: &KeyNamespace,
+        batch: &mut KeyedBatch<'_>,
         context: &mut OperatorContext<'_>,
     ) -> Result<()> {
-        let (batch, finished) = (
-            self.0.batch_at(time),
-            BatchProgress::of(context.state).finished,
-        );
-        let rows = context.state.get(&KeyNamespace::ONLY).map_or(0, |maps| {
-            maps.entries_from(ROWS, vec![Value::Int(batch)]).count()
-        });
-        context.remarks.push(OperatorEvent::BatchCut {
+        batch.for_each_row(context, |input, context| self.process_row(input, context))
+    }
+
+    /// An interval is over.
+    fn on_timer(&self, timer: &Timer, context: &mut OperatorContext<'_>) -> Result<()> {
+        let batch = self.0.batch_at(timer.time);
+        let progress = ReceiverProgress::of(context.state());
+        let state = context.state().get(&KeyNamespace::singleton());
+        let rows = state.map_or(0, |state| ROWS.count_from(&state, batch)) as u64;
+        let behind = (batch - 1 - progress.finished) as u64;
+        context.report(LabOperatorEvent::BatchCut {
             batch,
-            rows: rows as u64,
-            behind: (batch - 1 - finished) as u64,
+            rows,
+            behind,
         });
-        context.effort += 1;
-        self.advance(context, |progress| progress.cut = batch);
+        context.add_effort();
+        self.advance(
+            ReceiverProgress {
+                cut: batch,
+                ..progress
+            },
+            context,
+        );
         Ok(())
     }
 
-    fn needs_start(&self) -> bool {
-        true
-    }
-
-    fn on_signal(&self, signal: Signal, context: &mut OperatorContext<'_>) -> Result<()> {
-        let BatchProgress {
-            started: batch,
-            started_at_ms,
-            ..
-        } = BatchProgress::of(context.state);
-        if signal == Signal::BatchDone {
-            let [delay, took] = [
-                started_at_ms - self.0.time_of(batch).0,
-                context.now.0 - started_at_ms,
-            ]
-            .map(|it| Duration::millis(it as u64));
-            context.remarks.push(OperatorEvent::BatchDone(BatchRun {
-                batch,
-                delay,
-                took,
-                is_checkpointed: self.0.is_checkpointed(batch),
-            }));
-        }
-        self.advance(context, |progress| match signal {
-            Signal::BatchDone => progress.finished += 1,
-            Signal::LastBatch(last) => progress.last = last,
-            _ => {}
-        });
+    /// Batches are cut whether or not any row comes, so the first timer is set here.
+    fn open(&self, context: &mut OperatorContext<'_>) -> Result<()> {
+        self.advance(ReceiverProgress::of(context.state()), context);
         Ok(())
     }
 
-    fn own_watermark(&self, input: EventTime, state: &KeyedState) -> Option<EventTime> {
-        Some(match BatchProgress::of(state) {
-            progress
-                if progress.is_closed()
-                    && progress.finished == progress.cut
-                    && input == EventTime::END =>
-            {
-                input
+    fn on_signal(&self, signal: BatchSignal, context: &mut OperatorContext<'_>) -> Result<()> {
+        let mut progress = ReceiverProgress::of(context.state());
+        match signal {
+            BatchSignal::BatchDone => {
+                let run = self.finished_run(progress, context.processing_time());
+                context.report(LabOperatorEvent::BatchDone(run));
+                progress.finished += 1;
             }
-            BatchProgress { started: 0, .. } => EventTime::NONE,
-            BatchProgress { started, .. } => self.0.time_of(started),
+            BatchSignal::LastBatch(last) => progress.last = last,
+        }
+        self.advance(progress, context);
+        Ok(())
+    }
+
+    fn output_watermark(&self, input: EventTime, state: &KeyedState) -> OutputWatermark {
+        let progress = ReceiverProgress::of(state);
+        let has_finished_all = progress.has_cut_last_batch() && progress.finished == progress.cut;
+        OutputWatermark::Own(if has_finished_all && input == EventTime::END {
+            EventTime::END
+        } else if progress.started == 0 {
+            EventTime::NONE
+        } else {
+            self.0.time_of(progress.started)
         })
     }
 
-    fn waits_for_time(&self) -> bool {
-        true
+    fn traits(&self) -> OperatorTraits {
+        OperatorTraits {
+            needs_open: true,
+            waits_for_time: true,
+            may_tick_for_ever: true,
+            ..OperatorTraits::default()
+        }
     }
+}
 
-    fn may_tick_for_ever(&self) -> bool {
-        true
-    }
-
-    fn holdings(&self, maps: &Maps) -> Vec<StateEntry> {
-        let BatchProgress { cut, started, .. } = BatchProgress::in_maps(maps);
+impl InspectOperator for Receiver {
+    fn summarize_state(&self, state: &StateEntries) -> Vec<StateLine> {
+        let progress = PROGRESS.get(state).unwrap_or_default();
+        // Every entry is a row, but for the progress.
+        let rows = state.len().saturating_sub(1);
         vec![
-            StateEntry::count("row", maps.len().saturating_sub(1)),
-            StateEntry::count("queued dataset", (cut - started) as usize),
+            StateLine::count("row", rows),
+            StateLine::count("queued dataset", (progress.cut - progress.started) as usize),
         ]
     }
 }

@@ -9,8 +9,10 @@
 
 use crate::base::error::Result;
 use crate::flink::failover::Outage;
-use crate::flink::operators::event::{Commit, OperatorEvent};
+use crate::flink::operators::event::OperatorEvent;
 use crate::flink::runtime::{Job, PendingInput, Signal, StepOutput, TaskId, TraceEvent, cost};
+use crate::labs::LabOperatorEvent;
+use crate::labs::operator_event::Commit;
 use crate::protocol::{CheckpointId, Subtask};
 use crate::sim::Time;
 
@@ -30,7 +32,7 @@ impl PreparedCommit {
         let TraceEvent::Remarked(task, remark) = event else {
             return None;
         };
-        let OperatorEvent::FilesWritten(commit) = **remark else {
+        let OperatorEvent::Extension(LabOperatorEvent::FilesWritten(commit)) = **remark else {
             return None;
         };
         Some(PreparedCommit {
@@ -54,7 +56,7 @@ impl Job {
         let task = &mut self.deployment.tasks[id.0];
         // A standby that is replaying its log holds changes that the failed task had already
         // written.
-        if task.unwritten_changes() == 0 || task.replay().is_some() {
+        if task.buffered_changes() == 0 || task.replay().is_some() {
             return Ok(false);
         }
         let mut work = StepOutput {
@@ -108,7 +110,9 @@ impl Job {
             }
             self.record(TraceEvent::Remarked(
                 task,
-                Box::new(OperatorEvent::Commit(commit, completed)),
+                Box::new(OperatorEvent::Extension(LabOperatorEvent::Commit(
+                    commit, completed,
+                ))),
             ));
         }
     }

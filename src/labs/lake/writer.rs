@@ -1,274 +1,362 @@
-//! Applies a stream of changes to a table of files, one commit for each checkpoint. Its rows are
-//! what readers see change.
+//! Applies a stream of changes to a table of files, with one commit for each checkpoint.
+//!
+//! A file is written whole, so changes are gathered until a barrier comes. The writer then puts
+//! them in files, and emits what readers will see change once those files are committed.
 
 use std::rc::Rc;
 
-use super::files::{self, LakeChange, Writing};
+use super::files::{self, CommitWriter, LakeChange};
 use crate::base::error::{Class, Result};
 use crate::base::settings::{self, LakeWriteMode, Settings};
 use crate::data::{Batch, Row, RowKind, Value};
 use crate::expr::types_of;
 use crate::flink::audit::row_trace::RowOutcome;
-use crate::flink::operators::event::{Commit, MergeOutcome, OperatorEvent};
-use crate::flink::operators::{InputRow, OperatorContext, StateEntry, StreamOperator};
-use crate::flink::runtime::Signal;
-use crate::flink::state::{KeyNamespace, MapId, Maps};
+use crate::flink::operators::{
+    InputRow, InspectOperator, KeyedBatch, OperatorContext, OperatorTraits, StateLine,
+    StreamOperator, TaskClocks,
+};
+use crate::flink::state::{
+    KeyNamespace, KeyedState, ListState, MapState, StateEntries, StateId, ValueState, state_value,
+};
 use crate::flink::time::EventTime;
+use crate::labs::operator_event::{Commit, LabOperatorEvent, MergeOutcome};
 use crate::plan::dataflow::Lake;
 use crate::sim::Duration;
 
-/// The changes since the last commit, in order: each a key, and then its row unless it is deleted.
-/// The maps before it are the files'.
-const LOG: MapId = MapId(8);
-/// By key, the row that those leave. It is empty for a key that is deleted.
-const PENDING: MapId = MapId(9);
-/// The latest commit, and when the oldest pending change came.
-const PROGRESS: MapId = MapId(10);
+#[derive(Clone, Copy, Default)]
+struct WriterProgress {
+    latest_commit: i64,
+    /// When the oldest change came that is in no file yet, on the processing clock.
+    pending_since_ms: i64,
+}
 
+state_value!(WriterProgress {
+    latest_commit,
+    pending_since_ms
+});
+
+/// The changes since the last commit, in order. Each is a key, and then its row unless it is
+/// deleted.
+const LOG: ListState<Row> = ListState::new(StateId::Wrapper(0));
+/// By key, the row that those changes leave, if any.
+const PENDING: MapState<Row, Option<Row>> = MapState::new(StateId::Wrapper(1));
+const PROGRESS: ValueState<WriterProgress> = ValueState::new(StateId::Wrapper(2));
+
+/// Emits the table's own changelog. A row's operands are the key that it is about.
 pub struct LakeWriter {
-    pub table: Rc<Lake>,
-    pub copies_on_write: bool,
+    table: Rc<Lake>,
+    mode: LakeWriteMode,
+    /// The most rows that a data file has.
     file_rows: usize,
-    /// How many files of deletes start a compaction. With 0, none does.
-    compaction_files: usize,
+    /// How many files of deletes start a compaction. `None` if the table is never compacted.
+    compaction_files: Option<usize>,
+}
+
+/// What a change does to the row of its key.
+enum MergeAction {
+    Write(Row),
+    Delete,
+    Ignore,
+}
+
+/// How one key's row looks to readers before a commit and after it.
+struct VisibleChange {
+    before: Option<Row>,
+    after: Option<Row>,
 }
 
 impl LakeWriter {
     pub fn new(table: Rc<Lake>, settings: &Settings) -> LakeWriter {
+        let compaction_files = settings.get(&settings::LAKE_COMPACTION) as usize;
         LakeWriter {
             table,
-            copies_on_write: settings.get(&settings::LAKE_MODE) == LakeWriteMode::CopyOnWrite,
+            mode: settings.get(&settings::LAKE_MODE),
             file_rows: settings.get(&settings::LAKE_FILE_ROWS) as usize,
-            compaction_files: settings.get(&settings::LAKE_COMPACTION) as usize,
+            compaction_files: (compaction_files > 0).then_some(compaction_files),
         }
     }
 
     /// How many changes are in no file yet, and when the first of them came.
-    pub fn pending(maps: &Maps) -> (u64, EventTime) {
-        (
-            maps.entries(LOG).count() as u64,
-            EventTime(maps.numbers::<2>(PROGRESS)[1]),
-        )
+    pub fn pending(state: &StateEntries) -> (u64, EventTime) {
+        let since_ms = PROGRESS.get(state).unwrap_or_default().pending_since_ms;
+        (LOG.iter(state).count() as u64, EventTime(since_ms))
     }
 
-    fn writing<'a>(&'a self, maps: &'a mut Maps, commit: Commit) -> Writing<'a> {
-        maps.set_numbers(PROGRESS, &[commit.number, 0]);
-        Writing {
-            maps,
-            key: &self.table.key,
-            file_rows: self.file_rows,
-            commit,
-        }
+    fn process_row(
+        &self,
+        input: InputRow,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<RowOutcome> {
+        let namespace = KeyNamespace::singleton();
+        let key = input.operands;
+        let current = context
+            .state()
+            .get(&namespace)
+            .and_then(|state| current_row(&state, &key));
+        let is_matched = current.is_some();
+
+        let (row, outcome) = match self.decide(input.kind, input.row, current, context.clocks())? {
+            MergeAction::Ignore => {
+                return Ok(
+                    LabOperatorEvent::Merged(MergeOutcome::Ignored { is_matched }).into_outcome(),
+                );
+            }
+            MergeAction::Delete => (None, MergeOutcome::Deleted),
+            MergeAction::Write(row) => {
+                self.check_key(&key, &row)?;
+                let outcome = if is_matched {
+                    MergeOutcome::Updated
+                } else {
+                    MergeOutcome::Inserted
+                };
+                (Some(row), outcome)
+            }
+        };
+        let now = context.processing_time();
+        context.state_mut().update(&namespace, |state| {
+            log_change(state, LakeChange { key, row }, now)
+        });
+        Ok(LabOperatorEvent::Merged(outcome).into_outcome())
     }
 
-    /// The new row of a change's key, or its deletion, by the first clause that applies. `None` if
-    /// none does.
+    /// Goes by the first clause of the MERGE that applies. Without clauses, a change is a whole row
+    /// that is put in or taken out.
     fn decide(
         &self,
         kind: RowKind,
         change: Row,
-        current: Option<&Row>,
-        context: &OperatorContext<'_>,
-    ) -> Result<Option<Option<Row>>> {
+        current: Option<Row>,
+        clocks: TaskClocks,
+    ) -> Result<MergeAction> {
         let Lake {
             both,
             clauses,
             columns,
             ..
         } = &*self.table;
+        let is_matched = current.is_some();
         if clauses.is_empty() {
-            return Ok(Some(kind.adds().then_some(change))
-                .filter(|row| row.is_some() || current.is_some()));
+            return Ok(if kind.adds() {
+                MergeAction::Write(change)
+            } else if is_matched {
+                MergeAction::Delete
+            } else {
+                MergeAction::Ignore
+            });
         }
-        let pair = [
-            change,
-            current.cloned().unwrap_or(vec![Value::Null; columns.len()]),
-        ]
-        .concat();
-        let (pair, readings) = (
-            Batch::from_rows(types_of(both), [&pair]),
-            context.readings(),
-        );
+        let current = current.unwrap_or_else(|| vec![Value::Null; columns.len()]);
+        let pair = Batch::from_rows(types_of(both), [&[change, current].concat()]);
         for clause in clauses
             .iter()
-            .filter(|clause| clause.is_matched == current.is_some())
+            .filter(|clause| clause.is_matched == is_matched)
         {
-            if readings
-                .project(both, &clause.condition, &pair)?
-                .cells(0)
-                .all(|holds| holds.is_true())
-            {
-                return Ok(Some(
-                    clause
-                        .row
-                        .as_ref()
-                        .map(|row| readings.project(both, row, &pair))
-                        .transpose()?
-                        .map(|it| it.row(0)),
-                ));
+            let conditions = clocks.project(both, &clause.condition, &pair)?;
+            if conditions.cells(0).all(|holds| holds.is_true()) {
+                return Ok(match &clause.row {
+                    Some(values) => MergeAction::Write(clocks.project(both, values, &pair)?.row(0)),
+                    None => MergeAction::Delete,
+                });
             }
         }
-        Ok(None)
+        Ok(MergeAction::Ignore)
     }
 
-    /// Writes the gathered changes to files, and emits what readers will see change once those are
-    /// committed.
-    fn prepare_commit(&self, context: &mut OperatorContext<'_>) {
-        let (now, width) = (context.now, self.table.key.len());
-        let (commits, seen) = context.state.update(&KeyNamespace::ONLY, |maps| {
-            let change = |mut key: Row| {
-                (
-                    Some(key.split_off(width)).filter(|row| !row.is_empty()),
-                    key,
-                )
-            };
-            let log: Vec<LakeChange> = maps
-                .rows(LOG)
-                .into_iter()
-                .map(change)
-                .map(|(row, key)| (key, row))
-                .collect();
-            if log.is_empty() {
-                return Default::default();
-            }
-            let ([latest, since], keys) = (maps.numbers(PROGRESS), files::latest(&log));
-            let read = |maps: &Maps| {
-                keys.iter()
-                    .map(|(key, _)| Some(files::find(maps, key)?.1.clone()))
-                    .collect::<Vec<_>>()
-            };
-            let (before, staleness) = (read(maps), Duration::millis((now.0 - since) as u64));
-            [LOG, PENDING]
-                .into_iter()
-                .for_each(|map| maps.set_rows(map, Vec::new()));
-            let mut writing = self.writing(
-                maps,
-                Commit {
-                    number: latest + 1,
-                    changes: log.len() as u64,
-                    staleness,
-                    ..Commit::default()
-                },
+    fn check_key(&self, sought: &[Value], row: &[Value]) -> Result<()> {
+        let own_key = self.table.key.iter().map(|&column| &row[column]);
+        if sought.iter().any(Value::is_null) || own_key.ne(sought) {
+            let name = &self.table.name;
+            let message = format!(
+                "A row for `{name}` has NULL in its key, or another key than the one that ON \
+                 looked for."
             );
-            if self.copies_on_write {
-                writing.copy_on_write(&log)
-            } else {
-                writing.merge_on_read(&log)
-            }
-            let mut commits = vec![writing.finish()];
-            if (1..=files::files(maps).filter(|file| file.rows == 0).count())
-                .contains(&self.compaction_files)
-            {
-                let mut writing = self.writing(
-                    maps,
-                    Commit {
-                        number: latest + 2,
-                        is_compaction: true,
-                        ..Commit::default()
-                    },
-                );
-                writing.compact();
-                commits.push(writing.finish());
-            }
-            (
-                commits,
-                before.into_iter().zip(read(maps)).collect::<Vec<_>>(),
-            )
-        });
-        context
-            .remarks
-            .extend(commits.into_iter().map(OperatorEvent::FilesWritten));
-        seen.into_iter()
-            .for_each(|(before, after)| context.emit_change(before, after));
-    }
-}
-
-impl StreamOperator for LakeWriter {
-    fn needs_start(&self) -> bool {
-        true
-    }
-
-    fn on_signal(&self, signal: Signal, context: &mut OperatorContext<'_>) -> Result<()> {
-        if signal == Signal::Barrier {
-            self.prepare_commit(context);
-        } else if context.state.get(&KeyNamespace::ONLY).is_none() {
-            // The rows that the table starts with are commit 0.
-            context.state.update(&KeyNamespace::ONLY, |maps| {
-                self.writing(maps, Commit::default())
-                    .write_rows(&self.table.first_rows)
-            });
-            context.emit_all(
-                self.table
-                    .first_rows
-                    .iter()
-                    .map(|row| (RowKind::Insert, row.clone())),
-            );
+            return Err(Class::WeirJobFailed.at(self.table.span, message));
         }
         Ok(())
     }
 
-    fn on_row(
-        &self,
-        InputRow {
-            kind,
-            row,
-            operands: key,
-            ..
-        }: InputRow,
-        context: &mut OperatorContext<'_>,
-    ) -> Result<RowOutcome> {
-        let current = context.state.get(&KeyNamespace::ONLY).and_then(|maps| {
-            match maps.get(PENDING, key.clone()) {
-                Some(pending) => Some(pending.clone()).filter(|row| !row.is_empty()),
-                None => Some(files::find(&maps, &key)?.1.clone()),
-            }
-        });
-        let Some(next) = self.decide(kind, row, current.as_ref(), context)? else {
-            return Ok(RowOutcome::remarked(OperatorEvent::Merged(
-                MergeOutcome::Ignored {
-                    is_matched: current.is_some(),
-                },
-            )));
-        };
-        if next.as_ref().is_some_and(|row| {
-            key.iter().any(Value::is_null) || self.table.key.iter().map(|at| &row[*at]).ne(&key)
-        }) {
-            let message = format!(
-                "A row for `{}` has NULL in its key, or another key than the one that ON looked \
-                 for.",
-                self.table.name
-            );
-            return Err(Class::WeirJobFailed.at(self.table.span, message));
+    /// The first phase of a commit: writes the gathered changes to files, and emits what readers
+    /// will see change.
+    fn prepare_commit(&self, context: &mut OperatorContext<'_>) {
+        let now = context.processing_time();
+        let mut commits = Vec::new();
+        let mut visible_changes = Vec::new();
+        context
+            .state_mut()
+            .update(&KeyNamespace::singleton(), |state| {
+                let log = self.take_log(state);
+                if log.is_empty() {
+                    return;
+                }
+                let changed = files::last_change_of_each_key(&log);
+                let visible_rows = |state: &StateEntries| -> Vec<Option<Row>> {
+                    changed
+                        .iter()
+                        .map(|change| files::visible_row(state, &change.key).map(<[Value]>::to_vec))
+                        .collect()
+                };
+                let rows_before = visible_rows(state);
+                let commit = self.write_changes(state, &log, now);
+                commits.push(commit);
+                commits.extend(self.compact_if_due(state, commit.number + 1));
+                for (before, after) in rows_before.into_iter().zip(visible_rows(state)) {
+                    visible_changes.push(VisibleChange { before, after });
+                }
+            });
+        for commit in commits {
+            context.report(LabOperatorEvent::FilesWritten(commit));
         }
-        let merged = match (&current, &next) {
-            (None, _) => MergeOutcome::Inserted,
-            (_, Some(_)) => MergeOutcome::Updated,
-            (_, None) => MergeOutcome::Deleted,
-        };
-        let (now, row) = (context.now, next.unwrap_or_default());
-        context.state.update(&KeyNamespace::ONLY, |maps| {
-            if maps.entries(LOG).next().is_none() {
-                maps.set_numbers(PROGRESS, &[maps.numbers::<1>(PROGRESS)[0], now.0]);
-            }
-            maps.push(LOG, Row::new(), [&key[..], &row].concat());
-            maps.put(PENDING, key, row);
-        });
-        Ok(RowOutcome::remarked(OperatorEvent::Merged(merged)))
+        for VisibleChange { before, after } in visible_changes {
+            context.emit_change(before, after);
+        }
     }
 
-    fn on_end(&self, context: &mut OperatorContext<'_>) -> Result<()> {
+    fn take_log(&self, state: &mut StateEntries) -> Vec<LakeChange> {
+        let change_of = |logged: &[Value]| {
+            let (key, row) = logged.split_at(self.table.key.len());
+            LakeChange {
+                key: key.to_vec(),
+                row: (!row.is_empty()).then(|| row.to_vec()),
+            }
+        };
+        let log = LOG.iter(state).map(change_of).collect();
+        LOG.clear(state);
+        PENDING.clear(state);
+        log
+    }
+
+    fn write_changes(
+        &self,
+        state: &mut StateEntries,
+        log: &[LakeChange],
+        now: EventTime,
+    ) -> Commit {
+        let progress = PROGRESS.get(state).unwrap_or_default();
+        let commit = Commit {
+            number: progress.latest_commit + 1,
+            changes: log.len() as u64,
+            staleness: Duration::millis((now.0 - progress.pending_since_ms) as u64),
+            ..Commit::default()
+        };
+        let mut writer = self.begin(state, commit);
+        if self.mode == LakeWriteMode::CopyOnWrite {
+            writer.copy_on_write(log);
+        } else {
+            writer.merge_on_read(log);
+        }
+        writer.finish()
+    }
+
+    fn compact_if_due(&self, state: &mut StateEntries, number: i64) -> Option<Commit> {
+        let delete_files = files::files(state).filter(|file| file.rows == 0).count();
+        if delete_files < self.compaction_files? {
+            return None;
+        }
+        let mut writer = self.begin(
+            state,
+            Commit {
+                number,
+                is_compaction: true,
+                ..Commit::default()
+            },
+        );
+        writer.compact();
+        Some(writer.finish())
+    }
+
+    fn begin<'a>(&'a self, state: &'a mut StateEntries, commit: Commit) -> CommitWriter<'a> {
+        PROGRESS.set(
+            state,
+            WriterProgress {
+                latest_commit: commit.number,
+                pending_since_ms: 0,
+            },
+        );
+        CommitWriter {
+            state,
+            key_columns: &self.table.key,
+            file_rows: self.file_rows,
+            commit,
+        }
+    }
+}
+
+/// The row of a key, counting the changes that are in no file yet.
+fn current_row(state: &StateEntries, key: &[Value]) -> Option<Row> {
+    let pending = PENDING.get(state, key.to_vec());
+    pending
+        .unwrap_or_else(|| files::visible_row(state, key))
+        .map(<[Value]>::to_vec)
+}
+
+fn log_change(state: &mut StateEntries, change: LakeChange, now: EventTime) {
+    if LOG.is_empty(state) {
+        let progress = PROGRESS.get(state).unwrap_or_default();
+        PROGRESS.set(
+            state,
+            WriterProgress {
+                pending_since_ms: now.0,
+                ..progress
+            },
+        );
+    }
+    LOG.add(
+        state,
+        [&change.key[..], change.row.as_deref().unwrap_or_default()].concat(),
+    );
+    PENDING.put(state, change.key, change.row);
+}
+
+impl StreamOperator for LakeWriter {
+    fn process_batch(
+        &self,
+        batch: &mut KeyedBatch<'_>,
+        context: &mut OperatorContext<'_>,
+    ) -> Result<()> {
+        batch.for_each_row(context, |input, context| self.process_row(input, context))
+    }
+
+    /// The rows that the table starts with are commit 0. After a restore they are there already.
+    fn open(&self, context: &mut OperatorContext<'_>) -> Result<()> {
+        let namespace = KeyNamespace::singleton();
+        if context.state().get(&namespace).is_none() {
+            let rows = &self.table.first_rows;
+            context.state_mut().update(&namespace, |state| {
+                self.begin(state, Commit::default()).write_rows(rows)
+            });
+            context.emit_inserts(rows.iter().cloned());
+        }
+        Ok(())
+    }
+
+    fn buffered_changes(&self, state: &KeyedState) -> u64 {
+        let state = state.get(&KeyNamespace::singleton());
+        state.map_or(0, |state| LOG.iter(&state).count() as u64)
+    }
+
+    fn before_barrier(&self, context: &mut OperatorContext<'_>) -> Result<()> {
         self.prepare_commit(context);
         Ok(())
     }
 
-    fn waits_for_time(&self) -> bool {
-        true
+    fn finish(&self, context: &mut OperatorContext<'_>) -> Result<()> {
+        self.prepare_commit(context);
+        Ok(())
     }
 
-    fn holdings(&self, maps: &Maps) -> Vec<StateEntry> {
+    fn traits(&self) -> OperatorTraits {
+        OperatorTraits {
+            needs_open: true,
+            waits_for_time: true,
+            ..OperatorTraits::default()
+        }
+    }
+}
+
+impl InspectOperator for LakeWriter {
+    fn summarize_state(&self, state: &StateEntries) -> Vec<StateLine> {
         vec![
-            StateEntry::count("file", files::files(maps).count()),
-            StateEntry::count("pending change", maps.entries(LOG).count()),
+            StateLine::count("file", files::files(state).count()),
+            StateLine::count("pending change", LOG.iter(state).count()),
         ]
     }
 }

@@ -68,12 +68,15 @@ impl Task {
                 continue;
             };
             let group = |row: &u32| {
-                operator.group_at(
-                    port,
-                    &changes.rows,
-                    *row as usize,
-                    blueprint.grouping(self.subtask.vertex),
-                )
+                operator
+                    .layout()
+                    .key(
+                        port,
+                        &changes.rows,
+                        *row as usize,
+                        blueprint.grouping(self.subtask.vertex),
+                    )
+                    .group()
             };
             let (held, free): (Vec<u32>, Vec<u32>) = (0..changes.len() as u32)
                 .partition(|row| handover.incoming.binary_search(&group(row)).is_ok());

@@ -99,33 +99,33 @@ impl Handled {
 pub(super) struct Liveness<'a> {
     operator: &'a KeyedOperator,
     /// For each key that has state or a timer, the earliest time that one of its windows holds.
-    horizons: SmallMap<&'a Row, EventTime>,
+    horizons: SmallMap<Row, EventTime>,
 }
 
 impl<'a> Liveness<'a> {
     pub fn of(operator: &'a KeyedOperator, state: &'a KeyedState) -> Liveness<'a> {
         let slack = if operator
-            .logic
-            .windowing()
+            .logic()
+            .window_assigner()
             .is_some_and(|it| it.zone != Zone::UTC)
         {
             CLOCK_CHANGE_MS
         } else {
             0
         };
-        let mut firsts: Vec<(&Row, EventTime)> = Vec::new();
+        let mut firsts: Vec<(Row, EventTime)> = Vec::new();
         for scope in state
-            .scopes()
+            .namespaces()
             .map(|(scope, _)| scope)
-            .chain(state.timers().map(|(.., scope)| scope))
+            .chain(state.timers().iter().map(|(.., scope)| scope.clone()))
         {
-            let first = scope.window.map_or(EventTime::NONE, |it| {
+            let first = scope.window().map_or(EventTime::NONE, |it| {
                 it.last().plus(1 + it.start.0 - it.end.0 - slack)
             });
-            firsts.push((&scope.key, first));
+            firsts.push((scope.key().values().to_vec(), first));
         }
         firsts.order();
-        firsts.dedup_by_key(|(key, _)| *key);
+        firsts.dedup_by(|(a, _), (b, _)| a == b);
         Liveness {
             operator,
             horizons: tree(firsts),
@@ -134,17 +134,17 @@ impl<'a> Liveness<'a> {
 
     /// Of an entry with one row. False for one without any.
     pub fn is_spent(&self, entry: &Handled) -> bool {
-        let Some((_, changes)) = entry
-            .rows()
-            .filter(|(port, _)| self.operator.homes[*port] != StateDistribution::Everywhere)
-        else {
+        let Some((_, changes)) = entry.rows().filter(|(port, _)| {
+            self.operator.layout().distributions[*port] != StateDistribution::Broadcast
+        }) else {
             return false;
         };
-        let (time, ..) =
+        let time =
             self.operator
-                .stamp_of(&changes.rows, 0, EventTime(entry.at.wall_clock_ms()));
+                .layout()
+                .time(&changes.rows, 0, EventTime(entry.at.wall_clock_ms()));
         self.horizons
-            .get(&&self.operator.key_of(&changes.rows, 0))
+            .get(&self.operator.layout().key_values(&changes.rows, 0))
             .is_none_or(|first| time.is_some_and(|time| time < *first))
     }
 }

@@ -161,8 +161,10 @@ impl Meter {
                 continue;
             };
             for (row, meta) in changes.meta.iter().enumerate() {
-                let group =
-                    operator.group_at(*port, &changes.rows, row, blueprint.grouping(vertex));
+                let group = operator
+                    .layout()
+                    .key(*port, &changes.rows, row, blueprint.grouping(vertex))
+                    .group();
                 let is_moved = self
                     .watched
                     .iter()

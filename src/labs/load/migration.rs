@@ -25,7 +25,7 @@ use crate::flink::failover::{FailureCause, Outage};
 use crate::flink::graph::{Exchange, Head, JobPlan, Placement};
 use crate::flink::network::Payload;
 use crate::flink::runtime::{ExecutionState, Job, JobEvent, Task, TaskId, TaskRole, cost};
-use crate::flink::state::{GroupState, KeyGroup, KeyedState, Ownership};
+use crate::flink::state::{KeyGroup, KeyGroupState, KeyedState, Ownership};
 use crate::protocol::Subtask;
 use crate::sim::{Duration, Rank, Time};
 
@@ -62,7 +62,7 @@ pub struct Parcel {
     pub from: u32,
     pub leaves: Time,
     pub arrives: Time,
-    state: Rc<GroupState>,
+    state: KeyGroupState,
 }
 
 impl Parcel {
@@ -114,7 +114,7 @@ impl Job {
         };
         let has_keys = graph
             .operator(to.vertex)
-            .is_some_and(|operator| operator.has_keys());
+            .is_some_and(|operator| operator.layout().has_keys());
         Some(match () {
             () if !has_keys || !matches!(self.blueprint.ownership, Ownership::KeyGroups(_)) => {
                 PolicyObstacle::NoKeyGroups
@@ -329,7 +329,7 @@ impl Job {
         if !handover.is_aligned() || own.is_empty() {
             return Ok(());
         }
-        let (mut states, mut replaying) = (state.give_up(&own), None);
+        let (mut states, mut replaying) = (state.remove_groups(&own), None);
         if let Some(standby) = standby
             .as_ref()
             .filter(|_| blueprint.policies.strategy == MigrationStrategy::ProActive)
@@ -338,22 +338,25 @@ impl Job {
             // itself.
             let (mut replica, mut spent) = (KeyedState::new(None), cost::CALL);
             let is_needed =
-                |group: &KeyGroup| own.contains(group) || *group == KeyGroup::EVERYWHERE;
+                |group: &KeyGroup| own.contains(group) || *group == KeyGroup::BROADCAST_STATE;
             standby
                 .secondary
                 .export()
                 .into_iter()
                 .filter(|(group, _)| is_needed(group))
-                .for_each(|(group, state)| replica.restore(group, state));
+                .for_each(|(group, state)| replica.import(group, state));
             for entry in standby.log.iter() {
                 let group = |row: u32| {
                     entry.rows().map(|(port, it)| {
-                        operator.group_at(
-                            port,
-                            &it.rows,
-                            row as usize,
-                            blueprint.grouping(subtask.vertex),
-                        )
+                        operator
+                            .layout()
+                            .key(
+                                port,
+                                &it.rows,
+                                row as usize,
+                                blueprint.grouping(subtask.vertex),
+                            )
+                            .group()
                     })
                 };
                 let rows: Vec<u32> = (0..entry.row_count() as u32)
@@ -365,7 +368,7 @@ impl Job {
                         .redo(*subtask, &mut replica, blueprint)?;
                 }
             }
-            (states, replaying) = (replica.give_up(&own), Some(spent));
+            (states, replaying) = (replica.remove_groups(&own), Some(spent));
         }
         standby
             .iter_mut()
@@ -460,7 +463,7 @@ impl Job {
             if task.subtask == to {
                 parcels
                     .iter()
-                    .for_each(|parcel| state.restore(parcel.group, parcel.state.clone()));
+                    .for_each(|parcel| state.import(parcel.group, parcel.state.clone()));
                 task.standby
                     .iter_mut()
                     .for_each(|standby| standby.catch_up(state));
@@ -564,7 +567,7 @@ impl Job {
 }
 
 impl JobPlan {
-    fn shipping_time(&self, state: &GroupState) -> Duration {
+    fn shipping_time(&self, state: &KeyGroupState) -> Duration {
         self.script.settings.get(&settings::GROUP_TIME)
             + self.checkpoints.transfer_time(state.size())
     }
@@ -597,7 +600,7 @@ mod tests {
                 holders = states
                     .flat_map(|(index, state)| {
                         state
-                            .snapshot()
+                            .export()
                             .into_iter()
                             .map(move |(group, _)| (group.0, index))
                     })

@@ -235,8 +235,8 @@ impl Job {
                 matches!(edge.exchange, Exchange::Spread(_))
                     && graph.edges_from(edge.to).any(|(_, on)| on.to == vertex)
             });
-            if operator.has_keys() && !is_merge {
-                let why = match operator.logic.accumulators() {
+            if operator.layout().has_keys() && !is_merge {
+                let why = match operator.logic().accumulators() {
                     None => PolicyObstacle::NoAggregate,
                     Some(_) if graph.edges_to(vertex).any(|edge| edge.has_updates) => {
                         PolicyObstacle::Updates

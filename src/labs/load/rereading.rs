@@ -59,7 +59,7 @@ impl Job {
         for (vertex, _) in blueprint
             .graph
             .operators()
-            .filter(|(_, operator)| is_asked && operator.has_keys())
+            .filter(|(_, operator)| is_asked && operator.layout().has_keys())
         {
             let rereading = self.rereading(checkpoint, vertex);
             let ids: Vec<TaskId> = self.deployment.tasks_of(vertex).map(|(id, _)| id).collect();
@@ -108,11 +108,14 @@ impl Job {
                 (vec![(Bytes(0), 0); found.reads.len()], Bytes(0), None);
             let groups: Vec<_> = groups
                 .into_iter()
-                .filter(|(group, _)| *group < KeyGroup::SUBTASK)
+                .filter(|(group, _)| *group < KeyGroup::OPERATOR_STATE)
                 .collect();
             let spacing = (groups.len() * subtasks_before as usize).div_ceil(KEYS_NAMED);
             for (place, (group, state)) in groups.iter().enumerate() {
-                let (new, keys) = (owners.of(*group), state.keys());
+                let (new, keys) = (
+                    owners.of(*group),
+                    Vec::from_iter(state.keys().map(|key| key.values().to_vec())),
+                );
                 own[new as usize].0 += state.size();
                 own[new as usize].1 += u64::from(previous.replace(new) != Some(new));
                 index += keys
@@ -129,7 +132,7 @@ impl Job {
                 found.named.extend(
                     keys.first()
                         .filter(|_| place % spacing == 0)
-                        .map(|key| ((*key).clone(), *group, [old, new])),
+                        .map(|key| (key.clone(), *group, [old, new])),
                 );
             }
             let whole: Bytes = own.iter().map(|(bytes, _)| *bytes).sum();

@@ -9,6 +9,8 @@ use crate::flink::checkpoint::CheckpointStatus;
 use crate::flink::network::Change;
 use crate::flink::operators::event::OperatorEvent;
 use crate::flink::runtime::{Job, TraceEvent};
+use crate::flink::state::LsmEvent;
+use crate::labs::LabOperatorEvent;
 use crate::run::TextRow;
 use crate::sim::Timed;
 
@@ -150,7 +152,7 @@ fn measure(Timed { at, event }: &Timed<TraceEvent>, job: &Job) -> Option<Json> {
         OperatorEvent::Pane(ref pane) => {
             ("pane", &[("rows", pane.rows), ("entries", pane.entries)])
         }
-        OperatorEvent::BatchDone(run) => (
+        OperatorEvent::Extension(LabOperatorEvent::BatchDone(run)) => (
             "batch",
             &[
                 ("batch", run.batch as u64),
@@ -158,12 +160,12 @@ fn measure(Timed { at, event }: &Timed<TraceEvent>, job: &Job) -> Option<Json> {
                 ("took_ms", run.took.whole_millis()),
             ],
         ),
-        OperatorEvent::StageRan {
+        OperatorEvent::Extension(LabOperatorEvent::StageRan {
             batch,
             rows,
             calls,
             timed_out,
-        } => (
+        }) => (
             "stage",
             &[
                 ("batch", batch as u64),
@@ -172,13 +174,13 @@ fn measure(Timed { at, event }: &Timed<TraceEvent>, job: &Job) -> Option<Json> {
                 ("timed_out", timed_out),
             ],
         ),
-        OperatorEvent::Flushed { entries, .. } => ("flush", &[("entries", entries)]),
-        OperatorEvent::Compacted {
+        OperatorEvent::Lsm(LsmEvent::Flushed { entries, .. }) => ("flush", &[("entries", entries)]),
+        OperatorEvent::Lsm(LsmEvent::Compacted {
             files,
             before,
             after,
             ..
-        } => (
+        }) => (
             "compaction",
             &[
                 ("files", files),
@@ -200,12 +202,12 @@ fn measure(Timed { at, event }: &Timed<TraceEvent>, job: &Job) -> Option<Json> {
                 ("deleted", deleted.len() as u64),
             ],
         ),
-        OperatorEvent::LoopSaved {
+        OperatorEvent::Extension(LabOperatorEvent::LoopSaved {
             id,
             entered,
             exited,
             logged,
-        } => (
+        }) => (
             "loop",
             &[
                 ("checkpoint", id.0.into()),
@@ -214,10 +216,10 @@ fn measure(Timed { at, event }: &Timed<TraceEvent>, job: &Job) -> Option<Json> {
                 ("logged", logged),
             ],
         ),
-        OperatorEvent::Round { round, changed } => {
+        OperatorEvent::Extension(LabOperatorEvent::Round { round, changed }) => {
             ("round", &[("round", round as u64), ("changed", changed)])
         }
-        OperatorEvent::Commit(it, _) => (
+        OperatorEvent::Extension(LabOperatorEvent::Commit(it, _)) => (
             if it.is_compaction {
                 "table-compaction"
             } else {

@@ -4,12 +4,12 @@ use crate::base::units::{counted, thousands};
 use crate::data::{DataType, Row, Value};
 use crate::engine::wording::{and_list, capitalised};
 use crate::flink::graph::JobPlan;
-use crate::flink::operators::GraphSummaryOperator;
-use crate::flink::operators::event::{
-    BatchRun, Commit, EdgeOutcome, MergeOutcome, OperatorEvent, Pane, Timing,
-};
+use crate::flink::operators::event::{OperatorEvent, Pane, Timing};
+use crate::flink::state::LsmEvent;
 use crate::flink::time::EventTime;
 use crate::labs::iteration::Deadlock;
+use crate::labs::operator_event::{BatchRun, Commit, EdgeOutcome, MergeOutcome};
+use crate::labs::{LabOperator, LabOperatorEvent};
 use crate::plan::dataflow::{Cadence, GraphAlgorithm};
 use crate::plan::program::Block;
 use crate::protocol::{CheckpointId, Moment, Note, Subject, Subtask, Tone, VertexId};
@@ -21,7 +21,7 @@ impl JobPlan {
         let types = self
             .graph
             .operator(vertex)
-            .map(|operator| operator.output_types.clone())
+            .map(|operator| operator.output_types().to_vec())
             .unwrap_or_default();
         let skipped = pane.key.len() + 1 + if pane.window.is_some() { 3 } else { 0 };
         self.brief(&row[skipped..], types.into_iter().skip(skipped))
@@ -33,7 +33,7 @@ impl JobPlan {
             value,
             self.graph
                 .operator(vertex)
-                .map_or(DataType::Null, |operator| operator.output_types[0]),
+                .map_or(DataType::Null, |operator| operator.output_types()[0]),
         )])
     }
 }
@@ -71,7 +71,7 @@ pub fn note(remark: &OperatorEvent, task: Subtask, job: &JobPlan) -> Note {
             tone.note(format!("{} ran{}.", block.words(), of_key(key)), why)
                 .being(Moment::BlockRan)
         }
-        OperatorEvent::InBatch(batch) => Tone::Progress.note(
+        OperatorEvent::Extension(LabOperatorEvent::InBatch(batch)) => Tone::Progress.note(
             format!("In batch {batch}."),
             format!("It waits on {place} for that batch to run."),
         ),
@@ -79,7 +79,7 @@ pub fn note(remark: &OperatorEvent, task: Subtask, job: &JobPlan) -> Note {
             "In the global window.",
             format!("On {place} it is row {rows} since the window's last pane."),
         ),
-        OperatorEvent::Merged(merged) => match merged {
+        OperatorEvent::Extension(LabOperatorEvent::Merged(merged)) => match merged {
             MergeOutcome::Inserted => Tone::Progress.note(
                 "Inserted.",
                 "The table had no row of its key. Readers see it from the next commit.",
@@ -100,11 +100,11 @@ pub fn note(remark: &OperatorEvent, task: Subtask, job: &JobPlan) -> Note {
                 "Its key has no row, and nothing says to insert one.",
             ),
         },
-        OperatorEvent::BatchCut {
+        OperatorEvent::Extension(LabOperatorEvent::BatchCut {
             batch,
             rows: count,
             behind,
-        } => {
+        }) => {
             let turn = if *behind == 0 {
                 "starts at once".into()
             } else {
@@ -121,12 +121,12 @@ pub fn note(remark: &OperatorEvent, task: Subtask, job: &JobPlan) -> Note {
             )
             .being(Moment::BatchCut)
         }
-        OperatorEvent::BatchDone(BatchRun {
+        OperatorEvent::Extension(LabOperatorEvent::BatchDone(BatchRun {
             batch,
             delay,
             took,
             is_checkpointed,
-        }) => {
+        })) => {
             let with = if *is_checkpointed {
                 ", with its checkpoint"
             } else {
@@ -137,12 +137,12 @@ pub fn note(remark: &OperatorEvent, task: Subtask, job: &JobPlan) -> Note {
                 .note(format!("Batch {batch} finished."), why)
                 .being(Moment::BatchFinished)
         }
-        OperatorEvent::StageRan {
+        OperatorEvent::Extension(LabOperatorEvent::StageRan {
             batch,
             rows: count,
             calls,
             timed_out,
-        } => {
+        }) => {
             let gone = if *timed_out == 0 {
                 String::new()
             } else {
@@ -155,11 +155,11 @@ pub fn note(remark: &OperatorEvent, task: Subtask, job: &JobPlan) -> Note {
             );
             Tone::Quiet.note(format!("A stage ran batch {batch}."), why)
         }
-        OperatorEvent::Flushed {
+        OperatorEvent::Lsm(LsmEvent::Flushed {
             file,
             entries,
             is_full,
-        } => {
+        }) => {
             let cause = if *is_full {
                 "was full"
             } else {
@@ -173,12 +173,12 @@ pub fn note(remark: &OperatorEvent, task: Subtask, job: &JobPlan) -> Note {
                 .note(format!("File {file} written."), why)
                 .being(Moment::Flushed)
         }
-        OperatorEvent::Compacted {
+        OperatorEvent::Lsm(LsmEvent::Compacted {
             file,
             files,
             before,
             after,
-        } => {
+        }) => {
             let why = format!(
                 "On {place}, {files} files with {} became one with {}.",
                 entry_count(*before),
@@ -223,8 +223,10 @@ pub fn note(remark: &OperatorEvent, task: Subtask, job: &JobPlan) -> Note {
                 why,
             )
         }
-        OperatorEvent::Edge { ends, outcome } => of_edge(ends, outcome, task, job),
-        OperatorEvent::HandedOver { key, edges } => {
+        OperatorEvent::Extension(LabOperatorEvent::Edge { ends, outcome }) => {
+            of_edge(ends, outcome, task, job)
+        }
+        OperatorEvent::Extension(LabOperatorEvent::HandedOver { key, edges }) => {
             let why = format!(
                 "{} sends {} to be merged, and starts afresh.",
                 capitalised(&place),
@@ -234,13 +236,13 @@ pub fn note(remark: &OperatorEvent, task: Subtask, job: &JobPlan) -> Note {
                 .note(format!("Summary handed over{}.", of_key(key)), why)
                 .being(Moment::HandedOver)
         }
-        OperatorEvent::Round { round, changed: 0 } => Tone::Progress
+        OperatorEvent::Extension(LabOperatorEvent::Round { round, changed: 0 }) => Tone::Progress
             .note(
                 format!("Round {round} changed nothing."),
                 "No vertex has a neighbour with a lower label, so the labels are final.",
             )
             .being(Moment::Round),
-        OperatorEvent::Round { round, changed } => {
+        OperatorEvent::Extension(LabOperatorEvent::Round { round, changed }) => {
             let why = "Each vertex took the least label among its own and its neighbours'.";
             Tone::Decision
                 .note(
@@ -249,14 +251,18 @@ pub fn note(remark: &OperatorEvent, task: Subtask, job: &JobPlan) -> Note {
                 )
                 .being(Moment::Round)
         }
-        OperatorEvent::FilesWritten(commit) => of_files_written(commit),
-        OperatorEvent::Commit(commit, checkpoint) => of_commit(commit, *checkpoint),
-        OperatorEvent::LoopSaved {
+        OperatorEvent::Extension(LabOperatorEvent::FilesWritten(commit)) => {
+            of_files_written(commit)
+        }
+        OperatorEvent::Extension(LabOperatorEvent::Commit(commit, checkpoint)) => {
+            of_commit(commit, *checkpoint)
+        }
+        OperatorEvent::Extension(LabOperatorEvent::LoopSaved {
             id,
             entered,
             exited,
             logged,
-        } => {
+        }) => {
             let why = format!(
                 "By its cut, {} had entered the loop and {} had left it.",
                 rows(entered),
@@ -321,9 +327,9 @@ fn of_pane(pane: &Pane, vertex: VertexId, job: &JobPlan) -> Note {
         Some(_) => format!(
             "{} pane{whose}: {}.",
             capitalised(pane.timing.name()),
-            results(&pane.given)
+            results(&pane.emitted)
         ),
-        None => format!("Pane{whose}: {}.", results(&pane.given)),
+        None => format!("Pane{whose}: {}.", results(&pane.emitted)),
     };
     let why = format!(
         "{cause}. It sums up {}, held in {}.{back}",
@@ -345,11 +351,10 @@ fn of_edge(ends: &[Value; 2], outcome: &EdgeOutcome, task: Subtask, job: &JobPla
         job.describe(task),
     );
     let edge = format!("Edge {}–{}", name(&ends[0]), name(&ends[1]));
-    let algorithm = job
-        .graph
-        .operator(task.vertex)
-        .and_then(|it| it.logic_as::<GraphSummaryOperator>())
-        .map(|it| it.algorithm);
+    let algorithm = match job.graph.lab_operators.get(&task.vertex) {
+        Some(LabOperator::GraphSummary(summary)) => Some(summary.algorithm),
+        _ => None,
+    };
     match (outcome, algorithm) {
         (EdgeOutcome::United([least, other]), _) => {
             let why = format!(

@@ -4,7 +4,8 @@
 use super::Sight;
 use crate::engine::sheet::{HEIGHT, LEFT, LINE, RIGHT, Sheet, figures};
 use crate::flink::operators::event::OperatorEvent;
-use crate::flink::operators::{BatchProgress, Receiver};
+use crate::labs::dstreams::ReceiverProgress;
+use crate::labs::{LabOperator, LabOperatorEvent};
 use crate::protocol::scene::{point, polyline, rect};
 use crate::protocol::{Anchor, Font};
 use crate::sim::{Duration, Time};
@@ -15,12 +16,16 @@ const TOP: f64 = 18.0;
 
 pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
     let (job, now) = (sight.job, sight.now);
-    let (vertex, schedule) = job
-        .blueprint
-        .graph
-        .operators()
-        .find_map(|(vertex, it)| Some((vertex, it.logic_as::<Receiver>()?.0)))?;
-    let progress = BatchProgress::of(
+    let (vertex, schedule) =
+        job.blueprint
+            .graph
+            .lab_operators
+            .iter()
+            .find_map(|(vertex, operator)| match operator {
+                LabOperator::Receiver(schedule) => Some((*vertex, *schedule)),
+                _ => None,
+            })?;
+    let progress = ReceiverProgress::of(
         Sight {
             vertex,
             chosen: None,
@@ -36,7 +41,7 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
         + i64::from(
             job.deployment
                 .subtasks(vertex)
-                .any(|it| it.state().is_some_and(|it| it.timer_count() > 0)),
+                .any(|it| it.state().is_some_and(|it| it.timers().count() > 0)),
         );
     let first = (newest - BATCHES_MAX + 1).min(progress.started - 4).max(1);
     let from = end_of(first - 1);
@@ -57,19 +62,23 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
         // What was said of this batch before its latest cut, a crash has undone.
         for (_, task, remark) in sight.all_remarks() {
             match *remark {
-                OperatorEvent::StageRan {
+                OperatorEvent::Extension(LabOperatorEvent::StageRan {
                     batch: of,
                     calls: more,
                     ..
-                } if of == batch && (sight.vertex == vertex || task.vertex == sight.vertex) => {
+                }) if of == batch && (sight.vertex == vertex || task.vertex == sight.vertex) => {
                     calls += more
                 }
-                OperatorEvent::BatchDone(done) if done.batch == batch => run = run.or(Some(done)),
-                OperatorEvent::BatchCut {
+                OperatorEvent::Extension(LabOperatorEvent::BatchDone(done))
+                    if done.batch == batch =>
+                {
+                    run = run.or(Some(done))
+                }
+                OperatorEvent::Extension(LabOperatorEvent::BatchCut {
                     batch: of,
                     rows: count,
                     ..
-                } if of == batch => {
+                }) if of == batch => {
                     rows += count;
                     if task.vertex == vertex {
                         break;

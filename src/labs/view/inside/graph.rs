@@ -8,9 +8,10 @@ use crate::base::units::counted;
 use crate::data::{Row, Value};
 use crate::engine::marks::KEY_COLOURS;
 use crate::engine::sheet::{HEIGHT, LEFT, LINE, RIGHT, Sheet, WIDTH};
-use crate::flink::operators::GraphSummaryOperator;
-use crate::flink::operators::event::{EdgeOutcome, OperatorEvent};
-use crate::labs::graphs::{EDGES, LABELS};
+use crate::flink::operators::event::OperatorEvent;
+use crate::flink::state::StateEntries;
+use crate::labs::operator_event::EdgeOutcome;
+use crate::labs::{LabOperator, LabOperatorEvent, graphs};
 use crate::plan::dataflow::GraphAlgorithm;
 use crate::protocol::scene::{group, layer, point, rect};
 use crate::protocol::{Anchor, Font, Point, Shape, VertexId};
@@ -30,7 +31,7 @@ fn arc(from: f64, to: f64, rise: f64, width: f64, class: &'static str) -> Shape 
 }
 
 fn edge(remark: &OperatorEvent) -> Option<(&[Value; 2], &EdgeOutcome)> {
-    if let OperatorEvent::Edge { ends, outcome } = remark {
+    if let OperatorEvent::Extension(LabOperatorEvent::Edge { ends, outcome }) = remark {
         Some((ends, outcome))
     } else {
         None
@@ -39,10 +40,9 @@ fn edge(remark: &OperatorEvent) -> Option<(&[Value; 2], &EdgeOutcome)> {
 
 pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
     let job = &sight.job.blueprint;
-    let logic = |vertex: VertexId| {
-        job.graph
-            .operator(vertex)?
-            .logic_as::<GraphSummaryOperator>()
+    let logic = |vertex: VertexId| match job.graph.lab_operators.get(&vertex) {
+        Some(LabOperator::GraphSummary(summary)) => Some(summary),
+        _ => None,
     };
     // The merging task is the vertex straight after its partitions.
     let merger = VertexId(sight.vertex.0 + usize::from(logic(sight.vertex)?.is_partition));
@@ -82,14 +82,15 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
         Some(arc(x(a)?, x(b)?, 120.0, width, class))
     };
 
-    let held = |map| {
+    let held = |pairs: fn(&StateEntries) -> Vec<Row>| {
         merger
             .states()
-            .flat_map(|(_, state)| state.scopes())
-            .flat_map(move |(_, maps)| maps.rows(map))
+            .flat_map(|(_, state)| state.namespaces())
+            .flat_map(move |(_, maps)| pairs(&maps))
             .collect::<Vec<Row>>()
     };
-    let (labels, kept) = (held(LABELS), held(EDGES));
+    let labels = held(|state| graphs::labels(state).map(Row::from).collect());
+    let kept = held(|state| graphs::kept_edges(state).map(Row::from).collect());
     let is_spanner = matches!(algorithm, GraphAlgorithm::Spanner { .. });
     let dropped_later: Vec<_> = merger
         .remarks()
@@ -175,7 +176,7 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
     sheet.add(layer(vertices.iter().filter_map(node)));
 
     let round = merger.remarks().find_map(|(.., it)| {
-        if let OperatorEvent::Round { round, .. } = it {
+        if let OperatorEvent::Extension(LabOperatorEvent::Round { round, .. }) = it {
             Some(format!(", after round {round}"))
         } else {
             None
@@ -214,14 +215,16 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
     let mut locals: Vec<_> = first
         .states()
         .filter(|_| first.vertex != merger.vertex)
-        .flat_map(|(_, state)| state.scopes().take(3))
+        .flat_map(|(_, state)| state.namespaces().take(3))
         .collect();
-    locals.order_by_key(|(scope, _)| &scope.key);
+    locals.order_by_key(|(scope, _)| scope.key().values().to_vec());
     for (line, (scope, maps)) in (0..).zip(locals.iter().take(3)) {
-        let pairs = maps
-            .entries(if is_spanner { EDGES } else { LABELS })
-            .take(24);
-        let pairs = comma_list(pairs.map(|(_, row)| {
+        let pairs: Vec<_> = if is_spanner {
+            graphs::kept_edges(maps).take(24).collect()
+        } else {
+            graphs::labels(maps).take(24).collect()
+        };
+        let pairs = comma_list(pairs.iter().map(|row| {
             format!(
                 "{}{}{}",
                 name(&row[0]),
@@ -231,7 +234,7 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
         }));
         let words = format!(
             "Partition {} has yet to hand over {pairs}",
-            job.key(first.vertex, &scope.key)
+            job.key(first.vertex, scope.key().values())
         );
         sheet.small(
             point(LEFT, HEIGHT - 48.0 + LINE * f64::from(line)),

@@ -3,10 +3,10 @@
 use super::Sight;
 use crate::base::units::counted;
 use crate::engine::sheet::{LEFT, LIT, RIGHT, Sheet, WARNED, figures};
-use crate::flink::operators::LakeWriter;
 use crate::flink::operators::event::OperatorEvent;
 use crate::flink::state::KeyNamespace;
-use crate::labs::lake::{LakeFile, PreparedCommit, files};
+use crate::labs::LabOperatorEvent;
+use crate::labs::lake::{LakeFile, LakeWriter, PreparedCommit, files};
 use crate::protocol::scene::point;
 use crate::sim::Time;
 
@@ -15,7 +15,7 @@ const PITCH: f64 = (RIGHT - LEFT + 6.0) / FILES_MAX as f64;
 const COMMITS_MAX: usize = 5;
 
 pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
-    let maps = sight.states().next()?.1.get(&KeyNamespace::ONLY)?;
+    let maps = sight.states().next()?.1.get(&KeyNamespace::singleton())?;
     let files: Vec<LakeFile> = files::files(&maps).collect();
     let (rows, deletes) = files.iter().fold((0, 0), |(rows, deletes), it| {
         (
@@ -119,7 +119,7 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
         }
     }
     let line = |(.., remark): (_, _, &OperatorEvent)| {
-        let OperatorEvent::Commit(it, _) = remark else {
+        let OperatorEvent::Extension(LabOperatorEvent::Commit(it, _)) = remark else {
             return None;
         };
         let name = if it.is_compaction {

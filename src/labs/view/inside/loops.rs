@@ -7,6 +7,7 @@ use crate::engine::sheet::{LEFT, LIT, Sheet, WARNED, figures};
 use crate::flink::checkpoint::{InFlight, SubtaskState};
 use crate::flink::network::Changes;
 use crate::flink::operators::event::OperatorEvent;
+use crate::labs::LabOperatorEvent;
 use crate::labs::iteration::Deadlock;
 use crate::protocol::Point;
 use crate::protocol::scene::point;
@@ -120,12 +121,12 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
         );
     }
     let line = |(.., remark): (_, _, &OperatorEvent)| match *remark {
-        OperatorEvent::LoopSaved {
+        OperatorEvent::Extension(LabOperatorEvent::LoopSaved {
             id,
             entered,
             exited,
             logged,
-        } => Some(("", figures([id.0.into(), entered, exited, logged]))),
+        }) => Some(("", figures([id.0.into(), entered, exited, logged]))),
         _ => None,
     };
     let mut lines: Vec<_> = Sight {

@@ -8,7 +8,7 @@ use crate::data::{DataType, Row, Value};
 use crate::engine::marks;
 use crate::engine::sheet::{DONE, LEFT, LINE, LIT, RIGHT, Sheet};
 use crate::flink::checkpoint::StoredFile;
-use crate::flink::state::{LsmEntry, LsmItem};
+use crate::flink::state::lsm::{LsmEntry, LsmItem};
 use crate::protocol::scene::point;
 use crate::protocol::{Anchor, Font};
 
@@ -50,12 +50,12 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
         .states()
         .find(|(_, state)| state.entry_count() > 0)
         .or(sight.states().next())?;
-    let (tree, name_of) = (state.tree.as_ref()?, |key: &Row| {
+    let (tree, name_of) = (state.lsm_tree()?, |key: &[Value]| {
         Some(job.key(sight.vertex, key))
             .filter(|it| !it.is_empty())
             .unwrap_or("all".into())
     });
-    let (sought, files) = (tree.last_key.as_ref(), tree.files.len());
+    let (sought, files) = (tree.last_key(), tree.files().len());
     let path = sought.map(|key| tree.read_path(key)).unwrap_or_default();
     let story = sought.map_or(
         format!("The tree of {}, newest first.", job.task_name(task)),
@@ -75,7 +75,7 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
             };
             format!(
                 "A read of {} looks in {} of {},{finds} gives {answer}.",
-                name_of(&key.0.key),
+                name_of(key.namespace.key().values()),
                 path.len(),
                 counted(files as u64 + 1, "place")
             )
@@ -103,15 +103,11 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
             );
             break;
         }
-        let is_compacting = place > 0
-            && tree
-                .compaction
-                .as_ref()
-                .is_some_and(|(merged, _)| merged.contains(&(files - place)));
+        let is_compacting = place > 0 && tree.is_compacting(files - place);
         let heading = if place == 0 {
             "memtable".into()
         } else {
-            format!("file {}", tree.files[files - place].name)
+            format!("file {}", tree.files()[files - place].name())
         };
         sheet.card(
             at,
@@ -120,7 +116,7 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
                 .map(|found| if found.is_some() { DONE } else { LIT }),
             &heading,
         );
-        let is_sought = |item: &LsmItem| Some(&item.0) == sought;
+        let is_sought = |item: &LsmItem| Some(&item.key) == sought;
         let skipped = run
             .iter()
             .position(is_sought)
@@ -135,18 +131,18 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
                     Font::Small
                 },
             );
-            let value = font.fit(&entry_words(sight, &item.1), 52.0);
+            let value = font.fit(&entry_words(sight, &item.entry), 52.0);
             sheet.add(font.within(
                 at,
                 PITCH - 32.0 - font.width(&value),
                 "",
-                &name_of(&item.0.0.key),
+                &name_of(item.key.namespace.key().values()),
             ));
             sheet.text(
                 font,
                 at.plus(PITCH - 26.0, 0.0),
                 Anchor::End,
-                if item.1 == LsmEntry::Delete {
+                if item.entry == LsmEntry::Delete {
                     "trouble toned"
                 } else {
                     ""
@@ -157,15 +153,15 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
         let (class, note) = match place {
             0 => (
                 "muted",
-                format!("{} of {}", run.len(), tree.options.memtable_entries),
+                format!("{} of {}", run.len(), tree.memtable_capacity()),
             ),
             _ if is_compacting => ("trouble toned", "compacting".into()),
             _ => (
                 "muted",
                 format!(
                     "{} · tier {}",
-                    tree.files[files - place].size(),
-                    tree.files[files - place].tier
+                    tree.files()[files - place].size(),
+                    tree.files()[files - place].tier()
                 ),
             ),
         };

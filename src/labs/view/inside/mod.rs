@@ -13,11 +13,9 @@ mod sketches;
 use crate::engine::sheet::Sheet;
 use crate::flink::graph::Head;
 use crate::flink::operators::event::OperatorEvent;
-use crate::flink::operators::{
-    GraphSummaryOperator, KeyedProcess, LakeWriter, Panes, Receiver, StageOperator,
-};
 use crate::flink::runtime::{Job, TraceEvent};
 use crate::flink::state::KeyedState;
+use crate::labs::LabOperator;
 use crate::protocol::{Scene, Subject, Subtask, VertexId};
 use crate::sim::Time;
 
@@ -49,21 +47,21 @@ fn kind_of(job: &Job, vertex: VertexId) -> Option<Kind> {
     let Some(operator) = job.blueprint.graph.operator(vertex) else {
         return matches!(job.blueprint.graph.vertex(vertex).head, Head::Loop).then_some(Kind::Loop);
     };
+    let lab = job.blueprint.graph.lab_operators.get(&vertex);
     let kinds = [
-        (operator.logic_as::<LakeWriter>().is_some(), Kind::Lake),
+        (matches!(lab, Some(LabOperator::LakeWriter)), Kind::Lake),
         (
-            operator.logic_as::<GraphSummaryOperator>().is_some(),
+            matches!(lab, Some(LabOperator::GraphSummary(_))),
             Kind::Graph,
         ),
         (sketches::has_any(operator), Kind::Sketches),
         (
-            operator.logic_as::<Receiver>().is_some()
-                || operator.logic_as::<StageOperator>().is_some(),
+            matches!(lab, Some(LabOperator::Receiver(_) | LabOperator::Stage)),
             Kind::Batches,
         ),
         (job.blueprint.lsm.is_some(), Kind::Lsm),
-        (operator.logic_as::<Panes>().is_some(), Kind::Panes),
-        (operator.logic_as::<KeyedProcess>().is_some(), Kind::Program),
+        (matches!(lab, Some(LabOperator::Window)), Kind::Panes),
+        (matches!(lab, Some(LabOperator::Program(_))), Kind::Program),
     ];
     kinds
         .into_iter()

@@ -56,7 +56,7 @@ pub(super) fn draw<'a>(sight: Sight<'a>, sheet: &mut Sheet) -> Option<()> {
             ""
         };
         let results =
-            comma_list([results(&pane.retracted, "−"), results(&pane.given, "")].concat());
+            comma_list([results(&pane.retracted, "−"), results(&pane.emitted, "")].concat());
         (
             tone(pane).1,
             vec![
@@ -228,7 +228,7 @@ pub(super) fn draw<'a>(sight: Sight<'a>, sheet: &mut Sheet) -> Option<()> {
             tone(pane).0,
         ));
         let corner = point(right - 3.0, top - 3.0);
-        if let Some(given) = pane.given.first().filter(|_| {
+        if let Some(given) = pane.emitted.first().filter(|_| {
             taken
                 .iter()
                 .all(|it| (it.x - corner.x).abs() > 40.0 || (it.y - corner.y).abs() > 12.0)

@@ -3,13 +3,14 @@
 use super::Sight;
 use crate::base::error::comma_list;
 use crate::base::units::{counted, thousands};
+use crate::data::Value;
 use crate::engine::sheet::{DONE, LEFT, LINE, LIT, RIGHT, Sheet};
 use crate::expr::types_of;
-use crate::flink::operators::KeyedProcess;
 use crate::flink::operators::event::OperatorEvent;
-use crate::flink::operators::process::map_of;
-use crate::flink::state::{KeyGroup, KeyNamespace, Purpose};
+use crate::flink::operators::program_state;
+use crate::flink::state::{KeyGroup, KeyNamespace, TimeDomain};
 use crate::flink::time::EventTime;
+use crate::labs::LabOperator;
 use crate::plan::program::{Block, StateKind};
 use crate::protocol::scene::point;
 use crate::protocol::{Anchor, Font};
@@ -20,16 +21,10 @@ const ROWS_MAX: usize = 6;
 const STATES_LEFT: f64 = 290.0;
 
 pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
-    let (job, program) = (
-        &sight.job.blueprint,
-        &sight
-            .job
-            .blueprint
-            .graph
-            .operator(sight.vertex)?
-            .logic_as::<KeyedProcess>()?
-            .program,
-    );
+    let job = &sight.job.blueprint;
+    let LabOperator::Program(program) = job.graph.lab_operators.get(&sight.vertex)? else {
+        return None;
+    };
     let runs = || {
         sight.remarks().filter_map(|(_, task, it)| {
             if let OperatorEvent::Ran {
@@ -90,14 +85,15 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
         .find(|(task, _)| keyed.is_none_or(|run| run.0 == *task))?
         .1;
     let is_own = |scope: &KeyNamespace| {
-        scope.group != KeyGroup::EVERYWHERE && keyed.is_some_and(|run| *run.1 == scope.key)
+        scope.group() != KeyGroup::BROADCAST_STATE
+            && keyed.is_some_and(|run| *run.1 == scope.key().values())
     };
     let (own, shared) = (
         state
-            .scopes()
+            .namespaces()
             .find(|(scope, _)| is_own(scope))
             .map(|(_, maps)| maps),
-        state.get(&KeyNamespace::whole(KeyGroup::EVERYWHERE)),
+        state.get(&KeyNamespace::of_group(KeyGroup::BROADCAST_STATE)),
     );
     let whose = keyed
         .filter(|run| !run.1.is_empty())
@@ -124,8 +120,7 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
         );
         let rows = || {
             maps.iter()
-                .flat_map(|maps| maps.entries(map_of(position)))
-                .map(|(_, row)| row)
+                .flat_map(|maps| program_state::rows_of(program, position, maps))
         };
         let kind = match declared.kind {
             StateKind::Value => "value".into(),
@@ -150,7 +145,7 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
             .iter()
             .map(|column| (&*column.name, (width - 24.0) / shown.len() as f64))
             .collect();
-        let cells = |row: &Vec<_>| {
+        let cells = |row: &[Value]| {
             row.iter()
                 .zip(types_of(shown))
                 .map(|(value, of)| job.brief(std::slice::from_ref(value), [of]))
@@ -165,14 +160,15 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
                 .collect::<Vec<_>>(),
         );
     }
-    let timer = |(purpose, time, _): (Purpose, EventTime, &KeyNamespace)| match purpose {
-        Purpose::Processing => format!("{} by the clock", Time::at_wall_clock(time.0)),
+    let timer = |(purpose, time, _): (TimeDomain, EventTime, &KeyNamespace)| match purpose {
+        TimeDomain::ProcessingTime => format!("{} by the clock", Time::at_wall_clock(time.0)),
         _ if time.is_finite() => job.clock(time),
         _ => "the end of the input".into(),
     };
     let timers = comma_list(
         state
             .timers()
+            .iter()
             .filter(|(.., scope)| is_own(scope))
             .take(6)
             .map(timer),

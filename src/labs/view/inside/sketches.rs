@@ -6,7 +6,7 @@ use crate::base::sorting::Sorting;
 use crate::base::units::{counted, thousands};
 use crate::engine::sheet::{LEFT, LINE, RIGHT, Sheet};
 use crate::expr::aggregate::{AggregateFunction, Sketch};
-use crate::flink::operators::KeyedOperator;
+use crate::flink::operators::{KeyedOperator, SketchContents};
 use crate::protocol::scene::{point, rect};
 use crate::protocol::{Font, Point, Shape};
 
@@ -23,7 +23,7 @@ const SHADES: [&str; 4] = [
 ];
 
 pub(super) fn has_any(operator: &KeyedOperator) -> bool {
-    operator.logic.accumulators().is_some_and(|it| {
+    operator.logic().accumulators().is_some_and(|it| {
         it.calls
             .iter()
             .any(|call| matches!(call.function, AggregateFunction::Sketch(_)))
@@ -36,14 +36,22 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
         .blueprint
         .graph
         .operator(sight.vertex)?
-        .logic
+        .logic()
         .accumulators()?;
     let (_, maps) = sight
         .states()
-        .find_map(|(_, state)| state.scopes().next())?;
+        .find_map(|(_, state)| state.namespaces().next())?;
     let sketches = accumulators.sketches(&maps);
     let pitch = (RIGHT - LEFT + 28.0) / sketches.len().min(SKETCHES_MAX) as f64;
-    for (place, (sketch, cells, exact)) in sketches.iter().enumerate().take(SKETCHES_MAX) {
+    for (
+        place,
+        SketchContents {
+            sketch,
+            cells,
+            exact,
+        },
+    ) in sketches.iter().enumerate().take(SKETCHES_MAX)
+    {
         let (at, width, (columns, rows)) = (
             point(LEFT + pitch * place as f64, 18.0),
             pitch - 28.0,

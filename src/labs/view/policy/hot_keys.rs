@@ -27,7 +27,7 @@ pub(super) fn draw(job: &Job, _: Option<Subtask>, _: Time, sheet: &mut Sheet) ->
         blueprint
             .graph
             .operators()
-            .find(|(_, operator)| operator.has_keys())
+            .find(|(_, operator)| operator.layout().has_keys())
             .map(|(vertex, _)| vertex)
     };
     let vertex = spreader

@@ -27,7 +27,7 @@ pub(super) fn draw(job: &Job, _: Option<Subtask>, now: Time, sheet: &mut Sheet) 
     job.blueprint
         .graph
         .operator(plan.to.vertex)
-        .filter(|operator| operator.has_keys())?;
+        .filter(|operator| operator.layout().has_keys())?;
     let (leg, task) = (
         job.migration.as_ref().and_then(|it| it.leg.as_ref()),
         job.deployment.find(plan.to),

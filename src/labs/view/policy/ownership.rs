@@ -26,7 +26,7 @@ pub(super) fn draw(job: &Job, _: Option<Subtask>, _: Time, sheet: &mut Sheet) ->
         .blueprint
         .graph
         .operators()
-        .find(|(_, operator)| operator.has_keys())?;
+        .find(|(_, operator)| operator.layout().has_keys())?;
     let (ownership, all) = (
         job.blueprint.ownership,
         f64::from(job.blueprint.ownership.groups()),

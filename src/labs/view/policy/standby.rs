@@ -77,14 +77,14 @@ pub(super) fn draw(job: &Job, chosen: Option<Subtask>, now: Time, sheet: &mut Sh
     ];
     for (x, tone, heading, state) in cards {
         sheet.card(point(x, 80.0), HALF, tone, heading);
-        let line = |(scope, maps): (&KeyNamespace, std::borrow::Cow<'_, _>)| {
+        let line = |(scope, maps): (KeyNamespace, std::borrow::Cow<'_, _>)| {
             format!(
                 "{} {}",
-                job.blueprint.key(task.subtask.vertex, &scope.key),
+                job.blueprint.key(task.subtask.vertex, scope.key().values()),
                 task_cards::held(job, operator, &maps)
             )
         };
-        let lines: Vec<String> = state.scopes().take(KEYS_MAX).map(line).collect();
+        let lines: Vec<String> = state.namespaces().take(KEYS_MAX).map(line).collect();
         for place in 0..KEYS_MAX {
             let words = lines
                 .get(place)
