@@ -35,7 +35,7 @@ fn run_script(path: &Path) {
     goldenscript::run(&mut AdaptiveRunner::default(), path).expect("the script runs");
 }
 
-type Printed = Result<String, Box<dyn Error>>;
+type ScriptOutput = Result<String, Box<dyn Error>>;
 
 /// A note whose title and reason together are longer than this is wrapped.
 const LINE_WIDTH: usize = 100;
@@ -50,7 +50,7 @@ struct AdaptiveRunner {
 }
 
 impl Runner for AdaptiveRunner {
-    fn run(&mut self, command: &Command) -> Printed {
+    fn run(&mut self, command: &Command) -> ScriptOutput {
         let mut arguments = command.consume_args();
         let first_word = command.name.split_whitespace().next().unwrap_or_default();
         let printed = match first_word {
@@ -150,13 +150,13 @@ fn print_plan(plan: &Rc<Physical>) -> String {
     text
 }
 
-fn considered(execution: &Execution) -> Printed {
+fn considered(execution: &Execution) -> ScriptOutput {
     let join = facts::of_join(execution, None).ok_or("the plan has no join")?;
     let line = |note: &Note| wrapped(&format!("{}: {}", note.title, note.why));
     Ok(join.considered.iter().map(line).collect())
 }
 
-fn partitions(execution: &Execution, stage: usize) -> Printed {
+fn partitions(execution: &Execution, stage: usize) -> ScriptOutput {
     let sizes = execution
         .stages
         .get(stage)

@@ -108,12 +108,12 @@ pub struct BuildRows<'a> {
 /// Pairs of a probe row and a build row, in order of probe row. A build row of [`NO_ROW`] stands
 /// for NULLs.
 #[derive(Default)]
-struct RowPairs {
+struct JoinPairs {
     probe: Vec<u32>,
     build: Vec<u32>,
 }
 
-impl RowPairs {
+impl JoinPairs {
     #[inline]
     fn push(&mut self, probe_row: u32, build_row: u32) {
         self.probe.push(probe_row);
@@ -165,7 +165,7 @@ impl JoinCursor {
                 .matching_rows(residual, &rows)?;
             let keep_passing =
                 |rows: &[u32]| passing.iter().map(|&pair| rows[pair as usize]).collect();
-            pairs = RowPairs {
+            pairs = JoinPairs {
                 probe: keep_passing(&pairs.probe),
                 build: keep_passing(&pairs.build),
             };
@@ -188,11 +188,11 @@ impl JoinCursor {
     }
 
     /// Moves the cursor on by at most one batch of pairs.
-    fn next_candidates(&mut self, spec: &JoinSpec, next: &[u32]) -> RowPairs {
+    fn next_candidates(&mut self, spec: &JoinSpec, next: &[u32]) -> JoinPairs {
         // Without a residual condition every candidate is a match, and these types need only one.
         let asks_only_for_existence = spec.kind.only_tests() || spec.kind == JoinKind::Existence;
         let one_is_enough = asks_only_for_existence && spec.residual.is_none();
-        let mut pairs = RowPairs {
+        let mut pairs = JoinPairs {
             probe: Vec::with_capacity(BATCH_ROWS),
             build: Vec::with_capacity(BATCH_ROWS),
         };
@@ -218,11 +218,11 @@ impl JoinCursor {
         &mut self,
         spec: &JoinSpec,
         first_row: usize,
-        matches: &RowPairs,
+        matches: &JoinPairs,
         matched: &mut [bool],
-    ) -> Result<RowPairs> {
+    ) -> Result<JoinPairs> {
         let keeps_unmatched_probe_rows = spec.kind.keeps_unmatched(spec.build_side.other());
-        let mut output = RowPairs::default();
+        let mut output = JoinPairs::default();
         let mut next_match = 0;
         let end_row = self.candidates.len().min(self.row + 1);
         for row in first_row as u32..end_row as u32 {
@@ -255,7 +255,7 @@ impl JoinCursor {
     }
 
     /// The columns of both sides, for each of `pairs`.
-    fn gather(&self, spec: &JoinSpec, build: &Batch, pairs: &RowPairs) -> Batch {
+    fn gather(&self, spec: &JoinSpec, build: &Batch, pairs: &JoinPairs) -> Batch {
         spec.side_by_side(self.probe.take(&pairs.probe), build.take(&pairs.build))
     }
 }
