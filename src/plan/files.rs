@@ -1,7 +1,7 @@
 //! Which of a scenario's files its script names.
 //!
-//! A table gives its rows a `path`, which is a file or a folder of files. Knowing those paths tells
-//! which files have to travel with a script.
+//! A table reads its rows from a `path`, which is a file or a folder of files. Knowing those paths
+//! tells which files have to travel with a script.
 
 use crate::base::settings::Engine;
 use crate::sql::lexer::{self, Token, TokenKind};

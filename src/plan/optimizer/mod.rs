@@ -22,7 +22,8 @@
 //!
 //! Read [`BATCHES`] below first, then [`rule`] for how rules are applied, and then any file in
 //! [`rules`], of which `push_down_predicates` is the classic. Each rule has a script of the same
-//! name in `testscripts/`, which shows it firing and declining on real queries.
+//! name in `testscripts/`, which shows it firing and declining on real queries. A new rule needs a
+//! file, a place in the list and a script, and a test fails if the script is missing.
 
 mod decorrelate;
 mod foldable;

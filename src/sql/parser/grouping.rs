@@ -15,14 +15,14 @@ use crate::base::limits;
 use crate::sql::ast::ParsedExpr;
 
 /// A set of keys, as their positions among all the keys of the clause.
-type GroupingSet = Vec<usize>;
+type KeySet = Vec<usize>;
 
 #[derive(Default)]
 pub struct GroupByClause {
     /// Every key, as often as it was written.
     pub keys: Vec<ParsedExpr>,
     /// `None` if the clause is a plain list of keys.
-    pub sets: Option<Vec<GroupingSet>>,
+    pub sets: Option<Vec<KeySet>>,
 }
 
 impl Parser<'_> {
@@ -59,7 +59,7 @@ impl Parser<'_> {
 
     /// `GROUPING SETS (element, ...) | ROLLUP (set, ...) | CUBE (set, ...) | set`. Its keys are
     /// appended to `keys`.
-    fn grouping_element(&mut self, keys: &mut Vec<ParsedExpr>) -> Result<Vec<GroupingSet>> {
+    fn grouping_element(&mut self, keys: &mut Vec<ParsedExpr>) -> Result<Vec<KeySet>> {
         if self.eat("GROUPING SETS") {
             let elements =
                 self.nested(|parser| parser.list(|parser| parser.grouping_element(keys)))?;
@@ -84,7 +84,7 @@ impl Parser<'_> {
     }
 
     /// `key | (key, ...) | ()`.
-    fn grouping_set(&mut self, keys: &mut Vec<ParsedExpr>) -> Result<GroupingSet> {
+    fn grouping_set(&mut self, keys: &mut Vec<ParsedExpr>) -> Result<KeySet> {
         let first = keys.len();
         if self.at_list_of_keys() {
             keys.extend(self.list(Self::expression)?);
@@ -105,7 +105,7 @@ impl Parser<'_> {
 }
 
 /// Every prefix of `parts`, longest first.
-fn rollup(parts: &[GroupingSet]) -> Vec<GroupingSet> {
+fn rollup(parts: &[KeySet]) -> Vec<KeySet> {
     (0..=parts.len())
         .rev()
         .map(|length| parts[..length].concat())
@@ -113,8 +113,8 @@ fn rollup(parts: &[GroupingSet]) -> Vec<GroupingSet> {
 }
 
 /// Every subset of `parts`: each is either in or out.
-fn cube(parts: &[GroupingSet]) -> Result<Vec<GroupingSet>> {
-    let in_or_out: Vec<Vec<GroupingSet>> = parts
+fn cube(parts: &[KeySet]) -> Result<Vec<KeySet>> {
+    let in_or_out: Vec<Vec<KeySet>> = parts
         .iter()
         .map(|part| vec![part.clone(), Vec::new()])
         .collect();
@@ -122,8 +122,8 @@ fn cube(parts: &[GroupingSet]) -> Result<Vec<GroupingSet>> {
 }
 
 /// Every way to take one set from each list, with the sets of each way united.
-fn product(lists: &[Vec<GroupingSet>]) -> Result<Vec<GroupingSet>> {
-    let mut sets = vec![GroupingSet::new()];
+fn product(lists: &[Vec<KeySet>]) -> Result<Vec<KeySet>> {
+    let mut sets = vec![KeySet::new()];
     for list in lists {
         limits::GROUPING_SETS.check(sets.len() as u64 * list.len() as u64)?;
         let mut extended = Vec::new();

@@ -1,7 +1,8 @@
 //! The pipelines of Weir's own `dataflow` notation, which neither Spark nor Flink has:
 //!
 //! ```text
-//! sums = scores -> KEY BY team -> WINDOW TUMBLE(INTERVAL '1' MINUTE) -> AGGREGATE SUM(points) AS total
+//! sums = scores -> KEY BY team -> WINDOW TUMBLE(INTERVAL '1' MINUTE)
+//!   -> AGGREGATE SUM(points) AS total
 //! ```
 //!
 //! The input and the expressions are Flink SQL's. Each operator starts with words of its own, and

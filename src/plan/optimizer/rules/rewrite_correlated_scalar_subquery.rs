@@ -5,7 +5,7 @@
 //! Project [name, (SELECT max(amount)              Project [name, m]
 //!                 FROM orders                     +- Join LeftOuter (customer = c.id)
 //!                 WHERE customer = c.id)]   =>       :- customers c
-//! +- customers c                                     +- Aggregate by [customer], [max(amount) AS m]
+//! +- customers c                                     +- Aggregate by [customer], [max AS m]
 //!                                                       +- orders
 //! ```
 //!
