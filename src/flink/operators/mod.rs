@@ -65,6 +65,6 @@ pub use pattern::CepOperator;
 pub use process::KeyedProcessOperator;
 pub use rank::{Deduplicate, RankInput, Ranking, TopN, WindowRank};
 pub use sort::RowTimeSortOperator;
-pub use state_lines::{KeptRows, StateLine, StateLines};
+pub use state_lines::{KeptRows, StateLine};
 pub use stateless::StatelessOperator;
 pub use window::{SlicingWindowOperator, WindowOperator};

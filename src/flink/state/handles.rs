@@ -488,10 +488,11 @@ fn without_number(entry_key: &[Value]) -> &[Value] {
 }
 
 fn clear(state: &mut StateEntries, id: StateId) {
-    let removed = state
+    // Each entry is removed as the iterator reaches it.
+    for _removed in state
         .0
-        .extract_if(EntryKey::range_from(id, Row::new()), |_, _| true);
-    removed.for_each(drop);
+        .extract_if(EntryKey::range_from(id, Row::new()), |_, _| true)
+    {}
 }
 
 #[cfg(test)]

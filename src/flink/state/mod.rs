@@ -43,7 +43,7 @@ mod timers;
 pub(crate) use codec::state_value;
 pub use codec::{AsTimestamp, StateField, StateValue};
 pub use entries::{EntryKey, StateEntries, StateId};
-pub use handles::{EntryMut, ListState, MapState, MultiMapState, SortPosition, ValueState};
+pub use handles::{ListState, MapState, MultiMapState, SortPosition, ValueState};
 pub use key::{Key, KeyGroup, KeyNamespace};
 pub use key_group_state::KeyGroupState;
 pub use key_groups::{Hashing, KeyGroupAssignment};

@@ -11,8 +11,11 @@
 //! | `watermark_valve.rs` | How a task combines the watermarks of its inputs |
 //! | `window.rs` | One window, which may be cut by the clock of a time zone |
 //! | `window_assigner.rs` | Which windows and which slice a time falls in |
+//! | `testscripts/` | The valve at work: a slow input, an idle one, and one that ends |
 
 mod event_time;
+#[cfg(all(test, not(target_arch = "wasm32")))]
+mod golden;
 mod watermark_valve;
 mod window;
 mod window_assigner;

@@ -53,7 +53,7 @@ pub struct LakeWriter {
 }
 
 /// What a change does to the row of its key.
-enum MergeAction {
+enum RowAction {
     Write(Row),
     Delete,
     Ignore,
@@ -96,13 +96,13 @@ impl LakeWriter {
         let is_matched = current.is_some();
 
         let (row, outcome) = match self.decide(input.kind, input.row, current, context.clocks())? {
-            MergeAction::Ignore => {
+            RowAction::Ignore => {
                 return Ok(
                     LabOperatorEvent::Merged(MergeOutcome::Ignored { is_matched }).into_outcome(),
                 );
             }
-            MergeAction::Delete => (None, MergeOutcome::Deleted),
-            MergeAction::Write(row) => {
+            RowAction::Delete => (None, MergeOutcome::Deleted),
+            RowAction::Write(row) => {
                 self.check_key(&key, &row)?;
                 let outcome = if is_matched {
                     MergeOutcome::Updated
@@ -127,7 +127,7 @@ impl LakeWriter {
         change: Row,
         current: Option<Row>,
         clocks: TaskClocks,
-    ) -> Result<MergeAction> {
+    ) -> Result<RowAction> {
         let Lake {
             both,
             clauses,
@@ -137,11 +137,11 @@ impl LakeWriter {
         let is_matched = current.is_some();
         if clauses.is_empty() {
             return Ok(if kind.adds() {
-                MergeAction::Write(change)
+                RowAction::Write(change)
             } else if is_matched {
-                MergeAction::Delete
+                RowAction::Delete
             } else {
-                MergeAction::Ignore
+                RowAction::Ignore
             });
         }
         let current = current.unwrap_or_else(|| vec![Value::Null; columns.len()]);
@@ -153,12 +153,12 @@ impl LakeWriter {
             let conditions = clocks.project(both, &clause.condition, &pair)?;
             if conditions.cells(0).all(|holds| holds.is_true()) {
                 return Ok(match &clause.row {
-                    Some(values) => MergeAction::Write(clocks.project(both, values, &pair)?.row(0)),
-                    None => MergeAction::Delete,
+                    Some(values) => RowAction::Write(clocks.project(both, values, &pair)?.row(0)),
+                    None => RowAction::Delete,
                 });
             }
         }
-        Ok(MergeAction::Ignore)
+        Ok(RowAction::Ignore)
     }
 
     fn check_key(&self, sought: &[Value], row: &[Value]) -> Result<()> {

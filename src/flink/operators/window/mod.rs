@@ -13,7 +13,7 @@
 //! |---|---|---|
 //! | *Where* in event time does a row belong? | [`WindowAssignment`] | `assignment.rs` |
 //! | *What* is computed from a window's rows? | [`WindowedFunction`] | `function.rs` |
-//! | *When* does a window emit a result? | [`WindowTrigger`], and the allowed lateness | `trigger.rs` |
+//! | *When* does a window emit a result? | `WindowTrigger`, and the allowed lateness | `trigger.rs` |
 //! | *How* does a result relate to the earlier ones? | [`WindowOutput`] | `output.rs` |
 
 mod assignment;
@@ -28,4 +28,4 @@ pub use function::{CountEvictor, SessionRows, WindowedFunction, windowed_functio
 pub use general::{LateRows, WindowOperator};
 pub use output::WindowOutput;
 pub use slicing::{SlicingInput, SlicingWindowOperator};
-pub use trigger::{CadenceTrigger, EventTimeTrigger, WindowTrigger};
+pub use trigger::{CadenceTrigger, EventTimeTrigger};

@@ -23,11 +23,14 @@
 //! | `compaction.rs` | Which files are merged, and what the merge may drop |
 //! | `sst_file.rs` | A file, and its bytes in checkpoint storage |
 //! | `backend.rs` | The tree as a `StateBackend` |
+//! | `testscripts/` | A flush, a read and a compaction, step by step |
 
 mod backend;
 mod compaction;
 mod entry;
 mod event;
+#[cfg(all(test, not(target_arch = "wasm32")))]
+mod golden;
 mod merge;
 mod options;
 mod sst_file;
@@ -35,7 +38,7 @@ mod tree;
 
 pub(super) use backend::LsmBackend;
 pub use backend::key_groups_in_files;
-pub use entry::{LsmEntry, LsmItem, LsmKey};
+pub use entry::{LsmEntry, LsmItem};
 pub use event::LsmEvent;
 pub use options::LsmOptions;
 pub use sst_file::{FileName, SstFile};
