@@ -86,17 +86,8 @@ pub fn decimal_of(dialect: Dialect, data_type: DataType) -> Option<DecimalType> 
     }
 }
 
-/// Casts all of `args` to the type that they share. `what` names their operator in the error. The
-/// operands of an IN have rules of their own.
+/// Casts all of `args` to the type that they share. `what` names their operator in the error.
 pub fn unify(dialect: Dialect, what: &str, args: Vec<Expr>) -> Result<Vec<Expr>> {
-    if what == "IN" {
-        return super::comparisons::unify_membership(dialect, args);
-    }
-    unify_plainly(dialect, what, args)
-}
-
-/// Like [`unify`], for any operator but IN.
-pub fn unify_plainly(dialect: Dialect, what: &str, args: Vec<Expr>) -> Result<Vec<Expr>> {
     // Without ANSI mode one string makes strings of all, even of types that share no other.
     let has_string = args.iter().any(|arg| arg.data_type == DataType::String);
     let mut common = if has_string && dialect.is_legacy() {

@@ -4,7 +4,7 @@
 //! a comparison such as `day > '2024-01-01'` is so usual that even the dialects which do not
 //! otherwise read a string as another type do so here.
 
-use super::coercion::unify_plainly;
+use super::coercion::unify;
 use crate::base::error::{Error, Result};
 use crate::data::{DataType, Dialect};
 use crate::expr::{Comparison, Expr, ExprOp, char_padding};
@@ -34,7 +34,7 @@ pub fn compare_unpadded(
         Some(common) => vec![left.cast(common), right.cast(common)],
         None => {
             let what = format!("`{}`", comparison.symbol());
-            unify_plainly(dialect, &what, vec![left, right])?
+            unify(dialect, &what, vec![left, right])?
         }
     };
     Ok(Expr::predicate(ExprOp::Compare(comparison), operands))
@@ -84,18 +84,18 @@ fn flink_comparison_type(
 pub fn unify_membership(dialect: Dialect, mut args: Vec<Expr>) -> Result<Vec<Expr>> {
     use DataType::{Decimal, Float, Null, String};
     if dialect.is_spark() {
-        return unify_plainly(dialect, "IN", args);
+        return unify(dialect, "IN", args);
     }
     // Flink types the list first. Where one side is text, it mostly gives the list the value's
     // type.
-    let list = unify_plainly(dialect, "IN", args[1..].to_vec())?;
+    let list = unify(dialect, "IN", args[1..].to_vec())?;
     let list_type = list.first().map_or(Null, |item| item.data_type);
     let common = match (args[0].data_type, list_type) {
         (String, time) if time.is_datetime() || time.is_time_of_day() => time,
         (String, _) => String,
         (value, String) if value != Null => value,
         (Float, Decimal(_)) => Float,
-        _ => return unify_plainly(dialect, "IN", args),
+        _ => return unify(dialect, "IN", args),
     };
     args.truncate(1);
     args.extend(list);

@@ -8,12 +8,8 @@ use crate::data::{DataType, Dialect};
 use crate::expr::expression::case_arms;
 use crate::expr::{Expr, ExprOp};
 
-/// Checks that `expr` is a condition. `what` names the clause or operator that needs one. Flink
-/// takes a bare NULL as a whole condition, but not under AND, OR or NOT.
+/// Checks that `expr` is a condition. `what` names the clause or operator that needs one.
 pub fn boolean(dialect: Dialect, what: &str, expr: Expr) -> Result<Expr> {
-    if matches!(what, "AND" | "OR" | "NOT") {
-        refuse_bare_null(dialect, &expr)?;
-    }
     if matches!(expr.data_type, DataType::Boolean | DataType::Null) {
         return Ok(expr.cast(DataType::Boolean));
     }

@@ -27,7 +27,7 @@ mod times;
 
 pub use casts::{explicit_cast, zoned_timestamp};
 pub use coercion::{common_type, numeric, unify, unify_widely};
-pub use comparisons::{compare, compare_unpadded};
+pub use comparisons::{compare, compare_unpadded, unify_membership};
 pub use conditions::{boolean, case, coalesce};
 pub use errors::{a_type, mismatch, refuse_bare_null};
 pub use numbers::{arithmetic, negate};

@@ -202,7 +202,7 @@ impl<'a> Analyzer<'a> {
                 let padded = char_padding::for_membership(dialect, operands)?;
                 Ok(Expr::predicate(
                     ExprOp::In,
-                    typing::unify(dialect, "IN", padded)?,
+                    typing::unify_membership(dialect, padded)?,
                 ))
             }
             ExprKind::Case { operand: true } => simple_case(dialect, next_operand(), operands),
@@ -284,6 +284,8 @@ fn literal(dialect: Dialect, value: &Value, data_type: DataType) -> Result<Expr>
 fn logical(dialect: Dialect, op: ExprOp, keyword: &str, operands: Vec<Expr>) -> Result<Expr> {
     let mut conditions = Vec::new();
     for operand in operands {
+        // Flink takes a bare NULL as a whole condition, but not as a part of one.
+        typing::refuse_bare_null(dialect, &operand)?;
         conditions.push(typing::boolean(dialect, keyword, operand)?);
     }
     Ok(Expr::predicate(op, conditions))

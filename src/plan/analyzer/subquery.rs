@@ -84,7 +84,8 @@ impl<'a> Analyzer<'a> {
         // Each value and its column of the subquery are cast to their common type.
         let mut items = Vec::new();
         for (value, column) in values.iter_mut().zip(&plan.output) {
-            let mut pair = typing::unify(self.dialect, "IN", vec![value.clone(), column.expr()])?;
+            let mut pair =
+                typing::unify_membership(self.dialect, vec![value.clone(), column.expr()])?;
             *value = pair.remove(0);
             items.push(self.column_for(&column.name, pair.remove(0)));
         }
