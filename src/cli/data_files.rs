@@ -10,7 +10,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
 use crate::base::error::{Class, Error, Result};
-use crate::plan;
+use crate::base::files::is_under;
 use crate::run::Run;
 use crate::scenario::Scenario;
 
@@ -44,7 +44,7 @@ impl FileAccess {
         let mut out_of_reach = Vec::new();
         for name in scenario.paths_named() {
             let mut held = scenario.files.keys();
-            if held.any(|file| plan::is_under(file, &name)) {
+            if held.any(|file| is_under(file, &name)) {
                 continue;
             }
             let path = folder.join(&name);

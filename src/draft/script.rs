@@ -7,8 +7,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::lexer::{self, Token, TokenKind};
 use crate::base::settings::Engine;
-use crate::sql::lexer::{self, Token, TokenKind};
 
 /// The first words of statements that are never a query.
 const SETUP_WORDS: [&str; 4] = ["CREATE", "SET", "DROP", "ANALYZE"];

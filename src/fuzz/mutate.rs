@@ -6,10 +6,10 @@
 
 use serde_json::{Value, json};
 
+use crate::base::lexer::{Token, TokenKind, tokens};
 use crate::base::settings::{self, Engine};
 use crate::scenario::Scenario;
 use crate::sim::Random;
-use crate::sql::lexer::{Token, TokenKind, tokens};
 
 const NUMBERS: [&str; 14] = [
     "0",

@@ -6,11 +6,11 @@
 //! after `SET` only settings. The names themselves are guessed from the tokens around them too.
 
 use crate::base::error::Span;
+use crate::base::lexer::{Token, TokenKind, tokens};
 use crate::base::settings::{Engine, REGISTRY};
 use crate::base::sorting::Sorting;
 use crate::data::Dialect;
 use crate::expr::{aggregate, functions};
-use crate::sql::lexer::{Token, TokenKind, tokens};
 use crate::sql::{is_keyword, is_reserved, keywords};
 
 const SUGGESTIONS_MAX: usize = 8;

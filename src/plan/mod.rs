@@ -38,7 +38,6 @@ pub mod dataflow;
 mod declared;
 pub mod estimate;
 mod exprs;
-mod files;
 mod interpreter;
 mod join;
 mod json_projection;
@@ -66,7 +65,6 @@ pub use connector::{
     WatermarkEmission,
 };
 pub use exprs::in_terms_of;
-pub use files::{is_under, paths_named};
 pub use join::{Join, JoinHint, Side};
 pub use logical::{Node, Plan};
 pub use operators::{Aggregate, Range, Repartition, RepartitionKind, SortKey};

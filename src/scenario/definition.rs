@@ -9,9 +9,8 @@ use super::choice::Choice;
 use super::fields::{is_default, read_settings};
 use super::step::LessonStep;
 use crate::base::error::{Class, Result};
-use crate::base::files::Files;
+use crate::base::files::{self, Files};
 use crate::base::settings::Engine;
-use crate::plan;
 
 /// The newest format that this release reads, and the one that it writes.
 pub const VERSION: u32 = 1;
@@ -145,15 +144,15 @@ impl Scenario {
         let paths = self.paths_named();
         self.files
             .iter()
-            .filter(move |(name, _)| paths.iter().any(|path| plan::is_under(name, path)))
+            .filter(move |(name, _)| paths.iter().any(|path| files::is_under(name, path)))
     }
 
     /// Lists the paths that tables name, in the script or in any option of a choice.
     pub(crate) fn paths_named(&self) -> Vec<String> {
         let engine = self.mode.engine();
-        let mut paths = plan::paths_named(engine, &self.sql);
+        let mut paths = files::paths_named(engine, &self.sql);
         for option in self.choices.iter().flat_map(|choice| &choice.options) {
-            paths.extend(plan::paths_named(engine, &option.sql));
+            paths.extend(files::paths_named(engine, &option.sql));
         }
         paths
     }

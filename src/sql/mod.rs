@@ -5,7 +5,8 @@
 //!
 //! # The lexer
 //!
-//! The [`lexer`] cuts the text into tokens, by always taking the longest piece that forms one:
+//! The [`lexer`](crate::base::lexer) cuts the text into tokens, by always taking the longest piece
+//! that forms one:
 //!
 //! ```text
 //! SELECT price*2 FROM t -- doubled
@@ -70,9 +71,7 @@
 
 pub mod ast;
 pub mod boxes;
-mod escapes;
 mod keywords;
-pub mod lexer;
 mod parser;
 
 pub use keywords::{is_keyword, is_reserved, keywords};

@@ -35,13 +35,13 @@ use serde_json::{Value as Json, json};
 use target::ExportTarget;
 
 use crate::base::error::{Class, Result, Span};
+use crate::base::lexer::tokens;
 use crate::base::settings::Engine;
 use crate::base::time::Time;
 use crate::expr::aggregate::Sketch;
 use crate::run::{Run, World};
 use crate::scenario::Scenario;
 use crate::sql::ast::{Statement, StatementKind};
-use crate::sql::lexer::tokens;
 use crate::sql::parse;
 
 /// An export that is under way. Call [`Export::work`] until it is done, and then

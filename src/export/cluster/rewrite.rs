@@ -4,8 +4,8 @@
 //! while the script is being translated.
 
 use crate::base::error::Span;
+use crate::base::lexer::{self, Token, TokenKind};
 use crate::base::settings::Engine;
-use crate::sql::lexer::{self, Token, TokenKind};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 

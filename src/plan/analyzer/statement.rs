@@ -11,11 +11,12 @@ use std::rc::Rc;
 
 use super::{Analyzer, WrittenPath};
 use crate::base::error::{Class, Error, Result};
+use crate::base::files::is_under;
 use crate::data::Field;
 use crate::expr::Attribute;
 use crate::plan::catalog::{LoadedTable, RelationDefinition};
 use crate::plan::table::CreateTableOptions;
-use crate::plan::{Analyzed, Table, connector, is_under};
+use crate::plan::{Analyzed, Table, connector};
 use crate::sql::ast::{Analysis, CreateTable, IfExists, Name, Query, Statement, StatementKind};
 
 impl<'a> Analyzer<'a> {

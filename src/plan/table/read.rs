@@ -9,11 +9,10 @@ use super::options::CreateTableOptions;
 use super::storage::pad_char_column;
 use super::write_options::WriteOptions;
 use crate::base::error::{Class, Error, Result, comma_list};
-use crate::base::files::Files;
+use crate::base::files::{Files, is_under};
 use crate::base::units::Bytes;
 use crate::data::{Batch, Length};
 use crate::formats::TextFormat;
-use crate::plan::is_under;
 use crate::sql::ast::{ColumnDefinition, Name, Property};
 
 impl Table {

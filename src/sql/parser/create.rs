@@ -10,8 +10,8 @@
 
 use super::cursor::{DeclaredTable, Parser};
 use crate::base::error::{Class, Error, Result};
+use crate::base::lexer::TokenKind;
 use crate::sql::ast::{ColumnDefinition, CreateTable, IfExists, Name, Property, StatementKind};
-use crate::sql::lexer::TokenKind;
 
 /// What can follow CREATE that Weir lacks.
 const UNSUPPORTED_OBJECTS: [&str; 7] = [

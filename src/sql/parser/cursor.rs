@@ -12,11 +12,11 @@
 //! item.
 
 use crate::base::error::{Class, Error, Result, Span};
+use crate::base::lexer::{self, Token, TokenKind};
 use crate::base::limits;
 use crate::base::settings::Engine;
 use crate::sql::ast::Name;
 use crate::sql::keywords::{is_clause_word, is_listed, is_reserved_in_flink};
-use crate::sql::lexer::{self, Token, TokenKind};
 
 pub struct Parser<'a> {
     pub sql: &'a str,

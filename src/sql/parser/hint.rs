@@ -5,8 +5,8 @@
 
 use super::cursor::Parser;
 use crate::base::error::{Result, Span};
+use crate::base::lexer::{self, Token, TokenKind};
 use crate::sql::ast::Hint;
-use crate::sql::lexer::{self, Token, TokenKind};
 
 impl Parser<'_> {
     pub fn hints(&mut self) -> Result<Vec<Hint>> {

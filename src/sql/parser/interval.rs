@@ -14,10 +14,10 @@ use super::cursor::Parser;
 use super::expression::{Precedence, call_of};
 use super::literal::TypedValue;
 use crate::base::error::{Class, Error, Result, Span};
+use crate::base::lexer::TokenKind;
 use crate::data::decimal::DecimalType;
 use crate::data::{DataType, IntervalField, IntervalType, Value};
 use crate::sql::ast::{Arithmetic, ExprKind, ParsedExpr};
-use crate::sql::lexer::TokenKind;
 
 const MICROS_PER_MILLISECOND: i64 = 1000;
 

@@ -6,13 +6,13 @@
 
 use super::cursor::Parser;
 use crate::base::error::{Class, Error, Result};
+use crate::base::lexer::TokenKind;
 use crate::base::settings::Engine;
 use crate::base::zone;
 use crate::data::datetime::{self, MICROS_PER_DAY};
 use crate::data::decimal::{DecimalType, MAX_PRECISION};
 use crate::data::{DataType, Dialect, Value, binary};
 use crate::sql::keywords::is_listed;
-use crate::sql::lexer::TokenKind;
 
 /// A literal's value and type.
 pub type TypedValue = (Value, DataType);

@@ -37,8 +37,8 @@ use cursor::Parser;
 use regex_lite::Regex;
 
 use super::ast::Statement;
-use super::lexer::{self, Token, TokenKind};
 use crate::base::error::{Error, Result, Span};
+use crate::base::lexer::{self, Token, TokenKind};
 use crate::base::settings::Engine;
 
 /// Parses a script of statements separated by semicolons.

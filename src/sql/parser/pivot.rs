@@ -8,8 +8,8 @@
 
 use super::cursor::Parser;
 use crate::base::error::Result;
+use crate::base::lexer::TokenKind;
 use crate::sql::ast::{Name, Pivot, TableKind, TableReference, Unpivot};
-use crate::sql::lexer::TokenKind;
 
 impl Parser<'_> {
     /// `table`, inside any PIVOTs and UNPIVOTs that follow it.

@@ -5,10 +5,10 @@
 
 use super::cursor::Parser;
 use crate::base::error::Result;
+use crate::base::lexer::TokenKind;
 use crate::base::settings::{SHUFFLE_PARTITIONS, SPARK_TIME_ZONE};
 use crate::sql::ast::{Analysis, ExplainMode, Name, Property, Statement, StatementKind};
 use crate::sql::boxes::Pipeline;
-use crate::sql::lexer::TokenKind;
 
 /// Hadoop's names for the number of reducers. Spark's SET statement sets the number of shuffle
 /// partitions in their place.

@@ -5,11 +5,11 @@
 
 use super::cursor::Parser;
 use crate::base::error::{Result, Span};
+use crate::base::lexer::TokenKind;
 use crate::sql::ast::{
     Alias, Argument, ArgumentValue, JoinKind, JoinOn, Name, Query, TableKind, TableReference,
 };
 use crate::sql::keywords::is_listed;
-use crate::sql::lexer::TokenKind;
 
 const JOINS: [(&str, JoinKind); 10] = [
     (",", JoinKind::Inner),

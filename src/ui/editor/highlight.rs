@@ -6,10 +6,10 @@
 use yew::prelude::*;
 
 use crate::base::error::Span;
+use crate::base::lexer::{self as sql_lexer, Token, TokenKind};
 use crate::base::settings::Engine;
 use crate::snapshots::lexer::{self as system_lexer, SystemToken, SystemTokenKind};
 use crate::sql::is_keyword;
-use crate::sql::lexer::{self as sql_lexer, Token, TokenKind};
 
 struct ColouredToken {
     span: Span,

@@ -1,14 +1,17 @@
 //! Cuts SQL text into tokens, like Spark's `SqlBaseLexer`. The parser and the editor's colouring
-//! both read these.
+//! both read these. So does a scenario, to find the files that its script names, which is why the
+//! lexer lies in this layer and not beside the parser.
 //!
 //! `logos` turns the patterns on [`TokenKind`] into a state machine that takes the longest match.
 //! Some tokens are beyond a regular expression, like a comment that nests, or differ between the
 //! dialects, like a string with a backslash. For those the pattern matches only the opening, and a
 //! function of this file reads the rest.
 
+mod escapes;
+
 use logos::{Lexer, Logos};
 
-pub use super::escapes::unquote;
+pub use self::escapes::unquote;
 use crate::base::error::Span;
 use crate::base::settings::Engine;
 
