@@ -202,7 +202,7 @@ fn null_safe_keys(key: &Expr) -> Vec<Expr> {
         DataType::Boolean => Value::Bool(false),
         DataType::Float | DataType::Double => Value::Float(0.0),
         DataType::Decimal(_) => Value::Decimal(0),
-        DataType::String => Value::Text("".into()),
+        DataType::String | DataType::Binary => Value::Text("".into()),
         _ => Value::Int(0),
     };
     let stand_in = Expr::literal(stand_in, key.data_type);

@@ -109,6 +109,8 @@ impl Plan {
                 Some(if_all_match.max(if_none_match))
             }
             Node::Scan(..)
+            | Node::Stream(..)
+            | Node::State(_)
             | Node::Windows(_)
             | Node::Expand(_)
             | Node::Replicate(_)

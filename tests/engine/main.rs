@@ -20,6 +20,7 @@ mod key_groups;
 mod load_lessons;
 mod load_policies;
 mod naive;
+mod odd_input;
 mod processes;
 mod protocols;
 mod random_queries;

@@ -382,6 +382,11 @@ fn factorial(call: &Invocation<'_>) -> Result<Value> {
 /// Cuts the range between two bounds into equal buckets, numbered from 1. Bucket 0 is for values
 /// before the range, and the bucket after the last for values beyond it.
 fn width_bucket(call: &Invocation<'_>) -> Result<Value> {
+    // Without ANSI mode, one string beside an interval has made strings of all three.
+    if call.type_of(0) == DataType::String {
+        let message = "`width_bucket` of an interval needs intervals for its bounds.";
+        return Err(Class::DatatypeMismatch.error(message));
+    }
     let mut value = magnitude(call, 0);
     let mut start = magnitude(call, 1);
     let mut end = magnitude(call, 2);

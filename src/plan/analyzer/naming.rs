@@ -77,9 +77,17 @@ impl Analyzer<'_> {
     }
 }
 
+/// How the names that Flink makes up begin.
+const MADE_UP_PREFIX: &str = "EXPR$";
+
+/// Whether `name` has the form of one that Flink makes up, whoever wrote it.
+pub(super) fn looks_made_up(name: &str) -> bool {
+    name.starts_with(MADE_UP_PREFIX)
+}
+
 /// The name that Flink makes up for a column without one. Positions count from 0.
 pub(super) fn flink_column_name(position: usize) -> String {
-    format!("EXPR${position}")
+    format!("{MADE_UP_PREFIX}{position}")
 }
 
 /// Makes the names of `items` distinct in Flink's way: a second `id` becomes `id0`, and a third

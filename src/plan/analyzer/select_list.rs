@@ -20,14 +20,6 @@ use crate::sql::ast::{ExprKind, Name, ParsedExpr, Select, SelectItem};
 type ItemResolver<'r, 'a> =
     dyn FnMut(&mut Analyzer<'a>, &'a ParsedExpr, &[Named]) -> Result<Expr> + 'r;
 
-/// A list of items, with its stars expanded.
-#[derive(Default)]
-pub(super) struct ResolvedItems {
-    pub items: Vec<Named>,
-    /// The columns of the items whose names the analyzer had to make up.
-    pub unnamed: Vec<Attribute>,
-}
-
 impl<'a> Analyzer<'a> {
     pub(super) fn resolve_select_list(
         &mut self,
@@ -35,14 +27,13 @@ impl<'a> Analyzer<'a> {
         scope: &NameScope,
         extracted: &mut ExtractedCalls,
     ) -> Result<Vec<Named>> {
-        let list = self.resolve_items(&select.items, scope, &mut |this, syntax, earlier| {
+        self.resolve_items(&select.items, scope, &mut |this, syntax, earlier| {
             let mut context = ExpressionContext::of_select(scope, select, extracted);
             if this.dialect.is_spark() {
                 context.aliases = Aliases::AfterColumns(earlier);
             }
             this.resolve_expr(syntax, &mut context)
-        })?;
-        Ok(list.items)
+        })
     }
 
     /// Expands the stars of a list and names its items. `resolve` decides what their expressions
@@ -52,8 +43,8 @@ impl<'a> Analyzer<'a> {
         syntax: &'a [SelectItem],
         scope: &NameScope,
         resolve: &mut ItemResolver<'_, 'a>,
-    ) -> Result<ResolvedItems> {
-        let mut list = ResolvedItems::default();
+    ) -> Result<Vec<Named>> {
+        let mut items = Vec::new();
         for item in syntax {
             match item {
                 SelectItem::Star {
@@ -69,33 +60,31 @@ impl<'a> Analyzer<'a> {
                     for column in &columns {
                         let mut item = Named::same(column);
                         item.expr.span = Some(*span);
-                        list.items.push(item);
+                        items.push(item);
                     }
                 }
                 SelectItem::Expr {
                     expr: written,
                     alias,
                 } => {
-                    let expr = resolve(self, written, &list.items)?;
+                    let expr = resolve(self, written, &items)?;
                     let item = match (alias, &written.kind) {
                         (Some(alias), _) => self.alias(&alias.text, expr),
                         (None, ExprKind::Column { name, .. }) => self.bare_name(name, expr, scope),
                         (None, _) => {
-                            let name = self.generated_name(&expr, scope, list.items.len());
-                            let item = self.alias(&name, expr);
-                            list.unnamed.push(item.column.clone());
-                            item
+                            let name = self.generated_name(&expr, scope, items.len());
+                            self.alias(&name, expr)
                         }
                     };
-                    list.items.push(item);
+                    items.push(item);
                 }
             }
-            limits::COLUMNS.check(list.items.len() as u64)?;
+            limits::COLUMNS.check(items.len() as u64)?;
         }
         if !self.dialect.is_spark() {
-            number_duplicate_names(&mut list.items);
+            number_duplicate_names(&mut items);
         }
-        Ok(list)
+        Ok(items)
     }
 
     /// The item for a name that stands alone. A column of the input passes through with its id,

@@ -105,7 +105,20 @@ fn look_up(call: &Invocation<'_>, convert: JsonConversion) -> Result<Value> {
     })
 }
 
-fn exists(_: &Invocation<'_>, _: Json) -> Result<Option<Value>> {
+/// Only JSON_VALUE converts what it finds. The other functions have a result of their `own` type,
+/// which a RETURNING clause cannot change.
+fn check_returns(call: &Invocation<'_>, function: &str, own: DataType) -> Result<()> {
+    if call.result == own {
+        return Ok(());
+    }
+    let own = call.dialect.sql_type(own);
+    let wanted = call.dialect.sql_type(call.result);
+    let message = format!("{function} returns {own}, and cannot return {wanted}.");
+    Err(Class::DatatypeMismatch.error(message))
+}
+
+fn exists(call: &Invocation<'_>, _: Json) -> Result<Option<Value>> {
+    check_returns(call, "JSON_EXISTS", DataType::Boolean)?;
     Ok(Some(Value::Bool(true)))
 }
 
@@ -141,7 +154,10 @@ fn object_or_array(call: &Invocation<'_>, mut found: Json) -> Result<Option<Valu
         found = Json::Array(vec![found]);
     }
     match found {
-        Json::Array(_) | Json::Object(_) => checked_text(&found.to_sorted_text()).map(Some),
+        Json::Array(_) | Json::Object(_) => {
+            check_returns(call, "JSON_QUERY", DataType::String)?;
+            checked_text(&found.to_sorted_text()).map(Some)
+        }
         _ => Ok(None),
     }
 }

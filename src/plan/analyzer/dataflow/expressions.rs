@@ -8,10 +8,9 @@ use super::graph::invalid;
 use crate::base::error::{Class, Result, comma_list};
 use crate::base::units::counted;
 use crate::data::{DataType, Value};
-use crate::expr::{Attribute, CastMode, Expr, ExprOp, typing};
+use crate::expr::{Attribute, CastMode, Expr, ExprOp, Named, typing};
 use crate::plan::analyzer::Analyzer;
 use crate::plan::analyzer::scope::NameScope;
-use crate::plan::analyzer::select_list::ResolvedItems;
 use crate::plan::{Node, Plan};
 use crate::sql::ast::{Name, ParsedExpr, SelectItem};
 
@@ -52,7 +51,7 @@ impl<'a> Analyzer<'a> {
         items: &'a [SelectItem],
         scope: &NameScope,
         clause: &'static str,
-    ) -> Result<ResolvedItems> {
+    ) -> Result<Vec<Named>> {
         self.resolve_items(items, scope, &mut |this, syntax, _| {
             this.resolve_scalar(syntax, scope, clause)
         })

@@ -162,9 +162,7 @@ impl<'a> Analyzer<'a> {
         syntax: &'a JoinClause,
         site: OperatorSite<'a>,
     ) -> Result<StreamHandle> {
-        let items = self
-            .resolve_row_items(&syntax.items, &join.scope, "a join's SELECT")?
-            .items;
+        let items = self.resolve_row_items(&syntax.items, &join.scope, "a join's SELECT")?;
         let node = Node::Join(Join::new(
             JoinKind::Inner,
             Expr::conjunction(join.conditions),

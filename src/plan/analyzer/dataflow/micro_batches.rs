@@ -282,9 +282,7 @@ impl<'a> Analyzer<'a> {
 
         scope.add(qualifier_of(&syntax.other), &right.output);
         let condition = self.resolve_join_condition(&syntax.on, &scope)?;
-        let mut items = self
-            .resolve_row_items(&syntax.items, &scope, "a join's SELECT")?
-            .items;
+        let mut items = self.resolve_row_items(&syntax.items, &scope, "a join's SELECT")?;
         let join = Join::new(JoinKind::Inner, Some(condition));
         let stage = NewStage {
             title: "Join",

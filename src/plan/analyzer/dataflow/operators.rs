@@ -15,6 +15,7 @@ use crate::data::DataType;
 use crate::expr::{Attribute, Named};
 use crate::plan::Plan;
 use crate::plan::analyzer::Analyzer;
+use crate::plan::analyzer::naming::looks_made_up;
 use crate::plan::dataflow::StageWork;
 use crate::plan::program::{Block, StateKind};
 use crate::sql::ast::{Name, SelectItem};
@@ -95,13 +96,13 @@ impl<'a> Analyzer<'a> {
 
         let mut items: Vec<Named> = rows.output.iter().map(Named::same).collect();
         let mut key_positions = Vec::new();
-        for key in keys.items {
+        for key in keys {
             if let Some(position) = items.iter().position(|item| item.column == key.column) {
                 key_positions.push(position);
                 continue;
             }
-            // If a made-up name is taken, the projection numbers it. The user's own has to be free.
-            if !keys.unnamed.contains(&key.column) {
+            // If a made-up name is taken, the projection numbers it. Any other has to be free.
+            if !looks_made_up(&key.column.name) {
                 self.check_name_is_free(&rows.output, &key.column.name)
                     .map_err(|error| error.at(key.expr.span))?;
             }

@@ -49,8 +49,10 @@ impl BlockSignature {
 
 /// What is known of a program while its blocks are being resolved.
 pub(super) struct ProgramDraft {
-    /// With a MERGE block, the second half of these are the states of the other accumulator.
+    /// The declared states. An aggregate with a MERGE block adds those of the other accumulator.
     pub states: Vec<ProgramState>,
+    /// How many states the program declares.
+    declared_states: usize,
     /// The blocks that the program has.
     blocks: Vec<Block>,
     /// The columns of each output. They are empty until the first EMIT to that output.
@@ -72,11 +74,7 @@ impl ProgramDraft {
 
     /// The states that statements can change: all but those of the other accumulator.
     pub fn own_states(&self) -> &[ProgramState] {
-        if self.has_block(Block::Merge) {
-            &self.states[..self.states.len() / 2]
-        } else {
-            &self.states
-        }
+        &self.states[..self.declared_states]
     }
 }
 
@@ -90,6 +88,7 @@ impl<'a> Analyzer<'a> {
         self.check_distinct(names, Class::ColumnAlreadyExists)?;
         let mut draft = ProgramDraft {
             states: Vec::new(),
+            declared_states: syntax.states.len(),
             blocks: syntax.blocks.iter().map(|(block, ..)| *block).collect(),
             outputs: vec![Vec::new()],
             side_outputs: Vec::new(),

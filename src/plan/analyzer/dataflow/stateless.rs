@@ -29,7 +29,7 @@ impl<'a> Analyzer<'a> {
             schedule,
             ..
         } = self.open_unkeyed(input, site)?;
-        let items = self.resolve_row_items(items, &scope, "MAP")?.items;
+        let items = self.resolve_row_items(items, &scope, "MAP")?;
         let map = NewOperator::plain("Map", rows.then(Node::Project(items)), site);
         self.add_operator(map.with_schedule(schedule), site)
     }

@@ -72,10 +72,10 @@ impl<'a> Analyzer<'a> {
         let OpenedStream { scope, key, .. } = input;
         let mut extracted = ExtractedCalls::default();
         let mut context = ExpressionContext::aggregating(scope, &mut extracted);
-        let list = self.resolve_items(syntax, scope, &mut |this, item, _| {
+        let items = self.resolve_items(syntax, scope, &mut |this, item, _| {
             this.resolve_expr(item, &mut context)
         })?;
-        let mut items = list.items;
+        let mut items = items;
         let columns = extracted.aggregate_columns();
 
         for node in items.iter().map(|item| &item.expr).flat_map(Expr::nodes) {
