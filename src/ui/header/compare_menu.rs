@@ -99,7 +99,8 @@ pub fn CompareMenu(CompareMenuProps { options, send }: &CompareMenuProps) -> Htm
         .collect();
     let keys: Vec<String> = settings.iter().map(|setting| setting.key.into()).collect();
     // The position may have been chosen among the settings of another engine.
-    let setting = settings[(*chosen).min(settings.len() - 1)];
+    let position = (*chosen).min(settings.len() - 1);
+    let setting = settings[position];
 
     let choose = chosen.setter();
     let onsubmit = send.reform({
@@ -121,7 +122,7 @@ pub fn CompareMenu(CompareMenuProps { options, send }: &CompareMenuProps) -> Htm
                 <h2>{"Beside a run with"}</h2>
                 <ul>{for options.offers.iter().map(offer)}</ul>
                 <form {onsubmit}>
-                    <SelectMenu label="A setting to differ in" options={keys} chosen={*chosen}
+                    <SelectMenu label="A setting to differ in" options={keys} chosen={position}
                         onchange={move |position| choose.set(position)} />
                     <input ref={value_field} aria-label="Its other value"
                         placeholder={setting.kind.expected()} required=true spellcheck="false" />
