@@ -4,7 +4,7 @@
 //! `EXPLAIN` prints them, and compared in the way that `diff` compares files: the lines that stay
 //! are a longest common subsequence, and all the others have changed.
 
-use crate::plan::outline::Outline;
+use crate::plan::outline::{Outline, OutlineKind};
 
 /// The comparison fills a table with a cell for each pair of nodes. Beyond this many pairs,
 /// everything between the first and the last difference counts as changed.
@@ -81,8 +81,10 @@ fn common_subsequence(old: &[&Outline], new: &[&Outline]) -> Vec<(usize, usize)>
 /// When two nodes swap places, either could be said to have moved. People say that a filter or a
 /// limit is pushed down, so those weigh less, and the other node is the one that stays.
 fn weight(node: &Outline) -> u32 {
-    let is_pushed_down = node.name == "Filter" || node.name.ends_with("Limit");
-    if is_pushed_down { 1 } else { 2 }
+    match node.kind {
+        OutlineKind::FilterOrLimit => 1,
+        _ => 2,
+    }
 }
 
 fn parents_first(root: &Outline) -> Vec<&Outline> {
@@ -103,8 +105,13 @@ mod tests {
     fn a_filter_that_moves_below_a_join_is_the_only_change() {
         let table = |name: &str| Outline::new("Range", name, Vec::new());
         let join = |right| Outline::new("Join", "Inner", vec![table("a"), right]);
-        let before = join(table("b")).then("Filter", "x > 1".into());
-        let after = join(table("b").then("Filter", "x > 1".into()));
+        let filter = |input: Outline| {
+            input
+                .then("Filter", "x > 1".into())
+                .of_kind(OutlineKind::FilterOrLimit)
+        };
+        let before = filter(join(table("b")));
+        let after = join(filter(table("b")));
         assert_eq!(
             changed_nodes(&before, &after),
             [[true, false, false, false], [false, false, true, false]]

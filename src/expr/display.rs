@@ -31,6 +31,7 @@ pub struct Naming {
 enum NamingStyle {
     ColumnName,
     Plain,
+    PlainWithCasts,
     Plan,
 }
 
@@ -57,6 +58,18 @@ impl Naming {
             dialect,
             style: NamingStyle::Plan,
         }
+    }
+
+    /// Like [`Self::plain`], but with the casts that the analyzer added.
+    pub fn plain_with_casts(dialect: Dialect) -> Naming {
+        Naming {
+            dialect,
+            style: NamingStyle::PlainWithCasts,
+        }
+    }
+
+    fn shows_added_casts(self) -> bool {
+        matches!(self.style, NamingStyle::PlainWithCasts | NamingStyle::Plan)
     }
 
     fn is_plan(self) -> bool {
@@ -122,7 +135,9 @@ impl Naming {
             ExprOp::Column(column) => self.column(column),
             ExprOp::Literal(value) => self.literal(value, expr.data_type),
             ExprOp::Shared => operand(),
-            ExprOp::Cast(CastMode::Implicit | CastMode::Stored) if !self.is_plan() => operand(),
+            ExprOp::Cast(CastMode::Implicit | CastMode::Stored) if !self.shows_added_casts() => {
+                operand()
+            }
             ExprOp::Cast(mode) => {
                 let keyword = if *mode == CastMode::Try {
                     "TRY_CAST"
@@ -156,7 +171,7 @@ impl Naming {
 
     fn literal(self, value: &Value, data_type: DataType) -> String {
         if let Value::Text(text) = value
-            && self.style == NamingStyle::Plain
+            && matches!(self.style, NamingStyle::Plain | NamingStyle::PlainWithCasts)
         {
             return format!("'{text}'");
         }

@@ -7,8 +7,8 @@
 //! +- LogicalRelation customers[id#4] csv
 //! ```
 //!
-//! An [`Outline`] is only text, so the syntax tree, logical plans and physical plans all become
-//! one, and the page needs one way to draw and compare them.
+//! An [`Outline`] is little more than text, so the syntax tree, logical plans and physical plans
+//! all become one, and the page needs one way to draw and compare them.
 
 use std::fmt;
 
@@ -18,9 +18,20 @@ use super::{Aggregate, GroupLimit, Join, Node, Plan, Repartition, SortKey, Windo
 use crate::base::error::comma_list;
 use crate::expr::{Expr, Naming};
 
+/// The operators that the readers of an outline treat apart, whatever their names.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum OutlineKind {
+    /// A filter or a limit of a logical plan, which the optimizer tries to push down.
+    FilterOrLimit,
+    /// Spark writes this like a call: `HashAggregate(keys=[...], ...)`.
+    PhysicalAggregate,
+    Other,
+}
+
 /// A tree of operators, each with a name and details.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Outline {
+    pub kind: OutlineKind,
     pub name: String,
     pub detail: String,
     /// Set only where the plan is shown with its costs.
@@ -35,6 +46,7 @@ impl Outline {
         inputs: Vec<Outline>,
     ) -> Outline {
         Outline {
+            kind: OutlineKind::Other,
             name: name.into(),
             detail: detail.into(),
             estimate: None,
@@ -46,6 +58,10 @@ impl Outline {
         Outline::new(name, detail, Vec::new())
     }
 
+    pub fn of_kind(self, kind: OutlineKind) -> Outline {
+        Outline { kind, ..self }
+    }
+
     /// A new operator on top of this one.
     pub fn then(self, name: &str, detail: String) -> Outline {
         Outline::new(name, detail, vec![self])
@@ -53,8 +69,7 @@ impl Outline {
 
     /// Writes this operator's line, and then its inputs, whose lines start with `indent`.
     fn write(&self, out: &mut fmt::Formatter<'_>, indent: &str) -> fmt::Result {
-        // Spark writes a physical aggregate like a call: `HashAggregate(keys=[...], ...)`.
-        let is_attached = self.detail.is_empty() || self.detail.starts_with("(keys=");
+        let is_attached = self.detail.is_empty() || self.kind == OutlineKind::PhysicalAggregate;
         let gap = if is_attached { "" } else { " " };
         write!(out, "{}{gap}{}", self.name, self.detail)?;
         if let Some(estimate) = &self.estimate {
@@ -81,6 +96,15 @@ impl Outline {
 impl fmt::Display for Outline {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.write(out, "")
+    }
+}
+
+pub(super) fn node_kind(node: &Node) -> OutlineKind {
+    match node {
+        Node::Filter(_) | Node::Limit(_) | Node::LocalLimit(_) | Node::GroupLimit(_) => {
+            OutlineKind::FilterOrLimit
+        }
+        _ => OutlineKind::Other,
     }
 }
 

@@ -7,7 +7,7 @@ use super::columns::Columns;
 use super::dataflow::FlowBox;
 use super::estimate::{Estimate, Estimator};
 use super::optimizer::{self, Pass};
-use super::outline::{self, Outline};
+use super::outline::{self, Outline, OutlineKind};
 use super::{Analyzed, ExplainMode, Node, Plan, SinkTable, Subquery, TtlTarget};
 use crate::base::error::Result;
 use crate::base::settings::Settings;
@@ -127,6 +127,7 @@ impl Script {
         match plan.node {
             // Spark writes a limit as two nodes: one for each partition, and one for all.
             Node::Limit(rows) => children.push(Outline {
+                kind: OutlineKind::FilterOrLimit,
                 estimate: estimate(plan.input()),
                 ..Outline::new("LocalLimit", rows.to_string(), inputs.collect())
             }),
@@ -135,6 +136,7 @@ impl Script {
 
         let detail = outline::node_detail(plan, Naming::in_plans(self.dialect));
         Outline {
+            kind: outline::node_kind(&plan.node),
             estimate: estimate(plan),
             ..Outline::new(outline::node_name(&plan.node), detail, children)
         }

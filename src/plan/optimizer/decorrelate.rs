@@ -23,6 +23,7 @@ use crate::base::error::{Error, Result};
 use crate::data::{DataType, Value};
 use crate::expr::{Attribute, Comparison, Expr, ExprOp, Named, columns_of, typing};
 use crate::plan::exprs::{compare, define, inline_into, push_unique};
+use crate::plan::outline::node_name;
 use crate::plan::window::WindowCalls;
 use crate::plan::{
     Aggregate, FrameBound, Join, JoinKind, Node, Plan, Side, WindowCall, WindowFunction,
@@ -184,9 +185,12 @@ impl Decorrelator<'_> {
                 self.pull_through_window(plan, window)
             }
             Node::Union => self.pull_through_union(plan),
-            _ => Err(Error::unsupported(
-                "outer columns under grouping sets or an outer join of a subquery",
-            )),
+            other => {
+                let obstacle = obstacle_name(other);
+                Err(Error::unsupported(format!(
+                    "outer columns under {obstacle} in a subquery"
+                )))
+            }
         }
     }
 
@@ -394,6 +398,22 @@ impl Decorrelator<'_> {
             renaming,
         }
     }
+}
+
+/// What the user wrote, or else what a plan calls the operator, for one that conditions cannot be
+/// pulled through.
+fn obstacle_name(node: &Node) -> String {
+    let written = match node {
+        Node::Join(join) if join.is_lateral => "a lateral join",
+        Node::Join(join) if join.kind.only_tests() => "a semi or anti join, INTERSECT or EXCEPT",
+        Node::Join(_) => "an outer join",
+        Node::Expand(_) => "grouping sets or UNPIVOT",
+        Node::Replicate(_) => "INTERSECT ALL or EXCEPT ALL",
+        Node::Window(_) => "a window function",
+        Node::Offset(_) => "an OFFSET",
+        other => return format!("a {} operator", node_name(other)),
+    };
+    written.to_owned()
 }
 
 /// Conditions can leave an inner join from anywhere. They can leave any other join only from a left

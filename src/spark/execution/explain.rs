@@ -14,7 +14,7 @@ use std::rc::Rc;
 
 use super::driver::Execution;
 use crate::expr::Naming;
-use crate::plan::outline::Outline;
+use crate::plan::outline::{Outline, OutlineKind};
 use crate::plan::{ExplainMode, Node, Script};
 use crate::spark::physical::codegen::CodegenIds;
 use crate::spark::physical::{CodegenId, Physical, PhysicalOp};
@@ -126,7 +126,11 @@ impl PhysicalPlanPrinter<'_> {
             Some(_) => self.formatted_detail(node),
             None => node.detail(self.naming),
         };
-        self.line(&node.full_name(), detail, node.codegen_id, inputs)
+        let line = self.line(&node.full_name(), detail, node.codegen_id, inputs);
+        match node.op {
+            PhysicalOp::Aggregate(_) => line.of_kind(OutlineKind::PhysicalAggregate),
+            _ => line,
+        }
     }
 
     fn formatted_detail(&self, node: &Physical) -> String {

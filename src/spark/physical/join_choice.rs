@@ -164,8 +164,22 @@ pub enum StrategyRejection {
     /// No side is known to fit in hash tables, by its size or by its measured partitions.
     NoSideToHash {
         prefers_sort_merge: bool,
-        partition_threshold: Bytes,
+        partitions: PartitionObstacle,
     },
+}
+
+/// Why the measured partitions of a join's sides did not lead to a shuffled hash join.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PartitionObstacle {
+    /// The threshold is 0, which turns the rule off.
+    Off,
+    /// Coalescing could merge partitions beyond the threshold, so their sizes are not looked at.
+    BelowAdvisorySize {
+        threshold: Bytes,
+        advisory_size: Bytes,
+    },
+    /// No side that could be hashed is known to have all its partitions within the threshold.
+    NoSideFits { threshold: Bytes },
 }
 
 /// One value for each side of a join, indexed by [`Side`].

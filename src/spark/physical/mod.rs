@@ -29,8 +29,8 @@ mod skew_finding;
 pub use aggregate::{AggregateAlgorithm, AggregateInput, PhysicalAggregate, PhysicalCall};
 pub use join::PhysicalJoin;
 pub use join_choice::{
-    BroadcastVerdict, ChoiceBasis, ConsideredStrategy, JoinChoice, JoinStrategy, PerSide,
-    SideFacts, StrategyRejection,
+    BroadcastVerdict, ChoiceBasis, ConsideredStrategy, JoinChoice, JoinStrategy, PartitionObstacle,
+    PerSide, SideFacts, StrategyRejection,
 };
 pub use node::{CodegenId, LimitScope, Physical, PhysicalOp, Slice};
 pub use partitioning::{Occupancy, Partitioning, Read, ShuffleOrigin, ShufflePartitioning};

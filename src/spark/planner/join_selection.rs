@@ -22,8 +22,8 @@ use crate::base::units::Bytes;
 use crate::plan::estimate::{Estimate, Estimator};
 use crate::plan::{Join, JoinHint, JoinKind, Plan, Side};
 use crate::spark::physical::{
-    BroadcastVerdict, ChoiceBasis, ConsideredStrategy, JoinChoice, JoinStrategy, PerSide,
-    PhysicalJoin, SideFacts, StrategyRejection,
+    BroadcastVerdict, ChoiceBasis, ConsideredStrategy, JoinChoice, JoinStrategy, PartitionObstacle,
+    PerSide, PhysicalJoin, SideFacts, StrategyRejection,
 };
 use crate::spark::shuffle::StageStatistics;
 
@@ -336,13 +336,33 @@ impl JoinSelection<'_> {
         ))
     }
 
+    /// The advisory size, if it is over the `threshold` for a partition's hash table. Coalescing
+    /// will merge partitions up to that size, so it has to fit as well.
+    fn advisory_size_over(&self, threshold: Bytes) -> Option<Bytes> {
+        let advisory_size = self.settings.get(&settings::ADVISORY_SIZE).0;
+        advisory_size.filter(|&size| size > threshold)
+    }
+
+    /// Says why [`Self::hash_small_partitions`] found no side.
+    fn partition_obstacle(&self) -> PartitionObstacle {
+        let threshold = match self.settings.get(&settings::HASH_JOIN_THRESHOLD).0 {
+            None | Some(Bytes(0)) => return PartitionObstacle::Off,
+            Some(threshold) => threshold,
+        };
+        match self.advisory_size_over(threshold) {
+            Some(advisory_size) => PartitionObstacle::BelowAdvisorySize {
+                threshold,
+                advisory_size,
+            },
+            None => PartitionObstacle::NoSideFits { threshold },
+        }
+    }
+
     /// Hashes a finished shuffle whose every partition is known to be small. The threshold is 0 by
     /// default, which turns this rule off. Spark's `ConvertSortMergeJoinToShuffledHashJoin`.
     fn hash_small_partitions(&self) -> Option<(JoinStrategy, ChoiceBasis)> {
         let threshold = self.settings.get(&settings::HASH_JOIN_THRESHOLD).0?;
-        // Coalescing will merge partitions up to the advisory size, so that has to fit as well.
-        let advisory_size = self.settings.get(&settings::ADVISORY_SIZE).0;
-        if advisory_size.is_some_and(|size| size > threshold) {
+        if self.advisory_size_over(threshold).is_some() {
             return None;
         }
         let partition_sizes = |side| {
@@ -418,10 +438,9 @@ impl JoinSelection<'_> {
                 StrategyRejection::NoSideToBroadcast
             }
             (JoinStrategy::ShuffledHash(_), JoinStrategy::SortMerge) => {
-                let threshold = self.settings.get(&settings::HASH_JOIN_THRESHOLD);
                 StrategyRejection::NoSideToHash {
                     prefers_sort_merge: self.settings.get(&settings::PREFER_SORT_MERGE),
-                    partition_threshold: threshold.0.unwrap_or_default(),
+                    partitions: self.partition_obstacle(),
                 }
             }
             _ => StrategyRejection::Outranked,

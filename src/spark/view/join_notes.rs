@@ -3,13 +3,14 @@
 //!
 //! They only put a `JoinChoice` into words. The choice is made in `planner/join_selection.rs`.
 
-use crate::base::units::{Bytes, counted, percent};
+use crate::base::units::{counted, percent};
 use crate::engine::wording::capitalised;
 use crate::plan::{JoinHint, Side};
 use crate::protocol::{Moment, Note, Subject, Tone};
 use crate::spark::adaptive::{ReplanOutcome, Replanning};
 use crate::spark::physical::{
-    BroadcastVerdict, ChoiceBasis, ConsideredStrategy, JoinChoice, JoinStrategy, StrategyRejection,
+    BroadcastVerdict, ChoiceBasis, ConsideredStrategy, JoinChoice, JoinStrategy, PartitionObstacle,
+    StrategyRejection,
 };
 
 const NO_EQUALITY: &str = "The condition has no equality to hash or sort by.";
@@ -136,18 +137,30 @@ fn why_rejected(rejection: StrategyRejection, choice: &JoinChoice) -> String {
         StrategyRejection::NoSideToBroadcast => both_verdicts(choice),
         StrategyRejection::NoSideToHash {
             prefers_sort_merge,
-            partition_threshold,
+            partitions,
         } => {
             let by_size = if prefers_sort_merge {
                 "Sort-merge is preferred"
             } else {
                 "No side is both small and far smaller than the other"
             };
-            let by_partitions = match partition_threshold {
-                Bytes(0) => "measured partitions are not allowed a hash table".into(),
-                threshold => format!("no side's partitions are known to stay within {threshold}"),
-            };
-            format!("{by_size}, and {by_partitions}.")
+            format!("{by_size}, and {}.", obstacle_clause(partitions))
+        }
+    }
+}
+
+fn obstacle_clause(obstacle: PartitionObstacle) -> String {
+    match obstacle {
+        PartitionObstacle::Off => "measured partitions are not allowed a hash table".into(),
+        PartitionObstacle::BelowAdvisorySize {
+            threshold,
+            advisory_size,
+        } => format!(
+            "the {threshold} allowed for a hash table is below the advisory partition size of \
+             {advisory_size}"
+        ),
+        PartitionObstacle::NoSideFits { threshold } => {
+            format!("no side's partitions are known to stay within {threshold}")
         }
     }
 }

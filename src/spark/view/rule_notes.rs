@@ -6,7 +6,6 @@ use crate::base::units::counted;
 use crate::data::Dialect;
 use crate::engine::optimizer_notes;
 use crate::engine::wording::and_list;
-use crate::expr::Naming;
 use crate::plan::optimizer::RewriteReason;
 use crate::protocol::{Moment, Note, Subject, Tone};
 use crate::spark::adaptive::{
@@ -22,7 +21,7 @@ pub fn eliminated(elimination: &Elimination, dialect: Dialect) -> Note {
             .being(Moment::Emptied)
             .marked("empty")
     };
-    let rewritten = |reason: &RewriteReason| optimizer_notes::note(reason, Naming::plain(dialect));
+    let rewritten = |reason: &RewriteReason| optimizer_notes::note(reason, dialect);
     match elimination {
         Elimination::EmptyStage { stage, effect } => emptied(
             optimizer_notes::emptied(*effect),
@@ -98,13 +97,13 @@ pub fn coalescing(coalescing: &Coalescing) -> Note {
         [only] => format!("stage {only}"),
         several => format!("stages {}", and_list(several)),
     };
+    let noun = if coalescing.is_split {
+        "partitions and pieces"
+    } else {
+        "partitions"
+    };
     let note = match coalescing.outcome {
         CoalesceOutcome::Merged { tasks, target } => {
-            let noun = if coalescing.is_split {
-                "partitions and pieces"
-            } else {
-                "partitions"
-            };
             let title = format!(
                 "{partitions} {noun} became {}.",
                 counted(tasks.into(), "task")
@@ -120,7 +119,7 @@ pub fn coalescing(coalescing: &Coalescing) -> Note {
         }
         CoalesceOutcome::Off => {
             let why = format!(
-                "Coalescing is off, so the {total} of {stages} stay in {partitions} partitions."
+                "Coalescing is off, so the {total} of {stages} stay in {partitions} {noun}."
             );
             Tone::Quiet.note("Not coalesced.", why)
         }
