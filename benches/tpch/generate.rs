@@ -37,47 +37,43 @@ const PARAMETERS: [&str; 22] = [
     "13,31,23,29,30,18,17",
 ];
 
+/// The text of a query, with its placeholders `:1`, `:2` and so on filled in.
 fn query(number: i32, parameters: &str, scale: f64) -> String {
     let mut values: Vec<String> = parameters.split(',').map(str::to_owned).collect();
     if number == 11 {
-        values.push(format!("{:.10}", 0.0001 / scale));
+        let fraction = 0.0001 / scale;
+        values.push(format!("{fraction:.10}"));
     }
-    let template = queries::query(number)
+    let mut text = queries::query(number)
         .expect("TPC-H has 22 queries")
         .to_owned();
-    // From the last, since `:1` is the start of `:10`.
-    let fill = |text: String, (index, value): (usize, &String)| {
-        text.replace(&format!(":{}", index + 1), value)
-    };
-    let text = values.iter().enumerate().rfold(template, fill);
-    // Neither Spark nor DuckDB takes Q1's interval precision, and Q15 has to end in its query and
-    // be repeatable.
-    text.replace("day (3)", "day")
-        .replace("drop view revenue:s;", "")
+    // The last placeholder is filled first, because `:1` is the start of `:10`.
+    for (index, value) in values.iter().enumerate().rev() {
+        text = text.replace(&format!(":{}", index + 1), value);
+    }
+    // Neither Spark nor DuckDB takes the precision of Q1's interval.
+    let text = text.replace("day (3)", "day");
+    // Q15 has to end in its query, and to be repeatable.
+    text.replace("drop view revenue:s;", "")
         .replace("create view", "create or replace view")
         .replace("revenue:s", "revenue0")
 }
 
-fn write_rows(path: &Path, mut rows: impl Iterator<Item = impl Display>) -> io::Result<()> {
+fn write_rows(path: &Path, rows: impl Iterator<Item = impl Display>) -> io::Result<()> {
     let mut file = BufWriter::new(File::create(path)?);
-    rows.try_for_each(|row| writeln!(file, "{row}"))?;
+    for row in rows {
+        writeln!(file, "{row}")?;
+    }
     file.flush()
 }
 
-fn main() -> Result<(), Box<dyn Error>> {
-    let [_, scale, folder] = &std::env::args().collect::<Vec<_>>()[..] else {
-        return Err("give a scale factor and a folder".into());
-    };
-    let (scale, folder): (f64, _) = (scale.parse()?, Path::new(folder));
-    fs::create_dir_all(folder)?;
+fn write_tables(folder: &Path, scale: f64) -> io::Result<()> {
+    // Each table has types of its own, which no trait unites, so this cannot be a function.
     macro_rules! table {
         ($file:literal, $generator:ident, $format:ident) => {
-            write_rows(
-                &folder.join($file),
-                generators::$generator::new(scale, 1, 1)
-                    .iter()
-                    .map(csv::$format::new),
-            )?
+            // The whole table is part 1 of 1.
+            let generator = generators::$generator::new(scale, 1, 1);
+            write_rows(&folder.join($file), generator.iter().map(csv::$format::new))?;
         };
     }
     table!("region.csv", RegionGenerator, RegionCsv);
@@ -88,11 +84,22 @@ fn main() -> Result<(), Box<dyn Error>> {
     table!("partsupp.csv", PartSuppGenerator, PartSuppCsv);
     table!("orders.csv", OrderGenerator, OrderCsv);
     table!("lineitem.csv", LineItemGenerator, LineItemCsv);
+    Ok(())
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let arguments: Vec<String> = std::env::args().collect();
+    let [_, scale, folder] = &arguments[..] else {
+        return Err("give a scale factor and a folder".into());
+    };
+    let scale: f64 = scale.parse()?;
+    let folder = Path::new(folder);
+
+    fs::create_dir_all(folder)?;
+    write_tables(folder, scale)?;
     for (number, parameters) in (1..).zip(PARAMETERS) {
-        fs::write(
-            folder.join(format!("q{number}.sql")),
-            query(number, parameters, scale),
-        )?;
+        let path = folder.join(format!("q{number}.sql"));
+        fs::write(path, query(number, parameters, scale))?;
     }
     Ok(())
 }

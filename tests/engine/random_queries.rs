@@ -1,24 +1,74 @@
-//! Random queries give the same rows whichever rules, joins and partitions they are run with.
+//! Proves that no optimizer rule, join strategy or partitioning changes a query's rows.
+//!
+//! No naive model can answer an arbitrary query, so this test compares the engine with itself. It
+//! builds a random query from a small grammar, and runs it first in the plainest way: with the
+//! optional rules off, one partition and no adaptive execution. Every cleverer run must return the
+//! same rows.
 
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::batch_properties::Trial;
+use crate::batch_properties::BatchTrial;
 use crate::support::{Dice, assert_rows, list, report, rows, sorted, text, with_setting};
 
-const RULES: &str = "BooleanSimplification CollapseProject CollapseRepartition CollapseWindow ColumnPruning \
-     CombineUnions ConstantFolding ConvertToLocalRelation CostBasedJoinReorder EliminateLimits \
-     EliminateOuterJoin EliminateSorts InferFiltersFromConstraints InferWindowGroupLimit \
-     LimitPushDown LimitPushDownThroughWindow MergeSubplans OptimizeOneRowPlan \
-     PropagateEmptyRelation PruneFilters PushDownLeftSemiAntiJoin PushDownPredicates \
-     PushExtraPredicateThroughJoin PushPredicateThroughJoin PushProjectionThroughUnion \
-     RemoveLiteralFromGroupExpressions RemoveRedundantAggregates ReorderJoin \
-     ReplaceExceptWithFilter TransposeWindow UnwrapCastInBinaryComparison";
+/// The rules that the plainest run leaves out.
+const RULES: &[&str] = &[
+    "BooleanSimplification",
+    "CollapseProject",
+    "CollapseRepartition",
+    "CollapseWindow",
+    "ColumnPruning",
+    "CombineUnions",
+    "ConstantFolding",
+    "ConvertToLocalRelation",
+    "CostBasedJoinReorder",
+    "EliminateLimits",
+    "EliminateOuterJoin",
+    "EliminateSorts",
+    "InferFiltersFromConstraints",
+    "InferWindowGroupLimit",
+    "LimitPushDown",
+    "LimitPushDownThroughWindow",
+    "MergeSubplans",
+    "OptimizeOneRowPlan",
+    "PropagateEmptyRelation",
+    "PruneFilters",
+    "PushDownLeftSemiAntiJoin",
+    "PushDownPredicates",
+    "PushExtraPredicateThroughJoin",
+    "PushPredicateThroughJoin",
+    "PushProjectionThroughUnion",
+    "RemoveLiteralFromGroupExpressions",
+    "RemoveRedundantAggregates",
+    "ReorderJoin",
+    "ReplaceExceptWithFilter",
+    "TransposeWindow",
+    "UnwrapCastInBinaryComparison",
+];
 
-/// In each, `@` is some relation with the whole-number columns `k` and `v`, and `=@` the one before
-/// it again. `?x` is a test of the table x, `~` a condition between x and y, and `%` a kind of
-/// join.
+/// Rules that few queries trigger. The test fails unless each has applied to some query.
+const RARE_RULES: &[&str] = &[
+    "CostBasedJoinReorder",
+    "EliminateOuterJoin",
+    "InferWindowGroupLimit",
+    "LimitPushDown",
+    "MergeSubplans",
+    "ReorderJoin",
+    "PushExtraPredicateThroughJoin",
+    "ReplaceExceptWithFilter",
+    "RewriteDistinctAggregates",
+    "SkipFiles",
+    "AQEPropagateEmptyRelation",
+];
+
+/// The grammar. Each shape is a query with the whole-number columns `k` and `v`, and with these
+/// holes:
+///
+/// - `@` is another random relation, and `=@` is the previous one again.
+/// - `?x` is one of the [`PREDICATES`], on the table `x`.
+/// - `~` is one of the [`CONDITIONS`] between `x` and `y`.
+/// - `%` before `JOIN` is a kind of join.
 const SHAPES: &[&str] = &[
     "SELECT * FROM @ x WHERE ?x",
     "SELECT v AS k, k + 1 AS v FROM @ x WHERE ?x AND ?x",
@@ -64,7 +114,7 @@ const SHAPES: &[&str] = &[
     "SELECT count(*) OVER (PARTITION BY k, v) AS k, sum(v) OVER (PARTITION BY k) AS v FROM @ x",
 ];
 
-const TESTS: &[&str] = &[
+const PREDICATES: &[&str] = &[
     "t.k = 1",
     "t.k < 4",
     "t.v > 2",
@@ -87,6 +137,8 @@ const CONDITIONS: &[&str] = &[
     "x.k = y.k AND x.v < y.v",
     "x.k > y.v + 4",
 ];
+
+/// The relations that have no holes.
 const LEAVES: &[&str] = &[
     "a",
     "b",
@@ -96,90 +148,103 @@ const LEAVES: &[&str] = &[
     "(SELECT id AS k, id DIV 2 AS v FROM range(7))",
 ];
 
+/// A random relation, with shapes nested at most `depth` deep.
 fn relation(dice: &mut Dice, depth: u64) -> String {
     if depth == 0 {
         return dice.pick(LEAVES).into();
     }
-    let mut previous = String::new();
-    let mut fill = |word: &str, dice: &mut Dice| match word.trim_matches(['(', ')']) {
-        "@" => {
-            let depth = dice.below(depth);
-            previous = relation(dice, depth);
-            previous.clone()
-        }
-        "=@" => previous.clone(),
-        "~" => word.replace('~', dice.pick(CONDITIONS)),
-        test @ ("?x" | "?y") => word.replace(
-            test,
-            &dice.pick(TESTS).replace("t.", &format!("{}.", &test[1..])),
-        ),
-        _ => word.into(),
-    };
-    let shape = dice.pick(SHAPES).replace(
-        "% JOIN",
-        &format!("{} JOIN", dice.pick(&["INNER", "LEFT", "RIGHT", "FULL"])),
-    );
-    format!(
-        "(SELECT k, v FROM ({}))",
-        shape
-            .split(' ')
-            .map(|word| fill(word, dice))
-            .collect::<Vec<_>>()
-            .join(" ")
-    )
+    let shape = dice.pick(SHAPES);
+    let join_kind = dice.pick(&["INNER", "LEFT", "RIGHT", "FULL"]);
+    let shape = shape.replace("% JOIN", &format!("{join_kind} JOIN"));
+
+    let mut previous_relation = String::new();
+    let mut words = Vec::new();
+    for word in shape.split(' ') {
+        let filled = match word.trim_matches(['(', ')']) {
+            "@" => {
+                let inner_depth = dice.below(depth);
+                previous_relation = relation(dice, inner_depth);
+                previous_relation.clone()
+            }
+            "=@" => previous_relation.clone(),
+            "~" => word.replace('~', dice.pick(CONDITIONS)),
+            hole @ ("?x" | "?y") => {
+                let table = &hole[1..];
+                let predicate = dice.pick(PREDICATES).replace("t.", &format!("{table}."));
+                word.replace(hole, &predicate)
+            }
+            _ => word.into(),
+        };
+        words.push(filled);
+    }
+    format!("(SELECT k, v FROM ({}))", words.join(" "))
 }
 
-fn without(scenario: &Value, rules: impl Iterator<Item = &'static str>) -> Value {
+/// Statistics let the optimizer reorder joins by cost.
+const WITH_STATISTICS: &str = "
+    SET spark.sql.cbo.enabled = true;
+    SET spark.sql.cbo.joinReorder.enabled = true;
+    ANALYZE TABLE a COMPUTE STATISTICS FOR ALL COLUMNS;
+    ANALYZE TABLE b COMPUTE STATISTICS;";
+
+/// In a table that is stored in order, a scan can skip files.
+const WITH_SORTED_FILES: &str = "
+    CREATE TABLE c AS SELECT * FROM a ORDER BY k;
+    DROP TABLE a;
+    CREATE VIEW a AS SELECT * FROM c;";
+
+fn without_rules(scenario: &Value, rules: &[&str]) -> Value {
     with_setting(
         scenario,
         "spark.sql.optimizer.excludedRules",
-        rules.collect::<Vec<_>>().join(","),
+        rules.join(","),
     )
+}
+
+fn plainest_report(trial: &mut BatchTrial, query: &str) -> Value {
+    let mut scenario = trial.scenario(query);
+    scenario["settings"] = json!({
+        "spark.sql.adaptive.enabled": false,
+        "spark.sql.shuffle.partitions": 1,
+    });
+    let report = report(&without_rules(&scenario, RULES));
+    assert_eq!(report["warnings"], json!([]), "a rule is misnamed");
+    report
+}
+
+/// The query under random settings: once without a random third of the rules, in case one rule
+/// depends on another, and three times with them all.
+fn variants(trial: &mut BatchTrial, query: &str) -> Vec<Value> {
+    let scenario = trial.scenario(query);
+    let mut excluded = RULES.to_vec();
+    excluded.retain(|_| trial.dice.below(3) == 0);
+
+    let mut variants = vec![without_rules(&scenario, &excluded)];
+    for setup in ["", WITH_STATISTICS, WITH_SORTED_FILES] {
+        variants.push(trial.scenario(&format!("{setup}\n{query}")));
+    }
+    variants
 }
 
 #[test]
 fn no_rule_or_setting_changes_a_row() {
     let mut applied = BTreeSet::new();
     for seed in 0..400 {
-        let mut trial = Trial::small(seed);
+        let mut trial = BatchTrial::small(seed);
         let query = format!("SELECT * FROM {}", relation(&mut trial.dice, 2));
-        let mut plain = trial.scenario(&query);
-        plain["settings"] =
-            json!({ "spark.sql.adaptive.enabled": false, "spark.sql.shuffle.partitions": 1 });
-        let plain = report(&without(&plain, RULES.split_whitespace()));
-        assert_eq!(plain["warnings"], json!([]), "a rule is misnamed");
+        let want = sorted(rows(&plainest_report(&mut trial, &query)));
 
-        let analyzed = "ANALYZE TABLE a COMPUTE STATISTICS FOR ALL COLUMNS; ANALYZE TABLE b \
-                        COMPUTE STATISTICS;";
-        let by_cost = format!(
-            "SET spark.sql.cbo.enabled = true; SET spark.sql.cbo.joinReorder.enabled = true; \
-             {analyzed}"
-        );
-        let stored = "CREATE TABLE c AS SELECT * FROM a ORDER BY k; DROP TABLE a; CREATE VIEW a \
-                      AS SELECT * FROM c;";
-        let some_rules = without(
-            &trial.scenario(&query),
-            RULES
-                .split_whitespace()
-                .filter(|_| trial.dice.below(3) == 0),
-        );
-        let others =
-            ["", &by_cost, stored].map(|setup| trial.scenario(&format!("{setup}\n{query}")));
-        for scenario in others.into_iter().chain([some_rules]) {
+        for scenario in variants(&mut trial, &query) {
             let report = report(&scenario);
-            assert_rows(&sorted(rows(&report)), &sorted(rows(&plain)), &scenario);
-            let decisions = list(&report["decisions"])
-                .iter()
-                .filter(|decision| decision["applied"] == true);
-            applied.extend(decisions.map(|decision| text(&decision["rule"]).to_owned()));
+            assert_rows(&sorted(rows(&report)), &want, &scenario);
+            for decision in list(&report["decisions"]) {
+                if decision["applied"] == true {
+                    applied.insert(text(&decision["rule"]).to_owned());
+                }
+            }
         }
     }
-    let wanted = "CostBasedJoinReorder EliminateOuterJoin InferWindowGroupLimit LimitPushDown \
-                  MergeSubplans ReorderJoin PushExtraPredicateThroughJoin ReplaceExceptWithFilter \
-                  RewriteDistinctAggregates SkipFiles AQEPropagateEmptyRelation";
-    let missed: Vec<&str> = wanted
-        .split_whitespace()
-        .filter(|rule| !applied.contains(*rule))
-        .collect();
-    assert!(missed.is_empty(), "no query reached {missed:?}");
+    for &rule in RARE_RULES {
+        assert!(applied.contains(rule), "no query reached {rule}");
+    }
 }

@@ -1,5 +1,7 @@
-//! Links of each format version, with the digests that they gave. Reads no file, so that it also
-//! runs in a browser.
+//! Proves that a shared link keeps its meaning.
+//!
+//! `tests/links/` keeps links of each format version, with the digest of the run that each gave.
+//! The links are compiled in, so that this test also runs in a browser.
 
 use weir::Scenario;
 

@@ -1,37 +1,120 @@
-//! Runs scenarios that are written as JSON, and reads their reports.
+//! Builds scenarios, runs them, and reads their reports.
+//!
+//! The tests treat Weir as a user does. A scenario is the JSON that a link holds, and a report is
+//! the JSON that the command line prints, so no test depends on the engine's own types. Most tests
+//! have three steps:
+//!
+//! ```text
+//! let scenario = with_crash(&lesson("barriers"), "window.0", 9000);  // Build.
+//! let report = report(&scenario);                                    // Run.
+//! assert_rows(&sorted(rows(&report)), &want, &scenario);             // Compare.
+//! ```
+//!
+//! Each `with_` function returns a changed copy, so that one scenario can be varied in many ways.
 
-use rand_core::RngCore;
+use rand_core::{RngCore, SeedableRng};
 use rand_pcg::Pcg32;
 use serde_json::{Value, json};
 use weir::Scenario;
 
-pub type TextRow = Vec<Option<String>>;
+// Building a scenario.
 
+/// A Spark SQL script.
 pub fn batch(sql: &str) -> Value {
     json!({ "version": 1, "mode": "batch", "sql": sql })
 }
 
+/// A Flink SQL script.
 pub fn stream(sql: &str) -> Value {
     json!({ "version": 1, "mode": "stream", "sql": sql })
 }
 
-pub fn lesson(id: &str) -> Value {
-    json!(Scenario::from_link(&format!("#lesson={id}")).expect("the lesson exists"))
+/// A script in Weir's own dataflow notation.
+pub fn dataflow(sql: &str) -> Value {
+    json!({ "version": 1, "mode": "dataflow", "sql": sql })
 }
 
-/// A copy of the scenario with one more setting.
+/// The scenario with which a lesson opens.
+pub fn lesson(id: &str) -> Value {
+    let link = format!("#lesson={id}");
+    json!(Scenario::from_link(&link).expect("the lesson exists"))
+}
+
+/// The lesson `id`, after the reader has picked the option `name` of the choice `label`.
+pub fn choosing(id: &str, label: &str, name: &str) -> Value {
+    with_choice(&lesson(id), label, name)
+}
+
+/// Puts the SQL of the option `name` in place of the first option of the choice `label`.
+pub fn with_choice(lesson: &Value, label: &str, name: &str) -> Value {
+    let choices = list(&lesson["choices"]);
+    let choice = choices.iter().find(|choice| choice["label"] == label);
+    let options = list(&choice.expect("the lesson has this choice")["options"]);
+    let chosen = options.iter().find(|option| option["name"] == name);
+
+    let first_sql = text(&options[0]["sql"]).trim();
+    let chosen_sql = text(&chosen.expect("the choice has this option")["sql"]);
+    with_edit(lesson, first_sql, chosen_sql)
+}
+
+/// Replaces a piece of the script. The piece must be there, or else a reworded lesson would leave a
+/// test that varies nothing.
+#[track_caller]
+pub fn with_edit(scenario: &Value, old: &str, new: &str) -> Value {
+    let script = text(&scenario["sql"]);
+    assert!(script.contains(old), "the script has no {old}");
+    let mut edited = scenario.clone();
+    edited["sql"] = script.replace(old, new).into();
+    edited
+}
+
 pub fn with_setting(scenario: &Value, key: &str, value: impl Into<Value>) -> Value {
     let mut scenario = scenario.clone();
     scenario["settings"][key] = value.into();
     scenario
 }
 
-/// A copy of the scenario in which `task` crashes once.
-pub fn with_crash(scenario: &Value, task: &str, at_ms: u64) -> Value {
+pub fn with_settings(scenario: &Value, settings: &[(&str, &str)]) -> Value {
     let mut scenario = scenario.clone();
-    scenario["actions"] = json!([{ "do": "crash", "target": task, "at_ms": at_ms }]);
+    for &(key, value) in settings {
+        scenario["settings"][key] = value.into();
+    }
     scenario
 }
+
+pub fn with_file(scenario: &Value, name: &str, contents: &str) -> Value {
+    let mut scenario = scenario.clone();
+    scenario["files"][name] = contents.into();
+    scenario
+}
+
+/// Replaces the scenario's actions, which are the faults and commands that happen during the run.
+pub fn with_actions(scenario: &Value, actions: Value) -> Value {
+    let mut scenario = scenario.clone();
+    scenario["actions"] = actions;
+    scenario
+}
+
+/// Replaces the scenario's actions with one crash of `task`.
+pub fn with_crash(scenario: &Value, task: &str, at_ms: u64) -> Value {
+    with_actions(scenario, json!([crash(task, at_ms)]))
+}
+
+/// The action that crashes a task or the coordinator.
+pub fn crash(target: &str, at_ms: u64) -> Value {
+    json!({ "do": "crash", "target": target, "at_ms": at_ms })
+}
+
+/// The action that stops a task or checkpoint storage from making progress, until a [`resume`].
+pub fn stall(target: &str, at_ms: u64) -> Value {
+    json!({ "do": "stall", "target": target, "at_ms": at_ms })
+}
+
+pub fn resume(target: &str, at_ms: u64) -> Value {
+    json!({ "do": "resume", "target": target, "at_ms": at_ms })
+}
+
+// Running it.
 
 pub fn run(scenario: &Value) -> Result<weir::Report, weir::Error> {
     weir::run(&Scenario::from_json(&scenario.to_string())?)
@@ -55,14 +138,19 @@ pub fn error(scenario: &Value) -> Value {
     }
 }
 
-/// The scenario without its files, which can be long.
+/// The scenario as a failure prints it: without its files, which can be long.
 pub fn describe(scenario: &Value) -> String {
-    let [seed, settings, actions] = ["seed", "settings", "actions"].map(|field| &scenario[field]);
-    format!(
-        "{}\nseed {seed}, settings {settings}, actions {actions}",
-        text(&scenario["sql"])
-    )
+    let sql = text(&scenario["sql"]);
+    let seed = &scenario["seed"];
+    let settings = &scenario["settings"];
+    let actions = &scenario["actions"];
+    format!("{sql}\nseed {seed}, settings {settings}, actions {actions}")
 }
+
+// Reading its report.
+
+/// A row as the engine prints it. `None` is NULL.
+pub type TextRow = Vec<Option<String>>;
 
 pub fn list(value: &Value) -> &[Value] {
     value.as_array().expect("a list")
@@ -76,6 +164,15 @@ pub fn number(value: &Value) -> u64 {
     value.as_u64().expect("a whole number")
 }
 
+/// One field of each object in a list, as in `each(&report["recoveries"], "at_ms")`.
+pub fn each(objects: &Value, field: &str) -> Vec<Value> {
+    list(objects)
+        .iter()
+        .map(|object| object[field].clone())
+        .collect()
+}
+
+/// The result of a query, or the table that a stream's changelog has built by the end.
 pub fn rows(report: &Value) -> Vec<TextRow> {
     serde_json::from_value(report["rows"].clone()).expect("rows of text")
 }
@@ -85,155 +182,111 @@ pub fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
     items
 }
 
-/// Like `assert_eq!`, but shows only the first difference, and the scenario.
-#[track_caller]
-pub fn assert_rows(got: &[TextRow], want: &[TextRow], scenario: &Value) {
-    let first = got
-        .iter()
-        .zip(want)
-        .take_while(|(got, want)| got == want)
-        .count();
-    let (counts, scenario) = (
-        format!("{} rows for {}", got.len(), want.len()),
-        describe(scenario),
-    );
-    assert_eq!(
-        got.get(first),
-        want.get(first),
-        "at row {first} of {counts}\n{scenario}"
-    );
+/// A stream's changelog on one line, as in `+I(a,1) -U(a,1) +U(a,2)`.
+pub fn changes(report: &Value) -> String {
+    let mut printed = Vec::new();
+    for change in list(&report["changelog"]) {
+        let kind = text(&change[0]);
+        let cells: Vec<&str> = list(change)[1..].iter().map(short_cell).collect();
+        printed.push(format!("{kind}({})", cells.join(",")));
+    }
+    printed.join(" ")
 }
 
-/// The labels of a plan, from the top.
+/// Cuts a timestamp such as `2025-05-01 09:00:13.000` to its minutes and seconds, `00:13`.
+fn short_cell(cell: &Value) -> &str {
+    match cell.as_str() {
+        Some(time) if time.len() == 23 && time.ends_with(".000") => &time[14..19],
+        Some(other) => other,
+        None => "NULL",
+    }
+}
+
+/// The labels of a plan's nodes, from the root down.
 pub fn labels(plan: &Value) -> Vec<&str> {
     list(plan).iter().map(|node| text(&node[1])).collect()
 }
 
-/// Seeded choices.
+/// The reasons that `rule` gave each time it applied, or else each time it declined.
+pub fn decisions<'a>(report: &'a Value, rule: &str, applied: bool) -> Vec<&'a str> {
+    list(&report["decisions"])
+        .iter()
+        .filter(|decision| decision["rule"] == rule && decision["applied"] == applied)
+        .map(|decision| text(&decision["reason"]))
+        .collect()
+}
+
+/// One figure of each measure of a kind, such as the time of each commit.
+pub fn figures(report: &Value, kind: &str, figure: &str) -> Vec<u64> {
+    list(&report["measures"])
+        .iter()
+        .filter(|measure| measure["kind"] == kind)
+        .map(|measure| number(&measure[figure]))
+        .collect()
+}
+
+/// Whether some warning holds these words.
+pub fn warns(report: &Value, words: &str) -> bool {
+    let warnings = list(&report["warnings"]);
+    warnings.iter().any(|warning| text(warning).contains(words))
+}
+
+// Comparing.
+
+/// Like `assert_eq!`, but shows only the first difference, and the scenario.
+#[track_caller]
+pub fn assert_rows(got: &[TextRow], want: &[TextRow], scenario: &Value) {
+    // If one list is longer, then its first extra row is compared with `None`.
+    let agreed = got
+        .iter()
+        .zip(want)
+        .take_while(|(got, want)| got == want)
+        .count();
+    assert_eq!(
+        got.get(agreed),
+        want.get(agreed),
+        "at row {agreed}, with {} rows where {} are expected\n{}",
+        got.len(),
+        want.len(),
+        describe(scenario)
+    );
+}
+
+#[track_caller]
+pub fn assert_warns(report: &Value, words: &str) {
+    let warnings = &report["warnings"];
+    assert!(warns(report, words), "`{words}` is not in {warnings}");
+}
+
+#[track_caller]
+pub fn assert_contains(message: &str, words: &str) {
+    assert!(message.contains(words), "`{words}` is not in: {message}");
+}
+
+/// Seeded random choices. The same seed and the same calls, in the same order, make the same case
+/// on every machine, so a seed is all that a failure needs to print.
 pub struct Dice(Pcg32);
 
 impl Dice {
     pub fn new(seed: u64) -> Dice {
-        Dice(rand_core::SeedableRng::seed_from_u64(seed))
+        Dice(Pcg32::seed_from_u64(seed))
     }
 
     pub fn below(&mut self, end: u64) -> u64 {
         self.0.next_u64() % end
     }
 
+    /// One of the choices. To make a choice more likely, list it more than once.
     pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len() as u64) as usize]
+        let index = self.below(choices.len() as u64);
+        choices[index as usize]
     }
 
-    /// A number below `end`, or now and then NULL.
+    /// A number below `end`, or NULL one time in seven.
     pub fn cell(&mut self, end: u64) -> Option<i64> {
-        (self.below(7) > 0).then(|| self.below(end) as i64)
+        if self.below(7) == 0 {
+            return None;
+        }
+        Some(self.below(end) as i64)
     }
-}
-
-/// A stream's changes as `+I(a,1) -U(a,1)`, with timestamps cut to their minutes and seconds.
-pub fn changes(report: &Value) -> String {
-    let cell = |cell: &Value| match cell.as_str() {
-        Some(time) if time.len() == 23 && time.ends_with(".000") => time[14..19].to_owned(),
-        other => other.unwrap_or("NULL").to_owned(),
-    };
-    let change = |change: &Value| {
-        format!(
-            "{}({})",
-            text(&change[0]),
-            list(change)[1..]
-                .iter()
-                .map(cell)
-                .collect::<Vec<_>>()
-                .join(",")
-        )
-    };
-    list(&report["changelog"])
-        .iter()
-        .map(change)
-        .collect::<Vec<_>>()
-        .join(" ")
-}
-
-pub fn with_actions(scenario: &Value, actions: Value) -> Value {
-    let mut scenario = scenario.clone();
-    scenario["actions"] = actions;
-    scenario
-}
-
-/// Whether some warning holds these words.
-pub fn warns(report: &Value, words: &str) -> bool {
-    list(&report["warnings"])
-        .iter()
-        .any(|warning| text(warning).contains(words))
-}
-
-/// The lesson with one of a choice's options in place of its first.
-pub fn choosing(id: &str, label: &str, name: &str) -> Value {
-    with_choice(&lesson(id), label, name)
-}
-
-pub fn with_choice(lesson: &Value, label: &str, name: &str) -> Value {
-    let options = list(
-        &list(&lesson["choices"])
-            .iter()
-            .find(|choice| choice["label"] == label)
-            .unwrap()["options"],
-    );
-    let chosen = options
-        .iter()
-        .find(|option| option["name"] == name)
-        .unwrap();
-    with_edit(
-        lesson,
-        text(&options[0]["sql"]).trim(),
-        text(&chosen["sql"]),
-    )
-}
-
-/// A copy of the scenario with one piece of its script changed.
-#[track_caller]
-pub fn with_edit(scenario: &Value, old: &str, new: &str) -> Value {
-    assert!(
-        text(&scenario["sql"]).contains(old),
-        "the script has no {old}"
-    );
-    let mut edited = scenario.clone();
-    edited["sql"] = text(&scenario["sql"]).replace(old, new).into();
-    edited
-}
-
-pub fn dataflow(sql: &str) -> Value {
-    json!({ "version": 1, "mode": "dataflow", "sql": sql })
-}
-
-pub fn with_file(scenario: &Value, name: &str, contents: &str) -> Value {
-    let mut scenario = scenario.clone();
-    scenario["files"][name] = contents.into();
-    scenario
-}
-
-/// One figure of each measure of a kind.
-pub fn figures(report: &Value, kind: &str, figure: &str) -> Vec<u64> {
-    list(&report["measures"])
-        .iter()
-        .filter(|it| it["kind"] == kind)
-        .map(|it| number(&it[figure]))
-        .collect()
-}
-
-pub fn with_settings(scenario: &Value, settings: &[(&str, &str)]) -> Value {
-    settings
-        .iter()
-        .fold(scenario.clone(), |scenario, (key, value)| {
-            with_setting(&scenario, key, *value)
-        })
-}
-
-/// The reasons of a rule's decisions to act, or else not to.
-pub fn decisions<'a>(report: &'a Value, rule: &str, applied: bool) -> Vec<&'a str> {
-    let own = list(&report["decisions"])
-        .iter()
-        .filter(|it| it["rule"] == rule && it["applied"] == applied);
-    own.map(|it| text(&it["reason"])).collect()
 }
