@@ -1,32 +1,31 @@
-//! What the batch lessons and puzzles claim. Those of `adaptive-join` are in `adaptive_join.rs`.
+//! Proves what the batch lessons and puzzles claim. The claims of `adaptive-join` are in
+//! `adaptive_join.rs`.
+//!
+//! A puzzle opens with a slow query, and its last step is the cure. Its test checks the reason that
+//! the report gives for the slow plan, and that the cure returns the same rows sooner.
 
 use serde_json::{Value, json};
 
 use crate::support::{
-    batch, error, labels, lesson, list, number, report, rows, sorted, text, with_setting,
+    batch, error, labels, lesson, list, number, report, rows, sorted, text, with_edit, with_setting,
 };
 
 const EXCLUDED_RULES: &str = "spark.sql.optimizer.excludedRules";
 const PARTITIONS: &str = "spark.sql.shuffle.partitions";
 const COALESCING: &str = "spark.sql.adaptive.coalescePartitions.enabled";
 const PARALLELISM_FIRST: &str = "spark.sql.adaptive.coalescePartitions.parallelismFirst";
-const LEAST_SIZE: &str = "spark.sql.adaptive.coalescePartitions.minPartitionSize";
+const MIN_PARTITION_SIZE: &str = "spark.sql.adaptive.coalescePartitions.minPartitionSize";
+const ADVISORY_SIZE: &str = "spark.sql.adaptive.advisoryPartitionSizeInBytes";
 const SKEW_FACTOR: &str = "spark.sql.adaptive.skewJoin.skewedPartitionFactor";
 const SKEW_THRESHOLD: &str = "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes";
 const FORCE_SPLIT: &str = "spark.sql.adaptive.forceOptimizeSkewedJoin";
 
-fn edited(id: &str, from: &str, to: &str) -> Value {
-    let mut scenario = lesson(id);
-    assert!(
-        text(&scenario["sql"]).contains(from),
-        "{id} no longer says `{from}`"
-    );
-    scenario["sql"] = text(&scenario["sql"]).replace(from, to).into();
-    scenario
+fn edited(id: &str, old: &str, new: &str) -> Value {
+    with_edit(&lesson(id), old, new)
 }
 
 /// The lesson with the settings of its last step, which for a puzzle are the cure.
-fn as_it_ends(id: &str) -> Value {
+fn at_last_step(id: &str) -> Value {
     let mut scenario = lesson(id);
     scenario["settings"] = list(&scenario["steps"]).last().expect("a step")["settings"].clone();
     scenario
@@ -39,6 +38,7 @@ fn join_in(report: &Value) -> &str {
         .expect("the plan has a join")
 }
 
+/// Some decision of the planner has to give these words in its reason.
 #[track_caller]
 fn assert_says(report: &Value, words: &str) {
     let reasons: Vec<&str> = list(&report["decisions"])
@@ -51,39 +51,37 @@ fn assert_says(report: &Value, words: &str) {
     );
 }
 
+/// A cure returns the same rows, and sooner.
 #[track_caller]
-fn assert_cures(cured: &Value, ill: &Value) {
-    assert_eq!(sorted(rows(cured)), sorted(rows(ill)));
-    assert!(number(&cured["duration_ms"]) < number(&ill["duration_ms"]));
+fn assert_cures(cured: &Value, slow: &Value) {
+    assert_eq!(sorted(rows(cured)), sorted(rows(slow)));
+    assert!(number(&cured["duration_ms"]) < number(&slow["duration_ms"]));
 }
 
 /// A sort-merge join in which each of a side's `mappers` writes this many rows to each partition.
 fn join_of_partitions<const N: usize>(left: [u32; N], right: [u32; N], mappers: u32) -> Value {
-    let keys = format!(
-        "SELECT min(id) FROM range(100) GROUP BY pmod(hash(id), {N}) ORDER BY pmod(hash(min(id)), \
-         {N})"
-    );
-    let keys = rows(&report(&batch(&keys)));
+    // The engine finds one key that hashes to each partition.
+    let keys = rows(&report(&batch(&format!(
+        "SELECT min(id)
+         FROM range(100)
+         GROUP BY pmod(hash(id), {N})
+         ORDER BY pmod(hash(min(id)), {N})"
+    ))));
     let side = |counts: [u32; N]| {
-        let (total, mut end) = (counts.iter().sum::<u32>(), 0);
-        let branch = |(count, key): (&u32, &Vec<Option<String>>)| {
+        let rows_per_mapper: u32 = counts.iter().sum();
+        let mut branches = String::new();
+        let mut end = 0;
+        for (count, key) in counts.iter().zip(&keys) {
+            let key = key[0].as_deref().expect("a key");
             end += count;
-            format!(
-                "WHEN id % {total} < {end} THEN {}L ",
-                key[0].as_deref().expect("a key")
-            )
-        };
-        let branches: String = counts.iter().zip(&keys).map(branch).collect();
-        format!(
-            "(SELECT CASE {branches}END AS k FROM range(0, {}, 1, {mappers}))",
-            total * mappers
-        )
+            branches += &format!("WHEN id % {rows_per_mapper} < {end} THEN {key}L ");
+        }
+        let row_count = rows_per_mapper * mappers;
+        format!("(SELECT CASE {branches}END AS k FROM range(0, {row_count}, 1, {mappers}))")
     };
-    let sql = format!(
-        "SELECT /*+ MERGE(l) */ COUNT(*) FROM {} l JOIN {} r ON l.k = r.k",
-        side(left),
-        side(right)
-    );
+    let left = side(left);
+    let right = side(right);
+    let sql = format!("SELECT /*+ MERGE(l) */ COUNT(*) FROM {left} l JOIN {right} r ON l.k = r.k");
     with_setting(&batch(&sql), PARTITIONS, N)
 }
 
@@ -133,13 +131,13 @@ fn no_rule_or_knob_changes_the_rows_of_the_first_lesson() {
 fn files_are_skipped_only_if_the_filter_reaches_the_scan() {
     let (pushed, unpushed) = (
         report(&lesson("sql-to-stages")),
-        report(&as_it_ends("sql-to-stages")),
+        report(&at_last_step("sql-to-stages")),
     );
     assert_says(&pushed, "5 of 8 files skipped");
     assert!(
         list(&unpushed["decisions"])
             .iter()
-            .all(|it| it["rule"] != "SkipFiles" || it["applied"] == false)
+            .all(|decision| decision["rule"] != "SkipFiles" || decision["applied"] == false)
     );
     assert_cures(&pushed, &unpushed);
 }
@@ -168,7 +166,7 @@ fn the_defaults_are_sparks() {
     assert_says(&report(&grouping), "200 partitions became 1 task");
     assert_says(&report(&grouping), "a task may read 1 MiB");
     assert!(
-        tasks(&with_setting(&grouping, LEAST_SIZE, 1)) >= 4,
+        tasks(&with_setting(&grouping, MIN_PARTITION_SIZE, 1)) >= 4,
         "parallelism comes first"
     );
 
@@ -187,14 +185,10 @@ fn coalescing_adds_up_both_shuffles_and_closes_a_task_before_it_passes_the_targe
     // A row of one BIGINT takes 20 bytes of a shuffle file, and each of two mappers writes these
     // counts.
     let join = join_of_partitions([100, 20, 100, 10, 30], [10, 10, 70, 5, 5], 2);
-    let join = with_setting(
-        &join,
-        "spark.sql.adaptive.advisoryPartitionSizeInBytes",
-        128 * 2 * 20,
-    );
+    let join = with_setting(&join, ADVISORY_SIZE, 128 * 2 * 20);
     let report = report(&with_setting(
         &with_setting(&join, PARALLELISM_FIRST, false),
-        LEAST_SIZE,
+        MIN_PARTITION_SIZE,
         1,
     ));
     let tasks =
@@ -205,17 +199,13 @@ fn coalescing_adds_up_both_shuffles_and_closes_a_task_before_it_passes_the_targe
 #[test]
 fn with_parallelism_first_a_higher_advisory_size_still_leaves_a_task_for_every_slot() {
     let tasks = |scenario: &Value| list(&report(scenario)["reads"][0]).len();
-    let roomy = with_setting(
-        &lesson("coalescing"),
-        "spark.sql.adaptive.advisoryPartitionSizeInBytes",
-        "64MB",
-    );
+    let roomy = with_setting(&lesson("coalescing"), ADVISORY_SIZE, "64MB");
     assert!((6..12).contains(&tasks(&lesson("coalescing"))));
     assert!((4..6).contains(&tasks(&roomy)));
     assert_eq!(tasks(&with_setting(&roomy, PARALLELISM_FIRST, false)), 1);
     assert_cures(
         &report(&lesson("coalescing")),
-        &report(&as_it_ends("coalescing")),
+        &report(&at_last_step("coalescing")),
     );
 }
 
@@ -225,7 +215,7 @@ fn each_piece_of_a_split_partition_meets_each_piece_of_the_other_side() {
     for (key, value) in [
         (SKEW_FACTOR, "1"),
         (SKEW_THRESHOLD, "1"),
-        ("spark.sql.adaptive.advisoryPartitionSizeInBytes", "1"),
+        (ADVISORY_SIZE, "1"),
         (COALESCING, "false"),
     ] {
         join = with_setting(&join, key, value);
@@ -267,14 +257,14 @@ fn a_partition_is_skewed_only_over_both_limits_and_split_only_if_the_join_allows
 #[test]
 fn a_tiny_table_is_broadcast_once_it_fills_enough_partitions() {
     let id = "tiny-table-not-broadcast";
-    let (ill, cured) = (report(&lesson(id)), report(&as_it_ends(id)));
-    assert_eq!(join_in(&ill), "SortMergeJoin Inner");
+    let (slow, cured) = (report(&lesson(id)), report(&at_last_step(id)));
+    assert_eq!(join_in(&slow), "SortMergeJoin Inner");
     assert_says(
-        &ill,
+        &slow,
         "only 4 of 200 partitions of airports hold rows, under 20%",
     );
     assert_eq!(join_in(&cured), "BroadcastHashJoin Inner BuildRight");
-    assert_cures(&cured, &ill);
+    assert_cures(&cured, &slow);
 
     let any_share = with_setting(
         &lesson(id),
@@ -286,18 +276,18 @@ fn a_tiny_table_is_broadcast_once_it_fills_enough_partitions() {
 
 #[test]
 fn skew_before_a_grouping_by_the_join_key_is_split_only_by_force() {
-    let (ill, cured) = (
+    let (slow, cured) = (
         report(&lesson("skew-not-split")),
-        report(&as_it_ends("skew-not-split")),
+        report(&at_last_step("skew-not-split")),
     );
-    assert_eq!(join_in(&ill), "SortMergeJoin Inner");
-    assert_says(&ill, "a split would cost another shuffle");
+    assert_eq!(join_in(&slow), "SortMergeJoin Inner");
+    assert_says(&slow, "a split would cost another shuffle");
     assert_eq!(join_in(&cured), "SortMergeJoin(skew=true) Inner");
     assert_eq!(
         list(&cured["shuffles"]).len(),
-        list(&ill["shuffles"]).len() + 1
+        list(&slow["shuffles"]).len() + 1
     );
-    assert_cures(&cured, &ill);
+    assert_cures(&cured, &slow);
 
     let one_mapper = edited(
         "skew-not-split",
@@ -312,13 +302,20 @@ fn skew_before_a_grouping_by_the_join_key_is_split_only_by_force() {
 
 #[test]
 fn costly_work_after_a_small_shuffle_gets_one_task_until_coalescing_is_off() {
-    let (ill, cured) = (report(&lesson("one-task")), report(&as_it_ends("one-task")));
-    assert_says(&ill, "8 partitions became 1 task");
-    assert_cures(&cured, &ill);
-    assert!(2 * number(&cured["duration_ms"]) < number(&ill["duration_ms"]));
+    let (slow, cured) = (
+        report(&lesson("one-task")),
+        report(&at_last_step("one-task")),
+    );
+    assert_says(&slow, "8 partitions became 1 task");
+    assert_cures(&cured, &slow);
+    assert!(2 * number(&cured["duration_ms"]) < number(&slow["duration_ms"]));
     assert_cures(
-        &report(&with_setting(&lesson("one-task"), LEAST_SIZE, "16KB")),
-        &ill,
+        &report(&with_setting(
+            &lesson("one-task"),
+            MIN_PARTITION_SIZE,
+            "16KB",
+        )),
+        &slow,
     );
     for (key, value) in [("weir.slots", 16), (PARTITIONS, 64)] {
         assert_says(

@@ -1,4 +1,8 @@
-//! Each lesson of boxes and arrows gives the figures that its text tells of.
+//! Proves that each lesson in Weir's own dataflow notation produces the figures that its text
+//! quotes.
+//!
+//! A test runs a lesson with the choices that its steps make. The tests in `dataflow/` check the
+//! same operators on random rows.
 
 use std::collections::BTreeSet;
 
@@ -9,22 +13,19 @@ use crate::support::{
     with_actions, with_choice, with_edit, with_file, with_setting,
 };
 
+/// The result's rows as numbers, sorted.
 fn whole_numbers(report: &Value) -> Vec<Vec<i64>> {
+    let parse = |cell: &String| cell.parse().unwrap();
+    let rows = rows(report);
     sorted(
-        rows(report)
-            .iter()
-            .map(|row| {
-                row.iter()
-                    .flatten()
-                    .map(|cell| cell.parse().unwrap())
-                    .collect()
-            })
+        rows.iter()
+            .map(|row| row.iter().flatten().map(parse).collect())
             .collect(),
     )
 }
 
 #[test]
-fn a_blocking_mean_is_given_only_on_close() {
+fn a_blocking_mean_is_emitted_only_on_close() {
     let open = lesson("user-aggregates");
     assert_eq!(changes(&report(&open)), "");
     assert!(warns(&report(&open), "answers only when its input ends"));
@@ -60,26 +61,18 @@ fn no_input_runs_no_block() {
     );
 }
 
-/// The totals of the panes in their order, with a minus before one that is taken back.
+/// The totals of the panes in their order. A retraction is negative.
 fn panes(window: &str, trigger: &str, mode: &str) -> Vec<i64> {
-    let scenario = with_choice(
-        &with_choice(&choosing("triggers", "Window", window), "Trigger", trigger),
-        "Panes",
-        mode,
-    );
-    let total = |change: &Value| {
-        format!(
-            "{}{}",
-            &text(&change[0])[..1],
-            text(list(change).last().unwrap())
-        )
-        .parse()
-        .unwrap()
-    };
-    list(&report(&scenario)["changelog"])
-        .iter()
-        .map(total)
-        .collect()
+    let scenario = choosing("triggers", "Window", window);
+    let scenario = with_choice(&scenario, "Trigger", trigger);
+    let scenario = with_choice(&scenario, "Panes", mode);
+    let mut totals = Vec::new();
+    for change in list(&report(&scenario)["changelog"]) {
+        let total: i64 = text(list(change).last().unwrap()).parse().unwrap();
+        let is_retraction = text(&change[0]).starts_with('-');
+        totals.push(if is_retraction { -total } else { total });
+    }
+    totals
 }
 
 #[test]
@@ -393,21 +386,19 @@ fn the_batch_needs_four_changing_rounds() {
     );
 }
 
+/// The length of the shortest path between two vertices.
 fn hops(edges: &[Vec<i64>], from: i64, to: i64) -> usize {
-    let widen = |reached: &BTreeSet<i64>| {
-        Some(
-            edges
-                .iter()
-                .filter(|ends| ends.iter().any(|end| reached.contains(end)))
-                .flatten()
-                .copied()
-                .collect(),
-        )
-    };
-    std::iter::successors(Some(BTreeSet::from([from])), widen)
-        .take(9)
-        .position(|reached| reached.contains(&to))
-        .unwrap()
+    let mut reached = BTreeSet::from([from]);
+    for hops in 0..9 {
+        if reached.contains(&to) {
+            return hops;
+        }
+        let touching = edges
+            .iter()
+            .filter(|ends| ends.iter().any(|end| reached.contains(end)));
+        reached = touching.flatten().copied().collect();
+    }
+    panic!("no short path leads from {from} to {to}");
 }
 
 #[test]
@@ -457,7 +448,10 @@ fn readers_see_the_last_change_of_each_key_in_every_mode() {
             .map(|cell| cell.parse().unwrap())
             .collect();
         want.retain(|old| old[0] != row[0]);
-        want.extend((!change.starts_with('d')).then_some(row));
+        let is_delete = change.starts_with('d');
+        if !is_delete {
+            want.push(row);
+        }
     }
     for step in list(&scenario["steps"]) {
         let mut scenario = scenario.clone();

@@ -1,5 +1,9 @@
-//! Plays every step of every lesson to its end, as the command line does, and allows only the
-//! failures that it teaches.
+//! Proves that no lesson goes wrong by accident.
+//!
+//! The test plays every step of every lesson to its end, through the command line, and collects
+//! what went wrong in each run. Many lessons break something on purpose, so [`INTENDED`] lists
+//! those failures with their reasons. A step has to show exactly the failures that are listed for
+//! it.
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
@@ -135,11 +139,9 @@ fn weir(arguments: &[&str]) -> String {
 
 fn failures_in(report: &Value) -> BTreeSet<Failure> {
     if let Some(error) = report.get("error") {
-        return BTreeSet::from([if error["class"] == "WEIR_JOB_FAILED" {
-            JobFailed
-        } else {
-            Error
-        }]);
+        let has_job_failed = error["class"] == "WEIR_JOB_FAILED";
+        let failure = if has_job_failed { JobFailed } else { Error };
+        return BTreeSet::from([failure]);
     }
     // A batch report has none of these lists.
     let each = |field: &str| report.get(field).map_or(&[][..], list);
@@ -161,23 +163,20 @@ fn failures_in(report: &Value) -> BTreeSet<Failure> {
             other => panic!("the unknown invariant {other} is broken"),
         });
     }
-    let signs = [
-        (
-            CheckpointExpired,
-            each("checkpoints")
-                .iter()
-                .any(|checkpoint| checkpoint["abort_reason"] == "expired"),
-        ),
-        (Deadlock, report["deadlocked"] == true),
-        (RowsLeftUncommitted, warns(report, "has not committed")),
-        (ActionMissed, warns(report, "did nothing")),
-    ];
-    found.extend(
-        signs
-            .into_iter()
-            .filter(|(_, is_there)| *is_there)
-            .map(|(failure, _)| failure),
-    );
+    for checkpoint in each("checkpoints") {
+        if checkpoint["abort_reason"] == "expired" {
+            found.insert(CheckpointExpired);
+        }
+    }
+    if report["deadlocked"] == true {
+        found.insert(Deadlock);
+    }
+    if warns(report, "has not committed") {
+        found.insert(RowsLeftUncommitted);
+    }
+    if warns(report, "did nothing") {
+        found.insert(ActionMissed);
+    }
     found
 }
 
@@ -210,14 +209,14 @@ fn every_step_of_every_lesson_fails_only_as_it_intends() {
             let found = failures_in(&report);
             let intended = INTENDED
                 .iter()
-                .find(|it| it.lesson == id && it.steps.contains(&step));
+                .find(|intended| intended.lesson == id && intended.steps.contains(&step));
             let expected: BTreeSet<Failure> = intended
                 .iter()
-                .flat_map(|it| it.failures)
+                .flat_map(|intended| intended.failures)
                 .copied()
                 .collect();
             if found != expected {
-                let reason = intended.map_or("it teaches no failure", |it| it.reason);
+                let reason = intended.map_or("it teaches no failure", |intended| intended.reason);
                 let details = report.get("error").unwrap_or(&report["warnings"]);
                 problems.push(format!(
                     "{id}, step {step}: {found:?} in place of {expected:?} ({reason}). {details}"

@@ -1,4 +1,8 @@
-//! Each lesson about load and scale gives the figures that its text tells of.
+//! Proves that each lesson about load and scale produces the figures that its text quotes.
+//!
+//! A test runs a lesson with the settings of one of its steps, and reads the report's `load`
+//! section. Where a figure follows from a formula or a paper, such as a pipeline's throughput or
+//! the parallelism that DS2 picks, the test states that figure.
 
 use serde_json::{Value, json};
 
@@ -17,6 +21,7 @@ fn at_step(id: &str, step: usize) -> Value {
     scenario
 }
 
+/// One figure of each period of the run.
 fn series(report: &Value, figure: &str) -> Vec<u64> {
     list(&report["load"]["samples"])
         .iter()
@@ -24,15 +29,16 @@ fn series(report: &Value, figure: &str) -> Vec<u64> {
         .collect()
 }
 
-/// Over the second and third periods, by when a policy has acted and the input has not ended.
+/// Both the measured and the predicted throughput have to be within 4% of this. They are averaged
+/// over two periods in which a policy has acted and the input has not ended.
 #[track_caller]
-fn assert_pace(scenario: &Value, rows_a_second: f64) {
+fn assert_throughput(scenario: &Value, rows_per_second: f64) {
     let report = report(scenario);
     for figure in ["read", "predicted"] {
         let mean = series(&report, figure)[2..4].iter().sum::<u64>() as f64 / 2.0;
         assert!(
-            (mean / rows_a_second - 1.0).abs() < 0.04,
-            "{figure} {mean}, and not {rows_a_second}"
+            (mean / rows_per_second - 1.0).abs() < 0.04,
+            "{figure} {mean}, and not {rows_per_second}"
         );
     }
 }
@@ -40,15 +46,15 @@ fn assert_pace(scenario: &Value, rows_a_second: f64) {
 fn operator<'a>(report: &'a Value, name: &str) -> &'a Value {
     list(&report["load"]["operators"])
         .iter()
-        .find(|it| it["name"] == name)
+        .find(|operator| operator["name"] == name)
         .unwrap()
 }
 
 #[test]
 fn the_more_selective_filter_first_costs_less_and_gives_the_same() {
     let [plain, reordered] = [1, 2].map(|step| at_step("optimisations", step));
-    assert_pace(&plain, 1000.0 / 15.0);
-    assert_pace(&reordered, 1000.0 / 11.0);
+    assert_throughput(&plain, 1000.0 / 15.0);
+    assert_throughput(&reordered, 1000.0 / 11.0);
     assert_eq!(changes(&report(&plain)), changes(&report(&reordered)));
     let second = operator(&report(&plain), "sieve2").clone();
     assert_eq!(
@@ -64,12 +70,12 @@ fn fusion_wins_only_when_a_hop_costs_more_than_an_operator() {
         "id % 20 < 2",
         "id < 0",
     );
-    assert_pace(
+    assert_throughput(
         &with_setting(&all_pass, "weir.channel.row-time", "15 ms"),
         50.0,
     );
-    for (hop, pace) in [("5 ms", 1000.0 / 15.0), ("10 ms", 50.0), ("15 ms", 40.0)] {
-        assert_pace(
+    for (hop, throughput) in [("5 ms", 1000.0 / 15.0), ("10 ms", 50.0), ("15 ms", 40.0)] {
+        assert_throughput(
             &with_settings(
                 &all_pass,
                 &[
@@ -77,42 +83,51 @@ fn fusion_wins_only_when_a_hop_costs_more_than_an_operator() {
                     ("weir.channel.row-time", hop),
                 ],
             ),
-            pace,
+            throughput,
         );
     }
 }
 
 #[test]
-fn placement_fission_and_merging_have_their_predicted_pace() {
-    for (step, pace) in [
+fn placement_fission_and_merging_have_their_predicted_throughput() {
+    for (step, throughput) in [
         (3, 1000.0 / 11.0),
         (4, 50.0),
         (5, 62.5),
         (6, 200.0),
         (7, 5000.0 / 15.0),
     ] {
-        assert_pace(&at_step("optimisations", step), pace);
+        assert_throughput(&at_step("optimisations", step), throughput);
     }
 }
 
 #[test]
 fn the_busiest_worker_has_what_each_partitioner_allows() {
     let want = sorted(rows(&report(&lesson("hot-keys"))));
-    for (way, least, most) in [
+    for (partitioner, least_percent, most_percent) in [
         ("hash", 40, 55),
         ("hybrid-whole", 40, 50),
         ("two-choices", 20, 24),
         ("round-robin", 10, 10),
         ("hybrid-spread", 10, 12),
     ] {
-        let report = report(&with_setting(&lesson("hot-keys"), "weir.partitioner", way));
-        let workers = list(&report["load"]["tasks"]).iter().filter(|it| {
-            text(&it["name"]).starts_with(if way == "hash" { "group" } else { "partial" })
-        });
-        let busiest = workers.map(|it| number(&it["rows_in"])).max().unwrap();
+        let report = report(&with_setting(
+            &lesson("hot-keys"),
+            "weir.partitioner",
+            partitioner,
+        ));
+        let operator = if partitioner == "hash" {
+            "group"
+        } else {
+            "partial"
+        };
+        let workers = list(&report["load"]["tasks"])
+            .iter()
+            .filter(|task| text(&task["name"]).starts_with(operator));
+        let busiest = workers.map(|task| number(&task["rows_in"])).max().unwrap();
         assert!(
-            (least * 15..=most * 15).contains(&busiest),
-            "{way}: {busiest} of 1,500"
+            (least_percent * 15..=most_percent * 15).contains(&busiest),
+            "{partitioner}: {busiest} of 1,500"
         );
         assert_eq!(sorted(rows(&report)), want);
     }
@@ -144,13 +159,20 @@ fn lossy_counting_leaves_these_tables() {
         ));
         let table = list(&report["load"]["tasks"][0]["counted"])
             .iter()
-            .map(|it| format!("{}({},{})", text(&it["key"]), it["count"], it["missed"]));
+            .map(|entry| {
+                format!(
+                    "{}({},{})",
+                    text(&entry["key"]),
+                    entry["count"],
+                    entry["missed"]
+                )
+            });
         assert_eq!(table.collect::<Vec<_>>().join(" "), want);
     }
 }
 
 #[test]
-fn backpressure_loses_nothing_and_lags_by_twenty_rows_a_second() {
+fn backpressure_loses_nothing_and_lags_by_twenty_rows_per_second() {
     let report = report(&lesson("load-shedding"));
     assert_eq!(series(&report, "lag")[..5], [20, 40, 60, 80, 100]);
     assert_eq!(
@@ -202,10 +224,14 @@ fn each_kind_of_drop_loses_its_own_kind_of_accuracy() {
     assert_eq!(series(&report(&at_step("load-shedding", 6)), "lag")[8], 0);
 }
 
-/// What DS2 makes of two operators from one subtask each, given what one subtask takes and gives in
-/// a second.
-fn ds2(source: u64, (first, gives): (f64, f64), second: f64) -> (usize, [u64; 2]) {
-    let (whole, has_half) = ((gives / first) as u64, (gives / first).fract() > 0.0);
+/// Runs DS2 on a source and two operators, which start with one subtask each. All arguments are
+/// rows per second: what the source emits, what one subtask of the first operator consumes and
+/// emits, and what one of the second consumes. Returns the number of rescales, and the parallelism
+/// of each operator.
+fn ds2(source: u64, first: f64, first_emits: f64, second: f64) -> (usize, [u64; 2]) {
+    let selectivity = first_emits / first;
+    let whole = selectivity as u64;
+    let has_half = selectivity.fract() > 0.0;
     let scenario = dataflow(&format!(
         "CREATE TABLE t (id INT) WITH ('connector' = 'datagen', 'rows-per-second' = '{source}',
            'fields.id.kind' = 'sequence', 'fields.id.start' = '1', 'fields.id.end' = '99999');
@@ -235,13 +261,13 @@ fn ds2(source: u64, (first, gives): (f64, f64), second: f64) -> (usize, [u64; 2]
 }
 
 #[test]
-fn ds2_gives_the_widths_of_its_authors_in_one_step() {
-    assert_eq!(ds2(100, (50.0, 400.0), 100.0), (1, [2, 8]));
-    assert_eq!(ds2(200, (40.0, 700.0), 99.0), (1, [5, 36]));
-    assert_eq!(ds2(200, (10.0, 700.0), 201.0), (1, [20, 70]));
-    assert_eq!(ds2(40, (10.0, 100.0), 200.0), (1, [4, 2]));
+fn ds2_picks_the_parallelism_of_its_authors_in_one_step() {
+    assert_eq!(ds2(100, 50.0, 400.0, 100.0), (1, [2, 8]));
+    assert_eq!(ds2(200, 40.0, 700.0, 99.0), (1, [5, 36]));
+    assert_eq!(ds2(200, 10.0, 700.0, 201.0), (1, [20, 70]));
+    assert_eq!(ds2(40, 10.0, 100.0, 200.0), (1, [4, 2]));
     // The paper's word count, with a thousandth of its rows a minute as rows a second.
-    assert_eq!(ds2(1000, (100.0, 2000.0), 1000.0), (1, [10, 20]));
+    assert_eq!(ds2(1000, 100.0, 2000.0, 1000.0), (1, [10, 20]));
 }
 
 #[test]
@@ -249,7 +275,7 @@ fn ds2_follows_the_rate_with_fewer_restarts_than_a_threshold() {
     let [ds2, threshold] = [3, 4].map(|step| report(&at_step("autoscaling", step)));
     let titles: Vec<&str> = decisions(&ds2, "autoscaler", true)
         .iter()
-        .map(|it| it.split('.').next().unwrap())
+        .map(|reason| reason.split('.').next().unwrap())
         .collect();
     assert_eq!(
         titles,
@@ -331,62 +357,46 @@ fn keys_fall_in_the_groups_of_the_data_stream_interface() {
 
 #[test]
 fn a_move_pauses_for_all_its_groups_or_for_one_at_a_time() {
-    let still = sorted(rows(&report(&with_actions(
-        &lesson("state-migration"),
-        json!([]),
-    ))));
-    for (step, pauses, moved, unmoved) in [
-        (1, 1000..1200, 1000..1200, 1000..1200),
-        (2, 800..850, 790..850, 790..850),
-        (3, 100..125, 50..125, 0..25),
-        (4, 0..25, 0..35, 0..25),
+    let without_move = with_actions(&lesson("state-migration"), json!([]));
+    let want = sorted(rows(&report(&without_move)));
+    // The ranges are in milliseconds: each pause, and the longest latency of the keys that move and
+    // of those that stay.
+    for (step, pause_count, pause, moved, unmoved) in [
+        (1, 1, 1000..1200, 1000..1200, 1000..1200),
+        (2, 1, 800..850, 790..850, 790..850),
+        (3, 8, 100..125, 50..125, 0..25),
+        (4, 1, 0..25, 0..35, 0..25),
     ] {
         let report = report(&at_step("state-migration", step));
-        let longest = |figure| series(&report, figure).into_iter().max().unwrap();
-        let (all, waits) = (
-            figures(&report, "move", "pause_ms"),
-            (longest("moved_latency_ms"), longest("unmoved_latency_ms")),
-        );
-        assert!(
-            all.len() == if step == 3 { 8 } else { 1 }
-                && all.iter().all(|pause| pauses.contains(pause)),
-            "{step}: {all:?}"
-        );
-        assert!(
-            moved.contains(&waits.0) && unmoved.contains(&waits.1),
-            "{step}: {waits:?}"
-        );
-        assert_eq!(sorted(rows(&report)), still);
+        let pauses = figures(&report, "move", "pause_ms");
+        assert_eq!(pauses.len(), pause_count, "step {step}");
+        for pause_ms in &pauses {
+            assert!(pause.contains(pause_ms), "step {step}: {pauses:?}");
+        }
+        for (figure, range) in [("moved_latency_ms", moved), ("unmoved_latency_ms", unmoved)] {
+            let longest = series(&report, figure).into_iter().max().unwrap();
+            assert!(range.contains(&longest), "step {step}: {figure} {longest}");
+        }
+        assert_eq!(sorted(rows(&report)), want);
     }
 }
 
 #[test]
 fn standbys_replay_one_row_none_and_three() {
-    let reports = [1, 2, 3].map(|step| report(&at_step("standbys", step)));
-    assert_eq!(
-        reports
-            .each_ref()
-            .map(|report| figures(report, "takeover", "replayed_rows")),
-        [[1], [0], [3]]
-    );
-    assert!(
-        reports
-            .iter()
-            .all(|report| changes(report) == "+I(15) +I(40) +I(65)"
-                && list(&report["recoveries"]).is_empty())
-    );
-    let [passive, active, upstream] = reports.each_ref().map(|it| {
-        (
-            number(&it["load"]["tasks"][1]["standby_ms"]),
-            figures(it, "takeover", "took_ms")[0],
-        )
-    });
-    assert!(
-        upstream.0 < passive.0
-            && passive.0 < active.0
-            && active.1 < passive.1
-            && passive.1 < upstream.1
-    );
+    let [passive, active, upstream] = [1, 2, 3].map(|step| report(&at_step("standbys", step)));
+    for (report, replayed) in [(&passive, 1), (&active, 0), (&upstream, 3)] {
+        assert_eq!(figures(report, "takeover", "replayed_rows"), [replayed]);
+        assert_eq!(changes(report), "+I(15) +I(40) +I(65)");
+        assert_eq!(report["recoveries"], json!([]));
+    }
+
+    // The more a standby costs while all is well, the sooner it takes over.
+    let overhead_ms = |report: &Value| number(&report["load"]["tasks"][1]["standby_ms"]);
+    assert!(overhead_ms(&upstream) < overhead_ms(&passive));
+    assert!(overhead_ms(&passive) < overhead_ms(&active));
+    let takeover_ms = |report: &Value| figures(report, "takeover", "took_ms")[0];
+    assert!(takeover_ms(&active) < takeover_ms(&passive));
+    assert!(takeover_ms(&passive) < takeover_ms(&upstream));
 }
 
 #[test]

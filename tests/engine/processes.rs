@@ -1,15 +1,22 @@
-//! Chandy and Lamport's algorithm: the paper's two examples, and its theorem on random graphs.
+//! Proves that the `processes` mode is Chandy and Lamport's snapshot algorithm.
+//!
+//! The first tests replay the two examples of their paper (1985), move by move. The next check its
+//! theorem on random graphs of banks: the saved state may never have occurred, but the run can be
+//! reordered so that it passes through that state. The checks use only the report's list of events,
+//! and so do not depend on the engine's own audit.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rand_core::{RngCore, SeedableRng};
 use rand_pcg::Pcg32;
 use serde_json::{Value, json};
 
-use crate::support::{error, lesson, list, report, text, with_setting};
+use crate::support::{assert_contains, error, lesson, list, report, text, with_setting};
 
+/// The paper's first example: two processes pass one token back and forth.
 const TOKEN: &str = "process p has 1 token\nprocess q\nchannel c: p -> q\nchannel c': q -> p";
-const TABLES: &str = "
+/// The paper's second example: two state machines that exchange the messages M and M'.
+const STATE_MACHINES: &str = "
 process p in A
   A -> B sends M on c
   B -> A receives M' on c'
@@ -23,18 +30,20 @@ fn seeded(system: &str, seed: u64) -> Value {
     json!({ "version": 1, "mode": "processes", "system": system, "seed": seed })
 }
 
-/// `moves` are such as "record p, send c", a second apart. A third word is the position to deliver.
+/// A system that makes only these moves, a second apart, as in "record p, send c". A third word is
+/// the position in the channel of the message to deliver.
 fn by_hand(system: &str, moves: &str) -> Value {
-    let action = |(second, words): (u64, &str)| {
-        let words: Vec<&str> = words.split(' ').collect();
+    let mut actions = Vec::new();
+    for (second, one_move) in (1..).zip(moves.split(", ")) {
+        let words: Vec<&str> = one_move.split(' ').collect();
         let mut action = json!({ "at_ms": second * 1000, "do": words[0], "target": words[1] });
-        words
-            .get(2)
-            .inspect(|position| action["position"] = position.parse::<u32>().unwrap().into());
-        action
-    };
+        if let Some(position) = words.get(2) {
+            action["position"] = position.parse::<u32>().unwrap().into();
+        }
+        actions.push(action);
+    }
     let mut scenario = set(&seeded(system, 0), "schedule", "hand");
-    scenario["actions"] = (1..).zip(moves.split(", ")).map(action).collect();
+    scenario["actions"] = actions.into();
     scenario
 }
 
@@ -42,6 +51,8 @@ fn set(scenario: &Value, name: &str, value: impl Into<Value>) -> Value {
     with_setting(scenario, &format!("weir.processes.{name}"), value)
 }
 
+/// The snapshot on one line: the state of each process, and then the messages in each channel. A
+/// part that is not recorded yet is `?`.
 fn saved(report: &Value) -> String {
     let part = |row: &Value| format!("{}={}", text(&row[1]), row[2].as_str().unwrap_or("?"));
     list(&report["rows"])
@@ -51,6 +62,7 @@ fn saved(report: &Value) -> String {
         .join(" ")
 }
 
+/// The invariants that the engine's own audit found broken.
 fn broken(report: &Value) -> Vec<&str> {
     list(&report["violations"])
         .iter()
@@ -86,27 +98,22 @@ fn without_markers_the_one_token_is_found_twice_or_not_at_all() {
 
 #[test]
 fn with_markers_the_one_token_is_found_once_wherever_it_is() {
-    let mut found = std::collections::BTreeSet::new();
+    let mut snapshots = BTreeSet::new();
     for seed in 0..200 {
-        let report = report(&set(
-            &seeded(TOKEN, seed),
-            "starters",
-            ["p", "q", "p, q", "any"][seed as usize % 4],
-        ));
-        assert_eq!(
-            (&report["snapshot"]["total"], &report["warnings"]),
-            (&json!(1), &json!([])),
-            "seed {seed}"
-        );
-        found.insert(saved(&report));
+        let starters = ["p", "q", "p, q", "any"][seed as usize % 4];
+        let report = report(&set(&seeded(TOKEN, seed), "starters", starters));
+        assert_eq!(report["snapshot"]["total"], 1, "seed {seed}");
+        assert_eq!(report["warnings"], json!([]), "seed {seed}");
+        snapshots.insert(saved(&report));
     }
-    assert_eq!(found.len(), 4, "{found:?}");
+    // The token has been found in each process and in each channel.
+    assert_eq!(snapshots.len(), 4, "{snapshots:?}");
 }
 
 #[test]
 fn the_marker_example_saves_a_state_that_occurs_only_with_the_sends_swapped() {
     let paper = report(&by_hand(
-        TABLES,
+        STATE_MACHINES,
         "record p, send c, send c', deliver c', deliver c, deliver c'",
     ));
     assert_eq!(saved(&paper), "p=A q=D c=[] c'=[M']");
@@ -122,7 +129,7 @@ fn the_marker_example_saves_a_state_that_occurs_only_with_the_sends_swapped() {
     );
 
     let swapped = report(&by_hand(
-        TABLES,
+        STATE_MACHINES,
         "record p, send c', send c, deliver c', deliver c, deliver c'",
     ));
     assert_eq!(
@@ -134,7 +141,7 @@ fn the_marker_example_saves_a_state_that_occurs_only_with_the_sends_swapped() {
 #[test]
 fn a_marker_behind_a_message_that_has_to_wait_still_arrives() {
     for seed in 0..100 {
-        let report = report(&set(&seeded(TABLES, seed), "messages", seed % 5));
+        let report = report(&set(&seeded(STATE_MACHINES, seed), "messages", seed % 5));
         assert_eq!(
             (&report["warnings"], &report["reordered"]["passes_through"]),
             (&json!([]), &json!(true)),
@@ -200,11 +207,25 @@ fn a_snapshot_that_cannot_reach_a_process_says_so() {
     );
 }
 
-/// Banks on a ring, so that any reaches all, with chords, parallel channels and loops.
+/// Banks that transfer money. They stand on a ring, so that any reaches all, with random chords,
+/// parallel channels and loops.
 struct Banks {
     balances: Vec<i64>,
-    channels: Vec<(usize, usize)>,
+    channels: Vec<Channel>,
     scenario: Value,
+}
+
+#[derive(Clone, Copy)]
+struct Channel {
+    from: usize,
+    to: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Transfer {
+    id: u64,
+    channel: usize,
+    amount: i64,
 }
 
 impl Banks {
@@ -213,53 +234,54 @@ impl Banks {
         let mut below = |bound: usize| random.next_u32() as usize % bound;
         let count = 2 + below(6);
         let balances: Vec<i64> = (0..count).map(|_| 1 + below(200) as i64).collect();
-        let mut channels: Vec<_> = (0..count).map(|from| (from, (from + 1) % count)).collect();
-        channels.extend((0..below(10)).map(|_| (below(count), below(count))));
-        let processes = balances
-            .iter()
-            .enumerate()
-            .map(|(n, balance)| format!("process p{n} has ${balance}\n"));
-        let lines = channels
-            .iter()
-            .enumerate()
-            .map(|(n, (from, to))| format!("channel c{n}: p{from} -> p{to}\n"));
-        let starters: Vec<_> = (0..=below(3))
+
+        let mut channels = Vec::new();
+        for from in 0..count {
+            channels.push(Channel {
+                from,
+                to: (from + 1) % count,
+            });
+        }
+        for _ in 0..below(10) {
+            channels.push(Channel {
+                from: below(count),
+                to: below(count),
+            });
+        }
+        let starter_count = 1 + below(3);
+        let starters: Vec<String> = (0..starter_count)
             .map(|_| format!("p{}", below(count)))
             .collect();
-        let scenario = seeded(&processes.chain(lines).collect::<String>(), seed);
+
+        let mut system = String::new();
+        for (n, balance) in balances.iter().enumerate() {
+            system += &format!("process p{n} has ${balance}\n");
+        }
+        for (n, Channel { from, to }) in channels.iter().enumerate() {
+            system += &format!("channel c{n}: p{from} -> p{to}\n");
+        }
+        let scenario = set(&seeded(&system, seed), "starters", starters.join(","));
+        let scenario = set(&scenario, "messages", 30);
         Banks {
             balances,
             channels,
-            scenario: set(
-                &set(&scenario, "starters", starters.join(",")),
-                "messages",
-                30,
-            ),
+            scenario,
         }
     }
 
-    /// Whether each channel is saved as what was sent before the cut less what was received before
-    /// it, with no orphan.
+    fn total(&self) -> i64 {
+        self.balances.iter().sum()
+    }
+
+    /// A cut is consistent if no message is received before it but sent after it, and the
+    /// snapshot's channels hold exactly the messages that were sent before it and not yet received.
     fn is_cut_consistent(&self, report: &Value) -> bool {
-        let events = list(&report["events"]);
-        let before_recording = |process: usize, kind: &str, channel: usize| -> Vec<&Value> {
-            let past = events
-                .iter()
-                .take_while(|it| it["target"] != format!("p{process}"));
-            let of_channel =
-                past.filter(|it| it["event"] == kind && it["target"] == format!("c{channel}"));
-            of_channel
-                .filter(|it| it["content"] != "marker")
-                .map(|it| &it["id"])
-                .collect()
-        };
         let mut in_flight = Vec::new();
-        for (channel, &(from, to)) in self.channels.iter().enumerate() {
-            let (sent, received) = (
-                before_recording(from, "send", channel),
-                before_recording(to, "receive", channel),
-            );
-            if !received.iter().all(|id| sent.contains(id)) {
+        for (channel, &Channel { from, to }) in self.channels.iter().enumerate() {
+            let sent = messages_before_recording(report, from, "send", channel);
+            let received = messages_before_recording(report, to, "receive", channel);
+            let has_orphan = received.iter().any(|id| !sent.contains(id));
+            if has_orphan {
                 return false;
             }
             in_flight.extend(sent.into_iter().filter(|id| !received.contains(id)));
@@ -268,82 +290,118 @@ impl Banks {
         in_flight.len() == stored.len() && stored.iter().all(|id| in_flight.contains(&id))
     }
 
-    /// Replays the reordered run, which has to keep FIFO order and never overdraw. Gives its state
-    /// at the cut.
+    /// Replays the reordered run, which has to keep FIFO order and never overdraw. Returns its
+    /// state at the cut, as [`saved`] prints it.
     fn replay(&self, report: &Value) -> String {
-        let sends = list(&report["events"])
-            .iter()
-            .filter(|it| it["event"] == "send" && it["content"] != "marker");
-        let number = |value: &Value| text(value)[1..].replace(',', "").parse::<i64>().unwrap();
-        let wires: BTreeMap<_, _> = sends
-            .map(|it| {
-                (
-                    it["id"].as_u64(),
-                    (number(&it["target"]) as usize, number(&it["content"])),
-                )
-            })
-            .collect();
-        let (mut balances, mut queues) =
-            (self.balances.clone(), vec![Vec::new(); self.channels.len()]);
-        let (events, mut at_cut) = (list(&report["reordered"]["events"]), String::new());
-        assert_eq!(events.len(), 2 * wires.len());
-        for position in 0..=events.len() {
-            if report["reordered"]["before_cut"] == position {
-                let held = balances
-                    .iter()
-                    .enumerate()
-                    .map(|(n, balance)| format!("p{n}=${balance}"));
-                let amounts = |ids: &Vec<_>| {
-                    ids.iter()
-                        .map(|id| format!("${}", wires[id].1))
-                        .collect::<Vec<_>>()
-                };
-                let moving = queues
-                    .iter()
-                    .enumerate()
-                    .map(|(n, ids)| format!("c{n}=[{}]", amounts(ids).join(", ")));
-                at_cut = held.chain(moving).collect::<Vec<_>>().join(" ");
-            }
-            let Some(event) = events.get(position) else {
-                break;
-            };
-            let (id, (channel, amount)) = (event[1].as_u64(), wires[&event[1].as_u64()]);
-            let (from, to) = self.channels[channel];
+        let transfers = transfers(report);
+        let events = list(&report["reordered"]["events"]);
+        assert_eq!(events.len(), 2 * transfers.len());
+
+        let mut balances = self.balances.clone();
+        let mut queues = vec![Vec::new(); self.channels.len()];
+        let mut at_cut = print_state(&balances, &queues);
+        for (events_done, event) in (1_u64..).zip(events) {
+            let transfer = transfers[&event[1].as_u64().unwrap()];
+            let Channel { from, to } = self.channels[transfer.channel];
+            let queue = &mut queues[transfer.channel];
             if event[0] == "send" {
-                balances[from] -= amount;
-                queues[channel].push(id);
+                balances[from] -= transfer.amount;
+                queue.push(transfer);
                 assert!(balances[from] >= 0);
             } else {
-                balances[to] += amount;
-                assert_eq!(queues[channel].remove(0), id);
+                balances[to] += transfer.amount;
+                assert_eq!(queue.remove(0), transfer);
+            }
+            if report["reordered"]["before_cut"] == events_done {
+                at_cut = print_state(&balances, &queues);
             }
         }
+        let before_cut = report["reordered"]["before_cut"].as_u64().unwrap();
+        assert!(before_cut <= events.len() as u64);
         at_cut
     }
 }
 
+/// The ids of the messages that `process` sent, or else received, on a channel before it recorded
+/// its state.
+fn messages_before_recording<'a>(
+    report: &'a Value,
+    process: usize,
+    kind: &str,
+    channel: usize,
+) -> Vec<&'a Value> {
+    // The only event whose target is a process is that process's recording.
+    list(&report["events"])
+        .iter()
+        .take_while(|event| event["target"] != format!("p{process}"))
+        .filter(|event| event["event"] == kind && event["target"] == format!("c{channel}"))
+        .filter(|event| event["content"] != "marker")
+        .map(|event| &event["id"])
+        .collect()
+}
+
+/// Every transfer of a run, by the id of its message.
+fn transfers(report: &Value) -> BTreeMap<u64, Transfer> {
+    // This reads the number in `c3` or in `$1,200`.
+    let digits = |value: &Value| text(value)[1..].replace(',', "").parse::<i64>().unwrap();
+    let mut transfers = BTreeMap::new();
+    for event in list(&report["events"]) {
+        if event["event"] == "send" && event["content"] != "marker" {
+            let id = event["id"].as_u64().unwrap();
+            let channel = digits(&event["target"]) as usize;
+            let amount = digits(&event["content"]);
+            transfers.insert(
+                id,
+                Transfer {
+                    id,
+                    channel,
+                    amount,
+                },
+            );
+        }
+    }
+    transfers
+}
+
+fn print_state(balances: &[i64], queues: &[Vec<Transfer>]) -> String {
+    let mut parts = Vec::new();
+    for (n, balance) in balances.iter().enumerate() {
+        parts.push(format!("p{n}=${balance}"));
+    }
+    for (n, queue) in queues.iter().enumerate() {
+        let amounts: Vec<String> = queue
+            .iter()
+            .map(|transfer| format!("${}", transfer.amount))
+            .collect();
+        parts.push(format!("c{n}=[{}]", amounts.join(", ")));
+    }
+    parts.join(" ")
+}
+
 #[test]
 fn on_any_graph_the_cut_is_consistent_and_the_reordered_run_passes_through_the_snapshot() {
-    let (mut with_messages, mut never_occurred) = (0, 0);
+    let mut with_messages = 0;
+    let mut never_occurred = 0;
     for seed in 0..400 {
         let banks = Banks::random(seed);
         let report = report(&banks.scenario);
         assert!(banks.is_cut_consistent(&report), "seed {seed}");
         assert_eq!(banks.replay(&report), saved(&report), "seed {seed}");
-        assert_eq!(
-            report["snapshot"]["total"],
-            banks.balances.iter().sum::<i64>(),
-            "seed {seed}"
-        );
-        assert_eq!(
-            (&report["warnings"], &report["reordered"]["passes_through"]),
-            (&json!([]), &json!(true))
-        );
-        with_messages += usize::from(report["snapshot"]["in_flight"] != json!([]));
-        never_occurred += usize::from(report["snapshot"]["occurred_ms"].is_null());
+        assert_eq!(report["snapshot"]["total"], banks.total(), "seed {seed}");
+        assert_eq!(report["warnings"], json!([]), "seed {seed}");
+        assert_eq!(report["reordered"]["passes_through"], true, "seed {seed}");
+
+        if report["snapshot"]["in_flight"] != json!([]) {
+            with_messages += 1;
+        }
+        if report["snapshot"]["occurred_ms"].is_null() {
+            never_occurred += 1;
+        }
     }
+    // The theorem says little unless the sample holds the hard cases.
     println!("{with_messages} saved a message, and {never_occurred} never occurred");
-    assert!(with_messages > 300 && never_occurred > 100);
+    assert!(with_messages > 300);
+    assert!(never_occurred > 100);
 }
 
 #[test]
@@ -351,25 +409,21 @@ fn without_fifo_or_markers_it_breaks_and_the_checker_reports_exactly_those_runs(
     for setting in ["fifo", "markers"] {
         let mut failures = 0;
         for seed in 0..400 {
+            let context = format!("{setting} off, seed {seed}");
             let banks = Banks::random(seed);
             let report = report(&set(&banks.scenario, setting, false));
-            let is_conserved = report["snapshot"]["total"] == banks.balances.iter().sum::<i64>();
+            let is_reported = |invariant| broken(&report).contains(&invariant);
+
+            let is_conserved = report["snapshot"]["total"] == banks.total();
+            assert_eq!(is_reported("tokens-conserved"), !is_conserved, "{context}");
+
             let is_consistent = banks.is_cut_consistent(&report);
-            assert_eq!(
-                broken(&report).contains(&"consistent-cut"),
-                !is_consistent,
-                "{setting} off, seed {seed}"
-            );
-            assert_eq!(
-                broken(&report).contains(&"tokens-conserved"),
-                !is_conserved,
-                "{setting} off, seed {seed}"
-            );
-            assert!(
-                !is_consistent || report["reordered"]["passes_through"] == true,
-                "{setting} off, seed {seed}"
-            );
-            failures += usize::from(!is_consistent);
+            assert_eq!(is_reported("consistent-cut"), !is_consistent, "{context}");
+            if is_consistent {
+                assert_eq!(report["reordered"]["passes_through"], true, "{context}");
+            } else {
+                failures += 1;
+            }
         }
         println!("{setting} off: {failures} inconsistent");
         assert!((100..400).contains(&failures), "{setting} off: {failures}");
@@ -379,26 +433,20 @@ fn without_fifo_or_markers_it_breaks_and_the_checker_reports_exactly_those_runs(
 #[test]
 fn the_lesson_counts_three_hundred_dollars_in_a_state_that_never_was_and_breaks_by_either_knob() {
     let scenario = lesson("chandy-lamport");
-    let calm = report(&scenario);
-    assert_eq!(
-        (&calm["snapshot"]["total"], &calm["snapshot"]["occurred_ms"]),
-        (&json!(300), &Value::Null)
-    );
+    let sound = report(&scenario);
+    assert_eq!(sound["snapshot"]["total"], 300);
+    assert_eq!(sound["snapshot"]["occurred_ms"], Value::Null);
     for knob in ["fifo", "markers"] {
-        assert!(
-            broken(&report(&set(&scenario, knob, false))).contains(&"tokens-conserved"),
-            "{knob}"
-        );
+        let unsound = report(&set(&scenario, knob, false));
+        assert!(broken(&unsound).contains(&"tokens-conserved"), "{knob}");
     }
+
+    // A link to it replays the same run.
     let link = weir::Scenario::from_json(&scenario.to_string())
         .unwrap()
         .link();
-    assert_eq!(
-        weir::run(&weir::Scenario::from_link(&link).unwrap())
-            .unwrap()
-            .digest(),
-        calm["digest"]
-    );
+    let replayed = weir::run(&weir::Scenario::from_link(&link).unwrap()).unwrap();
+    assert_eq!(replayed.digest(), sound["digest"]);
 }
 
 #[test]
@@ -407,10 +455,10 @@ fn each_step_of_the_lesson_saves_what_its_text_says() {
     let of_step = |step: &Value| {
         let option = list(&lesson["choices"][0]["options"])
             .iter()
-            .find(|it| it["name"] == step["choose"]["Example"]);
+            .find(|option| option["name"] == step["choose"]["Example"]);
         let mut scenario = seeded(text(&option.unwrap()["sql"]), 0);
-        (scenario["settings"], scenario["actions"]) =
-            (step["settings"].clone(), step["actions"].clone());
+        scenario["settings"] = step["settings"].clone();
+        scenario["actions"] = step["actions"].clone();
         saved(&report(&scenario))
     };
     let expected = [
@@ -474,7 +522,7 @@ fn a_mistake_in_the_system_is_named_with_its_place() {
     ];
     for (system, words, line, column) in cases {
         let error = error(&seeded(system, 0));
-        assert!(text(&error["message"]).contains(words), "{error}");
+        assert_contains(text(&error["message"]), words);
         assert_eq!(
             (&error["line"], &error["column"]),
             (&json!(line), &json!(column)),
@@ -522,7 +570,7 @@ fn a_mistake_elsewhere_in_the_scenario_is_named() {
     ];
     for (scenario, words) in cases {
         let error = error(&scenario);
-        assert!(text(&error["message"]).contains(words), "{error}");
+        assert_contains(text(&error["message"]), words);
     }
 }
 

@@ -1,10 +1,17 @@
-//! Holds Weir against the answers of real Spark and Flink. It reads no file, so that it also runs
-//! in a browser.
+//! Proves that Weir gives the answers of real Spark and Flink.
+//!
+//! Each line of a file in `tests/recordings/` is one case: a scenario, and what the real engine did
+//! with it. That is its rows, columns and plans, or else its error. A case that Weir does not match
+//! has to be listed in `known-differences.txt`, with the part that differs and a reason. A listed
+//! case that starts to match fails too, so the list cannot go stale.
+//!
+//! The recordings are compiled in, so that these tests also run in a browser.
 
 use serde_json::Value;
 use weir::Scenario;
 
 const KNOWN_DIFFERENCES: &str = include_str!("../recordings/known-differences.txt");
+/// The fields of a report that describe its plan. A case is held to those that it has recorded.
 const PLAN_FIELDS: [&str; 6] = [
     "initial_plan",
     "final_plan",
@@ -13,7 +20,7 @@ const PLAN_FIELDS: [&str; 6] = [
     "estimates",
     "scan_tasks",
 ];
-/// Cases whose ids start so have to match: they may not be listed.
+/// A case whose id has one of these prefixes has to match, even if it is listed.
 const REQUIRED: [&str; 2] = ["aqe-join-", "tumble-"];
 
 /// One file of recorded cases.
@@ -122,118 +129,132 @@ fn known_differences() -> impl Iterator<Item = (&'static str, &'static str)> {
 
 fn compare(case: &Value) -> Result<(), Difference> {
     let want = &case["expect"];
-    let got = match Scenario::from_json(&case["scenario"].to_string())
-        .and_then(|scenario| weir::run(&scenario))
-    {
+    let scenario = Scenario::from_json(&case["scenario"].to_string());
+    let got = match scenario.and_then(|scenario| weir::run(&scenario)) {
         Ok(report) => serde_json::to_value(report).expect("a report is JSON"),
         Err(error) => return compare_errors(case, &error),
     };
-    require(want["error"].is_null(), "error", || {
-        format!("ran, but should fail: {}", want["error"])
-    })?;
+    if !want["error"].is_null() {
+        return differs("error", format!("ran, but should fail: {}", want["error"]));
+    }
 
     // Of an INSERT, the recording has only the changes that its `print` sink wrote.
     if want["rows"].is_null() && want["columns"].is_null() {
-        return compare_rows(
-            &got["changelog"],
-            &want["changelog"],
-            &want["columns"],
-            1,
-            true,
-        );
+        return compare_rows(Output::Changelog, Order::Matters, &got, want);
     }
-    compare_rows(
-        &got["rows"],
-        &want["rows"],
-        &want["columns"],
-        0,
-        want["ordered"] == true,
-    )?;
+    compare_rows(Output::Rows, Order::of(&want["ordered"]), &got, want)?;
     if !want["changelog"].is_null() {
-        compare_rows(
-            &got["changelog"],
-            &want["changelog"],
-            &want["columns"],
-            1,
-            want["changelog_ordered"] == true,
-        )?;
+        let order = Order::of(&want["changelog_ordered"]);
+        compare_rows(Output::Changelog, order, &got, want)?;
     }
     compare_field("columns", "columns", &got, want)?;
-    let mut recorded = PLAN_FIELDS
-        .into_iter()
-        .filter(|field| !want[field].is_null());
-    recorded.try_for_each(|field| compare_field("plan", field, &got, want))
+    for field in PLAN_FIELDS {
+        if !want[field].is_null() {
+            compare_field("plan", field, &got, want)?;
+        }
+    }
+    Ok(())
 }
 
 /// Spark's errors are told apart by their class. Flink's have none, so any failure will do.
 fn compare_errors(case: &Value, error: &weir::Error) -> Result<(), Difference> {
-    let (got, want) = (
-        serde_json::to_value(error).expect("an error is JSON"),
-        &case["expect"]["error"],
-    );
+    let got = serde_json::to_value(error).expect("an error is JSON");
     let class = text(&got["class"]).split('.').next().unwrap_or_default();
-    require(class != "WEIR_UNSUPPORTED", "unsupported", || {
-        error.to_string()
-    })?;
-    require(!want.is_null(), "error", || format!("refused: {error}"))?;
-    require(
-        case["scenario"]["mode"] != "batch" || want == class,
-        "error",
-        || format!("{error}, not {want}"),
-    )
+    let want = &case["expect"]["error"];
+    if class == "WEIR_UNSUPPORTED" {
+        return differs("unsupported", error.to_string());
+    }
+    if want.is_null() {
+        return differs("error", format!("refused: {error}"));
+    }
+    if case["scenario"]["mode"] == "batch" && want != class {
+        return differs("error", format!("{error}, not {want}"));
+    }
+    Ok(())
 }
 
-/// `skip` counts the cells before the first column: a changelog starts with the row's kind.
-fn compare_rows(
-    got: &Value,
-    want: &Value,
-    columns: &Value,
-    skip: usize,
-    ordered: bool,
-) -> Result<(), Difference> {
-    let cell = |(position, cell): (usize, &Value)| {
-        let column = position
-            .checked_sub(skip)
-            .and_then(|position| columns[position]["type"].as_str());
-        let floats =
-            column.is_some_and(|name| ["double", "float"].contains(&name.to_lowercase().as_str()));
-        cell.as_str().map(|cell| {
-            if floats {
-                rounded(cell)
-            } else {
-                cell.to_owned()
-            }
-        })
-    };
-    let [got, want] = [got, want].map(|rows| {
-        let row = |row: &Value| list(row).iter().enumerate().map(cell).collect::<Vec<_>>();
-        let mut rows: Vec<_> = list(rows).iter().map(row).collect();
-        if !ordered {
-            rows.sort();
+/// The two lists of rows that a report can have.
+#[derive(Clone, Copy)]
+enum Output {
+    Rows,
+    Changelog,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Order {
+    Matters,
+    Any,
+}
+
+impl Order {
+    fn of(is_ordered: &Value) -> Order {
+        if is_ordered == true {
+            Order::Matters
+        } else {
+            Order::Any
         }
-        rows
-    });
-    require(got == want, "rows", || {
-        let first = got
-            .iter()
-            .zip(&want)
-            .take_while(|(got, want)| got == want)
-            .count();
-        format!(
-            "{} for {}; row {first} is {:?}, not {:?}",
-            got.len(),
-            want.len(),
-            got.get(first),
-            want.get(first)
-        )
-    })
+    }
+}
+
+type TextRow = Vec<Option<String>>;
+
+fn compare_rows(output: Output, order: Order, got: &Value, want: &Value) -> Result<(), Difference> {
+    let columns = &want["columns"];
+    let mut got = comparable_rows(got, output, columns);
+    let mut want = comparable_rows(want, output, columns);
+    if order == Order::Any {
+        got.sort();
+        want.sort();
+    }
+    if got == want {
+        return Ok(());
+    }
+    let first = got
+        .iter()
+        .zip(&want)
+        .take_while(|(got, want)| got == want)
+        .count();
+    let detail = format!(
+        "{} for {}; row {first} is {:?}, not {:?}",
+        got.len(),
+        want.len(),
+        got.get(first),
+        want.get(first)
+    );
+    differs("rows", detail)
+}
+
+/// The rows as text, with their floating-point columns rounded.
+fn comparable_rows(report: &Value, output: Output, columns: &Value) -> Vec<TextRow> {
+    let (rows, first_column) = match output {
+        Output::Rows => (&report["rows"], 0),
+        // A change starts with its kind, such as `+I`.
+        Output::Changelog => (&report["changelog"], 1),
+    };
+    let comparable = |(position, cell): (usize, &Value)| {
+        let cell = cell.as_str()?;
+        if position >= first_column && is_floating(&columns[position - first_column]) {
+            return Some(rounded(cell));
+        }
+        Some(cell.to_owned())
+    };
+    list(rows)
+        .iter()
+        .map(|row| list(row).iter().enumerate().map(comparable).collect())
+        .collect()
+}
+
+fn is_floating(column: &Value) -> bool {
+    let type_name = column["type"].as_str().unwrap_or_default().to_lowercase();
+    type_name == "double" || type_name == "float"
 }
 
 /// Keeps 11 digits and the notation, since the order of a sum moves the last digits.
 fn rounded(cell: &str) -> String {
     match cell.parse::<f64>() {
         Ok(number) if cell.contains('.') => {
-            format!("{number:.10e}{}", if cell.contains('E') { "E" } else { "" })
+            let notation = if cell.contains('E') { "E" } else { "" };
+            format!("{number:.10e}{notation}")
         }
         _ => cell.to_owned(),
     }
@@ -246,31 +267,26 @@ fn compare_field(
     got: &Value,
     want: &Value,
 ) -> Result<(), Difference> {
-    let (got, want) = (list(&got[field]), list(&want[field]));
+    let got = list(&got[field]);
+    let want = list(&want[field]);
     for (got, want) in got.iter().zip(want) {
-        let same = want.as_object().map_or(got == want, |keys| {
-            keys.iter().all(|(key, value)| got[key] == *value)
-        });
-        require(same, part, || format!("{field} has {got}, not {want}"))?;
+        let is_same = match want.as_object() {
+            Some(recorded) => recorded.iter().all(|(key, value)| got[key] == *value),
+            None => got == want,
+        };
+        if !is_same {
+            return differs(part, format!("{field} has {got}, not {want}"));
+        }
     }
-    require(got.len() == want.len(), part, || {
-        format!("{field} has {} entries, not {}", got.len(), want.len())
-    })
+    if got.len() != want.len() {
+        let detail = format!("{field} has {} entries, not {}", got.len(), want.len());
+        return differs(part, detail);
+    }
+    Ok(())
 }
 
-fn require(
-    holds: bool,
-    part: &'static str,
-    detail: impl FnOnce() -> String,
-) -> Result<(), Difference> {
-    if holds {
-        Ok(())
-    } else {
-        Err(Difference {
-            part,
-            detail: detail(),
-        })
-    }
+fn differs(part: &'static str, detail: String) -> Result<(), Difference> {
+    Err(Difference { part, detail })
 }
 
 fn list(value: &Value) -> &[Value] {

@@ -12,6 +12,8 @@
 //!
 //! Each `with_` function returns a changed copy, so that one scenario can be varied in many ways.
 
+use std::fmt::Debug;
+
 use rand_core::{RngCore, SeedableRng};
 use rand_pcg::Pcg32;
 use serde_json::{Value, json};
@@ -235,7 +237,7 @@ pub fn warns(report: &Value, words: &str) -> bool {
 
 /// Like `assert_eq!`, but shows only the first difference, and the scenario.
 #[track_caller]
-pub fn assert_rows(got: &[TextRow], want: &[TextRow], scenario: &Value) {
+pub fn assert_rows<Row: Debug + PartialEq>(got: &[Row], want: &[Row], scenario: &Value) {
     // If one list is longer, then its first extra row is compared with `None`.
     let agreed = got
         .iter()

@@ -1,24 +1,32 @@
-//! Connected components and spanners.
+//! Proves that connected components and spanners are right on random graphs.
+//!
+//! Both models rest on one breadth-first search. A spanner of stretch `t` is a subgraph in which
+//! the two ends of every original edge are at most `t` hops apart.
 
 use super::*;
 
-/// Edges from `k` to `v`, among so many vertices. Some have a NULL end, and some are loops or
-/// repeats.
+/// Trials whose rows are edges from `k` to `v`, each with its list of edges. Some edges are loops
+/// or repeats.
 fn graphs() -> Vec<(Trial, Vec<Cells>)> {
-    let graph = |mut trial: Trial| {
+    let mut graphs = Vec::new();
+    for mut trial in trials(12) {
         let vertices = trial.dice.pick(&[9, 20, 45]);
         for row in &mut trial.a {
-            (row.k, row.v) = (
-                trial.dice.cell(vertices).unwrap_or(NULL),
-                trial.dice.below(vertices) as i64,
-            );
+            row.k = trial.dice.cell(vertices).unwrap_or(NULL);
+            row.v = trial.dice.below(vertices) as i64;
         }
-        let edges = each(&trial.a, &|row| {
-            vec![vec![row.k, row.v]; usize::from(row.k != NULL)]
-        });
-        (trial, edges)
-    };
-    trials(12).into_iter().map(graph).collect()
+        let edges = edges_of(&trial.a);
+        graphs.push((trial, edges));
+    }
+    graphs
+}
+
+/// A row with a NULL end is no edge.
+fn edges_of(rows: &[Row]) -> Vec<Cells> {
+    rows.iter()
+        .filter(|row| row.k != NULL)
+        .map(|row| vec![row.k, row.v])
+        .collect()
 }
 
 /// The hops to each vertex that can be reached.
@@ -43,6 +51,7 @@ fn is_spanned(edge: &Cells, kept: &[Cells], stretch: i64) -> bool {
         .is_some_and(|&hops| hops <= stretch)
 }
 
+/// The greedy spanner: an edge is kept unless the edges kept so far already span it.
 fn spanner(edges: &[Cells], stretch: i64) -> Vec<Cells> {
     let mut kept = Vec::new();
     for edge in edges {
@@ -56,6 +65,7 @@ fn spanner(edges: &[Cells], stretch: i64) -> Vec<Cells> {
 #[test]
 fn a_component_is_named_after_its_least_vertex() {
     for (trial, edges) in graphs() {
+        // Each vertex, with the least vertex that it reaches and the hops to get there.
         let reach: BTreeMap<i64, (i64, i64)> = edges
             .concat()
             .into_iter()
@@ -63,22 +73,24 @@ fn a_component_is_named_after_its_least_vertex() {
             .collect();
         let want: Vec<Cells> = reach
             .iter()
-            .map(|(&vertex, least)| vec![vertex, least.0])
+            .map(|(&vertex, &(least, _))| vec![vertex, least])
             .collect();
-        for boxes in [
+        for operators in [
             "COMPONENTS (k, v)",
             "KEY BY id % 3 AS part -> COMPONENTS (k, v)",
             "KEY BY id % 3 AS part -> COMPONENTS (v, k) MERGE EVERY INTERVAL '1' SECOND",
         ] {
-            trial.check(&format!("x = a -> {boxes}"), want.clone());
+            trial.check(&format!("x = a -> {operators}"), want.clone());
         }
+
+        // A label travels one hop in each round.
         let rounds = measures(
             &trial.check("x = a -> COMPONENTS (k, v) BY ITERATION", want),
             "round",
             &["changed"],
         );
         let changing = rounds.iter().filter(|round| round[0] > 0).count() as i64;
-        assert_eq!(Some(changing), reach.values().map(|least| least.1).max());
+        assert_eq!(Some(changing), reach.values().map(|&(_, hops)| hops).max());
     }
 }
 
@@ -94,18 +106,15 @@ fn a_spanner_keeps_the_edges_that_no_short_path_excuses() {
             undirected(spanner(&edges, stretch)),
         );
 
+        // With a key, each partition builds a spanner of its own, and the result is their union.
         let parts = grouped(&trial.a, &|row| vec![row.id % 3]).into_values();
-        let local = |rows: Vec<Row>| {
-            spanner(
-                &each(&rows, &|r| vec![vec![r.k, r.v]; usize::from(r.k != NULL)]),
-                stretch,
-            )
-        };
+        let local = |rows: Vec<Row>| spanner(&edges_of(&rows), stretch);
         let mut union = sorted(undirected(parts.flat_map(local).collect()));
         union.dedup();
         let script = format!("x = a -> KEY BY id % 3 AS part -> SPANNER (k, v) STRETCH {stretch}");
         trial.compare(&script, undirected(result(&trial.run(&script))), union);
 
+        // Filtering the union again can stretch each of its edges once more.
         for (merge, bound) in [("", stretch), ("FILTER AGAIN", stretch * stretch)] {
             let kept =
                 result(&trial.run(&format!("{script} MERGE EVERY INTERVAL '2' SECOND {merge}")));

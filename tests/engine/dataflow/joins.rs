@@ -1,15 +1,18 @@
-//! Window and interval joins.
+//! Proves that window joins and interval joins emit the right pairs, by trying every pair of rows.
 
 use super::*;
 
-/// Each pair of equal keys, as many times as `copies` says.
+/// The ids of each pair of rows with equal keys, as many times as `copies` says.
 fn pairs(trial: &Trial, copies: &dyn Fn(&Row, &Row) -> usize) -> Vec<Cells> {
-    let equal = |l: &Row, r: &Row| usize::from(l.k == r.k && l.k != NULL);
-    each(&trial.a, &|l| {
-        each(&trial.b, &|r| {
-            vec![vec![l.id, r.id]; equal(l, r) * copies(l, r)]
-        })
-    })
+    let mut pairs = Vec::new();
+    for left in &trial.a {
+        for right in &trial.b {
+            if left.k == right.k && left.k != NULL {
+                pairs.extend(vec![vec![left.id, right.id]; copies(left, right)]);
+            }
+        }
+    }
+    pairs
 }
 
 #[test]
@@ -33,6 +36,8 @@ fn a_window_join_pairs_rows_once_for_each_window_they_share() {
                 pairs(&trial, &shared),
             );
         }
+
+        // A pair's event time is the last millisecond of its window.
         let timed = pairs(&trial, &|l, r| usize::from(l.t / 3000 == r.t / 3000));
         trial.check(
             "l = a -> MAP id, k; r = b -> MAP k AS j;

@@ -1,9 +1,10 @@
-//! Keys hash as in the DataStream API.
+//! Proves that `KEY BY` hashes keys as Flink's DataStream API does, for each type of key.
 
 use super::*;
 
-/// With as many subtasks as key groups, each owns the group of its own number.
-fn key_group(key: &str) -> Value {
+/// The task that receives a key, whose columns are separated by `; `. With as many subtasks as key
+/// groups, each owns the group of its own number.
+fn owner_of(key: &str) -> Value {
     let columns: Vec<String> = key
         .split("; ")
         .enumerate()
@@ -18,20 +19,25 @@ fn key_group(key: &str) -> Value {
     report(&scenario)["measures"][0]["task"].clone()
 }
 
+#[track_caller]
+fn assert_key_group(key: &str, group: u32) {
+    let owner = owner_of(key);
+    assert!(
+        text(&owner).ends_with(&format!(".{group}")),
+        "{key} went to {owner}, not to group {group}"
+    );
+}
+
 /// The groups are Flink's murmur hash of what `hashCode` gives on OpenJDK 17, for the class that
 /// Flink uses for the type.
 #[test]
 fn keys_fall_in_the_groups_of_their_java_hash_codes() {
-    let digits = [
-        [86, 54, 27, 33, 4, 79, 19, 115],
-        [94, 86, 127, 113, 7, 126, 18, 113],
-    ];
-    let digits = (0..8).flat_map(|at| {
-        [
-            (format!("'{at}'"), digits[0][at]),
-            (format!("{at}"), digits[1][at]),
-        ]
-    });
+    for (digit, group) in [86, 54, 27, 33, 4, 79, 19, 115].into_iter().enumerate() {
+        assert_key_group(&format!("'{digit}'"), group);
+    }
+    for (digit, group) in [94, 86, 127, 113, 7, 126, 18, 113].into_iter().enumerate() {
+        assert_key_group(&digit.to_string(), group);
+    }
     let others = [
         ("-7", 33),
         ("5000000000", 124),
@@ -52,10 +58,7 @@ fn keys_fall_in_the_groups_of_their_java_hash_codes() {
         ("1; CAST(2 AS BIGINT); TRUE", 49),
         ("CAST(NULL AS INT); 'b'", 22),
     ];
-    let keys = digits.chain(others.map(|(key, group)| (key.to_owned(), group)));
-    let found = keys.map(|(key, group)| (key_group(&key), key, group));
-    let wrong: Vec<_> = found
-        .filter(|(task, _, group)| !text(task).ends_with(&format!(".{group}")))
-        .collect();
-    assert!(wrong.is_empty(), "{wrong:?}");
+    for (key, group) in others {
+        assert_key_group(key, group);
+    }
 }

@@ -1,7 +1,11 @@
-//! Feedback edges.
+//! Proves that feedback edges lose no row, let no watermark overtake one, and can be checkpointed.
+//!
+//! The channels are slow, so that many rows are in the loop whenever a watermark or a barrier
+//! arrives.
 
 use super::*;
 
+/// Each row goes round, and counts `v` down, until `v` is no longer positive.
 const COUNTDOWN: &str = "c = a -> MAP id, v -> LOOP FEEDBACK again COUNTER lap;
     x = c -> MAP id, v - 1 AS v, lap -> SPLIT WHEN v > 0 TO again";
 
@@ -102,10 +106,10 @@ fn a_loop_is_idle_only_while_it_is_empty() {
         trial.check(&format!("{COUNTDOWN} -> {window}"), fired(&trial.a));
 
         // The watermark of `b` must wait for the rows of `a` in the loop, and then no longer.
-        trial
-            .b
-            .iter_mut()
-            .for_each(|row| (row.t, row.came) = (row.t + 20_000, row.id * 1900));
+        for row in &mut trial.b {
+            row.t += 20_000;
+            row.came = row.id * 1900;
+        }
         let script = format!(
             "{COUNTDOWN} -> MAP id -> UNION y -> {window}; y = b -> MAP id; SELECT * FROM x"
         );
@@ -127,13 +131,17 @@ fn a_checkpoint_logs_the_rows_that_are_in_the_loop() {
         trial.settings["execution.checkpointing.interval"] = "500 ms".into();
         let report = trial.run(COUNTDOWN);
         let snapshots = measures(&report, "loop", &["entered", "exited", "logged"]);
-        assert!(
-            snapshots.iter().all(|it| it[0] == it[1] + it[2])
-                && snapshots.iter().any(|it| it[2] > 0),
-            "{snapshots:?}"
-        );
+        for snapshot in &snapshots {
+            let [entered, exited, logged] = snapshot[..] else {
+                unreachable!("three figures were asked for")
+            };
+            assert_eq!(entered, exited + logged, "{snapshots:?}");
+        }
+        let logged = measures(&report, "loop", &["logged"]).concat();
+        assert!(logged.iter().any(|&rows| rows > 0), "{snapshots:?}");
         assert_eq!(report["deadlocked"], false);
 
+        // A head that waits for the barrier of its back edge waits for its own barrier.
         trial.settings["weir.loop.align-back-edge"] = true.into();
         assert_eq!(trial.run(COUNTDOWN)["deadlocked"], true);
     }

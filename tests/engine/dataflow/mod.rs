@@ -1,4 +1,8 @@
-//! Holds each box against a naive model of what docs/dataflow.md says, on seeded random rows.
+//! Proves that each operator of Weir's own dataflow notation does what `docs/dataflow.md` says.
+//!
+//! Each test draws seeded random rows, computes the answer with a few lines of plain Rust, and
+//! compares it with the engine's. This file holds what the tests share. Read [`Trial`] first, and
+//! then `stateless.rs` for the simplest models or `windows.rs` for the fullest.
 
 mod aggregates;
 mod graphs;
@@ -17,9 +21,10 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use crate::support::{Dice, describe, list, report, sorted, text};
+use crate::support::{Dice, assert_rows, describe, list, report, sorted, text};
 
-/// A row of a result. A time is the milliseconds of its hour, and a pane is its place in `PANES`.
+/// A row of a result, with every cell as a number. A time is the milliseconds since the start of
+/// its hour, and the timing of a pane is its place in [`PANES`].
 type Cells = Vec<i64>;
 
 const NULL: i64 = i64::MIN;
@@ -27,13 +32,14 @@ const PANES: [&str; 3] = ["early", "on time", "late"];
 /// How far the watermark is behind the latest time.
 const DELAY: i64 = 2000;
 
+/// A row of the input.
 #[derive(Clone, Copy)]
 struct Row {
     id: i64,
-    /// Now and then `NULL`.
+    /// A key, which is now and then `NULL`.
     k: i64,
     v: i64,
-    /// Its event time.
+    /// The event time, in milliseconds.
     t: i64,
     /// When it arrives, which is never near a tenth of a second or another row of its table.
     came: i64,
@@ -48,32 +54,35 @@ struct Trial {
     settings: Value,
 }
 
-/// No row of these is late.
+/// Trials in which no row is late.
 fn trials(count: u64) -> Vec<Trial> {
     (0..count).map(|seed| Trial::new(seed, DELAY)).collect()
 }
 
+fn random_rows(count: i64, disorder_ms: i64, dice: &mut Dice) -> Vec<Row> {
+    // Tables of different lengths start at different offsets, so their rows never arrive together.
+    let mut came = count;
+    let mut rows = Vec::new();
+    for id in 0..count {
+        came += dice.pick(&[100, 100, 100, 200, 300, 1300]);
+        // Times are on a grid of 250 ms or one millisecond short of it, to hit both sides of a
+        // window's bounds.
+        let on_grid = 60_000 + id * 500 + dice.below(disorder_ms as u64 / 250) as i64 * 250;
+        let t = on_grid - dice.pick(&[0, 0, 1]);
+        let k = dice.cell(4).unwrap_or(NULL);
+        let v = dice.below(9) as i64;
+        rows.push(Row { id, k, v, t, came });
+    }
+    rows
+}
+
 impl Trial {
-    /// Channels take no time, so rows reach every box in their order of arrival, whatever the
+    /// Channels take no time, so rows reach every operator in their order of arrival, whatever the
     /// parallelism.
-    fn new(seed: u64, disorder: i64) -> Trial {
+    fn new(seed: u64, disorder_ms: i64) -> Trial {
         let mut dice = Dice::new(seed);
-        let [a, b] = [30, 20].map(|count| {
-            let mut came = count;
-            let row = |id| {
-                came += dice.pick(&[100, 100, 100, 200, 300, 1300]);
-                let t = 60_000 + id * 500 + dice.below(disorder as u64 / 250) as i64 * 250
-                    - dice.pick(&[0, 0, 1]);
-                Row {
-                    id,
-                    k: dice.cell(4).unwrap_or(NULL),
-                    v: dice.below(9) as i64,
-                    t,
-                    came,
-                }
-            };
-            (0..count).map(row).collect()
-        });
+        let a = random_rows(30, disorder_ms, &mut dice);
+        let b = random_rows(20, disorder_ms, &mut dice);
         let settings = json!({
             "parallelism.default": 1 + seed % 3,
             "pipeline.operator-chaining.enabled": dice.below(3) > 0,
@@ -135,25 +144,11 @@ impl Trial {
 
     #[track_caller]
     fn compare(&self, script: &str, got: Vec<Cells>, want: Vec<Cells>) {
-        let (got, want) = (sorted(got), sorted(want));
-        let first = got
-            .iter()
-            .zip(&want)
-            .take_while(|(got, want)| got == want)
-            .count();
-        let (counts, scenario) = (
-            format!("{} rows for {}", got.len(), want.len()),
-            describe(&self.scenario(script)),
-        );
-        assert_eq!(
-            got.get(first),
-            want.get(first),
-            "at row {first} of {counts}\n{scenario}"
-        );
+        assert_rows(&sorted(got), &sorted(want), &self.scenario(script));
     }
 }
 
-/// The rows as SQL.
+/// The rows as the list of an SQL `VALUES` clause.
 fn values(rows: &[Cells]) -> String {
     let rows: Vec<String> = rows.iter().map(|row| format!("{row:?}")).collect();
     rows.join(", ")
@@ -162,22 +157,26 @@ fn values(rows: &[Cells]) -> String {
         .replace(&NULL.to_string(), "NULL")
 }
 
+/// A cell of a report as a number: see [`Cells`].
 fn cell(cell: &Value) -> i64 {
     let Some(cell) = cell.as_str() else {
         return cell.as_i64().unwrap_or(NULL);
     };
-    let digits = |digits: &str| {
+    if let Some(timing) = PANES.iter().position(|pane| *pane == cell) {
+        return timing as i64;
+    }
+    let parse = |digits: &str| -> i64 {
         digits
-            .parse::<i64>()
+            .parse()
             .unwrap_or_else(|_| panic!("{cell} is no number"))
     };
-    match PANES.iter().position(|pane| *pane == cell) {
-        Some(pane) => pane as i64,
-        None if cell.len() == 23 => {
-            digits(&cell[14..16]) * 60_000 + digits(&cell[17..19]) * 1000 + digits(&cell[20..])
-        }
-        None => digits(cell),
+    if cell.len() == "2025-05-01 09:00:13.000".len() {
+        let minutes = parse(&cell[14..16]);
+        let seconds = parse(&cell[17..19]);
+        let millis = parse(&cell[20..]);
+        return minutes * 60_000 + seconds * 1000 + millis;
     }
+    parse(cell)
 }
 
 fn result(report: &Value) -> Vec<Cells> {
@@ -187,7 +186,7 @@ fn result(report: &Value) -> Vec<Cells> {
         .collect()
 }
 
-/// Each change, after a 1 if it adds its row and a -1 if it takes it back.
+/// Each change, after a 1 if it adds its row or a -1 if it retracts it.
 fn changelog(report: &Value) -> Vec<Cells> {
     let change = |change: &Value| {
         let sign = if text(&change[0]).starts_with('+') {
@@ -233,10 +232,12 @@ fn by_key(rows: &[Row]) -> Vec<(i64, Vec<Row>)> {
         .collect()
 }
 
-fn each(rows: &[Row], gives: &dyn Fn(&Row) -> Vec<Cells>) -> Vec<Cells> {
-    rows.iter().flat_map(gives).collect()
+/// The rows that a stateless operator makes of its input, given what it emits for one row.
+fn each(rows: &[Row], emits: &dyn Fn(&Row) -> Vec<Cells>) -> Vec<Cells> {
+    rows.iter().flat_map(emits).collect()
 }
 
+/// The sum of the column `v`.
 fn sum(rows: &[Row]) -> i64 {
     rows.iter().map(|row| row.v).sum()
 }
