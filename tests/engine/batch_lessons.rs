@@ -88,9 +88,13 @@ fn join_of_partitions<const N: usize>(left: [u32; N], right: [u32; N], mappers: 
 #[test]
 fn no_rule_or_knob_changes_the_rows_of_the_first_lesson() {
     let mut sums = [0; 3];
-    (0..48_000_usize)
-        .filter(|id| 1 + id / 600 > 55)
-        .for_each(|id| sums[id * 31 % 200 % 3] += 5 + id % 95);
+    for id in 0..48_000_usize {
+        let passes_filter = 1 + id / 600 > 55;
+        if passes_filter {
+            let aisle = id * 31 % 200 % 3;
+            sums[aisle] += 5 + id % 95;
+        }
+    }
     let row = |(aisle, sum): (&str, usize)| vec![Some(aisle.to_owned()), Some(sum.to_string())];
     let expected: Vec<_> = ["books", "games", "tools"]
         .into_iter()
@@ -119,20 +123,15 @@ fn no_rule_or_knob_changes_the_rows_of_the_first_lesson() {
         .chain(rules.map(|rule| (EXCLUDED_RULES, rule)))
     {
         let report = report(&with_setting(&lesson("sql-to-stages"), key, value));
-        assert_eq!(
-            (sorted(rows(&report)), list(&report["warnings"])),
-            (expected.clone(), &[][..]),
-            "{key} = {value}"
-        );
+        assert_eq!(sorted(rows(&report)), expected, "{key} = {value}");
+        assert_eq!(report["warnings"], json!([]), "{key} = {value}");
     }
 }
 
 #[test]
 fn files_are_skipped_only_if_the_filter_reaches_the_scan() {
-    let (pushed, unpushed) = (
-        report(&lesson("sql-to-stages")),
-        report(&at_last_step("sql-to-stages")),
-    );
+    let pushed = report(&lesson("sql-to-stages"));
+    let unpushed = report(&at_last_step("sql-to-stages"));
     assert_says(&pushed, "5 of 8 files skipped");
     assert!(
         list(&unpushed["decisions"])
@@ -257,7 +256,8 @@ fn a_partition_is_skewed_only_over_both_limits_and_split_only_if_the_join_allows
 #[test]
 fn a_tiny_table_is_broadcast_once_it_fills_enough_partitions() {
     let id = "tiny-table-not-broadcast";
-    let (slow, cured) = (report(&lesson(id)), report(&at_last_step(id)));
+    let slow = report(&lesson(id));
+    let cured = report(&at_last_step(id));
     assert_eq!(join_in(&slow), "SortMergeJoin Inner");
     assert_says(
         &slow,
@@ -276,10 +276,8 @@ fn a_tiny_table_is_broadcast_once_it_fills_enough_partitions() {
 
 #[test]
 fn skew_before_a_grouping_by_the_join_key_is_split_only_by_force() {
-    let (slow, cured) = (
-        report(&lesson("skew-not-split")),
-        report(&at_last_step("skew-not-split")),
-    );
+    let slow = report(&lesson("skew-not-split"));
+    let cured = report(&at_last_step("skew-not-split"));
     assert_eq!(join_in(&slow), "SortMergeJoin Inner");
     assert_says(&slow, "a split would cost another shuffle");
     assert_eq!(join_in(&cured), "SortMergeJoin(skew=true) Inner");
@@ -302,10 +300,8 @@ fn skew_before_a_grouping_by_the_join_key_is_split_only_by_force() {
 
 #[test]
 fn costly_work_after_a_small_shuffle_gets_one_task_until_coalescing_is_off() {
-    let (slow, cured) = (
-        report(&lesson("one-task")),
-        report(&at_last_step("one-task")),
-    );
+    let slow = report(&lesson("one-task"));
+    let cured = report(&at_last_step("one-task"));
     assert_says(&slow, "8 partitions became 1 task");
     assert_cures(&cured, &slow);
     assert!(2 * number(&cured["duration_ms"]) < number(&slow["duration_ms"]));

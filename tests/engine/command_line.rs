@@ -1,4 +1,7 @@
-//! The `weir` binary, run in a folder of its own.
+//! Proves that the `weir` binary does what its help says.
+//!
+//! Each test runs the real binary in a folder of its own, and checks its exit status and what it
+//! prints.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,6 +13,7 @@ use crate::support::{batch, lesson, list, report};
 
 const SALES: &str = "shop,amount\nnorth,3\nsouth,4\nnorth,5\n";
 
+/// A test's own working directory.
 struct Folder(PathBuf);
 
 struct Outcome {
@@ -29,6 +33,7 @@ impl Folder {
         Folder(folder)
     }
 
+    /// Runs `weir`, which has to exit with this status.
     #[track_caller]
     fn exits(&self, status: i32, arguments: &[&str]) -> Outcome {
         let output = Command::new(env!("CARGO_BIN_EXE_weir"))
@@ -205,10 +210,8 @@ fn every_listed_lesson_runs_as_it_does_in_the_library() {
         .lines()
         .filter_map(|line| line.split(' ').next())
         .collect();
-    assert!(
-        ids.contains(&"adaptive-join") && ids.contains(&"barriers"),
-        "{listing}"
-    );
+    assert!(ids.contains(&"adaptive-join"), "{listing}");
+    assert!(ids.contains(&"barriers"), "{listing}");
     for id in ids {
         assert_eq!(
             folder.json(0, &["--lesson", id]),
@@ -264,17 +267,18 @@ fn a_failure_is_found_where_there_is_one_and_its_link_fails_the_same_way() {
     for arguments in breakable {
         let outcome = find(&arguments);
         let replayed = folder.json(0, &[outcome["failure"]["link"].as_str().unwrap()]);
-        let is_it = |it: &Value| {
-            it["invariant"] == outcome["invariant"]
-                && it["message"] == outcome["failure"]["message"]
+        let is_the_failure = |violation: &Value| {
+            violation["invariant"] == outcome["invariant"]
+                && violation["message"] == outcome["failure"]["message"]
         };
-        assert!(list(&replayed["violations"]).iter().any(is_it), "{outcome}");
+        assert!(
+            list(&replayed["violations"]).iter().any(is_the_failure),
+            "{outcome}"
+        );
 
         let sound = find(&[&arguments[..2], &["--runs", "25"]].concat());
-        assert_eq!(
-            (&sound["runs"], &sound["failure"]),
-            (&json!(25), &Value::Null)
-        );
+        assert_eq!(sound["runs"], 25);
+        assert_eq!(sound["failure"], Value::Null);
     }
     let unchecked = [
         "find-failure",
@@ -436,9 +440,10 @@ fn a_lesson_s_steps_can_be_run_and_their_mistakes_are_named() {
     let decided = |arguments: &[&str]| {
         list(&folder.json(0, arguments)["decisions"])
             .iter()
-            .any(|it| it["applied"] == true)
+            .any(|decision| decision["applied"] == true)
     };
-    assert!(decided(&["mine.toml"]) && !decided(&["mine.toml", "--step", "1"]));
+    assert!(decided(&["mine.toml"]));
+    assert!(!decided(&["mine.toml", "--step", "1"]));
     assert!(
         folder
             .exits(1, &["run", "mine.toml", "--step", "3"])
@@ -506,8 +511,9 @@ fn a_scenario_file_reads_only_below_its_own_folder() {
         fs::write(folder.0.join("lesson/s.json"), reading(path)).unwrap();
         for command in ["run", "link"] {
             let Outcome { stdout, stderr } = folder.exits(1, &[command, "lesson/s.json"]);
+            assert!(stdout.is_empty(), "{path}: {stderr}");
             assert!(
-                stdout.is_empty() && stderr.contains("reads only below its own folder"),
+                stderr.contains("reads only below its own folder"),
                 "{path}: {stderr}"
             );
         }
@@ -558,10 +564,19 @@ fn no_text_of_a_scenario_reaches_the_terminal_as_a_control_character() {
     let step = json!({ "title": "a", "text": "b", "highlight": HOSTILE });
     let scenarios = [
         json!({ "version": 1, "mode": "batch", "sql": format!("SELECT '{HOSTILE}', `{HOSTILE}`") }),
-        json!({ "version": 1, "mode": "batch", "sql": format!("SELECT '{HOSTILE}' AS `{HOSTILE}`"), "steps": [step] }),
+        json!({
+            "version": 1,
+            "mode": "batch",
+            "sql": format!("SELECT '{HOSTILE}' AS `{HOSTILE}`"),
+            "steps": [step],
+        }),
         json!({ "version": 1, "mode": "batch", "sql": "SELECT 1", "settings": { HOSTILE: 1 } }),
         json!({ "version": 1, "mode": "batch", "sql": "SELECT 1", HOSTILE: 1 }),
-        json!({ "version": 1, "mode": "stream", "sql": format!("SELECT CAST(v AS INT) FROM (VALUES ('{HOSTILE}')) t(v)") }),
+        json!({
+            "version": 1,
+            "mode": "stream",
+            "sql": format!("SELECT CAST(v AS INT) FROM (VALUES ('{HOSTILE}')) t(v)"),
+        }),
     ];
     for scenario in scenarios {
         let folder = Folder::with("control", &[("s.json", &scenario.to_string())]);

@@ -1,14 +1,19 @@
-//! What a table's connector and options decide: where a source starts and ends, when it sends
-//! watermarks, and what is refused.
+//! Proves what a table's connector and options decide: where a source starts and ends, when it
+//! emits watermarks, and what is refused.
+//!
+//! The first test holds Weir against recordings of real Flink. The others give a table a few rows,
+//! vary one option, and compare the changelog or the error.
 
 use serde_json::{Value, json};
 
 use crate::support::{
-    changes, error, list, report, rows, stream, text, warns, with_actions, with_file, with_setting,
+    assert_warns, changes, error, list, report, rows, stream, text, warns, with_actions, with_file,
+    with_setting,
 };
 
-const COUNT: &str = "SELECT window_start, COUNT(*) FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL \
-                     '10' SECOND)
+const COUNT: &str = "
+    SELECT window_start, COUNT(*)
+    FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '10' SECOND)
     GROUP BY window_start, window_end";
 const TIMED: &str =
     "s BIGINT, ts AS TO_TIMESTAMP_LTZ(s, 0), WATERMARK FOR ts AS ts - INTERVAL '2' SECOND";
@@ -34,8 +39,8 @@ fn keyed(options: &str) -> Value {
 
 fn from_files(options: &str, files: &[(&str, &str)]) -> Value {
     let table = format!(
-        "CREATE TABLE t ({TIMED}) WITH ('connector' = 'filesystem', 'path' = 't', 'format' = \
-         'csv'{options})"
+        "CREATE TABLE t ({TIMED})
+         WITH ('connector' = 'filesystem', 'path' = 't', 'format' = 'csv'{options})"
     );
     let add = |scenario: Value, (name, seconds): &(&str, &str)| {
         with_file(&scenario, name, &seconds.replace(' ', "\n"))
@@ -45,10 +50,8 @@ fn from_files(options: &str, files: &[(&str, &str)]) -> Value {
 
 fn assert_refused(scenario: &Value, class: &str, words: &str) {
     let refusal = error(scenario);
-    assert!(
-        refusal["class"] == class && text(&refusal["message"]).contains(words),
-        "{refusal}"
-    );
+    assert_eq!(refusal["class"], class, "{refusal}");
+    assert!(text(&refusal["message"]).contains(words), "{refusal}");
 }
 
 #[test]
@@ -201,11 +204,14 @@ fn kafka_sends_watermarks_by_the_clock_and_the_assigner_also_by_their_advance() 
 
     let generated = stream(&format!(
         "SET 'pipeline.auto-watermark-interval' = '5 s';
-         CREATE TABLE t (n INT, ts AS TO_TIMESTAMP_LTZ(CASE n WHEN 1 THEN 101 WHEN 2 THEN 113 ELSE \
-         109 END, 0),
-           WATERMARK FOR ts AS ts)
-         WITH ('connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', \
-         'fields.n.end' = '3');
+         CREATE TABLE t (
+           n INT,
+           ts AS TO_TIMESTAMP_LTZ(CASE n WHEN 1 THEN 101 WHEN 2 THEN 113 ELSE 109 END, 0),
+           WATERMARK FOR ts AS ts
+         ) WITH (
+           'connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1',
+           'fields.n.end' = '3'
+         );
          {COUNT}"
     ));
     assert_eq!(report(&generated)["late_rows"], 1);
@@ -222,10 +228,8 @@ fn a_file_table_ignores_the_watermark_options_of_a_source_and_says_so() {
         )
     };
     let held_back = report(&with_spare_subtask(options));
-    assert!(
-        rows(&held_back).is_empty()
-            && warns(&held_back, "`scan.watermark.idle-timeout` has no effect")
-    );
+    assert!(rows(&held_back).is_empty());
+    assert_warns(&held_back, "`scan.watermark.idle-timeout` has no effect");
     let as_a_topic = with_spare_subtask(&format!("{options}, 'weir.partitions' = '1'"));
     assert_eq!(changes(&report(&as_a_topic)), "+I(00:00,1)");
 }
@@ -469,20 +473,18 @@ fn addresses_credentials_and_defaults_pass_without_a_word() {
         "'connector' = 'doris', 'sink.enable-delete' = 'TRUE'",
     ] {
         let report = report(&inserted(options, &[1], "SELECT s FROM t"));
-        assert!(
-            changes(&report) == "+I(1)" && list(&report["warnings"]).is_empty(),
-            "{report}"
-        );
+        assert_eq!(changes(&report), "+I(1)", "{report}");
+        assert!(list(&report["warnings"]).is_empty(), "{report}");
     }
 }
 
 #[test]
 fn a_cached_lookup_runs_until_its_table_would_change() {
     let scenario = stream(
-        "CREATE TABLE o (k INT, pt AS PROCTIME()) WITH ('connector' = 'kafka'); INSERT INTO o \
-         VALUES (1);
-         CREATE TABLE d (k INT, v INT) WITH ('connector' = 'redis', 'command' = 'get', \
-         'lookup.cache' = 'PARTIAL');
+        "CREATE TABLE o (k INT, pt AS PROCTIME()) WITH ('connector' = 'kafka');
+         INSERT INTO o VALUES (1);
+         CREATE TABLE d (k INT, v INT)
+         WITH ('connector' = 'redis', 'command' = 'get', 'lookup.cache' = 'PARTIAL');
          INSERT INTO d VALUES (1, 7);
          SELECT v FROM o JOIN d FOR SYSTEM_TIME AS OF o.pt ON o.k = d.k",
     );

@@ -297,7 +297,14 @@ fn a_rescale_by_savepoint_reads_nothing_again_even_into_a_plain_sink() {
 
 #[test]
 fn rescales_by_savepoint_take_turns_and_one_that_fails_says_so() {
-    let rescale = |parallelism: u32, at_ms: u64| json!({ "do": "rescale", "parallelism": parallelism, "savepoint": true, "at_ms": at_ms });
+    let rescale = |parallelism: u32, at_ms: u64| {
+        json!({
+            "do": "rescale",
+            "parallelism": parallelism,
+            "savepoint": true,
+            "at_ms": at_ms,
+        })
+    };
     let twice = sums(json!({}), json!([rescale(4, 1600), rescale(3, 1700)]));
     assert_eq!(each(&twice["recoveries"], "parallelism"), [4, 3]);
 

@@ -9,8 +9,8 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use crate::support::{
-    Dice, changes, choosing, dataflow, figures, lesson, list, report, rows, sorted, text, warns,
-    with_actions, with_choice, with_edit, with_file, with_setting,
+    Dice, assert_warns, changes, choosing, dataflow, figures, lesson, list, report, rows, sorted,
+    text, with_actions, with_choice, with_edit, with_file, with_setting,
 };
 
 /// The result's rows as numbers, sorted.
@@ -28,7 +28,7 @@ fn whole_numbers(report: &Value) -> Vec<Vec<i64>> {
 fn a_blocking_mean_is_emitted_only_on_close() {
     let open = lesson("user-aggregates");
     assert_eq!(changes(&report(&open)), "");
-    assert!(warns(&report(&open), "answers only when its input ends"));
+    assert_warns(&report(&open), "answers only when its input ends");
     assert_eq!(
         changes(&report(&with_actions(
             &open,
@@ -115,10 +115,8 @@ fn the_second_window_has_two_early_panes() {
             .filter(|pane| text(&pane[1]).contains("12:02:00"));
         let (timings, totals): (Vec<&str>, Vec<&str>) =
             second.map(|pane| (text(&pane[4]), text(&pane[5]))).unzip();
-        assert_eq!(
-            (timings, totals),
-            (vec!["early", "early", "on time"], want.to_vec())
-        );
+        assert_eq!(timings, ["early", "early", "on time"]);
+        assert_eq!(totals, want);
     }
 }
 
@@ -151,8 +149,9 @@ fn state_is_called_for_each_key_or_for_each_row() {
 fn growing_state_delays_batches_on_steady_input() {
     let growing = choosing("micro-batches", "Words", "always new");
     let delays = figures(&report(&growing), "batch", "delay_ms");
+    assert_eq!(delays[..3], [0; 3], "{delays:?}");
     assert!(
-        delays[..3] == [0; 3] && delays[2..].is_sorted_by(|earlier, later| earlier < later),
+        delays[2..].is_sorted_by(|earlier, later| earlier < later),
         "{delays:?}"
     );
     assert_eq!(
@@ -187,8 +186,10 @@ fn rows_of_two_batches_meet_only_in_a_windowed_join() {
     let batches_with_a_match = |window: &str| {
         whole_numbers(&report(&dataflow(&format!(
             "CREATE TABLE t (side STRING, k INT, ms INT)
-             WITH ('connector' = 'kafka', 'scan.bounded.mode' = 'latest-offset', \
-             'weir.arrival-column' = 'ms');
+             WITH (
+               'connector' = 'kafka', 'scan.bounded.mode' = 'latest-offset',
+               'weir.arrival-column' = 'ms'
+             );
              INSERT INTO t VALUES ('left', 1, 100), ('right', 1, 1100), ('neither', 0, 5100);
              cut = t -> BATCH EVERY INTERVAL '1' SECOND;
              r = cut -> FILTER side = 'right' {window};
@@ -247,7 +248,8 @@ fn every_row_that_entered_the_loop_has_exited_or_is_logged() {
             .map(|(exited, logged)| exited + logged)
             .collect::<Vec<_>>()
     );
-    assert_eq!((logged[0], &plain["deadlocked"]), (3, &json!(false)));
+    assert_eq!(logged[0], 3);
+    assert_eq!(plain["deadlocked"], false);
     let crashed = report(&with_actions(
         &scenario,
         scenario["steps"][3]["actions"].clone(),
@@ -258,7 +260,10 @@ fn every_row_that_entered_the_loop_has_exited_or_is_logged() {
     // The counts go on from those of the restored checkpoint, also with rows in flight and at
     // another parallelism.
     let unaligned = with_setting(&scenario, "execution.checkpointing.unaligned.enabled", true);
-    let faults = json!([{ "do": "rescale", "parallelism": 2, "at_ms": 8000 }, { "do": "crash", "at_ms": 17_000 }]);
+    let faults = json!([
+        { "do": "rescale", "parallelism": 2, "at_ms": 8000 },
+        { "do": "crash", "at_ms": 17_000 },
+    ]);
     for restored in [crashed, report(&with_actions(&unaligned, faults))] {
         let last =
             ["entered", "exited", "logged"].map(|figure| figures(&restored, "loop", figure).pop());
@@ -275,9 +280,9 @@ fn both_deadlocks_of_a_loop_are_called_one() {
         let mut scenario = lesson("loops");
         scenario["settings"] = scenario["steps"][step]["settings"].clone();
         let report = report(&scenario);
-        assert!(
-            report["deadlocked"] == true && warns(&report, "Deadlock.") && warns(&report, cause)
-        );
+        assert_eq!(report["deadlocked"], true);
+        assert_warns(&report, "Deadlock.");
+        assert_warns(&report, cause);
     }
 }
 
@@ -305,8 +310,10 @@ fn merged_sketches_equal_the_sketch_of_the_whole_stream() {
             3,
         )
     });
-    let whole = "s = visits -> WINDOW GLOBAL -> AGGREGATE count_min(page, 32, 3) AS a, \
-                 hyperloglog(page, 64) AS b";
+    let whole = "
+        s = visits
+          -> WINDOW GLOBAL
+          -> AGGREGATE count_min(page, 32, 3) AS a, hyperloglog(page, 64) AS b";
     assert_eq!(
         merged,
         sketch(whole, |scenario| with_setting(
@@ -321,20 +328,19 @@ fn merged_sketches_equal_the_sketch_of_the_whole_stream() {
 fn a_replayed_row_inflates_count_min_but_never_hyperloglog() {
     let figures = |input: &str| {
         let sql = format!(
-            "SELECT sketch_estimate(count_min(page, 32, 3), 1), hyperloglog(page, 64) FROM \
-             ({input})"
+            "SELECT sketch_estimate(count_min(page, 32, 3), 1), hyperloglog(page, 64)
+             FROM ({input})"
         );
         sketch(&sql, |scenario| {
             with_setting(&scenario, "execution.runtime-mode", "batch")
         })[0]
             .clone()
     };
-    let (once, again) = (
-        figures("SELECT * FROM visits"),
-        figures("SELECT * FROM visits UNION ALL VALUES (1)"),
-    );
+    let once = figures("SELECT * FROM visits");
+    let again = figures("SELECT * FROM visits UNION ALL VALUES (1)");
     let count = |row: &Value| text(&row[0]).parse::<i64>().unwrap();
-    assert_eq!((count(&again) - count(&once), &again[1]), (1, &once[1]));
+    assert_eq!(count(&again) - count(&once), 1);
+    assert_eq!(again[1], once[1]);
 }
 
 #[test]
@@ -356,10 +362,8 @@ fn components_are_the_same_in_any_order_and_partitioning() {
         .collect();
     for seed in 0..12 {
         let method = ["one forest", "two partitions", "batch"][seed as usize % 3];
-        let (scenario, mut dice) = (
-            choosing("connected-components", "Method", method),
-            Dice::new(seed),
-        );
+        let scenario = choosing("connected-components", "Method", method);
+        let mut dice = Dice::new(seed);
         let mut edges: Vec<&str> = text(&scenario["files"]["edges.csv"]).lines().collect();
         edges.sort_by_cached_key(|_| dice.below(1000));
         let shuffled = with_file(&scenario, "edges.csv", &edges.join("\n"));

@@ -1,5 +1,7 @@
-//! Corners of the two dialects that the recordings do not reach. The answers are worked out, not
-//! recorded.
+//! Proves corners of the two SQL dialects that the recordings do not reach.
+//!
+//! Each test is a table of queries with their rows or errors. The answers are worked out, and not
+//! recorded from a real engine.
 
 use serde_json::json;
 

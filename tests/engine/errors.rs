@@ -1,4 +1,8 @@
-//! Mistakes get a class and a place, and what is too large or not implemented is refused by name.
+//! Proves that each mistake gets an error class and a place, and that what is too large or not
+//! implemented is refused by name.
+//!
+//! Most cases are a script with a `^` where the error has to point, the error's class, and words
+//! that its message has to hold.
 
 use serde_json::{Value, json};
 use weir::Scenario;
@@ -17,8 +21,9 @@ fn over_clicks(query: &str) -> Value {
 
 #[track_caller]
 fn assert_says(error: &Value, class: &str, words: &str) {
+    assert_eq!(error["class"], class, "not {class} `{words}`: {error}");
     assert!(
-        error["class"] == class && text(&error["message"]).contains(words),
+        text(&error["message"]).contains(words),
         "not {class} `{words}`: {error}"
     );
 }
@@ -28,10 +33,9 @@ fn assert_says(error: &Value, class: &str, words: &str) {
 fn assert_points(scenario: fn(&str) -> Value, marked: &str, class: &str, words: &str) {
     let with_mark = scenario(marked);
     let (before, _) = text(&with_mark["sql"]).split_once('^').expect("a mark");
-    let place = json!([
-        before.split('\n').count(),
-        before.rsplit('\n').next().unwrap().chars().count() + 1
-    ]);
+    let line = before.split('\n').count();
+    let column = before.rsplit('\n').next().unwrap().chars().count() + 1;
+    let place = json!([line, column]);
     let error = error(&scenario(&marked.replace('^', "")));
     assert_says(&error, class, words);
     assert_eq!(json!([error["line"], error["column"]]), place, "{marked}");

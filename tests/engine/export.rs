@@ -1,5 +1,7 @@
-//! `weir export`, as far as it can be judged without a JVM. `scripts/dev test-real` runs the
-//! folders.
+//! Proves that `weir export` writes the right files, as far as that can be judged without a JVM.
+//!
+//! Each test exports a scenario with the real binary, and reads the folder back.
+//! `scripts/dev test-real` goes further, and runs such folders on real Spark and Flink.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -24,7 +26,7 @@ impl Place {
         Place(folder)
     }
 
-    /// All that the command prints.
+    /// Runs `weir`, which has to exit with this status. Returns all that it prints.
     #[track_caller]
     fn exits(&self, status: i32, arguments: &[&str]) -> String {
         let output = Command::new(env!("CARGO_BIN_EXE_weir"))
@@ -37,7 +39,7 @@ impl Place {
         printed
     }
 
-    /// In place of any earlier export.
+    /// Exports the scenario, in place of any earlier export.
     #[track_caller]
     fn export(&self, status: i32, scenario: &Value) -> String {
         let _ = fs::remove_dir_all(self.0.join("out"));
@@ -125,16 +127,11 @@ fn each_lesson_is_exported_with_its_result_and_without_the_simulator() {
             assert!(!place.0.join("out").exists());
             continue;
         }
-        let (printed, own, expected) = (
-            place.export(0, &scenario),
-            report(&scenario),
-            place.json("expected.json"),
-        );
-        assert_eq!(
-            (&expected["rows"], &expected["plan"]),
-            (&own["rows"], &own["final_plan"]),
-            "{id}"
-        );
+        let printed = place.export(0, &scenario);
+        let own = report(&scenario);
+        let expected = place.json("expected.json");
+        assert_eq!(expected["rows"], own["rows"], "{id}");
+        assert_eq!(expected["plan"], own["final_plan"], "{id}");
         assert!(!place.live_sql().contains("weir."), "{id}");
         for key in scenario["sql"]
             .as_str()
@@ -395,7 +392,8 @@ fn outside_tables_become_files_of_the_same_rows() {
             .export(0, &scenario)
             .contains("upsert-kafka of prices")
     );
-    assert!(!place.live_sql().contains("kafka") && !place.live_sql().contains("METADATA"));
+    assert!(!place.live_sql().contains("kafka"));
+    assert!(!place.live_sql().contains("METADATA"));
     assert_eq!(
         sorted(&place.run_exported("stream")["rows"]),
         sorted(&report(&scenario)["rows"])
@@ -494,10 +492,8 @@ fn what_cannot_be_exported_is_refused_with_its_cause_and_place() {
          SELECT o.k FROM o JOIN d FOR SYSTEM_TIME AS OF o.pt ON o.k = d.k",
     );
     let printed = place.export(1, &lookup);
-    assert!(
-        printed.contains("`d` is looked up by key") && printed.contains("sql:2:"),
-        "{printed}"
-    );
+    assert!(printed.contains("`d` is looked up by key"), "{printed}");
+    assert!(printed.contains("sql:2:"), "{printed}");
 
     let mut inserting = batch(
         "CREATE TABLE t (n INT) USING csv OPTIONS (path 't'); INSERT INTO t VALUES (2); SELECT * \

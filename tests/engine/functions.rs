@@ -1,34 +1,38 @@
-//! Edge cases of the scalar functions. The answers are worked out from the engines' definitions,
-//! not recorded.
+//! Proves the edge cases of the scalar functions.
+//!
+//! Each test is a table, with a SELECT list and its answer on each line. The answers are worked out
+//! from the engines' definitions, and not recorded.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::support::{batch, stream, with_file, with_setting};
+use crate::support::{batch, rows, run, stream, text, with_file, with_setting};
 
 /// The one row of a query with its cells joined by `|`, or the class of its error.
 fn answer(scenario: &Value) -> String {
-    match weir::Scenario::from_json(&scenario.to_string()).and_then(|scenario| weir::run(&scenario))
-    {
+    match run(scenario) {
         Ok(report) => {
-            let row = crate::support::rows(&serde_json::json!(report)).remove(0);
-            row.iter()
+            let row = rows(&json!(report)).remove(0);
+            let cells: Vec<&str> = row
+                .iter()
                 .map(|cell| cell.as_deref().unwrap_or("NULL"))
-                .collect::<Vec<_>>()
-                .join("|")
+                .collect();
+            cells.join("|")
         }
-        Err(error) => crate::support::text(&serde_json::json!(error)["class"]).to_owned(),
+        Err(error) => text(&json!(error)["class"]).to_owned(),
     }
 }
 
 /// Each line of `table` is a SELECT list, then ` => ` and its answer.
 #[track_caller]
 fn check(scenario: impl Fn(&str) -> Value, table: &str) {
-    let wrong = table.trim().lines().filter_map(|line| {
+    let mut wrong = Vec::new();
+    for line in table.trim().lines() {
         let (items, wanted) = line.trim().split_once(" => ").expect("a line has an arrow");
         let got = answer(&scenario(&format!("SELECT {items}")));
-        (got != wanted).then(|| format!("{items} gives {got}, not {wanted}"))
-    });
-    let wrong: Vec<String> = wrong.collect();
+        if got != wanted {
+            wrong.push(format!("{items} returns {got}, not {wanted}"));
+        }
+    }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 

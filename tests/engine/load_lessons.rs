@@ -198,10 +198,8 @@ fn row_five_of_the_road_map_drops_half_before_a() {
         let [reason] = decisions(&report, "shedding", true)[..] else {
             panic!("{}", report["decisions"])
         };
-        assert!(
-            reason.starts_with("Dropping 50% before a.") && reason.contains("Row 5 "),
-            "{reason}"
-        );
+        assert!(reason.starts_with("Dropping 50% before a."), "{reason}");
+        assert!(reason.contains("Row 5 "), "{reason}");
         assert!(series(&report, "lag").iter().all(|lag| *lag < 40));
     }
 }
@@ -210,14 +208,14 @@ fn row_five_of_the_road_map_drops_half_before_a() {
 fn each_kind_of_drop_loses_its_own_kind_of_accuracy() {
     let [random, semantic, window] =
         [3, 4, 5].map(|step| report(&at_step("load-shedding", step))["load"]["accuracy"].clone());
+    assert!(number(&random["wrong_rows"]) >= 17, "{random}");
     assert!(
-        number(&random["wrong_rows"]) >= 17
-            && (74..=81).contains(&number(&random["total_percent"])),
+        (74..=81).contains(&number(&random["total_percent"])),
         "{random}"
     );
+    assert!(number(&semantic["wrong_rows"]) >= 17, "{semantic}");
     assert!(
-        number(&semantic["wrong_rows"]) >= 17
-            && (86..=91).contains(&number(&semantic["total_percent"])),
+        (86..=91).contains(&number(&semantic["total_percent"])),
         "{semantic}"
     );
     assert_eq!([&window["wrong_rows"], &window["missing_rows"]], [0, 9]);
@@ -298,13 +296,13 @@ fn a_rescale_moves_and_reads_what_its_scheme_makes_it() {
     let [modulo, indexed, ring, groups] =
         [1, 2, 3, 4].map(|step| report(&at_step("key-ownership", step)));
     let of = |report: &Value, figure| figures(report, "reread", figure)[0];
-    assert!(of(&modulo, "keys") == 600 && (420..=480).contains(&of(&modulo, "moved")));
-    assert!(
-        (110..=190).contains(&of(&ring, "moved"))
-            && of(&ring, "moved") == of(&ring, "to_newcomers")
-    );
+    assert_eq!(of(&modulo, "keys"), 600);
+    assert!((420..=480).contains(&of(&modulo, "moved")));
+    assert!((110..=190).contains(&of(&ring, "moved")));
+    assert_eq!(of(&ring, "moved"), of(&ring, "to_newcomers"));
     assert_eq!(of(&modulo, "read_bytes"), 4 * of(&modulo, "stored_bytes"));
-    assert!(of(&indexed, "read_bytes") < of(&modulo, "read_bytes") && of(&indexed, "seeks") > 400);
+    assert!(of(&indexed, "read_bytes") < of(&modulo, "read_bytes"));
+    assert!(of(&indexed, "seeks") > 400);
     assert_eq!(
         [of(&groups, "read_bytes"), of(&groups, "seeks")],
         [of(&groups, "stored_bytes"), 6]
@@ -337,8 +335,9 @@ fn keys_fall_in_the_groups_of_the_data_stream_interface() {
     ] {
         let group = |key: usize| {
             let scenario = dataflow(&format!(
-                "n = (VALUES (CAST({quote}{key}{quote} AS {}))) AS t(k) -> KEY BY k -> AGGREGATE \
-                 COUNT(*) AS n",
+                "n = (VALUES (CAST({quote}{key}{quote} AS {}))) AS t(k)
+                   -> KEY BY k
+                   -> AGGREGATE COUNT(*) AS n",
                 if quote.is_empty() { "INT" } else { "STRING" }
             ));
             let report = report(&with_setting(
@@ -406,11 +405,6 @@ fn upstream_backup_can_never_trim_a_running_total() {
         "weir.standby",
         "upstream-backup",
     ));
-    assert_eq!(
-        (
-            figures(&report, "takeover", "replayed_rows"),
-            &report["rows"][14][0]
-        ),
-        (vec![13], &json!("120"))
-    );
+    assert_eq!(figures(&report, "takeover", "replayed_rows"), [13]);
+    assert_eq!(report["rows"][14][0], "120");
 }

@@ -1,4 +1,10 @@
-//! Where a policy would not be sound it says so, and leaves the job as it was.
+//! Proves that where a load policy would not be sound, it says so and leaves the job as it was.
+//!
+//! Reordering, key splitting, shedding and migration are each correct only under conditions. Most
+//! tests here break one condition, and check the reason that the policy gives and that the rows are
+//! those of a run without it. The later tests overload a job, and check that its policies settle.
+
+use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
@@ -7,39 +13,33 @@ use crate::support::{
     with_settings,
 };
 
-const TABLE: &str = "CREATE TABLE t (id INT, k AS id % 7, ts AS TO_TIMESTAMP_LTZ(id * 100, 3), \
-                     WATERMARK FOR ts AS ts) WITH (
-    'connector' = 'datagen', 'rows-per-second' = '50', 'weir.partitions' = '1', 'scan.parallelism' \
-                     = '1',
-    'fields.id.kind' = 'sequence', 'fields.id.start' = '1', 'fields.id.end' = '300');";
+const TABLE: &str = "
+    CREATE TABLE t (
+      id INT, k AS id % 7, ts AS TO_TIMESTAMP_LTZ(id * 100, 3), WATERMARK FOR ts AS ts
+    ) WITH (
+      'connector' = 'datagen', 'rows-per-second' = '50', 'weir.partitions' = '1',
+      'scan.parallelism' = '1', 'fields.id.kind' = 'sequence', 'fields.id.start' = '1',
+      'fields.id.end' = '300'
+    );";
 
 fn job(sql: &str, settings: &[(&str, &str)]) -> Value {
-    with_settings(
-        &with_settings(
-            &dataflow(&format!("{TABLE} {sql}")),
-            &[("weir.channel.latency", "5 ms")],
-        ),
-        settings,
-    )
+    let scenario = dataflow(&format!("{TABLE} {sql}"));
+    let scenario = with_settings(&scenario, &[("weir.channel.latency", "5 ms")]);
+    with_settings(&scenario, settings)
 }
 
+/// The rule has to decline with these words, and the rows have to be those of the same script with
+/// no policy.
 #[track_caller]
 fn assert_declines(scenario: &Value, rule: &str, words: &str) {
-    let (report, plain) = (
-        report(scenario),
-        report(&job(
-            text(&scenario["sql"]).strip_prefix(TABLE).unwrap(),
-            &[],
-        )),
-    );
-    assert!(
-        decisions(&report, rule, false)
-            .iter()
-            .any(|reason| reason.contains(words)),
-        "{}",
-        report["decisions"]
-    );
-    assert_eq!(sorted(rows(&report)), sorted(rows(&plain)));
+    let declined = report(scenario);
+    let reasons = decisions(&declined, rule, false);
+    let has_reason = reasons.iter().any(|reason| reason.contains(words));
+    assert!(has_reason, "{}", declined["decisions"]);
+
+    let sql = text(&scenario["sql"]).strip_prefix(TABLE).unwrap();
+    let plain = report(&job(sql, &[]));
+    assert_eq!(sorted(rows(&declined)), sorted(rows(&plain)));
 }
 
 #[test]
@@ -114,8 +114,9 @@ fn only_an_aggregate_that_merges_is_spread() {
 
 #[test]
 fn rows_are_not_shed_where_that_would_break_what_is_left() {
-    let counts = "c = SELECT k, COUNT(*) AS n FROM t GROUP BY k; SELECT n FROM c WHERE k < 3 \
-                  UNION ALL SELECT n + 1 FROM c";
+    let counts = "
+        c = SELECT k, COUNT(*) AS n FROM t GROUP BY k;
+        SELECT n FROM c WHERE k < 3 UNION ALL SELECT n + 1 FROM c";
     assert_declines(
         &job(counts, &[("weir.shedding", "random")]),
         "shedding",
@@ -160,15 +161,11 @@ fn no_two_tasks_or_operators_have_one_name() {
         for kind in ["tasks", "operators"] {
             let names: Vec<&str> = list(&report["load"][kind])
                 .iter()
-                .map(|it| text(&it["name"]))
+                .map(|entry| text(&entry["name"]))
                 .collect();
-            assert!(
-                names.len() > 3
-                    && names
-                        .iter()
-                        .all(|name| names.iter().filter(|it| *it == name).count() == 1),
-                "{names:?}"
-            );
+            let distinct: BTreeSet<&str> = names.iter().copied().collect();
+            assert!(names.len() > 3, "{names:?}");
+            assert_eq!(distinct.len(), names.len(), "{names:?}");
         }
     }
 }
@@ -214,7 +211,15 @@ fn a_move_that_cannot_be_made_is_given_up() {
         );
         with_actions(
             &scenario,
-            json!([{ "do": "move", "at_ms": at_ms, "target": target, "first_group": 0, "last_group": 63 }]),
+            json!([
+                {
+                    "do": "move",
+                    "at_ms": at_ms,
+                    "target": target,
+                    "first_group": 0,
+                    "last_group": 63,
+                },
+            ]),
         )
     };
     assert_declines(&moving("group.0", 500, &[]), "migration", "already");
@@ -284,13 +289,15 @@ fn a_wrong_setting_names_its_cause() {
     }
 }
 
-/// The keys come at 100 rows a second for a minute.
-fn pressed(options: &str, sql: &str, settings: &[(&str, &str)]) -> Value {
+/// The report of a query over random keys, which come at 100 rows per second for a minute.
+fn under_load(options: &str, sql: &str, settings: &[(&str, &str)]) -> Value {
     let table = format!(
-        "CREATE TABLE t (k INT, v INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('connector' \
-         = 'datagen', 'rows-per-second' = '100',
-        'fields.k.min' = '1', 'fields.k.max' = '50', 'fields.v.min' = '1', 'fields.v.max' = '100' \
-         {options}); {sql}"
+        "CREATE TABLE t (k INT, v INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts)
+         WITH (
+           'connector' = 'datagen', 'rows-per-second' = '100', 'fields.k.min' = '1',
+           'fields.k.max' = '50', 'fields.v.min' = '1', 'fields.v.max' = '100' {options}
+         );
+         {sql}"
     );
     let fast = with_settings(
         &dataflow(&table),
@@ -307,26 +314,27 @@ const SKEW: &str = ", 'fields.k.weir.skew' = '2'";
 
 #[test]
 fn bursts_and_noise_do_not_make_a_policy_change_its_mind_over_and_over() {
-    let (bursts, ds2, shed) = (
-        ", 'weir.burst-rows' = '400'",
-        ("weir.autoscaler", "ds2"),
-        ("weir.shedding", "random"),
-    );
-    let windows = "SELECT * FROM (SELECT k, window_start, SUM(v) AS s FROM TUMBLE(TABLE t, \
-                   DESCRIPTOR(ts), INTERVAL '10' SECOND)
-        GROUP BY k, window_start, window_end) WHERE s > 0";
-    let (time, unchained) = (
-        "weir.operator.row-time",
-        ("pipeline.operator-chaining.enabled", "false"),
-    );
+    let bursts = ", 'weir.burst-rows' = '400'";
+    let ds2 = ("weir.autoscaler", "ds2");
+    let shed = ("weir.shedding", "random");
+    let windows = "
+        SELECT *
+        FROM (
+          SELECT k, window_start, SUM(v) AS s
+          FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '10' SECOND)
+          GROUP BY k, window_start, window_end
+        )
+        WHERE s > 0";
+    let time = "weir.operator.row-time";
+    let unchained = ("pipeline.operator-chaining.enabled", "false");
     for (report, rule, most) in [
         (
-            pressed(bursts, COUNTS, &[ds2, (time, "group: 20 ms")]),
+            under_load(bursts, COUNTS, &[ds2, (time, "group: 20 ms")]),
             "autoscaler",
             2,
         ),
         (
-            pressed(
+            under_load(
                 "",
                 windows,
                 &[ds2, unchained, (time, "window: 10 ms, filter: 200 ms")],
@@ -335,12 +343,12 @@ fn bursts_and_noise_do_not_make_a_policy_change_its_mind_over_and_over() {
             3,
         ),
         (
-            pressed(bursts, COUNTS, &[shed, (time, "group: 5 ms")]),
+            under_load(bursts, COUNTS, &[shed, (time, "group: 5 ms")]),
             "shedding",
             3,
         ),
         (
-            pressed(
+            under_load(
                 "",
                 "SELECT k, COUNT(*) FROM t WHERE v > 50 GROUP BY k",
                 &[shed, (time, "group: 30 ms")],
@@ -359,7 +367,7 @@ fn bursts_and_noise_do_not_make_a_policy_change_its_mind_over_and_over() {
 
 #[test]
 fn shedding_goes_by_the_subtask_that_has_the_hot_key() {
-    let report = pressed(
+    let report = under_load(
         SKEW,
         COUNTS,
         &[
@@ -372,8 +380,9 @@ fn shedding_goes_by_the_subtask_that_has_the_hot_key() {
         .iter()
         .rfind(|sample| number(&sample["offered"]) > 0)
         .unwrap();
+    assert!(number(&last["lag"]) < 100, "{last}");
     assert!(
-        number(&last["lag"]) < 100 && number(&report["load"]["drops"][0]["percent"]) >= 50,
+        number(&report["load"]["drops"][0]["percent"]) >= 50,
         "{last}"
     );
 }
@@ -381,7 +390,7 @@ fn shedding_goes_by_the_subtask_that_has_the_hot_key() {
 #[test]
 fn a_lag_that_no_policy_can_cure_is_given_its_cause() {
     let cost = ("weir.operator.row-time", "group: 30 ms");
-    let skewed = pressed(SKEW, COUNTS, &[("weir.autoscaler", "threshold"), cost]);
+    let skewed = under_load(SKEW, COUNTS, &[("weir.autoscaler", "threshold"), cost]);
     assert!(
         decisions(&skewed, "autoscaler", false)
             .concat()
@@ -396,16 +405,16 @@ fn a_lag_that_no_policy_can_cure_is_given_its_cause() {
         ("weir.channel.latency", "600 ms"),
     ];
     assert!(
-        decisions(&pressed("", COUNTS, &narrow), "model", false)
+        decisions(&under_load("", COUNTS, &narrow), "model", false)
             .concat()
             .contains("buffer-rows")
     );
-    assert!(decisions(&pressed("", COUNTS, &narrow[..2]), "model", false).is_empty());
+    assert!(decisions(&under_load("", COUNTS, &narrow[..2]), "model", false).is_empty());
 }
 
 #[test]
 fn latency_is_measured_where_rows_end_in_a_partial_result() {
-    let report = pressed(
+    let report = under_load(
         "",
         COUNTS,
         &[
@@ -418,9 +427,11 @@ fn latency_is_measured_where_rows_end_in_a_partial_result() {
 
 #[test]
 fn nothing_is_lost_where_nothing_was_shed() {
-    let sql = "SELECT window_start, COUNT(*) FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '25' \
-               SECOND) GROUP BY window_start, window_end";
-    let report = pressed("", sql, &[("weir.shedding", "random")]);
+    let sql = "
+        SELECT window_start, COUNT(*)
+        FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '25' SECOND)
+        GROUP BY window_start, window_end";
+    let report = under_load("", sql, &[("weir.shedding", "random")]);
     assert_eq!(
         report["load"]["accuracy"],
         json!({ "wrong_rows": 0, "missing_rows": 0, "total_percent": 100 })
@@ -428,7 +439,7 @@ fn nothing_is_lost_where_nothing_was_shed() {
 }
 
 #[test]
-fn an_action_may_name_a_task_by_its_box() {
+fn an_action_may_name_a_task_by_its_operator() {
     let counts = job(
         "p = t -> KEY BY k -> AGGREGATE COUNT(*) AS n",
         &[("parallelism.default", "2")],

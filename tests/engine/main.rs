@@ -1,5 +1,16 @@
-//! The engine and the command line, tested from outside. One binary, because linking is the slow
-//! part.
+//! The engine and the command line, tested from outside, as a user meets them.
+//!
+//! Read `support.rs` first: it builds and runs the scenarios that every other file uses. The tests
+//! then differ in what they take to be the right answer:
+//!
+//! - Real Spark and Flink, as recorded: `recorded.rs` and `key_groups.rs`.
+//! - A naive model, on random rows: `batch_properties.rs`, `stream_properties.rs` and `dataflow/`.
+//! - The engine's own plainest run: `random_queries.rs` for plans, and `simulation/` for faults.
+//! - What a lesson claims: `adaptive_join.rs`, `barriers.rs`, `protocols.rs` and the `_lessons`
+//!   files.
+//! - A rule, worked out for one staged case: `coordinator.rs`, `recovery.rs` and most of the rest.
+//!
+//! They are all one binary, because linking is the slow part.
 #![cfg(not(target_arch = "wasm32"))]
 
 mod adaptive_join;

@@ -84,16 +84,12 @@ fn without_markers_the_one_token_is_found_twice_or_not_at_all() {
 
     let none = looked("record c, send c, record p, record q, record c'");
     assert_eq!(saved(&none), "p=0 tokens q=0 tokens c=[] c'=[]");
-    assert_eq!(
-        (broken(&none).len(), &none["snapshot"]["miscounted"]),
-        (2, &json!([0]))
-    );
+    assert_eq!(broken(&none).len(), 2);
+    assert_eq!(none["snapshot"]["miscounted"], json!([0]));
 
     let lucky = looked("send c, record p, record c, record q, record c'");
-    assert_eq!(
-        (broken(&lucky).len(), &lucky["snapshot"]["total"]),
-        (0, &json!(1))
-    );
+    assert_eq!(broken(&lucky).len(), 0);
+    assert_eq!(lucky["snapshot"]["total"], 1);
 }
 
 #[test]
@@ -117,10 +113,8 @@ fn the_marker_example_saves_a_state_that_occurs_only_with_the_sends_swapped() {
         "record p, send c, send c', deliver c', deliver c, deliver c'",
     ));
     assert_eq!(saved(&paper), "p=A q=D c=[] c'=[M']");
-    assert_eq!(
-        (&paper["snapshot"]["occurred_ms"], &paper["warnings"]),
-        (&Value::Null, &json!([]))
-    );
+    assert_eq!(paper["snapshot"]["occurred_ms"], Value::Null);
+    assert_eq!(paper["warnings"], json!([]));
     // The marker is message 0, M is 1, and M' is 2.
     let events = json!([["send", 2], ["send", 1], ["receive", 2]]);
     assert_eq!(
@@ -132,21 +126,16 @@ fn the_marker_example_saves_a_state_that_occurs_only_with_the_sends_swapped() {
         STATE_MACHINES,
         "record p, send c', send c, deliver c', deliver c, deliver c'",
     ));
-    assert_eq!(
-        (saved(&swapped), &swapped["snapshot"]["occurred_ms"]),
-        (saved(&paper), &json!(2000))
-    );
+    assert_eq!(saved(&swapped), saved(&paper));
+    assert_eq!(swapped["snapshot"]["occurred_ms"], 2000);
 }
 
 #[test]
 fn a_marker_behind_a_message_that_has_to_wait_still_arrives() {
     for seed in 0..100 {
         let report = report(&set(&seeded(STATE_MACHINES, seed), "messages", seed % 5));
-        assert_eq!(
-            (&report["warnings"], &report["reordered"]["passes_through"]),
-            (&json!([]), &json!(true)),
-            "{seed}"
-        );
+        assert_eq!(report["warnings"], json!([]), "{seed}");
+        assert_eq!(report["reordered"]["passes_through"], true, "{seed}");
     }
 }
 
@@ -197,10 +186,8 @@ fn a_snapshot_that_cannot_reach_a_process_says_so() {
         text(&stuck["warnings"][0])
             .starts_with("The snapshot cannot end. No path of channels leads from b to a")
     );
-    assert_eq!(
-        (&stuck["snapshot"]["completed_ms"], &stuck["rows"][0][2]),
-        (&Value::Null, &Value::Null)
-    );
+    assert_eq!(stuck["snapshot"]["completed_ms"], Value::Null);
+    assert_eq!(stuck["rows"][0][2], Value::Null);
     assert_eq!(
         report(&set(&line, "starters", "b, a"))["snapshot"]["total"],
         9
@@ -523,11 +510,8 @@ fn a_mistake_in_the_system_is_named_with_its_place() {
     for (system, words, line, column) in cases {
         let error = error(&seeded(system, 0));
         assert_contains(text(&error["message"]), words);
-        assert_eq!(
-            (&error["line"], &error["column"]),
-            (&json!(line), &json!(column)),
-            "{error}"
-        );
+        assert_eq!(error["line"], json!(line), "{error}");
+        assert_eq!(error["column"], json!(column), "{error}");
     }
 }
 

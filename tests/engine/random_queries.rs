@@ -100,16 +100,18 @@ const SHAPES: &[&str] = &[
     "SELECT DISTINCT * FROM (SELECT k, count(*) AS v FROM @ x GROUP BY k) x",
     "SELECT * FROM @ x UNION SELECT * FROM @ y UNION SELECT v, k FROM @ z",
     "SELECT v AS k, k AS v FROM (SELECT * FROM @ x UNION ALL SELECT * FROM @ y) x WHERE ?x",
-    "SELECT k, sum(v) AS v FROM (SELECT k, min(v) v FROM @ x GROUP BY k UNION ALL SELECT k, \
-     max(v) FROM @ y GROUP BY k) GROUP BY k",
+    "SELECT k, sum(v) AS v
+     FROM (SELECT k, min(v) v FROM @ x GROUP BY k UNION ALL SELECT k, max(v) FROM @ y GROUP BY k)
+     GROUP BY k",
     "SELECT * FROM @ x EXCEPT SELECT * FROM =@ x WHERE ?x",
     "SELECT * FROM @ x EXCEPT ALL SELECT * FROM @ y",
     "SELECT * FROM @ x INTERSECT ALL SELECT * FROM @ y",
     "SELECT * FROM (SELECT * FROM @ x ORDER BY k, v DESC LIMIT 6 OFFSET 1) x WHERE ?x",
     "SELECT count(*) AS k, 1 AS v FROM (SELECT 1 FROM @ x LEFT JOIN @ y ON ~ LIMIT 5)",
     "SELECT * FROM (SELECT * FROM @ x ORDER BY v) x ORDER BY k",
-    "SELECT k, v FROM (SELECT *, rank() OVER (PARTITION BY k ORDER BY v) AS n FROM @ x) x WHERE n \
-     <= 2 AND ?x",
+    "SELECT k, v
+     FROM (SELECT *, rank() OVER (PARTITION BY k ORDER BY v) AS n FROM @ x) x
+     WHERE n <= 2 AND ?x",
     "SELECT k, n AS v FROM (SELECT *, row_number() OVER (ORDER BY v, k) AS n FROM @ x) WHERE n < 4",
     "SELECT count(*) OVER (PARTITION BY k, v) AS k, sum(v) OVER (PARTITION BY k) AS v FROM @ x",
 ];

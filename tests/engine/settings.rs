@@ -1,9 +1,14 @@
-//! What becomes of a key and a value: implemented, let through with a warning, or refused by name.
+//! Proves that no setting is ignored in silence: each key is implemented, let through with a
+//! warning, or refused by name.
+//!
+//! Which values are valid is held against `setting-values.tsv`, a recording of what real Spark and
+//! Flink accept.
 
 use serde_json::{Value, json};
 
 use crate::support::{
-    batch, error, lesson, list, report, stream, text, warns, with_setting, with_settings,
+    assert_warns, batch, error, lesson, list, report, stream, text, warns, with_setting,
+    with_settings,
 };
 
 const REAL_ANSWERS: &str = include_str!("../recordings/setting-values.tsv");
@@ -23,6 +28,7 @@ fn warnings(scenario: &Value) -> Vec<String> {
         .collect()
 }
 
+/// The message of a scenario that has to fail with this class.
 #[track_caller]
 fn refusal(scenario: &Value, class: &str) -> String {
     let error = error(scenario);
@@ -56,10 +62,8 @@ fn a_real_setting_that_changes_neither_rows_nor_plans_warns() {
             .unwrap();
         let warnings = warnings(&scenario);
         assert_eq!(warnings.len(), 1, "{key}");
-        assert!(
-            warnings[0].contains(key) && warnings[0].contains("no effect in Weir"),
-            "{warnings:?}"
-        );
+        assert!(warnings[0].contains(key), "{warnings:?}");
+        assert!(warnings[0].contains("no effect in Weir"), "{warnings:?}");
         assert!(!warnings[0].contains("reject"), "{warnings:?}");
     }
 }
@@ -156,10 +160,10 @@ fn there_is_no_setting_is_said_only_of_a_key_that_cannot_exist() {
     ] {
         assert!(unknown(spark(&[(key, "1")])).starts_with("Spark 4.3.0 does not list a setting"));
     }
-    assert!(warns(
+    assert_warns(
         &report(&flink(&[("state.backend.typ", "rocksdb")])),
-        "Did you mean `state.backend.type`?"
-    ));
+        "Did you mean `state.backend.type`?",
+    );
 }
 
 #[test]
@@ -332,29 +336,29 @@ fn a_setting_that_another_overrides_is_told_of() {
         assert_eq!(warnings(&flink(&[winner])), [""; 0]);
     }
     let attempts = flink(&[("restart-strategy.fixed-delay.attempts", "3")]);
-    assert!(warns(
+    assert_warns(
         &report(&attempts),
-        "because `restart-strategy.type` is not set"
-    ));
-    assert!(warns(
+        "because `restart-strategy.type` is not set",
+    );
+    assert_warns(
         &report(&spark(&[("spark.sql.cbo.joinReorder.enabled", "true")])),
-        "`spark.sql.cbo.enabled` is `false`"
-    ));
+        "`spark.sql.cbo.enabled` is `false`",
+    );
     let overlapping = with_setting(
         &lesson("loops"),
         "execution.checkpointing.max-concurrent-checkpoints",
         "2",
     );
-    assert!(warns(
+    assert_warns(
         &report(&overlapping),
-        "because a loop takes one checkpoint at a time"
-    ));
+        "because a loop takes one checkpoint at a time",
+    );
     let by_hand = [
         ("weir.processes.schedule", "hand"),
         ("weir.processes.messages", "3"),
     ];
-    assert!(warns(
+    assert_warns(
         &report(&with_settings(&lesson("chandy-lamport"), &by_hand)),
-        "`weir.processes.schedule` is `hand`"
-    ));
+        "`weir.processes.schedule` is `hand`",
+    );
 }

@@ -1,5 +1,7 @@
-//! Answers of Spark that are easy to get wrong without any error. Most are recorded. The rest are
-//! those that Weir refuses to give, and those that a recording cannot hold.
+//! Proves answers of Spark that are easy to get wrong without any error.
+//!
+//! Most are recorded from real Spark. The rest are those that Weir refuses to give, and those that
+//! a recording cannot hold.
 
 use serde_json::{Value, json};
 

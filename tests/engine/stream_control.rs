@@ -1,55 +1,59 @@
-//! Time under the user's control: arrivals, generators, open sources and actions.
+//! Proves that time is under the user's control: when rows arrive, whether a source stays open, and
+//! what actions do to a running job.
+//!
+//! Most tests read a table of a few rows, in which each row states its own partition, time of
+//! arrival and event time. So a test can stage one exact order of events, and compare the
+//! changelog.
 
 use serde_json::{Value, json};
 
 use crate::support::{
-    changes, error, list, number, report, rows, sorted, stream, text, warns, with_actions,
-    with_setting,
+    assert_warns, changes, error, list, number, report, resume, rows, sorted, stall, stream, text,
+    with_actions, with_setting,
 };
 
-const COUNT: &str = "SELECT window_start, COUNT(*) FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL \
-                     '10' SECOND) GROUP BY window_start, window_end";
+const COUNT: &str = "
+    SELECT window_start, COUNT(*)
+    FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '10' SECOND)
+    GROUP BY window_start, window_end";
 
-/// Rows are `partition,arrival,second`.
+/// With this option, each row arrives when its column `came` says.
+const TIMED: &str = ", 'weir.arrival-column' = 'came'";
+/// With this option, the table does not end after its last row.
+const OPEN: &str = ", 'weir.stay-open' = 'true'";
+
+/// A query over the table `t`, with more table options. The rows are separated by spaces, and each
+/// is a partition, a millisecond of arrival and a second of event time, as in `0,3000,4`.
 fn over(options: &str, rows: &str, query: &str) -> Value {
     let mut scenario = stream(&format!(
-        "CREATE TABLE t (part INT, came INT, s BIGINT, ts AS TO_TIMESTAMP_LTZ(s, 0), pt AS \
-         PROCTIME(), WATERMARK FOR ts AS ts)
-         WITH ('connector' = 'filesystem', 'path' = 't.csv', 'format' = 'csv'{options}); {query}"
+        "CREATE TABLE t (
+           part INT, came INT, s BIGINT, ts AS TO_TIMESTAMP_LTZ(s, 0), pt AS PROCTIME(),
+           WATERMARK FOR ts AS ts
+         ) WITH ('connector' = 'filesystem', 'path' = 't.csv', 'format' = 'csv'{options});
+         {query}"
     ));
     scenario["files"]["t.csv"] = rows.replace(' ', "\n").into();
     scenario
 }
 
+/// The action that appends a row to `t`.
 fn add(at_ms: u64, row: &str) -> Value {
     json!({ "do": "add-row", "at_ms": at_ms, "table": "t", "row": row })
 }
 
 #[test]
 fn rows_arrive_when_and_where_their_data_says() {
-    let (timed, rows) = (
-        ", 'weir.arrival-column' = 'came'",
-        "0,3000,4 0,1000,12 1,0,1 1,9000,30",
-    );
-    assert_eq!(
-        changes(&report(&over(timed, rows, "SELECT s FROM t"))),
-        "+I(1) +I(12) +I(4) +I(30)"
-    );
-    assert_eq!(report(&over(timed, rows, COUNT))["late_rows"], 1);
+    let rows = "0,3000,4 0,1000,12 1,0,1 1,9000,30";
+    let copied = report(&over(TIMED, rows, "SELECT s FROM t"));
+    assert_eq!(changes(&copied), "+I(1) +I(12) +I(4) +I(30)");
+    assert_eq!(report(&over(TIMED, rows, COUNT))["late_rows"], 1);
+
     // In a partition of its own, the 1 holds the watermark back until the 4 has come.
-    assert_eq!(
-        report(&over(
-            &format!("{timed}, 'weir.partition-column' = 'part'"),
-            rows,
-            COUNT
-        ))["late_rows"],
-        0
-    );
-    let refusal = error(&over(
-        ", 'weir.partition-column' = 'part', 'weir.partitions' = '1'",
-        rows,
-        COUNT,
-    ));
+    let partitioned = format!("{TIMED}, 'weir.partition-column' = 'part'");
+    assert_eq!(report(&over(&partitioned, rows, COUNT))["late_rows"], 0);
+
+    let too_few = ", 'weir.partition-column' = 'part', 'weir.partitions' = '1'";
+    let refusal = error(&over(too_few, rows, COUNT));
     assert_eq!(
         refusal["message"],
         "Row 3 of t.csv needs a partition from 0 to 0 in `part`."
@@ -59,7 +63,7 @@ fn rows_arrive_when_and_where_their_data_says() {
 #[test]
 fn added_rows_and_watermarks_are_replayed_after_any_crash() {
     let open = with_setting(
-        &over(", 'weir.stay-open' = 'true'", "0,0,1 0,0,2", COUNT),
+        &over(OPEN, "0,0,1 0,0,2", COUNT),
         "execution.checkpointing.interval",
         "1 s",
     );
@@ -88,23 +92,20 @@ fn added_rows_and_watermarks_are_replayed_after_any_crash() {
 #[test]
 fn a_stall_holds_the_result_back_and_is_named() {
     let scenario = over("", "0,0,1 0,0,12", COUNT);
-    for (target, name) in [
-        ("table.t", "The table t is stalled"),
+    for (target, at_ms, warning) in [
+        ("table.t", 50, "The table t is stalled"),
         (
             "source->window",
+            250,
             "channel from source.0 to window.0 is stalled",
         ),
     ] {
-        let stall = json!({ "do": "stall", "at_ms": if target == "table.t" { 50 } else { 250 }, "target": target });
-        let stalled = report(&with_actions(&scenario, json!([stall])));
-        assert!(
-            changes(&stalled).is_empty() && warns(&stalled, name),
-            "{stalled}"
-        );
-        let resumed = report(&with_actions(
-            &scenario,
-            json!([stall, { "do": "resume", "at_ms": 7000, "target": target }]),
-        ));
+        let stalled = report(&with_actions(&scenario, json!([stall(target, at_ms)])));
+        assert_eq!(changes(&stalled), "");
+        assert_warns(&stalled, warning);
+
+        let actions = json!([stall(target, at_ms), resume(target, 7000)]);
+        let resumed = report(&with_actions(&scenario, actions));
         assert_eq!(changes(&resumed), changes(&report(&scenario)));
         assert!(number(&resumed["duration_ms"]) > 7000);
     }
@@ -114,8 +115,8 @@ fn a_stall_holds_the_result_back_and_is_named() {
 fn a_slow_task_slows_its_source_through_backpressure() {
     let endless = stream(
         "SET 'weir.run.duration' = '20 s';
-         CREATE TABLE t (n INT) WITH ('connector' = 'datagen', 'rows-per-second' = '20'); SELECT n \
-         FROM t",
+         CREATE TABLE t (n INT) WITH ('connector' = 'datagen', 'rows-per-second' = '20');
+         SELECT n FROM t",
     );
     let shown = |actions: Value| list(&report(&with_actions(&endless, actions))["rows"]).len();
     assert_eq!(shown(json!([])), 401);
@@ -151,23 +152,21 @@ fn an_action_that_names_nothing_is_refused_and_one_that_comes_too_late_warns() {
         let refusal = error(&with_actions(&scenario, json!([action])));
         assert!(text(&refusal["message"]).contains(words), "{refusal}");
     }
-    assert!(warns(
+    assert_warns(
         &report(&with_actions(&scenario, json!([add(150, "0,0,2")]))),
-        "The table t had ended."
-    ));
+        "The table t had ended.",
+    );
 }
 
 #[test]
 fn windows_of_processing_time_fire_by_the_clock_and_not_at_the_end_of_input() {
-    let query = "SELECT COUNT(*) FROM TUMBLE(TABLE t, DESCRIPTOR(pt), INTERVAL '1' SECOND) GROUP \
-                 BY window_start, window_end";
-    let scenario = over(
-        ", 'weir.arrival-column' = 'came'",
-        "0,0,1 0,500,1 0,1500,1",
-        query,
-    );
+    let query = "
+        SELECT COUNT(*)
+        FROM TUMBLE(TABLE t, DESCRIPTOR(pt), INTERVAL '1' SECOND)
+        GROUP BY window_start, window_end";
+    let scenario = over(TIMED, "0,0,1 0,500,1 0,1500,1", query);
     assert_eq!(changes(&report(&scenario)), "+I(2)");
-    assert!(warns(&report(&scenario), "does not wait"));
+    assert_warns(&report(&scenario), "does not wait");
     assert_eq!(
         changes(&report(&with_setting(
             &scenario,
@@ -180,48 +179,35 @@ fn windows_of_processing_time_fire_by_the_clock_and_not_at_the_end_of_input() {
 
 #[test]
 fn state_that_outlives_its_time_is_forgotten() {
-    let counted = |hint: &str| {
-        over(
-            ", 'weir.arrival-column' = 'came'",
-            "0,0,1 0,900,1 0,1800,1 0,4000,1",
-            &format!("SELECT {hint} COUNT(*) FROM t GROUP BY s"),
-        )
-    };
+    // Each row renews the count, until a gap of more than a second makes it start again.
+    let rows = "0,0,1 0,900,1 0,1800,1 0,4000,1";
     let want = "+I(1) -U(1) +U(2) -U(2) +U(3) +I(1)";
-    assert_eq!(
-        changes(&report(&with_setting(
-            &counted(""),
-            "table.exec.state.ttl",
-            "1 s"
-        ))),
-        want
-    );
-    assert_eq!(
-        changes(&report(&counted("/*+ STATE_TTL('t' = '1s') */"))),
-        want
-    );
+    let count = over(TIMED, rows, "SELECT COUNT(*) FROM t GROUP BY s");
+    let by_setting = with_setting(&count, "table.exec.state.ttl", "1 s");
+    assert_eq!(changes(&report(&by_setting)), want);
+    let by_hint = "SELECT /*+ STATE_TTL('t' = '1s') */ COUNT(*) FROM t GROUP BY s";
+    assert_eq!(changes(&report(&over(TIMED, rows, by_hint))), want);
 
-    let joined = |hint: &str| {
+    // The row of `a` comes 3 seconds before that of `b`, so only the state of `a` matters.
+    let join_forgetting = |side: &str| {
         let query = format!(
-            "SELECT /*+ STATE_TTL('{hint}' = '1s') */ a.s FROM (SELECT * FROM t WHERE part = 0) a \
+            "SELECT /*+ STATE_TTL('{side}' = '1s') */ a.s
+             FROM (SELECT * FROM t WHERE part = 0) a
              JOIN (SELECT * FROM t WHERE part = 1) b ON a.s = b.s"
         );
-        changes(&report(&over(
-            ", 'weir.arrival-column' = 'came'",
-            "0,0,7 1,3000,7",
-            &query,
-        )))
+        changes(&report(&over(TIMED, "0,0,7 1,3000,7", &query)))
     };
-    assert_eq!([joined("a"), joined("b")], ["", "+I(7)"]);
+    assert_eq!(join_forgetting("a"), "");
+    assert_eq!(join_forgetting("b"), "+I(7)");
 }
 
 #[test]
 fn a_lookup_sees_the_table_as_it_is_when_the_row_comes() {
     let mut scenario = over(
-        ", 'weir.arrival-column' = 'came'",
+        TIMED,
         "0,0,1 0,0,2 0,3000,1 0,3000,2",
-        "CREATE TABLE names (id BIGINT PRIMARY KEY NOT ENFORCED, name STRING) WITH ('connector' = \
-         'jdbc', 'url' = 'any');
+        "CREATE TABLE names (id BIGINT PRIMARY KEY NOT ENFORCED, name STRING)
+         WITH ('connector' = 'jdbc', 'url' = 'any');
          INSERT INTO names VALUES (1, 'old');
          SELECT s, name FROM t LEFT JOIN names FOR SYSTEM_TIME AS OF t.pt ON s = id",
     );
@@ -243,16 +229,13 @@ fn a_lookup_sees_the_table_as_it_is_when_the_row_comes() {
 
 #[test]
 fn a_lookup_table_holds_no_watermark_back() {
-    let setup = "CREATE TABLE names (id BIGINT) WITH ('connector' = 'jdbc'); INSERT INTO names \
-                 VALUES (1), (12);
+    let setup = "
+        CREATE TABLE names (id BIGINT) WITH ('connector' = 'jdbc');
+        INSERT INTO names VALUES (1), (12);
         CREATE VIEW known AS SELECT ts FROM t JOIN names FOR SYSTEM_TIME AS OF t.pt ON s = id;";
     let query = format!("{setup} {}", COUNT.replace("TABLE t", "TABLE known"));
     assert_eq!(
-        changes(&report(&over(
-            ", 'weir.stay-open' = 'true'",
-            "0,0,1 0,0,2 0,0,12",
-            &query
-        ))),
+        changes(&report(&over(OPEN, "0,0,1 0,0,2 0,0,12", &query))),
         "+I(00:00,1)"
     );
 }
@@ -261,11 +244,13 @@ fn a_lookup_table_holds_no_watermark_back() {
 fn a_generator_gives_skew_and_disorder_by_its_seed_at_any_parallelism() {
     let generated = |query: &str| {
         stream(&format!(
-            "CREATE TABLE t (k INT, ts TIMESTAMP_LTZ(3), WATERMARK FOR ts AS ts) WITH \
-             ('connector' = 'datagen',
-               'number-of-rows' = '600', 'rows-per-second' = '20', 'fields.k.min' = '1', \
-             'fields.k.max' = '50',
-               'fields.k.weir.skew' = '1.5', 'fields.ts.max-past' = '4 s'); {query}"
+            "CREATE TABLE t (k INT, ts TIMESTAMP_LTZ(3), WATERMARK FOR ts AS ts)
+             WITH (
+               'connector' = 'datagen', 'number-of-rows' = '600', 'rows-per-second' = '20',
+               'fields.k.min' = '1', 'fields.k.max' = '50', 'fields.k.weir.skew' = '1.5',
+               'fields.ts.max-past' = '4 s'
+             );
+             {query}"
         ))
     };
     let keys = generated("SELECT k, COUNT(*) FROM t GROUP BY k");
@@ -294,21 +279,14 @@ fn a_run_that_is_cut_off_delivers_what_is_on_its_way_and_says_so() {
         "CREATE TABLE t (n INT) WITH ('connector' = 'datagen'); SELECT COUNT(*) FROM t",
     ));
     assert_eq!(list(&report["rows"]).len(), 1);
-    assert!(
-        warns(&report, "read for a minute") && warns(&report, "Backpressure"),
-        "{}",
-        report["warnings"]
-    );
+    assert_warns(&report, "read for a minute");
+    assert_warns(&report, "Backpressure");
 }
 
 #[test]
 fn closing_during_a_restart_loses_no_row_that_had_been_read() {
     let open = with_setting(
-        &over(
-            ", 'weir.stay-open' = 'true'",
-            "0,0,1 0,0,2",
-            "SELECT s FROM t",
-        ),
+        &over(OPEN, "0,0,1 0,0,2", "SELECT s FROM t"),
         "execution.checkpointing.interval",
         "1 min",
     );
@@ -322,11 +300,7 @@ fn closing_during_a_restart_loses_no_row_that_had_been_read() {
 
 #[test]
 fn a_distant_expiry_does_not_keep_a_run_going() {
-    let open = over(
-        ", 'weir.stay-open' = 'true'",
-        "0,0,1",
-        "SELECT COUNT(*) FROM t",
-    );
+    let open = over(OPEN, "0,0,1", "SELECT COUNT(*) FROM t");
     let scenario = with_setting(
         &with_setting(&open, "table.exec.state.ttl", "36 h"),
         "execution.checkpointing.interval",
@@ -344,7 +318,8 @@ fn an_outside_table_reads_added_rows_in_its_own_format_and_upserts_by_its_key() 
             ""
         };
         let scenario = stream(&format!(
-            "CREATE TABLE t (k STRING {key}, v INT) WITH ('weir.stay-open' = 'true', {options}); \
+            "CREATE TABLE t (k STRING {key}, v INT)
+             WITH ('weir.stay-open' = 'true', {options});
              SELECT SUM(v) FROM t"
         ));
         report(&with_actions(

@@ -1,14 +1,20 @@
-//! What each kind of sink takes, and what the outside world sees in it.
+//! Proves what each kind of sink accepts, and what the outside world sees in it after a crash.
+//!
+//! Checkpoints make a job's state exactly-once, but its output only as far as the sink cooperates.
+//! A plain sink repeats the rows of a replay, a transactional sink hides rows until their
+//! checkpoint completes, and an upsert sink overwrites them by key. The tests write a few rows
+//! through each connector, crash the job, and compare the changelog.
 
 use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::support::{
-    changes, decisions, error, list, report, rows, sorted, stream, text, warns, with_actions,
-    with_crash, with_setting,
+    assert_warns, changes, decisions, error, list, report, rows, sorted, stream, text, warns,
+    with_actions, with_crash, with_setting,
 };
 
+/// Inserts a query over four rows into a table with the given columns and options.
 fn insert(sink: &str, query: &str) -> Value {
     stream(
         &format!(
@@ -47,7 +53,7 @@ fn an_upsert_table_gets_no_update_before_unless_a_filter_can_part_the_pair() {
 }
 
 #[test]
-fn taking_one_row_back_leaves_another_with_the_same_sink_key() {
+fn retracting_one_row_leaves_another_with_the_same_sink_key() {
     let report = report(&insert(
         "(k STRING, v INT PRIMARY KEY NOT ENFORCED) WITH ('connector' = 'jdbc')",
         SUMS,
@@ -73,10 +79,10 @@ fn rows_that_no_checkpoint_will_commit_are_warned_of() {
         "weir.source.stay-open",
         true,
     );
-    assert!(warns(
+    assert_warns(
         &report(&with_setting(&open, "weir.sink.kind", "transactional")),
-        "has not committed 6 rows"
-    ));
+        "has not committed 6 rows",
+    );
 }
 
 #[test]
@@ -92,12 +98,10 @@ fn a_replay_repeats_rows_only_in_a_plain_sink() {
             1900,
         ))))
     };
-    let calm = sorted(rows(&report(&scenario)));
-    assert_eq!(
-        [shown("transactional"), shown("upsert")],
-        [calm.clone(), calm.clone()]
-    );
-    assert!(shown("plain").len() > calm.len());
+    let undisturbed = sorted(rows(&report(&scenario)));
+    assert_eq!(shown("transactional"), undisturbed);
+    assert_eq!(shown("upsert"), undisturbed);
+    assert!(shown("plain").len() > undisturbed.len());
 }
 
 #[test]
@@ -116,7 +120,7 @@ fn numbers_into(options: &str) -> Value {
     stream(&format!(
         "SET 'execution.checkpointing.interval' = '2500 ms';
          CREATE TABLE p (a INT) WITH ('connector' = 'datagen', 'rows-per-second' = '1',
-           'fields.a.kind' = 'sequence', 'fields.a.start' = '1', 'fields.a.end' = '6');
+         'fields.a.kind' = 'sequence', 'fields.a.start' = '1', 'fields.a.end' = '6');
          CREATE TABLE o (a INT) WITH ({options}); INSERT INTO o SELECT a FROM p"
     ))
 }
@@ -124,6 +128,7 @@ fn numbers_into(options: &str) -> Value {
 const ONE_TO_SIX: &str = "+I(1) +I(2) +I(3) +I(4) +I(5) +I(6)";
 const JSON_FILES: &str = "'connector' = 'filesystem', 'path' = 'out', 'format' = 'json'";
 
+/// Whether the engine's own audit found the output exactly-once.
 fn is_exactly_once(report: &Value) -> bool {
     !warns(report, "Rows will show twice") && list(&report["violations"]).is_empty()
 }
@@ -198,10 +203,8 @@ fn a_transactional_connector_shows_nothing_of_an_endless_job_without_checkpoints
         "execution.checkpointing.interval",
         "0",
     ));
-    assert!(
-        rows(&report).is_empty() && warns(&report, "has not committed 6 rows"),
-        "{report}"
-    );
+    assert!(rows(&report).is_empty(), "{report}");
+    assert!(warns(&report, "has not committed 6 rows"), "{report}");
 }
 
 #[test]
@@ -214,10 +217,8 @@ fn a_file_shows_only_once_its_rolling_policy_has_closed_it() {
         ))
     };
     let unrolled = endless(JSON_FILES);
-    assert!(
-        rows(&unrolled).is_empty() && warns(&unrolled, "commits only closed files"),
-        "{unrolled}"
-    );
+    assert!(rows(&unrolled).is_empty(), "{unrolled}");
+    assert!(warns(&unrolled, "commits only closed files"), "{unrolled}");
 
     for (option, shown) in [
         ("'sink.rolling-policy.rollover-interval' = '1 min'", 6),
@@ -240,7 +241,11 @@ fn a_file_in_progress_keeps_each_row_once_through_any_crash_and_rescale() {
                   'sink.rolling-policy.check-interval' = '1 s'";
     let mut scenario = numbers_into(&format!("{JSON_FILES}, {policy}"));
     let expected = rows(&report(&scenario));
-    scenario["settings"] = json!({ "parallelism.default": 3, "weir.sink.parallel": true, "execution.checkpointing.interval": "700 ms" });
+    scenario["settings"] = json!({
+        "parallelism.default": 3,
+        "weir.sink.parallel": true,
+        "execution.checkpointing.interval": "700 ms",
+    });
     for at_ms in (100..5200).step_by(300) {
         for parallelism in [1, 2, 4] {
             let actions = json!([
@@ -290,10 +295,7 @@ fn the_options_of_a_sink_are_checked() {
     let batched = report(&numbers_into(
         "'connector' = 'jdbc', 'sink.buffer-flush.max-rows' = '500'",
     ));
-    assert!(warns(
-        &batched,
-        "does not simulate `sink.buffer-flush.max-rows`"
-    ));
+    assert_warns(&batched, "does not simulate `sink.buffer-flush.max-rows`");
 }
 
 #[test]
@@ -326,10 +328,8 @@ fn the_search_for_a_failure_finds_one_only_in_a_sink_without_transactions() {
         JSON_FILES,
     ] {
         let outcome = search(options);
-        assert!(
-            outcome["runs"] == 20 && outcome["failure"].is_null(),
-            "{outcome}"
-        );
+        assert_eq!(outcome["runs"], 20, "{outcome}");
+        assert!(outcome["failure"].is_null(), "{outcome}");
     }
 }
 
@@ -339,24 +339,26 @@ fn an_upsert_table_is_reported_just_when_a_replay_leaves_it_wrong() {
     for (key, is_open) in [("k", false), ("total", false), ("total", true)] {
         // The two sources race, and after a restart the rows of `b` are all there at once.
         let mut scenario = stream(&format!(
-            "SET 'execution.checkpointing.interval' = '1500 ms'; SET \
-             'weir.source.rows-per-second' = '2';
+            "SET 'execution.checkpointing.interval' = '1500 ms';
+             SET 'weir.source.rows-per-second' = '2';
              SET 'weir.source.stay-open' = '{is_open}';
              CREATE TABLE a (k INT, v INT) WITH ('connector' = 'kafka');
              INSERT INTO a VALUES (1, 1), (1, 2), (1, 4), (1, 8), (1, 16), (1, 32);
-             CREATE TABLE b (k INT, v INT, came INT) WITH ('connector' = 'kafka', \
-             'weir.arrival-column' = 'came');
+             CREATE TABLE b (k INT, v INT, came INT)
+             WITH ('connector' = 'kafka', 'weir.arrival-column' = 'came');
              INSERT INTO b VALUES (1, 100, 700), (1, 200, 2200), (1, 400, 2700);
-             CREATE TABLE o (k INT, total INT, PRIMARY KEY ({key}) NOT ENFORCED) WITH ('connector' \
-             = 'jdbc');
-             INSERT INTO o SELECT k, SUM(v) FROM (SELECT k, v FROM a UNION ALL SELECT k, v FROM b) \
+             CREATE TABLE o (k INT, total INT, PRIMARY KEY ({key}) NOT ENFORCED)
+             WITH ('connector' = 'jdbc');
+             INSERT INTO o
+             SELECT k, SUM(v)
+             FROM (SELECT k, v FROM a UNION ALL SELECT k, v FROM b)
              GROUP BY k"
         ));
-        let calm = rows(&report(&scenario));
+        let undisturbed = rows(&report(&scenario));
         for at_ms in (100..3200).step_by(150) {
             scenario["actions"] = json!([{ "do": "crash", "at_ms": at_ms }]);
             let report = report(&scenario);
-            let is_wrong = rows(&report) != calm;
+            let is_wrong = rows(&report) != undisturbed;
             assert_eq!(
                 warns(&report, "The sink keeps a stale row."),
                 is_wrong,

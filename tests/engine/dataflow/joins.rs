@@ -40,9 +40,12 @@ fn a_window_join_pairs_rows_once_for_each_window_they_share() {
         // A pair's event time is the last millisecond of its window.
         let timed = pairs(&trial, &|l, r| usize::from(l.t / 3000 == r.t / 3000));
         trial.check(
-            "l = a -> MAP id, k; r = b -> MAP k AS j;
-             x = l -> WINDOW JOIN r IN TUMBLE(INTERVAL '3' SECOND) ON k = j SELECT id -> TIMESTAMP \
-             AS e -> MAP id, e",
+            "l = a -> MAP id, k;
+             r = b -> MAP k AS j;
+             x = l
+               -> WINDOW JOIN r IN TUMBLE(INTERVAL '3' SECOND) ON k = j SELECT id
+               -> TIMESTAMP AS e
+               -> MAP id, e",
             timed
                 .iter()
                 .map(|pair| vec![pair[0], trial.a[pair[0] as usize].t / 3000 * 3000 + 2999])
@@ -56,8 +59,8 @@ fn an_interval_join_includes_both_bounds() {
     for trial in trials(6) {
         for (low, high) in [(-2, 1), (0, 0), (1, 3), (-4, -1)] {
             let join = format!(
-                "INTERVAL JOIN b FROM INTERVAL '{low}' SECOND TO INTERVAL '{high}' SECOND ON a.k \
-                 = b.k"
+                "INTERVAL JOIN b
+                 FROM INTERVAL '{low}' SECOND TO INTERVAL '{high}' SECOND ON a.k = b.k"
             );
             let within = pairs(&trial, &|l, r| {
                 usize::from((low * 1000..=high * 1000).contains(&(r.t - l.t)))

@@ -12,9 +12,9 @@ const COUNTDOWN: &str = "c = a -> MAP id, v -> LOOP FEEDBACK again COUNTER lap;
 /// Rows take time to go round, so that many are on their way at once.
 fn slow_trials() -> Vec<Trial> {
     let mut trials = trials(6);
-    trials
-        .iter_mut()
-        .for_each(|trial| trial.settings["weir.channel.latency"] = "70 ms".into());
+    for trial in &mut trials {
+        trial.settings["weir.channel.latency"] = "70 ms".into();
+    }
     trials
 }
 
@@ -38,10 +38,11 @@ fn rows_circle_until_they_leave() {
 
 #[test]
 fn an_inner_loop_counts_afresh_on_each_outer_lap() {
-    let script = "o = a -> MAP id, v % 4 AS v -> LOOP FEEDBACK far COUNTER big; i = o -> LOOP \
-                  FEEDBACK near COUNTER small;
-        x = i -> SPLIT WHEN small < big TO near -> MAP id, v, big -> SPLIT WHEN big < v TO far; \
-                  SELECT id, big, small FROM i";
+    let script = "
+        o = a -> MAP id, v % 4 AS v -> LOOP FEEDBACK far COUNTER big;
+        i = o -> LOOP FEEDBACK near COUNTER small;
+        x = i -> SPLIT WHEN small < big TO near -> MAP id, v, big -> SPLIT WHEN big < v TO far;
+        SELECT id, big, small FROM i";
     for trial in slow_trials() {
         let laps = |row: &Row| {
             (0..=row.v % 4)
@@ -54,9 +55,14 @@ fn an_inner_loop_counts_afresh_on_each_outer_lap() {
 
 #[test]
 fn keyed_state_inside_a_loop_sees_every_lap() {
-    let script = "c = a -> MAP v -> LOOP FEEDBACK again; x = c -> KEY BY v -> PROCESS { VALUE n \
-                  BIGINT;
-        ON ROW { ADD 1 TO n; EMIT v, n; IF v > 0 { EMIT TO again v - 1 AS v; } } }";
+    let script = "
+        c = a -> MAP v -> LOOP FEEDBACK again;
+        x = c
+          -> KEY BY v
+          -> PROCESS {
+            VALUE n BIGINT;
+            ON ROW { ADD 1 TO n; EMIT v, n; IF v > 0 { EMIT TO again v - 1 AS v; } }
+          }";
     for trial in slow_trials() {
         let visits = |v: i64| {
             (1..=trial.a.iter().filter(|row| row.v >= v).count() as i64).map(move |n| vec![v, n])
@@ -68,8 +74,10 @@ fn keyed_state_inside_a_loop_sees_every_lap() {
 #[test]
 fn no_watermark_overtakes_a_row_in_the_loop() {
     let script = format!(
-        "{COUNTDOWN} -> WINDOW TUMBLE(INTERVAL '1' SECOND) -> AGGREGATE COUNT(*) AS n -> MAP \
-         window_start, n"
+        "{COUNTDOWN}
+           -> WINDOW TUMBLE(INTERVAL '1' SECOND)
+           -> AGGREGATE COUNT(*) AS n
+           -> MAP window_start, n"
     );
     for trial in slow_trials() {
         let windows = grouped(&trial.a, &|row| vec![row.t / 1000 * 1000]);
@@ -92,10 +100,8 @@ fn a_loop_is_idle_only_while_it_is_empty() {
         trial.settings["table.exec.source.idle-timeout"] = "2 s".into();
         trial.settings["weir.channel.latency"] = "600 ms".into();
         let fired = |rows: &[Row]| -> Vec<Cells> {
-            let (windows, latest) = (
-                grouped(rows, &|row| vec![row.t / 1000 * 1000]),
-                rows.iter().map(|row| row.t).max(),
-            );
+            let windows = grouped(rows, &|row| vec![row.t / 1000 * 1000]);
+            let latest = rows.iter().map(|row| row.t).max();
             let counts = windows
                 .iter()
                 .map(|(start, rows)| vec![start[0], rows.len() as i64]);
@@ -149,9 +155,10 @@ fn a_checkpoint_logs_the_rows_that_are_in_the_loop() {
 
 #[test]
 fn a_loop_with_few_buffers_fills_up() {
-    let script = "c = a -> MAP 5 AS v -> LOOP FEEDBACK again;
-        x = c -> FLAT MAP n IN (1, 2) -> MAP v - 1 AS v -> SPLIT WHEN v > 0 TO again; SELECT \
-                  COUNT(*) FROM x";
+    let script = "
+        c = a -> MAP 5 AS v -> LOOP FEEDBACK again;
+        x = c -> FLAT MAP n IN (1, 2) -> MAP v - 1 AS v -> SPLIT WHEN v > 0 TO again;
+        SELECT COUNT(*) FROM x";
     let mut trial = Trial::new(0, DELAY);
     trial.settings["weir.channel.credits"] = 1.into();
     assert_eq!(

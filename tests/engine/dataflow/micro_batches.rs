@@ -1,4 +1,7 @@
-//! Spark Streaming's operations, on batches of one second.
+//! Proves that the micro-batch operators behave as those of Spark Streaming do.
+//!
+//! Every test cuts the stream into batches of one second, by time of arrival. So the model can tell
+//! each row's batch from its column `came`, and computes the batches one after another.
 
 use super::*;
 
@@ -16,27 +19,27 @@ fn last(rows: &[Row], length: i64, batch: i64) -> Vec<Row> {
         .collect()
 }
 
-/// What `gives` makes of every `slide`th batch, with the batch as the first column.
-fn each_batch(trial: &Trial, slide: i64, gives: &mut dyn FnMut(i64) -> Vec<Cells>) -> Vec<Cells> {
-    let batches = (1..=batch_of(&trial.a[29])).filter(|batch| batch % slide == 0);
-    batches
-        .flat_map(|batch| {
-            gives(batch)
-                .into_iter()
-                .map(move |row| [vec![batch], row].concat())
-        })
-        .collect()
+/// What `emits` makes of every `slide`th batch, with the batch's number as the first column.
+fn each_batch(trial: &Trial, slide: i64, emits: &mut dyn FnMut(i64) -> Vec<Cells>) -> Vec<Cells> {
+    let last_batch = batch_of(trial.a.last().unwrap());
+    let mut rows = Vec::new();
+    for batch in (slide..=last_batch).step_by(slide as usize) {
+        for row in emits(batch) {
+            rows.push([vec![batch], row].concat());
+        }
+    }
+    rows
 }
 
 /// A figure of the stages, summed for each batch.
 fn totals(report: &Value, figure: &str) -> Vec<Cells> {
     let mut totals = BTreeMap::new();
-    measures(report, "stage", &["batch", figure])
-        .iter()
-        .for_each(|stage| *totals.entry(stage[0]).or_insert(0) += stage[1]);
+    for stage in measures(report, "_____", &["_____", figure]) {
+        *totals.entry(stage[0]).or_insert(0) += stage[1];
+    }
     totals
         .into_iter()
-        .filter(|total| total.1 > 0)
+        .filter(|&(_, total)| total > 0)
         .map(|(batch, total)| vec![batch, total])
         .collect()
 }
@@ -90,37 +93,40 @@ fn windows_of_batches() {
     }
 }
 
+/// As with `updateStateByKey`, the function is called even for a key that has no new rows, and a
+/// NULL result drops the key.
 #[test]
 fn update_state_calls_every_key_that_has_state_or_rows() {
     let script = format!(
-        "{BATCHED} -> KEY BY k -> UPDATE STATE s INT = NULLIF(COALESCE((SELECT SUM(v) + 1 FROM \
-         new_rows), -1) + COALESCE(s, 0), 0) % 4"
+        "{BATCHED} -> KEY BY k -> UPDATE STATE s INT =
+           NULLIF(COALESCE((SELECT SUM(v) + 1 FROM new_rows), -1) + COALESCE(s, 0), 0) % 4"
     );
     for trial in trials(6) {
-        let (mut state, mut calls) = (BTreeMap::new(), Vec::new());
+        let mut state = BTreeMap::<i64, i64>::new();
+        let mut calls = Vec::new();
         let want = each_batch(&trial, 1, &mut |batch| {
+            // A key without new rows counts down.
             let mut next: BTreeMap<i64, i64> = state.iter().map(|(&k, s)| (k, s - 1)).collect();
-            next.extend(
-                by_key(&last(&trial.a, 1, batch))
-                    .iter()
-                    .map(|(k, rows)| (*k, sum(rows) + 1 + state.get(k).unwrap_or(&0))),
-            );
-            calls.extend((!next.is_empty()).then(|| vec![batch, next.len() as i64]));
-            state = next
-                .into_iter()
-                .filter(|entry| entry.1 != 0)
-                .map(|(k, s)| (k, s % 4))
-                .collect();
+            for (k, rows) in by_key(&last(&trial.a, 1, batch)) {
+                next.insert(k, sum(&rows) + 1 + state.get(&k).unwrap_or(&0));
+            }
+            if !next.is_empty() {
+                calls.push(vec![batch, next.len() as i64]);
+            }
+            next.retain(|_, s| *s != 0);
+            state = next.into_iter().map(|(k, s)| (k, s % 4)).collect();
             state.iter().map(|(&k, &s)| vec![k, s]).collect()
         });
-        assert_eq!(totals(&trial.check(&script, want), "calls"), calls);
+        let report = trial.check(&script, want);
+        assert_eq!(totals(&report, "calls"), calls);
     }
 }
 
 #[test]
 fn map_with_state_forgets_idle_keys_in_checkpointed_batches() {
     for trial in trials(6) {
-        let (every, mut state) = (1 + trial.seed as i64 / 2, BTreeMap::new());
+        let every = 1 + trial.seed as i64 / 2;
+        let mut state = BTreeMap::new();
         let want = each_batch(&trial, 1, &mut |batch| {
             let mut out = Vec::new();
             for row in last(&trial.a, 1, batch) {
@@ -134,10 +140,13 @@ fn map_with_state_forgets_idle_keys_in_checkpointed_batches() {
         });
         let timeouts = want.iter().map(|row| row[3]).sum::<i64>();
         let script = format!(
-            "{BATCHED} CHECKPOINT EVERY {every} BATCHES -> KEY BY k -> MAP WITH STATE TIMEOUT \
-             INTERVAL '1' SECOND
-             {{ VALUE n BIGINT; ON ROW {{ ADD v TO n; EMIT k, n, 0 AS gone; }} ON TIMEOUT {{ EMIT \
-             k, n, 1; }} }}"
+            "{BATCHED} CHECKPOINT EVERY {every} BATCHES
+               -> KEY BY k
+               -> MAP WITH STATE TIMEOUT INTERVAL '1' SECOND {{
+                 VALUE n BIGINT;
+                 ON ROW {{ ADD v TO n; EMIT k, n, 0 AS gone; }}
+                 ON TIMEOUT {{ EMIT k, n, 1; }}
+               }}"
         );
         assert_eq!(
             totals(&trial.check(&script, want), "timed_out")
@@ -166,8 +175,9 @@ fn joins_pair_batches_windows_and_tables() {
         trial.a[29].came = trial.a[29].came.max(trial.b[19].came + 1010);
         for (window, length) in [("", 1), ("-> LAST 3 BATCHES", 3)] {
             let script = format!(
-                "{BATCHED} {window}; e = b -> BATCH EVERY INTERVAL '1' SECOND {window}; x = d -> \
-                 JOIN e ON d.k = e.k SELECT d.v, id"
+                "{BATCHED} {window};
+                 e = b -> BATCH EVERY INTERVAL '1' SECOND {window};
+                 x = d -> JOIN e ON d.k = e.k SELECT d.v, id"
             );
             trial.check(
                 &script,
@@ -180,7 +190,9 @@ fn joins_pair_batches_windows_and_tables() {
             );
         }
         let script = format!("{BATCHED}; x = d -> JOIN b ON d.k = b.k SELECT d.v, id");
-        trial.b.iter_mut().for_each(|row| row.came = 0);
+        for row in &mut trial.b {
+            row.came = 0;
+        }
         trial.check(
             &script,
             each_batch(&trial, 1, &mut |batch| {
@@ -194,28 +206,29 @@ fn joins_pair_batches_windows_and_tables() {
 fn a_batch_waits_for_the_one_before() {
     let mut trial = Trial::new(0, DELAY);
     trial.settings["weir.micro-batch.call-time"] = "700 ms".into();
-    let report = trial.run(&format!(
-        "{BATCHED} -> KEY BY k -> MAP WITH STATE {{ ON ROW {{ EMIT v; }} }}"
-    ));
-    let (batches, mut free_at) = (
-        measures(&report, "batch", &["batch", "delay_ms", "took_ms"]),
-        0,
+    let script = format!("{BATCHED} -> KEY BY k -> MAP WITH STATE {{ ON ROW {{ EMIT v; }} }}");
+    let batches = measures(
+        &trial.run(&script),
+        "batch",
+        &["batch", "delay_ms", "took_ms"],
     );
+    assert_eq!(batches.len() as i64, batch_of(&trial.a[29]));
+
+    let mut free_at_ms = 0;
+    let mut longest_delay_ms = 0;
     for batch in &batches {
-        let (delay, work) = (
-            0.max(free_at - batch[0] * 1000),
-            last(&trial.a, 1, batch[0]).len() as i64 * 700,
-        );
-        assert!(
-            (batch[1] - delay).abs() < 20 && (batch[2] - work).abs() < 20,
-            "{batch:?}, not {delay} and {work}"
-        );
-        free_at = batch[0] * 1000 + batch[1] + batch[2];
+        let [number, delay_ms, took_ms] = batch[..] else {
+            unreachable!("three figures were asked for")
+        };
+        let due_ms = number * 1000;
+        let wait_ms = (free_at_ms - due_ms).max(0);
+        let work_ms = last(&trial.a, 1, number).len() as i64 * 700;
+        assert!((delay_ms - wait_ms).abs() < 20, "{batch:?}, not {wait_ms}");
+        assert!((took_ms - work_ms).abs() < 20, "{batch:?}, not {work_ms}");
+        free_at_ms = due_ms + delay_ms + took_ms;
+        longest_delay_ms = longest_delay_ms.max(delay_ms);
     }
-    assert!(
-        batches.len() as i64 == batch_of(&trial.a[29])
-            && batches.iter().any(|batch| batch[1] > 1000)
-    );
+    assert!(longest_delay_ms > 1000);
 }
 
 #[test]

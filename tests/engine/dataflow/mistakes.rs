@@ -1,4 +1,7 @@
-//! A wrong graph is refused with a message that points at the mistake.
+//! Proves that a wrong dataflow graph is refused, with a message that points at the mistake.
+//!
+//! Each case is a script with a `^` where the error has to point, and words that its message has to
+//! hold.
 
 use super::*;
 use crate::support::error;
@@ -6,7 +9,8 @@ use crate::support::error;
 /// A `^` stands just before the character at which the error has to point.
 #[track_caller]
 fn assert_point(before: &str, cases: &[(&str, &str)]) {
-    let (trial, mut wrong) = (Trial::new(0, DELAY), Vec::new());
+    let trial = Trial::new(0, DELAY);
+    let mut wrong = Vec::new();
     for (marked, words) in cases {
         let script = format!("{before}\n{marked}");
         let with_mark = trial.scenario(&script);
@@ -18,7 +22,9 @@ fn assert_point(before: &str, cases: &[(&str, &str)]) {
         let error = error(&trial.scenario(&script.replace('^', "")));
         let is_right = json!([error["line"], error["column"]]) == place
             && text(&error["message"]).contains(words);
-        wrong.extend((!is_right).then(|| format!("{marked}\nnot `{words}` at {place}: {error}")));
+        if !is_right {
+            wrong.push(format!("{marked}\nnot `{words}` at {place}: {error}"));
+        }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
@@ -60,7 +66,7 @@ fn streams_that_do_not_connect() {
 }
 
 #[test]
-fn boxes_that_do_not_fit_their_input() {
+fn operators_that_do_not_fit_their_input() {
     let cases = [
         ("-> ^MAPP k", "Did you mean `MAP`?"),
         ("-> MAP ^nope", "no column `nope`"),

@@ -110,10 +110,11 @@ impl Trial {
                 .map(|row| vec![row.id, row.k, row.v, row.t, row.came])
                 .collect();
             format!(
-                "CREATE TABLE {name} (id INT, k INT, v INT, t BIGINT, came BIGINT, ts AS \
-                 TO_TIMESTAMP_LTZ(t, 3), WATERMARK FOR ts AS ts - INTERVAL '2' SECOND) WITH \
-                 ('connector' = 'kafka', 'weir.arrival-column' = 'came'); INSERT INTO {name} \
-                 VALUES {};\n",
+                "CREATE TABLE {name} (
+                   id INT, k INT, v INT, t BIGINT, came BIGINT, ts AS TO_TIMESTAMP_LTZ(t, 3),
+                   WATERMARK FOR ts AS ts - INTERVAL '2' SECOND
+                 ) WITH ('connector' = 'kafka', 'weir.arrival-column' = 'came');
+                 INSERT INTO {name} VALUES {};\n",
                 values(&rows)
             )
         };
@@ -123,7 +124,13 @@ impl Trial {
             table("a", &self.a),
             table("b", &self.b)
         );
-        json!({ "version": 1, "mode": "dataflow", "sql": sql, "seed": self.seed, "settings": self.settings })
+        json!({
+            "version": 1,
+            "mode": "dataflow",
+            "sql": sql,
+            "seed": self.seed,
+            "settings": self.settings,
+        })
     }
 
     #[track_caller]
@@ -220,8 +227,9 @@ fn measures(report: &Value, kind: &str, figures: &[&str]) -> Vec<Cells> {
 /// The rows of each key, in their order.
 fn grouped(rows: &[Row], key: &dyn Fn(&Row) -> Cells) -> BTreeMap<Cells, Vec<Row>> {
     let mut groups = BTreeMap::<Cells, Vec<Row>>::new();
-    rows.iter()
-        .for_each(|row| groups.entry(key(row)).or_default().push(*row));
+    for row in rows {
+        groups.entry(key(row)).or_default().push(*row);
+    }
     groups
 }
 

@@ -1,4 +1,8 @@
-//! Process functions: their state, timers and outputs.
+//! Proves that process functions keep their state and fire their timers correctly. Their
+//! counterpart in Flink is `KeyedProcessFunction`.
+//!
+//! Each test states one program twice: in the dataflow notation, and as a plain loop over the rows
+//! of one key.
 
 use std::collections::BTreeSet;
 
@@ -20,16 +24,33 @@ fn check_keyed(program: &str, model: &dyn Fn(i64, &[Row]) -> Vec<Cells>) {
 
 #[test]
 fn values_are_set_added_to_and_cleared() {
-    let program = "VALUE n BIGINT; VALUE before INT DEFAULT -1;
-        ON ROW { ADD v TO n; ADD 1 TO n; IF v > 3 { EMIT id, n, before; } IF v < 2 { SET n = NULL; \
-                   SET before = NULL; } ELSE { SET before = v; } }
+    let program = "
+        VALUE n BIGINT;
+        VALUE before INT DEFAULT -1;
+        ON ROW {
+          ADD v TO n;
+          ADD 1 TO n;
+          IF v > 3 { EMIT id, n, before; }
+          IF v < 2 { SET n = NULL; SET before = NULL; }
+          ELSE { SET before = v; }
+        }
         ON END { ADD 0 TO n; EMIT k, n, before; }";
     check_keyed(program, &|k, rows| {
-        let (mut n, mut before, mut out) = (0, -1, Vec::new());
+        let mut n = 0;
+        let mut before = -1;
+        let mut out = Vec::new();
         for row in rows {
             n += row.v + 1;
-            out.extend((row.v > 3).then(|| vec![row.id, n, before]));
-            (n, before) = if row.v < 2 { (0, -1) } else { (n, row.v) };
+            if row.v > 3 {
+                out.push(vec![row.id, n, before]);
+            }
+            // A value that is cleared reads as its default.
+            if row.v < 2 {
+                n = 0;
+                before = -1;
+            } else {
+                before = row.v;
+            }
         }
         [out, vec![vec![k, n, before]]].concat()
     });
@@ -37,20 +58,26 @@ fn values_are_set_added_to_and_cleared() {
 
 #[test]
 fn a_list_keeps_its_order_of_insertion() {
-    let program = "LIST held (id INT, v INT);
+    let program = "
+        LIST held (id INT, v INT);
         ON ROW {
-          DELETE FROM held WHERE v = this.v; UPDATE held SET v = v + 1 WHERE v < this.v; INSERT \
-                   INTO held VALUES (id, v), (-id, 4);
+          DELETE FROM held WHERE v = this.v;
+          UPDATE held SET v = v + 1 WHERE v < this.v;
+          INSERT INTO held VALUES (id, v), (-id, 4);
           EMIT SELECT this.id AS now, id, v FROM held LIMIT 3;
         }";
     check_keyed(program, &|_, rows| {
-        let (mut held, mut out) = (Vec::<(i64, i64)>::new(), Vec::new());
+        let mut held = Vec::<(i64, i64)>::new();
+        let mut out = Vec::new();
         for row in rows {
-            held.retain(|held| held.1 != row.v);
-            held.iter_mut()
-                .for_each(|held| held.1 += i64::from(held.1 < row.v));
+            held.retain(|&(_, v)| v != row.v);
+            for (_, v) in &mut held {
+                if *v < row.v {
+                    *v += 1;
+                }
+            }
             held.extend([(row.id, row.v), (-row.id, 4)]);
-            out.extend(held.iter().take(3).map(|held| vec![row.id, held.0, held.1]));
+            out.extend(held.iter().take(3).map(|&(id, v)| vec![row.id, id, v]));
         }
         out
     });
@@ -58,12 +85,17 @@ fn a_list_keeps_its_order_of_insertion() {
 
 #[test]
 fn a_map_keeps_one_row_for_each_key_in_their_order() {
-    let program = "MAP latest (w INT) TO (i INT);
-        ON ROW { INSERT INTO latest VALUES (4 - v, id); DELETE FROM latest WHERE i < id - 15; EMIT \
-                   SELECT id, w, i FROM latest LIMIT 2; }
+    let program = "
+        MAP latest (w INT) TO (i INT);
+        ON ROW {
+          INSERT INTO latest VALUES (4 - v, id);
+          DELETE FROM latest WHERE i < id - 15;
+          EMIT SELECT id, w, i FROM latest LIMIT 2;
+        }
         ON END { UPDATE latest SET w = w + 1; EMIT SELECT k, w, i FROM latest; }";
     check_keyed(program, &|k, rows| {
-        let (mut latest, mut out) = (BTreeMap::new(), Vec::new());
+        let mut latest = BTreeMap::new();
+        let mut out = Vec::new();
         for row in rows {
             latest.insert(4 - row.v, row.id);
             latest.retain(|_, id| *id >= row.id - 15);
@@ -76,12 +108,18 @@ fn a_map_keeps_one_row_for_each_key_in_their_order() {
 
 #[test]
 fn queries_over_state_join_group_and_sort() {
-    let program = "LIST seen (i INT, w INT); ON ROW { INSERT INTO seen VALUES (id, v); }
+    let program = "
+        LIST seen (i INT, w INT);
+        ON ROW { INSERT INTO seen VALUES (id, v); }
         ON END {
-          EMIT SELECT p.i, COUNT(q.i) AS n FROM seen p LEFT JOIN seen q ON q.w < p.w GROUP BY p.i;
+          EMIT SELECT p.i, COUNT(q.i) AS n
+          FROM seen p
+          LEFT JOIN seen q ON q.w < p.w
+          GROUP BY p.i;
           EMIT SELECT i, -1 FROM seen ORDER BY w DESC, i LIMIT 2;
-          EMIT SELECT i, -2 FROM seen p WHERE NOT EXISTS (SELECT 1 FROM seen q WHERE q.w = p.w AND \
-                   q.i < p.i);
+          EMIT SELECT i, -2
+          FROM seen p
+          WHERE NOT EXISTS (SELECT 1 FROM seen q WHERE q.w = p.w AND q.i < p.i);
           EMIT SELECT DISTINCT w, -3 FROM seen WHERE w + 1 IN (SELECT w FROM seen);
         }";
     check_keyed(program, &|_, rows| {
@@ -106,39 +144,73 @@ fn queries_over_state_join_group_and_sort() {
     });
 }
 
-#[test]
-fn timers_fire_once_in_order_unless_deleted() {
-    let script = "x = a -> KEY BY k -> PROCESS { VALUE n BIGINT;
-        ON ROW { ADD 1 TO n; IF v < 3 { DELETE TIMER AT FLOOR(row_time TO SECOND); } ELSE { SET \
-                  TIMER AT FLOOR(row_time TO SECOND); } }
-        ON TIMER { EMIT k, timer_time, n; IF n % 2 = 0 { SET TIMER AT timer_time + INTERVAL '3' \
-                  SECOND; } } } -> TIMESTAMP AS e";
-    for trial in (0..12).map(|seed| Trial::new(seed, 5000)) {
-        let (mut timers, mut counts, mut watermark, mut want) =
-            (BTreeSet::new(), BTreeMap::new(), 0, Vec::new());
-        for row in trial.a.iter().map(Some).chain([None]) {
-            let before = watermark;
-            watermark = row.map_or(i64::MAX, |row| watermark.max(row.t - DELAY));
-            if let Some(row) = row {
-                *counts.entry(row.k).or_insert(0) += 1;
-                let timer = (row.t / 1000 * 1000, row.k);
-                _ = if row.v < 3 {
-                    timers.remove(&timer)
-                } else {
-                    timers.insert(timer)
-                };
-            }
-            // As in Flink, a timer that is set in the past waits for the next watermark.
-            while let Some(&(time, k)) = timers
-                .first()
-                .filter(|timer| timer.0 <= watermark && before < watermark)
-            {
-                timers.pop_first();
-                want.push(vec![k, time, counts[&k], time]);
-                timers.extend((counts[&k] % 2 == 0 && row.is_some()).then_some((time + 3000, k)));
+/// A model of the program in the next test.
+#[derive(Default)]
+struct TimerModel {
+    /// Each timer is a time and a key. Setting one twice sets it once.
+    timers: BTreeSet<(i64, i64)>,
+    row_counts: BTreeMap<i64, i64>,
+    watermark: i64,
+    output: Vec<Cells>,
+}
+
+impl TimerModel {
+    const END_OF_INPUT: i64 = i64::MAX;
+
+    fn on_row(&mut self, row: &Row) {
+        *self.row_counts.entry(row.k).or_default() += 1;
+        let timer = (row.t / 1000 * 1000, row.k);
+        if row.v < 3 {
+            self.timers.remove(&timer);
+        } else {
+            self.timers.insert(timer);
+        }
+    }
+
+    fn on_watermark(&mut self, watermark: i64) {
+        // As in Flink, a timer that is set in the past waits for the watermark to advance.
+        if watermark <= self.watermark {
+            return;
+        }
+        self.watermark = watermark;
+        while let Some(&(time, key)) = self.timers.first()
+            && time <= watermark
+        {
+            self.timers.pop_first();
+            let count = self.row_counts[&key];
+            self.output.push(vec![key, time, count, time]);
+            // After the end of the input, a timer that set another would never stop.
+            if count % 2 == 0 && watermark != Self::END_OF_INPUT {
+                self.timers.insert((time + 3000, key));
             }
         }
-        trial.check(script, want);
+    }
+}
+
+#[test]
+fn timers_fire_once_in_order_unless_deleted() {
+    let script = "
+        x = a -> KEY BY k -> PROCESS {
+          VALUE n BIGINT;
+          ON ROW {
+            ADD 1 TO n;
+            IF v < 3 { DELETE TIMER AT FLOOR(row_time TO SECOND); }
+            ELSE { SET TIMER AT FLOOR(row_time TO SECOND); }
+          }
+          ON TIMER {
+            EMIT k, timer_time, n;
+            IF n % 2 = 0 { SET TIMER AT timer_time + INTERVAL '3' SECOND; }
+          }
+        } -> TIMESTAMP AS e";
+    for seed in 0..12 {
+        let trial = Trial::new(seed, 5000);
+        let mut model = TimerModel::default();
+        for row in &trial.a {
+            model.on_row(row);
+            model.on_watermark(row.t - DELAY);
+        }
+        model.on_watermark(TimerModel::END_OF_INPUT);
+        trial.check(script, model.output);
     }
 }
 
@@ -147,13 +219,21 @@ fn processing_timers_go_by_the_clock() {
     let clock =
         "TIMESTAMPADD(SECOND, CAST(came / 1000 AS INT) + 1, TIMESTAMP '2025-01-01 00:00:00')";
     let script = format!(
-        "x = a -> KEY BY k -> PROCESS {{ VALUE n BIGINT;
-           ON ROW {{ ADD v TO n; IF v = 0 {{ DELETE PROCESSING TIMER AT {clock}; }} ELSE {{ SET \
-         PROCESSING TIMER AT {clock}; }} }}
-           ON PROCESSING TIMER {{ EMIT k, timer_time, n; }} }}"
+        "x = a
+           -> KEY BY k
+           -> PROCESS {{
+             VALUE n BIGINT;
+             ON ROW {{
+               ADD v TO n;
+               IF v = 0 {{ DELETE PROCESSING TIMER AT {clock}; }}
+               ELSE {{ SET PROCESSING TIMER AT {clock}; }}
+             }}
+             ON PROCESSING TIMER {{ EMIT k, timer_time, n; }}
+           }}"
     );
     for mut trial in trials(6) {
-        let (stays_open, end) = (trial.seed % 2 == 0, trial.a[29].came);
+        let stays_open = trial.seed % 2 == 0;
+        let end = trial.a[29].came;
         trial.settings["weir.source.stay-open"] = stays_open.into();
         let mut want = Vec::new();
         for (timer, rows) in grouped(&trial.a, &|row| vec![row.k, row.came / 1000 * 1000 + 1000]) {
@@ -164,7 +244,9 @@ fn processing_timers_go_by_the_clock() {
                 .map(|row| row.v)
                 .sum();
             let fires = rows[rows.len() - 1].v > 0 && (stays_open || timer[1] < end);
-            want.extend(fires.then(|| vec![timer[0], timer[1], so_far]));
+            if fires {
+                want.push(vec![timer[0], timer[1], so_far]);
+            }
         }
         trial.check(&script, want);
     }
@@ -177,7 +259,9 @@ fn operator_state_is_cut_evenly_by_a_rescale() {
     let mut trial = Trial::new(0, DELAY);
     trial.check(script, vec![vec![30, 0, 29]]);
 
-    (trial.a[29].came, trial.a[29].id) = (60_000, -1);
+    // One last row keeps the job running until the rescale, and 24 ids are left to deal out.
+    trial.a[29].came = 60_000;
+    trial.a[29].id = -1;
     trial.a.drain(..5);
     let mut scenario = trial.scenario(&script.replace("a ->", "a -> FILTER id >= 0 ->"));
     scenario["actions"] =
@@ -190,19 +274,25 @@ fn operator_state_is_cut_evenly_by_a_rescale() {
 
 #[test]
 fn a_region_restores_its_own_operator_state() {
-    let sql = "SET 'parallelism.default' = '2'; SET 'weir.sink.parallel' = 'true'; SET \
-               'execution.checkpointing.interval' = '3 s';
-        CREATE TABLE t (id INT) WITH ('connector' = 'datagen', 'rows-per-second' = '4', \
-               'fields.id.kind' = 'sequence',
-          'fields.id.start' = '1', 'fields.id.end' = '40');
-        x = t -> PROCESS { LIST held (i INT); ON ROW { INSERT INTO held VALUES (id); } ON END { \
-               EMIT SELECT i FROM held; } }";
+    let sql = "
+        SET 'parallelism.default' = '2';
+        SET 'weir.sink.parallel' = 'true';
+        SET 'execution.checkpointing.interval' = '3 s';
+        CREATE TABLE t (id INT)
+        WITH (
+          'connector' = 'datagen', 'rows-per-second' = '4', 'fields.id.kind' = 'sequence',
+          'fields.id.start' = '1', 'fields.id.end' = '40'
+        );
+        x = t
+          -> PROCESS {
+            LIST held (i INT);
+            ON ROW { INSERT INTO held VALUES (id); }
+            ON END { EMIT SELECT i FROM held; }
+          }";
     let crash = json!([{ "do": "crash", "target": "process.0", "at_ms": 5000 }]);
     let report = report(&json!({ "version": 1, "mode": "dataflow", "sql": sql, "actions": crash }));
-    assert!(
-        !report["recoveries"][0]["region"].is_null()
-            && !report["recoveries"][0]["checkpoint"].is_null()
-    );
+    assert!(!report["recoveries"][0]["region"].is_null());
+    assert!(!report["recoveries"][0]["checkpoint"].is_null());
     assert_eq!(report["violations"], json!([]));
     assert_eq!(
         sorted(result(&report)).concat(),
@@ -212,9 +302,12 @@ fn a_region_restores_its_own_operator_state() {
 
 #[test]
 fn broadcast_state_is_the_same_on_every_subtask() {
-    let program = "PROCESS WITH BROADCAST b { BROADCAST MAP rules (w INT) TO (i INT);
-        ON BROADCAST { INSERT INTO rules VALUES (v, id); } ON ROW { EMIT id, (SELECT i FROM rules \
-                   WHERE w = v) AS i; } }";
+    let program = "
+        PROCESS WITH BROADCAST b {
+          BROADCAST MAP rules (w INT) TO (i INT);
+          ON BROADCAST { INSERT INTO rules VALUES (v, id); }
+          ON ROW { EMIT id, (SELECT i FROM rules WHERE w = v) AS i; }
+        }";
     for trial in trials(6) {
         let rule = |row: &Row| {
             trial

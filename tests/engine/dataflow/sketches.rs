@@ -1,28 +1,43 @@
-//! Count-min and HyperLogLog.
+//! Proves that count-min and HyperLogLog keep within their error bounds, and that their sketches
+//! merge exactly.
+//!
+//! Count-min never undercounts, and with probability `1 - e^-depth` it overcounts by at most
+//! `e / width` of all rows. HyperLogLog's standard error is `1.04 / sqrt(registers)`.
 
 use super::*;
 use crate::support::{batch, rows, with_setting};
 
 #[test]
 fn count_min_is_never_low_and_seldom_over_its_bound() {
-    // Each value below 40 is there about twice as often as the one that is four times it.
-    let query = "SELECT id, sketch_estimate(s, id), CAST(sketch_bound(s) AS INT) FROM range(50),
-        (SELECT count_min(CAST(sqrt(id * id % 1601) AS INT), 16, 3) AS s FROM range(0, 2000, 1, 3))";
-    let (estimates, mut over) = (result(&report(&batch(query))), 0);
-    for row in &estimates {
-        let exact = (0..2000_i64)
-            .filter(|id| (id * id % 1601).isqrt() == row[0])
-            .count() as i64;
-        assert!(
-            row[1] >= exact && row[2] == (std::f64::consts::E / 16.0 * 2000.0) as i64,
-            "{row:?} for {exact}"
-        );
-        over += usize::from(row[1] > exact + row[2]);
-    }
-    assert!(estimates.len() == 50 && over <= 2, "{over} are over");
+    // The values are the square roots of scattered numbers, so larger ones are more frequent.
+    let query = "SELECT id, sketch_estimate(s, id), CAST(sketch_bound(s) AS INT)
+                 FROM range(50), (
+                   SELECT count_min(CAST(sqrt(id * id % 1601) AS INT), 16, 3) AS s
+                   FROM range(0, 2000, 1, 3)
+                 )";
+    let estimates = result(&report(&batch(query)));
+    assert_eq!(estimates.len(), 50);
 
-    let sized = "SELECT CAST(count_min_within(id, 0.01, 0.01) = count_min(CAST(id AS STRING), \
-                 272, 5) AS INT) FROM range(99)";
+    let mut over_bound = 0;
+    for row in &estimates {
+        let [value, estimate, bound] = row[..] else {
+            unreachable!("the query has three columns")
+        };
+        let exact = (0..2000_i64)
+            .filter(|id| (id * id % 1601).isqrt() == value)
+            .count() as i64;
+        assert!(estimate >= exact, "{row:?} for {exact}");
+        assert_eq!(bound, (std::f64::consts::E / 16.0 * 2000.0) as i64);
+        if estimate > exact + bound {
+            over_bound += 1;
+        }
+    }
+    assert!(over_bound <= 2, "{over_bound} are over");
+
+    // An error of 1%, with a probability of 99%, takes 5 rows of 272 counters.
+    let sized = "
+        SELECT CAST(count_min_within(id, 0.01, 0.01) = count_min(CAST(id AS STRING), 272, 5) AS INT)
+        FROM range(99)";
     assert_eq!(result(&report(&batch(sized))), [[1]]);
 }
 
@@ -90,10 +105,11 @@ fn hyperloglog_tells_values_apart_as_sql_does() {
 fn hyperloglog_is_within_three_standard_errors_and_ignores_repeats() {
     for (distinct, registers) in [(1, 16), (40, 1024), (3000, 128), (9000, 1024)] {
         let query = format!(
-            "SELECT sketch_estimate(s), sketch_bound(s), s = once FROM
-               (SELECT hyperloglog(id % {distinct}, {registers}) AS s FROM range(0, 2 * \
-             {distinct}, 1, 3)),
-               (SELECT hyperloglog(id, {registers}) AS once FROM range({distinct}))"
+            "SELECT sketch_estimate(s), sketch_bound(s), s = once
+             FROM (
+               SELECT hyperloglog(id % {distinct}, {registers}) AS s
+               FROM range(0, 2 * {distinct}, 1, 3)
+             ), (SELECT hyperloglog(id, {registers}) AS once FROM range({distinct}))"
         );
         let row = rows(&report(&batch(&query))).remove(0);
         let [estimate, bound] =
@@ -104,9 +120,10 @@ fn hyperloglog_is_within_three_standard_errors_and_ignores_repeats() {
             "{row:?} for {distinct}"
         );
         assert!(
-            (bound - error * estimate).abs() < 0.1 && row[2].as_deref() == Some("true"),
+            (bound - error * estimate).abs() < 0.1,
             "{row:?} for {distinct}"
         );
+        assert_eq!(row[2].as_deref(), Some("true"), "{row:?} for {distinct}");
     }
 }
 
@@ -125,19 +142,23 @@ fn merged_sketches_equal_the_sketch_of_the_whole() {
         trial.settings["weir.sketch.keep-exact"] = (trial.seed > 3).into();
         let table = values(&each(&trial.a, &|row| vec![vec![row.id, row.k]]));
         let shuffled = format!(
-            "SELECT {sketches} FROM (SELECT /*+ REPARTITION(4) */ * FROM VALUES {table} AS t(id, \
-             k))"
+            "SELECT {sketches}
+             FROM (SELECT /*+ REPARTITION(4) */ * FROM VALUES {table} AS t(id, k))"
         );
         for scenario in [
             trial.scenario(&format!("SELECT {sketches} FROM a")),
             trial.scenario(&format!(
-                "SELECT {sketches} FROM TUMBLE(TABLE a, DESCRIPTOR(ts), INTERVAL '1' HOUR) GROUP \
-                 BY window_start, window_end"
+                "SELECT {sketches}
+                 FROM TUMBLE(TABLE a, DESCRIPTOR(ts), INTERVAL '1' HOUR)
+                 GROUP BY window_start, window_end"
             )),
             trial.scenario(&format!(
-                "SELECT {sketches} FROM CUMULATE(TABLE a, DESCRIPTOR(ts), INTERVAL '5' SECOND, \
-                 INTERVAL '80' SECOND) GROUP BY window_start, window_end HAVING COUNT(*) = 30 AND \
-                 SECOND(window_end) = 20"
+                "SELECT {sketches}
+                 FROM CUMULATE(
+                   TABLE a, DESCRIPTOR(ts), INTERVAL '5' SECOND, INTERVAL '80' SECOND
+                 )
+                 GROUP BY window_start, window_end
+                 HAVING COUNT(*) = 30 AND SECOND(window_end) = 20"
             )),
             trial.scenario(&format!(
                 "x = a -> WINDOW SESSION(INTERVAL '3' SECOND) -> AGGREGATE {sketches} -> MAP c, h"
