@@ -241,15 +241,8 @@ fn a_partition_is_skewed_only_over_both_limits_and_split_only_if_the_join_allows
     assert!(!is_split(&with_setting(&skewed, SKEW_FACTOR, 1000)));
     assert!(!is_split(&with_setting(&skewed, SKEW_THRESHOLD, "256MB")));
     for (kind, splits_left) in [("LEFT", true), ("RIGHT", false), ("FULL", false)] {
-        assert_eq!(
-            is_split(&edited(
-                "skewed-join",
-                "JOIN songs",
-                &format!("{kind} JOIN songs")
-            )),
-            splits_left,
-            "{kind}"
-        );
+        let outer_join = edited("skewed-join", "JOIN songs", &format!("{kind} JOIN songs"));
+        assert_eq!(is_split(&outer_join), splits_left, "{kind}");
     }
 }
 
@@ -305,14 +298,8 @@ fn costly_work_after_a_small_shuffle_gets_one_task_until_coalescing_is_off() {
     assert_says(&slow, "8 partitions became 1 task");
     assert_cures(&cured, &slow);
     assert!(2 * number(&cured["duration_ms"]) < number(&slow["duration_ms"]));
-    assert_cures(
-        &report(&with_setting(
-            &lesson("one-task"),
-            MIN_PARTITION_SIZE,
-            "16KB",
-        )),
-        &slow,
-    );
+    let smaller_tasks = with_setting(&lesson("one-task"), MIN_PARTITION_SIZE, "16KB");
+    assert_cures(&report(&smaller_tasks), &slow);
     for (key, value) in [("weir.slots", 16), (PARTITIONS, 64)] {
         assert_says(
             &report(&with_setting(&lesson("one-task"), key, value)),

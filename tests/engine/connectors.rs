@@ -244,21 +244,10 @@ fn a_subtask_reads_its_files_one_after_another_with_one_watermark() {
     );
 
     let none_late = "+I(00:00,2) +I(00:10,2)";
-    assert_eq!(
-        changes(&report(&with_setting(
-            &from_files("", &files),
-            "parallelism.default",
-            2
-        ))),
-        none_late
-    );
-    assert_eq!(
-        changes(&report(&from_files(
-            ", 'weir.partition-per-file' = 'true'",
-            &files
-        ))),
-        none_late
-    );
+    let two_subtasks = with_setting(&from_files("", &files), "parallelism.default", 2);
+    assert_eq!(changes(&report(&two_subtasks)), none_late);
+    let partition_per_file = from_files(", 'weir.partition-per-file' = 'true'", &files);
+    assert_eq!(changes(&report(&partition_per_file)), none_late);
 }
 
 #[test]

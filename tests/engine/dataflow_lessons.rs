@@ -29,21 +29,10 @@ fn a_blocking_mean_is_emitted_only_on_close() {
     let open = lesson("user-aggregates");
     assert_eq!(changes(&report(&open)), "");
     assert_warns(&report(&open), "answers only when its input ends");
-    assert_eq!(
-        changes(&report(&with_actions(
-            &open,
-            open["steps"][1]["actions"].clone()
-        ))),
-        "+I(5)"
-    );
-    assert_eq!(
-        changes(&report(&choosing(
-            "user-aggregates",
-            "Return from",
-            "every row"
-        ))),
-        "+I(2) +I(3) +I(5)"
-    );
+    let closed = with_actions(&open, open["steps"][1]["actions"].clone());
+    assert_eq!(changes(&report(&closed)), "+I(5)");
+    let eager = choosing("user-aggregates", "Return from", "every row");
+    assert_eq!(changes(&report(&eager)), "+I(2) +I(3) +I(5)");
 }
 
 #[test]
@@ -120,48 +109,39 @@ fn the_second_window_has_two_early_panes() {
     }
 }
 
+/// How often each batch calls the state function.
+fn calls_per_batch(operation: &str) -> Vec<u64> {
+    let report = report(&choosing("micro-batches", "Count by", operation));
+    let stage_batches = figures(&report, "stage", "batch");
+    let stage_calls = figures(&report, "stage", "calls");
+    let mut totals = Vec::new();
+    for batch in figures(&report, "batch", "batch") {
+        let stages = stage_batches.iter().zip(&stage_calls);
+        let own_stages = stages.filter(|(own_batch, _)| **own_batch == batch);
+        totals.push(own_stages.map(|(_, calls)| calls).sum());
+    }
+    totals
+}
+
 #[test]
 fn state_is_called_for_each_key_or_for_each_row() {
-    let calls = |way| -> Vec<u64> {
-        let report = report(&choosing("micro-batches", "Count by", way));
-        let stages = figures(&report, "stage", "batch")
-            .into_iter()
-            .zip(figures(&report, "stage", "calls"));
-        let of_batch = |batch| {
-            stages
-                .clone()
-                .filter(|(own, _)| *own == batch)
-                .map(|(_, calls)| calls)
-                .sum()
-        };
-        figures(&report, "batch", "batch")
-            .into_iter()
-            .map(of_batch)
-            .collect()
-    };
-    assert_eq!(
-        [calls("updateStateByKey"), calls("mapWithState")],
-        [[2, 2, 2], [3, 1, 0]]
-    );
+    assert_eq!(calls_per_batch("updateStateByKey"), [2, 2, 2]);
+    assert_eq!(calls_per_batch("mapWithState"), [3, 1, 0]);
 }
 
 #[test]
 fn growing_state_delays_batches_on_steady_input() {
-    let growing = choosing("micro-batches", "Words", "always new");
-    let delays = figures(&report(&growing), "batch", "delay_ms");
-    assert_eq!(delays[..3], [0; 3], "{delays:?}");
-    assert!(
-        delays[2..].is_sorted_by(|earlier, later| earlier < later),
-        "{delays:?}"
-    );
-    assert_eq!(
-        figures(
-            &report(&with_choice(&growing, "Count by", "mapWithState")),
-            "batch",
-            "delay_ms"
-        ),
-        [0; 7]
-    );
+    let delays_ms = |scenario: &Value| figures(&report(scenario), "batch", "delay_ms");
+
+    // `updateStateByKey` visits every key in every batch, so each batch is slower than the last.
+    let every_key = choosing("micro-batches", "Words", "always new");
+    let delays = delays_ms(&every_key);
+    assert_eq!(delays[..3], [0; 3]);
+    let keep_growing = delays[2..].is_sorted_by(|earlier, later| earlier < later);
+    assert!(keep_growing, "{delays:?}");
+
+    let new_rows_only = with_choice(&every_key, "Count by", "mapWithState");
+    assert_eq!(delays_ms(&new_rows_only), [0; 7]);
 }
 
 #[test]
@@ -367,25 +347,16 @@ fn components_are_the_same_in_any_order_and_partitioning() {
         let mut edges: Vec<&str> = text(&scenario["files"]["edges.csv"]).lines().collect();
         edges.sort_by_cached_key(|_| dice.below(1000));
         let shuffled = with_file(&scenario, "edges.csv", &edges.join("\n"));
-        assert_eq!(
-            whole_numbers(&report(&with_setting(
-                &shuffled,
-                "parallelism.default",
-                1 + seed % 4
-            ))),
-            want
-        );
+        let partitioned = with_setting(&shuffled, "parallelism.default", 1 + seed % 4);
+        assert_eq!(whole_numbers(&report(&partitioned)), want);
     }
 }
 
 #[test]
 fn the_batch_needs_four_changing_rounds() {
+    let in_batch = choosing("connected-components", "Method", "batch");
     assert_eq!(
-        figures(
-            &report(&choosing("connected-components", "Method", "batch")),
-            "round",
-            "changed"
-        ),
+        figures(&report(&in_batch), "round", "changed"),
         [6, 4, 2, 1, 0]
     );
 }
@@ -409,17 +380,11 @@ fn hops(edges: &[Vec<i64>], from: i64, to: i64) -> usize {
 fn a_union_of_spanners_keeps_the_bound_and_filtering_again_does_not() {
     let kept = |spanner| whole_numbers(&report(&choosing("spanners", "Spanner", spanner)));
     assert_eq!(kept("stretch 3"), [[1, 2], [1, 5], [2, 3], [3, 4], [4, 5]]);
-    assert_eq!(
-        kept("two, united"),
-        [[1, 2], [1, 3], [2, 3], [3, 4], [3, 5], [4, 5]]
-    );
-    assert_eq!(
-        [
-            hops(&kept("two, united"), 1, 5),
-            hops(&kept("two, filtered"), 1, 5)
-        ],
-        [2, 4]
-    );
+
+    let united = kept("two, united");
+    assert_eq!(united, [[1, 2], [1, 3], [2, 3], [3, 4], [3, 5], [4, 5]]);
+    assert_eq!(hops(&united, 1, 5), 2);
+    assert_eq!(hops(&kept("two, filtered"), 1, 5), 4);
 }
 
 #[test]

@@ -70,21 +70,17 @@ fn fusion_wins_only_when_a_hop_costs_more_than_an_operator() {
         "id % 20 < 2",
         "id < 0",
     );
-    assert_throughput(
-        &with_setting(&all_pass, "weir.channel.row-time", "15 ms"),
-        50.0,
-    );
+    let fused = with_setting(&all_pass, "weir.channel.row-time", "15 ms");
+    assert_throughput(&fused, 50.0);
     for (hop, throughput) in [("5 ms", 1000.0 / 15.0), ("10 ms", 50.0), ("15 ms", 40.0)] {
-        assert_throughput(
-            &with_settings(
-                &all_pass,
-                &[
-                    ("pipeline.operator-chaining.enabled", "false"),
-                    ("weir.channel.row-time", hop),
-                ],
-            ),
-            throughput,
+        let unfused = with_settings(
+            &all_pass,
+            &[
+                ("pipeline.operator-chaining.enabled", "false"),
+                ("weir.channel.row-time", hop),
+            ],
         );
+        assert_throughput(&unfused, throughput);
     }
 }
 

@@ -54,19 +54,13 @@ fn a_filter_passes_a_map_unless_it_needs_it() {
     );
     assert!(decisions(&report(&hoisted), "reorder", true)[0].starts_with("Now x2 runs before x."));
     assert_eq!(rows(&report(&hoisted)).len(), 33);
-    assert_declines(
-        &job(
-            "x = t -> MAP id * 2 AS twice -> FILTER twice % 9 = 0",
-            &settings,
-        ),
-        "reorder",
-        "computes",
+    let dependent = job(
+        "x = t -> MAP id * 2 AS twice -> FILTER twice % 9 = 0",
+        &settings,
     );
-    assert_declines(
-        &job("x = t -> FILTER k <> 0 -> FILTER id / k > 200", &settings),
-        "reorder",
-        "could fail",
-    );
+    assert_declines(&dependent, "reorder", "computes");
+    let guarded = job("x = t -> FILTER k <> 0 -> FILTER id / k > 200", &settings);
+    assert_declines(&guarded, "reorder", "could fail");
     let apart = job(
         "x = t -> FILTER k <> 0 -> FILTER id % 9 = 0",
         &[
@@ -98,17 +92,14 @@ fn only_an_aggregate_that_merges_is_spread() {
             "no aggregate",
         ),
     ] {
-        assert_declines(
-            &job(
-                sql,
-                &[
-                    ("weir.partitioner", "two-choices"),
-                    ("parallelism.default", "3"),
-                ],
-            ),
-            "partitioner",
-            words,
+        let two_choices = job(
+            sql,
+            &[
+                ("weir.partitioner", "two-choices"),
+                ("parallelism.default", "3"),
+            ],
         );
+        assert_declines(&two_choices, "partitioner", words);
     }
 }
 
@@ -122,11 +113,8 @@ fn rows_are_not_shed_where_that_would_break_what_is_left() {
         "shedding",
         "taken back",
     );
-    assert_declines(
-        &job("SELECT id FROM t", &[("weir.shedding", "window")]),
-        "shedding",
-        "tumbling window",
-    );
+    let unwindowed = job("SELECT id FROM t", &[("weir.shedding", "window")]);
+    assert_declines(&unwindowed, "shedding", "tumbling window");
     let by_price = [
         ("weir.shedding", "semantic"),
         ("weir.shedding.value-column", "price"),
@@ -140,11 +128,8 @@ fn rows_are_not_shed_where_that_would_break_what_is_left() {
         ("weir.shedding", "semantic"),
         ("weir.shedding.value-column", "stamp"),
     ];
-    assert_declines(
-        &job("x = t -> TIMESTAMP AS stamp -> MAP id, stamp", &by_time),
-        "shedding",
-        "its value",
-    );
+    let stamped = job("x = t -> TIMESTAMP AS stamp -> MAP id, stamp", &by_time);
+    assert_declines(&stamped, "shedding", "its value");
 }
 
 #[test]
@@ -312,57 +297,42 @@ fn under_load(options: &str, sql: &str, settings: &[(&str, &str)]) -> Value {
 const COUNTS: &str = "SELECT k, COUNT(*) FROM t GROUP BY k";
 const SKEW: &str = ", 'fields.k.weir.skew' = '2'";
 
+/// The rule has to act, but no more than `limit` times.
+#[track_caller]
+fn assert_settles(report: &Value, rule: &str, limit: usize) {
+    let changes = decisions(report, rule, true);
+    assert!((1..=limit).contains(&changes.len()), "{changes:#?}");
+}
+
 #[test]
 fn bursts_and_noise_do_not_make_a_policy_change_its_mind_over_and_over() {
-    let bursts = ", 'weir.burst-rows' = '400'";
+    const BURSTS: &str = ", 'weir.burst-rows' = '400'";
     let ds2 = ("weir.autoscaler", "ds2");
-    let shed = ("weir.shedding", "random");
-    let windows = "
-        SELECT *
-        FROM (
-          SELECT k, window_start, SUM(v) AS s
-          FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '10' SECOND)
-          GROUP BY k, window_start, window_end
-        )
-        WHERE s > 0";
-    let time = "weir.operator.row-time";
+    let shedding = ("weir.shedding", "random");
+    let row_time = |times| ("weir.operator.row-time", times);
+
+    let bursty = under_load(BURSTS, COUNTS, &[ds2, row_time("group: 20 ms")]);
+    assert_settles(&bursty, "autoscaler", 2);
+
+    // A window makes bursts of its own each time that it fires.
+    let windows = "SELECT *
+                   FROM (
+                     SELECT k, window_start, SUM(v) AS s
+                     FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '10' SECOND)
+                     GROUP BY k, window_start, window_end
+                   )
+                   WHERE s > 0";
     let unchained = ("pipeline.operator-chaining.enabled", "false");
-    for (report, rule, most) in [
-        (
-            under_load(bursts, COUNTS, &[ds2, (time, "group: 20 ms")]),
-            "autoscaler",
-            2,
-        ),
-        (
-            under_load(
-                "",
-                windows,
-                &[ds2, unchained, (time, "window: 10 ms, filter: 200 ms")],
-            ),
-            "autoscaler",
-            3,
-        ),
-        (
-            under_load(bursts, COUNTS, &[shed, (time, "group: 5 ms")]),
-            "shedding",
-            3,
-        ),
-        (
-            under_load(
-                "",
-                "SELECT k, COUNT(*) FROM t WHERE v > 50 GROUP BY k",
-                &[shed, (time, "group: 30 ms")],
-            ),
-            "shedding",
-            5,
-        ),
-    ] {
-        assert!(
-            (1..=most).contains(&decisions(&report, rule, true).len()),
-            "{:#?}",
-            decisions(&report, rule, true)
-        );
-    }
+    let settings = [ds2, unchained, row_time("window: 10 ms, filter: 200 ms")];
+    assert_settles(&under_load("", windows, &settings), "autoscaler", 3);
+
+    let bursty = under_load(BURSTS, COUNTS, &[shedding, row_time("group: 5 ms")]);
+    assert_settles(&bursty, "shedding", 3);
+
+    // The share of random rows that pass a filter differs from one period to the next.
+    let filtered = "SELECT k, COUNT(*) FROM t WHERE v > 50 GROUP BY k";
+    let noisy = under_load("", filtered, &[shedding, row_time("group: 30 ms")]);
+    assert_settles(&noisy, "shedding", 5);
 }
 
 #[test]

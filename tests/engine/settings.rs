@@ -357,8 +357,9 @@ fn a_setting_that_another_overrides_is_told_of() {
         ("weir.processes.schedule", "hand"),
         ("weir.processes.messages", "3"),
     ];
+    let scheduled_by_hand = with_settings(&lesson("chandy-lamport"), &by_hand);
     assert_warns(
-        &report(&with_settings(&lesson("chandy-lamport"), &by_hand)),
+        &report(&scheduled_by_hand),
         "`weir.processes.schedule` is `hand`",
     );
 }

@@ -152,10 +152,8 @@ fn an_action_that_names_nothing_is_refused_and_one_that_comes_too_late_warns() {
         let refusal = error(&with_actions(&scenario, json!([action])));
         assert!(text(&refusal["message"]).contains(words), "{refusal}");
     }
-    assert_warns(
-        &report(&with_actions(&scenario, json!([add(150, "0,0,2")]))),
-        "The table t had ended.",
-    );
+    let too_late = with_actions(&scenario, json!([add(150, "0,0,2")]));
+    assert_warns(&report(&too_late), "The table t had ended.");
 }
 
 #[test]
@@ -167,14 +165,8 @@ fn windows_of_processing_time_fire_by_the_clock_and_not_at_the_end_of_input() {
     let scenario = over(TIMED, "0,0,1 0,500,1 0,1500,1", query);
     assert_eq!(changes(&report(&scenario)), "+I(2)");
     assert_warns(&report(&scenario), "does not wait");
-    assert_eq!(
-        changes(&report(&with_setting(
-            &scenario,
-            "weir.source.stay-open",
-            true
-        ))),
-        "+I(2) +I(1)"
-    );
+    let staying_open = with_setting(&scenario, "weir.source.stay-open", true);
+    assert_eq!(changes(&report(&staying_open)), "+I(2) +I(1)");
 }
 
 #[test]
@@ -217,12 +209,9 @@ fn a_lookup_sees_the_table_as_it_is_when_the_row_comes() {
         changes(&report(&scenario)),
         "+I(1,old) +I(2,NULL) +I(1,new) +I(2,NULL)"
     );
+    let parallel = with_setting(&scenario, "parallelism.default", 3);
     assert_eq!(
-        sorted(rows(&report(&with_setting(
-            &scenario,
-            "parallelism.default",
-            3
-        )))),
+        sorted(rows(&report(&parallel))),
         sorted(rows(&report(&scenario)))
     );
 }
@@ -259,14 +248,8 @@ fn a_generator_gives_skew_and_disorder_by_its_seed_at_any_parallelism() {
         table[0][1].as_ref().unwrap().parse::<u32>().unwrap() > 200,
         "{table:?}"
     );
-    assert_eq!(
-        sorted(rows(&report(&with_setting(
-            &keys,
-            "parallelism.default",
-            4
-        )))),
-        table
-    );
+    let parallel = with_setting(&keys, "parallelism.default", 4);
+    assert_eq!(sorted(rows(&report(&parallel))), table);
     let mut reseeded = keys.clone();
     reseeded["seed"] = 1.into();
     assert_ne!(sorted(rows(&report(&reseeded))), table);
@@ -353,12 +336,6 @@ fn an_outside_table_reads_added_rows_in_its_own_format_and_upserts_by_its_key() 
 fn a_batch_counts_no_rows_as_zero() {
     let scenario = over("", "0,0,1", "SELECT COUNT(*), SUM(s) FROM t WHERE s > 5");
     assert_eq!(changes(&report(&scenario)), "");
-    assert_eq!(
-        changes(&report(&with_setting(
-            &scenario,
-            "execution.runtime-mode",
-            "batch"
-        ))),
-        "+I(0,NULL)"
-    );
+    let in_batch = with_setting(&scenario, "execution.runtime-mode", "batch");
+    assert_eq!(changes(&report(&in_batch)), "+I(0,NULL)");
 }

@@ -79,10 +79,8 @@ fn rows_that_no_checkpoint_will_commit_are_warned_of() {
         "weir.source.stay-open",
         true,
     );
-    assert_warns(
-        &report(&with_setting(&open, "weir.sink.kind", "transactional")),
-        "has not committed 6 rows",
-    );
+    let transactional = with_setting(&open, "weir.sink.kind", "transactional");
+    assert_warns(&report(&transactional), "has not committed 6 rows");
 }
 
 #[test]
