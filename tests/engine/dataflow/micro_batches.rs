@@ -34,7 +34,7 @@ fn each_batch(trial: &Trial, slide: i64, emits: &mut dyn FnMut(i64) -> Vec<Cells
 /// A figure of the stages, summed for each batch.
 fn totals(report: &Value, figure: &str) -> Vec<Cells> {
     let mut totals = BTreeMap::new();
-    for stage in measures(report, "_____", &["_____", figure]) {
+    for stage in measures(report, "stage", &["batch", figure]) {
         *totals.entry(stage[0]).or_insert(0) += stage[1];
     }
     totals
