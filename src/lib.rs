@@ -14,7 +14,7 @@
 //! # Ok::<(), weir::Error>(())
 //! ```
 //!
-//! `docs/architecture.md` is a tour of the source.
+//! `docs/tour.md` walks through the source, and `docs/architecture.md` maps it.
 
 // Much of the engine's state is read only by the page. The wasm build, which has the page, reports
 // dead code.

@@ -52,10 +52,6 @@ impl<K: Ord, V> SmallMap<K, V> {
         }
     }
 
-    pub fn remove(&mut self, key: &K) -> Option<V> {
-        self.place_of(key).ok().map(|place| self.0.remove(place).1)
-    }
-
     pub fn retain(&mut self, mut keeps: impl FnMut(&K, &V) -> bool) {
         self.0.retain(|(key, value)| keeps(key, value));
     }
@@ -70,10 +66,6 @@ impl<K: Ord, V> SmallMap<K, V> {
 
     pub fn keys(&self) -> impl DoubleEndedIterator<Item = &K> + Clone {
         self.0.iter().map(|(key, _)| key)
-    }
-
-    pub fn values(&self) -> impl DoubleEndedIterator<Item = &V> + Clone {
-        self.0.iter().map(|(_, value)| value)
     }
 }
 
@@ -119,7 +111,10 @@ mod tests {
                     small.insert(key, value);
                     tree.insert(key, value);
                 }
-                1 => assert_eq!(small.remove(&key), tree.remove(&key)),
+                1 => {
+                    small.retain(|other, _| *other != key);
+                    tree.remove(&key);
+                }
                 _ => assert_eq!(
                     small.get_or(key, || value),
                     tree.entry(key).or_insert(value)

@@ -9,7 +9,6 @@
 //!
 //! Each symbol is centred on the point that it is given.
 
-use crate::flink::time::EventTime;
 use crate::protocol::scene::{group, layer, point, polyline, rect};
 use crate::protocol::{Anchor, CheckpointId, Font, Point, Shape};
 
@@ -75,8 +74,8 @@ pub fn dot(at: Point, key: &str, hollow: bool) -> Shape {
 }
 
 /// A row without a key, which shows the second of its event time instead.
-pub fn timed_dot(at: Point, time: EventTime, hollow: bool) -> Shape {
-    let second = time.0.div_euclid(1000).rem_euclid(60);
+pub fn timed_dot(at: Point, time_ms: i64, hollow: bool) -> Shape {
+    let second = time_ms.div_euclid(1000).rem_euclid(60);
     let face = DotFace {
         letters: second.to_string(),
         colour: 0,

@@ -14,7 +14,9 @@ use crate::{flink, snapshots};
 pub fn facts(run: &Run, selected: Option<Subject>, now: Time) -> Option<Facts> {
     match &run.world {
         World::Batch(execution) => of_query(execution, selected),
-        World::Stream(job) => flink::view::facts::facts(job, selected, now),
+        World::Stream(stream) => {
+            flink::view::facts::facts(stream.job(), stream.labs(), selected, now)
+        }
         World::Processes(network) => Some(snapshots::view::facts::facts(network, selected)),
     }
 }

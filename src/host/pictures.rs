@@ -15,7 +15,7 @@ use crate::spark::view::stages::current_plan;
 pub fn main_view(run: &Run, now: Time) -> Scene {
     match &run.world {
         World::Batch(execution) => current_plan(execution, run.failure.is_some(), now),
-        World::Stream(job) => dataflow(job, now),
+        World::Stream(stream) => dataflow(stream.job(), stream.labs(), now),
         World::Processes(network) => graph(network, now),
     }
 }
@@ -43,16 +43,21 @@ pub fn every_picture(
                 execution, has_failed, None,
             ));
         }
-        World::Stream(job) => {
-            scenes.extend(event_time::event_time_plane(job, now, selected));
+        World::Stream(stream) => {
+            let job = stream.job();
+            scenes.extend(event_time::event_time_plane(
+                job,
+                stream.labs(),
+                now,
+                selected,
+            ));
             scenes.push(history::stream_space_time(job, now, selected));
             scenes.push(load_chart::load_chart(job, now));
             scenes.extend(latency::latency_chart(job, now, horizon));
-            scenes.extend(inside::inside(job, now, horizon, selected));
-            scenes.extend(policy::policy(job, now, horizon, selected));
-            for is_presenting in [false, true] {
-                scenes.push(rates::rates(job, now, horizon, is_presenting));
-            }
+            scenes.extend(inside::inside(stream, now, horizon, selected));
+            scenes.extend(policy::policy(stream, now, horizon, selected));
+            scenes.push(rates::in_a_row(stream, now, horizon));
+            scenes.push(rates::stacked(stream, now, horizon));
         }
         World::Processes(network) => {
             scenes.push(as_it_happened(network, now, horizon));

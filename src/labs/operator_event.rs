@@ -2,12 +2,14 @@
 
 use crate::data::{Row, Value};
 use crate::flink::audit::row_trace::RowOutcome;
-use crate::flink::operators::OperatorEvent;
+use crate::flink::operators::{ExtensionFilterId, OperatorEvent};
 use crate::protocol::CheckpointId;
 use crate::sim::Duration;
 
 #[derive(Clone, Debug)]
 pub enum LabOperatorEvent {
+    /// A row has been dropped at this place, to shed load.
+    Shed(ExtensionFilterId),
     /// A row belongs to this micro-batch.
     InBatch(i64),
     /// A micro-batch's interval is over, and the batch joins the queue behind this many others.
@@ -60,7 +62,7 @@ pub enum LabOperatorEvent {
 impl LabOperatorEvent {
     /// The event as what became of a row.
     pub fn into_outcome(self) -> RowOutcome {
-        RowOutcome::remarked(self.into())
+        RowOutcome::reported(self.into())
     }
 }
 

@@ -68,6 +68,7 @@ pub fn compile(
         sink: query.sink,
         ttl_hints: analyzer.ttl_hints.clone(),
         boxes: operators,
+        user_aggregates: analyzer.user_aggregates.clone(),
         warnings,
         ..script
     })

@@ -8,10 +8,11 @@ use super::dataflow::FlowBox;
 use super::estimate::{Estimate, Estimator};
 use super::optimizer::{self, Pass};
 use super::outline::{self, Outline, OutlineKind};
-use super::{Analyzed, ExplainMode, Node, Plan, SinkTable, Subquery, TtlTarget};
+use super::{Analyzed, ExplainMode, Node, Plan, SinkTable, Subquery, TtlTarget, UserAggregate};
 use crate::base::error::Result;
 use crate::base::settings::Settings;
-use crate::data::{Batch, DataType, Dialect, Field, Value};
+use crate::data::{Batch, Cell, DataType, Dialect, Field, Value};
+use crate::expr::aggregate::UserAggregateFunction;
 use crate::expr::{Expr, ExprOp, Naming, SubqueryId};
 use crate::protocol::NodeId;
 use crate::sim::Duration;
@@ -42,6 +43,8 @@ pub struct Script {
     pub ttl_hints: Vec<(TtlTarget, Duration)>,
     /// The operators of every `dataflow` pipeline, each at the position of its id.
     pub boxes: Vec<FlowBox>,
+    /// The aggregates that the script defines with `CREATE AGGREGATE`.
+    pub(super) user_aggregates: Vec<Rc<UserAggregate>>,
     pub warnings: Vec<String>,
 }
 
@@ -71,8 +74,17 @@ impl Script {
             sink: None,
             ttl_hints: Vec::new(),
             boxes: Vec::new(),
+            user_aggregates: Vec::new(),
             warnings: Vec::new(),
         })
+    }
+
+    /// A row of the result, as the dialect's `CAST(x AS STRING)` prints it. `None` is NULL.
+    pub fn print_row<'a>(&self, cells: impl Iterator<Item = Cell<'a>>) -> Vec<Option<String>> {
+        cells
+            .zip(&self.fields)
+            .map(|(cell, field)| self.dialect.print(cell, field.data_type))
+            .collect()
     }
 
     /// A script whose result is the single value `text`, as that of EXPLAIN is. It keeps this
@@ -96,7 +108,17 @@ impl Script {
             sink: None,
             ttl_hints: Vec::new(),
             boxes: Vec::new(),
+            user_aggregates: Vec::new(),
         }
+    }
+
+    /// The definition behind a call. `expr` comes before `plan`, and so knows it only by a trait.
+    pub fn user_aggregate(&self, function: &UserAggregateFunction) -> &UserAggregate {
+        let is_called = |definition: &&Rc<UserAggregate>| {
+            std::ptr::addr_eq(Rc::as_ptr(definition), Rc::as_ptr(&function.0))
+        };
+        let called = self.user_aggregates.iter().find(is_called);
+        called.expect("a script calls only the aggregates that it defines")
     }
 
     /// Describes one of this script's logical plans. A subquery is shown under the node that uses

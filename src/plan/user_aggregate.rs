@@ -11,13 +11,12 @@
 //! Without one, the accumulator can only collect its rows, and runs the program over them at the
 //! end.
 
-use std::any::Any;
 use std::rc::Rc;
 
 use super::program::{Block, BlockInput, Program};
 use crate::base::error::Result;
 use crate::data::{DataType, Row, Value, binary};
-use crate::expr::aggregate::{UserAggregateDefinition, UserAggregateFunction};
+use crate::expr::aggregate::UserAggregateDefinition;
 
 /// The definition of a user's aggregate.
 pub struct UserAggregate {
@@ -47,13 +46,6 @@ fn unpack_if_started(accumulator: &Value) -> Option<Tables> {
 }
 
 impl UserAggregate {
-    /// The definition behind a call. `expr` comes before `plan`, and so knows it only by a trait.
-    pub fn of(user: &UserAggregateFunction) -> &UserAggregate {
-        (&*user.0 as &dyn Any)
-            .downcast_ref()
-            .expect("there is no other definition")
-    }
-
     /// Runs one block, and keeps the last value that it returns.
     fn run(&self, block: Block, arguments: Row, tables: &mut Tables) -> Result<()> {
         let given = BlockInput {

@@ -4,7 +4,8 @@
 //! action needs a time. To get one, the scenario runs without the crash until that event, and the
 //! crash is then added at its moment.
 
-use super::{Run, Timeline};
+use super::timeline::Timeline;
+use super::world::Run;
 use crate::base::error::Result;
 use crate::scenario::link::Shared;
 use crate::scenario::{Action, LessonStep, Scenario};
@@ -12,6 +13,7 @@ use crate::scenario::{Action, LessonStep, Scenario};
 /// How far the search runs between two looks for the event.
 const STEPS_AT_A_TIME: u32 = 256;
 
+/// How far [`find_crash`] has got.
 pub enum CrashSearch {
     /// The step's event has not happened yet.
     Pending,
@@ -60,13 +62,13 @@ fn crashing_step(scenario: &Scenario, step: usize) -> Option<&LessonStep> {
 pub fn scenario_of_link(shared: &Shared) -> Result<Scenario> {
     let mut scenario = shared.scenario.clone();
     let step = shared.view.step as usize;
-    if shared.awaits_staging() && crashing_step(&scenario, step).is_some() {
-        let mut timeline = Timeline::new(Run::start(&scenario)?);
-        if let CrashSearch::Settled(Some(crash)) =
-            find_crash(&scenario, step, &mut timeline, || true)
-        {
-            scenario.actions.insert(0, crash);
-        }
+    if !shared.awaits_staging() || crashing_step(&scenario, step).is_none() {
+        return Ok(scenario);
+    }
+    let mut timeline = Timeline::new(Run::start(&scenario)?);
+    let search = find_crash(&scenario, step, &mut timeline, || true);
+    if let CrashSearch::Settled(Some(crash)) = search {
+        scenario.actions.insert(0, crash);
     }
     Ok(scenario)
 }

@@ -1,50 +1,60 @@
-//! What is wrong with a lesson's steps. It would otherwise show only on getting to that step, or
-//! never.
+//! Checks all the steps of a lesson at once.
+//!
+//! A step that names a missing task or choice would otherwise fail only when a reader gets to it,
+//! or would silently do nothing.
 
-use super::Run;
+use super::world::Run;
 use crate::scenario::{Action, Scenario};
 
-const DOUBTS_MAX: usize = 3;
+const PROBLEMS_MAX: usize = 3;
 
+/// A sentence for each of the first few steps that have a problem.
 pub fn about_steps(lesson: &Scenario) -> Vec<String> {
-    let named = |number: usize| Some(format!("Step {}: {}", number + 1, doubt(lesson, number)?));
+    let sentence = |index: usize| {
+        let problem = problem_of(lesson, index)?;
+        Some(format!("Step {}: {problem}", index + 1))
+    };
     (0..lesson.steps.len())
-        .filter_map(named)
-        .take(DOUBTS_MAX)
+        .filter_map(sentence)
+        .take(PROBLEMS_MAX)
         .collect()
 }
 
-/// What a step names that is not there.
-fn doubt(lesson: &Scenario, number: usize) -> Option<String> {
-    let (step, mut entered) = (&lesson.steps[number], lesson.clone());
-    let is_offered = |label: &String, name: &String| {
-        lesson
-            .choices
-            .iter()
-            .any(|it| it.label == *label && it.options.iter().any(|option| option.name == *name))
-    };
-    if let Some((label, name)) = step
-        .choose
-        .iter()
-        .find(|(label, name)| !is_offered(label, name))
-    {
-        return Some(format!(
-            "There is no choice `{label}` with an option `{name}`."
-        ));
+/// Plans the scenario as it is at a step, and says what the step names that is not there.
+fn problem_of(lesson: &Scenario, index: usize) -> Option<String> {
+    let step = &lesson.steps[index];
+    for (label, option) in &step.choose {
+        if !is_offered(lesson, label, option) {
+            return Some(format!(
+                "There is no choice `{label}` with an option `{option}`."
+            ));
+        }
     }
-    entered.enter_step(number);
-    entered
-        .actions
-        .extend(step.crash.clone().map(|task| Action::crash(0, Some(task))));
-    if entered == *lesson && step.highlight.is_none() {
+
+    let mut at_step = lesson.clone();
+    at_step.enter_step(index);
+    if let Some(task) = &step.crash {
+        // The time of the crash does not matter to a check of its target.
+        at_step.actions.push(Action::crash(0, Some(task.clone())));
+    }
+    if at_step == *lesson && step.highlight.is_none() {
         return None;
     }
-    match Run::start(&entered) {
-        Ok(run) => step
-            .highlight
-            .as_ref()
-            .filter(|name| run.subject_named(name).is_none())
-            .map(|name| format!("There is no `{name}` to highlight.")),
-        Err(refusal) => Some(refusal.into_message()),
+
+    let run = match Run::start(&at_step) {
+        Ok(run) => run,
+        Err(refusal) => return Some(refusal.into_message()),
+    };
+    let name = step.highlight.as_ref()?;
+    match run.subject_named(name) {
+        Some(_) => None,
+        None => Some(format!("There is no `{name}` to highlight.")),
     }
+}
+
+fn is_offered(lesson: &Scenario, label: &str, option: &str) -> bool {
+    let choices = lesson.choices.iter().filter(|choice| choice.label == label);
+    choices
+        .flat_map(|choice| &choice.options)
+        .any(|offered| offered.name == option)
 }

@@ -43,7 +43,8 @@ pub fn translate(
     statements: &[Statement],
     job: &Job,
 ) -> Result<Scenario> {
-    let script = &*job.blueprint.script;
+    let script = &*job.plan().script;
+    let graph = &job.plan().graph;
     let mut translation = FlinkTranslation {
         folder,
         scenario,
@@ -67,7 +68,7 @@ pub fn translate(
         redeclare(&mut folder.script, sink.statement, &options);
         folder.manifest["sink"] = json!({
             "query": sink_query(&folder.script, script, columns, query),
-            "key": job.blueprint.graph.sink().upsert_key,
+            "key": graph.sink(graph.result_sink()).upsert_key,
         });
     }
     Ok(rehearsal)
@@ -189,7 +190,7 @@ impl FlinkTranslation<'_> {
     }
 
     fn is_lookup_table(&self, name: &str) -> bool {
-        let mut sources = self.job.blueprint.graph.sources();
+        let mut sources = self.job.plan().graph.sources();
         sources.any(|(_, source)| source.is_passive && source.name() == name)
     }
 
@@ -229,7 +230,7 @@ impl FlinkTranslation<'_> {
         options: &mut WithClause,
     ) -> Result<String> {
         let name = &create.name.text;
-        let file = stand_in::file(table, self.script, self.job.blueprint.seed)
+        let file = stand_in::file(table, self.script, self.job.plan().seed)
             .map_err(|error| error.at(create.name.span))?;
         if options.is_filesystem() {
             self.folder

@@ -90,8 +90,8 @@ impl Export {
         omit_earlier_queries(&mut folder, &statements);
         omit_actions(&mut folder, scenario);
         let (target, to_rehearse) = match &run.world {
-            World::Stream(job) => {
-                let exported = flink::translate(&mut folder, scenario, &statements, job)
+            World::Stream(stream) => {
+                let exported = flink::translate(&mut folder, scenario, &statements, stream.job())
                     .map_err(|error| error.located_in(sql))?;
                 (&target::FLINK, Some(exported))
             }

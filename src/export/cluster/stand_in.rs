@@ -10,8 +10,7 @@ use crate::base::error::{Error, Result};
 use crate::base::sorting::Sorting;
 use crate::base::time::Time;
 use crate::data::{Batch, Cell, DataType, Dialect, RowKind};
-use crate::flink::connectors::Source;
-use crate::flink::connectors::source::PartitionRows;
+use crate::flink::connectors::source::{PartitionRows, Source};
 use crate::plan::{Script, Table};
 
 /// A generator with more rows than this is exported as a generator.

@@ -15,9 +15,9 @@ use crate::plan::{FrameBound, Node, Plan, Script, Table};
 /// Tells `run.py` how long to wait for a job that never ends, and notes each reason why the real
 /// rows could differ.
 pub fn describe(folder: &mut FolderBuilder, job: &Job) {
-    let script = &job.blueprint.script;
+    let script = &job.plan().script;
     let sources: Vec<_> = job
-        .blueprint
+        .plan()
         .graph
         .sources()
         .map(|(_, source)| source)
@@ -38,27 +38,21 @@ pub fn describe(folder: &mut FolderBuilder, job: &Job) {
         folder.doubt(Incomparability::Clock);
     }
     let streams_meet = sources.len() > 1 || script.settings.get(&settings::PARALLELISM) > 1;
-    if streams_meet && job.deployment.late_rows() > 0 {
+    if streams_meet && job.execution_graph().late_rows() > 0 {
         folder.doubt(Incomparability::Race);
     }
 }
 
 /// Whether the order in which rows are read can change the result.
 pub fn depends_on_order(job: &Job) -> bool {
-    let graph = &job.blueprint.graph;
+    let graph = &job.plan().graph;
     let uses_time = graph.ids().any(|id| graph.clock(id).is_some());
     let is_order_sensitive = |plan: &Plan| match &plan.node {
         Node::Scan(table, _) => table.feed().format.is_changelog(),
         Node::Limit(_) => true,
         _ => false,
     };
-    uses_time
-        || job
-            .blueprint
-            .script
-            .optimized
-            .nodes()
-            .any(is_order_sensitive)
+    uses_time || job.plan().script.optimized.nodes().any(is_order_sensitive)
 }
 
 /// Whether the query reads a column that the table's generator fills at random.

@@ -3,7 +3,6 @@
 //! Their programs are plans, and plans belong to a later layer than expressions. This layer
 //! therefore knows them only through the trait [`UserAggregateDefinition`].
 
-use std::any::Any;
 use std::fmt;
 use std::rc::Rc;
 
@@ -12,7 +11,7 @@ use crate::data::{Row, Value};
 
 /// The operations of a user's aggregate. Its accumulator is one packed value, which is NULL until
 /// the first row.
-pub trait UserAggregateDefinition: Any {
+pub trait UserAggregateDefinition {
     fn name(&self) -> &str;
 
     /// Whether two accumulators merge into one of the same size. If not, each has to keep all its

@@ -3,18 +3,26 @@
 //!
 //! A restart disowns the changes that the sink has shown since the checkpoint. That does no harm if
 //! the replay writes the same keys again. But where two streams meet, the replay can take another
-//! course: a key that was written before the crash is then never deleted, or one that was deleted
+//! course. A key that was written before the crash is then never deleted, or one that was deleted
 //! never comes back.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-use crate::base::sorting::Sorting;
 use crate::data::Row;
 use crate::flink::connectors::{ExternalSink, Sink};
 
-/// The changes that restarts have disowned: a subtask of the sink, and positions in the changelog.
+/// The changes of one sink that restarts have disowned.
 #[derive(Clone, Default)]
-pub struct Rollbacks(Vec<(u32, Range<usize>)>);
+pub(super) struct Rollbacks(Vec<Rollback>);
+
+#[derive(Clone)]
+struct Rollback {
+    /// The index of the sink's subtask.
+    writer: u32,
+    /// Positions in the table's changelog.
+    changes: Range<usize>,
+}
 
 /// A row that is in only one of the two tables.
 #[derive(Clone, Debug)]
@@ -28,36 +36,34 @@ pub enum Remnant {
 impl Rollbacks {
     pub fn disown(&mut self, writer: u32, changes: Range<usize>) {
         if !changes.is_empty() {
-            self.0.push((writer, changes));
+            self.0.push(Rollback { writer, changes });
         }
     }
 
     /// Holds the sink's table against the one that it would be without the disowned changes.
-    pub fn remnant(&self, sink: &Sink, outside: &ExternalSink) -> Option<Remnant> {
+    pub fn remnant(&self, sink: &Sink, table: &ExternalSink) -> Option<Remnant> {
         if self.0.is_empty() {
             return None;
         }
-        let changes = || outside.changelog.iter().map(|shown| &shown.event);
-        let is_disowned = |at: usize, writer: u32| {
-            self.0
-                .iter()
-                .any(|(own, range)| *own == writer && range.contains(&at))
-        };
-        let standing = changes().zip(outside.writers.iter()).enumerate();
-        let standing = standing.filter(|(at, (_, writer))| !is_disowned(*at, **writer));
+        let standing = table
+            .changes_by_writer()
+            .enumerate()
+            .filter(|(position, (writer, _))| !self.is_disowned(*writer, *position));
+        let meant = BTreeSet::from_iter(sink.table(standing.map(|(_, (_, change))| change)));
+        let seen = BTreeSet::from_iter(sink.table(table.changes()));
 
-        let mut meant = sink.table(standing.map(|(_, (change, _))| change));
-        let mut seen = sink.table(changes());
-        meant.order();
-        seen.order();
-        let only_in = |table: &[&Row], other: &[&Row]| {
-            table
-                .iter()
-                .find(|row| other.binary_search(row).is_err())
-                .map(|row| (*row).clone())
-        };
-        only_in(&seen, &meant)
-            .map(Remnant::Stale)
-            .or_else(|| only_in(&meant, &seen).map(Remnant::Missing))
+        if let Some(row) = seen.difference(&meant).next() {
+            return Some(Remnant::Stale(row.to_vec()));
+        }
+        meant
+            .difference(&seen)
+            .next()
+            .map(|row| Remnant::Missing(row.to_vec()))
+    }
+
+    fn is_disowned(&self, writer: u32, position: usize) -> bool {
+        self.0
+            .iter()
+            .any(|rollback| rollback.writer == writer && rollback.changes.contains(&position))
     }
 }

@@ -1,40 +1,31 @@
-//! A task's side of a checkpoint: what it does with its inputs between its first barrier and its
-//! last.
+//! What a task does with its inputs between the first barrier of a checkpoint and the last.
 //!
-//! The head of a loop cannot wait for the barrier of its back edge, since that is the one that it
-//! has yet to send. So, after Carbone and others (2015), it saves once its other inputs are in, and
-//! logs the back edge until that returns.
+//! This is Flink's `SingleCheckpointBarrierHandler`, and its `CheckpointBarrierTracker` for
+//! at-least-once. The handler is told of each barrier, and answers with effects for the task to
+//! carry out. Before the task reads an input it asks [`BarrierHandler::is_blocked`], and that
+//! question is the whole of how a barrier blocks an input.
+//!
+//! Checkpoints can fail, and the handler must then never leave an input blocked. It gives up on a
+//! checkpoint when the coordinator aborts it, when a cancel marker comes from upstream, and when a
+//! newer barrier shows that some input has skipped it.
+//!
+//! The head of a loop cannot wait for the barrier of its back edge, since that is the barrier which
+//! it has yet to send. So, after Carbone and others (2015), it saves its state once its other
+//! inputs are aligned, and records the back edge until the barrier has come round.
 
-use super::Protocol;
+use super::barrier::Barrier;
 use crate::protocol::CheckpointId;
 use crate::sim::Time;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Barrier {
-    pub id: CheckpointId,
-    pub protocol: Protocol,
-    pub triggered: Time,
-}
-
-impl Barrier {
-    /// From when on it passes rows, on the edges that allow that.
-    pub fn overtakes_from(self) -> Time {
-        if let Protocol::Unaligned { after } = self.protocol {
-            self.triggered + after
-        } else {
-            Time::NEVER
-        }
-    }
-}
-
+/// How a task treats its inputs while it waits for the rest of a checkpoint's barriers.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Handling {
-    /// Read nothing behind a barrier, and save at the last.
+    /// Read nothing behind a barrier, and save at the last one.
     Block,
-    /// Read on, and save at the last. The rows behind an early barrier are then both saved and
-    /// replayed.
+    /// Read on, and save at the last barrier. The rows behind an early barrier are then both saved
+    /// and replayed, so they count twice after a crash.
     Count,
-    /// Save at the first, and record what each other input brings before its own.
+    /// Save at the first barrier, and record what each other input brings before its own.
     Record,
 }
 
@@ -43,20 +34,38 @@ pub enum Handling {
 pub struct Alignment {
     pub barrier: Barrier,
     pub handling: Handling,
+    /// When the first barrier came.
     pub began: Time,
     /// For each input, whether its barrier is still to come.
-    awaits: Vec<bool>,
+    is_awaited: Vec<bool>,
 }
 
+impl Alignment {
+    /// The inputs whose barrier has not come.
+    pub fn awaited(&self) -> impl Iterator<Item = usize> {
+        (0..self.is_awaited.len()).filter(|&input| self.is_awaited[input])
+    }
+
+    fn id(&self) -> CheckpointId {
+        self.barrier.id
+    }
+
+    fn is_complete(&self) -> bool {
+        self.awaited().next().is_none()
+    }
+}
+
+/// What the task has to do, in the order given.
 #[derive(Clone, Debug, PartialEq)]
 pub enum BarrierEffect {
-    /// Pass the barrier on, then copy the state.
-    Save(Alignment),
-    /// The recording of an input ends here, with whatever its barrier has overtaken.
+    /// Pass the barrier on, and then copy the state.
+    TakeSnapshot(Alignment),
+    /// The recording of an input ends here, with whatever rows its barrier has overtaken.
     EndRecording,
-    /// Nothing more belongs to the snapshot: write it, and acknowledge.
-    Seal(Alignment),
-    /// It cannot complete. Tell the coordinator, and send a cancel marker in place of the barrier.
+    /// Nothing more belongs to the snapshot: write it to storage, and acknowledge.
+    FinishSnapshot(Alignment),
+    /// The checkpoint cannot complete. Tell the coordinator, and send a cancel marker downstream in
+    /// place of the barrier.
     Decline(CheckpointId),
 }
 
@@ -65,42 +74,51 @@ pub struct BarrierHandler {
     /// For each input, whether its sender is still there. One that has exited sends no barrier, and
     /// needs none.
     is_open: Vec<bool>,
-    /// The inputs after this many are back edges, which are not waited for.
+    /// The inputs after this many are back edges, which are recorded and never waited for.
     aligned_inputs: usize,
-    /// Oldest first. Only those that count can be several.
-    rounds: Vec<Alignment>,
+    /// Oldest first. There can be several only if they count, and do not block or record.
+    alignments: Vec<Alignment>,
+    /// The newest checkpoint that it has heard of from any input.
     newest: Option<CheckpointId>,
-    /// Aborted before any of their barriers came.
-    doomed: Vec<CheckpointId>,
-}
-
-impl Alignment {
-    /// The inputs whose barrier has not come.
-    pub fn awaited(&self) -> impl Iterator<Item = usize> {
-        (0..self.awaits.len()).filter(|&input| self.awaits[input])
-    }
+    /// Checkpoints that were aborted before any of their barriers came.
+    aborted_early: Vec<CheckpointId>,
 }
 
 impl BarrierHandler {
-    pub fn new(inputs: usize) -> BarrierHandler {
+    pub fn new(inputs: usize, aligned_inputs: usize) -> BarrierHandler {
         BarrierHandler {
             is_open: vec![true; inputs],
-            aligned_inputs: inputs,
-            rounds: Vec::new(),
-            newest: None,
-            doomed: Vec::new(),
-        }
-    }
-
-    pub fn aligning_only(self, aligned_inputs: usize) -> BarrierHandler {
-        BarrierHandler {
             aligned_inputs,
-            ..self
+            alignments: Vec::new(),
+            newest: None,
+            aborted_early: Vec::new(),
         }
     }
 
-    /// `input` is `None` for a call from the coordinator. The first barrier of a checkpoint decides
-    /// its `handling`.
+    /// Whether the task has to leave an input unread, because its barrier has come and others have
+    /// not.
+    pub fn is_blocked(&self, input: usize) -> bool {
+        self.alignment().is_some_and(|alignment| {
+            alignment.handling == Handling::Block
+                && !alignment.is_awaited[input]
+                && self.is_open[input]
+        })
+    }
+
+    /// Whether the rows that the task reads from an input also go into its snapshot.
+    pub fn is_recording(&self, input: usize) -> bool {
+        self.alignment().is_some_and(|alignment| {
+            alignment.handling == Handling::Record && alignment.is_awaited[input]
+        })
+    }
+
+    /// The newest checkpoint whose barriers are coming in.
+    pub fn alignment(&self) -> Option<&Alignment> {
+        self.alignments.last()
+    }
+
+    /// A barrier has come by `input`, or with `None`, in a call from the coordinator. The first
+    /// barrier of a checkpoint decides its `handling`.
     pub fn on_barrier(
         &mut self,
         input: Option<usize>,
@@ -109,275 +127,158 @@ impl BarrierHandler {
         now: Time,
     ) -> Vec<BarrierEffect> {
         let mut effects = Vec::new();
-        if Some(barrier.id) > self.newest {
-            let is_doomed = self.doomed.contains(&barrier.id);
-            effects = self.move_on_to(barrier.id);
-            if is_doomed {
-                return [effects, self.decline(barrier.id)].concat();
+        if self.is_news(barrier.id) {
+            let was_aborted = self.aborted_early.contains(&barrier.id);
+            self.move_on_to(barrier.id, &mut effects);
+            if was_aborted {
+                self.decline(barrier.id, &mut effects);
+                return effects;
             }
-            let round = Alignment {
+            let alignment = Alignment {
                 barrier,
                 handling,
                 began: now,
-                awaits: self.is_open.clone(),
+                is_awaited: self.is_open.clone(),
             };
-            effects
-                .extend((handling == Handling::Record).then(|| BarrierEffect::Save(round.clone())));
-            self.rounds.push(round);
+            if handling == Handling::Record {
+                effects.push(BarrierEffect::TakeSnapshot(alignment.clone()));
+            }
+            self.alignments.push(alignment);
         }
-        // Without a round, this is a straggler of a checkpoint that has been given up.
-        if let (Some(round), Some(input)) = (
-            self.rounds
-                .iter_mut()
-                .find(|it| it.barrier.id == barrier.id),
-            input,
-        ) {
+
+        // A barrier without an alignment is a straggler of a checkpoint that has been given up.
+        let alignment = self
+            .alignments
+            .iter_mut()
+            .find(|alignment| alignment.id() == barrier.id);
+        if let (Some(alignment), Some(input)) = (alignment, input) {
             assert!(
-                std::mem::take(&mut round.awaits[input]),
+                alignment.is_awaited[input],
                 "two barriers of one checkpoint on one input"
             );
-            effects.extend(
-                (round.handling == Handling::Record).then_some(BarrierEffect::EndRecording),
-            );
+            alignment.is_awaited[input] = false;
+            if alignment.handling == Handling::Record {
+                effects.push(BarrierEffect::EndRecording);
+            }
         }
-        [effects, self.complete()].concat()
+        self.finish_complete_alignments(&mut effects);
+        effects
     }
 
-    /// The alignment has taken too long: save now, and record the inputs that are still awaited.
-    pub fn on_overdue(&mut self) -> Vec<BarrierEffect> {
-        let Some(round) = self
-            .rounds
-            .last_mut()
-            .filter(|it| it.handling == Handling::Block)
-        else {
-            return Vec::new();
-        };
-        let blocking = round.clone();
-        round.handling = Handling::Record;
-        vec![BarrierEffect::Save(blocking)]
+    /// The alignment has taken too long, and turns unaligned: save now, and record the inputs that
+    /// are still awaited.
+    pub fn on_alignment_timeout(&mut self) -> Vec<BarrierEffect> {
+        match self.alignments.last_mut() {
+            Some(alignment) if alignment.handling == Handling::Block => {
+                let snapshot = BarrierEffect::TakeSnapshot(alignment.clone());
+                alignment.handling = Handling::Record;
+                vec![snapshot]
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// A task upstream has sent a cancel marker.
-    pub fn on_cancel(&mut self, id: CheckpointId) -> Vec<BarrierEffect> {
-        match Some(id) > self.newest {
-            true => [self.move_on_to(id), self.decline(id)].concat(),
-            false => self.on_abort(id),
+    pub fn on_cancel_marker(&mut self, id: CheckpointId) -> Vec<BarrierEffect> {
+        if !self.is_news(id) {
+            return self.on_abort(id);
         }
+        let mut effects = Vec::new();
+        self.move_on_to(id, &mut effects);
+        self.decline(id, &mut effects);
+        effects
     }
 
-    /// The coordinator has given a checkpoint up.
+    /// The coordinator has given a checkpoint up. Its word can come before the first barrier does.
     pub fn on_abort(&mut self, id: CheckpointId) -> Vec<BarrierEffect> {
-        self.doomed.extend((Some(id) > self.newest).then_some(id));
-        if self.rounds.iter().any(|round| round.barrier.id == id) {
-            self.decline(id)
-        } else {
-            Vec::new()
+        let mut effects = Vec::new();
+        if self.is_news(id) {
+            self.aborted_early.push(id);
+        } else if self.alignments.iter().any(|alignment| alignment.id() == id) {
+            self.decline(id, &mut effects);
         }
+        effects
     }
 
-    /// Older rounds go too: their barriers would leave behind its cancel marker, and be taken for
-    /// stragglers.
-    fn decline(&mut self, id: CheckpointId) -> Vec<BarrierEffect> {
-        self.rounds.retain(|round| round.barrier.id != id);
-        [
-            self.give_up(|round| round.barrier.id < id),
-            vec![BarrierEffect::Decline(id)],
-        ]
-        .concat()
-    }
-
-    /// The sender of an input has exited.
-    pub fn on_closed(&mut self, input: usize) -> Vec<BarrierEffect> {
+    /// The sender of an input has exited, which is as good as a barrier for every checkpoint.
+    pub fn on_end_of_partition(&mut self, input: usize) -> Vec<BarrierEffect> {
         self.is_open[input] = false;
-        self.rounds
-            .iter_mut()
-            .for_each(|round| round.awaits[input] = false);
-        self.complete()
+        for alignment in &mut self.alignments {
+            alignment.is_awaited[input] = false;
+        }
+        let mut effects = Vec::new();
+        self.finish_complete_alignments(&mut effects);
+        effects
     }
 
-    /// The input that brought `id` has skipped the older checkpoints, so waiting for those would be
-    /// for ever.
-    fn move_on_to(&mut self, id: CheckpointId) -> Vec<BarrierEffect> {
+    fn is_news(&self, id: CheckpointId) -> bool {
+        Some(id) > self.newest
+    }
+
+    /// The input that brought `id` has skipped the older checkpoints, so a task that blocked or
+    /// recorded for one of those would do so for ever.
+    fn move_on_to(&mut self, id: CheckpointId, effects: &mut Vec<BarrierEffect>) {
         self.newest = Some(id);
-        self.doomed.retain(|doomed| *doomed > id);
-        self.give_up(|round| round.handling != Handling::Count)
+        self.aborted_early.retain(|aborted| *aborted > id);
+        self.give_up(|alignment| alignment.handling != Handling::Count, effects);
     }
 
-    fn give_up(&mut self, is_lost: impl Fn(&Alignment) -> bool) -> Vec<BarrierEffect> {
-        self.rounds
-            .extract_if(.., |round| is_lost(round))
-            .map(|round| BarrierEffect::Decline(round.barrier.id))
-            .collect()
+    /// Older alignments are declined too. Their barriers would leave behind the cancel marker of
+    /// `id`, and the tasks downstream would take them for stragglers.
+    fn decline(&mut self, id: CheckpointId, effects: &mut Vec<BarrierEffect>) {
+        self.alignments.retain(|alignment| alignment.id() != id);
+        self.give_up(|alignment| alignment.id() < id, effects);
+        effects.push(BarrierEffect::Decline(id));
     }
 
-    /// Ends each round that has all its barriers. Older ones that do not are of no more use.
-    fn complete(&mut self) -> Vec<BarrierEffect> {
-        let is_whole = |round: &Alignment| round.awaited().next().is_none();
-        let over = self
-            .rounds
+    fn give_up(&mut self, is_lost: impl Fn(&Alignment) -> bool, effects: &mut Vec<BarrierEffect>) {
+        for lost in self
+            .alignments
+            .extract_if(.., |alignment| is_lost(alignment))
+        {
+            effects.push(BarrierEffect::Decline(lost.id()));
+        }
+    }
+
+    /// Ends each alignment that has all its barriers. Older ones that do not are of no more use.
+    fn finish_complete_alignments(&mut self, effects: &mut Vec<BarrierEffect>) {
+        if let Some(newest_complete) = self.alignments.iter().rposition(Alignment::is_complete) {
+            for alignment in self.alignments.drain(..=newest_complete) {
+                if !alignment.is_complete() {
+                    continue;
+                }
+                // A task that records has taken its snapshot already, at the first barrier.
+                if alignment.handling != Handling::Record {
+                    effects.push(BarrierEffect::TakeSnapshot(alignment.clone()));
+                }
+                effects.push(BarrierEffect::FinishSnapshot(alignment));
+            }
+        }
+        self.start_recording_back_edges(effects);
+    }
+
+    /// At the head of a loop, saves the state once only back edges are awaited.
+    fn start_recording_back_edges(&mut self, effects: &mut Vec<BarrierEffect>) {
+        let awaits_only_back_edges = |alignment: &&Alignment| {
+            alignment.handling != Handling::Record
+                && alignment
+                    .awaited()
+                    .all(|input| input >= self.aligned_inputs)
+        };
+        let Some(ready) = self
+            .alignments
             .iter()
-            .rposition(is_whole)
-            .map_or(0, |last| last + 1);
-        let end = |round: Alignment| {
-            let save =
-                (round.handling != Handling::Record).then(|| BarrierEffect::Save(round.clone()));
-            save.into_iter().chain([BarrierEffect::Seal(round)])
+            .rfind(awaits_only_back_edges)
+            .cloned()
+        else {
+            return;
         };
-        let ended: Vec<BarrierEffect> = self
-            .rounds
-            .drain(..over)
-            .filter(is_whole)
-            .flat_map(end)
-            .collect();
-        [ended, self.start_logging()].concat()
-    }
-
-    /// Only the newest round can log, so the others are given up.
-    fn start_logging(&mut self) -> Vec<BarrierEffect> {
-        let awaits_only_back_edges = |it: &&Alignment| {
-            it.handling != Handling::Record
-                && it.awaited().all(|input| input >= self.aligned_inputs)
-        };
-        let Some(round) = self.rounds.iter().rfind(awaits_only_back_edges).cloned() else {
-            return Vec::new();
-        };
-        if self.round() != Some(&round) {
-            return self.decline(round.barrier.id);
+        // A task records for one checkpoint at a time, and that has to be its newest.
+        if self.alignment() != Some(&ready) {
+            return self.decline(ready.id(), effects);
         }
-        let given_up = self.give_up(|other| *other != round);
-        self.rounds[0].handling = Handling::Record;
-        [given_up, vec![BarrierEffect::Save(round)]].concat()
-    }
-
-    /// The newest checkpoint whose barriers are coming in.
-    pub fn round(&self) -> Option<&Alignment> {
-        self.rounds.last()
-    }
-
-    pub fn is_blocked(&self, input: usize) -> bool {
-        self.round().is_some_and(|round| {
-            round.handling == Handling::Block && !round.awaits[input] && self.is_open[input]
-        })
-    }
-
-    pub fn is_recording(&self, input: usize) -> bool {
-        self.round()
-            .is_some_and(|round| round.handling == Handling::Record && round.awaits[input])
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Plays words such as `b1.0`, barrier 1 on input 0, to a gate of two inputs. Gives what
-    /// follows each.
-    fn play(handling: Handling, script: &str) -> Vec<String> {
-        let mut gate = BarrierHandler::new(2);
-        let event = |word: &str| {
-            let digit = |at: usize| u32::from(word.as_bytes()[at] - b'0');
-            let barrier = || Barrier {
-                id: CheckpointId(digit(1)),
-                protocol: Protocol::Aligned,
-                triggered: Time::START,
-            };
-            let effects = match &word[..1] {
-                "b" => gate.on_barrier(Some(digit(3) as usize), barrier(), handling, Time::START),
-                "c" => gate.on_cancel(barrier().id),
-                "a" => gate.on_abort(barrier().id),
-                "x" => gate.on_closed(digit(1) as usize),
-                _ => gate.on_overdue(),
-            };
-            let told = effects.iter().filter_map(|effect| match effect {
-                BarrierEffect::Save(round) => Some(format!("save {}", round.barrier.id)),
-                BarrierEffect::Seal(round) => Some(format!("seal {}", round.barrier.id)),
-                BarrierEffect::Decline(id) => Some(format!("decline {id}")),
-                BarrierEffect::EndRecording => None,
-            });
-            let blocked = (0..2)
-                .filter(|input| gate.is_blocked(*input))
-                .map(|input| format!("block {input}"));
-            let recorded = (0..2)
-                .filter(|input| gate.is_recording(*input))
-                .map(|input| format!("record {input}"));
-            told.chain(blocked)
-                .chain(recorded)
-                .collect::<Vec<_>>()
-                .join(", ")
-        };
-        script.split(' ').map(event).collect()
-    }
-
-    #[test]
-    fn the_handlings_differ_in_when_they_save_and_in_what_they_do_meanwhile() {
-        assert_eq!(
-            play(Handling::Block, "b1.1 b1.0"),
-            ["block 1", "save 1, seal 1"]
-        );
-        assert_eq!(play(Handling::Count, "b1.1 b1.0"), ["", "save 1, seal 1"]);
-        assert_eq!(
-            play(Handling::Record, "b1.1 b1.0"),
-            ["save 1, record 0", "seal 1"]
-        );
-    }
-
-    #[test]
-    fn a_newer_barrier_ends_an_alignment_whose_stragglers_are_then_ignored() {
-        let effects = play(Handling::Block, "b1.0 b2.1 b1.0 b2.0");
-        assert_eq!(
-            effects,
-            ["block 0", "decline 1, block 1", "block 1", "save 2, seal 2"]
-        );
-    }
-
-    #[test]
-    fn counting_follows_several_checkpoints_and_drops_those_that_a_newer_one_passes() {
-        assert_eq!(
-            play(Handling::Count, "b1.0 b2.0 b3.0 b1.1 b3.1 b2.1"),
-            ["", "", "", "save 1, seal 1", "save 3, seal 3", ""]
-        );
-    }
-
-    #[test]
-    fn an_abort_frees_the_inputs_or_turns_a_later_barrier_into_a_cancel_marker() {
-        assert_eq!(
-            play(Handling::Block, "b1.0 a1 b1.1"),
-            ["block 0", "decline 1", ""]
-        );
-        assert_eq!(
-            play(Handling::Block, "b1.0 c1 c1"),
-            ["block 0", "decline 1", ""]
-        );
-        assert_eq!(
-            play(Handling::Block, "a2 b1.0 b1.1 b2.0 b2.1"),
-            ["", "block 0", "save 1, seal 1", "decline 2", ""]
-        );
-    }
-
-    #[test]
-    fn no_barrier_is_passed_on_behind_the_cancel_marker_of_a_newer_checkpoint() {
-        for script in ["b1.0 c2 b1.1", "b1.0 b2.0 a2 b1.1", "a2 b1.0 b2.0 b1.1"] {
-            assert!(
-                play(Handling::Count, script)
-                    .ends_with(&["decline 1, decline 2".into(), String::new()]),
-                "{script}"
-            );
-        }
-    }
-
-    #[test]
-    fn an_input_that_has_closed_counts_as_aligned() {
-        assert_eq!(
-            play(Handling::Block, "b1.0 x1 b2.0"),
-            ["block 0", "save 1, seal 1", "save 2, seal 2"]
-        );
-    }
-
-    #[test]
-    fn an_overdue_alignment_turns_into_a_recording() {
-        assert_eq!(
-            play(Handling::Block, "b1.0 o b1.1"),
-            ["block 0", "save 1, record 1", "seal 1"]
-        );
+        self.give_up(|other| *other != ready, effects);
+        self.alignments[0].handling = Handling::Record;
+        effects.push(BarrierEffect::TakeSnapshot(ready));
     }
 }

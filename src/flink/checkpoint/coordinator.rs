@@ -1,97 +1,86 @@
-//! Decides when a checkpoint may start, and counts its acknowledgements.
+//! Decides when a checkpoint may start, and counts its acknowledgements: Flink's
+//! `CheckpointCoordinator`, with its `CheckpointRequestDecider` and `CheckpointFailureManager`.
+//!
+//! A checkpoint goes through these states:
+//!
+//! ```text
+//!   requested ──start──► pending ──the last acknowledgement──► completed
+//!                           └─────expired, declined, subsumed──► aborted
+//! ```
+//!
+//! A checkpoint that fails does no harm by itself. The job keeps its last completed one, and only
+//! has more to replay after a crash. So the coordinator throws a failed checkpoint away, and fails
+//! the job only if too many expire in a row.
+//!
+//! The coordinator has no clock and calls no task. `driver.rs` does both for it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{
-    AbortReason, CheckpointStats, CheckpointStatus, CheckpointTrigger, CompletedCheckpoint, Policy,
-    SubtaskState,
-};
-use crate::base::small_map::SmallMap;
-use crate::protocol::CheckpointId;
+use super::barrier::Barrier;
+use super::config::CheckpointConfig;
+use super::snapshot::SubtaskState;
+use super::stats::{AbortReason, CheckpointStats, CheckpointStatus, CheckpointTrigger};
+use super::storage::{Acknowledgement, CompletedCheckpoint};
+use crate::protocol::{CheckpointId, Subtask};
 use crate::sim::{Duration, Log, Time};
-
-/// A task's word that its part is in storage.
-#[derive(Clone)]
-pub struct Acknowledgement {
-    pub id: CheckpointId,
-    pub part: SubtaskState,
-    pub first_barrier: Time,
-    pub alignment: Duration,
-    pub blocked: Duration,
-    pub overtaken_rows: u64,
-}
 
 /// Why a checkpoint that is due does not start.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Refusal {
-    /// As many are pending as may be, and this is the oldest. The request waits.
+pub enum CheckpointRefusal {
+    /// As many checkpoints are pending as may be, and this is the oldest of them.
     Pending(CheckpointId),
-    /// The job is stopping at this savepoint. The request waits.
+    /// The job is stopping at this savepoint.
     Stopping(CheckpointId),
-    /// The minimum pause lasts until then. The request is dropped.
+    /// The minimum pause lasts until then.
     TooSoon(Time),
-    /// Some task is down, or still works through the rows that it restored. The request waits.
+    /// Some task is down, or still works through the rows that it restored.
     Recovering,
-    /// Some key groups are between two owners. The request waits.
-    Moving,
+    /// Some key groups are between two owners.
+    StateInTransit,
     /// A task has finished, and the settings allow no checkpoint after that.
     TaskFinished,
 }
 
+impl CheckpointRefusal {
+    /// Whether the request waits for its turn. If not, it is dropped.
+    pub fn keeps_request(self) -> bool {
+        !matches!(
+            self,
+            CheckpointRefusal::TooSoon(_) | CheckpointRefusal::TaskFinished
+        )
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct CheckpointCoordinator {
-    pub history: Log<CheckpointStats>,
-    /// The files that each pending checkpoint has so far.
-    pending: SmallMap<CheckpointId, Vec<SubtaskState>>,
     requests: BTreeSet<CheckpointTrigger>,
-    /// The last parts of the tasks that have exited. Every later checkpoint takes them over.
-    carried: Vec<SubtaskState>,
+    /// What has been acknowledged so far of each pending checkpoint.
+    pending: BTreeMap<CheckpointId, Vec<SubtaskState>>,
+    /// The last states of the tasks that have exited. Every later checkpoint takes them over.
+    exited: Vec<SubtaskState>,
+    /// Every checkpoint so far, in the order of their ids.
+    history: Log<CheckpointStats>,
     last_completion: Option<Time>,
     newest_completed: Option<CheckpointId>,
     expired_in_a_row: u32,
 }
 
+/// The life of a checkpoint.
 impl CheckpointCoordinator {
-    pub fn record(&self, id: CheckpointId) -> Option<&CheckpointStats> {
-        self.history.since((id.0 as usize).checked_sub(1)?).next()
+    /// Queues a request. Returns false if the same one was waiting already.
+    pub fn request(&mut self, trigger: CheckpointTrigger) -> bool {
+        if trigger.stops_job() {
+            // Of two rescales that wait, only the later one matters.
+            self.requests.retain(|waiting| !waiting.stops_job());
+        }
+        self.requests.insert(trigger)
     }
 
-    pub fn record_mut(&mut self, id: CheckpointId) -> &mut CheckpointStats {
-        self.history
-            .get_mut(id.0 as usize - 1)
-            .expect("ids are given out in order")
+    pub fn withdraw(&mut self, trigger: CheckpointTrigger) {
+        self.requests.remove(&trigger);
     }
 
-    /// Oldest first.
-    pub fn pending(&self) -> impl DoubleEndedIterator<Item = CheckpointId> {
-        self.pending.keys().copied()
-    }
-
-    /// What has been acknowledged of a pending checkpoint.
-    pub fn parts(&self, id: CheckpointId) -> Option<&[SubtaskState]> {
-        self.pending.get(&id).map(Vec::as_slice)
-    }
-
-    /// False if the same request was waiting already. Of two rescales that wait, only the later
-    /// matters.
-    pub fn request(&mut self, occasion: CheckpointTrigger) -> bool {
-        self.requests
-            .retain(|waiting| !(waiting.stops_job() && occasion.stops_job()));
-        self.requests.insert(occasion)
-    }
-
-    pub fn withdraw(&mut self, occasion: CheckpointTrigger) {
-        self.requests.remove(&occasion);
-    }
-
-    /// Whether a checkpoint of this occasion waits or is pending.
-    pub fn is_under_way(&self, occasion: CheckpointTrigger) -> bool {
-        self.requests.contains(&occasion)
-            || self
-                .pending()
-                .any(|id| self.record(id).is_some_and(|it| it.occasion == occasion))
-    }
-
+    /// The most urgent of the requests that wait.
     pub fn next_request(&self) -> Option<CheckpointTrigger> {
         self.requests.last().copied()
     }
@@ -100,143 +89,202 @@ impl CheckpointCoordinator {
     /// knows by itself.
     pub fn objection(
         &self,
-        occasion: CheckpointTrigger,
-        policy: &Policy,
+        trigger: CheckpointTrigger,
+        config: &CheckpointConfig,
         now: Time,
-    ) -> Option<Refusal> {
-        if let Some(last) = self
-            .pending()
-            .find(|id| self.record(*id).is_some_and(|it| it.occasion.stops_job()))
-        {
-            return Some(Refusal::Stopping(last));
+    ) -> Option<CheckpointRefusal> {
+        if let Some(last) = self.pending().find(|id| self.trigger_of(*id).stops_job()) {
+            return Some(CheckpointRefusal::Stopping(last));
         }
-        let is_forced = occasion.is_savepoint() && policy.protocol.allows_overlap();
-        let is_full = self.pending.len() >= policy.most_pending as usize && !is_forced;
-        let pause_ends = self.last_completion.map(|at| at + policy.min_pause);
-        match self.pending().next() {
-            Some(oldest) if is_full => Some(Refusal::Pending(oldest)),
-            _ => pause_ends
-                .filter(|end| occasion == CheckpointTrigger::Periodic && now < *end)
-                .map(Refusal::TooSoon),
+
+        // Somebody is waiting for a savepoint, so it ignores the limit wherever the protocol can.
+        let is_forced = trigger.is_savepoint() && config.protocol.allows_overlap();
+        if self.pending.len() >= config.max_concurrent as usize && !is_forced {
+            return self.pending().next().map(CheckpointRefusal::Pending);
         }
+
+        let pause_ends = self.last_completion? + config.min_pause;
+        let is_too_soon = trigger == CheckpointTrigger::Periodic && now < pause_ends;
+        is_too_soon.then_some(CheckpointRefusal::TooSoon(pause_ends))
     }
 
-    /// `running` is the number of tasks that have not exited.
+    /// Starts a checkpoint that each of `running_tasks` has to acknowledge, and returns its
+    /// barrier.
     pub fn start(
         &mut self,
-        occasion: CheckpointTrigger,
-        policy: &Policy,
-        running: u32,
+        trigger: CheckpointTrigger,
+        config: &CheckpointConfig,
+        running_tasks: u32,
         now: Time,
-    ) -> CheckpointId {
+    ) -> Barrier {
         let id = CheckpointId(self.history.len() as u32 + 1);
-        self.withdraw(occasion);
-        self.history.push(CheckpointStats::new(
+        let protocol = config.protocol_for(trigger);
+        let mut stats = CheckpointStats::new(id, trigger, protocol, running_tasks, now);
+        stats.size = self.exited.iter().map(SubtaskState::size).sum();
+
+        self.withdraw(trigger);
+        self.history.push(stats);
+        self.pending.insert(id, self.exited.clone());
+        Barrier {
             id,
-            occasion,
-            policy.protocol_for(occasion),
-            running,
-            now,
-        ));
-        self.record_mut(id).size = self.carried.iter().map(SubtaskState::size).sum();
-        self.pending.insert(id, self.carried.clone());
-        id
+            protocol,
+            triggered: now,
+            is_savepoint: trigger.is_savepoint(),
+        }
     }
 
-    /// Takes in one task's part, and gives the checkpoint if that was the last. One that comes too
-    /// late is ignored.
-    pub fn acknowledge(&mut self, word: Acknowledgement, now: Time) -> Option<CompletedCheckpoint> {
-        let Acknowledgement {
-            id,
-            part,
-            first_barrier,
-            alignment,
-            blocked,
-            overtaken_rows,
-        } = word;
-        self.pending.get_mut(&id)?.push(part.clone());
-        let record = self.record_mut(id);
-        record.acknowledged += 1;
-        record.size += part.size();
-        record.in_flight_rows += part.in_flight_rows();
-        record.in_flight_size += part.in_flight_size();
-        record.overtaken_rows += overtaken_rows;
-        record.start_delay = record.start_delay.max(first_barrier - record.triggered);
-        record.alignment = record.alignment.max(alignment);
-        record.blocked = record.blocked.max(blocked);
-        if record.acknowledged < record.needed {
+    /// Takes in one task's state, and returns the checkpoint if that was the last. The
+    /// acknowledgement of a checkpoint that has been aborted is ignored.
+    pub fn acknowledge(&mut self, ack: Acknowledgement, now: Time) -> Option<CompletedCheckpoint> {
+        let id = ack.id;
+        let states = self.pending.get_mut(&id)?;
+        let task = ack.state.subtask();
+        debug_assert!(
+            states.iter().all(|state| state.subtask() != task),
+            "{task:?} acknowledges checkpoint {id} twice"
+        );
+        states.push(ack.state.clone());
+
+        let stats = self.stats_mut(id);
+        stats.acknowledged += 1;
+        stats.size += ack.state.size();
+        stats.in_flight_rows += ack.state.in_flight_rows();
+        stats.in_flight_size += ack.state.in_flight_size();
+        stats.overtaken_rows += ack.overtaken_rows;
+        stats.start_delay = stats.start_delay.max(ack.first_barrier - stats.triggered);
+        stats.alignment = stats.alignment.max(ack.alignment);
+        stats.blocked = stats.blocked.max(ack.blocked);
+        if stats.acknowledged < stats.needed {
             return None;
         }
-        record.outcome = CheckpointStatus::Completed(now);
-        let occasion = record.occasion;
+
+        stats.status = CheckpointStatus::Completed(now);
         self.last_completion = Some(now);
         if Some(id) > self.newest_completed {
             self.newest_completed = Some(id);
             self.expired_in_a_row = 0;
         }
+        let states = self.pending.remove(&id)?.into();
         Some(CompletedCheckpoint {
             id,
-            occasion,
-            parts: self.pending.remove(&id)?.into(),
+            trigger: self.trigger_of(id),
+            states,
         })
     }
 
-    /// Gives a checkpoint up, if it is pending. Its parts are no consistent cut, and are thrown
-    /// away.
+    /// The pending checkpoints that a completed one makes needless, because no restart would go
+    /// back to them. Somebody is waiting for each savepoint, so those go on.
+    pub fn subsumed_by(&self, completed: CheckpointId) -> Vec<CheckpointId> {
+        let is_subsumed =
+            |id: &CheckpointId| *id < completed && !self.trigger_of(*id).is_savepoint();
+        self.pending().filter(is_subsumed).collect()
+    }
+
+    /// Gives a checkpoint up, if it is pending. The states that it has so far are no consistent
+    /// cut, and are thrown away.
     pub fn abort(
         &mut self,
         id: CheckpointId,
-        why: AbortReason,
+        reason: AbortReason,
         rows_queued: u64,
         now: Time,
     ) -> Option<CheckpointStats> {
         self.pending.remove(&id)?;
-        let record = self.record_mut(id);
-        (record.outcome, record.rows_queued) = (CheckpointStatus::Aborted(now, why), rows_queued);
-        Some(record.clone())
+        let stats = self.stats_mut(id);
+        stats.status = CheckpointStatus::Aborted(now, reason);
+        stats.rows_queued = rows_queued;
+        Some(stats.clone())
     }
 
-    /// Counts an expired checkpoint. If more have now expired in a row than are tolerated, gives
+    /// Counts an expired checkpoint. If more have now expired in a row than are tolerated, returns
     /// their number and starts the count again. A crash does not reset the count.
     ///
     /// An abort for any other reason is no failure. Nor is the expiry of a savepoint, or of a
     /// checkpoint that is older than a completed one.
-    pub fn count_expiry(&mut self, id: CheckpointId, policy: &Policy) -> Option<u32> {
-        if self.record(id)?.occasion.is_savepoint() || Some(id) < self.newest_completed {
+    pub fn count_expiry(&mut self, id: CheckpointId, config: &CheckpointConfig) -> Option<u32> {
+        if self.trigger_of(id).is_savepoint() || Some(id) < self.newest_completed {
             return None;
         }
         self.expired_in_a_row += 1;
-        if self.expired_in_a_row <= policy.tolerable_failures {
+        if self.expired_in_a_row <= config.tolerable_failures {
             return None;
         }
         Some(std::mem::take(&mut self.expired_in_a_row))
     }
+}
 
-    /// A rescaled job has a new checkpoint coordinator, which has seen no checkpoint expire.
+/// Changes in the job.
+impl CheckpointCoordinator {
+    /// A task has exited, and will acknowledge no more checkpoints. This is its last state.
+    pub fn on_task_exited(&mut self, last_state: SubtaskState) {
+        self.exited.push(last_state);
+    }
+
+    /// The tasks that `restarts` picks out will run again, and so write states of their own.
+    pub fn on_failover(&mut self, restarts: impl Fn(Subtask) -> bool) {
+        self.exited.retain(|state| !restarts(state.subtask()));
+        self.requests.retain(|request| !request.is_automatic());
+    }
+
+    /// A rescaled job has a new coordinator, which has seen no checkpoint expire.
     pub fn on_rescale(&mut self) {
         self.expired_in_a_row = 0;
     }
 
-    pub fn carry(&mut self, part: SubtaskState) {
-        self.carried.push(part);
-    }
-
-    /// The tasks that `restarts` picks out run again, and so write parts of their own.
-    pub fn on_failover(&mut self, restarts: impl Fn(&SubtaskState) -> bool) {
-        self.carried.retain(|part| !restarts(part));
-        self.requests.retain(|request| {
-            !matches!(
-                request,
-                CheckpointTrigger::Periodic | CheckpointTrigger::Final
-            )
-        });
-    }
-
-    /// A successor knows nothing but the next id. The history is kept for the report.
+    /// The coordinator of the next leader, which knows nothing but the next id. The history is kept
+    /// for the report.
     pub fn successor(&self) -> CheckpointCoordinator {
         CheckpointCoordinator {
             history: self.history.clone(),
             ..CheckpointCoordinator::default()
         }
+    }
+
+    pub(super) fn note_sources_paused(&mut self, id: CheckpointId, halted: Duration) {
+        self.stats_mut(id).halted = halted;
+    }
+}
+
+/// Looking in.
+impl CheckpointCoordinator {
+    /// Oldest first.
+    pub fn pending(&self) -> impl DoubleEndedIterator<Item = CheckpointId> {
+        self.pending.keys().copied()
+    }
+
+    pub fn has_pending(&self) -> bool {
+        !self.pending.is_empty()
+    }
+
+    /// What has been acknowledged so far of a checkpoint. `None` if it is not pending.
+    pub fn pending_states(&self, id: CheckpointId) -> Option<&[SubtaskState]> {
+        self.pending.get(&id).map(Vec::as_slice)
+    }
+
+    /// Whether a checkpoint with this trigger waits or is pending.
+    pub fn is_under_way(&self, trigger: CheckpointTrigger) -> bool {
+        self.requests.contains(&trigger) || self.pending().any(|id| self.trigger_of(id) == trigger)
+    }
+
+    pub fn history(&self) -> &Log<CheckpointStats> {
+        &self.history
+    }
+
+    /// `None` if no checkpoint with this id has been started.
+    pub fn stats(&self, id: CheckpointId) -> Option<&CheckpointStats> {
+        let position = (id.0 as usize).checked_sub(1)?;
+        self.history.since(position).next()
+    }
+
+    pub fn trigger_of(&self, id: CheckpointId) -> CheckpointTrigger {
+        self.stats(id)
+            .expect("the checkpoint has been started")
+            .trigger
+    }
+
+    fn stats_mut(&mut self, id: CheckpointId) -> &mut CheckpointStats {
+        self.history
+            .get_mut(id.0 as usize - 1)
+            .expect("the checkpoint has been started")
     }
 }

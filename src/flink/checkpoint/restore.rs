@@ -1,301 +1,259 @@
-//! Deals a checkpoint's files out to new tasks, at whatever parallelism those have.
+//! What a restore reads, and which new task gets what: Flink's `StateAssignmentOperation`.
+//!
+//! A restore reads the latest completed checkpoint and nothing else. For each vertex it reads what
+//! all the old subtasks saved, and deals that out to the new ones, of which there may be more or
+//! fewer:
+//!
+//! | Saved | Goes to |
+//! |---|---|
+//! | A partition's position | the subtask that now reads that partition |
+//! | A key group's entries and timers | the subtask that now owns that key group |
+//! | Broadcast state | every subtask, from any one of the old copies |
+//! | A list of operator state | its own subtask again; after a rescale, an even share to each |
+//! | A row in flight | the subtask that the next rows of its key will go to |
+//! | A sink's file in progress | one subtask, which goes on writing it |
+//!
+//! A sink's prepared transactions go to no task. They are committed at once, because their
+//! checkpoint is complete.
 
-use super::{CompletedCheckpoint, InFlight, OmittedStep, OperatorSnapshot, SubtaskState};
+use std::rc::Rc;
+
+use super::snapshot::{InFlightRows, OperatorSnapshot, SubtaskState};
+use super::storage::CompletedCheckpoint;
+use crate::base::settings::LeftOutStep;
 use crate::base::sorting::Sorting;
 use crate::data::Row;
-use crate::flink::connectors::ExternalSink;
-use crate::flink::failover::Outage;
+use crate::flink::connectors::OpenFile;
+use crate::flink::connectors::source::SplitPosition;
 use crate::flink::graph::{Exchange, JobPlan};
-use crate::flink::network::{Changes, Lane, RowMeta};
-use crate::flink::runtime::{ExecutionGraph, ExecutionState, PendingInput, Task, TaskRole};
-use crate::flink::state::{KeyGroup, KeyNamespace, ListState, Owners, StateId};
-use crate::flink::time::Watermark;
-use crate::sim::Time;
+use crate::flink::network::{Changes, Lane};
+use crate::flink::state::lsm::SstFile;
+use crate::flink::state::{KeyGroup, KeyGroupState, Owners, StateId};
+use crate::flink::time::EventTime;
+use crate::protocol::VertexId;
 
-/// What one old subtask left.
-type Saved<'a> = (&'a SubtaskState, OperatorSnapshot, Vec<InFlight>);
-
-/// Where one new task stands among the subtasks of its vertex, old and new.
-#[derive(Clone, Copy)]
-struct Heir<'a> {
-    index: u32,
-    subtasks: u32,
-    /// The old subtask whose copy it takes, of what was broadcast to them all.
-    twin: u32,
-    owners: &'a Owners,
+/// One new task's share of a checkpoint: Flink's `JobManagerTaskRestore`.
+#[derive(Default)]
+pub struct RestoredState {
+    /// Of every partition of the source. The task looks up its own.
+    pub split_positions: Vec<(u32, SplitPosition)>,
+    pub key_groups: Vec<(KeyGroup, KeyGroupState)>,
+    /// The elements of its lists of operator state, each with the handle of its list.
+    pub operator_lists: Vec<(StateId, Row)>,
+    /// The files that this same subtask saved, if no key has changed owner. An LSM tree can then
+    /// keep them, and its next checkpoint need not upload them again.
+    pub own_files: Option<Vec<Rc<SstFile>>>,
+    /// The least that any subtask of the vertex had.
+    pub watermark: Option<EventTime>,
+    pub late_rows: u64,
+    pub open_files: Vec<OpenFile>,
+    /// Each with the input of the operator that it was going to.
+    pub in_flight: Vec<(usize, Changes)>,
 }
 
-impl Heir<'_> {
-    fn owns(self, lane: Lane) -> bool {
-        match lane {
-            _ if self.subtasks == 1 => true,
-            Lane::KeyGroup(group) => self.owners.of(group) == self.index,
-            Lane::Partition(partition) => partition % self.subtasks == self.index,
+/// What one old subtask left, read back from storage.
+struct OldSubtask<'a> {
+    index: u32,
+    stored: &'a SubtaskState,
+    snapshot: OperatorSnapshot,
+    in_flight: Vec<InFlightRows>,
+}
+
+impl OldSubtask<'_> {
+    fn key_groups(&self) -> impl Iterator<Item = (KeyGroup, &KeyGroupState)> {
+        let groups = match &self.snapshot {
+            OperatorSnapshot::Keyed { groups, .. } => Some(groups),
+            _ => None,
+        };
+        groups
+            .into_iter()
+            .flatten()
+            .map(|(group, state)| (*group, state))
+    }
+}
+
+/// The saved state of one vertex, ready to be dealt out.
+pub struct StateAssignment<'a> {
+    plan: &'a JobPlan,
+    vertex: VertexId,
+    /// Which of the new subtasks owns each key group.
+    owners: &'a Owners,
+    old_subtasks: Vec<OldSubtask<'a>>,
+}
+
+impl<'a> StateAssignment<'a> {
+    /// Reads from storage all that a vertex saved.
+    pub fn read(
+        checkpoint: &'a CompletedCheckpoint,
+        vertex: VertexId,
+        owners: &'a Owners,
+        plan: &'a JobPlan,
+    ) -> StateAssignment<'a> {
+        let read = |stored: &'a SubtaskState| OldSubtask {
+            index: stored.subtask().index,
+            stored,
+            snapshot: stored.read(),
+            in_flight: stored.read_in_flight(),
+        };
+        let old_subtasks = checkpoint.states_of(vertex).map(read).collect();
+        StateAssignment {
+            plan,
+            vertex,
+            owners,
+            old_subtasks,
         }
     }
 
-    /// Its share of rows that were in flight. They go where the next rows of their key will, and so
-    /// stay ahead of them.
-    fn share(
-        self,
-        part: &SubtaskState,
-        InFlight { edge, changes, .. }: &InFlight,
-        blueprint: &JobPlan,
-    ) -> Changes {
-        let is_own = |row: &u32| match &blueprint.graph.edge(*edge).exchange {
-            Exchange::Broadcast => part.task.index == self.twin,
-            Exchange::Hash(types) => self.owns(Lane::KeyGroup(
-                blueprint
-                    .grouping(part.task.vertex)
-                    .of(changes.rows.cells(*row as usize), types),
-            )),
-            Exchange::Forward | Exchange::Rebalance | Exchange::Spread(_) => {
-                self.owns(changes.meta[*row as usize].lane)
-            }
+    /// What the new subtask with this index starts from.
+    pub fn share_of(&self, index: u32) -> RestoredState {
+        let mut share = RestoredState {
+            operator_lists: self.operator_lists(index),
+            own_files: self.own_files(index),
+            ..RestoredState::default()
         };
-        let mut share = changes.take(&(0..changes.len() as u32).filter(is_own).collect::<Vec<_>>());
-        share.meta.iter_mut().for_each(|meta| {
-            *meta = RowMeta {
-                is_replay: true,
-                ..*meta
+        for old in &self.old_subtasks {
+            share.key_groups.extend(self.key_groups(old, index));
+            share.in_flight.extend(self.in_flight(old, index));
+            match &old.snapshot {
+                OperatorSnapshot::Source(positions) => share.split_positions.extend(positions),
+                OperatorSnapshot::Keyed {
+                    watermark,
+                    late_rows,
+                    ..
+                } => {
+                    share.watermark = Some(share.watermark.unwrap_or(*watermark).min(*watermark));
+                    // Only the job's total matters, so the first subtask carries it.
+                    if index == 0 {
+                        share.late_rows += late_rows;
+                    }
+                }
+                OperatorSnapshot::Sink(sink) if old.index % self.parallelism() == index => {
+                    share.open_files.extend(sink.open_file.clone());
+                }
+                OperatorSnapshot::Sink(_) | OperatorSnapshot::Stateless => {}
             }
-        });
+        }
         share
     }
-}
 
-impl ExecutionGraph {
-    /// Starts the tasks that an outage stopped, from a checkpoint or from nothing.
-    pub(crate) fn bring_up(
-        &mut self,
-        outage: &Outage,
-        checkpoint: Option<&CompletedCheckpoint>,
-        blueprint: &JobPlan,
-    ) {
-        for tasks in self
-            .tasks
-            .chunk_by_mut(|a, b| a.subtask.vertex == b.subtask.vertex)
-        {
-            let (vertex, subtasks) = (tasks[0].subtask.vertex, tasks.len() as u32);
-            let parts = checkpoint
-                .iter()
-                .flat_map(|it| it.parts.iter())
-                .filter(|part| part.task.vertex == vertex);
-            let files: Vec<Saved<'_>> = parts
-                .map(|it| (it, it.read(), it.read_in_flight()))
-                .collect();
-            for task in tasks
-                .iter_mut()
-                .filter(|task| outage.includes(task.subtask))
-            {
-                (task.life, task.restored) = (ExecutionState::Running, checkpoint.map(|it| it.id));
-                let index = task.subtask.index;
-                let heir = Heir {
-                    index,
-                    subtasks,
-                    twin: index % files.len().max(1) as u32,
-                    owners: self.layout.owners(vertex),
-                };
-                for (part, snapshot, in_flight) in &files {
-                    task.restore_state(part, snapshot, heir, blueprint);
-                    let shares = in_flight.iter().map(|run| {
-                        (
-                            blueprint.graph.edge(run.edge).port,
-                            heir.share(part, run, blueprint),
-                        )
-                    });
-                    let shares = shares.filter(|(_, changes)| changes.len() > 0);
-                    task.stored
-                        .extend(shares.map(|(port, changes)| PendingInput::Rows {
-                            input: None,
-                            port,
-                            changes,
-                        }));
-                }
-                task.restore_lists(&files, heir);
-                task.restore_files(&files, heir);
-                task.restore_watermark(files.iter().map(|(_, snapshot, _)| snapshot));
-            }
-        }
+    fn parallelism(&self) -> u32 {
+        self.owners.subtasks
     }
-}
 
-impl Task {
-    fn restore_state(
-        &mut self,
-        part: &SubtaskState,
-        snapshot: &OperatorSnapshot,
-        heir: Heir<'_>,
-        blueprint: &JobPlan,
-    ) {
-        match (snapshot, &mut self.role) {
-            (OperatorSnapshot::Source(positions), TaskRole::Source(_, reader)) => {
-                for cursor in &mut reader.cursors {
-                    let saved = positions
-                        .iter()
-                        .find(|(partition, _)| *partition as usize == cursor.partition);
-                    cursor.position = saved.map_or(cursor.position, |(_, position)| *position);
-                }
-            }
-            (
-                OperatorSnapshot::Keyed {
-                    groups, late_rows, ..
-                },
-                TaskRole::Keyed(_, state),
-            ) => {
-                let is_own = |group: KeyGroup| match group {
-                    KeyGroup::BROADCAST_STATE => part.task.index == heir.twin,
-                    KeyGroup::OPERATOR_STATE => false,
-                    group => heir.owns(Lane::KeyGroup(group)),
-                };
-                let has_timers = blueprint.checkpoints.omission != Some(OmittedStep::Timers);
-                for (group, saved) in groups.iter().filter(|(group, _)| is_own(*group)) {
-                    state.import(
-                        *group,
-                        if has_timers {
-                            saved.clone()
-                        } else {
-                            saved.without_timers()
-                        },
-                    );
-                }
-                self.late_rows += if heir.index == 0 { *late_rows } else { 0 };
-            }
-            (OperatorSnapshot::FileSink { file, changes, .. }, TaskRole::Sink(writer)) => {
-                if part.task.index % heir.subtasks == heir.index {
-                    writer.resume(*file, changes);
-                }
-            }
-            (OperatorSnapshot::Sink(_) | OperatorSnapshot::Stateless, _) => {}
-            _ => unreachable!("a vertex restores what it saved"),
+    fn is_rescaled(&self) -> bool {
+        self.old_subtasks.len() as u32 != self.parallelism()
+    }
+
+    /// The new subtask that the rows of a lane go to.
+    fn owner_of(&self, lane: Lane) -> u32 {
+        match lane {
+            _ if self.parallelism() == 1 => 0,
+            Lane::KeyGroup(group) => self.owners.of(group),
+            Lane::Partition(partition) => partition % self.parallelism(),
         }
     }
 
-    /// Operator state. At the same parallelism each subtask has its own lists back. At another, all
-    /// the subtasks' lists of one name are put end to end, and cut evenly.
-    fn restore_lists(&mut self, saved: &[Saved<'_>], heir: Heir<'_>) {
-        let (TaskRole::Keyed(_, state), own) = (
-            &mut self.role,
-            KeyNamespace::of_group(KeyGroup::OPERATOR_STATE),
-        ) else {
-            return;
-        };
-        let mut entries: Vec<(StateId, u32, &Row)> = Vec::new();
-        for (part, snapshot, _) in saved {
-            let OperatorSnapshot::Keyed { groups, .. } = snapshot else {
+    /// All the old subtasks have the same copy of what was broadcast, and a new one needs just one.
+    fn copies_broadcast_from(&self, old: &OldSubtask<'_>, index: u32) -> bool {
+        old.index == index % self.old_subtasks.len() as u32
+    }
+
+    fn key_groups(&self, old: &OldSubtask<'_>, index: u32) -> Vec<(KeyGroup, KeyGroupState)> {
+        let mut groups = Vec::new();
+        for (group, state) in old.key_groups() {
+            let is_own = match group {
+                KeyGroup::BROADCAST_STATE => self.copies_broadcast_from(old, index),
+                KeyGroup::OPERATOR_STATE => false,
+                _ => self.owner_of(Lane::KeyGroup(group)) == index,
+            };
+            if !is_own {
                 continue;
-            };
-            let lists = groups
-                .iter()
-                .flat_map(|(_, group)| group.operator_list_elements());
-            entries.extend(lists.map(|(map, row)| (map, part.task.index, row)));
+            }
+            match self.plan.checkpoints.left_out {
+                LeftOutStep::Timers => groups.push((group, state.without_timers())),
+                _ => groups.push((group, state.clone())),
+            }
         }
-        entries.order_by_key(|(map, subtask, _)| (*map, *subtask));
-        for list in entries.chunk_by(|a, b| a.0 == b.0) {
-            for (place, (map, subtask, row)) in (0..).zip(list) {
-                let evenly = (place * u64::from(heir.subtasks) / list.len() as u64) as u32;
-                if heir.index
-                    == if saved.len() as u32 == heir.subtasks {
-                        *subtask
-                    } else {
-                        evenly
-                    }
-                {
-                    state.update(&own, |maps| {
-                        ListState::<Row>::new(*map).add(maps, (*row).clone())
-                    });
+        groups
+    }
+
+    /// After a rescale, all the subtasks' lists of one name are put end to end and cut evenly.
+    /// Flink calls this *even-split redistribution*.
+    fn operator_lists(&self, index: u32) -> Vec<(StateId, Row)> {
+        struct ListElement<'a> {
+            list: StateId,
+            old_index: u32,
+            row: &'a Row,
+        }
+        let mut elements = Vec::new();
+        for old in &self.old_subtasks {
+            for (list, row) in old
+                .key_groups()
+                .flat_map(|(_, state)| state.operator_list_elements())
+            {
+                elements.push(ListElement {
+                    list,
+                    old_index: old.index,
+                    row,
+                });
+            }
+        }
+        elements.order_by_key(|element| (element.list, element.old_index));
+
+        let mut own = Vec::new();
+        for list in elements.chunk_by(|a, b| a.list == b.list) {
+            for (position, element) in (0_u64..).zip(list) {
+                let new_index = if self.is_rescaled() {
+                    (position * u64::from(self.parallelism()) / list.len() as u64) as u32
+                } else {
+                    element.old_index
+                };
+                if new_index == index {
+                    own.push((element.list, element.row.clone()));
                 }
             }
         }
+        own
     }
 
-    /// An LSM tree keeps its files, and need not upload them again, unless keys have changed owner.
-    /// Then it is written anew.
-    fn restore_files(&mut self, saved: &[Saved<'_>], heir: Heir<'_>) {
-        let TaskRole::Keyed(_, state) = &mut self.role else {
-            return;
+    fn own_files(&self, index: u32) -> Option<Vec<Rc<SstFile>>> {
+        let has_kept_its_keys = |old: &OldSubtask<'_>| {
+            let mut groups = old.key_groups().filter(|(group, _)| group.is_keyed());
+            groups.all(|(group, _)| self.owner_of(Lane::KeyGroup(group)) == old.index)
         };
-        if state.lsm_tree().is_none() {
-            return;
+        if self.is_rescaled() || !self.old_subtasks.iter().all(has_kept_its_keys) {
+            return None;
         }
-        let has_stayed = |(part, snapshot, _): &Saved<'_>| {
-            let OperatorSnapshot::Keyed { groups, .. } = snapshot else {
-                return true;
-            };
-            let mut keyed = groups
-                .iter()
-                .filter(|(group, _)| *group < KeyGroup::OPERATOR_STATE);
-            keyed.all(|(group, _)| {
-                Heir {
-                    index: part.task.index,
-                    ..heir
+        let same_subtask = self.old_subtasks.iter().find(|old| old.index == index)?;
+        Some(same_subtask.stored.read_files())
+    }
+
+    /// A row in flight goes where the next rows of its key will, and so stays ahead of them.
+    fn in_flight(&self, old: &OldSubtask<'_>, index: u32) -> Vec<(usize, Changes)> {
+        let key_groups = self.plan.key_groups(self.vertex);
+        let mut shares = Vec::new();
+        for InFlightRows { edge, changes, .. } in &old.in_flight {
+            let edge = self.plan.graph.edge(*edge);
+            let is_own = |row: &u32| match &edge.exchange {
+                Exchange::Broadcast => self.copies_broadcast_from(old, index),
+                Exchange::Hash(key_types) => {
+                    let group = key_groups.of(changes.rows.cells(*row as usize), key_types);
+                    self.owner_of(Lane::KeyGroup(group)) == index
                 }
-                .owns(Lane::KeyGroup(*group))
-            })
-        };
-        let is_as_it_was = saved.len() as u32 == heir.subtasks && saved.iter().all(has_stayed);
-        match saved
-            .iter()
-            .find(|(part, ..)| part.task.index == heir.index && is_as_it_was)
-        {
-            Some((part, ..)) => state.finish_restore(Some(part.read_files())),
-            None => state.finish_restore(None),
-        }
-    }
-
-    /// An operator that saves its watermark takes the least of all its subtasks', unless that is
-    /// the end of time.
-    fn restore_watermark<'a>(&mut self, snapshots: impl Iterator<Item = &'a OperatorSnapshot>) {
-        let TaskRole::Keyed(operator, _) = &self.role else {
-            return;
-        };
-        let saved = snapshots.filter_map(|it| {
-            if let OperatorSnapshot::Keyed { watermark, .. } = it {
-                Some(*watermark)
-            } else {
-                None
-            }
-        });
-
-        if let Some(time) = saved
-            .min()
-            .filter(|time| operator.logic().traits().restores_watermark && time.is_finite())
-        {
-            // The tasks after this one start with no watermark, and must hear it again.
-            self.watermark = Watermark { time, set_by: None };
-            self.stored.push_back(PendingInput::Timers {
-                then_passes_watermark: true,
-            });
-        }
-    }
-}
-
-impl ExternalSink {
-    /// Commits the transactions that a checkpoint holds, whichever subtask prepared them. Gives the
-    /// rows newly shown.
-    pub(crate) fn commit_again(
-        &mut self,
-        checkpoint: &CompletedCheckpoint,
-        outage: &Outage,
-        now: Time,
-    ) -> u64 {
-        let sink = checkpoint.parts.iter().map(|part| part.task.vertex).max();
-        let mut shown = 0;
-        for part in checkpoint
-            .parts
-            .iter()
-            .filter(|part| Some(part.task.vertex) == sink && outage.includes(part.task))
-        {
-            let (OperatorSnapshot::Sink(prepared) | OperatorSnapshot::FileSink { prepared, .. }) =
-                part.read()
-            else {
-                unreachable!("the sink is last")
+                Exchange::Forward | Exchange::Rebalance | Exchange::Custom(_) => {
+                    self.owner_of(changes.meta[*row as usize].lane) == index
+                }
             };
-            shown += prepared
-                .iter()
-                .map(|transaction| self.commit(part.task.index, transaction, now))
-                .sum::<u64>();
+            let own_rows: Vec<u32> = (0..changes.len() as u32).filter(is_own).collect();
+            if own_rows.is_empty() {
+                continue;
+            }
+            let mut share = changes.take(&own_rows);
+            for meta in &mut share.meta {
+                meta.is_replay = true;
+            }
+            shares.push((edge.port, share));
         }
-        shown
+        shares
     }
 }

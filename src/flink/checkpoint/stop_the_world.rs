@@ -1,101 +1,88 @@
-//! Stopping the world: halt the sources, let every channel run empty, copy all state, and go on.
+//! Stopping the world: pause the sources, let every channel run empty, copy all state, and go on.
 //!
-//! With nothing in flight, any moment is a consistent cut. The price is that no row is read all the
-//! while.
+//! With nothing in flight, any moment is a consistent cut, so this protocol needs no barriers. The
+//! price is that no row is read all the while. Flink does not offer it. It is here as the simple
+//! answer that barriers improve on.
+//!
+//! The sources also pause for a savepoint at which the job stops. That one does use barriers.
 
-use super::{Barrier, BarrierHandler, Handling, Protocol};
+use super::barrier::{Barrier, Protocol};
+use super::event::CheckpointEvent;
 use crate::base::error::Result;
 use crate::flink::network::Payload;
-use crate::flink::runtime::{CheckpointEvent, Job, JobEvent, cost};
+use crate::flink::runtime::{Cluster, ExecutionGraph, Task};
 use crate::protocol::CheckpointId;
 use crate::sim::Time;
 
-/// The sources stand still, to stop the world or for a savepoint that the job ends with.
+/// The sources stand still until a checkpoint is over.
 #[derive(Clone, Copy)]
-pub struct Halt {
-    pub barrier: Barrier,
-    pub since: Time,
+pub struct SourcePause {
+    barrier: Barrier,
+    since: Time,
     /// Whether the tasks still wait for the channels to empty.
-    pub is_draining: bool,
+    is_draining: bool,
 }
 
-impl Job {
-    pub(crate) fn halt_sources(&mut self, barrier: Barrier) {
-        if self.coordinator.parts(barrier.id).is_some() {
-            let is_draining = barrier.protocol == Protocol::StopTheWorld;
-            self.halt = Some(Halt {
-                barrier,
-                since: self.now(),
-                is_draining,
-            });
+impl SourcePause {
+    pub(super) fn new(barrier: Barrier, now: Time) -> SourcePause {
+        SourcePause {
+            barrier,
+            since: now,
+            is_draining: barrier.protocol == Protocol::StopTheWorld,
         }
     }
 
-    pub(crate) fn copy_if_drained(&mut self) -> Result<()> {
-        let Some(halt) = self.halt.filter(|halt| halt.is_draining) else {
-            return Ok(());
-        };
-        let (now, deployment) = (self.now(), &self.deployment);
-        let is_still = deployment.channels.iter().all(|channel| {
-            channel
-                .unread()
-                .all(|(it, _)| matches!(it, Payload::Closed))
-        }) && deployment
-            .tasks
-            .iter()
-            .all(|task| task.unread.is_empty() && task.busy_until <= now);
-        if !is_still {
+    pub fn checkpoint(&self) -> CheckpointId {
+        self.barrier.id
+    }
+
+    pub fn since(&self) -> Time {
+        self.since
+    }
+
+    /// The checkpoint is over, so there is no more point in waiting for the channels.
+    pub(super) fn stop_draining(&mut self) {
+        self.is_draining = false;
+    }
+
+    /// Has every task copy its state, if the job has come to rest.
+    pub(super) fn snapshot_if_drained(&mut self, cluster: &mut Cluster<'_>) -> Result<()> {
+        let now = cluster.now();
+        if !self.is_draining || !is_still(cluster.graph, now) {
             return Ok(());
         }
+
+        // What operators hold back for a barrier is in no snapshot, so it has to drain as well.
         let mut has_sent = false;
-        for task in self.deployment.running() {
-            has_sent |= self.flush_lake_writer(task)?;
-            has_sent |= self.flush_combiner(task);
+        for task in cluster.graph.running() {
+            has_sent |= cluster.stream_task(task).flush_before_barrier()?;
         }
         if has_sent {
             return Ok(());
         }
-        self.halt = Some(Halt {
-            is_draining: false,
-            ..halt
+
+        self.is_draining = false;
+        cluster.env.record(CheckpointEvent::Drained {
+            id: self.barrier.id,
+            waited: now - self.since,
         });
-        self.record(CheckpointEvent::Drained {
-            id: halt.barrier.id,
-            waited: now - halt.since,
-        });
-        for task in self.deployment.running() {
-            // No barrier will come, so there is no input to wait for.
-            self.drive_gate(task, None, |_| {
-                BarrierHandler::new(0).on_barrier(None, halt.barrier, Handling::Count, now)
-            })?;
+        for task in cluster.graph.running() {
+            cluster
+                .barriers(task)
+                .snapshot_without_barriers(self.barrier)?;
         }
         Ok(())
     }
+}
 
-    /// The checkpoint is over, one way or the other.
-    pub(crate) fn release_sources(&mut self, id: CheckpointId) {
-        if let Some(halt) = self.halt.as_mut().filter(|halt| halt.barrier.id == id) {
-            halt.is_draining = false;
-            self.schedule(self.now() + cost::CALL, JobEvent::Release(id));
-        }
-    }
-
-    pub(crate) fn on_release(&mut self, id: CheckpointId) {
-        if self.halt.is_some_and(|halt| halt.barrier.id == id) {
-            let event = self.end_halt();
-            event.into_iter().for_each(|event| self.record(event));
-            self.wake_all();
-        }
-    }
-
-    pub(crate) fn end_halt(&mut self) -> Option<CheckpointEvent> {
-        let Halt {
-            barrier: Barrier { id, .. },
-            since,
-            ..
-        } = self.halt.take()?;
-        let halted = self.now() - since;
-        self.coordinator.record_mut(id).halted = halted;
-        Some(CheckpointEvent::Released { id, halted })
-    }
+fn is_still(graph: &ExecutionGraph, now: Time) -> bool {
+    let mut payloads = graph
+        .network()
+        .channels()
+        .iter()
+        .flat_map(|channel| channel.payloads());
+    let is_resting =
+        |task: &Task| task.mailbox().is_empty() && task.work_clock().busy_until() <= now;
+    payloads.all(|payload| matches!(payload, Payload::EndOfPartition))
+        && graph.tasks().iter().all(is_resting)
 }

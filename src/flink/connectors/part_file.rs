@@ -13,38 +13,42 @@ use crate::data::{DataType, Dialect, Field, Row, Value};
 use crate::plan::RollingPolicy;
 use crate::sim::Time;
 
-/// How a sink fills and closes its files.
+/// How a sink fills and closes its files: its format, and Flink's `RollingPolicy`.
 pub struct Rolling {
     pub policy: RollingPolicy,
     pub dialect: Dialect,
     pub fields: Vec<Field>,
 }
 
-/// A file in progress. Its rows are the latest that its writer holds.
+impl Rolling {
+    /// The length of a row's line of JSON.
+    fn line_bytes(&self, row: &Row) -> u64 {
+        let mut bytes = "{\n".len();
+        for (field, value) in self.fields.iter().zip(row) {
+            let name = Json::from(field.name.as_str()).to_string();
+            // After the last value, the closing brace takes the comma's place.
+            bytes += name.len() + ":".len() + self.json_of(field, value).len() + ",".len();
+        }
+        bytes as u64
+    }
+
+    fn json_of(&self, field: &Field, value: &Value) -> String {
+        let is_unquoted = field.data_type.is_numeric() || field.data_type == DataType::Boolean;
+        match self.dialect.print(value.cell(), field.data_type) {
+            Some(text) if is_unquoted => text,
+            text => Json::from(text).to_string(),
+        }
+    }
+}
+
+/// A file in progress, after Flink's `PartFileInfo`. Its rows are the latest that its writer holds.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct PartFile {
     rows: u64,
     bytes: u64,
     opened_ms: u64,
+    /// When its latest row was written.
     written_ms: u64,
-}
-
-impl Rolling {
-    /// The length of a row's line of JSON.
-    fn size(&self, row: &Row) -> u64 {
-        let member = |(field, value): (&Field, &Value)| {
-            let text = self.dialect.print(value.cell(), field.data_type);
-            let is_bare = field.data_type.is_numeric() || field.data_type == DataType::Boolean;
-            let value = match text {
-                Some(text) if is_bare => text,
-                text => Json::from(text).to_string(),
-            };
-            // A colon comes after the name, and a comma or the closing brace after the value.
-            Json::from(field.name.as_str()).to_string().len() + value.len() + 2
-        };
-        let members: usize = self.fields.iter().zip(row).map(member).sum();
-        (members + "{\n".len()) as u64
-    }
 }
 
 impl PartFile {
@@ -63,23 +67,21 @@ impl PartFile {
 
     pub fn append(&mut self, row: &Row, rolling: &Rolling, now: Time) {
         self.rows += 1;
-        self.bytes += rolling.size(row);
+        self.bytes += rolling.line_bytes(row);
         self.written_ms = now.millis();
     }
 
-    /// When it is closed if no more rows come. A file that is too large is closed by the next row
-    /// or checkpoint.
+    /// When the file is closed if no more rows come. One that is too large is closed by the next
+    /// row or checkpoint. One that is too old or too quiet waits for the policy's next periodic
+    /// check.
     pub fn closes_at(self, policy: RollingPolicy) -> Time {
         if Bytes(self.bytes) > policy.file_size {
             return Time::from_millis(self.written_ms);
         }
-        let too_old = self.opened_ms + policy.rollover_interval.whole_millis();
-        let too_quiet = self.written_ms + policy.inactivity_interval.whole_millis();
-        Time::from_millis(
-            too_old
-                .min(too_quiet)
-                .next_multiple_of(policy.check_interval.whole_millis()),
-        )
+        let too_old_ms = self.opened_ms + policy.rollover_interval.whole_millis();
+        let too_quiet_ms = self.written_ms + policy.inactivity_interval.whole_millis();
+        let due_ms = too_old_ms.min(too_quiet_ms);
+        Time::from_millis(due_ms.next_multiple_of(policy.check_interval.whole_millis()))
     }
 }
 
@@ -109,7 +111,10 @@ mod tests {
             fields,
         };
         let row = vec![Value::Int(12), Value::Text("a".into())];
-        assert_eq!(rolling.size(&row), "{\"n\":12,\"s\":\"a\"}\n".len() as u64);
+        assert_eq!(
+            rolling.line_bytes(&row),
+            "{\"n\":12,\"s\":\"a\"}\n".len() as u64
+        );
 
         let mut file = PartFile::open(Time::from_millis(500));
         file.append(&row, &rolling, Time::from_millis(500));

@@ -1,178 +1,226 @@
-//! Losing the coordinator.
+//! Losing the JobManager, and electing another: Flink's high availability.
 //!
-//! It alone knows which checkpoint is the latest, so without high availability the job is lost with
-//! it. With it, the job graph and the checkpoints are files in storage, and ZooKeeper holds a
-//! pointer to each. A pointer is written only when its checkpoint is complete, so a successor never
-//! finds one that was pending.
+//! Only the JobManager knows which checkpoint is the latest, so without high availability the job
+//! is lost with it. With it, the job graph and the checkpoints are files in storage, and ZooKeeper
+//! holds a pointer to each. A pointer is written only when its checkpoint is complete, so a
+//! successor never finds one that was pending.
+//!
+//! ```text
+//!   crash      session timeout     election   read pointers   get slots   deploy
+//!     ✕──────────Unnoticed───────┼─Electing─┼───Reading────┼─Requesting─┼─Deploying─► running
+//!                     ▲
+//!                     the tasks miss their heartbeat, and fail by themselves
+//! ```
 
-use super::recovery::FailureCause;
-use super::restart_strategy::Restarts;
+use super::event::FaultEvent;
+use super::outage::{FailoverPhase, FailureCause};
+use super::recovery::{Failover, Shutdown};
 use crate::base::error::{Class, Result};
 use crate::base::settings;
-use crate::base::settings::HighAvailabilityMode;
 use crate::base::units::Bytes;
-use crate::flink::checkpoint::{AbortReason, CheckpointTrigger};
-use crate::flink::runtime::{
-    FaultEvent, Intervention, Job, JobComponent, JobEvent, JobStatus, Miss, Task, TraceEvent, cost,
-};
-use crate::sim::Time;
+use crate::flink::checkpoint::CheckpointDriver;
+use crate::flink::runtime::{Cluster, Intervention, JobEvent, MissedAction, Task, cost};
+use crate::flink::slowdown::JobComponent;
+use crate::sim::{Duration, Time};
 
-/// In the order in which they follow each other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum FailoverPhase {
-    /// ZooKeeper has not yet given the leader up. No checkpoint is taken, and the tasks run on
-    /// until they miss the leader's heartbeat.
-    Unnoticed,
-    Electing,
-    /// The new leader follows the pointers to the job graph and the latest checkpoint.
-    Reading,
-    RequestingSlots,
-    Deploying,
+const PHASES: [FailoverPhase; 5] = [
+    FailoverPhase::Unnoticed,
+    FailoverPhase::Electing,
+    FailoverPhase::Reading,
+    FailoverPhase::RequestingSlots,
+    FailoverPhase::Deploying,
+];
+
+/// A new leader reads the job graph and the metadata of the latest checkpoint.
+const FILES_READ_BY_NEW_LEADER: u64 = 2;
+
+/// Which JobManager leads the job.
+#[derive(Clone, Default)]
+pub struct Leadership {
+    /// Counts from 0, and goes up with each election.
+    leader: u32,
+    elected: Time,
+    failover: Option<LeaderFailover>,
 }
 
+/// How far the replacement of a lost leader has got.
 #[derive(Clone, Copy)]
 pub struct LeaderFailover {
-    pub phase: FailoverPhase,
+    phase: FailoverPhase,
     /// When each phase ends. Without high availability, the first never does.
-    ends: [Time; 5],
+    ends: [Time; PHASES.len()],
 }
 
 impl LeaderFailover {
+    /// `noticed_in` is `None` if no standby is watching.
+    fn starting_now(noticed_in: Option<Duration>, cluster: &Cluster<'_>) -> LeaderFailover {
+        let storage = cluster.env.external.slowdowns.of(JobComponent::Storage);
+        let reading = storage
+            .stretch(cluster.plan.checkpoints.storage_time(Bytes(0)) * FILES_READ_BY_NEW_LEADER);
+        let noticed = noticed_in.map_or(Time::NEVER, |delay| cluster.now() + delay);
+        let elected = noticed + cost::ELECTION;
+        let has_read = elected + reading;
+        let has_slots = has_read + cost::SLOTS;
+        LeaderFailover {
+            phase: FailoverPhase::Unnoticed,
+            ends: [
+                noticed,
+                elected,
+                has_read,
+                has_slots,
+                has_slots + cost::DEPLOY,
+            ],
+        }
+    }
+
+    pub fn phase(self) -> FailoverPhase {
+        self.phase
+    }
+
     pub fn end_of(self, phase: FailoverPhase) -> Time {
         self.ends[phase as usize]
     }
+
+    /// The old leader's tasks go down, until the new leader has deployed its own.
+    fn stop_tasks(
+        self,
+        failover: &mut Failover,
+        checkpoints: &mut CheckpointDriver,
+        cluster: &mut Cluster<'_>,
+    ) {
+        let shutdown = Shutdown {
+            cause: FailureCause::CoordinatorLost,
+            region: None,
+            placement: None,
+            restart_at: self.end_of(FailoverPhase::Deploying),
+        };
+        failover.stop_tasks(shutdown, checkpoints, cluster);
+    }
 }
 
-impl Job {
-    pub fn is_highly_available(&self) -> bool {
-        self.blueprint
-            .script
-            .settings
-            .get(&settings::HIGH_AVAILABILITY)
-            == Some(HighAvailabilityMode::ZooKeeper)
-    }
-
-    pub(crate) fn crash_coordinator(&mut self) -> Result<()> {
-        if let Some(takeover) = self
-            .takeover
-            .filter(|takeover| takeover.phase <= FailoverPhase::Electing)
+impl Leadership {
+    /// Crashes the leader. Returns an error if there is no standby to take over.
+    pub fn crash_leader(
+        &mut self,
+        failover: &mut Failover,
+        checkpoints: &mut CheckpointDriver,
+        cluster: &mut Cluster<'_>,
+    ) -> Result<()> {
+        // Until the election there is no leader to crash, so the crash waits for the next one.
+        if let Some(under_way) = self
+            .failover
+            .filter(|under_way| under_way.phase <= FailoverPhase::Electing)
         {
-            self.inject(
-                takeover.end_of(FailoverPhase::Electing),
-                Intervention::CrashCoordinator,
-            );
+            let elected = under_way.end_of(FailoverPhase::Electing);
+            cluster
+                .env
+                .schedule(elected, JobEvent::Intervene(Intervention::CrashCoordinator));
             return Ok(());
         }
-        let (now, settings) = (self.now(), &self.blueprint.script.settings);
-        let noticed_in = self
+
+        let plan = cluster.plan;
+        let noticed_in = plan
             .is_highly_available()
-            .then(|| settings.get(&settings::SESSION_TIMEOUT));
-        let reading = self
-            .drag_of(JobComponent::Storage)
-            .stretch(self.blueprint.checkpoints.storage_time(Bytes(0)) * 2);
-        let mut end = noticed_in.map_or(Time::NEVER, |_| now);
-        let ends = [
-            noticed_in.unwrap_or_default(),
-            cost::ELECTION,
-            reading,
-            cost::SLOTS,
-            cost::DEPLOY,
-        ]
-        .map(|length| {
-            end = end + length;
-            end
-        });
-        self.restarts = Restarts::new(&self.blueprint);
-        self.record(FaultEvent::CoordinatorLost { noticed_in });
-        self.abort_all(AbortReason::CoordinatorLost);
-        if let Some(occasion) = self
-            .coordinator
-            .next_request()
-            .filter(|it| !matches!(it, CheckpointTrigger::Periodic | CheckpointTrigger::Final))
-        {
-            self.record(TraceEvent::ActionMissed {
-                at_ms: now.millis(),
-                why: Miss::RequestLost(occasion),
-            });
+            .then(|| plan.script.settings.get(&settings::SESSION_TIMEOUT));
+        let takeover = LeaderFailover::starting_now(noticed_in, cluster);
+        self.failover = Some(takeover);
+        cluster
+            .env
+            .record(FaultEvent::CoordinatorLost { noticed_in });
+
+        // All that the leader had in its memory is gone.
+        failover.forget_failures(plan);
+        if let Some(request) = checkpoints.on_leader_lost(cluster) {
+            cluster
+                .env
+                .record_missed_action(MissedAction::RequestLost(request));
         }
-        self.coordinator = self.coordinator.successor();
-        self.scheduler.retain(|tick| {
-            !matches!(
-                tick,
-                JobEvent::CheckpointDue | JobEvent::Restart(_) | JobEvent::Takeover(_)
-            )
-        });
-        self.takeover = Some(LeaderFailover {
-            phase: FailoverPhase::Unnoticed,
-            ends,
-        });
-        if noticed_in.is_none() || self.deployment.tasks.iter().any(Task::is_down) {
-            self.go_down(FailureCause::CoordinatorLost, None, None, end);
+        cluster
+            .env
+            .cancel(|event| matches!(event, JobEvent::Restart(_) | JobEvent::LeaderFailover(_)));
+
+        if noticed_in.is_none() || cluster.graph.tasks().iter().any(Task::is_down) {
+            takeover.stop_tasks(failover, checkpoints, cluster);
         } else {
-            self.schedule(
-                self.blueprint.heartbeats.missed_at(self.leader_since, now),
-                JobEvent::HeartbeatMissed,
-            );
+            let missed_at = plan.heartbeats.missed_at(self.elected, cluster.now());
+            cluster.env.schedule(missed_at, JobEvent::HeartbeatMissed);
         }
-        let phases = [
-            FailoverPhase::Electing,
-            FailoverPhase::Reading,
-            FailoverPhase::RequestingSlots,
-            FailoverPhase::Deploying,
-        ];
-        phases
-            .into_iter()
-            .zip(ends)
-            .for_each(|(phase, begins)| self.schedule(begins, JobEvent::Takeover(phase)));
-        noticed_in.map(drop).ok_or_else(|| {
-            Class::WeirJobFailed.error(format!(
+        for [previous, phase] in PHASES.array_windows() {
+            cluster
+                .env
+                .schedule(takeover.end_of(*previous), JobEvent::LeaderFailover(*phase));
+        }
+
+        if noticed_in.is_none() {
+            return Err(Class::WeirJobFailed.error(format!(
                 "The coordinator was lost, and the job with it: nothing else knows the job or its \
                  latest checkpoint. With `{}` set to zookeeper, a standby would take over.",
                 settings::HIGH_AVAILABILITY.key
-            ))
-        })
+            )));
+        }
+        Ok(())
     }
 
     /// The tasks fail by themselves, before ZooKeeper has told them that the leader is gone.
-    pub(crate) fn on_heartbeat_missed(&mut self) {
-        let Some(takeover) = self.takeover else {
+    pub fn on_heartbeat_missed(
+        &self,
+        failover: &mut Failover,
+        checkpoints: &mut CheckpointDriver,
+        cluster: &mut Cluster<'_>,
+    ) {
+        let Some(takeover) = self.failover else {
             return;
         };
-        self.record(FaultEvent::HeartbeatMissed {
-            rows_in_flight: self.deployment.rows_in_flight(),
-        });
-        self.go_down(
-            FailureCause::CoordinatorLost,
-            None,
-            None,
-            takeover.end_of(FailoverPhase::Deploying),
-        );
+        let rows_in_flight = cluster.graph.network().rows_in_flight();
+        cluster
+            .env
+            .record(FaultEvent::HeartbeatMissed { rows_in_flight });
+        takeover.stop_tasks(failover, checkpoints, cluster);
     }
 
-    pub(crate) fn enter_phase(&mut self, phase: FailoverPhase) {
-        let Some(takeover) = &mut self.takeover else {
+    pub fn enter_phase(
+        &mut self,
+        phase: FailoverPhase,
+        failover: &mut Failover,
+        checkpoints: &mut CheckpointDriver,
+        cluster: &mut Cluster<'_>,
+    ) {
+        let Some(takeover) = &mut self.failover else {
             return;
         };
         takeover.phase = phase;
-        let back = takeover.end_of(FailoverPhase::Deploying);
         if phase == FailoverPhase::Reading {
             self.leader += 1;
-            self.leader_since = self.now();
+            self.elected = cluster.now();
         }
-        let (leader, latest, slots) = (
-            self.leader,
-            self.storage.latest().map(|it| it.id),
-            self.deployment.slots(),
-        );
-        self.record(FaultEvent::TakingOver {
+        cluster.env.record(FaultEvent::TakingOver {
             phase,
-            leader,
-            latest,
-            slots,
+            leader: self.leader,
+            latest: cluster
+                .env
+                .external
+                .storage
+                .latest()
+                .map(|checkpoint| checkpoint.id),
+            slots: cluster.graph.slots(),
         });
-        // The old leader is fenced off, and the tasks that it had started go with it.
-        if self.status == JobStatus::Running {
-            self.go_down(FailureCause::CoordinatorLost, None, None, back);
+        // The old leader is fenced off, and any tasks that it had started go with it.
+        if failover.down_until().is_none() {
+            takeover.stop_tasks(failover, checkpoints, cluster);
         }
+    }
+
+    /// The new leader has deployed the job.
+    pub fn on_restart(&mut self) {
+        self.failover = None;
+    }
+
+    pub fn leader(&self) -> u32 {
+        self.leader
+    }
+
+    /// Set from the loss of a leader until its successor has restarted the job.
+    pub fn failover(&self) -> Option<LeaderFailover> {
+        self.failover
     }
 }

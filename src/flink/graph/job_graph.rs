@@ -1,154 +1,130 @@
-//! The operator graph of a job, before it is spread over subtasks.
+//! The vertices and edges of a job: Flink's `JobGraph`.
+//!
+//! The planner fills the graph in, and after that nothing changes it. Vertices come in the order in
+//! which rows reach them, so only a feedback edge leads to an earlier one.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use crate::base::error::Span;
-use crate::data::DataType;
-use crate::flink::connectors::{Sink, Source};
-use crate::flink::operators::{KeyedOperator, LocalAggregateBundle, StatelessOperator};
+use super::chained::OperatorId;
+use super::edge::{EdgeId, Exchange, JobEdge};
+use super::vertex::{Head, JobVertex, Parallelism};
+use crate::flink::connectors::Sink;
+use crate::flink::connectors::source::Source;
+use crate::flink::operators::KeyedOperator;
 use crate::flink::state::Hashing;
 use crate::flink::time::Clock;
-use crate::labs::LabOperator;
-use crate::labs::load::{DropPlace, LoadEvent};
 use crate::protocol::{Subtask, VertexId};
 use crate::sim::Duration;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct EdgeId(pub usize);
-
-/// Only a feedback edge leads to an earlier vertex, and the sink is last.
 #[derive(Default)]
 pub struct JobGraph {
     pub vertices: Vec<JobVertex>,
     pub edges: Vec<JobEdge>,
-    pub loops: Vec<Loop>,
-    /// The head of each vertex, then each edge, and then the chained operators.
-    pub stations: Vec<OperatorInfo>,
-    pub drop_places: Vec<DropPlace>,
-    /// What the policies made of it, for the log.
-    pub advice: Vec<LoadEvent>,
-    /// The operators that the labs drive or draw.
-    pub lab_operators: BTreeMap<VertexId, LabOperator>,
+    /// By [`OperatorId`]: the head of each vertex, then each edge, and then the chained operators.
+    pub operators: Vec<OperatorInfo>,
+    /// Set if the job emits nothing without checkpoints. It then takes them at this interval,
+    /// unless the settings name another.
+    pub required_checkpoint_interval: Option<Duration>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct OperatorId(pub usize);
-
-/// A place at which rows and time are counted.
+/// What is known of a place at which rows and time are counted.
 pub struct OperatorInfo {
     /// As the settings name it. Empty for one that only passes rows on.
     pub name: Rc<str>,
     pub vertex: VertexId,
+    /// What the settings say that each of its rows costs.
     pub row_time: Duration,
-    /// What the results that pass it are worth.
-    pub weight: f64,
 }
 
-/// A stateless operator in a chain. One that only arranges columns for the next has no name, and no
-/// station.
-#[derive(Clone)]
-pub struct ChainedOperator {
-    pub step: StatelessOperator,
-    pub name: Option<Rc<str>>,
-    pub station: Option<OperatorId>,
-}
+/// Building.
+impl JobGraph {
+    /// Adds a vertex, with a number after its name if that is taken.
+    pub fn add(
+        &mut self,
+        name: &str,
+        title: String,
+        head: Head,
+        parallelism: Parallelism,
+    ) -> VertexId {
+        let name = free_name(name, &|name| {
+            self.vertices.iter().any(|vertex| vertex.name == name)
+        });
+        self.vertices.push(JobVertex {
+            name,
+            title,
+            given_name: None,
+            head,
+            chain: Vec::new(),
+            local_aggregate: None,
+            branches: Vec::new(),
+            hashing: Hashing::default(),
+            parallelism,
+            stated_parallelism: None,
+            slot: None,
+            has_stated_cost: false,
+        });
+        VertexId(self.vertices.len() - 1)
+    }
 
-pub struct Loop {
-    pub head: VertexId,
-    /// Every vertex that a row can pass on its way round, the head included.
-    pub members: Vec<VertexId>,
-    pub span: Span,
-}
+    /// Gives every operator its id, once all the vertices and edges are there.
+    pub fn number_operators(&mut self) {
+        let info = |name: Rc<str>, vertex: VertexId| OperatorInfo {
+            name,
+            vertex,
+            row_time: Duration::ZERO,
+        };
+        let heads = self
+            .ids()
+            .map(|vertex| info(self.head_name(vertex).into(), vertex));
+        let edges = self.edges.iter().map(|edge| info("".into(), edge.from));
+        self.operators = heads.chain(edges).collect();
 
-/// Operators that are chained into one task, and so pass rows to each other without a channel.
-pub struct JobVertex {
-    /// Unique in the graph. An action names a task as `name.subtask`.
-    pub name: String,
-    pub title: String,
-    pub head: Head,
-    pub chain: Vec<ChainedOperator>,
-    /// The first phase of the aggregate that it feeds, before it has any rows.
-    pub combiner: Option<LocalAggregateBundle>,
-    /// Its edges, if they do not all get the same rows.
-    pub branches: Vec<EdgeId>,
-    pub hashing: Hashing,
-    pub width: Parallelism,
-    /// That of the box at its head, by which the settings know it too.
-    pub box_name: Option<Rc<str>>,
-    /// In place of the job's parallelism.
-    pub stated_width: Option<u32>,
-    pub slot: Option<u32>,
-    /// Whether the settings say what its rows cost.
-    pub is_priced: bool,
-}
+        let vertex_chains = self
+            .ids()
+            .zip(&mut self.vertices)
+            .map(|(id, vertex)| (id, &mut vertex.chain));
+        let edge_chains = self
+            .edges
+            .iter_mut()
+            .map(|edge| (edge.from, &mut edge.chain));
+        for (vertex, chain) in vertex_chains.chain(edge_chains) {
+            for chained in chain {
+                if let Some(name) = &chained.name {
+                    chained.id = Some(OperatorId(self.operators.len()));
+                    self.operators.push(info(name.clone(), vertex));
+                }
+            }
+        }
+    }
 
-pub enum Head {
-    Source(Rc<Source>),
-    Keyed(Rc<KeyedOperator>),
-    /// Nothing but the chain.
-    Relay,
-    /// A relay that rows come back to.
-    Loop,
-    Sink(Rc<Sink>),
-}
-
-/// How many subtasks a vertex has.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Parallelism {
-    /// The job's parallelism.
-    Job,
-    Fixed(u32),
-}
-
-/// Watermarks and barriers go down all of an edge's channels. The exchange says where rows go.
-pub struct JobEdge {
-    pub from: VertexId,
-    pub to: VertexId,
-    /// Which input of a two-input operator this feeds.
-    pub port: usize,
-    pub exchange: Exchange,
-    /// Which of the sender's outputs it carries. The main one is 0.
-    pub side: usize,
-    /// What the sender does for this edge alone, after its own chain.
-    pub chain: Vec<ChainedOperator>,
-    pub is_feedback: bool,
-    /// Whether it carries retractions, which have to stay in order with their rows.
-    pub has_updates: bool,
-}
-
-#[derive(Clone, PartialEq)]
-pub enum Exchange {
-    /// To the subtask that owns the key: a row's first columns, which have these types. With none,
-    /// to the first.
-    Hash(Vec<DataType>),
-    /// By the job's partitioner, to subtasks that add rows up in part. The key is as for `Hash`.
-    Spread(Vec<DataType>),
-    /// To the subtask with the sender's own number. Between vertices of different widths it is a
-    /// rebalance.
-    Forward,
-    /// To each subtask in turn.
-    Rebalance,
-    /// To every subtask.
-    Broadcast,
-}
-
-impl Exchange {
-    pub fn name(&self) -> &'static str {
-        match self {
-            Exchange::Hash(key) if key.is_empty() => "global",
-            Exchange::Hash(_) => "hash",
-            Exchange::Spread(_) => "spread",
-            Exchange::Forward => "forward",
-            Exchange::Rebalance => "rebalance",
-            Exchange::Broadcast => "broadcast",
+    fn head_name(&self, id: VertexId) -> &str {
+        // A vertex behind a custom exchange does part of the work of the one that it feeds.
+        let is_first_phase = self
+            .edges_to(id)
+            .any(|edge| matches!(edge.exchange, Exchange::Custom(_)));
+        let named = match self.edges_from(id).next() {
+            Some((_, onward)) if is_first_phase => onward.to,
+            _ => id,
+        };
+        match self.vertex(named).head {
+            Head::Relay => "",
+            _ => self.operator_name(named),
         }
     }
 }
 
+/// Vertices, edges and operators.
 impl JobGraph {
+    pub fn ids(&self) -> impl Iterator<Item = VertexId> + use<> {
+        (0..self.vertices.len()).map(VertexId)
+    }
+
     pub fn vertex(&self, id: VertexId) -> &JobVertex {
         &self.vertices[id.0]
+    }
+
+    pub fn edge_ids(&self) -> impl Iterator<Item = EdgeId> + use<> {
+        (0..self.edges.len()).map(EdgeId)
     }
 
     pub fn edge(&self, id: EdgeId) -> &JobEdge {
@@ -156,8 +132,7 @@ impl JobGraph {
     }
 
     pub fn edges_from(&self, vertex: VertexId) -> impl Iterator<Item = (EdgeId, &JobEdge)> {
-        (0..)
-            .map(EdgeId)
+        self.edge_ids()
             .zip(&self.edges)
             .filter(move |(_, edge)| edge.from == vertex)
     }
@@ -166,44 +141,53 @@ impl JobGraph {
         self.edges.iter().filter(move |edge| edge.to == vertex)
     }
 
-    pub fn station(&self, id: OperatorId) -> &OperatorInfo {
-        &self.stations[id.0]
+    pub fn has_loop(&self) -> bool {
+        self.edges.iter().any(|edge| edge.is_feedback)
     }
 
-    pub fn edge_station(&self, edge: EdgeId) -> OperatorId {
+    pub fn operator_info(&self, id: OperatorId) -> &OperatorInfo {
+        &self.operators[id.0]
+    }
+
+    pub fn operator_of_head(&self, vertex: VertexId) -> OperatorId {
+        OperatorId(vertex.0)
+    }
+
+    pub fn operator_of_edge(&self, edge: EdgeId) -> OperatorId {
         OperatorId(self.vertices.len() + edge.0)
-    }
-
-    /// The slot and the number of the core that a task shares, if it has been placed.
-    pub fn core_of(&self, task: Subtask) -> Option<(u32, u32)> {
-        Some((self.vertex(task.vertex).slot?, task.index))
     }
 
     /// What the settings call a vertex.
     pub fn operator_name(&self, vertex: VertexId) -> &str {
-        self.vertex(vertex)
-            .box_name
-            .as_deref()
-            .unwrap_or(&self.vertex(vertex).name)
+        let vertex = self.vertex(vertex);
+        vertex.given_name.as_deref().unwrap_or(&vertex.name)
     }
 
-    /// Whether rows have to stay with the subtask of their number, so that none overtakes the one
-    /// that it takes back.
+    /// The slot and the index of the core that a task shares, if it has been placed in a slot.
+    pub fn core_of(&self, task: Subtask) -> Option<(u32, u32)> {
+        Some((self.vertex(task.vertex).slot?, task.index))
+    }
+
+    /// Whether an edge *ties* its two ends to the same parallelism. Its rows have to stay with the
+    /// subtask of their index, or a retraction could overtake the row that it retracts.
     pub fn is_tie(&self, edge: &JobEdge) -> bool {
-        let is_wide = |end: VertexId| self.vertex(end).width == Parallelism::Job;
+        let can_rescale = |end: VertexId| self.vertex(end).parallelism == Parallelism::Job;
         edge.has_updates
             && edge.exchange == Exchange::Forward
-            && is_wide(edge.from)
-            && is_wide(edge.to)
+            && can_rescale(edge.from)
+            && can_rescale(edge.to)
     }
 
-    /// The vertices that have to be as wide as this one, itself first.
+    /// The vertices that have to have the same parallelism as this one, itself first.
     pub fn tied_to(&self, vertex: VertexId) -> Vec<VertexId> {
         let mut tied = vec![vertex];
+        let leads_out = |edge: &JobEdge, tied: &[VertexId]| {
+            tied.contains(&edge.from) != tied.contains(&edge.to)
+        };
         while let Some(edge) = self
             .edges
             .iter()
-            .find(|edge| self.is_tie(edge) && tied.contains(&edge.from) != tied.contains(&edge.to))
+            .find(|edge| self.is_tie(edge) && leads_out(edge, &tied))
         {
             tied.push(if tied.contains(&edge.from) {
                 edge.to
@@ -213,16 +197,14 @@ impl JobGraph {
         }
         tied
     }
+}
 
-    pub fn ids(&self) -> impl Iterator<Item = VertexId> + use<> {
-        (0..self.vertices.len()).map(VertexId)
-    }
-
+/// Heads of each kind.
+impl JobGraph {
     pub fn source(&self, id: VertexId) -> Option<&Rc<Source>> {
-        if let Head::Source(source) = &self.vertex(id).head {
-            Some(source)
-        } else {
-            None
+        match &self.vertex(id).head {
+            Head::Source(source) => Some(source),
+            _ => None,
         }
     }
 
@@ -230,88 +212,49 @@ impl JobGraph {
         self.ids().filter_map(|id| Some((id, self.source(id)?)))
     }
 
-    pub fn operator(&self, id: VertexId) -> Option<&Rc<KeyedOperator>> {
-        if let Head::Keyed(operator) = &self.vertex(id).head {
-            Some(operator)
-        } else {
-            None
+    pub fn keyed_operator(&self, id: VertexId) -> Option<&Rc<KeyedOperator>> {
+        match &self.vertex(id).head {
+            Head::Keyed(operator) => Some(operator),
+            _ => None,
         }
     }
 
-    pub fn writes_lake_table(&self) -> bool {
-        self.lab_operators
-            .values()
-            .any(|operator| matches!(operator, LabOperator::LakeWriter))
+    pub fn keyed_operators(&self) -> impl Iterator<Item = (VertexId, &Rc<KeyedOperator>)> {
+        self.ids()
+            .filter_map(|id| Some((id, self.keyed_operator(id)?)))
     }
 
-    /// Only for a graph that has just been lowered, whose sink no task shares yet.
-    pub(crate) fn make_sink_transactional(&mut self) {
-        let Some(Head::Sink(sink)) = self.vertices.last_mut().map(|vertex| &mut vertex.head) else {
-            unreachable!("the sink is last")
-        };
-        Rc::get_mut(sink)
-            .expect("no task shares the sink yet")
-            .is_transactional = true;
-    }
-
-    pub fn operators(&self) -> impl Iterator<Item = (VertexId, &Rc<KeyedOperator>)> {
-        self.ids().filter_map(|id| Some((id, self.operator(id)?)))
-    }
-
-    /// The clock that the operator at a vertex goes by, if there is one that does.
+    /// The clock that the operator at a vertex goes by, if it goes by any.
     pub fn clock(&self, id: VertexId) -> Option<Clock> {
-        self.operator(id)?.clock()
+        self.keyed_operator(id)?.clock()
     }
 
-    pub fn sink(&self) -> &Rc<Sink> {
-        let Some(JobVertex {
-            head: Head::Sink(sink),
-            ..
-        }) = self.vertices.last()
-        else {
-            unreachable!("the sink is last")
-        };
-        sink
-    }
-
-    /// Adds a vertex, with a number after its name if that is taken.
-    pub fn add(&mut self, name: &str, title: String, head: Head, width: Parallelism) -> VertexId {
-        let name = free_name(name, &|name| {
-            self.vertices.iter().any(|vertex| vertex.name == name)
-        });
-        let (chain, combiner, branches, hashing, box_name, stated_width, slot, is_priced) =
-            Default::default();
-        self.vertices.push(JobVertex {
-            name,
-            title,
-            head,
-            chain,
-            combiner,
-            branches,
-            hashing,
-            width,
-            box_name,
-            stated_width,
-            slot,
-            is_priced,
-        });
-        VertexId(self.vertices.len() - 1)
-    }
-}
-
-impl JobVertex {
-    pub fn subtasks(&self, parallelism: u32) -> u32 {
-        match self.width {
-            Parallelism::Job => self.stated_width.unwrap_or(parallelism),
-            Parallelism::Fixed(subtasks) => subtasks,
+    pub fn sink_at(&self, id: VertexId) -> Option<&Rc<Sink>> {
+        match &self.vertex(id).head {
+            Head::Sink(sink) => Some(sink),
+            _ => None,
         }
     }
+
+    /// For a vertex that is known to be a sink.
+    pub fn sink(&self, id: VertexId) -> &Rc<Sink> {
+        self.sink_at(id).expect("the vertex is a sink")
+    }
+
+    pub fn sinks(&self) -> impl Iterator<Item = (VertexId, &Rc<Sink>)> {
+        self.ids().filter_map(|id| Some((id, self.sink_at(id)?)))
+    }
+
+    /// The sink whose table the page and the report show as the result: that of the last statement.
+    pub fn result_sink(&self) -> VertexId {
+        self.sinks().last().expect("a job has a sink").0
+    }
 }
 
-/// The stem, with the least number after it that makes it new.
+/// The stem, with the least number after it that makes it a new name.
 pub fn free_name(stem: &str, is_taken: &dyn Fn(&str) -> bool) -> String {
-    let mut names =
-        std::iter::once(stem.to_owned()).chain((2_u64..).map(|number| format!("{stem}{number}")));
+    let numbered = (2_u64..).map(|number| format!("{stem}{number}"));
+    let mut names = std::iter::once(stem.to_owned()).chain(numbered);
     names
         .find(|name| !is_taken(name))
         .expect("the numbers do not run out")

@@ -1,136 +1,158 @@
-//! All about a job that no crash can change.
+//! Everything about a job that no crash or rescale can change: its graph, and its settings as they
+//! have been checked and understood. Flink calls this an `ExecutionPlan`.
 
 use std::ops::Range;
 use std::rc::Rc;
 
 use super::job_graph::JobGraph;
-use crate::base::error::Result;
-use crate::base::settings;
-use crate::base::settings::RuntimeMode;
+use crate::base::error::{Class, Result};
+use crate::base::limits;
+use crate::base::settings::{self, HighAvailabilityMode, RuntimeMode};
 use crate::base::sorting::Sorting;
 use crate::base::zone::Zone;
 use crate::data::Dialect;
-use crate::flink::checkpoint::Policy;
+use crate::flink::checkpoint::CheckpointConfig;
+use crate::flink::connectors::source::Source;
 use crate::flink::failover::Heartbeats;
 use crate::flink::operators::TaskClocks;
-use crate::flink::planner::lower;
-use crate::flink::state::{KeyGroupAssignment, Ownership, lsm};
+use crate::flink::state::lsm::LsmOptions;
+use crate::flink::state::{KeyGroupAssignment, Ownership};
 use crate::flink::time::EventTime;
-use crate::labs::LabOperator;
-use crate::labs::load::Policies;
 use crate::plan::Script;
 use crate::protocol::{Place, RowId, Subtask, VertexId};
 use crate::sim::{Duration, Time};
 
-/// Of each partition. Rows that are added are followed too.
+/// How many rows of each partition the page follows through the job.
 const ROWS_FOLLOWED: u64 = 500;
+
+/// The scale of an axis of time, for a job whose rows do not give it one.
+const DEFAULT_GAP_MS: i64 = 1000;
 
 pub struct JobPlan {
     pub script: Rc<Script>,
     pub dialect: Dialect,
     pub graph: JobGraph,
     pub seed: u64,
-    pub ownership: Ownership,
-    pub policies: Policies,
-    pub buffer_rows: usize,
-    pub checkpoints: Policy,
-    pub heartbeats: Heartbeats,
-    /// `None` to send one after every row.
-    pub watermark_period: Option<Duration>,
-
     pub is_batch: bool,
-    pub has_batches: bool,
+    /// How keys are assigned to subtasks.
+    pub ownership: Ownership,
     /// `None` for state on the heap.
-    pub lsm: Option<lsm::LsmOptions>,
-    /// The offsets of the rows whose fates are kept.
+    pub lsm: Option<LsmOptions>,
+    pub checkpoints: CheckpointConfig,
+    pub heartbeats: Heartbeats,
+    /// How often a source sends its watermark. With `None`, after every row.
+    pub watermark_period: Option<Duration>,
+    /// The most rows in one buffer of a channel.
+    pub buffer_rows: usize,
+    /// What it costs a task to send a row to another core.
+    pub remote_row_time: Duration,
+    /// How often a local aggregate without windows sends on its partial results.
+    pub bundle_interval: Duration,
+
+    /// The offsets of the rows that the page follows.
     pub followed: Range<u64>,
-    /// The event time of the first row, near which times are shown in short, and the zone to show
-    /// them in.
+    /// The event time of the first row, near which times are shown in short.
     pub first_time: EventTime,
+    /// The zone in which times are shown.
     pub clock_zone: Zone,
-    /// Between the event times of two rows, which gives an axis its scale.
+    /// The median gap between the event times of two rows, which gives an axis its scale.
     pub usual_gap_ms: i64,
-    /// Of the first few rows, so that an axis need not grow as they come.
+    /// The event times of the first few rows, so that an axis need not grow as they come.
     pub first_times: Vec<EventTime>,
 }
 
 impl JobPlan {
-    pub fn new(script: Rc<Script>, seed: u64) -> Result<JobPlan> {
-        let (settings, dialect) = (&script.settings, script.dialect);
-
-        let mut graph = lower(&script, seed)?;
-        if graph.writes_lake_table() {
-            // What follows a lake table is what its readers see, and they see a commit only after
-            // its checkpoint.
-            graph.make_sink_transactional();
-        }
+    pub fn new(script: Rc<Script>, seed: u64, graph: JobGraph) -> Result<JobPlan> {
+        let settings = &script.settings;
+        let dialect = script.dialect;
         let is_batch = settings.get(&settings::RUNTIME_MODE) == RuntimeMode::Batch;
-        let start = EventTime(Time::START.wall_clock_ms());
-        let first = graph.sources().find_map(|(_, source)| {
-            source.first_times(TaskClocks {
-                dialect,
-                now: start,
-                watermark: EventTime::NONE,
-            })
-        });
-        let first_followed = u64::from(settings.get(&settings::FIRST_TRACED));
-        let mut checkpoints = Policy::new(settings, graph.writes_lake_table())?;
-        if !graph.loops.is_empty() {
-            // A loop's head logs for one checkpoint at a time.
-            checkpoints.most_pending = 1;
+
+        let mut checkpoints = CheckpointConfig::new(settings, graph.required_checkpoint_interval)?;
+        if graph.has_loop() {
+            // The head of a loop records its back edge for one checkpoint at a time.
+            checkpoints.max_concurrent = 1;
         }
         if is_batch {
             // Flink turns checkpoints off in batch mode, whatever the settings say.
             checkpoints.interval = None;
         }
-        let has_batches = graph
-            .lab_operators
-            .values()
-            .any(|operator| matches!(operator, LabOperator::Receiver(_)));
-        let policies = Policies::new(settings, graph.loops.is_empty() && !has_batches)?;
+
+        let start = EventTime(Time::START.wall_clock_ms());
+        let clocks = TaskClocks {
+            dialect,
+            now: start,
+            watermark: EventTime::NONE,
+        };
+        let (first_times, clock_zone) = match graph
+            .sources()
+            .find_map(|(_, source)| source.first_times(clocks))
+        {
+            Some((times, data_type)) => (times, dialect.zone_of(data_type)),
+            None => (Vec::new(), dialect.zone),
+        };
+        let first_followed = u64::from(settings.get(&settings::FIRST_TRACED));
+
         Ok(JobPlan {
             dialect,
-            has_batches,
-            lsm: lsm::LsmOptions::of(settings),
             graph,
             seed,
+            is_batch,
             ownership: Ownership::of(settings),
-            policies,
-            buffer_rows: settings.get(&settings::BUFFER_ROWS) as usize,
+            lsm: LsmOptions::of(settings),
             checkpoints,
             heartbeats: Heartbeats::new(settings)?,
             watermark_period: settings.get(&settings::WATERMARK_INTERVAL).unless_zero(),
-
-            is_batch,
+            buffer_rows: settings.get(&settings::BUFFER_ROWS) as usize,
+            remote_row_time: settings.get(&settings::HOP_TIME),
+            bundle_interval: settings
+                .get(&settings::MERGE_INTERVAL)
+                .max(Duration::millis(1)),
             followed: first_followed..first_followed + ROWS_FOLLOWED,
-            first_time: first.as_ref().map_or(start, |(times, _)| times[0]),
-            usual_gap_ms: first
-                .as_ref()
-                .and_then(|(times, _)| median_gap_ms(times))
-                .unwrap_or(1000),
-            first_times: first.iter().flat_map(|(times, _)| times.clone()).collect(),
-            clock_zone: first.map_or(dialect.zone, |(_, data_type)| dialect.zone_of(data_type)),
-            script: script.clone(),
+            first_time: first_times.first().copied().unwrap_or(start),
+            clock_zone,
+            usual_gap_ms: median_gap_ms(&first_times).unwrap_or(DEFAULT_GAP_MS),
+            first_times,
+            script,
         })
     }
 
-    /// How the keys of the rows that go to a vertex are filed.
-    pub fn grouping(&self, vertex: VertexId) -> KeyGroupAssignment {
+    /// How the rows that go to a vertex are put in key groups.
+    pub fn key_groups(&self, vertex: VertexId) -> KeyGroupAssignment {
         KeyGroupAssignment {
             hashing: self.graph.vertex(vertex).hashing,
             groups: self.ownership.groups(),
         }
     }
 
+    /// Refuses a number of subtasks that no vertex can have. Each needs a key group of its own.
+    pub fn check_parallelism(&self, subtasks: u32) -> Result<()> {
+        limits::PARALLELISM.check(subtasks.into())?;
+        let groups = self.ownership.groups();
+        if !(1..=groups).contains(&subtasks) {
+            return Err(Class::InvalidConfValue.error(format!(
+                "The parallelism is {subtasks}, and has to be from 1 to {groups}, the number of \
+                 key groups."
+            )));
+        }
+        Ok(())
+    }
+
+    /// Whether a standby JobManager can take over.
+    pub fn is_highly_available(&self) -> bool {
+        self.script.settings.get(&settings::HIGH_AVAILABILITY)
+            == Some(HighAvailabilityMode::ZooKeeper)
+    }
+
     /// Whether a run would go on for ever if nothing stopped it.
     pub fn is_endless(&self) -> bool {
-        let ticks = self
-            .graph
-            .operators()
-            .any(|(_, operator)| operator.logic().traits().may_tick_for_ever);
-        self.graph.sources().any(|(_, source)| {
-            source.is_endless() || (ticks && source.stays_open && !source.is_passive)
-        })
+        let mut operators = self.graph.keyed_operators();
+        let has_endless_timers =
+            operators.any(|(_, operator)| operator.logic().traits().may_tick_for_ever);
+        let keeps_timers_going =
+            |source: &Source| has_endless_timers && source.stays_open && !source.is_passive;
+        self.graph
+            .sources()
+            .any(|(_, source)| source.is_endless() || keeps_timers_going(source))
     }
 
     /// How an action names a task.
@@ -138,19 +160,18 @@ impl JobPlan {
         format!("{}.{}", self.graph.vertex(task.vertex).name, task.index)
     }
 
+    /// Whether the page follows a row. It follows all that the user has added.
     pub fn is_followed(&self, origin: Option<RowId>) -> bool {
-        origin.is_some_and(|row| {
-            if let Place::Offset(offset) = row.place {
-                self.followed.contains(&offset)
-            } else {
-                true
-            }
-        })
+        match origin.map(|row| row.place) {
+            Some(Place::Offset(offset)) => self.followed.contains(&offset),
+            Some(Place::Added(_)) => true,
+            None => false,
+        }
     }
 
     /// The time between two rows of the slowest source, which is the scale on which the job is
     /// watched.
-    pub fn beat(&self) -> Duration {
+    pub fn slowest_row_interval(&self) -> Duration {
         self.graph
             .sources()
             .map(|(_, source)| source.pace.row)
@@ -160,11 +181,10 @@ impl JobPlan {
 }
 
 fn median_gap_ms(times: &[EventTime]) -> Option<i64> {
-    let mut gaps: Vec<i64> = times
-        .windows(2)
-        .map(|pair| (pair[1].0 - pair[0].0).abs())
-        .filter(|gap| *gap > 0)
-        .collect();
+    let gaps = times
+        .array_windows()
+        .map(|[earlier, later]| (later.0 - earlier.0).abs());
+    let mut gaps: Vec<i64> = gaps.filter(|gap| *gap > 0).collect();
     gaps.order();
     gaps.get(gaps.len().saturating_sub(1) / 2).copied()
 }

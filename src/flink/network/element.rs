@@ -1,4 +1,8 @@
-//! What flows through a job: changes to a table, and watermarks.
+//! What flows between operators: changes to a table, and watermarks.
+//!
+//! A stream is the changelog of a table. Each row has a kind: it inserts, deletes, or is one half
+//! of an update. Rows move in batches of columns, with what they carry besides their values
+//! alongside.
 
 use std::ops::Range;
 
@@ -9,30 +13,102 @@ use crate::flink::state::KeyGroup;
 use crate::flink::time::{EventTime, Watermark};
 use crate::protocol::RowId;
 
-/// What keeps a row in order with others: those of one lane pass through the same tasks until the
-/// next hash edge.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub enum Lane {
-    Partition(u32),
-    KeyGroup(KeyGroup),
+/// Flink's `StreamElement`.
+#[derive(Clone, Debug)]
+pub enum StreamElement {
+    Rows(Changes),
+    Watermark(Watermark),
+    /// Flink's `WatermarkStatus`. With `true` the sender has gone quiet, and is not to be waited
+    /// for. With `false` it is back.
+    Idle(bool),
 }
 
-/// What a row carries besides its columns. The fields that are not saved are for the page alone.
+impl StreamElement {
+    pub fn rows(&self) -> Option<&Changes> {
+        match self {
+            StreamElement::Rows(changes) => Some(changes),
+            StreamElement::Watermark(_) | StreamElement::Idle(_) => None,
+        }
+    }
+}
+
+/// A run of changes, as columns.
+#[derive(Clone, Debug)]
+pub struct Changes {
+    pub rows: Batch,
+    /// One for each row.
+    pub meta: Vec<RowMeta>,
+}
+
+impl Changes {
+    pub fn len(&self) -> usize {
+        self.meta.len()
+    }
+
+    /// The changes at these positions.
+    pub fn take(&self, positions: &[u32]) -> Changes {
+        let is_all = positions.iter().copied().eq(0..self.len() as u32);
+        if is_all {
+            return self.clone();
+        }
+        Changes {
+            rows: self.rows.take(positions),
+            meta: positions
+                .iter()
+                .map(|&row| self.meta[row as usize])
+                .collect(),
+        }
+    }
+
+    pub fn slice(&self, positions: Range<usize>) -> Changes {
+        Changes {
+            rows: self.rows.slice(positions.clone()),
+            meta: self.meta[positions].to_vec(),
+        }
+    }
+
+    /// The same changes, with one more column after the others.
+    pub fn with_column(self, column: Column) -> Changes {
+        let added = Batch::new(vec![column.into()], self.len());
+        Changes {
+            rows: self.rows.beside(added),
+            meta: self.meta,
+        }
+    }
+
+    /// The change at one position, taken out of its columns.
+    pub fn change(&self, position: usize) -> Change {
+        let RowMeta {
+            kind,
+            origin,
+            is_replay,
+            ..
+        } = self.meta[position];
+        Change {
+            kind,
+            row: self.rows.row(position),
+            origin,
+            is_replay,
+        }
+    }
+}
+
+/// What a row carries besides its columns, as a `StreamRecord` does in Flink.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct RowMeta {
     pub kind: RowKind,
     pub time: Option<EventTime>,
     pub lane: Lane,
-    /// The source's row that it is, or whose arrival gave it.
+    /// The source's row that this is, or whose arrival caused it. Only the page reads this.
     #[serde(skip)]
     pub origin: Option<RowId>,
-    /// Whether that row is going through the job again, after a restart.
+    /// Whether that row is going through the job again, after a restart. Only the page reads this.
     #[serde(skip)]
     pub is_replay: bool,
 }
 
 impl RowMeta {
-    /// Of a row that no other row gave.
+    /// For a row that no other row caused.
     pub fn insert(time: Option<EventTime>, lane: Lane) -> RowMeta {
         RowMeta {
             kind: RowKind::Insert,
@@ -44,6 +120,18 @@ impl RowMeta {
     }
 }
 
+/// The rows with which a row has to stay in order.
+///
+/// Rows of one lane pass through the same tasks until the next hash exchange. A restore at another
+/// parallelism uses the lane to send a saved row where the later rows of that lane will go.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Lane {
+    /// It was read from this partition, and no keyed operator has handled it since.
+    Partition(u32),
+    KeyGroup(KeyGroup),
+}
+
+/// A single change, as a sink holds it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Change {
     pub kind: RowKind,
@@ -53,61 +141,4 @@ pub struct Change {
     pub origin: Option<RowId>,
     #[serde(skip)]
     pub is_replay: bool,
-}
-
-/// A run of changes, as columns.
-#[derive(Clone, Debug)]
-pub struct Changes {
-    pub rows: Batch,
-    pub meta: Vec<RowMeta>,
-}
-
-impl Changes {
-    pub fn len(&self) -> usize {
-        self.meta.len()
-    }
-
-    pub fn take(&self, rows: &[u32]) -> Changes {
-        if rows.iter().copied().eq(0..self.len() as u32) {
-            return self.clone();
-        }
-        Changes {
-            rows: self.rows.take(rows),
-            meta: rows.iter().map(|&row| self.meta[row as usize]).collect(),
-        }
-    }
-
-    pub fn with_column(self, column: Column) -> Changes {
-        Changes {
-            rows: self
-                .rows
-                .beside(Batch::new(vec![column.into()], self.meta.len())),
-            ..self
-        }
-    }
-
-    pub fn slice(&self, rows: Range<usize>) -> Changes {
-        Changes {
-            rows: self.rows.slice(rows.clone()),
-            meta: self.meta[rows].to_vec(),
-        }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub enum StreamElement {
-    Rows(Changes),
-    Watermark(Watermark),
-    /// The sender has gone quiet, and is not to be waited for; or, with `false`, it is back.
-    Idle(bool),
-}
-
-impl StreamElement {
-    pub fn rows(&self) -> Option<&Changes> {
-        if let StreamElement::Rows(changes) = self {
-            Some(changes)
-        } else {
-            None
-        }
-    }
 }

@@ -50,7 +50,7 @@ pub use aggregate::{Accumulators, GroupAggregate, LocalAggregateBundle, SketchCo
 pub use batch::{InputBatch, InputRow, KeyedBatch, ObservedRow};
 pub use changelog::{ChangelogNormalize, MaterializerInput, SinkUpsertMaterializer};
 pub use clocks::TaskClocks;
-pub use context::{Eviction, FiredWindow, OperatorContext, OperatorOutput, STEP_ROWS};
+pub use context::{OperatorContext, OperatorOutput, STEP_ROWS};
 pub use event::OperatorEvent;
 pub use input::{InputLayout, Stamp, StateDistribution};
 pub use inspect::InspectOperator;
@@ -59,12 +59,12 @@ pub use join::{
     JoinCondition, LookupJoin, StreamingJoinOperator, TemporalRowTimeJoinOperator,
     TimeIntervalJoin, WindowJoinOperator,
 };
-pub use keyed::{BatchProgress, ClockAdvance, KeyedOperator, OperatorStep, TimerProgress};
+pub use keyed::{ClockAdvance, KeyedOperator, OperatorStep};
 pub use over::{NonTimeOverAggregate, OverAggregate, OverCall, OverFrame};
 pub use pattern::CepOperator;
 pub use process::KeyedProcessOperator;
 pub use rank::{Deduplicate, RankInput, Ranking, TopN, WindowRank};
 pub use sort::RowTimeSortOperator;
 pub use state_lines::{KeptRows, StateLine};
-pub use stateless::StatelessOperator;
+pub use stateless::{ExtensionFilterId, StatelessOperator};
 pub use window::{SlicingWindowOperator, WindowOperator};

@@ -88,7 +88,7 @@ impl KeyedProcessOperator {
             arguments,
             timer_time: None,
         };
-        Ok(RowOutcome::remarked(self.run(call, context)?))
+        Ok(RowOutcome::reported(self.run(call, context)?))
     }
 
     /// Runs a block and does what it asks for. Returns the event that it has reported.

@@ -16,7 +16,7 @@ pub struct StateLine {
 
 impl StateLine {
     /// More rows than any view shows of one piece of state.
-    const ROWS_MAX: usize = 8;
+    pub const ROWS_MAX: usize = 8;
 
     /// A line that only says how many there are of something.
     pub fn count(noun: &str, count: usize) -> StateLine {

@@ -14,7 +14,6 @@ use crate::expr::{Attribute, Expr, types_of};
 use crate::flink::audit::row_trace::RowOutcome;
 use crate::flink::network::Changes;
 use crate::flink::time::{EventTime, Window, WindowAssigner};
-use crate::labs::load::PlaceId;
 use crate::plan::WindowKind;
 use crate::plan::dataflow::Elements;
 
@@ -52,9 +51,13 @@ pub enum StatelessOperator {
     },
     /// Adds each row's event time as a column. The span is that of the code that needs it.
     Timestamp(Span),
-    /// Marks a place where rows can be shed under overload. The running job decides which ones.
-    Drop(PlaceId),
+    /// A filter that the extension has put here. The running job asks it which rows go on.
+    ExtensionFilter(ExtensionFilterId),
 }
+
+/// Tells an extension which of its filters some rows have reached.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ExtensionFilterId(pub usize);
 
 impl StatelessOperator {
     /// What an operator of a query is named after.
@@ -76,7 +79,7 @@ impl StatelessOperator {
             | StatelessOperator::FlatMap { layout, .. } => Some(layout),
             StatelessOperator::Replicate(_)
             | StatelessOperator::Timestamp(_)
-            | StatelessOperator::Drop(_) => None,
+            | StatelessOperator::ExtensionFilter(_) => None,
         }
     }
 
@@ -114,7 +117,7 @@ impl StatelessOperator {
                 flat_map(changes, elements, &arguments, *data_type)
             }
             StatelessOperator::Timestamp(span) => with_timestamps(changes, *span),
-            StatelessOperator::Drop(_) => Ok(changes.clone()),
+            StatelessOperator::ExtensionFilter(_) => Ok(changes.clone()),
         }
     }
 

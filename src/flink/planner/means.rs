@@ -1,9 +1,9 @@
 //! Which of Flink's two ways of computing AVG a GROUP BY gets.
 //!
-//! Flink's planner has a rule that rewrites all the AVGs and SUMs of an aggregate to plain sums and
-//! counts, and it keeps the cheaper of the two plans. That would be invisible, except that a sum of
-//! INTs can wrap around where their AVG does not. So the result of `AVG(x)` can depend on which
-//! other aggregates stand beside it.
+//! Calcite's `AggregateReduceFunctionsRule` rewrites all the AVGs and SUMs of an aggregate to plain
+//! sums and counts, and Flink keeps the cheaper of the two plans. That would be invisible, except
+//! that a sum of INTs can wrap around where their AVG does not. So the result of `AVG(x)` can
+//! depend on which other aggregates stand beside it.
 
 use crate::expr::Expr;
 use crate::expr::aggregate::{AggregateCall, AggregateFunction};

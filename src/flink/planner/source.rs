@@ -1,23 +1,29 @@
-//! The leaves of a plan: tables, with their computed columns and watermarks, and VALUES.
+//! The leaves of a plan: Flink's `StreamExecTableSourceScan` and `StreamExecValues`.
+//!
+//! A stream's properties start here, from what its table declares. The format gives the changelog
+//! mode, the PRIMARY KEY the unique key, and a WATERMARK or `PROCTIME()` the time attributes.
 
 use std::rc::Rc;
 
-use super::stream::{ColumnRole, Stream};
-use super::{Lowering, processing_times};
+use super::column_role::ColumnRole;
+use super::extension::PlannerExtension;
+use super::stream::{ChangelogKind, Stream};
+use super::stream_planner::StreamPlanner;
 use crate::base::error::Result;
 use crate::data::Batch;
 use crate::expr::{Attribute, Named, types_of};
-use crate::flink::connectors::{Source, WatermarkRule};
+use crate::flink::connectors::source::{Source, WatermarkRule};
 use crate::flink::graph::{Head, Parallelism};
 use crate::flink::time::Clock;
-use crate::plan::{Node, Plan};
+use crate::plan::{Node, Plan, Table};
 
-impl Lowering<'_> {
-    /// Each partition makes its own watermarks, so computed columns and the rule both belong inside
-    /// the source.
-    pub(super) fn source(&mut self, plan: &Plan) -> Result<Stream> {
+impl<E: PlannerExtension> StreamPlanner<'_, E> {
+    /// Each partition has to make its own watermarks, so the rule moves into the source, and with
+    /// it the computed columns that it may read. Flink does that in
+    /// `PushWatermarkIntoTableSourceScanRule`.
+    pub(super) fn translate_source(&mut self, plan: &Plan) -> Result<Stream> {
         let Node::Watermark { time, expr } = &plan.node else {
-            return self.read(plan, None);
+            return self.add_source(plan, None);
         };
         let (scan, columns) = match &plan.input().node {
             Node::Project(items) => (plan.input().input(), items.clone()),
@@ -29,58 +35,56 @@ impl Lowering<'_> {
             time: time.clone(),
             expr: expr.clone(),
         };
-        let copied: Vec<Option<&Attribute>> =
-            columns.iter().map(|item| item.expr.as_column()).collect();
-        let mut stream = self.read(scan, Some(rule))?.renamed(&plan.output, &copied);
-        stream.roles.extend(
-            processing_times(&columns).chain([(time.clone(), ColumnRole::Time(Clock::Event))]),
-        );
+        let mut stream = self
+            .add_source(scan, Some(rule))?
+            .projected(&plan.output, &columns);
+        stream
+            .roles
+            .push((time.clone(), ColumnRole::Time(Clock::Event)));
         Ok(stream)
     }
 
-    fn read(&mut self, leaf: &Plan, watermark: Option<WatermarkRule>) -> Result<Stream> {
-        let (settings, mut stream) = (
-            &self.script.settings,
-            Stream {
-                layout: leaf.output.clone(),
-                ..Stream::default()
-            },
-        );
-        let mut width = Parallelism::Job;
-        let source = match &leaf.node {
-            Node::Scan(table, columns) => {
-                let feed = table.feed();
-                let column = |stored: &usize| {
-                    Some(leaf.output[columns.iter().position(|read| read == stored)?].clone())
-                };
-                stream.unique_key = feed
-                    .primary_key
-                    .iter()
-                    .map(column)
-                    .collect::<Option<Vec<_>>>()
-                    .filter(|key| !key.is_empty());
-                stream.updated_by = feed.is_changelog.then_some("a Debezium table");
-                width = feed.parallelism.map_or(width, Parallelism::Fixed);
-                Source::of_table(table, columns, settings, self.seed)?
-            }
+    fn add_source(&mut self, leaf: &Plan, watermark: Option<WatermarkRule>) -> Result<Stream> {
+        let settings = self.settings();
+        let mut source = match &leaf.node {
+            Node::Scan(table, columns) => Source::of_table(table, columns, settings, self.seed)?,
             Node::Values(rows) => Source::of_values(rows.clone(), settings),
             Node::OneRow => Source::of_values(Batch::unit(), settings),
             _ => Source::of_values(Batch::from_rows(types_of(&leaf.output), []), settings),
         };
+        source.watermark = watermark;
+
+        let own_parallelism = source
+            .table
+            .as_ref()
+            .and_then(|table| table.feed().parallelism);
+        let parallelism = own_parallelism.map_or(Parallelism::Job, Parallelism::Fixed);
         let title = format!("Source: {}", source.name());
-        stream.from = vec![
-            self.graph
-                .add(
-                    "source",
-                    title,
-                    Head::Source(Rc::new(Source {
-                        watermark,
-                        ..source
-                    })),
-                    width,
-                )
-                .into(),
-        ];
+        let vertex =
+            self.builder
+                .add_vertex("source", title, Head::Source(Rc::new(source)), parallelism);
+
+        let mut stream = Stream::new(vertex, &leaf.output);
+        if let Node::Scan(table, columns) = &leaf.node {
+            stream.unique_key = primary_key(table, columns, &leaf.output);
+            if table.feed().is_changelog {
+                stream.changelog = ChangelogKind::Updating("a Debezium table");
+            }
+        }
         Ok(stream)
     }
+}
+
+/// The table's primary key among a scan's output, if it has one and the scan reads all of it.
+fn primary_key(
+    table: &Table,
+    columns_read: &[usize],
+    output: &[Attribute],
+) -> Option<Vec<Attribute>> {
+    let mut key = Vec::new();
+    for column in &table.feed().primary_key {
+        let position = columns_read.iter().position(|read| read == column)?;
+        key.push(output[position].clone());
+    }
+    (!key.is_empty()).then_some(key)
 }

@@ -1,215 +1,154 @@
-//! A stateful operator starts a vertex of its own, behind an edge for each of its inputs.
+//! Adds a stateful operator, which starts a vertex of its own behind an edge for each of its
+//! inputs.
+//!
+//! All rows of a key have to meet the same state, so the edges hash rows by that key. In Flink's
+//! plans this is the `StreamExecExchange` below each stateful node. An operator without a key has a
+//! single subtask.
 
 use std::rc::Rc;
 
-use super::Lowering;
+use super::extension::PlannerExtension;
+use super::operator_input::{OperatorInput, RoutedInput};
 use super::stream::Stream;
+use super::stream_planner::StreamPlanner;
 use crate::base::settings;
 use crate::data::DataType;
-use crate::expr::{Attribute, Expr, types_of};
+use crate::expr::{Attribute, types_of};
 use crate::flink::graph::{Exchange, Head, Parallelism};
 use crate::flink::operators::{
-    InputLayout, KeyedOperator, Stamp, StateDistribution, StatelessOperator, StreamOperator,
+    InputLayout, KeyedOperator, Stamp, StateDistribution, StreamOperator,
 };
-use crate::flink::time::Clock;
-use crate::labs::LabOperator;
 use crate::plan::TtlTarget;
 use crate::sim::Duration;
 
-/// One input of a stateful operator, and what to compute from each of its rows.
-#[derive(Default)]
-pub(super) struct OperatorInput {
-    pub stream: Stream,
-    pub key: Vec<Expr>,
-    pub stamp: Vec<Expr>,
-    /// One for each of the stream's columns, or none if the operator keeps no rows.
-    pub row: Vec<Expr>,
-    pub operands: Vec<Expr>,
-    /// In place of the job's own time to live.
-    pub ttl: Option<Duration>,
-    /// Whether a first phase gives its rows, in the form that the operator takes.
-    pub is_prepared: bool,
-}
-
-impl OperatorInput {
-    pub(super) fn of_rows(stream: &Stream, key: Vec<Expr>) -> OperatorInput {
-        let row = stream
-            .columns()
-            .iter()
-            .map(|column| stream.reading(column))
-            .collect();
-        OperatorInput {
-            stream: stream.clone(),
-            key,
-            row,
-            ..OperatorInput::default()
-        }
-    }
-
-    /// Placed in time by `time`, which an operator that goes by its own clock does not need.
-    pub(super) fn at(self, clock: Clock, time: &Expr) -> OperatorInput {
-        OperatorInput {
-            stamp: if clock == Clock::Event {
-                vec![time.clone()]
-            } else {
-                Vec::new()
-            },
-            ..self
-        }
-    }
-
-    /// The step that gives each row the form in which its operator takes it.
-    pub(super) fn preparation(&self) -> StatelessOperator {
-        let read = |exprs: &[Expr]| {
-            exprs
-                .iter()
-                .map(|expr| self.stream.reading(expr))
-                .collect::<Vec<_>>()
-        };
-        let exprs = [
-            read(&self.key),
-            self.stamp.clone(),
-            self.row.clone(),
-            read(&self.operands),
-        ]
-        .concat();
-        StatelessOperator::Project {
-            layout: self.stream.layout.clone(),
-            exprs,
-        }
-    }
-
-    pub(super) fn with_operands(self, operands: Vec<Expr>) -> OperatorInput {
-        OperatorInput { operands, ..self }
-    }
-}
-
 /// A stateful operator, and what to call it.
-pub(super) struct Stateful {
-    pub name: &'static str,
-    pub title: String,
-    pub stamp: Stamp,
-    pub logic: Box<dyn StreamOperator>,
-    /// For each input. Empty if all go by key.
-    pub homes: Vec<StateDistribution>,
-    pub side_types: Vec<Vec<DataType>>,
-    pub lab: Option<LabOperator>,
+pub struct StatefulNode {
+    /// The stem of its vertex's name.
+    name: &'static str,
+    title: String,
+    stamp: Stamp,
+    logic: Box<dyn StreamOperator>,
+    /// The column types of each side output.
+    side_types: Vec<Vec<DataType>>,
 }
 
-impl Stateful {
-    pub(super) fn new(
+impl StatefulNode {
+    pub fn new(
         name: &'static str,
         title: impl Into<String>,
         stamp: Stamp,
         logic: impl StreamOperator + 'static,
-    ) -> Stateful {
-        Stateful {
+    ) -> StatefulNode {
+        StatefulNode {
             name,
             title: title.into(),
             stamp,
             logic: Box::new(logic),
-            homes: Vec::new(),
             side_types: Vec::new(),
-            lab: None,
         }
     }
 
-    pub(super) fn known_to_labs(self, lab: LabOperator) -> Stateful {
-        Stateful {
-            lab: Some(lab),
-            ..self
-        }
+    pub fn with_side_outputs(mut self, layouts: &[Vec<Attribute>]) -> StatefulNode {
+        self.side_types = layouts
+            .iter()
+            .map(|layout| types_of(layout).collect())
+            .collect();
+        self
     }
 }
 
-impl Lowering<'_> {
-    pub(super) fn hinted_ttl(&self, target: TtlTarget) -> Option<Duration> {
-        self.script
-            .ttl_hints
-            .iter()
-            .find(|(known, _)| *known == target)
-            .map(|(_, ttl)| *ttl)
-    }
-
-    pub(super) fn ttl_of(&self, input: &OperatorInput) -> Option<Duration> {
-        let ttl = input
-            .ttl
-            .unwrap_or(self.script.settings.get(&settings::STATE_TTL));
-        ttl.unless_zero().filter(|_| !self.is_batch)
-    }
-
-    /// Adds a vertex behind hash edges. Its rows have the columns `output`, and only insert unless
-    /// the caller says more.
-    pub(super) fn keyed(
+impl<E: PlannerExtension> StreamPlanner<'_, E> {
+    /// Adds an operator behind hash edges. The result has the columns `output`, and the caller adds
+    /// what else is known of it.
+    pub fn add_keyed(
         &mut self,
-        operator: Stateful,
+        node: StatefulNode,
         inputs: Vec<OperatorInput>,
         output: &[Attribute],
     ) -> Stream {
-        let key_types: Vec<DataType> = inputs[0].key.iter().map(|expr| expr.data_type).collect();
-        let width = if key_types.is_empty() {
+        let key_types = inputs[0].key_types();
+        let parallelism = if key_types.is_empty() {
             Parallelism::Fixed(1)
         } else {
             Parallelism::Job
         };
-        let exchanges = vec![Exchange::Hash(key_types); inputs.len()];
-        self.stateful(
-            operator,
-            inputs.into_iter().zip(exchanges).collect(),
+        let hashed = |input: OperatorInput| RoutedInput {
+            input,
+            exchange: Exchange::Hash(key_types.clone()),
+            distribution: StateDistribution::Keyed,
+        };
+        self.add_stateful(
+            node,
+            inputs.into_iter().map(hashed).collect(),
             output,
-            width,
+            parallelism,
         )
     }
 
-    pub(super) fn stateful(
+    /// As [`StreamPlanner::add_keyed`], for an operator whose inputs are not all hashed.
+    pub fn add_stateful(
         &mut self,
-        operator: Stateful,
-        inputs: Vec<(OperatorInput, Exchange)>,
+        node: StatefulNode,
+        inputs: Vec<RoutedInput>,
         output: &[Attribute],
-        width: Parallelism,
+        parallelism: Parallelism,
     ) -> Stream {
-        let Stateful {
-            name,
-            title,
-            stamp,
-            logic,
-            mut homes,
-            side_types,
-            lab,
-        } = operator;
-        homes.resize(inputs.len(), StateDistribution::Keyed);
         let layout = InputLayout {
-            key_types: inputs[0].0.key.iter().map(|expr| expr.data_type).collect(),
-            stamp,
+            key_types: inputs[0].input.key_types(),
+            stamp: node.stamp,
             columns: inputs
                 .iter()
-                .map(|(input, _)| input.stream.layout[..input.row.len()].to_vec())
+                .map(|routed| routed.input.row_layout())
                 .collect(),
-
-            ttls: inputs.iter().map(|(input, _)| self.ttl_of(input)).collect(),
-            distributions: homes,
+            distributions: inputs.iter().map(|routed| routed.distribution).collect(),
+            ttls: inputs
+                .iter()
+                .map(|routed| self.ttl_of(&routed.input))
+                .collect(),
         };
-        let output_types = [vec![types_of(output).collect()], side_types].concat();
-        let operator = KeyedOperator::new(layout, output_types, logic);
+        let mut output_types = vec![types_of(output).collect()];
+        output_types.extend(node.side_types);
+        let head = Head::Keyed(Rc::new(KeyedOperator::new(
+            layout,
+            output_types,
+            node.logic,
+        )));
+
         let vertex = self
-            .graph
-            .add(name, title, Head::Keyed(Rc::new(operator)), width);
-        if let Some(lab) = lab {
-            self.graph.lab_operators.insert(vertex, lab);
-        }
-        self.graph.vertices[vertex.0].hashing = self.hashing;
-        self.graph.vertices[vertex.0].box_name =
-            self.pipeline.is_some().then(|| self.next_name(""));
-        for (port, (input, exchange)) in inputs.into_iter().enumerate() {
+            .builder
+            .add_keyed_vertex(node.name, node.title, head, parallelism);
+        let given_name = self.builder.next_given_name();
+        self.builder.vertex_mut(vertex).given_name = given_name;
+        for (
+            port,
+            RoutedInput {
+                input, exchange, ..
+            },
+        ) in inputs.iter().enumerate()
+        {
             if !input.is_prepared {
-                self.chain(&input.stream, input.preparation());
+                self.builder.chain(&input.stream, input.preparation());
             }
-            self.connect(&input.stream, vertex, port, &exchange);
+            self.builder.connect(&input.stream, vertex, port, exchange);
         }
-        Stream {
-            from: vec![vertex.into()],
-            layout: output.to_vec(),
-            ..Stream::default()
+        Stream::new(vertex, output)
+    }
+
+    pub(super) fn hinted_ttl(&self, target: TtlTarget) -> Option<Duration> {
+        let hint = self
+            .script
+            .ttl_hints
+            .iter()
+            .find(|(hinted, _)| *hinted == target);
+        hint.map(|(_, ttl)| *ttl)
+    }
+
+    /// A time to live of zero means for ever, and in batch mode nothing expires.
+    fn ttl_of(&self, input: &OperatorInput) -> Option<Duration> {
+        if self.is_batch {
+            return None;
         }
+        let job_ttl = self.settings().get(&settings::STATE_TTL);
+        input.ttl.unwrap_or(job_ttl).unless_zero()
     }
 }

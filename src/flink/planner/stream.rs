@@ -1,28 +1,51 @@
-//! What is known about a stream while its plan is lowered. It decides which operator a query gets,
-//! and what is refused.
+//! What the planner knows about the rows between two operators.
+//!
+//! Flink keeps these facts as traits and metadata of each plan node. Here the translation of a node
+//! takes the [`Stream`] of each input, picks an operator by it, and says what holds of the output.
 
-use crate::data::{DataType, Value};
-use crate::expr::{Attribute, CastMode, ClockReading, Comparison, Expr, ExprOp};
+use super::column_role::{AssignedWindows, ColumnRole, WindowPart};
+use super::predicates::never_negative;
+use crate::data::DataType;
+use crate::expr::{Attribute, ClockReading, ColumnId, Expr, ExprOp, Named};
 use crate::flink::operators::StatelessOperator;
-use crate::flink::time::{Clock, WindowAssigner};
+use crate::flink::time::Clock;
 use crate::protocol::VertexId;
 
 /// Rows on their way out of some vertices.
 #[derive(Clone, Default)]
 pub struct Stream {
-    /// More than one after a UNION ALL, which needs no operator of its own.
-    pub from: Vec<Tap>,
+    /// There is more than one after a UNION ALL, which needs no operator of its own.
+    pub taps: Vec<Tap>,
     pub layout: Vec<Attribute>,
-    /// What makes it take rows back. `None` if it only inserts.
-    pub updated_by: Option<&'static str>,
+    pub changelog: ChangelogKind,
     pub roles: Vec<(Attribute, ColumnRole)>,
     /// Columns whose values no two rows share at one time.
     pub unique_key: Option<Vec<Attribute>>,
     /// Whether each `-U` is sure to be followed by a `+U` of the same unique key.
     pub pairs_updates: bool,
-    /// Whether the versions of one unique key have taken different ways, so that a new one can
-    /// overtake an old one.
+    /// Whether the versions of one unique key have gone through different subtasks, so that a new
+    /// one can overtake an old one.
     pub is_out_of_order: bool,
+}
+
+/// Which kinds of change a stream can carry: Flink's `ChangelogMode`, cut down to the one question
+/// that decides between operators.
+#[derive(Clone, Copy, Default)]
+pub enum ChangelogKind {
+    #[default]
+    InsertOnly,
+    /// It can also retract rows. The text names the cause, as in "a top-N", for a refusal to quote.
+    Updating(&'static str),
+}
+
+impl ChangelogKind {
+    /// The mode of a stream that has the changes of both. The first cause is the one that is kept.
+    pub fn or(self, other: ChangelogKind) -> ChangelogKind {
+        match self {
+            ChangelogKind::InsertOnly => other,
+            ChangelogKind::Updating(_) => self,
+        }
+    }
 }
 
 /// Where rows leave a vertex.
@@ -31,214 +54,253 @@ pub struct Tap {
     pub vertex: VertexId,
     /// Set if others read the vertex too, so that what is chained from here on is for this reader
     /// alone.
-    pub branch: Option<usize>,
+    pub(super) branch: Option<BranchId>,
 }
 
-impl From<VertexId> for Tap {
-    fn from(vertex: VertexId) -> Tap {
-        Tap {
-            vertex,
-            branch: None,
-        }
+#[derive(Clone, Copy)]
+pub(super) struct BranchId(pub usize);
+
+/// The positions of a window's start and end in a list of keys.
+#[derive(Clone, Copy)]
+pub(super) struct WindowKeys {
+    pub start: usize,
+    pub end: usize,
+    pub windows: AssignedWindows,
+}
+
+impl WindowKeys {
+    /// The start and the end, out of the keys in which they were found.
+    pub fn bounds(self, keys: &[Expr]) -> Vec<Expr> {
+        vec![keys[self.start].clone(), keys[self.end].clone()]
     }
 }
 
-/// What a column is, beyond its type. It stays so only while the column is passed on untouched.
-#[derive(Clone, Copy, PartialEq)]
-pub enum ColumnRole {
-    Time(Clock),
-    WindowStart(AssignedWindows),
-    WindowEnd(AssignedWindows),
-    WindowTime(AssignedWindows),
-    /// From one version of a row to the next it never falls, or never rises.
-    Rising,
-    Falling,
-    /// A filter has seen to it, so a sum of it only rises.
-    NeverNegative,
-}
-
-/// The windows that a stream's rows have been put in.
-#[derive(Clone, Copy, PartialEq)]
-pub struct AssignedWindows {
-    pub windowing: WindowAssigner,
-    pub clock: Clock,
-}
-
-impl ColumnRole {
-    /// The place of a window's column among its start, end and time.
-    pub fn window_part(self) -> Option<(usize, AssignedWindows)> {
-        match self {
-            ColumnRole::WindowStart(cut) => Some((0, cut)),
-            ColumnRole::WindowEnd(cut) => Some((1, cut)),
-            ColumnRole::WindowTime(cut) => Some((2, cut)),
-            _ => None,
-        }
-    }
-}
-
-impl AssignedWindows {
-    /// The roles of `window_start`, `window_end` and `window_time`.
-    pub fn roles(self, [start, end, time]: &[Attribute; 3]) -> Vec<(Attribute, ColumnRole)> {
-        let roles = [
-            ColumnRole::WindowStart(self),
-            ColumnRole::WindowEnd(self),
-            ColumnRole::WindowTime(self),
-            ColumnRole::Time(self.clock),
-        ];
-        [start, end, time, time]
-            .into_iter()
-            .cloned()
-            .zip(roles)
-            .collect()
-    }
-}
-
-/// `part` as `column <comparison> constant`, whichever way round it was written.
-pub fn against_constant(part: &Expr) -> Option<(&Attribute, Comparison, &Value)> {
-    fn column(expr: &Expr) -> Option<&Attribute> {
-        if expr.op == ExprOp::Cast(CastMode::Implicit) {
-            column(&expr.args[0])
-        } else {
-            expr.as_column()
-        }
-    }
-    let (&ExprOp::Compare(comparison), [a, b]) = (&part.op, part.args.as_slice()) else {
-        return None;
-    };
-    let written = || Some((column(a)?, comparison, b.as_literal()?));
-    written().or_else(|| Some((column(b)?, comparison.mirrored(), a.as_literal()?)))
-}
-
-/// The columns that are not negative in any row that meets `condition`.
-pub fn never_negative(condition: &Expr) -> Vec<Attribute> {
-    let bounded = |part: &Expr| match against_constant(part)? {
-        (column, Comparison::Greater | Comparison::GreaterOrEqual, limit) => {
-            let is_enough = matches!(limit, Value::Int(0..) | Value::Decimal(0..))
-                || matches!(limit, Value::Float(limit) if *limit >= 0.0);
-            is_enough.then(|| column.clone())
-        }
-        _ => None,
-    };
-    condition.conjuncts().iter().filter_map(bounded).collect()
-}
-
-pub fn now() -> Expr {
-    Expr::new(
-        ExprOp::Clock(ClockReading::Now),
-        Vec::new(),
-        DataType::Instant(3),
-    )
-}
-
+/// Where the rows come from, and their columns.
 impl Stream {
-    pub fn roles_of(&self, column: &Attribute) -> impl Iterator<Item = ColumnRole> {
-        self.roles
-            .iter()
-            .filter(move |(known, _)| known == column)
-            .map(|(_, role)| *role)
+    /// The output of a vertex, with the defaults: it only inserts, and has no key or time
+    /// attribute.
+    pub fn new(vertex: VertexId, layout: &[Attribute]) -> Stream {
+        Stream {
+            layout: layout.to_vec(),
+            ..Stream::default()
+        }
+        .emitted_by(vertex)
     }
 
-    /// The clock that `expr` follows, if it is a time attribute.
-    pub fn clock_of(&self, expr: &Expr) -> Option<Clock> {
-        self.roles_of(expr.as_column()?).find_map(|role| {
-            if let ColumnRole::Time(clock) = role {
-                Some(clock)
-            } else {
-                None
-            }
-        })
-    }
-
-    pub fn window_part(&self, expr: &Expr) -> Option<(usize, AssignedWindows)> {
-        self.roles_of(expr.as_column()?)
-            .find_map(ColumnRole::window_part)
-    }
-
-    /// The windows whose start and end are both among `exprs`, with the positions of those two.
-    pub fn window_in(&self, exprs: &[Expr]) -> Option<([usize; 2], AssignedWindows)> {
-        let parts: Vec<Option<(usize, AssignedWindows)>> =
-            exprs.iter().map(|expr| self.window_part(expr)).collect();
-        let position = |part: usize, cut: AssignedWindows| {
-            parts.iter().position(|found| *found == Some((part, cut)))
-        };
-        parts
-            .iter()
-            .flatten()
-            .find_map(|&(_, cut)| Some(([position(0, cut)?, position(1, cut)?], cut)))
-    }
-
-    /// A processing time has no value until something reads it. Then it is the time of that
-    /// reading.
-    pub fn reading(&self, expr: &Expr) -> Expr {
-        expr.rewrite(&mut |part| {
-            let is_unread =
-                self.clock_of(part) == Some(Clock::Processing) && self.window_part(part).is_none();
-            is_unread.then(now)
-        })
-    }
-
-    /// Whether its unique key is just these columns, and the changes of each come in order. Flink
-    /// calls that an upsert key.
-    pub fn is_keyed_by(&self, key: &[Attribute]) -> bool {
-        let is_same = |own: &Vec<Attribute>| {
-            own.iter().all(|it| key.contains(it)) && key.iter().all(|it| own.contains(it))
-        };
-        !self.is_out_of_order && self.unique_key.as_ref().is_some_and(is_same)
-    }
-
-    /// Whether the changes of each unique key are still in order behind a shuffle by `key`.
-    pub fn stays_in_order(&self, key: &[Expr]) -> bool {
-        let stays_together = |own: &Vec<Attribute>| key.iter().all(|part| part.reads_only(own));
-        self.updated_by.is_none()
-            || (!self.is_out_of_order && self.unique_key.as_ref().is_some_and(stays_together))
-    }
-
-    pub fn filtering(&self, condition: &Expr) -> StatelessOperator {
-        StatelessOperator::Filter {
-            layout: self.layout.clone(),
-            condition: self.reading(condition),
+    /// The same rows, once they have passed through another vertex.
+    pub fn emitted_by(self, vertex: VertexId) -> Stream {
+        Stream {
+            taps: vec![Tap {
+                vertex,
+                branch: None,
+            }],
+            ..self
         }
     }
 
-    /// What is known of it behind that step.
-    pub fn filtered(mut self, condition: &Expr) -> Stream {
-        // One half of an update may pass and the other not.
-        if !self
-            .unique_key
-            .as_ref()
-            .is_some_and(|key| condition.reads_only(key))
-        {
-            self.roles
-                .retain(|(_, role)| !matches!(role, ColumnRole::Rising | ColumnRole::Falling));
-            self.pairs_updates = false;
-        }
-        self.roles.extend(
-            never_negative(condition)
-                .into_iter()
-                .map(|column| (column, ColumnRole::NeverNegative)),
-        );
-        self
+    /// The vertex of an operator that has just been added, and whose output this is.
+    pub fn vertex(&self) -> VertexId {
+        self.taps[0].vertex
     }
 
     pub fn columns(&self) -> Vec<Expr> {
         self.layout.iter().map(Attribute::expr).collect()
     }
 
-    /// The same rows with other columns, each of which may be a copy of one of its own.
-    pub fn renamed(self, layout: &[Attribute], copied: &[Option<&Attribute>]) -> Stream {
-        let copies = || {
-            layout
-                .iter()
-                .zip(copied)
-                .filter_map(|(copy, original)| Some((copy, (*original)?)))
+    pub(super) fn positions_of(&self, columns: &[Attribute]) -> Vec<usize> {
+        columns
+            .iter()
+            .map(|column| column.position_in(&self.layout))
+            .collect()
+    }
+
+    /// An operator that computes `exprs` from each of the stream's rows.
+    pub fn projection(&self, exprs: Vec<Expr>) -> StatelessOperator {
+        StatelessOperator::Project {
+            layout: self.layout.clone(),
+            exprs,
+        }
+    }
+
+    /// An operator that keeps those of the stream's rows that meet `condition`.
+    pub fn selection(&self, condition: &Expr) -> StatelessOperator {
+        StatelessOperator::Filter {
+            layout: self.layout.clone(),
+            condition: self.materialize_time(condition),
+        }
+    }
+}
+
+/// Changes and keys.
+impl Stream {
+    pub fn has_updates(&self) -> bool {
+        matches!(self.changelog, ChangelogKind::Updating(_))
+    }
+
+    /// Whether its unique key is just these columns, and the changes of each key come in order.
+    pub fn has_upsert_key(&self, key: &[Attribute]) -> bool {
+        let Some(own) = &self.unique_key else {
+            return false;
         };
-        let roles = copies()
-            .flat_map(|(copy, original)| self.roles_of(original).map(|role| (copy.clone(), role)))
-            .collect();
+        let is_same = own.iter().all(|column| key.contains(column))
+            && key.iter().all(|column| own.contains(column));
+        is_same && !self.is_out_of_order
+    }
+
+    /// Whether the changes of each unique key are still in order behind a shuffle by `shuffle_key`.
+    /// They are if all versions of a row go to the same subtask.
+    pub fn stays_in_order(&self, shuffle_key: &[Expr]) -> bool {
+        if !self.has_updates() {
+            return true;
+        }
+        let Some(own) = &self.unique_key else {
+            return false;
+        };
+        !self.is_out_of_order && shuffle_key.iter().all(|part| part.reads_only(own))
+    }
+}
+
+/// Time attributes and windows.
+impl Stream {
+    pub(super) fn has_role(&self, column: &Attribute, role: ColumnRole) -> bool {
+        self.roles_of(column).any(|own| own == role)
+    }
+
+    fn roles_of(&self, column: &Attribute) -> impl Iterator<Item = ColumnRole> {
+        let own = self.roles.iter().filter(move |(known, _)| known == column);
+        own.map(|(_, role)| *role)
+    }
+
+    /// The roles that still hold once an operator has reordered or corrected the rows.
+    pub fn temporal_roles(&self) -> Vec<(Attribute, ColumnRole)> {
+        self.roles
+            .iter()
+            .filter(|(_, role)| role.is_temporal())
+            .cloned()
+            .collect()
+    }
+
+    /// The clock that `expr` follows, if it is a time attribute.
+    pub(super) fn clock_of(&self, expr: &Expr) -> Option<Clock> {
+        self.roles_of(expr.as_column()?)
+            .find_map(|role| match role {
+                ColumnRole::Time(clock) => Some(clock),
+                _ => None,
+            })
+    }
+
+    /// Which column of which windows `expr` is, if it is one.
+    pub(super) fn window_part(&self, expr: &Expr) -> Option<(WindowPart, AssignedWindows)> {
+        self.roles_of(expr.as_column()?)
+            .find_map(|role| match role {
+                ColumnRole::Window(part, windows) => Some((part, windows)),
+                _ => None,
+            })
+    }
+
+    /// Finds both the start and the end of some windows among `keys`. An operator with such keys
+    /// works within one window at a time, so it can finish when the window ends.
+    pub(super) fn window_keys(&self, keys: &[Expr]) -> Option<WindowKeys> {
+        let parts: Vec<_> = keys.iter().map(|key| self.window_part(key)).collect();
+        parts.iter().flatten().find_map(|&(_, windows)| {
+            let position = |part: WindowPart| {
+                parts
+                    .iter()
+                    .position(|found| *found == Some((part, windows)))
+            };
+            Some(WindowKeys {
+                start: position(WindowPart::Start)?,
+                end: position(WindowPart::End)?,
+                windows,
+            })
+        })
+    }
+
+    /// A processing time has no value until something reads it, and then it is the time of that
+    /// reading. This puts the clock in its place, as Flink does with `PROCTIME_MATERIALIZE`.
+    pub fn materialize_time(&self, expr: &Expr) -> Expr {
+        expr.rewrite(&mut |part| {
+            let is_processing_time = self.clock_of(part) == Some(Clock::Processing);
+            // The `window_time` of a window of processing time already has a value.
+            let needs_value = is_processing_time && self.window_part(part).is_none();
+            needs_value.then(|| {
+                Expr::new(
+                    ExprOp::Clock(ClockReading::Now),
+                    Vec::new(),
+                    DataType::Instant(3),
+                )
+            })
+        })
+    }
+
+    /// All the columns, with a value for each processing time.
+    pub fn materialized_columns(&self) -> Vec<Expr> {
+        self.layout
+            .iter()
+            .map(|column| self.materialize_time(&column.expr()))
+            .collect()
+    }
+}
+
+/// What still holds behind a stateless operator.
+impl Stream {
+    /// The stream behind a filter.
+    pub fn filtered(mut self, condition: &Expr) -> Stream {
+        let reads_only_key = self
+            .unique_key
+            .as_ref()
+            .is_some_and(|key| condition.reads_only(key));
+        if !reads_only_key {
+            // One half of an update may pass and the other not.
+            self.roles
+                .retain(|(_, role)| !matches!(role, ColumnRole::Rising | ColumnRole::Falling));
+            self.pairs_updates = false;
+        }
+        for column in never_negative(condition) {
+            self.roles.push((column, ColumnRole::NeverNegative));
+        }
+        self
+    }
+
+    /// The stream behind a projection. A `PROCTIME()` among the items makes a time attribute.
+    pub(super) fn projected(self, layout: &[Attribute], items: &[Named]) -> Stream {
+        let originals: Vec<Option<&Attribute>> =
+            items.iter().map(|item| item.expr.as_column()).collect();
+        let mut stream = self.with_columns(layout, &originals);
+        for item in items {
+            if item.expr.op == ExprOp::Clock(ClockReading::ProcessingTime) {
+                stream
+                    .roles
+                    .push((item.column.clone(), ColumnRole::Time(Clock::Processing)));
+            }
+        }
+        stream
+    }
+
+    /// The same rows, for a reader who calls the columns `old` by the names `new`.
+    pub fn renamed(self, old: &[Attribute], new: &[Attribute]) -> Stream {
+        let originals: Vec<Option<&Attribute>> = old.iter().map(Some).collect();
+        self.with_columns(new, &originals)
+    }
+
+    /// The same rows with other columns. `originals` has, for each of those, the column that it is
+    /// a plain copy of, if any. Only a copy keeps its roles and its place in the unique key.
+    pub(super) fn with_columns(
+        self,
+        layout: &[Attribute],
+        originals: &[Option<&Attribute>],
+    ) -> Stream {
+        let mut roles = Vec::new();
+        for (copy, original) in layout.iter().zip(originals) {
+            if let Some(original) = original {
+                roles.extend(self.roles_of(original).map(|role| (copy.clone(), role)));
+            }
+        }
         let copy_of = |column: &Attribute| {
-            copies()
-                .find(|(_, original)| *original == column)
-                .map(|(copy, _)| copy.clone())
+            let position = originals
+                .iter()
+                .position(|original| *original == Some(column))?;
+            layout.get(position).cloned()
         };
         let unique_key = self
             .unique_key
@@ -251,18 +313,14 @@ impl Stream {
             ..self
         }
     }
+}
 
-    /// The roles that still hold once an operator has reordered or corrected its rows.
-    pub fn roles_in_time(&self) -> Vec<(Attribute, ColumnRole)> {
-        self.roles
-            .iter()
-            .filter(|(_, role)| {
-                !matches!(
-                    role,
-                    ColumnRole::Rising | ColumnRole::Falling | ColumnRole::NeverNegative
-                )
-            })
-            .cloned()
-            .collect()
+/// A column that an operator emits, and that the query does not ask for.
+pub fn hidden_column(name: &str, data_type: DataType) -> Attribute {
+    Attribute {
+        id: ColumnId(u64::MAX),
+        name: name.into(),
+        data_type,
+        length: Default::default(),
     }
 }

@@ -1,431 +1,403 @@
-//! One life of a job: its graph spread over subtasks and channels. A crash throws all of it away.
+//! One life of a job: its graph spread over parallel tasks and their channels. This is Flink's
+//! `ExecutionGraph`, together with the tasks that it has deployed.
+//!
+//! A job graph has one vertex for each chain of operators. Here each vertex has become as many
+//! tasks as its parallelism, and each edge has become channels between them:
+//!
+//! ```text
+//!   forward:  0 ──► 0        hash, rebalance, broadcast:  0 ──┬─► 0
+//!             1 ──► 1                                     1 ──┴─► 1     (all to all)
+//! ```
+//!
+//! A crash throws the affected tasks and channels away, and fresh ones take their place.
 
+use std::ops::Range;
 use std::rc::Rc;
 
-use super::stream_task::{PendingInput, RoutedElement, Signal};
-use super::task::{ExecutionState, Task, TaskRole};
+use super::task::{ExecutionState, Task, TaskChannels};
 use crate::base::settings;
-use crate::base::sorting::Sorting;
+use crate::flink::checkpoint::{CompletedCheckpoint, StateAssignment};
 use crate::flink::connectors::SinkWriter;
-use crate::flink::connectors::source::SourceReader;
-use crate::flink::graph::{EdgeId, Exchange, Head, JobPlan, Placement};
-use crate::flink::network::channel::into_buffers;
-use crate::flink::network::{Channel, StreamElement};
-use crate::flink::operators::KeyedOperator;
-use crate::flink::state::KeyedState;
-use crate::labs::load::Spreader;
-use crate::protocol::{Subtask, VertexId};
+use crate::flink::failover::{FailureCause, Outage};
+use crate::flink::graph::{EdgeId, Exchange, JobPlan, Placement};
+use crate::flink::network::{Channel, ChannelEnd, Network, Payload, TaskId};
+use crate::flink::slowdown::Slowdowns;
+use crate::protocol::{CheckpointId, Subtask, VertexId};
 use crate::sim::{Random, Time};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct TaskId(pub usize);
 
 #[derive(Clone)]
 pub struct ExecutionGraph {
-    pub layout: Rc<Placement>,
-    pub tasks: Vec<Task>,
-    pub channels: Vec<Channel>,
+    placement: Rc<Placement>,
+    /// By vertex, and then by index.
+    tasks: Vec<Task>,
+    network: Network,
 }
 
+/// Deploying, and changing what is deployed.
 impl ExecutionGraph {
     /// Fresh tasks that run from `up_since`, and empty channels. The sources' first rows are due at
-    /// `start`.
+    /// `first_row`.
     pub fn new(
-        blueprint: &JobPlan,
-        layout: Rc<Placement>,
+        plan: &JobPlan,
+        placement: Rc<Placement>,
         up_since: Time,
-        start: Time,
+        first_row: Time,
     ) -> ExecutionGraph {
-        let (graph, settings) = (&blueprint.graph, &blueprint.script.settings);
-        let subtasks_of = |vertex: VertexId| {
-            (0..layout.width(vertex)).map(move |index| Subtask { vertex, index })
-        };
-        let subtasks: Vec<Subtask> = graph.ids().flat_map(subtasks_of).collect();
-        let ids = |vertex: VertexId| {
-            subtasks
-                .iter()
-                .enumerate()
-                .filter(move |(_, task)| task.vertex == vertex)
-        };
-
-        let mut channels = Vec::new();
-        let (mut inputs, mut outputs) = (
-            vec![Vec::new(); subtasks.len()],
-            vec![Vec::new(); subtasks.len()],
-        );
-        for (number, edge) in graph.edges.iter().enumerate() {
-            let is_pointwise = *layout.exchange(graph, EdgeId(number)) == Exchange::Forward;
-            let credits = match settings.get(if edge.is_feedback {
-                &settings::BACK_EDGE_CREDITS
-            } else {
-                &settings::CHANNEL_CREDITS
-            }) {
-                0 => u32::MAX,
-                credits => credits,
-            };
-            let pairs = ids(edge.from).flat_map(|from| ids(edge.to).map(move |to| (from, to)));
-            for ((from, sender), (to, receiver)) in
-                pairs.filter(|((_, from), (_, to))| !is_pointwise || from.index == to.index)
-            {
-                let purpose = format!(
-                    "latency of edge {number} from {} to {}",
-                    sender.index, receiver.index
-                );
-                let factor = Random::new(blueprint.seed, &purpose)
-                    .around_one(settings.get(&settings::LATENCY_SPREAD));
-                let latency = settings.get(&settings::CHANNEL_LATENCY).scaled(factor);
-                outputs[from].push(channels.len());
-                inputs[to].push(channels.len());
-                let channel =
-                    Channel::new(EdgeId(number), TaskId(from), TaskId(to), latency, credits);
-                let is_local = graph
-                    .core_of(*sender)
-                    .is_some_and(|core| graph.core_of(*receiver) == Some(core));
-                channels.push(if is_local { channel.local() } else { channel });
+        let mut ends = Vec::new();
+        for vertex in plan.graph.ids() {
+            for index in 0..placement.parallelism_of(vertex) {
+                ends.push(ChannelEnd {
+                    task: TaskId(ends.len()),
+                    subtask: Subtask { vertex, index },
+                });
             }
         }
 
-        let task = |(&subtask, (inputs, outputs)): (&Subtask, (Vec<usize>, Vec<usize>))| {
-            let vertex = graph.vertex(subtask.vertex);
-            let role = match &vertex.head {
-                Head::Source(source) => TaskRole::Source(
-                    source.clone(),
-                    SourceReader::new(source, subtask, layout.width(subtask.vertex), start),
-                ),
-                Head::Keyed(operator) => {
-                    TaskRole::Keyed(operator.clone(), KeyedState::new(blueprint.lsm))
-                }
-                Head::Relay | Head::Loop => TaskRole::Relay,
-                Head::Sink(sink) => TaskRole::Sink(SinkWriter {
-                    sink: sink.clone(),
-                    index: subtask.index,
-                    ..SinkWriter::default()
-                }),
-            };
-            let is_shuffled = |&channel: &usize| {
-                !matches!(
-                    layout.exchange(graph, channels[channel].edge),
-                    Exchange::Forward | Exchange::Broadcast
-                )
-            };
-            let allows_overtaking = inputs.iter().all(is_shuffled);
-            let back_edges = inputs
-                .iter()
-                .filter(|&&channel| graph.edge(channels[channel].edge).is_feedback)
-                .count();
-            let mut task = Task::new(
-                subtask,
-                role,
-                vertex.combiner.clone(),
-                allows_overtaking,
-                [inputs, outputs],
-            );
-            let is_started = |operator: &&Rc<KeyedOperator>| operator.logic().traits().needs_open;
-            task.unread.extend(
-                graph
-                    .operator(subtask.vertex)
-                    .filter(is_started)
-                    .map(|_| PendingInput::Signal(Signal::Started)),
-            );
-            let spread = graph
-                .edges_from(subtask.vertex)
-                .filter(|(_, edge)| matches!(edge.exchange, Exchange::Spread(_)));
-            task.spreaders = spread
-                .map(|(id, edge)| Spreader::new(id, layout.width(edge.to), subtask.index))
-                .collect();
-            Task {
-                up_since,
-                ..task.with_back_edges(back_edges, settings.get(&settings::ALIGN_BACK_EDGE))
+        let mut network = Network::new(ends.len());
+        let mut wiring = vec![TaskChannels::default(); ends.len()];
+        for edge in plan.graph.edge_ids() {
+            for channel in channels_of(edge, &ends, plan, &placement) {
+                let sender = channel.sender().task;
+                let receiver = channel.receiver().task;
+                let index = network.add(channel);
+                wiring[sender.0].outputs.push(index);
+                wiring[receiver.0].inputs.push(index);
             }
-        };
-        let tasks = subtasks
-            .iter()
-            .zip(inputs.into_iter().zip(outputs))
-            .map(task)
-            .collect();
+        }
+
+        let mut tasks = Vec::new();
+        for (end, channels) in ends.into_iter().zip(wiring) {
+            let parallelism = placement.parallelism_of(end.subtask.vertex);
+            let head = super::task::HeadOperator::new(plan, end.subtask, parallelism, first_row);
+            tasks.push(Task::new(end, head, channels, plan, &network, up_since));
+        }
         ExecutionGraph {
-            layout,
+            placement,
             tasks,
-            channels,
+            network,
         }
     }
 
-    pub fn ids(&self) -> impl Iterator<Item = TaskId> + use<> {
-        (0..self.tasks.len()).map(TaskId)
+    /// Marks every task as waiting for its restart.
+    pub fn mark_down(&mut self, until: Time, cause: FailureCause) {
+        for task in &mut self.tasks {
+            let has_crashed = cause == FailureCause::Crash(task.subtask());
+            task.set_execution_state(ExecutionState::Down { until, has_crashed });
+        }
     }
 
-    pub fn id_of(&self, subtask: Subtask) -> Option<TaskId> {
-        self.tasks
-            .iter()
-            .position(|task| task.subtask == subtask)
-            .map(TaskId)
+    /// Takes the tasks of an outage, and their channels, from a fresh graph of the same shape.
+    pub fn replace_region(&mut self, fresh: ExecutionGraph, outage: &Outage) {
+        self.network
+            .replace_region(fresh.network, |task| outage.includes(task));
+        for (old, new) in self.tasks.iter_mut().zip(fresh.tasks) {
+            if outage.includes(old.subtask()) {
+                *old = new;
+            }
+        }
     }
 
-    pub fn subtasks(&self, vertex: VertexId) -> impl Iterator<Item = &Task> + Clone {
-        self.tasks
-            .iter()
-            .filter(move |task| task.subtask.vertex == vertex)
+    /// Starts the tasks that an outage stopped, from a checkpoint or else from nothing.
+    pub fn restore(
+        &mut self,
+        outage: &Outage,
+        checkpoint: Option<&CompletedCheckpoint>,
+        plan: &JobPlan,
+    ) {
+        for vertex in plan.graph.ids() {
+            let owners = self.placement.owners(vertex);
+            let assignment = checkpoint.map(|checkpoint| {
+                (
+                    checkpoint.id,
+                    StateAssignment::read(checkpoint, vertex, owners, plan),
+                )
+            });
+            let range = self.range_of(vertex);
+            for task in self.tasks[range]
+                .iter_mut()
+                .filter(|task| outage.includes(task.subtask()))
+            {
+                task.set_execution_state(ExecutionState::Running);
+                if let Some((id, assignment)) = &assignment {
+                    task.restore(*id, assignment.share_of(task.subtask().index));
+                }
+            }
+        }
     }
 
+    /// Lets each task exit that had handled all its input when it saved a completed checkpoint, and
+    /// returns those.
+    ///
+    /// Such a task stays until its receivers have read all its rows, because it still has to send
+    /// barriers, which can overtake those rows. Sinks stay for the final checkpoint.
+    pub fn exit_finished_tasks(&mut self, completed: CheckpointId) -> Vec<TaskId> {
+        let mut exited = Vec::new();
+        for id in self.running() {
+            let task = &self.tasks[id.0];
+            let mut unread = task
+                .outputs()
+                .iter()
+                .flat_map(|&output| self.network[output].payloads());
+            let may_exit = task.was_drained_at(completed)
+                && task.sink_writer().is_none()
+                && !unread.any(|payload| matches!(payload, Payload::EndOfData))
+                && !self.has_running_sender(id);
+            drop(unread);
+            if may_exit {
+                self.tasks[id.0].exit(&mut self.network);
+                exited.push(id);
+            }
+        }
+        exited
+    }
+
+    pub fn apply_slowdowns(&mut self, slowdowns: &Slowdowns) {
+        self.network.apply_slowdowns(slowdowns);
+        for task in &mut self.tasks {
+            task.apply_slowdowns(slowdowns);
+        }
+    }
+
+    /// Routes rows by other owners from now on. The parallelism of every vertex has to stay the
+    /// same.
+    pub fn set_placement(&mut self, placement: Rc<Placement>) {
+        self.placement = placement;
+    }
+
+    pub fn task_mut(&mut self, id: TaskId) -> &mut Task {
+        &mut self.tasks[id.0]
+    }
+
+    pub fn network_mut(&mut self) -> &mut Network {
+        &mut self.network
+    }
+
+    /// One task, and all that it may touch of the graph during its turn.
+    pub(super) fn lend(&mut self, id: TaskId) -> (&mut Task, &mut Network, &Placement) {
+        (&mut self.tasks[id.0], &mut self.network, &self.placement)
+    }
+
+    pub(super) fn sink_writers_mut(&mut self) -> impl Iterator<Item = &mut SinkWriter> {
+        self.tasks.iter_mut().filter_map(Task::sink_writer_mut)
+    }
+}
+
+/// Looking in.
+impl ExecutionGraph {
+    pub fn placement(&self) -> &Rc<Placement> {
+        &self.placement
+    }
+
+    pub fn network(&self) -> &Network {
+        &self.network
+    }
+
+    pub fn tasks(&self) -> &[Task] {
+        &self.tasks
+    }
+
+    pub fn task(&self, id: TaskId) -> &Task {
+        &self.tasks[id.0]
+    }
+
+    /// The subtasks of one vertex, by index.
+    pub fn subtasks(&self, vertex: VertexId) -> &[Task] {
+        &self.tasks[self.range_of(vertex)]
+    }
+
+    /// `None` if the vertex has fewer subtasks, as it may have after a rescale.
     pub fn find(&self, subtask: Subtask) -> Option<&Task> {
-        self.tasks.iter().find(|task| task.subtask == subtask)
+        self.subtasks(subtask.vertex).get(subtask.index as usize)
     }
 
-    pub fn tasks_of(&self, vertex: VertexId) -> impl Iterator<Item = (TaskId, &Task)> + Clone {
-        (0..)
-            .map(TaskId)
-            .zip(&self.tasks)
-            .filter(move |(_, task)| task.subtask.vertex == vertex)
+    pub fn running(&self) -> Vec<TaskId> {
+        let running = self.tasks.iter().filter(|task| task.is_running());
+        running.map(Task::id).collect()
     }
 
-    pub fn running(&self) -> impl Iterator<Item = TaskId> + use<> {
-        self.ids()
-            .filter(|id| self.tasks[id.0].life == ExecutionState::Running)
-            .collect::<Vec<_>>()
-            .into_iter()
+    pub fn has_running_sender(&self, id: TaskId) -> bool {
+        self.task(id).input_gate().has_running_sender(&self.network)
     }
 
-    pub fn ends(&self, channel: &Channel) -> (Subtask, Subtask) {
-        (
-            self.tasks[channel.from.0].subtask,
-            self.tasks[channel.to.0].subtask,
-        )
-    }
-
-    pub fn has_running_sender(&self, task: TaskId) -> bool {
-        let task = &self.tasks[task.0];
-        task.inputs[..task.forward_inputs].iter().any(|&channel| {
-            self.tasks[self.channels[channel].from.0].life != ExecutionState::Exited
-        })
-    }
-
-    /// The subtasks of the sink, which come last.
-    pub fn sinks(&self) -> &[Task] {
-        &self.tasks[self.tasks.partition_point(|task| task.writer().is_none())..]
-    }
-
-    pub fn writers(&self) -> impl Iterator<Item = &SinkWriter> {
-        self.sinks().iter().filter_map(Task::writer)
-    }
-
-    pub fn writers_mut(&mut self) -> impl Iterator<Item = &mut SinkWriter> {
-        self.tasks.iter_mut().filter_map(|task| {
-            if let TaskRole::Sink(writer) = &mut task.role {
-                Some(writer)
-            } else {
-                None
-            }
-        })
-    }
-
-    /// The rows that the sink holds, open or prepared, and the changes that wait for a lake table's
-    /// next commit.
-    pub fn uncommitted_rows(&self) -> u64 {
-        let unwritten: u64 = self.tasks.iter().map(Task::buffered_changes).sum();
-        unwritten
-            + self
-                .writers()
-                .map(|writer| (writer.open.len() + writer.prepared_rows()) as u64)
-                .sum::<u64>()
-    }
-
-    /// Whether the end of the input has come all the way through.
-    pub fn is_drained(&self) -> bool {
-        self.sinks().iter().all(|sink| sink.is_drained)
-    }
-
-    /// One slot holds a subtask of every vertex.
-    pub fn slots(&self) -> u32 {
-        self.tasks
+    pub fn has_running_receiver(&self, id: TaskId) -> bool {
+        let mut receivers = self
+            .task(id)
+            .outputs()
             .iter()
-            .map(|task| task.subtask.index + 1)
-            .max()
-            .unwrap_or(1)
+            .map(|&output| self.network[output].receiver());
+        receivers.any(|receiver| self.task(receiver.task).is_running())
     }
 
-    /// The tasks that channels link to `task`, in either direction. `None` if that is all of them.
-    pub fn region_of(&self, task: Subtask) -> Option<Rc<[Subtask]>> {
-        let (mut is_member, mut frontier) = (
-            vec![false; self.tasks.len()],
-            Vec::from_iter(self.id_of(task)),
-        );
-        while let Some(TaskId(next)) = frontier.pop() {
-            if !std::mem::replace(&mut is_member[next], true) {
-                let channels = self.tasks[next]
-                    .inputs
-                    .iter()
-                    .chain(&self.tasks[next].outputs)
-                    .map(|&it| &self.channels[it]);
-                frontier.extend(
-                    channels
-                        .flat_map(|channel| [channel.from, channel.to])
-                        .filter(|end| !is_member[end.0]),
-                );
-            }
-        }
-        let members = self
+    pub fn sink_writers(&self) -> impl Iterator<Item = &SinkWriter> {
+        self.tasks.iter().filter_map(Task::sink_writer)
+    }
+
+    /// Whether the end of the input has come all the way through to every sink.
+    pub fn is_drained(&self) -> bool {
+        let mut sinks = self
             .tasks
             .iter()
-            .zip(&is_member)
-            .filter(|(_, is_member)| **is_member)
-            .map(|(task, _)| task.subtask);
-        is_member.contains(&false).then(|| members.collect())
+            .rev()
+            .filter(|task| task.sink_writer().is_some());
+        sinks.all(Task::is_drained)
     }
 
-    /// Takes the tasks of one region, and their channels, from a deployment of the same shape.
-    pub fn replace(&mut self, fresh: ExecutionGraph, is_member: impl Fn(Subtask) -> bool) {
-        for (old, new) in self
-            .channels
-            .iter_mut()
-            .zip(fresh.channels)
-            .filter(|(old, _)| is_member(fresh.tasks[old.to.0].subtask))
-        {
-            *old = new;
-        }
-        self.tasks
-            .iter_mut()
-            .zip(fresh.tasks)
-            .filter(|(old, _)| is_member(old.subtask))
-            .for_each(|(old, new)| *old = new);
-    }
-
-    pub fn is_backpressured(&self, task: &Task) -> bool {
-        task.outputs
+    /// The rows that wait for a checkpoint before anybody can see them: those in the sinks'
+    /// transactions, and those that operators hold back for a barrier.
+    pub fn uncommitted_rows(&self) -> u64 {
+        let buffered: u64 = self
+            .tasks
             .iter()
-            .any(|&channel| !self.channels[channel].backlog.is_empty())
+            .map(|task| task.head().buffered_changes())
+            .sum();
+        buffered
+            + self
+                .sink_writers()
+                .map(SinkWriter::uncommitted_rows)
+                .sum::<u64>()
     }
 
     /// The offset of every partition, by source and then by partition.
     pub fn offsets(&self) -> Vec<u64> {
-        let mut cursors: Vec<_> = self
-            .tasks
-            .iter()
-            .flat_map(|task| {
-                task.cursors()
-                    .iter()
-                    .map(|c| (task.subtask.vertex, c.partition, c.position.offset))
-            })
-            .collect();
-        cursors.order();
-        cursors.into_iter().map(|(.., offset)| offset).collect()
+        let mut offsets = std::collections::BTreeMap::new();
+        for task in &self.tasks {
+            for split in task.splits() {
+                offsets.insert(
+                    (task.subtask().vertex, split.partition()),
+                    split.position().offset,
+                );
+            }
+        }
+        offsets.into_values().collect()
     }
 
     pub fn late_rows(&self) -> u64 {
-        self.tasks.iter().map(|task| task.late_rows).sum()
-    }
-
-    pub fn rows_bound_for(&self, task: &Task) -> u64 {
-        task.inputs
-            .iter()
-            .map(|&channel| self.channels[channel].rows_in_flight())
-            .sum()
-    }
-
-    pub fn rows_in_flight(&self) -> u64 {
         self.tasks
             .iter()
-            .map(|task| self.rows_bound_for(task))
+            .map(|task| task.metrics().late_rows())
             .sum()
     }
 
-    /// Puts a task's output in its channels' backlogs: rows as each edge deals them out, and all
-    /// else in every channel.
-    pub(crate) fn route(
-        &mut self,
-        task: TaskId,
-        output: &[RoutedElement],
-        blueprint: &JobPlan,
-        now: Time,
-    ) {
-        let ExecutionGraph {
-            tasks,
-            channels,
-            layout,
-        } = self;
-        let (
-            Task {
-                outputs,
-                rows_out,
-                subtask,
-                spreaders,
-                ..
-            },
-            mut start,
-        ) = (&mut tasks[task.0], 0);
-        while let Some(id) = outputs.get(start).map(|&channel| channels[channel].edge) {
-            let own = &outputs[start
-                ..start
-                    + outputs[start..].partition_point(|&channel| channels[channel].edge == id)];
-            let (edge, exchange) = (
-                blueprint.graph.edge(id),
-                layout.exchange(&blueprint.graph, id),
-            );
-            let (owners, mut spreader) = (
-                layout.owners(edge.to),
-                spreaders.iter_mut().find(|it| it.edge == id),
-            );
-            let (grouping, mut routed) = (blueprint.grouping(edge.to), vec![Vec::new(); own.len()]);
-            let mut turn = u64::from(subtask.index)
-                + own
+    /// The rows in a task's input channels.
+    pub fn rows_bound_for(&self, task: &Task) -> u64 {
+        task.inputs()
+            .iter()
+            .map(|&input| self.network[input].rows_in_flight())
+            .sum()
+    }
+
+    /// How many slots the job needs. As in Flink, one slot holds a subtask of every vertex.
+    pub fn slots(&self) -> u32 {
+        self.tasks
+            .iter()
+            .map(|task| task.subtask().index + 1)
+            .max()
+            .unwrap_or(1)
+    }
+
+    /// The *failover region* of a task: all the tasks that channels link it to, in either
+    /// direction. `None` if that is the whole job.
+    pub fn region_of(&self, start: TaskId) -> Option<Rc<[Subtask]>> {
+        let mut is_member = vec![false; self.tasks.len()];
+        let mut frontier = vec![start];
+        while let Some(id) = frontier.pop() {
+            if std::mem::replace(&mut is_member[id.0], true) {
+                continue;
+            }
+            let task = self.task(id);
+            frontier.extend(
+                task.inputs()
                     .iter()
-                    .map(|&channel| channels[channel].rows_written)
-                    .sum::<u64>();
-            for (_, element) in output
-                .iter()
-                .filter(|(only, _)| only.is_none_or(|only| only == id))
-            {
-                let count = element.rows().map_or(0, |changes| changes.len() as u64);
-                match element {
-                    StreamElement::Rows(changes)
-                        if own.len() > 1 && *exchange != Exchange::Broadcast =>
-                    {
-                        let mut receiver = |row: usize| match (exchange, &mut spreader) {
-                            (Exchange::Hash(key_types), _) => owners
-                                .of(grouping.of(changes.rows.cells(row), key_types))
-                                .into(),
-                            (Exchange::Spread(key_types), Some(spreader)) => {
-                                let hash = grouping.hash(changes.rows.cells(row), key_types);
-                                let key = changes
-                                    .rows
-                                    .cells(row)
-                                    .take(key_types.len())
-                                    .map(|cell| cell.to_value())
-                                    .collect();
-                                spreader
-                                    .choose(
-                                        key,
-                                        hash,
-                                        owners.of(grouping.of_hash(hash)),
-                                        &blueprint.policies,
-                                    )
-                                    .into()
-                            }
-                            _ => (turn + row as u64) % own.len() as u64,
-                        };
-                        let mut rows: Vec<Vec<u32>> = vec![Vec::new(); own.len()];
-                        (0..changes.len())
-                            .for_each(|row| rows[receiver(row) as usize].push(row as u32));
-                        let shares = routed
-                            .iter_mut()
-                            .zip(rows)
-                            .filter(|(_, rows)| !rows.is_empty());
-                        shares.for_each(|(share, rows)| {
-                            share.push(StreamElement::Rows(changes.take(&rows)))
-                        });
-                    }
-                    StreamElement::Watermark(_) | StreamElement::Idle(_) if edge.is_feedback => {}
-                    for_all => routed
-                        .iter_mut()
-                        .for_each(|share| share.push(for_all.clone())),
-                }
-                (turn, *rows_out) = (turn + count, *rows_out + count);
+                    .map(|&input| self.network[input].sender().task),
+            );
+            frontier.extend(
+                task.outputs()
+                    .iter()
+                    .map(|&output| self.network[output].receiver().task),
+            );
+        }
+        if !is_member.contains(&false) {
+            return None;
+        }
+        let members = self.tasks.iter().filter(|task| is_member[task.id().0]);
+        Some(members.map(Task::subtask).collect())
+    }
+
+    fn range_of(&self, vertex: VertexId) -> Range<usize> {
+        let start = self
+            .tasks
+            .partition_point(|task| task.subtask().vertex < vertex);
+        let end = self
+            .tasks
+            .partition_point(|task| task.subtask().vertex <= vertex);
+        start..end
+    }
+}
+
+/// The channels that an edge becomes, by sender and then by receiver.
+fn channels_of(
+    id: EdgeId,
+    ends: &[ChannelEnd],
+    plan: &JobPlan,
+    placement: &Placement,
+) -> Vec<Channel> {
+    let graph = &plan.graph;
+    let settings = &plan.script.settings;
+    let edge = graph.edge(id);
+    let is_pointwise = *placement.exchange(graph, id) == Exchange::Forward;
+    let credits = match settings.get(if edge.is_feedback {
+        &settings::BACK_EDGE_CREDITS
+    } else {
+        &settings::CHANNEL_CREDITS
+    }) {
+        0 => u32::MAX,
+        credits => credits,
+    };
+    let usual_latency = settings.get(&settings::CHANNEL_LATENCY);
+    let latency_spread = settings.get(&settings::LATENCY_SPREAD);
+    let allows_overtaking = has_only_shuffled_inputs(edge.to, plan, placement);
+    let ends_of = |vertex: VertexId| {
+        ends.iter()
+            .copied()
+            .filter(move |end| end.subtask.vertex == vertex)
+    };
+
+    let mut channels = Vec::new();
+    for sender in ends_of(edge.from) {
+        for receiver in ends_of(edge.to) {
+            if is_pointwise && sender.subtask.index != receiver.subtask.index {
+                continue;
             }
-            for (&channel, elements) in own.iter().zip(routed) {
-                into_buffers(elements, blueprint.buffer_rows)
-                    .into_iter()
-                    .for_each(|it| channels[channel].write(it, now));
+            // Each channel draws from a stream of its own, so it has the same latency after a
+            // restart.
+            let purpose = format!(
+                "latency of edge {} from {} to {}",
+                id.0, sender.subtask.index, receiver.subtask.index
+            );
+            let latency =
+                usual_latency.scaled(Random::new(plan.seed, &purpose).around_one(latency_spread));
+            let mut channel = Channel::new(id, sender, receiver, latency, credits);
+            let core = graph.core_of(sender.subtask);
+            if core.is_some() && core == graph.core_of(receiver.subtask) {
+                channel.make_local();
             }
-            start += own.len();
+            if !allows_overtaking {
+                channel.forbid_overtaking();
+            }
+            channels.push(channel);
         }
     }
+    channels
+}
+
+/// Flink takes unaligned checkpoints only at such a vertex.
+fn has_only_shuffled_inputs(vertex: VertexId, plan: &JobPlan, placement: &Placement) -> bool {
+    let edges = plan.graph.edge_ids();
+    let mut inputs = edges.filter(|edge| plan.graph.edge(*edge).to == vertex);
+    inputs.all(|edge| {
+        !matches!(
+            placement.exchange(&plan.graph, edge),
+            Exchange::Forward | Exchange::Broadcast
+        )
+    })
 }

@@ -1,91 +1,40 @@
-//! A running job: all of its state, and the events that move it on.
+//! A running job: the parts that it is made of, and the step that moves it on.
+//!
+//! A clone of a job is an independent copy of the whole simulated cluster. Rows and state are
+//! shared behind reference counts, so a clone is cheap, and that is how the page goes back in time.
 
-use std::collections::VecDeque;
 use std::rc::Rc;
 
-use super::ending::Stalemate;
-use super::event::TraceEvent;
-use super::execution_graph::{ExecutionGraph, TaskId};
-use super::intervention::{Intervention, JobComponent, Slowdown};
+use super::cluster::Cluster;
+use super::control::JobControl;
+use super::environment::{Environment, ExternalSystems, Observers};
+use super::event::JobEvent;
+use super::execution_graph::ExecutionGraph;
+use super::intervention::Intervention;
+use super::job_master::{JobManager, JobMaster};
+use super::trace::TraceEvent;
 use crate::base::error::Result;
 use crate::base::{limits, settings};
 use crate::data::Row;
-use crate::flink::audit::Audit;
-use crate::flink::audit::row_trace::RowTrace;
-use crate::flink::audit::traffic::Traffic;
-use crate::flink::checkpoint::stop_the_world::Halt;
-use crate::flink::checkpoint::{
-    AbortReason, Acknowledgement, Barrier, CheckpointCoordinator, CheckpointStorage,
-    CheckpointTrigger,
-};
-use crate::flink::connectors::ExternalSink;
-use crate::flink::connectors::source::Inbox;
-use crate::flink::failover::{Chaos, FailoverPhase, LeaderFailover, Outage, Recovery, Restarts};
+use crate::flink::checkpoint::CheckpointDriver;
+use crate::flink::connectors::source::Addition;
+use crate::flink::extension::Extension;
+use crate::flink::failover::{Failover, Leadership, Outage};
 use crate::flink::graph::{JobPlan, Placement};
-use crate::flink::time::EventTime;
-use crate::labs::iteration::Deadlock;
-use crate::labs::lake::PreparedCommit;
-use crate::labs::load::{Controls, KeyGroupMove, Meter, Migration, RoadMap};
-use crate::plan::Script;
-use crate::protocol::{CheckpointId, Subtask};
-use crate::sim::{Duration, Random, Rank, Scheduler, Time, Trace};
+use crate::protocol::VertexId;
+use crate::sim::{Duration, Time, Trace};
 
-/// Past this, routine events are left out.
-const EVENTS_KEPT: usize = 5_000;
-
-/// How long an endless generator is run, unless the settings say.
+/// How long a job with an endless source is run, unless the settings say.
 const ENDLESS_RUN: Duration = Duration::millis(60_000);
-
-#[derive(Clone)]
-pub enum JobEvent {
-    /// The task may have something to do.
-    Wake(TaskId),
-    /// A source's next row or a timer is due, or else only some state expires.
-    Alarm {
-        task: TaskId,
-        is_expiry: bool,
-    },
-    CheckpointDue,
-    /// The coordinator's call reaches the sources.
-    Trigger {
-        barrier: Barrier,
-        occasion: CheckpointTrigger,
-    },
-    /// An unaligned checkpoint stops aligning.
-    Overdue(Barrier),
-    Expire(CheckpointId),
-    /// These two reach the coordinator.
-    Acknowledge(Acknowledgement),
-    Decline {
-        id: CheckpointId,
-        task: Subtask,
-    },
-    /// Word of a completed checkpoint reaches the sink.
-    Notify {
-        id: CheckpointId,
-        is_final: bool,
-    },
-    /// Word of an aborted one reaches the tasks.
-    Aborted(CheckpointId),
-    /// Halted sources hear that they may go on.
-    Release(CheckpointId),
-    Intervene(Intervention),
-    Chaos,
-    Takeover(FailoverPhase),
-    /// The tasks have waited too long for a heartbeat from the coordinator.
-    HeartbeatMissed,
-    Restart(Outage),
-    /// The time is up.
-    Stop,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum JobStatus {
     Running,
-    /// All of it, between a fault and the restart, which never comes if `until` is [`Time::NEVER`].
+    /// Every task is down until a restart, which never comes if `until` is [`Time::NEVER`].
     Down {
         until: Time,
     },
+    /// The job has handled all its input.
     Finished,
     /// The run is over, with the job still up.
     Stopped,
@@ -93,257 +42,195 @@ pub enum JobStatus {
 
 #[derive(Clone)]
 pub struct Job {
-    pub blueprint: Rc<JobPlan>,
-    pub status: JobStatus,
-    pub deployment: ExecutionGraph,
-    pub halt: Option<Halt>,
-    /// These outlive a crash of the tasks.
-    pub coordinator: CheckpointCoordinator,
-    /// Which of the coordinators leads, from 0, and how far the next has got if that one is lost.
-    pub leader: u32,
-    pub(crate) leader_since: Time,
-    pub takeover: Option<LeaderFailover>,
-    /// These outlive everything.
-    pub storage: CheckpointStorage,
-    pub outside: ExternalSink,
-    pub prepared_commits: Vec<PreparedCommit>,
-    pub inbox: Inbox,
-    pub drags: Vec<(JobComponent, Slowdown)>,
-    /// What the policies have decided, and are doing.
-    pub controls: Controls,
-    pub road_map: RoadMap,
-    pub(crate) moves: VecDeque<KeyGroupMove>,
-    pub migration: Option<Migration>,
-    /// What the job will be once it has stopped at a savepoint, and what it was before its latest
-    /// change.
-    pub(crate) planned: Option<Rc<Placement>>,
-    pub former: Option<Rc<Placement>>,
-    /// These only watch.
-    pub meter: Meter,
-    pub audit: Audit,
-    pub traffic: Traffic,
-    pub recoveries: Vec<Recovery>,
-    pub trace: Trace<TraceEvent>,
-    pub fates: Trace<RowTrace>,
-    /// Whether the time is up. No more is read, and what is on its way is delivered.
-    pub(crate) is_winding_down: bool,
-    /// What waits for the job to be back, in order.
-    pub(crate) postponed: Vec<Intervention>,
-    /// What waits for stalled storage.
-    pub(crate) stalled_writes: Vec<Acknowledgement>,
-    /// Whether word of the next completed checkpoint will go astray.
-    pub loses_notice: bool,
-    pub deadlock: Option<Deadlock>,
-    /// The latest micro-batch for which a checkpoint has been asked.
-    pub(crate) checkpointed_batch: Option<EventTime>,
-    pub(crate) stalemate: Stalemate,
-    pub(crate) restarts: Restarts,
-    pub(crate) chaos: Chaos,
-    pub(crate) victims: Random,
-    pub(crate) scheduler: Scheduler<JobEvent>,
+    plan: Rc<JobPlan>,
+    graph: ExecutionGraph,
+    manager: JobManager,
+    env: Environment,
 }
 
+/// Running.
 impl Job {
-    pub fn new(script: Rc<Script>, seed: u64) -> Result<Job> {
-        let parallelism = script.settings.get(&settings::PARALLELISM);
-        let blueprint = Rc::new(JobPlan::new(script, seed)?);
-        blueprint
+    /// Deploys a job at the parallelism of its settings.
+    pub fn new(plan: Rc<JobPlan>, extension: &mut dyn Extension) -> Result<Job> {
+        let settings = &plan.script.settings;
+        for stated in plan
             .graph
             .vertices
             .iter()
-            .filter_map(|it| it.stated_width)
-            .try_for_each(|it| blueprint.check_width(it))?;
-        let stated = blueprint
-            .script
-            .settings
+            .filter_map(|vertex| vertex.stated_parallelism)
+        {
+            plan.check_parallelism(stated)?;
+        }
+        let placement = Placement::new(&plan, settings.get(&settings::PARALLELISM))?;
+        let stated_length = settings
             .get(&settings::RUN_DURATION)
-            .unwrap_or_default()
-            .unless_zero();
-        let length = stated.or(blueprint.is_endless().then_some(ENDLESS_RUN));
-        let mut job = Job::start(Rc::new(Placement::new(&blueprint, parallelism)?), blueprint);
-        job.schedule_chaos();
-        length.into_iter().for_each(|length| {
-            job.scheduler
-                .schedule(Time::START + length, Rank::LAST, JobEvent::Stop)
-        });
+            .and_then(Duration::unless_zero);
+        let length = stated_length.or(plan.is_endless().then_some(ENDLESS_RUN));
+
+        let mut job = Job::deploy(plan, Rc::new(placement), extension);
+        job.master(extension).schedule_chaos();
+        if let Some(length) = length {
+            job.env.schedule_in(length, JobEvent::TimeUp);
+        }
         Ok(job)
     }
 
-    /// The same job, undisturbed and dropping nothing, over just the rows that this one has read.
-    pub fn without_shedding(&self) -> Job {
-        let mut exact = Job::start(self.deployment.layout.clone(), self.blueprint.clone());
-        exact.road_map.is_closed = true;
-        exact.read_as_far_as(self);
-        exact
+    /// The same job from its start, undisturbed, over just the rows that this one has read so far.
+    pub fn rerun_on_rows_read(&self, extension: &mut dyn Extension) -> Job {
+        let mut rerun = Job::deploy(self.plan.clone(), self.graph.placement().clone(), extension);
+        rerun.read_as_far_as(self);
+        rerun
     }
 
-    fn start(layout: Rc<Placement>, blueprint: Rc<JobPlan>) -> Job {
-        let seed = blueprint.seed;
+    /// Makes this job, which has not started, read just the rows that `other` has read so far. The
+    /// two need to have the same sources.
+    pub fn read_as_far_as(&mut self, other: &Job) {
+        let inbox = &mut self.env.external.inbox;
+        *inbox = other.env.external.inbox.clone();
+        for task in other.graph.tasks() {
+            for split in task.splits() {
+                inbox.add(
+                    task.subtask().vertex,
+                    split.partition(),
+                    split.position().offset,
+                    Addition::Close,
+                );
+            }
+        }
+    }
+
+    fn deploy(plan: Rc<JobPlan>, placement: Rc<Placement>, extension: &mut dyn Extension) -> Job {
         let mut job = Job {
-            status: JobStatus::Running,
-            deployment: ExecutionGraph::new(&blueprint, layout, Time::START, Time::START),
-            controls: Controls::new(&blueprint),
-            road_map: RoadMap::default(),
-            moves: VecDeque::new(),
-            migration: None,
-            planned: None,
-            former: None,
-            meter: Meter::new(&blueprint),
-            halt: None,
-            coordinator: CheckpointCoordinator::default(),
-            leader: 0,
-            leader_since: Time::START,
-            takeover: None,
-            storage: CheckpointStorage::default(),
-            audit: Audit::default(),
-            traffic: Traffic::default(),
-            outside: ExternalSink::default(),
-            prepared_commits: Vec::new(),
-            inbox: Inbox::default(),
-            drags: Vec::new(),
-            recoveries: Vec::new(),
-            fates: Trace::default(),
-            trace: Trace::default(),
-            is_winding_down: false,
-            postponed: Vec::new(),
-            stalled_writes: Vec::new(),
-            loses_notice: false,
-            deadlock: None,
-            checkpointed_batch: None,
-            stalemate: Stalemate::default(),
-            restarts: Restarts::new(&blueprint),
-            chaos: Chaos::new(&blueprint.script.settings, seed),
-            victims: Random::new(seed, "crash victims"),
-            scheduler: Scheduler::default(),
-            blueprint,
+            graph: ExecutionGraph::new(&plan, placement, Time::START, Time::START),
+            manager: JobManager::new(&plan),
+            env: Environment::new(&plan),
+            plan,
         };
-        job.give_advice();
-        job.start_tasks();
-        job.schedule_first_checkpoint();
+        job.master(extension).start();
         job
     }
 
-    pub fn now(&self) -> Time {
-        self.scheduler.now()
+    /// Plans an intervention. It comes after everything else that happens at that moment.
+    pub fn inject(&mut self, at: Time, intervention: Intervention) {
+        self.env.schedule(at, JobEvent::Intervene(intervention));
     }
 
-    pub fn next_time(&self) -> Option<Time> {
-        self.scheduler.next_time()
-    }
-
-    pub fn step(&mut self) -> Result<()> {
-        let Some(tick) = self.scheduler.pop() else {
+    /// Handles the next event, and whatever that makes possible.
+    pub fn step(&mut self, extension: &mut dyn Extension) -> Result<()> {
+        let Some(event) = self.env.pop_event() else {
             return Ok(());
         };
-        self.measure();
-        match tick {
-            JobEvent::Wake(task) | JobEvent::Alarm { task, .. } => self.wake(task)?,
-            JobEvent::CheckpointDue => self.on_checkpoint_due(),
-            JobEvent::Trigger { barrier, occasion } => self.trigger(barrier, occasion)?,
-            JobEvent::Overdue(barrier) => self.on_overdue(barrier),
-            JobEvent::Expire(id) => self.expire(id)?,
-            JobEvent::Acknowledge(word) => self.acknowledge(word),
-            JobEvent::Decline { id, task } => self.abort(id, AbortReason::Declined(task)),
-            JobEvent::Notify { id, is_final } => self.notify(id, is_final),
-            JobEvent::Aborted(id) => self.on_aborted(id)?,
-            JobEvent::Release(id) => self.on_release(id),
-            JobEvent::Intervene(intervention) => self.intervene(intervention)?,
-            JobEvent::Chaos => self.strike()?,
-            JobEvent::Takeover(phase) => self.enter_phase(phase),
-            JobEvent::HeartbeatMissed => self.on_heartbeat_missed(),
-            JobEvent::Restart(outage) => self.restart(outage),
-            JobEvent::Stop => self.wind_down(),
+        extension.before_event(&mut JobControl::new(self));
+        self.master(extension).handle(event)?;
+
+        if self.status() == JobStatus::Running {
+            self.master(extension).snapshot_stopped_world()?;
+            extension.before_checkpoint_start(&mut JobControl::new(self))?;
+            self.master(extension).start_requested_checkpoint()?;
+            extension.after_event(&mut JobControl::new(self))?;
         }
-        if self.status == JobStatus::Running {
-            self.copy_if_drained()?;
-            self.drive_moves()?;
-            self.start_checkpoint()?;
-            self.drive_batches();
-            self.watch_loops()?;
-        }
-        if self.is_quiet() {
-            self.stop();
-        }
+        self.master(extension).stop_if_quiet();
         limits::TIME_MS.check(self.now().millis())
     }
 
-    pub(crate) fn record(&mut self, event: impl Into<TraceEvent>) {
-        let event = event.into();
-        if self.trace.len() < EVENTS_KEPT || !event.is_routine() {
-            self.trace.record(self.scheduler.now(), event);
-        }
-        if self.trace.len() == EVENTS_KEPT {
-            self.trace
-                .record(self.scheduler.now(), TraceEvent::LogThinned);
-        }
+    pub(super) fn master<'a>(&'a mut self, extension: &'a mut dyn Extension) -> JobMaster<'a> {
+        let cluster = Cluster {
+            plan: &self.plan,
+            graph: &mut self.graph,
+            env: &mut self.env,
+            extension,
+        };
+        JobMaster::new(&mut self.manager, cluster)
     }
 
-    pub(crate) fn schedule(&mut self, at: Time, tick: JobEvent) {
-        self.scheduler.schedule(at, Rank::FIRST, tick);
+    pub(super) fn parts_mut(&mut self) -> (&mut ExecutionGraph, &mut Environment) {
+        (&mut self.graph, &mut self.env)
     }
 
-    /// The table that readers of the sink see.
-    pub fn table(&self) -> Vec<&Row> {
-        self.blueprint
-            .graph
-            .sink()
-            .table(self.outside.changelog.iter().map(|shown| &shown.event))
-    }
-
-    pub(crate) fn start_tasks(&mut self) {
-        self.status = JobStatus::Running;
-        self.apply_drags();
-        self.start_standbys();
-        self.wake_all();
-    }
-
-    pub(crate) fn wake_all(&mut self) {
-        self.deployment
-            .ids()
-            .for_each(|task| self.schedule(self.now(), JobEvent::Wake(task)));
+    pub(super) fn failover_mut(&mut self) -> &mut Failover {
+        self.manager.failover_mut()
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::run::{Run, World};
-    use crate::scenario::{Mode, Scenario};
+/// Looking in.
+impl Job {
+    pub fn now(&self) -> Time {
+        self.env.now()
+    }
 
-    #[test]
-    fn what_a_long_stream_holds_stops_growing() {
-        let sql = "SET 'weir.channel.buffer-rows' = '100'; SET 'parallelism.default' = '2';
-            CREATE TABLE t (k INT, ts TIMESTAMP_LTZ(3), WATERMARK FOR ts AS ts) WITH ('connector' \
-                   = 'datagen',
-                'number-of-rows' = '100000', 'rows-per-second' = '1000', 'fields.k.min' = '1', \
-                   'fields.k.max' = '5');
-            CREATE TABLE nowhere (n BIGINT) WITH ('connector' = 'blackhole');
-            INSERT INTO nowhere SELECT COUNT(*)
-            FROM HOP(TABLE t, DESCRIPTOR(ts), INTERVAL '0.01' SECOND, INTERVAL '0.03' SECOND) \
-                   GROUP BY k, window_start, window_end";
-        let mut run = Run::start(&Scenario::new(Mode::Stream, sql.into())).unwrap();
-        let mut held_at = |seconds: u64| {
-            run.advance_to(Time::from_millis(seconds * 1000), || true);
-            let World::Stream(job) = &run.world else {
-                unreachable!()
-            };
-            let state = job
-                .deployment
-                .tasks
-                .iter()
-                .filter_map(|task| task.state())
-                .map(|it| it.entry_count() + it.timers().count());
-            assert!(
-                job.status == JobStatus::Running
-                    && state.sum::<usize>() < 500
-                    && job.scheduler.pending().count() < 100
-            );
-            (
-                job.trace.len(),
-                job.fates.len(),
-                job.outside.changelog.len(),
-            )
-        };
-        assert_eq!(held_at(50), held_at(99));
+    /// The time of the next event. `None` once the run is over.
+    pub fn next_time(&self) -> Option<Time> {
+        self.env.next_event_time()
+    }
+
+    pub fn status(&self) -> JobStatus {
+        self.manager.status()
+    }
+
+    pub fn plan(&self) -> &Rc<JobPlan> {
+        &self.plan
+    }
+
+    pub fn execution_graph(&self) -> &ExecutionGraph {
+        &self.graph
+    }
+
+    pub fn checkpoints(&self) -> &CheckpointDriver {
+        self.manager.checkpoints()
+    }
+
+    pub fn failover(&self) -> &Failover {
+        self.manager.failover()
+    }
+
+    pub fn leadership(&self) -> &Leadership {
+        self.manager.leadership()
+    }
+
+    pub fn environment(&self) -> &Environment {
+        &self.env
+    }
+
+    pub fn external(&self) -> &ExternalSystems {
+        &self.env.external
+    }
+
+    pub fn observers(&self) -> &Observers {
+        &self.env.observers
+    }
+
+    pub fn log(&self) -> &Trace<TraceEvent> {
+        self.env.log()
+    }
+
+    /// When the job is up again, if all of it is down or it has no JobManager.
+    pub fn back_at(&self) -> Option<Time> {
+        self.manager.back_at()
+    }
+
+    /// Whether the time is up, so that no more is read and what is on its way is delivered.
+    pub fn is_winding_down(&self) -> bool {
+        self.manager.is_winding_down()
+    }
+
+    /// Whether the restart strategy would bring the job back from a crash at this moment.
+    pub fn would_restart(&self) -> bool {
+        self.failover().would_restart(&self.plan, self.now())
+    }
+
+    /// The outages that have not ended.
+    pub fn outages(&self) -> impl Iterator<Item = &Outage> {
+        self.env
+            .pending_events()
+            .filter_map(|(_, event)| match event {
+                JobEvent::Restart(outage) => Some(outage),
+                _ => None,
+            })
+    }
+
+    /// The table that readers of a sink see.
+    pub fn table(&self, sink: VertexId) -> Vec<&Row> {
+        let changes = self.env.external.sinks.get(sink).changes();
+        self.plan.graph.sink(sink).table(changes)
     }
 }

@@ -6,7 +6,7 @@
 //! ```ignore
 //! const ROWS_SEEN: ValueState<i64> = ValueState::new(StateId::Operator(0));
 //!
-//! let seen = context.state().update(&input.namespace, |state| {
+//! let seen = context.state_mut().update(&input.namespace, |state| {
 //!     let seen = ROWS_SEEN.get(state).unwrap_or(0) + 1;
 //!     ROWS_SEEN.set(state, seen);
 //!     seen

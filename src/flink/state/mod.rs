@@ -48,6 +48,6 @@ pub use key::{Key, KeyGroup, KeyNamespace};
 pub use key_group_state::KeyGroupState;
 pub use key_groups::{Hashing, KeyGroupAssignment};
 pub use keyed::{KeyedState, KeyedStateSnapshot};
-pub use lsm::{FileName, LsmEvent, LsmOptions, LsmTree, SstFile};
+pub use lsm::{FileName, LsmEvent};
 pub use owners::{Owners, Ownership};
 pub use timers::{TimeDomain, Timer, TimerService};

@@ -1,97 +1,123 @@
 //! Where each task's time has gone since it started: at work, held up by backpressure, or idle.
+//!
+//! These are the figures of the *BackPressure* tab in Flink's web UI, and are read in the same way.
+//! The bottleneck is the task that is busy while those before it are backpressured.
 
+use std::cmp::Reverse;
+
+use super::shapes::selectable;
 use crate::base::sorting::Sorting;
 use crate::base::units::{percent, thousands};
 use crate::flink::runtime::{Job, Task};
 use crate::protocol::scene::{point, rect};
-use crate::protocol::{Anchor, Font, Point, Scene, Shape, Subject};
+use crate::protocol::{Anchor, Font, Scene, Shape, Subject};
 use crate::sim::{Duration, Time};
 
 const WIDTH: f64 = 800.0;
 const HEIGHT_MIN: f64 = 172.0;
-const PITCH: f64 = 22.0;
-const BAR: (f64, f64) = (110.0, 330.0);
-/// Past this many, only the busiest are listed.
+const HEADING_BASELINE: f64 = 16.0;
+const LINES_TOP: f64 = 26.0;
+const MARGIN_BOTTOM: f64 = 6.0;
+const LINE_HEIGHT: f64 = 22.0;
+/// From the top of a line.
+const BASELINE: f64 = 12.0;
+const BAR_LEFT: f64 = 110.0;
+const BAR_WIDTH: f64 = 330.0;
+
+/// The heading and the right edge of each column of figures.
+const COLUMNS: [(&str, f64); 4] = [
+    ("busy", 510.0),
+    ("backpressured", 620.0),
+    ("rows in", 695.0),
+    ("queued", 770.0),
+];
+const FIGURE_WIDTH_MAX: f64 = 70.0;
+
+/// Of more tasks than this, only the busiest are listed.
 const TASKS_MAX: usize = 7;
 
 pub fn load_chart(job: &Job, now: Time) -> Scene {
-    let mut tasks: Vec<&Task> = job.deployment.tasks.iter().collect();
-    let caption = if tasks.len() > TASKS_MAX {
-        format!("the {TASKS_MAX} busiest of {} tasks", tasks.len())
-    } else {
-        "each task's time".into()
-    };
-    tasks.order_by_key(|task| std::cmp::Reverse(task.load(now).busy));
+    let mut tasks: Vec<&Task> = job.execution_graph().tasks().iter().collect();
+    let mut shapes = headings(tasks.len());
+    tasks.order_by_key(|task| Reverse(task.work_clock().busy_time(now)));
     tasks.truncate(TASKS_MAX);
-    tasks.order_by_key(|task| task.subtask);
-    let columns = [
-        ("busy", 510.0),
-        ("backpressured", 620.0),
-        ("rows in", 695.0),
-        ("queued", 770.0),
-    ];
-    let mut shapes: Vec<Shape> = columns
-        .map(|(name, x)| Font::SmallStrong.at(point(x, 16.0), Anchor::End, "muted", name))
-        .into();
-    shapes.push(Font::SmallStrong.at(point(BAR.0, 16.0), Anchor::Start, "muted", caption));
-    for (line, task) in tasks.iter().enumerate() {
-        let share = |spent: Duration| spent.ratio(now - task.up_since).min(1.0);
-        let (busy, name) = (
-            share(task.load(now).busy),
-            job.blueprint.task_name(task.subtask),
-        );
-        let held_up = share(task.load(now).backpressured).min(1.0 - busy);
+    tasks.order_by_key(|task| task.subtask());
 
-        let figures = [
-            percent(busy),
-            percent(held_up),
-            thousands(task.rows_in),
-            thousands(job.deployment.rows_bound_for(task)),
-        ];
-        let mut parts = vec![
-            Font::SmallStrong.at(
-                point(BAR.0 - 10.0, 12.0),
-                Anchor::End,
-                "",
-                Font::SmallStrong.fit(&name, BAR.0 - 14.0),
-            ),
-            rect(point(BAR.0, 1.0), BAR.1, 14.0, 3.0, "box"),
-            rect(point(BAR.0, 1.0), BAR.1 * busy, 14.0, 3.0, "bar"),
-            rect(
-                point(BAR.0 + BAR.1 * busy, 4.0),
-                BAR.1 * held_up,
-                8.0,
-                0.0,
-                "bar held-up",
-            ),
-        ];
-        let figure = |((_, x), text): ((&str, f64), String)| {
-            Font::Small.at(
-                point(x, 12.0),
-                Anchor::End,
-                "",
-                Font::Small.fit(&text, 70.0),
-            )
-        };
-        parts.extend(columns.into_iter().zip(figures).map(figure));
-        let (at, subject) = (
-            Point::default().plus(0.0, 26.0 + PITCH * line as f64),
-            Some(Subject::Task(task.subtask)),
-        );
-        shapes.push(Shape::Group {
-            at,
-            class: "",
-            key: None,
-            subject,
-            label: Some(name),
-            shapes: parts,
-        });
+    for (line, task) in tasks.iter().enumerate() {
+        shapes.push(task_line(
+            job,
+            task,
+            now,
+            LINES_TOP + LINE_HEIGHT * line as f64,
+        ));
     }
-    let height = HEIGHT_MIN.max(32.0 + PITCH * tasks.len() as f64);
     Scene {
         width: WIDTH,
-        height,
+        height: HEIGHT_MIN.max(LINES_TOP + MARGIN_BOTTOM + LINE_HEIGHT * tasks.len() as f64),
         description: "The share of each task's time that it was busy or backpressured",
         shapes,
     }
+}
+
+fn headings(task_count: usize) -> Vec<Shape> {
+    let mut shapes = Vec::new();
+    for (heading, right) in COLUMNS {
+        shapes.push(Font::SmallStrong.at(
+            point(right, HEADING_BASELINE),
+            Anchor::End,
+            "muted",
+            heading,
+        ));
+    }
+    let caption = if task_count > TASKS_MAX {
+        format!("the {TASKS_MAX} busiest of {task_count} tasks")
+    } else {
+        "each task's time".into()
+    };
+    shapes.push(Font::SmallStrong.at(
+        point(BAR_LEFT, HEADING_BASELINE),
+        Anchor::Start,
+        "muted",
+        caption,
+    ));
+    shapes
+}
+
+fn task_line(job: &Job, task: &Task, now: Time, top: f64) -> Shape {
+    let graph = job.execution_graph();
+    let share = |spent: Duration| spent.ratio(now - task.up_since()).min(1.0);
+    let busy = share(task.work_clock().busy_time(now));
+    let backpressured = share(graph.network().backpressured_time(task.id(), now)).min(1.0 - busy);
+
+    let name = job.plan().task_name(task.subtask());
+    let short_name = Font::SmallStrong.fit(&name, BAR_LEFT - 14.0);
+    let mut shapes = vec![
+        Font::SmallStrong.at(
+            point(BAR_LEFT - 10.0, BASELINE),
+            Anchor::End,
+            "",
+            short_name,
+        ),
+        rect(point(BAR_LEFT, 1.0), BAR_WIDTH, 14.0, 3.0, "box"),
+        rect(point(BAR_LEFT, 1.0), BAR_WIDTH * busy, 14.0, 3.0, "bar"),
+        rect(
+            point(BAR_LEFT + BAR_WIDTH * busy, 4.0),
+            BAR_WIDTH * backpressured,
+            8.0,
+            0.0,
+            "bar held-up",
+        ),
+    ];
+
+    let figures = [
+        percent(busy),
+        percent(backpressured),
+        thousands(task.metrics().rows_in()),
+        thousands(graph.rows_bound_for(task)),
+    ];
+    for ((_, right), figure) in COLUMNS.into_iter().zip(figures) {
+        let text = Font::Small.fit(&figure, FIGURE_WIDTH_MAX);
+        shapes.push(Font::Small.at(point(right, BASELINE), Anchor::End, "", text));
+    }
+    selectable(point(0.0, top), Subject::Task(task.subtask()), name, shapes)
 }

@@ -80,8 +80,9 @@ impl BaselineComparison {
         let World::Stream(batch) = &mut baseline.world else {
             return None;
         };
-        batch.read_as_far_as(stream);
-        if rows_read(stream) > ROWS_MAX || has_processing_time_window(stream) {
+        let job = stream.job();
+        batch.read_as_far_as(job);
+        if rows_read(job) > ROWS_MAX || has_processing_time_window(job) {
             return None;
         }
         let counterpart = Counterpart::Described("a batch job over the same rows");
@@ -128,19 +129,15 @@ fn is_fixed_by_lesson(scenario: &Scenario, key: &String) -> bool {
 }
 
 fn rows_read(job: &Job) -> u64 {
-    job.deployment.offsets().iter().sum()
+    job.execution_graph().offsets().iter().sum()
 }
 
 /// The rows of such a window depend on when they arrive, so no batch job has the same answer.
 fn has_processing_time_window(job: &Job) -> bool {
-    let graph = &job.blueprint.graph;
-    graph
-        .ids()
-        .filter_map(|id| graph.operator(id))
-        .any(|operator| {
-            operator.clock() == Some(Clock::Processing)
-                && operator.logic().window_assigner().is_some()
-        })
+    let graph = &job.plan().graph;
+    graph.keyed_operators().any(|(_, operator)| {
+        operator.clock() == Some(Clock::Processing) && operator.logic().window_assigner().is_some()
+    })
 }
 
 #[cfg(test)]

@@ -69,7 +69,7 @@ fn of_run(run: &Run) -> NamedFigures {
     }
     match &run.world {
         World::Batch(execution) => figures.extend(of_query(execution)),
-        World::Stream(job) => figures.extend(of_job(job)),
+        World::Stream(stream) => figures.extend(of_job(stream.job())),
         World::Processes(_) => {}
     }
     figures
@@ -114,26 +114,26 @@ fn of_query(execution: &Execution) -> NamedFigures {
 }
 
 fn of_job(job: &Job) -> NamedFigures {
-    let vertices = job.blueprint.graph.vertices.iter();
+    let vertices = job.plan().graph.vertices.iter();
     let mut figures = vec![
         ("Operators", listed(vertices.map(|vertex| &vertex.name))),
-        ("Tasks", job.deployment.tasks.len().to_string()),
+        ("Tasks", job.execution_graph().tasks().len().to_string()),
         (
             "Changes shown",
-            thousands(job.outside.changelog.len() as u64),
+            thousands(job.external().sinks.change_count()),
         ),
-        ("Late rows", thousands(job.deployment.late_rows())),
+        ("Late rows", thousands(job.execution_graph().late_rows())),
     ];
     figures.extend(of_checkpoints(job));
-    figures.push(("Restarts", job.recoveries.len().to_string()));
+    figures.push(("Restarts", job.failover().recoveries().len().to_string()));
     figures
 }
 
 fn of_checkpoints(job: &Job) -> NamedFigures {
-    let history = &job.coordinator.history;
+    let history = job.checkpoints().coordinator().history();
     let completed: Vec<&CheckpointStats> = history
         .iter()
-        .filter(|stats| matches!(stats.outcome, CheckpointStatus::Completed(_)))
+        .filter(|stats| matches!(stats.status, CheckpointStatus::Completed(_)))
         .collect();
     let longest = |duration: fn(&CheckpointStats) -> Duration| {
         let durations = completed.iter().copied().map(duration);

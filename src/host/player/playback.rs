@@ -88,9 +88,9 @@ impl Player {
         match self.current_run() {
             // The effect of a policy shows over its periods, and not in single rows.
             Some(Run {
-                world: World::Stream(job),
+                world: World::Stream(stream),
                 ..
-            }) if has_policy(job) => job.blueprint.policies.period.ratio(PERIOD_WATCHED),
+            }) if has_policy(stream) => stream.labs().policies().period.ratio(PERIOD_WATCHED),
             Some(
                 run @ Run {
                     world: World::Stream(_),

@@ -25,7 +25,7 @@ fn loaded(player: &Player) -> &LoadedRun {
 
 fn job(player: &Player) -> &Job {
     match &loaded(player).current().world {
-        World::Stream(job) => job,
+        World::Stream(stream) => stream.job(),
         _ => panic!("the run is not a stream"),
     }
 }
@@ -115,12 +115,12 @@ fn the_alignment_step_shows_rows_waiting_behind_a_barrier() {
     player.go_to_step(2);
     player.settle(FRAME_MS);
 
-    let graph = &job(&player).deployment;
+    let graph = job(&player).execution_graph();
     let mut rows_waiting = 0;
-    for task in graph.tasks.iter() {
-        for (input, &channel) in task.inputs.iter().enumerate() {
-            if task.gate.is_blocked(input) {
-                rows_waiting += graph.channels[channel].rows_arrived(player.now());
+    for task in graph.tasks() {
+        for (input, &channel) in task.inputs().iter().enumerate() {
+            if task.checkpointer().handler().is_blocked(input) {
+                rows_waiting += graph.network()[channel].rows_arrived(player.now());
             }
         }
     }
@@ -354,7 +354,8 @@ fn a_row_that_was_selected_in_a_table_that_is_gone_selects_nothing() {
     let mut player = lesson("stream-joins");
     player.settle(FRAME_MS);
     let traced_rows = job(&player)
-        .fates
+        .observers()
+        .row_traces
         .iter()
         .filter_map(|trace| trace.event.origin);
     let selected = Subject::Row(traced_rows.max().unwrap());

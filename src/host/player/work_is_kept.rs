@@ -317,11 +317,12 @@ impl User {
         let run = loaded.timeline.furthest();
         self.selected
             .extend(run.notes_since(0).filter_map(|note| note.subject).take(20));
-        if let World::Stream(job) = &run.world {
+        if let World::Stream(stream) = &run.world {
+            let traces = &stream.job().observers().row_traces;
             self.selected.extend(
-                job.fates
+                traces
                     .iter()
-                    .filter_map(|fate| fate.event.origin)
+                    .filter_map(|trace| trace.event.origin)
                     .max()
                     .map(Subject::Row),
             );

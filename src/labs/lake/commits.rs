@@ -4,17 +4,20 @@
 //! Readers do not see those yet, because a crash would replay the same changes. The commit becomes
 //! visible when that checkpoint has completed.
 //!
-//! The job's transactional sink holds the rows back in the meantime. This module has the writer
-//! flush at the barrier, and logs each commit at the moment when readers can see it.
+//! The job's transactional sink holds the rows back in the meantime. This module follows each
+//! commit through that time, and logs it at the moment when readers can see it.
 
-use crate::base::error::Result;
 use crate::flink::failover::Outage;
-use crate::flink::operators::event::OperatorEvent;
-use crate::flink::runtime::{Job, PendingInput, Signal, StepOutput, TaskId, TraceEvent, cost};
-use crate::labs::LabOperatorEvent;
-use crate::labs::operator_event::Commit;
+use crate::flink::runtime::{Environment, TraceEvent};
+use crate::labs::operator_event::{Commit, LabOperatorEvent};
 use crate::protocol::{CheckpointId, Subtask};
 use crate::sim::Time;
+
+/// The commits of all a job's lake writers that are between their two phases.
+#[derive(Clone, Default)]
+pub struct LakeCommits {
+    prepared: Vec<PreparedCommit>,
+}
 
 /// A commit whose files are written, and which readers cannot see yet.
 #[derive(Clone, Copy)]
@@ -26,66 +29,21 @@ pub struct PreparedCommit {
     pub checkpoint: Option<CheckpointId>,
 }
 
-impl PreparedCommit {
-    /// The commit that an event says has been prepared, if it says so.
-    pub(crate) fn of(event: &TraceEvent, now: Time) -> Option<PreparedCommit> {
-        let TraceEvent::Remarked(task, remark) = event else {
-            return None;
-        };
-        let OperatorEvent::Extension(LabOperatorEvent::FilesWritten(commit)) = **remark else {
-            return None;
-        };
-        Some(PreparedCommit {
-            task: *task,
+impl LakeCommits {
+    /// A writer has written the files of a commit.
+    pub fn prepare(&mut self, task: Subtask, commit: Commit, now: Time) {
+        self.prepared.push(PreparedCommit {
+            task,
             commit,
             written: now,
             checkpoint: None,
-        })
-    }
-
-    fn is_in(&self, completed: CheckpointId) -> bool {
-        self.checkpoint.is_some_and(|first| first <= completed)
-    }
-}
-
-impl Job {
-    /// Has a lake writer write its files, and send their changes ahead of the barrier. True if it
-    /// had any changes.
-    pub(crate) fn flush_lake_writer(&mut self, id: TaskId) -> Result<bool> {
-        let now = self.now();
-        let task = &mut self.deployment.tasks[id.0];
-        // A standby that is replaying its log holds changes that the failed task had already
-        // written.
-        if task.buffered_changes() == 0 || task.replay().is_some() {
-            return Ok(false);
-        }
-        let mut work = StepOutput {
-            handled: task.standby.is_some().then(Vec::new),
-            ..StepOutput::default()
-        };
-        let output = task.run_operator(
-            PendingInput::Signal(Signal::Barrier),
-            &self.blueprint,
-            now,
-            &mut work,
-        )?;
-        let readings = task.readings(&self.blueprint, now);
-        task.pass_on(
-            output,
-            (&self.blueprint, &mut self.controls),
-            readings,
-            &mut work,
-        )?;
-        let handled = work.handled.take().unwrap_or_default();
-        self.finish_step(id, work, cost::MESSAGE);
-        self.keep_standby(id, handled)?;
-        Ok(true)
+        });
     }
 
     /// A task has saved its state, and with it the files of the commits that it has prepared.
-    pub(crate) fn attach_prepared_commits(&mut self, task: Subtask, checkpoint: CheckpointId) {
+    pub fn on_snapshot(&mut self, task: Subtask, checkpoint: CheckpointId) {
         for prepared in self
-            .prepared_commits
+            .prepared
             .iter_mut()
             .filter(|prepared| prepared.task == task)
         {
@@ -94,36 +52,39 @@ impl Job {
     }
 
     /// Logs the commits that a completed checkpoint holds. With `None`, at the end of a job without
-    /// checkpoints, all.
-    pub(crate) fn publish_commits(&mut self, completed: Option<CheckpointId>) {
+    /// checkpoints, it logs them all.
+    pub fn publish(&mut self, completed: Option<CheckpointId>, env: &mut Environment) {
         let is_due = |prepared: &mut PreparedCommit| completed.is_none_or(|id| prepared.is_in(id));
-        let due: Vec<PreparedCommit> = self.prepared_commits.extract_if(.., is_due).collect();
         for PreparedCommit {
             task,
             mut commit,
             written,
             ..
-        } in due
+        } in self.prepared.extract_if(.., is_due)
         {
             if !commit.is_compaction {
-                commit.staleness += self.now() - written;
+                commit.staleness += env.now() - written;
             }
-            self.record(TraceEvent::Remarked(
-                task,
-                Box::new(OperatorEvent::Extension(LabOperatorEvent::Commit(
-                    commit, completed,
-                ))),
-            ));
+            let event = LabOperatorEvent::Commit(commit, completed);
+            env.record(TraceEvent::Operator(task, Box::new(event.into())));
         }
     }
 
-    /// A restore commits what its checkpoint holds. The files that were written after that are
-    /// lost.
-    pub(crate) fn restore_commits(&mut self, restored: Option<CheckpointId>, outage: &Outage) {
-        if restored.is_some() {
-            self.publish_commits(restored);
-        }
-        self.prepared_commits
+    /// The restore has committed what its checkpoint holds. The files that were written after that
+    /// are lost.
+    pub fn on_tasks_restored(&mut self, outage: &Outage) {
+        self.prepared
             .retain(|prepared| !outage.includes(prepared.task));
+    }
+
+    /// Oldest first.
+    pub fn prepared(&self) -> &[PreparedCommit] {
+        &self.prepared
+    }
+}
+
+impl PreparedCommit {
+    fn is_in(&self, completed: CheckpointId) -> bool {
+        self.checkpoint.is_some_and(|first| first <= completed)
     }
 }

@@ -1,125 +1,209 @@
-//! Measures a job, period by period. It only reads, and sets no tick, so it cannot move anything in
-//! time.
+//! Measures a job, period by period, as a metrics reporter does.
+//!
+//! The runtime keeps running totals of rows and time. At the end of each period the meter takes the
+//! difference from the last reading, which gives *rates*. It also keeps a *profile* of each
+//! operator, a sum in which older periods weigh less and less, so that one odd period does not
+//! mislead a policy.
+//!
+//! The meter only reads, and schedules no event, so measuring cannot move anything in time. It sees
+//! that a period has ended when the job's next event comes.
 
-use super::{Handled, KeyGroupMove};
-use crate::flink::graph::JobPlan;
-use crate::flink::network::RowMeta;
-use crate::flink::runtime::{ExecutionState, Job, PendingInput, Task};
+use std::rc::Rc;
+
+use super::event::KeyGroupMove;
+use super::flow_count::FlowCount;
+use super::row_key::key_groups_of;
+use crate::flink::connectors::source::Source;
+use crate::flink::graph::{JobPlan, OperatorId};
+use crate::flink::network::{Payload, RowMeta};
+use crate::flink::runtime::{ExecutionState, Job, JournalEntry, PendingInput, Task, Throughput};
 use crate::protocol::{Place, VertexId};
 use crate::sim::{Duration, Log, Time};
 
 const SAMPLES_KEPT: usize = 600;
-/// How much of the profile is left after each period.
+
+/// How much of a profile is left after each period.
 const MEMORY: f64 = 0.7;
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct FlowCount {
-    pub rows_in: f64,
-    pub rows_out: f64,
-    pub seconds: f64,
-}
-
-impl FlowCount {
-    pub(super) fn plus(self, other: FlowCount, times: f64) -> FlowCount {
-        FlowCount {
-            rows_in: self.rows_in + other.rows_in * times,
-            rows_out: self.rows_out + other.rows_out * times,
-            seconds: self.seconds + other.seconds * times,
-        }
-    }
-
-    /// In seconds for each row taken in. Time spent waiting is no part of it.
-    pub fn cost(self) -> f64 {
-        if self.rows_in > 0.0 {
-            self.seconds / self.rows_in
-        } else {
-            0.0
-        }
-    }
-
-    /// Rows out for each row in.
-    pub fn selectivity(self) -> f64 {
-        if self.rows_in > 0.0 {
-            self.rows_out / self.rows_in
-        } else {
-            1.0
-        }
-    }
-}
-
-/// From a row's arrival at its source to where?
+/// Where the latency of a row is taken. It always counts from the row's arrival at its source.
 #[derive(Clone, Copy)]
 pub enum LatencyPoint {
-    /// To the furthest task that it gets to. That is the sink, or an operator that holds it back,
-    /// such as a window.
+    /// At the furthest task that the row reaches. That is a sink, or an operator that holds the row
+    /// back, such as a window.
     Furthest,
-    /// To an operator whose state is moved, for a key that moves, and for one that does not.
+    /// At an operator whose state is moved, for a key that moves.
     Moved,
+    /// At the same operator, for a key that stays.
     Unmoved,
 }
 
-/// One period. Rates are in rows a second, of the sources.
+/// The longest latency that has been seen at each [`LatencyPoint`].
+type Latencies = [Option<Duration>; 3];
+
+/// What one period was like. Rates are in rows per second, over all the sources.
 #[derive(Clone, Debug)]
 pub struct MeterSample {
     pub until: Time,
+    /// The rate at which rows arrived.
     pub offered: f64,
     pub read: f64,
-    /// What the model expects to be read.
+    /// The rate at which the model expects rows to be read.
     pub predicted: f64,
     /// The rows that have arrived, and have not been read.
     pub lag: u64,
-    /// The longest, by [`LatencyPoint`].
-    pub waits: [Option<Duration>; 3],
-    /// The share of the period that the busiest task was at work.
+    /// The longest latency at each [`LatencyPoint`].
+    pub waits: Latencies,
+    /// The share of the period for which the busiest task was at work.
     pub busiest: f64,
+    /// The rows in the logs of all standbys.
     pub logged_rows: u64,
 }
 
-#[derive(Clone, Default)]
-pub struct Meter {
-    pub samples: Log<MeterSample>,
-    /// By station: the counts of late, with older periods weighing less.
-    pub profile: Vec<FlowCount>,
-    /// By station: what the last period brought, for each second.
-    pub rates: Vec<FlowCount>,
-    /// By vertex: the rows a second that come to a source. A burst is spread over the silence
-    /// before it.
-    pub offered: Vec<f64>,
-    /// By task: the share of it that each was busy.
-    pub busy: Vec<f64>,
-    /// By task: the same, with older periods weighing less.
-    pub(super) busy_of_late: Vec<f64>,
-    /// The moves of state that the scenario has.
-    pub watched: Vec<KeyGroupMove>,
-    pub(super) since: Time,
-    /// By vertex: the end of the last period that brought rows, and how many those were.
-    last_arrivals: Vec<(Time, u64)>,
-    counts_before: Vec<FlowCount>,
-    busy_before: Vec<Duration>,
-    waits: [Option<Duration>; 3],
+impl MeterSample {
+    /// The longest latency of the period. `None` if no row came to that point.
+    pub fn latency(&self, point: LatencyPoint) -> Option<Duration> {
+        self.waits[point as usize]
+    }
 }
 
+/// A period that has been measured, and still lacks the model's prediction to become a sample.
+pub struct ClosedPeriod {
+    until: Time,
+    seconds: f64,
+    offered: f64,
+    read: f64,
+    lag: u64,
+}
+
+#[derive(Clone)]
+pub struct Meter {
+    plan: Rc<JobPlan>,
+    period_start: Time,
+    samples: Log<MeterSample>,
+    operators: Vec<OperatorGauge>,
+    /// By vertex. Only those of the sources ever change.
+    arrivals: Vec<ArrivalGauge>,
+    /// By task, as the tasks were numbered at the end of the last period.
+    tasks: Vec<TaskGauge>,
+    latencies: Latencies,
+    /// The moves of state that the scenario has.
+    watched: Vec<KeyGroupMove>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct OperatorGauge {
+    /// The totals at the end of the last period.
+    reading: Throughput,
+    rate: FlowCount,
+    profile: FlowCount,
+}
+
+#[derive(Clone, Copy)]
+struct ArrivalGauge {
+    rate: f64,
+    /// The end of the last period that brought any rows, and how many those were.
+    last_arrival: Time,
+    last_rows: u64,
+}
+
+#[derive(Clone, Copy)]
+struct TaskGauge {
+    /// The task's total busy time at the end of the last period.
+    reading: Duration,
+    /// The share of that period for which it was busy.
+    busy: f64,
+    /// The sum of those shares, with older periods weighing less.
+    busy_of_late: f64,
+}
+
+/// Closing a period.
 impl Meter {
-    pub fn new(JobPlan { graph, .. }: &JobPlan) -> Meter {
-        let none = vec![FlowCount::default(); graph.stations.len()];
+    pub fn new(plan: Rc<JobPlan>) -> Meter {
+        let no_arrivals = ArrivalGauge {
+            rate: 0.0,
+            last_arrival: Time::START,
+            last_rows: 0,
+        };
         Meter {
-            profile: none.clone(),
-            rates: none.clone(),
-            counts_before: none,
-            offered: vec![0.0; graph.vertices.len()],
-            last_arrivals: vec![(Time::START, 0); graph.vertices.len()],
-            ..Meter::default()
+            period_start: Time::START,
+            samples: Log::default(),
+            operators: vec![OperatorGauge::default(); plan.graph.operators.len()],
+            arrivals: vec![no_arrivals; plan.graph.vertices.len()],
+            tasks: Vec::new(),
+            latencies: Latencies::default(),
+            watched: Vec::new(),
+            plan,
         }
     }
 
-    fn note_arrivals(&mut self, VertexId(source): VertexId, rows: u64, until: Time) {
-        let (last, rows_then) = self.last_arrivals[source];
-        let rate = |rows: u64| rows as f64 / (until - last).seconds();
-        if rows > 0 {
-            (self.offered[source], self.last_arrivals[source]) = (rate(rows), (until, rows));
-        } else {
-            self.offered[source] = self.offered[source].min(rate(rows_then));
+    /// Updates every gauge with what has happened from the start of the period to `until`.
+    pub fn close_period(&mut self, until: Time, job: &Job) -> ClosedPeriod {
+        let since = std::mem::replace(&mut self.period_start, until);
+        let seconds = (until - since).seconds();
+        for (gauge, totals) in self
+            .operators
+            .iter_mut()
+            .zip(job.observers().metrics.totals())
+        {
+            gauge.update(*totals, seconds);
         }
+
+        let tasks = job.execution_graph().tasks().iter();
+        self.tasks = tasks
+            .map(|task| TaskGauge::read(task, self.tasks.get(task.id().0), since, until))
+            .collect();
+
+        let mut period = ClosedPeriod {
+            until,
+            seconds,
+            offered: 0.0,
+            read: 0.0,
+            lag: 0,
+        };
+        for (vertex, source) in self.plan.graph.sources() {
+            let queue = SourceQueue::measure(vertex, source, since, until, job);
+            self.arrivals[vertex.0].update(queue.arrived, until);
+            period.offered += queue.arrived as f64 / seconds;
+            period.read += self.rate(self.plan.graph.operator_of_head(vertex)).rows_in;
+            period.lag += queue.lag;
+        }
+        period
+    }
+
+    /// `capacity` is the highest rate at which the model thinks that the job can read.
+    pub fn add_sample(&mut self, period: ClosedPeriod, capacity: f64, logged_rows: u64) {
+        let ClosedPeriod {
+            until,
+            seconds,
+            offered,
+            read,
+            lag,
+        } = period;
+        // What has piled up before is read as fast as the job can.
+        let piled_up = self
+            .samples
+            .iter()
+            .next_back()
+            .map_or(0.0, |last| last.lag as f64 / seconds);
+        self.samples.push(MeterSample {
+            until,
+            offered,
+            read,
+            predicted: capacity.min(offered + piled_up),
+            lag,
+            waits: std::mem::take(&mut self.latencies),
+            busiest: self.tasks.iter().map(|task| task.busy).fold(0.0, f64::max),
+            logged_rows,
+        });
+        self.samples.keep_last(SAMPLES_KEPT);
+    }
+}
+
+/// Taking latencies.
+impl Meter {
+    /// Has the meter tell the keys that a move concerns from the others.
+    pub fn watch(&mut self, planned: KeyGroupMove) {
+        self.watched.push(planned);
     }
 
     pub fn watches(&self, vertex: VertexId) -> bool {
@@ -128,176 +212,178 @@ impl Meter {
             .any(|planned| planned.to.vertex == vertex)
     }
 
-    pub fn saw(&mut self, wait: LatencyPoint, row: &RowMeta, blueprint: &JobPlan, now: Time) {
-        let waited = row.origin.and_then(|row| {
-            let Place::Offset(offset) = row.place else {
-                return None;
-            };
-            Some(
-                now - blueprint
-                    .graph
-                    .source(row.source)?
-                    .due(row.partition as usize, offset),
-            )
-        });
-        self.waits[wait as usize] = self.waits[wait as usize].max(waited);
+    /// A task has read a buffer. The first row stands for all of it.
+    pub fn on_buffer(&mut self, buffer: &Payload, now: Time) {
+        if let Some(first) = buffer.changes().find_map(|changes| changes.meta.first()) {
+            self.take_latency(LatencyPoint::Furthest, first, now);
+        }
     }
 
-    pub(crate) fn saw_handled(
-        &mut self,
-        vertex: VertexId,
-        handled: &[Handled],
-        blueprint: &JobPlan,
-    ) {
-        let Some(operator) = blueprint
-            .graph
-            .operator(vertex)
-            .filter(|_| self.watches(vertex))
-        else {
+    /// A stateful operator has handled what a journal says. A row that a move holds back has been
+    /// read long before that, so only the journal shows what it has waited.
+    pub fn on_journal(&mut self, vertex: VertexId, journal: &[JournalEntry]) {
+        if !self.watches(vertex) {
             return;
-        };
-        for entry in handled {
-            let PendingInput::Rows { port, changes, .. } = &entry.cause else {
+        }
+        let plan = self.plan.clone();
+        for entry in journal {
+            let PendingInput::Rows { port, changes, .. } = &entry.input else {
                 continue;
             };
-            for (row, meta) in changes.meta.iter().enumerate() {
-                let group = operator
-                    .layout()
-                    .key(*port, &changes.rows, row, blueprint.grouping(vertex))
-                    .group();
-                let is_moved = self
-                    .watched
-                    .iter()
-                    .any(|it| it.to.vertex == vertex && it.groups.contains(&group.0));
-                self.saw(
-                    if is_moved {
-                        LatencyPoint::Moved
-                    } else {
-                        LatencyPoint::Unmoved
-                    },
-                    meta,
-                    blueprint,
-                    entry.at,
-                );
+            for (meta, group) in changes
+                .meta
+                .iter()
+                .zip(key_groups_of(changes, *port, vertex, &plan))
+            {
+                let is_moved = self.watched.iter().any(|planned| {
+                    planned.to.vertex == vertex && planned.groups.contains(&group.0)
+                });
+                let point = if is_moved {
+                    LatencyPoint::Moved
+                } else {
+                    LatencyPoint::Unmoved
+                };
+                self.take_latency(point, meta, entry.at);
             }
+        }
+    }
+
+    fn take_latency(&mut self, point: LatencyPoint, row: &RowMeta, now: Time) {
+        // A row that the user has added has no place in the source's timetable.
+        if let Some(origin) = row.origin
+            && let Place::Offset(offset) = origin.place
+            && let Some(source) = self.plan.graph.source(origin.source)
+        {
+            let latency = now - source.due(origin.partition as usize, offset);
+            let longest = &mut self.latencies[point as usize];
+            *longest = (*longest).max(Some(latency));
         }
     }
 }
 
-impl Job {
-    pub(super) fn take_sample(&mut self, until: Time) {
-        let Job {
-            meter,
-            blueprint,
-            deployment,
-            controls,
-            inbox,
-            ..
-        } = self;
-        let (since, seconds) = (meter.since, (until - meter.since).seconds());
-        for (station, count) in controls.counts.iter().enumerate() {
-            let gained = count.plus(
-                std::mem::replace(&mut meter.counts_before[station], *count),
-                -1.0,
-            );
-            meter.rates[station] = FlowCount::default().plus(gained, 1.0 / seconds);
-            // A window gives its rows all at once, and would otherwise seem to give fewer and fewer
-            // until the next.
-            let known = meter.profile[station];
-            let is_between_results = gained.rows_out == 0.0 && known.rows_out > 0.0;
-            meter.profile[station] =
-                gained.plus(known, if is_between_results { 1.0 } else { MEMORY });
+/// Looking in.
+impl Meter {
+    /// When the period began that has not been closed yet.
+    pub fn period_start(&self) -> Time {
+        self.period_start
+    }
+
+    pub fn samples(&self) -> &Log<MeterSample> {
+        &self.samples
+    }
+
+    /// An operator's counts of late, with older periods weighing less.
+    pub fn profile(&self, operator: OperatorId) -> FlowCount {
+        self.operators[operator.0].profile
+    }
+
+    /// An operator's counts per second, in the last period.
+    pub fn rate(&self, operator: OperatorId) -> FlowCount {
+        self.operators[operator.0].rate
+    }
+
+    /// The rows per second that arrive at each vertex from outside the job.
+    pub fn offered(&self) -> Vec<f64> {
+        self.arrivals.iter().map(|gauge| gauge.rate).collect()
+    }
+
+    /// The share of the last period for which a task was busy. `None` if it is newer than that.
+    pub fn busy(&self, task: &Task) -> Option<f64> {
+        Some(self.tasks.get(task.id().0)?.busy)
+    }
+
+    /// The sum of those shares over all periods, with older ones weighing less.
+    pub fn busy_of_late(&self, task: &Task) -> Option<f64> {
+        Some(self.tasks.get(task.id().0)?.busy_of_late)
+    }
+
+    /// The moves of state that the scenario has, whether or not their time has come.
+    pub fn watched(&self) -> &[KeyGroupMove] {
+        &self.watched
+    }
+}
+
+impl OperatorGauge {
+    fn update(&mut self, totals: Throughput, seconds: f64) {
+        let gained = FlowCount::between(self.reading, totals);
+        self.reading = totals;
+        self.rate = gained.times(1.0 / seconds);
+        // A window emits its rows all at once. If those faded, it would seem to emit fewer and
+        // fewer until it next fires.
+        let is_between_results = gained.rows_out == 0.0 && self.profile.rows_out > 0.0;
+        let memory = if is_between_results { 1.0 } else { MEMORY };
+        self.profile = gained.plus(self.profile.times(memory));
+    }
+}
+
+impl ArrivalGauge {
+    /// A burst is spread over the silence before it. During a silence, the rate can only be as high
+    /// as if the same burst came again at once.
+    fn update(&mut self, rows: u64, until: Time) {
+        let silence = (until - self.last_arrival).seconds();
+        if rows > 0 {
+            *self = ArrivalGauge {
+                rate: rows as f64 / silence,
+                last_arrival: until,
+                last_rows: rows,
+            };
+        } else {
+            self.rate = self.rate.min(self.last_rows as f64 / silence);
         }
-        let (mut lag, mut offered, mut read) = (0, 0.0, 0.0);
-        for (vertex, source) in blueprint.graph.sources() {
-            let mut arrived = 0;
-            for (task, cursor) in deployment
-                .tasks_of(vertex)
-                .flat_map(|(_, task)| task.cursors().iter().map(move |it| (task, it)))
-            {
-                let (partition, is_down) = (cursor.partition, task.is_down());
-                let offset = if is_down {
-                    inbox.stopped_at(vertex, partition)
+    }
+}
+
+impl TaskGauge {
+    fn read(task: &Task, earlier: Option<&TaskGauge>, since: Time, until: Time) -> TaskGauge {
+        // A task that has restarted since counts from zero again.
+        let earlier = earlier.filter(|_| task.up_since() < since);
+        let reading = task.work_clock().busy_time(until);
+        let busy = if task.execution_state() == ExecutionState::Exited {
+            0.0
+        } else {
+            let seconds_before = earlier.map_or(0.0, |gauge| gauge.reading.seconds());
+            ((reading.seconds() - seconds_before) / (until - since).seconds()).clamp(0.0, 1.0)
+        };
+        let busy_of_late = busy + MEMORY * earlier.map_or(0.0, |gauge| gauge.busy_of_late);
+        TaskGauge {
+            reading,
+            busy,
+            busy_of_late,
+        }
+    }
+}
+
+/// The rows in front of one source, over all its partitions.
+struct SourceQueue {
+    /// During the period.
+    arrived: u64,
+    /// Unread at its end.
+    lag: u64,
+}
+
+impl SourceQueue {
+    fn measure(
+        vertex: VertexId,
+        source: &Source,
+        since: Time,
+        until: Time,
+        job: &Job,
+    ) -> SourceQueue {
+        let mut queue = SourceQueue { arrived: 0, lag: 0 };
+        for task in job.execution_graph().subtasks(vertex) {
+            for split in task.splits() {
+                let offset = if task.is_down() {
+                    job.external().inbox.stopped_at(vertex, split.partition())
                 } else {
-                    cursor.position.offset
+                    split.position().offset
                 };
-                let due = |time: Time| {
-                    source.due_before(partition, time).min(if task.is_drained {
-                        offset
-                    } else {
-                        u64::MAX
-                    })
-                };
-                (arrived, lag) = (
-                    arrived + due(until) - due(since),
-                    lag + due(until).saturating_sub(offset),
-                );
+                // A partition that was closed early gets no more rows, whatever its timetable says.
+                let end = if task.is_drained() { offset } else { u64::MAX };
+                let arrived_by = |time: Time| source.due_before(split.partition(), time).min(end);
+                queue.arrived += arrived_by(until) - arrived_by(since);
+                queue.lag += arrived_by(until).saturating_sub(offset);
             }
-            meter.note_arrivals(vertex, arrived, until);
-            (offered, read) = (
-                offered + arrived as f64 / seconds,
-                read + meter.rates[vertex.0].rows_in,
-            );
         }
-        let busy: Vec<Duration> = deployment
-            .tasks
-            .iter()
-            .map(|task| task.load(until).busy)
-            .collect();
-        let share = |(id, task): (usize, &Task)| {
-            let before = meter
-                .busy_before
-                .get(id)
-                .filter(|_| task.up_since < since && task.life != ExecutionState::Exited);
-            let before = before.map_or(
-                if task.life == ExecutionState::Exited {
-                    busy[id].seconds()
-                } else {
-                    0.0
-                },
-                |it| it.seconds(),
-            );
-            ((busy[id].seconds() - before) / seconds).clamp(0.0, 1.0)
-        };
-        meter.busy = deployment.tasks.iter().enumerate().map(share).collect();
-        let earlier = |id: usize| {
-            meter
-                .busy_of_late
-                .get(id)
-                .filter(|_| deployment.tasks[id].up_since < since)
-        };
-        meter.busy_of_late = meter
-            .busy
-            .iter()
-            .enumerate()
-            .map(|(id, share)| share + MEMORY * earlier(id).unwrap_or(&0.0))
-            .collect();
-        (meter.since, meter.busy_before) = (until, busy);
-        let standbys = deployment
-            .tasks
-            .iter()
-            .filter_map(|task| task.standby.as_ref());
-        let mut sample = MeterSample {
-            until,
-            offered,
-            read,
-            predicted: 0.0,
-            lag,
-            waits: std::mem::take(&mut meter.waits),
-            busiest: meter.busy.iter().copied().fold(0.0, f64::max),
-            logged_rows: standbys.map(|standby| standby.logged_rows).sum(),
-        };
-        // What has piled up is read as fast as the job can.
-        sample.predicted = self.capacity().min(
-            sample.offered
-                + self
-                    .meter
-                    .samples
-                    .iter()
-                    .next_back()
-                    .map_or(0.0, |last| last.lag as f64 / seconds),
-        );
-        self.meter.samples.push(sample);
-        self.meter.samples.keep_last(SAMPLES_KEPT);
+        queue
     }
 }

@@ -1,185 +1,248 @@
-//! What a job's load would be, from the measured cost and selectivity of each operator.
+//! Predicts a job's load from the measured cost and selectivity of each operator.
 //!
-//! A chain costs `c1 + s1 c2 + s1 s2 c3 + ...` for each row that enters it, and a task is as loaded
-//! as its share of that. This assumes that rows are spread evenly, that operators are independent,
-//! and that no channel is a limit.
+//! If the operators of a chain have the costs `c1, c2, …` and the selectivities `s1, s2, …`, then a
+//! row that enters the chain costs
+//!
+//! ```text
+//!   c1 + s1·c2 + s1·s2·c3 + …
+//! ```
+//!
+//! Given the rates of the sources, one pass over the graph thus finds the rate that reaches every
+//! vertex, and the work that this brings. A core whose *load* is more than one second of work per
+//! second falls behind. The policies use the model to ask "what if?" without trying it.
+//!
+//! The model assumes that rows are spread evenly, that operators are independent of each other, and
+//! that no channel is a limit.
 
-use super::PlaceId;
-use crate::flink::graph::{Exchange, OperatorId};
+use super::meter::Meter;
+use crate::flink::graph::{Exchange, JobGraph, OperatorId};
 use crate::flink::operators::StatelessOperator;
 use crate::flink::runtime::Job;
 use crate::protocol::VertexId;
 
+pub struct LoadModel<'a> {
+    job: &'a Job,
+    graph: &'a JobGraph,
+    meter: &'a Meter,
+    /// The share of the rows that is dropped, by place. A place that is left out drops none.
+    dropped: Vec<f64>,
+}
+
+/// What given rates at the sources mean for each vertex.
 pub struct Flows {
-    /// By vertex: the rows a second that come to it.
+    /// By vertex: the rows per second that reach it.
     pub demand: Vec<f64>,
-    /// By vertex: the seconds of work that each second brings its subtasks together.
+    /// By vertex: the seconds of work per second, for all its subtasks together.
     pub work: Vec<f64>,
 }
 
-fn ratio(part: f64, whole: f64) -> f64 {
-    if whole > 0.0 { part / whole } else { 0.0 }
+/// The vertex with the busiest core, and the load of that core.
+#[derive(Clone, Copy)]
+pub struct Bottleneck {
+    pub vertex: VertexId,
+    pub load: f64,
 }
 
-impl Job {
-    /// With the sources at these rates, by vertex, and these shares dropped, by place. A share that
-    /// is left out is 0.
-    pub fn flows(&self, sources: &[f64], dropped: &[f64]) -> Flows {
-        let (graph, profile) = (&self.blueprint.graph, &self.meter.profile);
-        let mut flows = Flows {
-            demand: sources.to_vec(),
-            work: vec![0.0; sources.len()],
-        };
-        for vertex in graph.ids() {
-            let (input, head, work) = (
-                flows.demand[vertex.0],
-                profile[vertex.0],
-                &mut flows.work[vertex.0],
-            );
-            *work += input * head.cost();
-            let (output, measured) = self.through(
-                OperatorId(vertex.0),
-                (input * head.selectivity(), head.rows_out),
-                dropped,
-                work,
-            );
-            for (id, edge) in graph
-                .edges_from(vertex)
-                .filter(|(_, edge)| !edge.is_feedback)
-            {
-                let station = graph.edge_station(id);
-                let first = self.controls.chains[station.0]
-                    .iter()
-                    .find_map(|link| link.station)
-                    .unwrap_or(station);
-                let entering = match graph.vertex(vertex).combiner {
-                    _ if edge.side > 0 => input * ratio(profile[first.0].rows_in, head.rows_in),
-                    Some(_) => output * ratio(profile[first.0].rows_in, measured),
-                    None => output,
-                };
-                let (sent, _) = self.through(station, (entering, 0.0), dropped, work);
-                let copies = if edge.exchange == Exchange::Broadcast {
-                    self.deployment.layout.width(edge.to)
-                } else {
-                    1
-                };
-                *work += sent * profile[station.0].cost();
-                flows.demand[edge.to.0] += sent * f64::from(copies);
+/// Predicting flows.
+impl<'a> LoadModel<'a> {
+    /// The model of a job that drops no rows.
+    pub fn new(job: &'a Job, meter: &'a Meter) -> LoadModel<'a> {
+        LoadModel {
+            job,
+            graph: &job.plan().graph,
+            meter,
+            dropped: Vec::new(),
+        }
+    }
+
+    /// The same job, if it dropped these shares of its rows, by place.
+    pub fn dropping(&self, shares: Vec<f64>) -> LoadModel<'a> {
+        LoadModel {
+            dropped: shares,
+            ..*self
+        }
+    }
+
+    /// The flows if the sources read all that they are offered.
+    pub fn offered_flows(&self) -> Flows {
+        self.flows(self.meter.offered())
+    }
+
+    /// The same, while any rows are offered. After that, the flows of what the sources still read.
+    pub fn present_flows(&self) -> Flows {
+        self.flows(self.present_rates())
+    }
+
+    /// The rows per second at which the sources would keep the busiest core just busy.
+    pub fn capacity(&self) -> f64 {
+        let rates = self.present_rates();
+        let total = rates.iter().sum();
+        ratio(total, self.bottleneck(&self.flows(rates)).load)
+    }
+
+    fn present_rates(&self) -> Vec<f64> {
+        let offered = self.meter.offered();
+        if offered.iter().any(|rate| *rate > 0.0) {
+            return offered;
+        }
+        let rows_read = |vertex: VertexId| match self.graph.source(vertex) {
+            Some(_) => {
+                self.meter
+                    .profile(self.graph.operator_of_head(vertex))
+                    .rows_in
             }
+            None => 0.0,
+        };
+        self.graph.ids().map(rows_read).collect()
+    }
+
+    /// `source_rates` is by vertex. A vertex comes after all that feed it, so one pass is enough.
+    fn flows(&self, source_rates: Vec<f64>) -> Flows {
+        let mut flows = Flows {
+            work: vec![0.0; source_rates.len()],
+            demand: source_rates,
+        };
+        for vertex in self.graph.ids() {
+            self.pass_through_vertex(vertex, &mut flows);
         }
         flows
     }
 
-    /// Takes a rate through a chain, and adds to `work`. The second figure is the rows that were
-    /// measured at that point.
-    fn through(
-        &self,
-        start: OperatorId,
-        (mut rate, mut measured): (f64, f64),
-        dropped: &[f64],
-        work: &mut f64,
-    ) -> (f64, f64) {
-        for (link, station) in self.controls.chains[start.0]
-            .iter()
-            .filter_map(|link| Some((link, link.station?)))
-        {
-            let count = self.meter.profile[station.0];
-            let (cost, selectivity) = match link.step {
-                StatelessOperator::Drop(PlaceId(place)) => {
-                    match dropped.get(place).filter(|share| **share > 0.0) {
-                        Some(share) => (
-                            self.blueprint.graph.station(station).row_time.seconds(),
-                            1.0 - share,
-                        ),
-                        None => (0.0, 1.0),
-                    }
-                }
-                _ => (count.cost(), count.selectivity()),
+    /// Works out the work of a vertex from its demand, and adds its output to the demand of its
+    /// receivers.
+    fn pass_through_vertex(&self, vertex: VertexId, flows: &mut Flows) {
+        let head_id = self.graph.operator_of_head(vertex);
+        let head = self.meter.profile(head_id);
+        let input = flows.demand[vertex.0];
+        let mut work = input * head.cost();
+        let output = self.pass_through_chain(head_id, input * head.selectivity(), &mut work);
+
+        for (id, edge) in self.graph.edges_from(vertex) {
+            if edge.is_feedback {
+                continue;
+            }
+            let edge_id = self.graph.operator_of_edge(id);
+            // A side output and a local aggregate have no counts of their own, so the share that
+            // they pass on is found from what has been measured on either side of them.
+            let first_on_edge = self.measured_operators(edge_id).next().unwrap_or(edge_id);
+            let rows_on_edge = self.meter.profile(first_on_edge).rows_in;
+            let entering = if edge.side > 0 {
+                input * ratio(rows_on_edge, head.rows_in)
+            } else if self.graph.vertex(vertex).local_aggregate.is_some() {
+                let last_in_chain = self.measured_operators(head_id).last().unwrap_or(head_id);
+                output * ratio(rows_on_edge, self.meter.profile(last_in_chain).rows_out)
+            } else {
+                output
             };
-            *work += rate * cost;
-            (rate, measured) = (rate * selectivity, count.rows_out);
+
+            let sent = self.pass_through_chain(edge_id, entering, &mut work);
+            work += sent * self.meter.profile(edge_id).cost();
+            let copies = match edge.exchange {
+                Exchange::Broadcast => self
+                    .job
+                    .execution_graph()
+                    .placement()
+                    .parallelism_of(edge.to),
+                _ => 1,
+            };
+            flows.demand[edge.to.0] += sent * f64::from(copies);
         }
-        (rate, measured)
+        flows.work[vertex.0] = work;
     }
 
-    /// The subtasks of a vertex that can get rows.
-    pub fn workers(&self, vertex: VertexId) -> u32 {
-        let partitions = self
-            .blueprint
-            .graph
-            .source(vertex)
-            .map_or(u32::MAX, |source| source.partitions.len() as u32);
-        self.deployment.layout.width(vertex).min(partitions).max(1)
+    /// Returns the rate that leaves the chain behind `start`, and adds what the chain costs to
+    /// `work`.
+    fn pass_through_chain(&self, start: OperatorId, mut rate: f64, work: &mut f64) -> f64 {
+        for chained in &self.job.environment().chains()[start.0] {
+            let Some(id) = chained.id else {
+                continue;
+            };
+            if let StatelessOperator::ExtensionFilter(place) = chained.operator {
+                // What a place has dropped so far says nothing of what it is asked to drop here.
+                let share = self.dropped.get(place.0).copied().unwrap_or(0.0);
+                if share > 0.0 {
+                    *work += rate * self.graph.operator_info(id).row_time.seconds();
+                    rate *= 1.0 - share;
+                }
+            } else {
+                let profile = self.meter.profile(id);
+                *work += rate * profile.cost();
+                rate *= profile.selectivity();
+            }
+        }
+        rate
+    }
+
+    /// Those operators of the chain behind `start` that have counts of their own.
+    fn measured_operators(&self, start: OperatorId) -> impl Iterator<Item = OperatorId> {
+        self.job.environment().chains()[start.0]
+            .iter()
+            .filter_map(|chained| chained.id)
+    }
+}
+
+/// From flows to cores.
+impl LoadModel<'_> {
+    /// The seconds of work per second for one core of a vertex, which other vertices may share.
+    pub fn load_of(&self, vertex: VertexId, flows: &Flows) -> f64 {
+        let slot = self.graph.vertex(vertex).slot;
+        let shares_core = |other: &VertexId| {
+            *other == vertex || (slot.is_some() && self.graph.vertex(*other).slot == slot)
+        };
+        let neighbours = self.graph.ids().filter(shares_core);
+        neighbours
+            .map(|neighbour| flows.work[neighbour.0] / f64::from(self.workers(neighbour)))
+            .sum()
+    }
+
+    pub fn bottleneck(&self, flows: &Flows) -> Bottleneck {
+        let mut busiest = Bottleneck {
+            vertex: VertexId(0),
+            load: 0.0,
+        };
+        for vertex in self.graph.ids() {
+            let load = self.load_of(vertex, flows);
+            if load > busiest.load {
+                busiest = Bottleneck { vertex, load };
+            }
+        }
+        busiest
     }
 
     /// How many times its even share the busiest subtask of a vertex has had to do of late.
     pub(super) fn skew(&self, vertex: VertexId) -> f64 {
-        let shares = self
-            .deployment
-            .tasks_of(vertex)
-            .filter_map(|(id, _)| self.meter.busy_of_late.get(id.0).copied());
-        ratio(
-            shares.clone().fold(0.0, f64::max) * f64::from(self.workers(vertex)),
-            shares.sum(),
-        )
-        .max(1.0)
+        let tasks = self.job.execution_graph().subtasks(vertex).iter();
+        let busy = tasks.filter_map(|task| self.meter.busy_of_late(task));
+        let most = busy.clone().fold(0.0, f64::max);
+        ratio(most * f64::from(self.workers(vertex)), busy.sum()).max(1.0)
     }
 
-    /// The seconds of work that each second brings to a core of this vertex. Over 1, it falls
-    /// behind.
-    pub fn load_of(&self, vertex: VertexId, flows: &Flows) -> f64 {
-        let graph = &self.blueprint.graph;
-        let shares_core = |other: &VertexId| {
-            *other == vertex
-                || graph
-                    .vertex(vertex)
-                    .slot
-                    .is_some_and(|slot| graph.vertex(*other).slot == Some(slot))
-        };
-        graph
-            .ids()
-            .filter(shares_core)
-            .map(|id| flows.work[id.0] / f64::from(self.workers(id)))
-            .sum()
+    /// How many subtasks of a vertex can get rows. A source's need a partition for that.
+    fn workers(&self, vertex: VertexId) -> u32 {
+        let subtasks = self
+            .job
+            .execution_graph()
+            .placement()
+            .parallelism_of(vertex);
+        match self.graph.source(vertex) {
+            Some(source) => subtasks.min(source.partitions.len() as u32).max(1),
+            None => subtasks,
+        }
     }
+}
 
-    pub fn bottleneck(&self, flows: &Flows) -> (VertexId, f64) {
-        let loads = self
-            .blueprint
-            .graph
-            .ids()
-            .map(|vertex| (vertex, self.load_of(vertex, flows)));
-        loads.fold((VertexId(0), 0.0), |most, next| {
-            if next.1 > most.1 { next } else { most }
+/// Whether every row has arrived at its source. A rate that is measured after that says nothing of
+/// the work that is left.
+pub(super) fn is_input_over(job: &Job) -> bool {
+    job.plan().graph.sources().all(|(_, source)| {
+        let mut partitions = source.partitions.iter().enumerate();
+        partitions.all(|(number, partition)| {
+            partition.len() == Some(source.due_before(number, job.now()))
         })
-    }
+    })
+}
 
-    /// The flows of the job as it now drops rows, at the rates that its sources are offered; or,
-    /// once no more rows arrive, at those at which they are read.
-    pub fn present_flows(&self) -> (Flows, f64) {
-        let (graph, meter) = (&self.blueprint.graph, &self.meter);
-        let read = |vertex: VertexId| {
-            graph
-                .source(vertex)
-                .map_or(0.0, |_| meter.profile[vertex.0].rows_in)
-        };
-        let rates = if meter.offered.iter().any(|rate| *rate > 0.0) {
-            meter.offered.clone()
-        } else {
-            graph.ids().map(read).collect()
-        };
-        let dropped: Vec<f64> = self
-            .controls
-            .droppers
-            .iter()
-            .map(|dropper| dropper.share)
-            .collect();
-        (self.flows(&rates, &dropped), rates.iter().sum())
-    }
-
-    /// The rows a second at which the sources would keep the busiest core just busy.
-    pub fn capacity(&self) -> f64 {
-        let (flows, rate) = self.present_flows();
-        ratio(rate, self.bottleneck(&flows).1)
-    }
+/// Zero if nothing has been measured to divide by.
+pub(super) fn ratio(part: f64, whole: f64) -> f64 {
+    if whole > 0.0 { part / whole } else { 0.0 }
 }

@@ -1,157 +1,219 @@
-//! Moves filters towards the front of their chains.
+//! Moves filters towards the front of their chains while the job runs.
 //!
-//! Of two independent filters, the one with the lower `cost / (1 - selectivity)` should go first:
-//! it is the cheaper way to be rid of a row. A map is rid of none, so any filter goes before it
-//! that does not need what it computes.
+//! An optimizer orders filters before it has seen a row. A stream runs for long enough to measure
+//! them instead. Of two independent filters, the one with the lower
+//!
+//! ```text
+//!   cost / (1 - selectivity)
+//! ```
+//!
+//! should go first, because it is the cheaper way to be rid of a row. A projection is rid of none,
+//! so any filter goes before it that does not need what it computes.
 
-use std::rc::Rc;
-
-use super::{FlowCount, LoadEvent, LoadPolicy, PolicyObstacle};
-use crate::base::settings::REORDER;
+use super::declines::Declines;
+use super::event::{LoadEvent, LoadPolicy, PolicyObstacle};
+use super::flow_count::FlowCount;
+use super::meter::Meter;
+use crate::base::settings;
 use crate::data::Value;
 use crate::expr::{Arithmetic, CastMode, Expr, ExprOp};
-use crate::flink::graph::{ChainedOperator, Head, OperatorId};
+use crate::flink::graph::{ChainedOperator, Head, JobPlan, OperatorId};
 use crate::flink::operators::StatelessOperator;
-use crate::flink::runtime::Job;
+use crate::flink::runtime::Environment;
 
-/// A filter is not judged by fewer rows.
+/// A filter is not judged by fewer rows than this.
 const ROWS_MIN: f64 = 20.0;
-/// Nor moved for a gain that could be chance.
+
+/// Nor is it moved for a gain of less than this factor, which could be chance.
 const MARGIN: f64 = 1.05;
 
-fn pays(ahead: FlowCount, behind: FlowCount) -> bool {
-    let sheds = |count: FlowCount| 1.0 - count.selectivity();
-    behind.cost() * sheds(ahead) * MARGIN < ahead.cost() * sheds(behind)
+/// The functions that are known to have a result for every argument.
+const INFALLIBLE_FUNCTIONS: [&str; 4] = ["like", "upper", "lower", "abs"];
+
+#[derive(Clone, Default)]
+pub struct Reorderer {
+    /// No swap is ever undone, or two correlated filters might never settle.
+    swaps: Vec<Swap>,
 }
 
-/// A filter may be there to keep from the next the rows on which that would fail.
-fn may_fail(expr: &Expr) -> bool {
-    expr.nodes().any(|node| match &node.op {
-        ExprOp::Arithmetic(
-            Arithmetic::Divide | Arithmetic::Remainder | Arithmetic::IntegerDivide,
-        ) => !matches!(
-            node.args[1].as_literal(),
-            Some(Value::Int(1..) | Value::Decimal(1..))
-        ),
-        ExprOp::Function(function) => !["like", "upper", "lower", "abs"].contains(&function.name),
-        operation => matches!(
-            operation,
-            ExprOp::Cast(CastMode::Explicit | CastMode::Stored)
-        ),
-    })
+/// A filter that runs right behind another operator, and would better run before it.
+#[derive(Clone, Copy, PartialEq)]
+struct Swap {
+    filter: OperatorId,
+    passed: OperatorId,
 }
 
-/// The filter as it would stand before `ahead`. `None` if that is no kind of operator that a filter
-/// can pass.
-fn moved_before(
-    ahead: &StatelessOperator,
-    filter: &StatelessOperator,
-) -> Option<Result<StatelessOperator, PolicyObstacle>> {
-    let StatelessOperator::Filter {
-        layout: own,
-        condition,
-    } = filter
-    else {
-        return None;
-    };
-    Some(match ahead {
-        StatelessOperator::Filter { .. } if may_fail(condition) => Err(PolicyObstacle::MayFail),
-        StatelessOperator::Filter { .. } => Ok(filter.clone()),
-        StatelessOperator::Project { layout, exprs } => {
-            let source = |part: &Expr| Some(&exprs[part.as_column()?.position_in(own)]);
-            match condition
-                .nodes()
-                .filter_map(source)
-                .all(|expr| expr.as_column().is_some())
-            {
-                true => Ok(StatelessOperator::Filter {
-                    layout: layout.clone(),
-                    condition: condition.rewrite(&mut |part| source(part).cloned()),
-                }),
-                false => Err(PolicyObstacle::ComputedColumn),
-            }
-        }
-        _ => return None,
-    })
-}
-
-impl Job {
-    pub(super) fn reorder(&mut self) {
-        if !self.blueprint.script.settings.get(&REORDER) {
+impl Reorderer {
+    /// Lets each filter move forward by one operator, if that pays.
+    pub fn reorder(
+        &mut self,
+        plan: &JobPlan,
+        meter: &Meter,
+        declines: &mut Declines,
+        env: &mut Environment,
+    ) {
+        if !plan.script.settings.get(&settings::REORDER) {
             return;
         }
-        for chain in 0..self.controls.chains.len() {
-            (1..self.controls.chains[chain].len())
-                .for_each(|at| _ = self.try_to_advance(chain, at));
+        for chain in 0..env.chains().len() {
+            for position in 1..env.chains()[chain].len() {
+                self.try_to_advance(chain, position, meter, declines, env);
+            }
         }
-        let blueprint = self.blueprint.clone();
-        for edge in blueprint
-            .graph
+
+        // A filter cannot leave its task, even where it would pay to.
+        let graph = &plan.graph;
+        for edge in graph
             .edges
             .iter()
-            .filter(|edge| matches!(blueprint.graph.vertex(edge.to).head, Head::Relay))
+            .filter(|edge| matches!(graph.vertex(edge.to).head, Head::Relay))
         {
-            let [before, after] = [edge.from, edge.to].map(|end| &self.controls.chains[end.0]);
-            let (last, first) = (
-                before.iter().rfind(|it| it.station.is_some()),
-                after.iter().find(|it| it.station.is_some()),
-            );
-            if let Some([_, (station, _)]) = last
-                .zip(first)
-                .and_then(|(ahead, behind)| self.worth_swapping(ahead, behind))
+            let chain_of = |vertex| &env.chains()[graph.operator_of_head(vertex).0];
+            if let Some(last) = chain_of(edge.from)
+                .iter()
+                .rfind(|chained| chained.id.is_some())
+                && let Some(first) = chain_of(edge.to)
+                    .iter()
+                    .find(|chained| chained.id.is_some())
+                && let Some(swap) = self.worthwhile_swap(last, first, meter, env)
             {
-                self.decline(
+                declines.say(
                     LoadPolicy::Reorder,
-                    &blueprint.graph.station(station).name,
+                    &graph.operator_info(swap.filter).name,
                     PolicyObstacle::OtherTask,
+                    env,
                 );
             }
         }
     }
 
-    fn worth_swapping(
+    /// Lets the operator at a position pass the one before it, and any arranging of columns in
+    /// between.
+    fn try_to_advance(
+        &mut self,
+        chain: usize,
+        position: usize,
+        meter: &Meter,
+        declines: &mut Declines,
+        env: &mut Environment,
+    ) {
+        let operators = &env.chains()[chain];
+        let Some(target) = operators[..position]
+            .iter()
+            .rposition(|chained| chained.id.is_some())
+        else {
+            return;
+        };
+        let Some(swap) = self.worthwhile_swap(&operators[target], &operators[position], meter, env)
+        else {
+            return;
+        };
+
+        let mut filter = operators[position].clone();
+        for passed in operators[target..position].iter().rev() {
+            match move_before(&mut filter.operator, &passed.operator) {
+                FilterMove::Moved => {}
+                FilterMove::Unsound(why) => {
+                    let name = filter
+                        .name
+                        .expect("an operator that is measured has a name");
+                    return declines.say(LoadPolicy::Reorder, &name, why, env);
+                }
+                FilterMove::Impassable => return,
+            }
+        }
+
+        let operators = &mut env.chains_mut()[chain];
+        operators.remove(position);
+        operators.insert(target, filter);
+        self.swaps.push(swap);
+        env.record(LoadEvent::Reordered(
+            [swap.filter, swap.passed].map(|id| (id, meter.profile(id))),
+        ));
+    }
+
+    fn worthwhile_swap(
         &self,
         ahead: &ChainedOperator,
         behind: &ChainedOperator,
-    ) -> Option<[(OperatorId, FlowCount); 2]> {
-        let stations = [ahead.station?, behind.station?];
-        let pair @ [(first, first_count), (second, second_count)] =
-            stations.map(|id| (id, self.meter.profile[id.0]));
-        let are_of_a_kind = matches!(
-            (&ahead.step, &behind.step),
-            (
-                StatelessOperator::Filter { .. } | StatelessOperator::Project { .. },
-                StatelessOperator::Filter { .. }
-            )
+        meter: &Meter,
+        env: &Environment,
+    ) -> Option<Swap> {
+        let filter = behind.id?;
+        let passed = ahead.id?;
+        let is_filter = matches!(behind.operator, StatelessOperator::Filter { .. });
+        let is_passable = matches!(
+            ahead.operator,
+            StatelessOperator::Filter { .. } | StatelessOperator::Project { .. }
         );
-        let is_known = self.controls.counts[second.0].rows_in >= ROWS_MIN
-            && !self.controls.swapped.contains(&[second, first]);
-        (are_of_a_kind && is_known && pays(first_count, second_count)).then_some(pair)
+        let is_known = env.observers.metrics.totals()[filter.0].rows_in >= ROWS_MIN;
+        let undoes_a_swap = self.swaps.contains(&Swap {
+            filter: passed,
+            passed: filter,
+        });
+        let pays = should_go_first(meter.profile(filter), meter.profile(passed));
+        (is_filter && is_passable && is_known && !undoes_a_swap && pays)
+            .then_some(Swap { filter, passed })
     }
+}
 
-    /// Lets the link at a position pass the operator before it, and any picking of columns in
-    /// between.
-    fn try_to_advance(&mut self, chain: usize, at: usize) -> Option<()> {
-        let links = &self.controls.chains[chain];
-        let before = links[..at]
-            .iter()
-            .rposition(|link| link.station.is_some())?;
-        let [ahead, behind] = self.worth_swapping(&links[before], &links[at])?;
-        let mut moved = links[at].clone();
-        for passed in links[before..at].iter().rev() {
-            match moved_before(&passed.step, &moved.step)? {
-                Ok(step) => moved.step = step,
-                Err(why) => {
-                    self.decline(LoadPolicy::Reorder, &moved.name?, why);
-                    return None;
-                }
-            }
+/// Compares the two ranks, multiplied out so that a selectivity of 1 divides nothing by zero.
+fn should_go_first(filter: FlowCount, other: FlowCount) -> bool {
+    let share_removed = |count: FlowCount| 1.0 - count.selectivity();
+    filter.cost() * share_removed(other) * MARGIN < other.cost() * share_removed(filter)
+}
+
+enum FilterMove {
+    Moved,
+    /// The move could change the result.
+    Unsound(PolicyObstacle),
+    /// No filter passes an operator of that kind.
+    Impassable,
+}
+
+/// Rewrites a filter to read as it has to in front of `ahead`, if it can go there.
+fn move_before(filter: &mut StatelessOperator, ahead: &StatelessOperator) -> FilterMove {
+    let StatelessOperator::Filter {
+        layout: filter_layout,
+        condition,
+    } = filter
+    else {
+        return FilterMove::Impassable;
+    };
+    match ahead {
+        // The filter ahead may be there to keep from this one the rows on which it would fail.
+        StatelessOperator::Filter { .. } if may_fail(condition) => {
+            FilterMove::Unsound(PolicyObstacle::MayFail)
         }
-        let links = &mut Rc::make_mut(&mut self.controls.chains)[chain];
-        links.remove(at);
-        links.insert(before, moved);
-        self.controls.swapped.push([ahead.0, behind.0]);
-        self.record(LoadEvent::Reordered([behind, ahead]));
-        Some(())
+        StatelessOperator::Filter { .. } => FilterMove::Moved,
+        StatelessOperator::Project { layout, exprs } => {
+            let definition =
+                |column: &Expr| Some(&exprs[column.as_column()?.position_in(filter_layout)]);
+            if condition
+                .nodes()
+                .filter_map(definition)
+                .any(|expr| expr.as_column().is_none())
+            {
+                return FilterMove::Unsound(PolicyObstacle::ComputedColumn);
+            }
+            *condition = condition.rewrite(&mut |node| definition(node).cloned());
+            *filter_layout = layout.clone();
+            FilterMove::Moved
+        }
+        _ => FilterMove::Impassable,
     }
+}
+
+fn may_fail(condition: &Expr) -> bool {
+    condition.nodes().any(|node| match &node.op {
+        ExprOp::Arithmetic(
+            Arithmetic::Divide | Arithmetic::Remainder | Arithmetic::IntegerDivide,
+        ) => {
+            let divisor = node.args[1].as_literal();
+            !matches!(divisor, Some(Value::Int(1..) | Value::Decimal(1..)))
+        }
+        ExprOp::Function(function) => !INFALLIBLE_FUNCTIONS.contains(&function.name),
+        ExprOp::Cast(CastMode::Explicit | CastMode::Stored) => true,
+        _ => false,
+    })
 }

@@ -100,7 +100,7 @@ pub struct Analyzer<'a> {
     /// Everything in `declared`, and the CTEs that are visible at the current place.
     catalog: Catalog<'a>,
     /// The aggregate functions that the script has declared so far.
-    user_aggregates: Vec<Rc<UserAggregate>>,
+    pub(super) user_aggregates: Vec<Rc<UserAggregate>>,
     /// The Spark tables with a `path` that the script has written to.
     written_paths: Vec<WrittenPath>,
 

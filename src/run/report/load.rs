@@ -1,168 +1,128 @@
-//! The report's figures of a job under pressure. All are whole numbers, and so the same on every
-//! platform.
+//! The report's `load`: the figures of a job under pressure.
+//!
+//! All are rounded to whole numbers, so that they print the same on every platform.
 
 use serde_json::{Value as Json, json};
 
-use super::object;
-use crate::base::units::Bytes;
-use crate::flink::runtime::{Job, Task, TraceEvent};
-use crate::labs::load::{LoadEvent, MeterSample};
-use crate::run::Run;
-use crate::sim::Time;
+use crate::flink::runtime::{Job, Task};
+use crate::labs::load::{LatencyPoint, MeterSample};
+use crate::labs::view::names::key_on_edge;
+use crate::labs::{Labs, StreamRun};
+use crate::run::world::Run;
+use crate::sim::{Duration, Time};
+
+pub(super) fn figures(run: &Run, stream: &StreamRun) -> Json {
+    let job = stream.job();
+    let labs = stream.labs();
+    let samples: Json = labs.meter().samples().iter().map(sample).collect();
+    let tasks: Json = job
+        .execution_graph()
+        .tasks()
+        .iter()
+        .map(|task| task_figures(task, stream))
+        .collect();
+    json!({
+        "accuracy": accuracy(run),
+        "samples": samples,
+        "operators": operators(job),
+        "tasks": tasks,
+        "drops": drops(labs),
+    })
+}
+
+/// What shedding has cost, found by running the job again without it.
+fn accuracy(run: &Run) -> Option<Json> {
+    let mut exact = run.exact_twin()?;
+    exact.advance_to(Time::NEVER, || true);
+    let difference = run.difference_from(&exact)?;
+    Some(json!({
+        "wrong_rows": difference.extra.len(),
+        "missing_rows": difference.missing.len(),
+        "total_percent": difference.total.map(whole_percent),
+    }))
+}
+
+/// What the meter measured in one period.
+fn sample(sample: &MeterSample) -> Json {
+    let latency_ms = |point: LatencyPoint| sample.latency(point).map(Duration::whole_millis);
+    json!({
+        "at_ms": sample.until.millis(),
+        "offered": whole(sample.offered),
+        "read": whole(sample.read),
+        "predicted": whole(sample.predicted),
+        "busiest_percent": whole_percent(sample.busiest),
+        "lag": sample.lag,
+        "latency_ms": latency_ms(LatencyPoint::Furthest),
+        "moved_latency_ms": latency_ms(LatencyPoint::Moved),
+        "unmoved_latency_ms": latency_ms(LatencyPoint::Unmoved),
+    })
+}
+
+/// The totals of each operator that has a name.
+fn operators(job: &Job) -> Vec<Json> {
+    let placement = job.execution_graph().placement();
+    let totals = job.observers().metrics.totals();
+    let mut operators = Vec::new();
+    for (operator, total) in job.plan().graph.operators.iter().zip(totals) {
+        if operator.name.is_empty() {
+            continue;
+        }
+        operators.push(json!({
+            "name": &*operator.name,
+            "rows_in": whole(total.rows_in),
+            "rows_out": whole(total.rows_out),
+            "busy_us": whole(total.seconds * 1e6),
+            "subtasks": placement.parallelism_of(operator.vertex),
+        }));
+    }
+    operators
+}
+
+/// A task's share of the rows, with the cost of its standby and its table of keys if it has those.
+fn task_figures(task: &Task, stream: &StreamRun) -> Json {
+    let plan = stream.job().plan();
+    let subtask = task.subtask();
+    let mut figures =
+        json!({ "name": plan.task_name(subtask), "rows_in": task.metrics().rows_in() });
+
+    if let Some(standby) = stream.labs().standby(subtask) {
+        figures["most_logged_rows"] = standby.most_logged_rows().into();
+        figures["standby_bytes"] = standby.sent().0.into();
+        figures["standby_ms"] = standby.worked().whole_millis().into();
+    }
+
+    let spreaders = stream.labs().spreaders(subtask);
+    if let Some(spreader) = spreaders
+        .iter()
+        .find(|spreader| spreader.counter().rows() > 0)
+    {
+        let mut counted = Vec::new();
+        for (key, entry) in spreader.counter().table().iter() {
+            let key = key_on_edge(plan, spreader.edge(), key);
+            counted.push(json!({ "key": key, "count": entry.count, "missed": entry.missed }));
+        }
+        figures["counted"] = counted.into();
+    }
+    figures
+}
+
+/// For each place at which rows can be shed: the share that it drops now, and the rows so far.
+fn drops(labs: &Labs) -> Vec<Json> {
+    let mut drops = Vec::new();
+    for (place, dropper) in labs.plan().drop_places().iter().zip(labs.droppers()) {
+        drops.push(json!({
+            "place": place.name,
+            "percent": whole_percent(dropper.share()),
+            "rows": dropper.dropped(),
+        }));
+    }
+    drops
+}
 
 fn whole(number: f64) -> u64 {
     libm::round(number) as u64
 }
 
-pub fn details(run: &Run, job: &Job) -> Json {
-    let (blueprint, graph) = (&job.blueprint, &job.blueprint.graph);
-    let sample = |it: &MeterSample| {
-        let rates = [
-            ("offered", it.offered),
-            ("read", it.read),
-            ("predicted", it.predicted),
-            ("busiest_percent", it.busiest * 100.0),
-        ];
-        let mut sample = object(
-            &[],
-            &[
-                &rates.map(|(name, rate)| (name, whole(rate)))[..],
-                &[("at_ms", it.until.millis()), ("lag", it.lag)],
-            ]
-            .concat(),
-        );
-        for (name, wait) in ["latency_ms", "moved_latency_ms", "unmoved_latency_ms"]
-            .into_iter()
-            .zip(it.waits)
-        {
-            sample[name] = wait.map(|wait| wait.whole_millis()).into();
-        }
-        sample
-    };
-    let operators = graph
-        .stations
-        .iter()
-        .zip(&job.controls.counts)
-        .filter(|(station, _)| !station.name.is_empty())
-        .map(|(station, count)| {
-            let figures = [
-                ("rows_in", count.rows_in),
-                ("rows_out", count.rows_out),
-                ("busy_us", count.seconds * 1e6),
-                (
-                    "subtasks",
-                    job.deployment.layout.width(station.vertex).into(),
-                ),
-            ];
-            object(
-                &[("name", &station.name)],
-                &figures.map(|(name, figure)| (name, whole(figure))),
-            )
-        });
-    let task = |task: &Task| {
-        let standby = task.standby.iter().flat_map(|it| {
-            [
-                ("most_logged_rows", it.most_logged_rows),
-                ("standby_bytes", it.sent.0),
-                ("standby_ms", it.worked.whole_millis()),
-            ]
-        });
-        let mut own = object(
-            &[("name", &blueprint.task_name(task.subtask))],
-            &[("rows_in", task.rows_in)]
-                .into_iter()
-                .chain(standby)
-                .collect::<Vec<_>>(),
-        );
-        for spreader in task
-            .spreaders
-            .iter()
-            .filter(|spreader| spreader.counter.rows > 0)
-            .take(1)
-        {
-            let table = spreader.counter.table.iter();
-            own["counted"] = table
-                .map(|(key, it)| {
-                    object(
-                        &[("key", &blueprint.key_on(spreader.edge, key))],
-                        &[("count", it.count), ("missed", it.missed)],
-                    )
-                })
-                .collect();
-        }
-        own
-    };
-    let drops = graph.drop_places.iter().zip(&job.controls.droppers);
-    let drops = drops.map(|(place, it)| {
-        object(
-            &[("place", &place.name)],
-            &[("percent", whole(it.share * 100.0)), ("rows", it.dropped)],
-        )
-    });
-    let accuracy = run.exact_twin().and_then(|mut exact| {
-        exact.advance_to(Time::NEVER, || true);
-        let found = run.difference_from(&exact)?;
-        let mut accuracy = object(
-            &[],
-            &[
-                ("wrong_rows", found.extra.len() as u64),
-                ("missing_rows", found.missing.len() as u64),
-            ],
-        );
-        accuracy["total_percent"] = found.total.map(|share| whole(share * 100.0)).into();
-        Some(accuracy)
-    });
-    let mut all = json!({ "accuracy": accuracy });
-    all["samples"] = job.meter.samples.iter().map(sample).collect();
-    all["operators"] = operators.collect();
-    all["tasks"] = job.deployment.tasks.iter().map(task).collect();
-    all["drops"] = drops.collect();
-    all
-}
-
-pub fn measure(at: Time, event: &TraceEvent, job: &Job) -> Option<Json> {
-    let (TraceEvent::Load(event), blueprint) = (event, &job.blueprint) else {
-        return None;
-    };
-    let of = |kind: &str, task: &str, figures: &[(&str, u64)]| {
-        Some(object(
-            &[("kind", kind), ("task", task)],
-            &[&[("at_ms", at.millis())], figures].concat(),
-        ))
-    };
-    match *event {
-        LoadEvent::Moved {
-            to,
-            groups,
-            pause,
-            held_rows,
-            ..
-        } => of(
-            "move",
-            &blueprint.task_name(to),
-            &[
-                ("groups", groups as u64),
-                ("pause_ms", pause.whole_millis()),
-                ("held_rows", held_rows),
-            ],
-        ),
-        LoadEvent::TookOver { task, rows, took } => of(
-            "takeover",
-            &blueprint.task_name(task),
-            &[("replayed_rows", rows), ("took_ms", took.whole_millis())],
-        ),
-        LoadEvent::Reread(ref it) => {
-            let (Bytes(bytes), seeks) = it.total();
-            let figures = [
-                ("keys", it.keys),
-                ("moved", it.moved),
-                ("to_newcomers", it.to_newcomers),
-                ("stored_bytes", it.stored.0),
-                ("read_bytes", bytes),
-                ("seeks", seeks),
-            ];
-            of("reread", &blueprint.graph.vertex(it.vertex).name, &figures)
-        }
-        _ => None,
-    }
+fn whole_percent(share: f64) -> u64 {
+    whole(share * 100.0)
 }

@@ -1,32 +1,37 @@
-//! The fields of a report that only a stream has.
+//! The fields of a report that only a stream has: its changelog, its checkpoints and its
+//! recoveries.
 
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use super::{bytes_of, object};
+use super::decision::{Decision, decisions};
+use super::digest::History;
+use super::{load, measures};
 use crate::data::Value;
-use crate::flink::checkpoint::CheckpointStatus;
+use crate::flink::checkpoint::{CheckpointStats, CheckpointStatus};
+use crate::flink::failover::Recovery;
+use crate::flink::graph::JobPlan;
 use crate::flink::network::Change;
-use crate::flink::operators::event::OperatorEvent;
-use crate::flink::runtime::{Job, TraceEvent};
-use crate::flink::state::LsmEvent;
-use crate::labs::LabOperatorEvent;
-use crate::run::TextRow;
-use crate::sim::Timed;
+use crate::labs::StreamRun;
+use crate::run::result::TextRow;
+use crate::run::world::Run;
+use crate::sim::Trace;
 
 #[derive(Clone, Debug, Serialize)]
-pub struct StreamDetails {
+pub(super) struct StreamDetails {
+    /// Every change that the sink has shown, with its kind, such as `+I`, in front.
     changelog: Vec<TextRow>,
     late_rows: u64,
-    checkpoints: Vec<Checkpoint>,
-    recoveries: Vec<Recovery>,
+    checkpoints: Vec<CheckpointLine>,
+    recoveries: Vec<RecoveryLine>,
     deadlocked: bool,
     measures: Vec<Json>,
     load: Json,
+    decisions: Vec<Decision>,
 }
 
 #[derive(Clone, Debug, Serialize)]
-struct Checkpoint {
+struct CheckpointLine {
     id: u32,
     status: &'static str,
     completed_ms: Option<u64>,
@@ -42,7 +47,7 @@ struct Checkpoint {
 }
 
 #[derive(Clone, Debug, Serialize)]
-struct Recovery {
+struct RecoveryLine {
     at_ms: u64,
     checkpoint: Option<u32>,
     parallelism: u32,
@@ -51,194 +56,80 @@ struct Recovery {
     region: Option<Vec<String>>,
 }
 
-/// The details, and the part of them that goes into the digest.
-pub fn details(job: &Job, load: Json) -> (StreamDetails, Vec<u8>) {
-    let line = |change: &Change| {
-        [
-            vec![Some(change.kind.symbol().to_owned())],
-            job.blueprint
-                .script
-                .print_row(change.row.iter().map(Value::cell)),
-        ]
-        .concat()
+pub(super) fn details(run: &Run, stream: &StreamRun) -> (StreamDetails, History) {
+    let job = stream.job();
+    let plan = job.plan();
+    let shown = job
+        .external()
+        .sinks
+        .get(plan.graph.result_sink())
+        .changelog();
+    let checkpoints = job.checkpoints().coordinator().history().iter();
+    let recoveries = job.failover().recoveries().iter();
+    let details = StreamDetails {
+        changelog: shown
+            .iter()
+            .map(|timed| change_line(&timed.event, plan))
+            .collect(),
+        late_rows: job.execution_graph().late_rows(),
+        checkpoints: checkpoints.map(checkpoint_line).collect(),
+        recoveries: recoveries
+            .map(|recovery| recovery_line(recovery, plan))
+            .collect(),
+        deadlocked: stream.labs().deadlock().is_some(),
+        measures: measures::measures(job),
+        load: load::figures(run, stream),
+        decisions: decisions(run.sink_note().into_iter().chain(run.notes_since(0))),
     };
-    let changelog: Vec<TextRow> = job
-        .outside
-        .changelog
-        .iter()
-        .map(|shown| line(&shown.event))
-        .collect();
-    let shown_at: Vec<u64> = job
-        .outside
-        .changelog
-        .iter()
-        .map(|shown| shown.at.millis())
-        .collect();
-    let checkpoints: Vec<Checkpoint> = (job.coordinator.history.iter())
-        .map(|record| {
-            let (status, completed_ms, abort_reason) = match record.outcome {
-                CheckpointStatus::Pending => ("pending", None, None),
-                CheckpointStatus::Completed(at) => ("completed", Some(at.millis()), None),
-                CheckpointStatus::Aborted(_, why) => ("aborted", None, Some(why.name())),
-            };
-            Checkpoint {
-                id: record.id.0,
-                status,
-                completed_ms,
-                in_flight_rows: record.in_flight_rows,
-                kind: record.occasion.noun(),
-                protocol: record.protocol.name(),
-                triggered_ms: record.triggered.millis(),
-                abort_reason,
-                size_bytes: record.size.0,
-                overtaken_rows: record.overtaken_rows,
-                blocked_ms: record.blocked.whole_millis(),
-                halted_ms: record.halted.whole_millis(),
-            }
-        })
-        .collect();
-    let recoveries: Vec<Recovery> = (job.recoveries.iter())
-        .map(|done| Recovery {
-            at_ms: done.at.millis(),
-            checkpoint: done.checkpoint.map(|id| id.0),
-            parallelism: done.parallelism,
-            cause: done.outage.cause.name(),
-            region: done.outage.region.as_ref().map(|tasks| {
-                tasks
-                    .iter()
-                    .map(|task| job.blueprint.task_name(*task))
-                    .collect()
-            }),
-        })
-        .collect();
-    // Spelt out field by field, so that a field added to the report leaves every digest as it was.
-    let history = bytes_of(&(
-        (&changelog, shown_at),
-        checkpoints
-            .iter()
-            .map(|taken| (taken.id, taken.completed_ms, taken.in_flight_rows))
-            .collect::<Vec<_>>(),
-        recoveries
-            .iter()
-            .map(|done| (done.at_ms, done.checkpoint, done.parallelism))
-            .collect::<Vec<_>>(),
-    ));
-    let (late_rows, deadlocked) = (job.deployment.late_rows(), job.deadlock.is_some());
-    let measures = job
-        .trace
-        .iter()
-        .filter_map(|timed| measure(timed, job))
-        .collect();
-    (
-        StreamDetails {
-            changelog,
-            late_rows,
-            checkpoints,
-            recoveries,
-            deadlocked,
-            measures,
-            load,
-        },
-        history,
-    )
+    let history = history(&details, shown);
+    (details, history)
 }
 
-/// The figures of an event that tells what some work cost.
-fn measure(Timed { at, event }: &Timed<TraceEvent>, job: &Job) -> Option<Json> {
-    let TraceEvent::Remarked(task, remark) = event else {
-        return super::load::measure(*at, event, job);
+/// Picks the fields one by one, so that a field that is added to the report moves no digest.
+fn history(details: &StreamDetails, shown: &Trace<Change>) -> History {
+    let checkpoint = |line: &CheckpointLine| (line.id, line.completed_ms, line.in_flight_rows);
+    let recovery = |line: &RecoveryLine| (line.at_ms, line.checkpoint, line.parallelism);
+    let shown_at_ms: Vec<u64> = shown.iter().map(|timed| timed.at.millis()).collect();
+    let checkpoints: Vec<_> = details.checkpoints.iter().map(checkpoint).collect();
+    let recoveries: Vec<_> = details.recoveries.iter().map(recovery).collect();
+    History::of(&(&details.changelog, shown_at_ms, checkpoints, recoveries))
+}
+
+fn change_line(change: &Change, plan: &JobPlan) -> TextRow {
+    let mut line = vec![Some(change.kind.symbol().to_owned())];
+    line.extend(plan.script.print_row(change.row.iter().map(Value::cell)));
+    line
+}
+
+fn checkpoint_line(stats: &CheckpointStats) -> CheckpointLine {
+    let (status, completed_ms, abort_reason) = match stats.status {
+        CheckpointStatus::Pending => ("pending", None, None),
+        CheckpointStatus::Completed(at) => ("completed", Some(at.millis()), None),
+        CheckpointStatus::Aborted(_, reason) => ("aborted", None, Some(reason.name())),
     };
-    let (kind, figures): (&str, &[(&str, u64)]) = match **remark {
-        OperatorEvent::Pane(ref pane) => {
-            ("pane", &[("rows", pane.rows), ("entries", pane.entries)])
-        }
-        OperatorEvent::Extension(LabOperatorEvent::BatchDone(run)) => (
-            "batch",
-            &[
-                ("batch", run.batch as u64),
-                ("delay_ms", run.delay.whole_millis()),
-                ("took_ms", run.took.whole_millis()),
-            ],
-        ),
-        OperatorEvent::Extension(LabOperatorEvent::StageRan {
-            batch,
-            rows,
-            calls,
-            timed_out,
-        }) => (
-            "stage",
-            &[
-                ("batch", batch as u64),
-                ("rows", rows),
-                ("calls", calls),
-                ("timed_out", timed_out),
-            ],
-        ),
-        OperatorEvent::Lsm(LsmEvent::Flushed { entries, .. }) => ("flush", &[("entries", entries)]),
-        OperatorEvent::Lsm(LsmEvent::Compacted {
-            files,
-            before,
-            after,
-            ..
-        }) => (
-            "compaction",
-            &[
-                ("files", files),
-                ("entries_read", before),
-                ("entries_written", after),
-            ],
-        ),
-        OperatorEvent::Stored {
-            id,
-            ref uploaded,
-            ref shared,
-            ref deleted,
-        } => (
-            "files",
-            &[
-                ("checkpoint", id.0.into()),
-                ("uploaded", uploaded.len() as u64),
-                ("shared", shared.len() as u64),
-                ("deleted", deleted.len() as u64),
-            ],
-        ),
-        OperatorEvent::Extension(LabOperatorEvent::LoopSaved {
-            id,
-            entered,
-            exited,
-            logged,
-        }) => (
-            "loop",
-            &[
-                ("checkpoint", id.0.into()),
-                ("entered", entered),
-                ("exited", exited),
-                ("logged", logged),
-            ],
-        ),
-        OperatorEvent::Extension(LabOperatorEvent::Round { round, changed }) => {
-            ("round", &[("round", round as u64), ("changed", changed)])
-        }
-        OperatorEvent::Extension(LabOperatorEvent::Commit(it, _)) => (
-            if it.is_compaction {
-                "table-compaction"
-            } else {
-                "commit"
-            },
-            &[
-                ("changes", it.changes),
-                ("staleness_ms", it.staleness.whole_millis()),
-                ("rows_read", it.rows_read),
-                ("rows_written", it.rows_written),
-                ("deletes_written", it.deletes_written),
-                ("scan_rows", it.scan_rows),
-                ("scan_deletes", it.scan_deletes),
-            ],
-        ),
-        _ => return None,
-    };
-    Some(object(
-        &[("kind", kind), ("task", &job.blueprint.task_name(*task))],
-        &[&[("at_ms", at.millis())], figures].concat(),
-    ))
+    CheckpointLine {
+        id: stats.id.0,
+        status,
+        completed_ms,
+        in_flight_rows: stats.in_flight_rows,
+        kind: stats.trigger.noun(),
+        protocol: stats.protocol.name(),
+        triggered_ms: stats.triggered.millis(),
+        abort_reason,
+        size_bytes: stats.size.0,
+        overtaken_rows: stats.overtaken_rows,
+        blocked_ms: stats.blocked.whole_millis(),
+        halted_ms: stats.halted.whole_millis(),
+    }
+}
+
+fn recovery_line(recovery: &Recovery, plan: &JobPlan) -> RecoveryLine {
+    let region = recovery.outage.region.as_ref();
+    RecoveryLine {
+        at_ms: recovery.at.millis(),
+        checkpoint: recovery.checkpoint.map(|id| id.0),
+        parallelism: recovery.parallelism,
+        cause: recovery.outage.cause.name(),
+        region: region.map(|tasks| tasks.iter().map(|&task| plan.task_name(task)).collect()),
+    }
 }

@@ -40,7 +40,7 @@ pub fn view(view: &PageView<'_>) -> Html {
 
 fn facts_section(view: &PageView<'_>, run: &Run, facts: Facts) -> Html {
     let actions = match (&run.world, facts.subject) {
-        (World::Stream(job), subject) => stream_actions::view(view, job, subject),
+        (World::Stream(stream), subject) => stream_actions::view(view, stream, subject),
         (World::Processes(network), subject) => process_actions::view(view, network, subject),
         (World::Batch(execution), Subject::Stage(stage)) => {
             batch_actions::of_stage(view, execution, stage)

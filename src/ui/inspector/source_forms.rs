@@ -3,9 +3,9 @@
 
 use yew::prelude::*;
 
-use crate::flink::connectors::Source;
-use crate::flink::runtime::{Job, Task, TaskRole};
-use crate::flink::view::tables::examples;
+use crate::flink::connectors::source::Source;
+use crate::flink::runtime::{Job, Task};
+use crate::flink::view::{Names, forms};
 use crate::scenario::Action;
 use crate::ui::message::{PageSender, RunChange};
 use crate::ui::view::PageView;
@@ -18,34 +18,34 @@ pub fn view(view: &PageView<'_>, job: &Job, selected: &Task, disabled: bool) -> 
         return Html::default();
     };
     // Only a selected source task says which partition is meant.
-    let partition = match task.cursors().first() {
-        Some(cursor) if task.subtask == selected.subtask => Some(cursor.partition as u32),
+    let partition = match task.splits().first() {
+        Some(split) if task.subtask() == selected.subtask() => Some(split.partition() as u32),
         _ => None,
     };
     let name = match partition {
-        Some(number) => job
-            .blueprint
-            .partition_name(task.subtask.vertex, number as usize),
+        Some(number) => Names(job.plan()).partition_name(task.subtask().vertex, number as usize),
         None => source.name().into(),
     };
-    let (example_row, example_time) = examples(job, source, task.watermark.time);
-    let example_time = source.watermark.is_some().then_some(example_time);
+    let examples = forms::examples(job.plan(), source, task.watermark().time);
+    let example_time = source.watermark.is_some().then_some(examples.time);
     html! {
-        <SourceForms table={source.name().to_owned()} {partition} {name} {example_row}
-            {example_time} disabled={disabled || task.is_drained} send={view.send.clone()} />
+        <SourceForms table={source.name().to_owned()} {partition} {name} example_row={examples.row}
+            {example_time} disabled={disabled || task.is_drained()} send={view.send.clone()} />
     }
 }
 
 /// Pairs a task with its source, if the task reads a table.
 fn with_table_source(task: &Task) -> Option<(&Task, &Source)> {
-    match &task.role {
-        TaskRole::Source(source, _) if source.table.is_some() => Some((task, source)),
-        _ => None,
-    }
+    let source = task.head().source()?;
+    source.table.is_some().then_some((task, source))
 }
 
 fn first_open_source(job: &Job) -> Option<(&Task, &Source)> {
-    let mut sources = job.deployment.tasks.iter().filter_map(with_table_source);
+    let mut sources = job
+        .execution_graph()
+        .tasks()
+        .iter()
+        .filter_map(with_table_source);
     sources.find(|(_, source)| source.stays_open)
 }
 

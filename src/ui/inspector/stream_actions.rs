@@ -7,7 +7,11 @@ use std::num::NonZeroU32;
 use yew::prelude::*;
 
 use super::source_forms;
-use crate::flink::runtime::{Job, JobComponent, JobStatus, Slowdown, Task};
+use crate::flink::graph::Placement;
+use crate::flink::runtime::{Job, JobStatus, Task};
+use crate::flink::slowdown::{JobComponent, Slowdown};
+use crate::flink::view::forms::slowing_to_fall_behind;
+use crate::labs::{Labs, StreamRun};
 use crate::protocol::{Subject, Subtask};
 use crate::run::{COORDINATOR, STORAGE};
 use crate::scenario::Action;
@@ -19,20 +23,22 @@ use crate::ui::widgets::controls::undo_button;
 const STORAGE_SLOWDOWN: NonZeroU32 = NonZeroU32::new(50).unwrap();
 const CHANNEL_SLOWDOWN: NonZeroU32 = NonZeroU32::new(5).unwrap();
 
-pub fn view(view: &PageView<'_>, job: &Job, subject: Subject) -> Html {
+pub fn view(view: &PageView<'_>, stream: &StreamRun, subject: Subject) -> Html {
+    let job = stream.job();
     // A run that has stopped while its job is still up continues when something is done to it.
     let is_over = matches!(
-        job.status,
+        job.status(),
         JobStatus::Finished | JobStatus::Down { until: Time::NEVER }
     );
     let disabled = is_over || view.player.is_stale();
     let actions = ActionButtons {
         view,
         job,
+        labs: stream.labs(),
         disabled,
     };
     match subject {
-        Subject::Task(subtask) if let Some(task) = job.deployment.find(subtask) => {
+        Subject::Task(subtask) if let Some(task) = job.execution_graph().find(subtask) => {
             let forms = source_forms::view(view, job, task, disabled);
             layout(view, actions.of_task(task), forms)
         }
@@ -63,30 +69,31 @@ fn layout(view: &PageView<'_>, buttons: Html, below: Html) -> Html {
 struct ActionButtons<'a> {
     view: &'a PageView<'a>,
     job: &'a Job,
+    labs: &'a Labs,
     disabled: bool,
 }
 
 impl ActionButtons<'_> {
     fn of_task(&self, task: &Task) -> Html {
-        let name = self.job.blueprint.task_name(task.subtask);
-        let factor = NonZeroU32::new(self.job.slowing_to_fall_behind()).unwrap_or(NonZeroU32::MIN);
+        let name = self.job.plan().task_name(task.subtask());
+        let factor =
+            NonZeroU32::new(slowing_to_fall_behind(self.job.plan())).unwrap_or(NonZeroU32::MIN);
         html! {
             <>
                 {self.crash(&name, &format!("Crash {name} at this moment"))}
-                {self.change_speed(&name, task.drag, factor)}
-                {self.take_key_groups(task.subtask, &name)}
+                {self.change_speed(&name, task.work_clock().slowdown(), factor)}
+                {self.take_key_groups(task.subtask(), &name)}
                 {self.scale_up_from_checkpoint()}
             </>
         }
     }
 
     fn of_channel(&self, from: Subtask, to: Subtask) -> Html {
-        let graph = &self.job.deployment;
-        let channel = graph.channels.iter().find(|channel| {
-            graph.tasks[channel.from.0].subtask == from && graph.tasks[channel.to.0].subtask == to
-        });
-        let slowdown = channel.map_or(Slowdown::NONE, |channel| channel.drag);
-        let plan = &self.job.blueprint;
+        let mut channels = self.job.execution_graph().network().channels().iter();
+        let channel = channels
+            .find(|channel| channel.sender().subtask == from && channel.receiver().subtask == to);
+        let slowdown = channel.map_or(Slowdown::NONE, |channel| channel.slowdown());
+        let plan = self.job.plan();
         let name = format!("{}->{}", plan.task_name(from), plan.task_name(to));
         self.change_speed(&name, slowdown, CHANNEL_SLOWDOWN)
     }
@@ -94,7 +101,7 @@ impl ActionButtons<'_> {
     fn of_coordinator(&self) -> Html {
         let checkpoint = Action::Checkpoint { at_ms: 0 };
         let savepoint = Action::Savepoint { at_ms: 0 };
-        let parallelism = self.job.deployment.layout.parallelism;
+        let parallelism = self.job.execution_graph().placement().job_parallelism();
         let rescales = [parallelism - 1, parallelism + 1]
             .into_iter()
             .filter_map(|parallelism| self.rescale_from_savepoint(parallelism));
@@ -111,7 +118,7 @@ impl ActionButtons<'_> {
     }
 
     fn of_storage(&self) -> Html {
-        let slowdown = self.job.drag_of(JobComponent::Storage);
+        let slowdown = self.job.external().slowdowns.of(JobComponent::Storage);
         html! {
             <div class="buttons">
                 <span class="of">{"Storage"}</span>
@@ -157,7 +164,7 @@ impl ActionButtons<'_> {
     }
 
     fn take_key_groups(&self, subtask: Subtask, name: &str) -> Option<Html> {
-        let (first_group, last_group) = self.job.groups_to_offer(subtask)?;
+        let (first_group, last_group) = self.labs.groups_to_offer(subtask, self.job)?;
         let title = format!("Move the key groups {first_group} to {last_group} to {name}");
         let action = Action::Move {
             at_ms: 0,
@@ -169,8 +176,8 @@ impl ActionButtons<'_> {
     }
 
     fn scale_up_from_checkpoint(&self) -> Option<Html> {
-        let parallelism = self.job.deployment.layout.parallelism + 1;
-        self.job.blueprint.check_parallelism(parallelism).ok()?;
+        let parallelism = self.job.execution_graph().placement().job_parallelism() + 1;
+        Placement::new(self.job.plan(), parallelism).ok()?;
         let title = format!("Restart from the latest checkpoint with parallelism {parallelism}");
         let action = Action::Rescale {
             at_ms: 0,
@@ -181,7 +188,7 @@ impl ActionButtons<'_> {
     }
 
     fn rescale_from_savepoint(&self, parallelism: u32) -> Option<Html> {
-        self.job.blueprint.check_parallelism(parallelism).ok()?;
+        Placement::new(self.job.plan(), parallelism).ok()?;
         let title =
             format!("Stop with a savepoint, and start from it with parallelism {parallelism}");
         let action = Action::Rescale {
@@ -193,7 +200,7 @@ impl ActionButtons<'_> {
     }
 
     fn abort_checkpoint(&self) -> Option<Html> {
-        let id = self.job.coordinator.pending().last()?;
+        let id = self.job.checkpoints().coordinator().pending().last()?;
         let title = "Give up the newest pending checkpoint";
         Some(self.button(
             &format!("Abort {id}"),
@@ -203,7 +210,7 @@ impl ActionButtons<'_> {
     }
 
     fn lose_notification(&self) -> Option<Html> {
-        if self.job.loses_notice {
+        if self.job.checkpoints().loses_next_notice() {
             return None;
         }
         let title = "The sink will not hear of the next checkpoint that completes";

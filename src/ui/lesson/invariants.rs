@@ -38,9 +38,9 @@ pub fn view(view: &PageView<'_>) -> Html {
 
 fn has_something_to_check(run: &Run) -> bool {
     // A job that takes no checkpoints and survives no crash promises nothing.
-    if let World::Stream(job) = &run.world
-        && job.blueprint.checkpoints.interval.is_none()
-        && !job.would_restart()
+    if let World::Stream(stream) = &run.world
+        && stream.job().plan().checkpoints.interval.is_none()
+        && !stream.job().would_restart()
     {
         return false;
     }

@@ -11,7 +11,7 @@ use crate::engine::wording::capitalised;
 use crate::flink::checkpoint::{CheckpointStats, CheckpointStatus, SubtaskState};
 use crate::flink::graph::JobPlan;
 use crate::flink::runtime::Job;
-use crate::flink::view::checkpoint_facts;
+use crate::flink::view::{checkpoint_facts, tables};
 use crate::protocol::{CheckpointId, Subject};
 use crate::sim::Time;
 use crate::ui::message::{PageMessage, Playback};
@@ -25,7 +25,7 @@ pub fn history(view: &PageView<'_>, job: &Job) -> Html {
     if !has_triggered_checkpoint(job) {
         return placeholder("No checkpoint has been triggered yet.");
     }
-    let history = &job.coordinator.history;
+    let history = job.checkpoints().coordinator().history();
     let mut headings = vec!["ID"];
     // Every checkpoint has the same metrics, so the first one can name them.
     if let Some(first) = history.iter().next() {
@@ -42,13 +42,13 @@ pub fn history(view: &PageView<'_>, job: &Job) -> Html {
 
 fn history_row(view: &PageView<'_>, stats: &CheckpointStats) -> Html {
     let subject = Some(Subject::Checkpoint(stats.id));
-    let tone = match stats.outcome {
+    let tone = match stats.status {
         CheckpointStatus::Pending => "barrier",
         CheckpointStatus::Completed(_) => "progress",
         CheckpointStatus::Aborted(..) => "trouble",
     };
     let class = classes!(tone, (subject == view.focus.selected).then_some("chosen"));
-    let label = format!("Select {} {}", stats.occasion.noun(), stats.id);
+    let label = format!("Select {} {}", stats.trigger.noun(), stats.id);
     let metrics = checkpoint_facts::metrics(stats, view.player.now());
     html! {
         <tr {class} onclick={view.on(PageMessage::Select(subject))}>
@@ -63,14 +63,14 @@ pub fn snapshot(view: &PageView<'_>, job: &Job) -> Html {
     let Some(id) = checkpoint_facts::in_focus(job, view.focus.selected) else {
         return placeholder("No checkpoint is pending or in storage at this moment.");
     };
-    let Some(stats) = job.coordinator.record(id) else {
+    let Some(stats) = job.checkpoints().coordinator().stats(id) else {
         return Html::default();
     };
-    let name = format!("{} {id}", capitalised(stats.occasion.noun()));
+    let name = format!("{} {id}", capitalised(stats.trigger.noun()));
     let Some(parts) = checkpoint_facts::parts(job, id) else {
         return deleted(view, &name, stats);
     };
-    let progress = match stats.outcome {
+    let progress = match stats.status {
         CheckpointStatus::Pending => {
             let needed = counted(stats.needed.into(), "part");
             format!("pending: {} of {needed} are in", stats.acknowledged)
@@ -80,7 +80,7 @@ pub fn snapshot(view: &PageView<'_>, job: &Job) -> Html {
     html! {
         <>
             <p class="caption">{format!("{name}, {progress}")}</p>
-            <SnapshotTable plan={job.blueprint.clone()} {id} parts={parts.to_vec()} />
+            <SnapshotTable plan={job.plan().clone()} {id} parts={parts.to_vec()} />
         </>
     }
 }
@@ -90,7 +90,7 @@ fn deleted(view: &PageView<'_>, name: &str, stats: &CheckpointStats) -> Html {
     // A checkpoint has its files at the moment that it completes, but only until just before the
     // moment that it is aborted.
     let ended_ms = stats.ended().map_or(0, Time::millis);
-    let stored_at_ms = match stats.outcome {
+    let stored_at_ms = match stats.status {
         CheckpointStatus::Aborted(..) => ended_ms.saturating_sub(1),
         _ => ended_ms,
     };
@@ -122,6 +122,6 @@ impl PartialEq for SnapshotTableProps {
 
 #[component]
 fn SnapshotTable(props: &SnapshotTableProps) -> Html {
-    let lines = checkpoint_facts::contents(&props.plan, &props.parts, ROWS_SHOWN_MAX);
+    let lines = tables::snapshot_contents(&props.plan, &props.parts, ROWS_SHOWN_MAX);
     table::of_lines(["Task", "Saved", "Contents"], lines)
 }

@@ -5,15 +5,15 @@
 use yew::prelude::*;
 
 use super::{checkpoints, comparison, explain, processes, result_table, shuffles, stream_tables};
-use crate::flink::runtime::Job;
 use crate::flink::view::event_time::event_time_plane;
 use crate::flink::view::history::stream_space_time;
 use crate::flink::view::latency::latency_chart;
 use crate::flink::view::load_chart::load_chart;
 use crate::host::LoadedRun;
+use crate::labs::StreamRun;
 use crate::labs::view::inside::inside;
 use crate::labs::view::policy::policy;
-use crate::labs::view::rates::rates;
+use crate::labs::view::rates;
 use crate::protocol::Scene;
 use crate::run::World;
 use crate::scenario::LowerTab;
@@ -34,7 +34,7 @@ pub fn view(view: &PageView<'_>, tab: LowerTab) -> Html {
     };
     match &loaded.current().world {
         World::Batch(execution) => of_query(view, loaded, execution, tab),
-        World::Stream(job) => of_job(view, loaded, job, tab),
+        World::Stream(stream) => of_job(view, loaded, stream, tab),
         World::Processes(network) => processes::view(view, network, tab),
     }
 }
@@ -58,14 +58,15 @@ fn of_query(view: &PageView<'_>, loaded: &LoadedRun, execution: &Execution, tab:
     }
 }
 
-fn of_job(view: &PageView<'_>, loaded: &LoadedRun, job: &Job, tab: LowerTab) -> Html {
-    if let Some(chart) = chart_of_job(view, job, tab) {
+fn of_job(view: &PageView<'_>, loaded: &LoadedRun, stream: &StreamRun, tab: LowerTab) -> Html {
+    if let Some(chart) = chart_of_job(view, stream, tab) {
         return picture::view(view, &chart);
     }
+    let job = stream.job();
     match tab {
         LowerTab::Changelog => stream_tables::changelog(loaded, job),
         LowerTab::State => stream_tables::state(view, job),
-        LowerTab::Rows => stream_tables::traced_rows(view, loaded, job),
+        LowerTab::Rows => stream_tables::traced_rows(view, loaded, stream),
         LowerTab::BatchAnswer => stream_tables::against_batch(loaded),
         LowerTab::Checkpoints => checkpoints::history(view, job),
         LowerTab::Snapshot => checkpoints::snapshot(view, job),
@@ -78,19 +79,21 @@ fn of_job(view: &PageView<'_>, loaded: &LoadedRun, job: &Job, tab: LowerTab) -> 
 }
 
 /// Returns `None` if the tab is not a chart, or if the job has nothing to put in that chart.
-fn chart_of_job(view: &PageView<'_>, job: &Job, tab: LowerTab) -> Option<Scene> {
+fn chart_of_job(view: &PageView<'_>, stream: &StreamRun, tab: LowerTab) -> Option<Scene> {
+    let job = stream.job();
     let now = view.player.now();
     let horizon = view.player.horizon();
     let selected = view.focus.selected;
     let is_presenting = view.focus.staging.present.is_some();
     match tab {
-        LowerTab::Chart => event_time_plane(job, now, selected),
+        LowerTab::Chart => event_time_plane(job, stream.labs(), now, selected),
         LowerTab::SpaceTime => Some(stream_space_time(job, now, selected)),
         LowerTab::Load => Some(load_chart(job, now)),
         LowerTab::Latency => latency_chart(job, now, horizon),
-        LowerTab::Policy => policy(job, now, horizon, view.subject),
-        LowerTab::Rates => Some(rates(job, now, horizon, is_presenting)),
-        LowerTab::Inside => inside(job, now, horizon, view.subject),
+        LowerTab::Policy => policy(stream, now, horizon, view.subject),
+        LowerTab::Rates if is_presenting => Some(rates::stacked(stream, now, horizon)),
+        LowerTab::Rates => Some(rates::in_a_row(stream, now, horizon)),
+        LowerTab::Inside => inside(stream, now, horizon, view.subject),
         _ => None,
     }
 }

@@ -60,8 +60,8 @@ fn layout_classes(view: &PageView<'_>, lower_tab: LowerTab) -> Classes {
         Mode::Stream | Mode::Dataflow => Some("stream"),
         Mode::Processes => Some("processes"),
     };
-    let job = tabs::job_on_screen(view);
-    let has_lab_charts = job.is_some_and(|job| has_inside(job) || has_policy(job));
+    let stream = tabs::stream_on_screen(view);
+    let has_lab_charts = stream.is_some_and(|stream| has_inside(stream) || has_policy(stream));
     classes!(
         "middle",
         mode,

@@ -11,6 +11,7 @@ use crate::engine::wording::capitalised;
 use crate::flink::runtime::Job;
 use crate::flink::view::tables::{self, ChangeLine, RowLine};
 use crate::host::LoadedRun;
+use crate::labs::StreamRun;
 use crate::protocol::Subject;
 use crate::run::TextRow;
 use crate::scenario::Scenario;
@@ -68,9 +69,9 @@ pub fn state(view: &PageView<'_>, job: &Job) -> Html {
 }
 
 /// Shows what became of each input row that the job traces.
-pub fn traced_rows(view: &PageView<'_>, loaded: &LoadedRun, job: &Job) -> Html {
+pub fn traced_rows(view: &PageView<'_>, loaded: &LoadedRun, stream: &StreamRun) -> Html {
     html! {
-        <TracedRows scenario={loaded.scenario.clone()} job={Rc::new(job.clone())}
+        <TracedRows scenario={loaded.scenario.clone()} stream={Rc::new(stream.clone())}
             selected={view.focus.selected} send={view.send.clone()} />
     }
 }
@@ -78,7 +79,7 @@ pub fn traced_rows(view: &PageView<'_>, loaded: &LoadedRun, job: &Job) -> Html {
 #[derive(Properties)]
 struct TracedRowsProps {
     scenario: Rc<Scenario>,
-    job: Rc<Job>,
+    stream: Rc<StreamRun>,
     selected: Option<Subject>,
     send: PageSender,
 }
@@ -86,19 +87,20 @@ struct TracedRowsProps {
 /// A scenario always runs the same way, so its number of traces says how far its rows have got.
 impl PartialEq for TracedRowsProps {
     fn eq(&self, other: &TracedRowsProps) -> bool {
+        let traces = |props: &TracedRowsProps| props.stream.job().observers().row_traces.len();
         Rc::ptr_eq(&self.scenario, &other.scenario)
-            && self.job.fates.len() == other.job.fates.len()
+            && traces(self) == traces(other)
             && self.selected == other.selected
     }
 }
 
 #[component]
 fn TracedRows(props: &TracedRowsProps) -> Html {
-    let lines = tables::rows(&props.job);
+    let lines = tables::rows(props.stream.job(), props.stream.labs());
     let newest = lines.into_iter().rev().take(TRACED_ROWS_SHOWN_MAX);
     html! {
         <>
-            if let Some(caption) = tracing_caption(&props.job) {
+            if let Some(caption) = tracing_caption(props.stream.job()) {
                 <p class="caption">{caption}</p>
             }
             <table>
@@ -111,8 +113,8 @@ fn TracedRows(props: &TracedRowsProps) -> Html {
 
 /// Says which rows are traced, unless all rows are.
 fn tracing_caption(job: &Job) -> Option<String> {
-    let traced = &job.blueprint.followed;
-    let offsets = job.deployment.offsets();
+    let traced = &job.plan().followed;
+    let offsets = job.execution_graph().offsets();
     let has_read_further = offsets.iter().any(|offset| *offset > traced.end);
     if traced.start == 0 && !has_read_further {
         return None;

@@ -7,6 +7,7 @@ use yew::prelude::*;
 
 use crate::flink::runtime::Job;
 use crate::flink::view::event_time::has_event_time_plane;
+use crate::labs::StreamRun;
 use crate::labs::view::inside::has_inside;
 use crate::labs::view::policy::has_policy;
 use crate::run::World;
@@ -112,7 +113,7 @@ pub fn lower(view: &PageView<'_>) -> TabRow<LowerTab> {
         Mode::Processes => PROCESSES_LOWER,
     };
     let is_comparing = view.player.comparison().is_some();
-    let sheds_rows = job_on_screen(view).is_some_and(sheds_rows);
+    let sheds_rows = stream_on_screen(view).is_some_and(sheds_rows);
 
     let mut offered = Vec::new();
     if is_comparing {
@@ -138,31 +139,33 @@ pub fn lower(view: &PageView<'_>) -> TabRow<LowerTab> {
 }
 
 fn has_content(view: &PageView<'_>, tab: LowerTab) -> bool {
-    let job = job_on_screen(view);
+    let stream = stream_on_screen(view);
     match tab {
-        LowerTab::Inside => job.is_some_and(has_inside),
-        LowerTab::Policy | LowerTab::Rates => job.is_some_and(has_policy),
+        LowerTab::Inside => stream.is_some_and(has_inside),
+        LowerTab::Policy | LowerTab::Rates => stream.is_some_and(has_policy),
         // Policy and Rates take the room of these two tabs for as long as these would be empty.
-        LowerTab::Checkpoints | LowerTab::Snapshot => {
-            job.is_none_or(|job| !has_policy(job) || has_triggered_checkpoint(job))
-        }
-        LowerTab::Chart => job.map_or(view.player.loaded.is_some(), has_event_time_plane),
+        LowerTab::Checkpoints | LowerTab::Snapshot => stream
+            .is_none_or(|stream| !has_policy(stream) || has_triggered_checkpoint(stream.job())),
+        LowerTab::Chart => match stream {
+            Some(stream) => has_event_time_plane(stream.job(), stream.labs()),
+            None => view.player.loaded.is_some(),
+        },
         LowerTab::BatchAnswer => view.player.scenario().mode == Mode::Stream,
         _ => true,
     }
 }
 
-pub fn job_on_screen<'a>(view: &PageView<'a>) -> Option<&'a Job> {
+pub fn stream_on_screen<'a>(view: &PageView<'a>) -> Option<&'a StreamRun> {
     match &view.player.current_run()?.world {
-        World::Stream(job) => Some(job),
+        World::Stream(stream) => Some(stream),
         _ => None,
     }
 }
 
 pub fn has_triggered_checkpoint(job: &Job) -> bool {
-    job.coordinator.history.len() > 0
+    job.checkpoints().coordinator().history().len() > 0
 }
 
-fn sheds_rows(job: &Job) -> bool {
-    !job.controls.droppers.is_empty()
+fn sheds_rows(stream: &StreamRun) -> bool {
+    !stream.labs().droppers().is_empty()
 }

@@ -1,12 +1,17 @@
-//! Deals a table's rows into partitions, and works out when each arrives.
+//! Deals a table's rows into partitions, and works out when each row arrives.
+//!
+//! Without options that say otherwise, each subtask has one partition: its files, or its share of a
+//! generator. A table can instead state how many partitions it has, and can have columns that give
+//! each row's partition and time of arrival. That is how a file stands in for a topic.
 
-use super::Pace;
+use super::pace::Pace;
 use crate::base::error::{Class, Result};
 use crate::base::limits;
 use crate::base::settings::{self, Settings};
 use crate::base::sorting::Sorting;
 use crate::data::{Batch, RowKind};
-use crate::plan::{self, Table};
+use crate::formats::generator::Generator;
+use crate::plan::{Table, TableFile};
 use crate::sim::{Duration, Time};
 
 pub struct SourcePartition {
@@ -18,153 +23,99 @@ pub enum PartitionRows {
     Stored {
         /// All of the table's columns.
         rows: Batch,
-        /// Empty if they all insert.
+        /// Empty if all rows insert.
         kinds: Vec<RowKind>,
-        /// In ascending order. Empty if they come at the source's pace.
+        /// In ascending order. Empty if the rows come at the source's pace.
         arrivals: Vec<Time>,
     },
-    /// `None` if there is no end to them.
+    /// The count is `None` if there is no end to the rows.
     Generated { count: Option<u64> },
 }
 
 impl SourcePartition {
+    /// A partition whose rows come at the source's pace.
     pub(super) fn stored(name: String, rows: Batch, kinds: Vec<RowKind>) -> SourcePartition {
-        SourcePartition {
-            name,
-            rows: PartitionRows::Stored {
-                rows,
-                kinds,
-                arrivals: Vec::new(),
-            },
-        }
+        let rows = PartitionRows::Stored {
+            rows,
+            kinds,
+            arrivals: Vec::new(),
+        };
+        SourcePartition { name, rows }
     }
 
+    /// `None` if it is endless.
     pub fn len(&self) -> Option<u64> {
         match &self.rows {
             PartitionRows::Stored { rows, .. } => Some(rows.rows() as u64),
             PartitionRows::Generated { count } => *count,
         }
     }
+
+    /// The offset after its last row, which an endless partition never reaches.
+    pub(super) fn end_offset(&self) -> u64 {
+        self.len().unwrap_or(u64::MAX)
+    }
 }
 
-/// Without options that say otherwise, each subtask has one partition: its files, or its share of a
-/// generator.
 pub(super) fn of_table(
     table: &Table,
     pace: Pace,
     settings: &Settings,
 ) -> Result<Vec<SourcePartition>> {
-    let (feed, name) = (table.feed(), |number: u64| {
-        format!("{}, partition {number}", table.name)
-    });
-    if let Some(generator) = &feed.generator {
-        let count = u64::from(
-            feed.partitions
-                .or(feed.parallelism)
-                .unwrap_or(settings.get(&settings::PARALLELISM)),
-        );
-        let share = |number: u64| {
-            generator
-                .rows
-                .map(|rows| rows.saturating_sub(number).div_ceil(count))
-        };
-        return Ok((0..count)
-            .map(|number| SourcePartition {
-                name: name(number),
-                rows: PartitionRows::Generated {
-                    count: share(number),
-                },
-            })
-            .collect());
+    let options = table.feed();
+    let subtasks = options
+        .parallelism
+        .unwrap_or(settings.get(&settings::PARALLELISM));
+    if let Some(generator) = &options.generator {
+        let count = options.partitions.unwrap_or(subtasks);
+        return Ok(generated(table, generator, count.into()));
     }
-    let is_dealt = feed.partitions.is_some() || feed.partition_column.is_some();
-    if !is_dealt && feed.arrival_column.is_none() {
-        let files = table.partitions.len();
-        let subtasks = feed
-            .parallelism
-            .unwrap_or(settings.get(&settings::PARALLELISM)) as usize;
-        let count = if feed.has_partition_per_file {
-            files
-        } else {
-            files.min(subtasks)
-        };
-        let share = |first: usize| {
-            one_after_another(
-                &table.partitions[first..]
-                    .iter()
-                    .step_by(count)
-                    .collect::<Vec<_>>(),
-            )
-        };
-        return Ok((0..count).map(share).collect());
+    if has_stated_partitions(table) || options.arrival_column.is_some() {
+        return dealt_row_by_row(table, pace);
     }
+    Ok(dealt_file_by_file(table, subtasks as usize))
+}
 
-    let (mut all, mut kinds) = (
-        Batch::from_rows(table.fields.iter().map(|field| field.data_type), []),
-        Vec::new(),
-    );
-    let mut members: Vec<Vec<(Time, u32)>> = vec![
-        Vec::new();
-        if is_dealt {
-            feed.partitions.unwrap_or(1) as usize
-        } else {
-            table.partitions.len()
-        }
-    ];
-    let arrivals = Arrivals::of(table);
-    for (position, file) in table.partitions.iter().enumerate() {
-        for row in 0..file.rows.rows() {
-            let number = all.rows() + row;
-            let refusal = |problem: String| {
-                Class::WeirInvalidQuery.error(format!(
-                    "Row {} of {} {problem}.",
-                    row + 1,
-                    file.file
-                ))
-            };
-            let partition = match partition_of(table, &file.rows, row).map_err(refusal)? {
-                Some(named) => named,
-                None if is_dealt => number % members.len(),
-                None => position,
-            };
-            let arrival = arrivals
-                .of_row(table, &file.rows, row)
-                .map_err(refusal)?
-                .unwrap_or(Time::START + pace.row * number as u64);
-            members.resize(members.len().max(partition + 1), Vec::new());
-            members[partition].push((arrival, number as u32));
-            kinds.extend(file.kinds.get(row));
-        }
-        all.extend(&file.rows);
-    }
-    let partition = |(number, mut members): (usize, Vec<(Time, u32)>)| {
-        members.order();
-        let (arrivals, rows): (Vec<Time>, Vec<u32>) = members.into_iter().unzip();
-        let kinds = rows
-            .iter()
-            .filter_map(|&row| kinds.get(row as usize).copied())
-            .collect();
-        let name = if is_dealt {
-            name(number as u64)
-        } else {
-            table.partitions[number].file.clone()
-        };
+/// Whether the table's options say what its partitions are, whatever its files.
+fn has_stated_partitions(table: &Table) -> bool {
+    table.feed().partitions.is_some() || table.feed().partition_column.is_some()
+}
+
+fn numbered_name(table: &Table, number: u64) -> String {
+    format!("{}, partition {number}", table.name)
+}
+
+fn generated(table: &Table, generator: &Generator, partitions: u64) -> Vec<SourcePartition> {
+    let partition = |number: u64| {
+        let share_of = |rows: u64| rows.saturating_sub(number).div_ceil(partitions);
         SourcePartition {
-            name,
-            rows: PartitionRows::Stored {
-                rows: all.take(&rows),
-                kinds,
-                arrivals,
+            name: numbered_name(table, number),
+            rows: PartitionRows::Generated {
+                count: generator.rows.map(share_of),
             },
         }
     };
-    Ok(members.into_iter().enumerate().map(partition).collect())
+    (0..partitions).map(partition).collect()
+}
+
+fn dealt_file_by_file(table: &Table, subtasks: usize) -> Vec<SourcePartition> {
+    let files = &table.partitions;
+    let count = if table.feed().has_partition_per_file {
+        files.len()
+    } else {
+        files.len().min(subtasks)
+    };
+    let partition = |number: usize| {
+        let share: Vec<&TableFile> = files[number..].iter().step_by(count).collect();
+        concatenated(&share)
+    };
+    (0..count).map(partition).collect()
 }
 
 /// A subtask of Flink's file source reads a file to its end before it opens the next, and has one
 /// watermark for them all. So the rows of a later file can be late. Flink promises no order of the
 /// files, and Weir takes that of their names.
-fn one_after_another(files: &[&plan::TableFile]) -> SourcePartition {
+fn concatenated(files: &[&TableFile]) -> SourcePartition {
     let mut rows = files[0].rows.clone();
     let mut kinds = files[0].kinds.clone();
     for file in &files[1..] {
@@ -186,81 +137,162 @@ fn one_after_another(files: &[&plan::TableFile]) -> SourcePartition {
     SourcePartition::stored(name, rows, kinds)
 }
 
-/// The partition that a row names, if its table has a column for that. An error says what is wrong
-/// with the row.
-pub fn partition_of(
-    table: &Table,
-    rows: &Batch,
-    row: usize,
-) -> std::result::Result<Option<usize>, String> {
-    let Some(column) = table.feed().partition_column else {
+/// A row that has been dealt to a partition. Rows sort by their arrival, and then as they were
+/// written.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct DealtRow {
+    arrival: Time,
+    /// Its position among the rows of all the table's files.
+    number: u32,
+}
+
+/// A row goes to the partition that it names. Failing that, rows go to the stated partitions in
+/// turn, or else each file is a partition.
+fn dealt_row_by_row(table: &Table, pace: Pace) -> Result<Vec<SourcePartition>> {
+    let is_stated = has_stated_partitions(table);
+    let count = if is_stated {
+        table.feed().partitions.unwrap_or(1) as usize
+    } else {
+        table.partitions.len()
+    };
+    let mut dealt: Vec<Vec<DealtRow>> = vec![Vec::new(); count];
+    let mut all_rows = Batch::from_rows(table.fields.iter().map(|field| field.data_type), []);
+    let mut all_kinds: Vec<RowKind> = Vec::new();
+    let arrival_column = ArrivalColumn::of(table);
+
+    for (file_number, file) in table.partitions.iter().enumerate() {
+        for row in 0..file.rows.rows() {
+            let number = all_rows.rows() + row;
+            let refusal = |problem: String| {
+                Class::WeirInvalidQuery.error(format!(
+                    "Row {} of {} {problem}.",
+                    row + 1,
+                    file.file
+                ))
+            };
+            let partition = match partition_of(table, &file.rows, row).map_err(refusal)? {
+                Some(named) => named,
+                None if is_stated => number % dealt.len(),
+                None => file_number,
+            };
+            let arrival = match &arrival_column {
+                Some(column) => column.arrival(&file.rows, row).map_err(refusal)?,
+                None => Time::START + pace.row * number as u64,
+            };
+            if partition >= dealt.len() {
+                dealt.resize(partition + 1, Vec::new());
+            }
+            dealt[partition].push(DealtRow {
+                arrival,
+                number: number as u32,
+            });
+            all_kinds.extend(file.kinds.get(row));
+        }
+        all_rows.extend(&file.rows);
+    }
+
+    let mut partitions = Vec::new();
+    for (number, share) in dealt.into_iter().enumerate() {
+        let name = if is_stated {
+            numbered_name(table, number as u64)
+        } else {
+            table.partitions[number].file.clone()
+        };
+        let rows = in_order_of_arrival(share, &all_rows, &all_kinds);
+        partitions.push(SourcePartition { name, rows });
+    }
+    Ok(partitions)
+}
+
+fn in_order_of_arrival(
+    mut share: Vec<DealtRow>,
+    all_rows: &Batch,
+    all_kinds: &[RowKind],
+) -> PartitionRows {
+    share.order();
+    let numbers: Vec<u32> = share.iter().map(|row| row.number).collect();
+    let kind_of = |number: &u32| all_kinds.get(*number as usize).copied();
+    PartitionRows::Stored {
+        rows: all_rows.take(&numbers),
+        kinds: numbers.iter().filter_map(kind_of).collect(),
+        arrivals: share.iter().map(|row| row.arrival).collect(),
+    }
+}
+
+/// The partition that a row names, if its table has a column for that. An error ends a sentence
+/// that begins with the row.
+pub fn partition_of(table: &Table, rows: &Batch, row: usize) -> Result<Option<usize>, String> {
+    let options = table.feed();
+    let Some(column) = options.partition_column else {
         return Ok(None);
     };
-    let (cell, count) = (
-        rows.columns()[column].get(row),
-        table
-            .feed()
-            .partitions
-            .map_or(limits::PARTITIONS.most, u64::from),
-    );
-    match cell.is_null() || !(0..count as i64).contains(&cell.int()) {
-        true => Err(format!(
-            "needs a partition from 0 to {} in `{}`",
-            count - 1,
-            table.fields[column].name
-        )),
-        false => Ok(Some(cell.int() as usize)),
+    let cell = rows.columns()[column].get(row);
+    let count = options
+        .partitions
+        .map_or(limits::PARTITIONS.most, u64::from);
+    if cell.is_null() || !(0..count as i64).contains(&cell.int()) {
+        let name = &table.fields[column].name;
+        return Err(format!(
+            "needs a partition from 0 to {} in `{name}`",
+            count - 1
+        ));
     }
+    Ok(Some(cell.int() as usize))
 }
 
-/// A number is milliseconds since the run began. The run begins at the earliest timestamp.
-struct Arrivals {
-    first_micros: Option<i64>,
+/// The column that says when each row arrives. A number in it is milliseconds since the run began.
+/// If it holds timestamps, the run begins at the earliest of them.
+struct ArrivalColumn<'t> {
+    position: usize,
+    name: &'t str,
+    /// `None` unless it holds timestamps.
+    earliest_micros: Option<i64>,
 }
 
-impl Arrivals {
-    fn of(table: &Table) -> Arrivals {
-        let column = table
-            .feed()
-            .arrival_column
-            .filter(|column| table.fields[*column].data_type.is_timestamp());
-        let cells = column.into_iter().flat_map(|column| {
-            table
+impl ArrivalColumn<'_> {
+    fn of(table: &Table) -> Option<ArrivalColumn<'_>> {
+        let position = table.feed().arrival_column?;
+        let field = &table.fields[position];
+        let mut earliest_micros = None;
+        if field.data_type.is_timestamp() {
+            let cells = table
                 .partitions
                 .iter()
-                .flat_map(move |file| file.rows.columns()[column].cells())
-        });
-        Arrivals {
-            first_micros: cells
+                .flat_map(|file| file.rows.columns()[position].cells());
+            earliest_micros = cells
                 .filter(|cell| !cell.is_null())
                 .map(|cell| cell.int())
-                .min(),
+                .min();
+        }
+        Some(ArrivalColumn {
+            position,
+            name: &field.name,
+            earliest_micros,
+        })
+    }
+
+    /// An error ends a sentence that begins with the row.
+    fn arrival(&self, rows: &Batch, row: usize) -> Result<Time, String> {
+        match self.millis_since_start(rows, row) {
+            Some(millis) if millis <= limits::TIME_MS.most => {
+                Ok(Time::START + Duration::millis(millis))
+            }
+            _ => Err(format!(
+                "needs a time of arrival in `{}`, within a year of the run's start",
+                self.name
+            )),
         }
     }
 
-    fn of_row(
-        &self,
-        table: &Table,
-        rows: &Batch,
-        row: usize,
-    ) -> std::result::Result<Option<Time>, String> {
-        let Some(column) = table.feed().arrival_column else {
-            return Ok(None);
-        };
-        let cell = Some(rows.columns()[column].get(row)).filter(|cell| !cell.is_null());
-        let millis = cell.map(|cell| {
-            self.first_micros
-                .map_or(cell.int(), |first| (cell.int() - first) / 1000)
-        });
-        match millis
-            .and_then(|millis| u64::try_from(millis).ok())
-            .filter(|millis| *millis <= limits::TIME_MS.most)
-        {
-            Some(millis) => Ok(Some(Time::START + Duration::millis(millis))),
-            None => Err(format!(
-                "needs a time of arrival in `{}`, within a year of the run's start",
-                table.fields[column].name
-            )),
+    fn millis_since_start(&self, rows: &Batch, row: usize) -> Option<u64> {
+        let cell = rows.columns()[self.position].get(row);
+        if cell.is_null() {
+            return None;
         }
+        let millis = match self.earliest_micros {
+            Some(earliest) => (cell.int() - earliest) / 1000,
+            None => cell.int(),
+        };
+        u64::try_from(millis).ok()
     }
 }

@@ -1,46 +1,51 @@
-//! Cuts each partition down to the offsets at which its table's options start and stop.
+//! Cuts each partition down to the offsets at which its table's options start and stop, such as
+//! Kafka's `scan.startup.specific-offsets` and `scan.bounded.specific-offsets`.
 
-use std::ops::Range;
-
-use super::{PartitionRows, SourcePartition};
+use super::partitions::{PartitionRows, SourcePartition};
 use crate::base::error::{Class, Result};
 use crate::plan::{End, StartupMode, Table};
 
-pub(super) fn select(
-    table: &Table,
-    mut partitions: Vec<SourcePartition>,
-) -> Result<Vec<SourcePartition>> {
-    let feed = table.feed();
-    if let StartupMode::At(offsets) = &feed.start {
-        check_offsets(table, offsets, &partitions)?;
+pub(super) fn trim_partitions(table: &Table, partitions: &mut [SourcePartition]) -> Result<()> {
+    let options = table.feed();
+    if let StartupMode::At(offsets) = &options.start {
+        check_offsets(table, offsets, partitions)?;
     }
-    if let Some(End::Before(offsets)) = &feed.end {
-        check_offsets(table, offsets, &partitions)?;
+    if let Some(End::Before(offsets)) = &options.end {
+        check_offsets(table, offsets, partitions)?;
     }
     for (number, partition) in partitions.iter_mut().enumerate() {
-        let PartitionRows::Stored { rows, .. } = &partition.rows else {
+        let PartitionRows::Stored {
+            rows,
+            kinds,
+            arrivals,
+        } = &mut partition.rows
+        else {
             continue;
         };
-        let named = |offsets: &[(usize, u64)]| {
-            offsets
-                .iter()
-                .find(|(partition, _)| *partition == number)
-                .map_or(0, |(_, offset)| *offset as usize)
-        };
-        let start = match &feed.start {
-            StartupMode::At(offsets) => named(offsets),
-            StartupMode::Latest { .. } if feed.skips_inserted_rows() => rows.rows(),
+        let start = match &options.start {
+            StartupMode::At(offsets) => stated_offset(offsets, number),
+            StartupMode::Latest { .. } if options.skips_inserted_rows() => rows.rows(),
             StartupMode::Latest { .. } | StartupMode::Earliest => 0,
         };
-        let end = match &feed.end {
-            Some(End::Before(offsets)) => named(offsets),
+        let end = match &options.end {
+            Some(End::Before(offsets)) => stated_offset(offsets, number),
             _ => rows.rows(),
         };
-        if (start..end) != (0..rows.rows()) {
-            keep(&mut partition.rows, start.min(end)..end);
+        if start == 0 && end == rows.rows() {
+            continue;
         }
+        let kept = start.min(end)..end;
+        *rows = rows.slice(kept.clone());
+        *kinds = kinds.get(kept.clone()).unwrap_or_default().to_vec();
+        *arrivals = arrivals.get(kept).unwrap_or_default().to_vec();
     }
-    Ok(partitions)
+    Ok(())
+}
+
+/// The offset that an option states for a partition, or 0 if it leaves that partition out.
+fn stated_offset(offsets: &[(usize, u64)], partition: usize) -> usize {
+    let stated = offsets.iter().find(|(number, _)| *number == partition);
+    stated.map_or(0, |(_, offset)| *offset as usize)
 }
 
 fn check_offsets(
@@ -68,18 +73,4 @@ fn check_offsets(
         }
     }
     Ok(())
-}
-
-fn keep(stored: &mut PartitionRows, range: Range<usize>) {
-    let PartitionRows::Stored {
-        rows,
-        kinds,
-        arrivals,
-    } = stored
-    else {
-        return;
-    };
-    *rows = rows.slice(range.clone());
-    *kinds = kinds.get(range.clone()).unwrap_or_default().to_vec();
-    *arrivals = arrivals.get(range).unwrap_or_default().to_vec();
 }

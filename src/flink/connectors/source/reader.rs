@@ -1,46 +1,43 @@
-//! One subtask's share of a source: reads its partitions, and makes their watermarks.
+//! One subtask's share of a source: it reads its splits, and makes their watermarks. In Flink these
+//! are the jobs of the `SourceOperator` and its `SourceReader`.
 //!
-//! Each partition has a watermark of its own, and the subtask's is the least of them. One that has
-//! been silent for the idle timeout is left out until its next row.
+//! Each split has a watermark of its own, and the subtask's is the least of them, as in Flink's
+//! `WatermarkOutputMultiplexer`. A split that has been silent for the idle timeout is left out
+//! until its next row, or it would hold back event time for the whole job.
+//!
+//! A watermark is usually not sent as soon as it rises, but at the end of the period that
+//! `pipeline.auto-watermark-interval` sets. So the subtask has two: the valve's, and the one that
+//! it has *announced*.
+//!
+//! The reader has no clock or thread. Its task asks [`SourceReader::next_turn`] what is to be done
+//! and when, waits until then, and calls [`SourceReader::take`].
 
-use serde::{Deserialize, Serialize};
-
-use super::{Addition, Inbox, Source, Stamped};
+use super::inbox::{Addition, Inbox, SplitPosition};
+use super::split::SplitReader;
+use super::table_source::Source;
+use super::watermark_rule::StampedRows;
 use crate::base::error::Result;
-use crate::flink::network::{Lane, StreamElement};
+use crate::flink::graph::JobPlan;
+use crate::flink::network::{Changes, Lane, StreamElement};
 use crate::flink::operators::TaskClocks;
-use crate::flink::runtime::{Slowdown, TraceEvent, cost};
+use crate::flink::runtime::TraceEvent;
+use crate::flink::slowdown::{JobComponent, Slowdown, Slowdowns};
 use crate::flink::time::{EventTime, Watermark, WatermarkValve};
 use crate::plan::WatermarkEmission;
 use crate::protocol::{Place, RowId, Subtask};
 use crate::sim::{Duration, Time};
 
-/// How many of a partition's own rows, and how many of its additions, have been read.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct SplitPosition {
-    pub offset: u64,
-    pub added: u32,
-}
-
-#[derive(Clone)]
-pub struct SplitReader {
-    pub partition: usize,
-    pub position: SplitPosition,
-    pub drag: Slowdown,
-    /// Its pace allows no row before this.
-    due: Time,
-    last_heard: Time,
-}
-
 #[derive(Clone)]
 pub struct SourceReader {
     task: Subtask,
-    pub cursors: Vec<SplitReader>,
-    /// One input for each cursor. A subtask without any has one that never speaks.
-    pub valve: WatermarkValve,
-    /// The latest that has been sent.
-    pub announced: Watermark,
-    /// When it next looks whether there is a newer one to send.
+    splits: Vec<SplitReader>,
+    /// Has one input for each split. A subtask without splits has one input that stays silent.
+    valve: WatermarkValve,
+    /// For each input of the valve, when it last had a row or an addition.
+    last_active: Vec<Time>,
+    /// The latest watermark that has been sent.
+    announced: Watermark,
+    /// The end of the current period, if the valve has a newer watermark to send then.
     announce_at: Option<Time>,
     started: Time,
 }
@@ -48,367 +45,382 @@ pub struct SourceReader {
 /// What a reader needs of the world around it.
 #[derive(Clone, Copy)]
 pub struct ReaderContext<'a> {
-    pub source: &'a Source,
-    pub inbox: &'a Inbox,
-    /// `None` to send a watermark after each row that raises it.
-    pub period: Option<Duration>,
-    /// Whether to send none before the end.
-    pub is_batch: bool,
+    source: &'a Source,
+    inbox: &'a Inbox,
+    /// How long a watermark may wait to be sent. `None` to send one after each row that raises it.
+    watermark_period: Option<Duration>,
+    /// In batch mode no watermark is sent before the end.
+    is_batch: bool,
 }
 
-impl ReaderContext<'_> {
-    /// How long a watermark may wait to be sent. `None` if it never does.
-    fn period(&self) -> Option<Duration> {
-        self.period
-            .filter(|_| self.source.watermark_emission() != WatermarkEmission::OnEvent)
+impl<'a> ReaderContext<'a> {
+    pub fn new(source: &'a Source, inbox: &'a Inbox, plan: &JobPlan) -> ReaderContext<'a> {
+        let watermark_period = match source.watermark_emission() {
+            WatermarkEmission::OnEvent => None,
+            _ => plan.watermark_period,
+        };
+        ReaderContext {
+            source,
+            inbox,
+            watermark_period,
+            is_batch: plan.is_batch,
+        }
     }
 }
 
-/// One thing for a reader to do. The numbers are inputs of its valve.
+/// One thing for a reader to do. The numbers are inputs of its valve. Turns that are due at the
+/// same time are taken in the order of these variants.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Turn {
+    /// Read something that the user has added.
     Addition(usize),
+    /// Read some of a partition's own rows.
     Rows(usize),
+    /// Note that a partition has ended.
     End(usize),
+    /// Send the watermark, at the end of a period.
     Announce,
+    /// Stop waiting for a partition that has been silent for the idle timeout.
     GoIdle(usize),
 }
 
 impl SourceReader {
-    /// Partitions are dealt out in turn, and start a fraction of a row apart.
+    /// Partitions are dealt to the subtasks in turn, which in Flink is the `SplitEnumerator`'s job.
     pub fn new(source: &Source, task: Subtask, subtasks: u32, now: Time) -> SourceReader {
-        let count = source.partitions.len();
-        let cursor = |partition: usize| {
-            let share = if source.arrival(partition, 0).is_some() {
-                0.0
-            } else {
-                partition as f64 / count as f64
-            };
-            let due = now + source.pace.row.scaled(share);
-            SplitReader {
-                partition,
-                position: SplitPosition::default(),
-                drag: Slowdown::NONE,
-                due,
-                last_heard: now,
-            }
-        };
-        let cursors: Vec<SplitReader> = (task.index as usize..count)
-            .step_by(subtasks as usize)
-            .map(cursor)
+        let partitions = (task.index as usize..source.partitions.len()).step_by(subtasks as usize);
+        let splits: Vec<SplitReader> = partitions
+            .map(|partition| SplitReader::new(source, partition, now))
             .collect();
+        let inputs = splits.len().max(1);
         SourceReader {
             task,
-            valve: WatermarkValve::new(cursors.len().max(1)),
-            cursors,
+            splits,
+            valve: WatermarkValve::new(inputs),
+            last_active: vec![now; inputs],
             announced: Watermark::NONE,
             announce_at: None,
             started: now,
         }
     }
 
+    /// The splits, in the order of the valve's inputs.
+    pub fn splits(&self) -> &[SplitReader] {
+        &self.splits
+    }
+
+    pub fn valve(&self) -> &WatermarkValve {
+        &self.valve
+    }
+
+    /// The latest watermark that has been sent. The valve's may be ahead of it.
+    pub fn announced(&self) -> Watermark {
+        self.announced
+    }
+
     pub fn has_ended(&self) -> bool {
         self.valve.output().time == EventTime::END
     }
 
-    /// What to do next, and when. Of what is due by `now`, a row goes before any verdict that a
-    /// partition is silent.
-    pub fn next_turn(&self, reading: ReaderContext<'_>, now: Time) -> Option<(Time, Turn)> {
-        let open = (0..self.cursors.len().max(1))
-            .filter(|input| self.valve.input(*input).time != EventTime::END);
-        let reads = open
-            .clone()
-            .filter_map(|input| self.next_read(input, reading));
-        // The first thing that a passive source says is that nothing need wait for it.
-        let is_unannounced = reading.source.is_passive && self.announced.time != EventTime::END;
-        let announce_at = self.announce_at.or(is_unannounced.then_some(self.started));
-        let work = reads
-            .chain(announce_at.map(|at| (at, Turn::Announce)))
-            .min();
-        let timeout = reading
-            .source
-            .idle_timeout
-            .filter(|_| reading.source.watermark.is_some() && !reading.is_batch);
-        let silences = open
-            .filter(|input| !self.valve.is_input_idle(*input))
-            .filter_map(|input| {
-                Some((
-                    self.cursors
-                        .get(input)
-                        .map_or(self.started, |cursor| cursor.last_heard)
-                        + timeout?,
-                    Turn::GoIdle(input),
-                ))
-            });
-        work.filter(|(due, _)| *due <= now)
-            .or_else(|| silences.chain(work).min())
-    }
-
-    fn next_read(
-        &self,
-        input: usize,
-        ReaderContext { source, inbox, .. }: ReaderContext<'_>,
-    ) -> Option<(Time, Turn)> {
-        let Some(cursor) = self.cursors.get(input) else {
-            let is_over = !source.stays_open
-                || (0..source.partitions.len()).all(|it| inbox.is_closed(self.task.vertex, it));
-            return is_over.then_some((Time::START, Turn::End(input)));
-        };
-        let (SplitPosition { offset, added }, partition) = (cursor.position, cursor.partition);
-        let left = source.partitions[partition]
-            .len()
-            .map_or(u64::MAX, |rows| rows - offset);
-        match inbox.get(self.task.vertex, partition, added) {
-            Some((after, Addition::Close)) if *after <= offset => {
-                Some((self.started, Turn::End(input)))
-            }
-            _ if cursor.drag == Slowdown::Stalled => None,
-            Some((after, _)) if *after <= offset => Some((self.started, Turn::Addition(input))),
-            _ if left == 0 => (!source.stays_open).then_some((cursor.due, Turn::End(input))),
-            _ => {
-                // Rows that bring their own time are gathered until a buffer is full, or has waited
-                // long enough.
-                let filled =
-                    source.arrival(partition, offset + left.min(source.pace.buffer_rows) - 1);
-                let ready = source
-                    .arrival(partition, offset)
-                    .zip(filled)
-                    .map(|(first, last)| last.min(first + cost::BUFFER_TIMEOUT));
-                Some((
-                    ready.map_or(cursor.due, |ready| ready.max(cursor.due)),
-                    Turn::Rows(input),
-                ))
-            }
+    /// Goes back to a partition's position in a checkpoint, if this subtask reads that partition.
+    pub fn rewind(&mut self, partition: usize, position: SplitPosition) {
+        if let Some(split) = self
+            .splits
+            .iter_mut()
+            .find(|split| split.partition() == partition)
+        {
+            split.seek(position);
         }
     }
 
+    pub fn apply_slowdowns(&mut self, slowdowns: &Slowdowns) {
+        for split in &mut self.splits {
+            let partition = JobComponent::Partition(self.task.vertex, split.partition());
+            split.set_slowdown(slowdowns.of(partition));
+        }
+    }
+
+    /// What to do next, and when. Work that is due by `now` goes before any idle timeout, since a
+    /// partition whose rows are only waiting to be read is not silent.
+    pub fn next_turn(&self, context: ReaderContext<'_>, now: Time) -> Option<(Time, Turn)> {
+        let reads = self
+            .open_inputs()
+            .filter_map(|input| self.next_read(input, context));
+        let work = reads.chain(self.next_announcement(context)).min();
+        if work.is_some_and(|(due, _)| due <= now) {
+            return work;
+        }
+        let timeouts = self
+            .open_inputs()
+            .filter_map(|input| self.idle_timeout(input, context));
+        timeouts.chain(work).min()
+    }
+
+    fn open_inputs(&self) -> impl Iterator<Item = usize> {
+        (0..self.last_active.len()).filter(|input| self.valve.input(*input).time != EventTime::END)
+    }
+
+    fn next_read(&self, input: usize, context: ReaderContext<'_>) -> Option<(Time, Turn)> {
+        let ReaderContext { source, inbox, .. } = context;
+        let Some(split) = self.splits.get(input) else {
+            // A subtask without splits ends as soon as the source is sure to end.
+            let is_closed = |partition: usize| inbox.is_closed(self.task.vertex, partition);
+            let is_over = !source.stays_open || (0..source.partitions.len()).all(is_closed);
+            return is_over.then_some((Time::START, Turn::End(input)));
+        };
+
+        let position = split.position();
+        let next_addition = inbox.get(self.task.vertex, split.partition(), position.added);
+        let due_addition = next_addition.filter(|filed| filed.after_offset <= position.offset);
+        match due_addition.map(|filed| &filed.addition) {
+            // Even a stalled partition can be closed.
+            Some(Addition::Close) => Some((self.started, Turn::End(input))),
+            _ if split.slowdown() == Slowdown::Stalled => None,
+            Some(_) => Some((self.started, Turn::Addition(input))),
+            None if split.rows_left(source) > 0 => {
+                Some((split.next_rows_at(source), Turn::Rows(input)))
+            }
+            None if source.stays_open => None,
+            None => Some((split.due(), Turn::End(input))),
+        }
+    }
+
+    fn next_announcement(&self, context: ReaderContext<'_>) -> Option<(Time, Turn)> {
+        // The first thing that a passive source says is that nothing need wait for it.
+        let owes_end = context.source.is_passive && self.announced.time != EventTime::END;
+        let due = self.announce_at.or(owes_end.then_some(self.started))?;
+        Some((due, Turn::Announce))
+    }
+
+    fn idle_timeout(&self, input: usize, context: ReaderContext<'_>) -> Option<(Time, Turn)> {
+        let timeout = context.source.idle_timeout?;
+        let sends_watermarks = context.source.watermark.is_some() && !context.is_batch;
+        if !sends_watermarks || self.valve.is_input_idle(input) {
+            return None;
+        }
+        Some((self.last_active[input] + timeout, Turn::GoIdle(input)))
+    }
+
+    /// Takes a turn that [`SourceReader::next_turn`] has planned, and returns what the source
+    /// emits.
     pub fn take(
         &mut self,
         turn: Turn,
-        reading: ReaderContext<'_>,
-        (now, readings): (Time, TaskClocks),
+        context: ReaderContext<'_>,
+        now: Time,
+        clocks: TaskClocks,
         events: &mut Vec<TraceEvent>,
     ) -> Result<Vec<StreamElement>> {
-        let (mut output, was_idle) = (Vec::new(), self.valve.is_idle());
+        let mut output = Vec::new();
+        let was_idle = self.valve.is_idle();
         if let Turn::Rows(input) | Turn::Addition(input) = turn {
-            self.cursors[input].last_heard = now;
-            if self.valve.is_input_idle(input) {
-                self.valve.set_idle(input, false);
-                events.push(TraceEvent::Woke {
-                    task: self.task,
-                    partition: self.cursors[input].partition,
-                });
+            self.mark_active(input, now, events);
+            if was_idle {
+                output.push(StreamElement::Idle(false));
             }
-            output.extend(was_idle.then_some(StreamElement::Idle(false)));
         }
+
         match turn {
             Turn::Rows(input) => {
-                let (first, stamped) = self.read_rows(input, reading, now, readings)?;
-                self.emit(
-                    input,
-                    stamped,
-                    |row| Place::Offset(first + row),
-                    reading,
-                    &mut output,
-                );
+                let rows = self.read_rows(input, context, now, clocks)?;
+                self.emit(input, rows, context, &mut output);
             }
             Turn::Addition(input) => {
-                let SplitReader {
-                    partition,
-                    position,
-                    ..
-                } = &mut self.cursors[input];
-                let number = position.added;
-                position.added += 1;
-                match reading.inbox.get(self.task.vertex, *partition, number) {
-                    Some((_, Addition::Row(kind, row))) => {
-                        let stamped = reading.source.stamp(
-                            row.select(&reading.source.columns),
-                            &[*kind],
-                            readings,
-                            |_| "An added row".into(),
-                        )?;
-                        self.emit(
-                            input,
-                            stamped,
-                            |_| Place::Added(number),
-                            reading,
-                            &mut output,
-                        );
-                    }
-                    Some(&(_, Addition::Watermark(time))) => {
-                        self.valve.advance(input, Watermark { time, set_by: None });
-                    }
-                    _ => {}
+                if let Some(row) = self.read_addition(input, context, clocks)? {
+                    self.emit(input, row, context, &mut output);
                 }
             }
-            // A partition that has ended must not hold the others back.
-            Turn::End(input) => _ = self.valve.advance(input, Watermark::END),
-            Turn::GoIdle(input) => {
-                self.valve.set_idle(input, true);
-                let partition = self.cursors.get(input).map(|cursor| cursor.partition);
-                events.push(TraceEvent::WentIdle {
-                    task: self.task,
-                    partition,
-                    timeout: reading.source.idle_timeout.unwrap_or_default(),
-                });
+            Turn::End(input) => {
+                // A partition that has ended must not hold the others back.
+                self.valve.advance(input, Watermark::END);
             }
-            Turn::Announce => self.announce_at = None,
+            Turn::GoIdle(input) => self.mark_idle(input, context, events),
+            Turn::Announce => {}
         }
+
+        // A subtask that ends or goes idle sends its last watermark at once.
         let goes_idle = self.valve.is_idle() && !was_idle;
-        match reading.period() {
-            Some(period) if turn != Turn::Announce && !goes_idle && !self.has_ended() => {
-                let is_news = self.valve.output().time > self.announced.time;
-                self.announce_at = self
-                    .announce_at
-                    .or(is_news.then(|| now.next_multiple_of(period)));
-            }
-            _ => output.extend(self.announce(reading)),
+        let may_wait = turn != Turn::Announce && !goes_idle && !self.has_ended();
+        match context.watermark_period {
+            Some(period) if may_wait => self.plan_announcement(period, now),
+            _ => output.extend(self.announce(context)),
         }
-        output.extend(goes_idle.then_some(StreamElement::Idle(true)));
+        if goes_idle {
+            output.push(StreamElement::Idle(true));
+        }
         Ok(output)
     }
 
-    /// Whether the watermark that a row has just raised goes out at once, and not at the end of the
-    /// period.
-    fn cannot_wait(&self, reading: ReaderContext<'_>) -> bool {
-        let Some(period) = reading.period() else {
-            return true;
-        };
-        // Flink's watermark assigner starts at 0, so it sends the first row's watermark at once.
-        let advance_ms = self
-            .valve
-            .output()
-            .time
-            .0
-            .saturating_sub(self.announced.time.0.max(0));
-        reading.source.watermark_emission() == WatermarkEmission::PeriodicOrOnAdvance
-            && advance_ms > period.whole_millis() as i64
+    fn mark_active(&mut self, input: usize, now: Time, events: &mut Vec<TraceEvent>) {
+        self.last_active[input] = now;
+        if self.valve.is_input_idle(input) {
+            self.valve.set_idle(input, false);
+            events.push(TraceEvent::Woke {
+                task: self.task,
+                partition: self.splits[input].partition(),
+            });
+        }
     }
 
-    fn announce(&mut self, reading: ReaderContext<'_>) -> Option<StreamElement> {
-        let watermark = if reading.source.is_passive {
-            Watermark::END
-        } else {
-            self.valve.output()
-        };
-        let is_news = watermark.time > self.announced.time
-            && (!reading.is_batch || watermark.time == EventTime::END);
-        self.announce_at = None;
-        is_news
-            .then(|| self.announced = watermark)
-            .map(|()| StreamElement::Watermark(watermark))
+    fn mark_idle(
+        &mut self,
+        input: usize,
+        context: ReaderContext<'_>,
+        events: &mut Vec<TraceEvent>,
+    ) {
+        self.valve.set_idle(input, true);
+        events.push(TraceEvent::WentIdle {
+            task: self.task,
+            partition: self.splits.get(input).map(SplitReader::partition),
+            timeout: context.source.idle_timeout.unwrap_or_default(),
+        });
     }
 
-    /// Reads on in one partition. Gives the offset of the first row too.
     fn read_rows(
         &mut self,
         input: usize,
-        ReaderContext { source, inbox, .. }: ReaderContext<'_>,
+        context: ReaderContext<'_>,
         now: Time,
-        readings: TaskClocks,
-    ) -> Result<(u64, Stamped)> {
-        let cursor = &mut self.cursors[input];
-        let (SplitPosition { offset, added }, partition) = (cursor.position, cursor.partition);
-        let next_added = inbox
-            .get(self.task.vertex, partition, added)
-            .map(|(after, _)| *after);
-        let limit = source.partitions[partition]
-            .len()
-            .into_iter()
-            .chain(next_added)
-            .min()
-            .unwrap_or(u64::MAX);
-        let is_timed = source.arrival(partition, offset).is_some();
-        let most = if is_timed {
-            source.pace.buffer_rows
-        } else {
-            source.pace.rows_per_read
-        };
-        let has_arrived = |offset: &u64| {
-            source
-                .arrival(partition, *offset)
-                .is_none_or(|arrival| arrival <= now)
-        };
-        let due = offset..limit.min(offset + most);
-        let are_all_here = due
-            .clone()
-            .next_back()
-            .is_some_and(|last| has_arrived(&last));
-        let rows = if are_all_here {
-            due.end - due.start
-        } else {
-            due.take_while(has_arrived).count() as u64
-        };
-        let is_paced = !is_timed || cursor.drag != Slowdown::NONE;
-        cursor.position.offset += rows;
-        cursor.due = now
-            + if is_paced {
-                cursor.drag.stretch(source.pace.row * rows)
-            } else {
-                Duration::ZERO
-            };
-        Ok((
-            offset,
-            source.read(partition, offset..offset + rows, readings)?,
-        ))
+        clocks: TaskClocks,
+    ) -> Result<StampedRows> {
+        let split = &mut self.splits[input];
+        let partition = split.partition();
+        let next_addition = context
+            .inbox
+            .get(self.task.vertex, partition, split.position().added);
+        let offsets = split.take_rows(
+            context.source,
+            next_addition.map(|filed| filed.after_offset),
+            now,
+        );
+        let mut rows = context.source.read(partition, offsets.clone(), clocks)?;
+        self.set_origins(
+            &mut rows.changes,
+            partition,
+            offsets.map(Place::Offset),
+            context,
+        );
+        Ok(rows)
     }
 
-    /// Each row comes before the watermark that it raises.
-    fn emit(
+    /// Returns the addition if it is a row.
+    fn read_addition(
         &mut self,
         input: usize,
-        (mut changes, watermarks): Stamped,
-        place: impl Fn(u64) -> Place,
-        reading: ReaderContext<'_>,
-        output: &mut Vec<StreamElement>,
+        context: ReaderContext<'_>,
+        clocks: TaskClocks,
+    ) -> Result<Option<StampedRows>> {
+        let partition = self.splits[input].partition();
+        let number = self.splits[input].take_addition();
+        let filed = context.inbox.get(self.task.vertex, partition, number);
+        match filed.map(|filed| &filed.addition) {
+            Some(Addition::Row(kind, row)) => {
+                let mut row = context.source.read_added(*kind, row, clocks)?;
+                self.set_origins(&mut row.changes, partition, [Place::Added(number)], context);
+                Ok(Some(row))
+            }
+            Some(&Addition::Watermark(time)) => {
+                self.valve.advance(input, Watermark { time, set_by: None });
+                Ok(None)
+            }
+            Some(Addition::Close) | None => Ok(None),
+        }
+    }
+
+    /// Notes on each row where it comes from, and whether it has been read before a restart.
+    fn set_origins(
+        &self,
+        changes: &mut Changes,
+        partition: usize,
+        places: impl IntoIterator<Item = Place>,
+        context: ReaderContext<'_>,
     ) {
-        let (source, partition, mut start) =
-            (self.task.vertex, self.cursors[input].partition as u32, 0);
-        let reached = reading.inbox.reached(source, partition as usize);
-        for (place, meta) in (0..).map(place).zip(&mut changes.meta) {
-            (meta.lane, meta.origin) = (
-                Lane::Partition(partition),
-                Some(RowId {
-                    source,
-                    partition,
-                    place,
-                }),
-            );
+        let source = self.task.vertex;
+        let reached = context.inbox.reached(source, partition);
+        let partition = partition as u32;
+        for (meta, place) in changes.meta.iter_mut().zip(places) {
+            meta.lane = Lane::Partition(partition);
+            meta.origin = Some(RowId {
+                source,
+                partition,
+                place,
+            });
             meta.is_replay = match place {
                 Place::Offset(offset) => offset < reached.offset,
                 Place::Added(number) => number < reached.added,
             };
         }
-        for (row, time) in watermarks
-            .into_iter()
-            .enumerate()
-            .filter_map(|(row, time)| Some((row, time?)))
-        {
+    }
+
+    /// Emits rows, and cuts the batch wherever a watermark has to go out. Each row comes before the
+    /// watermark that it raises.
+    fn emit(
+        &mut self,
+        input: usize,
+        rows: StampedRows,
+        context: ReaderContext<'_>,
+        output: &mut Vec<StreamElement>,
+    ) {
+        let StampedRows {
+            changes,
+            watermarks,
+        } = rows;
+        let mut emitted = 0;
+        for (row, time) in watermarks.into_iter().enumerate() {
+            let Some(time) = time else {
+                continue;
+            };
+            let set_by = changes.meta[row].origin;
             let has_risen = self
                 .valve
-                .advance(
-                    input,
-                    Watermark {
-                        time,
-                        set_by: changes.meta[row].origin,
-                    },
-                )
+                .advance(input, Watermark { time, set_by })
                 .is_some();
             if has_risen
-                && self.cannot_wait(reading)
-                && let Some(watermark) = self.announce(reading)
+                && self.is_watermark_urgent(context)
+                && let Some(watermark) = self.announce(context)
             {
-                output.extend([
-                    StreamElement::Rows(changes.slice(start..row + 1)),
-                    watermark,
-                ]);
-                start = row + 1;
+                output.push(StreamElement::Rows(changes.slice(emitted..row + 1)));
+                output.push(watermark);
+                emitted = row + 1;
             }
         }
-        output.extend(
-            (start < changes.len())
-                .then(|| StreamElement::Rows(changes.slice(start..changes.len()))),
-        );
+        if emitted < changes.len() {
+            output.push(StreamElement::Rows(changes.slice(emitted..changes.len())));
+        }
+    }
+
+    /// Whether the watermark that a row has just raised goes out at once, and not at the end of the
+    /// period.
+    fn is_watermark_urgent(&self, context: ReaderContext<'_>) -> bool {
+        let Some(period) = context.watermark_period else {
+            return true;
+        };
+        // Flink's watermark assigner starts at 0, so it sends the first row's watermark at once.
+        let announced_ms = self.announced.time.0.max(0);
+        let advance_ms = self.valve.output().time.0.saturating_sub(announced_ms);
+        context.source.watermark_emission() == WatermarkEmission::PeriodicOrOnAdvance
+            && advance_ms > period.whole_millis() as i64
+    }
+
+    /// A period in which the watermark does not rise needs no turn at its end.
+    fn plan_announcement(&mut self, period: Duration, now: Time) {
+        if self.announce_at.is_none() && self.valve.output().time > self.announced.time {
+            self.announce_at = Some(now.next_multiple_of(period));
+        }
+    }
+
+    /// The watermark to send, if there is a new one.
+    fn announce(&mut self, context: ReaderContext<'_>) -> Option<StreamElement> {
+        self.announce_at = None;
+        let watermark = if context.source.is_passive {
+            Watermark::END
+        } else {
+            self.valve.output()
+        };
+        let is_withheld = context.is_batch && watermark.time != EventTime::END;
+        if is_withheld || watermark.time <= self.announced.time {
+            return None;
+        }
+        self.announced = watermark;
+        Some(StreamElement::Watermark(watermark))
     }
 }

@@ -106,7 +106,7 @@ impl WindowOperator {
             WindowAssignment::Global => {
                 let namespace = input.namespace.clone();
                 let rows = self.add_to_window(&namespace, None, self.element_of(input), context)?;
-                Ok(RowOutcome::remarked(OperatorEvent::Folded { rows }))
+                Ok(RowOutcome::reported(OperatorEvent::Folded { rows }))
             }
             WindowAssignment::Fixed(assigner, order) => {
                 self.add_to_fixed_windows(input, assigner, order, context)

@@ -38,7 +38,7 @@ mod tree;
 
 pub(super) use backend::LsmBackend;
 pub use backend::key_groups_in_files;
-pub use entry::{LsmEntry, LsmItem};
+pub use entry::{LsmEntry, LsmItem, LsmKey};
 pub use event::LsmEvent;
 pub use options::LsmOptions;
 pub use sst_file::{FileName, SstFile};

@@ -1,156 +1,151 @@
-//! A lake table: its files, the changes that readers cannot yet see, and what each commit cost.
+//! A lake table: a card for each of its files, and a table of what its latest commits cost.
+//!
+//! The table shows the trade between the two ways to update a row. Copy-on-write reads and writes
+//! many rows in each commit. Merge-on-read writes few, and leaves deletes that every later scan has
+//! to apply.
 
-use super::Sight;
+use super::focus::OperatorFocus;
 use crate::base::units::counted;
 use crate::engine::sheet::{LEFT, LIT, RIGHT, Sheet, WARNED, figures};
-use crate::flink::operators::event::OperatorEvent;
-use crate::flink::state::KeyNamespace;
+use crate::flink::state::{KeyNamespace, StateEntries};
 use crate::labs::LabOperatorEvent;
-use crate::labs::lake::{LakeFile, LakeWriter, PreparedCommit, files};
+use crate::labs::lake::{self, LakeFile, LakeWriter, PreparedCommit};
+use crate::labs::operator_event::Commit;
+use crate::labs::view::drawing::SheetLine;
+use crate::protocol::Point;
 use crate::protocol::scene::point;
 use crate::sim::Time;
 
 const FILES_MAX: usize = 8;
-const PITCH: f64 = (RIGHT - LEFT + 6.0) / FILES_MAX as f64;
 const COMMITS_MAX: usize = 5;
+/// From the left of one card to the left of the next.
+const PITCH: f64 = (RIGHT - LEFT + 6.0) / FILES_MAX as f64;
+const CARD_SIZE: (f64, f64) = (PITCH - 6.0, 76.0);
 
-pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
-    let maps = sight.states().next()?.1.get(&KeyNamespace::singleton())?;
-    let files: Vec<LakeFile> = files::files(&maps).collect();
-    let (rows, deletes) = files.iter().fold((0, 0), |(rows, deletes), it| {
-        (
-            rows + it.rows,
-            deletes + it.equality_deletes + it.position_deletes,
-        )
-    });
-    let prepared: Vec<&PreparedCommit> = sight
-        .job
-        .prepared_commits
-        .iter()
-        .filter(|prepared| sight.includes(prepared.task))
+pub(super) fn draw(focus: OperatorFocus<'_>) -> Option<Sheet> {
+    let entries = focus.states().next()?.get(&KeyNamespace::singleton())?;
+    let files: Vec<LakeFile> = lake::files::files(&entries).collect();
+    let all_prepared = focus.labs.prepared_commits().iter();
+    let prepared: Vec<&PreparedCommit> = all_prepared
+        .filter(|prepared| focus.includes(prepared.task))
         .collect();
-    let scan = match prepared.first() {
-        Some(oldest) => format!(
-            "Commit #{} is written, and waits for its checkpoint.",
-            oldest.commit.number
-        ),
-        None => format!(
-            "A scan reads {} and {}, from {}.",
-            counted(rows, "row"),
-            counted(deletes, "delete"),
-            counted(files.len() as u64, "file")
-        ),
-    };
-    sheet.strong(point(LEFT, 18.0), 420.0, "", &scan);
-    let (unwritten, since) = LakeWriter::pending(&maps);
-    let unseen = unwritten
-        + prepared
-            .iter()
-            .map(|prepared| prepared.commit.changes)
-            .sum::<u64>();
-    if unseen > 0 {
-        let age = match prepared.first() {
-            Some(oldest) => oldest.commit.staleness + (sight.now - oldest.written),
-            None => sight.now - Time::at_wall_clock(since.0),
-        };
-        let words = format!("{} unseen, the oldest for {age}", counted(unseen, "change"));
-        sheet.small(point(RIGHT - 290.0, 18.0), 290.0, "trouble toned", &words);
+
+    let mut sheet = Sheet::default();
+    sheet.strong(point(LEFT, 18.0), 420.0, "", &headline(&files, &prepared));
+    if let Some(warning) = staleness(&entries, &prepared, focus.now) {
+        sheet.small(point(RIGHT - 290.0, 18.0), 290.0, "trouble toned", &warning);
     }
-    let (hidden, newest) = (
-        files.len().saturating_sub(FILES_MAX),
-        files.iter().map(|file| file.commit).max(),
-    );
-    for (place, file) in files[hidden..].iter().enumerate() {
-        let at = point(LEFT + PITCH * place as f64, 30.0);
-        if place == 0 && hidden > 0 {
-            sheet.card(
-                at,
-                (PITCH - 6.0, 76.0),
-                None,
-                &format!("{} older", hidden + 1),
-            );
+    draw_files(&mut sheet, &files, &prepared);
+    draw_commits(&mut sheet, focus);
+    Some(sheet)
+}
+
+fn headline(files: &[LakeFile], prepared: &[&PreparedCommit]) -> String {
+    if let Some(oldest) = prepared.first() {
+        let number = oldest.commit.number;
+        return format!("Commit #{number} is written, and waits for its checkpoint.");
+    }
+    let rows = files.iter().map(|file| file.rows).sum();
+    let deletes = files
+        .iter()
+        .map(|file| file.equality_deletes + file.position_deletes)
+        .sum();
+    format!(
+        "A scan reads {} and {}, from {}.",
+        counted(rows, "row"),
+        counted(deletes, "delete"),
+        counted(files.len() as u64, "file")
+    )
+}
+
+/// Says how many changes readers cannot see yet, whether those are still buffered or are written
+/// and not committed. `None` if the table is up to date.
+fn staleness(entries: &StateEntries, prepared: &[&PreparedCommit], now: Time) -> Option<String> {
+    let (buffered, buffered_since) = LakeWriter::pending(entries);
+    let written: u64 = prepared
+        .iter()
+        .map(|prepared| prepared.commit.changes)
+        .sum();
+    let unseen = buffered + written;
+    if unseen == 0 {
+        return None;
+    }
+    let age = match prepared.first() {
+        Some(oldest) => oldest.commit.staleness + (now - oldest.written),
+        None => now - Time::at_wall_clock(buffered_since.0),
+    };
+    Some(format!(
+        "{} unseen, the oldest for {age}",
+        counted(unseen, "change")
+    ))
+}
+
+/// The newest files, oldest first. If there are too many, the first card stands for all the rest.
+fn draw_files(sheet: &mut Sheet, files: &[LakeFile], prepared: &[&PreparedCommit]) {
+    let hidden = files.len().saturating_sub(FILES_MAX);
+    let newest_commit = files.iter().map(|file| file.commit).max();
+    for (column, file) in files[hidden..].iter().enumerate() {
+        let at = point(LEFT + PITCH * column as f64, 30.0);
+        if column == 0 && hidden > 0 {
+            sheet.card(at, CARD_SIZE, None, &format!("{} older", hidden + 1));
             continue;
         }
-        let (kind, tone) = if file.rows == 0 {
-            ("deletes", Some(WARNED))
+        if file.rows == 0 {
+            sheet.card(
+                at,
+                CARD_SIZE,
+                Some(WARNED),
+                &format!("deletes {}", file.number),
+            );
         } else {
-            (
-                "data",
-                Some(LIT).filter(|_| Some(file.commit) == newest && file.commit > 0),
-            )
-        };
-        sheet.card(
-            at,
-            (PITCH - 6.0, 76.0),
-            tone,
-            &format!("{kind} {}", file.number),
-        );
-        let counts = [
-            (file.rows, counted(file.rows, "row")),
-            (
-                file.equality_deletes,
-                format!("{} by key", file.equality_deletes),
-            ),
-            (
-                file.position_deletes,
-                format!("{} by position", file.position_deletes),
-            ),
-        ];
-        let is_visible = prepared
-            .iter()
-            .all(|prepared| prepared.commit.number != file.commit);
-        let origin = if is_visible {
-            format!("commit {}", file.commit)
-        } else {
-            "not committed".into()
-        };
-        let lines = counts
-            .into_iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(_, words)| ("", words))
-            .chain([("muted", origin)]);
-        for (line, (class, words)) in (0..).zip(lines) {
-            sheet.small(
-                at.plus(9.0, 35.0 + 16.0 * f64::from(line)),
-                PITCH - 16.0,
-                class,
-                &words,
+            // Commit 0 stands for the rows that the table began with.
+            let is_new = Some(file.commit) == newest_commit && file.commit > 0;
+            sheet.card(
+                at,
+                CARD_SIZE,
+                is_new.then_some(LIT),
+                &format!("data {}", file.number),
             );
         }
+        draw_contents(sheet, at, file, prepared);
     }
-    let line = |(.., remark): (_, _, &OperatorEvent)| {
-        let OperatorEvent::Extension(LabOperatorEvent::Commit(it, _)) = remark else {
-            return None;
-        };
-        let name = if it.is_compaction {
-            format!("{}, compaction", it.number)
-        } else {
-            it.number.to_string()
-        };
-        let counts = figures([
-            it.changes,
-            it.rows_read,
-            it.rows_written,
-            it.deletes_written,
-        ]);
-        Some((
-            if it.is_compaction {
-                "decision toned"
-            } else {
-                ""
-            },
-            [
-                vec![name],
-                counts,
-                vec![
-                    format!("{} + {}", it.scan_rows, it.scan_deletes),
-                    it.staleness.to_string(),
-                ],
-            ]
-            .concat(),
-        ))
-    };
-    let mut lines: Vec<_> = sight.remarks().filter_map(line).take(COMMITS_MAX).collect();
+}
+
+fn draw_contents(sheet: &mut Sheet, card: Point, file: &LakeFile, prepared: &[&PreparedCommit]) {
+    let mut lines = Vec::new();
+    if file.rows > 0 {
+        lines.push(("", counted(file.rows, "row")));
+    }
+    if file.equality_deletes > 0 {
+        lines.push(("", format!("{} by key", file.equality_deletes)));
+    }
+    if file.position_deletes > 0 {
+        lines.push(("", format!("{} by position", file.position_deletes)));
+    }
+    if prepared
+        .iter()
+        .any(|prepared| prepared.commit.number == file.commit)
+    {
+        lines.push(("muted", "not committed".into()));
+    } else {
+        lines.push(("muted", format!("commit {}", file.commit)));
+    }
+    for (line, (class, text)) in (0..).zip(lines) {
+        sheet.small(
+            card.plus(9.0, 35.0 + 16.0 * f64::from(line)),
+            PITCH - 16.0,
+            class,
+            &text,
+        );
+    }
+}
+
+fn draw_commits(sheet: &mut Sheet, focus: OperatorFocus<'_>) {
+    let newest_first = focus.lab_events().filter_map(|event| match event {
+        LabOperatorEvent::Commit(commit, _) => Some(commit_line(commit)),
+        _ => None,
+    });
+    let mut lines: Vec<SheetLine> = newest_first.take(COMMITS_MAX).collect();
     lines.reverse();
     let columns = [
         ("commit", 116.0),
@@ -162,5 +157,22 @@ pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
         ("stale for", 96.0),
     ];
     sheet.table(point(LEFT, 132.0), &columns, &lines);
-    Some(())
+}
+
+fn commit_line(commit: &Commit) -> SheetLine {
+    let (class, name) = if commit.is_compaction {
+        ("decision toned", format!("{}, compaction", commit.number))
+    } else {
+        ("", commit.number.to_string())
+    };
+    let mut cells = vec![name];
+    cells.extend(figures([
+        commit.changes,
+        commit.rows_read,
+        commit.rows_written,
+        commit.deletes_written,
+    ]));
+    cells.push(format!("{} + {}", commit.scan_rows, commit.scan_deletes));
+    cells.push(commit.staleness.to_string());
+    (class, cells)
 }

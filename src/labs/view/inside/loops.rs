@@ -1,152 +1,169 @@
-//! A loop's rows: those going round, those being logged, and the sums of each checkpoint.
+//! The head of a loop: the rows on its back edge, and its log of them.
+//!
+//! The head cannot align a barrier with its back edge, since that barrier has to pass the head
+//! first. So it logs the rows that come round until the barrier does, and the log is part of the
+//! checkpoint. The table checks the sum: the rows that had entered the loop are those that had left
+//! it, and those that were logged.
 
-use super::Sight;
+use super::focus::OperatorFocus;
 use crate::base::units::counted;
+use crate::data::Dialect;
 use crate::engine::marks;
 use crate::engine::sheet::{LEFT, LIT, Sheet, WARNED, figures};
-use crate::flink::checkpoint::{InFlight, SubtaskState};
-use crate::flink::network::Changes;
-use crate::flink::operators::event::OperatorEvent;
+use crate::flink::checkpoint::{InFlightRows, SubtaskState};
+use crate::flink::network::{Changes, Channel, Payload};
 use crate::labs::LabOperatorEvent;
-use crate::labs::iteration::Deadlock;
-use crate::protocol::Point;
+use crate::labs::iteration::{self, Deadlock};
+use crate::labs::planner::Loop;
+use crate::labs::view::drawing::{SheetLine, dot_label};
 use crate::protocol::scene::point;
+use crate::protocol::{CheckpointId, Point};
 
-const CARD: (f64, f64) = (430.0, 66.0);
+const CARD_WIDTH: f64 = 430.0;
+const CARD_SIZE: (f64, f64) = (CARD_WIDTH, 66.0);
 const DOTS_MAX: usize = 18;
 const CHECKPOINTS_MAX: usize = 10;
 
-/// A card with a dot for each row, which shows its first column.
-fn rows_card<'a>(
-    sight: Sight<'_>,
-    sheet: &mut Sheet,
-    (at, tone): (Point, Option<&'static str>),
-    heading: &str,
-    runs: impl Iterator<Item = &'a Changes>,
-) {
-    sheet.card(at, CARD, tone, heading);
-    let rows = runs.flat_map(|run| (0..run.len()).map(move |row| (run, row)));
-    for (place, (run, row)) in (0..).zip(rows.take(DOTS_MAX)) {
-        let first = run.rows.columns().first().and_then(|it| {
-            sight
-                .job
-                .blueprint
-                .dialect
-                .print(it.get(row), it.data_type())
-        });
-        sheet.add(marks::dot(
-            at.plus(19.0 + 23.0 * f64::from(place), 43.0),
-            &first.unwrap_or_default(),
-            false,
-        ));
+pub(super) fn draw(focus: OperatorFocus<'_>) -> Option<Sheet> {
+    let heads = focus.on_all_of(focus.vertex);
+    let cycle = focus
+        .labs
+        .plan()
+        .loops()
+        .iter()
+        .find(|cycle| cycle.head == focus.vertex)?;
+    let mut sheet = Sheet::default();
+    draw_back_edge(&mut sheet, heads, cycle);
+    draw_log(&mut sheet, heads);
+    if let Some(deadlock) = focus.labs.deadlock() {
+        draw_deadlock(&mut sheet, deadlock);
+    }
+    draw_checkpoints(&mut sheet, heads);
+    Some(sheet)
+}
+
+fn draw_back_edge(sheet: &mut Sheet, heads: OperatorFocus<'_>, cycle: &Loop) {
+    let graph = heads.job.execution_graph();
+    let indexes = heads
+        .tasks()
+        .flat_map(|head| head.input_gate().back_edges());
+    let channels: Vec<&Channel> = indexes.map(|&index| &graph.network()[index]).collect();
+    let on_back_edge = channels
+        .iter()
+        .map(|channel| channel.rows_in_flight())
+        .sum();
+    let in_loop = iteration::rows_circling(cycle, graph);
+    let heading = format!(
+        "The back edge has {}, of {in_loop} in the loop",
+        counted(on_back_edge, "row")
+    );
+
+    let at = point(LEFT, 12.0);
+    let is_full = matches!(heads.labs.deadlock(), Some(Deadlock::FullBuffers(_)));
+    sheet.card(at, CARD_SIZE, is_full.then_some(WARNED), &heading);
+    let rows = channels
+        .iter()
+        .flat_map(|channel| channel.payloads())
+        .flat_map(Payload::changes);
+    draw_dots(sheet, at, rows, heads.plan().dialect);
+}
+
+/// The log that is being written, or else that of the latest checkpoint.
+fn draw_log(sheet: &mut Sheet, heads: OperatorFocus<'_>) {
+    let at = point(LEFT, 88.0);
+    let dialect = heads.plan().dialect;
+    if let Some(id) = checkpoint_being_logged(heads) {
+        sheet.card(
+            at,
+            CARD_SIZE,
+            Some(LIT),
+            &format!("The log of checkpoint {id} is open"),
+        );
+        let log = heads
+            .tasks()
+            .filter_map(|head| head.checkpointer().recorded_rows())
+            .flatten();
+        draw_dots(sheet, at, log.map(|rows| &rows.changes), dialect);
+    } else if let Some(latest) = heads.job.external().storage.latest() {
+        sheet.card(
+            at,
+            CARD_SIZE,
+            None,
+            &format!("The log of checkpoint {}, in storage", latest.id),
+        );
+        let log: Vec<InFlightRows> = latest
+            .states_of(heads.vertex)
+            .flat_map(SubtaskState::read_in_flight)
+            .collect();
+        draw_dots(sheet, at, log.iter().map(|rows| &rows.changes), dialect);
+    } else {
+        sheet.card(
+            at,
+            CARD_SIZE,
+            None,
+            "The log is closed until a barrier comes",
+        );
     }
 }
 
-pub(super) fn draw(sight: Sight<'_>, sheet: &mut Sheet) -> Option<()> {
-    let (job, channels) = (sight.job, &sight.job.deployment.channels);
-    let circuit = job
-        .blueprint
-        .graph
-        .loops
-        .iter()
-        .find(|it| it.head == sight.vertex)?;
-    let heads = || job.deployment.subtasks(sight.vertex);
-    let back = || {
-        heads()
-            .flat_map(|head| &head.inputs[head.forward_inputs..])
-            .map(|it| &channels[*it])
-    };
-    let on_back_edge: u64 = back().map(|it| it.rows_in_flight()).sum();
-    let heading = format!(
-        "The back edge has {}, of {} in the loop",
-        counted(on_back_edge, "row"),
-        job.rows_circling(circuit)
-    );
-    let is_full = matches!(job.deadlock, Some(Deadlock::FullBuffers(_)));
-    let runs = back()
-        .flat_map(|channel| channel.unread())
-        .flat_map(|(payload, _)| payload.changes());
-    rows_card(
-        sight,
-        sheet,
-        (point(LEFT, 12.0), is_full.then_some(WARNED)),
-        &heading,
-        runs,
-    );
+fn checkpoint_being_logged(heads: OperatorFocus<'_>) -> Option<CheckpointId> {
+    let checkpointers = heads.tasks().map(|head| head.checkpointer());
+    let mut logging = checkpointers.filter(|checkpointer| checkpointer.recorded_rows().is_some());
+    let alignment = logging.find_map(|checkpointer| checkpointer.handler().alignment())?;
+    Some(alignment.barrier.id)
+}
 
-    let logging = heads()
-        .filter(|head| head.saving.is_some())
-        .find_map(|head| head.gate.round());
-    let (heading, log): (String, Vec<InFlight>) = match (logging, job.storage.latest()) {
-        (Some(round), _) => {
-            let so_far = heads()
-                .flat_map(|head| &head.saving)
-                .flat_map(|saving| saving.in_flight.clone());
-            (
-                format!("The log of checkpoint {} is open", round.barrier.id),
-                so_far.collect(),
-            )
-        }
-        (None, Some(latest)) => {
-            let parts = latest
-                .parts
-                .iter()
-                .filter(|part| part.task.vertex == sight.vertex);
-            (
-                format!("The log of checkpoint {}, in storage", latest.id),
-                parts.flat_map(SubtaskState::read_in_flight).collect(),
-            )
-        }
-        (None, None) => ("The log is closed until a barrier comes".into(), Vec::new()),
-    };
-    rows_card(
-        sight,
-        sheet,
-        (point(LEFT, 88.0), logging.map(|_| LIT)),
-        &heading,
-        log.iter().map(|run| &run.changes),
-    );
-
-    if let Some(deadlock) = &job.deadlock {
-        let reason = match deadlock {
-            Deadlock::Alignment { .. } => "The head waits for the barrier that it has yet to send.",
-            Deadlock::FullBuffers(_) => "Every buffer in the loop is full, so no task reads.",
-        };
-        sheet.card(point(LEFT, 164.0), (CARD.0, 48.0), Some(WARNED), "Deadlock");
-        sheet.small(
-            point(LEFT + 9.0, 200.0),
-            CARD.0 - 18.0,
-            "trouble toned",
-            reason,
-        );
+/// A dot for each of the first few rows, on a card.
+fn draw_dots<'a>(
+    sheet: &mut Sheet,
+    card: Point,
+    batches: impl Iterator<Item = &'a Changes>,
+    dialect: Dialect,
+) {
+    let labels = batches
+        .flat_map(|changes| (0..changes.len()).map(move |row| dot_label(changes, row, dialect)));
+    for (column, label) in (0..).zip(labels.take(DOTS_MAX)) {
+        let at = card.plus(19.0 + 23.0 * f64::from(column), 43.0);
+        sheet.add(marks::dot(at, &label, false));
     }
-    let line = |(.., remark): (_, _, &OperatorEvent)| match *remark {
-        OperatorEvent::Extension(LabOperatorEvent::LoopSaved {
+}
+
+fn draw_deadlock(sheet: &mut Sheet, deadlock: &Deadlock) {
+    let reason = match deadlock {
+        Deadlock::Alignment { .. } => "The head waits for the barrier that it has yet to send.",
+        Deadlock::FullBuffers(_) => "Every buffer in the loop is full, so no task reads.",
+    };
+    sheet.card(
+        point(LEFT, 164.0),
+        (CARD_WIDTH, 48.0),
+        Some(WARNED),
+        "Deadlock",
+    );
+    sheet.small(
+        point(LEFT + 9.0, 200.0),
+        CARD_WIDTH - 18.0,
+        "trouble toned",
+        reason,
+    );
+}
+
+fn draw_checkpoints(sheet: &mut Sheet, heads: OperatorFocus<'_>) {
+    let newest_first = heads.lab_events().filter_map(|event| match *event {
+        LabOperatorEvent::LoopSaved {
             id,
             entered,
             exited,
             logged,
-        }) => Some(("", figures([id.0.into(), entered, exited, logged]))),
+        } => Some(("", figures([id.0.into(), entered, exited, logged]))),
         _ => None,
-    };
-    let mut lines: Vec<_> = Sight {
-        chosen: None,
-        ..sight
-    }
-    .remarks()
-    .filter_map(line)
-    .take(CHECKPOINTS_MAX)
-    .collect();
+    });
+    let mut lines: Vec<SheetLine> = newest_first.take(CHECKPOINTS_MAX).collect();
     lines.reverse();
-    sheet.table(
-        point(484.0, 26.0),
-        &[
-            ("checkpoint", 88.0),
-            ("entered", 72.0),
-            ("exited", 68.0),
-            ("logged", 68.0),
-        ],
-        &lines,
-    );
-    Some(())
+    let columns = [
+        ("checkpoint", 88.0),
+        ("entered", 72.0),
+        ("exited", 68.0),
+        ("logged", 68.0),
+    ];
+    sheet.table(point(484.0, 26.0), &columns, &lines);
 }

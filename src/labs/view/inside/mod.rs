@@ -1,7 +1,13 @@
-//! The inside of one box: a picture for each kind, drawn from its state and from what it has lately
-//! said.
+//! The inside of one operator.
+//!
+//! The dataflow picture shows rows going into a task and coming out. These pictures show the
+//! algorithm in between, and there is one for each kind of operator that has something to show.
+//! Each is drawn from two things, which `focus.rs` hands it: the operator's state, and the events
+//! that the operator has lately logged. A picture's `draw` returns `None` if there is no state to
+//! draw.
 
 mod batches;
+mod focus;
 mod graph;
 mod lake;
 mod loops;
@@ -10,18 +16,53 @@ mod panes;
 mod program;
 mod sketches;
 
+use self::focus::OperatorFocus;
+use super::drawing::selected_task;
 use crate::engine::sheet::Sheet;
 use crate::flink::graph::Head;
-use crate::flink::operators::event::OperatorEvent;
-use crate::flink::runtime::{Job, TraceEvent};
-use crate::flink::state::KeyedState;
-use crate::labs::LabOperator;
-use crate::protocol::{Scene, Subject, Subtask, VertexId};
+use crate::labs::{LabOperator, StreamRun};
+use crate::protocol::{Scene, Subject, VertexId};
 use crate::sim::Time;
 
-/// In the order in which they are preferred, while nothing is selected.
+/// Whether any operator of the job has a picture.
+pub fn has_inside(stream: &StreamRun) -> bool {
+    let mut vertices = stream.job().plan().graph.ids();
+    vertices.any(|vertex| InsidePicture::of(stream, vertex).is_some())
+}
+
+/// The picture of the selected task's operator, or else of the operator with most to show. `None`
+/// if no operator has a picture.
+pub fn inside(
+    stream: &StreamRun,
+    now: Time,
+    horizon: Time,
+    selected: Option<Subject>,
+) -> Option<Scene> {
+    let job = stream.job();
+    let selected = selected_task(selected);
+    let with_picture = |vertex: VertexId| Some((InsidePicture::of(stream, vertex)?, vertex));
+    let (picture, vertex) = selected
+        .and_then(|task| with_picture(task.vertex))
+        .or_else(|| job.plan().graph.ids().filter_map(with_picture).min())?;
+
+    let focus = OperatorFocus {
+        job,
+        labs: stream.labs(),
+        vertex,
+        only: selected.filter(|task| task.vertex == vertex),
+        now,
+        horizon,
+    };
+    let sheet = picture.draw(focus).unwrap_or_else(|| match job.back_at() {
+        Some(_) => Sheet::saying("The job is down, and its state went with it."),
+        None => Sheet::saying("It holds nothing at this moment."),
+    });
+    Some(sheet.into_scene(picture.description()))
+}
+
+/// In the order in which they are preferred while nothing is selected.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
+enum InsidePicture {
     Lake,
     Graph,
     Sketches,
@@ -32,142 +73,58 @@ enum Kind {
     Program,
 }
 
-/// What a picture is drawn from.
-#[derive(Clone, Copy)]
-struct Sight<'a> {
-    job: &'a Job,
-    vertex: VertexId,
-    /// The selected subtask, if it is one of the vertex's.
-    chosen: Option<Subtask>,
-    now: Time,
-    horizon: Time,
-}
-
-fn kind_of(job: &Job, vertex: VertexId) -> Option<Kind> {
-    let Some(operator) = job.blueprint.graph.operator(vertex) else {
-        return matches!(job.blueprint.graph.vertex(vertex).head, Head::Loop).then_some(Kind::Loop);
-    };
-    let lab = job.blueprint.graph.lab_operators.get(&vertex);
-    let kinds = [
-        (matches!(lab, Some(LabOperator::LakeWriter)), Kind::Lake),
-        (
-            matches!(lab, Some(LabOperator::GraphSummary(_))),
-            Kind::Graph,
-        ),
-        (sketches::has_any(operator), Kind::Sketches),
-        (
-            matches!(lab, Some(LabOperator::Receiver(_) | LabOperator::Stage)),
-            Kind::Batches,
-        ),
-        (job.blueprint.lsm.is_some(), Kind::Lsm),
-        (matches!(lab, Some(LabOperator::Window)), Kind::Panes),
-        (matches!(lab, Some(LabOperator::Program(_))), Kind::Program),
-    ];
-    kinds
-        .into_iter()
-        .find_map(|(is_it, kind)| is_it.then_some(kind))
-}
-
-pub fn has_inside(job: &Job) -> bool {
-    job.blueprint
-        .graph
-        .ids()
-        .any(|vertex| kind_of(job, vertex).is_some())
-}
-
-/// Of the selected task's box, or else of the one with most to show. `None` if no box has a
-/// picture.
-pub fn inside(job: &Job, now: Time, horizon: Time, selected: Option<Subject>) -> Option<Scene> {
-    let chosen = if let Some(Subject::Task(task)) = selected {
-        Some(task)
-    } else {
-        None
-    };
-    let with_kind = |vertex: VertexId| Some((kind_of(job, vertex)?, vertex));
-    let (kind, vertex) = chosen
-        .and_then(|task| with_kind(task.vertex))
-        .or_else(|| job.blueprint.graph.ids().filter_map(with_kind).min())?;
-    let (sight, mut sheet) = (
-        Sight {
-            job,
-            vertex,
-            chosen: chosen.filter(|task| task.vertex == vertex),
-            now,
-            horizon,
-        },
-        Sheet::default(),
-    );
-    let (draw, description): (fn(Sight<'_>, &mut Sheet) -> Option<()>, _) = match kind {
-        Kind::Lake => (
-            lake::draw,
-            "The table's files, and what each commit read and wrote",
-        ),
-        Kind::Graph => (graph::draw, "The graph so far, and what is kept of it"),
-        Kind::Sketches => (
-            sketches::draw,
-            "Each sketch's cells, with its estimate, the exact value and its bound",
-        ),
-        Kind::Batches => (
-            batches::draw,
-            "When each micro-batch was gathered, waited and ran",
-        ),
-        Kind::Loop => (
-            loops::draw,
-            "The rows in a loop, and those that each checkpoint logged",
-        ),
-        Kind::Lsm => (
-            lsm::draw,
-            "The memtable, the files, a read's path, and the files in storage",
-        ),
-        Kind::Panes => (
-            panes::draw,
-            "Rows by event time and arrival, with the watermark and each pane",
-        ),
-        Kind::Program => (
-            program::draw,
-            "A program's blocks, and the state of the key that it last ran for",
-        ),
-    };
-    if draw(sight, &mut sheet).is_none() {
-        let is_down = job.back_at().is_some();
-        sheet = Sheet::saying(if is_down {
-            "The job is down, and its state went with it."
-        } else {
-            "It holds nothing at this moment."
-        });
-    }
-    Some(sheet.into_scene(description))
-}
-
-impl<'a> Sight<'a> {
-    /// What any task has said, newest first.
-    fn all_remarks(self) -> impl Iterator<Item = (Time, Subtask, &'a OperatorEvent)> {
-        let events = self.job.trace.iter().rev();
-        events.filter_map(|timed| {
-            if let TraceEvent::Remarked(task, remark) = &timed.event {
-                Some((timed.at, *task, &**remark))
-            } else {
-                None
-            }
+impl InsidePicture {
+    fn of(stream: &StreamRun, vertex: VertexId) -> Option<InsidePicture> {
+        let plan = stream.job().plan();
+        let operator = match &plan.graph.vertex(vertex).head {
+            Head::Keyed(operator) => operator,
+            Head::Loop => return Some(InsidePicture::Loop),
+            _ => return None,
+        };
+        Some(match stream.labs().plan().operator(vertex) {
+            Some(LabOperator::LakeWriter) => InsidePicture::Lake,
+            Some(LabOperator::GraphSummary(_)) => InsidePicture::Graph,
+            _ if sketches::has_any(operator) => InsidePicture::Sketches,
+            Some(LabOperator::Receiver(_) | LabOperator::Stage) => InsidePicture::Batches,
+            _ if plan.lsm.is_some() => InsidePicture::Lsm,
+            Some(LabOperator::Window) => InsidePicture::Panes,
+            Some(LabOperator::Program(_)) => InsidePicture::Program,
+            None => return None,
         })
     }
 
-    /// The same of the vertex, or of its selected subtask.
-    fn remarks(self) -> impl Iterator<Item = (Time, Subtask, &'a OperatorEvent)> {
-        self.all_remarks()
-            .filter(move |(_, task, _)| self.includes(*task))
+    fn draw(self, focus: OperatorFocus<'_>) -> Option<Sheet> {
+        match self {
+            InsidePicture::Lake => lake::draw(focus),
+            InsidePicture::Graph => graph::draw(focus),
+            InsidePicture::Sketches => sketches::draw(focus),
+            InsidePicture::Batches => batches::draw(focus),
+            InsidePicture::Loop => loops::draw(focus),
+            InsidePicture::Lsm => lsm::draw(focus),
+            InsidePicture::Panes => Some(panes::draw(focus)),
+            InsidePicture::Program => program::draw(focus),
+        }
     }
 
-    fn includes(self, task: Subtask) -> bool {
-        task.vertex == self.vertex && self.chosen.is_none_or(|chosen| chosen == task)
-    }
-
-    fn states(self) -> impl Iterator<Item = (Subtask, &'a KeyedState)> {
-        self.job
-            .deployment
-            .tasks
-            .iter()
-            .filter(move |task| self.includes(task.subtask))
-            .filter_map(|task| Some((task.subtask, task.state()?)))
+    /// What a screen reader says of the picture.
+    fn description(self) -> &'static str {
+        match self {
+            InsidePicture::Lake => "The table's files, and what each commit read and wrote",
+            InsidePicture::Graph => "The graph so far, and what is kept of it",
+            InsidePicture::Sketches => {
+                "Each sketch's cells, with its estimate, the exact value and its bound"
+            }
+            InsidePicture::Batches => "When each micro-batch was gathered, waited and ran",
+            InsidePicture::Loop => "The rows in a loop, and those that each checkpoint logged",
+            InsidePicture::Lsm => {
+                "The memtable, the files, a read's path, and the files in storage"
+            }
+            InsidePicture::Panes => {
+                "Rows by event time and arrival, with the watermark and each pane"
+            }
+            InsidePicture::Program => {
+                "A program's blocks, and the state of the key that it last ran for"
+            }
+        }
     }
 }

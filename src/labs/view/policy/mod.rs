@@ -1,116 +1,146 @@
-//! What a job's policy goes by and has decided: a picture for each, beside the chart that shows its
-//! effect.
+//! What a job's load policy goes by, and what it has decided.
+//!
+//! Each policy has a picture, which stands to the left of the chart that shows the policy's effect.
+//! A picture's `draw` returns `None` if the job has nothing for the policy to act on.
 
+mod common;
 mod hot_keys;
 mod migration;
 mod operators;
 mod ownership;
 mod standby;
 
-use super::rates::{self, CHART_WIDTH, Chart};
-use crate::base::settings;
+use super::chart::{CHART_WIDTH, Chart, ChartArea};
+use super::drawing::selected_task;
+use super::rates;
+use crate::base::settings::{self, SettingInfo, Settings};
 use crate::engine::sheet::{RIGHT, Sheet};
-use crate::flink::runtime::{Job, TraceEvent};
-use crate::labs::load::LoadEvent;
+use crate::flink::runtime::Job;
+use crate::labs::{Labs, StreamRun};
 use crate::protocol::scene::layer;
-use crate::protocol::{Scene, Subject, Subtask};
+use crate::protocol::{Scene, Subject};
 use crate::sim::Time;
 
-/// The room to the left of a chart.
-const ROOM: f64 = 500.0;
-const LINES_MAX: usize = 9;
+pub fn has_policy(stream: &StreamRun) -> bool {
+    PolicyPicture::of(stream.job(), stream.labs()).is_some()
+}
 
-type Draw = fn(&Job, Option<Subtask>, Time, &mut Sheet) -> Option<()>;
+/// `None` if the job runs under no policy.
+pub fn policy(
+    stream: &StreamRun,
+    now: Time,
+    horizon: Time,
+    selected: Option<Subject>,
+) -> Option<Scene> {
+    let picture = PolicyPicture::of(stream.job(), stream.labs())?;
+    let drawn = match picture {
+        PolicyPicture::Migration => migration::draw(stream, now),
+        PolicyPicture::Standby => standby::draw(stream, selected_task(selected), now),
+        PolicyPicture::Ownership => ownership::draw(stream.job()),
+        PolicyPicture::Autoscaler => Some(operators::true_rates(stream)),
+        PolicyPicture::Shedding => Some(operators::road_map(stream.labs())),
+        PolicyPicture::HotKeys => hot_keys::draw(stream),
+        PolicyPicture::Costs => Some(operators::costs(stream)),
+    };
+    let Some(drawn) = drawn else {
+        let sheet = Sheet::saying("This job has no operator that the policy acts on.");
+        return Some(sheet.into_scene(picture.description()));
+    };
 
-/// What the policies have done, the latest first.
-fn deeds(job: &Job) -> impl Iterator<Item = &LoadEvent> {
-    job.trace.iter().rev().filter_map(|timed| {
-        if let TraceEvent::Load(event) = &timed.event {
-            Some(event)
+    let mut sheet = Sheet::default();
+    sheet.add(layer(drawn.shapes));
+    if let Some(chart) = picture.chart() {
+        chart.draw(
+            &mut sheet,
+            ChartArea::at(RIGHT - CHART_WIDTH),
+            stream,
+            now,
+            horizon,
+        );
+    }
+    Some(sheet.into_scene(picture.description()))
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum PolicyPicture {
+    Migration,
+    Standby,
+    Ownership,
+    Autoscaler,
+    Shedding,
+    HotKeys,
+    Costs,
+}
+
+impl PolicyPicture {
+    /// Of several policies, the one that disturbs the job most is shown.
+    pub fn of(job: &Job, labs: &Labs) -> Option<PolicyPicture> {
+        let policies = labs.policies();
+        let settings = &job.plan().script.settings;
+        if !labs.meter().watched().is_empty() {
+            Some(PolicyPicture::Migration)
+        } else if policies.scheme.is_some() {
+            Some(PolicyPicture::Standby)
+        } else if settings.get(&settings::OWNERSHIP).is_some() {
+            Some(PolicyPicture::Ownership)
+        } else if policies.autoscaler.is_some() {
+            Some(PolicyPicture::Autoscaler)
+        } else if !labs.droppers().is_empty() {
+            Some(PolicyPicture::Shedding)
+        } else if policies.partitioner.is_some() {
+            Some(PolicyPicture::HotKeys)
+        } else if is_about_costs(settings) {
+            Some(PolicyPicture::Costs)
         } else {
             None
         }
-    })
+    }
+
+    /// The picture of ownership needs the whole sheet.
+    fn chart(self) -> Option<&'static Chart> {
+        match self {
+            PolicyPicture::Migration => Some(&rates::MOVE_LATENCY),
+            PolicyPicture::Standby => Some(&rates::LOGGED_ROWS),
+            PolicyPicture::Ownership => None,
+            PolicyPicture::Shedding => Some(&rates::LAG),
+            PolicyPicture::Autoscaler | PolicyPicture::HotKeys | PolicyPicture::Costs => {
+                Some(&rates::THROUGHPUT)
+            }
+        }
+    }
+
+    /// What a screen reader says of the picture.
+    fn description(self) -> &'static str {
+        match self {
+            PolicyPicture::Migration => {
+                "The key groups that move, and the latency of their keys and of the others"
+            }
+            PolicyPicture::Standby => "A task, its secondary, and the rows that its senders keep",
+            PolicyPicture::Ownership => "Who owns each key, and what the latest restart read",
+            PolicyPicture::Autoscaler => {
+                "Each operator's observed and true rate, and the subtasks that it needs"
+            }
+            PolicyPicture::Shedding => "The road map of drops, with the row that is in force",
+            PolicyPicture::HotKeys => {
+                "Each subtask's share of the rows, and the keys that are counted"
+            }
+            PolicyPicture::Costs => {
+                "Each operator's cost and selectivity, with predicted and measured throughput"
+            }
+        }
+    }
 }
 
-/// Of several policies, the one that disturbs the job most.
-fn picture(job: &Job) -> Option<(Draw, Option<&'static Chart>, &'static str)> {
-    let (policies, settings) = (&job.blueprint.policies, &job.blueprint.script.settings);
-    let stated: [&settings::SettingInfo; 4] = [
+/// Whether the scenario reorders operators, or says anything of their cost, place or measuring.
+fn is_about_costs(settings: &Settings) -> bool {
+    let telling: [&SettingInfo; 4] = [
         &settings::OPERATOR_TIME,
         &settings::OPERATOR_PARALLELISM,
         &settings::OPERATOR_SLOT,
         &settings::MEASURE_PERIOD,
     ];
-    Some(match () {
-        () if !job.meter.watched.is_empty() => (
-            migration::draw,
-            Some(&rates::MOVE_LATENCY),
-            "The key groups that move, and the latency of their keys and of the others",
-        ),
-        () if policies.scheme.is_some() => (
-            standby::draw,
-            Some(&rates::LOG),
-            "A task, its secondary, and the rows that its senders keep",
-        ),
-        () if settings.get(&settings::OWNERSHIP).is_some() => (
-            ownership::draw,
-            None,
-            "Who owns each key, and what the latest restart read",
-        ),
-        () if policies.autoscaler.is_some() => (
-            operators::true_rates,
-            Some(&rates::THROUGHPUT),
-            "Each operator's observed and true rate, and the subtasks that it needs",
-        ),
-        () if !job.controls.droppers.is_empty() => (
-            operators::road_map,
-            Some(&rates::LAG),
-            "The road map of drops, with the row that is in force",
-        ),
-        () if policies.partitioner.is_some() => (
-            hot_keys::draw,
-            Some(&rates::THROUGHPUT),
-            "Each subtask's share of the rows, and the keys that are counted",
-        ),
-        () if settings.get(&settings::REORDER)
-            || stated
-                .iter()
-                .any(|setting| settings.text(setting).is_some()) =>
-        {
-            (
-                operators::costs,
-                Some(&rates::THROUGHPUT),
-                "Each operator's cost and selectivity, with predicted and measured throughput",
-            )
-        }
-        () => return None,
-    })
-}
-
-pub fn has_policy(job: &Job) -> bool {
-    picture(job).is_some()
-}
-
-pub fn policy(job: &Job, now: Time, horizon: Time, selected: Option<Subject>) -> Option<Scene> {
-    let ((draw, chart, description), mut sheet) = (picture(job)?, Sheet::default());
-    let chosen = if let Some(Subject::Task(task)) = selected {
-        Some(task)
-    } else {
-        None
-    };
-    let mut own = Sheet::default();
-    match draw(job, chosen, now, &mut own) {
-        Some(()) => sheet.add(layer(own.shapes)),
-        None => {
-            return Some(
-                Sheet::saying("This job has no operator that the policy acts on.")
-                    .into_scene(description),
-            );
-        }
-    }
-    chart
-        .into_iter()
-        .for_each(|chart| chart.draw(&mut sheet, RIGHT - CHART_WIDTH, job, (now, horizon)));
-    Some(sheet.into_scene(description))
+    settings.get(&settings::REORDER)
+        || telling
+            .iter()
+            .any(|setting| settings.text(setting).is_some())
 }

@@ -1,89 +1,44 @@
-//! The tables of the policies that go by measured costs.
+//! The tables of the three policies that go by measured costs: reordering, autoscaling and
+//! shedding. Each shows the figures that its policy decides by, so that a reader can redo the sum.
 
-use super::{LINES_MAX, ROOM};
+use super::common::{LINES_MAX, ROOM};
 use crate::base::units::{cost, counted, figure, percent};
 use crate::engine::sheet::{HEIGHT, LEFT, LINE, LIT, Sheet};
 use crate::flink::graph::OperatorId;
-use crate::flink::runtime::Job;
 use crate::labs::load::Sizing;
-use crate::protocol::Subtask;
+use crate::labs::view::chain_strip::chains_of;
+use crate::labs::view::drawing::{SheetLine, trouble_if};
+use crate::labs::view::names::drops;
+use crate::labs::{Labs, StreamRun};
+use crate::protocol::VertexId;
 use crate::protocol::scene::{group, layer, point, rect};
-use crate::sim::Time;
 
 const TOP: f64 = 18.0;
 
-/// A line stands out, and a sentence goes under the table.
-fn table(
-    sheet: &mut Sheet,
-    columns: &[(&str, f64)],
-    lines: &[(&'static str, Vec<String>)],
-    lit: Option<usize>,
-    caption: &str,
-) {
-    let ground = |line: usize| {
-        group(
-            point(LEFT - 6.0, TOP + LINE * line as f64 + 5.0),
-            LIT,
-            vec![rect(point(0.0, 0.0), ROOM, LINE, 5.0, "box")],
-        )
-    };
-    sheet.add(layer(lit.filter(|line| *line < LINES_MAX).map(ground)));
-    sheet.table(
-        point(LEFT, TOP),
-        columns,
-        &lines[..lines.len().min(LINES_MAX)],
-    );
-    sheet.strong(point(LEFT, HEIGHT - 12.0), ROOM, "", caption);
-}
+/// The cost and the selectivity of each operator, in the order in which they run. Those of the
+/// bottleneck stand out.
+pub(super) fn costs(stream: &StreamRun) -> Sheet {
+    let job = stream.job();
+    let graph = &job.plan().graph;
+    let model = stream.labs().model(job);
+    let bottleneck = model.bottleneck(&model.present_flows()).vertex;
 
-pub(super) fn costs(job: &Job, _: Option<Subtask>, _: Time, sheet: &mut Sheet) -> Option<()> {
-    let (graph, (flows, _)) = (&job.blueprint.graph, job.present_flows());
-    let (busiest, mut lines) = (job.bottleneck(&flows).0, Vec::new());
+    let mut lines = Vec::new();
     for vertex in graph.ids() {
-        let chains = [OperatorId(vertex.0)].into_iter().chain(
-            graph
-                .edges_from(vertex)
-                .map(|(edge, _)| graph.edge_station(edge)),
-        );
-        let chained = chains
-            .flat_map(|start| &job.controls.chains[start.0])
-            .filter_map(|link| link.station);
-        for station in [OperatorId(vertex.0)]
-            .into_iter()
-            .chain(chained)
-            .filter(|it| !graph.station(*it).name.is_empty())
-        {
-            let (count, tasks) = (
-                job.meter.profile[station.0],
-                format!(
-                    "{} × {}",
-                    job.deployment.layout.width(vertex),
-                    graph.vertex(vertex).name
-                ),
-            );
-            let kept = if graph.edges_from(vertex).next().is_some() {
-                figure(count.selectivity())
-            } else {
-                String::new()
-            };
-            let cells = vec![
-                graph.station(station).name.to_string(),
-                tasks,
-                cost(count.cost()),
-                kept,
-                figure(job.meter.rates[station.0].rows_in),
-            ];
-            lines.push((
-                if vertex == busiest && count.cost() > 0.0 {
-                    "trouble toned"
-                } else {
-                    ""
-                },
-                cells,
-            ));
+        let chained = chains_of(job, vertex)
+            .flatten()
+            .filter_map(|chained| chained.id);
+        for operator in std::iter::once(graph.operator_of_head(vertex)).chain(chained) {
+            if graph.operator_info(operator).name.is_empty() {
+                continue;
+            }
+            let has_cost = stream.labs().meter().profile(operator).cost() > 0.0;
+            let class = trouble_if(vertex == bottleneck && has_cost);
+            lines.push((class, cost_cells(operator, vertex, stream)));
         }
     }
-    let caption = match job.capacity() {
+
+    let caption = match model.capacity() {
         0.0 => "Nothing has been measured yet.".into(),
         rate => format!(
             "The busiest task spends {} for each row read, so {} a second at most.",
@@ -98,41 +53,39 @@ pub(super) fn costs(job: &Job, _: Option<Subtask>, _: Time, sheet: &mut Sheet) -
         ("selectivity", 84.0),
         ("rows a second", 96.0),
     ];
-    table(sheet, &columns, &lines, None, &caption);
-    Some(())
+    captioned_table(&columns, &lines, None, &caption)
 }
 
-pub(super) fn true_rates(job: &Job, _: Option<Subtask>, _: Time, sheet: &mut Sheet) -> Option<()> {
-    let line = |&Sizing {
-                    vertex,
-                    demand,
-                    true_rate,
-                    busy,
-                    from,
-                    to,
-                }: &Sizing| {
-        let (name, seen) = (
-            job.blueprint.graph.operator_name(vertex).into(),
-            job.meter.rates[vertex.0].rows_in / f64::from(from),
-        );
-        let true_rate = if true_rate > 0.0 {
-            figure(true_rate)
+fn cost_cells(operator: OperatorId, vertex: VertexId, stream: &StreamRun) -> Vec<String> {
+    let graph = &stream.job().plan().graph;
+    let meter = stream.labs().meter();
+    let profile = meter.profile(operator);
+    let subtasks = stream
+        .job()
+        .execution_graph()
+        .placement()
+        .parallelism_of(vertex);
+    let has_output = graph.edges_from(vertex).next().is_some();
+    vec![
+        graph.operator_info(operator).name.to_string(),
+        format!("{subtasks} × {}", graph.vertex(vertex).name),
+        cost(profile.cost()),
+        if has_output {
+            figure(profile.selectivity())
         } else {
-            "–".into()
-        };
-        (
-            if to > from { "trouble toned" } else { "" },
-            vec![
-                name,
-                from.to_string(),
-                percent(busy),
-                figure(seen),
-                true_rate,
-                figure(demand),
-                to.to_string(),
-            ],
-        )
-    };
+            String::new()
+        },
+        figure(meter.rate(operator).rows_in),
+    ]
+}
+
+/// The table of the DS2 autoscaler. A vertex that needs more subtasks stands out.
+pub(super) fn true_rates(stream: &StreamRun) -> Sheet {
+    let sizings = stream.labs().sizings(stream.job());
+    let lines: Vec<SheetLine> = sizings
+        .iter()
+        .map(|sizing| sizing_line(sizing, stream))
+        .collect();
     let columns = [
         ("operator", 92.0),
         ("subtasks", 70.0),
@@ -142,46 +95,34 @@ pub(super) fn true_rates(job: &Job, _: Option<Subtask>, _: Time, sheet: &mut She
         ("demand", 74.0),
         ("needs", 56.0),
     ];
-    let lines: Vec<_> = job.sizings().iter().map(line).collect();
-    table(
-        sheet,
-        &columns,
-        &lines,
-        None,
-        "Rates are rows a second for one subtask. The true rate leaves out all waiting.",
-    );
-    Some(())
+    let caption = "Rates are rows a second for one subtask. The true rate leaves out all waiting.";
+    captioned_table(&columns, &lines, None, caption)
 }
 
-pub(super) fn road_map(job: &Job, _: Option<Subtask>, _: Time, sheet: &mut Sheet) -> Option<()> {
-    let (rows, active) = (&job.road_map.rows, job.road_map.active);
-    let first = rows.len().saturating_sub(LINES_MAX).min(active);
-    let line = |number: usize| {
-        let (row, saved) = (&rows[number], rows[0].load - rows[number].load);
-        (
-            "",
-            vec![
-                number.to_string(),
-                job.blueprint.drops(row),
-                format!("{} a second", cost(saved)),
-                percent(row.load),
-                percent(row.utility),
-            ],
-        )
-    };
-    let dropped = job
-        .controls
-        .droppers
-        .iter()
-        .map(|dropper| dropper.dropped)
-        .sum();
-    let caption = match rows.len() {
-        0 => "The map is drawn once costs have been measured.".into(),
-        _ => format!(
-            "Row {active} is in force, and {} been dropped.",
-            counted(dropped, "row") + if dropped == 1 { " has" } else { " have" }
-        ),
-    };
+fn sizing_line(sizing: &Sizing, stream: &StreamRun) -> SheetLine {
+    let graph = &stream.job().plan().graph;
+    let head = graph.operator_of_head(sizing.vertex);
+    let observed_rate = stream.labs().meter().rate(head).rows_in / f64::from(sizing.from);
+    let cells = vec![
+        graph.operator_name(sizing.vertex).into(),
+        sizing.from.to_string(),
+        percent(sizing.busy),
+        figure(observed_rate),
+        if sizing.true_rate > 0.0 {
+            figure(sizing.true_rate)
+        } else {
+            "–".into()
+        },
+        figure(sizing.demand),
+        sizing.to.to_string(),
+    ];
+    (trouble_if(sizing.to > sizing.from), cells)
+}
+
+/// Aurora's road map for load shedding, with the row that is in force lit.
+pub(super) fn road_map(labs: &Labs) -> Sheet {
+    let rows = labs.road_map().rows();
+    let active = labs.road_map().active();
     let columns = [
         ("row", 38.0),
         ("drops", 222.0),
@@ -189,12 +130,61 @@ pub(super) fn road_map(job: &Job, _: Option<Subtask>, _: Time, sheet: &mut Sheet
         ("load", 56.0),
         ("utility", 52.0),
     ];
-    table(
-        sheet,
-        &columns,
-        &(first..rows.len()).map(line).collect::<Vec<_>>(),
-        Some(active - first).filter(|_| !rows.is_empty()),
-        &caption,
+    let Some(unshed) = rows.first() else {
+        return captioned_table(
+            &columns,
+            &[],
+            None,
+            "The map is drawn once costs have been measured.",
+        );
+    };
+
+    // A long map is scrolled, so that the active row is in view.
+    let first = rows.len().saturating_sub(LINES_MAX).min(active);
+    let mut lines = Vec::new();
+    for (number, row) in rows.iter().enumerate().skip(first) {
+        let saved = format!("{} a second", cost(unshed.load - row.load));
+        let cells = vec![
+            number.to_string(),
+            drops(labs.plan(), row),
+            saved,
+            percent(row.load),
+            percent(row.utility),
+        ];
+        lines.push(("", cells));
+    }
+
+    let dropped: u64 = labs
+        .droppers()
+        .iter()
+        .map(|dropper| dropper.dropped())
+        .sum();
+    let verb = if dropped == 1 { "has" } else { "have" };
+    let caption = format!(
+        "Row {active} is in force, and {} {verb} been dropped.",
+        counted(dropped, "row")
     );
-    Some(())
+    captioned_table(&columns, &lines, Some(active - first), &caption)
+}
+
+/// A table with a sentence below it. The line at position `lit` gets a tinted ground.
+fn captioned_table(
+    columns: &[(&str, f64)],
+    lines: &[SheetLine],
+    lit: Option<usize>,
+    caption: &str,
+) -> Sheet {
+    let ground = |line: usize| {
+        let at = point(LEFT - 6.0, TOP + LINE * line as f64 + 5.0);
+        group(at, LIT, vec![rect(point(0.0, 0.0), ROOM, LINE, 5.0, "box")])
+    };
+    let mut sheet = Sheet::default();
+    sheet.add(layer(lit.filter(|&line| line < LINES_MAX).map(ground)));
+    sheet.table(
+        point(LEFT, TOP),
+        columns,
+        &lines[..lines.len().min(LINES_MAX)],
+    );
+    sheet.strong(point(LEFT, HEIGHT - 12.0), ROOM, "", caption);
+    sheet
 }
