@@ -122,7 +122,7 @@ fn stated_limits() -> String {
     section += "Past one of these, a scenario is refused with the class `WEIR_LIMIT`.\n\n";
     section += "| At most | |\n|--:|---|\n";
     for limit in limits::ALL {
-        section += &table_row(&[&thousands(limit.most), limit.what]);
+        section += &table_row(&[&thousands(limit.max), limit.unit]);
     }
     section
 }

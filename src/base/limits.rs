@@ -9,14 +9,14 @@ use super::error::{Class, Error};
 /// A stated limit, with the words that name it in a refusal.
 #[derive(Clone, Copy)]
 pub struct Limit {
-    pub most: u64,
-    pub what: &'static str,
+    pub max: u64,
+    pub unit: &'static str,
 }
 
 /// Declares a constant for each limit, and lists them all for the reference page.
 macro_rules! limits {
-    ($($name:ident: $most:expr, $what:literal;)*) => {
-        $(pub const $name: Limit = Limit { most: $most, what: $what };)*
+    ($($name:ident: $max:expr, $unit:literal;)*) => {
+        $(pub const $name: Limit = Limit { max: $max, unit: $unit };)*
         #[cfg(all(test, not(target_arch = "wasm32")))]
         pub const ALL: &[Limit] = &[$($name),*];
     };
@@ -65,7 +65,7 @@ limits! {
 impl Limit {
     /// Fails if `amount` is over the limit.
     pub fn check(self, amount: u64) -> Result<(), Error> {
-        if amount <= self.most {
+        if amount <= self.max {
             Ok(())
         } else {
             Err(self.exceeded())
@@ -73,6 +73,6 @@ impl Limit {
     }
 
     pub fn exceeded(self) -> Error {
-        Class::WeirLimit.error(format!("Weir allows at most {} {}.", self.most, self.what))
+        Class::WeirLimit.error(format!("Weir allows at most {} {}.", self.max, self.unit))
     }
 }

@@ -239,9 +239,9 @@ impl TableFlags {
         ] {
             for rows in named {
                 match rows {
-                    RowSelection::All(role) => choices.make(ImportChoice::Role(*role, inclusion)),
+                    RowSelection::All(role) => choices.apply(ImportChoice::Role(*role, inclusion)),
                     RowSelection::One(line) if line.table == table => {
-                        choices.make(ImportChoice::Line(line.number, inclusion))
+                        choices.apply(ImportChoice::Line(line.number, inclusion))
                     }
                     RowSelection::One(_) => {}
                 }

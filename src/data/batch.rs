@@ -92,7 +92,7 @@ impl Batch {
     }
 
     /// This batch's columns followed by those of `right`.
-    pub fn beside(mut self, right: Batch) -> Batch {
+    pub fn concat_columns(mut self, right: Batch) -> Batch {
         self.columns.extend(right.columns);
         self
     }

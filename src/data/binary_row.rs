@@ -83,7 +83,7 @@ fn encode_field(row: &mut Vec<u8>, cell: Cell<'_>, data_type: DataType) -> u64 {
 
         // A timestamp finer than milliseconds keeps those in the variable-length part. Its slot has
         // the remaining nanoseconds in place of a size.
-        (Cell::Int(micros), DataType::Timestamp(4..) | DataType::Instant(4..)) => {
+        (Cell::Int(micros), DataType::TimestampNtz(4..) | DataType::TimestampLtz(4..)) => {
             let millis = micros.div_euclid(1000);
             let nanos_of_milli = micros.rem_euclid(1000) as u64 * 1000;
             append_variable(row, &millis.to_le_bytes(), SLOT_BYTES) | nanos_of_milli
@@ -92,8 +92,8 @@ fn encode_field(row: &mut Vec<u8>, cell: Cell<'_>, data_type: DataType) -> u64 {
         (
             Cell::Int(micros),
             DataType::Time(_)
-            | DataType::Timestamp(_)
-            | DataType::Instant(_)
+            | DataType::TimestampNtz(_)
+            | DataType::TimestampLtz(_)
             | DataType::Interval(_),
         ) => micros.div_euclid(1000) as u64,
 

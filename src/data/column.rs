@@ -12,7 +12,7 @@
 //! ```
 //!
 //! A NULL has a placeholder among the values. A kernel can therefore compute every row without a
-//! branch, and mark the NULLs afterwards with [`Column::computed`]. Filters, joins and sorts do
+//! branch, and mark the NULLs afterwards with [`Column::from_kernel`]. Filters, joins and sorts do
 //! not move values as they work: they collect row numbers, and then call [`Column::take`] once.
 
 use std::ops::Range;
@@ -44,7 +44,7 @@ pub enum Values {
 
 impl Values {
     /// Wraps strings that were written end to end. `offsets` has 0, then the end of each string.
-    pub fn of_strings(bytes: WordWriter, offsets: Vec<usize>) -> Values {
+    pub fn from_strings(bytes: WordWriter, offsets: Vec<usize>) -> Values {
         Values::Text {
             text: String::from_utf8(bytes.finish()).expect("whole strings were copied"),
             offsets,
@@ -114,7 +114,7 @@ impl Column {
 
     /// Wraps the `values` that a kernel has computed from `inputs`, placeholders included. A row of
     /// the result is NULL if it is NULL in any input.
-    pub fn computed(data_type: DataType, values: Values, inputs: &[&Column]) -> Column {
+    pub fn from_kernel(data_type: DataType, values: Values, inputs: &[&Column]) -> Column {
         let column = Column::without_nulls(data_type, values);
         if !inputs.iter().any(|input| input.has_nulls()) {
             return column;
@@ -302,9 +302,9 @@ fn gather_text(text: &str, offsets: &[usize], rows: &[u32]) -> Values {
     for (end, &row) in new_offsets[1..].iter_mut().zip(rows) {
         if row != NO_ROW {
             let row = row as usize;
-            gathered.copy(text.as_bytes(), offsets[row]..offsets[row + 1]);
+            gathered.push_range(text.as_bytes(), offsets[row]..offsets[row + 1]);
         }
         *end = gathered.written();
     }
-    Values::of_strings(gathered, new_offsets)
+    Values::from_strings(gathered, new_offsets)
 }

@@ -47,7 +47,7 @@ impl Dialect {
     }
 
     /// This dialect with Spark's ANSI mode on, for the checks that Spark makes in either mode.
-    pub fn strict(self) -> Dialect {
+    pub fn with_ansi(self) -> Dialect {
         Dialect {
             ansi: self.is_spark(),
             ..self
@@ -56,13 +56,13 @@ impl Dialect {
 
     /// Whether this is Spark without ANSI mode, where it converts strings freely and prefers NULL
     /// to failing.
-    pub fn is_legacy(self) -> bool {
+    pub fn is_non_ansi_spark(self) -> bool {
         self.is_spark() && !self.ansi
     }
 
     /// Whether an expression that raises this error evaluates to NULL, rather than failing the
     /// query.
-    pub fn forgives(self, error: &Error) -> bool {
+    pub fn nulls_on_error(self, error: &Error) -> bool {
         const BAD_VALUES: [Class; 9] = [
             Class::CannotParseTimestamp,
             Class::CastInvalidInput,
@@ -74,7 +74,7 @@ impl Dialect {
             Class::InvalidUrl,
             Class::RemainderByZero,
         ];
-        self.is_legacy() && BAD_VALUES.contains(&error.class)
+        self.is_non_ansi_spark() && BAD_VALUES.contains(&error.class)
     }
 
     pub fn is_spark(self) -> bool {
@@ -84,7 +84,7 @@ impl Dialect {
     /// The zone that turns a value of this type into a local date and time. Only a TIMESTAMP_LTZ
     /// needs converting: the other types are local already, and UTC leaves them as they are.
     pub fn zone_of(self, data_type: DataType) -> Zone {
-        if let DataType::Instant(_) = data_type {
+        if let DataType::TimestampLtz(_) = data_type {
             self.zone
         } else {
             Zone::UTC
@@ -147,8 +147,8 @@ fn spark_type_name(data_type: DataType) -> String {
         DataType::Binary => "binary".into(),
         DataType::Date => "date".into(),
         DataType::Time(digits) => format!("time({digits})"),
-        DataType::Timestamp(_) => "timestamp_ntz".into(),
-        DataType::Instant(_) => "timestamp".into(),
+        DataType::TimestampNtz(_) => "timestamp_ntz".into(),
+        DataType::TimestampLtz(_) => "timestamp".into(),
         DataType::Interval(fields) => format!("interval {fields}").to_lowercase(),
     }
 }
@@ -159,8 +159,8 @@ fn flink_type_name(data_type: DataType) -> String {
         DataType::Decimal(DecimalType { precision, scale }) => {
             format!("DECIMAL({precision}, {scale})")
         }
-        DataType::Timestamp(digits) => format!("TIMESTAMP({digits})"),
-        DataType::Instant(digits) => format!("TIMESTAMP_LTZ({digits})"),
+        DataType::TimestampNtz(digits) => format!("TIMESTAMP({digits})"),
+        DataType::TimestampLtz(digits) => format!("TIMESTAMP_LTZ({digits})"),
         DataType::Interval(fields) if fields.counts_months() => "INTERVAL MONTH".into(),
         DataType::Interval(_) => "INTERVAL SECOND(3)".into(),
         // The other names differ from Spark's only in letter case.

@@ -25,10 +25,10 @@ fn of_value(cell: Cell<'_>, data_type: DataType) -> i32 {
         (Cell::Bool(false), _) => 1237,
         (Cell::Int(days), DataType::Date) => of_local_date(days * MICROS_PER_DAY),
         (Cell::Int(micros), DataType::Time(_)) => of_local_time(micros),
-        (Cell::Int(micros), DataType::Timestamp(_)) => {
+        (Cell::Int(micros), DataType::TimestampNtz(_)) => {
             of_local_date(micros) ^ of_local_time(micros)
         }
-        (Cell::Int(micros), DataType::Instant(_)) => of_instant(micros),
+        (Cell::Int(micros), DataType::TimestampLtz(_)) => of_instant(micros),
         (Cell::Int(value), DataType::TinyInt | DataType::SmallInt | DataType::Int) => value as i32,
         (Cell::Int(value), _) => of_long(value),
         (Cell::Float(value), DataType::Float) => (canonical(value) as f32).to_bits() as i32,

@@ -38,7 +38,7 @@ pub enum Json {
 
 impl Json {
     /// Parses a document as Spark does, or returns `None` if it is malformed or nested too deeply.
-    pub fn parse(text: &str) -> Option<Json> {
+    pub fn parse_as_spark(text: &str) -> Option<Json> {
         let mut parser = JsonParser {
             rest: text,
             rules: JsonRules::Spark,
@@ -46,8 +46,8 @@ impl Json {
         parser.value(0)
     }
 
-    /// Like [`Json::parse`], but as Flink does it.
-    pub fn parse_standard(text: &str) -> Option<Json> {
+    /// Like [`Json::parse_as_spark`], but as Flink does it.
+    pub fn parse_as_flink(text: &str) -> Option<Json> {
         let mut parser = JsonParser {
             rest: text,
             rules: JsonRules::Flink,

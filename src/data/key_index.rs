@@ -21,7 +21,7 @@
 //! processor can wait for many loads at once.
 
 use super::words::{self, WORD_BYTES};
-use super::{Key, Keys, NO_ROW};
+use super::{Keys, NO_ROW, PackedKey};
 
 /// Like every later size, this is a power of two, so that a mask can wrap a position around.
 const INITIAL_SLOTS: usize = 16;
@@ -97,12 +97,12 @@ impl KeyIndex {
     /// have made stale. A match in it still holds, since a key's number never changes. After a
     /// mismatch, the probe starts over at the home slot as it is now.
     #[inline(always)]
-    fn probe(&self, key: Key<'_>, hash: u64, preloaded: HashSlot) -> Result<u32, usize> {
+    fn probe(&self, key: PackedKey<'_>, hash: u64, preloaded: HashSlot) -> Result<u32, usize> {
         let slots = self.slots.as_slice();
         let mask = slots.len() - 1;
         // Different heads have different hashes. So if no rests are involved, equal hashes prove
         // equal keys.
-        let hash_is_proof = key.rest.is_empty() && self.keys.are_short();
+        let hash_is_proof = key.rest.is_empty() && self.keys.fit_in_heads();
         let mut slot = preloaded;
         let mut next = home(hash, mask);
         loop {
@@ -121,7 +121,7 @@ impl KeyIndex {
     }
 
     /// Puts a new key in the free slot at `position`, and returns the key's number.
-    fn insert_at(&mut self, position: usize, key: Key<'_>, hash: u64) -> u32 {
+    fn insert_at(&mut self, position: usize, key: PackedKey<'_>, hash: u64) -> u32 {
         let number = self.keys.len() as u32;
         self.slots[position] = HashSlot { hash, number };
         self.keys.push(key);
@@ -158,7 +158,7 @@ fn hash_all(keys: &Keys) -> Vec<u64> {
 }
 
 #[inline(always)]
-fn hash(key: Key<'_>) -> u64 {
+fn hash(key: PackedKey<'_>) -> u64 {
     let mut state = mix(key.head);
     let mut start = 0;
     while start < key.rest.len() {

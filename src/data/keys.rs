@@ -72,13 +72,13 @@ impl fmt::Display for Direction {
 
 /// One packed key, borrowed from [`Keys`]. Keys compare by head, and then by rest.
 #[derive(Clone, Copy, Debug)]
-pub struct Key<'a> {
+pub struct PackedKey<'a> {
     pub head: u64,
     pub rest: &'a [u8],
 }
 
-impl Key<'_> {
-    pub fn owned(self) -> OwnedKey {
+impl PackedKey<'_> {
+    pub fn to_owned_key(self) -> OwnedKey {
         OwnedKey {
             head: self.head,
             rest: self.rest.to_vec(),
@@ -86,16 +86,16 @@ impl Key<'_> {
     }
 }
 
-impl PartialEq for Key<'_> {
+impl PartialEq for PackedKey<'_> {
     #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
         self.head == other.head && words::are_equal(self.rest, other.rest)
     }
 }
 
-impl Eq for Key<'_> {}
+impl Eq for PackedKey<'_> {}
 
-impl Ord for Key<'_> {
+impl Ord for PackedKey<'_> {
     #[inline(always)]
     fn cmp(&self, other: &Self) -> Ordering {
         // Comparing even two empty slices would cost a call.
@@ -109,14 +109,14 @@ impl Ord for Key<'_> {
     }
 }
 
-impl PartialOrd for Key<'_> {
+impl PartialOrd for PackedKey<'_> {
     #[inline(always)]
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-/// A [`Key`] that owns its bytes, and so can outlive its batch.
+/// A [`PackedKey`] that owns its bytes, and so can outlive its batch.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct OwnedKey {
     head: u64,
@@ -124,8 +124,8 @@ pub struct OwnedKey {
 }
 
 impl OwnedKey {
-    pub fn get(&self) -> Key<'_> {
-        Key {
+    pub fn as_key(&self) -> PackedKey<'_> {
+        PackedKey {
             head: self.head,
             rest: &self.rest,
         }
@@ -200,13 +200,13 @@ impl Keys {
     }
 
     /// Whether no key has a rest, so that the heads alone decide order and equality.
-    pub fn are_short(&self) -> bool {
+    pub fn fit_in_heads(&self) -> bool {
         self.rest_ends.is_empty()
     }
 
     #[inline(always)]
-    pub fn get(&self, row: usize) -> Key<'_> {
-        Key {
+    pub fn get(&self, row: usize) -> PackedKey<'_> {
+        PackedKey {
             head: self.heads[row],
             rest: self.rest(row),
         }
@@ -223,7 +223,7 @@ impl Keys {
     }
 
     #[inline]
-    pub fn push(&mut self, key: Key<'_>) {
+    pub fn push(&mut self, key: PackedKey<'_>) {
         if !key.rest.is_empty() {
             // The keys since the last one with a rest get empty rests.
             self.rest_ends.resize(self.heads.len(), self.rests.len());
@@ -236,7 +236,7 @@ impl Keys {
     /// Appends all of `other`. A key's encoding does not depend on its batch, so keys that were
     /// packed separately can be compared.
     pub fn extend(&mut self, other: &Keys) {
-        if !other.are_short() {
+        if !other.fit_in_heads() {
             let offset = self.rests.len();
             self.rest_ends.resize(self.heads.len(), offset);
             let moved_ends = other.rest_ends.iter().map(|end| offset + end);
@@ -320,7 +320,7 @@ fn text_head(bytes: &[u8], length: usize) -> u64 {
 
 /// Packs one row's key into a single BINARY value that sorts as the row should. Streaming operators
 /// use it to keep state in the order of an ORDER BY.
-pub fn sort_value(row: &[Value], directions: &[Direction]) -> Value {
+pub fn sort_key_value(row: &[Value], directions: &[Direction]) -> Value {
     let mut bytes = WordWriter::default();
     for (value, direction) in row.iter().zip(directions) {
         pack_cell(&mut bytes, value.cell(), *direction);
@@ -336,10 +336,10 @@ fn pack_cell(bytes: &mut WordWriter, cell: Cell<'_>, direction: Direction) {
 
     let flip = direction.flip_mask();
     // This byte is 0 for whichever comes first, NULL or the values, and 1 for the other.
-    bytes.byte(u8::from(cell.is_null() != direction.nulls_first));
+    bytes.push_byte(u8::from(cell.is_null() != direction.nulls_first));
     match cell {
         Cell::Null => {}
-        Cell::Bool(value) => bytes.byte(u8::from(value) ^ flip as u8),
+        Cell::Bool(value) => bytes.push_byte(u8::from(value) ^ flip as u8),
         Cell::Int(value) => bytes.word(ordered_int(value) ^ flip, WORD_BYTES),
         Cell::Decimal(value) => {
             bytes.word(ordered_int((value >> 64) as i64) ^ flip, WORD_BYTES);
@@ -355,7 +355,7 @@ fn pack_cell(bytes: &mut WordWriter, cell: Cell<'_>, direction: Direction) {
                 bytes.word(shifted ^ flip, (text.len() - start).min(WORD_BYTES));
                 start += WORD_BYTES;
             }
-            bytes.byte(flip as u8);
+            bytes.push_byte(flip as u8);
         }
     }
 }

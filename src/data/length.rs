@@ -30,7 +30,7 @@ impl Length {
     }
 
     /// The greatest number of characters that a value can have.
-    pub fn most(self) -> u32 {
+    pub fn max_chars(self) -> u32 {
         match self {
             Length::Any => STRING_LENGTH,
             Length::Exactly(characters) | Length::AtMost(characters) => characters,
@@ -38,22 +38,22 @@ impl Length {
     }
 
     /// The length of a substring of such a string.
-    pub fn varying(self) -> Length {
-        Length::at_most(self.most())
+    pub fn as_varying(self) -> Length {
+        Length::at_most(self.max_chars())
     }
 
     /// The length of a value that comes from either of two expressions, as in a CASE.
-    pub fn or(self, other: Length) -> Length {
+    pub fn union(self, other: Length) -> Length {
         if self == other {
             self
         } else {
-            Length::at_most(self.most().max(other.most()))
+            Length::at_most(self.max_chars().max(other.max_chars()))
         }
     }
 
     /// The length of two strings concatenated.
-    pub fn then(self, other: Length) -> Length {
-        let sum = Length::at_most(self.most().saturating_add(other.most()));
+    pub fn concat(self, other: Length) -> Length {
+        let sum = Length::at_most(self.max_chars().saturating_add(other.max_chars()));
         match (self, other, sum) {
             (Length::Exactly(_), Length::Exactly(_), Length::AtMost(sum)) => Length::Exactly(sum),
             _ => sum,

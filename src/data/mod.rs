@@ -50,7 +50,7 @@ pub use column::{Column, NO_ROW, Values};
 pub use dialect::Dialect;
 pub use interval::{IntervalField, IntervalType};
 pub use key_index::KeyIndex;
-pub use keys::{Direction, Key, Keys, OwnedKey, heads, sort_value};
+pub use keys::{Direction, Keys, OwnedKey, PackedKey, heads, sort_key_value};
 pub use length::Length;
 pub use row_kind::RowKind;
 pub use types::{DataType, Field};

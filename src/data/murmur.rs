@@ -22,13 +22,13 @@ pub fn hash(bytes: &[u8], seed: i32) -> i32 {
 
 /// Hashes a Java `int`.
 #[inline(always)]
-pub fn word(value: i32, seed: i32) -> i32 {
+pub fn hash_int(value: i32, seed: i32) -> i32 {
     finish(round(seed as u32, value as u32), 4)
 }
 
 /// Hashes a Java `long`, low half first.
 #[inline(always)]
-pub fn long(value: i64, seed: i32) -> i32 {
+pub fn hash_long(value: i64, seed: i32) -> i32 {
     let state = round(seed as u32, value as u32);
     let state = round(state, (value >> 32) as u32);
     finish(state, 8)

@@ -226,7 +226,7 @@ fn insertion_sort(entries: &mut [SortEntry], keys: &Keys) {
     let precedes = |a: SortEntry, b: SortEntry| {
         a.word < b.word
             || (a.word == b.word
-                && !keys.are_short()
+                && !keys.fit_in_heads()
                 && keys.rest(a.row as usize) < keys.rest(b.row as usize))
     };
     for next in 1..entries.len() {

@@ -19,12 +19,12 @@ pub enum RowKind {
 
 impl RowKind {
     /// Whether the change adds a row to the table. The other kinds retract one.
-    pub fn adds(self) -> bool {
+    pub fn is_accumulate(self) -> bool {
         matches!(self, RowKind::Insert | RowKind::UpdateAfter)
     }
 
     /// The short form that Flink prints in front of a row.
-    pub fn symbol(self) -> &'static str {
+    pub fn short_string(self) -> &'static str {
         match self {
             RowKind::Insert => "+I",
             RowKind::UpdateBefore => "-U",

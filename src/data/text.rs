@@ -24,8 +24,10 @@ impl Dialect {
             (Cell::Bool(value), _) => value.to_string().to_uppercase(),
             (Cell::Int(days), DataType::Date) => datetime::format_date(days),
             (Cell::Int(micros), DataType::Time(digits)) => datetime::format_time(micros, digits),
-            (Cell::Int(local), DataType::Timestamp(digits)) => self.print_timestamp(local, digits),
-            (Cell::Int(instant), DataType::Instant(digits)) => {
+            (Cell::Int(local), DataType::TimestampNtz(digits)) => {
+                self.print_timestamp(local, digits)
+            }
+            (Cell::Int(instant), DataType::TimestampLtz(digits)) => {
                 self.print_timestamp(self.zone.reading(instant), digits)
             }
             (Cell::Int(value), DataType::Interval(fields)) => self.print_interval(value, fields),
@@ -88,10 +90,10 @@ impl Dialect {
             DataType::Time(digits) => {
                 Value::Int(datetime::truncate(datetime::parse_time(trimmed)?, digits))
             }
-            DataType::Timestamp(digits) => {
+            DataType::TimestampNtz(digits) => {
                 Value::Int(datetime::truncate(datetime::parse(trimmed)?, digits))
             }
-            DataType::Instant(digits) => Value::Int(self.read_instant(trimmed, digits)?),
+            DataType::TimestampLtz(digits) => Value::Int(self.read_instant(trimmed, digits)?),
             DataType::Interval(fields) => Value::Int(fields.parse_literal(text)?),
         };
         Some(value)

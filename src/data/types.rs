@@ -36,10 +36,10 @@ pub enum DataType {
     Time(u8),
     /// TIMESTAMP_NTZ: a local date and time, in microseconds since 1970-01-01 00:00, with this many
     /// digits after the second.
-    Timestamp(u8),
+    TimestampNtz(u8),
     /// TIMESTAMP_LTZ: an instant, in microseconds since 1970-01-01 00:00 UTC, with this many digits
     /// after the second.
-    Instant(u8),
+    TimestampLtz(u8),
     /// A length of time, in months or in microseconds.
     Interval(IntervalType),
 }
@@ -77,7 +77,7 @@ impl DataType {
 
     /// Whether this is TIMESTAMP_NTZ or TIMESTAMP_LTZ.
     pub fn is_timestamp(self) -> bool {
-        matches!(self, DataType::Timestamp(_) | DataType::Instant(_))
+        matches!(self, DataType::TimestampNtz(_) | DataType::TimestampLtz(_))
     }
 
     /// Whether this is DATE or a timestamp. TIME is neither.
@@ -86,7 +86,7 @@ impl DataType {
     }
 
     /// The most digits that Spark reads for the year of a date or a timestamp.
-    pub fn year_digits(self) -> usize {
+    pub fn max_year_digits(self) -> usize {
         if self == DataType::Date { 7 } else { 6 }
     }
 

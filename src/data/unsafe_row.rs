@@ -58,7 +58,7 @@ fn fixed_size(batch: &Batch) -> u64 {
 
 /// The bytes that the planner assumes for a value when it knows only the type: Spark's
 /// `DataType.defaultSize`.
-pub fn assumed_width(data_type: DataType) -> u64 {
+pub fn default_size(data_type: DataType) -> u64 {
     match data_type {
         DataType::Null | DataType::Boolean | DataType::TinyInt => 1,
         DataType::SmallInt => 2,
@@ -89,12 +89,12 @@ pub fn hashes(batch: &Batch) -> Vec<i32> {
         match column.values() {
             Values::Int(values) if !column.has_nulls() && is_hashed_as_int(data_type) => {
                 for (hash, &value) in hashes.iter_mut().zip(values) {
-                    *hash = murmur::word(value as i32, *hash);
+                    *hash = murmur::hash_int(value as i32, *hash);
                 }
             }
             Values::Int(values) if !column.has_nulls() => {
                 for (hash, &value) in hashes.iter_mut().zip(values) {
-                    *hash = murmur::long(value, *hash);
+                    *hash = murmur::hash_long(value, *hash);
                 }
             }
             _ => {
@@ -108,8 +108,8 @@ pub fn hashes(batch: &Batch) -> Vec<i32> {
 }
 
 fn hash_cell(cell: Cell<'_>, data_type: DataType, seed: i32) -> i32 {
-    let hash_int = |value: i32| murmur::word(value, seed);
-    let hash_long = |value: i64| murmur::long(value, seed);
+    let hash_int = |value: i32| murmur::hash_int(value, seed);
+    let hash_long = |value: i64| murmur::hash_long(value, seed);
     match cell {
         Cell::Null => seed,
         Cell::Bool(value) => hash_int(value.into()),
@@ -131,7 +131,7 @@ fn hash_cell(cell: Cell<'_>, data_type: DataType, seed: i32) -> i32 {
 /// differ, so the INT 1 and the BIGINT 1 may go to different partitions.
 #[inline(always)]
 fn is_hashed_as_int(data_type: DataType) -> bool {
-    assumed_width(data_type) <= 4
+    default_size(data_type) <= 4
 }
 
 fn is_wide_decimal(data_type: DataType) -> bool {

@@ -89,7 +89,7 @@ impl WordWriter {
 
     /// Appends one byte.
     #[inline(always)]
-    pub fn byte(&mut self, byte: u8) {
+    pub fn push_byte(&mut self, byte: u8) {
         self.put(&[byte], 1);
     }
 
@@ -101,7 +101,7 @@ impl WordWriter {
 
     /// Appends `source[range]`. It takes the whole source so that it can read beyond the range.
     #[inline(always)]
-    pub fn copy(&mut self, source: &[u8], range: Range<usize>) {
+    pub fn push_range(&mut self, source: &[u8], range: Range<usize>) {
         let length = range.end - range.start;
         match source[range.start..].first_chunk::<CHUNK_BYTES>() {
             Some(chunk) if length <= CHUNK_BYTES => self.put(chunk, length),

@@ -96,7 +96,7 @@ impl Draft {
     /// step off, and then the actions that the link's author took by hand.
     pub fn open(mut shared: Shared) -> Draft {
         // A link to a moment has its run complete, so if it holds no crash, there was none.
-        let is_complete = shared.view.at_ms.is_some() && !shared.awaits_staging();
+        let is_complete = shared.view.at_ms.is_some() && !shared.awaits_presentation();
         let crash = match shared.leave_step() {
             None if !is_complete => StagedCrash::Unknown,
             staged => StagedCrash::Known(staged),

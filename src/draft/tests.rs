@@ -5,7 +5,7 @@
 use super::Draft;
 use super::storage::fake_browser::{FakeBrowser, at_once};
 use super::storage::{BrowserHistory, BrowserTab, DraftSafety, OpenedEntry};
-use crate::scenario::link::{self, Staging, StartMode, Theme};
+use crate::scenario::link::{self, Presentation, StartMode, Theme};
 use crate::scenario::{Action, Contrast, LessonStep, Scenario, lessons};
 
 /// A page that has been loaded in a browser.
@@ -33,7 +33,7 @@ impl Page {
     /// Edits and saves the draft, but gives the database no time to write.
     fn edit(&mut self, edit: impl FnOnce(&mut Draft)) {
         edit(&mut self.draft);
-        self.tab.save(&self.draft, None, Staging::default());
+        self.tab.save(&self.draft, None, Presentation::default());
     }
 
     fn reloaded(&self) -> Page {
@@ -151,7 +151,7 @@ fn where_storage_is_denied_back_still_works_and_leaving_is_warned_of() {
     page.tab.rescue();
     let rescued = open_afresh(&page.browser);
     assert_eq!(rescued.draft.script().query(), "SELECT 2");
-    assert_eq!(rescued.view.staging.start, Some(StartMode::Edit));
+    assert_eq!(rescued.view.presentation.start, Some(StartMode::Edit));
 }
 
 #[test]
@@ -188,7 +188,7 @@ fn a_duplicated_tab_does_not_overwrite_the_draft_of_the_first() {
 fn a_draft_whose_planning_never_returned_is_not_run_again() {
     let mut page = Page::at("#lesson=barriers");
     page.edit(|draft| draft.set_query("SELECT 2".into()));
-    let start_after_reload = || open_afresh(&page.browser).view.staging.start;
+    let start_after_reload = || open_afresh(&page.browser).view.presentation.start;
     assert_eq!(page.tab.guard(start_after_reload), Some(StartMode::Edit));
     assert_eq!(start_after_reload(), None);
 }
@@ -228,9 +228,9 @@ fn a_file_with_a_mistake_opens_and_survives_a_change_of_theme_and_back() {
     let mut page = Page::at("#lesson=barriers");
     page.tab.push_draft();
     page.draft = Draft::of_file(broken.clone());
-    let dark = Staging {
+    let dark = Presentation {
         theme: Some(Theme::Dark),
-        ..Staging::default()
+        ..Presentation::default()
     };
     page.tab.save(&page.draft, None, dark);
     assert_eq!(page.browser.fragment(), "#draft&theme=dark");

@@ -103,7 +103,7 @@ pub fn bundle(at: Point, rows: usize) -> Shape {
 }
 
 /// A watermark.
-pub fn diamond(at: Point) -> Shape {
+pub fn watermark(at: Point) -> Shape {
     let top = at.plus(0.0, -7.0);
     let right = at.plus(7.0, 0.0);
     let bottom = at.plus(0.0, 7.0);
@@ -121,7 +121,7 @@ pub fn barrier(at: Point, id: CheckpointId, height: f64) -> Shape {
 }
 
 /// The barrier of an unaligned checkpoint. Its two chevrons say that it overtakes rows.
-pub fn express_barrier(at: Point, id: CheckpointId, height: f64) -> Shape {
+pub fn priority_barrier(at: Point, id: CheckpointId, height: f64) -> Shape {
     let chevron = |x: f64| {
         let corners = [point(x, -6.0), point(x + 5.0, 0.0), point(x, 6.0)];
         polyline(corners, 2.0, "hurry")
@@ -139,7 +139,7 @@ pub fn cancel_marker(at: Point, height: f64) -> Shape {
 }
 
 /// The place in a channel from which its sender routes keys to their new owners.
-pub fn switch(at: Point, height: f64) -> Shape {
+pub fn routing_switch(at: Point, height: f64) -> Shape {
     rect(at.plus(-3.0, -height / 2.0), 6.0, height, 3.0, "file-block")
 }
 
@@ -153,13 +153,13 @@ pub fn replayed(at: Point, mark: Shape, is_replay: bool) -> Shape {
 }
 
 /// Flink's `WatermarkStatus`, which says that the sender has gone idle or is active again.
-pub fn pause(at: Point) -> Shape {
+pub fn watermark_status(at: Point) -> Shape {
     let bar = |x: f64| rect(point(x, -6.0), 4.0, 12.0, 1.0, "full-stop");
     group(at, "", vec![bar(-5.0), bar(1.0)])
 }
 
 /// The end of a stream.
-pub fn full_stop(at: Point) -> Shape {
+pub fn end_of_input(at: Point) -> Shape {
     rect(at.plus(-5.0, -5.0), 10.0, 10.0, 2.0, "full-stop")
 }
 

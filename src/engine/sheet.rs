@@ -15,9 +15,9 @@ pub const RIGHT: f64 = WIDTH - LEFT;
 pub const LINE: f64 = 19.0;
 
 /// The CSS classes of a card that is active, in trouble, or finished.
-pub const LIT: &str = "tinted-box decision";
-pub const WARNED: &str = "tinted-box trouble";
-pub const DONE: &str = "tinted-box progress";
+pub const CARD_ACTIVE: &str = "tinted-box decision";
+pub const CARD_TROUBLED: &str = "tinted-box trouble";
+pub const CARD_DONE: &str = "tinted-box progress";
 
 /// The shapes of a picture, from the bottom layer up.
 #[derive(Default)]
@@ -61,7 +61,7 @@ impl Sheet {
         self.add(Font::SmallStrong.within(at, width, class, text));
     }
 
-    /// Draws a card with a heading. A tone, such as [`LIT`], makes it stand out.
+    /// Draws a card with a heading. A tone, such as [`CARD_ACTIVE`], makes it stand out.
     pub fn card(
         &mut self,
         at: Point,

@@ -9,7 +9,7 @@ pub mod csv;
 mod snippet;
 
 pub use csv::{Csv, csv};
-pub use snippet::Host;
+pub use snippet::EmbeddingHost;
 
 const FILE_STEM_CHARACTERS_MAX: usize = 60;
 

@@ -39,7 +39,7 @@ pub fn apply(
         let b = Operand::new(b, right.data_type());
         match scalar(dialect, operator, a, b, result) {
             Ok(value) => column.push(value),
-            Err(error) if dialect.forgives(&error) => column.push(Cell::Null),
+            Err(error) if dialect.nulls_on_error(&error) => column.push(Cell::Null),
             Err(error) => return Err(error),
         }
     }

@@ -57,7 +57,7 @@ fn is_in_by_kernel(args: &Batch) -> Option<Column> {
             *found |= is_match;
         }
     }
-    Some(Column::computed(
+    Some(Column::from_kernel(
         DataType::Boolean,
         Values::Bool(found),
         &[values],

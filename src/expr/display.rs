@@ -14,7 +14,7 @@
 use super::expression::case_arms;
 use super::functions::{Function, Notation};
 use super::{
-    Arithmetic, Attribute, CastMode, ClockReading, Comparison, Expr, ExprOp, Named, SubqueryId,
+    Arithmetic, Attribute, CastMode, ClockReading, Comparison, Expr, ExprOp, NamedExpr, SubqueryId,
     SubqueryKind,
 };
 use crate::base::error::comma_list;
@@ -93,11 +93,11 @@ impl Naming {
     }
 
     /// The items of a projection, such as `id, (price * 2) AS doubled`.
-    pub fn items(self, items: &[Named]) -> String {
+    pub fn items(self, items: &[NamedExpr]) -> String {
         comma_list(items.iter().map(|item| self.item(item)))
     }
 
-    fn item(self, item: &Named) -> String {
+    fn item(self, item: &NamedExpr) -> String {
         let column = self.column(&item.column);
         if item.is_passthrough() {
             return column;

@@ -51,14 +51,14 @@ impl<'a> OrderTest<'a> {
 
     fn means_the_same(&self, other: &OrderTest<'_>) -> bool {
         self.allows_equal == other.allows_equal
-            && self.smaller.means_the_same(other.smaller)
-            && self.larger.means_the_same(other.larger)
+            && self.smaller.semantic_equals(other.smaller)
+            && self.larger.semantic_equals(other.larger)
     }
 }
 
 impl Expr {
     /// Whether the two differ at most in the order of operands that may be swapped.
-    pub fn means_the_same(&self, other: &Expr) -> bool {
+    pub fn semantic_equals(&self, other: &Expr) -> bool {
         if self.data_type != other.data_type {
             return false;
         }
@@ -79,7 +79,7 @@ impl Expr {
             // Only the tests of equality are left, and those are symmetric.
             ExprOp::Compare(_) => match_in_any_order(&own, &theirs),
             ExprOp::In => {
-                own[0].means_the_same(theirs[0]) && match_in_any_order(&own[1..], &theirs[1..])
+                own[0].semantic_equals(theirs[0]) && match_in_any_order(&own[1..], &theirs[1..])
             }
             _ => match_in_order(&own, &theirs),
         }
@@ -109,7 +109,7 @@ impl Expr {
 }
 
 fn match_in_order(own: &[&Expr], theirs: &[&Expr]) -> bool {
-    own.len() == theirs.len() && own.iter().zip(theirs).all(|(a, b)| a.means_the_same(b))
+    own.len() == theirs.len() && own.iter().zip(theirs).all(|(a, b)| a.semantic_equals(b))
 }
 
 /// Whether each of `own` has a partner of its own among `theirs`, with none left over.
@@ -121,7 +121,7 @@ fn match_in_any_order(own: &[&Expr], theirs: &[&Expr]) -> bool {
     for expr in own {
         let partner = unmatched
             .iter()
-            .position(|other| expr.means_the_same(other));
+            .position(|other| expr.semantic_equals(other));
         let Some(partner) = partner else {
             return false;
         };

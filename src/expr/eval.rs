@@ -19,7 +19,7 @@ use std::rc::Rc;
 use super::cast::{self, OnCastError};
 use super::expression::case_arms;
 use super::{
-    Attribute, CastMode, Comparison, Expr, ExprOp, Named, arithmetic, comparison, kernels,
+    Attribute, CastMode, Comparison, Expr, ExprOp, NamedExpr, arithmetic, comparison, kernels,
 };
 use crate::base::error::{Error, Result};
 use crate::data::{Batch, Cell, Column, DataType, Dialect, NO_ROW, Value};
@@ -53,7 +53,7 @@ impl Evaluator<'_> {
     }
 
     /// A batch with one column for each item of a projection.
-    pub fn project(self, items: &[Named], batch: &Batch) -> Result<Batch> {
+    pub fn project(self, items: &[NamedExpr], batch: &Batch) -> Result<Batch> {
         self.batch(items.iter().map(|item| &item.expr), batch)
     }
 

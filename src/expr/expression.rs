@@ -224,7 +224,7 @@ impl Expr {
 
     /// Replaces the columns that `definitions` produce by the expressions that produce them. This
     /// is how an expression moves from above a projection to below it.
-    pub fn inline(&self, definitions: &[Named]) -> Expr {
+    pub fn inline(&self, definitions: &[NamedExpr]) -> Expr {
         self.rewrite(&mut |node| {
             let column = node.as_column()?;
             let definition = definitions.iter().find(|item| item.column == *column)?;
@@ -285,15 +285,15 @@ impl Attribute {
 
 /// An expression, and the column that its values become. Spark calls this a `NamedExpression`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Named {
+pub struct NamedExpr {
     pub expr: Expr,
     pub column: Attribute,
 }
 
-impl Named {
+impl NamedExpr {
     /// Passes a column through unchanged.
-    pub fn same(column: &Attribute) -> Named {
-        Named {
+    pub fn passthrough(column: &Attribute) -> NamedExpr {
+        NamedExpr {
             expr: column.expr(),
             column: column.clone(),
         }
@@ -305,6 +305,6 @@ impl Named {
 }
 
 /// The columns that `items` produce.
-pub fn columns_of(items: &[Named]) -> Vec<Attribute> {
+pub fn columns_of(items: &[NamedExpr]) -> Vec<Attribute> {
     items.iter().map(|item| item.column.clone()).collect()
 }

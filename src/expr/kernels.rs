@@ -10,7 +10,7 @@
 //! each dialect. So a kernel cannot change a result.
 //!
 //! NULLs need no branch either. A NULL's slot holds a placeholder, which the loop computes on like
-//! any value, and [`Column::computed`] marks the rows that are NULL afterwards.
+//! any value, and [`Column::from_kernel`] marks the rows that are NULL afterwards.
 
 use super::{Arithmetic, Comparison};
 use crate::data::decimal::{DecimalType, POWERS_OF_TEN};
@@ -48,7 +48,7 @@ pub fn arithmetic(
         (.., DataType::Decimal(result)) => decimals(operator, left, right, result)?,
         _ => return None,
     };
-    Some(Column::computed(result, values, &[left, right]))
+    Some(Column::from_kernel(result, values, &[left, right]))
 }
 
 /// Integer arithmetic, if the sizes of the operands show that no result needs more than `bits`.
@@ -174,7 +174,7 @@ pub fn compare(comparison: Comparison, left: &Column, right: &Column) -> Option<
         }
         _ => return None,
     };
-    Some(Column::computed(
+    Some(Column::from_kernel(
         DataType::Boolean,
         Values::Bool(verdicts),
         &[left, right],
@@ -198,7 +198,7 @@ pub fn cast(source: &Column, to: DataType) -> Option<Column> {
         }
         _ => return None,
     };
-    Some(Column::computed(to, values, &[source]))
+    Some(Column::from_kernel(to, values, &[source]))
 }
 
 /// Writes all the numbers into one buffer, with no string for each row.
@@ -208,11 +208,11 @@ fn integers_as_text(values: &[i64]) -> Values {
     let mut digits = itoa::Buffer::new();
     for (end, &value) in offsets[1..].iter_mut().zip(values) {
         for &digit in digits.format(value).as_bytes() {
-            text.byte(digit);
+            text.push_byte(digit);
         }
         *end = text.written();
     }
-    Values::of_strings(text, offsets)
+    Values::from_strings(text, offsets)
 }
 
 /// Keeps those of `rows` whose verdict, at the same position, is true.

@@ -44,7 +44,7 @@ fn length_of_any<'a>(choices: impl IntoIterator<Item = &'a Expr>) -> Option<Leng
     choices
         .into_iter()
         .filter_map(Expr::own_length)
-        .reduce(Length::or)
+        .reduce(Length::union)
 }
 
 fn length_of_call(rule: ResultLength, args: &[Expr]) -> Option<Length> {
@@ -58,10 +58,10 @@ fn length_of_call(rule: ResultLength, args: &[Expr]) -> Option<Length> {
         ResultLength::Exactly(characters) => Length::Exactly(characters),
         ResultLength::AtMost(characters) => Length::AtMost(characters),
         ResultLength::SameAsFirst => length(0),
-        ResultLength::PartOfFirst => length(0).varying(),
-        ResultLength::PartOfLast => length(args.len() - 1).varying(),
-        ResultLength::Concatenation => length(0).then(length(1)),
-        ResultLength::PartOfConcatenation => length(0).then(length(1)).varying(),
+        ResultLength::PartOfFirst => length(0).as_varying(),
+        ResultLength::PartOfLast => length(args.len() - 1).as_varying(),
+        ResultLength::Concatenation => length(0).concat(length(1)),
+        ResultLength::PartOfConcatenation => length(0).concat(length(1)).as_varying(),
         ResultLength::OneOfArguments { from } => length_of_any(&args[from..])?,
         ResultLength::CastToChar => Length::Exactly(cast_target()),
         ResultLength::CastToVarchar => Length::at_most(cast_target()),

@@ -51,7 +51,7 @@ pub use attribute::{Attribute, ColumnId, types_of};
 pub use display::Naming;
 pub use eval::Evaluator;
 pub use expression::{
-    CastMode, ClockReading, Expr, ExprOp, Named, SubqueryId, Variable, columns_of,
+    CastMode, ClockReading, Expr, ExprOp, NamedExpr, SubqueryId, Variable, columns_of,
 };
 
 pub use crate::sql::ast::{Arithmetic, Comparison, SubqueryKind};

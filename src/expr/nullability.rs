@@ -12,7 +12,7 @@ use crate::data::DataType;
 
 impl Expr {
     /// Whether a NULL in any argument makes the result NULL. Spark calls this `nullIntolerant`.
-    pub fn passes_null_on(&self) -> bool {
+    pub fn is_null_intolerant(&self) -> bool {
         match &self.op {
             ExprOp::Cast(_) | ExprOp::Arithmetic(_) | ExprOp::Negate | ExprOp::Not => true,
             ExprOp::Compare(comparison) => *comparison != Comparison::NullSafeEqual,

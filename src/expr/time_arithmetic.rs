@@ -44,7 +44,7 @@ pub fn apply(
             Some(days * i128::from(MICROS_PER_DAY))
         }
         // Spark subtracts what the local clock showed.
-        (_, DataType::Instant(_)) if dialect.is_spark() => {
+        (_, DataType::TimestampLtz(_)) if dialect.is_spark() => {
             let first = dialect.zone.reading(first);
             let second = dialect.zone.reading(right.cell.int());
             Some(i128::from(first) + signed(second))
@@ -84,7 +84,9 @@ fn add_micros(dialect: Dialect, time: Operand<'_>, micros: i64) -> i64 {
     let start = time.cell.int();
     match time.data_type {
         DataType::Date => start + micros / MICROS_PER_DAY,
-        DataType::Instant(_) if dialect.is_spark() => add_local_days(dialect.zone, start, micros),
+        DataType::TimestampLtz(_) if dialect.is_spark() => {
+            add_local_days(dialect.zone, start, micros)
+        }
         _ => start.saturating_add(micros),
     }
 }
@@ -96,7 +98,7 @@ fn add_months(dialect: Dialect, time: Operand<'_>, months: i64) -> i64 {
             datetime::add_months(start * MICROS_PER_DAY, months).div_euclid(MICROS_PER_DAY)
         }
         // Spark's months are those of the local calendar, and Flink's those of UTC.
-        DataType::Instant(_) if dialect.is_spark() => {
+        DataType::TimestampLtz(_) if dialect.is_spark() => {
             let reading = datetime::add_months(dialect.zone.reading(start), months);
             dialect.zone.instant_from(start, reading)
         }
@@ -170,6 +172,6 @@ pub fn within_calendar(value: i64, data_type: DataType) -> Result<i64> {
     if fits {
         Ok(value)
     } else {
-        Err(datetime::beyond_calendar())
+        Err(datetime::year_out_of_range_refusal())
     }
 }

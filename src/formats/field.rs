@@ -35,7 +35,7 @@ pub fn read_as_spark(dialect: Dialect, text: &str, data_type: DataType) -> Optio
             if is_number { cast() } else { None }
         }
         DataType::Boolean => read_boolean(text),
-        DataType::Instant(_) => cast().or_else(|| read_instant_with_offset(text)),
+        DataType::TimestampLtz(_) => cast().or_else(|| read_instant_with_offset(text)),
         // Unlike CAST, Java does not trim an integer or a decimal.
         _ if data_type.as_decimal().is_some() && text.trim() != text => None,
         DataType::Decimal(_) if text.contains(',') => {
@@ -75,9 +75,9 @@ pub fn read_as_flink(dialect: Dialect, text: &str, data_type: DataType) -> Field
             Some(_) => FieldReading::TooFine,
             None => FieldReading::Malformed,
         },
-        DataType::Timestamp(_) => check_sql_timestamp(trimmed, cast()),
+        DataType::TimestampNtz(_) => check_sql_timestamp(trimmed, cast()),
         // A TIMESTAMP_LTZ has to be written in UTC.
-        DataType::Instant(_) => match trimmed.strip_suffix('Z') {
+        DataType::TimestampLtz(_) => match trimmed.strip_suffix('Z') {
             Some(in_utc) => check_sql_timestamp(in_utc, cast()),
             None => FieldReading::Malformed,
         },
@@ -185,23 +185,23 @@ mod tests {
             "2024-03-07 | malformed"
         );
         assert_eq!(
-            readings("2024-03-07", DataType::Timestamp(3)),
+            readings("2024-03-07", DataType::TimestampNtz(3)),
             "2024-03-07 00:00:00 | malformed"
         );
         assert_eq!(
-            readings("2024-03-07T10:00:00", DataType::Timestamp(3)),
+            readings("2024-03-07T10:00:00", DataType::TimestampNtz(3)),
             "2024-03-07 10:00:00 | malformed"
         );
         assert_eq!(
-            readings("2024-03-07 10:00:00.5", DataType::Timestamp(0)),
+            readings("2024-03-07 10:00:00.5", DataType::TimestampNtz(0)),
             "2024-03-07 10:00:00 | altered to 2024-03-07 10:00:00"
         );
         assert_eq!(
-            readings("2024-03-07 10:00:00Z", DataType::Instant(3)),
+            readings("2024-03-07 10:00:00Z", DataType::TimestampLtz(3)),
             "2024-03-07 10:00:00 | 2024-03-07 10:00:00"
         );
         assert_eq!(
-            readings("2024-03-07T10:00:00+02:00", DataType::Instant(6)),
+            readings("2024-03-07T10:00:00+02:00", DataType::TimestampLtz(6)),
             "2024-03-07 08:00:00 | malformed"
         );
     }

@@ -18,7 +18,7 @@ const NANOS_PER_SECOND: u64 = 1_000_000_000;
 
 /// A generated table: what its rows hold, and when they arrive.
 pub struct Generator {
-    pub fields: Vec<Recipe>,
+    pub fields: Vec<GeneratedField>,
     /// The number of rows, or `None` if the table never ends.
     pub rows: Option<u64>,
     /// The rate at the start of the run.
@@ -30,7 +30,7 @@ pub struct Generator {
 }
 
 /// How the values of one field are made.
-pub struct Recipe {
+pub struct GeneratedField {
     pub data_type: DataType,
     pub source: FieldGenerator,
     /// The share of rows in which the field is NULL, from 0 to 1.
@@ -45,13 +45,13 @@ pub enum FieldGenerator {
     /// `start` plus the row's number.
     Sequence { start: i64 },
     /// A random integer, with both bounds included.
-    Whole { least: i64, most: i64 },
+    RandomInteger { least: i64, most: i64 },
     /// A random FLOAT, DOUBLE or DECIMAL between the bounds.
-    Fraction { least: f64, most: f64 },
+    RandomFraction { least: f64, most: f64 },
     /// A random boolean.
-    Truth,
+    RandomBoolean,
     /// A string of random hexadecimal digits.
-    Hexadecimal { length: u32, may_be_shorter: bool },
+    RandomString { length: u32, may_be_shorter: bool },
     /// The row's time of arrival, less a random delay. That puts event times out of order.
     Recent { max_past_ms: u64 },
     /// One of these values, at random.
@@ -83,7 +83,7 @@ impl Generator {
     }
 
     /// Makes the rows with these numbers, with only the fields at the positions `columns`.
-    pub fn make(
+    pub fn generate(
         &self,
         dialect: Dialect,
         seed: u64,
@@ -179,7 +179,7 @@ impl FieldRandomness {
     }
 }
 
-impl Recipe {
+impl GeneratedField {
     /// Makes one value that is not NULL. `arrival` is a function, because most fields do not need
     /// it.
     fn value(
@@ -192,11 +192,11 @@ impl Recipe {
             FieldGenerator::Sequence { start } => {
                 self.integer_value(dialect, start + random.row as i64)
             }
-            FieldGenerator::Whole { least, most } => {
+            FieldGenerator::RandomInteger { least, most } => {
                 let offset = random.zipf(most.abs_diff(least), self.skew);
                 self.integer_value(dialect, least.wrapping_add_unsigned(offset))
             }
-            FieldGenerator::Fraction { least, most } => {
+            FieldGenerator::RandomFraction { least, most } => {
                 let number = least + random.fraction(VALUE_DRAW) * (most - least);
                 match self.data_type {
                     DataType::Decimal(decimal) => {
@@ -206,8 +206,8 @@ impl Recipe {
                     floating => Value::Float(floating.narrow(number)),
                 }
             }
-            FieldGenerator::Truth => Value::Bool(random.uniform(1) == 1),
-            FieldGenerator::Hexadecimal {
+            FieldGenerator::RandomBoolean => Value::Bool(random.uniform(1) == 1),
+            FieldGenerator::RandomString {
                 length,
                 may_be_shorter,
             } => {
@@ -243,8 +243,8 @@ impl Recipe {
     #[inline(always)]
     fn time_value(&self, dialect: Dialect, instant: i64) -> i64 {
         match self.data_type {
-            DataType::Instant(digits) => datetime::truncate(instant, digits),
-            DataType::Timestamp(digits) => {
+            DataType::TimestampLtz(digits) => datetime::truncate(instant, digits),
+            DataType::TimestampNtz(digits) => {
                 datetime::truncate(dialect.zone.reading(instant), digits)
             }
             _ => dialect.zone.reading(instant).div_euclid(MICROS_PER_DAY),

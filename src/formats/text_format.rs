@@ -15,7 +15,7 @@ pub enum TextFormat {
     /// CSV, for either engine.
     Csv(CsvFormat),
     /// Spark's `json`.
-    Json(SparkJson),
+    SparkJson(SparkJson),
     /// Flink's `json` or `debezium-json`.
     FlinkJson(FlinkJson),
 }
@@ -27,7 +27,7 @@ impl TextFormat {
 
     pub fn json(dialect: Dialect) -> TextFormat {
         if dialect.is_spark() {
-            TextFormat::Json(SparkJson::new(dialect))
+            TextFormat::SparkJson(SparkJson::new(dialect))
         } else {
             TextFormat::FlinkJson(FlinkJson::new(dialect, FlinkJsonKind::Plain))
         }
@@ -51,7 +51,7 @@ impl TextFormat {
     pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
         match self {
             TextFormat::Csv(format) => format.set(key, value),
-            TextFormat::Json(format) => format.set(key, value),
+            TextFormat::SparkJson(format) => format.set(key, value),
             TextFormat::FlinkJson(format) => format.set(key, value),
         }
     }
@@ -61,17 +61,17 @@ impl TextFormat {
     pub fn is_splittable(&self) -> bool {
         match self {
             TextFormat::Csv(format) => !format.syntax().multi_line,
-            TextFormat::Json(format) => !format.is_multi_line(),
+            TextFormat::SparkJson(format) => !format.is_multi_line(),
             TextFormat::FlinkJson(_) => true,
         }
     }
 
     /// Infers the columns of a Spark table that declares none, from the name and the text of each
     /// of its files. Flink never infers columns.
-    pub fn discover(&self, files: &[(&String, &String)]) -> Result<Vec<Field>> {
+    pub fn infer_schema(&self, files: &[(&String, &String)]) -> Result<Vec<Field>> {
         match self {
             TextFormat::Csv(format) => format.discover(files),
-            TextFormat::Json(format) => format.discover(files),
+            TextFormat::SparkJson(format) => format.discover(files),
             TextFormat::FlinkJson(_) => Ok(Vec::new()),
         }
     }
@@ -80,7 +80,7 @@ impl TextFormat {
     pub fn read(&self, file: &str, text: &str, fields: &[Field]) -> Result<FileRows> {
         match self {
             TextFormat::Csv(format) => format.read(file, text, fields),
-            TextFormat::Json(format) => format.read(file, text, fields),
+            TextFormat::SparkJson(format) => format.read(file, text, fields),
             TextFormat::FlinkJson(format) => format.read(file, text, fields),
         }
     }

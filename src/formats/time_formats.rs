@@ -22,8 +22,8 @@ impl TimeFormats {
     pub fn try_set(&mut self, option: GivenOption<'_>) -> Result<bool> {
         let data_type = match option.key.to_ascii_lowercase().as_str() {
             "dateformat" => DataType::Date,
-            "timestampformat" => DataType::Instant(6),
-            "timestampntzformat" => DataType::Timestamp(6),
+            "timestampformat" => DataType::TimestampLtz(6),
+            "timestampntzformat" => DataType::TimestampNtz(6),
             _ => return Ok(false),
         };
         let pattern = Rc::new(TimePattern::compile(option.value)?);
@@ -51,8 +51,8 @@ impl TimeFormats {
         let (local, offset) = pattern.parse(text).ok()?;
         let value = match (data_type, offset) {
             (DataType::Date, _) => local.div_euclid(MICROS_PER_DAY),
-            (DataType::Instant(_), Some(offset)) => local - offset,
-            (DataType::Instant(_), None) => dialect.zone.instant(local),
+            (DataType::TimestampLtz(_), Some(offset)) => local - offset,
+            (DataType::TimestampLtz(_), None) => dialect.zone.instant(local),
             _ => local,
         };
         Some(Value::Int(value))
@@ -68,11 +68,11 @@ impl TimeFormats {
             Some(pattern) => pattern
                 .parse(text)
                 .is_err_and(|error| error.class == Class::WeirUnsupported),
-            None => datetime::with_near_year(text, data_type.year_digits())
+            None => datetime::with_near_year(text, data_type.max_year_digits())
                 .is_some_and(|near| field::read_as_spark(dialect, &near, data_type).is_some()),
         };
         if is_beyond_calendar {
-            return Err(datetime::beyond_calendar());
+            return Err(datetime::year_out_of_range_refusal());
         }
         Ok(())
     }

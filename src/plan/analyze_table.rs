@@ -29,7 +29,7 @@ impl Table {
     fn analyze_column(&self, dialect: Dialect, position: usize) -> Result<ColumnStatistics> {
         let data_type = self.fields[position].data_type;
         let cells = || {
-            self.partitions
+            self.files
                 .iter()
                 .flat_map(|file| file.rows.columns()[position].cells())
         };
@@ -42,7 +42,7 @@ impl Table {
         let bytes = if data_type == DataType::String && values > 0 {
             cells().map(characters).sum::<u64>().div_ceil(values)
         } else {
-            unsafe_row::assumed_width(data_type)
+            unsafe_row::default_size(data_type)
         };
         let least = position_on_number_line(&extent.least, data_type);
         let greatest = position_on_number_line(&extent.greatest, data_type);
@@ -69,7 +69,7 @@ impl Table {
             layout: &layout,
         };
         let mut inputs = Vec::new();
-        for file in &self.partitions {
+        for file in &self.files {
             inputs.push(evaluator.batch(&call.inputs(), &file.rows.select(&[position]))?);
         }
         let count = GroupsAccumulator::over(&call, dialect, inputs)?;

@@ -13,7 +13,7 @@ use super::analyzer::StreamHandle;
 use crate::base::error::{Class, Result, did_you_mean};
 use crate::data::{Batch, Dialect, Field};
 use crate::sql::ast::{CreateTable, Name, Query};
-use crate::sql::boxes::Pipeline;
+use crate::sql::dataflow::Pipeline;
 
 /// The names in reach at one place in a script. Later entries hide earlier ones.
 #[derive(Clone, Default)]

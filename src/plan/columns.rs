@@ -4,7 +4,7 @@
 //! ids from a global counter. Weir counts for each script, so that a plan always prints the same.
 
 use crate::data::{DataType, Field, Length};
-use crate::expr::{Attribute, ColumnId, Expr, Named};
+use crate::expr::{Attribute, ColumnId, Expr, NamedExpr};
 
 /// The source of column ids. A copy goes on counting from the same place.
 #[derive(Clone, Copy, Default)]
@@ -25,10 +25,10 @@ impl Columns {
     }
 
     /// `expr AS name`, in a new column.
-    pub fn named(&mut self, name: &str, expr: Expr) -> Named {
+    pub fn named(&mut self, name: &str, expr: Expr) -> NamedExpr {
         let mut column = self.make(name, expr.data_type);
         column.length = expr.length();
-        Named { expr, column }
+        NamedExpr { expr, column }
     }
 }
 

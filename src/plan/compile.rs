@@ -18,7 +18,7 @@ use crate::base::files::Files;
 use crate::base::settings::{Engine, SettingSource, Settings};
 use crate::data::Batch;
 use crate::sql::ast::{Query, Statement, StatementKind};
-use crate::sql::boxes::Pipeline;
+use crate::sql::dataflow::Pipeline;
 use crate::sql::parse;
 
 /// Plans the last statement of `sql`. `overrides` win over the script's own `SET`. A statement that
@@ -44,7 +44,7 @@ pub fn compile(
         analyzer.declare_streams(pipeline)?;
     }
     for statement in setup {
-        analyzer.carry_out(statement)?;
+        analyzer.execute(statement)?;
     }
     analyzer.finish_graph(&pipelines)?;
     let query = analyze_last(last, sql, engine, &mut analyzer)?;
@@ -53,7 +53,7 @@ pub fn compile(
     if json_projection::is_needed(&script.optimized) {
         script.optimized = json_projection::with_projected_reads(&script.optimized, files)?;
     }
-    let operators = std::mem::take(&mut analyzer.graph.boxes);
+    let operators = std::mem::take(&mut analyzer.graph.operators);
     let mut warnings = settings.warnings();
     warnings.extend(optimizer::warnings(&settings));
     warnings.extend_from_slice(&analyzer.warnings);
@@ -67,7 +67,7 @@ pub fn compile(
         explain: query.explain,
         sink: query.sink,
         ttl_hints: analyzer.ttl_hints.clone(),
-        boxes: operators,
+        dataflow_operators: operators,
         user_aggregates: analyzer.user_aggregates.clone(),
         warnings,
         ..script
@@ -115,10 +115,10 @@ fn analyze_last<'a>(
         sink: None,
     };
     match &last.kind {
-        StatementKind::Query(query) => Ok(plain(analyzer.statement(query)?, query)),
+        StatementKind::Query(query) => Ok(plain(analyzer.analyze_query(query)?, query)),
         StatementKind::Explain(mode, query) => Ok(MainQuery {
             explain: Some(*mode),
-            ..plain(analyzer.statement(query)?, query)
+            ..plain(analyzer.analyze_query(query)?, query)
         }),
         StatementKind::Insert {
             table,
@@ -140,7 +140,7 @@ fn analyze_last<'a>(
         }),
         _ => {
             // A mistake in the statement itself is the more useful thing to report.
-            analyzer.carry_out(last)?;
+            analyzer.execute(last)?;
             let message = "The last statement has to be the query: a SELECT.";
             Err(Class::WeirInvalidQuery.at(last.span, message))
         }

@@ -15,7 +15,7 @@
 use super::exprs::{define, in_terms_of, is_about, push_condition, renaming};
 use super::{Join, JoinKind, Node, Plan, Side};
 use crate::data::Value;
-use crate::expr::{Attribute, Comparison, Expr, ExprOp, Named};
+use crate::expr::{Attribute, Comparison, Expr, ExprOp, NamedExpr};
 
 /// Equalities multiply the facts, so past this many they are no longer used to derive more.
 const FACTS_MAX: usize = 100;
@@ -44,7 +44,7 @@ impl Plan {
 
     /// The input's facts in terms of `items`. After `SELECT a + 1 AS b, a AS c`, the fact
     /// `a + 1 > 5` holds both as `b > 5` and as `c + 1 > 5`.
-    fn constraints_through(&self, items: &[Named]) -> Vec<Expr> {
+    fn constraints_through(&self, items: &[NamedExpr]) -> Vec<Expr> {
         let below = self.input().constraints();
         let mut renamed_columns = items.to_vec();
         renamed_columns.retain(|item| item.expr.as_column().is_some());
@@ -139,7 +139,7 @@ fn facts_by_substitution(equality: &Expr, facts: &[Expr]) -> Vec<Expr> {
 }
 
 /// Lets `to` stand for `from`, if `from` is a column and `to` is a column or the cast of one.
-fn substitution(from: &Expr, to: &Expr) -> Option<Named> {
+fn substitution(from: &Expr, to: &Expr) -> Option<NamedExpr> {
     let column = from.as_column()?;
     let uncast = match to.op {
         ExprOp::Cast(_) => &to.args[0],
@@ -210,7 +210,9 @@ fn null_intolerant_columns(expr: &Expr) -> Vec<Attribute> {
         ExprOp::Function(function) if FUNCTIONS_WITHOUT_INFERENCE.contains(&function.name) => {
             Vec::new()
         }
-        _ if expr.passes_null_on() => expr.args.iter().flat_map(null_intolerant_columns).collect(),
+        _ if expr.is_null_intolerant() => {
+            expr.args.iter().flat_map(null_intolerant_columns).collect()
+        }
         _ => Vec::new(),
     }
 }

@@ -15,17 +15,17 @@
 use std::rc::Rc;
 
 use super::exprs::push_unique;
-pub use super::outlet::{BoxId, Outlet};
+pub use super::outlet::{DataflowOperatorId, Outlet};
 use super::program::Program;
 use super::{Join, Node, Plan, WindowKind};
 use crate::base::error::Span;
 use crate::data::Row;
 use crate::expr::aggregate::AggregateCall;
 use crate::expr::{Attribute, Expr};
-pub use crate::sql::boxes::Refinement;
+pub use crate::sql::dataflow::Refinement;
 
 /// One operator of a pipeline, like a `Transformation` of Flink's DataStream API.
-pub struct FlowBox {
+pub struct DataflowOperator {
     /// The name of the pipeline that it is part of.
     pub name: Rc<str>,
     /// What the picture calls it. It is empty for an operator that only tidies up after another.
@@ -34,13 +34,13 @@ pub struct FlowBox {
     pub inputs: Vec<Rc<Plan>>,
     /// The columns of the first input by which its rows and its state are partitioned.
     pub key: Vec<Attribute>,
-    pub work: StageWork,
+    pub work: OperatorWork,
     /// The columns of the main output, and then those of each side output.
     pub outputs: Vec<Vec<Attribute>>,
 }
 
 /// What an operator does.
-pub enum StageWork {
+pub enum OperatorWork {
     /// Its one input is an optimized query, whose rows it emits.
     Query,
     /// Its one input is a plan for all that it does: a map, a filter, a union or a join.
@@ -87,7 +87,7 @@ pub struct WindowRules {
     /// `None` for the one global window.
     pub shape: Option<WindowKind>,
     /// Whether rows are assigned by processing time instead of event time.
-    pub is_by_arrival: bool,
+    pub is_by_processing_time: bool,
     /// A sliding count window sums up only this many of its latest rows.
     pub keeps_last: Option<u64>,
     /// How often a pane is emitted before the watermark reaches the window's end.
@@ -97,7 +97,7 @@ pub struct WindowRules {
     /// How often a pane is emitted after that.
     pub late: Option<Cadence>,
     /// Whether a window emits a last pane before its state is dropped, if it has changed.
-    pub speaks_at_close: bool,
+    pub emits_at_close: bool,
     /// How long after its end a window still accepts rows.
     pub lateness_ms: i64,
     pub refinement: Refinement,
@@ -147,9 +147,9 @@ pub enum StageTask {
     /// `reduceByKey`, which emits the key and then the summary.
     Summarize(Rc<WindowSummary>),
     /// `window`, which emits the rows of the last few batches again.
-    Recent(Batches),
+    Recent(BatchWindow),
     /// `countByValueAndWindow`, which emits the key and then its count.
-    Count(Batches),
+    Count(BatchWindow),
     /// `updateStateByKey`. The program's states are the key's value and its new rows, and the stage
     /// emits the key and then the value.
     UpdateState(Program),
@@ -168,7 +168,7 @@ pub enum StageTask {
 
 /// A sliding window whose lengths are numbers of batches.
 #[derive(Clone, Copy)]
-pub struct Batches {
+pub struct BatchWindow {
     pub length: i64,
     pub slide: i64,
 }
@@ -204,15 +204,15 @@ pub struct Lake {
     /// The rows that the table has before any change.
     pub first_rows: Vec<Row>,
     /// Computes from a change the key that it is about.
-    pub sought: Vec<Expr>,
+    pub change_key: Vec<Expr>,
     /// What the clauses can read: the change's columns, and then the table's.
-    pub both: Vec<Attribute>,
+    pub clause_columns: Vec<Attribute>,
     /// The clauses of a MERGE. Without any, each change is a whole row to upsert or to delete.
-    pub clauses: Vec<Clause>,
+    pub clauses: Vec<MergeClause>,
 }
 
 /// `WHEN [NOT] MATCHED [AND condition] THEN ...` of a MERGE.
-pub struct Clause {
+pub struct MergeClause {
     pub is_matched: bool,
     pub condition: Option<Expr>,
     /// The table's new row for the key, or `None` to delete it.
@@ -230,13 +230,15 @@ impl Plan {
 }
 
 /// Every output that is read on the way to `result`, once for each of its readers.
-pub fn reads(operators: &[FlowBox], result: &Plan) -> Vec<Outlet> {
+pub fn reads(operators: &[DataflowOperator], result: &Plan) -> Vec<Outlet> {
     // The list is also the queue of a breadth-first search, which visits each operator once.
     let mut reads: Vec<Outlet> = result.streams_read().collect();
     let mut next = 0;
     while next < reads.len() {
-        let operator = reads[next].of;
-        let is_first_visit = reads[..next].iter().all(|earlier| earlier.of != operator);
+        let operator = reads[next].operator;
+        let is_first_visit = reads[..next]
+            .iter()
+            .all(|earlier| earlier.operator != operator);
         if is_first_visit {
             for input in &operators[operator.0].inputs {
                 reads.extend(input.streams_read());
@@ -248,11 +250,16 @@ pub fn reads(operators: &[FlowBox], result: &Plan) -> Vec<Outlet> {
 }
 
 /// A warning for each pipeline of which nothing runs.
-pub(super) fn unread_pipeline_warnings(operators: &[FlowBox], result: &Plan) -> Vec<String> {
+pub(super) fn unread_pipeline_warnings(
+    operators: &[DataflowOperator],
+    result: &Plan,
+) -> Vec<String> {
     let reads = reads(operators, result);
     let mut warnings = Vec::new();
-    for FlowBox { name, .. } in operators {
-        let is_read = reads.iter().any(|read| operators[read.of.0].name == *name);
+    for DataflowOperator { name, .. } in operators {
+        let is_read = reads
+            .iter()
+            .any(|read| operators[read.operator.0].name == *name);
         if !is_read {
             let warning =
                 format!("The last statement does not read `{name}`, so it is checked and not run.");

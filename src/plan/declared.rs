@@ -15,7 +15,7 @@ impl Plan {
     pub fn changelog_key(&self) -> Option<Vec<Attribute>> {
         match &self.node {
             Node::Watermark { .. } | Node::Project(_) => self.input().changelog_key(),
-            Node::Scan(table, read) if table.feed().format.is_changelog() => {
+            Node::Scan(table, read) if table.connector().format.is_changelog() => {
                 Some(self.primary_key(table, read).unwrap_or_default())
             }
             _ => None,
@@ -26,7 +26,7 @@ impl Plan {
     /// it. `read` holds the positions of the columns that it reads.
     fn primary_key(&self, table: &Table, read: &[usize]) -> Option<Vec<Attribute>> {
         let mut key = Vec::new();
-        for stored in &table.feed().primary_key {
+        for stored in &table.connector().primary_key {
             let position = read.iter().position(|column| column == stored)?;
             key.push(self.output[position].clone());
         }
@@ -86,7 +86,7 @@ impl Plan {
             return false;
         };
         match &self.node {
-            Node::Scan(table, read) => table.feed().not_null.contains(&read[position]),
+            Node::Scan(table, read) => table.connector().not_null.contains(&read[position]),
             Node::Project(items) => self.input().is_typed_not_null(&items[position].expr),
             Node::Aggregate(aggregate) => self
                 .input()
@@ -98,7 +98,7 @@ impl Plan {
             Node::Join(join) => Side::BOTH
                 .into_iter()
                 .any(|side| !join.kind.pads(side) && self.side(side).is_declared_not_null(column)),
-            Node::Windows(_) => self.input().is_declared_not_null(column),
+            Node::TimeWindows(_) => self.input().is_declared_not_null(column),
             _ => self.only_passes_rows_on() && self.input().is_declared_not_null(column),
         }
     }

@@ -3,7 +3,7 @@
 //! None of them casts anything: their operands must already have the right types.
 
 use crate::data::{DataType, Dialect, Value};
-use crate::expr::{Attribute, Comparison, Evaluator, Expr, ExprOp, Named};
+use crate::expr::{Attribute, Comparison, Evaluator, Expr, ExprOp, NamedExpr};
 
 pub fn boolean(value: bool) -> Expr {
     Expr::literal(Value::Bool(value), DataType::Boolean)
@@ -26,8 +26,8 @@ pub fn compare(left: Expr, comparison: Comparison, right: Expr) -> Expr {
 }
 
 /// The item `expr AS column`.
-pub fn define(column: &Attribute, expr: Expr) -> Named {
-    Named {
+pub fn define(column: &Attribute, expr: Expr) -> NamedExpr {
+    NamedExpr {
         expr,
         column: column.clone(),
     }
@@ -35,7 +35,7 @@ pub fn define(column: &Attribute, expr: Expr) -> Named {
 
 /// Definitions for [`Expr::inline`] that replace each column of `from` by the column of `to` at the
 /// same position.
-pub fn renaming(from: &[Attribute], to: &[Attribute]) -> Vec<Named> {
+pub fn renaming(from: &[Attribute], to: &[Attribute]) -> Vec<NamedExpr> {
     from.iter()
         .zip(to)
         .map(|(old, new)| define(old, new.expr()))
@@ -43,7 +43,7 @@ pub fn renaming(from: &[Attribute], to: &[Attribute]) -> Vec<Named> {
 }
 
 /// The same items, with `definitions` inlined into the expression of each.
-pub fn inline_into(items: &[Named], definitions: &[Named]) -> Vec<Named> {
+pub fn inline_into(items: &[NamedExpr], definitions: &[NamedExpr]) -> Vec<NamedExpr> {
     items
         .iter()
         .map(|item| define(&item.column, item.expr.inline(definitions)))
@@ -52,7 +52,7 @@ pub fn inline_into(items: &[Named], definitions: &[Named]) -> Vec<Named> {
 
 /// Replaces the parts of `expr` that `items` compute by the columns that hold them. This is the
 /// inverse of [`Expr::inline`].
-pub fn in_terms_of(expr: &Expr, items: &[Named]) -> Expr {
+pub fn in_terms_of(expr: &Expr, items: &[NamedExpr]) -> Expr {
     expr.rewrite(&mut |part| {
         let item = items
             .iter()

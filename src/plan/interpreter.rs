@@ -4,7 +4,7 @@
 //! the world outside, emitting a row or setting a timer, is only collected and returned. That is
 //! why the same interpreter can serve a stream operator, an accumulator and a micro-batch.
 
-use super::local::Local;
+use super::local::LocalExecutor;
 use super::program::{
     Block, BlockInput, Command, Memory, Program, ProgramEffect, ProgramState, StateKind,
 };
@@ -24,7 +24,7 @@ impl Program {
     ) -> Result<Vec<ProgramEffect>> {
         let mut interpreter = Interpreter {
             program: self,
-            local: Local::new(self, given, memory),
+            local: LocalExecutor::new(self, given, memory),
             effects: Vec::new(),
         };
         interpreter.execute_all(self.block(block).unwrap_or_default())?;
@@ -50,7 +50,7 @@ impl Program {
 struct Interpreter<'a> {
     program: &'a Program,
     /// Evaluates queries and expressions, and holds the state.
-    local: Local<'a>,
+    local: LocalExecutor<'a>,
     effects: Vec<ProgramEffect>,
 }
 

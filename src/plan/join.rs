@@ -91,14 +91,14 @@ impl JoinKind {
     }
 
     /// Whether it uses its right side only to test the left, as semi and anti joins do.
-    pub fn only_tests(self) -> bool {
+    pub fn is_semi_or_anti(self) -> bool {
         matches!(self, JoinKind::LeftSemi | JoinKind::LeftAnti)
     }
 
     /// Whether it emits each left row at most once. The row then has to meet all of its matches in
     /// one place, so only the right side can be the build side.
     pub fn decides_per_left_row(self) -> bool {
-        self.only_tests() || matches!(self, JoinKind::LeftSingle | JoinKind::Existence)
+        self.is_semi_or_anti() || matches!(self, JoinKind::LeftSingle | JoinKind::Existence)
     }
 
     pub fn is_inner(self) -> bool {

@@ -40,7 +40,7 @@ pub fn is_needed(plan: &Plan) -> bool {
 /// DECIMAL of a JSON table that has one.
 fn is_affected(table: &Table, read: &[usize]) -> bool {
     let is_json = table
-        .feed
+        .connector
         .as_ref()
         .is_some_and(|feed| matches!(feed.format, TextFormat::FlinkJson(_)));
     let type_at = |position: usize| table.fields[position].data_type;
@@ -54,14 +54,14 @@ fn is_affected(table: &Table, read: &[usize]) -> bool {
 }
 
 fn projected(table: &Rc<Table>, read: &[usize], files: &Files) -> Result<Rc<Table>> {
-    let format = match &table.feed().format {
+    let format = match &table.connector().format {
         TextFormat::FlinkJson(format) if is_affected(table, read) => format,
         _ => return Ok(table.clone()),
     };
     let mut projected = Table::clone(table);
-    for partition in &mut projected.partitions {
-        if let Some(text) = files.get(&partition.file) {
-            let read_again = format.read_without_decimals(&partition.file, text, &table.fields)?;
+    for partition in &mut projected.files {
+        if let Some(text) = files.get(&partition.path) {
+            let read_again = format.read_without_decimals(&partition.path, text, &table.fields)?;
             partition.rows = read_again.rows;
         }
     }

@@ -17,11 +17,11 @@ use crate::base::sorting::Sorting;
 use crate::data::{Batch, Column, DataType, Direction, Keys, NO_ROW, Row, Value};
 use crate::expr::aggregate::{AggregateCall, GroupsAccumulator};
 use crate::expr::{
-    Attribute, ClockReading, Comparison, Evaluator, Expr, ExprOp, Named, SubqueryId, SubqueryKind,
-    Variable, types_of,
+    Attribute, ClockReading, Comparison, Evaluator, Expr, ExprOp, NamedExpr, SubqueryId,
+    SubqueryKind, Variable, types_of,
 };
 
-/// Refuses a plan that [`Local`] cannot run. It may scan tables only if `reads_tables`.
+/// Refuses a plan that [`LocalExecutor`] cannot run. It may scan tables only if `reads_tables`.
 pub fn check(plan: &Plan, reads_tables: bool) -> Result<()> {
     for plan in plan.nodes() {
         let message = match &plan.node {
@@ -40,7 +40,7 @@ pub fn check(plan: &Plan, reads_tables: bool) -> Result<()> {
                 )
             }
             Node::Window(_)
-            | Node::Windows(_)
+            | Node::TimeWindows(_)
             | Node::TemporalJoin(_)
             | Node::Recognize(_)
             | Node::Replicate(_)
@@ -57,22 +57,26 @@ pub fn check(plan: &Plan, reads_tables: bool) -> Result<()> {
 
 /// The rows of a table, unless it is unbounded or has changes other than insertions.
 fn fixed_row_count(table: &Table) -> Option<u64> {
-    if let Some(generator) = table.feed.as_ref().and_then(|feed| feed.generator.as_ref()) {
+    if let Some(generator) = table
+        .connector
+        .as_ref()
+        .and_then(|feed| feed.generator.as_ref())
+    {
         return generator.rows;
     }
     let only_inserts = table
-        .partitions
+        .files
         .iter()
         .all(|partition| partition.kinds.is_empty());
     let rows = table
-        .partitions
+        .files
         .iter()
         .map(|partition| partition.rows.rows() as u64);
     only_inserts.then(|| rows.sum())
 }
 
 /// Evaluates the queries and expressions of one run of a block.
-pub struct Local<'a> {
+pub struct LocalExecutor<'a> {
     program: &'a Program,
     given: &'a BlockInput,
     pub memory: &'a mut dyn Memory,
@@ -82,13 +86,13 @@ pub struct Local<'a> {
 }
 
 /// Expressions.
-impl<'a> Local<'a> {
+impl<'a> LocalExecutor<'a> {
     pub fn new(
         program: &'a Program,
         given: &'a BlockInput,
         memory: &'a mut dyn Memory,
-    ) -> Local<'a> {
-        Local {
+    ) -> LocalExecutor<'a> {
+        LocalExecutor {
             program,
             given,
             memory,
@@ -217,7 +221,7 @@ impl<'a> Local<'a> {
 }
 
 /// Operators.
-impl Local<'_> {
+impl LocalExecutor<'_> {
     /// The rows of a query, cast to `types`.
     pub fn rows_as(
         &mut self,
@@ -282,7 +286,7 @@ impl Local<'_> {
 
     fn project_items(
         &mut self,
-        items: &[Named],
+        items: &[NamedExpr],
         layout: &[Attribute],
         rows: &Batch,
     ) -> Result<Batch> {
@@ -295,10 +299,14 @@ impl Local<'_> {
     fn scan(&self, table: &Table, columns: &[usize], output: &[Attribute]) -> Result<Batch> {
         let count = fixed_row_count(table).unwrap_or(0);
         limits::PROGRAM_ROWS.check(count)?;
-        if let Some(generator) = table.feed.as_ref().and_then(|feed| feed.generator.as_ref()) {
+        if let Some(generator) = table
+            .connector
+            .as_ref()
+            .and_then(|feed| feed.generator.as_ref())
+        {
             let seed = xxhash_rust::xxh3::xxh3_64(table.name.as_bytes());
             let row_numbers: Vec<u64> = (0..count).collect();
-            return Ok(generator.make(
+            return Ok(generator.generate(
                 self.program.dialect,
                 seed,
                 columns,
@@ -306,7 +314,7 @@ impl Local<'_> {
             ));
         }
         let mut rows = Batch::from_rows(types_of(output), []);
-        for partition in &table.partitions {
+        for partition in &table.files {
             rows.extend(&partition.rows.select(columns));
         }
         Ok(rows)
@@ -431,7 +439,8 @@ impl RowPairs {
     }
 
     fn rows(&self, left: &Batch, right: &Batch) -> Batch {
-        left.take(&self.left).beside(right.take(&self.right))
+        left.take(&self.left)
+            .concat_columns(right.take(&self.right))
     }
 }
 

@@ -18,11 +18,11 @@ use super::outlet::Outlet;
 use super::window::WindowCalls;
 use super::{
     Aggregate, GroupLimit, Join, JoinHint, MatchRecognize, Range, Repartition, Side, SortKey,
-    Table, TemporalJoin, Windows,
+    Table, TemporalJoin, TimeWindows,
 };
 use crate::base::error::Span;
 use crate::data::Batch;
-use crate::expr::{Attribute, Expr, Named, columns_of};
+use crate::expr::{Attribute, Expr, NamedExpr, columns_of};
 use crate::protocol::NodeId;
 
 /// An operator together with everything below it.
@@ -67,14 +67,14 @@ pub enum Node {
     /// No rows, as a finished stage has shown during adaptive execution.
     Empty,
     /// Computes these columns from each row.
-    Project(Vec<Named>),
+    Project(Vec<NamedExpr>),
     /// Keeps the rows for which the condition is TRUE, and drops those for which it is FALSE or
     /// NULL.
     Filter(Expr),
     Join(Join),
     Aggregate(Aggregate),
     /// Assigns rows to windows of time, as TUMBLE does.
-    Windows(Windows),
+    TimeWindows(TimeWindows),
     TemporalJoin(TemporalJoin),
     Recognize(Box<MatchRecognize>),
     Sort(Vec<SortKey>),
@@ -115,10 +115,10 @@ impl Node {
             Node::Join(Join {
                 mark: Some(mark), ..
             }) => input_and(std::slice::from_ref(mark)),
-            Node::Join(join) if join.kind.only_tests() => inputs[0].output.clone(),
+            Node::Join(join) if join.kind.is_semi_or_anti() => inputs[0].output.clone(),
             Node::Join(_) | Node::TemporalJoin(_) => input_and(&inputs[1].output),
             Node::Window(window) => input_and(&window.columns()),
-            Node::Windows(windows) => input_and(&windows.columns),
+            Node::TimeWindows(windows) => input_and(&windows.columns),
             Node::Recognize(clause) => {
                 [clause.partition.clone(), columns_of(&clause.measures)].concat()
             }
@@ -129,7 +129,7 @@ impl Node {
 
     /// Every expression that the node evaluates over its input.
     fn exprs_mut(&mut self) -> Vec<&mut Expr> {
-        fn of_items(items: &mut [Named]) -> impl Iterator<Item = &mut Expr> {
+        fn of_items(items: &mut [NamedExpr]) -> impl Iterator<Item = &mut Expr> {
             items.iter_mut().map(|item| &mut item.expr)
         }
         fn of_keys(keys: &mut [SortKey]) -> impl Iterator<Item = &mut Expr> {
@@ -223,12 +223,14 @@ impl Plan {
         if self.output == columns {
             return self.clone();
         }
-        self.then(Node::Project(columns.iter().map(Named::same).collect()))
+        self.then(Node::Project(
+            columns.iter().map(NamedExpr::passthrough).collect(),
+        ))
     }
 
     /// A projection to the plan's own columns, followed by `items`.
-    pub fn adding(self: &Rc<Plan>, items: impl IntoIterator<Item = Named>) -> Rc<Plan> {
-        let own = self.output.iter().map(Named::same);
+    pub fn adding(self: &Rc<Plan>, items: impl IntoIterator<Item = NamedExpr>) -> Rc<Plan> {
+        let own = self.output.iter().map(NamedExpr::passthrough);
         self.then(Node::Project(own.chain(items).collect()))
     }
 
@@ -238,7 +240,7 @@ impl Plan {
         for column in &self.output {
             push_unique(&mut keys, column.clone());
         }
-        let results = self.output.iter().map(Named::same).collect();
+        let results = self.output.iter().map(NamedExpr::passthrough).collect();
         self.then(Node::Aggregate(Aggregate {
             keys,
             calls: Vec::new(),
@@ -366,7 +368,7 @@ impl Plan {
 
     /// Whether this is a projection that computes nothing, and only drops or reorders columns.
     pub(super) fn only_selects_columns(&self) -> bool {
-        matches!(&self.node, Node::Project(items) if items.iter().all(Named::is_passthrough))
+        matches!(&self.node, Node::Project(items) if items.iter().all(NamedExpr::is_passthrough))
     }
 
     /// Whether this is a projection that emits its input as it is.

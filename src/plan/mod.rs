@@ -70,7 +70,8 @@ pub use logical::{Node, Plan};
 pub use operators::{Aggregate, Range, Repartition, RepartitionKind, SortKey};
 pub use script::Script;
 pub use streaming::{
-    MatchRecognize, PatternTerm, Pick, Probe, Skip, TemporalJoin, TtlTarget, WindowKind, Windows,
+    MatchRecognize, PatternTerm, Pick, Probe, Skip, TemporalJoin, TimeWindows, TtlTarget,
+    WindowKind,
 };
 pub use subquery::Subquery;
 pub use table::{FileFormat, Table, TableFile};

@@ -4,7 +4,7 @@
 use crate::base::error::Result;
 use crate::data::{Dialect, Direction};
 use crate::expr::aggregate::{GroupsAccumulator, NamedCall};
-use crate::expr::{Attribute, Expr, Named};
+use crate::expr::{Attribute, Expr, NamedExpr};
 use crate::plan::exprs::define;
 
 /// The numbers `start`, `start + step` and so on, as from Spark's `range()`.
@@ -54,14 +54,14 @@ pub struct Aggregate {
     pub keys: Vec<Attribute>,
     pub calls: Vec<NamedCall>,
     /// The output, in terms of the keys and the calls' columns.
-    pub results: Vec<Named>,
+    pub results: Vec<NamedExpr>,
 }
 
 impl Aggregate {
     /// An aggregate that emits its keys and then its calls, with nothing computed from them.
     pub(super) fn bare(keys: Vec<Attribute>, calls: Vec<NamedCall>) -> Aggregate {
         let columns = keys.iter().chain(calls.iter().map(|named| &named.column));
-        let results = columns.map(Named::same).collect();
+        let results = columns.map(NamedExpr::passthrough).collect();
         Aggregate {
             keys,
             calls,
@@ -100,7 +100,7 @@ impl Aggregate {
     }
 
     /// The value of each call over no rows: 0 for a count, and NULL for most others.
-    pub(super) fn calls_over_nothing(&self, dialect: Dialect) -> Result<Vec<Named>> {
+    pub(super) fn calls_over_nothing(&self, dialect: Dialect) -> Result<Vec<NamedExpr>> {
         let mut values = Vec::new();
         for NamedCall { call, column } in &self.calls {
             let value = GroupsAccumulator::over(call, dialect, [])?;

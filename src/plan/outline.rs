@@ -127,7 +127,7 @@ pub(super) fn node_name(node: &Node) -> &'static str {
         Node::Join(join) if join.is_lateral => "LateralJoin",
         Node::Join(_) => "Join",
         Node::Aggregate(_) => "Aggregate",
-        Node::Windows(windows) => windows.shape.name(),
+        Node::TimeWindows(windows) => windows.shape.name(),
         Node::TemporalJoin(_) => "TemporalJoin",
         Node::Recognize(_) => "Match",
         Node::Sort(_) | Node::LocalSort(_) => "Sort",
@@ -167,7 +167,7 @@ pub(super) fn node_detail(plan: &Plan, naming: Naming) -> String {
         Node::Filter(condition) => naming.expr(condition),
         Node::Join(join) => join_detail(join, naming),
         Node::Aggregate(aggregate) => aggregate_detail(aggregate, naming),
-        Node::Windows(windows) => {
+        Node::TimeWindows(windows) => {
             let time = naming.column(&windows.time);
             format!(
                 "{time}, {}, offset {} ms",

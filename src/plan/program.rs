@@ -20,7 +20,7 @@ use super::{Plan, Subquery};
 use crate::base::error::Span;
 use crate::data::{Dialect, Row, Value};
 use crate::expr::{Attribute, Expr};
-pub use crate::sql::boxes::{Block, StateKind};
+pub use crate::sql::dataflow::{Block, StateKind};
 
 /// A program with every name resolved. States and outputs are referred to by their positions.
 pub struct Program {

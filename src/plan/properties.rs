@@ -7,7 +7,7 @@
 use super::exprs::can_be_null;
 use super::{Join, Node, Plan, Side};
 use crate::expr::aggregate::AggregateFunction;
-use crate::expr::{Attribute, Expr, Named};
+use crate::expr::{Attribute, Expr, NamedExpr};
 
 impl Plan {
     /// The output columns that can hold NULL, as by Catalyst's `nullable`.
@@ -26,7 +26,7 @@ impl Plan {
     /// Whether one output column can hold NULL, given the nullable columns of each input.
     fn is_nullable_at(&self, position: usize, of_inputs: &[Vec<Attribute>]) -> bool {
         let column = &self.output[position];
-        let computes_null = |items: &[Named], nullable: &[Attribute]| {
+        let computes_null = |items: &[NamedExpr], nullable: &[Attribute]| {
             items
                 .iter()
                 .any(|item| item.column == *column && can_be_null(&item.expr, nullable))
@@ -111,7 +111,7 @@ impl Plan {
             Node::Scan(..)
             | Node::Stream(..)
             | Node::State(_)
-            | Node::Windows(_)
+            | Node::TimeWindows(_)
             | Node::Expand(_)
             | Node::Replicate(_)
             | Node::LocalLimit(_) => None,
@@ -186,14 +186,14 @@ impl Plan {
     /// plan.
     pub fn makes_window_column(&self, column: &Attribute) -> bool {
         self.nodes().any(|plan| match &plan.node {
-            Node::Windows(windows) => windows.columns.contains(column),
+            Node::TimeWindows(windows) => windows.columns.contains(column),
             _ => false,
         })
     }
 }
 
 /// The input columns that `columns` are plain copies of, among `items`. Computed ones are left out.
-pub(super) fn source_columns(items: &[Named], columns: &[Attribute]) -> Vec<Attribute> {
+pub(super) fn source_columns(items: &[NamedExpr], columns: &[Attribute]) -> Vec<Attribute> {
     items
         .iter()
         .filter(|item| columns.contains(&item.column))

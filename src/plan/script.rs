@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use super::columns::Columns;
-use super::dataflow::FlowBox;
+use super::dataflow::DataflowOperator;
 use super::estimate::{Estimate, Estimator};
 use super::optimizer::{self, Pass};
 use super::outline::{self, Outline, OutlineKind};
@@ -42,7 +42,7 @@ pub struct Script {
     /// How long operators are to keep their state, by Flink's `STATE_TTL` hints.
     pub ttl_hints: Vec<(TtlTarget, Duration)>,
     /// The operators of every `dataflow` pipeline, each at the position of its id.
-    pub boxes: Vec<FlowBox>,
+    pub dataflow_operators: Vec<DataflowOperator>,
     /// The aggregates that the script defines with `CREATE AGGREGATE`.
     pub(super) user_aggregates: Vec<Rc<UserAggregate>>,
     pub warnings: Vec<String>,
@@ -73,7 +73,7 @@ impl Script {
             explain: None,
             sink: None,
             ttl_hints: Vec::new(),
-            boxes: Vec::new(),
+            dataflow_operators: Vec::new(),
             user_aggregates: Vec::new(),
             warnings: Vec::new(),
         })
@@ -89,7 +89,7 @@ impl Script {
 
     /// A script whose result is the single value `text`, as that of EXPLAIN is. It keeps this
     /// script's earlier plans and passes, so that the page can still show them.
-    pub fn answering(&self, text: &str) -> Script {
+    pub fn with_text_result(&self, text: &str) -> Script {
         let column = Columns::default().make("plan", DataType::String);
         let rows = Batch::from_rows([DataType::String], [&vec![Value::Text(text.into())]]);
         Script {
@@ -107,7 +107,7 @@ impl Script {
             explain: None,
             sink: None,
             ttl_hints: Vec::new(),
-            boxes: Vec::new(),
+            dataflow_operators: Vec::new(),
             user_aggregates: Vec::new(),
         }
     }

@@ -6,14 +6,14 @@
 use super::{Join, Side, SortKey};
 use crate::base::error::Span;
 use crate::expr::aggregate::AggregateCall;
-use crate::expr::{Attribute, ColumnId, Expr, Named};
+use crate::expr::{Attribute, ColumnId, Expr, NamedExpr};
 use crate::sql::ast::Quantifier;
 pub use crate::sql::ast::Skip;
 
 /// Adds to each row a window that its time falls in, and repeats the row if there are several. This
 /// is what Flink's windowing table functions do, such as `TABLE(TUMBLE(...))`.
 #[derive(Clone, Debug)]
-pub struct Windows {
+pub struct TimeWindows {
     /// The time attribute by which rows are assigned.
     pub time: Attribute,
     pub shape: WindowKind,
@@ -60,7 +60,7 @@ pub struct MatchRecognize {
     pub pattern: Vec<PatternTerm>,
     /// The values to emit for a match. Like the terms' conditions, they read only the probes'
     /// columns.
-    pub measures: Vec<Named>,
+    pub measures: Vec<NamedExpr>,
     pub probes: Vec<Probe>,
     /// How long a match may take from its first row to its last.
     pub within_ms: Option<i64>,

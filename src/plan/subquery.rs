@@ -15,7 +15,7 @@ use std::rc::Rc;
 
 use super::exprs::{define, push_unique};
 use super::{Node, Plan};
-use crate::expr::{Attribute, Expr, ExprOp, Named, SubqueryId, SubqueryKind};
+use crate::expr::{Attribute, Expr, ExprOp, NamedExpr, SubqueryId, SubqueryKind};
 
 /// The plan behind an [`ExprOp::Subquery`], like that of Catalyst's `SubqueryExpression`.
 #[derive(Clone)]
@@ -42,7 +42,7 @@ impl Subquery {
     /// The plan, with the expression's arguments in the place of its parameters.
     pub(super) fn bind(&self, args: &[Expr]) -> Rc<Plan> {
         let given = &args[self.tested_values(args).len()..];
-        let bindings: Vec<Named> = self
+        let bindings: Vec<NamedExpr> = self
             .parameters
             .iter()
             .zip(given)

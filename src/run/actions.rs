@@ -41,7 +41,7 @@ pub(super) fn schedule_on_query(action: &Action, execution: &mut Execution) -> R
             "An action's target is `{target}`, and a stage is named as `stage.0`."
         )));
     };
-    execution.slow(Time::from_millis(*at_ms), stage, factor.get());
+    execution.schedule_slowdown(Time::from_millis(*at_ms), stage, factor.get());
     Ok(())
 }
 
@@ -208,7 +208,7 @@ fn add_rows(
         .table
         .as_ref()
         .expect("the source was found by its table");
-    if target.source.is_passive && table.feed().has_lookup_cache {
+    if target.source.is_passive && table.connector().has_lookup_cache {
         return Err(Error::unsupported(format!(
             "adding a row to `{}`, whose lookups are cached,",
             table.name
@@ -216,7 +216,10 @@ fn add_rows(
     }
 
     let origin = format!("the row added at {at_ms} ms");
-    let parsed = table.feed().format.read(&origin, record, &table.fields)?;
+    let parsed = table
+        .connector()
+        .format
+        .read(&origin, record, &table.fields)?;
     if parsed.rows.rows() == 0 {
         return Err(match parsed.warnings.first() {
             Some(warning) => refusal(warning),

@@ -12,9 +12,9 @@ use crate::base::limits;
 use crate::base::settings::{Engine, Settings};
 use crate::scenario::{Action, Scenario};
 use crate::sim::Time;
-use crate::snapshots::{Network, ProcessMove, ProcessValue, System};
+use crate::snapshots::{ProcessMove, ProcessNetwork, ProcessValue, System};
 
-pub(super) fn network(scenario: &Scenario) -> Result<Network> {
+pub(super) fn network(scenario: &Scenario) -> Result<ProcessNetwork> {
     let system = System::parse(&scenario.system)?;
     let mut settings = Settings::new(Engine::Processes);
     for (key, value) in &scenario.settings {
@@ -34,7 +34,7 @@ pub(super) fn network(scenario: &Scenario) -> Result<Network> {
         })?;
         moves.push((Time::from_millis(at_ms), chosen));
     }
-    Network::new(system, settings, scenario.seed, moves)
+    ProcessNetwork::new(system, settings, scenario.seed, moves)
 }
 
 fn move_of(action: &Action, system: &System) -> Result<ProcessMove> {

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::world::{Run, World};
 use crate::data::{Field, Value};
 use crate::flink::runtime::Job;
-use crate::snapshots::{Network, SystemPart};
+use crate::snapshots::{ProcessNetwork, SystemPart};
 use crate::spark::Execution;
 
 /// One row, as the dialect's `CAST(x AS STRING)` prints it. `None` is NULL.
@@ -47,7 +47,7 @@ impl Run {
     pub fn rows_shown(&self) -> u64 {
         match &self.world {
             World::Batch(execution) => {
-                let stats = execution.answer().and_then(|stage| stage.measured());
+                let stats = execution.result_stage().and_then(|stage| stage.measured());
                 stats.map_or(0, |stats| stats.rows)
             }
             World::Stream(stream) => stream.job().external().sinks.change_count(),
@@ -72,7 +72,7 @@ impl Run {
 
 /// A query shows nothing until its last stage is done.
 fn collected_rows(execution: &Execution, wanted: Range<usize>) -> (u64, Vec<TextRow>) {
-    let Some(stage) = execution.answer().filter(|stage| stage.is_done()) else {
+    let Some(stage) = execution.result_stage().filter(|stage| stage.is_done()) else {
         return (0, Vec::new());
     };
     let rows = stage
@@ -92,7 +92,7 @@ fn sink_rows(job: &Job, wanted: Range<usize>) -> (u64, Vec<TextRow>) {
 }
 
 /// The snapshot as it stands: a row for each process, and then for each channel.
-fn snapshot_rows(network: &Network, wanted: Range<usize>) -> (u64, Vec<TextRow>) {
+fn snapshot_rows(network: &ProcessNetwork, wanted: Range<usize>) -> (u64, Vec<TextRow>) {
     let system = &*network.system;
     let row = |part: SystemPart| {
         let kind = match part {

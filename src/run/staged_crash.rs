@@ -62,7 +62,7 @@ fn crashing_step(scenario: &Scenario, step: usize) -> Option<&LessonStep> {
 pub fn scenario_of_link(shared: &Shared) -> Result<Scenario> {
     let mut scenario = shared.scenario.clone();
     let step = shared.view.step as usize;
-    if !shared.awaits_staging() || crashing_step(&scenario, step).is_none() {
+    if !shared.awaits_presentation() || crashing_step(&scenario, step).is_none() {
         return Ok(scenario);
     }
     let mut timeline = Timeline::new(Run::start(&scenario)?);

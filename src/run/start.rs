@@ -73,7 +73,7 @@ fn start_query(scenario: &Scenario) -> Result<Execution> {
     if let Some(mode) = script.explain {
         // What runs for an EXPLAIN is a query whose result is the text of the plan.
         let plan_text = execution.explain(mode);
-        execution = Execution::new(Rc::new(script.answering(&plan_text)));
+        execution = Execution::new(Rc::new(script.with_text_result(&plan_text)));
     }
     for action in &scenario.actions {
         actions::schedule_on_query(action, &mut execution)?;
@@ -84,7 +84,7 @@ fn start_query(scenario: &Scenario) -> Result<Execution> {
 fn start_stream(scenario: &Scenario) -> Result<StreamRun> {
     let script = compile(scenario)?;
     if scenario.mode != Mode::Dataflow
-        && let Some(first) = script.boxes.first()
+        && let Some(first) = script.dataflow_operators.first()
     {
         let message =
             "Pipelines and MERGE INTO are not Flink SQL. They belong to the mode `dataflow`.";

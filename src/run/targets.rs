@@ -208,7 +208,7 @@ impl<'a> JobTargets<'a> {
     fn max_subtasks(&self, vertex: VertexId) -> u32 {
         let vertex = self.graph().vertex(vertex);
         if self.has_autoscaler() && vertex.parallelism == Parallelism::Job {
-            limits::PARALLELISM.most as u32
+            limits::PARALLELISM.max as u32
         } else {
             vertex.subtasks(self.max_parallelism)
         }

@@ -12,7 +12,7 @@ use crate::flink::graph::JobGraph;
 use crate::labs::StreamRun;
 use crate::plan::Script;
 use crate::sim::Time;
-use crate::snapshots::Network;
+use crate::snapshots::ProcessNetwork;
 use crate::spark::Execution;
 
 /// A scenario, run up to some moment. A clone shares its rows and state with the original, so it is
@@ -29,7 +29,7 @@ pub struct Run {
 pub enum World {
     Batch(Box<Execution>),
     Stream(Box<StreamRun>),
-    Processes(Box<Network>),
+    Processes(Box<ProcessNetwork>),
 }
 
 /// Moving on.

@@ -43,7 +43,7 @@
 //! checkers all read that trace, and none of them can affect the run.
 //!
 //! Read `scheduler.rs` first. The smallest complete engine that is built on these parts is
-//! `Network::step`, in `snapshots/network/`.
+//! `ProcessNetwork::step`, in `snapshots/network/`.
 
 mod random;
 mod scheduler;

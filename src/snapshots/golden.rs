@@ -20,7 +20,7 @@ use std::path::Path;
 use goldenscript::Command;
 
 use super::view::event_notes;
-use super::{Network, ProcessEvent, ProcessMove, ProcessValue, System, SystemPart};
+use super::{ProcessEvent, ProcessMove, ProcessNetwork, ProcessValue, System, SystemPart};
 use crate::base::settings::{Engine, Settings};
 use crate::sim::Time;
 
@@ -65,13 +65,13 @@ impl goldenscript::Runner for SnapshotScript {
 
 impl SnapshotScript {
     /// Plays the moves so far, and stops after the last.
-    fn replay(&self) -> Result<Network, Box<dyn Error>> {
+    fn replay(&self) -> Result<ProcessNetwork, Box<dyn Error>> {
         let mut settings = Settings::new(Engine::Processes);
         settings.set("weir.processes.schedule", "hand")?;
         for (key, value) in &self.settings {
             settings.set(key, value)?;
         }
-        let mut network = Network::new(
+        let mut network = ProcessNetwork::new(
             System::parse(&self.system)?,
             settings,
             0,
@@ -130,7 +130,7 @@ fn parse_move(command: &Command, system: &System) -> Result<ProcessMove, Box<dyn
     })
 }
 
-fn show(network: &Network) -> Printed {
+fn show(network: &ProcessNetwork) -> Printed {
     let system = &*network.system;
     let mut output = format!("{:<8}{:<20}saved\n", "", "now");
     for part in system.parts() {
@@ -151,11 +151,11 @@ fn show(network: &Network) -> Printed {
     Ok(output)
 }
 
-fn reorder(network: &Network) -> Printed {
+fn reorder(network: &ProcessNetwork) -> Printed {
     let system = &*network.system;
     let reordering = network.reordered().ok_or("the snapshot is not complete")?;
     let mut lines = Vec::new();
-    for event in &reordering.deeds {
+    for event in &reordering.events {
         let process = &system[event.process].name;
         let verb = if event.is_send() { "sends" } else { "receives" };
         let message = system.show_message(&event.message);

@@ -131,6 +131,6 @@ mod violation;
 pub use event::{ProcessEvent, Shortfall};
 pub use message::ProcessMessage;
 pub use moves::{MoveObstacle, ProcessMove};
-pub use network::Network;
+pub use network::ProcessNetwork;
 pub use snapshot::RecordingCause;
 pub use system::{Currency, ProcessValue, System, SystemPart};

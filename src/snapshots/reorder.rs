@@ -27,7 +27,7 @@ use crate::sim::{Time, Trace};
 /// A send or a receive of the computation itself, which the paper calls an event. Markers are no
 /// part of the computation.
 #[derive(Clone, Copy)]
-pub struct Deed {
+pub struct ComputationEvent {
     pub at: Time,
     pub process: ProcessId,
     pub verb: TransitionVerb,
@@ -37,7 +37,7 @@ pub struct Deed {
     is_before_cut: bool,
 }
 
-impl Deed {
+impl ComputationEvent {
     pub fn is_send(&self) -> bool {
         self.verb == TransitionVerb::Sends
     }
@@ -45,7 +45,7 @@ impl Deed {
 
 /// A run's events, with all those from before the cut moved to the front.
 pub struct Reordering {
-    pub deeds: Vec<Deed>,
+    pub events: Vec<ComputationEvent>,
     /// How many events come before the cut.
     pub before_cut: usize,
     /// How many events from before the cut had to pass an event from after it.
@@ -100,7 +100,7 @@ pub fn reordered(
         ReorderVerdict::PassesThrough
     };
     Some(Reordering {
-        deeds: events,
+        events,
         before_cut,
         moved,
         verdict,
@@ -127,7 +127,7 @@ pub fn occurrence(
 }
 
 /// Lists the sends and receives of the computation, in the order in which they happened.
-fn computation_events(system: &System, trace: &Trace<ProcessEvent>) -> Vec<Deed> {
+fn computation_events(system: &System, trace: &Trace<ProcessEvent>) -> Vec<ComputationEvent> {
     let mut has_recorded = vec![false; system.processes.len()];
     let mut events = Vec::new();
     for timed in trace.iter() {
@@ -146,7 +146,7 @@ fn computation_events(system: &System, trace: &Trace<ProcessEvent>) -> Vec<Deed>
             continue;
         }
         let process = system[message.channel].end(verb);
-        events.push(Deed {
+        events.push(ComputationEvent {
             at: timed.at,
             process,
             verb,
@@ -210,7 +210,7 @@ impl<'a> EventReplay<'a> {
     }
 
     /// Applies events in turn, and fails with the message of the first that cannot happen.
-    fn apply_all(&mut self, events: &[Deed]) -> Result<(), ProcessMessage> {
+    fn apply_all(&mut self, events: &[ComputationEvent]) -> Result<(), ProcessMessage> {
         for event in events {
             self.apply(event).ok_or(event.message)?;
         }
@@ -218,7 +218,7 @@ impl<'a> EventReplay<'a> {
     }
 
     /// Applies one event, or returns `None` if it cannot happen in the present state.
-    fn apply(&mut self, event: &Deed) -> Option<()> {
+    fn apply(&mut self, event: &ComputationEvent) -> Option<()> {
         let channel = event.message.channel;
         let value = event.message.value()?;
         let state = &mut self.state.processes[event.process.0];

@@ -13,7 +13,7 @@
 
 use std::rc::Rc;
 
-use super::physical::{Physical, PhysicalOp};
+use super::physical::{PhysicalOp, PhysicalPlan};
 use super::shuffle::{
     HashedRelation, MapOutput, Reservoir, SampleSize, StageStatistics, range_bounds,
 };
@@ -55,7 +55,7 @@ pub enum TaskOutput {
 pub struct Stage {
     pub id: StageId,
     /// The operators. An exchange is on top, unless this stage produces a query's result.
-    pub plan: Rc<Physical>,
+    pub plan: Rc<PhysicalPlan>,
     /// How many partitions the stage computes, which for a shuffle is its number of mappers.
     pub partitions: u32,
     /// The statistics of the tasks that have finished so far.
@@ -64,7 +64,7 @@ pub struct Stage {
     /// How many tasks of the current phase have been launched, and how many have finished.
     tasks_launched: u32,
     tasks_done: u32,
-    /// The rows that each operator has emitted, in the order of [`Physical::nodes`].
+    /// The rows that each operator has emitted, in the order of [`PhysicalPlan::nodes`].
     rows_out: Vec<u64>,
     /// The latest output for each partition. After `Build` or `Merge` there is only one.
     outputs: Vec<Option<TaskOutput>>,
@@ -83,7 +83,7 @@ struct Resampling {
 // Progress.
 impl Stage {
     /// A stage that is ready to launch its tasks. If it has none, it is done at once.
-    pub(super) fn new(id: StageId, plan: Rc<Physical>) -> Result<Stage> {
+    pub(super) fn new(id: StageId, plan: Rc<PhysicalPlan>) -> Result<Stage> {
         let partitions = if plan.is_exchange() || matches!(plan.op, PhysicalOp::TopK { .. }) {
             plan.input().partitions()
         } else {
@@ -126,7 +126,7 @@ impl Stage {
     }
 
     /// How many tasks the current phase has. It is 0 only once the stage is done or cancelled.
-    pub fn tasks(&self) -> u32 {
+    pub fn tasks_in_phase(&self) -> u32 {
         match self.phase {
             StagePhase::Sample | StagePhase::Run => self.partitions,
             StagePhase::Resample => self.resamplings.len() as u32,
@@ -145,18 +145,18 @@ impl Stage {
 
     /// Whether the stage is neither done nor cancelled.
     pub(super) fn is_active(&self) -> bool {
-        self.tasks() > 0
+        self.tasks_in_phase() > 0
     }
 
     pub(super) fn has_waiting_task(&self) -> bool {
-        self.tasks_launched < self.tasks()
+        self.tasks_launched < self.tasks_in_phase()
     }
 
     pub(super) fn has_running_task(&self) -> bool {
         self.is_active() && self.tasks_launched > self.tasks_done
     }
 
-    /// The rows that each operator has emitted so far, in the order of [`Physical::nodes`].
+    /// The rows that each operator has emitted so far, in the order of [`PhysicalPlan::nodes`].
     pub(super) fn rows_out(&self) -> &[u64] {
         &self.rows_out
     }
@@ -217,7 +217,7 @@ impl Stage {
 
     /// Moves on to the next phase that has any tasks, if the current one has finished.
     fn leave_finished_phases(&mut self) {
-        while !self.is_done() && self.tasks_done == self.tasks() {
+        while !self.is_done() && self.tasks_done == self.tasks_in_phase() {
             self.tasks_launched = 0;
             self.tasks_done = 0;
             self.phase = match self.phase {

@@ -61,16 +61,16 @@
 //!
 //! # What comes out
 //!
-//! The tree, in [`ast`], says what was written, with no name looked up. [`boxes`] adds the tree of
-//! Weir's own `dataflow` notation, which neither engine has. The parser knows the shape of more SQL
-//! than Weir runs, so that it can tell a mistake (`PARSE_SYNTAX_ERROR`) from valid SQL that Weir
-//! lacks (`WEIR_UNSUPPORTED`).
+//! The tree, in [`ast`], says what was written, with no name looked up. [`dataflow`] adds the tree
+//! of Weir's own `dataflow` notation, which neither engine has. The parser knows the shape of more
+//! SQL than Weir runs, so that it can tell a mistake (`PARSE_SYNTAX_ERROR`) from valid SQL that
+//! Weir lacks (`WEIR_UNSUPPORTED`).
 //!
 //! Read `parser/cursor.rs` first, then `parser/query.rs` for recursive descent, and
 //! `parser/expression.rs` for precedence climbing.
 
 pub mod ast;
-pub mod boxes;
+pub mod dataflow;
 mod keywords;
 mod parser;
 

@@ -51,7 +51,7 @@ pub fn view(view: &PageView<'_>) -> Html {
                 <SpeedMenu speed={player.speed()} send={view.send.clone()} />
             </div>
             {timeline(view)}
-            if let Some(panel) = view.focus.staging.present {
+            if let Some(panel) = view.focus.presentation.present {
                 {presentation_buttons(view, panel)}
             }
         </footer>
@@ -112,7 +112,7 @@ fn lookahead_progress(view: &PageView<'_>) -> Html {
 }
 
 fn marks(view: &PageView<'_>, horizon_ms: u64) -> Html {
-    let mut labels = MarkLabels::new(match view.focus.staging.present {
+    let mut labels = MarkLabels::new(match view.focus.presentation.present {
         Some(_) => LETTER_PERCENT_PRESENTING,
         None => LETTER_PERCENT,
     });

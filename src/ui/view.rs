@@ -9,7 +9,7 @@ use super::message::{PageMessage, PageSender};
 use crate::host::player::Player;
 use crate::plan::ExplainMode;
 use crate::protocol::Subject;
-use crate::scenario::link::Staging;
+use crate::scenario::link::Presentation;
 use crate::scenario::{LowerTab, UpperTab};
 
 /// What the user has chosen to look at. None of it changes the run.
@@ -20,7 +20,7 @@ pub struct Focus {
     pub upper: Option<UpperTab>,
     pub lower: Option<LowerTab>,
     pub explain: Option<ExplainMode>,
-    pub staging: Staging,
+    pub presentation: Presentation,
     /// Whether the user has halted a long run, so that no frames are requested.
     pub is_stopped: bool,
     pub add_data: AddDataDialog,

@@ -53,6 +53,6 @@ pub use info::{Engine, SettingInfo, SettingKind};
 pub use parse::SizeLimit;
 pub use real_values::Substitute;
 pub use registry::*;
-pub use store::{Precedence, SettingSource, Settings};
+pub use store::{SettingPrecedence, SettingSource, Settings};
 pub use typed::{ByOperator, Setting};
 pub use verdicts::KeyVerdict;

@@ -1,7 +1,8 @@
 //! The values of a run's settings, like Spark's `SQLConf` or Flink's `Configuration`.
 //!
 //! Unlike the real engines, Weir runs a whole script with one value for each setting. If a setting
-//! is given several values, their [`Precedence`] decides, so that a knob can override a `SET`.
+//! is given several values, their [`SettingPrecedence`] decides, so that a knob can override a
+//! `SET`.
 
 use std::collections::BTreeMap;
 
@@ -27,16 +28,16 @@ pub enum SettingSource {
 
 /// Decides between two values of one setting. The greater wins, and of two equals the later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Precedence {
+pub struct SettingPrecedence {
     source: SettingSource,
     /// Both engines look at an older name only if the current one is not set.
     has_current_name: bool,
 }
 
-impl Precedence {
+impl SettingPrecedence {
     /// The precedence of a value that `source` gives to `setting` under the name `key`.
-    pub fn new(source: SettingSource, key: &str, setting: &SettingInfo) -> Precedence {
-        Precedence {
+    pub fn new(source: SettingSource, key: &str, setting: &SettingInfo) -> SettingPrecedence {
+        SettingPrecedence {
             source,
             has_current_name: key == setting.key,
         }
@@ -48,7 +49,7 @@ impl Precedence {
 struct AssignedValue {
     text: String,
     parsed: Parsed,
-    precedence: Precedence,
+    precedence: SettingPrecedence,
 }
 
 impl AssignedValue {
@@ -127,7 +128,7 @@ impl Settings {
         let value = AssignedValue {
             text: text.to_owned(),
             parsed: parse::value(setting, text)?,
-            precedence: Precedence::new(source, key, setting),
+            precedence: SettingPrecedence::new(source, key, setting),
         };
         if let Some(earlier) = self.values.get(setting.key) {
             if earlier.precedence.source == source && !value.means_the_same_as(earlier) {

@@ -188,8 +188,8 @@ pub const ZONE: ValueSyntax<Zone> = ValueSyntax::new(SettingKind::Zone);
 pub const NAMES: ValueSyntax<NameList> = ValueSyntax::new(SettingKind::Names);
 pub const ANY_TIME: ValueSyntax<Duration> = duration_from_ms(0);
 pub const ANY_COUNT: ValueSyntax<u32> = count(0, i32::MAX as u64);
-pub const TASKS: ValueSyntax<u32> = count(1, limits::TASKS.most);
-pub const SUBTASKS: ValueSyntax<u32> = count(1, limits::PARALLELISM.most);
+pub const TASKS: ValueSyntax<u32> = count(1, limits::TASKS.max);
+pub const SUBTASKS: ValueSyntax<u32> = count(1, limits::PARALLELISM.max);
 
 pub const fn count(least: u64, most: u64) -> ValueSyntax<u32> {
     ValueSyntax::new(SettingKind::Count { least, most })

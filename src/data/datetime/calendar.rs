@@ -54,7 +54,7 @@ pub fn micros_in_range(micros: i64) -> bool {
 }
 
 /// The refusal of a time that the real engines can hold and Weir cannot.
-pub fn beyond_calendar() -> Error {
+pub fn year_out_of_range_refusal() -> Error {
     Error::unsupported("dates and times outside the years 1 to 9999")
 }
 

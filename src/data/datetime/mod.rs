@@ -17,10 +17,12 @@ mod printing;
 
 pub(super) use calendar::ClockFields;
 pub use calendar::{
-    MICROS_PER_DAY, MICROS_PER_SECOND, MONTH_NAMES, WEEKDAY_NAMES, add_months, beyond_calendar,
-    civil, days_in_range, micros_in_range, micros_of, truncate,
+    MICROS_PER_DAY, MICROS_PER_SECOND, MONTH_NAMES, WEEKDAY_NAMES, add_months, civil,
+    days_in_range, micros_in_range, micros_of, truncate, year_out_of_range_refusal,
 };
 pub(super) use parsing::parse_time;
-pub use parsing::{loses_nanoseconds, parse, parse_sql_timestamp, too_fine, with_near_year};
+pub use parsing::{
+    loses_nanoseconds, nanoseconds_refusal, parse, parse_sql_timestamp, with_near_year,
+};
 pub(super) use printing::format_time;
 pub use printing::{format_date, format_timestamp, fraction};

@@ -100,7 +100,8 @@ pub fn with_near_year(text: &str, most_digits: usize) -> Option<String> {
 /// Whether a timestamp's text has a seventh, eighth or ninth digit after the second that is not
 /// zero, and `data_type` has room for that digit. Flink keeps such digits, and Weir cannot.
 pub fn loses_nanoseconds(text: &str, data_type: DataType) -> bool {
-    let (DataType::Timestamp(digits @ 7..) | DataType::Instant(digits @ 7..)) = data_type else {
+    let (DataType::TimestampNtz(digits @ 7..) | DataType::TimestampLtz(digits @ 7..)) = data_type
+    else {
         return false;
     };
     let Some((_, fraction)) = text.rsplit_once('.') else {
@@ -115,7 +116,7 @@ pub fn loses_nanoseconds(text: &str, data_type: DataType) -> bool {
 }
 
 /// The refusal of a timestamp that [loses nanoseconds](loses_nanoseconds).
-pub fn too_fine() -> Error {
+pub fn nanoseconds_refusal() -> Error {
     let mut error = Error::unsupported("timestamps that are finer than a microsecond");
     error.message += " Use at most six digits after the second, as in TIMESTAMP(6).";
     error

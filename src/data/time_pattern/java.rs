@@ -19,26 +19,26 @@ use crate::data::datetime::{
 #[derive(Clone, Copy, PartialEq)]
 pub enum JavaClass {
     /// `DateTimeFormatter`, which wants each field at its width, and no text left over.
-    Formatter,
+    DateTimeFormatter,
     /// `SimpleDateFormat`, which takes any width, carries a field that is too large into the next,
     /// and ignores text that is left over.
-    Simple,
+    SimpleDateFormat,
 }
 
 impl JavaClass {
     /// The letters of this class that Weir implements.
     fn supported_letters(self) -> &'static str {
         match self {
-            JavaClass::Formatter => "yuYMLdDEewWQqaHhKkmsSnXxZ",
-            JavaClass::Simple => "yuYMLdDEwWaHhKkmsSXZ",
+            JavaClass::DateTimeFormatter => "yuYMLdDEewWQqaHhKkmsSnXxZ",
+            JavaClass::SimpleDateFormat => "yuYMLdDEwWaHhKkmsSXZ",
         }
     }
 
     /// The letters of this class that Weir refuses.
     fn unsupported_letters(self) -> &'static str {
         match self {
-            JavaClass::Formatter => "GcFVvzOBANpg",
-            JavaClass::Simple => "GFz",
+            JavaClass::DateTimeFormatter => "GcFVvzOBANpg",
+            JavaClass::SimpleDateFormat => "GFz",
         }
     }
 
@@ -73,7 +73,7 @@ impl JavaPattern {
         let check_field = |letter, count| class.check_field(source, letter, count);
         let mut pieces = piece::split(source, check_field)?;
         // `u` is the year to `DateTimeFormatter`, but the day of the week to `SimpleDateFormat`.
-        if class == JavaClass::Formatter {
+        if class == JavaClass::DateTimeFormatter {
             for piece in &mut pieces {
                 if let Piece::Field(letter @ 'u', _) = piece {
                     *letter = 'y';
@@ -132,7 +132,7 @@ impl JavaPattern {
             'u' => at.weekday().to_monday_one_offset().into(),
             'n' => at.subsec_nanosecond(),
             // To `SimpleDateFormat`, `S` is a count of milliseconds and not a fraction.
-            'S' if self.class == JavaClass::Simple => at.millisecond().into(),
+            'S' if self.class == JavaClass::SimpleDateFormat => at.millisecond().into(),
             _ => return None,
         };
         Some(value)
@@ -152,9 +152,9 @@ impl JavaPattern {
             return Ok(None);
         };
         let local = match self.class {
-            JavaClass::Formatter if !scanner.rest.is_empty() => None,
-            JavaClass::Formatter => resolve_within_bounds(&scanner),
-            JavaClass::Simple => resolve_with_carries(&scanner),
+            JavaClass::DateTimeFormatter if !scanner.rest.is_empty() => None,
+            JavaClass::DateTimeFormatter => resolve_within_bounds(&scanner),
+            JavaClass::SimpleDateFormat => resolve_with_carries(&scanner),
         };
         let local = local.filter(|&micros| datetime::micros_in_range(micros));
         Ok(local.map(|local| (local, scanner.field('X'))))
@@ -198,7 +198,7 @@ impl JavaPattern {
             Piece::Field(letter @ ('X' | 'x' | 'Z'), count) => {
                 ('X', scanner.offset(letter, count)?)
             }
-            Piece::Field(letter, count) if self.class == JavaClass::Simple => (
+            Piece::Field(letter, count) if self.class == JavaClass::SimpleDateFormat => (
                 letter,
                 read_lenient_number(scanner, letter, count, following)?,
             ),
@@ -228,8 +228,10 @@ impl JavaPattern {
             let short = full.get(..3).unwrap_or(full);
             let wanted = if count < 4 { short } else { full };
             let is_match = match self.class {
-                JavaClass::Formatter => scanner.rest.starts_with(wanted) && scanner.eat(wanted),
-                JavaClass::Simple => scanner.eat(full) || scanner.eat(short),
+                JavaClass::DateTimeFormatter => {
+                    scanner.rest.starts_with(wanted) && scanner.eat(wanted)
+                }
+                JavaClass::SimpleDateFormat => scanner.eat(full) || scanner.eat(short),
             };
             if is_match {
                 return Some(index);

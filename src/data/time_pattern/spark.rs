@@ -59,7 +59,7 @@ impl TimePattern {
         let fields = self.scan(text).ok_or_else(mismatch)?;
         let local = resolve(&fields).ok_or_else(mismatch)?;
         if !datetime::micros_in_range(local) {
-            return Err(datetime::beyond_calendar());
+            return Err(datetime::year_out_of_range_refusal());
         }
         Ok((local, fields.field('X')))
     }

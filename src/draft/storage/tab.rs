@@ -16,7 +16,7 @@ use super::store::{BrowserStorage, DraftSafety, DraftStore};
 use crate::base::error::Result;
 use crate::draft::Draft;
 use crate::scenario::Contrast;
-use crate::scenario::link::{self, LinkView, Staging, StartMode};
+use crate::scenario::link::{self, LinkView, Presentation, StartMode};
 
 /// What an entry of the history shows.
 #[derive(Clone)]
@@ -105,7 +105,7 @@ impl<B: BrowserHistory + BrowserStorage> BrowserTab<B> {
         // The user may have moved on while the draft was being read.
         let is_still_current = self.draft_ids() == state.ids;
         // A draft that is not to be run keeps its id, since the mark of `guard` goes by that.
-        let will_run = opened.view.staging.start != Some(StartMode::Edit);
+        let will_run = opened.view.presentation.start != Some(StartMode::Edit);
         if is_still_current && will_run {
             let work = SavedWork {
                 draft: &opened.draft,
@@ -164,7 +164,7 @@ impl<B: BrowserHistory + BrowserStorage> BrowserTab<B> {
         let mut view = LinkView::from_options(options).unwrap_or_default();
         view.compare = work.compare;
         if self.has_unfinished_guard() {
-            view.staging.start = Some(StartMode::Edit);
+            view.presentation.start = Some(StartMode::Edit);
         }
         OpenedEntry {
             draft: work.draft,
@@ -222,9 +222,9 @@ impl<B: BrowserHistory + BrowserStorage> BrowserTab<B> {
         self.write_entry();
     }
 
-    /// Adds the options of `staging` to the address, and changes nothing else.
-    pub fn add_to_address(&self, staging: Staging) {
-        let added = staging.options();
+    /// Adds the options of `presentation` to the address, and changes nothing else.
+    pub fn add_to_address(&self, presentation: Presentation) {
+        let added = presentation.options();
         let fragment = match link::split(&self.current.borrow().fragment) {
             (source, "") => format!("#{source}{added}"),
             (source, options) => format!("#{source}&{options}{added}"),
@@ -256,12 +256,12 @@ impl<B: BrowserHistory + BrowserStorage> BrowserTab<B> {
 impl<B: BrowserHistory + BrowserStorage> BrowserTab<B> {
     /// Saves the draft for the current entry, and makes the address follow its step. The draft is
     /// safe at once, unless it has new long texts: those wait for [`BrowserTab::flush`].
-    pub fn save(&self, draft: &Draft, compare: Option<Contrast>, staging: Staging) {
+    pub fn save(&self, draft: &Draft, compare: Option<Contrast>, presentation: Presentation) {
         let before = self.current.borrow().clone();
         let view = LinkView {
             step: draft.step() as u32,
             compare,
-            staging,
+            presentation,
             ..LinkView::default()
         };
         let fragment = self.fragment_for(&before.fragment, draft, &view);
@@ -359,9 +359,9 @@ impl<B: BrowserHistory + BrowserStorage> BrowserTab<B> {
     /// Prepares the entry for a reload after a panic. Nothing more will reach the database, so a
     /// draft that is not there yet goes into the entry's state.
     pub fn rescue(&self) {
-        self.add_to_address(Staging {
+        self.add_to_address(Presentation {
             start: Some(StartMode::Edit),
-            ..Staging::default()
+            ..Presentation::default()
         });
         let unwritten = self
             .draft_ids()

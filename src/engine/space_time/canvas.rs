@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 
 use super::arrow_style::{ArrowStyle, arrow_head, cross};
-use super::diagram::{Arrow, ArrowEnd, ArrowKind, Diagram, DiagramCut, Spell};
+use super::diagram::{Arrow, ArrowEnd, ArrowKind, Diagram, DiagramCut, LaneInterval};
 use crate::base::sorting::Sorting;
 use crate::engine::curve::between;
 use crate::protocol::scene::{group, layer, point, polyline, rect};
@@ -247,7 +247,7 @@ impl<'a> DiagramCanvas<'a> {
             polyline([present, point(self.right, y)], 1.0, "lane to-come"),
             polyline([point(self.left, y), present], 1.5, "lane"),
         ];
-        for spell in &lane.spells {
+        for spell in &lane.intervals {
             if spell.from < diagram.to && spell.to.is_none_or(|end| end > diagram.from) {
                 shapes.push(self.spell(spell, y));
             }
@@ -262,13 +262,13 @@ impl<'a> DiagramCanvas<'a> {
         }
     }
 
-    fn spell(&mut self, spell: &Spell, y: f64) -> Shape {
+    fn spell(&mut self, spell: &LaneInterval, y: f64) -> Shape {
         let start = self.clamped_x(spell.from);
         let end = self.clamped_x(spell.to.unwrap_or(self.diagram.now));
         let width = end - start;
-        if Font::Tiny.width(&spell.word) + 12.0 < width {
+        if Font::Tiny.width(&spell.label) + 12.0 < width {
             let middle = point(f64::midpoint(start, end), y + 3.5);
-            self.label(Font::Tiny, spell.tone, &spell.word, &[middle]);
+            self.label(Font::Tiny, spell.tone, &spell.label, &[middle]);
         }
         let bar = rect(point(start, y - 7.0), width.max(2.0), 14.0, 3.0, "spell");
         group(Point::default(), spell.tone.name(), vec![bar])
@@ -445,11 +445,11 @@ mod tests {
         DiagramLane {
             name: format!("a task with a long name {number}"),
             subject: None,
-            spells: vec![Spell {
+            intervals: vec![LaneInterval {
                 from: at(number * 500),
                 to: None,
                 tone: Tone::Barrier,
-                word: "blocked".into(),
+                label: "blocked".into(),
             }],
             incidents: vec![Incident {
                 at: at(9_000),

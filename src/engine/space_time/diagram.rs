@@ -21,18 +21,18 @@ pub struct DiagramLane {
     pub name: String,
     /// What a click on the lane selects.
     pub subject: Option<Subject>,
-    pub spells: Vec<Spell>,
+    pub intervals: Vec<LaneInterval>,
     pub incidents: Vec<Incident>,
 }
 
 /// A stretch of time for which a lane was blocked, halted, down or recording.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Spell {
+pub struct LaneInterval {
     pub from: Time,
     /// The end, or `None` while the stretch lasts.
     pub to: Option<Time>,
     pub tone: Tone,
-    pub word: String,
+    pub label: String,
 }
 
 /// Something that happened on one lane. It is drawn as a cross if its tone is trouble, and

@@ -19,5 +19,5 @@ mod diagram;
 pub use arrow_style::arrow_head;
 pub use canvas::{space_time, space_time_without_clock};
 pub use diagram::{
-    Arrow, ArrowEnd, ArrowKind, ArrowRole, Diagram, DiagramCut, DiagramLane, Incident, Spell,
+    Arrow, ArrowEnd, ArrowKind, ArrowRole, Diagram, DiagramCut, DiagramLane, Incident, LaneInterval,
 };

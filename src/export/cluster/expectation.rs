@@ -63,7 +63,7 @@ pub fn of(run: &Run) -> Result<Json, Incomparability> {
     if let World::Batch(execution) = &run.world {
         let plan = execution.current_plan();
         expected["plan"] = plan
-            .all_nodes()
+            .shown_nodes()
             .map(|(depth, node)| json!([depth, node.label()]))
             .collect();
         expected["sorted_by"] = sorted_by(&execution.script.analyzed).into();

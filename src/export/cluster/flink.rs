@@ -180,7 +180,7 @@ impl FlinkTranslation<'_> {
         options.set("path", &path);
 
         // A job that watches a folder never ends, like one that reads a topic.
-        if !table.feed().stays_open(&self.script.settings) {
+        if !table.connector().stays_open(&self.script.settings) {
             options.remove(MONITOR_INTERVAL);
         } else if options.get(MONITOR_INTERVAL).is_empty() {
             options.set(MONITOR_INTERVAL, "1 s");
@@ -199,17 +199,17 @@ impl FlinkTranslation<'_> {
         let files = &self.scenario.files;
         options.is_filesystem()
             && table
-                .partitions
+                .files
                 .iter()
-                .all(|partition| files.contains_key(&partition.file))
+                .all(|partition| files.contains_key(&partition.path))
     }
 
     /// Copies the table's own files into the folder, if Flink would get the same result from them,
     /// and returns their new path.
     fn copy_files(&mut self, name: &str, table: &Table, options: &WithClause) -> Option<String> {
         // Flink reads one file after another, whereas Weir reads them side by side.
-        let needs_merging = table.feed().arrival_column.is_some()
-            || (table.partitions.len() > 1 && timing::depends_on_order(self.job));
+        let needs_merging = table.connector().arrival_column.is_some()
+            || (table.files.len() > 1 && timing::depends_on_order(self.job));
         if needs_merging || !self.is_all_in_files(table, options) {
             return None;
         }
@@ -285,7 +285,7 @@ fn scanned_table<'s>(script: &'s Script, name: &str) -> Option<&'s Rc<Table>> {
 /// Whether a table is exported as a `datagen` table. A generator with options of Weir's own becomes
 /// a file instead, unless it has too many rows for one.
 fn stays_a_generator(create: &CreateTable, table: &Table) -> bool {
-    let Some(generator) = &table.feed().generator else {
+    let Some(generator) = &table.connector().generator else {
         return false;
     };
     let has_own_options = create

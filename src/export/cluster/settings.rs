@@ -11,7 +11,7 @@ use super::omission::OmissionReason;
 use super::rewrite::quoted;
 use crate::base::error::Span;
 use crate::base::settings::{
-    self, Engine, KeyVerdict, Precedence, REGISTRY, SettingInfo, SettingSource, Settings,
+    self, Engine, KeyVerdict, REGISTRY, SettingInfo, SettingPrecedence, SettingSource, Settings,
     Substitute,
 };
 use crate::plan::optimizer;
@@ -165,7 +165,7 @@ fn winner<'a>(key: &str, assignments: &'a [Assignment<'a>]) -> Option<&'a Assign
         } else {
             SettingSource::Scenario
         };
-        Precedence::new(source, assignment.key, setting)
+        SettingPrecedence::new(source, assignment.key, setting)
     })
 }
 

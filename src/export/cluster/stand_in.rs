@@ -40,10 +40,10 @@ pub fn file(table: &Rc<Table>, script: &Script, seed: u64) -> Result<StandIn> {
         dialect,
         latest: BTreeMap::new(),
     };
-    let feed = table.feed();
+    let feed = table.connector();
     if let Some(generator) = &feed.generator {
         let numbers = (0..generator.rows.unwrap_or_default() as u32).map(u64::from);
-        let rows = generator.make(dialect, source.seed, &columns, numbers);
+        let rows = generator.generate(dialect, source.seed, &columns, numbers);
         let text = (0..rows.rows())
             .map(|row| encoder.object(&rows, row) + "\n")
             .collect();
@@ -102,7 +102,7 @@ impl JsonLines<'_> {
             Some(RowKind::UpdateBefore) => return None,
             Some(RowKind::Delete) => return Some(debezium_record("d", &current, "null")),
             Some(RowKind::UpdateAfter) if row > 0 => Some(self.object(rows, row - 1)),
-            _ if self.table.feed().is_upsert => {
+            _ if self.table.connector().is_upsert => {
                 self.latest.insert(self.key(rows, row), current.clone())
             }
             _ => None,
@@ -118,7 +118,12 @@ impl JsonLines<'_> {
         let cells: Vec<Cell> = rows.cells(row).collect();
         let part =
             |column: &usize| self.value(cells[*column], self.table.fields[*column].data_type) + ",";
-        self.table.feed().primary_key.iter().map(part).collect()
+        self.table
+            .connector()
+            .primary_key
+            .iter()
+            .map(part)
+            .collect()
     }
 
     fn object(&self, rows: &Batch, row: usize) -> String {
@@ -132,8 +137,8 @@ impl JsonLines<'_> {
 
     fn value(&self, cell: Cell<'_>, data_type: DataType) -> String {
         let text = match data_type {
-            DataType::Instant(digits) => {
-                let utc = self.dialect.print(cell, DataType::Timestamp(digits));
+            DataType::TimestampLtz(digits) => {
+                let utc = self.dialect.print(cell, DataType::TimestampNtz(digits));
                 utc.map(|utc| utc + "Z")
             }
             _ => self.dialect.print(cell, data_type),

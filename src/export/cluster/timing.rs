@@ -9,7 +9,7 @@ use super::expectation::Incomparability;
 use crate::base::settings;
 use crate::expr::{Attribute, ClockReading, Expr, ExprOp};
 use crate::flink::runtime::Job;
-use crate::formats::generator::{FieldGenerator, Recipe};
+use crate::formats::generator::{FieldGenerator, GeneratedField};
 use crate::plan::{FrameBound, Node, Plan, Script, Table};
 
 /// Tells `run.py` how long to wait for a job that never ends, and notes each reason why the real
@@ -48,7 +48,7 @@ pub fn depends_on_order(job: &Job) -> bool {
     let graph = &job.plan().graph;
     let uses_time = graph.ids().any(|id| graph.clock(id).is_some());
     let is_order_sensitive = |plan: &Plan| match &plan.node {
-        Node::Scan(table, _) => table.feed().format.is_changelog(),
+        Node::Scan(table, _) => table.connector().format.is_changelog(),
         Node::Limit(_) => true,
         _ => false,
     };
@@ -57,7 +57,7 @@ pub fn depends_on_order(job: &Job) -> bool {
 
 /// Whether the query reads a column that the table's generator fills at random.
 pub fn reads_random_column(script: &Script, table: &Table) -> bool {
-    let Some(generator) = &table.feed().generator else {
+    let Some(generator) = &table.connector().generator else {
         return false;
     };
     script.optimized.nodes().any(|plan| match &plan.node {
@@ -68,7 +68,7 @@ pub fn reads_random_column(script: &Script, table: &Table) -> bool {
     })
 }
 
-fn is_random(recipe: &Recipe) -> bool {
+fn is_random(recipe: &GeneratedField) -> bool {
     recipe.null_rate > 0.0 || !matches!(recipe.source, FieldGenerator::Sequence { .. })
 }
 
@@ -119,7 +119,7 @@ fn values_used(plan: &Plan) -> Vec<Expr> {
                 used.remove(position);
             }
         }
-        Node::Windows(windows) => used.push(windows.time.expr()),
+        Node::TimeWindows(windows) => used.push(windows.time.expr()),
         Node::Aggregate(aggregate) => used.extend(aggregate.keys.iter().map(Attribute::expr)),
         Node::Union => {
             let columns = plan.inputs.iter().flat_map(|input| &input.output);

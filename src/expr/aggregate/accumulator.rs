@@ -26,16 +26,16 @@ impl AggregateCall {
     /// The accumulator of a group that has no rows yet.
     pub fn initial(&self) -> Vec<Value> {
         use AggregateFunction::{
-            ApproxCountDistinct, Avg, Count, Covariance, End, Sketch, Spread, Sum,
+            ApproxCountDistinct, Avg, CentralMoment, Count, Covariance, FirstOrLast, Sketch, Sum,
         };
         let initial_value = |position: usize| match (&self.function, position) {
-            (Spread(_) | Covariance(_), _) => Value::Float(0.0),
+            (CentralMoment(_) | Covariance(_), _) => Value::Float(0.0),
             (Count | ApproxCountDistinct | Sketch(_), _) => Value::Int(0),
             // The second value of an average is its count, that of a sum says "is empty", and that
             // of FIRST or LAST says "is set".
             (Avg, 1) => Value::Int(0),
             (Sum, 1) => Value::Bool(true),
-            (End { .. }, 1) => Value::Bool(false),
+            (FirstOrLast { .. }, 1) => Value::Bool(false),
             _ => Value::Null,
         };
         (0..self.state_types.len()).map(initial_value).collect()
@@ -52,7 +52,9 @@ impl AggregateCall {
         let positions = 0..self.arguments.len();
         match &self.function {
             // These two can hold a NULL as their value.
-            AggregateFunction::End { skips_nulls, .. } if !(*skips_nulls && row(0).is_null()) => {
+            AggregateFunction::FirstOrLast { skips_nulls, .. }
+                if !(*skips_nulls && row(0).is_null()) =>
+            {
                 let value_and_is_set = [row(0), Cell::Bool(true)];
                 self.offer(state, |position| value_and_is_set[position]);
             }
@@ -65,10 +67,12 @@ impl AggregateCall {
                 let value = Operand::new(row(0), self.arguments[0].data_type);
                 totals::add(self, dialect, state, value, 1)?;
             }
-            AggregateFunction::Spread(_) if dialect.is_spark() => {
+            AggregateFunction::CentralMoment(_) if dialect.is_spark() => {
                 moments::add(state, row(0).float())
             }
-            AggregateFunction::Spread(_) => moments::add_weighted(state, row(0).float(), 1.0),
+            AggregateFunction::CentralMoment(_) => {
+                moments::add_weighted(state, row(0).float(), 1.0)
+            }
             AggregateFunction::Covariance(_) => {
                 moments::add_pair(state, row(0).float(), row(1).float())
             }
@@ -96,7 +100,7 @@ impl AggregateCall {
             AggregateFunction::Count | AggregateFunction::Sum | AggregateFunction::Avg => {
                 totals::merge(self, dialect, state, other)?;
             }
-            AggregateFunction::Spread(_) => moments::merge(state, other),
+            AggregateFunction::CentralMoment(_) => moments::merge(state, other),
             AggregateFunction::Covariance(_) => moments::merge_pairs(state, other),
             AggregateFunction::ApproxCountDistinct => approx_distinct::merge(state, other),
             AggregateFunction::Sketch(sketch) => sketch.merge(state, other),
@@ -111,7 +115,7 @@ impl AggregateCall {
     /// Undoes the `add` of `value`. Only a count, a sum, an average and a variance can do this: a
     /// MIN, for example, has forgotten the runner-up that it would need.
     pub fn retract(&self, dialect: Dialect, state: &mut [Value], value: Cell<'_>) -> Result<()> {
-        if let AggregateFunction::Spread(_) = self.function {
+        if let AggregateFunction::CentralMoment(_) = self.function {
             moments::add_weighted(state, value.float(), -1.0);
             return Ok(());
         }
@@ -123,7 +127,7 @@ impl AggregateCall {
     pub fn result(&self, dialect: Dialect, state: &[Value]) -> Result<Value> {
         Ok(match &self.function {
             AggregateFunction::Avg => totals::average(self, dialect, state)?,
-            AggregateFunction::Spread(statistic) => statistic.result(state),
+            AggregateFunction::CentralMoment(statistic) => statistic.result(state),
             AggregateFunction::Covariance(statistic) => statistic.result(state),
             AggregateFunction::ApproxCountDistinct => Value::Int(approx_distinct::estimate(state)),
             AggregateFunction::Sketch(sketch) => Value::Text(sketch.to_text(state).into()),
@@ -146,7 +150,7 @@ impl AggregateCall {
             AggregateFunction::ValueAtExtreme(wanted) => {
                 compares_as(1, *wanted) || compares_as(1, Ordering::Equal)
             }
-            AggregateFunction::End { last, .. } => {
+            AggregateFunction::FirstOrLast { last, .. } => {
                 let is_set = state[1].cell().is_true();
                 offered(1).is_true() && (*last || !is_set)
             }

@@ -50,10 +50,10 @@ pub enum BufferStorage {
 
 impl AggregateCall {
     /// The `value` of the one row that meets `filter`, which is one cell of a PIVOT.
-    pub fn only(value: Expr, filter: Expr) -> AggregateCall {
+    pub fn pivot_first(value: Expr, filter: Expr) -> AggregateCall {
         let data_type = value.data_type;
         AggregateCall {
-            function: AggregateFunction::Only,
+            function: AggregateFunction::PivotFirst,
             name: "pivotfirst",
             arguments: vec![value],
             filter: Some(filter),
@@ -160,7 +160,7 @@ impl AggregateCall {
         match self.function {
             AggregateFunction::Min
             | AggregateFunction::Max
-            | AggregateFunction::End { .. }
+            | AggregateFunction::FirstOrLast { .. }
             | AggregateFunction::Bitwise(BitwiseOperator::And | BitwiseOperator::Or) => true,
             _ => self.distinct,
         }
@@ -168,11 +168,11 @@ impl AggregateCall {
 
     /// Whether the order in which rows arrive can change the result.
     pub fn depends_on_order(&self) -> bool {
-        use AggregateFunction::{Avg, Bitwise, Count, Max, Min, Spread, Sum};
+        use AggregateFunction::{Avg, Bitwise, CentralMoment, Count, Max, Min, Sum};
         match self.function {
             Count | Min | Max | Bitwise(_) => false,
             // Floating-point addition rounds at each step, so it is not associative.
-            Sum | Avg | Spread(_) => self.arguments[0].data_type.is_floating(),
+            Sum | Avg | CentralMoment(_) => self.arguments[0].data_type.is_floating(),
             _ => true,
         }
     }

@@ -5,7 +5,7 @@
 use std::cmp::Ordering;
 
 use super::collected::CollectedAggregate;
-use super::moments::{PairStatistic, Variance};
+use super::moments::{MomentStatistic, PairStatistic};
 use super::quantiles::ApproxPercentile;
 use super::sketches::Sketch;
 use super::user::UserAggregateFunction;
@@ -23,15 +23,15 @@ pub enum AggregateFunction {
     ValueAtExtreme(Ordering),
     /// `first` and `last`. The accumulator holds the value and whether any row has set it, since
     /// the value itself may be NULL.
-    End {
+    FirstOrLast {
         last: bool,
         skips_nulls: bool,
     },
     /// The one value that a PIVOT has for a case. It stands for Spark's `PivotFirst`.
-    Only,
+    PivotFirst,
     Bitwise(BitwiseOperator),
     /// A statistic of how one column spreads around its mean.
-    Spread(Variance),
+    CentralMoment(MomentStatistic),
     /// A statistic of how two columns vary together.
     Covariance(PairStatistic),
     /// HyperLogLog++. The argument is the 64-bit hash of the value to count.

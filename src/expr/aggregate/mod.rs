@@ -50,7 +50,7 @@ pub use call::{AggregateCall, BufferStorage, NamedCall};
 pub use collected::CollectedAggregate;
 pub use function::AggregateFunction;
 pub use groups::GroupsAccumulator;
-pub use moments::{Of, Variance};
+pub use moments::{MomentStatistic, VarianceBasis};
 pub use registry::{is_aggregate, names};
 pub use sketches::Sketch;
 pub use syntax::AggregateSyntax;

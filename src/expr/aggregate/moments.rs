@@ -26,18 +26,18 @@ use crate::data::Value;
 
 /// Whether the rows are the whole population, or only a sample of it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Of {
+pub enum VarianceBasis {
     Population,
     Sample,
 }
 
-impl Of {
+impl VarianceBasis {
     /// Divides `sum` by the degrees of freedom, or returns `None` if there are none. A sample has
     /// one less than it has rows, because its mean was estimated from those same rows.
     fn average(self, sum: f64, count: f64) -> Option<f64> {
         let degrees_of_freedom = match self {
-            Of::Population => count,
-            Of::Sample => count - 1.0,
+            VarianceBasis::Population => count,
+            VarianceBasis::Sample => count - 1.0,
         };
         (degrees_of_freedom > 0.0).then(|| sum / degrees_of_freedom)
     }
@@ -45,16 +45,16 @@ impl Of {
 
 /// A statistic of one column.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Variance {
-    Variance(Of),
+pub enum MomentStatistic {
+    Variance(VarianceBasis),
     /// The standard deviation.
-    Deviation(Of),
+    Deviation(VarianceBasis),
     Skewness,
     /// The excess kurtosis, which is 0 for a normal distribution.
     Kurtosis,
 }
 
-/// The accumulator of a [`Variance`]. Each `mN` is the sum of `(x - mean)^N` over the rows.
+/// The accumulator of a [`MomentStatistic`]. Each `mN` is the sum of `(x - mean)^N` over the rows.
 struct Moments {
     count: f64,
     mean: f64,
@@ -125,13 +125,13 @@ pub fn merge<'a>(state: &mut [Value], other: impl Cells<'a>) {
     store_floats(state, [n + m, a.mean + step * m, m2, m3, m4]);
 }
 
-impl Variance {
+impl MomentStatistic {
     /// How many of the fields of [`Moments`], from the first, this statistic needs.
     pub(super) fn state_width(self) -> usize {
         match self {
-            Variance::Variance(_) | Variance::Deviation(_) => 3,
-            Variance::Skewness => 4,
-            Variance::Kurtosis => 5,
+            MomentStatistic::Variance(_) | MomentStatistic::Deviation(_) => 3,
+            MomentStatistic::Skewness => 4,
+            MomentStatistic::Kurtosis => 5,
         }
     }
 
@@ -140,12 +140,12 @@ impl Variance {
             count, m2, m3, m4, ..
         } = Moments::of(state);
         let result = match self {
-            Variance::Variance(rows) => rows.average(m2, count),
-            Variance::Deviation(rows) => rows.average(m2, count).map(f64::sqrt),
+            MomentStatistic::Variance(rows) => rows.average(m2, count),
+            MomentStatistic::Deviation(rows) => rows.average(m2, count).map(f64::sqrt),
             // Values that are all equal have no shape to describe.
-            Variance::Skewness | Variance::Kurtosis if m2 == 0.0 => None,
-            Variance::Skewness => Some(count.sqrt() * m3 / (m2 * m2 * m2).sqrt()),
-            Variance::Kurtosis => Some(count * m4 / (m2 * m2) - 3.0),
+            MomentStatistic::Skewness | MomentStatistic::Kurtosis if m2 == 0.0 => None,
+            MomentStatistic::Skewness => Some(count.sqrt() * m3 / (m2 * m2 * m2).sqrt()),
+            MomentStatistic::Kurtosis => Some(count * m4 / (m2 * m2) - 3.0),
         };
         result.map_or(Value::Null, Value::Float)
     }
@@ -154,7 +154,7 @@ impl Variance {
 /// A statistic of two columns. As in `regr_slope(y, x)`, the first is called y and the second x.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PairStatistic {
-    Covariance(Of),
+    Covariance(VarianceBasis),
     /// Pearson's correlation coefficient.
     Correlation,
     /// The slope of the least-squares line that predicts y from x.

@@ -9,8 +9,8 @@ use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 
 use super::function::{AggregateFunction, BitwiseOperator};
-use super::moments::Of::{Population, Sample};
-use super::moments::{PairStatistic, Variance};
+use super::moments::VarianceBasis::{Population, Sample};
+use super::moments::{MomentStatistic, PairStatistic};
 use super::sketches::Sketch;
 use crate::base::error::Result;
 use crate::data::Dialect;
@@ -95,26 +95,47 @@ const FUNCTIONS: &[AggregateDefinition] = {
             .help("The bits that some value has."),
         in_spark("bit_xor", 1..=1, Plain(Bitwise(BitwiseOperator::Xor)))
             .help("The bits that an odd number of values have."),
-        in_both("variance", 1..=1, of_column(Variance::Variance(Sample)))
-            .help("The variance of a sample."),
-        in_both("var_samp", 1..=1, of_column(Variance::Variance(Sample)))
-            .help("The variance of a sample."),
-        in_both("var_pop", 1..=1, of_column(Variance::Variance(Population)))
-            .help("The variance of a population."),
-        in_both("stddev", 1..=1, of_column(Variance::Deviation(Sample)))
-            .help("A sample's deviation."),
-        in_both("stddev_samp", 1..=1, of_column(Variance::Deviation(Sample)))
-            .help("A sample's deviation."),
-        in_spark("std", 1..=1, of_column(Variance::Deviation(Sample)))
+        in_both(
+            "variance",
+            1..=1,
+            of_column(MomentStatistic::Variance(Sample)),
+        )
+        .help("The variance of a sample."),
+        in_both(
+            "var_samp",
+            1..=1,
+            of_column(MomentStatistic::Variance(Sample)),
+        )
+        .help("The variance of a sample."),
+        in_both(
+            "var_pop",
+            1..=1,
+            of_column(MomentStatistic::Variance(Population)),
+        )
+        .help("The variance of a population."),
+        in_both(
+            "stddev",
+            1..=1,
+            of_column(MomentStatistic::Deviation(Sample)),
+        )
+        .help("A sample's deviation."),
+        in_both(
+            "stddev_samp",
+            1..=1,
+            of_column(MomentStatistic::Deviation(Sample)),
+        )
+        .help("A sample's deviation."),
+        in_spark("std", 1..=1, of_column(MomentStatistic::Deviation(Sample)))
             .help("A sample's deviation."),
         in_both(
             "stddev_pop",
             1..=1,
-            of_column(Variance::Deviation(Population)),
+            of_column(MomentStatistic::Deviation(Population)),
         )
         .help("A population's deviation."),
-        in_spark("skewness", 1..=1, of_column(Variance::Skewness)).help("The skewness."),
-        in_spark("kurtosis", 1..=1, of_column(Variance::Kurtosis)).help("The excess kurtosis."),
+        in_spark("skewness", 1..=1, of_column(MomentStatistic::Skewness)).help("The skewness."),
+        in_spark("kurtosis", 1..=1, of_column(MomentStatistic::Kurtosis))
+            .help("The excess kurtosis."),
         in_spark(
             "covar_samp",
             2..=2,
@@ -216,8 +237,8 @@ const fn in_both(
     definition
 }
 
-const fn of_column(statistic: Variance) -> AggregateForm {
-    AggregateForm::Plain(AggregateFunction::Spread(statistic))
+const fn of_column(statistic: MomentStatistic) -> AggregateForm {
+    AggregateForm::Plain(AggregateFunction::CentralMoment(statistic))
 }
 
 const fn of_pairs(statistic: PairStatistic) -> AggregateForm {

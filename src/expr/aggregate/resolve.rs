@@ -76,13 +76,13 @@ fn result_type(dialect: Dialect, function: &AggregateFunction, input: DataType) 
         AggregateFunction::Count | AggregateFunction::ApproxCountDistinct => DataType::BigInt,
         AggregateFunction::Sum => totals::sum_type(dialect, input),
         AggregateFunction::Avg => totals::average_type(dialect, input),
-        AggregateFunction::Spread(_) | AggregateFunction::Covariance(_) => DataType::Double,
+        AggregateFunction::CentralMoment(_) | AggregateFunction::Covariance(_) => DataType::Double,
         AggregateFunction::Sketch(_) => DataType::String,
         AggregateFunction::Min
         | AggregateFunction::Max
         | AggregateFunction::ValueAtExtreme(_)
-        | AggregateFunction::End { .. }
-        | AggregateFunction::Only
+        | AggregateFunction::FirstOrLast { .. }
+        | AggregateFunction::PivotFirst
         | AggregateFunction::Bitwise(_)
         | AggregateFunction::Collected(_)
         | AggregateFunction::ApproxPercentile(_)
@@ -104,12 +104,14 @@ fn state_types(dialect: Dialect, call: &AggregateCall) -> Vec<DataType> {
         | AggregateFunction::Sum
         | AggregateFunction::Min
         | AggregateFunction::Max
-        | AggregateFunction::Only
+        | AggregateFunction::PivotFirst
         | AggregateFunction::Bitwise(_) => vec![result],
         AggregateFunction::Avg => vec![totals::average_sum_type(dialect, input), DataType::BigInt],
         AggregateFunction::ValueAtExtreme(_) => vec![result, call.arguments[1].data_type],
-        AggregateFunction::End { .. } => vec![result, DataType::Boolean],
-        AggregateFunction::Spread(statistic) => vec![DataType::Double; statistic.state_width()],
+        AggregateFunction::FirstOrLast { .. } => vec![result, DataType::Boolean],
+        AggregateFunction::CentralMoment(statistic) => {
+            vec![DataType::Double; statistic.state_width()]
+        }
         AggregateFunction::Covariance(statistic) => vec![DataType::Double; statistic.state_width()],
         AggregateFunction::ApproxCountDistinct => vec![DataType::BigInt; approx_distinct::WORDS],
         AggregateFunction::Sketch(sketch) => vec![DataType::BigInt; sketch.cell_count()],
@@ -165,7 +167,7 @@ impl AggregateResolver {
                 *arguments = vec![self.null_with(other, arguments[position].clone())?];
                 Ok(AggregateFunction::Avg)
             }
-            AggregateForm::First | AggregateForm::Last => Ok(AggregateFunction::End {
+            AggregateForm::First | AggregateForm::Last => Ok(AggregateFunction::FirstOrLast {
                 last: matches!(form, AggregateForm::Last),
                 skips_nulls: self.skips_nulls(syntax)?,
             }),
@@ -375,7 +377,7 @@ impl AggregateResolver {
     /// Casts an argument to a type that `function` works on, or refuses it.
     fn coerce(self, function: &AggregateFunction, argument: Expr) -> Result<Expr> {
         use AggregateFunction::{
-            ApproxPercentile, Avg, Bitwise, Collected, Covariance, Spread, Sum,
+            ApproxPercentile, Avg, Bitwise, CentralMoment, Collected, Covariance, Sum,
         };
         use CollectedAggregate::Percentile;
 
@@ -388,7 +390,7 @@ impl AggregateResolver {
             Collected(Percentile {
                 interpolates: true, ..
             }) if given.is_interval() => Err(Error::unsupported(format!("`{name}` of intervals"))),
-            Spread(_) | Covariance(_) | Collected(Percentile { .. }) => {
+            CentralMoment(_) | Covariance(_) | Collected(Percentile { .. }) => {
                 Ok(typing::numeric(dialect, name, argument)?.cast(DataType::Double))
             }
             Bitwise(_) if !given.is_integer() => Err(typing::mismatch(dialect, name, &[argument])),

@@ -175,7 +175,7 @@ pub fn add(
             let held = Operand::new(sum.cell(), call.state_types[0]);
             *sum = if call.forgives_overflow {
                 // Without ANSI mode the sum would wrap around, and the overflow go unnoticed.
-                next_sum(dialect.strict(), operator, held, value).unwrap_or(Value::Null)
+                next_sum(dialect.with_ansi(), operator, held, value).unwrap_or(Value::Null)
             } else {
                 next_sum(dialect, operator, held, value)?
             };

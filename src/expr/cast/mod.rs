@@ -2,8 +2,8 @@
 //!
 //! There are two questions, asked at different times. The analyzer asks [`is_allowed`] of the two
 //! types, and refuses a query that casts a DATE to a BINARY. A cast that is allowed can still meet
-//! a bad value while it runs, as in `CAST('abc' AS INT)`, and [`column`] then fails or returns NULL
-//! as the dialect says.
+//! a bad value while it runs, as in `CAST('abc' AS INT)`, and [`column()`] then fails or returns
+//! NULL as the dialect says.
 //!
 //! The counterparts are Spark's `Cast` and Flink's `CastRuleProvider`.
 //!
@@ -31,7 +31,7 @@ pub fn is_allowed(dialect: Dialect, from: DataType, to: DataType) -> bool {
         || (from.is_interval() && to.is_interval() && from.is_year_month() == to.is_year_month())
         || is_counted_by(dialect, from, to)
         || is_counted_by(dialect, to, from)
-        || (dialect.is_legacy() && from == DataType::Date && is_number_or_boolean(to))
+        || (dialect.is_non_ansi_spark() && from == DataType::Date && is_number_or_boolean(to))
 }
 
 /// Whether both types have a date, or both have a time of day.
@@ -44,8 +44,8 @@ fn is_between_times(from: DataType, to: DataType) -> bool {
 fn is_counted_by(dialect: Dialect, time: DataType, number: DataType) -> bool {
     match time {
         _ if !dialect.is_spark() => false,
-        DataType::Instant(_) => {
-            number.is_numeric() || (number == DataType::Boolean && dialect.is_legacy())
+        DataType::TimestampLtz(_) => {
+            number.is_numeric() || (number == DataType::Boolean && dialect.is_non_ansi_spark())
         }
         DataType::Interval(_) => number.as_decimal().is_some(),
         _ => false,
@@ -83,7 +83,7 @@ pub fn column(
     }
     let from = source.data_type();
     let is_try = on_error == OnCastError::Null;
-    let dialect = if is_try { dialect.strict() } else { dialect };
+    let dialect = if is_try { dialect.with_ansi() } else { dialect };
     let forgives_all = is_try || (dialect.legacy_casts && from == DataType::String);
     // Even without ANSI mode, a cast to or from an interval fails if it overflows.
     let may_forgive = !from.is_interval() && !to.is_interval();
@@ -94,7 +94,7 @@ pub fn column(
             Ok(value) => column.push(value.cell()),
             // The real engine has an answer here, so a NULL would be a wrong result.
             Err(error) if error.class == Class::WeirUnsupported => return Err(error),
-            Err(error) if forgives_all || (may_forgive && dialect.forgives(&error)) => {
+            Err(error) if forgives_all || (may_forgive && dialect.nulls_on_error(&error)) => {
                 column.push(Cell::Null)
             }
             Err(error) => return Err(error),
@@ -131,7 +131,7 @@ pub fn stored_numbers(dialect: Dialect, numbers: &Column, to: DataType) -> Resul
 
 /// Casts one value between types for which [`is_allowed`] holds.
 pub fn value(dialect: Dialect, cell: Cell<'_>, from: DataType, to: DataType) -> Result<Value> {
-    use DataType::{Binary, Date, Instant, Interval, String, TinyInt};
+    use DataType::{Binary, Date, Interval, String, TimestampLtz, TinyInt};
     if from == to || cell.is_null() {
         return Ok(cell.to_value());
     }
@@ -148,8 +148,8 @@ pub fn value(dialect: Dialect, cell: Cell<'_>, from: DataType, to: DataType) -> 
         }
         // Without ANSI mode Spark allows a cast of a date to a number, but the result is NULL.
         (_, Date, _) => Value::Null,
-        (_, Instant(_), _) => times::instant_to_number(dialect, cell.int(), to)?,
-        (_, _, Instant(_)) => times::number_to_instant(cell, from)?,
+        (_, TimestampLtz(_), _) => times::instant_to_number(dialect, cell.int(), to)?,
+        (_, _, TimestampLtz(_)) => times::number_to_instant(cell, from)?,
 
         (_, Interval(_), Interval(fields)) => Value::Int(fields.truncate(cell.int())),
         (_, Interval(fields), _) => times::interval_to_number(dialect, cell.int(), fields, to)?,

@@ -22,7 +22,7 @@ pub fn read(dialect: Dialect, text: &str, to: DataType) -> Result<Value> {
         read_in_flink(dialect, text, to)
     };
     match value {
-        Some(_) if datetime::loses_nanoseconds(text, to) => Err(datetime::too_fine()),
+        Some(_) if datetime::loses_nanoseconds(text, to) => Err(datetime::nanoseconds_refusal()),
         Some(value) => Ok(value),
         None => unreadable(dialect, text, to),
     }
@@ -38,7 +38,7 @@ fn unreadable(dialect: Dialect, text: &str, to: DataType) -> Result<Value> {
             return Ok(decimal_or_overflow(dialect, None, target)?.to_value());
         }
         if has_far_year(dialect, text, to) {
-            return Err(datetime::beyond_calendar());
+            return Err(datetime::year_out_of_range_refusal());
         }
     }
     let class = if to.is_interval() {
@@ -52,7 +52,7 @@ fn unreadable(dialect: Dialect, text: &str, to: DataType) -> Result<Value> {
 
 /// Whether the text is a time that Spark reads, with a year outside Weir's calendar.
 fn has_far_year(dialect: Dialect, text: &str, to: DataType) -> bool {
-    let near = datetime::with_near_year(text.trim(), to.year_digits());
+    let near = datetime::with_near_year(text.trim(), to.max_year_digits());
     to.is_datetime() && near.is_some_and(|near| read(dialect, &near, to).is_ok())
 }
 
@@ -68,7 +68,7 @@ fn read_loosely_in_spark(dialect: Dialect, text: &str, to: DataType) -> Option<V
             dialect.read(date, to)
         }
         // The text may end in a time zone, which a type without one ignores.
-        DataType::Timestamp(_) | DataType::Instant(_) => {
+        DataType::TimestampNtz(_) | DataType::TimestampLtz(_) => {
             let (reading, zone_name) = zone::split_off(text);
             let zone = Zone::named(zone_name?).ok()?;
             Dialect { zone, ..dialect }.read(reading, to)
@@ -76,7 +76,7 @@ fn read_loosely_in_spark(dialect: Dialect, text: &str, to: DataType) -> Option<V
         DataType::Float | DataType::Double if text.contains(char::is_numeric) => {
             dialect.read(text.strip_suffix(JAVA_FLOAT_SUFFIXES)?, to)
         }
-        _ if to.is_integer() && dialect.is_legacy() => dialect.read(&whole_part(text)?, to),
+        _ if to.is_integer() && dialect.is_non_ansi_spark() => dialect.read(&whole_part(text)?, to),
         _ => None,
     }
 }
@@ -93,9 +93,9 @@ fn read_in_flink(dialect: Dialect, text: &str, to: DataType) -> Option<Value> {
             }
             dialect.read(date, to)
         }
-        DataType::Timestamp(_) | DataType::Instant(_) => {
+        DataType::TimestampNtz(_) | DataType::TimestampLtz(_) => {
             let reading = datetime::parse_sql_timestamp(text)?;
-            let time = times::convert(dialect, reading, DataType::Timestamp(6), to);
+            let time = times::convert(dialect, reading, DataType::TimestampNtz(6), to);
             Some(Value::Int(time))
         }
         DataType::Float | DataType::Double if trimmed.contains(char::is_numeric) => {

@@ -22,17 +22,17 @@ const SECONDS: DataType = DataType::Decimal(DecimalType {
 /// Converts between dates, timestamps and times of day, by way of what the local clock reads.
 pub fn convert(dialect: Dialect, time: i64, from: DataType, to: DataType) -> i64 {
     // In the hour that the clocks repeat, a reading would not lead back to the same instant.
-    if let (DataType::Instant(_), DataType::Instant(digits)) = (from, to) {
+    if let (DataType::TimestampLtz(_), DataType::TimestampLtz(digits)) = (from, to) {
         return datetime::truncate(time, digits);
     }
     let reading = match from {
         DataType::Date => time * MICROS_PER_DAY,
-        DataType::Instant(_) => dialect.zone.reading(time),
+        DataType::TimestampLtz(_) => dialect.zone.reading(time),
         _ => time,
     };
     match to {
-        DataType::Timestamp(digits) => datetime::truncate(reading, digits),
-        DataType::Instant(digits) => dialect.zone.instant(datetime::truncate(reading, digits)),
+        DataType::TimestampNtz(digits) => datetime::truncate(reading, digits),
+        DataType::TimestampLtz(digits) => dialect.zone.instant(datetime::truncate(reading, digits)),
         DataType::Time(digits) => datetime::truncate(reading, digits).rem_euclid(MICROS_PER_DAY),
         _ => reading.div_euclid(MICROS_PER_DAY),
     }
@@ -44,7 +44,7 @@ pub fn instant_to_number(dialect: Dialect, micros: i64, to: DataType) -> Result<
     }
     // Even without ANSI mode, these seconds do not wrap around.
     let seconds = Cell::Int(micros.div_euclid(MICROS_PER_SECOND));
-    numbers::convert(dialect.strict(), seconds, DataType::BigInt, to)
+    numbers::convert(dialect.with_ansi(), seconds, DataType::BigInt, to)
 }
 
 /// Reads a number as seconds since 1970. What lies beyond a microsecond is cut off.
@@ -62,7 +62,7 @@ pub fn number_to_instant(number: Cell<'_>, from: DataType) -> Result<Value> {
             i64::try_from(scaled_micros / digits_of_one(from)).unwrap_or(i64::MAX)
         }
     };
-    within_calendar(micros, DataType::Instant(6)).map(Value::Int)
+    within_calendar(micros, DataType::TimestampLtz(6)).map(Value::Int)
 }
 
 pub fn interval_to_number(
@@ -71,7 +71,7 @@ pub fn interval_to_number(
     from: IntervalType,
     to: DataType,
 ) -> Result<Value> {
-    let dialect = dialect.strict();
+    let dialect = dialect.with_ansi();
     match from.last() {
         IntervalField::Second => {
             numbers::convert(dialect, Cell::Decimal(length.into()), SECONDS, to)

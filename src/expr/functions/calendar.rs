@@ -29,7 +29,10 @@ pub static FUNCTIONS: &[Function] = &[
         .rewrite(|dialect, args| shift_date(dialect, Arithmetic::Subtract, args)),
     in_spark("date_trunc", 2..=2)
         .help("The start of the unit, given first, that a time is in.")
-        .strict(takes!(String, Instant(6) => Instant(6)), truncate_timestamp)
+        .strict(
+            takes!(String, TimestampLtz(6) => TimestampLtz(6)),
+            truncate_timestamp,
+        )
         .nullable(),
     in_spark("dateadd", 2..=2)
         .help("The same as `date_add`.")
@@ -43,7 +46,7 @@ pub static FUNCTIONS: &[Function] = &[
     in_spark("months_between", 2..=3)
         .help("The months from the second time to the first.")
         .strict(
-            takes!(Instant(6), Instant(6), Boolean => Double),
+            takes!(TimestampLtz(6), TimestampLtz(6), Boolean => Double),
             months_between,
         ),
     in_spark("next_day", 2..=2)
@@ -59,7 +62,7 @@ pub static FUNCTIONS: &[Function] = &[
         .checked_by(check_unit),
     in_spark("timestampdiff", 3..=3)
         .help("Written `TIMESTAMPDIFF(unit, start, end)`: whole units.")
-        .strict(takes!(String, Instant(6) => BigInt), timestamp_diff)
+        .strict(takes!(String, TimestampLtz(6) => BigInt), timestamp_diff)
         .checked_by(check_unit),
     in_spark("trunc", 2..=2)
         .help("The first day of a date's year, quarter, month or week.")
@@ -71,7 +74,7 @@ const SECONDS_PER_DAY: i64 = MICROS_PER_DAY / MICROS_PER_SECOND;
 
 /// Rewrites `date_add(date, days)` or `date_sub` to the operator on a DATE and an INT.
 fn shift_date(dialect: Dialect, operator: Arithmetic, mut args: Vec<Expr>) -> Result<Expr> {
-    if dialect.is_legacy() && args[1].data_type == DataType::String {
+    if dialect.is_non_ansi_spark() && args[1].data_type == DataType::String {
         args[1] = days_in_string(dialect, &args)?;
     }
     // No number is narrowed to an INT here.
@@ -175,7 +178,7 @@ fn checked_unit(call: &Invocation<'_>) -> CalendarUnit {
 fn unit_count_and_timestamp(_: Dialect, args: Vec<Expr>) -> Option<TypedCall> {
     let timestamp = match args[2].data_type {
         given if given.is_timestamp() => given,
-        _ => DataType::Instant(6),
+        _ => DataType::TimestampLtz(6),
     };
     fixed(
         args,
@@ -188,7 +191,7 @@ fn unit_count_and_timestamp(_: Dialect, args: Vec<Expr>) -> Option<TypedCall> {
 fn timestamp_add(call: &Invocation<'_>) -> Result<Value> {
     let unit = checked_unit(call);
     let count = call.int(1);
-    if unit.is_shorter_than_day() && matches!(call.result, DataType::Instant(_)) {
+    if unit.is_shorter_than_day() && matches!(call.result, DataType::TimestampLtz(_)) {
         return call.checked_time(unit.add_to(call.int(2), count));
     }
     call.time_result_from(2, unit.add_to(call.local_time(2), count))
@@ -251,7 +254,7 @@ fn length_and_timestamps(dialect: Dialect, args: Vec<Expr>) -> Option<TypedCall>
 
     let given = args[1..].iter().map(|time| time.data_type);
     let mut given = given.filter(|time| *time != DataType::Null);
-    let timestamp = given.next().unwrap_or(DataType::Instant(6));
+    let timestamp = given.next().unwrap_or(DataType::TimestampLtz(6));
     let are_alike = timestamp.is_timestamp() && given.all(|origin| origin == timestamp);
     let is_origin_constant = args.get(2).is_none_or(Expr::is_constant);
 

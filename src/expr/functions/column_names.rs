@@ -127,7 +127,7 @@ fn by_types(name: &str, args: &[Expr], shown: &[String]) -> Option<String> {
         }
         ("time_bucket", [size, time]) => {
             let origin_type = match args[1].data_type {
-                DataType::Timestamp(_) => "TIMESTAMP_NTZ",
+                DataType::TimestampNtz(_) => "TIMESTAMP_NTZ",
                 _ => "TIMESTAMP",
             };
             format!("time_bucket({size}, {time}, {origin_type} '1970-01-01 00:00:00')")

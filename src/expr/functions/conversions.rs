@@ -33,7 +33,7 @@ pub static FUNCTIONS: &[Function] = &[
     cast!("int", DataType::Int),
     cast!("smallint", DataType::SmallInt),
     cast!("string", DataType::String),
-    cast!("timestamp", DataType::Instant(6)),
+    cast!("timestamp", DataType::TimestampLtz(6)),
     cast!("tinyint", DataType::TinyInt),
     in_spark("typeof", 1..=1)
         .help("The name of the argument's type.")

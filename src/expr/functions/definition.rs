@@ -296,7 +296,7 @@ impl Function {
             // Kernels fail as ANSI mode does. What legacy mode makes of that is decided only here.
             match kernel(&call) {
                 Ok(value) => column.push(value.cell()),
-                Err(error) if dialect.forgives(&error) => column.push(Cell::Null),
+                Err(error) if dialect.nulls_on_error(&error) => column.push(Cell::Null),
                 Err(error) => return Err(error),
             }
         }

@@ -118,7 +118,7 @@ fn xxhash64(call: &Invocation<'_>) -> Result<Value> {
 
 fn xxhash_value(value: Cell<'_>, data_type: DataType, seed: u64) -> u64 {
     // Whatever is narrower than an int is hashed as one.
-    let width = unsafe_row::assumed_width(data_type).max(4) as usize;
+    let width = unsafe_row::default_size(data_type).max(4) as usize;
     let hash_number = |bits: i64| xxh64(&bits.to_le_bytes()[..width], seed);
     match value.canonical() {
         Cell::Null => seed,

@@ -80,20 +80,20 @@ impl<'a> Invocation<'a> {
     pub fn local_time(&self, position: usize) -> i64 {
         match self.type_of(position) {
             DataType::Date => self.int(position) * MICROS_PER_DAY,
-            DataType::Instant(_) => self.dialect.zone.reading(self.int(position)),
+            DataType::TimestampLtz(_) => self.dialect.zone.reading(self.int(position)),
             _ => self.int(position),
         }
     }
 
     /// A reading of the local clock as this call's result, which is a date, a time or a timestamp.
     pub fn time_result(&self, reading: i64) -> Result<Value> {
-        let reading = within_calendar(reading, DataType::Timestamp(6))?;
+        let reading = within_calendar(reading, DataType::TimestampNtz(6))?;
         Ok(Value::Int(match self.result {
-            DataType::Instant(digits) => self
+            DataType::TimestampLtz(digits) => self
                 .dialect
                 .zone
                 .instant(datetime::truncate(reading, digits)),
-            DataType::Timestamp(digits) => datetime::truncate(reading, digits),
+            DataType::TimestampNtz(digits) => datetime::truncate(reading, digits),
             DataType::Time(_) => reading.rem_euclid(MICROS_PER_DAY),
             _ => reading.div_euclid(MICROS_PER_DAY),
         }))
@@ -102,11 +102,12 @@ impl<'a> Invocation<'a> {
     /// Like [`Self::time_result`], for a reading that was computed from the argument at `origin`.
     /// If the clocks show that reading twice, the result keeps the argument's offset from UTC.
     pub fn time_result_from(&self, origin: usize, reading: i64) -> Result<Value> {
-        let (DataType::Instant(_), DataType::Instant(_)) = (self.type_of(origin), self.result)
+        let (DataType::TimestampLtz(_), DataType::TimestampLtz(_)) =
+            (self.type_of(origin), self.result)
         else {
             return self.time_result(reading);
         };
-        let reading = within_calendar(reading, DataType::Timestamp(6))?;
+        let reading = within_calendar(reading, DataType::TimestampNtz(6))?;
         let instant = self.dialect.zone.instant_from(self.int(origin), reading);
         Ok(Value::Int(instant))
     }

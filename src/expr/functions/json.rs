@@ -30,7 +30,8 @@ pub static FUNCTIONS: &[Function] = &[
 ];
 
 fn get_json_object(call: &Invocation<'_>) -> Result<Value> {
-    let (Some(json), Some(path)) = (Json::parse(call.text(0)), parse_path(call.text(1))) else {
+    let (Some(json), Some(path)) = (Json::parse_as_spark(call.text(0)), parse_path(call.text(1)))
+    else {
         return Ok(Value::Null);
     };
     match find(&json, &path, MatchStyle::Alone).first() {
@@ -40,7 +41,7 @@ fn get_json_object(call: &Invocation<'_>) -> Result<Value> {
 }
 
 fn array_length(call: &Invocation<'_>) -> Result<Value> {
-    Ok(match Json::parse(call.text(0)) {
+    Ok(match Json::parse_as_spark(call.text(0)) {
         Some(Json::Array(items)) => Value::Int(items.len() as i64),
         _ => Value::Null,
     })

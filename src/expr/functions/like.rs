@@ -174,7 +174,11 @@ fn like_column(args: &Batch, result: DataType) -> Option<Column> {
         inside.is_some_and(|inside| contains_in_turn(inside, between))
     };
     let verdicts = texts.cells().map(is_match).collect();
-    Some(Column::computed(result, Values::Bool(verdicts), &[texts]))
+    Some(Column::from_kernel(
+        result,
+        Values::Bool(verdicts),
+        &[texts],
+    ))
 }
 
 fn contains_in_turn(mut text: &str, pieces: &[&str]) -> bool {

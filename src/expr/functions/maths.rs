@@ -265,7 +265,7 @@ fn modulo(dialect: Dialect, mut args: Vec<Expr>) -> Result<Expr> {
 
 /// Applies `operator` as ANSI mode does, and returns NULL where that fails.
 fn try_operator(call: &Invocation<'_>, operator: Arithmetic) -> Result<Value> {
-    let dialect = call.dialect.strict();
+    let dialect = call.dialect.with_ansi();
     match arithmetic::scalar(
         dialect,
         operator,

@@ -63,8 +63,10 @@ fn spelling(dialect: Dialect, value: Cell<'_>, data_type: DataType) -> String {
                 .trim_end_matches('.')
                 .to_owned()
         }
-        (Cell::Int(reading), DataType::Timestamp(_) | DataType::Time(_)) => spell_reading(reading),
-        (Cell::Int(instant), DataType::Instant(_)) => {
+        (Cell::Int(reading), DataType::TimestampNtz(_) | DataType::Time(_)) => {
+            spell_reading(reading)
+        }
+        (Cell::Int(instant), DataType::TimestampLtz(_)) => {
             // When the clocks go back, two different instants have the same reading.
             let reading = dialect.zone.reading(instant);
             let is_repeated_reading = dialect.zone.instant(reading) != instant;
@@ -92,7 +94,11 @@ fn spellings_of_equals(dialect: Dialect, probe: Cell<'_>, data_type: DataType) -
             spellings.push(spelling(dialect, probe, DataType::Double));
         }
         Cell::Text(text) => {
-            for other_type in [DataType::Double, DataType::Timestamp(6), DataType::Boolean] {
+            for other_type in [
+                DataType::Double,
+                DataType::TimestampNtz(6),
+                DataType::Boolean,
+            ] {
                 if let Some(value) = dialect.read(text, other_type) {
                     spellings.push(spelling(dialect, value.cell(), other_type));
                 }

@@ -244,13 +244,13 @@ fn concat_columns(args: &Batch, result: DataType) -> Option<Column> {
     let mut joined_offsets = vec![0; args.rows() + 1];
     for (row, end) in joined_offsets[1..].iter_mut().enumerate() {
         for (text, offsets) in &parts {
-            joined.copy(text, offsets[row]..offsets[row + 1]);
+            joined.push_range(text, offsets[row]..offsets[row + 1]);
         }
         *end = joined.written();
     }
-    let values = Values::of_strings(joined, joined_offsets);
+    let values = Values::from_strings(joined, joined_offsets);
     let inputs: Vec<&Column> = args.columns().iter().map(|column| &**column).collect();
-    Some(Column::computed(result, values, &inputs))
+    Some(Column::from_kernel(result, values, &inputs))
 }
 
 fn concat_with_separator(call: &Invocation<'_>) -> Result<Value> {

@@ -72,7 +72,7 @@ pub static FUNCTIONS: &[Function] = &[
 ];
 
 const MICROS_PER_MILLI: i64 = 1000;
-const INSTANT: DataType = DataType::Instant(6);
+const INSTANT: DataType = DataType::TimestampLtz(6);
 
 /// Beyond this year, the real engines have no calendar either.
 const JAVA_YEAR_MAX: i64 = 999_999_999;
@@ -93,7 +93,7 @@ fn fields_to_instant(_: Dialect, args: Vec<Expr>) -> Option<TypedCall> {
 }
 
 fn fields_to_reading(_: Dialect, args: Vec<Expr>) -> Option<TypedCall> {
-    fixed(args, &FIELD_TYPES, DataType::Timestamp(6))
+    fixed(args, &FIELD_TYPES, DataType::TimestampNtz(6))
 }
 
 /// Like the other functions of counts, this converts no string.
@@ -170,7 +170,7 @@ fn from_fields(call: &Invocation<'_>) -> Result<Value> {
         // Leap years repeat every 400 years, so a near year tells whether a far one has this day.
         let near_year = 2000 + year.rem_euclid(400);
         if year.abs() <= JAVA_YEAR_MAX && start_of_minute(call, near_year).is_some() {
-            return Err(datetime::beyond_calendar());
+            return Err(datetime::year_out_of_range_refusal());
         }
         return Err(no_such_time(call));
     }

@@ -182,9 +182,9 @@ impl TimeField {
             // A TIME does not convert to a DATE, so this refuses the call.
             DataType::Time(_) => DataType::Date,
             // Spark heeds a zone in a string only for the fields of the clock.
-            DataType::String if dialect.is_spark() && is_of_clock => DataType::Instant(6),
+            DataType::String if dialect.is_spark() && is_of_clock => DataType::TimestampLtz(6),
             DataType::String if dialect.is_spark() => DataType::Date,
-            _ => DataType::Timestamp(6),
+            _ => DataType::TimestampNtz(6),
         }
     }
 

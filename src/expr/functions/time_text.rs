@@ -28,7 +28,7 @@ macro_rules! reads_as {
 pub static FUNCTIONS: &[Function] = &[
     in_spark("date_format", 2..=2)
         .help("The time by a pattern, such as `yyyy-MM-dd HH:mm`.")
-        .strict(takes!(Instant(6), String => String), date_format),
+        .strict(takes!(TimestampLtz(6), String => String), date_format),
     in_spark("from_unixtime", 1..=2)
         .help("Seconds since 1970 as text, optionally by a pattern.")
         .strict(takes!(BigInt, String => String), from_unix_time),
@@ -46,7 +46,7 @@ pub static FUNCTIONS: &[Function] = &[
         .nullable(),
     in_spark("to_timestamp_ntz", 1..=2)
         .help("The same, with no time zone.")
-        .strict(reads_as!(DataType::Timestamp(6)), read_time)
+        .strict(reads_as!(DataType::TimestampNtz(6)), read_time)
         .nullable(),
     in_spark("to_unix_timestamp", 1..=2)
         .help("The same as `unix_timestamp`.")
@@ -66,7 +66,7 @@ pub static FUNCTIONS: &[Function] = &[
         .nullable(),
 ];
 
-const INSTANT: DataType = DataType::Instant(6);
+const INSTANT: DataType = DataType::TimestampLtz(6);
 const DEFAULT_PATTERN: &str = "yyyy-MM-dd HH:mm:ss";
 
 thread_local! {
@@ -102,7 +102,7 @@ fn from_unix_time(call: &Invocation<'_>) -> Result<Value> {
 
 fn format_instant(call: &Invocation<'_>, instant: i64) -> Result<Value> {
     let offset = call.dialect.zone.offset(At::Instant(instant));
-    let reading = within_calendar(instant.saturating_add(offset), DataType::Timestamp(6))?;
+    let reading = within_calendar(instant.saturating_add(offset), DataType::TimestampNtz(6))?;
     checked_text(&pattern_of(call)?.format(reading, offset))
 }
 
@@ -131,7 +131,7 @@ fn read_time(call: &Invocation<'_>) -> Result<Value> {
     };
     let parsed = ZonedReading::parse(call, text)?;
     // A type without a zone ignores any offset in the text.
-    if let DataType::Timestamp(_) = call.result {
+    if let DataType::TimestampNtz(_) = call.result {
         return call.time_result(parsed.reading);
     }
     let instant = within_calendar(parsed.instant(), INSTANT)?;
@@ -149,7 +149,7 @@ fn try_read_time(call: &Invocation<'_>) -> Result<Value> {
 fn unix_timestamp(call: &Invocation<'_>) -> Result<Value> {
     let instant = match (call.arg(0), call.type_of(0)) {
         (Cell::Text(text), _) => ZonedReading::parse(call, text)?.instant(),
-        (instant, DataType::Instant(_)) => instant.int(),
+        (instant, DataType::TimestampLtz(_)) => instant.int(),
         _ => call.dialect.zone.instant(call.local_time(0)),
     };
     Ok(Value::Int(instant.div_euclid(MICROS_PER_SECOND)))

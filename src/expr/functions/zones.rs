@@ -20,17 +20,21 @@ pub static FUNCTIONS: &[Function] = &[
         .strict(zones_and_reading, convert_timezone),
     in_spark("from_utc_timestamp", 2..=2)
         .help("A time in UTC as a zone, such as `Asia/Tokyo`, shows it.")
-        .strict(takes!(Instant(6), String => Instant(6)), from_utc),
+        .strict(takes!(TimestampLtz(6), String => TimestampLtz(6)), from_utc),
     in_spark("to_utc_timestamp", 2..=2)
         .help("A time in a zone, such as `Asia/Tokyo`, as UTC shows it.")
-        .strict(takes!(Instant(6), String => Instant(6)), to_utc),
+        .strict(takes!(TimestampLtz(6), String => TimestampLtz(6)), to_utc),
 ];
 
 /// It is the first parameter that may be left out.
 fn zones_and_reading(_: Dialect, args: Vec<Expr>) -> Option<TypedCall> {
-    let parameters = [DataType::String, DataType::String, DataType::Timestamp(6)];
+    let parameters = [
+        DataType::String,
+        DataType::String,
+        DataType::TimestampNtz(6),
+    ];
     let left_out = parameters.len() - args.len();
-    fixed(args, &parameters[left_out..], DataType::Timestamp(6))
+    fixed(args, &parameters[left_out..], DataType::TimestampNtz(6))
 }
 
 /// `convert_timezone([from,] to, reading)`.

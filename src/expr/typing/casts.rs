@@ -10,14 +10,14 @@ use crate::expr::{CastMode, Expr, ExprOp, cast};
 pub fn explicit_cast(dialect: Dialect, expr: Expr, to: DataType, mode: CastMode) -> Result<Expr> {
     // TRY_CAST allows only what ANSI mode does.
     let rules = if mode == CastMode::Try {
-        dialect.strict()
+        dialect.with_ansi()
     } else {
         dialect
     };
     if cast::is_allowed(rules, expr.data_type, to) {
         return Ok(Expr::new(ExprOp::Cast(mode), vec![expr], to));
     }
-    if dialect.is_legacy() && expr.data_type.is_integer() && to == DataType::Binary {
+    if dialect.is_non_ansi_spark() && expr.data_type.is_integer() && to == DataType::Binary {
         return Err(Error::unsupported("casts of integers to BINARY"));
     }
     let what = format!("A cast to {}", dialect.sql_type(to));
@@ -26,7 +26,7 @@ pub fn explicit_cast(dialect: Dialect, expr: Expr, to: DataType, mode: CastMode)
 
 /// The literal of a timestamp whose text names its time zone.
 pub fn zoned_timestamp(dialect: Dialect, text: &str) -> Result<Expr> {
-    let instant = DataType::Instant(6);
+    let instant = DataType::TimestampLtz(6);
     match cast::value(dialect, Cell::Text(text), DataType::String, instant) {
         Ok(value) => Ok(Expr::literal(value, instant)),
         Err(error) if error.class == Class::CastInvalidInput => {

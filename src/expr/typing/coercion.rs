@@ -18,7 +18,7 @@ use crate::expr::Expr;
 
 /// The narrowest type to which both convert without being asked.
 pub fn common_type(dialect: Dialect, a: DataType, b: DataType) -> Option<DataType> {
-    use DataType::{Date, Double, Float, Instant, Interval, Null, String, Time, Timestamp};
+    use DataType::{Date, Double, Float, Interval, Null, String, Time, TimestampLtz, TimestampNtz};
     let is_flink = !dialect.is_spark();
     Some(match (a, b) {
         _ if a == b => a,
@@ -26,15 +26,17 @@ pub fn common_type(dialect: Dialect, a: DataType, b: DataType) -> Option<DataTyp
 
         // In Flink each of these pairs ranks alike, and the first of the two wins.
         (Float, Double) if is_flink => Float,
-        (Timestamp(a), Instant(b)) if is_flink => Timestamp(a.max(b)),
+        (TimestampNtz(a), TimestampLtz(b)) if is_flink => TimestampNtz(a.max(b)),
         (String | Date, _) | (_, String | Date) if is_flink => return None,
 
         (String, other) | (other, String) => common_type_with_string(dialect, other)?,
 
         (Date, other) | (other, Date) if other.is_timestamp() => other,
         (Time(a), Time(b)) => Time(a.max(b)),
-        (Timestamp(a), Timestamp(b)) => Timestamp(a.max(b)),
-        (Timestamp(a) | Instant(a), Timestamp(b) | Instant(b)) => Instant(a.max(b)),
+        (TimestampNtz(a), TimestampNtz(b)) => TimestampNtz(a.max(b)),
+        (TimestampNtz(a) | TimestampLtz(a), TimestampNtz(b) | TimestampLtz(b)) => {
+            TimestampLtz(a.max(b))
+        }
         (Interval(a), Interval(b)) => Interval(a.union(b)?),
 
         _ if a.is_integer() && b.is_integer() => {
@@ -53,8 +55,8 @@ pub fn common_type(dialect: Dialect, a: DataType, b: DataType) -> Option<DataTyp
 /// The type that a string and `other` share in Spark.
 fn common_type_with_string(dialect: Dialect, other: DataType) -> Option<DataType> {
     match other {
-        DataType::Boolean | DataType::Binary if dialect.is_legacy() => None,
-        _ if dialect.is_legacy() => Some(DataType::String),
+        DataType::Boolean | DataType::Binary if dialect.is_non_ansi_spark() => None,
+        _ if dialect.is_non_ansi_spark() => Some(DataType::String),
         DataType::Boolean | DataType::Binary => Some(other),
         _ if other.is_datetime() => Some(other),
         // Nothing is known of the number in the string, so it gets the widest type of its kind.
@@ -90,7 +92,7 @@ pub fn decimal_of(dialect: Dialect, data_type: DataType) -> Option<DecimalType> 
 pub fn unify(dialect: Dialect, what: &str, args: Vec<Expr>) -> Result<Vec<Expr>> {
     // Without ANSI mode one string makes strings of all, even of types that share no other.
     let has_string = args.iter().any(|arg| arg.data_type == DataType::String);
-    let mut common = if has_string && dialect.is_legacy() {
+    let mut common = if has_string && dialect.is_non_ansi_spark() {
         DataType::String
     } else {
         DataType::Null
@@ -105,14 +107,14 @@ pub fn unify(dialect: Dialect, what: &str, args: Vec<Expr>) -> Result<Vec<Expr>>
 /// Like [`unify`], for COALESCE, GREATEST and LEAST. Flink types these by other rules, which look
 /// at all the arguments at once.
 pub fn unify_widely(dialect: Dialect, what: &str, args: Vec<Expr>) -> Result<Vec<Expr>> {
-    use DataType::{Date, Decimal, Double, Float, Instant, Timestamp};
+    use DataType::{Date, Decimal, Double, Float, TimestampLtz, TimestampNtz};
     if dialect.is_spark() {
         return unify(dialect, what, args);
     }
     let types: Vec<DataType> = args.iter().map(|arg| arg.data_type).collect();
     let has_double = types.contains(&Double);
     let has_date = types.contains(&Date);
-    let has_instant = types.iter().any(|given| matches!(given, Instant(_)));
+    let has_instant = types.iter().any(|given| matches!(given, TimestampLtz(_)));
     let first_float = types.iter().position(|given| *given == Float);
 
     let mut widened = Vec::new();
@@ -122,8 +124,8 @@ pub fn unify_widely(dialect: Dialect, what: &str, args: Vec<Expr>) -> Result<Vec
             // A decimal makes a DOUBLE only of a FLOAT that comes before it.
             Decimal(_) if precedes_floats && !has_double => Float,
             Float if has_double => Double,
-            Timestamp(_) if has_date => Date,
-            Timestamp(digits) if has_instant => Instant(digits),
+            TimestampNtz(_) if has_date => Date,
+            TimestampNtz(digits) if has_instant => TimestampLtz(digits),
             unchanged => unchanged,
         };
         widened.push(arg.cast(target));

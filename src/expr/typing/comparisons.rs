@@ -25,7 +25,7 @@ pub fn compare_unpadded(
 ) -> Result<Expr> {
     let special_type = if !dialect.is_spark() {
         flink_comparison_type(comparison, left.data_type, right.data_type)?
-    } else if dialect.is_legacy() {
+    } else if dialect.is_non_ansi_spark() {
         legacy_comparison_type(comparison, left.data_type, right.data_type)
     } else {
         None

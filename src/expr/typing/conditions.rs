@@ -2,7 +2,7 @@
 //! values that such an expression may choose are cast to one type.
 
 use super::coercion::{unify, unify_widely};
-use super::errors::{a_type, refuse_bare_null};
+use super::errors::{refuse_bare_null, type_with_article};
 use crate::base::error::{Class, Result};
 use crate::data::{DataType, Dialect};
 use crate::expr::expression::case_arms;
@@ -13,7 +13,7 @@ pub fn boolean(dialect: Dialect, what: &str, expr: Expr) -> Result<Expr> {
     if matches!(expr.data_type, DataType::Boolean | DataType::Null) {
         return Ok(expr.cast(DataType::Boolean));
     }
-    let given = a_type(dialect, expr.data_type);
+    let given = type_with_article(dialect, expr.data_type);
     let message = format!("{what} needs a condition, and this is {given}.");
     Err(Class::DatatypeMismatch.error(message).at(expr.span))
 }

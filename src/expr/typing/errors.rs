@@ -23,7 +23,7 @@ pub fn refuse_bare_null(dialect: Dialect, expr: &Expr) -> Result<()> {
 }
 
 /// A type's name after its article, such as "an INT".
-pub fn a_type(dialect: Dialect, data_type: DataType) -> String {
+pub fn type_with_article(dialect: Dialect, data_type: DataType) -> String {
     let name = dialect.sql_type(data_type);
     let article = if name.starts_with('I') { "an" } else { "a" };
     format!("{article} {name}")

@@ -29,5 +29,5 @@ pub use casts::{explicit_cast, zoned_timestamp};
 pub use coercion::{common_type, numeric, unify, unify_widely};
 pub use comparisons::{compare, compare_unpadded, unify_membership};
 pub use conditions::{boolean, case, coalesce};
-pub use errors::{a_type, mismatch, refuse_bare_null};
+pub use errors::{mismatch, refuse_bare_null, type_with_article};
 pub use numbers::{arithmetic, negate};

@@ -72,7 +72,7 @@ pub fn arithmetic(dialect: Dialect, operator: Arithmetic, left: Expr, right: Exp
 
 fn legacy_string_as_double(dialect: Dialect, operand: Expr) -> Expr {
     match operand.data_type {
-        DataType::String if dialect.is_legacy() => operand.cast(DataType::Double),
+        DataType::String if dialect.is_non_ansi_spark() => operand.cast(DataType::Double),
         _ => operand,
     }
 }

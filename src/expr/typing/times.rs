@@ -12,7 +12,7 @@ use crate::expr::{Arithmetic, Expr, ExprOp};
 
 const DAY_TO_SECOND: DataType = DataType::Interval(IntervalType::DAY_TO_SECOND);
 /// What Spark calls TIMESTAMP.
-const INSTANT: DataType = DataType::Instant(6);
+const INSTANT: DataType = DataType::TimestampLtz(6);
 
 /// Types an operation of which at least one operand is a time or an interval.
 pub fn arithmetic(dialect: Dialect, operator: Arithmetic, left: Expr, right: Expr) -> Result<Expr> {
@@ -100,7 +100,7 @@ fn in_spark(dialect: Dialect, operator: Arithmetic, left: Expr, right: Expr) -> 
         }
 
         // Two times. Without ANSI mode, a string that is subtracted is taken for a number.
-        (_, Subtract, String) if dialect.is_legacy() => return None,
+        (_, Subtract, String) if dialect.is_non_ansi_spark() => return None,
         (a, Subtract, b) if may_be_time(a) && may_be_time(b) => {
             if a.is_timestamp() || b.is_timestamp() {
                 node(vec![left.cast(INSTANT), right.cast(INSTANT)], DAY_TO_SECOND)

@@ -63,7 +63,7 @@ impl Sink {
         let mut positions: BTreeMap<Vec<&Value>, Vec<usize>> = BTreeMap::new();
         for Change { kind, row, .. } in changes {
             let same_rows = positions.entry(self.identity_of(row)).or_default();
-            if !kind.adds() {
+            if !kind.is_accumulate() {
                 if let Some(position) = same_rows.pop() {
                     rows[position] = None;
                 }

@@ -71,7 +71,7 @@ impl Changes {
     pub fn with_column(self, column: Column) -> Changes {
         let added = Batch::new(vec![column.into()], self.len());
         Changes {
-            rows: self.rows.beside(added),
+            rows: self.rows.concat_columns(added),
             meta: self.meta,
         }
     }

@@ -246,7 +246,7 @@ impl<'a> KeyedBatch<'a> {
         // Most batches lie in one slice, and a key of one column sorts faster than one of two.
         if slices.iter().any(|slice| *slice != slices[0]) {
             let slices = Column::without_nulls(DataType::BigInt, Values::Int(slices));
-            sort_keys = sort_keys.beside(Batch::new(vec![Rc::new(slices)], taken.len()));
+            sort_keys = sort_keys.concat_columns(Batch::new(vec![Rc::new(slices)], taken.len()));
         }
         let sort_keys = Keys::pack(&sort_keys, &[]);
 

@@ -5,7 +5,7 @@
 //! MATCH_RECOGNIZE need their rows in order too, and use the same [`SortBuffer`].
 
 use crate::base::error::Result;
-use crate::data::{Direction, Row, Value, sort_value};
+use crate::data::{Direction, Row, Value, sort_key_value};
 use crate::flink::audit::row_trace::{Lateness, RowOutcome};
 use crate::flink::operators::batch::{InputRow, KeyedBatch};
 use crate::flink::operators::context::OperatorContext;
@@ -98,11 +98,11 @@ impl RowTimeSortOperator {
         } = input;
         let order = TimeOrder {
             time,
-            tie_break: sort_value(&operands, &self.0),
+            tie_break: sort_key_value(&operands, &self.0),
         };
         // Only the final table of a batch job, which waits for the end of the input, gets
         // retractions.
-        if !kind.adds() {
+        if !kind.is_accumulate() {
             context.state_mut().update(&namespace, |state| {
                 SortBuffer::WAITING.remove_first_equal_from(state, order, row)
             });

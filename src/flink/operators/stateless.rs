@@ -174,7 +174,7 @@ fn with_windows(
     }
     let Changes { rows, meta } = changes.take(&sources);
     Ok(Changes {
-        rows: rows.beside(Batch::from_rows(types_of(columns), &bounds)),
+        rows: rows.concat_columns(Batch::from_rows(types_of(columns), &bounds)),
         meta,
     })
 }
@@ -244,7 +244,7 @@ fn elements_of(elements: &Elements, arguments: Row) -> Result<Vec<Value>> {
 }
 
 fn with_timestamps(changes: &Changes, span: Span) -> Result<Changes> {
-    let mut times = Column::new(DataType::Timestamp(3));
+    let mut times = Column::new(DataType::TimestampNtz(3));
     for meta in &changes.meta {
         let Some(time) = meta.time else {
             let message = "This needs a row's event time, and one has none. A row gets it from \

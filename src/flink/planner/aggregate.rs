@@ -16,7 +16,7 @@ use super::stream_planner::StreamPlanner;
 use crate::base::error::Result;
 use crate::base::settings;
 use crate::expr::aggregate::{AggregateCall, AggregateFunction, NamedCall};
-use crate::expr::{Attribute, Expr, Named};
+use crate::expr::{Attribute, Expr, NamedExpr};
 use crate::flink::operators::{Accumulators, GroupAggregate, KeyedProcessOperator, Stamp};
 use crate::plan::{Aggregate, Plan, TtlTarget, UserAggregate};
 
@@ -160,7 +160,7 @@ impl<'a, E: PlannerExtension> StreamPlanner<'a, E> {
 /// The aggregate as a projection, if each of its groups is known to have one row. Flink's
 /// `FlinkAggregateRemoveRule` then drops the GROUP BY, and the input's changes pass as they are. It
 /// does so only for SUM, MIN and MAX, each of which is that row's own value.
-fn as_projection(input: &Plan, aggregate: &Aggregate) -> Option<Vec<Named>> {
+fn as_projection(input: &Plan, aggregate: &Aggregate) -> Option<Vec<NamedExpr>> {
     if aggregate.keys.is_empty() || !input.is_unique_on(&aggregate.keys) {
         return None;
     }
@@ -173,12 +173,12 @@ fn as_projection(input: &Plan, aggregate: &Aggregate) -> Option<Vec<Named>> {
         if !is_own_value || call.filter.is_some() {
             return None;
         }
-        values.push(Named {
+        values.push(NamedExpr {
             expr: call.arguments[0].clone().cast(call.data_type),
             column: column.clone(),
         });
     }
-    let inlined = |result: &Named| Named {
+    let inlined = |result: &NamedExpr| NamedExpr {
         expr: result.expr.inline(&values),
         column: result.column.clone(),
     };

@@ -8,14 +8,14 @@ use super::extension::PlannerExtension;
 use super::stream::Stream;
 use super::stream_planner::StreamPlanner;
 use crate::base::error::Result;
-use crate::expr::{Attribute, Expr, Named, columns_of};
+use crate::expr::{Attribute, Expr, NamedExpr, columns_of};
 use crate::flink::operators::StatelessOperator;
 use crate::plan::Plan;
 
 impl<'a, E: PlannerExtension> StreamPlanner<'a, E> {
-    pub(super) fn add_projection(&mut self, input: Stream, items: &[Named]) -> Stream {
+    pub(super) fn add_projection(&mut self, input: Stream, items: &[NamedExpr]) -> Stream {
         // A processing time that is only copied stays a time attribute, and still has no value.
-        let expr_of = |item: &Named| match item.expr.as_column() {
+        let expr_of = |item: &NamedExpr| match item.expr.as_column() {
             Some(_) => item.expr.clone(),
             None => input.materialize_time(&item.expr),
         };

@@ -25,7 +25,7 @@ impl<E: PlannerExtension> StreamPlanner<'_, E> {
     /// The sink's columns that take no NULL, by position and name.
     pub(super) fn not_null_columns(&self) -> Vec<(usize, String)> {
         if let Some(table) = &self.script.sink {
-            return table.required.clone();
+            return table.not_null.clone();
         }
         let query = &self.script.analyzed;
         let columns = query.output.iter().enumerate();

@@ -13,7 +13,8 @@ use crate::plan::{Aggregate, Plan};
 /// leaves fewer to compute.
 pub(super) fn planned_calls(input: &Plan, aggregate: &Aggregate) -> Vec<AggregateCall> {
     let calls = || aggregate.calls.iter().map(|named| &named.call);
-    let has_variance = calls().any(|call| matches!(call.function, AggregateFunction::Spread(_)));
+    let has_variance =
+        calls().any(|call| matches!(call.function, AggregateFunction::CentralMoment(_)));
     let as_written = calls().map(|call| Computation::new(&call.function, call, input));
     let rewritten = calls().flat_map(|call| parts_of(call, input, aggregate));
     if has_variance || count_distinct(rewritten) < count_distinct(as_written) {

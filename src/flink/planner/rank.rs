@@ -26,7 +26,7 @@ use super::stream::{ChangelogKind, Stream, WindowKeys, hidden_column};
 use super::stream_planner::StreamPlanner;
 use crate::base::error::{Error, Result};
 use crate::data::{DataType, Value};
-use crate::expr::{Attribute, Comparison, Expr, ExprOp, Named};
+use crate::expr::{Attribute, Comparison, Expr, ExprOp, NamedExpr};
 use crate::flink::operators::{Deduplicate, RankInput, Ranking, Stamp, TopN, WindowRank};
 use crate::plan::{Node, Plan, SortKey, WindowFunction};
 
@@ -405,7 +405,7 @@ struct LimitedRows<'p> {
     /// Empty without an ORDER BY.
     order: &'p [SortKey],
     /// The projection to apply after the limit. The order may need columns that it drops.
-    items: Vec<Named>,
+    items: Vec<NamedExpr>,
 }
 
 impl<'p> LimitedRows<'p> {
@@ -419,7 +419,7 @@ impl<'p> LimitedRows<'p> {
                 items: items.clone(),
             };
         }
-        let items = plan.output.iter().map(Named::same).collect();
+        let items = plan.output.iter().map(NamedExpr::passthrough).collect();
         match &plan.node {
             Node::Sort(order) => LimitedRows {
                 input: plan.input(),

@@ -81,7 +81,7 @@ impl<'a, E: PlannerExtension> StreamPlanner<'a, E> {
     /// In batch mode the only watermark is the end of the input. So a sort by time in which all
     /// rows have the same time holds them until then, and orders them by `keys`.
     fn add_sort_at_end(&mut self, input: Stream, keys: &[SortKey]) -> Stream {
-        let same_time = Expr::literal(Value::Int(0), DataType::Timestamp(3));
+        let same_time = Expr::literal(Value::Int(0), DataType::TimestampNtz(3));
         let stream =
             self.add_event_time_sort("Final table", &input, &same_time, keys, &input.layout);
         Stream {

@@ -11,7 +11,7 @@ use super::stream::{ChangelogKind, Stream};
 use super::stream_planner::StreamPlanner;
 use crate::base::error::Result;
 use crate::data::Batch;
-use crate::expr::{Attribute, Named, types_of};
+use crate::expr::{Attribute, NamedExpr, types_of};
 use crate::flink::connectors::source::{Source, WatermarkRule};
 use crate::flink::graph::{Head, Parallelism};
 use crate::flink::time::Clock;
@@ -27,7 +27,10 @@ impl<E: PlannerExtension> StreamPlanner<'_, E> {
         };
         let (scan, columns) = match &plan.input().node {
             Node::Project(items) => (plan.input().input(), items.clone()),
-            _ => (plan.input(), plan.output.iter().map(Named::same).collect()),
+            _ => (
+                plan.input(),
+                plan.output.iter().map(NamedExpr::passthrough).collect(),
+            ),
         };
         let rule = WatermarkRule {
             stored: scan.output.clone(),
@@ -57,7 +60,7 @@ impl<E: PlannerExtension> StreamPlanner<'_, E> {
         let own_parallelism = source
             .table
             .as_ref()
-            .and_then(|table| table.feed().parallelism);
+            .and_then(|table| table.connector().parallelism);
         let parallelism = own_parallelism.map_or(Parallelism::Job, Parallelism::Fixed);
         let title = format!("Source: {}", source.name());
         let vertex =
@@ -67,7 +70,7 @@ impl<E: PlannerExtension> StreamPlanner<'_, E> {
         let mut stream = Stream::new(vertex, &leaf.output);
         if let Node::Scan(table, columns) = &leaf.node {
             stream.unique_key = primary_key(table, columns, &leaf.output);
-            if table.feed().is_changelog {
+            if table.connector().is_changelog {
                 stream.changelog = ChangelogKind::Updating("a Debezium table");
             }
         }
@@ -82,7 +85,7 @@ fn primary_key(
     output: &[Attribute],
 ) -> Option<Vec<Attribute>> {
     let mut key = Vec::new();
-    for column in &table.feed().primary_key {
+    for column in &table.connector().primary_key {
         let position = columns_read.iter().position(|read| read == column)?;
         key.push(output[position].clone());
     }

@@ -6,7 +6,7 @@
 use super::column_role::{AssignedWindows, ColumnRole, WindowPart};
 use super::predicates::never_negative;
 use crate::data::DataType;
-use crate::expr::{Attribute, ClockReading, ColumnId, Expr, ExprOp, Named};
+use crate::expr::{Attribute, ClockReading, ColumnId, Expr, ExprOp, NamedExpr};
 use crate::flink::operators::StatelessOperator;
 use crate::flink::time::Clock;
 use crate::protocol::VertexId;
@@ -227,7 +227,7 @@ impl Stream {
                 Expr::new(
                     ExprOp::Clock(ClockReading::Now),
                     Vec::new(),
-                    DataType::Instant(3),
+                    DataType::TimestampLtz(3),
                 )
             })
         })
@@ -263,7 +263,7 @@ impl Stream {
     }
 
     /// The stream behind a projection. A `PROCTIME()` among the items makes a time attribute.
-    pub(super) fn projected(self, layout: &[Attribute], items: &[Named]) -> Stream {
+    pub(super) fn projected(self, layout: &[Attribute], items: &[NamedExpr]) -> Stream {
         let originals: Vec<Option<&Attribute>> =
             items.iter().map(|item| item.expr.as_column()).collect();
         let mut stream = self.with_columns(layout, &originals);

@@ -80,7 +80,7 @@ impl<'a, E: PlannerExtension> StreamPlanner<'a, E> {
             Node::Union => self.translate_union(plan),
             Node::Alias(_) | Node::Hint(_) | Node::Repartition(_) => self.translate(plan.input()),
 
-            Node::Windows(windows) => self.translate_window_function(plan, windows),
+            Node::TimeWindows(windows) => self.translate_window_function(plan, windows),
             Node::Aggregate(aggregate) => self.translate_aggregate(plan, aggregate),
             Node::Join(join) => self.translate_join(plan, join),
             Node::TemporalJoin(join) => self.translate_temporal_join(plan, join),

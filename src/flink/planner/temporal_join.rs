@@ -94,7 +94,7 @@ impl<'a, E: PlannerExtension> StreamPlanner<'a, E> {
     /// table's source stays in the graph only to broadcast the rows that are added later.
     fn add_lookup_join(&mut self, plan: &'a Plan, join: &Join, left: &Stream) -> Result<Stream> {
         let is_lookup_table =
-            |node: &Plan| matches!(&node.node, Node::Scan(table, _) if table.feed().is_lookup);
+            |node: &Plan| matches!(&node.node, Node::Scan(table, _) if table.connector().is_lookup);
         if !plan.inputs[1].nodes().any(is_lookup_table) {
             return Err(self.refusal(
                 "A join AS OF a processing time needs a table that can be asked for a key, as a \

@@ -22,7 +22,7 @@ use super::stream_planner::StreamPlanner;
 use crate::base::error::{Error, Result};
 use crate::base::settings::{self, AggregatePhaseStrategy, SettingInfo};
 use crate::data::DataType;
-use crate::expr::{Attribute, Named};
+use crate::expr::{Attribute, NamedExpr};
 use crate::flink::operators::window::{
     EventTimeTrigger, LateRows, SlicingInput, WindowAssignment, WindowOrder, WindowOutput,
 };
@@ -30,7 +30,7 @@ use crate::flink::operators::{
     Accumulators, LocalAggregateBundle, SlicingWindowOperator, Stamp, WindowOperator,
 };
 use crate::flink::time::{Clock, WindowAssigner};
-use crate::plan::{Aggregate, WindowKind, Windows};
+use crate::plan::{Aggregate, TimeWindows, WindowKind};
 use crate::sim::Duration;
 
 impl<E: PlannerExtension> StreamPlanner<'_, E> {
@@ -41,7 +41,7 @@ impl<E: PlannerExtension> StreamPlanner<'_, E> {
         aggregate: &Aggregate,
         mut accumulators: Accumulators,
         keys: WindowKeys,
-        fused: Option<&Windows>,
+        fused: Option<&TimeWindows>,
     ) -> Result<Stream> {
         let AssignedWindows { assigner, clock } = keys.windows;
         let columns = WindowAggregateColumns::new(input, aggregate, keys);
@@ -133,7 +133,11 @@ impl<E: PlannerExtension> StreamPlanner<'_, E> {
 
     /// `None` unless the settings ask for late firing. Flink reads them in `WindowEmitStrategy`,
     /// and only for windows that are written in GROUP BY.
-    fn allowed_lateness_ms(&self, fused: Option<&Windows>, clock: Clock) -> Result<Option<i64>> {
+    fn allowed_lateness_ms(
+        &self,
+        fused: Option<&TimeWindows>,
+        clock: Clock,
+    ) -> Result<Option<i64>> {
         let settings = self.settings();
         if !settings.get(&settings::LATE_FIRE) || self.is_batch || clock == Clock::Processing {
             return Ok(None);
@@ -192,7 +196,7 @@ struct WindowAggregateColumns {
     /// The operator's output: the key, the window, and then the results.
     emitted: Vec<Attribute>,
     /// Picks from that output the keys as the query lists them, and the results.
-    as_written: Vec<Named>,
+    as_written: Vec<NamedExpr>,
 }
 
 impl WindowAggregateColumns {
@@ -203,7 +207,7 @@ impl WindowAggregateColumns {
         };
         let start = &aggregate.keys[keys.start];
         let end = &aggregate.keys[keys.end];
-        let hidden_time = hidden_column("window_time", DataType::Timestamp(3));
+        let hidden_time = hidden_column("window_time", DataType::TimestampNtz(3));
         let grouped_time = aggregate
             .keys
             .iter()
@@ -222,13 +226,13 @@ impl WindowAggregateColumns {
                     key
                 }
             };
-            as_written.push(Named {
+            as_written.push(NamedExpr {
                 expr: source.expr(),
                 column: key.clone(),
             });
         }
         let results = result_columns(aggregate);
-        as_written.extend(results.iter().map(Named::same));
+        as_written.extend(results.iter().map(NamedExpr::passthrough));
 
         let window = [start.clone(), end.clone(), time.clone()];
         WindowAggregateColumns {

@@ -19,13 +19,13 @@ use crate::expr::{Attribute, Expr};
 use crate::flink::operators::window::SessionRows;
 use crate::flink::operators::{Stamp, StatelessOperator, WindowOperator};
 use crate::flink::time::{Clock, WindowAssigner};
-use crate::plan::{Aggregate, Node, Plan, WindowKind, Windows};
+use crate::plan::{Aggregate, Node, Plan, TimeWindows, WindowKind};
 
 impl<'a, E: PlannerExtension> StreamPlanner<'a, E> {
     pub(super) fn translate_window_function(
         &mut self,
         plan: &'a Plan,
-        function: &Windows,
+        function: &TimeWindows,
     ) -> Result<Stream> {
         let input = self.translate(plan.input())?;
         let time = function.time.expr();
@@ -85,7 +85,7 @@ impl<'a, E: PlannerExtension> StreamPlanner<'a, E> {
         &mut self,
         input: &'a Plan,
         aggregate: &Aggregate,
-    ) -> Result<Option<&'a Windows>> {
+    ) -> Result<Option<&'a TimeWindows>> {
         let Some((node, function)) = fusible_function(input, aggregate) else {
             return Ok(None);
         };
@@ -97,7 +97,7 @@ impl<'a, E: PlannerExtension> StreamPlanner<'a, E> {
 
     /// An aggregate puts a hopping window together from slices, and a session from smaller
     /// sessions.
-    fn check_fused(&self, function: &Windows, aggregate: &Aggregate) -> Result<()> {
+    fn check_fused(&self, function: &TimeWindows, aggregate: &Aggregate) -> Result<()> {
         let merges_accumulators = match function.shape {
             WindowKind::Hop { slide, size } if size % slide != 0 && !function.is_in_group_by => {
                 return Err(self.refusal(
@@ -111,7 +111,7 @@ impl<'a, E: PlannerExtension> StreamPlanner<'a, E> {
         let mut calls = aggregate.calls.iter().map(|named| &named.call);
         if merges_accumulators
             && let Some(call) =
-                calls.find(|call| matches!(call.function, AggregateFunction::End { .. }))
+                calls.find(|call| matches!(call.function, AggregateFunction::FirstOrLast { .. }))
         {
             let name = call.name.to_uppercase();
             return Err(self.refusal(format!(
@@ -141,7 +141,7 @@ impl<'a, E: PlannerExtension> StreamPlanner<'a, E> {
 fn fusible_function<'p>(
     mut plan: &'p Plan,
     aggregate: &Aggregate,
-) -> Option<(&'p Plan, &'p Windows)> {
+) -> Option<(&'p Plan, &'p TimeWindows)> {
     // Both lists are in terms of the columns of `plan`. A key that is computed on the way is
     // `None`.
     let mut keys: Vec<Option<Attribute>> = aggregate.keys.iter().cloned().map(Some).collect();
@@ -166,7 +166,7 @@ fn fusible_function<'p>(
                     }
                 }
             }
-            Node::Windows(function) => {
+            Node::TimeWindows(function) => {
                 return can_fuse(function, &keys, &computed).then_some((plan, function));
             }
             _ => return None,
@@ -177,7 +177,7 @@ fn fusible_function<'p>(
 
 /// The aggregate has to group by the window's start and end. Nothing may be computed from the
 /// window's columns before it, since they will have no values until then.
-fn can_fuse(function: &Windows, keys: &[Option<Attribute>], computed: &[Expr]) -> bool {
+fn can_fuse(function: &TimeWindows, keys: &[Option<Attribute>], computed: &[Expr]) -> bool {
     let is_key = |column: &Attribute| keys.iter().flatten().any(|key| key == column);
     let [start, end, _] = &function.columns;
     let mut columns_read = computed.iter().flat_map(Expr::columns);

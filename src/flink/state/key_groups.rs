@@ -41,7 +41,7 @@ impl KeyGroupAssignment {
 
     pub fn of_hash(self, hash: i32) -> KeyGroup {
         // Hashing the hash spreads keys whose own hash codes are poor.
-        let mixed = murmur::word(hash, 0);
+        let mixed = murmur::hash_int(hash, 0);
         // The least 32-bit integer has no absolute value, and Flink takes 0 for it.
         let positive = mixed.checked_abs().unwrap_or(0) as u32;
         KeyGroup(positive % self.groups)

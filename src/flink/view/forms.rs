@@ -49,7 +49,7 @@ fn example_row(source: &Source) -> String {
         return String::new();
     };
     let columns = table.fields.iter().map(|field| field.name.as_str());
-    if table.feed().format.is_csv() {
+    if table.connector().format.is_csv() {
         columns.collect::<Vec<_>>().join(",")
     } else {
         format!(

@@ -11,7 +11,8 @@ use std::cmp::Reverse;
 
 use crate::base::sorting::{self, Sorting};
 use crate::engine::space_time::{
-    self, Arrow, ArrowEnd, ArrowKind, ArrowRole, Diagram, DiagramCut, DiagramLane, Incident, Spell,
+    self, Arrow, ArrowEnd, ArrowKind, ArrowRole, Diagram, DiagramCut, DiagramLane, Incident,
+    LaneInterval,
 };
 use crate::flink::audit::traffic::{Cargo, Passage};
 use crate::flink::audit::{CheckpointCut, CutPoint};
@@ -264,11 +265,11 @@ fn lane(job: &Job, task: Subtask, shown: Option<ShownCut<'_>>) -> DiagramLane {
     let mut lane = DiagramLane {
         name: job.plan().task_name(task),
         subject: Some(Subject::Task(task)),
-        spells: barrier_spells(job, task, shown),
+        intervals: barrier_spells(job, task, shown),
         incidents: Vec::new(),
     };
     if job.plan().graph.source(task.vertex).is_some() {
-        lane.spells.extend(halt_spell(job, shown));
+        lane.intervals.extend(halt_spell(job, shown));
     }
 
     let recoveries = job
@@ -283,7 +284,7 @@ fn lane(job: &Job, task: Subtask, shown: Option<ShownCut<'_>>) -> DiagramLane {
         .chain(present)
         .filter(|(outage, _)| outage.includes(task))
     {
-        lane.spells
+        lane.intervals
             .push(spell(outage.since, end, Tone::Quiet, "down"));
         if outage.cause == FailureCause::Crash(task) {
             lane.incidents.push(Incident {
@@ -297,7 +298,7 @@ fn lane(job: &Job, task: Subtask, shown: Option<ShownCut<'_>>) -> DiagramLane {
 }
 
 /// A task aligns up to its snapshot, and records from its snapshot to its last barrier.
-fn barrier_spells(job: &Job, task: Subtask, shown: Option<ShownCut<'_>>) -> Vec<Spell> {
+fn barrier_spells(job: &Job, task: Subtask, shown: Option<ShownCut<'_>>) -> Vec<LaneInterval> {
     let mut spells = Vec::new();
     if let Some(shown) = shown
         && let Some(&CutPoint {
@@ -323,7 +324,7 @@ fn barrier_spells(job: &Job, task: Subtask, shown: Option<ShownCut<'_>>) -> Vec<
 }
 
 /// The sources' present pause, or else the one that the shown checkpoint caused.
-fn halt_spell(job: &Job, shown: Option<ShownCut<'_>>) -> Option<Spell> {
+fn halt_spell(job: &Job, shown: Option<ShownCut<'_>>) -> Option<LaneInterval> {
     if let Some(pause) = job.checkpoints().source_pause() {
         return Some(spell(pause.since(), None, Tone::Trouble, "halted"));
     }
@@ -333,11 +334,11 @@ fn halt_spell(job: &Job, shown: Option<ShownCut<'_>>) -> Option<Spell> {
 }
 
 /// `to` is `None` for a spell that has not ended.
-fn spell(from: Time, to: Option<Time>, tone: Tone, word: &str) -> Spell {
-    Spell {
+fn spell(from: Time, to: Option<Time>, tone: Tone, word: &str) -> LaneInterval {
+    LaneInterval {
         from,
         to,
         tone,
-        word: word.into(),
+        label: word.into(),
     }
 }

@@ -97,7 +97,7 @@ fn latencies(job: &Job) -> Vec<RowLatency> {
             RowOutcome::Read(_) => {
                 arrivals.get_or(row, || stated_arrival(job.plan(), row).unwrap_or(timed.at));
             }
-            RowOutcome::Written(kind) if kind.adds() => {
+            RowOutcome::Written(kind) if kind.is_accumulate() => {
                 if let Some(&arrival) = arrivals.get(&row) {
                     latencies.push(RowLatency {
                         row,

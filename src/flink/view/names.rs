@@ -203,7 +203,7 @@ impl Names<'_> {
     /// is read, and is left out.
     pub fn brief(self, row: &[Value], types: impl IntoIterator<Item = DataType>) -> String {
         let brief_value = |(value, data_type): (&Value, DataType)| match data_type {
-            DataType::Instant(_) if value.is_null() => None,
+            DataType::TimestampLtz(_) if value.is_null() => None,
             _ if data_type.is_timestamp() && !value.is_null() => {
                 let zone = self.0.dialect.zone_of(data_type);
                 Some(self.reading(EventTime::of(value).reading(zone)))

@@ -83,7 +83,7 @@ impl CsvFormat {
             DataType::Decimal(big_integer),
             DataType::Double,
             DataType::Date,
-            DataType::Instant(6),
+            DataType::TimestampLtz(6),
             DataType::Boolean,
         ];
         let reads_all =
@@ -101,7 +101,7 @@ impl CsvFormat {
             _ if self.times.has_pattern(data_type) => true,
             DataType::Decimal(_) => text.parse::<i128>().is_ok(),
             DataType::Date => field::is_bare_date(text),
-            DataType::Instant(_) => text.contains('-'),
+            DataType::TimestampLtz(_) => text.contains('-'),
             _ => true,
         };
         has_shape && self.times.read(self.dialect, text, data_type).is_some()

@@ -101,8 +101,8 @@ impl FaultMessages<'_> {
         }
         match data_type {
             DataType::Date => Some("Write it as 2024-03-07."),
-            DataType::Instant(_) if !is_spark => Some("Write it as 2024-03-07 10:30:00Z."),
-            DataType::Timestamp(_) | DataType::Instant(_) => {
+            DataType::TimestampLtz(_) if !is_spark => Some("Write it as 2024-03-07 10:30:00Z."),
+            DataType::TimestampNtz(_) | DataType::TimestampLtz(_) => {
                 Some("Write it as 2024-03-07 10:30:00.")
             }
             _ if is_spark && text.trim() != text => {

@@ -122,7 +122,7 @@ impl CsvReader<'_> {
                     self.warn_of_altered_value(record, column, &value);
                     row[column] = value;
                 }
-                FieldReading::TooFine => return Err(located(datetime::too_fine())),
+                FieldReading::TooFine => return Err(located(datetime::nanoseconds_refusal())),
                 FieldReading::Malformed => {
                     format
                         .times

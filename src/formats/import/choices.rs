@@ -55,7 +55,7 @@ pub enum ImportChoice {
 
 impl Choices {
     /// Records a choice, and drops any earlier ones that it makes meaningless.
-    pub fn make(&mut self, choice: ImportChoice) {
+    pub fn apply(&mut self, choice: ImportChoice) {
         match choice {
             ImportChoice::Delimiter(delimiter) => {
                 self.delimiter = delimiter;

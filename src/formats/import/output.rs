@@ -150,7 +150,7 @@ fn table_elements(dialect: Dialect, columns: &[TypedColumn]) -> Vec<String> {
             && let Some(delay) = interval_literal(watermark_delay_seconds(&column.cells))
         {
             watermark = Some(format!("WATERMARK FOR {name} AS {name} - {delay}"));
-            data_type = DataType::Timestamp(EVENT_TIME_DIGITS);
+            data_type = DataType::TimestampNtz(EVENT_TIME_DIGITS);
         }
         elements.push(format!("{name} {}", dialect.sql_type(data_type)));
     }

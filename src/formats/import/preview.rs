@@ -22,7 +22,7 @@ pub struct PreviewRow {
     /// What the row seems to be, if not data.
     pub role: Option<RowRole>,
     /// Whether the row goes into the table, or `None` while that is in question.
-    pub fate: Option<RowInclusion>,
+    pub inclusion: Option<RowInclusion>,
     /// One cell for each typed column.
     pub cells: Vec<Option<String>>,
 }
@@ -69,7 +69,7 @@ impl Previewer {
                 line: self.lines[row],
                 hidden_above: row - next_row,
                 role: self.strays.get(&row).and_then(|stray| stray.role),
-                fate: self.inclusion(row),
+                inclusion: self.inclusion(row),
                 cells: self.cells(row, columns),
             });
             next_row = row + 1;

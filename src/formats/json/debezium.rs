@@ -55,7 +55,11 @@ impl<'t> ChangeEvent<'t> {
 
     /// The row that the change of this kind adds or retracts.
     pub fn row(&self, kind: RowKind) -> Result<JsonObject<'t>, String> {
-        let key = if kind.adds() { "after" } else { "before" };
+        let key = if kind.is_accumulate() {
+            "after"
+        } else {
+            "before"
+        };
         nested_object(&self.members, key)
             .ok_or_else(|| format!("this change needs the whole row in `{key}`."))
     }

@@ -193,7 +193,11 @@ impl FlinkJsonReader<'_> {
         };
         match added {
             Ok(()) => Ok(()),
-            Err(LineFault::TooFine) => Err(found_in(datetime::too_fine(), self.file, self.line)),
+            Err(LineFault::TooFine) => Err(found_in(
+                datetime::nanoseconds_refusal(),
+                self.file,
+                self.line,
+            )),
             Err(LineFault::Malformed(problem)) if self.format.ignores_errors => {
                 self.warn(&format!("{problem} The line is skipped."));
                 Ok(())

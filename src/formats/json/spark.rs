@@ -216,12 +216,12 @@ impl SparkJson {
     fn convert_non_string(&self, json: &str, data_type: DataType) -> Option<Value> {
         match data_type {
             DataType::String => Some(Value::Text(json.into())),
-            DataType::Instant(_) => {
+            DataType::TimestampLtz(_) => {
                 let seconds: i64 = json.parse().ok()?;
                 let micros = seconds.checked_mul(MICROS_PER_SECOND)?;
                 datetime::micros_in_range(micros).then_some(Value::Int(micros))
             }
-            DataType::Date | DataType::Timestamp(_) => None,
+            DataType::Date | DataType::TimestampNtz(_) => None,
             _ => field::read_as_spark(self.dialect, json, data_type),
         }
     }
@@ -232,8 +232,8 @@ impl SparkJson {
         if let Some(text) = as_string(json) {
             return self.times.check_year(self.dialect, &text, data_type);
         }
-        if matches!(data_type, DataType::Instant(_)) && json.parse::<i64>().is_ok() {
-            return Err(datetime::beyond_calendar());
+        if matches!(data_type, DataType::TimestampLtz(_)) && json.parse::<i64>().is_ok() {
+            return Err(datetime::year_out_of_range_refusal());
         }
         Ok(())
     }

@@ -79,7 +79,7 @@ fn of_query(execution: &Execution) -> NamedFigures {
     let plan = execution.current_plan();
     let mut joins = Vec::new();
     let mut adaptive_reads = Vec::new();
-    for (_, node) in plan.all_nodes() {
+    for (_, node) in plan.shown_nodes() {
         match &node.op {
             PhysicalOp::Join(join) => joins.push(join.strategy().name()),
             PhysicalOp::ShuffleRead(reads) => adaptive_reads.push(read_kind(reads)),

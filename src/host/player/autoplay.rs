@@ -47,7 +47,7 @@ pub struct Autoplay {
 impl Autoplay {
     /// Takes charge of a player that has just opened `view`, and pauses it if it has to wait.
     pub fn new(player: &mut Player, view: &LinkView, motion: MotionPreference) -> Autoplay {
-        let start = view.staging.start;
+        let start = view.presentation.start;
         let has_moment = view.at_ms.is_some();
         let is_manual = motion == MotionPreference::Reduced
             || matches!(start, Some(StartMode::Click | StartMode::Edit));

@@ -129,7 +129,7 @@ impl Player {
         let World::Batch(execution) = &self.current_run()?.world else {
             return None;
         };
-        if execution.stages.get(stage.index())?.tasks() > 0 {
+        if execution.stages.get(stage.index())?.tasks_in_phase() > 0 {
             return None;
         }
         let first_task = execution

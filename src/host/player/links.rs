@@ -23,8 +23,8 @@ impl Player {
         }
     }
 
-    /// The fragment that reopens the run on screen at this moment, with the tabs and the staging of
-    /// `view`.
+    /// The fragment that reopens the run on screen at this moment, with the tabs and the
+    /// presentation of `view`.
     pub fn share(&self, view: LinkView) -> String {
         let scenario = self.shared_scenario();
         let view = LinkView {
@@ -34,7 +34,7 @@ impl Player {
             speed: self.chosen_speed,
             compare: self.contrast(),
             digest: if self.is_stale() { None } else { self.digest() },
-            staging: view.staging,
+            presentation: view.presentation,
             ..self.draft.place_in_link(scenario)
         };
         link::shortest(scenario, &view)

@@ -99,7 +99,7 @@ impl Player {
             chosen_speed: view.speed.map(playback::nearest_offered_speed),
             draft,
         };
-        if view.staging.start == Some(StartMode::Edit) {
+        if view.presentation.start == Some(StartMode::Edit) {
             let advice = "This has not been run, because Weir stopped the last time. Edit it, or \
                           press Ctrl+Enter.";
             player.give_up(Class::WeirInvalidScenario.error(advice));

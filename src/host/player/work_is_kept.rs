@@ -12,7 +12,7 @@ use crate::draft::storage::{BrowserTab, DraftSafety};
 use crate::host::facts::facts;
 use crate::protocol::Subject;
 use crate::run::World;
-use crate::scenario::link::{self, LinkView, Staging};
+use crate::scenario::link::{self, LinkView, Presentation};
 use crate::scenario::{Action, Scenario};
 use crate::sim::Random;
 
@@ -113,7 +113,8 @@ impl User {
             2 | 3 => self.watch(),
             _ => {
                 self.edit();
-                self.tab.save(self.player.draft(), None, Staging::default());
+                self.tab
+                    .save(self.player.draft(), None, Presentation::default());
                 self.screens[self.browser.profile().position] = Screen::of(self.player.draft());
                 self.check_file_and_link();
             }

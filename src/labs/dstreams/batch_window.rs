@@ -7,7 +7,7 @@
 use super::key_outcome::KeyOutcome;
 use crate::data::{Row, Value};
 use crate::flink::state::{MultiMapState, StateEntries, StateId, ValueState};
-use crate::plan::dataflow::Batches;
+use crate::plan::dataflow::BatchWindow;
 
 /// The rows that are in a window, by batch.
 pub(super) const ROWS_IN_WINDOW: MultiMapState<i64, Row> = MultiMapState::new(StateId::Wrapper(2));
@@ -16,7 +16,7 @@ const COUNTS_IN_WINDOW: MultiMapState<i64, i64> = MultiMapState::new(StateId::Wr
 /// The sum of those counts.
 pub(super) const TOTAL: ValueState<i64> = ValueState::new(StateId::Wrapper(4));
 
-impl Batches {
+impl BatchWindow {
     fn emits_at(self, batch: i64) -> bool {
         batch % self.slide == 0
     }
@@ -34,7 +34,7 @@ impl Batches {
 /// Adds a batch's rows, and emits all the rows of the window if it is due.
 pub(super) fn slide_rows(
     state: &mut StateEntries,
-    window: Batches,
+    window: BatchWindow,
     batch: i64,
     rows: Vec<Row>,
 ) -> KeyOutcome {
@@ -58,7 +58,7 @@ pub(super) fn slide_rows(
 /// Adds the number of a batch's rows, and emits the window's count if it is due.
 pub(super) fn slide_count(
     state: &mut StateEntries,
-    window: Batches,
+    window: BatchWindow,
     batch: i64,
     entering: i64,
 ) -> KeyOutcome {

@@ -129,14 +129,14 @@ impl LakeWriter {
         clocks: TaskClocks,
     ) -> Result<RowAction> {
         let Lake {
-            both,
+            clause_columns: both,
             clauses,
             columns,
             ..
         } = &*self.table;
         let is_matched = current.is_some();
         if clauses.is_empty() {
-            return Ok(if kind.adds() {
+            return Ok(if kind.is_accumulate() {
                 RowAction::Write(change)
             } else if is_matched {
                 RowAction::Delete

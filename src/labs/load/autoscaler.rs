@@ -167,7 +167,7 @@ fn fit_to_graph(
             declines.say(
                 LoadPolicy::Autoscaler,
                 plan.graph.operator_name(vertex),
-                PolicyObstacle::FixedWidth,
+                PolicyObstacle::FixedParallelism,
                 env,
             );
         }
@@ -192,7 +192,7 @@ fn can_rescale(vertex: VertexId, plan: &JobPlan) -> bool {
 
 /// The most subtasks that a vertex, and all that are tied to it, can put to use.
 fn max_parallelism(vertex: VertexId, plan: &JobPlan) -> u32 {
-    let mut most = plan.ownership.groups().min(limits::PARALLELISM.most as u32);
+    let mut most = plan.ownership.groups().min(limits::PARALLELISM.max as u32);
     for tied in plan.graph.tied_to(vertex) {
         if let Parallelism::Fixed(subtasks) = plan.graph.vertex(tied).parallelism {
             most = most.min(subtasks);

@@ -123,7 +123,7 @@ pub enum PolicyObstacle {
     /// The operator that a filter should pass runs in another task.
     OtherTask,
     /// A vertex cannot have any more subtasks.
-    FixedWidth,
+    FixedParallelism,
     TooManyChannels,
     /// One subtask has far more than its share of the work.
     Skew,

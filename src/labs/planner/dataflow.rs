@@ -18,7 +18,7 @@ use crate::flink::operators::{KeyedProcessOperator, Stamp, StateDistribution, St
 use crate::flink::planner::{OperatorInput, OperatorScope, Route, RoutedInput, Stream, UNTITLED};
 use crate::flink::state::Hashing;
 use crate::labs::LabOperator;
-use crate::plan::dataflow::{BoxId, Elements, FlowBox, Outlet, StageWork};
+use crate::plan::dataflow::{DataflowOperator, DataflowOperatorId, Elements, OperatorWork, Outlet};
 use crate::plan::program::Program;
 
 /// An output of an operator, for one reader, who calls its columns `layout`.
@@ -27,7 +27,7 @@ pub(super) fn read_outlet(
     outlet: Outlet,
     layout: &[Attribute],
 ) -> Result<Stream> {
-    let mut stream = outputs_of(planner, outlet.of)?.swap_remove(outlet.side);
+    let mut stream = outputs_of(planner, outlet.operator)?.swap_remove(outlet.output);
     let readers = planner
         .extension
         .reads
@@ -40,11 +40,11 @@ pub(super) fn read_outlet(
     Ok(stream.renamed(&own_layout, layout))
 }
 
-fn outputs_of(planner: &mut LabPlanner<'_>, id: BoxId) -> Result<Vec<Stream>> {
+fn outputs_of(planner: &mut LabPlanner<'_>, id: DataflowOperatorId) -> Result<Vec<Stream>> {
     if let Some(outputs) = &planner.extension.outputs[id.0] {
         return Ok(outputs.clone());
     }
-    let flow_box = &planner.script.boxes[id.0];
+    let flow_box = &planner.script.dataflow_operators[id.0];
     let outer_scope = planner.builder.replace_scope(scope_of(flow_box));
     let outputs = translate_box(planner, id).map_err(|error| error.at(flow_box.span))?;
     planner.builder.replace_scope(outer_scope);
@@ -54,69 +54,77 @@ fn outputs_of(planner: &mut LabPlanner<'_>, id: BoxId) -> Result<Vec<Stream>> {
 
 /// An operator is named after its pipeline, unless it only tidies up after another and so has no
 /// title.
-fn scope_of(flow_box: &FlowBox) -> OperatorScope {
+fn scope_of(flow_box: &DataflowOperator) -> OperatorScope {
     OperatorScope {
         given_name: (!flow_box.title.is_empty()).then(|| flow_box.name.clone()),
         hashing: match flow_box.work {
-            StageWork::Query => Hashing::Sql,
+            OperatorWork::Query => Hashing::Sql,
             _ => Hashing::DataStream,
         },
     }
 }
 
 /// Returns the main output, and then the side outputs.
-fn translate_box(planner: &mut LabPlanner<'_>, id: BoxId) -> Result<Vec<Stream>> {
-    let flow_box = &planner.script.boxes[id.0];
+fn translate_box(planner: &mut LabPlanner<'_>, id: DataflowOperatorId) -> Result<Vec<Stream>> {
+    let flow_box = &planner.script.dataflow_operators[id.0];
     let input = planner.translate(&flow_box.inputs[0])?;
     check_takes_changes(planner, flow_box, &input)?;
     let main = match &flow_box.work {
-        StageWork::Query | StageWork::Plain => {
+        OperatorWork::Query | OperatorWork::Plain => {
             extend_titles(planner, &input, flow_box);
             input
         }
-        StageWork::Shuffle => add_shuffle(planner, flow_box, input),
-        StageWork::FlatMap(elements) => add_flat_map(planner, flow_box, input, elements),
-        StageWork::Timestamp => add_time_column(
+        OperatorWork::Shuffle => add_shuffle(planner, flow_box, input),
+        OperatorWork::FlatMap(elements) => add_flat_map(planner, flow_box, input, elements),
+        OperatorWork::Timestamp => add_time_column(
             planner,
             input,
             added_column(flow_box).clone(),
             flow_box.span,
         ),
-        StageWork::Split(conditions) => return Ok(add_split(planner, flow_box, input, conditions)),
-        StageWork::Process(program) => add_process(planner, flow_box, &input, program)?,
-        StageWork::Summarize(rules, summary) => {
+        OperatorWork::Split(conditions) => {
+            return Ok(add_split(planner, flow_box, input, conditions));
+        }
+        OperatorWork::Process(program) => add_process(planner, flow_box, &input, program)?,
+        OperatorWork::Summarize(rules, summary) => {
             panes::add_window(planner, flow_box, &input, rules, summary)?
         }
-        StageWork::Loop { .. } => loops::add_loop_head(planner, id, &input),
-        StageWork::Receive(schedule) => {
+        OperatorWork::Loop { .. } => loops::add_loop_head(planner, id, &input),
+        OperatorWork::Receive(schedule) => {
             micro_batches::add_receiver(planner, flow_box, &input, *schedule)
         }
-        StageWork::Stage(stage) => micro_batches::add_stage(planner, flow_box, &input, stage)?,
-        StageWork::Graph(summary) => graphs::add_graph_summary(planner, flow_box, input, summary),
-        StageWork::Lake(table) => lake::add_lake_writer(planner, flow_box, input, table),
+        OperatorWork::Stage(stage) => micro_batches::add_stage(planner, flow_box, &input, stage)?,
+        OperatorWork::Graph(summary) => {
+            graphs::add_graph_summary(planner, flow_box, input, summary)
+        }
+        OperatorWork::Lake(table) => lake::add_lake_writer(planner, flow_box, input, table),
     };
     Ok(with_side_outputs(planner, flow_box, main))
 }
 
 /// Refuses updates, unless the operator can handle them.
-fn check_takes_changes(planner: &LabPlanner<'_>, flow_box: &FlowBox, input: &Stream) -> Result<()> {
+fn check_takes_changes(
+    planner: &LabPlanner<'_>,
+    flow_box: &DataflowOperator,
+    input: &Stream,
+) -> Result<()> {
     match &flow_box.work {
-        StageWork::Query
-        | StageWork::Plain
-        | StageWork::Shuffle
-        | StageWork::FlatMap(_)
-        | StageWork::Split(_) => Ok(()),
-        StageWork::Lake(table) if table.clauses.is_empty() => Ok(()),
+        OperatorWork::Query
+        | OperatorWork::Plain
+        | OperatorWork::Shuffle
+        | OperatorWork::FlatMap(_)
+        | OperatorWork::Split(_) => Ok(()),
+        OperatorWork::Lake(table) if table.clauses.is_empty() => Ok(()),
         // A retraction has the time of its cause, and so would differ from the row that it
         // retracts.
-        StageWork::Timestamp => planner.require_inserts(input, "A box that reads event time"),
+        OperatorWork::Timestamp => planner.require_inserts(input, "A box that reads event time"),
         _ => planner.require_inserts(input, flow_box.title),
     }
 }
 
 fn with_side_outputs(
     planner: &mut LabPlanner<'_>,
-    flow_box: &FlowBox,
+    flow_box: &DataflowOperator,
     main: Stream,
 ) -> Vec<Stream> {
     if flow_box.outputs.len() == 1 {
@@ -135,7 +143,7 @@ fn with_side_outputs(
 }
 
 /// As in Flink, a vertex is titled after all the operators that are chained in it.
-fn extend_titles(planner: &mut LabPlanner<'_>, stream: &Stream, flow_box: &FlowBox) {
+fn extend_titles(planner: &mut LabPlanner<'_>, stream: &Stream, flow_box: &DataflowOperator) {
     if flow_box.title.is_empty() {
         return;
     }
@@ -150,7 +158,7 @@ fn extend_titles(planner: &mut LabPlanner<'_>, stream: &Stream, flow_box: &FlowB
 }
 
 /// For an operator that adds one column to each row.
-fn added_column(flow_box: &FlowBox) -> &Attribute {
+fn added_column(flow_box: &DataflowOperator) -> &Attribute {
     flow_box.outputs[0]
         .last()
         .expect("the operator adds a column")
@@ -158,7 +166,7 @@ fn added_column(flow_box: &FlowBox) -> &Attribute {
 
 /// The senders put the key in front of each row for the exchange to hash, and the receivers take it
 /// off.
-fn add_shuffle(planner: &mut LabPlanner<'_>, flow_box: &FlowBox, input: Stream) -> Stream {
+fn add_shuffle(planner: &mut LabPlanner<'_>, flow_box: &DataflowOperator, input: Stream) -> Stream {
     let builder = &mut planner.builder;
     let key = key_of(flow_box);
     let relay = builder.add_keyed_vertex("calc", UNTITLED.into(), Head::Relay, Parallelism::Job);
@@ -189,7 +197,7 @@ fn add_shuffle(planner: &mut LabPlanner<'_>, flow_box: &FlowBox, input: Stream) 
 
 fn add_flat_map(
     planner: &mut LabPlanner<'_>,
-    flow_box: &FlowBox,
+    flow_box: &DataflowOperator,
     input: Stream,
     elements: &Elements,
 ) -> Stream {
@@ -210,7 +218,7 @@ fn add_flat_map(
 /// Each output of a split is a fork, with a filter for the rows that go there.
 fn add_split(
     planner: &mut LabPlanner<'_>,
-    flow_box: &FlowBox,
+    flow_box: &DataflowOperator,
     input: Stream,
     conditions: &[Expr],
 ) -> Vec<Stream> {
@@ -249,7 +257,7 @@ fn add_split(
 /// subtask. A second input is broadcast.
 fn add_process<'a>(
     planner: &mut LabPlanner<'a>,
-    flow_box: &'a FlowBox,
+    flow_box: &'a DataflowOperator,
     input: &Stream,
     program: &Rc<Program>,
 ) -> Result<Stream> {

@@ -7,20 +7,20 @@ use crate::expr::{Attribute, Expr};
 use crate::flink::operators::{Accumulators, Stamp, StatelessOperator, StreamOperator};
 use crate::flink::planner::{ColumnRole, OperatorInput, StatefulNode, Stream, hidden_column};
 use crate::flink::time::Clock;
-use crate::plan::dataflow::{FlowBox, WindowSummary};
+use crate::plan::dataflow::{DataflowOperator, WindowSummary};
 
 /// The title of a vertex that begins with this operator.
-pub(super) fn title_of(flow_box: &FlowBox) -> String {
+pub(super) fn title_of(flow_box: &DataflowOperator) -> String {
     format!("{}: {}", flow_box.name, flow_box.title)
 }
 
-pub(super) fn key_of(flow_box: &FlowBox) -> Vec<Expr> {
+pub(super) fn key_of(flow_box: &DataflowOperator) -> Vec<Expr> {
     flow_box.key.iter().map(Attribute::expr).collect()
 }
 
 pub(super) fn stateful_node(
     name: &'static str,
-    flow_box: &FlowBox,
+    flow_box: &DataflowOperator,
     stamp: Stamp,
     logic: impl StreamOperator + 'static,
 ) -> StatefulNode {
@@ -51,7 +51,7 @@ pub(super) fn rows_by_event_time(
     key: Vec<Expr>,
     span: Span,
 ) -> OperatorInput {
-    let time = hidden_column("row_time", DataType::Timestamp(3));
+    let time = hidden_column("row_time", DataType::TimestampNtz(3));
     OperatorInput {
         stamp: vec![time.expr()],
         stream: add_time_column(planner, stream.clone(), time, span),

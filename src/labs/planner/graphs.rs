@@ -10,11 +10,11 @@ use crate::flink::operators::Stamp;
 use crate::flink::planner::{ChangelogKind, OperatorInput, StatefulNode, Stream};
 use crate::labs::LabOperator;
 use crate::labs::graphs::GraphSummaryOperator;
-use crate::plan::dataflow::{FlowBox, GraphAlgorithm, GraphSummary};
+use crate::plan::dataflow::{DataflowOperator, GraphAlgorithm, GraphSummary};
 
 pub(super) fn add_graph_summary(
     planner: &mut LabPlanner<'_>,
-    flow_box: &FlowBox,
+    flow_box: &DataflowOperator,
     input: Stream,
     summary: &GraphSummary,
 ) -> Stream {

@@ -6,7 +6,7 @@ use crate::base::settings::{self, Partitioner};
 use crate::flink::planner::{Stream, StreamPlanner};
 use crate::labs::LabOperator;
 use crate::plan::Script;
-use crate::plan::dataflow::{self, BoxId, Outlet};
+use crate::plan::dataflow::{self, DataflowOperatorId, Outlet};
 use crate::protocol::VertexId;
 
 pub(super) type LabPlanner<'a> = StreamPlanner<'a, LabPlanning>;
@@ -18,14 +18,14 @@ pub(super) struct LabPlanning {
     pub spreads_keys: bool,
     /// Each output of a dataflow operator that is read, once for each of its readers.
     pub reads: Vec<Outlet>,
-    /// By [`BoxId`], the outputs of each dataflow operator that has been translated.
+    /// By [`DataflowOperatorId`], the outputs of each dataflow operator that has been translated.
     pub outputs: Vec<Option<Vec<Stream>>>,
     pub unclosed_loops: Vec<UnclosedLoop>,
 }
 
 /// A loop whose feedback edge is still to be added.
 pub(super) struct UnclosedLoop {
-    pub id: BoxId,
+    pub id: DataflowOperatorId,
     pub head: VertexId,
 }
 
@@ -36,8 +36,8 @@ impl LabPlanning {
             lab_plan: LabPlan::default(),
             placements: OperatorPlacements::new(&script.settings),
             spreads_keys: partitioner.is_some_and(Partitioner::spreads),
-            reads: dataflow::reads(&script.boxes, &script.optimized),
-            outputs: vec![None; script.boxes.len()],
+            reads: dataflow::reads(&script.dataflow_operators, &script.optimized),
+            outputs: vec![None; script.dataflow_operators.len()],
             unclosed_loops: Vec::new(),
         }
     }

@@ -10,18 +10,18 @@ use crate::flink::operators::{MaterializerInput, SinkUpsertMaterializer, Stamp};
 use crate::flink::planner::{ChangelogKind, OperatorInput, StatefulNode, Stream};
 use crate::labs::LabOperator;
 use crate::labs::lake::LakeWriter;
-use crate::plan::dataflow::{FlowBox, Lake};
+use crate::plan::dataflow::{DataflowOperator, Lake};
 
 pub(super) fn add_lake_writer(
     planner: &mut LabPlanner<'_>,
-    flow_box: &FlowBox,
+    flow_box: &DataflowOperator,
     mut input: Stream,
     table: &Rc<Lake>,
 ) -> Stream {
-    if !is_last_change_right(planner.builder.graph(), &input, &table.sought) {
+    if !is_last_change_right(planner.builder.graph(), &input, &table.change_key) {
         let materializer = SinkUpsertMaterializer(MaterializerInput::RetractionsOverExistingRows);
         let node = StatefulNode::new("upsert", "Materialise", Stamp::None, materializer);
-        let rows = OperatorInput::of_rows(&input, table.sought.clone());
+        let rows = OperatorInput::of_rows(&input, table.change_key.clone());
         input = planner.add_keyed(node, vec![rows], &input.layout);
     }
 
@@ -29,7 +29,7 @@ pub(super) fn add_lake_writer(
     let writer = LakeWriter::new(table.clone(), planner.settings());
     let node = StatefulNode::new("table", title, Stamp::None, writer)
         .with_side_outputs(&flow_box.outputs[1..]);
-    let rows = OperatorInput::of_rows(&input, Vec::new()).with_operands(table.sought.clone());
+    let rows = OperatorInput::of_rows(&input, Vec::new()).with_operands(table.change_key.clone());
     let output = &flow_box.outputs[0];
     let stream = planner.add_keyed(node, vec![rows], output);
     planner

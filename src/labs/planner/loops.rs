@@ -11,11 +11,15 @@ use crate::data::{DataType, Value};
 use crate::expr::{Arithmetic, Expr, ExprOp};
 use crate::flink::graph::{Exchange, Head, JobGraph, JobVertex, Parallelism};
 use crate::flink::planner::Stream;
-use crate::plan::dataflow::{BoxId, FlowBox, StageWork};
+use crate::plan::dataflow::{DataflowOperator, DataflowOperatorId, OperatorWork};
 use crate::protocol::VertexId;
 
-pub(super) fn add_loop_head(planner: &mut LabPlanner<'_>, id: BoxId, input: &Stream) -> Stream {
-    let flow_box = &planner.script.boxes[id.0];
+pub(super) fn add_loop_head(
+    planner: &mut LabPlanner<'_>,
+    id: DataflowOperatorId,
+    input: &Stream,
+) -> Stream {
+    let flow_box = &planner.script.dataflow_operators[id.0];
     let builder = &mut planner.builder;
     let head = builder.add_vertex("loop", title_of(flow_box), Head::Loop, Parallelism::Job);
     let mut columns = input.materialized_columns();
@@ -35,7 +39,7 @@ pub(super) fn close_loops(planner: &mut LabPlanner<'_>) -> Result<()> {
     // The feedback of one loop can open another.
     let mut closed = Vec::new();
     while let Some(UnclosedLoop { id, head }) = planner.extension.unclosed_loops.pop() {
-        let flow_box = &planner.script.boxes[id.0];
+        let flow_box = &planner.script.dataflow_operators[id.0];
         add_feedback(planner, flow_box, head)?;
         closed.push((head, flow_box));
     }
@@ -64,7 +68,7 @@ pub(super) fn close_loops(planner: &mut LabPlanner<'_>) -> Result<()> {
 
 fn add_feedback<'a>(
     planner: &mut LabPlanner<'a>,
-    flow_box: &'a FlowBox,
+    flow_box: &'a DataflowOperator,
     head: VertexId,
 ) -> Result<()> {
     let feedback = planner.translate(&flow_box.inputs[1])?;
@@ -90,8 +94,8 @@ fn add_feedback<'a>(
 }
 
 /// Whether a row's last column counts the times that it has gone round.
-fn has_counter(flow_box: &FlowBox) -> bool {
-    matches!(flow_box.work, StageWork::Loop { has_counter: true })
+fn has_counter(flow_box: &DataflowOperator) -> bool {
+    matches!(flow_box.work, OperatorWork::Loop { has_counter: true })
 }
 
 fn count(value: i64) -> Expr {

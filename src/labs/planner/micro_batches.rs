@@ -15,11 +15,11 @@ use crate::flink::operators::{JoinCondition, Stamp};
 use crate::flink::planner::{OperatorInput, Stream};
 use crate::labs::LabOperator;
 use crate::labs::dstreams::{Receiver, StageJoin, StageOperator};
-use crate::plan::dataflow::{BatchStage, FlowBox, Schedule, StageTask};
+use crate::plan::dataflow::{BatchStage, DataflowOperator, Schedule, StageTask};
 
 pub(super) fn add_receiver(
     planner: &mut LabPlanner<'_>,
-    flow_box: &FlowBox,
+    flow_box: &DataflowOperator,
     input: &Stream,
     schedule: Schedule,
 ) -> Stream {
@@ -34,7 +34,7 @@ pub(super) fn add_receiver(
 
 pub(super) fn add_stage<'a>(
     planner: &mut LabPlanner<'a>,
-    flow_box: &'a FlowBox,
+    flow_box: &'a DataflowOperator,
     input: &Stream,
     stage: &Rc<BatchStage>,
 ) -> Result<Stream> {

@@ -18,11 +18,11 @@ use crate::flink::planner::{ChangelogKind, ColumnRole, OperatorInput, PlannerExt
 use crate::flink::time::{Clock, WindowAssigner};
 use crate::labs::LabOperator;
 use crate::plan::WindowKind;
-use crate::plan::dataflow::{FlowBox, Refinement, WindowRules, WindowSummary};
+use crate::plan::dataflow::{DataflowOperator, Refinement, WindowRules, WindowSummary};
 
 pub(super) fn add_window(
     planner: &mut LabPlanner<'_>,
-    flow_box: &FlowBox,
+    flow_box: &DataflowOperator,
     input: &Stream,
     rules: &Rc<WindowRules>,
     summary: &Rc<WindowSummary>,
@@ -35,7 +35,7 @@ pub(super) fn add_window(
     limits::WINDOWS_OF_ROW.check(assigner.map_or(1, WindowAssigner::most_for_one_row))?;
     let stamp = match assigner {
         None => Stamp::None,
-        Some(_) if rules.is_by_arrival => Stamp::ProcessingTime,
+        Some(_) if rules.is_by_processing_time => Stamp::ProcessingTime,
         Some(_) => Stamp::EventTime,
     };
 
@@ -80,7 +80,7 @@ pub(super) fn add_window(
 fn can_take_partial_results(rules: &WindowRules, summary: &WindowSummary) -> bool {
     let has_one_pane = rules.early.is_none() && rules.lateness_ms == 0 && !rules.saves_late_rows;
     let tumbles_in_event_time =
-        matches!(rules.shape, Some(WindowKind::Tumble { .. })) && !rules.is_by_arrival;
+        matches!(rules.shape, Some(WindowKind::Tumble { .. })) && !rules.is_by_processing_time;
     has_one_pane && tumbles_in_event_time && matches!(summary, WindowSummary::Aggregate(_))
 }
 

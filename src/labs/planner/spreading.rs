@@ -20,7 +20,8 @@ pub(super) fn first_phase(
     accumulators: &Accumulators,
     windows: Option<WindowAssigner>,
 ) -> Option<LocalAggregateBundle> {
-    let needs_order = |call: &AggregateCall| matches!(call.function, AggregateFunction::End { .. });
+    let needs_order =
+        |call: &AggregateCall| matches!(call.function, AggregateFunction::FirstOrLast { .. });
     if input.key.is_empty() || accumulators.calls.iter().any(needs_order) {
         return None;
     }

@@ -15,7 +15,7 @@
 use super::scope::NameScope;
 use crate::base::error::{Class, Result};
 use crate::expr::aggregate::NamedCall;
-use crate::expr::{Attribute, Expr, Named};
+use crate::expr::{Attribute, Expr, NamedExpr};
 use crate::plan::SortKey;
 use crate::plan::window::WindowCalls;
 use crate::sql::ast::{Name, OverClause, Select};
@@ -43,9 +43,9 @@ enum Extraction<'c> {
 pub(super) enum Aliases<'c> {
     Hidden,
     /// The alias wins, as in ORDER BY.
-    BeforeColumns(&'c [Named]),
+    BeforeColumns(&'c [NamedExpr]),
     /// The input's column wins, as in Spark's GROUP BY.
-    AfterColumns(&'c [Named]),
+    AfterColumns(&'c [NamedExpr]),
 }
 
 impl<'c, 'a> ExpressionContext<'c, 'a> {
@@ -149,7 +149,7 @@ impl ExtractedCalls {
 /// The resolved clauses of a SELECT that are evaluated after GROUP BY. At first they read the
 /// input's columns and those of the extracted calls.
 pub(super) struct OutputClauses {
-    pub items: Vec<Named>,
+    pub items: Vec<NamedExpr>,
     pub having: Option<Expr>,
     pub qualify: Option<Expr>,
     /// The keys of DISTRIBUTE BY, followed by those of ORDER BY.

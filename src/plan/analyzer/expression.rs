@@ -17,7 +17,7 @@ use crate::base::limits;
 use crate::data::{DataType, Dialect, Value};
 use crate::expr::aggregate::is_aggregate;
 use crate::expr::{
-    CastMode, Comparison, Evaluator, Expr, ExprOp, Named, char_padding, columns_of, functions,
+    CastMode, Comparison, Evaluator, Expr, ExprOp, NamedExpr, char_padding, columns_of, functions,
     typing,
 };
 use crate::sql::ast::{ExprKind, FunctionCall, Name, ParsedExpr};
@@ -234,11 +234,12 @@ impl<'a> Analyzer<'a> {
         context: &ExpressionContext<'_, 'a>,
     ) -> Result<Expr> {
         // An alias or a variable is replaced by the expression that defines it.
-        let find_among = |qualifier: Option<&str>, definitions: &[Named]| -> Result<Option<Expr>> {
-            let scope = NameScope::new(qualifier, &columns_of(definitions));
-            let found = scope.find(self.dialect, table, name)?;
-            Ok(found.map(|column| column.expr().inline(definitions)))
-        };
+        let find_among =
+            |qualifier: Option<&str>, definitions: &[NamedExpr]| -> Result<Option<Expr>> {
+                let scope = NameScope::new(qualifier, &columns_of(definitions));
+                let found = scope.find(self.dialect, table, name)?;
+                Ok(found.map(|column| column.expr().inline(definitions)))
+            };
 
         if let Aliases::BeforeColumns(items) = context.aliases
             && let Some(expr) = find_among(None, items)?
@@ -271,11 +272,11 @@ impl<'a> Analyzer<'a> {
 /// local time, or as text if the literal names its own zone.
 fn literal(dialect: Dialect, value: &Value, data_type: DataType) -> Result<Expr> {
     match (value, data_type) {
-        (Value::Int(local), DataType::Instant(_)) => Ok(Expr::literal(
+        (Value::Int(local), DataType::TimestampLtz(_)) => Ok(Expr::literal(
             Value::Int(dialect.zone.instant(*local)),
             data_type,
         )),
-        (Value::Text(text), DataType::Instant(_)) => typing::zoned_timestamp(dialect, text),
+        (Value::Text(text), DataType::TimestampLtz(_)) => typing::zoned_timestamp(dialect, text),
         _ => Ok(Expr::literal(value.clone(), data_type)),
     }
 }

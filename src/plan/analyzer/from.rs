@@ -11,7 +11,7 @@ use super::Analyzer;
 use super::scope::{NameScope, ScopedPlan};
 use crate::base::error::{Class, Result, Span};
 use crate::data::DataType;
-use crate::expr::Named;
+use crate::expr::NamedExpr;
 use crate::plan::catalog::{Catalog, RelationDefinition};
 use crate::plan::{Node, Plan, Table};
 use crate::sql::ast::{
@@ -146,7 +146,7 @@ impl<'a> Analyzer<'a> {
     /// does this in `DynamicSourceUtils.convertSourceToRel`.
     fn scan_table(&mut self, create: &'a CreateTable, table: Rc<Table>) -> Result<Rc<Plan>> {
         let is_upsert = table
-            .feed
+            .connector
             .as_ref()
             .is_some_and(|connector| connector.is_upsert);
         let source_name = Some(table.name.as_str().into());
@@ -182,7 +182,9 @@ impl<'a> Analyzer<'a> {
         let mut items = Vec::new();
         for (name, definition) in &create.columns {
             items.push(match definition {
-                ColumnDefinition::Stored(..) => Named::same(&stored.require(self.dialect, name)?),
+                ColumnDefinition::Stored(..) => {
+                    NamedExpr::passthrough(&stored.require(self.dialect, name)?)
+                }
                 ColumnDefinition::Computed(syntax) => {
                     let expr = self.resolve_scalar(syntax, &stored, "a computed column")?;
                     self.alias(&name.text, expr)
@@ -209,7 +211,7 @@ impl<'a> Analyzer<'a> {
 
     /// Flink's watermarks count milliseconds, so their timestamps can be no more precise than that.
     fn check_watermark_type(&self, data_type: DataType, span: Span) -> Result<()> {
-        if let DataType::Timestamp(..=3) | DataType::Instant(..=3) = data_type {
+        if let DataType::TimestampNtz(..=3) | DataType::TimestampLtz(..=3) = data_type {
             return Ok(());
         }
         let found = self.dialect.sql_type(data_type);

@@ -22,7 +22,7 @@ use super::scope::NameScope;
 use super::select_list::{is_keyword_all, resolve_ordinal};
 use crate::base::error::{Class, Result, Span};
 use crate::data::Dialect;
-use crate::expr::{Attribute, Expr, Named, Naming, columns_of};
+use crate::expr::{Attribute, Expr, NamedExpr, Naming, columns_of};
 use crate::plan::window::WindowCalls;
 use crate::plan::{Aggregate, Plan, in_terms_of};
 use crate::sql::ast::{ParsedExpr, Select};
@@ -49,7 +49,7 @@ impl<'a> Analyzer<'a> {
     pub(super) fn resolve_group_keys(
         &mut self,
         select: &'a Select,
-        items: &[Named],
+        items: &[NamedExpr],
         scope: &NameScope,
         extracted: &ExtractedCalls,
     ) -> Result<Vec<Expr>> {
@@ -79,7 +79,7 @@ impl<'a> Analyzer<'a> {
     fn resolve_group_key(
         &mut self,
         syntax: &'a ParsedExpr,
-        items: &[Named],
+        items: &[NamedExpr],
         scope: &NameScope,
         extracted: &ExtractedCalls,
     ) -> Result<Expr> {
@@ -150,7 +150,7 @@ impl<'a> Analyzer<'a> {
         let aggregate = Aggregate {
             keys: grouping.columns,
             calls: clauses.extracted.aggregates.clone(),
-            results: output.iter().map(Named::same).collect(),
+            results: output.iter().map(NamedExpr::passthrough).collect(),
         };
         Ok(GroupedInput {
             input: grouping.plan,
@@ -166,14 +166,14 @@ impl<'a> Analyzer<'a> {
         select: &Select,
         extracted: &ExtractedCalls,
     ) -> Result<GroupingInput> {
-        let mut keys: Vec<Named> = Vec::new();
+        let mut keys: Vec<NamedExpr> = Vec::new();
         for expr in written_keys {
             if keys.iter().all(|earlier| earlier.expr != *expr) {
                 let name = Naming::plain(self.dialect).bare(expr);
                 keys.push(self.column_for(&name, expr.clone()));
             }
         }
-        let computed: Vec<Named> = keys
+        let computed: Vec<NamedExpr> = keys
             .iter()
             .filter(|key| !key.is_passthrough())
             .cloned()
@@ -203,7 +203,7 @@ impl<'a> Analyzer<'a> {
 
 /// `GROUP BY ALL` groups by every item that holds no aggregate or window function.
 fn keys_of_group_by_all(
-    items: &[Named],
+    items: &[NamedExpr],
     scope: &NameScope,
     extracted: &ExtractedCalls,
     span: Span,
@@ -252,7 +252,7 @@ fn expressions_after_grouping(clauses: &mut OutputClauses) -> Vec<(ClauseKind, &
 }
 
 /// Replaces each key in `expr` by its column. Unlike [`in_terms_of`], it also replaces constants.
-fn replace_all_keys(expr: &Expr, keys: &[Named]) -> Expr {
+fn replace_all_keys(expr: &Expr, keys: &[NamedExpr]) -> Expr {
     expr.rewrite(&mut |part| {
         let key = keys.iter().find(|key| key.expr == *part)?;
         Some(key.column.expr())
@@ -284,7 +284,7 @@ fn equivalent_key(dialect: Dialect, expr: &Expr, keys: &[Expr]) -> Option<Expr> 
     if !dialect.is_spark() {
         return None;
     }
-    keys.iter().find(|key| key.means_the_same(expr)).cloned()
+    keys.iter().find(|key| key.semantic_equals(expr)).cloned()
 }
 
 /// Rewrites each part of `expr` that means the same as a key to be identical to that key.

@@ -22,18 +22,18 @@ use crate::base::error::{Class, Result};
 use crate::base::limits;
 use crate::data::{DataType, Value};
 use crate::expr::functions::check_arity;
-use crate::expr::{Attribute, Expr, ExprOp, Named, Naming, columns_of, typing};
+use crate::expr::{Attribute, Expr, ExprOp, NamedExpr, Naming, columns_of, typing};
 use crate::plan::{Node, Plan};
 
 /// The rows that an Aggregate reads, and what it groups them by.
 pub(super) struct GroupingInput {
     pub plan: Rc<Plan>,
     /// Each distinct key, with the column of `plan` that holds it.
-    pub keys: Vec<Named>,
+    pub keys: Vec<NamedExpr>,
     /// The columns of the keys, followed by those that tell grouping sets apart.
     pub columns: Vec<Attribute>,
     /// The value of each call of `grouping` or `grouping_id`.
-    pub grouping_calls: Vec<Named>,
+    pub grouping_calls: Vec<NamedExpr>,
 }
 
 /// The functions that tell which grouping set a result row belongs to.
@@ -69,8 +69,8 @@ struct GroupingSet {
 
 impl GroupingSet {
     /// `written_set` holds positions in `written_keys`, where one key can appear several times.
-    fn new(written_set: &[usize], written_keys: &[Expr], keys: &[Named]) -> GroupingSet {
-        let has = |key: &Named| {
+    fn new(written_set: &[usize], written_keys: &[Expr], keys: &[NamedExpr]) -> GroupingSet {
+        let has = |key: &NamedExpr| {
             written_set
                 .iter()
                 .any(|&member| written_keys[member] == key.expr)
@@ -95,7 +95,7 @@ impl GroupingSet {
     }
 
     /// The copy of a row for this set: the input's columns, then the keys, then the grouping id.
-    fn copy_of_row(&self, input: &Plan, keys: &[Named]) -> Vec<Expr> {
+    fn copy_of_row(&self, input: &Plan, keys: &[NamedExpr]) -> Vec<Expr> {
         let mut row: Vec<Expr> = input.output.iter().map(Attribute::expr).collect();
         for (key, &is_in_set) in keys.iter().zip(&self.has_key) {
             row.push(if is_in_set {
@@ -138,7 +138,7 @@ impl<'a> Analyzer<'a> {
     pub(super) fn expand_grouping_sets(
         &mut self,
         input: &Rc<Plan>,
-        keys: &[Named],
+        keys: &[NamedExpr],
         written_keys: &[Expr],
         written_sets: &[Vec<usize>],
         calls: &[GroupingCall],
@@ -196,14 +196,14 @@ impl<'a> Analyzer<'a> {
     fn define_grouping_call(
         &self,
         call: &GroupingCall,
-        keys: &[Named],
+        keys: &[NamedExpr],
         sets: &[GroupingSet],
         id: &Attribute,
-    ) -> Result<Named> {
+    ) -> Result<NamedExpr> {
         let mut positions = Vec::new();
         for asked in &call.keys {
-            let is_asked = |key: &Named| {
-                key.expr == *asked || (self.dialect.is_spark() && key.expr.means_the_same(asked))
+            let is_asked = |key: &NamedExpr| {
+                key.expr == *asked || (self.dialect.is_spark() && key.expr.semantic_equals(asked))
             };
             let Some(position) = keys.iter().position(is_asked) else {
                 let message = "`grouping` takes only the keys of GROUP BY.";
@@ -224,7 +224,7 @@ impl<'a> Analyzer<'a> {
             ));
             branches.push(Expr::literal(Value::Int(bits), call.column.data_type));
         }
-        Ok(Named {
+        Ok(NamedExpr {
             expr: typing::case(self.dialect, branches)?,
             column: call.column.clone(),
         })
@@ -232,7 +232,7 @@ impl<'a> Analyzer<'a> {
 }
 
 /// Moves the keys behind the other columns, as Spark's plans do.
-fn with_keys_last(input: &Rc<Plan>, keys: &[Named]) -> Rc<Plan> {
+fn with_keys_last(input: &Rc<Plan>, keys: &[NamedExpr]) -> Rc<Plan> {
     let key_columns = columns_of(keys);
     let mut columns = input.output.clone();
     columns.retain(|column| !key_columns.contains(column));

@@ -30,7 +30,7 @@ impl<'a> Analyzer<'a> {
         column_list: &[Name],
         query: &'a Query,
     ) -> Result<Analyzed> {
-        let source = self.statement(query)?;
+        let source = self.analyze_query(query)?;
         let given = &source.plan.output;
         let targets = self.resolve_column_list(fields, column_list)?;
         if targets.len() != given.len() {
@@ -101,8 +101,8 @@ impl<'a> Analyzer<'a> {
             let message = format!(
                 "`{}` is {}, and {} is not stored in one without a CAST.",
                 field.name,
-                typing::a_type(self.dialect, field.data_type),
-                typing::a_type(self.dialect, value.data_type)
+                typing::type_with_article(self.dialect, field.data_type),
+                typing::type_with_article(self.dialect, value.data_type)
             );
             return Err(Class::IncompatibleDataForTable.at(query.span, message));
         }

@@ -79,7 +79,11 @@ impl<'a> Analyzer<'a> {
         let joined = ScopedPlan {
             plan: Plan::new(node, vec![left.plan, right.plan]).at(span),
             // A semi or an anti join emits only the left side's columns.
-            scope: if kind.only_tests() { left.scope } else { both },
+            scope: if kind.is_semi_or_anti() {
+                left.scope
+            } else {
+                both
+            },
         };
         self.merge_using_keys(joined, kind, &using_keys)
     }

@@ -73,13 +73,13 @@ use scope::NameScope;
 
 use super::catalog::Catalog;
 use super::columns::Columns;
-use super::{Analyzed, Subquery, TtlTarget, UserAggregate, Windows};
+use super::{Analyzed, Subquery, TimeWindows, TtlTarget, UserAggregate};
 use crate::base::error::{Result, Span};
 use crate::base::files::Files;
 use crate::base::limits;
 use crate::base::settings::Settings;
 use crate::data::{Batch, Dialect};
-use crate::expr::Named;
+use crate::expr::NamedExpr;
 use crate::sim::Duration;
 use crate::sql::ast::{Name, Query};
 
@@ -116,11 +116,11 @@ pub struct Analyzer<'a> {
     /// Inside a subquery, the columns of the enclosing query.
     outer: Option<Rc<NameScope>>,
     /// The time window in the GROUP BY of the current SELECT, if it has one.
-    group_window: Option<Windows>,
+    group_window: Option<TimeWindows>,
     /// Inside MEASURES and DEFINE, the pattern of the MATCH_RECOGNIZE.
     pattern: Option<PatternScope>,
     /// Inside a block of a program, the arguments and the VALUE states that it can name.
-    variables: Vec<Named>,
+    variables: Vec<NamedExpr>,
     is_in_program: bool,
 
     /// The operators of the script's pipelines.
@@ -164,7 +164,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Analyzes the query of one statement. Its column ids start again from 1.
-    pub fn statement(&mut self, query: &'a Query) -> Result<Analyzed> {
+    pub fn analyze_query(&mut self, query: &'a Query) -> Result<Analyzed> {
         self.catalog = self.declared.clone();
         self.columns = Columns::default();
         self.relations_resolved = 0;

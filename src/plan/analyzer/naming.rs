@@ -11,7 +11,7 @@ use super::Analyzer;
 use crate::base::error::{Class, Result};
 use crate::base::limits;
 use crate::data::{DataType, Field, Length};
-use crate::expr::{Attribute, Expr, Named};
+use crate::expr::{Attribute, Expr, NamedExpr};
 use crate::sql::ast::Name;
 
 impl Analyzer<'_> {
@@ -38,7 +38,7 @@ impl Analyzer<'_> {
     }
 
     /// Creates a column that holds the values of `expr`, as `expr AS name` does.
-    pub(super) fn alias(&mut self, name: &str, expr: Expr) -> Named {
+    pub(super) fn alias(&mut self, name: &str, expr: Expr) -> NamedExpr {
         let mut named = self.columns.named(name, expr);
         // In Spark, CHAR(n) and VARCHAR(n) belong to a table's column and its aliases. Any other
         // expression is a STRING.
@@ -49,9 +49,9 @@ impl Analyzer<'_> {
     }
 
     /// Passes `expr` through if it is a column already, and otherwise creates a column for it.
-    pub(super) fn column_for(&mut self, name: &str, expr: Expr) -> Named {
+    pub(super) fn column_for(&mut self, name: &str, expr: Expr) -> NamedExpr {
         match expr.as_column() {
-            Some(column) => Named::same(column),
+            Some(column) => NamedExpr::passthrough(column),
             None => self.alias(name, expr),
         }
     }
@@ -92,9 +92,9 @@ pub(super) fn flink_column_name(position: usize) -> String {
 
 /// Makes the names of `items` distinct in Flink's way: a second `id` becomes `id0`, and a third
 /// becomes `id1`. Calcite does this in `SqlValidatorUtil.uniquify`.
-pub(super) fn number_duplicate_names(items: &mut [Named]) {
+pub(super) fn number_duplicate_names(items: &mut [NamedExpr]) {
     let mut taken: BTreeSet<Rc<str>> = BTreeSet::new();
-    for Named { column, .. } in items {
+    for NamedExpr { column, .. } in items {
         let mut name = column.name.clone();
         let mut suffix = 0;
         while !taken.insert(name.clone()) {

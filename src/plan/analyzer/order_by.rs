@@ -12,7 +12,7 @@ use super::scope::NameScope;
 use super::select_list::{is_keyword_all, resolve_ordinal};
 use crate::base::error::{Class, Result};
 use crate::data::Direction;
-use crate::expr::{Expr, Named};
+use crate::expr::{Expr, NamedExpr};
 use crate::plan::{Node, Plan, Repartition, RepartitionKind, SortKey};
 use crate::sql::ast::{ParsedExpr, Query};
 
@@ -66,7 +66,7 @@ impl<'a> Analyzer<'a> {
     pub(super) fn resolve_order_keys(
         &mut self,
         clauses: OrderClauses<'a>,
-        items: &[Named],
+        items: &[NamedExpr],
         remaining_input: &NameScope,
         context: &mut ExpressionContext<'_, 'a>,
     ) -> Result<Vec<SortKey>> {

@@ -19,7 +19,7 @@ use crate::base::error::{Class, Result};
 use crate::base::limits;
 use crate::data::DataType;
 use crate::expr::aggregate::{AggregateCall, NamedCall};
-use crate::expr::{Attribute, Comparison, Expr, ExprOp, Named, Naming, typing};
+use crate::expr::{Attribute, Comparison, Expr, ExprOp, NamedExpr, Naming, typing};
 use crate::plan::{Aggregate, Node, Plan};
 use crate::sql::ast::{Name, ParsedExpr, Pivot};
 
@@ -38,7 +38,7 @@ enum PivotStrategy {
 /// The expressions before FOR.
 struct PivotMeasures {
     /// Each measure, in terms of the columns of `calls`.
-    items: Vec<Named>,
+    items: Vec<NamedExpr>,
     calls: Vec<NamedCall>,
 }
 
@@ -67,8 +67,8 @@ impl PivotMeasures {
 
     /// The calls that compute one case, each with the column that its result stands in for.
     fn calls_for(&self, case: &PivotCase, strategy: PivotStrategy) -> Vec<NamedCall> {
-        let pick = |measure: &Named| NamedCall {
-            call: AggregateCall::only(measure.column.expr(), case.condition.clone()),
+        let pick = |measure: &NamedExpr| NamedCall {
+            call: AggregateCall::pivot_first(measure.column.expr(), case.condition.clone()),
             column: measure.column.clone(),
         };
         let filter = |original: &NamedCall| {
@@ -104,7 +104,7 @@ impl<'a> Analyzer<'a> {
         let mut pivoted = Aggregate {
             keys: group_columns.clone(),
             calls: Vec::new(),
-            results: group_columns.iter().map(Named::same).collect(),
+            results: group_columns.iter().map(NamedExpr::passthrough).collect(),
         };
         for (values, alias) in &pivot.cases {
             let case = self.resolve_case(&keys, values, alias.as_ref())?;
@@ -117,7 +117,7 @@ impl<'a> Analyzer<'a> {
             plan = plan.then(Node::Aggregate(Aggregate {
                 results: all_keys
                     .iter()
-                    .map(Named::same)
+                    .map(NamedExpr::passthrough)
                     .chain(measures.items)
                     .collect(),
                 keys: all_keys,
@@ -144,7 +144,7 @@ impl<'a> Analyzer<'a> {
         } in measures.calls_for(case, strategy)
         {
             let column = self.new_column(&replaced.name, call.data_type);
-            substitutions.push(Named {
+            substitutions.push(NamedExpr {
                 expr: column.expr(),
                 column: replaced,
             });

@@ -19,7 +19,7 @@ use std::rc::Rc;
 use super::Analyzer;
 use super::context::{OutputClauses, reads_any};
 use crate::base::error::{Class, Result};
-use crate::expr::{Attribute, Expr, Named};
+use crate::expr::{Attribute, Expr, NamedExpr};
 use crate::plan::window::WindowCalls;
 use crate::plan::{Aggregate, Node, Plan, SortKey, in_terms_of};
 
@@ -88,7 +88,7 @@ impl Analyzer<'_> {
     }
 
     /// Returns everything that is computed below the windows, and rewrites `clauses` to read it.
-    fn split_off_lower_items(&mut self, clauses: &mut OutputClauses) -> Vec<Named> {
+    fn split_off_lower_items(&mut self, clauses: &mut OutputClauses) -> Vec<NamedExpr> {
         let window_columns = clauses.extracted.window_columns();
         let is_windowed = |expr: &Expr| reads_any(expr, &window_columns);
 
@@ -96,7 +96,7 @@ impl Analyzer<'_> {
         let mut lower = Vec::new();
         for item in &mut clauses.items {
             if !is_windowed(&item.expr) {
-                let passthrough = Named::same(&item.column);
+                let passthrough = NamedExpr::passthrough(&item.column);
                 lower.push(std::mem::replace(item, passthrough));
             }
         }
@@ -168,12 +168,12 @@ fn reuse_item_columns_for_windows(clauses: &mut OutputClauses) {
         .iter_mut()
         .flat_map(|window| &mut window.calls)
     {
-        let is_this_call = |item: &&Named| item.expr.as_column() == Some(&call.column);
+        let is_this_call = |item: &&NamedExpr| item.expr.as_column() == Some(&call.column);
         let Some(item) = items.iter().find(is_this_call) else {
             continue;
         };
         let old_column = std::mem::replace(&mut call.column, item.column.clone());
-        let renaming = [Named {
+        let renaming = [NamedExpr {
             expr: call.column.expr(),
             column: old_column,
         }];
@@ -192,7 +192,7 @@ fn reuse_item_columns_for_windows(clauses: &mut OutputClauses) {
 
 /// Rewrites `expr` to read the output of `items`. A column that it still needs from below is added
 /// to `items` as a helper column.
-fn read_from_items(expr: &Expr, items: &mut Vec<Named>) -> Expr {
+fn read_from_items(expr: &Expr, items: &mut Vec<NamedExpr>) -> Expr {
     let rewritten = in_terms_of(expr, items);
     for column in rewritten.columns() {
         pass_through(column, items);
@@ -201,8 +201,8 @@ fn read_from_items(expr: &Expr, items: &mut Vec<Named>) -> Expr {
 }
 
 /// Makes sure that the output of `items` includes `column`.
-fn pass_through(column: &Attribute, items: &mut Vec<Named>) {
+fn pass_through(column: &Attribute, items: &mut Vec<NamedExpr>) {
     if items.iter().all(|item| item.column != *column) {
-        items.push(Named::same(column));
+        items.push(NamedExpr::passthrough(column));
     }
 }

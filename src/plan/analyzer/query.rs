@@ -13,7 +13,7 @@ use super::order_by::OrderClauses;
 use super::scope::NameScope;
 use crate::base::error::{Class, Result, Span};
 use crate::data::Value;
-use crate::expr::Named;
+use crate::expr::NamedExpr;
 use crate::plan::catalog::RelationDefinition;
 use crate::plan::{Node, Plan};
 use crate::sql::ast::{ParsedExpr, Query, QueryBody};
@@ -71,7 +71,7 @@ impl<'a> Analyzer<'a> {
 
         // Unlike that of a SELECT, this ORDER BY sees only the output columns.
         let scope = NameScope::new(None, &plan.output);
-        let items: Vec<Named> = plan.output.iter().map(Named::same).collect();
+        let items: Vec<NamedExpr> = plan.output.iter().map(NamedExpr::passthrough).collect();
         let mut context =
             ExpressionContext::scalar(&scope, Class::UnsupportedExprForOperator, "this ORDER BY");
         let keys = self.resolve_order_keys(order, &items, &scope, &mut context)?;

@@ -37,7 +37,7 @@ use super::scope::{NameScope, ScopedPlan};
 use super::values::one_row;
 use crate::base::error::{Class, Result};
 use crate::data::Value;
-use crate::expr::{Attribute, Expr, Named, columns_of, typing};
+use crate::expr::{Attribute, Expr, NamedExpr, columns_of, typing};
 use crate::plan::{Node, Plan, SortKey};
 use crate::sql::ast::{ParsedExpr, Select};
 
@@ -65,7 +65,7 @@ impl<'a> Analyzer<'a> {
 
         let group_window = self.resolve_group_window(select, &scope)?;
         if let Some((windows, span)) = &group_window {
-            plan = plan.then(Node::Windows(windows.clone())).at(*span);
+            plan = plan.then(Node::TimeWindows(windows.clone())).at(*span);
         }
         let enclosing_window = self.group_window.take();
         self.group_window = group_window.map(|(windows, _)| windows);
@@ -137,7 +137,7 @@ impl<'a> Analyzer<'a> {
     fn resolve_having(
         &mut self,
         syntax: &'a ParsedExpr,
-        items: &[Named],
+        items: &[NamedExpr],
         keys: &[Expr],
         scope: &NameScope,
         extracted: &mut ExtractedCalls,
@@ -169,7 +169,7 @@ impl<'a> Analyzer<'a> {
     fn resolve_qualify(
         &mut self,
         select: &'a Select,
-        items: &[Named],
+        items: &[NamedExpr],
         scope: &NameScope,
         extracted: &mut ExtractedCalls,
     ) -> Result<Option<Expr>> {
@@ -187,7 +187,7 @@ impl<'a> Analyzer<'a> {
         &mut self,
         select: &'a Select,
         order: OrderClauses<'a>,
-        items: &[Named],
+        items: &[NamedExpr],
         scope: &NameScope,
         extracted: &mut ExtractedCalls,
     ) -> Result<Vec<SortKey>> {

@@ -13,12 +13,12 @@ use super::scope::NameScope;
 use crate::base::error::{Class, Result};
 use crate::base::limits;
 use crate::data::{DataType, Dialect, Value};
-use crate::expr::{Attribute, Expr, ExprOp, Named, Naming};
+use crate::expr::{Attribute, Expr, ExprOp, NamedExpr, Naming};
 use crate::sql::ast::{ExprKind, Name, ParsedExpr, Select, SelectItem};
 
 /// Resolves the expression of one item. Its last argument is the items before that one.
 type ItemResolver<'r, 'a> =
-    dyn FnMut(&mut Analyzer<'a>, &'a ParsedExpr, &[Named]) -> Result<Expr> + 'r;
+    dyn FnMut(&mut Analyzer<'a>, &'a ParsedExpr, &[NamedExpr]) -> Result<Expr> + 'r;
 
 impl<'a> Analyzer<'a> {
     pub(super) fn resolve_select_list(
@@ -26,7 +26,7 @@ impl<'a> Analyzer<'a> {
         select: &'a Select,
         scope: &NameScope,
         extracted: &mut ExtractedCalls,
-    ) -> Result<Vec<Named>> {
+    ) -> Result<Vec<NamedExpr>> {
         self.resolve_items(&select.items, scope, &mut |this, syntax, earlier| {
             let mut context = ExpressionContext::of_select(scope, select, extracted);
             if this.dialect.is_spark() {
@@ -43,7 +43,7 @@ impl<'a> Analyzer<'a> {
         syntax: &'a [SelectItem],
         scope: &NameScope,
         resolve: &mut ItemResolver<'_, 'a>,
-    ) -> Result<Vec<Named>> {
+    ) -> Result<Vec<NamedExpr>> {
         let mut items = Vec::new();
         for item in syntax {
             match item {
@@ -58,7 +58,7 @@ impl<'a> Analyzer<'a> {
                         return Err(Class::CannotResolveStarExpand.at(*span, message));
                     }
                     for column in &columns {
-                        let mut item = Named::same(column);
+                        let mut item = NamedExpr::passthrough(column);
                         item.expr.span = Some(*span);
                         items.push(item);
                     }
@@ -90,14 +90,14 @@ impl<'a> Analyzer<'a> {
     /// The item for a name that stands alone. A column of the input passes through with its id,
     /// spelled as the query spells it. Anything else, such as a column of an enclosing query, needs
     /// a new column.
-    fn bare_name(&mut self, name: &Name, expr: Expr, scope: &NameScope) -> Named {
+    fn bare_name(&mut self, name: &Name, expr: Expr, scope: &NameScope) -> NamedExpr {
         match expr.as_column() {
             Some(column) if scope.contains(column) => {
                 let column = Attribute {
                     name: name.text.as_str().into(),
                     ..column.clone()
                 };
-                Named { expr, column }
+                NamedExpr { expr, column }
             }
             _ => self.alias(&name.text, expr),
         }
@@ -122,7 +122,7 @@ impl<'a> Analyzer<'a> {
 /// not an ordinal. Spark's rule is `ResolveOrdinalInOrderByAndGroupBy`.
 pub(super) fn resolve_ordinal(
     syntax: &ParsedExpr,
-    items: &[Named],
+    items: &[NamedExpr],
     out_of_range: Class,
 ) -> Result<Option<Expr>> {
     let ExprKind::Literal(Value::Int(ordinal), DataType::Int) = syntax.kind else {
@@ -143,7 +143,7 @@ pub(super) fn resolve_ordinal(
 pub(super) fn is_keyword_all(
     dialect: Dialect,
     key: &ParsedExpr,
-    items: &[Named],
+    items: &[NamedExpr],
     input: &NameScope,
 ) -> bool {
     let ExprKind::Column { table: None, name } = &key.kind else {

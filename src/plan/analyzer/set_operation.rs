@@ -19,7 +19,7 @@ use super::Analyzer;
 use crate::base::error::{Class, Result, Span};
 use crate::data::{DataType, Value};
 use crate::expr::aggregate::{AggregateCall, NamedCall};
-use crate::expr::{Attribute, Comparison, Expr, ExprOp, Named, typing};
+use crate::expr::{Attribute, Comparison, Expr, ExprOp, NamedExpr, typing};
 use crate::plan::{Aggregate, Join, JoinKind, Node, Plan};
 use crate::sql::ast::SetOperator;
 
@@ -61,7 +61,7 @@ impl Analyzer<'_> {
         let mut output = left.output.clone();
         if !self.dialect.is_spark() {
             for (column, right_column) in output.iter_mut().zip(&right.output) {
-                column.length = column.length.or(right_column.length);
+                column.length = column.length.union(right_column.length);
             }
         }
         Ok(Plan::with_output(Node::Union, vec![left, right], output).at(span))
@@ -77,8 +77,8 @@ impl Analyzer<'_> {
             let message = format!(
                 "`{}` is {} on one side and {} on the other.",
                 left.name,
-                typing::a_type(self.dialect, left.data_type),
-                typing::a_type(self.dialect, right.data_type)
+                typing::type_with_article(self.dialect, left.data_type),
+                typing::type_with_article(self.dialect, right.data_type)
             );
             Class::IncompatibleColumnType.at(span, message)
         })
@@ -86,10 +86,15 @@ impl Analyzer<'_> {
 
     /// Adds `column` to one side's items, as the given type. In `SELECT a, a` the second `a` needs
     /// a new id, because the other side can have different values in the two columns.
-    fn push_widened(&mut self, items: &mut Vec<Named>, column: &Attribute, data_type: DataType) {
+    fn push_widened(
+        &mut self,
+        items: &mut Vec<NamedExpr>,
+        column: &Attribute,
+        data_type: DataType,
+    ) {
         let is_repeated = items.iter().any(|item| item.column == *column);
         if column.data_type == data_type && !is_repeated {
-            items.push(Named::same(column));
+            items.push(NamedExpr::passthrough(column));
         } else {
             items.push(self.alias(&column.name, column.expr().cast(data_type)));
         }
@@ -158,7 +163,7 @@ impl Analyzer<'_> {
         let min_count = typing::case(self.dialect, vec![right_has_fewer, right_count, left_count])?;
         let min_count = self.alias("min_count", min_count);
 
-        let mut items: Vec<Named> = union.output.iter().map(Named::same).collect();
+        let mut items: Vec<NamedExpr> = union.output.iter().map(NamedExpr::passthrough).collect();
         items.push(min_count.clone());
         Ok(plan
             .filtered(is_on_both_sides)
@@ -194,7 +199,7 @@ impl Analyzer<'_> {
                 .output
                 .iter()
                 .chain(&counts)
-                .map(Named::same)
+                .map(NamedExpr::passthrough)
                 .collect(),
         };
         let tagged = Plan::with_output(Node::Union, vec![left, right], tagged_columns);

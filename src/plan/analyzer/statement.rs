@@ -21,7 +21,7 @@ use crate::sql::ast::{Analysis, CreateTable, IfExists, Name, Query, Statement, S
 
 impl<'a> Analyzer<'a> {
     /// Executes a statement that is not the script's last.
-    pub fn carry_out(&mut self, statement: &'a Statement) -> Result<()> {
+    pub fn execute(&mut self, statement: &'a Statement) -> Result<()> {
         let result = match &statement.kind {
             // Settings and streams hold for the whole script, so they are declared beforehand.
             StatementKind::Set(_) | StatementKind::Pipeline(_) => Ok(()),
@@ -71,7 +71,7 @@ impl<'a> Analyzer<'a> {
     fn check_query(&mut self, query: &'a Query) -> Result<()> {
         let warning = "Only the last query of a script is run. Those before it are just checked.";
         self.warn_once(warning.into());
-        self.statement(query)?;
+        self.analyze_query(query)?;
         Ok(())
     }
 
@@ -118,7 +118,7 @@ impl<'a> Analyzer<'a> {
         if_exists: IfExists,
         query: &'a Query,
     ) -> Result<()> {
-        let plan = self.statement(query)?.plan;
+        let plan = self.analyze_query(query)?.plan;
         if columns.is_empty() {
             self.check_distinct_columns(&plan.output)?;
         } else if columns.len() != plan.output.len() {
@@ -134,7 +134,7 @@ impl<'a> Analyzer<'a> {
         }
         // The query resolved a moment ago. If it fails without the view that is being replaced,
         // then it reads that view, and the new view would read itself.
-        if self.statement(query).is_err() {
+        if self.analyze_query(query).is_err() {
             let message = format!("`{}` would be built on itself.", name.text);
             return Err(Class::RecursiveView.at(name.span, message));
         }
@@ -154,7 +154,7 @@ impl<'a> Analyzer<'a> {
         self.check_distinct(column_names, Class::ColumnAlreadyExists)?;
         // The query is resolved first, so it can read the table that this statement replaces.
         let query = match &create.query {
-            Some(query) => Some(self.statement(query)?),
+            Some(query) => Some(self.analyze_query(query)?),
             None => None,
         };
         if !self.claim_name(

@@ -9,7 +9,7 @@ use std::ops::RangeInclusive;
 use super::values::parse_duration_ms;
 use crate::base::error::{Class, Error, Result};
 use crate::data::{DataType, Field, Value};
-use crate::formats::generator::{FieldGenerator, Generator, Recipe};
+use crate::formats::generator::{FieldGenerator, GeneratedField, Generator};
 use crate::plan::table::CreateTableOptions;
 use crate::sim::Time;
 
@@ -56,7 +56,7 @@ pub(super) fn generator(options: &CreateTableOptions<'_>, fields: &[Field]) -> R
         };
         let null_rate = options.number_in(&column.key("null-rate"), 0.0..=1.0)?;
         let skew = options.number_in(&column.key("weir.skew"), 0.0..=SKEW_MAX)?;
-        recipes.push(Recipe {
+        recipes.push(GeneratedField {
             data_type: field.data_type,
             source,
             null_rate: null_rate.unwrap_or(0.0),
@@ -120,7 +120,7 @@ impl ColumnOptions<'_> {
             return Ok(FieldGenerator::OneOf(values));
         }
         match self.field.data_type {
-            DataType::Boolean => Ok(FieldGenerator::Truth),
+            DataType::Boolean => Ok(FieldGenerator::RandomBoolean),
             DataType::String => self.random_string(),
             data_type if data_type.is_datetime() => {
                 let max_past_ms = self.table.duration_ms(&self.key("max-past"))?;
@@ -151,7 +151,7 @@ impl ColumnOptions<'_> {
         let length = self
             .table
             .number_in(&self.key("length"), 1..=STRING_LENGTH_MAX)?;
-        Ok(FieldGenerator::Hexadecimal {
+        Ok(FieldGenerator::RandomString {
             length: length.unwrap_or(DEFAULT_STRING_LENGTH),
             may_be_shorter: self.table.is_enabled(&self.key("var-len"))?,
         })
@@ -167,7 +167,7 @@ impl ColumnOptions<'_> {
             .table
             .number_in(&self.key("max"), least..=type_max)?
             .unwrap_or(type_max);
-        Ok(FieldGenerator::Whole { least, most })
+        Ok(FieldGenerator::RandomInteger { least, most })
     }
 
     fn random_fraction(&self) -> Result<FieldGenerator> {
@@ -180,7 +180,7 @@ impl ColumnOptions<'_> {
             .table
             .number_in(&self.key("max"), least..=type_max)?
             .unwrap_or(type_max);
-        Ok(FieldGenerator::Fraction { least, most })
+        Ok(FieldGenerator::RandomFraction { least, most })
     }
 }
 

@@ -96,7 +96,7 @@ pub(super) struct ConnectorTraits {
     pub is_lookup: bool,
     pub changelog: ChangelogMode,
     /// `None` if the connector can only be read.
-    pub sink: Option<Delivery>,
+    pub sink: Option<Visibility>,
 }
 
 /// The traits of a message queue: an endless log that is read in order.
@@ -104,7 +104,7 @@ const QUEUE: ConnectorTraits = ConnectorTraits {
     source: Some(Boundedness::Unbounded),
     is_lookup: false,
     changelog: ChangelogMode::OfFormat,
-    sink: Some(Delivery::AtLeastOnce),
+    sink: Some(Visibility::AtLeastOnce),
 };
 
 /// The traits of a database: one row for each key, which can be scanned once or looked up.
@@ -112,7 +112,7 @@ const DATABASE: ConnectorTraits = ConnectorTraits {
     source: Some(Boundedness::Bounded),
     is_lookup: true,
     changelog: ChangelogMode::KeyedStore,
-    sink: Some(Delivery::AtLeastOnce),
+    sink: Some(Visibility::AtLeastOnce),
 };
 
 impl ConnectorTraits {
@@ -127,7 +127,7 @@ impl ConnectorTraits {
         ConnectorTraits { changelog, ..self }
     }
 
-    fn sink(self, delivery: Delivery) -> Self {
+    fn sink(self, delivery: Visibility) -> Self {
         ConnectorTraits {
             sink: Some(delivery),
             ..self
@@ -177,7 +177,7 @@ pub(super) enum ChangelogMode {
 
 /// When a sink's rows become visible.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Delivery {
+pub(super) enum Visibility {
     /// At once, so that a replay writes them again.
     AtLeastOnce,
     /// At once, unless this option asks for transactions.
@@ -213,7 +213,7 @@ impl Connector {
     pub fn traits(self) -> ConnectorTraits {
         use Boundedness::{Bounded, Unbounded};
         use ChangelogMode::{All, UpsertLog};
-        use Delivery::{ChosenBy, ExactlyOnce, RolledFiles};
+        use Visibility::{ChosenBy, ExactlyOnce, RolledFiles};
         match self {
             Self::FileSystem => QUEUE.source(Bounded).sink(RolledFiles),
             // A generator without a last row never reaches its end, so it can count as bounded.

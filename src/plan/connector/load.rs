@@ -58,8 +58,8 @@ pub(in crate::plan) fn load_for_insert(
         Connector::DataGen => without_partitions(&declaration)?,
         _ => with_empty_partition(&declaration)?,
     };
-    if let StartupMode::Latest { remedy } = table.feed().start
-        && table.feed().skips_inserted_rows()
+    if let StartupMode::Latest { remedy } = table.connector().start
+        && table.connector().skips_inserted_rows()
     {
         warnings.push(format!(
             "The source of `{}` starts at the latest record, so it skips the rows that were \
@@ -72,16 +72,16 @@ pub(in crate::plan) fn load_for_insert(
 
 /// Adds rows to the partition that holds the script's inserts, and creates it if there is none.
 pub(in crate::plan) fn append_inserted(table: &mut Table, rows: Batch) {
-    match table.partitions.last_mut() {
+    match table.files.last_mut() {
         Some(last) if last.is_inserted() => last.rows.extend(&rows),
-        _ => table.partitions.push(TableFile::inserted(rows)),
+        _ => table.files.push(TableFile::inserted(rows)),
     }
 }
 
 fn without_partitions(declaration: &Declaration<'_>) -> Result<Table> {
     let options = declaration.options;
     let mut table = Table::empty(options.dialect, options.create, options.declared_fields())?;
-    table.feed = Some(Rc::new(ConnectorOptions::new(declaration, &table.fields)?));
+    table.connector = Some(Rc::new(ConnectorOptions::new(declaration, &table.fields)?));
     Ok(table)
 }
 
@@ -113,7 +113,10 @@ fn read_files(
     }
 
     let mut table = without_partitions(declaration)?;
-    let source = table.feed.clone().expect("a Flink table has a connector");
+    let source = table
+        .connector
+        .clone()
+        .expect("a Flink table has a connector");
     let found = files_under(options.require("path")?, files)?;
     table.read_files(&source.format, &found, warnings)?;
     Ok(table)

@@ -7,7 +7,7 @@
 
 use super::declaration::Declaration;
 use super::formats::MessageFormat;
-use super::kinds::{ChangelogMode, Connector, Delivery};
+use super::kinds::{ChangelogMode, Connector, Visibility};
 use super::validation::validate_sink;
 use crate::base::error::{Class, Result};
 use crate::base::settings;
@@ -36,7 +36,7 @@ pub struct SinkTable {
     /// The positions of the primary key's columns.
     pub primary_key: Vec<usize>,
     /// The position and the name of each column that takes no NULL.
-    pub required: Vec<(usize, String)>,
+    pub not_null: Vec<(usize, String)>,
     /// For each column, the length that it declares for its text.
     pub lengths: Vec<Length>,
     /// False for a `blackhole`, which discards what it is given.
@@ -125,7 +125,7 @@ impl SinkTable {
             accepts: accepted_changes(&declaration)?,
             guarantee: guarantee(&declaration)?,
             primary_key,
-            required,
+            not_null: required,
             lengths: fields.iter().map(|field| field.length).collect(),
             keeps_rows: declaration.connector != Connector::BlackHole,
         };
@@ -149,16 +149,16 @@ fn accepted_changes(declaration: &Declaration<'_>) -> Result<Accepts> {
 fn guarantee(declaration: &Declaration<'_>) -> Result<Guarantee> {
     let options = declaration.options;
     match declaration.connector.traits().sink {
-        Some(Delivery::ChosenBy(option)) => chosen_guarantee(options, option),
-        Some(Delivery::ExactlyOnce) => {
+        Some(Visibility::ChosenBy(option)) => chosen_guarantee(options, option),
+        Some(Visibility::ExactlyOnce) => {
             // Doris can turn its two-phase commit off.
             if options.flag("sink.enable-2pc")? == Some(false) {
                 return Err(options.unsupported_value("sink.enable-2pc"));
             }
             Ok(Guarantee::ExactlyOnce)
         }
-        Some(Delivery::RolledFiles) => Ok(Guarantee::Files(rolling_policy(declaration)?)),
-        Some(Delivery::AtLeastOnce) | None => {
+        Some(Visibility::RolledFiles) => Ok(Guarantee::Files(rolling_policy(declaration)?)),
+        Some(Visibility::AtLeastOnce) | None => {
             // MongoDB and Elasticsearch have this option, but no transactions.
             options.check_one_of(
                 "sink.delivery-guarantee",

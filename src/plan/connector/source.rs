@@ -70,7 +70,7 @@ pub struct ConnectorOptions {
     pub is_upsert: bool,
     /// Whether the table holds only the last row that was inserted for each primary key, as a
     /// database does.
-    pub keeps_last_of_key: bool,
+    pub keeps_last_row_per_key: bool,
 }
 
 /// When a source emits its watermark, if `pipeline.auto-watermark-interval` is set.
@@ -118,8 +118,8 @@ impl ConnectorOptions {
             end,
             rows_per_second: options.number_in("weir.rows-per-second", 1..=ROWS_PER_SECOND_MAX)?,
             parallelism: options
-                .number_in("scan.parallelism", 1..=limits::PARALLELISM.most as u32)?,
-            partitions: options.number_in("weir.partitions", 1..=limits::PARTITIONS.most as u32)?,
+                .number_in("scan.parallelism", 1..=limits::PARALLELISM.max as u32)?,
+            partitions: options.number_in("weir.partitions", 1..=limits::PARTITIONS.max as u32)?,
             partition_column: partition_column(declaration, fields)?,
             arrival_column: arrival_column(declaration, fields)?,
             has_partition_per_file: options.is_enabled("weir.partition-per-file")?,
@@ -129,7 +129,7 @@ impl ConnectorOptions {
             has_lookup_cache: has_lookup_cache(declaration)?,
             is_changelog: declaration.has_changelog_format(),
             is_upsert: upserts && is_log,
-            keeps_last_of_key: upserts && is_store,
+            keeps_last_row_per_key: upserts && is_store,
             stays_open: options.flag("weir.stay-open")?,
             boundedness: traits.source.unwrap_or(Boundedness::Bounded),
         })

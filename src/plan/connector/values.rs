@@ -114,5 +114,5 @@ impl CreateTableOptions<'_> {
 
 /// Parses a duration such as `5 s`, of at most a year.
 pub(super) fn parse_duration_ms(text: &str) -> Option<u64> {
-    settings::millis(&text.to_lowercase()).filter(|millis| *millis <= limits::TIME_MS.most)
+    settings::millis(&text.to_lowercase()).filter(|millis| *millis <= limits::TIME_MS.max)
 }

@@ -6,7 +6,7 @@ use super::{filter, join};
 use crate::base::settings::{self, Settings};
 use crate::base::sorting::tree;
 use crate::base::units::Bytes;
-use crate::expr::{Attribute, Named};
+use crate::expr::{Attribute, NamedExpr};
 use crate::plan::statistics::ColumnStatistics;
 use crate::plan::{Aggregate, Node, Plan, Range};
 
@@ -30,7 +30,10 @@ impl<'a> Estimator<'a> {
     }
 
     /// An estimator that prefers measurements where there are any, as adaptive execution does.
-    pub fn knowing(self, measured: &'a dyn Fn(&Plan) -> Option<Estimate>) -> Estimator<'a> {
+    pub fn with_measurements(
+        self,
+        measured: &'a dyn Fn(&Plan) -> Option<Estimate>,
+    ) -> Estimator<'a> {
         Estimator { measured, ..self }
     }
 
@@ -41,11 +44,11 @@ impl<'a> Estimator<'a> {
     /// The estimate that ignores any measurement of this node, though not those of its inputs.
     pub fn unmeasured(self, plan: &Plan) -> Estimate {
         let inputs: Vec<Estimate> = plan.inputs.iter().map(|input| self.of(input)).collect();
-        self.above(plan, &inputs)
+        self.of_node(plan, &inputs)
     }
 
     /// The estimate of one node, given those of its inputs.
-    pub fn above(self, plan: &Plan, inputs: &[Estimate]) -> Estimate {
+    pub fn of_node(self, plan: &Plan, inputs: &[Estimate]) -> Estimate {
         if self.is_cost_based
             && let Some(estimate) = by_rows(plan, inputs)
         {
@@ -176,7 +179,7 @@ fn groups(aggregate: &Aggregate, input: &Estimate) -> Option<Count> {
 }
 
 /// The statistics of the columns that `items` copy from the input. Computed columns have none.
-fn passed_on(items: &[Named], input: &Estimate) -> StatisticsByColumn {
+fn passed_on(items: &[NamedExpr], input: &Estimate) -> StatisticsByColumn {
     tree(items.iter().filter_map(|item| {
         let source = item.expr.as_column()?;
         Some((item.column.id, *input.columns.get(&source.id)?))

@@ -70,7 +70,7 @@ pub fn row_width(output: &[Attribute], statistics: &StatisticsByColumn) -> Count
     let width = |column: &Attribute| match statistics.get(&column.id) {
         Some(known) if column.data_type == DataType::String => known.bytes + STRING_OVERHEAD_BYTES,
         Some(known) => known.bytes,
-        None => unsafe_row::assumed_width(column.data_type),
+        None => unsafe_row::default_size(column.data_type),
     };
     (ROW_OVERHEAD_BYTES + output.iter().map(width).sum::<u64>()).into()
 }

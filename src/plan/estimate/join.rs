@@ -19,7 +19,7 @@ use crate::plan::{Join, JoinKind, Plan, Side};
 /// Without row counts, a join is taken to be the product of its sides, unless one side is known to
 /// have each key only once.
 pub fn by_size(plan: &Plan, join: &Join, inputs: &[Estimate]) -> Estimate {
-    if join.kind.only_tests() {
+    if join.kind.is_semi_or_anti() {
         return inputs[0].clone();
     }
     let left = inputs[0].bytes;

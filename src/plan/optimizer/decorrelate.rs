@@ -21,7 +21,7 @@ use std::rc::Rc;
 use super::rule::RuleContext;
 use crate::base::error::{Error, Result};
 use crate::data::{DataType, Value};
-use crate::expr::{Attribute, Comparison, Expr, ExprOp, Named, columns_of, typing};
+use crate::expr::{Attribute, Comparison, Expr, ExprOp, NamedExpr, columns_of, typing};
 use crate::plan::exprs::{compare, define, inline_into, push_unique};
 use crate::plan::outline::node_name;
 use crate::plan::window::WindowCalls;
@@ -120,7 +120,7 @@ fn equated_column<'e>(condition: &'e Expr, inner: &[Attribute]) -> Option<&'e At
 struct Domain {
     plan: Rc<Plan>,
     /// Maps each outer column to the domain's copy of it.
-    renaming: Vec<Named>,
+    renaming: Vec<NamedExpr>,
 }
 
 impl Domain {
@@ -216,7 +216,7 @@ impl Decorrelator<'_> {
     fn pull_through_projection(
         &mut self,
         plan: &Plan,
-        items: &[Named],
+        items: &[NamedExpr],
         missing: MissingGroups,
     ) -> Result<Decorrelated> {
         let mut input = self.pull_with(plan.input(), missing)?;
@@ -231,7 +231,7 @@ impl Decorrelator<'_> {
         let needed = input.columns_in_conditions();
         for column in &input.plan.output {
             if needed.contains(column) && !plan.output.contains(column) {
-                items.push(Named::same(column));
+                items.push(NamedExpr::passthrough(column));
             }
         }
         Ok(input.then(Node::Project(items)))
@@ -278,7 +278,7 @@ impl Decorrelator<'_> {
         for key in input.keys() {
             push_unique(&mut aggregate.keys, key.clone());
             if !plan.output.contains(key) {
-                push_unique(&mut new_results, Named::same(key));
+                push_unique(&mut new_results, NamedExpr::passthrough(key));
             }
         }
 
@@ -296,24 +296,24 @@ impl Decorrelator<'_> {
         &mut self,
         input: Decorrelated,
         aggregate: Aggregate,
-        over_nothing: Vec<Named>,
+        over_nothing: Vec<NamedExpr>,
     ) -> Result<Decorrelated> {
         let computed = [aggregate.keys.clone(), columns_of(&over_nothing)].concat();
         let grouped = input.then(Node::Aggregate(Aggregate {
             keys: aggregate.keys,
             calls: aggregate.calls,
-            results: computed.iter().map(Named::same).collect(),
+            results: computed.iter().map(NamedExpr::passthrough).collect(),
         }));
         let domain = self.domain(&grouped.columns_in_conditions());
         let padded = domain.join(JoinKind::LeftOuter, grouped);
 
         let mut filled_calls = Vec::new();
-        for Named { expr, column } in over_nothing {
+        for NamedExpr { expr, column } in over_nothing {
             let filled = typing::coalesce(self.context.dialect, vec![column.expr(), expr])?;
             filled_calls.push(define(&column, filled));
         }
         let mut items = inline_into(&aggregate.results, &filled_calls);
-        items.extend(domain.plan.output.iter().map(Named::same));
+        items.extend(domain.plan.output.iter().map(NamedExpr::passthrough));
         Ok(padded.then(Node::Project(items)))
     }
 
@@ -383,7 +383,7 @@ impl Decorrelator<'_> {
 
     /// The domain of the outer columns among `read`.
     fn domain(&mut self, read: &[Attribute]) -> Domain {
-        let mut renaming: Vec<Named> = Vec::new();
+        let mut renaming: Vec<NamedExpr> = Vec::new();
         let mut copies = Vec::new();
         for column in &self.outer.output {
             let is_new = renaming.iter().all(|item| item.column != *column);
@@ -405,7 +405,9 @@ impl Decorrelator<'_> {
 fn obstacle_name(node: &Node) -> String {
     let written = match node {
         Node::Join(join) if join.is_lateral => "a lateral join",
-        Node::Join(join) if join.kind.only_tests() => "a semi or anti join, INTERSECT or EXCEPT",
+        Node::Join(join) if join.kind.is_semi_or_anti() => {
+            "a semi or anti join, INTERSECT or EXCEPT"
+        }
         Node::Join(_) => "an outer join",
         Node::Expand(_) => "grouping sets or UNPIVOT",
         Node::Replicate(_) => "INTERSECT ALL or EXCEPT ALL",

@@ -8,7 +8,7 @@
 
 use std::rc::Rc;
 
-use crate::expr::{Attribute, Named};
+use crate::expr::{Attribute, NamedExpr};
 use crate::plan::exprs::{define, renaming};
 use crate::plan::{Aggregate, Node, Plan};
 
@@ -17,7 +17,7 @@ pub struct Merged<T> {
     pub both: T,
     /// Maps each column of the second to the column of `both` that holds its values. The columns of
     /// the first keep their ids.
-    pub renaming: Vec<Named>,
+    pub renaming: Vec<NamedExpr>,
 }
 
 /// A plan with the columns of both, if the two have the same rows.
@@ -83,23 +83,30 @@ fn merge_projections(first: &Rc<Plan>, second: &Rc<Plan>) -> Option<Merged<Rc<Pl
 }
 
 /// The items and the input of a projection. Any other plan counts as a projection of itself.
-fn as_projection(plan: &Rc<Plan>) -> (Vec<Named>, &Rc<Plan>) {
+fn as_projection(plan: &Rc<Plan>) -> (Vec<NamedExpr>, &Rc<Plan>) {
     match &plan.node {
         Node::Project(items) => (items.clone(), plan.input()),
-        _ => (plan.output.iter().map(Named::same).collect(), plan),
+        _ => (
+            plan.output.iter().map(NamedExpr::passthrough).collect(),
+            plan,
+        ),
     }
 }
 
 /// Appends to `items` those of `more` that it does not compute yet. `below` renames what they read.
-fn merge_items(mut items: Vec<Named>, more: &[Named], below: &[Named]) -> Merged<Vec<Named>> {
+fn merge_items(
+    mut items: Vec<NamedExpr>,
+    more: &[NamedExpr],
+    below: &[NamedExpr],
+) -> Merged<Vec<NamedExpr>> {
     let mut renaming = Vec::new();
-    for Named { expr, column } in more {
+    for NamedExpr { expr, column } in more {
         let expr = expr.inline(below);
         match items.iter().find(|item| item.expr == expr) {
             Some(same) => renaming.push(define(column, same.column.expr())),
             None => {
                 items.push(define(column, expr));
-                renaming.push(Named::same(column));
+                renaming.push(NamedExpr::passthrough(column));
             }
         }
     }
@@ -114,7 +121,7 @@ fn merge_items(mut items: Vec<Named>, more: &[Named], below: &[Named]) -> Merged
 fn merge_aggregates(
     first: &Aggregate,
     second: &Aggregate,
-    below: &[Named],
+    below: &[NamedExpr],
 ) -> Option<Merged<Aggregate>> {
     // An aggregate that can use a hash table must not be slowed down by one that cannot.
     let storage = |aggregate: &Aggregate| {

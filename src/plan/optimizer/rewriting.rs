@@ -7,7 +7,7 @@ use super::reason::RewriteReason;
 use super::rule::RuleContext;
 use crate::base::limits;
 use crate::data::Batch;
-use crate::expr::{Attribute, Expr, Named, types_of};
+use crate::expr::{Attribute, Expr, NamedExpr, types_of};
 use crate::plan::{JoinHint, Node, Plan, Side};
 
 /// `expr` with the columns of `items` replaced by their definitions, so that it can be evaluated
@@ -15,7 +15,7 @@ use crate::plan::{JoinHint, Node, Plan, Side};
 ///
 /// Returns `None` if the result would be unreasonably large, as repeated inlining can double an
 /// expression each time, or if it would copy a subquery that is to become a join.
-pub fn try_inline(expr: &Expr, items: &[Named]) -> Option<Expr> {
+pub fn try_inline(expr: &Expr, items: &[NamedExpr]) -> Option<Expr> {
     let definition_of = |column: &Attribute| items.iter().find(|item| item.column == *column);
     let mut nodes = 0;
     for column in expr.columns() {
@@ -25,11 +25,11 @@ pub fn try_inline(expr: &Expr, items: &[Named]) -> Option<Expr> {
             None => nodes += 1,
         }
     }
-    if nodes > limits::EXPRESSION_NODES.most {
+    if nodes > limits::EXPRESSION_NODES.max {
         return None;
     }
     let inlined = expr.inline(items);
-    (inlined.height() <= limits::NESTING.most).then_some(inlined)
+    (inlined.height() <= limits::NESTING.max).then_some(inlined)
 }
 
 /// Moves each of `conditions` that reads only one side of `join` into a filter on that side, where

@@ -23,7 +23,7 @@ use super::rule::RuleContext;
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::data::{DataType, Dialect, Value};
-use crate::expr::{Comparison, Expr, ExprOp, Named, SubqueryId, SubqueryKind, typing};
+use crate::expr::{Comparison, Expr, ExprOp, NamedExpr, SubqueryId, SubqueryKind, typing};
 use crate::plan::exprs::{
     boolean, can_be_null, compare, constant_value, inline_into, is_null, not, replace,
 };
@@ -315,7 +315,7 @@ fn attach_scalar(outer: OuterRows, expr: &Expr, context: &mut RuleContext) -> Re
 
 /// What `plan` emits for no input, if it is an aggregate without GROUP BY and so emits a row even
 /// then.
-fn results_over_nothing(plan: &Plan, dialect: Dialect) -> Option<Vec<Named>> {
+fn results_over_nothing(plan: &Plan, dialect: Dialect) -> Option<Vec<NamedExpr>> {
     if !plan.own_free_columns().is_empty() {
         return None;
     }

@@ -17,7 +17,7 @@ const INSERTED_FILE: &str = "VALUES";
 #[derive(Clone, Debug, PartialEq)]
 pub struct TableFile {
     /// The file's path.
-    pub file: String,
+    pub path: String,
     pub size: Bytes,
     pub rows: Batch,
     /// The byte at which each row starts. `None` if the file can be read only from its beginning.
@@ -35,7 +35,7 @@ impl TableFile {
     pub(super) fn new(file: String, size: Bytes, rows: Batch) -> TableFile {
         let extents = vec![None; rows.columns().len()];
         TableFile {
-            file,
+            path: file,
             size,
             rows,
             offsets: None,
@@ -52,7 +52,7 @@ impl TableFile {
     }
 
     pub(in crate::plan) fn is_inserted(&self) -> bool {
-        self.file == INSERTED_FILE
+        self.path == INSERTED_FILE
     }
 }
 

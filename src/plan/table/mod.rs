@@ -45,7 +45,7 @@ pub struct Table {
     pub format: FileFormat,
     /// The table's files: those that were read, in the order of their names, and then those that
     /// were written.
-    pub partitions: Vec<TableFile>,
+    pub files: Vec<TableFile>,
     /// The number of columns in PARTITIONED BY. They are the last of `fields`, and each has only
     /// one value in a file.
     pub partition_columns: usize,
@@ -54,7 +54,7 @@ pub struct Table {
     /// What ANALYZE TABLE has found since the last write.
     pub statistics: Option<TableStatistics>,
     /// How a stream reads the table. Only a Flink table has this.
-    pub feed: Option<Rc<ConnectorOptions>>,
+    pub connector: Option<Rc<ConnectorOptions>>,
 }
 
 impl Table {
@@ -88,29 +88,28 @@ impl Table {
             name: create.name.text.clone(),
             fields,
             format: CreateTableOptions { dialect, create }.file_format()?,
-            partitions: Vec::new(),
+            files: Vec::new(),
             partition_columns: partitioned_by.len(),
             is_in_catalog: !create.is_view,
             statistics: None,
-            feed: None,
+            connector: None,
         })
     }
 
     /// How a stream reads the table, which has to be a Flink table.
-    pub fn feed(&self) -> &ConnectorOptions {
-        self.feed.as_ref().expect("a Flink table has a connector")
+    pub fn connector(&self) -> &ConnectorOptions {
+        self.connector
+            .as_ref()
+            .expect("a Flink table has a connector")
     }
 
     pub fn rows(&self) -> u64 {
-        self.partitions
-            .iter()
-            .map(|file| file.rows.rows() as u64)
-            .sum()
+        self.files.iter().map(|file| file.rows.rows() as u64).sum()
     }
 
     /// The total size of the table's files.
     pub fn size(&self) -> Bytes {
-        self.partitions.iter().map(|file| file.size).sum()
+        self.files.iter().map(|file| file.size).sum()
     }
 
     /// The table's name in Spark's plans. A temporary view's files have no name there.

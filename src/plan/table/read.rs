@@ -41,7 +41,7 @@ impl Table {
         let reader = configured_reader(options, file_format)?;
         let found = files_under(options.require("path")?, files)?;
         let fields = if create.columns.is_empty() {
-            reader.discover(&found)?
+            reader.infer_schema(&found)?
         } else {
             options.declared_fields()
         };
@@ -67,13 +67,13 @@ impl Table {
             if reader.is_splittable() {
                 file.offsets = Some(line_offsets(text, &parsed.lines));
             }
-            self.partitions.push(file);
+            self.files.push(file);
         }
         Ok(())
     }
 
     fn pad_char_columns(&mut self) -> Result<()> {
-        for file in &mut self.partitions {
+        for file in &mut self.files {
             let mut columns = Vec::new();
             for (column, field) in file.rows.columns().iter().zip(&self.fields) {
                 columns.push(pad_char_column(column, field)?);

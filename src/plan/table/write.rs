@@ -47,7 +47,7 @@ impl Table {
                     .or_default()
                     .push(row as u32);
             }
-            limits::TASKS.check((self.partitions.len() + rows_by_partition.len()) as u64)?;
+            limits::TASKS.check((self.files.len() + rows_by_partition.len()) as u64)?;
             for (partition, members) in rows_by_partition {
                 let folder = self.folder_of(dialect, &partition);
                 let path = format!("{folder}part-{file_number:05}.{}", self.format);
@@ -78,10 +78,10 @@ impl Table {
                     replaced.insert(partition_values(&rows, row, data_columns));
                 }
             }
-            self.partitions
+            self.files
                 .retain(|file| !replaced.contains(&partition_values(&file.rows, 0, data_columns)));
         } else {
-            self.partitions.clear();
+            self.files.clear();
         }
         self.write(dialect, create, tasks)
     }
@@ -114,18 +114,18 @@ impl Table {
                 file.extents[position] = Some(Extent::of(column.cells()));
             }
         }
-        self.partitions.push(file);
+        self.files.push(file);
     }
 
     /// A dynamic overwrite leaves gaps among the numbers, so the count of files alone could be the
     /// number of a file that still exists.
     fn next_file_number(&self) -> usize {
         let last_number = self
-            .partitions
+            .files
             .last()
-            .and_then(|last| number_in_name(&last.file));
+            .and_then(|last| number_in_name(&last.path));
         let after_last = last_number.map_or(0, |number| number as usize + 1);
-        after_last.max(self.partitions.len())
+        after_last.max(self.files.len())
     }
 }
 

@@ -14,7 +14,8 @@ use crate::plan::outline::Outline;
 use crate::run::world::Run;
 use crate::spark::Execution;
 use crate::spark::physical::{
-    Physical, PhysicalOp, Read, Scan, ScanSource, ShufflePartitioning, Split,
+    FileSplit, PhysicalOp, PhysicalPlan, Scan, ScanSource, ShufflePartitionSpec,
+    ShufflePartitioning,
 };
 
 /// A plan from the top down, as the depth and the label of each operator.
@@ -50,7 +51,7 @@ pub(super) fn details(run: &Run, execution: &Execution) -> (BatchDetails, Histor
     all_decisions.extend(adaptive_decisions);
     let mut estimates = Vec::new();
     add_estimates(&execution.script.estimated_outline(), 0, &mut estimates);
-    let nodes = || plan.all_nodes().map(|(_, node)| node);
+    let nodes = || plan.shown_nodes().map(|(_, node)| node);
     let details = BatchDetails {
         initial_plan: plan_lines(&execution.initial_plan),
         final_plan,
@@ -66,14 +67,14 @@ pub(super) fn details(run: &Run, execution: &Execution) -> (BatchDetails, Histor
     (details, history)
 }
 
-fn plan_lines(plan: &Rc<Physical>) -> PlanLines {
-    plan.all_nodes()
+fn plan_lines(plan: &Rc<PhysicalPlan>) -> PlanLines {
+    plan.shown_nodes()
         .map(|(depth, node)| (depth, node.label()))
         .collect()
 }
 
 /// What a finished shuffle wrote: Spark's `MapOutputStatistics`.
-fn shuffle_statistics(node: &Physical, execution: &Execution) -> Option<Json> {
+fn shuffle_statistics(node: &PhysicalPlan, execution: &Execution) -> Option<Json> {
     let (stage, partitioning) = node.as_shuffle_stage()?;
     let stats = execution.stages[stage.index()].measured()?;
     let mut figures = json!({ "rows": stats.rows, "data_size": stats.data_size.0 });
@@ -85,15 +86,21 @@ fn shuffle_statistics(node: &Physical, execution: &Execution) -> Option<Json> {
 }
 
 /// What each task of an `AQEShuffleRead` fetches: Spark's `ShufflePartitionSpec`s.
-fn shuffle_reads(node: &Physical) -> Option<Json> {
+fn shuffle_reads(node: &PhysicalPlan) -> Option<Json> {
     let PhysicalOp::ShuffleRead(reads) = &node.op else {
         return None;
     };
-    let spec = |read: &Read| match read {
-        Read::Coalesced { reducers } => json!(["coalesced", reducers.start, reducers.end]),
-        Read::Skew { reducer, mappers } => json!(["skew", reducer, mappers.start, mappers.end]),
-        Read::Local { mapper, reducers } => json!(["local", mapper, reducers.start, reducers.end]),
-        Read::LocalCoalesced { mappers, reducers } => {
+    let spec = |read: &ShufflePartitionSpec| match read {
+        ShufflePartitionSpec::Coalesced { reducers } => {
+            json!(["coalesced", reducers.start, reducers.end])
+        }
+        ShufflePartitionSpec::Skew { reducer, mappers } => {
+            json!(["skew", reducer, mappers.start, mappers.end])
+        }
+        ShufflePartitionSpec::Local { mapper, reducers } => {
+            json!(["local", mapper, reducers.start, reducers.end])
+        }
+        ShufflePartitionSpec::LocalCoalesced { mappers, reducers } => {
             json!(["local-coalesced", mappers.start, mappers.end, reducers])
         }
     };
@@ -114,7 +121,7 @@ fn add_estimates(node: &Outline, depth: u32, estimates: &mut Vec<Json>) {
 }
 
 /// For each task of a file scan, the start and the length of the byte ranges that it reads.
-fn scan_tasks(node: &Physical) -> Option<Json> {
+fn scan_tasks(node: &PhysicalPlan) -> Option<Json> {
     let PhysicalOp::Scan(Scan {
         source: ScanSource::Files(scan),
         ..
@@ -122,7 +129,7 @@ fn scan_tasks(node: &Physical) -> Option<Json> {
     else {
         return None;
     };
-    let range = |split: &Split| json!([split.bytes.start, split.bytes.end - split.bytes.start]);
+    let range = |split: &FileSplit| json!([split.bytes.start, split.bytes.end - split.bytes.start]);
     let tasks = scan
         .tasks
         .iter()

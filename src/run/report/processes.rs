@@ -6,8 +6,8 @@ use serde_json::{Value as Json, json};
 
 use super::digest::History;
 use crate::sim::{Time, Timed};
-use crate::snapshots::reorder::{Deed, ReorderVerdict};
-use crate::snapshots::{Network, ProcessEvent, System, SystemPart};
+use crate::snapshots::reorder::{ComputationEvent, ReorderVerdict};
+use crate::snapshots::{ProcessEvent, ProcessNetwork, System, SystemPart};
 
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct ProcessesDetails {
@@ -30,7 +30,7 @@ struct EventLine<'a> {
     state: Option<String>,
 }
 
-pub(super) fn details(network: &Network) -> (ProcessesDetails, History) {
+pub(super) fn details(network: &ProcessNetwork) -> (ProcessesDetails, History) {
     let events = network
         .trace
         .iter()
@@ -76,7 +76,7 @@ fn event_line<'a>(timed: &Timed<ProcessEvent>, system: &'a System) -> Option<Eve
     }
 }
 
-fn snapshot(network: &Network) -> Json {
+fn snapshot(network: &ProcessNetwork) -> Json {
     let snapshot = &network.snapshot;
     let in_flight: Json = snapshot.in_channels().map(|message| message.id.0).collect();
     let miscounted: Json = network
@@ -94,13 +94,13 @@ fn snapshot(network: &Network) -> Json {
     })
 }
 
-fn reordered_run(network: &Network) -> Option<Json> {
+fn reordered_run(network: &ProcessNetwork) -> Option<Json> {
     let reordered = network.reordered()?;
-    let event = |deed: &Deed| {
+    let event = |deed: &ComputationEvent| {
         let kind = if deed.is_send() { "send" } else { "receive" };
         json!([kind, deed.message.id.0])
     };
-    let events: Json = reordered.deeds.iter().map(event).collect();
+    let events: Json = reordered.events.iter().map(event).collect();
     Some(json!({
         "events": events,
         "before_cut": reordered.before_cut,

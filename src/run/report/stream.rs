@@ -96,7 +96,7 @@ fn history(details: &StreamDetails, shown: &Trace<Change>) -> History {
 }
 
 fn change_line(change: &Change, plan: &JobPlan) -> TextRow {
-    let mut line = vec![Some(change.kind.symbol().to_owned())];
+    let mut line = vec![Some(change.kind.short_string().to_owned())];
     line.extend(plan.script.print_row(change.row.iter().map(Value::cell)));
     line
 }

@@ -18,7 +18,7 @@ mod view;
 pub use payload::seal;
 use serde::Deserialize;
 pub use shared::Shared;
-pub use view::{LinkView, Panel, Staging, StartMode, Theme};
+pub use view::{LinkView, Panel, Presentation, StartMode, Theme};
 
 use super::at_step::Covered;
 use super::definition::Scenario;
@@ -53,7 +53,7 @@ pub fn encode(scenario: &Scenario, view: &LinkView) -> String {
         ..scenario.clone()
     };
     let json = serde_json::json!({ "scenario": scenario, "view": view });
-    payload::pack(&json.to_string()) + &view.staging.options()
+    payload::pack(&json.to_string()) + &view.presentation.options()
 }
 
 /// The short link to a step of a built-in lesson.
@@ -186,7 +186,7 @@ mod tests {
             covered: None,
             actions_by_hand: 0,
             digest: Some("0123456789abcdef".into()),
-            staging: Staging {
+            presentation: Presentation {
                 present: Some(Panel::Details),
                 bare: true,
                 start: Some(StartMode::Slide),
@@ -232,7 +232,7 @@ mod tests {
             LinkView {
                 at_ms: Some(70),
                 digest,
-                staging: Staging::default(),
+                presentation: Presentation::default(),
                 ..everything()
             }
         );
@@ -265,7 +265,7 @@ mod tests {
         let link = encode(
             &lessons::find("barriers").unwrap(),
             &LinkView {
-                staging: Staging::default(),
+                presentation: Presentation::default(),
                 ..everything()
             },
         );
@@ -344,7 +344,7 @@ mod tests {
 
     #[test]
     fn a_payload_that_swells_past_the_limit_is_refused_by_name() {
-        let swollen = vec![b' '; limits::LINK_BYTES.most as usize + 1];
+        let swollen = vec![b' '; limits::LINK_BYTES.max as usize + 1];
         let error = decode(&seal(&miniz_oxide::deflate::compress_to_vec(&swollen, 1))).unwrap_err();
         assert_eq!(error, limits::LINK_BYTES.exceeded());
     }

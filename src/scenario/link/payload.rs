@@ -65,11 +65,9 @@ fn check_version(tag: &str) -> Result<()> {
 /// A short link can inflate to gigabytes, so the output is limited.
 fn inflate(deflated: &[u8]) -> Result<Vec<u8>> {
     let limit = limits::LINK_BYTES;
-    decompress_to_vec_with_limit(deflated, limit.most as usize).map_err(|error| {
-        match error.status {
-            TINFLStatus::HasMoreOutput => limit.exceeded(),
-            _ => damaged(),
-        }
+    decompress_to_vec_with_limit(deflated, limit.max as usize).map_err(|error| match error.status {
+        TINFLStatus::HasMoreOutput => limit.exceeded(),
+        _ => damaged(),
     })
 }
 

@@ -52,7 +52,7 @@ impl Shared {
 
     /// Whether the step's `crash`, if it has one, is still to be added. A digest says that the run
     /// is complete as it is.
-    pub fn awaits_staging(&self) -> bool {
+    pub fn awaits_presentation(&self) -> bool {
         self.is_step_fresh && self.view.digest.is_none()
     }
 }

@@ -51,12 +51,12 @@ pub struct LinkView {
     pub actions_by_hand: u32,
     /// This is never packed into the payload, so that the author of a slide can edit it.
     #[serde(skip)]
-    pub staging: Staging,
+    pub presentation: Presentation,
 }
 
 /// How the page is laid out for an audience, and what sets it going.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Staging {
+pub struct Presentation {
     /// The one panel that presentation mode shows.
     pub present: Option<Panel>,
     /// Whether presentation mode leaves out the words beside that panel.
@@ -118,12 +118,12 @@ impl LinkView {
             "speed" => self.speed = Some(option.speed()?),
             "compare" => self.compare = Some(option.contrast()?),
             "digest" => self.digest = Some(option.digest()?),
-            "present" if option.value.is_none() => self.staging.present = Some(Panel::View),
-            "present" => self.staging.present = Some(option.variant()?),
-            "bare" if option.value.is_none() => self.staging.bare = true,
+            "present" if option.value.is_none() => self.presentation.present = Some(Panel::View),
+            "present" => self.presentation.present = Some(option.variant()?),
+            "bare" if option.value.is_none() => self.presentation.bare = true,
             "bare" => return Err(option.takes("no value")),
-            "start" => self.staging.start = Some(option.variant()?),
-            "theme" => self.staging.theme = Some(option.variant()?),
+            "start" => self.presentation.start = Some(option.variant()?),
+            "theme" => self.presentation.theme = Some(option.variant()?),
             name => {
                 let hint = did_you_mean(name, OPTIONS);
                 return Err(Class::WeirInvalidLink.error(format!(
@@ -159,12 +159,12 @@ impl LinkView {
         if let Some(digest) = &self.digest {
             options += &format!("&digest={digest}");
         }
-        options + &self.staging.options()
+        options + &self.presentation.options()
     }
 }
 
-impl Staging {
-    /// Spells the staging out as options, each of which starts with `&`.
+impl Presentation {
+    /// Spells the presentation out as options, each of which starts with `&`.
     pub fn options(self) -> String {
         let mut options = String::new();
         match self.present {

@@ -1,9 +1,9 @@
 //! A run of a system: the state of each process, the contents of each channel, and the snapshot as
 //! it is taken.
 //!
-//! The [`Network`] is the world around the algorithm. It moves messages, tells each process's
-//! [`Recorder`] what arrives, and carries out the effects that the recorder returns. Start at
-//! [`Network::step`].
+//! The [`ProcessNetwork`] is the world around the algorithm. It moves messages, tells each
+//! process's [`Recorder`] what arrives, and carries out the effects that the recorder returns.
+//! Start at [`ProcessNetwork::step`].
 //!
 //! Moves come from the scenario's actions and, unless the run is by hand, from the seed too.
 //! `seeded.rs` makes the seed's moves, and `chance.rs` draws its random numbers.
@@ -33,7 +33,7 @@ use crate::sim::{Duration, Rank, Scheduler, Time, Trace};
 const END_DELAY: Duration = Duration::millis(1_000);
 
 #[derive(Clone)]
-pub struct Network {
+pub struct ProcessNetwork {
     pub system: Rc<System>,
     pub settings: Rc<Settings>,
     /// The present state of each process.
@@ -74,14 +74,14 @@ enum NetworkEvent {
     End,
 }
 
-impl Network {
+impl ProcessNetwork {
     /// Sets up a run. Each of `moves` is made at its time, after anything that the seed does then.
     pub fn new(
         system: System,
         settings: Settings,
         seed: u64,
         moves: Vec<(Time, ProcessMove)>,
-    ) -> Result<Network> {
+    ) -> Result<ProcessNetwork> {
         let chance = match settings.get(&settings::SCHEDULE) {
             MoveSchedule::Seed => Some(Chance::new(&system, &settings, seed)?),
             MoveSchedule::Hand => None,
@@ -99,7 +99,7 @@ impl Network {
                 system.outputs(process).collect(),
             )
         };
-        let mut network = Network {
+        let mut network = ProcessNetwork {
             states: system.initial_states(),
             channels: vec![VecDeque::new(); system.channels.len()],
             snapshot: GlobalSnapshot::empty(&system),
@@ -163,7 +163,7 @@ impl Network {
 }
 
 /// Sending and receiving.
-impl Network {
+impl ProcessNetwork {
     /// Says whether a move can be made now, and if not, why.
     pub fn allows(&self, chosen: ProcessMove) -> Result<(), MoveObstacle> {
         match chosen {
@@ -297,7 +297,7 @@ impl Network {
 }
 
 /// Taking the snapshot.
-impl Network {
+impl ProcessNetwork {
     /// Starts the snapshot at a process or, with markers off, saves any part as it stands. A part
     /// that is already saved is left alone.
     fn record(&mut self, part: SystemPart) {
@@ -379,7 +379,7 @@ impl Network {
 }
 
 /// Questions about the run.
-impl Network {
+impl ProcessNetwork {
     pub fn now(&self) -> Time {
         self.scheduler.now()
     }

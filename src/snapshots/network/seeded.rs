@@ -5,7 +5,7 @@
 //! for every order of moves, and each seed tries one such order.
 
 use super::chance::PossibleSend;
-use super::{Network, NetworkEvent};
+use super::{NetworkEvent, ProcessNetwork};
 use crate::protocol::{ChannelId, ProcessId};
 use crate::sim::{Duration, Rank, Time};
 use crate::snapshots::event::ProcessEvent;
@@ -19,7 +19,7 @@ const RETRY_DELAY: Duration = Duration::millis(200);
 /// waiting message.
 const EXTRA_SENDS_MAX: u32 = 100;
 
-impl Network {
+impl ProcessNetwork {
     /// Draws the time at which something sent now will arrive. By hand there is no such time.
     pub(super) fn draw_arrival(
         &mut self,

@@ -6,14 +6,14 @@ use super::status::progress;
 use crate::protocol::{ChannelId, Facts, MessageId, ProcessId, Subject};
 use crate::snapshots::violation::SnapshotViolation;
 use crate::snapshots::{
-    Network, ProcessEvent, ProcessMessage, ProcessMove, ProcessValue, Shortfall, SystemPart,
+    ProcessEvent, ProcessMessage, ProcessMove, ProcessNetwork, ProcessValue, Shortfall, SystemPart,
 };
 
 /// With FIFO off, this many of a channel's messages are offered for delivery.
 const DELIVERIES_MAX: usize = 4;
 
 /// Describes what is selected, or else the whole system.
-pub fn facts(network: &Network, selected: Option<Subject>) -> Facts {
+pub fn facts(network: &ProcessNetwork, selected: Option<Subject>) -> Facts {
     match selected {
         Some(Subject::Process(id)) if id.0 < network.states.len() => of_process(network, id),
         Some(Subject::ProcessChannel(id)) if id.0 < network.channels.len() => {
@@ -45,7 +45,7 @@ fn add_line(facts: &mut Facts, name: &str, value: impl ToString) {
     facts.lines.push((name.to_owned(), value.to_string()));
 }
 
-fn add_saved_state(facts: &mut Facts, network: &Network, part: SystemPart) {
+fn add_saved_state(facts: &mut Facts, network: &ProcessNetwork, part: SystemPart) {
     match network.snapshot.describe(&network.system, part) {
         Some(saved) => {
             add_line(facts, "Saved", saved.state);
@@ -55,7 +55,7 @@ fn add_saved_state(facts: &mut Facts, network: &Network, part: SystemPart) {
     }
 }
 
-fn of_system(network: &Network) -> Facts {
+fn of_system(network: &ProcessNetwork) -> Facts {
     let system = &*network.system;
     let mut facts = titled(Subject::System, "All processes".into());
     let in_flight = network
@@ -81,7 +81,7 @@ fn of_system(network: &Network) -> Facts {
     facts
 }
 
-fn of_process(network: &Network, id: ProcessId) -> Facts {
+fn of_process(network: &ProcessNetwork, id: ProcessId) -> Facts {
     let system = &*network.system;
     let mut facts = titled(Subject::Process(id), format!("Process {}", system[id].name));
     let heading = match system.currency {
@@ -98,7 +98,7 @@ fn of_process(network: &Network, id: ProcessId) -> Facts {
     facts
 }
 
-fn of_channel(network: &Network, id: ChannelId) -> Facts {
+fn of_channel(network: &ProcessNetwork, id: ChannelId) -> Facts {
     let system = &*network.system;
     let channel = &system[id];
     let title = format!("Channel {}", channel.name);
@@ -116,7 +116,7 @@ fn of_channel(network: &Network, id: ChannelId) -> Facts {
 }
 
 /// Follows a message through the trace. Returns `None` if it has not been sent yet.
-fn of_message(network: &Network, id: MessageId) -> Option<Facts> {
+fn of_message(network: &ProcessNetwork, id: MessageId) -> Option<Facts> {
     let system = &*network.system;
     let mut sent = None;
     let mut received = "not yet".to_owned();
@@ -153,12 +153,12 @@ fn of_message(network: &Network, id: MessageId) -> Option<Facts> {
 
 /// Builds the table of the snapshot. The cells of a row are the part, what was saved of it, when,
 /// and why.
-pub fn snapshot_rows(network: &Network) -> Vec<(Subject, [String; 4])> {
+pub fn snapshot_rows(network: &ProcessNetwork) -> Vec<(Subject, [String; 4])> {
     let row = |part| (subject_of(part), snapshot_cells(network, part));
     network.system.parts().map(row).collect()
 }
 
-fn snapshot_cells(network: &Network, part: SystemPart) -> [String; 4] {
+fn snapshot_cells(network: &ProcessNetwork, part: SystemPart) -> [String; 4] {
     let system = &*network.system;
     let name = match part {
         SystemPart::Process(process) => format!("process {}", system[process].name),
@@ -180,7 +180,7 @@ fn snapshot_cells(network: &Network, part: SystemPart) -> [String; 4] {
 }
 
 /// Lists the moves that can be made now and that concern `subject`, each with its button's label.
-pub fn moves(network: &Network, subject: Subject) -> Vec<(ProcessMove, String)> {
+pub fn moves(network: &ProcessNetwork, subject: Subject) -> Vec<(ProcessMove, String)> {
     let system = &*network.system;
     let mut candidates: Vec<ProcessMove> = system.parts().map(ProcessMove::Record).collect();
     for channel in system.channel_ids() {
@@ -201,7 +201,7 @@ pub fn moves(network: &Network, subject: Subject) -> Vec<(ProcessMove, String)> 
 }
 
 /// Whether a move, which must be allowed, belongs among the buttons for `subject`.
-fn concerns(network: &Network, chosen: ProcessMove, subject: Subject) -> bool {
+fn concerns(network: &ProcessNetwork, chosen: ProcessMove, subject: Subject) -> bool {
     let system = &*network.system;
     match (subject, chosen) {
         (Subject::System, ProcessMove::Record(_)) => true,
@@ -219,7 +219,7 @@ fn concerns(network: &Network, chosen: ProcessMove, subject: Subject) -> bool {
     }
 }
 
-fn button_label(network: &Network, chosen: ProcessMove) -> String {
+fn button_label(network: &ProcessNetwork, chosen: ProcessMove) -> String {
     let system = &*network.system;
     match chosen {
         ProcessMove::Record(part) => system.name(part).into(),

@@ -9,7 +9,7 @@ use crate::engine::space_time::arrow_head;
 use crate::protocol::scene::{group, point, polyline, rect};
 use crate::protocol::{Anchor, ChannelId, Font, Point, ProcessId, Scene, Shape, Subject, Tone};
 use crate::sim::{Duration, Time};
-use crate::snapshots::{Currency, Network, ProcessMessage, ProcessValue, System};
+use crate::snapshots::{Currency, ProcessMessage, ProcessNetwork, ProcessValue, System};
 
 const BAND_WIDTH: f64 = 22.0;
 /// With more channels than this, the bands are half as wide.
@@ -21,7 +21,7 @@ const MESSAGES_DRAWN_MAX: usize = 24;
 const LABEL_WIDTH_MAX: f64 = 200.0;
 const LABEL_HEIGHT: f64 = 24.0;
 
-pub fn graph(network: &Network, now: Time) -> Scene {
+pub fn graph(network: &ProcessNetwork, now: Time) -> Scene {
     let system = &*network.system;
     let layout = RingLayout::new(system);
     let mut shapes = Vec::new();
@@ -47,7 +47,7 @@ pub fn graph(network: &Network, now: Time) -> Scene {
 }
 
 /// Draws a process: its name, its present state, and the state that it saved.
-fn card(network: &Network, id: ProcessId, centre: Point) -> Shape {
+fn card(network: &ProcessNetwork, id: ProcessId, centre: Point) -> Shape {
     let system = &*network.system;
     let text_width = CARD_WIDTH - 24.0;
     let state = match system.currency {
@@ -84,7 +84,7 @@ fn card(network: &Network, id: ProcessId, centre: Point) -> Shape {
 }
 
 /// Draws a channel, with three arrowheads that show its direction.
-fn band(network: &Network, id: ChannelId, arc: &ChannelArc) -> Shape {
+fn band(network: &ProcessNetwork, id: ChannelId, arc: &ChannelArc) -> Shape {
     let class = match network.kept(id) {
         Some(_) => "channel blocked",
         None => "channel",
@@ -110,7 +110,7 @@ fn band(network: &Network, id: ChannelId, arc: &ChannelArc) -> Shape {
 }
 
 /// Draws each channel's label beside it, as far as there is room.
-fn channel_labels(network: &Network, layout: &RingLayout) -> Vec<Shape> {
+fn channel_labels(network: &ProcessNetwork, layout: &RingLayout) -> Vec<Shape> {
     let mut taken: Vec<Area> = layout.centres.iter().copied().map(Area::card).collect();
     let mut shapes = Vec::new();
     for id in network.system.channel_ids() {
@@ -130,7 +130,7 @@ fn channel_labels(network: &Network, layout: &RingLayout) -> Vec<Shape> {
 }
 
 /// Says what a channel is called, if it was given a name, and how far its recording has got.
-fn channel_label(network: &Network, id: ChannelId) -> StatusPhrase {
+fn channel_label(network: &ProcessNetwork, id: ChannelId) -> StatusPhrase {
     let system = &*network.system;
     let mut phrases = Vec::new();
     if system[id].is_named {
@@ -190,7 +190,7 @@ fn place_label(layout: &RingLayout, arc: &ChannelArc, width: f64, taken: &[Area]
 }
 
 /// Draws what is in a channel. Whatever cannot be delivered yet queues at the far end.
-fn traffic(network: &Network, id: ChannelId, arc: &ChannelArc, now: Time) -> Shape {
+fn traffic(network: &ProcessNetwork, id: ChannelId, arc: &ChannelArc, now: Time) -> Shape {
     let queue = network.channels[id.0].iter().take(MESSAGES_DRAWN_MAX);
     let spacing = QUEUE_SPACING.min(arc.length() / (queue.len() + 1) as f64);
     // No message may be drawn further along than this, unless it can overtake.
@@ -259,11 +259,12 @@ mod tests {
 
     #[test]
     fn rings_of_every_size_with_loops_and_chords_are_legible() {
-        for count in 1..=limits::PROCESSES.most {
+        for count in 1..=limits::PROCESSES.max {
             let scenario = Scenario::new(Mode::Processes, awkward_ring(count));
             let system = System::parse(&scenario.system).unwrap();
             let settings = Settings::new(Engine::Processes);
-            let mut network = Network::new(system, settings, scenario.seed, Vec::new()).unwrap();
+            let mut network =
+                ProcessNetwork::new(system, settings, scenario.seed, Vec::new()).unwrap();
             while network.next_time().is_some() {
                 network.step();
                 let now = network.now();

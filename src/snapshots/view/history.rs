@@ -7,14 +7,14 @@ use std::ops::Range;
 use super::graph::letters;
 use crate::base::small_map::SmallMap;
 use crate::engine::space_time::{
-    Arrow, ArrowEnd, ArrowKind, ArrowRole, Diagram, DiagramCut, DiagramLane, Incident, Spell,
-    space_time, space_time_without_clock,
+    Arrow, ArrowEnd, ArrowKind, ArrowRole, Diagram, DiagramCut, DiagramLane, Incident,
+    LaneInterval, space_time, space_time_without_clock,
 };
 use crate::protocol::{MessageId, ProcessId, Scene, Subject, Tone};
 use crate::sim::{Duration, Time, Timed};
 use crate::snapshots::reorder::Reordering;
 use crate::snapshots::violation::MessageFault;
-use crate::snapshots::{Network, ProcessEvent, ProcessMessage, ProcessValue};
+use crate::snapshots::{ProcessEvent, ProcessMessage, ProcessNetwork, ProcessValue};
 
 /// A short run is given this much room, so that it does not shrink with every move made by hand.
 const SPAN_MIN: Duration = Duration::millis(8_000);
@@ -27,7 +27,7 @@ const EVENTS_BESIDE_CUT: usize = 20;
 
 /// Draws the run up to `now`. The axis reaches to `horizon`, so that it stays still while the run
 /// plays.
-pub fn as_it_happened(network: &Network, now: Time, horizon: Time) -> Scene {
+pub fn as_it_happened(network: &ProcessNetwork, now: Time, horizon: Time) -> Scene {
     let mut builder = HistoryBuilder::new(network);
     for timed in network.trace.iter() {
         builder.add_event(timed);
@@ -61,12 +61,12 @@ fn time_axis(now: Time, horizon: Time) -> Range<Time> {
 }
 
 /// Draws the reordered run. Its events are evenly spaced, since only their order is left.
-pub fn reordered(network: &Network, run: &Reordering) -> Scene {
+pub fn reordered(network: &ProcessNetwork, run: &Reordering) -> Scene {
     // The initial states take slot 0, and the cut has a slot of its own among the events.
     let slot = |number: usize| Time::from_millis(1_000 * number as u64);
     let cut_slot = run.before_cut + 1;
     let mut builder = HistoryBuilder::new(network);
-    for (position, event) in run.deeds.iter().enumerate() {
+    for (position, event) in run.events.iter().enumerate() {
         let other_slots_before = if position < run.before_cut { 1 } else { 2 };
         let at = slot(position + other_slots_before);
         let arrow = builder.arrow(&event.message);
@@ -78,7 +78,7 @@ pub fn reordered(network: &Network, run: &Reordering) -> Scene {
         builder.add_state(event.process, at, event.after);
     }
     let from = slot(cut_slot.saturating_sub(EVENTS_BESIDE_CUT));
-    let to = slot((cut_slot + EVENTS_BESIDE_CUT).min(run.deeds.len() + 2));
+    let to = slot((cut_slot + EVENTS_BESIDE_CUT).min(run.events.len() + 2));
     let recording_times = vec![Some(slot(cut_slot)); builder.lanes.len()];
     space_time_without_clock(&builder.finish(from..to, to, "the snapshot", recording_times))
 }
@@ -86,7 +86,7 @@ pub fn reordered(network: &Network, run: &Reordering) -> Scene {
 /// Gathers the lanes and arrows of a diagram. Events are added at whatever times they are to be
 /// shown.
 struct HistoryBuilder<'a> {
-    network: &'a Network,
+    network: &'a ProcessNetwork,
     lanes: Vec<DiagramLane>,
     arrows: SmallMap<MessageId, Arrow>,
     /// The role of each message that is not ordinary.
@@ -95,7 +95,7 @@ struct HistoryBuilder<'a> {
 
 impl<'a> HistoryBuilder<'a> {
     /// Starts with a lane for each process, in its initial state.
-    fn new(network: &'a Network) -> HistoryBuilder<'a> {
+    fn new(network: &'a ProcessNetwork) -> HistoryBuilder<'a> {
         let system = &*network.system;
         let mut builder = HistoryBuilder {
             network,
@@ -183,11 +183,11 @@ impl<'a> HistoryBuilder<'a> {
             Some(latest.max(snapshot.channel(input)?.at))
         });
         if all_closed != Some(recorded.at) {
-            self.lanes[process.0].spells.push(Spell {
+            self.lanes[process.0].intervals.push(LaneInterval {
                 from: recorded.at,
                 to: all_closed,
                 tone: Tone::Barrier,
-                word: "recording".into(),
+                label: "recording".into(),
             });
         }
     }
@@ -216,7 +216,7 @@ impl<'a> HistoryBuilder<'a> {
 }
 
 /// Finds the messages that the snapshot stores or gets wrong. A fault outranks being stored.
-fn arrow_roles(network: &Network) -> SmallMap<MessageId, ArrowRole> {
+fn arrow_roles(network: &ProcessNetwork) -> SmallMap<MessageId, ArrowRole> {
     let mut roles = SmallMap::default();
     let channels = network.system.channel_ids();
     let kept = channels

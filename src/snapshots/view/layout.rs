@@ -274,7 +274,7 @@ mod tests {
 
     #[test]
     fn no_cards_overlap_and_every_channel_can_be_seen() {
-        for count in 1..=limits::PROCESSES.most {
+        for count in 1..=limits::PROCESSES.max {
             for skip in 0..count {
                 for copies in [1, 2, 12] {
                     let layout = RingLayout::new(&ring(count, skip, copies));

@@ -1,5 +1,5 @@
-//! Pictures and sentences for a run of processes. All of them are computed from the `Network`, and
-//! none can change it.
+//! Pictures and sentences for a run of processes. All of them are computed from the
+//! `ProcessNetwork`, and none can change it.
 //!
 //! - [`graph`] is the main picture, which `layout` arranges and `status` sums up.
 //! - [`history`] draws the space-time diagrams.

@@ -4,7 +4,7 @@ use crate::base::invariant::Invariant;
 use crate::engine::marks::pill;
 use crate::protocol::scene::{group, point, rect};
 use crate::protocol::{Anchor, Font, Point, Shape, Tone};
-use crate::snapshots::{Currency, Network, ProcessValue, Shortfall};
+use crate::snapshots::{Currency, ProcessNetwork, ProcessValue, Shortfall};
 
 pub const STATUS_HEIGHT: f64 = 48.0;
 
@@ -14,7 +14,7 @@ pub struct StatusPhrase {
     pub text: String,
 }
 
-pub fn status_bar(network: &Network, at: Point, width: f64) -> Shape {
+pub fn status_bar(network: &ProcessNetwork, at: Point, width: f64) -> Shape {
     let middle = STATUS_HEIGHT / 2.0;
     let heading_at = point(16.0, middle + 4.5);
     let mut shapes = vec![
@@ -40,7 +40,7 @@ pub fn status_bar(network: &Network, at: Point, width: f64) -> Shape {
 }
 
 /// Says how far the snapshot has got.
-pub fn progress(network: &Network) -> StatusPhrase {
+pub fn progress(network: &ProcessNetwork) -> StatusPhrase {
     let system = &*network.system;
     let total = |verb: &str| match system.currency {
         Some(_) => {
@@ -75,7 +75,7 @@ pub fn progress(network: &Network) -> StatusPhrase {
 }
 
 /// Says of each invariant that applies whether it is broken, holds, or is still open.
-fn invariants(network: &Network) -> Vec<StatusPhrase> {
+fn invariants(network: &ProcessNetwork) -> Vec<StatusPhrase> {
     let verdict = |invariant: Invariant, claim: &str, denial: &str| {
         let (tone, text) = if network.checker.has_found(invariant) {
             (Tone::Trouble, format!("× {denial}"))

@@ -20,7 +20,8 @@ use crate::base::settings::{self, Settings};
 use crate::base::units::Bytes;
 use crate::protocol::StageId;
 use crate::spark::physical::{
-    JoinStrategy, Physical, PhysicalOp, Read, ShuffleOrigin, ShufflePartitioning,
+    JoinStrategy, PhysicalOp, PhysicalPlan, ShuffleOrigin, ShufflePartitionSpec,
+    ShufflePartitioning,
 };
 use crate::spark::stage::Stage;
 
@@ -54,10 +55,10 @@ pub enum CoalesceOutcome {
 
 /// Coalesces each group of shuffles that the stage with this `body` reads.
 pub fn coalesce_partitions(
-    body: &Rc<Physical>,
+    body: &Rc<PhysicalPlan>,
     stages: &[Stage],
     settings: &Settings,
-) -> (Rc<Physical>, Vec<Coalescing>) {
+) -> (Rc<PhysicalPlan>, Vec<Coalescing>) {
     let groups = find_groups(body, stages);
     let stage_total: Bytes = groups.iter().map(CoalesceGroup::total).sum();
 
@@ -65,7 +66,7 @@ pub fn coalesce_partitions(
     let mut decisions = Vec::new();
     for group in groups.iter().filter(|group| group.sizes.len() > 1) {
         let limits = group.size_limits(stage_total, settings);
-        let merged: Vec<Vec<Read>> = group
+        let merged: Vec<Vec<ShufflePartitionSpec>> = group
             .members
             .iter()
             .map(|member| merge_reads(&group.current_reads(member), &group.sizes, limits))
@@ -99,7 +100,7 @@ pub fn coalesce_partitions(
 /// Shuffles that have to be cut at the same places. Spark's `CoalesceGroup`.
 struct CoalesceGroup<'a> {
     /// Each is a shuffle, or the read of one that a skew rule has made.
-    members: Vec<&'a Rc<Physical>>,
+    members: Vec<&'a Rc<PhysicalPlan>>,
     stages: Vec<StageId>,
     /// The size of each partition, summed over the members.
     sizes: Vec<Bytes>,
@@ -116,7 +117,7 @@ struct RunLimits {
 
 impl<'a> CoalesceGroup<'a> {
     /// The group of all shuffles below `top`, or `None` if there is any that may not be coalesced.
-    fn below(top: &'a Rc<Physical>, stages: &[Stage]) -> Option<CoalesceGroup<'a>> {
+    fn below(top: &'a Rc<PhysicalPlan>, stages: &[Stage]) -> Option<CoalesceGroup<'a>> {
         let mut members = leaves(top);
         members.retain(|member| !member.is_broadcast_stage());
         let partitions = members.first()?.partitions();
@@ -182,11 +183,11 @@ impl<'a> CoalesceGroup<'a> {
     }
 
     /// What each task would read of `member` without coalescing.
-    fn current_reads(&self, member: &Physical) -> Vec<Read> {
+    fn current_reads(&self, member: &PhysicalPlan) -> Vec<ShufflePartitionSpec> {
         match &member.op {
             PhysicalOp::ShuffleRead(reads) => reads.clone(),
             _ => (0..self.sizes.len() as u32)
-                .map(Read::whole_partition)
+                .map(ShufflePartitionSpec::whole_partition)
                 .collect(),
         }
     }
@@ -194,7 +195,7 @@ impl<'a> CoalesceGroup<'a> {
 
 /// The groups at or below `node`. The inputs of a plain union, a broadcast join or a cartesian
 /// product need not be partitioned alike, so each is searched by itself.
-fn find_groups<'a>(node: &'a Rc<Physical>, stages: &[Stage]) -> Vec<CoalesceGroup<'a>> {
+fn find_groups<'a>(node: &'a Rc<PhysicalPlan>, stages: &[Stage]) -> Vec<CoalesceGroup<'a>> {
     let strategy = node.join_strategy();
     let needs_same_cuts = strategy.is_some_and(JoinStrategy::is_shuffled)
         || matches!(node.op, PhysicalOp::Union { is_aligned: true });
@@ -215,11 +216,11 @@ fn find_groups<'a>(node: &'a Rc<Physical>, stages: &[Stage]) -> Vec<CoalesceGrou
 }
 
 /// Whether rows enter the stage here: at a scan, at an earlier stage, or at the read of one.
-fn is_leaf(node: &Physical) -> bool {
+fn is_leaf(node: &PhysicalPlan) -> bool {
     node.inputs.is_empty() || matches!(node.op, PhysicalOp::ShuffleRead(_))
 }
 
-fn leaves(node: &Rc<Physical>) -> Vec<&Rc<Physical>> {
+fn leaves(node: &Rc<PhysicalPlan>) -> Vec<&Rc<PhysicalPlan>> {
     if is_leaf(node) {
         return vec![node];
     }
@@ -228,10 +229,15 @@ fn leaves(node: &Rc<Physical>) -> Vec<&Rc<Physical>> {
 
 /// Merges each stretch of whole partitions in `reads`. A partition that several tasks read, because
 /// the skew rule has split it on either side of a join, is left as it is and ends the stretch.
-fn merge_reads(reads: &[Read], sizes: &[Bytes], limits: RunLimits) -> Vec<Read> {
-    let reducer = |read: &Read| read.reducers().start;
-    let by_partition: Vec<&[Read]> = reads.chunk_by(|a, b| reducer(a) == reducer(b)).collect();
-    let is_whole = |partition: &[Read]| partition.len() == 1;
+fn merge_reads(
+    reads: &[ShufflePartitionSpec],
+    sizes: &[Bytes],
+    limits: RunLimits,
+) -> Vec<ShufflePartitionSpec> {
+    let reducer = |read: &ShufflePartitionSpec| read.reducers().start;
+    let by_partition: Vec<&[ShufflePartitionSpec]> =
+        reads.chunk_by(|a, b| reducer(a) == reducer(b)).collect();
+    let is_whole = |partition: &[ShufflePartitionSpec]| partition.len() == 1;
 
     let mut merged = Vec::new();
     for stretch in by_partition.chunk_by(|a, b| is_whole(a) && is_whole(b)) {
@@ -247,7 +253,7 @@ fn merge_reads(reads: &[Read], sizes: &[Bytes], limits: RunLimits) -> Vec<Read> 
             continue;
         }
         for run in cut_into_runs(sizes, limits) {
-            merged.push(Read::Coalesced {
+            merged.push(ShufflePartitionSpec::Coalesced {
                 reducers: first + run.start..first + run.end,
             });
         }

@@ -26,7 +26,7 @@ use test_each_file::test_each_path;
 use crate::base::error::comma_list;
 use crate::protocol::{Moment, Note};
 use crate::spark::execution::Execution;
-use crate::spark::physical::{Physical, PhysicalOp, Read};
+use crate::spark::physical::{PhysicalOp, PhysicalPlan, ShufflePartitionSpec};
 use crate::spark::view::{event_notes, facts};
 
 test_each_path! { in "src/spark/adaptive/testscripts" as scripts => run_script }
@@ -137,9 +137,9 @@ fn plans(execution: &Execution) -> String {
     format!("Initial plan:\n{before}Final plan:\n{after}")
 }
 
-fn print_plan(plan: &Rc<Physical>) -> String {
+fn print_plan(plan: &Rc<PhysicalPlan>) -> String {
     let mut text = String::new();
-    for (depth, node) in plan.all_nodes() {
+    for (depth, node) in plan.shown_nodes() {
         let indent = "  ".repeat(depth as usize + 1);
         text += &match &node.op {
             PhysicalOp::Stage { id, .. } => format!("{indent}{} {id}\n", node.label()),
@@ -190,14 +190,20 @@ fn tasks(execution: &Execution) -> String {
     text
 }
 
-fn print_read(read: &Read) -> String {
+fn print_read(read: &ShufflePartitionSpec) -> String {
     match read {
-        Read::Coalesced { reducers } if reducers.len() == 1 => {
+        ShufflePartitionSpec::Coalesced { reducers } if reducers.len() == 1 => {
             format!("partition {}", reducers.start)
         }
-        Read::Coalesced { reducers } => format!("partitions {reducers:?}"),
-        Read::Skew { reducer, mappers } => format!("partition {reducer} from mappers {mappers:?}"),
-        Read::Local { mapper, reducers } => format!("mapper {mapper}, partitions {reducers:?}"),
-        Read::LocalCoalesced { mappers, .. } => format!("mappers {mappers:?}, all partitions"),
+        ShufflePartitionSpec::Coalesced { reducers } => format!("partitions {reducers:?}"),
+        ShufflePartitionSpec::Skew { reducer, mappers } => {
+            format!("partition {reducer} from mappers {mappers:?}")
+        }
+        ShufflePartitionSpec::Local { mapper, reducers } => {
+            format!("mapper {mapper}, partitions {reducers:?}")
+        }
+        ShufflePartitionSpec::LocalCoalesced { mappers, .. } => {
+            format!("mappers {mappers:?}, all partitions")
+        }
     }
 }

@@ -11,7 +11,8 @@ use std::rc::Rc;
 use crate::base::settings::{self, Settings};
 use crate::protocol::StageId;
 use crate::spark::physical::{
-    JoinStrategy, Physical, PhysicalOp, Read, ShuffleOrigin, ShufflePartitioning,
+    JoinStrategy, PhysicalOp, PhysicalPlan, ShuffleOrigin, ShufflePartitionSpec,
+    ShufflePartitioning,
 };
 use crate::spark::planner::requirements_are_met;
 use crate::spark::stage::Stage;
@@ -44,10 +45,10 @@ impl LocalRead {
 
 /// Makes the stage with this `body` read its shuffles locally: all that qualify, or none.
 pub fn read_locally(
-    body: &Rc<Physical>,
+    body: &Rc<PhysicalPlan>,
     stages: &[Stage],
     settings: &Settings,
-) -> (Rc<Physical>, Vec<LocalRead>) {
+) -> (Rc<PhysicalPlan>, Vec<LocalRead>) {
     let (rewritten, mut decisions) = with_local_reads(body, stages);
     let refusal = if !settings.get(&settings::LOCAL_READS) {
         LocalReadOutcome::Off
@@ -62,7 +63,10 @@ pub fn read_locally(
     (body.clone(), decisions)
 }
 
-fn with_local_reads(body: &Rc<Physical>, stages: &[Stage]) -> (Rc<Physical>, Vec<LocalRead>) {
+fn with_local_reads(
+    body: &Rc<PhysicalPlan>,
+    stages: &[Stage],
+) -> (Rc<PhysicalPlan>, Vec<LocalRead>) {
     // A stage that does nothing but read a shuffle only feeds the next exchange. This is how the
     // build side of a new broadcast join gets from its shuffle to its broadcast.
     if let Some((read, decision)) = local_read_of(body, stages) {
@@ -88,7 +92,10 @@ fn with_local_reads(body: &Rc<Physical>, stages: &[Stage]) -> (Rc<Physical>, Vec
 
 /// The local read that can replace `node`, if that is a shuffle or a read of one. A shuffle that
 /// the user asked for is left alone.
-fn local_read_of(node: &Rc<Physical>, stages: &[Stage]) -> Option<(Rc<Physical>, LocalRead)> {
+fn local_read_of(
+    node: &Rc<PhysicalPlan>,
+    stages: &[Stage],
+) -> Option<(Rc<PhysicalPlan>, LocalRead)> {
     let shuffle = node.skip_shuffle_read();
     let (stage, partitioning) = shuffle.as_shuffle_stage()?;
     let mappers = stages[stage.index()].partitions;
@@ -115,16 +122,16 @@ fn local_read_of(node: &Rc<Physical>, stages: &[Stage]) -> Option<(Rc<Physical>,
 }
 
 /// About `tasks` reads. Each is either a part of one mapper's output, or several whole outputs.
-fn reads_by_mapper(mappers: u32, reducers: u32, tasks: u32) -> Vec<Read> {
+fn reads_by_mapper(mappers: u32, reducers: u32, tasks: u32) -> Vec<ShufflePartitionSpec> {
     if tasks < mappers {
         return divide_evenly(mappers, tasks)
-            .map(|mappers| Read::LocalCoalesced { mappers, reducers })
+            .map(|mappers| ShufflePartitionSpec::LocalCoalesced { mappers, reducers })
             .collect();
     }
     let mut reads = Vec::new();
     for mapper in 0..mappers {
         for reducers in divide_evenly(reducers, tasks / mappers) {
-            reads.push(Read::Local { mapper, reducers });
+            reads.push(ShufflePartitionSpec::Local { mapper, reducers });
         }
     }
     reads

@@ -7,7 +7,7 @@ use super::coalesce::{Coalescing, coalesce_partitions};
 use super::local_read::{LocalRead, read_locally};
 use super::skew::split_skewed_rebalances;
 use crate::base::settings::Settings;
-use crate::spark::physical::{Physical, SkewFinding, SkewOutcome};
+use crate::spark::physical::{PhysicalPlan, SkewFinding, SkewOutcome};
 use crate::spark::stage::Stage;
 
 /// What one rule decided about the shuffles that a stage reads.
@@ -19,10 +19,10 @@ pub enum StageDecision {
 
 /// Optimizes `body`: the operators of a stage that is about to start, without its own exchange.
 pub fn optimize_stage(
-    body: &Rc<Physical>,
+    body: &Rc<PhysicalPlan>,
     stages: &[Stage],
     settings: &Settings,
-) -> (Rc<Physical>, Vec<StageDecision>) {
+) -> (Rc<PhysicalPlan>, Vec<StageDecision>) {
     // The order matters. Coalescing works around the splits, and a local read aims for the number
     // of tasks that coalescing chose.
     let (split, rebalance_findings) = split_skewed_rebalances(body, stages, settings);

@@ -13,7 +13,7 @@ use super::eliminate::{Elimination, eliminate};
 use super::skew::split_skewed_joins;
 use crate::base::settings::{self, Settings};
 use crate::plan::{Plan, Side};
-use crate::spark::physical::{JoinChoice, JoinStrategy, Physical};
+use crate::spark::physical::{JoinChoice, JoinStrategy, PhysicalPlan};
 use crate::spark::planner::{Planner, StartedStages, ensure_requirements};
 use crate::spark::stage::Stage;
 
@@ -28,7 +28,7 @@ pub struct Replanned {
 /// A new plan for the rest of the query.
 pub struct AdoptedPlan {
     pub logical: Rc<Plan>,
-    pub physical: Rc<Physical>,
+    pub physical: Rc<PhysicalPlan>,
     /// The parts of the old logical plan that the new one does without.
     pub eliminations: Vec<Elimination>,
 }
@@ -58,7 +58,7 @@ pub enum ReplanOutcome {
 /// Plans `logical` again around the stages that its `current` physical plan has started.
 pub fn replan(
     logical: &Rc<Plan>,
-    current: &Rc<Physical>,
+    current: &Rc<PhysicalPlan>,
     stages: &[Stage],
     settings: &Settings,
 ) -> Replanned {
@@ -101,7 +101,7 @@ struct PlanCost {
 }
 
 impl PlanCost {
-    fn of(plan: &Rc<Physical>, settings: &Settings) -> PlanCost {
+    fn of(plan: &Rc<PhysicalPlan>, settings: &Settings) -> PlanCost {
         let forced_splits = if settings.get(&settings::SKEW_FORCED) {
             plan.joins().filter(|join| join.is_skewed()).count()
         } else {
@@ -120,8 +120,8 @@ impl PlanCost {
 /// Reports each join that has another algorithm in the `new` plan, and each that kept its algorithm
 /// although a new measurement could have changed it.
 fn compare_joins(
-    old: &Rc<Physical>,
-    new: &Rc<Physical>,
+    old: &Rc<PhysicalPlan>,
+    new: &Rc<PhysicalPlan>,
     outcome_of_change: ReplanOutcome,
 ) -> Vec<Replanning> {
     let mut replannings = Vec::new();

@@ -25,7 +25,8 @@ use crate::base::sorting::Sorting;
 use crate::base::units::Bytes;
 use crate::plan::{JoinKind, Side};
 use crate::spark::physical::{
-    JoinStrategy, Physical, PhysicalJoin, PhysicalOp, Read, ShuffleOrigin, SkewFinding, SkewOutcome,
+    JoinStrategy, PhysicalJoin, PhysicalOp, PhysicalPlan, ShuffleOrigin, ShufflePartitionSpec,
+    SkewFinding, SkewOutcome,
 };
 use crate::spark::planner::requirements_are_met;
 use crate::spark::stage::Stage;
@@ -38,10 +39,10 @@ const SMALL_PIECE_FACTOR: f64 = 0.2;
 /// Splits the skewed partitions of every join whose shuffles have finished, and notes on each of
 /// those joins what was found.
 pub fn split_skewed_joins(
-    plan: &Rc<Physical>,
+    plan: &Rc<PhysicalPlan>,
     stages: &[Stage],
     settings: &Settings,
-) -> Rc<Physical> {
+) -> Rc<PhysicalPlan> {
     let mut rule = SkewRule {
         stages,
         settings,
@@ -59,10 +60,10 @@ pub fn split_skewed_joins(
 /// Cuts each partition that is over the advisory size down to that size, in the shuffles of
 /// `REBALANCE` hints that the stage with this `body` reads.
 pub fn split_skewed_rebalances(
-    body: &Rc<Physical>,
+    body: &Rc<PhysicalPlan>,
     stages: &[Stage],
     settings: &Settings,
-) -> (Rc<Physical>, Vec<SkewFinding>) {
+) -> (Rc<PhysicalPlan>, Vec<SkewFinding>) {
     let mut rule = SkewRule {
         stages,
         settings,
@@ -85,12 +86,12 @@ struct SkewRule<'a> {
 }
 
 impl SkewRule<'_> {
-    fn split_joins(&self, plan: &Physical) -> Rc<Physical> {
+    fn split_joins(&self, plan: &PhysicalPlan) -> Rc<PhysicalPlan> {
         plan.transform_up(&mut |node| self.split_join(&node).unwrap_or(node))
     }
 
     /// The join with its findings and its splits, or `None` if `node` is not a join to examine.
-    fn split_join(&self, node: &Physical) -> Option<Rc<Physical>> {
+    fn split_join(&self, node: &PhysicalPlan) -> Option<Rc<PhysicalPlan>> {
         let join = node.as_join()?;
         let sides = match join.strategy() {
             JoinStrategy::SortMerge | JoinStrategy::ShuffledHash(_) => Side::BOTH.to_vec(),
@@ -137,7 +138,10 @@ impl SkewRule<'_> {
     }
 
     /// The node and the stage of a finished shuffle that feeds a join directly, or through a sort.
-    fn finished_shuffle<'p>(&self, input: &'p Rc<Physical>) -> Option<(&'p Rc<Physical>, &Stage)> {
+    fn finished_shuffle<'p>(
+        &self,
+        input: &'p Rc<PhysicalPlan>,
+    ) -> Option<(&'p Rc<PhysicalPlan>, &Stage)> {
         let shuffle = if input.is_sort() {
             input.input()
         } else {
@@ -173,7 +177,7 @@ impl SkewRule<'_> {
         }
     }
 
-    fn split_rebalances(&self, body: &Physical) -> (Rc<Physical>, Vec<SkewFinding>) {
+    fn split_rebalances(&self, body: &PhysicalPlan) -> (Rc<PhysicalPlan>, Vec<SkewFinding>) {
         let limits = SkewLimits {
             threshold: self.advisory_size(),
             target: self.advisory_size(),
@@ -212,13 +216,16 @@ impl SkewRule<'_> {
 /// Splitting `side` repeats the other side's rows in several tasks. That is wrong if the join emits
 /// those rows for having no match, or, in a semi join, once for having any.
 fn can_split(kind: JoinKind, side: Side) -> bool {
-    let only_tests_other_side = side == Side::Right && kind.only_tests();
+    let only_tests_other_side = side == Side::Right && kind.is_semi_or_anti();
     !kind.keeps_unmatched(side.other()) && !only_tests_other_side
 }
 
 /// The reads of the left side and of the right, such that within each partition every left piece
 /// meets every right piece in some task.
-fn pair_up(left: &[Vec<Read>], right: &[Vec<Read>]) -> Vec<Vec<Read>> {
+fn pair_up(
+    left: &[Vec<ShufflePartitionSpec>],
+    right: &[Vec<ShufflePartitionSpec>],
+) -> Vec<Vec<ShufflePartitionSpec>> {
     let mut left_reads = Vec::new();
     let mut right_reads = Vec::new();
     for (left_pieces, right_pieces) in left.iter().zip(right) {
@@ -243,7 +250,7 @@ struct SkewLimits {
 struct ExaminedShuffle {
     finding: SkewFinding,
     /// For each partition, the reads that cover it: just one, unless it is split.
-    pieces: Vec<Vec<Read>>,
+    pieces: Vec<Vec<ShufflePartitionSpec>>,
 }
 
 /// Looks for skewed partitions in the shuffle of `stage`, and splits them unless there is a `veto`.
@@ -282,14 +289,14 @@ fn examine(stage: &Stage, limits: SkewLimits, veto: Option<SkewOutcome>) -> Exam
         outcome,
     };
 
-    let mut pieces: Vec<Vec<Read>> = (0..sizes.len() as u32)
-        .map(|reducer| vec![Read::whole_partition(reducer)])
+    let mut pieces: Vec<Vec<ShufflePartitionSpec>> = (0..sizes.len() as u32)
+        .map(|reducer| vec![ShufflePartitionSpec::whole_partition(reducer)])
         .collect();
     if finding.is_split() {
         for (reducer, mapper_ranges) in cuts {
             let reads = mapper_ranges
                 .into_iter()
-                .map(|mappers| Read::Skew { reducer, mappers });
+                .map(|mappers| ShufflePartitionSpec::Skew { reducer, mappers });
             pieces[reducer as usize] = reads.collect();
         }
     }

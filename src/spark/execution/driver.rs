@@ -19,7 +19,7 @@ use crate::sim::{Log, Time, Trace};
 use crate::spark::adaptive;
 use crate::spark::event::BatchEvent;
 use crate::spark::physical::codegen::CodegenIds;
-use crate::spark::physical::{Physical, PhysicalOp};
+use crate::spark::physical::{PhysicalOp, PhysicalPlan};
 use crate::spark::planner::{Fingerprint, Planner, StartedStages, mark_reused_exchanges};
 use crate::spark::scheduler::{DueWork, TaskRun, TaskScheduler, WorkQueue};
 use crate::spark::stage::Stage;
@@ -31,10 +31,10 @@ use crate::spark::stage::Stage;
 pub struct Execution {
     pub script: Rc<Script>,
     /// The query's plan as it was made from estimates, before anything ran.
-    pub initial_plan: Rc<Physical>,
+    pub initial_plan: Rc<PhysicalPlan>,
     /// The plan of the query or subquery that is running. Each exchange that has been started is
     /// replaced by its stage.
-    pub plan: Rc<Physical>,
+    pub plan: Rc<PhysicalPlan>,
     /// Each form that `plan` has had.
     pub versions: Log<PlanVersion>,
     /// Every stage that has been started, by id.
@@ -43,7 +43,7 @@ pub struct Execution {
     pub task_runs: Log<TaskRun>,
     pub trace: Trace<BatchEvent>,
 
-    initial_subqueries: Vec<(SubqueryId, Rc<Physical>)>,
+    initial_subqueries: Vec<(SubqueryId, Rc<PhysicalPlan>)>,
     subqueries: ScalarSubqueries,
     query: RunningQuery,
     codegen_ids: CodegenIds,
@@ -55,7 +55,7 @@ pub struct Execution {
 #[derive(Clone)]
 pub struct PlanVersion {
     pub since: Time,
-    pub plan: Rc<Physical>,
+    pub plan: Rc<PhysicalPlan>,
 }
 
 /// The driver's state for one query or subquery. It starts afresh with the next.
@@ -80,7 +80,7 @@ impl RunningQuery {
 
 /// A subtree of the plan, after its ready exchanges have become stages.
 struct StagedPlan {
-    plan: Rc<Physical>,
+    plan: Rc<PhysicalPlan>,
     /// Whether every exchange in the subtree has finished, so that an operator above it can run.
     is_ready: bool,
 }
@@ -130,7 +130,7 @@ impl Execution {
             execution.step()?;
         }
         Ok(execution
-            .answer()
+            .result_stage()
             .map(Stage::rows_by_task)
             .unwrap_or_default())
     }
@@ -165,7 +165,7 @@ impl Execution {
     }
 
     /// Arranges that from `at` on, the stage's work takes `factor` times as long.
-    pub fn slow(&mut self, at: Time, stage: StageId, factor: u32) {
+    pub fn schedule_slowdown(&mut self, at: Time, stage: StageId, factor: u32) {
         self.queue.schedule_slowdown(at, stage, factor);
     }
 
@@ -268,7 +268,7 @@ impl Execution {
 
     /// Turns each exchange at or below `node` whose own inputs are ready into a stage. Spark's
     /// `createQueryStages`.
-    fn start_ready_exchanges(&mut self, node: &Rc<Physical>) -> Result<StagedPlan> {
+    fn start_ready_exchanges(&mut self, node: &Rc<PhysicalPlan>) -> Result<StagedPlan> {
         if let Some(id) = node.stage_id() {
             return Ok(StagedPlan {
                 plan: node.clone(),
@@ -290,9 +290,9 @@ impl Execution {
     }
 
     /// Starts a stage for `exchange`, unless an earlier stage computes the same rows.
-    fn start_exchange(&mut self, exchange: &Physical) -> Result<StagedPlan> {
+    fn start_exchange(&mut self, exchange: &PhysicalPlan) -> Result<StagedPlan> {
         let stage_node = |id, plan| {
-            Physical::new(
+            PhysicalPlan::new(
                 PhysicalOp::Stage { id, plan },
                 Vec::new(),
                 exchange.output.clone(),
@@ -322,7 +322,7 @@ impl Execution {
 
     /// Applies the adaptive rules to the operators of a stage that is about to start. Only then is
     /// it known which of them Spark would compile together.
-    fn optimize_stage(&mut self, body: &Rc<Physical>) -> Rc<Physical> {
+    fn optimize_stage(&mut self, body: &Rc<PhysicalPlan>) -> Rc<PhysicalPlan> {
         if !self.is_adaptive() {
             return body.clone();
         }
@@ -337,7 +337,7 @@ impl Execution {
         StageId(self.stages.len() as u32)
     }
 
-    fn start_stage(&mut self, plan: Rc<Physical>) -> Result<StageId> {
+    fn start_stage(&mut self, plan: Rc<PhysicalPlan>) -> Result<StageId> {
         limits::OPERATORS.check(self.stages.len() as u64)?;
         let id = self.next_stage_id();
         for node in plan.nodes() {
@@ -349,7 +349,7 @@ impl Execution {
                     stage: id,
                     table: scan.name.clone(),
                     skipped: files.skipped.len(),
-                    files: files.table.partitions.len(),
+                    files: files.table.files.len(),
                 });
             }
         }
@@ -397,9 +397,9 @@ impl Execution {
     }
 
     /// Makes `plan` the current one. It is a new version only if it prints differently.
-    fn set_plan(&mut self, plan: Rc<Physical>) {
-        let labels = |plan: &Rc<Physical>| -> Vec<String> {
-            plan.all_nodes().map(|(_, node)| node.label()).collect()
+    fn set_plan(&mut self, plan: Rc<PhysicalPlan>) {
+        let labels = |plan: &Rc<PhysicalPlan>| -> Vec<String> {
+            plan.shown_nodes().map(|(_, node)| node.label()).collect()
         };
         let latest = self.versions.iter().next_back();
         if latest.is_none_or(|latest| labels(&latest.plan) != labels(&plan)) {
@@ -429,11 +429,11 @@ impl Execution {
 
     /// Whether the plan can no longer change: the `isFinalPlan` that `EXPLAIN` prints.
     pub fn is_final_plan(&self) -> bool {
-        self.answer().is_some()
+        self.result_stage().is_some()
     }
 
     /// The plan as Spark would show it now. Without AQE, stages are not part of a plan.
-    pub fn current_plan(&self) -> &Rc<Physical> {
+    pub fn current_plan(&self) -> &Rc<PhysicalPlan> {
         if self.is_adaptive() {
             &self.plan
         } else {
@@ -443,7 +443,7 @@ impl Execution {
 
     /// The plan of each scalar subquery as it was before anything ran, in the order in which they
     /// run.
-    pub fn initial_subqueries(&self) -> &[(SubqueryId, Rc<Physical>)] {
+    pub fn initial_subqueries(&self) -> &[(SubqueryId, Rc<PhysicalPlan>)] {
         &self.initial_subqueries
     }
 
@@ -453,7 +453,7 @@ impl Execution {
     }
 
     /// The result stage of the query itself, once it has started.
-    pub fn answer(&self) -> Option<&Stage> {
+    pub fn result_stage(&self) -> Option<&Stage> {
         if self.subquery().is_some() {
             return None;
         }
@@ -478,7 +478,7 @@ impl Execution {
 
 /// The plan that Spark would show before the query runs. Without AQE, that plan already marks the
 /// exchanges that will be reused.
-fn plan_for_display(logical: &Rc<Plan>, settings: &Settings) -> Rc<Physical> {
+fn plan_for_display(logical: &Rc<Plan>, settings: &Settings) -> Rc<PhysicalPlan> {
     let mut plan = Planner::new(settings, &StartedStages::default()).plan(logical);
     if settings.get(&settings::REUSE_EXCHANGES) && !settings.get(&settings::ADAPTIVE) {
         plan = mark_reused_exchanges(&plan);
@@ -488,7 +488,7 @@ fn plan_for_display(logical: &Rc<Plan>, settings: &Settings) -> Rc<Physical> {
 
 /// Without AQE, a plan gets its codegen groups as a whole. With AQE, each stage gets them as it
 /// starts.
-fn with_static_codegen(plan: Rc<Physical>, settings: &Settings) -> Rc<Physical> {
+fn with_static_codegen(plan: Rc<PhysicalPlan>, settings: &Settings) -> Rc<PhysicalPlan> {
     if settings.get(&settings::ADAPTIVE) {
         plan
     } else {

@@ -17,7 +17,7 @@ use crate::expr::Naming;
 use crate::plan::outline::{Outline, OutlineKind};
 use crate::plan::{ExplainMode, Node, Script};
 use crate::spark::physical::codegen::CodegenIds;
-use crate::spark::physical::{CodegenId, Physical, PhysicalOp};
+use crate::spark::physical::{CodegenId, PhysicalOp, PhysicalPlan};
 
 impl Execution {
     /// What `EXPLAIN` would print at this moment of the run.
@@ -64,7 +64,7 @@ fn logical_plans(script: &Script, mode: ExplainMode) -> String {
 /// `InsertAdaptiveSparkPlan` leaves the plan as it is.
 fn shows_adaptive_plan(execution: &Execution) -> bool {
     let script = &execution.script;
-    let cares = |node: &Rc<Physical>| {
+    let cares = |node: &Rc<PhysicalPlan>| {
         node.is_exchange() || matches!(node.op, PhysicalOp::Aggregate(_) | PhysicalOp::Window(_))
     };
     let is_sorted = matches!(script.optimized.node, Node::Sort(_));
@@ -84,7 +84,7 @@ struct PhysicalPlanPrinter<'a> {
 
 impl PhysicalPlanPrinter<'_> {
     /// A plan that will not change, with its codegen groups.
-    fn static_plan(&mut self, plan: &Physical) -> String {
+    fn static_plan(&mut self, plan: &PhysicalPlan) -> String {
         let plan = CodegenIds::default().assign(plan, &self.execution.script.settings);
         self.tree(&plan).to_string()
     }
@@ -92,7 +92,7 @@ impl PhysicalPlanPrinter<'_> {
     /// The initial plan, below the current or final plan once the query has started.
     fn adaptive_plan(&mut self) -> String {
         let execution = self.execution;
-        let latest_section = if let Some(stage) = execution.answer() {
+        let latest_section = if let Some(stage) = execution.result_stage() {
             let plan = self.tree(&stage.plan);
             let result = self.line("ResultQueryStage", stage.id.to_string(), None, vec![plan]);
             Some(indented_section("Final", &result))
@@ -116,7 +116,7 @@ impl PhysicalPlanPrinter<'_> {
         )
     }
 
-    fn tree(&mut self, node: &Physical) -> Outline {
+    fn tree(&mut self, node: &PhysicalPlan) -> Outline {
         let inputs = node
             .shown_children()
             .iter()
@@ -133,7 +133,7 @@ impl PhysicalPlanPrinter<'_> {
         }
     }
 
-    fn formatted_detail(&self, node: &Physical) -> String {
+    fn formatted_detail(&self, node: &PhysicalPlan) -> String {
         let columns = self.naming.columns(&node.output);
         let mut detail = format!("Output [{}]: [{columns}]", node.output.len());
         let arguments = node.detail(self.naming);

@@ -52,8 +52,11 @@ impl GroupFinder {
         let mut groups = Vec::with_capacity(keys.len());
         for row in 0..keys.len() {
             let key = keys.get(row);
-            if latest_key.as_ref().is_none_or(|latest| latest.get() != key) {
-                *latest_key = Some(key.owned());
+            if latest_key
+                .as_ref()
+                .is_none_or(|latest| latest.as_key() != key)
+            {
+                *latest_key = Some(key.to_owned_key());
                 group_count += 1;
             }
             groups.push(group_count - 1);
@@ -168,7 +171,7 @@ impl AggregateExec {
                 Some(_) => accumulators.results(groups.clone())?,
                 None => accumulators.states(groups.clone()),
             };
-            rows = rows.beside(columns);
+            rows = rows.concat_columns(columns);
         }
         self.groups_emitted = groups.end;
 

@@ -22,11 +22,15 @@ use crate::base::error::Result;
 use crate::base::limits;
 use crate::plan::SortKey;
 use crate::spark::physical::{
-    JoinStrategy, LimitScope, Physical, PhysicalJoin, PhysicalOp, Read, Slice,
+    JoinStrategy, LimitScope, PhysicalJoin, PhysicalOp, PhysicalPlan, ShufflePartitionSpec, Slice,
 };
 
 /// The operators that compute one `partition` of the stage that runs `plan`.
-pub fn build_task(plan: &Rc<Physical>, partition: u32, context: &TaskContext<'_>) -> BoxedOperator {
+pub fn build_task(
+    plan: &Rc<PhysicalPlan>,
+    partition: u32,
+    context: &TaskContext<'_>,
+) -> BoxedOperator {
     let top = StageNode {
         node: plan.clone(),
         position: 0,
@@ -53,7 +57,7 @@ pub fn build_task(plan: &Rc<Physical>, partition: u32, context: &TaskContext<'_>
 }
 
 /// The whole of a top-k, over all the rows that are `candidates` for it.
-pub fn build_top_k(node: &Physical, candidates: BoxedOperator) -> BoxedOperator {
+pub fn build_top_k(node: &PhysicalPlan, candidates: BoxedOperator) -> BoxedOperator {
     let PhysicalOp::TopK { keys, slice, items } = &node.op else {
         unreachable!("only a top-k is merged")
     };
@@ -68,7 +72,7 @@ pub fn build_top_k(node: &Physical, candidates: BoxedOperator) -> BoxedOperator 
 /// A `slice` of the rows of `input`, in the order of `keys`.
 fn first_rows(
     input: BoxedOperator,
-    top_k: &Physical,
+    top_k: &PhysicalPlan,
     keys: &[SortKey],
     slice: Slice,
 ) -> BoxedOperator {
@@ -79,8 +83,9 @@ fn first_rows(
 
 /// A node of a stage's plan.
 struct StageNode {
-    node: Rc<Physical>,
-    /// The node's position in [`Physical::nodes`] of that plan, under which its rows are counted.
+    node: Rc<PhysicalPlan>,
+    /// The node's position in [`PhysicalPlan::nodes`] of that plan, under which its rows are
+    /// counted.
     position: usize,
 }
 
@@ -114,7 +119,7 @@ impl StageNode {
         match &self.node.op {
             PhysicalOp::Scan(scan) => build_scan(scan, partition),
             PhysicalOp::Stage { .. } => {
-                self.build_reader(&Read::whole_partition(partition), context)
+                self.build_reader(&ShufflePartitionSpec::whole_partition(partition), context)
             }
             PhysicalOp::ShuffleRead(reads) => {
                 self.build_reader(&reads[partition as usize], context)
@@ -162,7 +167,11 @@ impl StageNode {
         }
     }
 
-    fn build_reader(&self, read: &Read, context: &TaskContext<'_>) -> BoxedOperator {
+    fn build_reader(
+        &self,
+        read: &ShufflePartitionSpec,
+        context: &TaskContext<'_>,
+    ) -> BoxedOperator {
         let shuffle = self.node.skip_shuffle_read();
         let id = shuffle.stage_id().expect("a shuffle read sits on a stage");
         Box::new(ShuffleReader::new(&context.stages[id.index()], read))

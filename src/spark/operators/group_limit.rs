@@ -6,7 +6,7 @@
 
 use super::operator::{BatchOperator, BoxedOperator, Poll, TaskContext};
 use crate::base::error::Result;
-use crate::data::{Key, Keys, OwnedKey};
+use crate::data::{Keys, OwnedKey, PackedKey};
 use crate::expr::Attribute;
 use crate::plan::{GroupLimit, WindowFunction};
 use crate::spark::cost;
@@ -46,10 +46,10 @@ impl WindowGroupLimitExec {
     }
 
     /// Moves on to the next row, which has these keys, and says whether it is kept.
-    fn keeps_next_row(&mut self, partition: Key<'_>, order: Key<'_>) -> bool {
+    fn keeps_next_row(&mut self, partition: PackedKey<'_>, order: PackedKey<'_>) -> bool {
         let is_peer = match &self.previous {
-            Some(previous) if previous.partition.get() == partition => {
-                previous.order.get() == order
+            Some(previous) if previous.partition.as_key() == partition => {
+                previous.order.as_key() == order
             }
             _ => {
                 self.row_number = 0;
@@ -71,8 +71,8 @@ impl WindowGroupLimitExec {
                 _ => self.row_number,
             };
             self.previous = Some(PreviousKeys {
-                partition: partition.owned(),
-                order: order.owned(),
+                partition: partition.to_owned_key(),
+                order: order.to_owned_key(),
             });
         }
         checked_rank <= self.plan.limit

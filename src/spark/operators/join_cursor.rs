@@ -21,7 +21,7 @@ use crate::data::{Batch, BatchBuilder, Cell, Column, DataType, NO_ROW};
 use crate::expr::{Attribute, Expr, types_of};
 use crate::plan::{JoinKind, Side};
 use crate::spark::cost;
-use crate::spark::physical::{Physical, PhysicalJoin};
+use crate::spark::physical::{PhysicalJoin, PhysicalPlan};
 
 /// What a join computes, in terms of its probe and build sides.
 pub struct JoinSpec {
@@ -55,7 +55,7 @@ impl JoinInput {
 
 impl JoinSpec {
     /// `join` is the operator of `node`.
-    pub fn new(join: &PhysicalJoin, node: &Physical) -> JoinSpec {
+    pub fn new(join: &PhysicalJoin, node: &PhysicalPlan) -> JoinSpec {
         let input = |side: Side| JoinInput {
             layout: node.side(side).output.clone(),
             keys: join.keys[side].clone(),
@@ -90,8 +90,8 @@ impl JoinSpec {
     /// Puts the left side's columns first, whichever side that is.
     fn side_by_side(&self, probe: Batch, build: Batch) -> Batch {
         match self.build_side {
-            Side::Right => probe.beside(build),
-            Side::Left => build.beside(probe),
+            Side::Right => probe.concat_columns(build),
+            Side::Left => build.concat_columns(probe),
         }
     }
 }
@@ -181,7 +181,7 @@ impl JoinCursor {
                 let marks = output.build.iter().map(|&row| Cell::Bool(row != NO_ROW));
                 let marks = Column::from_cells(DataType::Boolean, marks);
                 let marks = Batch::new(vec![marks.into()], output.build.len());
-                self.probe.take(&output.probe).beside(marks)
+                self.probe.take(&output.probe).concat_columns(marks)
             }
             _ => self.gather(spec, build.rows, &output),
         })
@@ -190,7 +190,8 @@ impl JoinCursor {
     /// Moves the cursor on by at most one batch of pairs.
     fn next_candidates(&mut self, spec: &JoinSpec, next: &[u32]) -> JoinPairs {
         // Without a residual condition every candidate is a match, and these types need only one.
-        let asks_only_for_existence = spec.kind.only_tests() || spec.kind == JoinKind::Existence;
+        let asks_only_for_existence =
+            spec.kind.is_semi_or_anti() || spec.kind == JoinKind::Existence;
         let one_is_enough = asks_only_for_existence && spec.residual.is_none();
         let mut pairs = JoinPairs {
             probe: Vec::with_capacity(BATCH_ROWS),

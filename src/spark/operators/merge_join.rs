@@ -13,7 +13,7 @@
 use super::join_cursor::{BuildRows, JoinCursor, JoinSpec};
 use super::operator::{BATCH_ROWS, BatchOperator, BoxedOperator, Poll, TaskContext};
 use crate::base::error::Result;
-use crate::data::{Batch, BatchBuilder, Cell, Key, Keys, NO_ROW};
+use crate::data::{Batch, BatchBuilder, Cell, Keys, NO_ROW, PackedKey};
 use crate::spark::cost;
 
 /// Joins two inputs that are sorted by their keys.
@@ -223,7 +223,7 @@ impl MergeBuffer {
     /// Passes the rows with keys below `key`, and returns the first row with that key, or
     /// [`NO_ROW`].
     #[inline(always)]
-    fn seek(&mut self, key: Key<'_>) -> u32 {
+    fn seek(&mut self, key: PackedKey<'_>) -> u32 {
         let end = self.keys.len();
         while self.passed < end && self.keys.get(self.passed) < key {
             self.passed += 1;
@@ -236,7 +236,7 @@ impl MergeBuffer {
     }
 
     #[inline(always)]
-    fn has_key_above(&self, key: Key<'_>) -> bool {
+    fn has_key_above(&self, key: PackedKey<'_>) -> bool {
         let end = self.keys.len();
         end > 0 && self.keys.get(end - 1) > key
     }

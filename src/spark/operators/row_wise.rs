@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use super::operator::{BATCH_ROWS, BatchOperator, BoxedOperator, Poll, TaskContext};
 use crate::base::error::Result;
 use crate::data::Batch;
-use crate::expr::{Attribute, Expr, Named};
+use crate::expr::{Attribute, Expr, NamedExpr};
 use crate::spark::cost;
 use crate::spark::physical::Slice;
 
@@ -16,11 +16,11 @@ use crate::spark::physical::Slice;
 pub struct ProjectExec {
     input: BoxedOperator,
     layout: Vec<Attribute>,
-    items: Vec<Named>,
+    items: Vec<NamedExpr>,
 }
 
 impl ProjectExec {
-    pub fn new(input: BoxedOperator, layout: Vec<Attribute>, items: Vec<Named>) -> ProjectExec {
+    pub fn new(input: BoxedOperator, layout: Vec<Attribute>, items: Vec<NamedExpr>) -> ProjectExec {
         ProjectExec {
             input,
             layout,

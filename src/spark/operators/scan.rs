@@ -11,7 +11,7 @@ use super::row_wise::ConcatExec;
 use crate::base::error::Result;
 use crate::data::{Batch, Column, DataType, Values};
 use crate::spark::cost;
-use crate::spark::physical::{FileScan, Scan, ScanSource, Split};
+use crate::spark::physical::{FileScan, FileSplit, Scan, ScanSource};
 
 /// The operator that reads one `partition` of `scan`.
 pub fn build_scan(scan: &Scan, partition: u32) -> BoxedOperator {
@@ -50,8 +50,8 @@ fn scan_stored(rows: Batch, positions: Range<u64>) -> BoxedOperator {
 
 /// A split cannot know whether it starts with a whole line. So it skips its first line, and reads
 /// one line past its end. That way each line is read by exactly one split.
-fn scan_split(scan: &FileScan, split: &Split) -> BoxedOperator {
-    let file = &scan.table.partitions[split.file];
+fn scan_split(scan: &FileScan, split: &FileSplit) -> BoxedOperator {
+    let file = &scan.table.files[split.file];
     let first_row_after = |byte: u64| match &file.offsets {
         _ if byte == 0 => 0,
         Some(offsets) => offsets.partition_point(|start| *start <= byte) as u64,

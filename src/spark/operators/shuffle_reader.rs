@@ -13,7 +13,7 @@ use crate::data::{BatchBuilder, DataType};
 use crate::expr::types_of;
 use crate::sim::Duration;
 use crate::spark::cost;
-use crate::spark::physical::Read;
+use crate::spark::physical::ShufflePartitionSpec;
 use crate::spark::shuffle::MapOutput;
 use crate::spark::stage::Stage;
 
@@ -28,7 +28,7 @@ pub struct ShuffleReader {
 }
 
 impl ShuffleReader {
-    pub fn new(stage: &Stage, read: &Read) -> ShuffleReader {
+    pub fn new(stage: &Stage, read: &ShufflePartitionSpec) -> ShuffleReader {
         let mappers = read.mappers(stage.partitions);
         ShuffleReader {
             outputs: mappers

@@ -96,7 +96,7 @@ impl SortExec {
     fn start_sort(&mut self) {
         self.sort = Some(RadixSort::new(&self.keys));
         // The sort has its own copy of the heads, which is all that there is to a short key.
-        if self.keys.are_short() {
+        if self.keys.fit_in_heads() {
             self.keys = Keys::default();
         }
     }

@@ -123,7 +123,7 @@ impl WindowExec {
             self.position.row += 1;
         }
         let rows = self.rows.slice(first_row..self.position.row);
-        Ok(Poll::emit(rows.beside(results.finish())))
+        Ok(Poll::emit(rows.concat_columns(results.finish())))
     }
 }
 

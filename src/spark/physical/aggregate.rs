@@ -5,17 +5,17 @@
 //! step merges the accumulators and emits the results.
 
 use crate::expr::aggregate::NamedCall;
-use crate::expr::{Attribute, Expr, Named, columns_of};
+use crate::expr::{Attribute, Expr, NamedExpr, columns_of};
 
 /// One step of an aggregation. Spark's `HashAggregateExec` or `SortAggregateExec`.
 #[derive(Clone, Debug)]
 pub struct PhysicalAggregate {
     /// Whether rows arrive in key order, so that groups are found without a hash table.
     pub is_sort_based: bool,
-    pub keys: Vec<Named>,
+    pub keys: Vec<NamedExpr>,
     pub calls: Vec<PhysicalCall>,
     /// The output of a final step. `None` passes the keys and accumulators on to a later step.
-    pub results: Option<Vec<Named>>,
+    pub results: Option<Vec<NamedExpr>>,
     /// Whether all rows of a group have to be in one partition.
     pub needs_whole_groups: bool,
 }

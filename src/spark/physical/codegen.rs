@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use super::aggregate::PhysicalCall;
 use super::join_choice::JoinStrategy;
-use super::node::{CodegenId, LimitScope, Physical, PhysicalOp};
+use super::node::{CodegenId, LimitScope, PhysicalOp, PhysicalPlan};
 use super::scan::{Scan, ScanSource};
 use crate::base::settings::{self, Settings};
 use crate::expr::aggregate::{AggregateFunction, BufferStorage};
@@ -22,7 +22,7 @@ pub struct CodegenIds {
 
 impl CodegenIds {
     /// The plan with each node's `codegen_id` set. Groups are numbered from the leaves up.
-    pub fn assign(&mut self, plan: &Physical, settings: &Settings) -> Rc<Physical> {
+    pub fn assign(&mut self, plan: &PhysicalPlan, settings: &Settings) -> Rc<PhysicalPlan> {
         let mut ids = Vec::new();
         if settings.get(&settings::CODEGEN) {
             self.visit(plan, None, &mut ids);
@@ -36,7 +36,7 @@ impl CodegenIds {
     /// collected as positions in `ids`. `parent_group` is the group that `node` may join.
     fn visit(
         &mut self,
-        node: &Physical,
+        node: &PhysicalPlan,
         parent_group: Option<&mut Vec<usize>>,
         ids: &mut Vec<Option<CodegenId>>,
     ) {
@@ -79,7 +79,10 @@ impl CodegenIds {
 }
 
 /// Copies the plan, and gives its nodes the `ids` in the order in which `visit` listed them.
-fn with_ids(node: &Physical, ids: &mut impl Iterator<Item = Option<CodegenId>>) -> Rc<Physical> {
+fn with_ids(
+    node: &PhysicalPlan,
+    ids: &mut impl Iterator<Item = Option<CodegenId>>,
+) -> Rc<PhysicalPlan> {
     let mut copy = node.clone();
     copy.codegen_id = ids.next().flatten();
     if !node.is_reused {
@@ -90,7 +93,7 @@ fn with_ids(node: &Physical, ids: &mut impl Iterator<Item = Option<CodegenId>>) 
     Rc::new(copy)
 }
 
-fn supports_codegen(node: &Physical) -> bool {
+fn supports_codegen(node: &PhysicalPlan) -> bool {
     match &node.op {
         PhysicalOp::Scan(scan) => matches!(
             scan.source,
@@ -117,6 +120,6 @@ fn is_compilable(call: &PhysicalCall) -> bool {
     call.storage() == BufferStorage::Fixed
         && !matches!(
             call.function,
-            AggregateFunction::Only | AggregateFunction::ApproxCountDistinct
+            AggregateFunction::PivotFirst | AggregateFunction::ApproxCountDistinct
         )
 }

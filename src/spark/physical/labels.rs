@@ -1,16 +1,17 @@
 //! Physical operators under Spark's names, at three lengths:
 //!
-//! - [`Physical::name`] is the operator alone: `Exchange`.
-//! - [`Physical::label`], which reports use, adds what was decided: `Exchange hashpartitioning(8)`.
-//! - [`Physical::detail`] is what `EXPLAIN` prints after the name: `hashpartitioning(id#1, 8)`.
+//! - [`PhysicalPlan::name`] is the operator alone: `Exchange`.
+//! - [`PhysicalPlan::label`], which reports use, adds what was decided:
+//!   `Exchange hashpartitioning(8)`.
+//! - [`PhysicalPlan::detail`] is what `EXPLAIN` prints after the name: `hashpartitioning(id#1, 8)`.
 
 use std::fmt;
 
 use super::aggregate::{AggregateAlgorithm, AggregateInput, PhysicalAggregate};
 use super::join::PhysicalJoin;
 use super::join_choice::JoinStrategy;
-use super::node::{LimitScope, Physical, PhysicalOp, Slice};
-use super::partitioning::{Partitioning, Read, ShufflePartitioning};
+use super::node::{LimitScope, PhysicalOp, PhysicalPlan, Slice};
+use super::partitioning::{Partitioning, ShufflePartitionSpec, ShufflePartitioning};
 use super::scan::{Scan, ScanSource};
 use crate::base::error::comma_list;
 use crate::expr::Naming;
@@ -30,7 +31,7 @@ impl JoinStrategy {
     }
 }
 
-impl Physical {
+impl PhysicalPlan {
     /// The name of Spark's operator.
     pub fn name(&self) -> &'static str {
         if self.is_reused {
@@ -206,14 +207,16 @@ fn describe_partitioning(partitioning: &Partitioning, keys: &str) -> String {
 }
 
 /// The words that Spark prints after `AQEShuffleRead`.
-pub fn read_kind(reads: &[Read]) -> &'static str {
-    if reads.iter().any(Read::is_local) {
+pub fn read_kind(reads: &[ShufflePartitionSpec]) -> &'static str {
+    if reads.iter().any(ShufflePartitionSpec::is_local) {
         return "local";
     }
-    let is_coalesced = reads
+    let is_coalesced = reads.iter().any(
+        |read| matches!(read, ShufflePartitionSpec::Coalesced { reducers } if reducers.len() > 1),
+    );
+    let is_skewed = reads
         .iter()
-        .any(|read| matches!(read, Read::Coalesced { reducers } if reducers.len() > 1));
-    let is_skewed = reads.iter().any(|read| matches!(read, Read::Skew { .. }));
+        .any(|read| matches!(read, ShufflePartitionSpec::Skew { .. }));
     match (is_coalesced, is_skewed) {
         (true, true) => "coalesced and skewed",
         (true, false) => "coalesced",

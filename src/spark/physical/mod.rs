@@ -1,10 +1,10 @@
 //! The physical plan: an algorithm for each operator, and the exchanges between them. It is Spark's
 //! `SparkPlan`, but only as data. The code that works on rows is in `operators/`.
 //!
-//! A plan is an immutable tree of [`Physical`] nodes behind `Rc`, so a rule builds a new tree and
-//! the page can still show the old one. While a query runs, each exchange that has been started is
-//! replaced by a leaf, [`PhysicalOp::Stage`], and the tree shrinks until only the result stage is
-//! left:
+//! A plan is an immutable tree of [`PhysicalPlan`] nodes behind `Rc`, so a rule builds a new tree
+//! and the page can still show the old one. While a query runs, each exchange that has been started
+//! is replaced by a leaf, [`PhysicalOp::Stage`], and the tree shrinks until only the result stage
+//! is left:
 //!
 //! ```text
 //! as planned                    once the exchange has started
@@ -32,7 +32,9 @@ pub use join_choice::{
     BroadcastVerdict, ChoiceBasis, ConsideredStrategy, JoinChoice, JoinStrategy, PartitionObstacle,
     PerSide, SideFacts, StrategyRejection,
 };
-pub use node::{CodegenId, LimitScope, Physical, PhysicalOp, Slice};
-pub use partitioning::{Occupancy, Partitioning, Read, ShuffleOrigin, ShufflePartitioning};
-pub use scan::{FileScan, Scan, ScanSource, Split};
+pub use node::{CodegenId, LimitScope, PhysicalOp, PhysicalPlan, Slice};
+pub use partitioning::{
+    Occupancy, Partitioning, ShuffleOrigin, ShufflePartitionSpec, ShufflePartitioning,
+};
+pub use scan::{FileScan, FileSplit, Scan, ScanSource};
 pub use skew_finding::{SkewFinding, SkewOutcome};

@@ -9,18 +9,18 @@ use std::rc::Rc;
 use super::aggregate::PhysicalAggregate;
 use super::join::PhysicalJoin;
 use super::join_choice::JoinStrategy;
-use super::partitioning::{Partitioning, Read, ShufflePartitioning};
+use super::partitioning::{Partitioning, ShufflePartitionSpec, ShufflePartitioning};
 use super::scan::{FileScan, Scan, ScanSource};
-use crate::expr::{Attribute, Expr, Named, columns_of};
+use crate::expr::{Attribute, Expr, NamedExpr, columns_of};
 use crate::plan::window::WindowCalls;
 use crate::plan::{GroupLimit, Side, SortKey};
 use crate::protocol::{NodeId, StageId};
 
 /// One operator and the plan below it. Spark's `SparkPlan`.
 #[derive(Clone, Debug)]
-pub struct Physical {
+pub struct PhysicalPlan {
     pub op: PhysicalOp,
-    pub inputs: Vec<Rc<Physical>>,
+    pub inputs: Vec<Rc<PhysicalPlan>>,
     pub output: Vec<Attribute>,
     /// The logical node that this operator was planned for. An exchange or a sort that was only
     /// added to suit its parent has none.
@@ -38,7 +38,7 @@ pub struct Physical {
 #[derive(Clone, Debug)]
 pub enum PhysicalOp {
     Scan(Scan),
-    Project(Vec<Named>),
+    Project(Vec<NamedExpr>),
     Filter(Expr),
     Aggregate(PhysicalAggregate),
     Join(PhysicalJoin),
@@ -52,7 +52,7 @@ pub enum PhysicalOp {
     TopK {
         keys: Vec<SortKey>,
         slice: Slice,
-        items: Vec<Named>,
+        items: Vec<NamedExpr>,
     },
     Limit(LimitScope, Slice),
     Window(WindowCalls),
@@ -82,10 +82,11 @@ pub enum PhysicalOp {
     /// An exchange that has been started. The planner sees a leaf, and `plan` is what runs.
     Stage {
         id: StageId,
-        plan: Rc<Physical>,
+        plan: Rc<PhysicalPlan>,
     },
-    /// Reads the shuffle below with one task for each [`Read`], and not one for each partition.
-    ShuffleRead(Vec<Read>),
+    /// Reads the shuffle below with one task for each [`ShufflePartitionSpec`], and not one for
+    /// each partition.
+    ShuffleRead(Vec<ShufflePartitionSpec>),
 }
 
 /// The number of a whole-stage codegen group: the 1 in `*(1) Project`.
@@ -111,15 +112,15 @@ pub enum LimitScope {
 }
 
 // Building and rewriting.
-impl Physical {
+impl PhysicalPlan {
     /// A node whose output columns the caller names.
     pub fn new(
         op: PhysicalOp,
-        inputs: Vec<Rc<Physical>>,
+        inputs: Vec<Rc<PhysicalPlan>>,
         output: Vec<Attribute>,
         origin: Option<NodeId>,
-    ) -> Rc<Physical> {
-        Rc::new(Physical {
+    ) -> Rc<PhysicalPlan> {
+        Rc::new(PhysicalPlan {
             op,
             inputs,
             output,
@@ -134,9 +135,9 @@ impl Physical {
     /// leaf, an expansion or a union.
     pub fn above(
         op: PhysicalOp,
-        inputs: Vec<Rc<Physical>>,
+        inputs: Vec<Rc<PhysicalPlan>>,
         origin: Option<NodeId>,
-    ) -> Rc<Physical> {
+    ) -> Rc<PhysicalPlan> {
         let first_input = inputs[0].output.iter().cloned();
         let output = match &op {
             PhysicalOp::Project(items) | PhysicalOp::TopK { items, .. } => columns_of(items),
@@ -144,23 +145,27 @@ impl Physical {
             PhysicalOp::Join(PhysicalJoin {
                 mark: Some(mark), ..
             }) => first_input.chain([mark.clone()]).collect(),
-            PhysicalOp::Join(join) if !join.kind.only_tests() => {
+            PhysicalOp::Join(join) if !join.kind.is_semi_or_anti() => {
                 first_input.chain(inputs[1].output.clone()).collect()
             }
             PhysicalOp::Window(window) => first_input.chain(window.columns()).collect(),
             _ => first_input.collect(),
         };
-        Physical::new(op, inputs, output, origin)
+        PhysicalPlan::new(op, inputs, output, origin)
     }
 
     /// A new node that has this plan as its only input.
-    pub fn wrap(self: &Rc<Physical>, op: PhysicalOp, origin: Option<NodeId>) -> Rc<Physical> {
-        Physical::above(op, vec![self.clone()], origin)
+    pub fn wrap(
+        self: &Rc<PhysicalPlan>,
+        op: PhysicalOp,
+        origin: Option<NodeId>,
+    ) -> Rc<PhysicalPlan> {
+        PhysicalPlan::above(op, vec![self.clone()], origin)
     }
 
     /// A copy of this node with other inputs, and the same output columns.
-    pub fn with_inputs(&self, inputs: Vec<Rc<Physical>>) -> Rc<Physical> {
-        Rc::new(Physical {
+    pub fn with_inputs(&self, inputs: Vec<Rc<PhysicalPlan>>) -> Rc<PhysicalPlan> {
+        Rc::new(PhysicalPlan {
             op: self.op.clone(),
             inputs,
             output: self.output.clone(),
@@ -169,8 +174,8 @@ impl Physical {
     }
 
     /// A copy of this node with another operator, and the same output columns.
-    pub fn with_op(&self, op: PhysicalOp) -> Rc<Physical> {
-        Rc::new(Physical {
+    pub fn with_op(&self, op: PhysicalOp) -> Rc<PhysicalPlan> {
+        Rc::new(PhysicalPlan {
             op,
             inputs: self.inputs.clone(),
             output: self.output.clone(),
@@ -180,19 +185,19 @@ impl Physical {
 
     /// A copy of this node that also stands for the logical node of `replaced`. A rule that removes
     /// an operator uses this to keep the link to the logical plan.
-    pub fn in_place_of(&self, replaced: &Physical) -> Rc<Physical> {
+    pub fn in_place_of(&self, replaced: &PhysicalPlan) -> Rc<PhysicalPlan> {
         let also_computes = replaced
             .also_computes
             .or(replaced.origin)
             .or(self.also_computes);
-        Rc::new(Physical {
+        Rc::new(PhysicalPlan {
             also_computes,
             ..self.clone()
         })
     }
 
-    pub fn marked_as_reused(&self) -> Rc<Physical> {
-        Rc::new(Physical {
+    pub fn marked_as_reused(&self) -> Rc<PhysicalPlan> {
+        Rc::new(PhysicalPlan {
             is_reused: true,
             ..self.clone()
         })
@@ -200,7 +205,10 @@ impl Physical {
 
     /// The plan with the first node of each pair swapped for the second. Nodes are matched by
     /// identity, since a plan may hold two that look alike.
-    pub fn replacing(self: &Rc<Physical>, swaps: &[(&Rc<Physical>, Rc<Physical>)]) -> Rc<Physical> {
+    pub fn replacing(
+        self: &Rc<PhysicalPlan>,
+        swaps: &[(&Rc<PhysicalPlan>, Rc<PhysicalPlan>)],
+    ) -> Rc<PhysicalPlan> {
         if let Some((_, new)) = swaps.iter().find(|(old, _)| Rc::ptr_eq(old, self)) {
             return new.clone();
         }
@@ -211,8 +219,8 @@ impl Physical {
     /// Rebuilds the plan from the leaves up, passing each node through `rule`.
     pub fn transform_up(
         &self,
-        rule: &mut impl FnMut(Rc<Physical>) -> Rc<Physical>,
-    ) -> Rc<Physical> {
+        rule: &mut impl FnMut(Rc<PhysicalPlan>) -> Rc<PhysicalPlan>,
+    ) -> Rc<PhysicalPlan> {
         let inputs = self
             .inputs
             .iter()
@@ -223,19 +231,19 @@ impl Physical {
 }
 
 // Walking.
-impl Physical {
+impl PhysicalPlan {
     /// The first input, which for most operators is the only one.
-    pub fn input(&self) -> &Rc<Physical> {
+    pub fn input(&self) -> &Rc<PhysicalPlan> {
         &self.inputs[0]
     }
 
     /// One input of a join.
-    pub fn side(&self, side: Side) -> &Rc<Physical> {
+    pub fn side(&self, side: Side) -> &Rc<PhysicalPlan> {
         &self.inputs[side.index()]
     }
 
     /// The inputs, or for a stage the exchange that it runs.
-    pub fn children(&self) -> &[Rc<Physical>] {
+    pub fn children(&self) -> &[Rc<PhysicalPlan>] {
         match &self.op {
             PhysicalOp::Stage { plan, .. } => std::slice::from_ref(plan),
             _ => &self.inputs,
@@ -243,12 +251,12 @@ impl Physical {
     }
 
     /// The children that a printed plan shows. A reused exchange has none, since they do not run.
-    pub fn shown_children(&self) -> &[Rc<Physical>] {
+    pub fn shown_children(&self) -> &[Rc<PhysicalPlan>] {
         if self.is_reused { &[] } else { self.children() }
     }
 
     /// This node and those below it, parents first, without looking inside stages.
-    pub fn nodes(self: &Rc<Physical>) -> impl Iterator<Item = &Rc<Physical>> {
+    pub fn nodes(self: &Rc<PhysicalPlan>) -> impl Iterator<Item = &Rc<PhysicalPlan>> {
         let mut stack = vec![self];
         std::iter::from_fn(move || {
             let node = stack.pop()?;
@@ -258,7 +266,7 @@ impl Physical {
     }
 
     /// Every node that a printed plan shows, also inside stages, parents first, with its depth.
-    pub fn all_nodes(self: &Rc<Physical>) -> impl Iterator<Item = (u32, &Rc<Physical>)> {
+    pub fn shown_nodes(self: &Rc<PhysicalPlan>) -> impl Iterator<Item = (u32, &Rc<PhysicalPlan>)> {
         let mut stack = vec![(0, self)];
         std::iter::from_fn(move || {
             let (depth, node) = stack.pop()?;
@@ -269,13 +277,13 @@ impl Physical {
         })
     }
 
-    /// The joins among [`Physical::nodes`]: those that no stage has started to run.
-    pub fn joins(self: &Rc<Physical>) -> impl Iterator<Item = &PhysicalJoin> {
+    /// The joins among [`PhysicalPlan::nodes`]: those that no stage has started to run.
+    pub fn joins(self: &Rc<PhysicalPlan>) -> impl Iterator<Item = &PhysicalJoin> {
         self.nodes().filter_map(|node| node.as_join())
     }
 
     /// For a shuffle read, the stage that it reads. For any other node, the node itself.
-    pub fn skip_shuffle_read(self: &Rc<Physical>) -> &Rc<Physical> {
+    pub fn skip_shuffle_read(self: &Rc<PhysicalPlan>) -> &Rc<PhysicalPlan> {
         match self.op {
             PhysicalOp::ShuffleRead(_) => self.input(),
             _ => self,
@@ -284,7 +292,7 @@ impl Physical {
 }
 
 // Asking what a node is.
-impl Physical {
+impl PhysicalPlan {
     /// Whether this is a shuffle or a broadcast, either of which ends a stage.
     pub fn is_exchange(&self) -> bool {
         self.is_shuffle_exchange() || self.is_broadcast_exchange()

@@ -2,7 +2,7 @@
 //!
 //! A shuffle is a grid of *blocks*. Each task that writes it, a *mapper*, writes one block for each
 //! partition, or *reducer*. A task normally reads one column of the grid. The adaptive rules give
-//! it another rectangle instead, a [`Read`]:
+//! it another rectangle instead, a [`ShufflePartitionSpec`]:
 //!
 //! ```text
 //!             reducer 0 1 2 3      0 1 2 3      0 1 2 3      0 1 2 3
@@ -50,7 +50,7 @@ pub enum ShuffleOrigin {
 
 /// The blocks of a shuffle that one task reads. Spark's `ShufflePartitionSpec`.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Read {
+pub enum ShufflePartitionSpec {
     /// Neighbouring partitions, from every mapper: a `CoalescedPartitionSpec`.
     Coalesced { reducers: Range<u32> },
     /// A piece of one partition: a `PartialReducerPartitionSpec`.
@@ -62,33 +62,38 @@ pub enum Read {
     LocalCoalesced { mappers: Range<u32>, reducers: u32 },
 }
 
-impl Read {
+impl ShufflePartitionSpec {
     /// What a task reads when no adaptive rule steps in.
-    pub fn whole_partition(reducer: u32) -> Read {
-        Read::Coalesced {
+    pub fn whole_partition(reducer: u32) -> ShufflePartitionSpec {
+        ShufflePartitionSpec::Coalesced {
             reducers: reducer..reducer + 1,
         }
     }
 
     pub fn is_local(&self) -> bool {
-        matches!(self, Read::Local { .. } | Read::LocalCoalesced { .. })
+        matches!(
+            self,
+            ShufflePartitionSpec::Local { .. } | ShufflePartitionSpec::LocalCoalesced { .. }
+        )
     }
 
     /// The mappers whose blocks are read, in a shuffle that has `mapper_count` of them.
     pub fn mappers(&self, mapper_count: u32) -> Range<u32> {
         match self {
-            Read::Coalesced { .. } => 0..mapper_count,
-            Read::Local { mapper, .. } => *mapper..mapper + 1,
-            Read::Skew { mappers, .. } | Read::LocalCoalesced { mappers, .. } => mappers.clone(),
+            ShufflePartitionSpec::Coalesced { .. } => 0..mapper_count,
+            ShufflePartitionSpec::Local { mapper, .. } => *mapper..mapper + 1,
+            ShufflePartitionSpec::Skew { mappers, .. }
+            | ShufflePartitionSpec::LocalCoalesced { mappers, .. } => mappers.clone(),
         }
     }
 
     /// The reducers whose blocks are read.
     pub fn reducers(&self) -> Range<u32> {
         match self {
-            Read::Coalesced { reducers } | Read::Local { reducers, .. } => reducers.clone(),
-            Read::Skew { reducer, .. } => *reducer..reducer + 1,
-            Read::LocalCoalesced { reducers, .. } => 0..*reducers,
+            ShufflePartitionSpec::Coalesced { reducers }
+            | ShufflePartitionSpec::Local { reducers, .. } => reducers.clone(),
+            ShufflePartitionSpec::Skew { reducer, .. } => *reducer..reducer + 1,
+            ShufflePartitionSpec::LocalCoalesced { reducers, .. } => 0..*reducers,
         }
     }
 }

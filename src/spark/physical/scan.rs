@@ -35,7 +35,7 @@ pub struct FileScan {
     /// The positions, in the table, of the columns that are read.
     pub columns: Vec<usize>,
     /// The splits that each task reads. Spark calls one task's list a `FilePartition`.
-    pub tasks: Vec<Vec<Split>>,
+    pub tasks: Vec<Vec<FileSplit>>,
     /// Whether a filter above the scan was checked against each file's least and greatest values.
     pub is_checked: bool,
     /// The files in which, by that check, no row can pass the filter.
@@ -44,12 +44,12 @@ pub struct FileScan {
 
 /// The rows of one file that start within these bytes. Spark's `PartitionedFile`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Split {
+pub struct FileSplit {
     pub file: usize,
     pub bytes: ops::Range<u64>,
 }
 
-impl Split {
+impl FileSplit {
     pub fn length(&self) -> u64 {
         self.bytes.end - self.bytes.start
     }

@@ -17,15 +17,19 @@ use std::rc::Rc;
 
 use super::properties::{ascending, is_ordered_by};
 use crate::expr::aggregate::{BufferStorage, NamedCall};
-use crate::expr::{Attribute, Named, columns_of};
+use crate::expr::{Attribute, NamedExpr, columns_of};
 use crate::plan::{Aggregate, in_terms_of};
 use crate::protocol::NodeId;
 use crate::spark::physical::{
-    AggregateInput, Physical, PhysicalAggregate, PhysicalCall, PhysicalOp,
+    AggregateInput, PhysicalAggregate, PhysicalCall, PhysicalOp, PhysicalPlan,
 };
 
 /// Puts the steps of `logical`, whose node is `id`, above `input`. The exchanges come later.
-pub fn plan_aggregate(logical: &Aggregate, input: Rc<Physical>, id: NodeId) -> Rc<Physical> {
+pub fn plan_aggregate(
+    logical: &Aggregate,
+    input: Rc<PhysicalPlan>,
+    id: NodeId,
+) -> Rc<PhysicalPlan> {
     let (mut distinct, plain): (Vec<NamedCall>, Vec<NamedCall>) = logical
         .calls
         .iter()
@@ -66,7 +70,7 @@ pub fn plan_aggregate(logical: &Aggregate, input: Rc<Physical>, id: NodeId) -> R
 }
 
 /// A step that aggregates whatever rows its task has.
-fn partial_step(keys: Vec<Named>, calls: Vec<PhysicalCall>) -> PhysicalAggregate {
+fn partial_step(keys: Vec<NamedExpr>, calls: Vec<PhysicalCall>) -> PhysicalAggregate {
     // Spark's hash table updates accumulators in place, so it cannot hold one of varying size, such
     // as the `max` of a string.
     let storage = calls.iter().map(|call| call.named.call.storage()).max();
@@ -80,7 +84,7 @@ fn partial_step(keys: Vec<Named>, calls: Vec<PhysicalCall>) -> PhysicalAggregate
 }
 
 /// A step that merges all the accumulators of each group, and so needs them in one partition.
-fn merge_step(keys: Vec<Named>, calls: &[NamedCall]) -> PhysicalAggregate {
+fn merge_step(keys: Vec<NamedExpr>, calls: &[NamedCall]) -> PhysicalAggregate {
     PhysicalAggregate {
         needs_whole_groups: true,
         ..partial_step(keys, reading(AggregateInput::Accumulators, calls))
@@ -97,16 +101,16 @@ fn reading(input: AggregateInput, calls: &[NamedCall]) -> Vec<PhysicalCall> {
         .collect()
 }
 
-fn pass_through(columns: &[Attribute]) -> Vec<Named> {
-    columns.iter().map(Named::same).collect()
+fn pass_through(columns: &[Attribute]) -> Vec<NamedExpr> {
+    columns.iter().map(NamedExpr::passthrough).collect()
 }
 
 /// Adds to `keys` each argument of a `DISTINCT` call that is not among them yet.
-fn with_distinct_arguments(mut keys: Vec<Named>, distinct: &NamedCall) -> Vec<Named> {
+fn with_distinct_arguments(mut keys: Vec<NamedExpr>, distinct: &NamedCall) -> Vec<NamedExpr> {
     for (number, argument) in (1..).zip(&distinct.call.arguments) {
         let key = match argument.as_column() {
-            Some(column) => Named::same(column),
-            None => Named {
+            Some(column) => NamedExpr::passthrough(column),
+            None => NamedExpr {
                 expr: argument.clone(),
                 column: Attribute {
                     // The call's accumulators use the parts from 1 up, so these count down.
@@ -129,7 +133,7 @@ fn with_distinct_arguments(mut keys: Vec<Named>, distinct: &NamedCall) -> Vec<Na
 /// Two steps with no exchange between them become one (Spark's `CombineAdjacentAggregation`). A
 /// step whose rows arrive in key order anyway does without its hash table
 /// (`ReplaceHashWithSortAgg`).
-pub fn simplify(plan: &Physical) -> Rc<Physical> {
+pub fn simplify(plan: &PhysicalPlan) -> Rc<PhysicalPlan> {
     plan.transform_up(&mut |node| {
         let PhysicalOp::Aggregate(aggregate) = &node.op else {
             return node;

@@ -18,12 +18,12 @@ use crate::base::settings::{self, Settings};
 use crate::expr::Expr;
 use crate::plan::{Side, SortKey};
 use crate::spark::physical::{
-    JoinStrategy, LimitScope, Partitioning, PerSide, Physical, PhysicalJoin, PhysicalOp,
+    JoinStrategy, LimitScope, Partitioning, PerSide, PhysicalJoin, PhysicalOp, PhysicalPlan,
     ShuffleOrigin, ShufflePartitioning,
 };
 
 /// The plan with every exchange and sort that its operators still lack.
-pub fn ensure_requirements(plan: &Physical, settings: &Settings) -> Rc<Physical> {
+pub fn ensure_requirements(plan: &PhysicalPlan, settings: &Settings) -> Rc<PhysicalPlan> {
     let partitions = shuffle_partitions(settings);
     plan.transform_up(&mut |node| {
         let node = fit_to_inputs(node);
@@ -41,7 +41,7 @@ pub fn ensure_requirements(plan: &Physical, settings: &Settings) -> Rc<Physical>
 
 /// Whether the plan can run without a further exchange. An adaptive rule asks this to learn whether
 /// it has broken a partitioning that some operator counts on. Spark's `ValidateRequirements`.
-pub fn requirements_are_met(plan: &Rc<Physical>) -> bool {
+pub fn requirements_are_met(plan: &Rc<PhysicalPlan>) -> bool {
     // Only the need for an exchange matters here, and not its size.
     const ANY_PARTITIONS: u32 = 1;
     plan.nodes().all(|node| {
@@ -66,7 +66,7 @@ pub fn shuffle_partitions(settings: &Settings) -> u32 {
 }
 
 /// Changes the operator to make use of how its inputs happen to be partitioned.
-fn fit_to_inputs(node: Rc<Physical>) -> Rc<Physical> {
+fn fit_to_inputs(node: Rc<PhysicalPlan>) -> Rc<PhysicalPlan> {
     match &node.op {
         PhysicalOp::Union { .. } => node.with_op(PhysicalOp::Union {
             is_aligned: shared_partitioning(&node).is_some(),
@@ -94,7 +94,7 @@ fn fit_to_inputs(node: Rc<Physical>) -> Rc<Physical> {
 }
 
 /// If `input` is hashed by a permutation of `keys`: the position in `keys` of each hashed key.
-fn hashed_key_order(input: &Physical, keys: &[Expr]) -> Option<Vec<usize>> {
+fn hashed_key_order(input: &PhysicalPlan, keys: &[Expr]) -> Option<Vec<usize>> {
     let position_of = |hashed: &Expr| keys.iter().position(|key| key == hashed);
     let order: Vec<usize> = output_partitionings(input).iter().find_map(|scheme| {
         let ShufflePartitioning::Hash(hashed) = scheme else {
@@ -111,7 +111,7 @@ fn hashed_key_order(input: &Physical, keys: &[Expr]) -> Option<Vec<usize>> {
 }
 
 /// For each input of `node`, the exchange that has to be put above it, if any.
-fn missing_exchanges(node: &Physical, partitions: u32) -> Vec<Option<PhysicalOp>> {
+fn missing_exchanges(node: &PhysicalPlan, partitions: u32) -> Vec<Option<PhysicalOp>> {
     if let Some(join) = node.as_join() {
         let missing = if join.strategy().is_shuffled() {
             missing_join_shuffles(node, join, partitions)
@@ -129,7 +129,7 @@ fn missing_exchanges(node: &Physical, partitions: u32) -> Vec<Option<PhysicalOp>
 }
 
 /// The partitioning that an operator with one input requires. Spark's `requiredChildDistribution`.
-fn required_partitioning(node: &Physical) -> Option<ShufflePartitioning> {
+fn required_partitioning(node: &PhysicalPlan) -> Option<ShufflePartitioning> {
     // Without keys, all rows are one group.
     let clustered_by = |keys: Vec<Expr>| {
         if keys.is_empty() {
@@ -154,7 +154,7 @@ fn required_partitioning(node: &Physical) -> Option<ShufflePartitioning> {
 }
 
 /// Whether the rows of `input` are already partitioned as `required`, or in a way that is as good.
-fn provides(input: &Rc<Physical>, required: &ShufflePartitioning) -> bool {
+fn provides(input: &Rc<PhysicalPlan>, required: &ShufflePartitioning) -> bool {
     if *required == ShufflePartitioning::Single && is_known_to_be_one_partition(input) {
         return true;
     }
@@ -165,7 +165,7 @@ fn provides(input: &Rc<Physical>, required: &ShufflePartitioning) -> bool {
 
 /// Spark knows the number of partitions only from an operator that sets a partitioning, such as a
 /// shuffle. The number of a file scan is settled after planning, so it does not count.
-fn is_known_to_be_one_partition(input: &Rc<Physical>) -> bool {
+fn is_known_to_be_one_partition(input: &Rc<PhysicalPlan>) -> bool {
     let mut chain = std::iter::successors(Some(input), |node| match node.inputs.as_slice() {
         [only] => Some(only),
         _ => None,
@@ -194,7 +194,7 @@ fn satisfies(actual: &ShufflePartitioning, required: &ShufflePartitioning) -> bo
 /// The two sides of a shuffled join must be *co-partitioned*: both send a key to the same
 /// partition. So each must be hashed by exactly its join keys, into the same number of partitions.
 fn missing_join_shuffles(
-    node: &Physical,
+    node: &PhysicalPlan,
     join: &PhysicalJoin,
     default_partitions: u32,
 ) -> PerSide<Option<PhysicalOp>> {
@@ -223,7 +223,7 @@ fn missing_join_shuffles(
     })
 }
 
-fn missing_broadcast(node: &Physical, join: &PhysicalJoin, side: Side) -> Option<PhysicalOp> {
+fn missing_broadcast(node: &PhysicalPlan, join: &PhysicalJoin, side: Side) -> Option<PhysicalOp> {
     let input = node.side(side);
     let is_required = join.strategy().broadcast_side() == Some(side);
     let is_provided = input.is_broadcast_exchange() || input.is_broadcast_stage();
@@ -244,7 +244,7 @@ fn shuffle(scheme: ShufflePartitioning, partitions: u32) -> PhysicalOp {
 
 /// Puts `exchange` above `input`. An exchange loses the order of its rows, so a sort that an
 /// earlier run of this pass added there is dropped.
-fn add_exchange(input: &Rc<Physical>, exchange: PhysicalOp) -> Rc<Physical> {
+fn add_exchange(input: &Rc<PhysicalPlan>, exchange: PhysicalOp) -> Rc<PhysicalPlan> {
     if input.is_sort() && input.origin.is_none() {
         input.input().wrap(exchange, None)
     } else {
@@ -253,7 +253,7 @@ fn add_exchange(input: &Rc<Physical>, exchange: PhysicalOp) -> Rc<Physical> {
 }
 
 /// The order that `node` requires of its input at `position`. Spark's `requiredChildOrdering`.
-fn required_ordering(node: &Physical, position: usize) -> Vec<SortKey> {
+fn required_ordering(node: &PhysicalPlan, position: usize) -> Vec<SortKey> {
     match &node.op {
         PhysicalOp::Window(window) => [ascending(&window.partition), window.order.clone()].concat(),
         PhysicalOp::GroupLimit { limit, .. } => {
@@ -270,7 +270,7 @@ fn required_ordering(node: &Physical, position: usize) -> Vec<SortKey> {
 }
 
 /// Makes each partition of `input` sorted by `keys`, with a new sort only if nothing else will do.
-fn ensure_ordering(input: Rc<Physical>, keys: Vec<SortKey>) -> Rc<Physical> {
+fn ensure_ordering(input: Rc<PhysicalPlan>, keys: Vec<SortKey>) -> Rc<PhysicalPlan> {
     if is_ordered_by(&input, &keys) {
         return input;
     }
@@ -287,7 +287,7 @@ fn ensure_ordering(input: Rc<Physical>, keys: Vec<SortKey>) -> Rc<Physical> {
 
 /// If a sort lower down sorts by the first of `keys` anyway, makes it sort by all of them. The
 /// operators in between must keep the order of their rows. Spark's `PushDownLocalSort`.
-fn extend_lower_sort(node: &Physical, keys: &[SortKey]) -> Option<Rc<Physical>> {
+fn extend_lower_sort(node: &PhysicalPlan, keys: &[SortKey]) -> Option<Rc<PhysicalPlan>> {
     let [input] = node.inputs.as_slice() else {
         return None;
     };
@@ -312,7 +312,7 @@ fn extend_lower_sort(node: &Physical, keys: &[SortKey]) -> Option<Rc<Physical>> 
 /// Drops work that proves needless once the exchanges are in place: a sort of sorted rows (Spark's
 /// `RemoveRedundantSorts`), and a partial group limit with no shuffle before the final one
 /// (`RemoveRedundantWindowGroupLimits`).
-fn remove_if_redundant(node: Rc<Physical>) -> Rc<Physical> {
+fn remove_if_redundant(node: Rc<PhysicalPlan>) -> Rc<PhysicalPlan> {
     match &node.op {
         PhysicalOp::Sort { keys, .. } if is_ordered_by(node.input(), keys) => {
             node.input().in_place_of(&node)

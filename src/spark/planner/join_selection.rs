@@ -179,7 +179,7 @@ impl JoinSelection<'_> {
             Some(Estimate::measured(stats.data_size, stats.rows))
         };
         // A measurement further down also improves the estimate of a side that has not run yet.
-        let estimator = Estimator::new(self.settings).knowing(&measured);
+        let estimator = Estimator::new(self.settings).with_measurements(&measured);
         let input = self.input(side);
         let size = estimator.of(input).size();
         SideFacts {

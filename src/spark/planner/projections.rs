@@ -6,8 +6,8 @@
 
 use std::rc::Rc;
 
-use crate::expr::Named;
-use crate::spark::physical::{Physical, PhysicalOp};
+use crate::expr::NamedExpr;
+use crate::spark::physical::{PhysicalOp, PhysicalPlan};
 
 /// Whether the operators above a node go by the positions of its columns.
 #[derive(Clone, Copy, PartialEq)]
@@ -16,12 +16,12 @@ enum ColumnOrder {
     Free,
 }
 
-pub fn remove_reorderings(plan: &Rc<Physical>) -> Rc<Physical> {
+pub fn remove_reorderings(plan: &Rc<PhysicalPlan>) -> Rc<PhysicalPlan> {
     // The user sees the order of the result's columns.
     rewrite(plan, ColumnOrder::Required)
 }
 
-fn rewrite(node: &Rc<Physical>, order: ColumnOrder) -> Rc<Physical> {
+fn rewrite(node: &Rc<PhysicalPlan>, order: ColumnOrder) -> Rc<PhysicalPlan> {
     if node.inputs.is_empty() {
         return node.clone();
     }
@@ -39,7 +39,7 @@ fn rewrite(node: &Rc<Physical>, order: ColumnOrder) -> Rc<Physical> {
     match node.op {
         PhysicalOp::Union { .. } | PhysicalOp::Expand(_) => node.with_inputs(inputs),
         // The inputs' columns may have moved, so the output is derived again.
-        _ => Physical::above(node.op.clone(), inputs, node.origin).in_place_of(node),
+        _ => PhysicalPlan::above(node.op.clone(), inputs, node.origin).in_place_of(node),
     }
 }
 
@@ -62,12 +62,12 @@ fn order_of_inputs(op: &PhysicalOp, own_order: ColumnOrder) -> ColumnOrder {
 
 /// Whether `node` is a projection that passes on exactly the columns of a scan, which may be
 /// filtered.
-fn only_reorders_scan(node: &Physical) -> bool {
+fn only_reorders_scan(node: &PhysicalPlan) -> bool {
     let PhysicalOp::Project(items) = &node.op else {
         return false;
     };
     let input = node.input();
-    let is_part_of_scan = |node: &Physical| {
+    let is_part_of_scan = |node: &PhysicalPlan| {
         matches!(
             node.op,
             PhysicalOp::Scan(_) | PhysicalOp::ColumnarToRow | PhysicalOp::Filter(_)
@@ -75,7 +75,7 @@ fn only_reorders_scan(node: &Physical) -> bool {
     };
     items.len() == input.output.len()
         && input.nodes().all(|node| is_part_of_scan(node))
-        && items.iter().all(Named::is_passthrough)
+        && items.iter().all(NamedExpr::is_passthrough)
         && input
             .output
             .iter()

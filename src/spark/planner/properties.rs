@@ -6,16 +6,16 @@
 //! so a `GROUP BY` of either column needs no further shuffle.
 
 use crate::data::Direction;
-use crate::expr::{Expr, Named};
+use crate::expr::{Expr, NamedExpr};
 use crate::plan::{JoinKind, Side, SortKey, in_terms_of};
 use crate::spark::physical::{
-    JoinStrategy, LimitScope, Physical, PhysicalJoin, PhysicalOp, Read, Scan, ScanSource,
-    ShufflePartitioning,
+    JoinStrategy, LimitScope, PhysicalJoin, PhysicalOp, PhysicalPlan, Scan, ScanSource,
+    ShufflePartitionSpec, ShufflePartitioning,
 };
 
 /// Every scheme that describes how the output of `node` is partitioned. There may be none, and
 /// after a join there can be one for each side's keys.
-pub fn output_partitionings(node: &Physical) -> Vec<ShufflePartitioning> {
+pub fn output_partitionings(node: &PhysicalPlan) -> Vec<ShufflePartitioning> {
     let inherited = match &node.op {
         // These operators set a partitioning of their own.
         PhysicalOp::Scan(scan) => return Vec::from_iter(scan_partitioning(node, scan)),
@@ -44,11 +44,11 @@ pub fn output_partitionings(node: &Physical) -> Vec<ShufflePartitioning> {
 }
 
 /// A skewed or local read spreads the rows of one key over several tasks.
-fn keeps_keys_together(read: &Read) -> bool {
-    matches!(read, Read::Coalesced { .. })
+fn keeps_keys_together(read: &ShufflePartitionSpec) -> bool {
+    matches!(read, ShufflePartitionSpec::Coalesced { .. })
 }
 
-fn scan_partitioning(node: &Physical, scan: &Scan) -> Option<ShufflePartitioning> {
+fn scan_partitioning(node: &PhysicalPlan, scan: &Scan) -> Option<ShufflePartitioning> {
     match &scan.source {
         ScanSource::Range(_) | ScanSource::OneRow if scan.tasks == 1 => {
             Some(ShufflePartitioning::Single)
@@ -61,7 +61,7 @@ fn scan_partitioning(node: &Physical, scan: &Scan) -> Option<ShufflePartitioning
 }
 
 /// The partitionings of a join's inputs that still hold for its output.
-fn join_partitionings(node: &Physical, join: &PhysicalJoin) -> Vec<ShufflePartitioning> {
+fn join_partitionings(node: &PhysicalPlan, join: &PhysicalJoin) -> Vec<ShufflePartitioning> {
     if join.is_skewed() || join.needs_one_task() || join.strategy() == JoinStrategy::Cartesian {
         return Vec::new();
     }
@@ -84,14 +84,14 @@ fn join_partitionings(node: &Physical, join: &PhysicalJoin) -> Vec<ShufflePartit
 /// output, and are never padded with NULL.
 fn unpadded_sides(kind: JoinKind) -> impl Iterator<Item = Side> {
     Side::BOTH.into_iter().filter(move |side| {
-        let is_in_output = *side == Side::Left || !kind.only_tests();
+        let is_in_output = *side == Side::Left || !kind.is_semi_or_anti();
         is_in_output && !kind.keeps_unmatched(side.other())
     })
 }
 
 /// The scheme, in the union's own columns, that sends equal rows of all its inputs to the same
 /// partition. If there is one, the union can be aligned.
-pub fn shared_partitioning(union: &Physical) -> Option<ShufflePartitioning> {
+pub fn shared_partitioning(union: &PhysicalPlan) -> Option<ShufflePartitioning> {
     let by_input: Vec<Vec<ShufflePartitioning>> = union
         .inputs
         .iter()
@@ -103,15 +103,15 @@ pub fn shared_partitioning(union: &Physical) -> Option<ShufflePartitioning> {
 }
 
 /// The partitionings of one input that other inputs could share, in the union's columns.
-fn partitionings_in_union(input: &Physical, union: &Physical) -> Vec<ShufflePartitioning> {
+fn partitionings_in_union(input: &PhysicalPlan, union: &PhysicalPlan) -> Vec<ShufflePartitioning> {
     if input.partitions() != union.input().partitions() {
         return Vec::new();
     }
-    let renaming: Vec<Named> = input
+    let renaming: Vec<NamedExpr> = input
         .output
         .iter()
         .zip(&union.output)
-        .map(|(own, shared)| Named {
+        .map(|(own, shared)| NamedExpr {
             expr: shared.expr(),
             column: own.clone(),
         })
@@ -132,7 +132,7 @@ fn partitionings_in_union(input: &Physical, union: &Physical) -> Vec<ShufflePart
 }
 
 /// Whether each partition of `node` is known to be sorted by `keys`.
-pub fn is_ordered_by(node: &Physical, keys: &[SortKey]) -> bool {
+pub fn is_ordered_by(node: &PhysicalPlan, keys: &[SortKey]) -> bool {
     keys.is_empty()
         || output_orderings(node)
             .iter()
@@ -140,7 +140,7 @@ pub fn is_ordered_by(node: &Physical, keys: &[SortKey]) -> bool {
 }
 
 /// Every order that each partition's rows are known to be in.
-fn output_orderings(node: &Physical) -> Vec<Vec<SortKey>> {
+fn output_orderings(node: &PhysicalPlan) -> Vec<Vec<SortKey>> {
     let orderings = match &node.op {
         PhysicalOp::Scan(Scan {
             source: ScanSource::Range(range),
@@ -171,7 +171,7 @@ fn output_orderings(node: &Physical) -> Vec<Vec<SortKey>> {
     orderings.iter().map(in_output).collect()
 }
 
-fn join_orderings(node: &Physical, join: &PhysicalJoin) -> Vec<Vec<SortKey>> {
+fn join_orderings(node: &PhysicalPlan, join: &PhysicalJoin) -> Vec<Vec<SortKey>> {
     match join.strategy() {
         JoinStrategy::SortMerge => unpadded_sides(join.kind)
             .map(|side| ascending(&join.keys[side]))
@@ -187,7 +187,7 @@ fn join_orderings(node: &Physical, join: &PhysicalJoin) -> Vec<Vec<SortKey>> {
 }
 
 /// The order of the one column of a `range(...)` that counts by `step`.
-fn range_ordering(node: &Physical, step: i64) -> Vec<SortKey> {
+fn range_ordering(node: &PhysicalPlan, step: i64) -> Vec<SortKey> {
     let direction = Direction {
         descending: step < 0,
         nulls_first: step > 0,
@@ -208,7 +208,7 @@ pub fn ascending(exprs: &[Expr]) -> Vec<SortKey> {
 
 /// Rewrites an expression over the input of `node` into one over its output, following any aliases.
 /// Gives `None` if the node drops a column that the expression reads.
-fn expr_in_output(node: &Physical, expr: &Expr) -> Option<Expr> {
+fn expr_in_output(node: &PhysicalPlan, expr: &Expr) -> Option<Expr> {
     let rewritten = match &node.op {
         PhysicalOp::Project(items) | PhysicalOp::TopK { items, .. } => in_terms_of(expr, items),
         PhysicalOp::Aggregate(aggregate) => {
@@ -219,7 +219,7 @@ fn expr_in_output(node: &Physical, expr: &Expr) -> Option<Expr> {
     rewritten.reads_only(&node.output).then_some(rewritten)
 }
 
-fn sort_key_in_output(node: &Physical, key: &SortKey) -> Option<SortKey> {
+fn sort_key_in_output(node: &PhysicalPlan, key: &SortKey) -> Option<SortKey> {
     Some(SortKey {
         expr: expr_in_output(node, &key.expr)?,
         direction: key.direction,
@@ -228,7 +228,7 @@ fn sort_key_in_output(node: &Physical, key: &SortKey) -> Option<SortKey> {
 
 /// A partitioning holds for the output of `node` only if all of its keys are still there.
 fn partitioning_in_output(
-    node: &Physical,
+    node: &PhysicalPlan,
     scheme: ShufflePartitioning,
 ) -> Option<ShufflePartitioning> {
     match scheme {

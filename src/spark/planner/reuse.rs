@@ -7,23 +7,23 @@
 use std::rc::Rc;
 
 use crate::expr::aggregate::AggregateFunction;
-use crate::expr::{Attribute, ColumnId, Expr, Named};
+use crate::expr::{Attribute, ColumnId, Expr, NamedExpr};
 use crate::plan::window::WindowCalls;
 use crate::plan::{JoinKind, SortKey, WindowFunction};
 use crate::protocol::StageId;
 use crate::spark::physical::{
-    AggregateAlgorithm, AggregateInput, JoinStrategy, LimitScope, PerSide, Physical,
-    PhysicalAggregate, PhysicalCall, PhysicalJoin, PhysicalOp, Read, ScanSource,
+    AggregateAlgorithm, AggregateInput, JoinStrategy, LimitScope, PerSide, PhysicalAggregate,
+    PhysicalCall, PhysicalJoin, PhysicalOp, PhysicalPlan, ScanSource, ShufflePartitionSpec,
     ShufflePartitioning, Slice,
 };
 
 /// Marks each exchange that is equal to an earlier one, as Spark's `ReuseExchangeAndSubquery` does
 /// when AQE is off. Under AQE, a repeat is noticed only when its stage is about to start.
-pub fn mark_reused_exchanges(plan: &Physical) -> Rc<Physical> {
+pub fn mark_reused_exchanges(plan: &PhysicalPlan) -> Rc<PhysicalPlan> {
     mark_repeats(plan, &mut Vec::new())
 }
 
-fn mark_repeats(node: &Physical, seen: &mut Vec<Fingerprint>) -> Rc<Physical> {
+fn mark_repeats(node: &PhysicalPlan, seen: &mut Vec<Fingerprint>) -> Rc<PhysicalPlan> {
     if node.is_exchange() {
         let fingerprint = Fingerprint::of(node);
         if seen.contains(&fingerprint) {
@@ -43,7 +43,7 @@ pub struct Fingerprint {
 }
 
 impl Fingerprint {
-    pub fn of(node: &Physical) -> Fingerprint {
+    pub fn of(node: &PhysicalPlan) -> Fingerprint {
         let input_columns = node.inputs.iter().flat_map(|input| input.output.clone());
         let canonicalizer = Canonicalizer {
             layout: input_columns.collect(),
@@ -110,7 +110,7 @@ enum CanonicalOp {
     },
     BroadcastExchange(Vec<Expr>),
     Stage(StageId),
-    ShuffleRead(Vec<Read>),
+    ShuffleRead(Vec<ShufflePartitionSpec>),
 }
 
 #[derive(PartialEq)]
@@ -236,7 +236,7 @@ impl Canonicalizer {
         keys.iter().map(canonical_key).collect()
     }
 
-    fn items(&self, items: &[Named]) -> Vec<Expr> {
+    fn items(&self, items: &[NamedExpr]) -> Vec<Expr> {
         items.iter().map(|item| self.expr(&item.expr)).collect()
     }
 

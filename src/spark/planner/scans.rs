@@ -13,16 +13,16 @@ use std::rc::Rc;
 use super::started_stages::StartedStages;
 use crate::base::settings::{self, Settings, SizeLimit};
 use crate::base::sorting::Sorting;
-use crate::expr::{Expr, Named};
+use crate::expr::{Expr, NamedExpr};
 use crate::plan::{Node, Plan, Table};
-use crate::spark::physical::{FileScan, Physical, PhysicalOp, Scan, ScanSource, Split};
+use crate::spark::physical::{FileScan, FileSplit, PhysicalOp, PhysicalPlan, Scan, ScanSource};
 
 /// Plans `top` if it is a stored table, perhaps filtered and then perhaps projected.
 pub fn plan_file_scan(
     top: &Rc<Plan>,
     started: &StartedStages<'_>,
     settings: &Settings,
-) -> Option<Rc<Physical>> {
+) -> Option<Rc<PhysicalPlan>> {
     let (projection, filtered) = match &top.node {
         Node::Project(items) => (Some(items.as_slice()), top.input()),
         _ => (None, top),
@@ -61,7 +61,7 @@ pub fn plan_file_scan(
         source: ScanSource::Files(Rc::new(files)),
     };
 
-    let mut plan = Physical::new(
+    let mut plan = PhysicalPlan::new(
         PhysicalOp::Scan(scan),
         Vec::new(),
         output,
@@ -83,7 +83,7 @@ pub fn plan_file_scan(
 /// Checks `condition` against each file's least and greatest values, and skips the files in which
 /// no row can pass it.
 fn skip_files(files: &mut FileScan, relation: &Plan, condition: &Expr) {
-    for (number, file) in files.table.partitions.iter().enumerate() {
+    for (number, file) in files.table.files.iter().enumerate() {
         files.is_checked |= file.extents.iter().any(Option::is_some);
         if !condition.may_hold_within(&relation.output, &file.extents) {
             files.skipped.push(number);
@@ -94,7 +94,7 @@ fn skip_files(files: &mut FileScan, relation: &Plan, condition: &Expr) {
 /// The positions of the table's columns that the projection or the filter uses.
 fn columns_to_read(
     relation: &Plan,
-    projection: Option<&[Named]>,
+    projection: Option<&[NamedExpr]>,
     condition: Option<&Expr>,
 ) -> Vec<usize> {
     let all = 0..relation.output.len();
@@ -108,7 +108,7 @@ fn columns_to_read(
 }
 
 /// The splits that each task reads.
-fn plan_tasks(table: &Table, settings: &Settings) -> Vec<Vec<Split>> {
+fn plan_tasks(table: &Table, settings: &Settings) -> Vec<Vec<FileSplit>> {
     let open_cost = bytes_or_zero(settings.get(&settings::FILE_OPEN_COST));
     let bytes_with_open_costs = |opens: usize| {
         let open_costs = open_cost.saturating_mul(opens as u64);
@@ -119,7 +119,7 @@ fn plan_tasks(table: &Table, settings: &Settings) -> Vec<Vec<Split>> {
     let tasks_wanted = settings
         .get(&settings::FILE_LEAST_TASKS)
         .unwrap_or(settings.get(&settings::DEFAULT_PARALLELISM));
-    let even_share = bytes_with_open_costs(table.partitions.len()) / u64::from(tasks_wanted);
+    let even_share = bytes_with_open_costs(table.files.len()) / u64::from(tasks_wanted);
     let configured_max = bytes_or_zero(settings.get(&settings::FILE_SPLIT_SIZE));
     let task_bytes_max = even_share.max(open_cost).min(configured_max).max(1);
 
@@ -143,9 +143,9 @@ fn bytes_or_zero(size: SizeLimit) -> u64 {
 
 /// Cuts each file into splits of at most `split_bytes_max`. A file whose rows have no known offsets
 /// cannot be cut.
-fn cut_into_splits(table: &Table, split_bytes_max: u64) -> Vec<Split> {
+fn cut_into_splits(table: &Table, split_bytes_max: u64) -> Vec<FileSplit> {
     let mut splits = Vec::new();
-    for (number, file) in table.partitions.iter().enumerate() {
+    for (number, file) in table.files.iter().enumerate() {
         let length = file.size.0;
         let step = match file.offsets {
             Some(_) => split_bytes_max,
@@ -154,7 +154,7 @@ fn cut_into_splits(table: &Table, split_bytes_max: u64) -> Vec<Split> {
         let mut start = 0;
         while start < length {
             let end = start.saturating_add(step).min(length);
-            splits.push(Split {
+            splits.push(FileSplit {
                 file: number,
                 bytes: start..end,
             });
@@ -166,8 +166,8 @@ fn cut_into_splits(table: &Table, split_bytes_max: u64) -> Vec<Split> {
 
 /// Fills one task after another with `splits`. With the largest splits first, this is the "next fit
 /// decreasing" way to pack bins.
-fn pack(splits: &[Split], task_bytes_max: u64, open_cost: u64) -> Vec<Vec<Split>> {
-    let mut tasks: Vec<Vec<Split>> = Vec::new();
+fn pack(splits: &[FileSplit], task_bytes_max: u64, open_cost: u64) -> Vec<Vec<FileSplit>> {
+    let mut tasks: Vec<Vec<FileSplit>> = Vec::new();
     let mut filled: u64 = 0;
     for split in splits {
         let fits = filled.saturating_add(split.length()) <= task_bytes_max;

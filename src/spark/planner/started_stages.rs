@@ -8,7 +8,7 @@ use std::rc::Rc;
 use crate::base::small_map::SmallMap;
 use crate::plan::{Node, Plan};
 use crate::protocol::NodeId;
-use crate::spark::physical::Physical;
+use crate::spark::physical::PhysicalPlan;
 use crate::spark::shuffle::StageStatistics;
 use crate::spark::stage::Stage;
 
@@ -17,21 +17,21 @@ use crate::spark::stage::Stage;
 #[derive(Default)]
 pub struct StartedStages<'a> {
     stages: &'a [Stage],
-    subplans: SmallMap<NodeId, Rc<Physical>>,
+    subplans: SmallMap<NodeId, Rc<PhysicalPlan>>,
 }
 
 impl<'a> StartedStages<'a> {
     /// Finds the stages that `plan` reads. `stages` has every stage of the run, by id.
-    pub fn in_plan(plan: &Rc<Physical>, stages: &'a [Stage]) -> StartedStages<'a> {
+    pub fn in_plan(plan: &Rc<PhysicalPlan>, stages: &'a [Stage]) -> StartedStages<'a> {
         let mut subplans = SmallMap::default();
         for stage in plan.nodes().filter(|node| node.stage_id().is_some()) {
             // One logical node can span a stage's boundary. The stage of a partial aggregate is of
             // no use without the final aggregate above it, so the topmost operator is kept.
             let logical_node = stage.children()[0].logical_node();
             let topmost = plan.nodes().find(|node| node.origin == Some(logical_node));
-            let subplan = Physical {
+            let subplan = PhysicalPlan {
                 also_computes: None,
-                ..Physical::clone(topmost.unwrap_or(stage))
+                ..PhysicalPlan::clone(topmost.unwrap_or(stage))
             };
             subplans.insert(logical_node, Rc::new(subplan));
         }
@@ -39,7 +39,7 @@ impl<'a> StartedStages<'a> {
     }
 
     /// The physical plan that has to be used for `logical`, if its stage has started.
-    pub fn subplan(&self, logical: &Plan) -> Option<&Rc<Physical>> {
+    pub fn subplan(&self, logical: &Plan) -> Option<&Rc<PhysicalPlan>> {
         self.subplans.get(&logical.id)
     }
 

@@ -9,10 +9,10 @@ use super::ensure_requirements::{ensure_requirements, shuffle_partitions};
 use super::started_stages::StartedStages;
 use super::{aggregates, join_selection, projections, properties, scans};
 use crate::base::settings::{self, Settings};
-use crate::expr::Named;
+use crate::expr::NamedExpr;
 use crate::plan::{Node, Plan, Repartition, RepartitionKind};
 use crate::spark::physical::{
-    LimitScope, Partitioning, Physical, PhysicalOp, Scan, ScanSource, ShuffleOrigin,
+    LimitScope, Partitioning, PhysicalOp, PhysicalPlan, Scan, ScanSource, ShuffleOrigin,
     ShufflePartitioning, Slice,
 };
 
@@ -28,7 +28,7 @@ impl<'a> Planner<'a> {
     }
 
     /// The physical plan of a whole query, with all the exchanges that it needs.
-    pub fn plan(&self, logical: &Rc<Plan>) -> Rc<Physical> {
+    pub fn plan(&self, logical: &Rc<Plan>) -> Rc<PhysicalPlan> {
         let plan = match logical.node {
             Node::Limit(_) | Node::Offset(_) => self.plan_limit(logical, LimitScope::Collect),
             _ => self.plan_node(logical),
@@ -38,7 +38,7 @@ impl<'a> Planner<'a> {
         aggregates::simplify(&plan)
     }
 
-    fn plan_node(&self, logical: &Rc<Plan>) -> Rc<Physical> {
+    fn plan_node(&self, logical: &Rc<Plan>) -> Rc<PhysicalPlan> {
         // A node that turned out to be empty keeps its id, but no longer needs its stage.
         if !matches!(logical.node, Node::Empty)
             && let Some(subplan) = self.started.subplan(logical)
@@ -106,7 +106,7 @@ impl<'a> Planner<'a> {
             | Node::Alias(_)
             | Node::Hint(_)
             | Node::Watermark { .. }
-            | Node::Windows(_)
+            | Node::TimeWindows(_)
             | Node::Stream(..)
             | Node::State(_)
             | Node::TemporalJoin(_)
@@ -116,15 +116,17 @@ impl<'a> Planner<'a> {
     }
 
     /// Plans the inputs of `logical`, and puts `op` above them.
-    fn above_planned_inputs(&self, op: PhysicalOp, logical: &Plan) -> Rc<Physical> {
+    fn above_planned_inputs(&self, op: PhysicalOp, logical: &Plan) -> Rc<PhysicalPlan> {
         let origin = Some(logical.id);
         let inputs = logical.inputs.iter().map(|input| self.plan_node(input));
         match op {
-            PhysicalOp::Scan(_) => Physical::new(op, Vec::new(), logical.output.clone(), origin),
-            PhysicalOp::Union { .. } | PhysicalOp::Expand(_) => {
-                Physical::new(op, inputs.collect(), logical.output.clone(), origin)
+            PhysicalOp::Scan(_) => {
+                PhysicalPlan::new(op, Vec::new(), logical.output.clone(), origin)
             }
-            _ => Physical::above(op, inputs.collect(), origin),
+            PhysicalOp::Union { .. } | PhysicalOp::Expand(_) => {
+                PhysicalPlan::new(op, inputs.collect(), logical.output.clone(), origin)
+            }
+            _ => PhysicalPlan::above(op, inputs.collect(), origin),
         }
     }
 
@@ -153,7 +155,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Plans a `LIMIT`, an `OFFSET`, or an offset over a limit. Spark's `SpecialLimits`.
-    fn plan_limit(&self, logical: &Rc<Plan>, scope: LimitScope) -> Rc<Physical> {
+    fn plan_limit(&self, logical: &Rc<Plan>, scope: LimitScope) -> Rc<PhysicalPlan> {
         if let Some(subplan) = self.started.subplan(logical) {
             return subplan.clone();
         }
@@ -177,7 +179,10 @@ impl<'a> Planner<'a> {
         // A limit over a sort is a top-k, which never has to hold or shuffle all the rows.
         let (items, sort) = match &below.node {
             Node::Project(items) => (items.clone(), below.input()),
-            _ => (below.output.iter().map(Named::same).collect(), below),
+            _ => (
+                below.output.iter().map(NamedExpr::passthrough).collect(),
+                below,
+            ),
         };
         if let Node::Sort(keys) = &sort.node
             && slice.limit.is_some()

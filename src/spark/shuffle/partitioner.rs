@@ -46,7 +46,7 @@ impl Partitioner<'_> {
                 let keys = pack_sort_keys(keys, evaluator, batch)?;
                 let bounds_below = |row| {
                     self.range_bounds
-                        .partition_point(|bound| bound.get() < keys.get(row))
+                        .partition_point(|bound| bound.as_key() < keys.get(row))
                 };
                 rows.map(|row| bounds_below(row) as u32).collect()
             }

@@ -68,12 +68,12 @@ impl Reservoir {
         for row in 0..keys.len() {
             self.rows += 1;
             if self.keys.len() < self.capacity {
-                self.keys.push(keys.get(row).owned());
+                self.keys.push(keys.get(row).to_owned_key());
                 continue;
             }
             let position = self.random.below(self.rows.try_into().unwrap_or(u32::MAX));
             if let Some(replaced) = self.keys.get_mut(position as usize) {
-                *replaced = keys.get(row).owned();
+                *replaced = keys.get(row).to_owned_key();
             }
         }
     }

@@ -12,7 +12,7 @@ use crate::expr::{Attribute, Expr};
 use crate::plan::Side;
 use crate::protocol::{Facts, NodeId, Subject};
 use crate::spark::execution::Execution;
-use crate::spark::physical::{Physical, PhysicalJoin, PhysicalOp, SideFacts};
+use crate::spark::physical::{PhysicalJoin, PhysicalOp, PhysicalPlan, SideFacts};
 use crate::spark::stage::Stage;
 
 const FILES_LISTED_MAX: usize = 12;
@@ -58,7 +58,7 @@ pub fn of_stage(execution: &Execution, stage: &Stage) -> Facts {
 
 /// If `filter` was checked against a table's files: for each of the first files, the range of its
 /// values in the columns that the filter tests, and whether it is read.
-fn describe_checked_files(filter: &Physical, dialect: Dialect) -> Vec<String> {
+fn describe_checked_files(filter: &PhysicalPlan, dialect: Dialect) -> Vec<String> {
     let PhysicalOp::Filter(condition) = &filter.op else {
         return Vec::new();
     };
@@ -71,13 +71,7 @@ fn describe_checked_files(filter: &Physical, dialect: Dialect) -> Vec<String> {
     };
 
     let mut descriptions = Vec::new();
-    for (number, file) in files
-        .table
-        .partitions
-        .iter()
-        .enumerate()
-        .take(FILES_LISTED_MAX)
-    {
+    for (number, file) in files.table.files.iter().enumerate().take(FILES_LISTED_MAX) {
         let mut description = String::new();
         for (column, &position) in scan.output.iter().zip(&files.columns) {
             if is_tested_by_user(column, condition)
@@ -134,7 +128,10 @@ pub fn of_join(execution: &Execution, id: Option<NodeId>) -> Option<Facts> {
     Some(facts)
 }
 
-fn find_join(execution: &Execution, id: Option<NodeId>) -> Option<(&Rc<Physical>, &PhysicalJoin)> {
+fn find_join(
+    execution: &Execution,
+    id: Option<NodeId>,
+) -> Option<(&Rc<PhysicalPlan>, &PhysicalJoin)> {
     let mut plans = vec![&execution.plan];
     // The joins of a subquery that has finished are only in its stages, and those of a later query
     // only in its initial plan.
@@ -145,13 +142,13 @@ fn find_join(execution: &Execution, id: Option<NodeId>) -> Option<(&Rc<Physical>
     }
     plans
         .into_iter()
-        .flat_map(Physical::all_nodes)
+        .flat_map(PhysicalPlan::shown_nodes)
         .filter_map(|(_, node)| Some((node, node.as_join()?)))
         .find(|(_, join)| id.is_none_or(|id| join.choice.join == id))
 }
 
 /// The real size of a join's `input`, once that has run.
-fn measured_size(execution: &Execution, side: &SideFacts, input: &Physical) -> Option<Bytes> {
+fn measured_size(execution: &Execution, side: &SideFacts, input: &PhysicalPlan) -> Option<Bytes> {
     if side.is_measured {
         return Some(side.size);
     }

@@ -13,7 +13,7 @@ use crate::protocol::scene::{point, rect};
 use crate::protocol::{Anchor, Font, Point, Shape, Subject};
 use crate::sim::Time;
 use crate::spark::physical::{
-    BroadcastVerdict, ChoiceBasis, JoinChoice, JoinStrategy, Physical, PhysicalJoin, SideFacts,
+    BroadcastVerdict, ChoiceBasis, JoinChoice, JoinStrategy, PhysicalJoin, PhysicalPlan, SideFacts,
 };
 
 const HEIGHT: f64 = 50.0;
@@ -82,7 +82,7 @@ fn add_replaced_join(canvas: &mut CardCanvas, replaced: JoinStrategy, at: Time) 
 }
 
 /// Adds one box for the sorts directly under `join`. A side that arrives in order has none.
-fn add_sorts(canvas: &mut CardCanvas, card: &StageCard<'_>, join: &Physical) {
+fn add_sorts(canvas: &mut CardCanvas, card: &StageCard<'_>, join: &PhysicalPlan) {
     let is_input = |node| join.inputs.iter().any(|input| Rc::ptr_eq(input, node));
     let sorts: Vec<CardOperator<'_>> = card
         .operators()

@@ -13,8 +13,8 @@ use crate::plan::{Script, SortKey};
 use crate::protocol::scene::{point, rect};
 use crate::spark::physical::labels::read_kind;
 use crate::spark::physical::{
-    FileScan, Partitioning, Physical, PhysicalAggregate, PhysicalOp, Read, Scan,
-    ShufflePartitioning,
+    FileScan, Partitioning, PhysicalAggregate, PhysicalOp, PhysicalPlan, Scan,
+    ShufflePartitionSpec, ShufflePartitioning,
 };
 
 /// More files than this are only counted.
@@ -51,7 +51,7 @@ pub fn add(
 struct OperatorDescriber<'a> {
     card: &'a StageCard<'a>,
     reader: Option<&'a StageCard<'a>>,
-    node: &'a Physical,
+    node: &'a PhysicalPlan,
     position: usize,
     script: &'a Script,
     naming: Naming,
@@ -109,7 +109,7 @@ impl OperatorDescriber<'_> {
         let rows = counted(self.rows_out(), "row");
         match self.node.as_file_scan() {
             Some(files) if files.is_checked => {
-                let all = counted(files.table.partitions.len() as u64, "file");
+                let all = counted(files.table.files.len() as u64, "file");
                 let detail = format!("{} of {all} skipped · {rows}", files.skipped.len());
                 with_file_strip(content.with_detail(detail), files, self.footer_width)
             }
@@ -150,7 +150,7 @@ impl OperatorDescriber<'_> {
         CardBox::new(format!("Window {functions}")).with_detail(over)
     }
 
-    fn shuffle_read(&self, reads: &[Read]) -> CardBox {
+    fn shuffle_read(&self, reads: &[ShufflePartitionSpec]) -> CardBox {
         let partitions = counted(self.node.input().partitions(), "partition");
         let tasks = counted(reads.len() as u64, "task");
         CardBox::new(format!("Read {}", read_kind(reads)))
@@ -248,7 +248,7 @@ impl OperatorDescriber<'_> {
 
 /// Adds a footer with a block for each file, which is hollow if the file is skipped.
 fn with_file_strip(mut content: CardBox, files: &FileScan, width: f64) -> CardBox {
-    let count = files.table.partitions.len();
+    let count = files.table.files.len();
     if count > FILES_DRAWN_MAX {
         return content;
     }

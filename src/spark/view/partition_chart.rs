@@ -17,7 +17,7 @@ use crate::base::units::{Bytes, counted};
 use crate::protocol::scene::{point, rect};
 use crate::protocol::{Anchor, Font, Scene, Shape, StageId};
 use crate::spark::execution::Execution;
-use crate::spark::physical::{JoinStrategy, PhysicalOp, Read};
+use crate::spark::physical::{JoinStrategy, PhysicalOp, ShufflePartitionSpec};
 use crate::spark::stage::Stage;
 
 const WIDTH: f64 = 800.0;
@@ -165,7 +165,7 @@ fn choose_sides<'a>(
 struct ChartedShuffle<'a> {
     card: &'a StageCard<'a>,
     /// What each task reads of it. It is empty until that is settled, and if tasks read by mapper.
-    reads: Vec<Read>,
+    reads: Vec<ShufflePartitionSpec>,
 }
 
 impl<'a> ChartedShuffle<'a> {
@@ -173,7 +173,7 @@ impl<'a> ChartedShuffle<'a> {
         let reads = match card.reads {
             Some(reads) if !card.is_read_locally() => reads.to_vec(),
             None if reader.stage.is_some() => (0..card.top.partitions() as u32)
-                .map(Read::whole_partition)
+                .map(ShufflePartitionSpec::whole_partition)
                 .collect(),
             _ => Vec::new(),
         };
@@ -243,8 +243,8 @@ impl<'a> ChartedShuffle<'a> {
 }
 
 /// The size of a read as the mappers reported it, which is what the adaptive rules go by.
-fn reported_size(shuffle: &Stage, read: &Read) -> Bytes {
-    if let Read::Skew { reducer, mappers } = read {
+fn reported_size(shuffle: &Stage, read: &ShufflePartitionSpec) -> Bytes {
+    if let ShufflePartitionSpec::Skew { reducer, mappers } = read {
         let blocks = shuffle.reported_blocks(*reducer);
         return mappers.clone().map(|mapper| blocks[mapper as usize]).sum();
     }

@@ -8,7 +8,7 @@ use super::context::PictureContext;
 use crate::base::units::Bytes;
 use crate::protocol::scene::{group, layer, point, polyline, rect};
 use crate::protocol::{Font, Point, Shape};
-use crate::spark::physical::Read;
+use crate::spark::physical::ShufflePartitionSpec;
 use crate::spark::stage::{Stage, StagePhase};
 
 /// The least width for a bar or a task. With less, neighbours share a bar, and tasks are only
@@ -123,7 +123,12 @@ impl ShuffleAxes {
 
     /// A funnel from the bars of `shuffle` to each task, and a cut in each bar that is read in
     /// pieces. `task_edge` is the y of the tasks' side that faces the bars.
-    pub fn funnels(&self, reads: &[Read], shuffle: &Stage, task_edge: f64) -> Shape {
+    pub fn funnels(
+        &self,
+        reads: &[ShufflePartitionSpec],
+        shuffle: &Stage,
+        task_edge: f64,
+    ) -> Shape {
         // A funnel starts one unit clear of the bars.
         let bar_edge = self.floor - self.reach.signum();
         let mut shapes = Vec::new();
@@ -146,7 +151,7 @@ impl ShuffleAxes {
             };
             shapes.push(polyline(corners, 0.0, class));
 
-            if let Read::Skew { reducer, mappers } = read
+            if let ShufflePartitionSpec::Skew { reducer, mappers } = read
                 && mappers.start > 0
             {
                 let blocks = shuffle.reported_blocks(*reducer);

@@ -15,7 +15,7 @@ use crate::base::units::counted;
 use crate::expr::SubqueryId;
 use crate::protocol::scene::point;
 use crate::protocol::{Anchor, Font, Point, Shape, StageId, Subject};
-use crate::spark::physical::{JoinStrategy, Physical, PhysicalOp, Read};
+use crate::spark::physical::{JoinStrategy, PhysicalOp, PhysicalPlan, ShufflePartitionSpec};
 use crate::spark::stage::StagePhase;
 
 const HEADING_BASELINE: f64 = 22.0;
@@ -238,10 +238,10 @@ fn subquery_box(subquery: SubqueryId, context: &PictureContext<'_>) -> CardBox {
 
 /// Whether an operator says enough to get a box. A projection mostly just picks columns, and a
 /// local read is told by the label on its edge.
-pub fn is_worth_showing(node: &Physical) -> bool {
+pub fn is_worth_showing(node: &PhysicalPlan) -> bool {
     match &node.op {
         PhysicalOp::Project(_) | PhysicalOp::ColumnarToRow => false,
-        PhysicalOp::ShuffleRead(reads) => !reads.iter().any(Read::is_local),
+        PhysicalOp::ShuffleRead(reads) => !reads.iter().any(ShufflePartitionSpec::is_local),
         _ => true,
     }
 }
@@ -264,7 +264,7 @@ fn stands_for_codegen_group(card: &StageCard<'_>, operator: CardOperator<'_>) ->
 
 /// The sorts under a sort-merge join, and the shuffle reads under those, are drawn by the join, as
 /// one box for both sides.
-fn is_drawn_with_merge_join(card: &StageCard<'_>, node: &Rc<Physical>) -> bool {
+fn is_drawn_with_merge_join(card: &StageCard<'_>, node: &Rc<PhysicalPlan>) -> bool {
     let is_read = matches!(node.op, PhysicalOp::ShuffleRead(_));
     card.operators()
         .filter(|other| other.node.join_strategy() == Some(JoinStrategy::SortMerge))

@@ -32,7 +32,7 @@ const STACK_GAP: f64 = 30.0;
 const ROW_GAP_MIN: f64 = 14.0;
 
 /// A card with its place in the picture.
-pub struct PlacedCard<'a> {
+pub struct PlacedStage<'a> {
     pub card: &'a StageCard<'a>,
     pub drawn: DrawnCard,
     pub column: usize,
@@ -43,7 +43,7 @@ pub struct PlacedCard<'a> {
     top: f64,
 }
 
-impl PlacedCard<'_> {
+impl PlacedStage<'_> {
     fn bottom(&self) -> f64 {
         self.top + self.drawn.height
     }
@@ -51,7 +51,7 @@ impl PlacedCard<'_> {
 
 /// All the cards of a picture. Each comes after those that it reads.
 pub struct StageLayout<'a> {
-    pub cards: Vec<PlacedCard<'a>>,
+    pub cards: Vec<PlacedStage<'a>>,
 }
 
 // Placing the cards.
@@ -93,7 +93,7 @@ impl<'a> StageLayout<'a> {
             drawn.key.push('+');
         }
 
-        let mut placed = PlacedCard {
+        let mut placed = PlacedStage {
             card,
             drawn,
             column: 0,
@@ -112,14 +112,14 @@ impl<'a> StageLayout<'a> {
     }
 
     /// Gives `placed` the column and the top that suit its inputs, without regard to other cards.
-    fn move_after_inputs(&self, placed: &mut PlacedCard<'_>, reader: Option<&StageCard<'_>>) {
-        let inputs: Vec<&PlacedCard<'_>> = placed
+    fn move_after_inputs(&self, placed: &mut PlacedStage<'_>, reader: Option<&StageCard<'_>>) {
+        let inputs: Vec<&PlacedStage<'_>> = placed
             .inputs
             .iter()
             .map(|&input| &self.cards[input])
             .collect();
         let picture_height = self.lowest_bottom().unwrap_or(0.0).max(HEIGHT_MIN);
-        let fits_below = |input: &PlacedCard<'_>| {
+        let fits_below = |input: &PlacedStage<'_>| {
             input.bottom() + placed.drawn.height < picture_height + STACK_GAP
         };
         match inputs.as_slice() {
@@ -150,7 +150,7 @@ impl<'a> StageLayout<'a> {
     }
 
     fn lowest_bottom(&self) -> Option<f64> {
-        self.cards.iter().map(PlacedCard::bottom).reduce(f64::max)
+        self.cards.iter().map(PlacedStage::bottom).reduce(f64::max)
     }
 }
 
@@ -167,7 +167,7 @@ impl StageLayout<'_> {
     /// The top left corner of each of `cards`. The columns are centred in the picture.
     pub fn corners(&self) -> Vec<Point> {
         let left_margin = (self.width() - self.used_width()) / 2.0;
-        let corner = |card: &PlacedCard<'_>| {
+        let corner = |card: &PlacedStage<'_>| {
             let mut left = left_margin + self.column_offset(card.column);
             if card.is_in_gap {
                 left += CARD_WIDTH + (JOIN_GAP - BROADCAST_WIDTH) / 2.0;
@@ -190,7 +190,7 @@ impl StageLayout<'_> {
     }
 
     fn gap_after(&self, column: usize) -> f64 {
-        let needs_room = |card: &PlacedCard<'_>| {
+        let needs_room = |card: &PlacedStage<'_>| {
             let is_join_in_next_column = card.column == column + 1 && card.inputs.len() > 1;
             is_join_in_next_column || (card.is_in_gap && card.column == column)
         };

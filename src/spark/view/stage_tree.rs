@@ -8,7 +8,7 @@ use std::rc::Rc;
 use crate::base::units::Bytes;
 use crate::expr::SubqueryId;
 use crate::spark::execution::Execution;
-use crate::spark::physical::{CodegenId, Physical, PhysicalOp, Read};
+use crate::spark::physical::{CodegenId, PhysicalOp, PhysicalPlan, ShufflePartitionSpec};
 use crate::spark::stage::Stage;
 
 /// A union of more inputs than this shows only its first few.
@@ -18,14 +18,14 @@ const UNION_SIDES_KEPT: usize = 2;
 /// One stage, started or planned, with the cards of the stages that it reads.
 pub struct StageCard<'a> {
     /// The top of the stage's plan: its exchange, unless it is a result stage.
-    pub top: &'a Rc<Physical>,
+    pub top: &'a Rc<PhysicalPlan>,
     /// The stage, once it has started.
     pub stage: Option<&'a Stage>,
     /// What the card lists, in the order in which rows pass through it.
     pub parts: Vec<CardPart<'a>>,
     pub inputs: Vec<StageCard<'a>>,
     /// How the next stage reads this one, if not with one task for each partition.
-    pub reads: Option<&'a [Read]>,
+    pub reads: Option<&'a [ShufflePartitionSpec]>,
     /// The scalar subquery of which this is the result stage.
     pub subquery: Option<SubqueryId>,
 }
@@ -43,8 +43,8 @@ pub enum CardPart<'a> {
 /// An operator on a card.
 #[derive(Clone, Copy)]
 pub struct CardOperator<'a> {
-    pub node: &'a Rc<Physical>,
-    /// The operator's position in [`Physical::nodes`] of its stage's plan.
+    pub node: &'a Rc<PhysicalPlan>,
+    /// The operator's position in [`PhysicalPlan::nodes`] of its stage's plan.
     pub position: usize,
 }
 
@@ -85,7 +85,7 @@ pub fn initial(execution: &Execution) -> Vec<StageCard<'_>> {
 /// The initial plans in the order in which they run. The query itself has no subquery id.
 fn initial_plans(
     execution: &Execution,
-) -> impl Iterator<Item = (Option<SubqueryId>, &Rc<Physical>)> {
+) -> impl Iterator<Item = (Option<SubqueryId>, &Rc<PhysicalPlan>)> {
     let subqueries = execution.initial_subqueries().iter();
     subqueries
         .map(|(id, plan)| (Some(*id), plan))
@@ -95,7 +95,7 @@ fn initial_plans(
 impl<'a> StageCard<'a> {
     /// The card of the stage whose plan is `top`, with the cards of all stages before it.
     fn cut(
-        top: &'a Rc<Physical>,
+        top: &'a Rc<PhysicalPlan>,
         stage: Option<&'a Stage>,
         execution: &'a Execution,
     ) -> StageCard<'a> {
@@ -151,7 +151,7 @@ impl<'a> StageCard<'a> {
 
     pub fn is_read_locally(&self) -> bool {
         self.reads
-            .is_some_and(|reads| reads.iter().any(Read::is_local))
+            .is_some_and(|reads| reads.iter().any(ShufflePartitionSpec::is_local))
     }
 
     pub fn is_running(&self) -> bool {
@@ -168,7 +168,7 @@ struct CardCutter<'a> {
 
 impl<'a> CardCutter<'a> {
     /// `reads` are those of the parent of `node`, if that is a shuffle read.
-    fn visit(&mut self, node: &'a Rc<Physical>, reads: Option<&'a [Read]>) {
+    fn visit(&mut self, node: &'a Rc<PhysicalPlan>, reads: Option<&'a [ShufflePartitionSpec]>) {
         let position = self.nodes_seen;
         self.nodes_seen += 1;
         match &node.op {
@@ -198,7 +198,7 @@ impl<'a> CardCutter<'a> {
     }
 
     /// Even a side that is left out is visited, for the stages that it reads.
-    fn visit_union_sides(&mut self, union: &'a Physical) {
+    fn visit_union_sides(&mut self, union: &'a PhysicalPlan) {
         let mut side_starts = Vec::new();
         for (number, input) in (1..).zip(&union.inputs) {
             side_starts.push(self.card.parts.len());

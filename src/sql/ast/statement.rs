@@ -4,7 +4,7 @@
 use super::{Name, ParsedExpr, Query};
 use crate::base::error::Span;
 use crate::data::{DataType, Length};
-use crate::sql::boxes::{CreateAggregate, Pipeline};
+use crate::sql::dataflow::{CreateAggregate, Pipeline};
 
 #[derive(Debug)]
 pub struct Statement {

@@ -131,11 +131,11 @@ impl Parser<'_> {
         match name {
             "TIME" => Some(DataType::Time(stated.unwrap_or(0).min(TIME_PRECISION_KEPT))),
             _ if self.is_spark() && stated.is_some() => None,
-            "TIMESTAMP_NTZ" => self.is_spark().then_some(DataType::Timestamp(precision)),
+            "TIMESTAMP_NTZ" => self.is_spark().then_some(DataType::TimestampNtz(precision)),
             "TIMESTAMP" if !self.is_spark() && !self.eat("WITH LOCAL TIME ZONE") => {
-                Some(DataType::Timestamp(precision))
+                Some(DataType::TimestampNtz(precision))
             }
-            _ => Some(DataType::Instant(precision)),
+            _ => Some(DataType::TimestampLtz(precision)),
         }
     }
 }

@@ -145,7 +145,7 @@ impl Parser<'_> {
             return Err(Class::InvalidTypedLiteral.at(span, message));
         };
         let value = match data_type {
-            DataType::Instant(_) if zone.is_some() => Value::Text(text.into()),
+            DataType::TimestampLtz(_) if zone.is_some() => Value::Text(text.into()),
             DataType::Date => Value::Int(micros.div_euclid(MICROS_PER_DAY)),
             _ => Value::Int(micros),
         };
@@ -168,13 +168,13 @@ impl Parser<'_> {
             "DATE" => (DataType::Date, &["--"], "2024-03-07"),
             "TIME" => (DataType::Time(places.min(3)), &["::", "::."], "10:30:00"),
             _ => (
-                DataType::Timestamp(places),
+                DataType::TimestampNtz(places),
                 &["--", "-- ::", "-- ::."],
                 "2024-03-07 10:30:00",
             ),
         };
         if datetime::loses_nanoseconds(&text, data_type) {
-            return Err(datetime::too_fine().at(span));
+            return Err(datetime::nanoseconds_refusal().at(span));
         }
         let form = text.replace(|character: char| character.is_ascii_digit(), "");
         match Dialect::in_utc(self.engine).read(&text, data_type) {

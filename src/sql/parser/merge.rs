@@ -12,7 +12,7 @@
 use super::cursor::Parser;
 use crate::base::error::Result;
 use crate::sql::ast::{Name, ParsedExpr};
-use crate::sql::boxes::{MergeAction, MergeStatement, OperatorKind, Pipeline, PipelineOperator};
+use crate::sql::dataflow::{MergeAction, MergeStatement, OperatorKind, Pipeline, PipelineOperator};
 
 impl Parser<'_> {
     pub fn merge(&mut self) -> Result<Pipeline> {
@@ -42,7 +42,7 @@ impl Parser<'_> {
             name,
             input,
             operators: vec![merge],
-            sides: Vec::new(),
+            side_outputs: Vec::new(),
         })
     }
 

@@ -11,7 +11,7 @@
 use super::cursor::Parser;
 use crate::base::error::{Error, Result, did_you_mean};
 use crate::sql::ast::{Name, ParsedExpr, TableKind};
-use crate::sql::boxes::{
+use crate::sql::dataflow::{
     BatchesClause, GraphClause, JoinClause, JoinReach, OperatorKind, Pipeline, PipelineOperator,
     Refinement, SummaryClause, Trigger, WindowClause,
 };
@@ -83,7 +83,7 @@ impl Parser<'_> {
             name,
             input,
             operators,
-            sides,
+            side_outputs: sides,
         })
     }
 
@@ -269,7 +269,7 @@ impl Parser<'_> {
         let mut window = WindowClause {
             kind: self.word()?,
             lengths: self.optional_list(Self::expression)?,
-            is_by_arrival: false,
+            is_by_processing_time: false,
             trigger: None,
             lateness: None,
             refinement: None,
@@ -277,7 +277,7 @@ impl Parser<'_> {
         };
         loop {
             if self.eat("ON PROCESSING TIME") {
-                window.is_by_arrival = true;
+                window.is_by_processing_time = true;
             } else if window.trigger.is_none() && self.eat("TRIGGER") {
                 window.trigger = Some(self.trigger()?);
             } else if window.lateness.is_none() && self.eat("ALLOWED LATENESS") {

@@ -196,7 +196,8 @@ impl Parser<'_> {
             Length::AtMost(_) if !self.is_spark() => "cast_varchar",
             _ => return self.node(ExprKind::Cast { to, null_on_error }, vec![operand], start),
         };
-        let characters = self.implied_literal(Value::Int(length.most().into()), DataType::Int)?;
+        let characters =
+            self.implied_literal(Value::Int(length.max_chars().into()), DataType::Int)?;
         self.node(call_of(function, start), vec![operand, characters], start)
     }
 }

@@ -15,7 +15,7 @@ use super::cursor::Parser;
 use crate::base::error::Result;
 use crate::data::DataType;
 use crate::sql::ast::{Name, Query, QueryBody, Select};
-use crate::sql::boxes::{
+use crate::sql::dataflow::{
     Block, CommandKind, CreateAggregate, ProgramDeclaration, ProgramStatement, StateDeclaration,
     StateKind,
 };

@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::base::lexer::TokenKind;
 use crate::base::settings::{SHUFFLE_PARTITIONS, SPARK_TIME_ZONE};
 use crate::sql::ast::{Analysis, ExplainMode, Name, Property, Statement, StatementKind};
-use crate::sql::boxes::Pipeline;
+use crate::sql::dataflow::Pipeline;
 
 /// Hadoop's names for the number of reducers. Spark's SET statement sets the number of shuffle
 /// partitions in their place.

@@ -10,7 +10,7 @@ use crate::base::error::Result;
 use crate::draft::Draft;
 use crate::draft::storage::{DraftId, OpenedEntry};
 use crate::host::player::{Autoplay, DigestCheck, Player};
-use crate::scenario::link::{LinkView, Staging, StartMode, Theme};
+use crate::scenario::link::{LinkView, Presentation, StartMode, Theme};
 use crate::scenario::{Contrast, LowerTab, UpperTab};
 use crate::ui::browser::upload::{UTF_8, Upload};
 use crate::ui::browser::{budget, dom, rescue};
@@ -56,7 +56,7 @@ impl App {
     /// Puts an entry that has been read on screen. Of the page's own state, only the theme carries
     /// over from the previous entry.
     pub(super) fn arrive(&mut self, outcome: Result<OpenedEntry>) {
-        let previous_theme = self.focus.staging.theme;
+        let previous_theme = self.focus.presentation.theme;
         self.is_opening = false;
         self.focus = Focus::default();
         self.shared_link = None;
@@ -72,7 +72,7 @@ impl App {
             }
         };
         self.flush();
-        if previous_theme.is_some() && opened.view.staging.theme.is_none() {
+        if previous_theme.is_some() && opened.view.presentation.theme.is_none() {
             // The theme goes into the address, or a reload would lose it.
             self.tab.add_to_address(only_theme(previous_theme));
         }
@@ -103,14 +103,14 @@ impl App {
     /// Opens a draft that has no link, in a new entry of the history.
     pub(super) fn open_unlinked(&mut self, draft: Draft) {
         self.visits += 1;
-        self.focus.staging = only_theme(self.focus.staging.theme);
+        self.focus.presentation = only_theme(self.focus.presentation.theme);
         self.tab.push_draft();
         self.save_draft(&draft, None);
 
         let is_lesson = !draft.shown().steps.is_empty();
         let view = LinkView {
             lower: (!is_lesson).then_some(LowerTab::Result),
-            staging: self.focus.staging,
+            presentation: self.focus.presentation,
             ..LinkView::default()
         };
         self.arrive(Ok(OpenedEntry {
@@ -128,7 +128,7 @@ impl App {
     }
 
     fn save_draft(&self, draft: &Draft, contrast: Option<Contrast>) {
-        self.tab.save(draft, contrast, self.focus.staging);
+        self.tab.save(draft, contrast, self.focus.presentation);
         self.flush();
     }
 
@@ -198,21 +198,24 @@ impl App {
     }
 }
 
-fn only_theme(theme: Option<Theme>) -> Staging {
-    Staging {
+fn only_theme(theme: Option<Theme>) -> Presentation {
+    Presentation {
         theme,
-        ..Staging::default()
+        ..Presentation::default()
     }
 }
 
 fn initial_focus(opened: &OpenedEntry, previous_theme: Option<Theme>) -> Focus {
     let view = &opened.view;
     let has_file_mistake = opened.draft.file_mistake().is_some();
-    let staging = Staging {
+    let presentation = Presentation {
         // Waiting for an edit holds for this one opening, and must not stay in the address.
-        start: view.staging.start.filter(|start| *start != StartMode::Edit),
-        theme: view.staging.theme.or(previous_theme),
-        ..view.staging
+        start: view
+            .presentation
+            .start
+            .filter(|start| *start != StartMode::Edit),
+        theme: view.presentation.theme.or(previous_theme),
+        ..view.presentation
     };
     Focus {
         upper: if has_file_mistake {
@@ -221,7 +224,7 @@ fn initial_focus(opened: &OpenedEntry, previous_theme: Option<Theme>) -> Focus {
             view.upper
         },
         lower: view.lower,
-        staging,
+        presentation,
         ..Focus::default()
     }
 }

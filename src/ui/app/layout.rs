@@ -27,7 +27,7 @@ impl App {
         let notice = self.notice.as_deref().or(self.digest_check.warning());
         html! {
             <div class={self.page_classes(player)}>
-                if self.focus.staging.present.is_none() {
+                if self.focus.presentation.present.is_none() {
                     {self.header()}
                 }
                 {lesson::view(&view)}
@@ -61,16 +61,16 @@ impl App {
     }
 
     fn page_classes(&self, player: &Player) -> Classes {
-        let staging = self.focus.staging;
-        let presenting = staging.present.map(|panel| match panel {
+        let presentation = self.focus.presentation;
+        let presenting = presentation.present.map(|panel| match panel {
             Panel::View => "present",
             Panel::Details => "present details",
         });
-        let is_in_deck = self.is_in_deck || staging.start == Some(StartMode::Slide);
+        let is_in_deck = self.is_in_deck || presentation.start == Some(StartMode::Slide);
         classes!(
             "page",
             presenting,
-            staging.bare.then_some("bare"),
+            presentation.bare.then_some("bare"),
             player.comparison().is_some().then_some("comparing"),
             self.focus.selected.is_some().then_some("inspecting"),
             is_in_deck.then_some("in-deck"),
@@ -93,7 +93,7 @@ impl App {
             <>
                 <TopBar {topic} {title} has_scenario={scenario.is_some()}
                     compare_options={loaded.map(CompareOptions::of)}
-                    theme={self.focus.staging.theme}
+                    theme={self.focus.presentation.theme}
                     safety={is_edited.then(|| self.tab.safety())}
                     drafts={self.stored_drafts.clone()}
                     shared_link={self.shared_link.clone()}

@@ -189,7 +189,7 @@ impl Component for App {
         }
         self.frame_budget.end_drawing();
         self.publish_status();
-        dom::set_theme(self.focus.staging.theme);
+        dom::set_theme(self.focus.presentation.theme);
         // The parent's first messages have been queued, because they need a player to act on.
         if !self.is_listening_to_parent {
             self.is_listening_to_parent = true;

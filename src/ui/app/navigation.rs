@@ -61,16 +61,16 @@ impl App {
     }
 
     pub(super) fn present(&mut self, panel: Option<Panel>) {
-        self.focus.staging.present = panel;
+        self.focus.presentation.present = panel;
         self.restage();
     }
 
     pub(super) fn set_theme(&mut self, theme: Option<Theme>) {
-        self.focus.staging.theme = theme;
+        self.focus.presentation.theme = theme;
         self.restage();
     }
 
-    /// The staging is part of the address, so that it survives a reload.
+    /// The presentation is part of the address, so that it survives a reload.
     fn restage(&mut self) {
         self.shared_link = None;
         self.save();
@@ -90,7 +90,7 @@ impl App {
             self.close_share_dialog();
         } else if self.focus.selected.is_some() {
             self.focus.selected = None;
-        } else if self.focus.staging.present.is_some() && !dom::is_framed() {
+        } else if self.focus.presentation.present.is_some() && !dom::is_framed() {
             // An embedded page, in contrast, stays as its author laid it out.
             self.present(None);
         }

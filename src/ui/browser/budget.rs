@@ -30,7 +30,7 @@ extern "C" {
 
 thread_local! {
     /// The size that the memory may not pass. Each overrun raises it: see [`check_memory`].
-    static CEILING_BYTES: Cell<u64> = const { Cell::new(limits::MEMORY_BYTES.most) };
+    static CEILING_BYTES: Cell<u64> = const { Cell::new(limits::MEMORY_BYTES.max) };
     /// The size of the memory just after the last [`reserve`].
     static RESERVED_BYTES: Cell<u64> = const { Cell::new(0) };
 }

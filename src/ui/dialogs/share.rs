@@ -8,7 +8,7 @@ use web_sys::{HtmlInputElement, HtmlTextAreaElement};
 use yew::prelude::*;
 
 use crate::base::units::{Bytes, thousands};
-use crate::export::Host;
+use crate::export::EmbeddingHost;
 use crate::host::player::Player;
 use crate::scenario::link;
 use crate::ui::browser::dom;
@@ -165,10 +165,10 @@ struct EmbedSnippetProps {
 #[component]
 fn EmbedSnippet(props: &EmbedSnippetProps) -> Html {
     let field = use_node_ref();
-    let chosen_host = use_state(|| Host::Page);
+    let chosen_host = use_state(|| EmbeddingHost::Page);
     let snippet = AttrValue::from(chosen_host.snippet(&props.address, &props.title));
 
-    let host_button = |host: Host| {
+    let host_button = |host: EmbeddingHost| {
         let is_chosen = host == *chosen_host;
         let chosen_host = chosen_host.clone();
         html! {
@@ -198,7 +198,7 @@ fn EmbedSnippet(props: &EmbedSnippetProps) -> Html {
             <div class="heading">
                 <strong>{"Embed"}</strong>
                 <div class="segments" role="group" aria-label="Where to embed">
-                    {for Host::ALL.map(host_button)}
+                    {for EmbeddingHost::ALL.map(host_button)}
                 </div>
             </div>
             <textarea ref={field} aria-label="Snippet" readonly=true value={snippet} />

@@ -15,7 +15,7 @@ use crate::ui::widgets::text::unbroken;
 const SLOWDOWNS: [NonZeroU32; 2] = [NonZeroU32::new(3).unwrap(), NonZeroU32::new(10).unwrap()];
 
 pub fn of_stage(view: &PageView<'_>, execution: &Execution, stage: StageId) -> Html {
-    let has_ended = execution.stages[stage.index()].tasks() == 0;
+    let has_ended = execution.stages[stage.index()].tasks_in_phase() == 0;
     let when = if has_ended {
         "from its start"
     } else {

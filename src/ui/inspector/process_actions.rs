@@ -6,7 +6,7 @@ use yew::prelude::*;
 use crate::protocol::Subject;
 use crate::run::processes::action_of;
 use crate::snapshots::view::facts;
-use crate::snapshots::{Network, ProcessMove};
+use crate::snapshots::{ProcessMove, ProcessNetwork};
 use crate::ui::message::RunChange;
 use crate::ui::view::PageView;
 use crate::ui::widgets::controls::undo_button;
@@ -14,7 +14,7 @@ use crate::ui::widgets::controls::undo_button;
 /// To reach a move beyond this many in a row, the user selects its process or channel.
 const BUTTONS_MAX: usize = 12;
 
-pub fn view(view: &PageView<'_>, network: &Network, subject: Subject) -> Html {
+pub fn view(view: &PageView<'_>, network: &ProcessNetwork, subject: Subject) -> Html {
     let moves = facts::moves(network, subject);
     let rows = moves.chunk_by(|(one, _), (next, _)| verb(network, one) == verb(network, next));
     html! {
@@ -27,7 +27,7 @@ pub fn view(view: &PageView<'_>, network: &Network, subject: Subject) -> Html {
     }
 }
 
-fn verb(network: &Network, process_move: &ProcessMove) -> &'static str {
+fn verb(network: &ProcessNetwork, process_move: &ProcessMove) -> &'static str {
     match process_move {
         ProcessMove::Record(_) if network.has_markers() => "Start at",
         ProcessMove::Record(_) => "Record",
@@ -37,7 +37,7 @@ fn verb(network: &Network, process_move: &ProcessMove) -> &'static str {
 }
 
 /// Draws some moves of one kind, each of which comes with its label.
-fn row(view: &PageView<'_>, network: &Network, moves: &[(ProcessMove, String)]) -> Html {
+fn row(view: &PageView<'_>, network: &ProcessNetwork, moves: &[(ProcessMove, String)]) -> Html {
     let (first, _) = &moves[0];
     let verb = verb(network, first);
     let button = |(process_move, label): &(ProcessMove, String)| {

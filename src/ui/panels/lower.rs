@@ -84,7 +84,7 @@ fn chart_of_job(view: &PageView<'_>, stream: &StreamRun, tab: LowerTab) -> Optio
     let now = view.player.now();
     let horizon = view.player.horizon();
     let selected = view.focus.selected;
-    let is_presenting = view.focus.staging.present.is_some();
+    let is_presenting = view.focus.presentation.present.is_some();
     match tab {
         LowerTab::Chart => event_time_plane(job, stream.labs(), now, selected),
         LowerTab::SpaceTime => Some(stream_space_time(job, now, selected)),

@@ -5,14 +5,14 @@ use yew::prelude::*;
 
 use crate::protocol::Subject;
 use crate::scenario::LowerTab;
-use crate::snapshots::Network;
+use crate::snapshots::ProcessNetwork;
 use crate::snapshots::view::{event_notes, facts, history};
 use crate::ui::message::PageMessage;
 use crate::ui::view::PageView;
 use crate::ui::widgets::text::placeholder;
 use crate::ui::widgets::{picture, table};
 
-pub fn view(view: &PageView<'_>, network: &Network, tab: LowerTab) -> Html {
+pub fn view(view: &PageView<'_>, network: &ProcessNetwork, tab: LowerTab) -> Html {
     match tab {
         LowerTab::Snapshot => snapshot(view, network),
         LowerTab::Reordered => reordered(view, network),
@@ -23,7 +23,7 @@ pub fn view(view: &PageView<'_>, network: &Network, tab: LowerTab) -> Html {
     }
 }
 
-fn snapshot(view: &PageView<'_>, network: &Network) -> Html {
+fn snapshot(view: &PageView<'_>, network: &ProcessNetwork) -> Html {
     let caption = match network.shortfall() {
         Some(shortfall) => event_notes::shortfall(&network.system, &shortfall).sentence(),
         None => {
@@ -49,7 +49,7 @@ fn snapshot(view: &PageView<'_>, network: &Network) -> Html {
     }
 }
 
-fn reordered(view: &PageView<'_>, network: &Network) -> Html {
+fn reordered(view: &PageView<'_>, network: &ProcessNetwork) -> Html {
     let Some(run) = network.reordered() else {
         return placeholder(
             "Once the snapshot is complete, this shows the same events in an order that passes \

@@ -45,7 +45,7 @@ fn describe_read(execution: &Execution, stage: &Stage) -> String {
     // A finished subquery has left the plan, but its stages keep their parts of it.
     let stage_plans = execution.stages.iter().map(|stage| &stage.plan);
     let plans = std::iter::once(&execution.plan).chain(stage_plans);
-    for (_, node) in plans.flat_map(|plan| plan.all_nodes()) {
+    for (_, node) in plans.flat_map(|plan| plan.shown_nodes()) {
         if let PhysicalOp::ShuffleRead(reads) = &node.op
             && let Some((read_stage, ..)) = node.input().as_shuffle_stage()
             && read_stage == stage.id

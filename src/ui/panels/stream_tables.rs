@@ -42,7 +42,7 @@ pub fn changelog(loaded: &LoadedRun, job: &Job) -> Html {
 }
 
 fn change_row(change: ChangeLine) -> Html {
-    let tone = if change.kind.adds() {
+    let tone = if change.kind.is_accumulate() {
         "progress"
     } else {
         "trouble"
@@ -50,7 +50,7 @@ fn change_row(change: ChangeLine) -> Html {
     html! {
         <tr class={classes!(tone, (!change.is_shown).then_some("unseen"))}>
             <td class="null">{change.state}</td>
-            <td><b class="kind">{change.kind.symbol()}</b></td>
+            <td><b class="kind">{change.kind.short_string()}</b></td>
             {for change.values.into_iter().map(table::cell)}
             if change.is_replay {
                 <td class="replayed">{"replayed"}</td>

@@ -44,7 +44,7 @@ settings! {
     MESSAGES: u32 =
         "weir.processes.messages",
         "Messages",
-        count(0, limits::MOVES.most).or("16"),
+        count(0, limits::MOVES.max).or("16"),
         "How many messages the seed sends.";
 
     MESSAGE_LATENCY: Duration =

@@ -99,9 +99,9 @@ fn unit_count_and_time(dialect: Dialect, args: Vec<Expr>) -> Option<TypedCall> {
     }
     let result = match (unit, time) {
         (MICROSECOND, _) | (MILLISECOND, DataType::Date) => return None,
-        (_, DataType::Date) if unit.is_shorter_than_day() => DataType::Timestamp(6),
-        (MILLISECOND, DataType::Timestamp(digits)) => DataType::Timestamp(digits.max(3)),
-        (MILLISECOND, DataType::Instant(digits)) => DataType::Instant(digits.max(3)),
+        (_, DataType::Date) if unit.is_shorter_than_day() => DataType::TimestampNtz(6),
+        (MILLISECOND, DataType::TimestampNtz(digits)) => DataType::TimestampNtz(digits.max(3)),
+        (MILLISECOND, DataType::TimestampLtz(digits)) => DataType::TimestampLtz(digits.max(3)),
         _ => time,
     };
     fixed(args, &[DataType::String, DataType::BigInt, result], result)
@@ -109,7 +109,7 @@ fn unit_count_and_time(dialect: Dialect, args: Vec<Expr>) -> Option<TypedCall> {
 
 /// An instant is measured only against another.
 fn unit_and_two_times(_: Dialect, args: Vec<Expr>) -> Option<TypedCall> {
-    let is_instant = |time: DataType| matches!(time, DataType::Instant(_));
+    let is_instant = |time: DataType| matches!(time, DataType::TimestampLtz(_));
     let start = args[1].data_type;
     let end = args[2].data_type;
     if !is_time(start) || !is_time(end) || is_instant(start) != is_instant(end) {
@@ -163,7 +163,7 @@ fn ceil_to(call: &Invocation<'_>) -> Result<Value> {
 /// The result of FLOOR or CEIL, from the rounded reading. For a unit below a day, an instant moves
 /// exactly as far as its reading does.
 fn rounded_result(call: &Invocation<'_>, unit: CalendarUnit, rounded: i64) -> Result<Value> {
-    if unit.is_shorter_than_day() && matches!(call.result, DataType::Instant(_)) {
+    if unit.is_shorter_than_day() && matches!(call.result, DataType::TimestampLtz(_)) {
         let distance = rounded - call.local_time(1);
         return call.checked_time(call.int(1) + distance);
     }

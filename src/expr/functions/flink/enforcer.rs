@@ -38,7 +38,7 @@ fn call_of(function: &'static Function, column: &Attribute, length: Length) -> E
     let is_char = matches!(length, Length::Exactly(_));
     let args = vec![
         column.expr(),
-        Expr::literal(Value::Int(length.most().into()), DataType::Int),
+        Expr::literal(Value::Int(length.max_chars().into()), DataType::Int),
         Expr::literal(Value::Bool(is_char), DataType::Boolean),
         Expr::literal(Value::Text(column.name.as_ref().into()), DataType::String),
     ];

@@ -103,8 +103,8 @@ fn write_value(call: &Invocation<'_>) -> Result<Value> {
     let json = match (call.arg(0), call.type_of(0)) {
         (Cell::Text(text), _) => Json::Text(text.into()),
         (Cell::Bool(flag), _) => Json::Scalar(flag.to_string()),
-        (_, DataType::Timestamp(_)) => Json::Text(iso_time()),
-        (_, DataType::Instant(_)) => Json::Text(iso_time() + "Z"),
+        (_, DataType::TimestampNtz(_)) => Json::Text(iso_time()),
+        (_, DataType::TimestampLtz(_)) => Json::Text(iso_time() + "Z"),
         // A FLOAT is widened first.
         (real @ Cell::Float(_), _) => json_number(call.dialect, real, DataType::Double)?,
         (exact, data_type) => json_number(call.dialect, exact, data_type)?,
@@ -124,7 +124,7 @@ fn json_number(dialect: Dialect, number: Cell<'_>, data_type: DataType) -> Resul
 /// Checks JSON text, and writes it again in Flink's own form. Blank text is NULL.
 fn normalize(call: &Invocation<'_>) -> Result<Value> {
     let written = call.text(0);
-    match Json::parse_standard(written) {
+    match Json::parse_as_flink(written) {
         Some(json) => checked_text(&json.to_sorted_text()),
         None if written.trim().is_empty() => Ok(Value::Null),
         None => Err(Class::InvalidParameterValue.error(format!("'{written}' is no JSON."))),
@@ -179,7 +179,7 @@ fn quote(call: &Invocation<'_>) -> Result<Value> {
 fn unquote(call: &Invocation<'_>) -> Result<Value> {
     let written = call.text(0);
     let is_quoted = written.starts_with('"') && written.ends_with('"');
-    match Json::parse_standard(written) {
+    match Json::parse_as_flink(written) {
         Some(Json::Text(inner)) if is_quoted => text(&inner),
         _ => text(written),
     }

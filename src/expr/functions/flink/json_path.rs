@@ -62,7 +62,7 @@ impl<'a> JsonPath<'a> {
         let (definite, indefinite) = steps.split_at(first_wildcard.unwrap_or(steps.len()));
 
         // The steps before the first wildcard lead to one value at most.
-        match follow(Json::parse_standard(document)?, definite).pop()? {
+        match follow(Json::parse_as_flink(document)?, definite).pop()? {
             Json::Null => None,
             found if indefinite.is_empty() => Some(found),
             found => Some(Json::Array(follow(found, indefinite))),

@@ -167,7 +167,7 @@ fn is_json(call: &Invocation<'_>) -> Result<Value> {
     let (Cell::Text(document), Cell::Text(kind)) = (call.arg(0), call.arg(1)) else {
         return Ok(Value::Bool(false));
     };
-    Ok(Value::Bool(match Json::parse_standard(document) {
+    Ok(Value::Bool(match Json::parse_as_flink(document) {
         None => false,
         Some(_) if kind == "VALUE" => true,
         Some(Json::Object(_)) => kind == "OBJECT",

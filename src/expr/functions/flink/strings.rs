@@ -122,10 +122,10 @@ fn cast_to_length(
     let from = value.length();
     let to = target_of(characters as u32);
 
-    let is_varchar = to == to.varying();
-    let fits = from == to || (is_varchar && from.most() <= to.most());
+    let is_varchar = to == to.as_varying();
+    let fits = from == to || (is_varchar && from.max_chars() <= to.max_chars());
     // The planner itself pads a literal, even under the legacy casts.
-    let is_short_literal = value.as_literal().is_some() && from.most() < to.most();
+    let is_short_literal = value.as_literal().is_some() && from.max_chars() < to.max_chars();
     let is_enforced = !fits && (!dialect.legacy_casts || is_short_literal);
 
     let args = vec![

@@ -38,7 +38,7 @@ pub static FUNCTIONS: &[Function] = &[
         .nullable(),
     in_flink("to_timestamp", 1..=2)
         .help("Reads a timestamp, optionally by a pattern, or gives NULL.")
-        .strict(takes!(String => Timestamp(3)), to_timestamp)
+        .strict(takes!(String => TimestampNtz(3)), to_timestamp)
         .nullable(),
     in_flink("to_timestamp_ltz", 1..=3)
         .help(
@@ -64,12 +64,12 @@ thread_local! {
 }
 
 fn date_time_formatter(source: &str) -> Result<Rc<JavaPattern>> {
-    let compile = |source: &str| JavaPattern::compile(source, JavaClass::Formatter);
+    let compile = |source: &str| JavaPattern::compile(source, JavaClass::DateTimeFormatter);
     FORMATTERS.with(|cache| cache.get(source, compile))
 }
 
 fn simple_date_format(source: &str) -> Result<Rc<JavaPattern>> {
-    let compile = |source: &str| JavaPattern::compile(source, JavaClass::Simple);
+    let compile = |source: &str| JavaPattern::compile(source, JavaClass::SimpleDateFormat);
     SIMPLE_FORMATS.with(|cache| cache.get(source, compile))
 }
 
@@ -119,7 +119,7 @@ fn convert_zone(call: &Invocation<'_>) -> Result<Value> {
 fn write_instant(pattern: &str, instant: i64, zone: Zone) -> Result<Value> {
     let format = simple_date_format(pattern)?;
     let offset = zone.legacy_offset(At::Instant(instant));
-    let reading = within_calendar(instant.saturating_add(offset), DataType::Timestamp(6))?;
+    let reading = within_calendar(instant.saturating_add(offset), DataType::TimestampNtz(6))?;
     checked_text(&format.format(reading, Some(offset))?)
 }
 
@@ -188,7 +188,7 @@ fn count_or_text(dialect: Dialect, args: Vec<Expr>) -> Option<TypedCall> {
         }
         _ => 0,
     };
-    let result = DataType::Instant(digits.max(MILLI_DIGITS));
+    let result = DataType::TimestampLtz(digits.max(MILLI_DIGITS));
     match args[0].data_type {
         DataType::String => fixed(args, &[DataType::String], result),
         // Only text takes a zone.
@@ -205,7 +205,7 @@ fn to_timestamp_ltz(call: &Invocation<'_>) -> Result<Value> {
         _ => instant_of_count(call)?,
     };
     Ok(match (instant, call.result) {
-        (Some(instant), DataType::Instant(digits)) if datetime::micros_in_range(instant) => {
+        (Some(instant), DataType::TimestampLtz(digits)) if datetime::micros_in_range(instant) => {
             Value::Int(datetime::truncate(instant, digits))
         }
         _ => Value::Null,
@@ -214,7 +214,7 @@ fn to_timestamp_ltz(call: &Invocation<'_>) -> Result<Value> {
 
 /// Whether the result's type shows digits that Weir, which keeps microseconds, would have lost.
 fn shows_nanoseconds(call: &Invocation<'_>) -> bool {
-    matches!(call.result, DataType::Instant(7..))
+    matches!(call.result, DataType::TimestampLtz(7..))
 }
 
 /// Without a zone the text is in UTC, whatever the run's zone is.
@@ -224,7 +224,7 @@ fn instant_of_text(call: &Invocation<'_>) -> Result<Option<i64>> {
             call.dialect,
             call.arg(0),
             DataType::String,
-            DataType::Timestamp(6),
+            DataType::TimestampNtz(6),
         )?;
         return Ok(Some(reading.cell().int()));
     };
@@ -232,7 +232,7 @@ fn instant_of_text(call: &Invocation<'_>) -> Result<Option<i64>> {
         return Ok(None);
     };
     if shows_nanoseconds(call) && date_time_formatter(pattern)?.reads_nanoseconds(call.text(0)) {
-        return Err(datetime::too_fine());
+        return Err(datetime::nanoseconds_refusal());
     }
     let zone = Zone::of_id(call.optional_text(2).unwrap_or("UTC"));
     Ok(zone.ok().map(|zone| zone.instant(reading)))
@@ -265,7 +265,7 @@ fn instant_of_count(call: &Invocation<'_>) -> Result<Option<i64>> {
         return Ok(None);
     };
     if nanos % 1000 != 0 && shows_nanoseconds(call) {
-        return Err(datetime::too_fine());
+        return Err(datetime::nanoseconds_refusal());
     }
     Ok(i64::try_from(nanos.div_euclid(1000)).ok())
 }

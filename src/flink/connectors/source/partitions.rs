@@ -62,7 +62,7 @@ pub(super) fn of_table(
     pace: Pace,
     settings: &Settings,
 ) -> Result<Vec<SourcePartition>> {
-    let options = table.feed();
+    let options = table.connector();
     let subtasks = options
         .parallelism
         .unwrap_or(settings.get(&settings::PARALLELISM));
@@ -78,7 +78,7 @@ pub(super) fn of_table(
 
 /// Whether the table's options say what its partitions are, whatever its files.
 fn has_stated_partitions(table: &Table) -> bool {
-    table.feed().partitions.is_some() || table.feed().partition_column.is_some()
+    table.connector().partitions.is_some() || table.connector().partition_column.is_some()
 }
 
 fn numbered_name(table: &Table, number: u64) -> String {
@@ -99,8 +99,8 @@ fn generated(table: &Table, generator: &Generator, partitions: u64) -> Vec<Sourc
 }
 
 fn dealt_file_by_file(table: &Table, subtasks: usize) -> Vec<SourcePartition> {
-    let files = &table.partitions;
-    let count = if table.feed().has_partition_per_file {
+    let files = &table.files;
+    let count = if table.connector().has_partition_per_file {
         files.len()
     } else {
         files.len().min(subtasks)
@@ -130,9 +130,9 @@ fn concatenated(files: &[&TableFile]) -> SourcePartition {
         kinds.resize(rows.rows(), RowKind::Insert);
     }
     let name = match files {
-        [only] => only.file.clone(),
-        [first, second] => format!("{} and {}", first.file, second.file),
-        _ => format!("{} and {} more files", files[0].file, files.len() - 1),
+        [only] => only.path.clone(),
+        [first, second] => format!("{} and {}", first.path, second.path),
+        _ => format!("{} and {} more files", files[0].path, files.len() - 1),
     };
     SourcePartition::stored(name, rows, kinds)
 }
@@ -151,23 +151,23 @@ struct DealtRow {
 fn dealt_row_by_row(table: &Table, pace: Pace) -> Result<Vec<SourcePartition>> {
     let is_stated = has_stated_partitions(table);
     let count = if is_stated {
-        table.feed().partitions.unwrap_or(1) as usize
+        table.connector().partitions.unwrap_or(1) as usize
     } else {
-        table.partitions.len()
+        table.files.len()
     };
     let mut dealt: Vec<Vec<DealtRow>> = vec![Vec::new(); count];
     let mut all_rows = Batch::from_rows(table.fields.iter().map(|field| field.data_type), []);
     let mut all_kinds: Vec<RowKind> = Vec::new();
     let arrival_column = ArrivalColumn::of(table);
 
-    for (file_number, file) in table.partitions.iter().enumerate() {
+    for (file_number, file) in table.files.iter().enumerate() {
         for row in 0..file.rows.rows() {
             let number = all_rows.rows() + row;
             let refusal = |problem: String| {
                 Class::WeirInvalidQuery.error(format!(
                     "Row {} of {} {problem}.",
                     row + 1,
-                    file.file
+                    file.path
                 ))
             };
             let partition = match partition_of(table, &file.rows, row).map_err(refusal)? {
@@ -196,7 +196,7 @@ fn dealt_row_by_row(table: &Table, pace: Pace) -> Result<Vec<SourcePartition>> {
         let name = if is_stated {
             numbered_name(table, number as u64)
         } else {
-            table.partitions[number].file.clone()
+            table.files[number].path.clone()
         };
         let rows = in_order_of_arrival(share, &all_rows, &all_kinds);
         partitions.push(SourcePartition { name, rows });
@@ -222,14 +222,12 @@ fn in_order_of_arrival(
 /// The partition that a row names, if its table has a column for that. An error ends a sentence
 /// that begins with the row.
 pub fn partition_of(table: &Table, rows: &Batch, row: usize) -> Result<Option<usize>, String> {
-    let options = table.feed();
+    let options = table.connector();
     let Some(column) = options.partition_column else {
         return Ok(None);
     };
     let cell = rows.columns()[column].get(row);
-    let count = options
-        .partitions
-        .map_or(limits::PARTITIONS.most, u64::from);
+    let count = options.partitions.map_or(limits::PARTITIONS.max, u64::from);
     if cell.is_null() || !(0..count as i64).contains(&cell.int()) {
         let name = &table.fields[column].name;
         return Err(format!(
@@ -251,12 +249,12 @@ struct ArrivalColumn<'t> {
 
 impl ArrivalColumn<'_> {
     fn of(table: &Table) -> Option<ArrivalColumn<'_>> {
-        let position = table.feed().arrival_column?;
+        let position = table.connector().arrival_column?;
         let field = &table.fields[position];
         let mut earliest_micros = None;
         if field.data_type.is_timestamp() {
             let cells = table
-                .partitions
+                .files
                 .iter()
                 .flat_map(|file| file.rows.columns()[position].cells());
             earliest_micros = cells
@@ -274,7 +272,7 @@ impl ArrivalColumn<'_> {
     /// An error ends a sentence that begins with the row.
     fn arrival(&self, rows: &Batch, row: usize) -> Result<Time, String> {
         match self.millis_since_start(rows, row) {
-            Some(millis) if millis <= limits::TIME_MS.most => {
+            Some(millis) if millis <= limits::TIME_MS.max => {
                 Ok(Time::START + Duration::millis(millis))
             }
             _ => Err(format!(

@@ -6,7 +6,7 @@ use crate::base::error::{Class, Result};
 use crate::plan::{End, StartupMode, Table};
 
 pub(super) fn trim_partitions(table: &Table, partitions: &mut [SourcePartition]) -> Result<()> {
-    let options = table.feed();
+    let options = table.connector();
     if let StartupMode::At(offsets) = &options.start {
         check_offsets(table, offsets, partitions)?;
     }

@@ -64,7 +64,7 @@ impl Source {
         settings: &Settings,
         seed: u64,
     ) -> Result<Source> {
-        let options = table.feed();
+        let options = table.connector();
         let generated_rate = options
             .generator
             .as_ref()
@@ -118,7 +118,7 @@ impl Source {
 
     pub(super) fn watermark_emission(&self) -> WatermarkEmission {
         match &self.table {
-            Some(table) => table.feed().watermark_emission,
+            Some(table) => table.connector().watermark_emission,
             None => WatermarkEmission::Periodic,
         }
     }
@@ -228,7 +228,7 @@ impl Source {
                     .clone()
                     .map(|offset| self.generated_row_number(partition, offset))
                     .collect();
-                let generated = generator.make(
+                let generated = generator.generate(
                     clocks.dialect,
                     self.seed,
                     &self.columns,
@@ -265,7 +265,7 @@ impl Source {
     }
 
     fn generator(&self) -> Option<&Generator> {
-        self.table.as_ref()?.feed().generator.as_ref()
+        self.table.as_ref()?.connector().generator.as_ref()
     }
 
     /// A generator's rows go to its partitions in turn.

@@ -3,7 +3,7 @@
 
 use crate::base::error::{Class, Result};
 use crate::data::{Batch, Cell, RowKind};
-use crate::expr::{Attribute, Expr, Named, columns_of};
+use crate::expr::{Attribute, Expr, NamedExpr, columns_of};
 use crate::flink::network::{Changes, Lane, RowMeta};
 use crate::flink::operators::TaskClocks;
 use crate::flink::time::EventTime;
@@ -13,7 +13,7 @@ pub struct WatermarkRule {
     /// The columns that are read from the table's files.
     pub stored: Vec<Attribute>,
     /// The table's columns, computed ones included.
-    pub columns: Vec<Named>,
+    pub columns: Vec<NamedExpr>,
     pub time: Attribute,
     pub expr: Expr,
 }

@@ -75,7 +75,7 @@ impl Accumulators {
             TOTALS.set(&mut partial, operands.to_vec());
             return self.merge(state, &partial, dialect);
         }
-        let change = if kind.adds() { 1 } else { -1 };
+        let change = if kind.is_accumulate() { 1 } else { -1 };
         let mut totals = self.borrow_totals(state);
         let rows_in_group = add_to(&mut totals[0], change);
         if rows_in_group <= 0 {
@@ -209,7 +209,7 @@ impl Accumulators {
             call.function,
             AggregateFunction::Min | AggregateFunction::Max
         );
-        let is_first_or_last = matches!(call.function, AggregateFunction::End { .. });
+        let is_first_or_last = matches!(call.function, AggregateFunction::FirstOrLast { .. });
         let is_sketch = matches!(call.function, AggregateFunction::Sketch(_));
         let counts_copies = call.distinct || (is_extreme && self.retracts);
         let lists_values = call.collects() || (is_first_or_last && self.retracts);
@@ -356,14 +356,14 @@ impl CallState<'_> {
         value: &[Value],
         dialect: Dialect,
     ) -> Result<()> {
-        use AggregateFunction::{Avg, Count, Max, Min, Spread, Sum};
+        use AggregateFunction::{Avg, CentralMoment, Count, Max, Min, Sum};
         let value_of = |entry: Option<(&[Value], i64)>| {
             entry.map_or(Value::Null, |(value, _)| value[0].clone())
         };
         match (&self.call.function, &self.copies) {
             (Min, Some(copies)) => accumulator[0] = value_of(copies.iter(state).next()),
             (Max, Some(copies)) => accumulator[0] = value_of(copies.iter(state).next_back()),
-            (Count | Sum | Avg | Spread(_), _) => {
+            (Count | Sum | Avg | CentralMoment(_), _) => {
                 self.call.retract(dialect, accumulator, value[0].cell())?
             }
             _ => {}
@@ -430,7 +430,7 @@ impl CallState<'_> {
                 limits::STRING_BYTES.check(joined.len() as u64)?;
                 return Ok(Value::Text(joined.into()));
             }
-            AggregateFunction::End { last: true, .. } => values.next_back(),
+            AggregateFunction::FirstOrLast { last: true, .. } => values.next_back(),
             _ => values.next(),
         };
         Ok(picked.cloned().unwrap_or(Value::Null))

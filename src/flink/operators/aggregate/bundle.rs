@@ -46,7 +46,7 @@ impl LocalAggregateBundle {
         windows: Option<WindowAssigner>,
         key_types: &[DataType],
     ) -> Option<LocalAggregateBundle> {
-        let time_type = windows.map(|_| DataType::Timestamp(3));
+        let time_type = windows.map(|_| DataType::TimestampNtz(3));
         let output_types = [
             key_types,
             time_type.as_slice(),

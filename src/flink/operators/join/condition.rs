@@ -87,7 +87,7 @@ impl JoinCondition {
 
     /// Whether the join only asks if a left row has any partner, as for IN and EXISTS.
     pub(super) fn tests_existence(&self) -> bool {
-        self.kind.only_tests() || self.kind == JoinKind::Existence
+        self.kind.is_semi_or_anti() || self.kind == JoinKind::Existence
     }
 
     /// What such a join emits for a left row, if anything.

@@ -75,7 +75,7 @@ impl StreamingJoinOperator {
         step.emit_own_row(partners);
         context.emit_all(step.changes);
 
-        let kept = if input.kind.adds() {
+        let kept = if input.kind.is_accumulate() {
             context.renew_entry_ttl(&input.namespace, || {
                 rows_of(side).entry_key(input.row.clone())
             });
@@ -94,7 +94,11 @@ impl StreamingJoinOperator {
 
 impl JoinStep<'_> {
     fn count_change(&self) -> i64 {
-        if self.input.kind.adds() { 1 } else { -1 }
+        if self.input.kind.is_accumulate() {
+            1
+        } else {
+            -1
+        }
     }
 
     /// Meets each partner on the other side, and returns how many there are.
@@ -156,17 +160,17 @@ impl JoinStep<'_> {
         let changes_padding = is_other_outer && is_only_partner;
         let padded_partner = || self.condition.padded(self.side.other(), partner);
 
-        if changes_padding && kind.adds() {
+        if changes_padding && kind.is_accumulate() {
             self.changes.push((RowKind::Delete, padded_partner()));
         }
-        let pair_kind = if is_outer || (is_other_outer && kind.adds()) {
+        let pair_kind = if is_outer || (is_other_outer && kind.is_accumulate()) {
             insert_or_delete(*kind)
         } else {
             *kind
         };
         self.changes
             .push((pair_kind, self.condition.joined(self.side, row, partner)));
-        if changes_padding && !kind.adds() {
+        if changes_padding && !kind.is_accumulate() {
             self.changes.push((RowKind::Insert, padded_partner()));
         }
     }
@@ -174,7 +178,7 @@ impl JoinStep<'_> {
     /// A stored left row has got its first partner or has lost its last, so IN or EXISTS now says
     /// the opposite of it.
     fn reverse_existence_result(&mut self, left_row: &[Value]) {
-        let has_partner = self.input.kind.adds();
+        let has_partner = self.input.kind.is_accumulate();
         if let Some(before) = self.condition.existence_result(left_row, !has_partner) {
             self.changes.push((RowKind::Delete, before));
         }
@@ -204,7 +208,7 @@ impl JoinStep<'_> {
 /// In an outer join the two halves of an update can end up beside different rows, and are then no
 /// update any more.
 fn insert_or_delete(kind: RowKind) -> RowKind {
-    if kind.adds() {
+    if kind.is_accumulate() {
         RowKind::Insert
     } else {
         RowKind::Delete

@@ -65,7 +65,7 @@ impl TemporalRowTimeJoinOperator {
                     // The version that this retracts still holds for the time before the next one.
                     (Side::Right, RowKind::UpdateBefore) => RowOutcome::Passed,
                     (Side::Right, _) => {
-                        VERSIONS.put(state, time, kind.adds().then_some(row));
+                        VERSIONS.put(state, time, kind.is_accumulate().then_some(row));
                         RowOutcome::Version
                     }
                 });

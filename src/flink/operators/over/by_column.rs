@@ -6,7 +6,7 @@
 
 use super::call::OverCall;
 use crate::base::error::Result;
-use crate::data::{Dialect, Direction, Row, RowKind, Value, sort_value};
+use crate::data::{Dialect, Direction, Row, RowKind, Value, sort_key_value};
 use crate::flink::audit::row_trace::RowOutcome;
 use crate::flink::operators::aggregate::Accumulators;
 use crate::flink::operators::batch::{InputRow, KeyedBatch};
@@ -43,8 +43,8 @@ impl NonTimeOverAggregate {
         let mut changes = Vec::new();
         context.state_mut().update(&input.namespace, |state| {
             let stored = [&input.row[..], &input.operands].concat();
-            if input.kind.adds() {
-                let sort_key = sort_value(&stored[stored.len() - 1..], &[self.direction]);
+            if input.kind.is_accumulate() {
+                let sort_key = sort_key_value(&stored[stored.len() - 1..], &[self.direction]);
                 ROWS.insert_after_equals(state, sort_key, stored);
             } else if let Some(values) = remove(state, &stored) {
                 changes.push((RowKind::Delete, [&input.row[..], &values].concat()));
@@ -53,7 +53,7 @@ impl NonTimeOverAggregate {
         })?;
         context.renew_cleanup_timer(&input.namespace);
         context.emit_all(changes);
-        Ok(if input.kind.adds() {
+        Ok(if input.kind.is_accumulate() {
             RowOutcome::Aggregated { changes: true }
         } else {
             RowOutcome::Retracted

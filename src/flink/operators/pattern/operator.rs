@@ -2,7 +2,7 @@
 
 use super::nfa::{COMPLETE, MATCHED_ROWS, Nfa, NfaOutput};
 use crate::base::error::Result;
-use crate::data::{Direction, Row, sort_value};
+use crate::data::{Direction, Row, sort_key_value};
 use crate::flink::audit::row_trace::{Lateness, RowOutcome};
 use crate::flink::operators::batch::{InputRow, KeyedBatch};
 use crate::flink::operators::context::OperatorContext;
@@ -51,7 +51,7 @@ impl CepOperator {
             .collect();
         let order = TimeOrder {
             time,
-            tie_break: sort_value(sort_keys, &directions),
+            tie_break: sort_key_value(sort_keys, &directions),
         };
         Ok(SortBuffer::hold(namespace, order, row, context))
     }

@@ -1,6 +1,6 @@
 //! The rows of a key in order of rank, which both kinds of top-N keep: Flink's `TopNBuffer`.
 
-use crate::data::{Direction, Row, Value, sort_value};
+use crate::data::{Direction, Row, Value, sort_key_value};
 use crate::flink::state::{MapState, SortPosition, StateEntries, StateId};
 
 /// Best first. An operator that ranks keeps nothing else, so this has all of a key's entries.
@@ -20,7 +20,7 @@ pub struct Ranking {
 impl Ranking {
     /// One value that sorts as the row does.
     pub(super) fn sort_key(&self, operands: &[Value]) -> Value {
-        sort_value(operands, &self.directions)
+        sort_key_value(operands, &self.directions)
     }
 
     pub(super) fn insert(

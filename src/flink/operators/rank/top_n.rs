@@ -63,9 +63,11 @@ impl TopN {
         let outcome = context
             .state_mut()
             .update(&namespace, |state| match &self.input {
-                RankInput::Retractions if !kind.adds() => changes.leave(state, sort_key, &row),
+                RankInput::Retractions if !kind.is_accumulate() => {
+                    changes.leave(state, sort_key, &row)
+                }
                 // The new half of the update replaces the row, so the old half is not needed.
-                _ if !kind.adds() => RowOutcome::Passed,
+                _ if !kind.is_accumulate() => RowOutcome::Passed,
                 RankInput::Improvements(key)
                     if let Some(old) = position_by_key(state, key, &row) =>
                 {

@@ -245,7 +245,7 @@ const ROWS_BY_TIME: MultiMapState<EventTime, Row> = MultiMapState::new(StateId::
 
 impl WindowedFunction for SessionRows {
     fn add(&self, state: &mut StateEntries, element: WindowElement, _: Dialect) -> Result<()> {
-        if element.kind.adds() {
+        if element.kind.is_accumulate() {
             ROWS_BY_TIME.add(state, element.time, element.values);
         } else {
             ROWS_BY_TIME.remove_first_equal(state, element.values);

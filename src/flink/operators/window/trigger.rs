@@ -119,7 +119,7 @@ impl WindowTrigger for CadenceTrigger {
     }
 
     fn fires_at_close(&self) -> bool {
-        self.0.speaks_at_close
+        self.0.emits_at_close
     }
 
     fn has_unfired_rows(&self, state: &StateEntries) -> bool {

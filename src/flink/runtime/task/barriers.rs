@@ -5,7 +5,7 @@
 //! `take_snapshot` and `finish_snapshot`, which follow Flink's
 //! `SubtaskCheckpointCoordinatorImpl.checkpointState`.
 
-use super::head::TaskProgress;
+use super::head::InputProgress;
 use super::step::StepOutput;
 use super::stream_task::StreamTask;
 use crate::base::error::Result;
@@ -231,7 +231,7 @@ impl BarrierProcessor<'_> {
         let StreamTask {
             task, env, plan, ..
         } = &mut self.stream;
-        let progress = TaskProgress {
+        let progress = InputProgress {
             watermark: task.watermark().time,
             late_rows: task.metrics.late_rows(),
             is_drained: task.is_drained(),

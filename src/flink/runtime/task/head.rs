@@ -31,7 +31,7 @@ pub enum HeadOperator {
 }
 
 /// What a task adds to its head's own state in a snapshot.
-pub(super) struct TaskProgress {
+pub(super) struct InputProgress {
     pub watermark: EventTime,
     pub late_rows: u64,
     pub is_drained: bool,
@@ -59,7 +59,7 @@ impl HeadOperator {
     pub(super) fn snapshot(
         &mut self,
         barrier: Barrier,
-        progress: TaskProgress,
+        progress: InputProgress,
         now: Time,
     ) -> (OperatorSnapshot, Vec<Rc<SstFile>>) {
         let mut files = Vec::new();

@@ -113,7 +113,7 @@ impl ChannelTrack<'_> {
             let at = self
                 .curve
                 .at(self.distance(priority.sent, priority.arrives).max(0.0));
-            shapes.push(marks::express_barrier(
+            shapes.push(marks::priority_barrier(
                 at,
                 priority.barrier.id,
                 self.barrier_height,
@@ -188,13 +188,15 @@ impl ChannelTrack<'_> {
         match payload {
             Payload::Barrier(barrier) => self.barrier(distance, barrier.id),
             Payload::Cancel(_) => marks::cancel_marker(at, self.barrier_height),
-            Payload::Marker => marks::switch(at, self.barrier_height),
-            Payload::EndOfData | Payload::EndOfPartition => marks::full_stop(at),
+            Payload::Marker => marks::routing_switch(at, self.barrier_height),
+            Payload::EndOfData | Payload::EndOfPartition => marks::end_of_input(at),
             Payload::Buffer(_) if payload.rows() > 1 => marks::bundle(at, payload.rows()),
             Payload::Buffer(elements) => match payload.changes().next() {
                 Some(changes) => row_dot(plan, plan.graph.edge(channel.edge()), changes, at),
-                None if matches!(elements[..], [StreamElement::Idle(_)]) => marks::pause(at),
-                None => marks::diamond(at),
+                None if matches!(elements[..], [StreamElement::Idle(_)]) => {
+                    marks::watermark_status(at)
+                }
+                None => marks::watermark(at),
             },
         }
     }
@@ -203,7 +205,7 @@ impl ChannelTrack<'_> {
 /// The dot of a single row, which is hollow for a retraction.
 fn row_dot(plan: &JobPlan, edge: &JobEdge, changes: &Changes, at: Point) -> Shape {
     let meta = changes.meta[0];
-    let is_retraction = !meta.kind.adds();
+    let is_retraction = !meta.kind.is_accumulate();
     let receiver_has_clock = plan.graph.clock(edge.to).is_some();
     let dot = match (row_letters(plan, edge, changes), meta.time) {
         (None, Some(time)) if receiver_has_clock => marks::timed_dot(at, time.0, is_retraction),

@@ -90,7 +90,8 @@ impl DataflowLayout {
             .collect();
         let width = spread(&mut columns);
 
-        let shares_page = !plan.script.boxes.is_empty() || extension.has_own_picture(job);
+        let shares_page =
+            !plan.script.dataflow_operators.is_empty() || extension.has_own_picture(job);
         let height_min = if shares_page {
             SHARED_HEIGHT_MIN
         } else {

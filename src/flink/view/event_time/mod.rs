@@ -157,7 +157,7 @@ impl<'a> EventTimePlane<'a> {
         if let Some(last) = stairs.last() {
             let tip = point(last.x, self.arrival.y(now));
             shapes.push(polyline(stairs.into_iter().chain([tip]), 2.5, "stairs"));
-            shapes.push(marks::diamond(tip));
+            shapes.push(marks::watermark(tip));
         }
 
         shapes.push(layer(self.rows.iter().filter_map(|row| self.reach(row))));

@@ -47,7 +47,7 @@ pub fn note(trace: &RowTrace, names: Names<'_>, extension: &dyn ViewExtension) -
         RowOutcome::Written(kind) => {
             let why = format!(
                 "It gave {} {}.",
-                kind.symbol(),
+                kind.short_string(),
                 names.sink_row(trace.task.vertex, &trace.key)
             );
             let title = format!("Reached {}.", names.describe_sink(trace.task.vertex));
@@ -168,7 +168,7 @@ impl<'a> RowWords<'a> {
             .source_row(self.trace.task.vertex, &self.trace.key);
         Tone::Quiet.note(
             title,
-            format!("{} {values} by {}.", kind.symbol(), self.place),
+            format!("{} {values} by {}.", kind.short_string(), self.place),
         )
     }
 

@@ -121,7 +121,7 @@ fn repeated(
     if let Some(change) = first {
         why += &format!(
             " The first is {}({})",
-            change.kind.symbol(),
+            change.kind.short_string(),
             names.full_sink_row(sink, &change.row)
         );
         if let Some(row) = change.origin {

@@ -108,7 +108,7 @@ fn sink_lines(
         what,
         contents: format!(
             "{} {}",
-            change.kind.symbol(),
+            change.kind.short_string(),
             names.sink_row(vertex, &change.row)
         ),
     };
@@ -133,7 +133,7 @@ fn in_flight_lines(names: Names<'_>, state: &SubtaskState, most: usize) -> Vec<S
             let change = rows.changes.change(position);
             let mut contents = format!(
                 "{} {}",
-                change.kind.symbol(),
+                change.kind.short_string(),
                 names.brief(&change.row, rows.changes.rows.types())
             );
             if let Some(origin) = change.origin {

@@ -92,11 +92,11 @@ impl TypedCells {
         let data_type = if !is_timestamp {
             DataType::Date
         } else if dialect.is_spark() {
-            DataType::Instant(6)
+            DataType::TimestampLtz(6)
         } else if values().any(|time| time.micros % 1000 != 0) {
-            DataType::Timestamp(6)
+            DataType::TimestampNtz(6)
         } else {
-            DataType::Timestamp(3)
+            DataType::TimestampNtz(3)
         };
         let spell = |time: ParsedDateTime| match data_type {
             DataType::Date => datetime::format_date(time.micros.div_euclid(MICROS_PER_DAY)),

@@ -59,7 +59,7 @@ fn answering(text: &str, mut choices: Choices, labels: &[&str]) -> Import {
         let Some(answer) = answers.find(|answer| answer.label.starts_with(label)) else {
             panic!("{label} does not answer {question:?}");
         };
-        choices.make(answer.choice.clone());
+        choices.apply(answer.choice.clone());
     }
     settled(SPARK, text, &choices)
 }

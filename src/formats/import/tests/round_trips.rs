@@ -174,7 +174,7 @@ fn any_answers_to_any_jumble_end_in_a_table_that_the_connector_reads_whole() {
             };
             assert!(questions < 20, "{text:?} keeps asking {question:?}");
             let answer = &question.answers[below(&mut random, question.answers.len())];
-            choices.make(answer.choice.clone());
+            choices.apply(answer.choice.clone());
         }
     }
 }

@@ -10,7 +10,7 @@ pub(super) fn asked(text: &str) -> Vec<u64> {
     draft
         .preview()
         .iter()
-        .filter(|row| row.fate.is_none())
+        .filter(|row| row.inclusion.is_none())
         .map(|row| row.line)
         .collect()
 }
@@ -242,7 +242,7 @@ fn the_preview_shows_a_total_at_the_end_of_a_long_file_beside_typed_rows() {
     assert_eq!(data.hidden_above, 94);
     assert_eq!(data.cells[1].as_deref(), Some("5.00"));
     assert_eq!(total.role, Some(RowRole::Total));
-    assert_eq!(total.fate, None);
+    assert_eq!(total.inclusion, None);
     assert_eq!(total.cells[0].as_deref(), Some("Total"));
     assert_eq!(draft.columns()[0].data_type, DataType::Int);
 }

@@ -119,7 +119,7 @@ impl Spreader {
     /// need not share both their choices.
     fn better_of_two(&self, hash: i32, owner: u32) -> u32 {
         let others = (self.receivers() - 1).max(1);
-        let second = (owner + 1 + murmur::word(hash, 1) as u32 % others) % self.receivers();
+        let second = (owner + 1 + murmur::hash_int(hash, 1) as u32 % others) % self.receivers();
         std::cmp::min_by_key(owner, second, |receiver| self.sent[*receiver as usize])
     }
 

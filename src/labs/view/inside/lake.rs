@@ -6,7 +6,7 @@
 
 use super::focus::OperatorFocus;
 use crate::base::units::counted;
-use crate::engine::sheet::{LEFT, LIT, RIGHT, Sheet, WARNED, figures};
+use crate::engine::sheet::{CARD_ACTIVE, CARD_TROUBLED, LEFT, RIGHT, Sheet, figures};
 use crate::flink::state::{KeyNamespace, StateEntries};
 use crate::labs::LabOperatorEvent;
 use crate::labs::lake::{self, LakeFile, LakeWriter, PreparedCommit};
@@ -94,7 +94,7 @@ fn draw_files(sheet: &mut Sheet, files: &[LakeFile], prepared: &[&PreparedCommit
             sheet.card(
                 at,
                 CARD_SIZE,
-                Some(WARNED),
+                Some(CARD_TROUBLED),
                 &format!("deletes {}", file.number),
             );
         } else {
@@ -103,7 +103,7 @@ fn draw_files(sheet: &mut Sheet, files: &[LakeFile], prepared: &[&PreparedCommit
             sheet.card(
                 at,
                 CARD_SIZE,
-                is_new.then_some(LIT),
+                is_new.then_some(CARD_ACTIVE),
                 &format!("data {}", file.number),
             );
         }

@@ -9,7 +9,7 @@ use super::focus::OperatorFocus;
 use crate::base::units::counted;
 use crate::data::Dialect;
 use crate::engine::marks;
-use crate::engine::sheet::{LEFT, LIT, Sheet, WARNED, figures};
+use crate::engine::sheet::{CARD_ACTIVE, CARD_TROUBLED, LEFT, Sheet, figures};
 use crate::flink::checkpoint::{InFlightRows, SubtaskState};
 use crate::flink::network::{Changes, Channel, Payload};
 use crate::labs::LabOperatorEvent;
@@ -60,7 +60,7 @@ fn draw_back_edge(sheet: &mut Sheet, heads: OperatorFocus<'_>, cycle: &Loop) {
 
     let at = point(LEFT, 12.0);
     let is_full = matches!(heads.labs.deadlock(), Some(Deadlock::FullBuffers(_)));
-    sheet.card(at, CARD_SIZE, is_full.then_some(WARNED), &heading);
+    sheet.card(at, CARD_SIZE, is_full.then_some(CARD_TROUBLED), &heading);
     let rows = channels
         .iter()
         .flat_map(|channel| channel.payloads())
@@ -76,7 +76,7 @@ fn draw_log(sheet: &mut Sheet, heads: OperatorFocus<'_>) {
         sheet.card(
             at,
             CARD_SIZE,
-            Some(LIT),
+            Some(CARD_ACTIVE),
             &format!("The log of checkpoint {id} is open"),
         );
         let log = heads
@@ -136,7 +136,7 @@ fn draw_deadlock(sheet: &mut Sheet, deadlock: &Deadlock) {
     sheet.card(
         point(LEFT, 164.0),
         (CARD_WIDTH, 48.0),
-        Some(WARNED),
+        Some(CARD_TROUBLED),
         "Deadlock",
     );
     sheet.small(

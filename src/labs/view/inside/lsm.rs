@@ -9,7 +9,7 @@ use crate::base::error::comma_list;
 use crate::base::units::counted;
 use crate::data::{DataType, Row, Value};
 use crate::engine::marks;
-use crate::engine::sheet::{DONE, LEFT, LINE, LIT, RIGHT, Sheet};
+use crate::engine::sheet::{CARD_ACTIVE, CARD_DONE, LEFT, LINE, RIGHT, Sheet};
 use crate::flink::checkpoint::{CheckpointStorage, StoredFile};
 use crate::flink::runtime::Task;
 use crate::flink::state::lsm::{LsmEntry, LsmItem, LsmKey, LsmTree};
@@ -127,10 +127,13 @@ impl TreePicture<'_> {
                     footer = format!("{} · tier {}", file.size(), file.tier());
                 }
             }
-            let tone = self
-                .path
-                .get(column)
-                .map(|found| if found.is_some() { DONE } else { LIT });
+            let tone = self.path.get(column).map(|found| {
+                if found.is_some() {
+                    CARD_DONE
+                } else {
+                    CARD_ACTIVE
+                }
+            });
             sheet.card(at, CARD_SIZE, tone, &heading);
             self.draw_entries(sheet, at, run);
             sheet.small(

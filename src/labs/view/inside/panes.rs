@@ -374,7 +374,7 @@ impl PanePlane<'_> {
         }
         let tip = point(x, self.y(self.focus.now));
         stairs.push(tip);
-        layer([polyline(stairs, 2.0, "stairs"), marks::diamond(tip)])
+        layer([polyline(stairs, 2.0, "stairs"), marks::watermark(tip)])
     }
 
     /// A row shows the value that it adds to its window. One that came too late is hollow.

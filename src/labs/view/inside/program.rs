@@ -7,7 +7,7 @@ use super::focus::OperatorFocus;
 use crate::base::error::comma_list;
 use crate::base::units::{counted, thousands};
 use crate::data::{Row, Value};
-use crate::engine::sheet::{DONE, LEFT, LINE, LIT, RIGHT, Sheet};
+use crate::engine::sheet::{CARD_ACTIVE, CARD_DONE, LEFT, LINE, RIGHT, Sheet};
 use crate::expr::types_of;
 use crate::flink::operators::{OperatorEvent, program_state};
 use crate::flink::state::{KeyGroup, KeyNamespace, KeyedState, StateEntries, TimeDomain};
@@ -99,9 +99,11 @@ fn draw_blocks(sheet: &mut Sheet, program: &Program, runs: &[BlockRun<'_>]) {
     for (line, &(block, _)) in program.blocks.iter().enumerate() {
         let at = point(LEFT, 30.0 + pitch * line as f64);
         let tone = match runs.first() {
-            Some(latest) if latest.block == block => {
-                Some(if latest.emitted > 0 { DONE } else { LIT })
-            }
+            Some(latest) if latest.block == block => Some(if latest.emitted > 0 {
+                CARD_DONE
+            } else {
+                CARD_ACTIVE
+            }),
             _ => None,
         };
         sheet.card(at, (246.0, pitch - 8.0), tone, block.words());

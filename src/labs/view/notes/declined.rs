@@ -82,7 +82,7 @@ fn reason(obstacle: PolicyObstacle) -> &'static str {
             "It would pay to run it sooner, but the operator before it is in another task. Chain \
              them first."
         }
-        PolicyObstacle::FixedWidth => {
+        PolicyObstacle::FixedParallelism => {
             "It needs more subtasks than it can have. An operator without a key and the sink have \
              one, a source one for each partition, and none more than there are key groups. What \
              is chained to it can scale alone with `pipeline.operator-chaining.enabled` off."

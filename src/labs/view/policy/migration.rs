@@ -6,7 +6,7 @@
 
 use super::common::{ROOM, has_keys, load_events};
 use crate::base::units::counted;
-use crate::engine::sheet::{DONE, LEFT, LIT, Sheet, WARNED};
+use crate::engine::sheet::{CARD_ACTIVE, CARD_DONE, CARD_TROUBLED, LEFT, Sheet};
 use crate::flink::runtime::{Job, JobStatus};
 use crate::flink::state::KeyGroup;
 use crate::labs::StreamRun;
@@ -42,7 +42,7 @@ pub(super) fn draw(stream: &StreamRun, now: Time) -> Option<Sheet> {
     sheet.card(
         point(LEFT, TOP + DROP),
         CARD_SIZE,
-        handover.map(|_| WARNED),
+        handover.map(|_| CARD_TROUBLED),
         &heading,
     );
 
@@ -68,7 +68,11 @@ fn tiles(shown: &KeyGroupMove, stream: &StreamRun, now: Time) -> Shape {
     let mut tiles = Vec::new();
     for (column, &number) in numbers.iter().enumerate() {
         let progress = progress(KeyGroup(number), shown.to, stream, now);
-        let tone = if progress < 1.0 { LIT } else { DONE };
+        let tone = if progress < 1.0 {
+            CARD_ACTIVE
+        } else {
+            CARD_DONE
+        };
         let ground = rect(Point::default(), pitch - 4.0, 28.0, 5.0, "box");
         let text = Font::Tiny.fit(&number.to_string(), pitch - 4.0);
         let label = Font::Tiny.at(point(pitch / 2.0 - 2.0, 18.0), Anchor::Middle, "", text);

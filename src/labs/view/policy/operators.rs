@@ -3,7 +3,7 @@
 
 use super::common::{LINES_MAX, ROOM};
 use crate::base::units::{cost, counted, figure, percent};
-use crate::engine::sheet::{HEIGHT, LEFT, LINE, LIT, Sheet};
+use crate::engine::sheet::{CARD_ACTIVE, HEIGHT, LEFT, LINE, Sheet};
 use crate::flink::graph::OperatorId;
 use crate::labs::load::Sizing;
 use crate::labs::view::chain_strip::chains_of;
@@ -176,7 +176,11 @@ fn captioned_table(
 ) -> Sheet {
     let ground = |line: usize| {
         let at = point(LEFT - 6.0, TOP + LINE * line as f64 + 5.0);
-        group(at, LIT, vec![rect(point(0.0, 0.0), ROOM, LINE, 5.0, "box")])
+        group(
+            at,
+            CARD_ACTIVE,
+            vec![rect(point(0.0, 0.0), ROOM, LINE, 5.0, "box")],
+        )
     };
     let mut sheet = Sheet::default();
     sheet.add(layer(lit.filter(|&line| line < LINES_MAX).map(ground)));

@@ -6,7 +6,7 @@
 use super::common::{ROOM, load_events};
 use crate::base::units::counted;
 use crate::engine::marks;
-use crate::engine::sheet::{LEFT, LINE, LIT, Sheet, WARNED};
+use crate::engine::sheet::{CARD_ACTIVE, CARD_TROUBLED, LEFT, LINE, Sheet};
 use crate::flink::graph::JobPlan;
 use crate::flink::operators::KeyedOperator;
 use crate::flink::runtime::{Job, Task};
@@ -36,9 +36,9 @@ pub(super) fn draw(stream: &StreamRun, selected: Option<Subtask>, now: Time) -> 
 
     let (tone, heading) = match standby.replay() {
         Some(replay) if now < replay.begins => {
-            (Some(WARNED), "Crashed. The secondary is on its way")
+            (Some(CARD_TROUBLED), "Crashed. The secondary is on its way")
         }
-        Some(_) => (Some(LIT), "Replaying the log"),
+        Some(_) => (Some(CARD_ACTIVE), "Replaying the log"),
         None => (None, "Primary"),
     };
     let primary = state_lines(task.keyed_state()?, operator, subtask, plan);
@@ -75,7 +75,7 @@ fn draw_log(sheet: &mut Sheet, standby: &Standby, task: Subtask, plan: &JobPlan)
     sheet.card(
         point(LEFT, 6.0),
         (ROOM - 10.0, 64.0),
-        standby.replay().map(|_| LIT),
+        standby.replay().map(|_| CARD_ACTIVE),
         &heading,
     );
 

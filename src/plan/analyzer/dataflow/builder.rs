@@ -9,11 +9,11 @@ use super::graph::{NewOperator, OpenedStream, OperatorSite, StreamHandle, UNTITL
 use crate::base::error::{Class, Result};
 use crate::base::limits;
 use crate::data::{DataType, Field};
-use crate::expr::{Attribute, Named};
+use crate::expr::{Attribute, NamedExpr};
 use crate::plan::analyzer::Analyzer;
 use crate::plan::analyzer::naming::number_duplicate_names;
 use crate::plan::analyzer::scope::NameScope;
-use crate::plan::dataflow::{BoxId, FlowBox, Outlet};
+use crate::plan::dataflow::{DataflowOperator, DataflowOperatorId, Outlet};
 use crate::plan::{Node, Plan};
 
 impl<'a> Analyzer<'a> {
@@ -33,15 +33,15 @@ impl<'a> Analyzer<'a> {
         } = operator;
         let output = StreamHandle {
             outlet: Outlet {
-                of: BoxId(self.graph.boxes.len()),
-                side: 0,
+                operator: DataflowOperatorId(self.graph.operators.len()),
+                output: 0,
             },
             columns: outputs[0].clone(),
             key: Vec::new(),
             schedule,
         };
         let name = site.pipeline.name.text.as_str().into();
-        self.graph.boxes.push(FlowBox {
+        self.graph.operators.push(DataflowOperator {
             name,
             title,
             span: site.span,
@@ -51,7 +51,7 @@ impl<'a> Analyzer<'a> {
             outputs,
         });
         limits::BOXES
-            .check(self.graph.boxes.len() as u64)
+            .check(self.graph.operators.len() as u64)
             .map_err(|error| error.at(site.span))?;
         Ok(output)
     }
@@ -88,7 +88,7 @@ impl<'a> Analyzer<'a> {
     pub(super) fn project_stream(
         &mut self,
         stream: StreamHandle,
-        mut items: Vec<Named>,
+        mut items: Vec<NamedExpr>,
         site: OperatorSite<'a>,
     ) -> Result<StreamHandle> {
         number_duplicate_names(&mut items);
@@ -100,7 +100,7 @@ impl<'a> Analyzer<'a> {
     }
 
     fn stream_leaf(&self, outlet: Outlet, columns: Vec<Attribute>) -> Rc<Plan> {
-        let pipeline_name = self.graph.boxes[outlet.of.0].name.clone();
+        let pipeline_name = self.graph.operators[outlet.operator.0].name.clone();
         Plan::with_output(Node::Stream(outlet, pipeline_name), Vec::new(), columns)
     }
 

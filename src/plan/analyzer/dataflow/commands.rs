@@ -18,7 +18,7 @@ use crate::plan::analyzer::Analyzer;
 use crate::plan::analyzer::scope::NameScope;
 use crate::plan::program::{Block, Command, ProgramState, StateKind};
 use crate::sql::ast::{Name, ParsedExpr, Query};
-use crate::sql::boxes::{CommandKind, ProgramStatement};
+use crate::sql::dataflow::{CommandKind, ProgramStatement};
 
 /// The kind of state that a statement can change.
 #[derive(Clone, Copy)]

@@ -8,7 +8,7 @@ use super::graph::invalid;
 use crate::base::error::{Class, Result, comma_list};
 use crate::base::units::counted;
 use crate::data::{DataType, Value};
-use crate::expr::{Attribute, CastMode, Expr, ExprOp, Named, typing};
+use crate::expr::{Attribute, CastMode, Expr, ExprOp, NamedExpr, typing};
 use crate::plan::analyzer::Analyzer;
 use crate::plan::analyzer::scope::NameScope;
 use crate::plan::{Node, Plan};
@@ -51,7 +51,7 @@ impl<'a> Analyzer<'a> {
         items: &'a [SelectItem],
         scope: &NameScope,
         clause: &'static str,
-    ) -> Result<Vec<Named>> {
+    ) -> Result<Vec<NamedExpr>> {
         self.resolve_items(items, scope, &mut |this, syntax, _| {
             this.resolve_scalar(syntax, scope, clause)
         })
@@ -89,8 +89,8 @@ impl<'a> Analyzer<'a> {
         if !self.can_store(from, to) {
             let message = format!(
                 "{target} is {}, and this is {}.",
-                typing::a_type(self.dialect, to),
-                typing::a_type(self.dialect, from)
+                typing::type_with_article(self.dialect, to),
+                typing::type_with_article(self.dialect, from)
             );
             return Err(Class::DatatypeMismatch.error(message).at(span));
         }

@@ -9,15 +9,15 @@ use std::rc::Rc;
 
 use crate::base::error::{Class, Error, Span};
 use crate::data::DataType;
-use crate::expr::{Attribute, Named};
+use crate::expr::{Attribute, NamedExpr};
 use crate::plan::Plan;
 use crate::plan::analyzer::scope::NameScope;
-use crate::plan::dataflow::{BoxId, FlowBox, Outlet, Schedule, StageWork};
+use crate::plan::dataflow::{DataflowOperator, DataflowOperatorId, OperatorWork, Outlet, Schedule};
 use crate::sql::ast::{Name, TableKind, TableReference};
-use crate::sql::boxes::Pipeline;
+use crate::sql::dataflow::Pipeline;
 
 /// The type of a row's event time, of a timer's time, and of a window's bounds.
-pub(super) const TIME_TYPE: DataType = DataType::Timestamp(3);
+pub(super) const TIME_TYPE: DataType = DataType::TimestampNtz(3);
 
 /// The title of an operator that needs none of its own, such as a helper that the analyzer adds.
 pub(super) const UNTITLED: &str = "";
@@ -26,7 +26,7 @@ pub(super) const UNTITLED: &str = "";
 #[derive(Default)]
 pub struct PipelineGraph<'a> {
     /// The operators, by their ids.
-    pub boxes: Vec<FlowBox>,
+    pub operators: Vec<DataflowOperator>,
     /// The pipelines that are being resolved. Each reads the one after it.
     pub(super) in_progress: Vec<&'a Pipeline>,
     pub(super) open_loops: Vec<OpenLoop<'a>>,
@@ -34,7 +34,7 @@ pub struct PipelineGraph<'a> {
 
 /// A LOOP whose feedback edge is still to be connected.
 pub(super) struct OpenLoop<'a> {
-    pub head: BoxId,
+    pub head: DataflowOperatorId,
     pub feedback: &'a Name,
 }
 
@@ -73,7 +73,7 @@ pub(super) struct NewOperator {
     pub inputs: Vec<Rc<Plan>>,
     /// The columns by which the first input is partitioned.
     pub key: Vec<Attribute>,
-    pub work: StageWork,
+    pub work: OperatorWork,
     /// The columns of the main output, and then those of each side output.
     pub outputs: Vec<Vec<Attribute>>,
     /// Set if the outputs come in micro-batches.
@@ -85,7 +85,7 @@ impl NewOperator {
     pub fn new(
         title: &'static str,
         input: Rc<Plan>,
-        work: StageWork,
+        work: OperatorWork,
         output: Vec<Attribute>,
     ) -> Self {
         NewOperator {
@@ -101,7 +101,7 @@ impl NewOperator {
     /// An operator that does nothing but evaluate `plan`, such as a projection or a filter.
     pub fn plain(title: &'static str, plan: Rc<Plan>, site: OperatorSite<'_>) -> Self {
         let output = plan.output.clone();
-        NewOperator::new(title, plan.at(site.span), StageWork::Plain, output)
+        NewOperator::new(title, plan.at(site.span), OperatorWork::Plain, output)
     }
 
     pub fn keyed_by(self, key: Vec<Attribute>) -> Self {
@@ -123,14 +123,14 @@ pub(super) fn qualifier_of(table: &TableReference) -> Option<&str> {
 }
 
 /// Passes `columns` through, leaving out each one whose name an earlier one has.
-pub(super) fn first_of_each_name(columns: &[Attribute]) -> Vec<Named> {
-    let mut items: Vec<Named> = Vec::new();
+pub(super) fn first_of_each_name(columns: &[Attribute]) -> Vec<NamedExpr> {
+    let mut items: Vec<NamedExpr> = Vec::new();
     for column in columns {
         if items
             .iter()
             .all(|earlier| earlier.column.name != column.name)
         {
-            items.push(Named::same(column));
+            items.push(NamedExpr::passthrough(column));
         }
     }
     items

@@ -10,8 +10,8 @@ use super::graph::{NewOperator, OpenedStream, OperatorSite, StreamHandle, invali
 use crate::base::error::Result;
 use crate::expr::typing;
 use crate::plan::analyzer::Analyzer;
-use crate::plan::dataflow::{GraphAlgorithm, GraphSummary, StageWork};
-use crate::sql::boxes::GraphClause;
+use crate::plan::dataflow::{GraphAlgorithm, GraphSummary, OperatorWork};
+use crate::sql::dataflow::GraphClause;
 
 impl<'a> Analyzer<'a> {
     pub(super) fn resolve_graph_algorithm(
@@ -58,7 +58,8 @@ impl<'a> Analyzer<'a> {
             algorithm,
             period_ms,
         };
-        let operator = NewOperator::new(title, rows, StageWork::Graph(Rc::new(summary)), columns);
+        let operator =
+            NewOperator::new(title, rows, OperatorWork::Graph(Rc::new(summary)), columns);
         self.add_operator(operator.keyed_by(key), site)
     }
 

@@ -20,10 +20,10 @@ use crate::data::Value;
 use crate::expr::{Arithmetic, Attribute, Comparison, Expr, ExprOp};
 use crate::plan::analyzer::Analyzer;
 use crate::plan::analyzer::scope::NameScope;
-use crate::plan::dataflow::StageWork;
+use crate::plan::dataflow::OperatorWork;
 use crate::plan::{Join, JoinKind, Node, Plan};
 use crate::sql::ast::{Name, ParsedExpr};
-use crate::sql::boxes::JoinClause;
+use crate::sql::dataflow::JoinClause;
 
 const MICROS_PER_MILLI: i64 = 1000;
 
@@ -63,8 +63,8 @@ impl<'a> Analyzer<'a> {
             .push(compare(left_start, Comparison::Equal, right_start.expr()));
         join.conditions
             .push(compare(left_end, Comparison::Equal, right_end.expr()));
-        join.left.rows = join.left.rows.then(Node::Windows(left_windows));
-        join.right.rows = join.right.rows.then(Node::Windows(right_windows));
+        join.left.rows = join.left.rows.then(Node::TimeWindows(left_windows));
+        join.right.rows = join.right.rows.then(Node::TimeWindows(right_windows));
         self.finish_timed_join(join, syntax, site)
     }
 
@@ -148,7 +148,7 @@ impl<'a> Analyzer<'a> {
     ) -> Result<TimedSide> {
         let rows = self.read_stream(stream);
         let columns = self.with_new_column(&rows.output, "row_time", TIME_TYPE);
-        let timestamp = NewOperator::new(UNTITLED, rows, StageWork::Timestamp, columns);
+        let timestamp = NewOperator::new(UNTITLED, rows, OperatorWork::Timestamp, columns);
         let stamped = self.add_operator(timestamp, site)?;
         let rows = self.read_stream(&stamped);
         let time = rows.output[stream.columns.len()].clone();

@@ -18,11 +18,11 @@ use crate::expr::{Attribute, CastMode, Expr, ExprOp};
 use crate::plan::analyzer::Analyzer;
 use crate::plan::analyzer::scope::NameScope;
 use crate::plan::catalog::RelationDefinition;
-use crate::plan::dataflow::{Clause, Lake, StageWork};
+use crate::plan::dataflow::{Lake, MergeClause, OperatorWork};
 use crate::plan::table::CreateTableOptions;
 use crate::plan::{Join, JoinKind, Node, Plan, Table, connector};
 use crate::sql::ast::{Name, ParsedExpr};
-use crate::sql::boxes::{MergeAction, MergeStatement};
+use crate::sql::dataflow::{MergeAction, MergeStatement};
 
 impl<'a> Analyzer<'a> {
     pub(super) fn resolve_upsert_into(
@@ -34,7 +34,7 @@ impl<'a> Analyzer<'a> {
         let mut lake = self.open_lake(table)?;
         let changes = self.read_stream(input);
         let changes = self.fit_rows(&changes, &lake.columns, &format!("`{}`", table.text))?;
-        lake.sought = lake
+        lake.change_key = lake
             .key
             .iter()
             .map(|&position| changes.output[position].expr())
@@ -58,9 +58,9 @@ impl<'a> Analyzer<'a> {
         let mut matched_scope = NameScope::new(Some(&table_name.text), &lake.columns);
         matched_scope.entries.extend(change_scope.entries.clone());
 
-        lake.sought =
+        lake.change_key =
             self.resolve_lookup_key(&syntax.on, &matched_scope, &changes.output, &lake)?;
-        lake.both = [&changes.output[..], &lake.columns].concat();
+        lake.clause_columns = [&changes.output[..], &lake.columns].concat();
         for (condition, action) in &syntax.clauses {
             // An INSERT is for a change that has found no row, so it can read only the change.
             let is_matched = !matches!(action, MergeAction::Insert(..));
@@ -82,7 +82,7 @@ impl<'a> Analyzer<'a> {
                 Some(condition) => Some(self.resolve_condition(condition, scope, "WHEN")?),
                 None => None,
             };
-            lake.clauses.push(Clause {
+            lake.clauses.push(MergeClause {
                 is_matched,
                 condition,
                 row,
@@ -94,7 +94,7 @@ impl<'a> Analyzer<'a> {
     /// Reads the target table's first rows. The result does not yet say how changes are applied.
     fn open_lake(&mut self, name: &Name) -> Result<Lake> {
         let table = self.load_lake_table(name)?;
-        let key = table.feed().primary_key.clone();
+        let key = table.connector().primary_key.clone();
         if key.is_empty() {
             let message = format!(
                 "`{}` needs a PRIMARY KEY, by which a change finds its row.",
@@ -115,8 +115,8 @@ impl<'a> Analyzer<'a> {
             columns,
             key,
             first_rows,
-            sought: Vec::new(),
-            both: Vec::new(),
+            change_key: Vec::new(),
+            clause_columns: Vec::new(),
             clauses: Vec::new(),
         })
     }
@@ -153,7 +153,7 @@ impl<'a> Analyzer<'a> {
         };
         let columns = lake.columns.clone();
         self.add_operator(
-            NewOperator::new(title, changes, StageWork::Lake(Rc::new(lake)), columns),
+            NewOperator::new(title, changes, OperatorWork::Lake(Rc::new(lake)), columns),
             site,
         )
     }

@@ -23,15 +23,15 @@ use super::graph::{
 use super::program::{BlockSignature, new_state};
 use crate::base::error::Result;
 use crate::data::DataType;
-use crate::expr::{Attribute, Named};
+use crate::expr::{Attribute, NamedExpr};
 use crate::plan::analyzer::Analyzer;
 use crate::plan::analyzer::scope::NameScope;
 use crate::plan::catalog::RelationDefinition;
-use crate::plan::dataflow::{BatchStage, Batches, Schedule, StageTask, StageWork};
+use crate::plan::dataflow::{BatchStage, BatchWindow, OperatorWork, Schedule, StageTask};
 use crate::plan::program::{Block, Command, StateKind};
 use crate::plan::{Join, JoinKind, Plan};
 use crate::sql::ast::{Name, ParsedExpr, SelectItem, TableKind, TableReference};
-use crate::sql::boxes::{BatchesClause, JoinClause, ProgramDeclaration, SummaryClause};
+use crate::sql::dataflow::{BatchesClause, JoinClause, ProgramDeclaration, SummaryClause};
 
 /// The name of the column that holds the number of a row's batch.
 const BATCH_COLUMN: &str = "batch";
@@ -63,8 +63,8 @@ impl<'a> Analyzer<'a> {
             interval_ms,
             checkpoint_every,
         };
-        for operator in &self.graph.boxes {
-            if matches!(operator.work, StageWork::Receive(other) if other != schedule) {
+        for operator in &self.graph.operators {
+            if matches!(operator.work, OperatorWork::Receive(other) if other != schedule) {
                 let message = "A job has one clock for its batches, so every BATCH EVERY has to \
                                say the same.";
                 return Err(invalid(message));
@@ -74,7 +74,7 @@ impl<'a> Analyzer<'a> {
         let rows = self.read_stream(input);
         self.check_name_is_free(&rows.output, BATCH_COLUMN)?;
         let columns = self.after_batch_number(&rows.output);
-        let receiver = NewOperator::new("Receiver", rows, StageWork::Receive(schedule), columns);
+        let receiver = NewOperator::new("Receiver", rows, OperatorWork::Receive(schedule), columns);
         let output = self.add_operator(receiver.with_schedule(Some(schedule)), site)?;
         self.drop_duplicate_columns(output, site)
     }
@@ -142,7 +142,7 @@ impl<'a> Analyzer<'a> {
         let OpenedStream { rows, key, .. } = self.open_stream(&keyed, site);
         let batches = match batches {
             Some(batches) => self.evaluate_batches(batches)?,
-            None => Batches {
+            None => BatchWindow {
                 length: 1,
                 slide: 1,
             },
@@ -299,7 +299,7 @@ impl<'a> Analyzer<'a> {
 
         // The stage's own batch number comes first, in place of any that the list selects.
         items.retain(|item| !selects_batch_number(item));
-        items.insert(0, Named::same(&output.columns[0]));
+        items.insert(0, NamedExpr::passthrough(&output.columns[0]));
         self.project_stream(output, items, site)
     }
 
@@ -329,13 +329,13 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Evaluates how many batches a window spans, and by how many it slides.
-    fn evaluate_batches(&mut self, syntax: &'a BatchesClause) -> Result<Batches> {
+    fn evaluate_batches(&mut self, syntax: &'a BatchesClause) -> Result<BatchWindow> {
         let length = self.evaluate_count(&syntax.length)?;
         let slide = match &syntax.slide {
             Some(slide) => self.evaluate_count(slide)?,
             None => 1,
         };
-        Ok(Batches { length, slide })
+        Ok(BatchWindow { length, slide })
     }
 
     fn add_stage(
@@ -355,7 +355,7 @@ impl<'a> Analyzer<'a> {
             title,
             inputs,
             key,
-            work: StageWork::Stage(Rc::new(BatchStage { schedule, task })),
+            work: OperatorWork::Stage(Rc::new(BatchStage { schedule, task })),
             outputs: vec![self.after_batch_number(&columns)],
             schedule: Some(schedule),
         };
@@ -383,13 +383,13 @@ impl<'a> Analyzer<'a> {
         stream: StreamHandle,
         site: OperatorSite<'a>,
     ) -> Result<StreamHandle> {
-        let items = stream.columns.iter().map(Named::same).collect();
+        let items = stream.columns.iter().map(NamedExpr::passthrough).collect();
         self.project_stream(stream, items, site)
     }
 }
 
 /// Whether `item` passes a `batch` column through under that name.
-fn selects_batch_number(item: &Named) -> bool {
+fn selects_batch_number(item: &NamedExpr) -> bool {
     let is_batch = |column: &Attribute| &*column.name == BATCH_COLUMN;
     is_batch(&item.column) && item.expr.as_column().is_some_and(is_batch)
 }

@@ -12,14 +12,14 @@ use super::graph::{
 use super::program::BlockSignature;
 use crate::base::error::Result;
 use crate::data::DataType;
-use crate::expr::{Attribute, Named};
+use crate::expr::{Attribute, NamedExpr};
 use crate::plan::Plan;
 use crate::plan::analyzer::Analyzer;
 use crate::plan::analyzer::naming::looks_made_up;
-use crate::plan::dataflow::StageWork;
+use crate::plan::dataflow::OperatorWork;
 use crate::plan::program::{Block, StateKind};
 use crate::sql::ast::{Name, SelectItem};
-use crate::sql::boxes::{JoinReach, OperatorKind, ProgramDeclaration};
+use crate::sql::dataflow::{JoinReach, OperatorKind, ProgramDeclaration};
 
 impl<'a> Analyzer<'a> {
     /// Resolves the operator that reads `input`, and returns its main output.
@@ -94,7 +94,7 @@ impl<'a> Analyzer<'a> {
         let OpenedStream { rows, scope, .. } = self.open_stream(&input, site);
         let keys = self.resolve_row_items(items, &scope, "KEY BY")?;
 
-        let mut items: Vec<Named> = rows.output.iter().map(Named::same).collect();
+        let mut items: Vec<NamedExpr> = rows.output.iter().map(NamedExpr::passthrough).collect();
         let mut key_positions = Vec::new();
         for key in keys {
             if let Some(position) = items.iter().position(|item| item.column == key.column) {
@@ -133,7 +133,7 @@ impl<'a> Analyzer<'a> {
             return Ok(opened);
         }
         let columns = opened.rows.output.clone();
-        let shuffle = NewOperator::new("Key by", opened.rows, StageWork::Shuffle, columns)
+        let shuffle = NewOperator::new("Key by", opened.rows, OperatorWork::Shuffle, columns)
             .keyed_by(opened.key)
             .with_schedule(opened.schedule);
         let shuffled = self.add_operator(shuffle, site)?;
@@ -192,7 +192,7 @@ impl<'a> Analyzer<'a> {
             title: "Process",
             inputs: [rows].into_iter().chain(broadcast_rows).collect(),
             key,
-            work: StageWork::Process(Rc::new(program)),
+            work: OperatorWork::Process(Rc::new(program)),
             outputs: draft.outputs,
             schedule: None,
         };
@@ -200,7 +200,7 @@ impl<'a> Analyzer<'a> {
         // The pipeline lists the side outputs of all its operators, so this finds the last mention
         // of a name up to the end of this operator.
         let last_mention = |side: &String| {
-            let mut mentions = site.pipeline.sides.iter();
+            let mut mentions = site.pipeline.side_outputs.iter();
             mentions.rfind(|name| name.text == *side && name.span.end <= site.span.end)
         };
         self.bind_side_outputs(&output, draft.side_outputs.iter().filter_map(last_mention))?;
@@ -247,12 +247,12 @@ impl<'a> Analyzer<'a> {
             Some(name) => self.with_named_column(&rows, name, DataType::BigInt)?,
             None => rows.output.clone(),
         };
-        let work = StageWork::Loop {
+        let work = OperatorWork::Loop {
             has_counter: counter.is_some(),
         };
         let output = self.add_operator(NewOperator::new("Loop", rows, work, columns), site)?;
         self.graph.open_loops.push(OpenLoop {
-            head: output.outlet.of,
+            head: output.outlet.operator,
             feedback,
         });
         Ok(output)

@@ -20,19 +20,19 @@ use crate::data::DataType;
 use crate::plan::WindowKind;
 use crate::plan::analyzer::Analyzer;
 use crate::plan::analyzer::flink::TimeWindowType;
-use crate::plan::dataflow::{Cadence, Refinement, StageWork, WindowRules};
+use crate::plan::dataflow::{Cadence, OperatorWork, Refinement, WindowRules};
 use crate::sql::ast::{Name, ParsedExpr};
-use crate::sql::boxes::{SummaryClause, WindowClause};
+use crate::sql::dataflow::{SummaryClause, WindowClause};
 
 /// The rules of a summary without a window: every row emits the result so far.
 const ROLLING: WindowRules = WindowRules {
     shape: None,
-    is_by_arrival: false,
+    is_by_processing_time: false,
     keeps_last: None,
     early: Some(Cadence::Rows(1)),
     is_at_watermark: false,
     late: None,
-    speaks_at_close: false,
+    emits_at_close: false,
     lateness_ms: 0,
     refinement: Refinement::Accumulating,
     saves_late_rows: false,
@@ -76,7 +76,7 @@ impl<'a> Analyzer<'a> {
         let columns = [&leading[..], &summary.columns].concat();
 
         let late_rows = window.and_then(|window| window.late_rows.as_ref());
-        let work = StageWork::Summarize(rules.into(), summary.function.clone());
+        let work = OperatorWork::Summarize(rules.into(), summary.function.clone());
         let mut operator = NewOperator::new(summary.title, rows.clone(), work, columns);
         if late_rows.is_some() {
             operator.outputs.push(rows.output.clone());
@@ -137,7 +137,7 @@ impl<'a> Analyzer<'a> {
             ("count", [_] | [_, _]) => self.count_window_rules(window),
             _ => {
                 let shape = self.resolve_time_window(kind, lengths, WindowPlace::Summary)?;
-                if mentions_late_rows && window.is_by_arrival {
+                if mentions_late_rows && window.is_by_processing_time {
                     return refuse_late_rows();
                 }
                 self.triggered_rules(window, Some(shape))
@@ -178,12 +178,12 @@ impl<'a> Analyzer<'a> {
     ) -> Result<WindowRules> {
         let mut rules = WindowRules {
             shape,
-            is_by_arrival: window.is_by_arrival && shape.is_some(),
+            is_by_processing_time: window.is_by_processing_time && shape.is_some(),
             keeps_last: None,
             early: None,
             is_at_watermark: true,
             late: Some(Cadence::Rows(1)),
-            speaks_at_close: true,
+            emits_at_close: true,
             lateness_ms: 0,
             refinement: window.refinement.unwrap_or(Refinement::Accumulating),
             saves_late_rows: window.late_rows.is_some(),

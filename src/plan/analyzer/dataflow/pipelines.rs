@@ -16,17 +16,17 @@ use super::graph::{NewOperator, OpenLoop, OperatorSite, StreamHandle, UNTITLED, 
 use crate::base::error::{Class, Result};
 use crate::plan::analyzer::Analyzer;
 use crate::plan::catalog::RelationDefinition;
-use crate::plan::dataflow::{Outlet, StageWork};
+use crate::plan::dataflow::{OperatorWork, Outlet};
 use crate::plan::{Analyzed, Plan, optimizer};
 use crate::sql::ast::{IfExists, Name, TableKind, TableReference};
-use crate::sql::boxes::{OperatorKind, Pipeline};
+use crate::sql::dataflow::{OperatorKind, Pipeline};
 
 impl<'a> Analyzer<'a> {
     /// Declares the names of a pipeline's outputs. This comes before any statement is executed.
     pub fn declare_streams(&mut self, pipeline: &'a Pipeline) -> Result<()> {
         // Several statements of one program can emit to the same side output.
         let mut side_outputs: Vec<&Name> = Vec::new();
-        for name in &pipeline.sides {
+        for name in &pipeline.side_outputs {
             if side_outputs.iter().all(|earlier| earlier.text != name.text) {
                 side_outputs.push(name);
             }
@@ -57,11 +57,13 @@ impl<'a> Analyzer<'a> {
             };
             let stream = self.resolve_stream(feedback, site)?;
             let rows = self.read_stream(&stream);
-            let loop_columns = self.graph.boxes[head.0].outputs[0].clone();
+            let loop_columns = self.graph.operators[head.0].outputs[0].clone();
             let rows = self
                 .fit_rows(&rows, &loop_columns, "the loop")
                 .map_err(|error| error.at(feedback.span))?;
-            self.graph.boxes[head.0].inputs.push(rows.at(feedback.span));
+            self.graph.operators[head.0]
+                .inputs
+                .push(rows.at(feedback.span));
         }
         Ok(())
     }
@@ -210,10 +212,10 @@ impl<'a> Analyzer<'a> {
     ) -> Result<()> {
         for (side, name) in (1..).zip(names) {
             let outlet = Outlet {
-                side,
+                output: side,
                 ..main.outlet
             };
-            let columns = self.graph.boxes[outlet.of.0].outputs[side].clone();
+            let columns = self.graph.operators[outlet.operator.0].outputs[side].clone();
             self.bind_name(
                 name,
                 StreamHandle {
@@ -257,7 +259,7 @@ impl<'a> Analyzer<'a> {
         let optimized = optimizer::optimize(&query, self.settings)?.plan;
         let output = query.plan.output.clone();
         self.add_operator(
-            NewOperator::new(UNTITLED, optimized, StageWork::Query, output),
+            NewOperator::new(UNTITLED, optimized, OperatorWork::Query, output),
             site,
         )
     }

@@ -19,15 +19,15 @@ use super::expressions::StoreTarget;
 use super::graph::invalid;
 use crate::base::error::{Class, Result, Span, comma_list};
 use crate::data::{DataType, Field, Row, Value};
-use crate::expr::{Attribute, Evaluator, Expr, ExprOp, Named, Variable, types_of};
+use crate::expr::{Attribute, Evaluator, Expr, ExprOp, NamedExpr, Variable, types_of};
 use crate::plan::Plan;
 use crate::plan::analyzer::Analyzer;
 use crate::plan::analyzer::scope::NameScope;
 use crate::plan::catalog::RelationDefinition;
-use crate::plan::local::{self, Local};
+use crate::plan::local::{self, LocalExecutor};
 use crate::plan::program::{Block, BlockInput, Command, Program, ProgramState, StateKind};
 use crate::sql::ast::{Name, Query};
-use crate::sql::boxes::{ProgramDeclaration, StateDeclaration};
+use crate::sql::dataflow::{ProgramDeclaration, StateDeclaration};
 
 /// The position of the main output among a program's outputs. The side outputs follow it.
 pub(super) const MAIN_OUTPUT: usize = 0;
@@ -244,7 +244,7 @@ impl<'a> Analyzer<'a> {
 
     fn declare_variable(&mut self, column: Attribute, variable: Variable) {
         let expr = Expr::new(ExprOp::Variable(variable), Vec::new(), column.data_type);
-        self.variables.push(Named { expr, column });
+        self.variables.push(NamedExpr { expr, column });
     }
 
     /// Assembles a program, and moves into it the subqueries that its blocks have used.
@@ -293,7 +293,7 @@ impl<'a> Analyzer<'a> {
             subqueries,
         };
         let mut no_state: Vec<Vec<Row>> = Vec::new();
-        Local::new(&program, &BlockInput::default(), &mut no_state)
+        LocalExecutor::new(&program, &BlockInput::default(), &mut no_state)
             .rows_as(plan, types_of(&plan.output))
     }
 }

@@ -12,7 +12,7 @@ use crate::data::{DataType, Field};
 use crate::expr::functions::check_arity;
 use crate::expr::{Attribute, Expr, types_of, typing};
 use crate::plan::analyzer::Analyzer;
-use crate::plan::dataflow::{Elements, StageWork};
+use crate::plan::dataflow::{Elements, OperatorWork};
 use crate::plan::{Node, Plan};
 use crate::sql::ast::{Name, ParsedExpr, SelectItem};
 
@@ -73,7 +73,7 @@ impl<'a> Analyzer<'a> {
         }
         let (elements, data_type) = self.flat_map_elements(function, values)?;
         let columns = self.with_named_column(&rows, column, data_type)?;
-        let flat_map = NewOperator::new("Flat map", rows, StageWork::FlatMap(elements), columns);
+        let flat_map = NewOperator::new("Flat map", rows, OperatorWork::FlatMap(elements), columns);
         self.add_operator(flat_map.with_schedule(schedule), site)
     }
 
@@ -122,7 +122,7 @@ impl<'a> Analyzer<'a> {
     ) -> Result<StreamHandle> {
         let OpenedStream { rows, schedule, .. } = self.open_unkeyed(input, site)?;
         let columns = self.with_named_column(&rows, column, TIME_TYPE)?;
-        let timestamp = NewOperator::new(UNTITLED, rows, StageWork::Timestamp, columns);
+        let timestamp = NewOperator::new(UNTITLED, rows, OperatorWork::Timestamp, columns);
         self.add_operator(timestamp.with_schedule(schedule), site)
     }
 
@@ -145,8 +145,12 @@ impl<'a> Analyzer<'a> {
             conditions.push(self.resolve_condition(condition, &scope, "WHEN")?);
         }
         let columns = rows.output.clone();
-        let mut split =
-            NewOperator::new("Split", rows, StageWork::Split(conditions), columns.clone());
+        let mut split = NewOperator::new(
+            "Split",
+            rows,
+            OperatorWork::Split(conditions),
+            columns.clone(),
+        );
         split.outputs.extend(vec![columns; routes.len()]);
         let output = self.add_operator(split.with_schedule(schedule), site)?;
         self.bind_side_outputs(&output, routes.iter().map(|(_, name)| name))?;

@@ -11,14 +11,14 @@ use std::rc::Rc;
 use super::graph::{OpenedStream, first_of_each_name, invalid};
 use super::program::{MAIN_OUTPUT, new_state};
 use crate::base::error::{Class, Result};
-use crate::expr::{Attribute, Expr, Named};
+use crate::expr::{Attribute, Expr, NamedExpr};
 use crate::plan::analyzer::Analyzer;
 use crate::plan::analyzer::context::{ExpressionContext, ExtractedCalls};
 use crate::plan::analyzer::scope::NameScope;
 use crate::plan::dataflow::WindowSummary;
 use crate::plan::program::{Block, Command, StateKind};
 use crate::sql::ast::{Name, ParsedExpr, Query, SelectItem};
-use crate::sql::boxes::SummaryClause;
+use crate::sql::dataflow::SummaryClause;
 
 /// A summary, ready to be put into a window operator or a micro-batch stage.
 pub(super) struct ResolvedSummary {
@@ -32,7 +32,7 @@ pub(super) struct ResolvedSummary {
 /// What the stream shows of a summary.
 enum SummaryResult {
     /// These items, which read the summary's columns and the key.
-    Items(Vec<Named>),
+    Items(Vec<NamedExpr>),
     /// The summary's columns, which are those of an input row.
     InputRow,
 }
@@ -40,7 +40,7 @@ enum SummaryResult {
 impl ResolvedSummary {
     /// The items of the output stream: the `leading` columns, such as the key, and then the result.
     /// An input row has its own copy of the key, which is left out.
-    pub fn items_after(self, leading: &[Attribute]) -> Vec<Named> {
+    pub fn items_after(self, leading: &[Attribute]) -> Vec<NamedExpr> {
         match self.result {
             SummaryResult::Items(items) => [first_of_each_name(leading), items].concat(),
             SummaryResult::InputRow => first_of_each_name(&[leading, &self.columns].concat()),
@@ -155,7 +155,7 @@ impl<'a> Analyzer<'a> {
         Ok(ResolvedSummary {
             title: "Process",
             function: Rc::new(WindowSummary::Whole(program)),
-            result: SummaryResult::Items(columns.iter().map(Named::same).collect()),
+            result: SummaryResult::Items(columns.iter().map(NamedExpr::passthrough).collect()),
             columns,
         })
     }

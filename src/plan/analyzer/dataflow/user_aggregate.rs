@@ -15,7 +15,7 @@ use crate::expr::{functions, types_of};
 use crate::plan::UserAggregate;
 use crate::plan::analyzer::Analyzer;
 use crate::plan::program::Block;
-use crate::sql::boxes::CreateAggregate;
+use crate::sql::dataflow::CreateAggregate;
 
 impl<'a> Analyzer<'a> {
     pub(in crate::plan::analyzer) fn create_aggregate(

@@ -9,7 +9,9 @@
 
 use crate::base::error::Result;
 use crate::data::{DataType, Dialect, Value};
-use crate::expr::aggregate::{AggregateCall, AggregateFunction, AggregateSyntax, Of, Variance};
+use crate::expr::aggregate::{
+    AggregateCall, AggregateFunction, AggregateSyntax, MomentStatistic, VarianceBasis,
+};
 use crate::expr::functions::{self, check_arity};
 use crate::expr::{Arithmetic, CastMode, Comparison, Expr, typing};
 use crate::plan::analyzer::Analyzer;
@@ -19,7 +21,7 @@ type CallExtractor<'e, 'a> = &'e mut dyn FnMut(&mut Analyzer<'a>, AggregateCall)
 
 /// A call of a variance or a standard deviation.
 struct VarianceCall {
-    kind: Variance,
+    kind: MomentStatistic,
     /// The argument, cast to the type of the result.
     value: Expr,
 }
@@ -92,7 +94,8 @@ impl<'a> Analyzer<'a> {
 
         let degrees_of_freedom = match kind {
             // A sample divides by n - 1, and has no variance if it is a single row.
-            Variance::Variance(Of::Sample) | Variance::Deviation(Of::Sample) => {
+            MomentStatistic::Variance(VarianceBasis::Sample)
+            | MomentStatistic::Deviation(VarianceBasis::Sample) => {
                 let one = Expr::literal(Value::Int(1), DataType::BigInt);
                 let has_several =
                     typing::compare(dialect, Comparison::Greater, count.clone(), one.clone())?;
@@ -101,7 +104,7 @@ impl<'a> Analyzer<'a> {
             _ => count.cast(result_type),
         };
         let variance = divide(squared_deviations, degrees_of_freedom)?.cast(result_type);
-        if let Variance::Deviation(_) = kind {
+        if let MomentStatistic::Deviation(_) = kind {
             return Ok(functions::resolve(dialect, "sqrt", vec![variance])?.cast(result_type));
         }
         Ok(variance)
@@ -120,7 +123,8 @@ fn resolve_call(
     }
     let first_argument = syntax.arguments.first().cloned();
     let call = AggregateCall::new(dialect, name, syntax)?;
-    let (&AggregateFunction::Spread(kind), Some(value)) = (&call.function, first_argument) else {
+    let (&AggregateFunction::CentralMoment(kind), Some(value)) = (&call.function, first_argument)
+    else {
         return Ok((call, None));
     };
     let result_type = variance_type(dialect, call.name, value.clone())?;

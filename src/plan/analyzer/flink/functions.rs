@@ -52,22 +52,26 @@ impl<'a> Analyzer<'a> {
     ) -> Result<Option<Expr>> {
         let read_clock = |reading: ClockReading, data_type: DataType| -> Result<Expr> {
             check_arity(name, &(0..=0), arguments.len())?;
-            let instant = Expr::new(ExprOp::Clock(reading), Vec::new(), DataType::Instant(3));
+            let instant = Expr::new(
+                ExprOp::Clock(reading),
+                Vec::new(),
+                DataType::TimestampLtz(3),
+            );
             Ok(instant.cast(data_type))
         };
         let expr = match name {
-            "proctime" => read_clock(ClockReading::ProcessingTime, DataType::Instant(3))?,
+            "proctime" => read_clock(ClockReading::ProcessingTime, DataType::TimestampLtz(3))?,
             "now" | "current_timestamp" | "current_row_timestamp" => {
-                read_clock(ClockReading::Now, DataType::Instant(3))?
+                read_clock(ClockReading::Now, DataType::TimestampLtz(3))?
             }
-            "localtimestamp" => read_clock(ClockReading::Now, DataType::Timestamp(3))?,
+            "localtimestamp" => read_clock(ClockReading::Now, DataType::TimestampNtz(3))?,
             "current_date" => read_clock(ClockReading::Now, DataType::Date)?,
             "current_watermark" => {
                 check_arity(name, &(1..=1), arguments.len())?;
                 let time = self.resolve_expr(&arguments[0], context)?;
                 let data_type = match time.data_type {
-                    DataType::Instant(_) => DataType::Instant(3),
-                    _ => DataType::Timestamp(3),
+                    DataType::TimestampLtz(_) => DataType::TimestampLtz(3),
+                    _ => DataType::TimestampNtz(3),
                 };
                 Expr::new(
                     ExprOp::Clock(ClockReading::Watermark),
@@ -77,7 +81,7 @@ impl<'a> Analyzer<'a> {
             }
             // No row raises a NULL watermark, so the table has only those that the scenario's
             // actions send.
-            "source_watermark" => Expr::literal(Value::Null, DataType::Timestamp(3)),
+            "source_watermark" => Expr::literal(Value::Null, DataType::TimestampNtz(3)),
             _ => return self.resolve_window_property(name, arguments, context.scope),
         };
         Ok(Some(expr))

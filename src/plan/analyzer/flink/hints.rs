@@ -56,7 +56,7 @@ fn parse_ttl(argument: &ParsedExpr) -> Option<(&str, Duration)> {
         return None;
     };
     let ttl = string_literal(ttl)?.trim().to_lowercase();
-    let millis = settings::millis(&ttl).filter(|millis| *millis <= limits::TIME_MS.most)?;
+    let millis = settings::millis(&ttl).filter(|millis| *millis <= limits::TIME_MS.max)?;
     Some((string_literal(table)?, Duration::millis(millis)))
 }
 

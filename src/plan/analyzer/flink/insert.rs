@@ -64,7 +64,7 @@ impl<'a> Analyzer<'a> {
             }
         };
         if table
-            .feed
+            .connector
             .as_ref()
             .is_some_and(|connector| connector.generator.is_some())
         {
@@ -86,7 +86,7 @@ impl<'a> Analyzer<'a> {
             layout: &source.output,
         };
         connector::append_inserted(&mut table, evaluator.project(casts, values)?);
-        if table.feed().keeps_last_of_key {
+        if table.connector().keeps_last_row_per_key {
             keep_last_row_of_each_key(&mut table);
         }
         loaded.replace(Some(Rc::new(table)));
@@ -106,7 +106,7 @@ impl<'a> Analyzer<'a> {
         let proctime = ExprOp::Clock(ClockReading::ProcessingTime);
         let arrival = self.alias(
             "arrival",
-            Expr::new(proctime, Vec::new(), DataType::Instant(3)),
+            Expr::new(proctime, Vec::new(), DataType::TimestampLtz(3)),
         );
         let row_number = self.new_column("newness", DataType::BigInt);
 
@@ -145,8 +145,8 @@ impl<'a> Analyzer<'a> {
 
 /// Drops each inserted row whose primary key a later row has too, as a database does on an upsert.
 fn keep_last_row_of_each_key(table: &mut Table) {
-    let key_columns = table.feed().primary_key.clone();
-    for partition in &mut table.partitions {
+    let key_columns = table.connector().primary_key.clone();
+    for partition in &mut table.files {
         if !partition.is_inserted() {
             continue;
         }

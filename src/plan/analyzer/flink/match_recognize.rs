@@ -23,7 +23,7 @@ use crate::base::limits;
 use crate::data::{DataType, Value};
 use crate::expr::aggregate::is_aggregate;
 use crate::expr::functions::check_arity;
-use crate::expr::{Attribute, Expr, Named, Naming, typing};
+use crate::expr::{Attribute, Expr, NamedExpr, Naming, typing};
 use crate::plan::analyzer::Analyzer;
 use crate::plan::analyzer::context::ExpressionContext;
 use crate::plan::analyzer::scope::{NameScope, ScopedPlan};
@@ -136,7 +136,7 @@ impl<'a> Analyzer<'a> {
         &mut self,
         clause: &'a MatchRecognizeClause,
         scope: &NameScope,
-    ) -> Result<Vec<Named>> {
+    ) -> Result<Vec<NamedExpr>> {
         let mut measures = Vec::new();
         for (syntax, name) in &clause.measures {
             let value = self.resolve_in_pattern(syntax, scope)?;

@@ -32,10 +32,10 @@ impl Analyzer<'_> {
         // A string is padded or cut, unless its type shows that it fits.
         let function = match field.length {
             Length::Exactly(_) if value.length() != field.length => "cast_char",
-            Length::AtMost(most) if value.length().most() > most => "cast_varchar",
+            Length::AtMost(most) if value.length().max_chars() > most => "cast_varchar",
             _ => return Ok(value),
         };
-        let characters = Expr::literal(Value::Int(field.length.most().into()), DataType::Int);
+        let characters = Expr::literal(Value::Int(field.length.max_chars().into()), DataType::Int);
         functions::resolve(self.dialect, function, vec![value, characters])
     }
 }
@@ -43,7 +43,7 @@ impl Analyzer<'_> {
 /// Flink's `LogicalTypeCasts.supportsImplicitCast`.
 fn supports_implicit_cast(value: &Expr, field: &Field) -> bool {
     use DataType::{
-        Date, Decimal, Double, Float, Instant, Interval, Null, String, Time, Timestamp,
+        Date, Decimal, Double, Float, Interval, Null, String, Time, TimestampLtz, TimestampNtz,
     };
     let is_char = |length: Length| matches!(length, Length::Exactly(_));
     match (value.data_type, field.data_type) {
@@ -55,8 +55,8 @@ fn supports_implicit_cast(value: &Expr, field: &Field) -> bool {
         }
         (Double, Float) => false,
         (from, Decimal(_) | Float | Double) => from.is_numeric(),
-        (Timestamp(_), Date | Time(_)) | (Time(_), Time(_)) => true,
-        (Timestamp(_) | Instant(_), Timestamp(_) | Instant(_)) => true,
+        (TimestampNtz(_), Date | Time(_)) | (Time(_), Time(_)) => true,
+        (TimestampNtz(_) | TimestampLtz(_), TimestampNtz(_) | TimestampLtz(_)) => true,
         (Interval(from), Interval(to)) => from.counts_months() == to.counts_months(),
         (from, to) => from == to,
     }

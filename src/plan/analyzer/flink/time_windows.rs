@@ -12,7 +12,7 @@
 //! Flink has two syntaxes for them. A *windowing table function*, `FROM TUMBLE(TABLE t,
 //! DESCRIPTOR(ts), size)`, adds the columns `window_start`, `window_end` and `window_time` to each
 //! row. The older *group window*, `GROUP BY TUMBLE(ts, size)`, hides those columns behind functions
-//! such as `TUMBLE_START(ts, size)`. Both become the same [`Windows`] node here.
+//! such as `TUMBLE_START(ts, size)`. Both become the same [`TimeWindows`] node here.
 //!
 //! Flink validates the first in `SqlWindowTableFunction`, and recognizes the second in
 //! `LogicalWindowAggregateRuleBase`.
@@ -24,7 +24,7 @@ use crate::data::{DataType, Value};
 use crate::expr::{Attribute, Expr};
 use crate::plan::analyzer::Analyzer;
 use crate::plan::analyzer::scope::NameScope;
-use crate::plan::{Node, Plan, WindowKind, Windows};
+use crate::plan::{Node, Plan, TimeWindows, WindowKind};
 use crate::sql::ast::{Argument, ArgumentValue, ExprKind, ParsedExpr, Select};
 
 const MICROS_PER_MILLI: i64 = 1000;
@@ -164,12 +164,12 @@ impl<'a> Analyzer<'a> {
         let input = self.resolve_table(table)?;
         let partition = input.scope.require_all(self.dialect, partition_by)?;
         let time = input.scope.require(self.dialect, time)?;
-        let windows = Windows {
+        let windows = TimeWindows {
             offset_ms,
             partition,
             ..self.new_windows(time, shape)
         };
-        Ok(input.plan.then(Node::Windows(windows)))
+        Ok(input.plan.then(Node::TimeWindows(windows)))
     }
 
     /// Resolves the group window among the keys of GROUP BY, if there is one, and says where it was
@@ -178,7 +178,7 @@ impl<'a> Analyzer<'a> {
         &mut self,
         select: &'a Select,
         scope: &NameScope,
-    ) -> Result<Option<(Windows, Span)>> {
+    ) -> Result<Option<(TimeWindows, Span)>> {
         if self.dialect.is_spark() {
             return Ok(None);
         }
@@ -196,7 +196,7 @@ impl<'a> Analyzer<'a> {
         let (time, shape) = self
             .resolve_group_window_arguments(window_type, &key.args, scope)
             .map_err(|error| error.at(key.span))?;
-        let windows = Windows {
+        let windows = TimeWindows {
             is_in_group_by: true,
             ..self.new_windows(time, shape)
         };
@@ -263,19 +263,19 @@ impl<'a> Analyzer<'a> {
         &mut self,
         time: Attribute,
         shape: WindowKind,
-    ) -> Windows {
+    ) -> TimeWindows {
         // The bounds are always local times. `window_time` is the new time attribute, so it has the
         // kind of timestamp that the old one has.
         let time_type = match time.data_type {
-            DataType::Instant(_) => DataType::Instant(3),
-            _ => DataType::Timestamp(3),
+            DataType::TimestampLtz(_) => DataType::TimestampLtz(3),
+            _ => DataType::TimestampNtz(3),
         };
         let columns = [
-            self.new_column("window_start", DataType::Timestamp(3)),
-            self.new_column("window_end", DataType::Timestamp(3)),
+            self.new_column("window_start", DataType::TimestampNtz(3)),
+            self.new_column("window_end", DataType::TimestampNtz(3)),
             self.new_column("window_time", time_type),
         ];
-        Windows {
+        TimeWindows {
             time,
             shape,
             offset_ms: 0,

@@ -89,7 +89,7 @@ impl<'a> Analyzer<'a> {
             }
             // An interval can end in the middle of a day.
             DataType::Date if !distance_type.is_integer() => {
-                key.clone().cast(DataType::Timestamp(6))
+                key.clone().cast(DataType::TimestampNtz(6))
             }
             // A narrow key could wrap around when the distance is added.
             integer if integer.is_integer() && !self.dialect.fails_on_overflow() => {

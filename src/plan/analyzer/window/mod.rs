@@ -26,7 +26,7 @@ use super::Analyzer;
 use super::context::{ExpressionContext, ExtractedCalls};
 use crate::base::error::{Class, Result};
 use crate::data::DataType;
-use crate::expr::{Expr, Named};
+use crate::expr::{Expr, NamedExpr};
 use crate::plan::window::WindowCalls;
 use crate::plan::{FrameBound, SortKey, WindowCall, WindowFunction, in_terms_of};
 use crate::sql::ast::{FunctionCall, Name, OverClause, ParsedExpr};
@@ -124,8 +124,11 @@ impl<'a> Analyzer<'a> {
 
     /// Rewrites the windows to read plain columns, and returns the items that compute those. As in
     /// Spark, a computed operand is called `_w0`, `_w1` and so on.
-    pub(super) fn extract_window_operands(&mut self, windows: &mut [WindowCalls]) -> Vec<Named> {
-        let mut operands: Vec<Named> = Vec::new();
+    pub(super) fn extract_window_operands(
+        &mut self,
+        windows: &mut [WindowCalls],
+    ) -> Vec<NamedExpr> {
+        let mut operands: Vec<NamedExpr> = Vec::new();
         for window in windows {
             for expr in self.operands_in_order(window) {
                 let is_known = operands.iter().any(|operand| operand.expr == expr);

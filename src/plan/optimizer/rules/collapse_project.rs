@@ -17,7 +17,7 @@
 use std::rc::Rc;
 
 use crate::expr::aggregate::{AggregateFunction, NamedCall};
-use crate::expr::{Expr, ExprOp, Named, SubqueryKind};
+use crate::expr::{Expr, ExprOp, NamedExpr, SubqueryKind};
 use crate::plan::exprs::define;
 use crate::plan::optimizer::rewriting::{swap_with_input, try_inline};
 use crate::plan::optimizer::rule::{Rule, RuleContext};
@@ -64,12 +64,12 @@ fn is_pivot(aggregate: &Aggregate) -> bool {
     aggregate
         .calls
         .iter()
-        .any(|named| named.call.function == AggregateFunction::Only)
+        .any(|named| named.call.function == AggregateFunction::PivotFirst)
 }
 
 /// The `upper` items in terms of the input of the `lower` ones, unless that would compute something
 /// twice. An item that reads the result of one of the `calls` counts as computed.
-fn merge(upper: &[Named], lower: &[Named], calls: &[NamedCall]) -> Option<Vec<Named>> {
+fn merge(upper: &[NamedExpr], lower: &[NamedExpr], calls: &[NamedCall]) -> Option<Vec<NamedExpr>> {
     for item in lower {
         let is_computed = !item.expr.args.is_empty()
             || calls.iter().any(|named| named.column.expr() == item.expr);

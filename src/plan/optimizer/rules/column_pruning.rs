@@ -20,7 +20,7 @@ use std::rc::Rc;
 
 use crate::base::settings;
 use crate::data::Dialect;
-use crate::expr::{Attribute, Expr, Named};
+use crate::expr::{Attribute, Expr, NamedExpr};
 use crate::plan::optimizer::reason::RewriteReason;
 use crate::plan::optimizer::rule::{Rule, RuleContext};
 use crate::plan::window::WindowCalls;
@@ -107,7 +107,7 @@ impl Pruner {
             Node::Watermark { time, expr } => {
                 self.prune_input(plan, &with_reads(needed, [&time.expr(), expr]))
             }
-            Node::Windows(windows) => {
+            Node::TimeWindows(windows) => {
                 let time = std::slice::from_ref(&windows.time);
                 self.prune_input(plan, &[needed, &windows.partition[..], time].concat())
             }
@@ -164,7 +164,12 @@ impl Pruner {
         })
     }
 
-    fn prune_projection(&mut self, plan: &Plan, items: &[Named], needed: &[Attribute]) -> Rc<Plan> {
+    fn prune_projection(
+        &mut self,
+        plan: &Plan,
+        items: &[NamedExpr],
+        needed: &[Attribute],
+    ) -> Rc<Plan> {
         let items = self.needed_items(items, needed);
         let read = with_reads(&[], items.iter().map(|item| &item.expr));
         let input = self.prune(plan.input(), &read);
@@ -248,7 +253,7 @@ impl Pruner {
         })
     }
 
-    fn needed_items(&mut self, items: &[Named], needed: &[Attribute]) -> Vec<Named> {
+    fn needed_items(&mut self, items: &[NamedExpr], needed: &[Attribute]) -> Vec<NamedExpr> {
         let mut kept = Vec::new();
         for item in items {
             if needed.contains(&item.column) {

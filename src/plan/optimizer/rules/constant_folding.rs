@@ -83,7 +83,7 @@ fn simplify(expr: &Expr, nullable: &[Attribute], dialect: Dialect) -> Option<Exp
     let first = expr.args.first()?;
     match &expr.op {
         ExprOp::Cast(_) if first.data_type == expr.data_type => Some(first.clone()),
-        _ if has_null_argument && expr.passes_null_on() => Some(null(expr.data_type)),
+        _ if has_null_argument && expr.is_null_intolerant() => Some(null(expr.data_type)),
         ExprOp::Case => decide_first_branch(expr),
         ExprOp::Coalesce if is_never_null(first) => Some(first.clone()),
         ExprOp::Compare(Comparison::Equal)

@@ -290,11 +290,11 @@ impl JoinSearch<'_> {
         let join = Plan::new(node, vec![left.plan.clone(), right.plan.clone()]);
         let mut estimate = self
             .estimator
-            .above(&join, &[left.estimate.clone(), right.estimate.clone()]);
+            .of_node(&join, &[left.estimate.clone(), right.estimate.clone()]);
 
         let plan = join.keeping(&self.columns_needed_above(&join));
         if !Rc::ptr_eq(&plan, &join) {
-            estimate = self.estimator.above(&plan, &[estimate]);
+            estimate = self.estimator.of_node(&plan, &[estimate]);
         }
         Some(PartialJoin {
             tables: one.tables | other.tables,

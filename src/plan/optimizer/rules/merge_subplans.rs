@@ -16,7 +16,7 @@
 
 use std::rc::Rc;
 
-use crate::expr::{Expr, ExprOp, Named, SubqueryId, SubqueryKind};
+use crate::expr::{Expr, ExprOp, NamedExpr, SubqueryId, SubqueryKind};
 use crate::plan::exprs::define;
 use crate::plan::optimizer::plan_merger;
 use crate::plan::optimizer::reason::RewriteReason;
@@ -33,7 +33,7 @@ struct MergeGroup<'p> {
     /// One aggregate that computes the results of all members.
     merged: Rc<Plan>,
     /// Maps the members' columns to those of `merged`.
-    renaming: Vec<Named>,
+    renaming: Vec<NamedExpr>,
 }
 
 /// A node of the plan, which is known by its address, and what is to take its place.

@@ -31,7 +31,7 @@ fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
     let Node::Join(join) = &plan.node else {
         return None;
     };
-    if !join.kind.only_tests() {
+    if !join.kind.is_semi_or_anti() {
         return None;
     }
     let condition = join.condition.as_ref()?;

@@ -15,7 +15,7 @@
 
 use std::rc::Rc;
 
-use crate::expr::{Named, columns_of};
+use crate::expr::{NamedExpr, columns_of};
 use crate::plan::exprs::{inline_into, renaming};
 use crate::plan::optimizer::rule::{Rule, RuleContext};
 use crate::plan::{Node, Plan};
@@ -41,7 +41,7 @@ fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
         if position > 0 {
             for (own, original) in own_items.iter_mut().zip(items) {
                 *own = match own.expr.as_column() {
-                    Some(column) if original.is_passthrough() => Named::same(column),
+                    Some(column) if original.is_passthrough() => NamedExpr::passthrough(column),
                     _ => context
                         .columns
                         .named(&original.column.name, own.expr.clone()),

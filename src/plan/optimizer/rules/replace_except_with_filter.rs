@@ -17,7 +17,7 @@
 
 use std::rc::Rc;
 
-use crate::expr::{Attribute, Comparison, Expr, ExprOp, Named};
+use crate::expr::{Attribute, Comparison, Expr, ExprOp, NamedExpr};
 use crate::plan::exprs::{boolean, compare, define, in_terms_of, not};
 use crate::plan::optimizer::plan_merger;
 use crate::plan::optimizer::reason::RewriteReason;
@@ -43,7 +43,7 @@ fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
         return None;
     }
 
-    let selected: Vec<Named> = left
+    let selected: Vec<NamedExpr> = left
         .output
         .iter()
         .zip(first.items)

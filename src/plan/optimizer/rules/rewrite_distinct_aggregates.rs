@@ -29,7 +29,7 @@ use std::rc::Rc;
 use crate::base::error::Result;
 use crate::data::{DataType, Value};
 use crate::expr::aggregate::{AggregateCall, AggregateSyntax, NamedCall};
-use crate::expr::{Attribute, Comparison, Expr, Named, Naming, columns_of, typing};
+use crate::expr::{Attribute, Comparison, Expr, NamedExpr, Naming, columns_of, typing};
 use crate::plan::exprs::{compare, define, in_terms_of, inline_into, null, push_unique};
 use crate::plan::optimizer::reason::RewriteReason;
 use crate::plan::optimizer::rule::{Rule, RuleContext};
@@ -64,12 +64,12 @@ fn rewrite(plan: &Rc<Plan>, context: &mut RuleContext) -> Option<Rc<Plan>> {
 struct ExpandLayout<'a> {
     keys: &'a [Attribute],
     /// The arguments of the DISTINCT calls.
-    distinct_arguments: Vec<Named>,
+    distinct_arguments: Vec<NamedExpr>,
     gid: Attribute,
     /// The FILTER conditions of the DISTINCT calls.
-    distinct_filters: Vec<Named>,
+    distinct_filters: Vec<NamedExpr>,
     /// What the other calls read.
-    regular_inputs: Vec<Named>,
+    regular_inputs: Vec<NamedExpr>,
     /// The different argument lists of the DISTINCT calls. The first has the `gid` 1.
     distinct_groups: Vec<&'a [Expr]>,
 }
@@ -117,7 +117,7 @@ impl<'a> ExpandLayout<'a> {
     /// The values of one copy of a row. What its calls do not read is NULL.
     fn copy(&self, gid: usize) -> Vec<Expr> {
         let is_regular = gid == REGULAR_GID;
-        let value_if = |is_read: bool, item: &Named| {
+        let value_if = |is_read: bool, item: &NamedExpr| {
             if is_read {
                 item.expr.clone()
             } else {
@@ -161,8 +161,11 @@ fn gid_literal(gid: usize) -> Expr {
 }
 
 /// A new column for each different expression that is not a constant.
-fn columns_for<'e>(exprs: impl Iterator<Item = &'e Expr>, context: &mut RuleContext) -> Vec<Named> {
-    let mut items: Vec<Named> = Vec::new();
+fn columns_for<'e>(
+    exprs: impl Iterator<Item = &'e Expr>,
+    context: &mut RuleContext,
+) -> Vec<NamedExpr> {
+    let mut items: Vec<NamedExpr> = Vec::new();
     for expr in exprs {
         if !expr.is_constant() && items.iter().all(|item| item.expr != *expr) {
             let name = Naming::plain(context.dialect).bare(expr);

@@ -14,7 +14,7 @@
 
 use std::rc::Rc;
 
-use crate::expr::{Expr, ExprOp, Named};
+use crate::expr::{Expr, ExprOp, NamedExpr};
 use crate::plan::columns::Columns;
 use crate::plan::optimizer::rule::{Rule, RuleContext};
 use crate::plan::{Node, Plan};
@@ -76,7 +76,7 @@ struct OperandExtractor<'a> {
     inputs: &'a [Rc<Plan>],
     columns: &'a mut Columns,
     /// What each input has to compute.
-    operands: Vec<Vec<Named>>,
+    operands: Vec<Vec<NamedExpr>>,
 }
 
 impl OperandExtractor<'_> {

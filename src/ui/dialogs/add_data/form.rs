@@ -62,7 +62,7 @@ impl ImportFormHandle {
 
     /// A listener that makes one correction.
     pub fn correcting<E>(&self, correction: impl Fn(E) -> ImportChoice + 'static) -> Callback<E> {
-        self.callback(move |form, event| form.choices.make(correction(event)))
+        self.callback(move |form, event| form.choices.apply(correction(event)))
     }
 }
 

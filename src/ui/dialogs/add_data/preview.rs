@@ -89,7 +89,7 @@ impl<'a> Preview<'a> {
     }
 
     fn row(&self, row: &PreviewRow) -> Html {
-        let class = match row.fate {
+        let class = match row.inclusion {
             None => Some("asked"),
             Some(RowInclusion::Drop) => Some("dropped"),
             Some(RowInclusion::Keep) => None,
@@ -146,7 +146,7 @@ impl<'a> Preview<'a> {
 }
 
 fn is_kept(row: &PreviewRow) -> bool {
-    row.fate == Some(RowInclusion::Keep)
+    row.inclusion == Some(RowInclusion::Keep)
 }
 
 fn gap_above(row: &PreviewRow) -> Html {

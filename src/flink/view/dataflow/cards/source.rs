@@ -41,7 +41,7 @@ pub(super) fn lines(card: &TaskCard<'_>, source: &Source, holdups: &[Holdup]) ->
         let baseline = FIRST_LINE + LINE_HEIGHT;
         let time = card.names().brief_clock(watermark);
         let room = card.text_width() - DIAMOND_ROOM;
-        shapes.push(marks::diamond(point(PAD + 8.0, baseline - MARK_RISE)));
+        shapes.push(marks::watermark(point(PAD + 8.0, baseline - MARK_RISE)));
         shapes.push(Font::Strong.within(
             point(PAD + DIAMOND_ROOM, baseline),
             room,

@@ -76,7 +76,8 @@ impl CornerWatermark {
         let time = Font::Strong.fit(time, time_width_max);
         let time_width = Font::Strong.width(&time);
         let right = frame.width - PAD;
-        let diamond = marks::diamond(point(right - time_width - 12.0, TITLE_BASELINE - MARK_RISE));
+        let diamond =
+            marks::watermark(point(right - time_width - 12.0, TITLE_BASELINE - MARK_RISE));
         let text = Font::Strong.at(
             point(right, TITLE_BASELINE),
             Anchor::End,

@@ -20,7 +20,7 @@ pub struct Pipeline {
     pub input: TableReference,
     pub operators: Vec<PipelineOperator>,
     /// The names that its operators give to their side outputs, in the order written.
-    pub sides: Vec<Name>,
+    pub side_outputs: Vec<Name>,
 }
 
 #[derive(Debug)]
@@ -84,7 +84,7 @@ pub struct WindowClause {
     pub kind: Name,
     pub lengths: Vec<ParsedExpr>,
     /// Whether it says `ON PROCESSING TIME`.
-    pub is_by_arrival: bool,
+    pub is_by_processing_time: bool,
     pub trigger: Option<Trigger>,
     /// `ALLOWED LATENESS interval`.
     pub lateness: Option<ParsedExpr>,
