@@ -7,11 +7,10 @@
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
-use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::{lesson, list, text, warns};
+use crate::support::{lesson, list, printed_by_weir, text, warns};
 
 /// Something that went wrong in a run. A rescale is not among them, since a job is rescaled on
 /// purpose.
@@ -124,19 +123,6 @@ const INTENDED: &[Intended] = &[
     },
 ];
 
-fn weir(arguments: &[&str]) -> String {
-    let output = Command::new(env!("CARGO_BIN_EXE_weir"))
-        .args(arguments)
-        .output()
-        .expect("the command starts");
-    assert!(
-        !output.stdout.is_empty(),
-        "weir {arguments:?}: {}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    String::from_utf8(output.stdout).expect("it prints text")
-}
-
 fn failures_in(report: &Value) -> BTreeSet<Failure> {
     if let Some(error) = report.get("error") {
         let has_job_failed = error["class"] == "WEIR_JOB_FAILED";
@@ -182,7 +168,7 @@ fn failures_in(report: &Value) -> BTreeSet<Failure> {
 
 #[test]
 fn every_step_of_every_lesson_fails_only_as_it_intends() {
-    let listing = weir(&["lessons"]);
+    let listing = printed_by_weir(&["lessons"]);
     let ids: Vec<&str> = listing
         .lines()
         .filter_map(|line| line.split_whitespace().next())
@@ -204,7 +190,8 @@ fn every_step_of_every_lesson_fails_only_as_it_intends() {
     let mut problems = Vec::new();
     for id in ids {
         for step in 1..=list(&lesson(id)["steps"]).len() {
-            let output = weir(&["run", "--lesson", id, "--step", &step.to_string(), "--json"]);
+            let output =
+                printed_by_weir(&["run", "--lesson", id, "--step", &step.to_string(), "--json"]);
             let report: Value = serde_json::from_str(&output).expect("a report is JSON");
             let found = failures_in(&report);
             let intended = INTENDED

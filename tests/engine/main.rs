@@ -10,6 +10,8 @@
 //!   files.
 //! - A rule, worked out for one staged case: `coordinator.rs`, `recovery.rs` and most of the rest.
 //!
+//! `source_layout.rs` and `docs.rs` test the repository itself.
+//!
 //! They are all one binary, because linking is the slow part.
 #![cfg(not(target_arch = "wasm32"))]
 
@@ -23,6 +25,7 @@ mod coordinator;
 mod dataflow;
 mod dataflow_lessons;
 mod dialects;
+mod docs;
 mod errors;
 mod every_step;
 mod export;
@@ -40,6 +43,7 @@ mod recovery;
 mod released;
 mod settings;
 mod simulation;
+mod source_layout;
 mod spark_answers;
 mod stream_control;
 mod stream_lessons;

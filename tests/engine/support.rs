@@ -292,3 +292,17 @@ impl Dice {
         Some(self.below(end) as i64)
     }
 }
+
+/// What the `weir` command prints, which has to be something.
+pub fn printed_by_weir(arguments: &[&str]) -> String {
+    let output = std::process::Command::new(env!("CARGO_BIN_EXE_weir"))
+        .args(arguments)
+        .output()
+        .expect("the command starts");
+    assert!(
+        !output.stdout.is_empty(),
+        "weir {arguments:?}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    String::from_utf8(output.stdout).expect("it prints text")
+}
