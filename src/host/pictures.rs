@@ -21,7 +21,7 @@ pub fn main_view(run: &Run, now: Time) -> Scene {
 }
 
 /// Every picture that the page can show of a run at one moment, for tests.
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(test)]
 pub fn every_picture(
     run: &Run,
     now: Time,
