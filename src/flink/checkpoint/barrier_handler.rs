@@ -211,6 +211,7 @@ impl BarrierHandler {
         effects
     }
 
+    /// Whether `id` is later than every checkpoint whose barrier or cancel marker has come.
     fn is_news(&self, id: CheckpointId) -> bool {
         Some(id) > self.newest
     }

@@ -72,8 +72,8 @@ impl CheckpointConfig {
         })
     }
 
-    /// A savepoint is always aligned. It must hold no rows in flight, so that a changed job can
-    /// start from it.
+    /// A savepoint must hold no rows in flight, so that a changed job can start from it. It is
+    /// therefore aligned where the job's own protocol would save such rows.
     pub fn protocol_for(&self, trigger: CheckpointTrigger) -> Protocol {
         match self.protocol {
             Protocol::Unaligned { .. } | Protocol::ChandyLamport if trigger.is_savepoint() => {

@@ -213,7 +213,7 @@ impl CheckpointDriver {
         if let CheckpointRefusal::TooSoon(pause_ends) = why {
             cluster.env.schedule(pause_ends, JobEvent::CheckpointDue);
         }
-        // A stopped world always waits out an interval, so that is no news.
+        // A stopped world always waits out an interval, so that refusal is not worth logging.
         let is_news = why == CheckpointRefusal::TaskFinished
             || cluster.plan.checkpoints.protocol != Protocol::StopTheWorld;
         if is_news {

@@ -56,8 +56,9 @@
 //! ```
 //!
 //! Once every task has acknowledged, the checkpoint is complete, and a restart may go back to it.
-//! Only then do sinks show the rows before the barrier, since those can never be replayed. This is
-//! a *two-phase commit*, and it is what carries exactly-once from the job's state to its output.
+//! Only then does a transactional sink show the rows before the barrier, since those can never be
+//! replayed. This is a *two-phase commit*, and it is what carries exactly-once from the job's state
+//! to its output.
 //!
 //! # What is left out
 //!
@@ -67,14 +68,17 @@
 //!
 //! # Where to read
 //!
-//! The two protocols are state machines, with no clock or channel of their own. Each has a partner
-//! that carries out what it decides, and scripts in `testscripts/` that play it step by step.
+//! The barrier handler and the coordinator are state machines, with no clock or channel of their
+//! own. Each has a partner that carries out what it decides, and scripts in `testscripts/` that
+//! play it step by step.
 //!
 //! | Question | Decided in | Carried out in |
 //! |---|---|---|
-//! | When does a task block an input, or save its state? | `barrier_handler.rs` | `runtime/task/barriers.rs` |
+//! | When does a task block an input? | `barrier_handler.rs` | `runtime/task/input_gate.rs` |
+//! | When does a task save its state? | `barrier_handler.rs` | `runtime/task/barriers.rs` |
 //! | When does a checkpoint start, complete or fail? | `coordinator.rs` | `driver.rs` |
-//! | What does a task save, and what does a restore read? | `snapshot.rs`, `restore.rs` | `runtime/task/head.rs` |
+//! | What does a task save? | `snapshot.rs` | `runtime/task/head.rs` |
+//! | What does a restore read? | `storage.rs`, `restore.rs` | `failover/recovery.rs`, `runtime/task/head.rs` |
 
 mod barrier;
 mod barrier_handler;

@@ -97,7 +97,8 @@ impl CheckpointStorage {
     }
 
     /// How many checkpoints refer to a file. Incremental checkpoints share files, so one is deleted
-    /// only when this falls to 0. Flink's `SharedStateRegistry` keeps this count.
+    /// only when this falls to 0. Flink's `SharedStateRegistry` has the same job, and does it by
+    /// noting the last checkpoint that used each file.
     pub fn references(&self, file: &StoredFile) -> usize {
         let refers_to_it = |checkpoint: &&CompletedCheckpoint| {
             checkpoint.files().any(|other| other.is_same_file(file))

@@ -1,8 +1,8 @@
 //! What the runtime asks of a stateful operator: Flink's `StreamOperator`.
 //!
-//! Five things can happen to an operator. A batch of changes arrives, a timer fires, the watermark
-//! moves, a barrier is about to pass, or the input ends. Each is a method here, and only the first
-//! has no default.
+//! Five main things can happen to an operator. A batch of changes arrives, a timer fires, the
+//! watermark moves, a barrier is about to pass, or the input ends. Each is a method here, and only
+//! the first has no default. `open` and `on_signal` serve the few operators that need more.
 //!
 //! Every method takes `&self`. An operator is only the logic, and all subtasks share it. What it
 //! remembers goes in the keyed state of its [`OperatorContext`], where checkpoints can find it.

@@ -1,7 +1,7 @@
 //! Routes each event of a job to the part that handles it: Flink's `JobMaster`.
 //!
-//! The parts know nothing of each other's business. When one of them reports something that
-//! concerns another, such as a checkpoint whose expiry has to fail the job, it is passed on here.
+//! A part may call those below it, as `Failover` calls the `CheckpointDriver` to abort checkpoints.
+//! What has to go upwards, such as an expiry that fails the job, is returned, and passed on here.
 
 use super::activity;
 use super::cluster::Cluster;

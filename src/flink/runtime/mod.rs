@@ -10,14 +10,18 @@
 //!
 //! ```text
 //!   Job
-//!   ├─ ExecutionGraph     the tasks and their channels          lost in a crash
-//!   ├─ CheckpointDriver   the checkpoint coordinator            lost with the JobManager
-//!   ├─ Failover           restarts the tasks that have failed
-//!   ├─ Leadership         replaces a JobManager that is lost
-//!   ├─ Termination        decides when the run is over
-//!   └─ Environment        the clock, the event queue, the log,  outlives everything
-//!                         storage, sinks' tables, observers
+//!   ├─ ExecutionGraph        the tasks and their channels          lost in a crash
+//!   ├─ JobManager
+//!   │  ├─ CheckpointDriver   the checkpoint coordinator            lost with the leader
+//!   │  ├─ Failover           restarts the tasks that have failed
+//!   │  ├─ Leadership         replaces a leader that is lost
+//!   │  ├─ Termination        decides when the run is over
+//!   │  └─ Chaos              draws random faults from the seed
+//!   └─ Environment           the clock, the event queue, the log,  outlives everything
+//!                            storage, sinks' tables, observers
 //! ```
+//!
+//! `JobManager` only holds state. `JobMaster` borrows that state to handle one event.
 //!
 //! Calls go one way, from top to bottom:
 //!

@@ -37,7 +37,8 @@ impl<'a> BarrierProcessor<'a> {
 
     /// The coordinator calls a task that will get no barrier from upstream, such as a source.
     pub fn on_trigger(mut self, barrier: Barrier) -> Result<()> {
-        // Only the head of a loop still gets rows then. Any other task has no input to block.
+        // Of the tasks that are called directly, only the head of a loop can still get rows, by its
+        // back edge. Any other has no input to block.
         let gets_rows = self.stream.task.input_gate.has_back_edges();
         let handling = match self.handling_of(barrier) {
             Handling::Block if !gets_rows => Handling::Count,

@@ -11,7 +11,7 @@ pub struct InputGate {
     /// An *input* is a position in this list.
     channels: Vec<ChannelIndex>,
     /// The inputs after this many are the back edges of a loop, which bring neither watermarks nor
-    /// an end.
+    /// an end. "Forward" here means only "not a back edge", whatever the input's exchange.
     forward_inputs: usize,
     /// How many forward inputs have had their end of data.
     ended_inputs: usize,

@@ -3,6 +3,8 @@
 //! A buffer can hold more than fits in one step, and one watermark can fire a million timers. So a
 //! task unpacks each buffer into its mailbox, and a step that runs out of room puts the rest back
 //! at the front. The task reads no new buffer until the mailbox is empty.
+//!
+//! Flink's mailbox holds only actions, such as timers and checkpoint calls, and never rows.
 
 use std::collections::VecDeque;
 

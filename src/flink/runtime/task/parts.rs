@@ -44,7 +44,8 @@ pub struct TaskChannels {
     pub outputs: Vec<ChannelIndex>,
 }
 
-/// The parts are open to the three structs of this folder that work on them, and to nothing else.
+/// `MailboxProcessor`, `StreamTask` and `BarrierProcessor` work on the parts directly. Code outside
+/// this folder goes through the methods below.
 #[derive(Clone)]
 pub struct Task {
     name: ChannelEnd,

@@ -133,8 +133,9 @@ impl<'a> StreamTask<'a> {
         self.run_chain(output, self.context().clocks(), step)
     }
 
-    /// Both go to the front of the mailbox, so the timers fire first, and both before any later
-    /// row.
+    /// Puts what follows from a new watermark or a change of idleness at the front of the mailbox,
+    /// ahead of any later row. The timers are pushed last, so they fire before the task announces
+    /// its idleness.
     fn on_time_change(&mut self, change: TimeChange) {
         if let Some(is_idle) = change.became_idle {
             // A task that keeps time by itself is not idle just because its input is. But if it has
