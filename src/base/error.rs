@@ -85,6 +85,7 @@ pub enum Class {
     GroupByPosAggregate,
     GroupByPosOutOfRange,
     GroupingColumnMismatch,
+    GroupingIdColumnMismatch,
     IllegalDayOfWeek,
     IncompatibleColumnType,
     IncompatibleDataForTable,

@@ -80,7 +80,11 @@ impl Charset {
             },
             Charset::Utf16BigEndian => from_utf16(bytes, u16::from_be_bytes),
             Charset::Utf16LittleEndian => from_utf16(bytes, u16::from_le_bytes),
-            Charset::Utf32 => from_utf32(bytes),
+            Charset::Utf32 => match bytes {
+                [0xff, 0xfe, 0, 0, rest @ ..] => from_utf32(rest, u32::from_le_bytes),
+                [0, 0, 0xfe, 0xff, rest @ ..] => from_utf32(rest, u32::from_be_bytes),
+                unmarked => from_utf32(unmarked, u32::from_be_bytes),
+            },
         };
         text.ok_or_else(malformed)
     }
@@ -95,12 +99,16 @@ fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
         .collect()
 }
 
-fn from_utf32(bytes: &[u8]) -> Option<String> {
+fn from_utf32(bytes: &[u8], unit: fn([u8; 4]) -> u32) -> Option<String> {
     let (units, []) = bytes.as_chunks() else {
         return None;
     };
-    let to_char = |unit: &[u8; 4]| char::from_u32(u32::from_be_bytes(*unit));
-    units.iter().map(to_char).collect()
+    units
+        .iter()
+        .copied()
+        .map(unit)
+        .map(char::from_u32)
+        .collect()
 }
 
 fn malformed() -> Error {

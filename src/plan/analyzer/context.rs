@@ -106,8 +106,33 @@ pub(super) struct ExtractedCalls {
     pub windows: Vec<WindowCalls>,
 }
 
+/// The functions that tell which grouping set a result row belongs to.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum GroupingFunction {
+    /// `grouping(key)` is 1 if the set leaves the key out, and otherwise 0.
+    Grouping,
+    /// `grouping_id(keys)` has such a bit for each key.
+    GroupingId,
+}
+
+impl GroupingFunction {
+    pub fn named(name: &str) -> Option<GroupingFunction> {
+        [Self::Grouping, Self::GroupingId]
+            .into_iter()
+            .find(|function| function.name() == name)
+    }
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Grouping => "grouping",
+            Self::GroupingId => "grouping_id",
+        }
+    }
+}
+
 /// A call of `grouping` or `grouping_id`. Its value is defined once the grouping sets are known.
 pub(super) struct GroupingCall {
+    pub function: GroupingFunction,
     pub column: Attribute,
     /// The keys that the call asks about. An empty list means all of them.
     pub keys: Vec<Expr>,

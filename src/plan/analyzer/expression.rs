@@ -8,8 +8,7 @@
 //! `TypeCoercion`. In Calcite it is `SqlValidatorImpl.deriveType` and `StandardConvertletTable`.
 
 use super::Analyzer;
-use super::context::{Aliases, ExpressionContext};
-use super::grouping_sets::GroupingFunction;
+use super::context::{Aliases, ExpressionContext, GroupingFunction};
 use super::scope::NameScope;
 use super::window::needs_over_clause;
 use crate::base::error::{Class, Result, Span};

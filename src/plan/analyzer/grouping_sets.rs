@@ -17,7 +17,7 @@
 use std::rc::Rc;
 
 use super::Analyzer;
-use super::context::{ExpressionContext, GroupingCall};
+use super::context::{ExpressionContext, GroupingCall, GroupingFunction};
 use crate::base::error::{Class, Result};
 use crate::base::limits;
 use crate::data::{DataType, Value};
@@ -34,30 +34,6 @@ pub(super) struct GroupingInput {
     pub columns: Vec<Attribute>,
     /// The value of each call of `grouping` or `grouping_id`.
     pub grouping_calls: Vec<NamedExpr>,
-}
-
-/// The functions that tell which grouping set a result row belongs to.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum GroupingFunction {
-    /// `grouping(key)` is 1 if the set leaves the key out, and otherwise 0.
-    Grouping,
-    /// `grouping_id(keys)` has such a bit for each key.
-    GroupingId,
-}
-
-impl GroupingFunction {
-    pub fn named(name: &str) -> Option<GroupingFunction> {
-        [Self::Grouping, Self::GroupingId]
-            .into_iter()
-            .find(|function| function.name() == name)
-    }
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Grouping => "grouping",
-            Self::GroupingId => "grouping_id",
-        }
-    }
 }
 
 /// One of the groupings to compute.
@@ -124,13 +100,18 @@ impl<'a> Analyzer<'a> {
                 data_type = DataType::TinyInt;
             }
         }
+        limits::GROUPING_KEYS.check(keys.len() as u64)?;
         let arguments = Naming::for_names(self.dialect).exprs(&keys);
         let column = self.new_column(&format!("{}({arguments})", function.name()), data_type);
         let result = column.expr();
         context
             .extracted_calls()?
             .grouping_calls
-            .push(GroupingCall { column, keys });
+            .push(GroupingCall {
+                function,
+                column,
+                keys,
+            });
         Ok(result)
     }
 
@@ -200,21 +181,7 @@ impl<'a> Analyzer<'a> {
         sets: &[GroupingSet],
         id: &Attribute,
     ) -> Result<NamedExpr> {
-        let mut positions = Vec::new();
-        for asked in &call.keys {
-            let is_asked = |key: &NamedExpr| {
-                key.expr == *asked || (self.dialect.is_spark() && key.expr.semantic_equals(asked))
-            };
-            let Some(position) = keys.iter().position(is_asked) else {
-                let message = "`grouping` takes only the keys of GROUP BY.";
-                return Err(Class::GroupingColumnMismatch.error(message));
-            };
-            positions.push(position);
-        }
-        if positions.is_empty() {
-            positions.extend(0..keys.len());
-        }
-
+        let positions = self.positions_of_arguments(call, keys)?;
         let mut branches = Vec::new();
         for set in sets {
             let bits = set.missing_key_bits(positions.iter().copied());
@@ -227,6 +194,35 @@ impl<'a> Analyzer<'a> {
         Ok(NamedExpr {
             expr: typing::case(self.dialect, branches)?,
             column: call.column.clone(),
+        })
+    }
+
+    /// Which keys a call asks about. Without arguments it asks about all of them.
+    fn positions_of_arguments(
+        &self,
+        call: &GroupingCall,
+        keys: &[NamedExpr],
+    ) -> Result<Vec<usize>> {
+        let all_keys: Vec<usize> = (0..keys.len()).collect();
+        if call.keys.is_empty() {
+            return Ok(all_keys);
+        }
+        let is_spark = self.dialect.is_spark();
+        let position_of = |asked: &Expr| {
+            keys.iter()
+                .position(|key| key.expr == *asked || (is_spark && key.expr.semantic_equals(asked)))
+        };
+        let positions: Option<Vec<usize>> = call.keys.iter().map(position_of).collect();
+
+        // Flink takes any of the keys, in any order.
+        let needs_all_keys = is_spark && call.function == GroupingFunction::GroupingId;
+        if needs_all_keys && positions.as_ref() != Some(&all_keys) {
+            let message =
+                "`grouping_id` takes all the keys of GROUP BY in their order, or no argument.";
+            return Err(Class::GroupingIdColumnMismatch.error(message));
+        }
+        positions.ok_or_else(|| {
+            Class::GroupingColumnMismatch.error("`grouping` takes only the keys of GROUP BY.")
         })
     }
 }
