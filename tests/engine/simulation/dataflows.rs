@@ -2,9 +2,6 @@
 //!
 //! Where an operator's rows depend on when its input arrives, as a micro-batch's do, a final query
 //! keeps only what does not.
-//!
-//! A trial's number picks its job by position, so a change to the length or order of this list
-//! changes the trials that tests name by number.
 
 use super::job::Job;
 use super::job::Promise::{EachIdOnce, SameRows};

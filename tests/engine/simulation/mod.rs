@@ -29,7 +29,7 @@ use job::{Job, Promise, ROWS};
 use queries::QUERIES;
 use search::{assert_met, search, situations};
 use serde_json::Value;
-use trial::{ALIGNED, CHANDY_LAMPORT, EXACTLY_ONCE, Protocol, Trial, UNALIGNED, Undisturbed, ids};
+use trial::{ALIGNED, CHANDY_LAMPORT, CONCURRENT, Protocol, Trial, UNALIGNED, Undisturbed, ids};
 
 use crate::support::{list, rows};
 
@@ -67,8 +67,8 @@ fn no_protocol_loses_or_repeats_a_row_of_any_dataflow() {
 /// In these trials, three concurrent checkpoints expire together behind the last rows.
 #[test]
 fn a_job_is_not_given_up_over_checkpoints_that_waited_for_the_same_rows() {
-    for number in [41_231, 59_655] {
-        let trial = Trial::new(QUERIES, number, &EXACTLY_ONCE);
+    for (job, number) in [("temporal join", 41_231), ("sort", 59_655)] {
+        let trial = Trial::pinned(QUERIES, job, CONCURRENT, number);
         let outcome = trial.run(&Undisturbed::default()).unwrap();
         assert_eq!(outcome.mistake, None);
 

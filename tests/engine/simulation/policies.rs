@@ -11,7 +11,7 @@ use super::dataflows::DATAFLOWS;
 use super::job::{Job, ROWS};
 use super::queries::QUERIES;
 use super::search::{assert_met, search};
-use super::trial::{EXACTLY_ONCE, Trial, Undisturbed};
+use super::trial::{ALIGNED, CHANDY_LAMPORT, Trial, UNALIGNED, Undisturbed};
 use crate::support::{Dice, crash, list, number, report, text, with_actions, with_setting};
 
 fn under_policies(mut trial: Trial) -> Trial {
@@ -137,8 +137,8 @@ fn moves_and_crashes(tasks: &[&str], reading_ms: u64, dice: &mut Dice) -> Vec<Va
 
 /// Replays one trial of the search.
 #[track_caller]
-fn assert_passes(jobs: &[Job], number: u64) {
-    let trial = under_policies(Trial::new(jobs, number, &EXACTLY_ONCE).on_any_backend());
+fn assert_passes(trial: Trial) {
+    let trial = under_policies(trial.on_any_backend());
     let outcome = trial.run(&Undisturbed::default()).unwrap();
     assert_eq!(outcome.mistake, None);
 }
@@ -162,12 +162,12 @@ fn no_policy_changes_the_rows_of_any_query_or_dataflow() {
 /// In this trial, the rows of an upsert go on to a parallel sink that commits.
 #[test]
 fn a_move_does_not_let_a_key_s_versions_overtake_each_other() {
-    assert_passes(QUERIES, 1940);
+    assert_passes(Trial::pinned(QUERIES, "upsert", CHANDY_LAMPORT, 1940));
 }
 
 /// In these trials, a sink with more work than time shares its slot with a source.
 #[test]
 fn a_task_with_endless_work_lets_the_others_of_its_slot_have_their_turn() {
-    assert_passes(DATAFLOWS, 530);
-    assert_passes(DATAFLOWS, 1370);
+    assert_passes(Trial::pinned(DATAFLOWS, "update state", ALIGNED, 530));
+    assert_passes(Trial::pinned(DATAFLOWS, "update state", UNALIGNED, 1370));
 }

@@ -1,7 +1,4 @@
 //! A Flink SQL job for each stateful operator.
-//!
-//! A trial's number picks its job by position, so a change to the length or order of this list
-//! changes the trials that tests name by number.
 
 use super::job::Job;
 use super::job::Promise::{EachIdOnce, SameRows};

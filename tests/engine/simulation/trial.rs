@@ -1,8 +1,8 @@
 //! One trial: how its number becomes a scenario, and how its result is judged.
 //!
-//! Some tests name a trial by its number, because that trial once found a fault. So the order in
-//! which the dice are thrown here must not change. A new kind of choice gets dice of its own, as in
-//! [`Trial::on_any_backend`].
+//! Some tests replay a trial by its job, protocol and number, because it once found a fault. So the
+//! order in which the dice are thrown here must not change. A new kind of choice gets dice of its
+//! own, as in [`Trial::on_any_backend`].
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::catch_unwind;
@@ -22,7 +22,7 @@ const TABLE_SEEDS: u64 = 12;
 pub type Protocol = &'static [(&'static str, &'static str)];
 
 pub const ALIGNED: Protocol = &[];
-const CONCURRENT: Protocol = &[("execution.checkpointing.max-concurrent-checkpoints", "3")];
+pub const CONCURRENT: Protocol = &[("execution.checkpointing.max-concurrent-checkpoints", "3")];
 pub const UNALIGNED: Protocol = &[("execution.checkpointing.unaligned.enabled", "true")];
 const ALIGNED_UNTIL_TIMEOUT: Protocol = &[
     ("execution.checkpointing.unaligned.enabled", "true"),
@@ -64,7 +64,19 @@ impl Trial {
     pub fn new(jobs: &[Job], number: u64, protocols: &[Protocol]) -> Trial {
         let job = jobs[number as usize % jobs.len()];
         let protocol = protocols[number as usize / jobs.len() % protocols.len()];
+        Trial::draw(job, protocol, number)
+    }
 
+    /// A trial that stays the same when jobs are added to the list.
+    pub fn pinned(jobs: &[Job], name: &str, protocol: Protocol, number: u64) -> Trial {
+        let job = jobs
+            .iter()
+            .find(|job| job.name == name)
+            .expect("a job has this name");
+        Trial::draw(*job, protocol, number)
+    }
+
+    fn draw(job: Job, protocol: Protocol, number: u64) -> Trial {
         let mut dice = Dice::new(number);
         let table_seed = dice.below(TABLE_SEEDS);
         let rows_per_second = dice.pick(&[5, 10, 40]);
