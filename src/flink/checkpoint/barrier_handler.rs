@@ -127,7 +127,7 @@ impl BarrierHandler {
         now: Time,
     ) -> Vec<BarrierEffect> {
         let mut effects = Vec::new();
-        if self.is_news(barrier.id) {
+        if self.is_newer_than_all(barrier.id) {
             let was_aborted = self.aborted_early.contains(&barrier.id);
             self.move_on_to(barrier.id, &mut effects);
             if was_aborted {
@@ -180,7 +180,7 @@ impl BarrierHandler {
 
     /// A task upstream has sent a cancel marker.
     pub fn on_cancel_marker(&mut self, id: CheckpointId) -> Vec<BarrierEffect> {
-        if !self.is_news(id) {
+        if !self.is_newer_than_all(id) {
             return self.on_abort(id);
         }
         let mut effects = Vec::new();
@@ -192,7 +192,7 @@ impl BarrierHandler {
     /// The coordinator has given a checkpoint up. Its word can come before the first barrier does.
     pub fn on_abort(&mut self, id: CheckpointId) -> Vec<BarrierEffect> {
         let mut effects = Vec::new();
-        if self.is_news(id) {
+        if self.is_newer_than_all(id) {
             self.aborted_early.push(id);
         } else if self.alignments.iter().any(|alignment| alignment.id() == id) {
             self.decline(id, &mut effects);
@@ -212,7 +212,7 @@ impl BarrierHandler {
     }
 
     /// Whether `id` is later than every checkpoint whose barrier or cancel marker has come.
-    fn is_news(&self, id: CheckpointId) -> bool {
+    fn is_newer_than_all(&self, id: CheckpointId) -> bool {
         Some(id) > self.newest
     }
 

@@ -175,6 +175,10 @@ impl CheckpointCoordinator {
     /// The pending checkpoints that a completed one makes needless, because no restart would go
     /// back to them. Somebody is waiting for each savepoint, so those go on.
     pub fn subsumed_by(&self, completed: CheckpointId) -> Vec<CheckpointId> {
+        // A restart does not go back to a savepoint, so a savepoint replaces nothing.
+        if self.trigger_of(completed).is_savepoint() {
+            return Vec::new();
+        }
         let is_subsumed =
             |id: &CheckpointId| *id < completed && !self.trigger_of(*id).is_savepoint();
         self.pending().filter(is_subsumed).collect()

@@ -102,7 +102,7 @@ impl CheckpointDriver {
             Some(why) if why.keeps_request() => {}
             Some(why) => return Ok(self.drop_request(trigger, why, cluster)),
             None if trigger == CheckpointTrigger::Periodic
-                && activity::is_at_rest(cluster.graph, cluster.env) =>
+                && activity::is_checkpoint_pointless(cluster.graph, cluster.env) =>
             {
                 self.coordinator.withdraw(trigger);
             }
@@ -165,18 +165,24 @@ impl CheckpointDriver {
         let Some(interval) = config.interval else {
             return;
         };
-        // Behind a pending checkpoint one request is as good as many. So if nothing else happens
-        // for a long time, the timer skips the intervals in between.
-        let is_full = self.coordinator.pending().count() >= config.max_concurrent as usize;
-        let intervals = match cluster.env.next_event_time() {
-            Some(next) if is_full => ((next - cluster.now()).ratio(interval) as u64)
-                .saturating_sub(1)
-                .max(1),
-            _ => 1,
-        };
+        let intervals = self.intervals_to_wait(interval, cluster);
         cluster
             .env
             .schedule_in(interval * intervals, JobEvent::CheckpointDue);
+    }
+
+    /// Usually one. But while no further checkpoint may start, one request is as good as many. So
+    /// if nothing else happens for a long time, the timer skips the intervals in between.
+    fn intervals_to_wait(&self, interval: Duration, cluster: &Cluster<'_>) -> u64 {
+        let most_pending = cluster.plan.checkpoints.max_concurrent as usize;
+        let is_full = self.coordinator.pending().count() >= most_pending;
+        match cluster.env.next_event_time() {
+            Some(next_event) if is_full => {
+                let empty_intervals = (next_event - cluster.now()).ratio(interval) as u64;
+                empty_intervals.saturating_sub(1).max(1)
+            }
+            _ => 1,
+        }
     }
 
     fn objection(
@@ -214,9 +220,9 @@ impl CheckpointDriver {
             cluster.env.schedule(pause_ends, JobEvent::CheckpointDue);
         }
         // A stopped world always waits out an interval, so that refusal is not worth logging.
-        let is_news = why == CheckpointRefusal::TaskFinished
+        let is_worth_logging = why == CheckpointRefusal::TaskFinished
             || cluster.plan.checkpoints.protocol != Protocol::StopTheWorld;
-        if is_news {
+        if is_worth_logging {
             cluster
                 .env
                 .record(CheckpointEvent::Refused { trigger, why });
@@ -271,12 +277,12 @@ impl CheckpointDriver {
         }
 
         self.schedule_release(checkpoint.id, cluster.env);
-        // A restart never goes back to a savepoint, so one must neither commit nor replace
-        // anything.
+        for older in self.coordinator.subsumed_by(checkpoint.id) {
+            self.abort(older, AbortReason::Subsumed(checkpoint.id), cluster);
+        }
+        // A restart never goes back to a savepoint, so the rows before one may still be replayed,
+        // and no sink must commit them.
         if checkpoint.trigger != CheckpointTrigger::Savepoint {
-            for older in self.coordinator.subsumed_by(checkpoint.id) {
-                self.abort(older, AbortReason::Subsumed(checkpoint.id), cluster);
-            }
             self.send_notice(&checkpoint, cluster);
             self.let_finished_tasks_exit(&checkpoint, cluster);
         }

@@ -180,18 +180,15 @@ impl SubtaskState {
     }
 
     pub fn with_in_flight(self, in_flight: &[InFlightRows]) -> SubtaskState {
-        let store = |InFlightRows {
-                         edge,
-                         sender,
-                         changes,
-                     }: &InFlightRows| StoredRows {
-            edge: *edge,
-            sender: *sender,
-            types: changes.rows.types().collect(),
-            meta: changes.meta.clone(),
-            rows: (0..changes.len())
-                .map(|row| changes.rows.row(row))
-                .collect(),
+        let store = |rows: &InFlightRows| {
+            let batch = &rows.changes.rows;
+            StoredRows {
+                edge: rows.edge,
+                sender: rows.sender,
+                types: batch.types().collect(),
+                meta: rows.changes.meta.clone(),
+                rows: (0..rows.changes.len()).map(|row| batch.row(row)).collect(),
+            }
         };
         let stored: Vec<StoredRows> = in_flight.iter().map(store).collect();
         let size = stored

@@ -48,7 +48,7 @@ impl SourcePause {
     /// Has every task copy its state, if the job has come to rest.
     pub(super) fn snapshot_if_drained(&mut self, cluster: &mut Cluster<'_>) -> Result<()> {
         let now = cluster.now();
-        if !self.is_draining || !is_still(cluster.graph, now) {
+        if !self.is_draining || !have_all_rows_settled(cluster.graph, now) {
             return Ok(());
         }
 
@@ -75,7 +75,7 @@ impl SourcePause {
     }
 }
 
-fn is_still(graph: &ExecutionGraph, now: Time) -> bool {
+fn have_all_rows_settled(graph: &ExecutionGraph, now: Time) -> bool {
     let mut payloads = graph
         .network()
         .channels()

@@ -28,6 +28,9 @@
 //! | A limit on ROW_NUMBER | it is partitioned by a window | `StreamExecWindowRank` | `rank.rs` |
 //! | | it keeps the first or last row in time | `StreamExecDeduplicate` | `rank.rs` |
 //! | | otherwise | `StreamExecRank` | `rank.rs` |
+//! | OVER | | `StreamExecOverAggregate` | `over.rs` |
+//! | ORDER BY | it sorts by a time attribute | `StreamExecTemporalSort` | `sort.rs` |
+//! | MATCH_RECOGNIZE | | `StreamExecMatch` | `pattern.rs` |
 //!
 //! Flink goes from the logical plan through physical nodes, exec nodes, transformations and a
 //! stream graph to the job graph. Weir does it in one walk, from the leaves up. A stateless

@@ -20,7 +20,7 @@ const EXPIRY_AWAITED: Duration = Duration::millis(60_000);
 const ROLLING_AWAITED: Duration = Duration::millis(300_000);
 
 /// Whether no event is left that is worth waiting for.
-pub fn is_quiet(
+pub fn has_nothing_to_wait_for(
     graph: &ExecutionGraph,
     env: &Environment,
     coordinator: &CheckpointCoordinator,
@@ -38,15 +38,15 @@ pub fn is_quiet(
 
 /// Whether another checkpoint would change nothing. Taken back to back, such checkpoints would keep
 /// a run going for ever.
-pub fn is_at_rest(graph: &ExecutionGraph, env: &Environment) -> bool {
-    !is_at_work(graph, env)
+pub fn is_checkpoint_pointless(graph: &ExecutionGraph, env: &Environment) -> bool {
+    !is_handling_data(graph, env)
         && !has_actions_ahead(env)
         && !awaits_commit(graph, env.now())
         && graph.network().rows_in_flight() == 0
 }
 
 /// Whether anything is going on besides checkpoints.
-pub fn is_at_work(graph: &ExecutionGraph, env: &Environment) -> bool {
+pub fn is_handling_data(graph: &ExecutionGraph, env: &Environment) -> bool {
     let now = env.now();
     let is_awaited_alarm = |(at, event): (Time, &JobEvent)| match event {
         JobEvent::TimerAlarm(_) => true,

@@ -263,7 +263,11 @@ impl JobMaster<'_> {
         let cluster = &mut self.cluster;
         let checkpoints = &self.manager.checkpoints;
         if self.manager.status() == JobStatus::Running
-            && activity::is_quiet(cluster.graph, cluster.env, checkpoints.coordinator())
+            && activity::has_nothing_to_wait_for(
+                cluster.graph,
+                cluster.env,
+                checkpoints.coordinator(),
+            )
         {
             self.manager.termination.stop(checkpoints, cluster);
         }

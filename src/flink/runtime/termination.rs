@@ -198,47 +198,46 @@ impl Stalemate {
         self.failovers
     }
 
+    /// Counts an expiry if nothing explains it, so that the next checkpoint would fare no better.
     fn on_expiry(&mut self, cluster: &Cluster<'_>) {
-        let graph = &*cluster.graph;
-        let mut stalled = cluster.env.external.slowdowns.stalled();
-        let can_rows_move = stalled.all(|component| component == JobComponent::Storage);
-        if activity::is_at_work(graph, cluster.env)
-            || (can_rows_move && graph.network().rows_in_flight() > 0)
-        {
+        if are_rows_moving(cluster) {
             self.idle_expiries = 0;
             self.least_backlog = None;
             return;
         }
-
-        let last_work = graph
-            .tasks()
-            .iter()
-            .map(|task| task.work_clock().works_until());
-        let quiet_since = last_work.fold(self.last_idle_expiry, Time::max);
-        let timeout = cluster.plan.checkpoints.timeout;
-        if timeout.is_none_or(|timeout| quiet_since + timeout > cluster.now()) {
+        if !self.was_idle_for_whole_timeout(cluster) {
             return;
         }
 
-        // This checkpoint had the job to itself. But a slow task may be working off older barriers.
-        let backlog: usize = graph
-            .network()
-            .channels()
-            .iter()
-            .map(|channel| channel.sent().len())
-            .sum();
-        let is_catching_up = self.least_backlog.is_some_and(|least| backlog < least);
-        self.least_backlog = Some(
-            self.least_backlog
-                .map_or(backlog, |least| least.min(backlog)),
-        );
-        self.idle_expiries = if is_catching_up {
-            0
+        // Even then, a slow task may be working off the barriers of older checkpoints.
+        let channels = cluster.graph.network().channels();
+        let backlog: usize = channels.iter().map(|channel| channel.sent().len()).sum();
+        let least_before = self.least_backlog.unwrap_or(backlog);
+        if backlog < least_before {
+            self.idle_expiries = 0;
         } else {
-            self.idle_expiries + 1
-        };
+            self.idle_expiries += 1;
+        }
+        self.least_backlog = Some(least_before.min(backlog));
         self.last_idle_expiry = cluster.now();
     }
+
+    /// Whether the checkpoint that has just expired had the job to itself from its start.
+    fn was_idle_for_whole_timeout(&self, cluster: &Cluster<'_>) -> bool {
+        let tasks = cluster.graph.tasks().iter();
+        let last_work = tasks.map(|task| task.work_clock().works_until());
+        let idle_since = last_work.fold(self.last_idle_expiry, Time::max);
+        let timeout = cluster.plan.checkpoints.timeout;
+        timeout.is_some_and(|timeout| idle_since + timeout <= cluster.now())
+    }
+}
+
+/// Rows in a channel count as moving, unless a stall may be holding them there.
+fn are_rows_moving(cluster: &Cluster<'_>) -> bool {
+    let mut stalled = cluster.env.external.slowdowns.stalled();
+    let can_rows_move = stalled.all(|component| component == JobComponent::Storage);
+    let has_rows_in_flight = cluster.graph.network().rows_in_flight() > 0;
+    activity::is_handling_data(cluster.graph, cluster.env) || (can_rows_move && has_rows_in_flight)
 }
 
 /// Logs, for each operator, the earliest thing that it waits for and that never came.

@@ -169,10 +169,8 @@ impl ScriptedJob {
             self.story,
             "#{id} is COMPLETE, with the states of tasks {tasks:?}"
         )?;
-        if !completed.trigger.is_savepoint() {
-            for older in self.coordinator.subsumed_by(id) {
-                self.abort(older, AbortReason::Subsumed(id))?;
-            }
+        for older in self.coordinator.subsumed_by(id) {
+            self.abort(older, AbortReason::Subsumed(id))?;
         }
         Ok(())
     }

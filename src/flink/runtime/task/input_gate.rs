@@ -11,9 +11,9 @@ pub struct InputGate {
     /// An *input* is a position in this list.
     channels: Vec<ChannelIndex>,
     /// The inputs after this many are the back edges of a loop, which bring neither watermarks nor
-    /// an end. "Forward" here means only "not a back edge", whatever the input's exchange.
-    forward_inputs: usize,
-    /// How many forward inputs have had their end of data.
+    /// an end.
+    upstream_inputs: usize,
+    /// How many upstream inputs have had their end of data.
     ended_inputs: usize,
     valve: WatermarkValve,
     /// The watermark that the operator acts on. After a restore it can be ahead of the valve's.
@@ -29,14 +29,14 @@ pub(super) struct TimeChange {
 }
 
 impl InputGate {
-    pub(super) fn new(channels: Vec<ChannelIndex>, forward_inputs: usize) -> InputGate {
+    pub(super) fn new(channels: Vec<ChannelIndex>, upstream_inputs: usize) -> InputGate {
         let mut valve = WatermarkValve::new(channels.len());
-        for back_edge in forward_inputs..channels.len() {
+        for back_edge in upstream_inputs..channels.len() {
             valve.advance(back_edge, Watermark::END);
         }
         InputGate {
             channels,
-            forward_inputs,
+            upstream_inputs,
             ended_inputs: 0,
             valve,
             watermark: Watermark::NONE,
@@ -98,7 +98,7 @@ impl InputGate {
     /// Whether no more rows will come. A source has no inputs, and so never ends in this way.
     pub(super) fn has_ended(&self) -> bool {
         !self.channels.is_empty()
-            && self.ended_inputs == self.forward_inputs
+            && self.ended_inputs == self.upstream_inputs
             && self.held_inputs.is_none()
     }
 
@@ -117,11 +117,11 @@ impl InputGate {
     }
 
     pub fn back_edges(&self) -> &[ChannelIndex] {
-        &self.channels[self.forward_inputs..]
+        &self.channels[self.upstream_inputs..]
     }
 
     pub fn is_back_edge(&self, input: usize) -> bool {
-        input >= self.forward_inputs
+        input >= self.upstream_inputs
     }
 
     /// Whether the task is the head of a loop.
@@ -131,8 +131,8 @@ impl InputGate {
 
     /// If it has none, no barrier will come, and the coordinator has to trigger the task itself.
     pub fn has_running_sender(&self, network: &Network) -> bool {
-        let forward = &self.channels[..self.forward_inputs];
-        forward
+        let upstream = &self.channels[..self.upstream_inputs];
+        upstream
             .iter()
             .any(|&channel| !network[channel].has_sender_exited())
     }

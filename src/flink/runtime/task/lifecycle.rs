@@ -1,4 +1,4 @@
-//! The state of one task, as the parts that it is made of, and the stages of its life.
+//! A [`Task`]: the parts that it is made of, and its life from deployment to exit.
 
 use super::head::HeadOperator;
 use super::input_gate::InputGate;
@@ -48,7 +48,7 @@ pub struct TaskChannels {
 /// this folder goes through the methods below.
 #[derive(Clone)]
 pub struct Task {
-    name: ChannelEnd,
+    address: ChannelEnd,
     life: Lifecycle,
     pub(super) input_gate: InputGate,
     pub(super) mailbox: Mailbox,
@@ -74,7 +74,7 @@ struct Lifecycle {
 /// From deployment to exit.
 impl Task {
     pub fn new(
-        name: ChannelEnd,
+        address: ChannelEnd,
         head: HeadOperator,
         channels: TaskChannels,
         plan: &JobPlan,
@@ -84,12 +84,12 @@ impl Task {
         let TaskChannels { inputs, outputs } = channels;
         let is_back_edge =
             |input: &&ChannelIndex| plan.graph.edge(network[**input].edge()).is_feedback;
-        let forward_inputs = inputs.len() - inputs.iter().filter(is_back_edge).count();
+        let upstream_inputs = inputs.len() - inputs.iter().filter(is_back_edge).count();
         // Waiting for a back edge deadlocks. A setting asks for it, to show just that.
         let aligned_inputs = if plan.script.settings.get(&settings::ALIGN_BACK_EDGE) {
             inputs.len()
         } else {
-            forward_inputs
+            upstream_inputs
         };
         let allows_unaligned = inputs
             .iter()
@@ -103,7 +103,7 @@ impl Task {
             mailbox.push(PendingInput::Open);
         }
         Task {
-            name,
+            address,
             life: Lifecycle {
                 state: ExecutionState::Running,
                 up_since,
@@ -115,12 +115,12 @@ impl Task {
                 BarrierHandler::new(inputs.len(), aligned_inputs),
                 allows_unaligned,
             ),
-            input_gate: InputGate::new(inputs, forward_inputs),
+            input_gate: InputGate::new(inputs, upstream_inputs),
             mailbox,
             head,
             chain: OperatorChain::new(
                 plan.graph
-                    .vertex(name.subtask.vertex)
+                    .vertex(address.subtask.vertex)
                     .local_aggregate
                     .clone(),
             ),
@@ -248,7 +248,7 @@ impl Task {
 
     /// Gives the task `work` that starts after `wait`, and wakes it when that is done.
     pub fn keep_busy(&mut self, wait: Duration, work: Duration, env: &mut Environment) {
-        self.work_clock.work(env.now() + wait, work);
+        self.work_clock.spend_on_data(env.now() + wait, work);
         env.wake(self.id(), self.work_clock.busy_until());
     }
 }
@@ -256,11 +256,11 @@ impl Task {
 /// Looking in.
 impl Task {
     pub fn id(&self) -> TaskId {
-        self.name.task
+        self.address.task
     }
 
     pub fn subtask(&self) -> Subtask {
-        self.name.subtask
+        self.address.subtask
     }
 
     pub fn execution_state(&self) -> ExecutionState {

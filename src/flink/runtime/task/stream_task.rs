@@ -5,10 +5,10 @@
 
 use super::head::HeadOperator;
 use super::input_gate::TimeChange;
+use super::lifecycle::Task;
 use super::mailbox::PendingInput;
 use super::operator_chain::ChainRun;
 use super::operator_driver::{NextWatermark, OperatorDriver};
-use super::parts::Task;
 use super::record_writer::Routing;
 use super::step::{HeadOutput, RoutedElement, StepContext, StepOutput};
 use crate::base::error::Result;
@@ -259,9 +259,9 @@ impl StreamTask<'_> {
             .stretch(step.cost.head_time(overhead, subtask, self.plan));
         let spent = head_time + step.cost.chained_time + network_time;
         if step.cost.rows() > 0 || !step.elements.is_empty() {
-            self.task.work_clock.work(now, spent);
+            self.task.work_clock.spend_on_data(now, spent);
         } else {
-            self.task.work_clock.occupy(now, spent);
+            self.task.work_clock.spend_on_event(now, spent);
         }
 
         if let Some(due) = self

@@ -32,14 +32,14 @@ impl Default for WorkClock {
 
 impl WorkClock {
     /// Keeps the task busy with a step that handles no data.
-    pub(super) fn occupy(&mut self, start: Time, length: Duration) {
+    pub(super) fn spend_on_event(&mut self, start: Time, length: Duration) {
         self.busy_until = start + length;
         self.total_busy += length;
     }
 
     /// Keeps the task busy with real work.
-    pub(super) fn work(&mut self, start: Time, length: Duration) {
-        self.occupy(start, length);
+    pub(super) fn spend_on_data(&mut self, start: Time, length: Duration) {
+        self.spend_on_event(start, length);
         self.works_until = self.busy_until;
     }
 

@@ -45,7 +45,14 @@ pub(super) fn fed(
 
 pub(super) fn slowed_down(component: JobComponent, slowdown: Slowdown, names: Names<'_>) -> Note {
     let (verb, effect) = match slowdown {
-        Slowdown::Stalled => ("Stalled", "passes nothing on until it is resumed".into()),
+        Slowdown::Stalled => {
+            let effect = match component {
+                JobComponent::Task(_) => "handles no rows",
+                JobComponent::Channel(..) | JobComponent::Partition(..) => "passes nothing on",
+                JobComponent::Storage => "accepts no writes",
+            };
+            ("Stalled", format!("{effect} until it is resumed"))
+        }
         Slowdown::NONE => ("Resumed", "is back at its usual speed".into()),
         Slowdown::Slowed(factor) => ("Slowed", format!("takes {factor} times as long")),
     };
