@@ -8,7 +8,7 @@
 use serde_json::{Value, json};
 
 use super::dataflows::DATAFLOWS;
-use super::job::{Job, ROWS};
+use super::job::ROWS;
 use super::queries::QUERIES;
 use super::search::{assert_met, search};
 use super::trial::{ALIGNED, CHANDY_LAMPORT, Trial, UNALIGNED, Undisturbed};
