@@ -35,6 +35,9 @@ pub struct SstFile {
     /// The fields above, serialised.
     #[serde(skip)]
     bytes: Rc<[u8]>,
+    /// The logical size. Every checkpoint asks for it, so it is added up only once.
+    #[serde(skip)]
+    size: Bytes,
 }
 
 impl SstFile {
@@ -42,6 +45,7 @@ impl SstFile {
         let mut file = SstFile {
             name,
             tier,
+            size: items.iter().map(size_of_item).sum(),
             items,
             bytes: Rc::default(),
         };
@@ -57,6 +61,7 @@ impl SstFile {
         let mut file: SstFile =
             postcard::from_bytes(bytes).expect("storage returns what was written");
         file.bytes = bytes.clone();
+        file.size = file.items.iter().map(size_of_item).sum();
         Rc::new(file)
     }
 
@@ -74,17 +79,8 @@ impl SstFile {
         &self.bytes
     }
 
-    /// The logical size of the file's entries. A tombstone is a key with no value.
     pub fn size(&self) -> Bytes {
-        let size_of_item = |LsmItem { key, entry }: &LsmItem| {
-            let value: &[Value] = match entry {
-                LsmEntry::Put(row) => row,
-                LsmEntry::Merge(amount) => &[Value::Int(*amount)],
-                LsmEntry::Delete => &[],
-            };
-            size::of_entry(&key.namespace, &key.entry.key, value)
-        };
-        self.items.iter().map(size_of_item).sum()
+        self.size
     }
 
     pub(super) fn items(&self) -> &[LsmItem] {
@@ -98,6 +94,16 @@ impl SstFile {
             _ => false,
         }
     }
+}
+
+/// A tombstone is charged as a key with no value.
+fn size_of_item(LsmItem { key, entry }: &LsmItem) -> Bytes {
+    let value: &[Value] = match entry {
+        LsmEntry::Put(row) => row,
+        LsmEntry::Merge(amount) => &[Value::Int(*amount)],
+        LsmEntry::Delete => &[],
+    };
+    size::of_entry(&key.namespace, &key.entry.key, value)
 }
 
 /// The runs of some files, which are given oldest first, in the order in which a read takes them.
