@@ -33,9 +33,19 @@ pub struct Audit {
     shown_at_start: BTreeMap<Subtask, u64>,
     /// For each upsert sink without transactions.
     rollbacks: BTreeMap<VertexId, Rollbacks>,
+    last_full_restore: Option<FullRestore>,
     inconsistent_cuts: u32,
     miscounts: u32,
 }
+
+/// What each task got when the whole job was restored.
+#[derive(Clone)]
+struct FullRestore {
+    checkpoint: CheckpointId,
+    shares: StateCounts,
+}
+
+type StateCounts = BTreeMap<Subtask, StateCount>;
 
 /// Watching checkpoints.
 impl Audit {
@@ -149,7 +159,7 @@ impl Audit {
         };
         let mut violations = Vec::new();
         violations.extend(restore.harmful_flaw(job_graph));
-        violations.extend(restore.lost_state(graph));
+        violations.extend(self.check_state(&restore, graph));
         for (vertex, sink) in job_graph.sinks() {
             let table = sinks.get(vertex);
             violations.extend(restore.miscounted_output(vertex, sink, table));
@@ -165,6 +175,37 @@ impl Audit {
             }
         }
         violations
+    }
+
+    /// Checks that the restarted tasks have all their state back.
+    ///
+    /// A rescale deals a checkpoint's state out anew. If one region then fails before the next
+    /// checkpoint, it is owed its new share, and not what the old tasks of those names had saved.
+    fn check_state(
+        &mut self,
+        restore: &Restore<'_>,
+        graph: &ExecutionGraph,
+    ) -> Option<AuditViolation> {
+        let checkpoint = restore.checkpoint?;
+        let is_regional = restore.outage.region.is_some();
+        let tasks = graph.tasks().iter();
+        let restored: StateCounts = tasks
+            .map(|task| (task.subtask(), count_state(task)))
+            .collect();
+        let points = restore.cut.points.values();
+        let saved: StateCounts = points.map(|point| (point.task, point.state)).collect();
+        let owed = match &self.last_full_restore {
+            Some(full) if is_regional && full.checkpoint == checkpoint => &full.shares,
+            _ => &saved,
+        };
+        let violation = restore.lost_state(owed, &restored);
+        if !is_regional {
+            self.last_full_restore = Some(FullRestore {
+                checkpoint,
+                shares: restored,
+            });
+        }
+        violation
     }
 
     /// The job has replayed all that it ever will, so no upsert sink may have a trace of a restart.
@@ -273,20 +314,10 @@ impl Restore<'_> {
         })
     }
 
-    fn lost_state(&self, graph: &ExecutionGraph) -> Option<AuditViolation> {
+    fn lost_state(&self, owed: &StateCounts, restored: &StateCounts) -> Option<AuditViolation> {
         let id = self.checkpoint?;
-        let saved = self.totals_by_vertex(
-            self.cut
-                .points
-                .values()
-                .map(|point| (point.task, point.state)),
-        );
-        let restored = self.totals_by_vertex(
-            graph
-                .tasks()
-                .iter()
-                .map(|task| (task.subtask(), count_state(task))),
-        );
+        let saved = self.totals_by_vertex(owed);
+        let restored = self.totals_by_vertex(restored);
         let (vertex, saved) = saved
             .into_iter()
             .find(|(vertex, saved)| restored[vertex] != *saved)?;
@@ -300,12 +331,12 @@ impl Restore<'_> {
 
     /// Leaves out the tasks of other regions, which have gone on and hold what they have come to
     /// since.
-    fn totals_by_vertex(
-        &self,
-        counts: impl Iterator<Item = (Subtask, StateCount)>,
-    ) -> BTreeMap<VertexId, StateCount> {
+    fn totals_by_vertex(&self, counts: &StateCounts) -> BTreeMap<VertexId, StateCount> {
         let mut totals: BTreeMap<VertexId, StateCount> = BTreeMap::new();
-        for (task, count) in counts.filter(|(task, _)| self.outage.includes(*task)) {
+        for (task, count) in counts
+            .iter()
+            .filter(|(task, _)| self.outage.includes(**task))
+        {
             let total = totals.entry(task.vertex).or_default();
             total.entries += count.entries;
             total.timers += count.timers;

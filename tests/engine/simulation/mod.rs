@@ -28,8 +28,11 @@ use dataflows::DATAFLOWS;
 use job::{Job, Promise, ROWS};
 use queries::QUERIES;
 use search::{assert_met, search, situations};
-use serde_json::Value;
-use trial::{ALIGNED, CHANDY_LAMPORT, CONCURRENT, Protocol, Trial, UNALIGNED, Undisturbed, ids};
+use serde_json::{Value, json};
+use trial::{
+    ALIGNED, CHANDY_LAMPORT, CONCURRENT, Protocol, STOP_THE_WORLD, Trial, UNALIGNED, Undisturbed,
+    ids,
+};
 
 use crate::support::{list, rows};
 
@@ -77,6 +80,27 @@ fn a_job_is_not_given_up_over_checkpoints_that_waited_for_the_same_rows() {
             .iter()
             .filter(|situation| *situation == "checkpoint expired");
         assert!(expiries.count() >= 3);
+    }
+}
+
+/// In these trials, one region goes back to a checkpoint that was taken at another parallelism.
+#[test]
+fn a_region_is_owed_the_share_of_operator_state_that_a_rescale_gave_it() {
+    for (protocol, number) in [
+        (CHANDY_LAMPORT, 11_020),
+        (STOP_THE_WORLD, 9_298),
+        (STOP_THE_WORLD, 15_850),
+    ] {
+        let trial = Trial::pinned(DATAFLOWS, "operator state", protocol, number).on_any_backend();
+        let outcome = trial.run(&Undisturbed::default()).unwrap();
+        assert_eq!(outcome.mistake, None);
+        assert_eq!(outcome.report["violations"], json!([]));
+
+        let met = situations(&outcome.report);
+        assert!(
+            met.iter()
+                .any(|situation| situation.starts_with("region crash"))
+        );
     }
 }
 

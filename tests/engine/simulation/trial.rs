@@ -32,7 +32,7 @@ const ALIGNED_UNTIL_TIMEOUT: Protocol = &[
     ),
 ];
 pub const CHANDY_LAMPORT: Protocol = &[("weir.checkpoint.protocol", "chandy-lamport")];
-const STOP_THE_WORLD: Protocol = &[("weir.checkpoint.protocol", "stop-the-world")];
+pub const STOP_THE_WORLD: Protocol = &[("weir.checkpoint.protocol", "stop-the-world")];
 
 pub const EXACTLY_ONCE: [Protocol; 6] = [
     ALIGNED,
